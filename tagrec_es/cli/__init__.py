@@ -1,0 +1,26 @@
+"""The `tagrec-es` command. Verbs import the library inside their bodies, so that `--help` is quick."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from tagrec_es.cli.output import printable
+from tagrec_es.errors import TagrecError
+
+
+class _Verbs(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly on this one.
+        except (TagrecError, OSError) as error:
+            raise click.ClickException(printable(str(error))) from error
+
+
+@click.group(cls=_Verbs, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="tagrec-es")
+def main() -> None:
+    """Suggest tags for what people save, and items to save next."""

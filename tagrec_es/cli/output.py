@@ -1,0 +1,70 @@
+"""Tables and JSON on standard output, notes and progress on standard error. Users' text stays text."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+# Control characters, line separators and the marks that reorder a line.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
+
+
+def printable(text: str) -> str:
+    """`text` with whatever a terminal would obey written as an escape."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def note(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, default=str))
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False)
+    for column in columns:
+        table.add_column(Text(printable(column)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    console = Console()
+    if not console.is_terminal:
+        console.width = 1_000_000  # A pipe gets one line a row.
+    if title:
+        console.print(Text(printable(title), style="bold"))
+    console.print(table)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str, int, int | None], None]]:
+    """Yields `report(stage, done, total)`: a bar on a terminal, one line a stage elsewhere."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    label = TextColumn("{task.description}", markup=False)
+    columns = label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task, current = bar.add_task("", total=None), ""
+
+        def report(stage: str, done: int, total: int | None) -> None:
+            nonlocal task, current
+            if stage != current:
+                bar.remove_task(task)
+                task, current = bar.add_task(printable(stage), total=total), stage
+                if not console.is_terminal:
+                    note(f"{stage}...")
+            bar.update(task, completed=done, total=total)
+
+        yield report

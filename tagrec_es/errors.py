@@ -1,0 +1,65 @@
+"""Every error that the library raises on purpose."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+class TagrecError(Exception):
+    """Base of every error that the library raises on purpose."""
+
+
+class InputError(TagrecError, ValueError):
+    """An argument, a setting or a file is of the wrong kind or past a limit."""
+
+
+class StoreError(TagrecError):
+    """The store could not do what was asked."""
+
+
+class StoreUnavailableError(StoreError):
+    """The store did not answer, or answered in part. Trying again later may work."""
+
+
+class StoreNotFoundError(StoreError):
+    """The store or namespace does not exist."""
+
+
+class StoreFormatError(StoreError):
+    """The file or index is not ours, or is in a newer format. It was left untouched."""
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """One post that was not stored. `position` counts from 0 in what was passed to `add`."""
+
+    position: int
+    post: object
+    reason: str
+
+
+class PostsRefusedError(TagrecError):
+    """Some posts were refused; all the others were stored."""
+
+    def __init__(self, refused: Sequence[Refusal], stored: int) -> None:
+        super().__init__(refused, stored)
+        self.refused = list(refused)
+        self.stored = stored
+
+    def __str__(self) -> str:
+        shown = "; ".join(f"post {each.position}: {each.reason}" for each in self.refused[:5])
+        more = f"; and {len(self.refused) - 5:,} more" if len(self.refused) > 5 else ""
+        return f"{self.stored:,} posts were stored and {len(self.refused):,} refused ({shown}{more})"
+
+
+class WriteInterruptedError(StoreUnavailableError):
+    """The store failed in mid-write. `stored` posts are in it for certain; adding all again is safe."""
+
+    def __init__(self, cause: str, stored: int) -> None:
+        super().__init__(cause, stored)
+        self.cause = cause
+        self.stored = stored
+
+    def __str__(self) -> str:
+        return f"{self.cause}; {self.stored:,} posts were stored before that, and running it again is safe"

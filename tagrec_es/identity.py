@@ -1,0 +1,57 @@
+"""When two tags, items or posts are the same one.
+
+Stored ids come from these functions, so changing any of them changes the storage format.
+"""
+
+from __future__ import annotations
+
+from hashlib import blake2b
+from unicodedata import normalize
+
+from ada_url import normalize_url
+
+
+def tag_key(tag: str) -> str:
+    """What tags are compared by: case-folded NFC."""
+    if tag.isascii():
+        return tag.lower()
+    return normalize("NFC", normalize("NFD", tag).casefold())
+
+
+def is_link(item: str) -> bool:
+    return item[:8].lower().startswith(("http://", "https://"))
+
+
+def canonical_item(item: str) -> str:
+    """What items are compared by: a link in its WHATWG form less `utm_*` parameters, anything else as is."""
+    if not is_link(item):
+        return item
+    try:
+        link: str = normalize_url(item)
+    except ValueError:
+        return item
+    if "utm_" not in link.lower():
+        return link
+    address, hash_sign, fragment = link.partition("#")
+    path, _, query = address.partition("?")
+    kept = "&".join(pair for pair in query.split("&") if not pair.lower().startswith("utm_"))
+    return path + ("?" if kept else "") + kept + hash_sign + fragment
+
+
+def digest(value: str) -> str:
+    """128 bits in hex: for ids that must never collide, since they guard who sees what."""
+    return blake2b(value.encode(), digest_size=16).hexdigest()
+
+
+def number(value: str) -> int:
+    """63 bits: for ids that are held by the million."""
+    return int.from_bytes(blake2b(value.encode(), digest_size=8).digest()) >> 1
+
+
+def item_number(item: str) -> int:
+    return number(canonical_item(item))
+
+
+def post_id(user: str, item: str) -> str:
+    """The opaque id of one user's saving of one item."""
+    return digest(f"{len(user)}:{user}{canonical_item(item)}")
