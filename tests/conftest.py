@@ -1,0 +1,109 @@
+"""The stores and servers that tests run on. docs/testing.md says how each server is found."""
+
+import os
+import secrets
+from contextlib import ExitStack, contextmanager
+
+import hypothesis
+import pytest
+
+from tests.servers import (
+    QUICK_START,
+    Api,
+    ElasticsearchNode,
+    OpenSearchNode,
+    UnavailableError,
+    elasticsearch_container,
+)
+
+SERVERS = ["elasticsearch", "opensearch"]
+
+hypothesis.settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("repeatable")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _clean_environment():
+    """Keep a developer's own store and credentials out of the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("TAGREC_") and not name.startswith("TAGREC_TEST_"):
+                patch.delenv(name)
+        yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup():
+    """Skip a test whose fixture cannot get its server, except under CI, where it must run."""
+    try:
+        return (yield)
+    except UnavailableError as error:
+        reason = str(error)
+    if os.environ.get("CI"):
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def elasticsearch_url():
+    if url := os.environ.get("TAGREC_TEST_ELASTICSEARCH_URL"):
+        yield url
+    elif image := os.environ.get("TAGREC_TEST_ELASTICSEARCH_IMAGE"):
+        # No fallback: a local node would pass the tests on another version than the one asked for.
+        yield from _first_available(image, elasticsearch_container(image))
+    else:
+        yield from _first_available("Elasticsearch", elasticsearch_container(), _local(ElasticsearchNode))
+
+
+@pytest.fixture(scope="session")
+def opensearch_url():
+    if url := os.environ.get("TAGREC_TEST_OPENSEARCH_URL"):
+        yield url
+    else:
+        yield from _first_available("OpenSearch", _local(OpenSearchNode))
+
+
+@pytest.fixture
+def namespace():
+    """A fresh prefix for index names."""
+    return f"t{secrets.token_hex(4)}"
+
+
+@pytest.fixture(params=SERVERS)
+def cluster_url(request, namespace):
+    """Each server's URL. The indices `<namespace>*` are deleted afterwards."""
+    return _borrow_server(request, namespace)
+
+
+@pytest.fixture(params=["embedded", *SERVERS])
+def store(request, namespace, tmp_path):
+    """Each store's address: a file's path, then what `cluster_url` gives."""
+    if request.param == "embedded":
+        return str(tmp_path / "tagrec.db")
+    return _borrow_server(request, namespace)
+
+
+def _borrow_server(request, namespace):
+    url = request.getfixturevalue(f"{request.param}_url")
+    request.addfinalizer(lambda: Api(url).delete_indices(namespace))
+    return url
+
+
+@contextmanager
+def _local(node_class):
+    with node_class(java_options=QUICK_START) as node:
+        yield node.url
+
+
+def _first_available(name, *servers):
+    reasons = []
+    with ExitStack() as running:
+        for server in servers:
+            try:
+                url = running.enter_context(server)
+            except UnavailableError as error:
+                reasons.append(str(error))
+            else:
+                yield url
+                return
+    raise UnavailableError(f"cannot run {name}: {'; '.join(reasons)}")
