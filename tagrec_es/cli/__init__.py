@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from tagrec_es.cli.export import export
+from tagrec_es.cli.ingest import ingest
 from tagrec_es.cli.output import printable
 from tagrec_es.errors import TagrecError
 
@@ -24,3 +26,7 @@ class _Verbs(click.Group):
 @click.version_option(package_name="tagrec-es")
 def main() -> None:
     """Suggest tags for what people save, and items to save next."""
+
+
+main.add_command(ingest)
+main.add_command(export)

@@ -1,0 +1,118 @@
+"""The `export` verb."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import click
+
+from tagrec_es.cli.output import note, printable
+from tagrec_es.cli.store import Target, store_options
+from tagrec_es.errors import InputError
+from tagrec_es.identity import is_link
+from tagrec_es.post import Post
+
+_SUFFIXES = {".html": "html", ".htm": "html", ".csv": "csv"}
+
+
+@click.command()
+@click.option("--user", metavar="NAME", help="Only this user's posts.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["jsonl", "html", "csv"]),
+    help="JSON Lines, bookmark HTML or CSV.  [default: by the suffix of --output, else jsonl]",
+)
+@click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    help="Write to this file, readable by you alone, in place of standard output.",
+)
+@store_options
+def export(target: Target, user: str | None, form: str | None, as_json: bool, output: Path | None) -> None:
+    """Write out the stored posts, private ones included.
+
+    JSON Lines loses nothing, and `ingest` reads it back as it was. Bookmark HTML and CSV are for
+    bookmark managers and spreadsheets.
+    """
+    from tagrec_es.writers import WRITERS
+
+    if as_json and form not in (None, "jsonl"):
+        raise click.UsageError(f"--json and --format {form} ask for different things")
+    form = form or _SUFFIXES.get(output.suffix.lower() if output and not as_json else "", "jsonl")
+    if output and output.exists() and Path(target.store).exists() and output.samefile(target.store):
+        raise InputError("--output names the store itself")
+    tally: Counter[str] = Counter()
+    with target.open() as recommender:
+        if form == "html" and user is None:
+            _require_one_user(recommender.posts())
+        posts = _counted(recommender.posts(user), tally, links_only=form == "html")
+        first = next(posts, None)
+        if first is None and tally["left out"]:
+            raise InputError("none of the items is a web link, which bookmark HTML needs; use jsonl or csv")
+        if first is None and user is not None:
+            raise InputError(f"the store has no posts by {user!r}")
+        pieces = WRITERS[form](chain([first] if first else [], posts))
+        if output is None or str(output) == "-":
+            _print(pieces)
+        else:
+            _save(pieces, output)
+    note(f"Exported {tally['posts']:,} post{'s' * (tally['posts'] != 1)}, {tally['private']:,} private.")
+    if tally["left out"]:
+        note(f"Left out {tally['left out']:,} whose item is not a web link; jsonl and csv keep those.")
+    if form == "html" and tally["private tags"]:
+        note(f"Marked {tally['private tags']:,} more as private, since the format has no private tags.")
+
+
+def _require_one_user(posts: Iterable[Post]) -> None:
+    users = set()
+    for post in posts:
+        users.add(post.user)
+        if len(users) > 1:
+            raise InputError("bookmark HTML holds one person's posts; say whose with --user")
+
+
+def _counted(posts: Iterable[Post], tally: Counter[str], *, links_only: bool) -> Iterator[Post]:
+    for post in posts:
+        if links_only and not is_link(post.item):
+            tally["left out"] += 1
+            continue
+        tally["posts"] += 1
+        tally["private"] += post.private
+        tally["private tags"] += bool(post.private_tags) and not post.private
+        yield post
+
+
+def _print(pieces: Iterable[str]) -> None:
+    if sys.stdout.isatty():
+        pieces = ("\n".join(map(printable, piece.replace("\r\n", "\n").split("\n"))) for piece in pieces)
+    sys.stdout.buffer.writelines(map(str.encode, pieces))
+    sys.stdout.buffer.flush()
+
+
+def _save(pieces: Iterable[str], path: Path) -> None:
+    """Writes beside `path` and then renames, so that a failed export leaves an earlier one whole."""
+    if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
+        with path.open("wb") as stream:
+            stream.writelines(map(str.encode, pieces))
+        return
+    path = path.resolve()
+    if not path.parent.is_dir():
+        raise InputError(f"the folder {path.parent} does not exist")
+    with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
+        try:
+            draft.writelines(map(str.encode, pieces))
+            draft.flush()
+            os.fsync(draft.fileno())
+            draft.close()
+            Path(draft.name).replace(path)
+        finally:
+            Path(draft.name).unlink(missing_ok=True)

@@ -1,0 +1,181 @@
+"""The `ingest` verb."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tagrec_es.cli.output import json_option, note, print_json, print_table, printable, progress
+from tagrec_es.cli.store import Target, store_options
+from tagrec_es.errors import InputError, PostsRefusedError
+from tagrec_es.post import Post
+
+if TYPE_CHECKING:
+    from tagrec_es.readers import Reading
+
+SOME_REJECTED = 3  # The exit status. 1 is an error and 2 a misuse, as in every verb.
+_PREVIEW = 10
+
+
+@dataclass
+class _Summary:
+    read: int = 0
+    stored: int = 0
+    added: int = 0
+    replaced: int = 0
+    unchanged: int = 0
+    private: int = 0
+    merged: int = 0
+    skipped: int = 0
+    rejected: int = 0
+    skipped_kinds: Counter[str] = field(default_factory=Counter)
+    errors: list[str] = field(default_factory=list)
+
+    def posts_of(self, readings: Sequence[Reading]) -> Iterator[Post]:
+        """The posts of every file. One that cannot be read is reported, and does not stop the others."""
+        for reading in readings:
+            try:
+                yield from reading
+            except InputError as error:
+                self.errors.append(str(error))
+                note(f"Error: {error}")
+            counts = reading.counts
+            self.read += counts.posts
+            self.private += counts.private
+            self.merged += counts.merged
+            self.skipped += counts.skipped.total()
+            self.skipped_kinds += counts.skipped
+            self.rejected += counts.rejected
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=click.Path(allow_dash=True), metavar="FILE...")
+@click.option("--user", metavar="NAME", help="The owner of a file that has no user column.")
+@click.option("--public", is_flag=True, help="Share one person's export, but for what it marks private.")
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="FIELD=NAME",
+    help="The column or JSON key that holds a field: user, item, tags, tag, title, text, time, private, "
+    "public, private_tags or folder. May be repeated.",
+)
+@click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024.")
+@click.option("--tag-separator", metavar="CHAR", help="What parts the tags in a field; also space or none.")
+@click.option("--folder-tags", is_flag=True, help="Add a bookmark's folders to its tags.")
+@click.option("--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Cp1252.")
+@click.option("--dry-run", is_flag=True, help="Show the first posts as they would be read; store nothing.")
+@json_option
+@store_options
+def ingest(
+    target: Target,
+    files: tuple[str, ...],
+    columns: tuple[str, ...],
+    dry_run: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Store the posts in each FILE, folder or zip; - is standard input.
+
+    Reads bookmark HTML, JSON, JSON Lines, CSV, TSV, BibTeX and the MovieLens, Stack Exchange, BibSonomy
+    and CiteULike dumps, plain or packed. One person's export is stored as private unless --public is given.
+
+    Bad records are reported and the rest stored; the exit status is then 3.
+    """
+    from tagrec_es.readers import read_posts
+
+    if not files and sys.stdin.isatty():
+        raise click.UsageError("name a FILE, or pipe one in")
+    if not all("=" in column for column in columns):
+        raise click.UsageError("--column takes FIELD=NAME, as in --column item=Address")
+    readings = [
+        read_posts(
+            sys.stdin.buffer if file == "-" else file,
+            columns=dict(column.split("=", 1) for column in columns),
+            on_reject=lambda rejected: note(f"Rejected {rejected}"),
+            **options,
+        )
+        for file in files or ["-"]
+    ]
+    summary = _Summary()
+    posts = summary.posts_of(readings)
+    preview = [post for number, post in enumerate(posts) if number < _PREVIEW] if dry_run else []
+    if not dry_run:
+        _store(target, posts, summary)
+    if as_json:
+        shown = {"posts": [_as_json(post) for post in preview]} if dry_run else {}
+        print_json(vars(summary) | shown)
+    elif summary.read:
+        _print_preview(preview)
+        for line in _describe(
+            summary, readings, dry_run=dry_run, public=options["public"], user=options["user"]
+        ):
+            click.echo(printable(line))
+    if summary.errors or summary.rejected:
+        raise click.exceptions.Exit(1 if summary.errors else SOME_REJECTED)
+
+
+def _store(target: Target, posts: Iterator[Post], summary: _Summary) -> None:
+    with target.open(create=True) as recommender, progress() as report:
+        try:
+            result = recommender.add(posts, progress=report)
+        except PostsRefusedError as error:
+            summary.stored = error.stored
+            summary.rejected += len(error.refused)
+            for refusal in error.refused:
+                post = refusal.post
+                what = f"{post.user}'s post of {post.item}" if isinstance(post, Post) else "a post"
+                note(f"Rejected {what}: {refusal.reason}")
+        else:
+            summary.stored = result.stored
+            summary.added, summary.replaced, summary.unchanged = (
+                result.added,
+                result.replaced,
+                result.unchanged,
+            )
+
+
+def _as_json(post: Post) -> dict[str, object]:
+    return asdict(post) | {"time": post.time and post.time.isoformat().replace("+00:00", "Z")}
+
+
+def _print_preview(posts: Sequence[Post]) -> None:
+    rows = [
+        (
+            post.user,
+            post.item,
+            post.title,
+            ", ".join(tag + " (private)" * (tag in post.private_tags) for tag in post.tags),
+            post.time.isoformat(" ", "seconds")[:19] if post.time else "",
+            "private" if post.private else "public",
+        )
+        for post in posts
+    ]
+    if rows:
+        print_table(("user", "item", "title", "tags", "time (UTC)", "visibility"), rows)
+
+
+def _describe(
+    summary: _Summary, readings: Sequence[Reading], *, dry_run: bool, public: bool, user: str | None
+) -> Iterator[str]:
+    count = summary.read if dry_run else summary.stored
+    line = f"{'Would store' if dry_run else 'Stored'} {count:,} post{'s' * (count != 1)}"
+    if summary.replaced or summary.unchanged:
+        line += f" ({summary.added:,} new, {summary.replaced:,} replaced, {summary.unchanged:,} unchanged)"
+    yield f"{line}; {summary.merged:,} merged, {summary.skipped:,} skipped, {summary.rejected:,} rejected."
+    for kind, skipped in summary.skipped_kinds.items():
+        yield f"Skipped {kind}: {skipped:,}."
+    personal = any(reading.personal for reading in readings)
+    line = f"{summary.private:,} private, {summary.read - summary.private:,} public"
+    yield (
+        f"{line}: one person's export is private unless --public is given."
+        if personal and not public
+        else f"{line}."
+    )
+    if user is not None and not personal:
+        yield "--user was not used, since the records name their own users."

@@ -1,0 +1,72 @@
+"""Several tags written in one field."""
+
+from __future__ import annotations
+
+import csv
+import json
+import re
+from collections.abc import Sequence
+
+from tagrec_es.errors import InputError
+
+SPACE = " "
+NONE = ""
+_NAMED = {"space": SPACE, "none": NONE, "tab": "\t"}
+_USUAL = (",", "|", ";", "\n")
+
+_QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
+_LIST = re.compile(rf"\[\s*+(?:{_QUOTED}\s*+,?\s*+)*+\]")
+_ANGLED = re.compile(r"(?:<[^<>]++>)++")
+_HASHED = re.compile(r"#[^\s#,]++(?:\s++#[^\s#,]++)++")
+
+
+def named_separator(name: str) -> str:
+    """The separator that a caller means by `name`."""
+    separator = _NAMED.get(name, name)
+    if len(separator) > 1 or separator == '"':
+        raise InputError(f"the tag separator must be one character, space, tab or none, not {name!r}")
+    return separator
+
+
+def evident_separator(fields: Sequence[str]) -> str | None:
+    """What a file's tag fields are split at. None if most hold spaces and nothing else tells."""
+    plain = [field.strip() for field in fields if field.strip() and _listed(field.strip()) is None]
+    counts = {separator: sum(separator in field for field in plain) for separator in _USUAL}
+    if any(counts.values()):
+        return max(counts, key=counts.__getitem__)
+    spaced = sum(SPACE in field for field in plain)
+    return None if spaced > max(1, len(plain) / 2) else ","
+
+
+def split_tags(field: str, separator: str) -> list[str]:
+    """The tags in `field`. One that holds the separator may be in double quotes, as in CSV."""
+    if separator == NONE:
+        return [field]
+    if (listed := _listed(field.strip())) is not None:
+        return listed
+    if '"' in field and separator != "\n":
+        try:
+            return next(csv.reader([field], delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            pass  # The quotes are part of a tag.
+    return field.split() if separator == SPACE else field.split(separator)
+
+
+def _listed(field: str) -> list[str] | None:
+    """The tags of a field that shows its own form: JSON, Python, PostgreSQL, `<a><b>` or `#a #b`."""
+    if not field.startswith(("[", "{", "<", "#")):
+        return None
+    if _LIST.fullmatch(field):
+        return [_unquoted(tag) for tag in re.findall(_QUOTED, field)]
+    if field.startswith("{") and field.endswith("}") and "{" not in field[1:]:
+        return split_tags(field[1:-1], ",")
+    if _ANGLED.fullmatch(field):
+        return field[1:-1].split("><")
+    return [tag[1:] for tag in field.split()] if _HASHED.fullmatch(field) else None
+
+
+def _unquoted(literal: str) -> str:
+    try:
+        return str(json.loads(literal))
+    except ValueError:
+        return re.sub(r"\\(.)", r"\1", literal[1:-1])
