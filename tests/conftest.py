@@ -34,7 +34,7 @@ def _clean_environment():
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup():
-    """Skip a test whose fixture cannot get its server, except under CI, where it must run."""
+    """Skip a test that cannot get its server, except under CI, where it must run."""
     try:
         return (yield)
     except UnavailableError as error:
@@ -42,6 +42,9 @@ def pytest_runtest_setup():
     if os.environ.get("CI"):
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason)
+
+
+pytest_runtest_call = pytest_runtest_setup  # For tests that start a node themselves.
 
 
 @pytest.fixture(scope="session")
