@@ -9,6 +9,7 @@ from typing import Any
 from tagrec_es.errors import InputError
 from tagrec_es.readers.records import Entry, Options, shown
 from tagrec_es.readers.tag_lists import SPACE, split_tags
+from tagrec_es.readers.works import work_item
 
 # The names that each field goes by, likeliest first, in lower case and without punctuation.
 _NAMES = {
@@ -90,6 +91,8 @@ class Columns:
             self.at["tag"] = self.at.get("tag", []) + numbered
         item = plain[self.at["item"][0]] if "item" in self.at else None
         self._link = item in _LINKS
+        cited = {name.removeprefix("publication"): at for at, name in enumerate(plain)}
+        self._work = cited if self._link and "doi" in cited else None  # A bibliography, as Zotero's CSV is.
         self.own_names = item == "item" and "tag" not in self.at
         self.separator = options.tag_separator
         if self.separator is None:
@@ -120,6 +123,12 @@ class Columns:
                 self._put(entry, field, row[at])
         if self._pinboard:
             entry.private_tags = dotted(entry.tags)
+        if self._work:
+            doi, year = (
+                _text(name, row[self._work[name]]) if name in self._work else "" for name in ("doi", "year")
+            )
+            entry.item = work_item(doi, entry.item.strip(), entry.title, year)
+            entry.link = False
         return entry
 
     def _put(self, entry: Entry, field: str, value: object) -> None:
@@ -138,7 +147,7 @@ class Columns:
                     raise InputError(f"the time {shown(value)} is not a date")
                 entry.time = value
             case "private" | "public":
-                entry.private |= _says_private(field, value)
+                entry.private |= says_private(field, value)
             case "folder":
                 entry.folders = value.split("/") if isinstance(value, str) else ()
 
@@ -176,7 +185,8 @@ def _text(what: str, value: object) -> str:
     raise InputError(f"{what} must be text, not {shown(value)}")
 
 
-def _says_private(field: str, value: object) -> bool:
+def says_private(field: str, value: object) -> bool:
+    """Whether a `private` or `public` field makes its post private. An empty one is a no."""
     word = str(value).strip().casefold()
     if word in ("private", "hidden", "secret", "unlisted", "friends", "public", "shared"):
         return word not in ("public", "shared")

@@ -199,7 +199,11 @@ def _folder(name: str, encoding: str | None) -> list[File]:
     found = (path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
     paths = [root / each for each in _listed(name, found)]
     allowance = _Allowance(sum(path.stat().st_size for path in paths))
-    return [File(str(path), partial(path.open, "rb"), allowance, encoding) for path in paths]
+    return [File(str(path), partial(_open_path, path), allowance, encoding) for path in paths]
+
+
+def _open_path(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _listed(source: str, names: Iterator[str]) -> list[str]:

@@ -8,7 +8,18 @@ from functools import partial
 from pathlib import PurePath
 from typing import Protocol
 
-from tagrec_es.readers import json_document, json_lines, movielens, table
+from tagrec_es.readers import (
+    bibsonomy,
+    bibtex,
+    bookmark_html,
+    citeulike,
+    delicious_xml,
+    json_document,
+    json_lines,
+    movielens,
+    stack_exchange,
+    table,
+)
 from tagrec_es.readers.files import File
 from tagrec_es.readers.records import FileError, Options, Record, Rejected, Skipped
 
@@ -24,17 +35,30 @@ class Format(Protocol):
 
 
 class Dump(Protocol):
-    """A module that reads a data set of several files, known by their names. `MAIN` ones hold the posts."""
+    """A module that reads a data set of several files, which it is given by their names in lower case."""
 
     NAME: str
-    MAIN: tuple[str, ...]
+    FILES: tuple[str, ...]
 
-    def read_dump(self, main: File, others: Mapping[str, File], options: Options) -> Iterator[Record]: ...
+    def main_file(self, files: Mapping[str, File]) -> File | None: ...
+
+    def read_dump(self, main: File, files: Mapping[str, File], options: Options) -> Iterator[Record]: ...
 
 
 # The first that recognises a file reads it. Any text may be a table, so that comes last.
-FORMATS: tuple[Format, ...] = (json_lines, json_document, movielens, table)
-DUMPS: tuple[Dump, ...] = (movielens,)
+FORMATS: tuple[Format, ...] = (
+    stack_exchange,
+    delicious_xml,
+    bookmark_html,
+    json_lines,
+    json_document,
+    movielens,
+    citeulike,
+    bibsonomy,
+    bibtex,
+    table,
+)
+DUMPS: tuple[Dump, ...] = (movielens, stack_exchange, bibsonomy)
 
 _DATA_SUFFIXES = {".bib", ".csv", ".htm", ".html", ".json", ".jsonl", ".ndjson", ".tsv", ".xml"}
 _NOT_TEXT = {
@@ -60,32 +84,34 @@ def plan(files: Sequence[File], options: Options) -> Iterator[Part | Rejected | 
     if len(files) == 1:
         yield _part(files[0], options)
         return
-    folders: dict[PurePath, dict[str, File]] = {}
+    folders: dict[PurePath, list[File]] = {}
     for file in files:
-        folders.setdefault(PurePath(file.name).parent, {})[file.base_name] = file
-    dumps = {folder: part for folder, named in folders.items() if (part := _dump(named, options))}
-    yield from dumps.values()
-    for file in files:
-        if PurePath(file.name).parent in dumps:
-            continue
-        if PurePath(file.base_name).suffix not in _DATA_SUFFIXES:
-            yield Skipped("files of other kinds")
-            continue
-        try:
-            part = _part(file, options)
-            next(part.read(), None)
-        except FileError as error:
-            yield error.rejected
+        folders.setdefault(PurePath(file.name).parent, []).append(file)
+    for folder in folders.values():
+        named = {file.base_name: file for file in folder}
+        for dump in DUMPS:
+            if main := dump.main_file(named):
+                yield Part(dump.NAME, main, partial(dump.read_dump, main, named, options))
+                unused = (name for name in named if name not in dump.FILES and _may_hold_posts(name))
+                yield from (Skipped(f"other files beside the {dump.NAME} data") for _ in unused)
+                break
         else:
-            yield part
+            yield from (_member(file, options) for file in folder)
 
 
-def _dump(named: Mapping[str, File], options: Options) -> Part | None:
-    for dump in DUMPS:
-        for main in (named[name] for name in dump.MAIN if name in named):
-            if len(named) > 1 and (main.base_name != "tags.csv" or "movies.csv" in named):
-                return Part(dump.NAME, main, partial(dump.read_dump, main, named, options))
-    return None
+def _may_hold_posts(name: str) -> bool:
+    return PurePath(name).suffix in _DATA_SUFFIXES
+
+
+def _member(file: File, options: Options) -> Part | Rejected | Skipped:
+    if not _may_hold_posts(file.base_name):
+        return Skipped("files of other kinds")
+    try:
+        part = _part(file, options)
+        next(part.read(), None)  # A table finds out here whether it has a header.
+    except FileError as error:
+        return error.rejected
+    return part
 
 
 def _part(file: File, options: Options) -> Part:

@@ -15,6 +15,7 @@ NAME = "JSON"
 
 _START = re.compile(r'\s*+(?:\[\s*+(?:[\[\]{"]|null|[\d.]+\s*,|$)|\{\s*+["}])')
 _BETWEEN = re.compile(r"[\s,\[\]]*+")
+_MOST_FAILURES = 1_000  # Each costs a pass over the text before it.
 
 
 def recognises(head: str) -> bool:
@@ -27,7 +28,7 @@ def read(file: File, options: Options) -> Iterator[Record]:
     objects = Objects(file, options)
     decode = json.JSONDecoder(strict=False).raw_decode
     position, counted, line, open_lists = 0, 0, 1, 0
-    opening = None
+    opening, failures = None, 0
     while True:
         between = _BETWEEN.match(text, position)
         assert between is not None
@@ -46,9 +47,9 @@ def read(file: File, options: Options) -> Iterator[Record]:
             cause = f"it is not valid JSON ({getattr(error, 'msg', error)})"
             reason = TOO_DEEP if isinstance(error, RecursionError) else cause
             # The next member is the next thing that starts as the first one did.
-            following = (
-                opening and not isinstance(error, RecursionError) and opening.search(text, position + 1)
-            )
+            failures += 1
+            hopeless = failures >= _MOST_FAILURES or isinstance(error, RecursionError)
+            following = None if hopeless or not opening else opening.search(text, position + 1)
             if not following:
                 rest = "" if text.find("{", position + 1) < 0 else "; nothing after it could be read"
                 yield Rejected(file.name, getattr(error, "lineno", line) if rest else line, reason + rest)

@@ -24,12 +24,16 @@ _BY_FIRST_MENTION = """
 """
 
 
+def scratch_database() -> sqlite3.Connection:
+    """With no name, SQLite keeps a small cache, spills to a private file, and deletes that on closing."""
+    return sqlite3.connect("", check_same_thread=False)
+
+
 class Merger:
     """Takes parts of posts, then gives each post once, in the order of first mention."""
 
     def __init__(self) -> None:
-        # With no name, SQLite keeps a small cache, spills to a private file, and deletes that on closing.
-        self._db = sqlite3.connect("", check_same_thread=False)
+        self._db = scratch_database()
         self._db.execute("CREATE TABLE parts (id TEXT, file INTEGER, line INTEGER, post BLOB)")
         self._files: dict[str, int] = {}
         self.merged = 0

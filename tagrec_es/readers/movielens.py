@@ -15,7 +15,7 @@ from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejecte
 from tagrec_es.readers.rows import plain_rows
 
 NAME = "MovieLens"
-MAIN = ("tags.dat", "tags.csv")
+FILES: tuple[str, ...] = ("tags.dat", "movies.dat", "tags.csv", "movies.csv")
 
 _ROW = re.compile(r"\s*\d+::\d+::.*::\d+\s*$", re.MULTILINE)
 _RATINGS = re.compile(r"(?:\d+::\d+::[\d.]{1,3}::\d+\n){20}")
@@ -28,19 +28,27 @@ def recognises(head: str) -> bool:
 
 def read(file: File, options: Options) -> Iterator[Record]:
     """`tags.dat` alone, which has no titles."""
-    if file.base_name == "ratings.dat" or _RATINGS.match(file.head):
-        raise FileError(file.name, None, "it holds ratings; MovieLens has tags from its 10M edition on")
     return read_dump(file, {}, options)
 
 
-def read_dump(main: File, others: Mapping[str, File], options: Options) -> Iterator[Record]:
+def main_file(files: Mapping[str, File]) -> File | None:
+    if "movies.csv" in files and "tags.csv" in files:
+        return files["tags.csv"]
+    return files.get("tags.dat") or files.get("ratings.dat")
+
+
+def read_dump(main: File, files: Mapping[str, File], options: Options) -> Iterator[Record]:
+    if main.base_name == "ratings.dat" or _RATINGS.match(main.head):
+        raise FileError(
+            main.name, None, "it holds ratings, not tags; MovieLens has tags from its 10M edition on"
+        )
     films: dict[str, tuple[str, str]] = {}
-    if film_file := others.get("movies.dat") or others.get("movies.csv"):
+    if film_file := files.get("movies.dat") or files.get("movies.csv"):
         for film in _films(film_file):
             if isinstance(film, Entry):
                 films[film.item.strip()] = (
                     film.title,
-                    film.text.replace("(no genres listed)", "").replace("|", " "),
+                    film.text.replace("|", " "),
                 )
             else:
                 yield film

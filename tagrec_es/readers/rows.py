@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
 from tagrec_es import checks
+from tagrec_es.readers import limits
 from tagrec_es.readers.files import File
-from tagrec_es.readers.records import Rejected
+from tagrec_es.readers.records import FileError, Rejected
 
 # The longest cell of a sound post is a full list of tags. The csv module keeps one limit for the process.
 _LARGEST_CELL = 2 * checks.MAX_TAGS * (checks.MAX_TAG + 2)
+
+_MYSQL_CELL = re.compile(r"\t((?:[^\t\\]++|\\.?)*+)", re.DOTALL)
+_MYSQL_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+_MYSQL_ESCAPED = {"N": "", "0": "", "n": "\n", "r": "\r", "t": "\t"}
 
 
 def quoted_rows(
@@ -58,3 +64,32 @@ def plain_rows(file: File, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     for number, line in enumerate(file.lines(), 1):
         if line.strip():
             yield number, line.rstrip("\r\n").split(delimiter)
+
+
+def mysql_rows(file: File) -> Iterator[tuple[int, list[str]]]:
+    r"""The same for MySQL's dumps, where a backslash escapes a tab or a line feed and `\N` is null."""
+    pieces: list[str] = []
+    size, number = 0, 1
+    for line in file.lines():
+        pieces.append(line)
+        if (size := size + len(line)) > limits.MAX_RECORD:
+            raise FileError(
+                file.name, number, f"the row is over the limit of {limits.MAX_RECORD:,} characters"
+            )
+        # MySQL leaves a carriage return bare, and ends rows with a line feed alone.
+        body = line.removesuffix("\n")
+        if body != line and (len(body) - len(body.rstrip("\\"))) % 2 == 0:
+            if (row := "".join(pieces)).strip():
+                yield number, _mysql_cells(row)
+            number += row.count("\n")
+            pieces, size = [], 0
+    if (row := "".join(pieces)).strip():
+        yield number, _mysql_cells(row)
+
+
+def _mysql_cells(row: str) -> list[str]:
+    row = row.rstrip("\r\n")
+    if "\\" not in row:
+        return row.split("\t")
+    cells = _MYSQL_CELL.findall(f"\t{row}")
+    return [_MYSQL_ESCAPE.sub(lambda match: _MYSQL_ESCAPED.get(match[1], match[1]), cell) for cell in cells]

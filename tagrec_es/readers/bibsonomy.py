@@ -1,0 +1,96 @@
+"""BibSonomy's research dump: the tables `tas`, `bookmark` and `bibtex`, as MySQL writes them.
+
+Each row of `tas` is one tag on a content id, which the other two tables describe. A bookmark's item is its
+link. A publication's is `bibsonomy:` and its inter-hash, the site's own name for a work.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+
+import msgspec
+
+from tagrec_es.errors import InputError
+from tagrec_es.readers.cleaning import undecodable
+from tagrec_es.readers.files import File
+from tagrec_es.readers.latex import decode
+from tagrec_es.readers.merging import scratch_database
+from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected, Skipped
+from tagrec_es.readers.rows import mysql_rows
+
+NAME = "BibSonomy"
+FILES: tuple[str, ...] = ("tas", "bookmark", "bibtex")
+
+_TAS_ROW = re.compile(r"\s*\d+\t[^\t\n]*\t\d+\t[12]\t\d{4}-\d\d-\d\d")
+_TABLES = {"1": "bookmark", "2": "bibtex"}  # By the content type in `tas`.
+_WIDTHS = {"tas": 5, "bookmark": 6, "bibtex": 35}
+_DESCRIPTION, _ABSTRACT, _INTER_HASH, _TITLE = 18, 26, 28, 31  # Columns of `bibtex`.
+_ALONE = "BibSonomy's tas table needs bookmark or bibtex beside it; name the folder that holds them"
+
+
+def recognises(head: str) -> bool:
+    return _TAS_ROW.match(head) is not None
+
+
+def read(file: File, options: Options) -> Iterator[Record]:
+    raise FileError(file.name, None, _ALONE)
+
+
+def main_file(files: Mapping[str, File]) -> File | None:
+    return files.get("tas") if "bookmark" in files or "bibtex" in files else None
+
+
+def read_dump(main: File, files: Mapping[str, File], options: Options) -> Iterator[Record]:
+    with closing(scratch_database()) as db:
+        db.execute("CREATE TABLE contents (id TEXT PRIMARY KEY, fields BLOB)")
+        for kind, table in _TABLES.items():
+            for row in _rows(files[table], table) if table in files else ():
+                if isinstance(row, Rejected):
+                    yield row
+                    continue
+                line, cells = row
+                try:
+                    fields = msgspec.msgpack.encode(
+                        cells[2:5] if table == "bookmark" else _publication(cells)
+                    )
+                    db.execute("REPLACE INTO contents VALUES (?, ?)", (f"{kind}:{cells[0]}", fields))
+                except UnicodeError:
+                    yield Rejected(files[table].name, line, undecodable(files[table].encoding))
+                except InputError as error:
+                    yield Rejected(files[table].name, line, str(error))
+        for row in _rows(main, "tas"):
+            if isinstance(row, Rejected):
+                yield row
+                continue
+            line, (user, tag, content, kind, time, *_) = row
+            if kind not in _TABLES or not content.isdecimal():
+                yield Rejected(main.name, line, "it is not user, tag, content id, content type 1 or 2, date")
+            elif _TABLES[kind] not in files:
+                yield Skipped(f"tags whose {_TABLES[kind]} table is absent")
+            elif found := db.execute(
+                "SELECT fields FROM contents WHERE id = ?", (f"{kind}:{content}",)
+            ).fetchone():
+                item, title, text = msgspec.msgpack.decode(found[0])
+                yield Entry(line, item, user, [tag], title, text, time, link=kind == "1")
+            else:
+                yield Rejected(main.name, line, f"the {_TABLES[kind]} table has no content id {content}")
+
+
+def _rows(file: File, table: str) -> Iterator[tuple[int, list[str]] | Rejected]:
+    for line, cells in mysql_rows(file):
+        if len(cells) < _WIDTHS[table]:
+            yield Rejected(file.name, line, f"it has {len(cells)} cells where {table} has {_WIDTHS[table]}")
+        else:
+            yield line, cells
+
+
+def _publication(cells: list[str]) -> tuple[str, str, str]:
+    if not cells[_INTER_HASH]:
+        raise InputError("it has no inter-hash (simhash1)")
+    return (
+        f"bibsonomy:{cells[_INTER_HASH]}",
+        decode(cells[_TITLE]),
+        decode(cells[_ABSTRACT] or cells[_DESCRIPTION]),
+    )

@@ -1,0 +1,147 @@
+"""BibTeX and BibLaTeX, as Zotero, JabRef, BibSonomy, Mendeley and people write them."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+
+from tagrec_es import checks
+from tagrec_es.errors import InputError
+from tagrec_es.readers.files import File
+from tagrec_es.readers.latex import decode, literal
+from tagrec_es.readers.records import Entry, Options, Record, Rejected, Skipped
+from tagrec_es.readers.tag_lists import split_tags
+from tagrec_es.readers.works import work_item
+
+NAME = "BibTeX"
+
+_BLOCK = re.compile(r"^[ \t]*+@[a-zA-Z]++\s*+[{(]", re.MULTILINE)
+_BLOCK_ACROSS_LINES = re.compile(r"^([ \t]*+@[a-zA-Z]++)(\s++)([{(])", re.MULTILINE)
+_COMMENT_LINE = re.compile(r"^[ \t]*+%.*", re.MULTILINE)
+_MARK = re.compile(r'\\.|[{}"#,;]', re.DOTALL)
+_KEYWORD_FIELDS = ("keywords", "keyword", "tags", "mendeley-tags")
+_TIME_FIELDS = ("added-at", "posted-at", "date-added", "dateadded", "creationdate", "timestamp")
+# JabRef copies the values of these fields into the keywords.
+_JABREF_FIELDS = ("priority", "ranking", "readstatus", "printed", "relevance", "qualityassured")
+_QUIET = logging.NullHandler()
+
+
+def recognises(head: str) -> bool:
+    """Any text may come before the first entry, but a quote there would be the start of a table's cell."""
+    block = _BLOCK.search(head)
+    return block is not None and '"' not in _COMMENT_LINE.sub("", head[: block.start()])
+
+
+def read(file: File, options: Options) -> Iterator[Record]:
+    from bibtexparser import model
+    from bibtexparser.entrypoint import parse_string
+
+    logging.getLogger("bibtexparser").addHandler(_QUIET)  # What it would log is reported as rejections.
+    text = _BLOCK_ACROSS_LINES.sub(r"\1\3\2", _COMMENT_LINE.sub(_blanked, file.text()))
+    strings: dict[str, str] = {}
+    for block in parse_string(text, parse_stack=[]).blocks:
+        line = (block.start_line or 0) + 1
+        # A repeated key or field counts as a failure there, though the entry is whole.
+        while isinstance(block, model.ParsingFailedBlock) and block.ignore_error_block:
+            block = block.ignore_error_block
+        try:
+            if isinstance(block, model.ParsingFailedBlock):
+                raise InputError(
+                    "the entry has a brace or quote that is not closed, or lacks a comma or an ="
+                )
+            if isinstance(block, model.String):
+                strings[block.key.lower()] = _value(block.key, block.value, strings)
+            elif isinstance(block, model.Entry) and block.entry_type in ("set", "xdata", "control"):
+                yield Skipped("entries that are no works")
+            elif isinstance(block, model.Entry):
+                fields: dict[str, str] = {}
+                for field in block.fields:
+                    name = field.key.rpartition("\n")[2].strip().lower()  # A comment may come before it.
+                    value = _value(name, field.value, strings)
+                    if name in _KEYWORD_FIELDS and name in fields:
+                        fields[name] += f", {value}"
+                    elif value.strip():
+                        fields.setdefault(name, value)
+                yield _entry(line, fields, options)
+        except InputError as error:
+            yield Rejected(file.name, line, str(error))
+
+
+def _blanked(comment: re.Match[str]) -> str:
+    """Nothing, unless the line ends a wrapped field, where `%` is a character."""
+    closes = comment[0].count("}") > comment[0].count("{")
+    return comment[0] if closes and comment[0].strip("%}, \t") else ""
+
+
+def _entry(line: int, fields: Mapping[str, str], options: Options) -> Entry:
+    title = ": ".join(filter(None, (decode(fields.get(name, "")) for name in ("title", "subtitle"))))
+    year = fields.get("year") or fields.get("date", "")
+    return Entry(
+        line,
+        item=work_item(literal(fields.get("doi", "")), _link(fields), title, year),
+        tags=[tag for name in _KEYWORD_FIELDS if name in fields for tag in _keywords(fields, name, options)],
+        title=title,
+        text=decode(fields.get("abstract", "")),
+        time=next((fields[name] for name in _TIME_FIELDS if name in fields), None),
+        folders=[decode(group) for group in _split(fields.get("groups", ""), ",")],
+    )
+
+
+def _link(fields: Mapping[str, str]) -> str:
+    """The first web address in `url`, or in `howpublished`, where plain BibTeX styles want it."""
+    for name in ("url", "howpublished"):
+        if found := re.search(r"https?://\S+", literal(fields.get(name, "")), re.IGNORECASE):
+            return found[0]
+    return ""
+
+
+def _keywords(fields: Mapping[str, str], name: str, options: Options) -> list[str]:
+    field = fields[name]
+    if options.tag_separator is not None:
+        return split_tags(decode(field), options.tag_separator)
+    tags = _split(field, ",;")
+    # BibSonomy writes its tags in order with spaces between. A comma there is part of what someone typed.
+    words = field.split()
+    if fields.keys() & {"interhash", "intrahash"} and (len(tags) == 1 or words == sorted(words)):
+        tags = [word.strip(",;") for word in words]
+    if len(tags) > 2 * checks.MAX_TAGS:
+        raise InputError(f"a post has {len(tags):,} tags; the limit is {checks.MAX_TAGS:,}")
+    states = {fields.get(each) for each in _JABREF_FIELDS}
+    return [tag for tag in map(decode, tags) if tag not in states or tag.isdigit()]
+
+
+def _value(name: str, raw: str, strings: Mapping[str, str]) -> str:
+    """A field's LaTeX, less its outer braces or quotes, with `@string` names and `#` resolved."""
+    parts = []
+    for part in map(str.strip, _split(raw, "#", quotes=True)):
+        if not part.startswith(("{", '"')):
+            parts.append(strings.get(part.lower(), part))
+            continue
+        end = next((at for at, mark in _outer_marks(part, quotes=True) if mark in '}"' and at), len(part) - 1)
+        if re.match(r"\s*[\w-]+\s*=", part[end + 1 :]):
+            raise InputError(f"a comma is missing after the field {name[:40]!r}")
+        parts.append(part[1:end] if not part[end + 1 :].strip() or "%" in part[end + 1 :] else part)
+    # A string may be made of others, and so double in length with every line.
+    if sum(map(len, parts)) > max(len(raw), checks.MAX_TEXT):
+        raise InputError(f"the field {name[:40]!r} is over the limit of {checks.MAX_TEXT:,} characters")
+    return "".join(parts)
+
+
+def _split(latex: str, separators: str, *, quotes: bool = False) -> list[str]:
+    if not any(separator in latex for separator in separators):
+        return [latex]
+    cuts = [-1, *(at for at, mark in _outer_marks(latex, quotes=quotes) if mark in separators), len(latex)]
+    return [latex[start + 1 : end] for start, end in pairwise(cuts)]
+
+
+def _outer_marks(latex: str, *, quotes: bool) -> Iterator[tuple[int, str]]:
+    """The punctuation after which no brace is open, nor any quote if `quotes` count."""
+    depth, quoted = 0, False
+    for match in _MARK.finditer(latex):
+        mark = match[0]
+        depth += (mark == "{") - (mark == "}")
+        quoted ^= quotes and mark == '"' and depth == 0
+        if depth == 0 and not quoted and len(mark) == 1:
+            yield match.start(), mark

@@ -1,0 +1,76 @@
+"""LaTeX, as bibliographies hold it, to plain text."""
+
+from __future__ import annotations
+
+import logging
+import re
+from functools import cache
+from itertools import accumulate
+from typing import Any
+
+from tagrec_es import checks
+from tagrec_es.errors import InputError
+from tagrec_es.readers import limits
+
+# What pylatexenc would drop, or fill in from the clock.
+_MACROS = {
+    "LaTeX": "LaTeX", "TeX": "TeX", "BibTeX": "BibTeX", "today": "", "slash": "/", "textbar": "|",
+    "textless": "<", "textgreater": ">", "textbackslash": "\\", "textunderscore": "_", "textasciitilde": "~",
+    "textasciicircum": "^", "textbraceleft": "{", "textbraceright": "}", "textquotesingle": "'",
+    "textquotedbl": '"', "textdollar": "$", "cite": "", "citep": "", "citet": "", "ref": "",
+}  # fmt: skip
+_LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”", "~": " ", "{": "", "}": ""}
+_LIGATURE = re.compile("|".join(map(re.escape, _LIGATURES)))
+# Type styles whose argument pylatexenc would discard. Without the macro, the argument is a plain group.
+_STYLE = re.compile(r"\\(?:text(?:tt|sf|up|md|normal)|[mhf]box|url|nolinkurl|href\{[^{}]*+\})(?![a-zA-Z])")
+_LINK = re.compile(r"https?://[^\s{}]++")
+_BARE = re.compile(r"\\.|([%&])", re.DOTALL)
+_DOLLAR = re.compile(r"(?<!\\)\$")
+_BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
+_QUIET = logging.NullHandler()
+
+
+def decode(latex: str) -> str:
+    """`latex` as text on one line. A bare `%` or `&` is a character, since people do not escape them."""
+    if len(latex) > checks.MAX_TEXT:
+        raise InputError(f"a field has {len(latex):,} characters; the limit is {checks.MAX_TEXT:,}")
+    depths = accumulate({"{": 1, "}": -1}.get(mark, 0) for mark in _BRACE.findall(latex))
+    if max(depths, default=0) > limits.MAX_NESTING:
+        raise InputError(f"its braces are nested more than the limit of {limits.MAX_NESTING} levels deep")
+    latex = _LINK.sub(_spelt_out, _STYLE.sub("", latex))
+    if "\\" not in latex and "$" not in latex:
+        return " ".join(_without_macros(latex).split())
+    dollars = [match.end() for match in _DOLLAR.finditer(latex)]
+    if len(dollars) % 2 or all(latex[end : end + 1].isdigit() for end in dollars):  # Prices, not formulas.
+        latex = _DOLLAR.sub(r"\\$", latex)
+    latex = _BARE.sub(lambda match: f"\\{match[1]}" if match[1] else match[0], latex)
+    try:
+        text = _converter().latex_to_text(latex)
+    except Exception:  # It raises all kinds for a macro that lacks its arguments. The words are still good.
+        text = _without_macros(re.sub(r"\\[a-zA-Z]*", "", latex))
+    return " ".join(text.split())
+
+
+def literal(field: str) -> str:
+    """A link or a DOI, where LaTeX means nothing but some programs escape characters all the same."""
+    field = re.sub(r"\\url\b|\\~\{\}|\\textasciitilde\b", lambda match: "~" * (match[0] != "\\url"), field)
+    return re.sub(r"\\(?=[_%&#$~])|[{}]|\s*\n\s*", "", field).strip()
+
+
+def _without_macros(latex: str) -> str:
+    return _LIGATURE.sub(lambda match: _LIGATURES[match[0]], latex)
+
+
+def _spelt_out(link: re.Match[str]) -> str:
+    return re.sub(r"(?<!\\)~", r"{\\textasciitilde}", link[0]).replace("--", "-{}-")
+
+
+@cache
+def _converter() -> Any:
+    from pylatexenc import latex2text
+
+    logging.getLogger("pylatexenc").addHandler(_QUIET)
+    context = latex2text.get_default_latex_context_db()
+    macros = [latex2text.MacroTextSpec(name, text) for name, text in _MACROS.items()]
+    context.add_context_category("bibliography", macros=macros, prepend=True)
+    return latex2text.LatexNodes2Text(context, strict_latex_spaces="macros")

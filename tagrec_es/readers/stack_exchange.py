@@ -1,0 +1,55 @@
+"""A Stack Exchange dump's `Posts.xml`. A post is a question with its asker's id, and its item is its `Id`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+
+from tagrec_es.readers.files import File
+from tagrec_es.readers.markup import text_of, xml_rows
+from tagrec_es.readers.records import Entry, Options, Record, Rejected, Skipped
+
+NAME = "Stack Exchange"
+FILES: tuple[str, ...] = ("posts.xml",)
+
+_ROW = re.compile(r"<row\s[^<]*?\bPostTypeId\s*=")
+_TAG = re.compile(r"[^<>|]+")  # Dumps have `<a><b>` up to 2023, and `|a|b|` since.
+_NOT_QUESTION = Skipped("answers and wiki pages")
+_NO_OWNER = Skipped("questions whose asker's account is gone")
+
+
+def recognises(head: str) -> bool:
+    return head.lstrip().startswith("<") and _ROW.search(head) is not None
+
+
+def read(file: File, options: Options) -> Iterator[Record]:
+    for row in xml_rows(file, "row"):
+        if isinstance(row, Rejected):
+            yield row
+            continue
+        line, fields = row
+        if fields.get("PostTypeId") != "1":
+            yield _NOT_QUESTION
+        elif not fields.get("OwnerUserId"):
+            yield _NO_OWNER
+        else:
+            yield Entry(
+                line,
+                item=fields.get("Id", ""),
+                user=fields["OwnerUserId"],
+                tags=_TAG.findall(fields.get("Tags", "")),
+                title=fields.get("Title", ""),
+                text=text_of(fields.get("Body", "")),
+                time=fields.get("CreationDate"),
+                private="DeletionDate" in fields,  # The site no longer shows it.
+                whole=True,
+            )
+
+
+def main_file(files: Mapping[str, File]) -> File | None:
+    file = files.get("posts.xml")
+    return file if file and recognises(file.head) else None
+
+
+def read_dump(main: File, files: Mapping[str, File], options: Options) -> Iterator[Record]:
+    return read(main, options)
