@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime
 from numbers import Integral, Real
 
@@ -43,17 +44,41 @@ def strings(what: str, values: object, limit: int) -> list[str]:
     if not isinstance(values, (list, tuple)):
         if isinstance(values, str):
             raise InputError(f"{what} must be a list of strings, not one string: write [{values[:40]!r}]")
-        if isinstance(values, (bytes, Mapping)) or not isinstance(values, Iterable):
-            raise InputError(f"{what} must be a list of strings, not {type(values).__name__}")
+        values = iterable(what, values)
     each = f"each of {what}"
     return [text(each, value, limit) for value in values]
 
 
-def count(what: str, value: object, least: int = 0) -> int:
-    """A whole number of at least `least`."""
+def iterable(what: str, values: object) -> Iterable[object]:
+    if isinstance(values, (str, bytes, Mapping)) or not isinstance(values, Iterable):
+        raise InputError(f"{what} must be a list or another iterable, not one {type(values).__name__}")
+    return values
+
+
+def count(what: str, value: object, least: int = 0, most: int | None = None) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{what} must be a whole number of at least {least}, not {value!r}")
+    if most is not None and int(value) > most:
+        raise InputError(f"{what} is {value}; the limit is {most:,}")
     return int(value)
+
+
+def real(what: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or math.isnan(value):
+        raise InputError(f"{what} must be a number, not {value!r}")
+    return float(value)
+
+
+def flag(what: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{what} must be True or False, not {value!r}")
+    return value
+
+
+def options(given: Iterable[str], known: Collection[str]) -> None:
+    for each in given:
+        if each not in known:
+            raise InputError(f"there is no option {each!r}: choose from {', '.join(known)}")
 
 
 def moment(what: str, value: object) -> datetime | None:
@@ -66,5 +91,7 @@ def moment(what: str, value: object) -> datetime | None:
         if isinstance(value, (int, float, Real)) and not isinstance(value, bool):
             return datetime.fromtimestamp(float(value), UTC)
     except (OverflowError, OSError, ValueError):
-        raise InputError(f"{what} {value!r} is not in the years 1 to 9999; numbers are Unix seconds") from None
+        raise InputError(
+            f"{what} {value!r} is not in the years 1 to 9999; numbers are Unix seconds"
+        ) from None
     raise InputError(f"{what} must be a datetime, Unix seconds or None, not {type(value).__name__}")

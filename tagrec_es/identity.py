@@ -52,6 +52,11 @@ def item_number(item: str) -> int:
     return number(canonical_item(item))
 
 
-def post_id(user: str, item: str) -> str:
-    """The opaque id of one user's saving of one item."""
-    return digest(f"{len(user)}:{user}{canonical_item(item)}")
+def post_id(user: str, canonical: str) -> str:
+    """The opaque id of one user's saving of one canonical item."""
+    return digest(f"{len(user)}:{user}{canonical}")
+
+
+def id_number(post_id: str) -> int:
+    """The first 63 bits of a post's id."""
+    return int(post_id[:16], 16) >> 1

@@ -40,8 +40,6 @@ class Post:
         private: bool = False,
         private_tags: Iterable[str] = (),
     ) -> None:
-        if not isinstance(private, bool):
-            raise InputError(f"private must be True or False, not {private!r}")
         spelt = _by_key("tags", tags)
         hidden = _by_key("private_tags", private_tags)
         for key, tag in hidden.items():
@@ -54,7 +52,7 @@ class Post:
         assign(self, "title", checks.text("title", title, checks.MAX_TITLE))
         assign(self, "text", checks.text("text", text, checks.MAX_TEXT))
         assign(self, "time", checks.moment("time", time))
-        assign(self, "private", private)
+        assign(self, "private", checks.flag("private", private))
         assign(self, "private_tags", tuple(spelt[key] for key in hidden) if hidden else ())
 
     @property

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+
+Progress = Callable[[str, int, int | None], None]
+"""Is told the stage of a long call, how much of it is done, and of how much if that is known."""
 
 _PHRASES = {
     "own-similar": "you used it on {count} similar {posts}",
@@ -74,3 +78,54 @@ class AddResult:
     @property
     def stored(self) -> int:
         return self.added + self.replaced + self.unchanged
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    """A namespace at a glance. A cluster estimates `users` and `items` above 40,000."""
+
+    server: str
+    format: int
+    posts: int
+    private_posts: int
+    users: int
+    items: int
+    problems: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class RankerReport:
+    """What `train` did about one ranker. `before` and `after` are None if there was too little to fit on."""
+
+    metric: str
+    examples: int = 0
+    held_back: int = 0
+    before: float | None = None
+    """The current ranker's figure on the held-back examples."""
+    after: float | None = None
+    """The new one's."""
+
+    @property
+    def kept(self) -> bool:
+        """Whether the new ranker is now in use."""
+        return self.before is not None and self.after is not None and self.after > self.before
+
+    def __str__(self) -> str:
+        if self.before is None or self.after is None:
+            return "too few public posts to learn from, so the current ranker stays"
+        verdict = "the new ranker is now in use" if self.kept else "the current ranker stays"
+        return (
+            f"{self.metric} on {self.held_back:,} held-back examples is {self.after:.3f} for the new ranker "
+            f"and {self.before:.3f} for the current one, so {verdict}"
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class TrainReport:
+    posts: int
+    """How many of the newest public posts were read."""
+    tags: RankerReport
+    items: RankerReport
+
+    def __str__(self) -> str:
+        return f"Read {self.posts:,} public posts.\nTags: {self.tags}.\nItems: {self.items}."
