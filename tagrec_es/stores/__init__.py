@@ -1,0 +1,36 @@
+"""Where posts live: a cluster, or one SQLite file."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from tagrec_es.errors import InputError
+from tagrec_es.settings import Settings
+from tagrec_es.stores.protocol import Store
+
+_NAMESPACE = re.compile(r"[a-z0-9][a-z0-9_-]{0,127}")
+_URL = re.compile(r"\s*[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+_BARE_ADDRESS = re.compile(r"[\w.-]+:\d+/?")
+
+
+def open_store(target: object, namespace: object, settings: Settings) -> Store:
+    """The store that `target` names. Nothing is contacted or created yet."""
+    if not isinstance(namespace, str) or not _NAMESPACE.fullmatch(namespace):
+        raise InputError(
+            f"namespace {namespace!r} must be 1 to 128 lower-case letters, digits, '-' or '_', "
+            "and start with a letter or a digit"
+        )
+    if target == "":
+        raise InputError("store is empty: give a cluster's URL, a file's path or ':memory:'")
+    if isinstance(target, str) and _BARE_ADDRESS.fullmatch(target):
+        raise InputError(f"store {target!r} looks like an address: write http://{target} or https://{target}")
+    if isinstance(target, os.PathLike) or (isinstance(target, str) and not _URL.match(target)):
+        from tagrec_es.stores.embedded.store import EmbeddedStore
+
+        return EmbeddedStore(os.fsdecode(target), namespace, settings)
+
+    from tagrec_es.stores.cluster.store import ClusterStore
+    from tagrec_es.stores.cluster.transport import connect
+
+    return ClusterStore(connect(target, settings), namespace, settings)

@@ -1,0 +1,1 @@
+"""The cluster store: one Elasticsearch or OpenSearch index for each namespace."""

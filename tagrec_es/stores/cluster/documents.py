@@ -1,0 +1,117 @@
+"""The three kinds of document: a post, a tombstone and an asset. docs/architecture.md lists their fields."""
+
+from __future__ import annotations
+
+from binascii import a2b_base64
+from collections.abc import Iterable, Mapping
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+import msgspec
+
+from tagrec_es.identity import id_number
+from tagrec_es.post import Post
+from tagrec_es.stores.entry import Card, Entry, decode_post, encode_post
+from tagrec_es.stores.evidence import Usage, count_uses
+
+# Values of `flags`. They mark the exceptions, so that the usual search has little to leave out.
+PRIVATE = "private"
+UNTAGGED = "untagged"
+NO_PUBLIC_TAGS = "no-public-tags"
+TOMBSTONE = "tombstone"
+ASSET = "asset"
+
+_json = msgspec.json.Encoder().encode
+_pack = msgspec.msgpack.Encoder().encode
+_unpack = msgspec.msgpack.Decoder(Card).decode
+
+
+class Document(NamedTuple):
+    id: str
+    checksum: str | None
+    """Tells whether the stored document is this one already. None for a tombstone."""
+    source: bytes
+    """A JSON object, less the stamp that each attempt to write it adds."""
+
+
+def post_document(post: Post, entry: Entry) -> Document:
+    stored = encode_post(post)
+    checksum = _checksum(stored)
+    own, shared, terms = entry.own, entry.shared, entry.terms
+    labels = [f"{label.form} {label.mentioned:d}{label.spelling}" for label in entry.labels]
+    forms = [label.form for label in entry.labels]
+    card = _pack(own)
+    source: dict[str, object] = {
+        "post": msgspec.Raw(stored),
+        "checksum": checksum,
+        "number": own.id,
+        "owner": entry.owner,
+        "item": str(own.item),
+        "time": own.time,
+        "own": card,
+        "own_tags": own.tags,
+        "own_forms": forms,
+        "own_labels": labels,
+    }
+    if entry.host:
+        source["host"] = entry.host
+    if terms:
+        prefix = personal_prefix(entry.owner)
+        source["personal"] = prefix + terms.replace(" ", " " + prefix)
+        source["terms"] = terms.encode()
+        source["length"] = terms.count(" ") + 1
+    if shared:
+        if shared is not own:
+            card = _pack(shared)
+            labels = [text for text, label in zip(labels, entry.labels, strict=True) if label.public]
+            forms = [label.form for label in entry.labels if label.public]
+        source |= {"community": terms, "shared": card, "tags": shared.tags, "forms": forms, "labels": labels}
+    if not (shared and shared.tags):
+        source["flags"] = [NO_PUBLIC_TAGS, *[PRIVATE] * post.private, *[UNTAGGED] * (not own.tags)]
+    return Document(entry.id, checksum, _json(source))
+
+
+def tombstone(post_id: str) -> Document:
+    return Document(post_id, None, _json({"number": id_number(post_id), "flags": TOMBSTONE}))
+
+
+def asset_id(name: str) -> str:
+    return f"asset-{name}"
+
+
+def asset_document(name: str, value: str) -> Document:
+    source = {"asset": name, "flags": ASSET, "value": value, "checksum": _checksum(value.encode())}
+    return Document(asset_id(name), source["checksum"], _json(source))
+
+
+def personal_prefix(owner: str) -> str:
+    """Put before each term of `personal`, it gives every user postings of their own."""
+    return owner[:12]
+
+
+def post_of(hit: Mapping[str, Any]) -> Post:
+    return decode_post(_json(hit["_source"]["post"]))
+
+
+def cards_of(hits: Iterable[Mapping[str, Any]], field: str) -> list[Card]:
+    return [_unpack(a2b_base64(hit["fields"][field][0])) for hit in hits]
+
+
+def terms_of(hit: Mapping[str, Any]) -> list[str]:
+    return a2b_base64(hit["fields"]["terms"][0]).decode().split()
+
+
+def add_usage(usage: Usage, buckets: Iterable[Mapping[str, Any]]) -> None:
+    """Reads an aggregation of `labels` or `own_labels`."""
+    for bucket in buckets:
+        count_uses(usage, *read_label(bucket["key"]), bucket["doc_count"])
+
+
+def read_label(label: str) -> tuple[str, str, bool]:
+    """A tag's form, its spelling, and whether the post mentions it."""
+    form, rest = label.split(" ", 1)
+    return form, rest[1:], rest[0] == "1"
+
+
+def _checksum(value: bytes) -> str:
+    return blake2b(value, digest_size=12).hexdigest()

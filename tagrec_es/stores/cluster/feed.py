@@ -1,0 +1,70 @@
+"""Follows the public posts by polling for recent stamps. See `stamps` for why nothing is missed."""
+
+from __future__ import annotations
+
+import time
+from array import array
+from collections.abc import Callable, Iterator
+
+from tagrec_es.stores.cluster import stamps
+from tagrec_es.stores.cluster.documents import cards_of
+from tagrec_es.stores.cluster.index import FRESH, Index
+from tagrec_es.stores.cluster.queries import exists, values, where
+from tagrec_es.stores.cluster.transport import Json
+from tagrec_es.stores.entry import Card
+from tagrec_es.stores.protocol import Changes
+
+_POLL = 1.0
+_MAX_TERMS = 50_000
+
+
+class ClusterFeed:
+    """A request whose documents have all been seen is left out of later polls, so the overlap is cheap."""
+
+    def __init__(self, index: Index, own_writes: Callable[[], int]) -> None:
+        self._index = index
+        self._own_writes = own_writes
+        self._writes = own_writes()
+        self._polled = time.monotonic()
+        self._clock = index.now(), self._polled
+        self._current_to = self._clock[0]
+        self._whole: set[int] = set()
+        self._partial: dict[int, set[int]] = {}  # The ids seen of each other stamp.
+
+    def everything(self) -> Iterator[Card]:
+        query = {"bool": {"should": [exists("shared"), self._recent()]}}
+        return (card for _, card in self._read(query) if card)
+
+    def changes(self) -> Changes | None:
+        writes, started = self._own_writes(), time.monotonic()
+        if writes == self._writes and started - self._polled < _POLL:
+            return {}
+        now = self._now()
+        if now - self._current_to > 1000 * (stamps.RETENTION - 2 * stamps.OVERLAP):
+            return None
+        seen = {"terms": {"stamp": sorted(self._whole)[-_MAX_TERMS:]}}
+        changes = dict(self._read(where(self._recent(), without=[seen])))
+        self._writes, self._polled, self._current_to = writes, started, now
+        return changes
+
+    def _now(self) -> int:
+        """The server's time, or a little earlier."""
+        if time.monotonic() - self._clock[1] > FRESH:
+            self._clock = self._index.now(), time.monotonic()
+        return self._clock[0] + int(1000 * (time.monotonic() - self._clock[1]))
+
+    def _recent(self) -> Json:
+        return {"range": {"stamp": {"gte": stamps.stamp_before(self._current_to, stamps.OVERLAP)}}}
+
+    def _read(self, query: Json) -> Iterator[tuple[int, Card | None]]:
+        oldest = stamps.stamp_before(self._current_to, stamps.OVERLAP)
+        seen: dict[tuple[int, int], array[int]] = {}
+        for hit in self._index.scan(query, values("shared", "stamp", "batch")):
+            fields, id_ = hit["fields"], hit["sort"][0]
+            if (stamp := fields["stamp"][0]) >= oldest:
+                seen.setdefault((stamp, fields["batch"][0]), array("q")).append(id_)
+            if id_ not in self._partial.get(stamp, ()):
+                yield id_, cards_of([hit], "shared")[0] if "shared" in fields else None
+        self._whole = {stamp for stamp in self._whole if stamp >= oldest}
+        self._whole.update(stamp for (stamp, size), ids in seen.items() if len(ids) == size)
+        self._partial = {stamp: set(ids) for (stamp, size), ids in seen.items() if len(ids) < size}

@@ -1,0 +1,45 @@
+"""Small pieces of the query language. Callers' text only ever goes where the server takes it literally."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from tagrec_es.stores.cluster.transport import Json
+
+MAX_BUCKETS = 10_000
+
+
+def term(field: str, value: object) -> Json:
+    return {"term": {field: value}}
+
+
+def exists(field: str) -> Json:
+    return {"exists": {"field": field}}
+
+
+def where(*required: Json, without: Iterable[Json] = ()) -> Json:
+    return {"bool": {"filter": required, "must_not": list(without)}}
+
+
+def values(*fields: str) -> Json:
+    """Fetches from doc values alone, which is much quicker than from `_source`."""
+    return {"stored_fields": "_none_", "docvalue_fields": fields}
+
+
+def aggregate(query: Json, aggregations: Json) -> Json:
+    return {"query": query, "size": 0, "track_total_hits": False, "aggs": aggregations}
+
+
+def commonest(field: str, size: int = MAX_BUCKETS, include: object = None) -> Json:
+    return {"terms": {"field": field, "size": size} | ({} if include is None else {"include": include})}
+
+
+def counting(queries: Iterable[Json]) -> Json:
+    """An aggregation that counts each query's matches, in order."""
+    return {"filters": {"filters": list(queries)}}
+
+
+def buckets(reply: Mapping[str, Any], name: str) -> list[Json]:
+    found: list[Json] = reply["aggregations"][name]["buckets"]
+    return found

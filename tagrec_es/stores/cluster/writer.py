@@ -1,0 +1,142 @@
+"""Bulk writes that are safe to repeat."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Collection, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from tagrec_es.errors import StoreError, StoreUnavailableError
+from tagrec_es.stores.cluster import stamps
+from tagrec_es.stores.cluster.documents import TOMBSTONE, Document
+from tagrec_es.stores.cluster.index import Index
+from tagrec_es.stores.cluster.queries import term, where
+from tagrec_es.stores.cluster.transport import Json, ServerError, attempts
+from tagrec_es.stores.protocol import Outcome, StoreMovedError
+
+T = TypeVar("T")
+
+_STATE = "docs._id,docs._seq_no,docs._primary_term,docs._source,docs.error"
+_FAILURES = "errors,items.*.status,items.*.error"
+
+
+def retrying(retries: int, action: Callable[[], T]) -> T:
+    for last in attempts(retries):
+        try:
+            return action()
+        except StoreUnavailableError as error:
+            if last or isinstance(error, StoreMovedError):
+                raise
+    raise AssertionError("attempts() always ends on a last try")
+
+
+class Batch:
+    """One batch on its way into the index.
+
+    Each attempt reads the stored versions first. So an unchanged post is not written again, which would
+    skew BM25's statistics, and each write names the version that it replaces, so a request that was given
+    up on cannot land later on top of a newer one.
+    """
+
+    def __init__(self, index: Index, documents: Sequence[Document]) -> None:
+        self._index = index
+        self._documents = documents
+        self._pending = {document.id: document for document in documents}
+        self._before: dict[str, str | None] = {}  # The checksums first seen.
+        self._in_doubt: set[str] = set()  # Perhaps written, but too late for their stamp.
+        self._refused: dict[str, str] = {}
+
+    def write(self, retries: int) -> list[Outcome | str]:
+        retrying(retries, self._attempt)
+        outcomes: list[Outcome | str] = []
+        for document in self._documents:
+            before, self._before[document.id] = self._before[document.id], document.checksum
+            if document.id in self._refused:
+                outcomes.append(self._refused[document.id])
+            elif before == document.checksum:
+                outcomes.append(Outcome.UNCHANGED)
+            else:
+                outcomes.append(Outcome.ADDED if before is None else Outcome.REPLACED)
+        return outcomes
+
+    def _attempt(self) -> None:
+        actions = self._actions()
+        if not actions:
+            return
+        started = time.monotonic()
+        stamp = b'{"stamp":%d,"batch":%d,' % (stamps.new_stamp(self._index.now()), len(actions))
+        body = b"".join(
+            b"%b\n%b%b\n" % (action, stamp, self._pending[id_].source[1:]) for id_, action in actions
+        )
+        self._in_doubt.update(self._pending)
+        reply = self._index.request("_bulk", body, require_alias="true", filter_path=_FAILURES)
+        if time.monotonic() - started > stamps.MAX_FLIGHT:
+            raise StoreUnavailableError(f"{self._index.transport.location} took too long over a write")
+        failure: StoreError | None = None
+        for (id_, _), item in zip(actions, reply["items"], strict=True):
+            [result] = item.values()
+            if "error" not in result:
+                del self._pending[id_]
+            elif result["status"] == 400:
+                self._refused[id_] = str(self._index.failure(400, result["error"]))
+                del self._pending[id_]
+            elif not isinstance(failure, ServerError):
+                # 409 is another writer getting there first: read its version and try again.
+                status = 503 if result["status"] == 409 else result["status"]
+                failure = self._index.failure(status, result["error"])
+        if failure:
+            raise failure
+
+    def _actions(self) -> list[tuple[str, bytes]]:
+        """The bulk action for each pending document that differs from the stored one."""
+        if not self._pending:
+            return []
+        actions = []
+        for stored in self._stored(self._pending):
+            id_ = stored["_id"]
+            checksum = stored.get("_source", {}).get("checksum")
+            self._before.setdefault(id_, checksum)
+            if checksum == self._pending[id_].checksum and id_ not in self._in_doubt:
+                del self._pending[id_]
+            elif "_seq_no" in stored:
+                actions.append((id_, _conditional(b"index", stored)))
+            else:
+                actions.append((id_, b'{"create":{"_id":"%b"}}' % id_.encode()))
+        return actions
+
+    def _stored(self, ids: Collection[str]) -> list[Json]:
+        reply = self._index.request(
+            "_mget", {"ids": list(ids)}, _source_includes="checksum", filter_path=_STATE
+        )
+        found: list[Json] = reply["docs"]
+        for each in found:
+            if "error" in each:
+                gone = each["error"].get("type") == "index_not_found_exception"
+                denied = each["error"].get("type") == "security_exception"
+                raise self._index.failure(404 if gone else 403 if denied else 503, each["error"])
+        return found
+
+
+def refresh(index: Index, retries: int) -> None:
+    """Makes every write so far visible to searches."""
+
+    def attempt() -> None:
+        shards = index.request("_refresh")["_shards"]
+        if shards["failed"] or shards["successful"] < index.shards:
+            raise StoreUnavailableError(f"some shards at {index.transport.location} did not refresh")
+
+    retrying(retries, attempt)
+
+
+def purge_tombstones(index: Index) -> None:
+    """Deletes some of the tombstones that no reader needs any more."""
+    old = {"range": {"stamp": {"lt": stamps.stamp_before(index.now(), stamps.RETENTION)}}}
+    found = index.scan(where(term("flags", TOMBSTONE), old), {"_source": False, "seq_no_primary_term": True})
+    if body := b"".join(_conditional(b"delete", hit) + b"\n" for hit in islice(found, 5_000)):
+        index.request("_bulk", body, filter_path="errors")  # One that fails has become a post again.
+
+
+def _conditional(action: bytes, stored: Json) -> bytes:
+    version = stored["_id"].encode(), stored["_seq_no"], stored["_primary_term"]
+    return b'{"%b":{"_id":"%b","if_seq_no":%d,"if_primary_term":%d}}' % (action, *version)

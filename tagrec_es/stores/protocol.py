@@ -1,0 +1,122 @@
+"""What every store does."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Protocol
+
+from tagrec_es.analysis import Analyzer
+from tagrec_es.errors import StoreUnavailableError
+from tagrec_es.post import Post
+from tagrec_es.results import Status
+from tagrec_es.stores.entry import Card
+from tagrec_es.stores.evidence import Evidence, Frequencies, Lookup, Question
+
+FORMAT = 1
+"""The storage format that this release writes."""
+
+
+class Outcome(Enum):
+    """What became of a post that was stored. The values are `AddResult`'s fields."""
+
+    ADDED = "added"
+    REPLACED = "replaced"
+    UNCHANGED = "unchanged"
+
+
+class StoreMovedError(StoreUnavailableError):
+    """The namespace was rebuilt or deleted during a call, which should start again from `Store.open`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Catalog:
+    """What a namespace holds besides posts."""
+
+    analyzer: Analyzer
+    assets: Mapping[str, int]
+    """The revision of each saved thing: the settings, a ranker."""
+
+
+Changes = dict[int, Card | None]
+"""By post id: the post's public card, or None if it is gone or private."""
+
+
+class Feed(Protocol):
+    """One reader's view of the public posts over time."""
+
+    def everything(self) -> Iterator[Card]:
+        """Every public post. Call it once, first."""
+
+    def changes(self) -> Changes | None:
+        """What changed since the last call; None if the reader must start afresh."""
+
+
+class Store(Protocol):
+    """One namespace of posts. `open` must have found it before anything but `put` is called."""
+
+    @property
+    def location(self) -> str:
+        """Where this is, in words that are safe to show."""
+
+    def open(self) -> Catalog | None:
+        """The catalog, or None if the namespace does not exist. It creates nothing.
+
+        The same object comes back until the catalog changes. A store may answer from memory, and learn of
+        a change during the next read.
+        """
+
+    def seen(self) -> Catalog | None:
+        """The catalog as last seen, without asking."""
+
+    def close(self) -> None: ...
+
+    def warm(self) -> None:
+        """Loads what the first lookup would."""
+
+    def status(self) -> Status: ...
+
+    def put(self, batches: Iterable[Sequence[Post]]) -> Generator[list[Outcome | str], None, None]:
+        """Stores each batch, creating the namespace if need be, and yields what became of each post.
+
+        A string is why that post was refused. When the generator ends, every read reflects the writes.
+        """
+
+    def remove(self, post_id: str) -> int:
+        """Returns how many posts went, as the next two do."""
+
+    def remove_item(self, item: int) -> int: ...
+
+    def forget(self, user: str) -> int: ...
+
+    def save(self, name: str, asset: str) -> None: ...
+
+    def load(self, name: str) -> str | None: ...
+
+    def posts(self, user: str | None) -> Iterator[Post]:
+        """In the order of their ids."""
+
+    def newest_public(self, limit: int) -> list[Post]:
+        """Public posts, newest first."""
+
+    def fetch(self, ids: Collection[int]) -> dict[int, Post]:
+        """Those of the posts that exist, private ones too."""
+
+    def frequencies(
+        self, queries: Sequence[tuple[str | None, Collection[str]]]
+    ) -> list[tuple[Frequencies, Mapping[str, int]]]:
+        """For each user and terms: the community's statistics, and the user's own posts with each term.
+
+        They are for weighing words, and may be estimates.
+        """
+
+    def gather(self, lookups: Sequence[Lookup], /) -> list[Evidence]: ...
+
+    def describe(self, questions: Sequence[Question]) -> None:
+        """Fills in how tags are used and spelt."""
+
+    def feed(self) -> Feed: ...
+
+    def own_cards(self, user: str, known: Hashable) -> tuple[Hashable, list[Card] | None]:
+        """A revision of the user's posts and their cards, or None for the cards if it is the `known` one."""
