@@ -1,0 +1,62 @@
+"""CIRTT: "Recommending Items in Social Tagging Systems Using Tag and Time Information".
+
+Near users supply the candidates. Each is ranked by its likeness to the user's items, and an item counts
+for more the more present its tags are in the user's memory. docs/methods.md says how equations 3 and 4
+are read, since as printed they give every unseen item 0.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tagrec_es import bll, ranking
+from tagrec_es.items import cf
+from tagrec_es.items.arrays import Floats, Ints, Links
+from tagrec_es.items.method import Clue, ItemQuery, Scores
+from tagrec_es.items.profile import Profile
+
+
+def post_levels(profile: Profile, now: float, decay: float) -> Floats:
+    """Equation 3: BLL(u, j) = Σ BLL(u, t) over the tags that u gave j. An untagged post gets the mean."""
+    posts, tags = profile.tag_uses
+    if not len(posts):
+        return np.ones(len(profile))
+    tag_levels = bll.normalised(bll.base_level(tags, profile.times[posts], now, decay))
+    levels = np.bincount(posts, tag_levels[tags], minlength=len(profile))
+    tagged = np.bincount(posts, minlength=len(profile)) > 0
+    return np.where(tagged, levels, levels[tagged].mean())
+
+
+def cirtt(query: ItemQuery) -> Scores:
+    """Equations 1 and 4: score(u, i) = Σ over the user's items j of cos(i, j) × BLL(u, j)."""
+    savers = cf.other_savers(query)
+    neighbours = cf.nearest(query, cf.user_cosines(query, savers))
+    votes = cf.neighbour_votes(query, neighbours)
+    candidates = votes.items[query.admits(votes.items)]
+    levels = post_levels(query.profile, query.now, query.settings.decay)
+    scores = cf.weighted_item_cosines(query, candidates, savers, levels)
+    return Scores(candidates, scores, lambda items: _explain(query, items, neighbours.users, savers, levels))
+
+
+def _explain(
+    query: ItemQuery, items: Ints, neighbours: Ints, savers: Links, levels: Floats
+) -> list[list[Clue]]:
+    """For each item: how many neighbours have it, and which of the user's items counts most through them."""
+    saved = query.snapshot.saved(neighbours)
+    have, had = _held(saved, items, len(neighbours)), _held(saved, query.own_items, len(neighbours))
+    shares = have.T @ had * (levels / np.sqrt(np.bincount(savers.row, minlength=len(levels)) + 1))
+    sources = query.profile.posts[::-1][ranking.settle(shares)[:, ::-1].argmax(axis=1)]
+    return [
+        [Clue("saved-with", post=post), Clue("similar-users", int(count))]
+        for post, count in zip(sources.tolist(), have.sum(axis=0), strict=True)
+    ]
+
+
+def _held(saved: Links, items: Ints, users: int) -> Floats:
+    """Users × the given items, with a 1 where the user has the item."""
+    by_number = np.argsort(items)
+    at = by_number[np.minimum(items.searchsorted(saved.column, sorter=by_number), len(items) - 1)]
+    found = items[at] == saved.column
+    held = np.zeros((users, len(items)))
+    held[saved.row[found], at[found]] = 1
+    return held

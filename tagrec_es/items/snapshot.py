@@ -1,0 +1,173 @@
+"""The public posts as sparse arrays: loaded once, then kept current change by change.
+
+It holds hashes, times and checksums, and no text. Posts, users, items, tags and words are each numbered
+from 0. The numbers hold only until the next change, so they must never decide a tie.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from tagrec_es.identity import number
+from tagrec_es.items.arrays import Floats, Groups, Ints, Keys, Links, grown
+from tagrec_es.items.columns import Columns, word_ids
+from tagrec_es.stores.entry import Card
+from tagrec_es.stores.protocol import Changes
+
+T = TypeVar("T")
+
+_GONE = -1
+
+
+class Snapshot:
+    """Every `by_*` group lists posts, oldest first, with ties in the order of their ids."""
+
+    def __init__(self, cards: Iterable[Card]) -> None:
+        self._build(Columns.of(cards))
+
+    def savers(self, items: Ints, last: int | None = None) -> Links:
+        """Items × users."""
+        return self.by_item.gather(items, last).to(self.user)
+
+    def saved(self, users: Ints, last: int | None = None) -> Links:
+        """Users × items."""
+        return self.by_user.gather(users, last).to(self.item)
+
+    def item_tags(self, items: Ints, last: int | None = None) -> Links:
+        """Items × tags, with a cell for each use on the items' posts, or on their `last` few."""
+        posts = self.by_item.gather(items, last)
+        tags = self.tags_of.gather(posts.column)
+        return Links(posts.row[tags.row], tags.column)
+
+    def latest(self, groups: Groups, keys: Ints) -> Floats:
+        """The time of each group's newest post."""
+        return self.time[groups.last(keys)]
+
+    def live_posts(self) -> Ints:
+        return np.flatnonzero(self.user[: len(self.posts)] != _GONE)
+
+    def derived(self, compute: Callable[[Snapshot], T]) -> T:
+        """`compute(self)`, kept until the next change: for what a method needs of the whole snapshot."""
+        if compute not in self._derived:
+            self._derived[compute] = compute(self)
+        result: T = self._derived[compute]
+        return result
+
+    def apply(self, changes: Changes) -> None:
+        rows = self.posts.find(list(changes))
+        rows = rows[rows >= 0]
+        rows = rows[self.user[rows] != _GONE]
+        cards = [card for card in changes.values() if card]
+        if not (changed := len(rows) + len(cards)):
+            return
+        self._derived.clear()
+        self._changed += changed
+        # One change costs about what a hundred posts cost to rebuild, and leaves a little waste behind.
+        if changed > 50 + self.size // 100 or self._changed > 1_000 + self.size // 50:
+            self.user[rows] = _GONE
+            self._build(self._columns().joined(Columns.of(cards)))
+            return
+        for row in rows.tolist():
+            self._remove(row)
+        for card in cards:
+            self._add(card)
+
+    def compact(self) -> None:
+        """Lets go of the hashes that only removed posts had."""
+        if self._changed:
+            self._build(self._columns())
+
+    def _build(self, columns: Columns) -> None:
+        by_id = np.argsort(columns.ids)
+        self.size = len(by_id)
+        """The number of posts."""
+        self.posts = Keys(columns.ids[by_id])
+        self.users, self.user = _numbered(columns.users[by_id])
+        self.items, self.item = _numbered(columns.items[by_id])
+        self.time, self.title = columns.times[by_id], columns.titles[by_id]
+        oldest_first = np.argsort(self.time, kind="stable").astype(np.int32)
+        self.by_user = Groups.of(self.user[oldest_first], oldest_first, len(self.users))
+        self.by_item = Groups.of(self.item[oldest_first], oldest_first, len(self.items))
+        self.tags, self.tags_of, self.by_tag = _features(
+            columns.tag_counts, columns.tags, by_id, oldest_first
+        )
+        self.words, self.words_of, self.by_word = _features(
+            columns.word_counts, columns.words, by_id, oldest_first
+        )
+        histories = self.by_user.gather(np.arange(len(self.users)))
+        self.place = np.zeros(self.size, np.int32)
+        """Each post's place in its user's list."""
+        self.place[histories.column] = np.arange(self.size) - histories.row.searchsorted(histories.row)
+        self._derived: dict[object, Any] = {}
+        self._changed = 0
+
+    def _columns(self) -> Columns:
+        rows = self.live_posts()
+        return Columns(
+            self.posts.ids[rows],
+            self.users.ids[self.user[rows]],
+            self.items.ids[self.item[rows]],
+            self.time[rows],
+            self.title[rows],
+            self.tags_of.sizes[rows],
+            self.tags.ids[self.tags_of.gather(rows).column],
+            self.words_of.sizes[rows],
+            self.words.ids[self.words_of.gather(rows).column],
+        )
+
+    def _add(self, card: Card) -> None:
+        row = self.posts.add(card.id)
+        for column in ("user", "item", "time", "title", "place"):
+            setattr(self, column, grown(getattr(self, column), row + 1))
+        self.user[row], self.item[row] = self.users.add(card.user), self.items.add(card.item)
+        self.time[row], self.title[row] = card.time, card.title
+        self.tags_of.assign(row, [self.tags.add(number(tag)) for tag in card.tags])
+        self.words_of.assign(row, [self.words.add(word) for word in word_ids(card.keywords)])
+        for groups, key in self._memberships(row):
+            groups.insert(key, row, partial(self._place_of, row))
+        self._renumber(self.user[row])
+        self.size += 1
+
+    def _remove(self, row: int) -> None:
+        for groups, key in self._memberships(row):
+            groups.delete(key, self._place_of(row, groups[key]))
+        self._renumber(self.user[row])
+        self.tags_of.assign(row, [])
+        self.words_of.assign(row, [])
+        self.user[row] = _GONE
+        self.item[row] = self.time[row] = self.title[row] = 0
+        self.size -= 1
+
+    def _memberships(self, row: int) -> Iterator[tuple[Groups, int]]:
+        yield self.by_user, int(self.user[row])
+        yield self.by_item, int(self.item[row])
+        yield from ((self.by_tag, tag) for tag in self.tags_of[row].tolist())
+        yield from ((self.by_word, word) for word in self.words_of[row].tolist())
+
+    def _place_of(self, row: int, group: Ints) -> int:
+        if not len(group) or self.time[group[-1]] < self.time[row]:
+            return len(group)
+        time, ids = self.time, self.posts.ids
+        return bisect_left(group, (time[row], ids[row]), key=lambda each: (time[each], ids[each]))
+
+    def _renumber(self, user: int) -> None:
+        history = self.by_user[user]
+        self.place[history] = np.arange(len(history))
+
+
+def _numbered(ids: Ints) -> tuple[Keys, Ints]:
+    distinct, numbers = np.unique(ids, return_inverse=True)
+    return Keys(distinct.astype(np.int64, copy=False)), numbers.astype(np.int32)
+
+
+def _features(counts: Ints, ids: Ints, by_id: Ints, oldest_first: Ints) -> tuple[Keys, Groups, Groups]:
+    """Tags or words: their numbering, each post's, and each one's posts."""
+    keys, numbers = _numbered(ids)
+    of_post = Groups(counts[by_id], Groups(counts, numbers).gather(by_id).column)
+    uses = of_post.gather(oldest_first)
+    return keys, of_post, Groups.of(uses.column, oldest_first[uses.row], len(keys))
