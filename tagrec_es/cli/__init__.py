@@ -6,9 +6,13 @@ from typing import Any
 
 import click
 
+from tagrec_es.cli.demo import demo
 from tagrec_es.cli.export import export
 from tagrec_es.cli.ingest import ingest
+from tagrec_es.cli.manage import forget, status
 from tagrec_es.cli.output import printable
+from tagrec_es.cli.recommend import recommend, similar
+from tagrec_es.cli.suggest import suggest
 from tagrec_es.errors import TagrecError
 
 
@@ -28,5 +32,5 @@ def main() -> None:
     """Suggest tags for what people save, and items to save next."""
 
 
-main.add_command(ingest)
-main.add_command(export)
+for verb in (demo, ingest, suggest, recommend, similar, export, forget, status):
+    main.add_command(verb)

@@ -6,8 +6,11 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 
 import click
+
+from tagrec_es.results import ItemRecommendation, TagSuggestion
 
 # Control characters, line separators and the marks that reorder a line.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -26,6 +29,11 @@ def note(message: str) -> None:
 
 def print_json(value: object) -> None:
     click.echo(json.dumps(value, default=str))
+
+
+def result_json(result: TagSuggestion | ItemRecommendation) -> dict[str, object]:
+    """A result's fields, each reason with its phrase as `text`."""
+    return asdict(result) | {"reasons": [asdict(each) | {"text": str(each)} for each in result.reasons]}
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:

@@ -72,3 +72,11 @@ def store_options(verb: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_OPTIONS):
         decorated = option(decorated)
     return decorated
+
+
+def either(what: str, argument: str | None, option: str | None) -> str:
+    """A value that may be given as an argument or as an option of the same name."""
+    given = [each for each in (argument, option) if each is not None]
+    if len(given) != 1:
+        raise click.UsageError(f"give one {what}")
+    return given[0]

@@ -1,0 +1,79 @@
+"""`recommend` and `similar`: lists of items."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tagrec_es.cli import output
+from tagrec_es.cli.store import Target, either, store_options
+
+if TYPE_CHECKING:
+    from tagrec_es import ItemRecommendation
+
+_OPTIONS = (
+    click.option("--limit", type=int, default=10, show_default=True, help="The most items."),
+    click.option("--with-tag", "with_tags", multiple=True, help="Only items with this tag. May be repeated."),
+    click.option(
+        "--without-tag", "without_tags", multiple=True, help="No item with this tag. May be repeated."
+    ),
+    click.option("--exclude", multiple=True, metavar="ITEM", help="Not this item. May be repeated."),
+    click.option("--only", multiple=True, metavar="ITEM", help="No items but these. May be repeated."),
+    click.option(
+        "--newer-than", type=click.DateTime(), help="Only items first saved after this time, in UTC."
+    ),
+    output.json_option,
+    store_options,
+)
+
+
+def _list_options(verb: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        verb = option(verb)
+    return verb
+
+
+@click.command()
+@click.argument("name", metavar="[USER]", required=False)
+@click.option("--user", help="The same as USER.")
+@click.option(
+    "--method", help="cirtt, cf-binary, cf-tags, zheng, huang or popular.  [default: the learned ranker]"
+)
+@_list_options
+def recommend(target: Target, name: str | None, user: str | None, as_json: bool, **options: Any) -> None:
+    """Recommend items for a user to save next."""
+    with target.open() as recommender:
+        _print(recommender.recommend_items(either("USER", name, user), **_given(options)), as_json)
+
+
+@click.command()
+@click.argument("name", metavar="[ITEM]", required=False)
+@click.option("--item", help="The same as ITEM.")
+@click.option("--user", help="Leave out what this user has saved.")
+@click.option("--method", help="cirtt: by shared savers alone.  [default: by savers, tags and text]")
+@_list_options
+def similar(target: Target, name: str | None, item: str | None, as_json: bool, **options: Any) -> None:
+    """List the items most like one item."""
+    with target.open() as recommender:
+        _print(recommender.similar_items(either("ITEM", name, item), **_given(options)), as_json)
+
+
+def print_items(found: list[ItemRecommendation], title: str = "") -> None:
+    if not found:
+        output.note("No item fits.")
+        return
+    rows = [(each.item, each.title, f"{each.score:.3g}", "; ".join(map(str, each.reasons))) for each in found]
+    output.print_table(["item", "title", "score", "why"], rows, title)
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value not in (None, ())}
+
+
+def _print(found: list[ItemRecommendation], as_json: bool) -> None:
+    if as_json:
+        output.print_json([output.result_json(each) for each in found])
+    else:
+        print_items(found)

@@ -1,0 +1,126 @@
+"""`suggest`: tags for one post, or for a user's whole backlog."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tagrec_es.cli import output
+from tagrec_es.cli.store import Target, store_options
+from tagrec_es.errors import InputError
+
+if TYPE_CHECKING:
+    from tagrec_es import Recommender, TagSuggestion
+
+_BACKLOG_STEP = 256
+
+
+@click.command()
+@click.argument("words", metavar="[TITLE]", nargs=-1)
+@click.option("--user", help="Whose habits to follow.")
+@click.option("--item", help="The link or id of what is being saved.")
+@click.option("--title", default="", help="The same as TITLE.")
+@click.option("--text", default="", help="A description, an abstract or a body.")
+@click.option("--tag", "tags", multiple=True, help="A tag that is already chosen. May be repeated.")
+@click.option("--untagged", is_flag=True, help="Propose tags for each of the user's untagged posts.")
+@click.option("--apply", is_flag=True, help="With --untagged: store the proposals on those posts.")
+@click.option("--limit", type=int, default=5, show_default=True, help="The most tags for a post.")
+@click.option("--method", help="star, star-literal, bll, autotag or popular.  [default: the learned ranker]")
+@click.option("--prefix", help="Complete what was typed.")
+@click.option("--only-mine", is_flag=True, help="Only tags that the user has used.")
+@click.option("--new-tags", is_flag=True, help="Also offer words that are nobody's tag yet.")
+@click.option("--allow", multiple=True, help="Suggest no tags but these. May be repeated.")
+@click.option("--deny", multiple=True, help="Never suggest this tag. May be repeated.")
+@click.option(
+    "--alias", multiple=True, metavar="TAG=TARGET", help="Count one tag as another. May be repeated."
+)
+@click.option("--min-score", type=float, help="Leave out tags that score less.")
+@click.option("--min-users", type=int, help="The fewest people behind a tag that is not the user's own.")
+@output.json_option
+@store_options
+def suggest(
+    target: Target,
+    words: tuple[str, ...],
+    user: str | None,
+    item: str | None,
+    title: str,
+    text: str,
+    tags: tuple[str, ...],
+    untagged: bool,
+    apply: bool,
+    limit: int,
+    alias: tuple[str, ...],
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Suggest tags for a post."""
+    if not all("=" in each for each in alias):
+        raise InputError("--alias takes TAG=TARGET")
+    options: dict[str, Any] = {name: value for name, value in given.items() if value} | {"limit": limit}
+    options["aliases"] = dict(each.split("=", 1) for each in alias)
+    title = " ".join([title, *words]).strip()
+    described = title or text or item or tags
+    if untagged and (user is None or described):
+        raise click.UsageError("--untagged takes --user, and no title, text, item or tag")
+    if apply and not untagged:
+        raise click.UsageError("--apply goes with --untagged")
+    if not (described or user or given["prefix"]):
+        raise click.UsageError("give a title, or any of --text, --item, --tag, --prefix and --user")
+    with target.open() as recommender:
+        if untagged and user:
+            _backlog(recommender, user, options, apply, as_json)
+            return
+        found = recommender.suggest_tags(user=user, item=item, title=title, text=text, tags=tags, **options)
+    if as_json:
+        output.print_json([output.result_json(each) for each in found])
+    else:
+        print_tags(found)
+
+
+def print_tags(found: list[TagSuggestion], title: str = "") -> None:
+    if not found:
+        output.note("No tag fits.")
+        return
+    rows = [(each.tag, f"{each.score:.2f}", "; ".join(map(str, each.reasons))) for each in found]
+    output.print_table(["tag", "score", "why"], rows, title)
+
+
+def _backlog(
+    recommender: Recommender, user: str, options: dict[str, Any], apply: bool, as_json: bool
+) -> None:
+    posts = [post for post in recommender.posts(user) if not post.tags]
+    found: list[list[TagSuggestion]] = []
+    with output.progress() as report:
+        for at in range(0, len(posts), _BACKLOG_STEP):
+            report("Suggesting tags", at, len(posts))
+            found += recommender.suggest_tags_many(posts[at : at + _BACKLOG_STEP], **options)
+    proposals = list(zip(posts, found, strict=True))
+    if as_json:
+        output.print_json(
+            [
+                {"item": p.item, "title": p.title, "tags": list(map(output.result_json, tags))}
+                for p, tags in proposals
+            ]
+        )
+    elif proposals:
+        rows = [
+            (p.item, p.title, ", ".join(f"{t.tag} ({t.score:.2f})" for t in tags)) for p, tags in proposals
+        ]
+        output.print_table(["item", "title", "tags"], rows)
+    tagged = [(post, [each.tag for each in tags]) for post, tags in proposals if tags]
+    if apply and tagged:
+        # A tag that its owner has only used in private must not be published by a proposal.
+        hidden = {tag for post in recommender.posts(user) for tag in post.tags if tag not in post.public_tags}
+        hidden -= {tag for post in recommender.posts(user) if hidden for tag in post.public_tags}
+        recommender.add(
+            replace(
+                post,
+                tags=tuple(tags),
+                private_tags=() if post.private else tuple(t for t in tags if t in hidden),
+            )
+            for post, tags in tagged
+        )
+    done = "were tagged" if apply else "have a proposal"
+    output.note(f"{len(tagged):,} of {len(posts):,} untagged posts {done}.")
