@@ -163,6 +163,7 @@ def _print_preview(posts: Sequence[Post]) -> None:
 def _describe(
     summary: _Summary, readings: Sequence[Reading], *, dry_run: bool, public: bool, user: str | None
 ) -> Iterator[str]:
+    yield f"Read as {', '.join(dict.fromkeys(name for reading in readings for name in reading.formats))}."
     count = summary.read if dry_run else summary.stored
     line = f"{'Would store' if dry_run else 'Stored'} {count:,} post{'s' * (count != 1)}"
     if summary.replaced or summary.unchanged:

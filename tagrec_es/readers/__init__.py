@@ -1,7 +1,7 @@
 """Reads posts from the files that people have. The format is told from the content.
 
-`files` turns a source into text, a format's module turns that into raw records, `cleaning` makes each
-a `Post`, `merging` joins the records of one post, and `reading` keeps account of it all.
+`sources` finds the files, `files` gives their text, a module in `formats.FORMATS` turns that into records,
+`cleaning` makes each a `Post`, `merging` joins the records of one post, and `reading` keeps the account.
 """
 
 from tagrec_es.readers.reading import Counts, Reading, RecordsRejectedError, read_posts

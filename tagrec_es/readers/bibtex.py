@@ -78,13 +78,15 @@ def _blanked(comment: re.Match[str]) -> str:
 def _entry(line: int, fields: Mapping[str, str], options: Options) -> Entry:
     title = ": ".join(filter(None, (decode(fields.get(name, "")) for name in ("title", "subtitle"))))
     year = fields.get("year") or fields.get("date", "")
+    # In an entry copied from dblp, the timestamp is that of dblp's own record.
+    saved = (name for name in _TIME_FIELDS if name != "timestamp" or "bibsource" not in fields)
     return Entry(
         line,
         item=work_item(literal(fields.get("doi", "")), _link(fields), title, year),
         tags=[tag for name in _KEYWORD_FIELDS if name in fields for tag in _keywords(fields, name, options)],
         title=title,
         text=decode(fields.get("abstract", "")),
-        time=next((fields[name] for name in _TIME_FIELDS if name in fields), None),
+        time=next((fields[name] for name in saved if name in fields), None),
         folders=[decode(group) for group in _split(fields.get("groups", ""), ",")],
     )
 

@@ -61,7 +61,7 @@ def read(file: File, options: Options) -> Iterator[Record]:
         match mark.lastgroup:
             case "folder":
                 heading = unescape(_TITLE_END.split(body, 1)[0])
-            case "open" if heading or not lists:
+            case "open":
                 lists.append(heading)
                 heading = ""
                 if len(lists) > limits.MAX_NESTING:
@@ -102,6 +102,7 @@ def _bookmark(line: int, body: str, options: Options, *, is_last: bool) -> Entry
         raise InputError("the bookmark is cut short")
     text = description[0] if description else attributes.get("description", "")
     tags = attributes.get("tags", "")
+    time = attributes.get("add_date") or attributes.get("time_added", "")
     separator = options.tag_separator
     return Entry(
         line,
@@ -111,7 +112,7 @@ def _bookmark(line: int, body: str, options: Options, *, is_last: bool) -> Entry
         else split_tags(unescape(tags), separator),
         title=unescape(title),
         text=unescape(_STRUCTURE.sub("\n", text)),
-        time=attributes.get("add_date") or attributes.get("time_added"),
+        time=int(time) if re.fullmatch(r"-?[0-9]{1,19}", time) else time,
         private=says_private("private", attributes.get("private", "")),
         link=True,
     )

@@ -19,10 +19,12 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _MARKERS = {"linkding:bookmarks.archived", "linkding:archived", "system:unfiled"}
 
 
+def encoding_name(encoding: str) -> str:
+    return encoding.replace("_", "-").upper()
+
+
 def undecodable(encoding: str) -> str:
-    return (
-        f"it has bytes that are not {encoding.replace('_', '-').upper()}; --encoding names another encoding"
-    )
+    return f"it has bytes that are not {encoding_name(encoding)}; --encoding names another encoding"
 
 
 def to_post(entry: Entry, time: datetime | None, options: Options, encoding: str) -> Post | Skipped:

@@ -28,12 +28,14 @@ _NAMES = {
     "public": "public ispublic shared isshared visibility",
     "private_tags": "privatetags",
     "folder": "folder folders collection",
+    "status": "status state access",
 }
-FIELDS = tuple(_NAMES)
+FIELDS = tuple(field for field in _NAMES if field != "status")
 _KNOWN = {field: names.split() for field, names in _NAMES.items()}
 _LINKS = _KNOWN["item"][1 : _KNOWN["item"].index("itemid")]
-_MANY = ("text", "private", "public")  # Every column of these counts, not only the likeliest.
+_MANY = ("text", "private", "public", "status")  # Every column of these counts, not only the likeliest.
 
+_PRIVATE_WORDS = {"private", "hidden", "secret", "unlisted", "friends", "draft"}
 _YES = {"1", "1.0", "true", "t", "yes", "y", "on", "x", "ja", "oui", "wahr", "vrai", "verdadero"}
 _NO = {
     "0",
@@ -67,7 +69,9 @@ class Columns:
         self.names = set(plain)
         chosen = {field: plain_name(name) for field, name in options.columns.items()}
         self.missing = [options.columns[field] for field, name in chosen.items() if name not in plain]
-        self._pinboard = "href" in plain and "title" not in plain and "description" in plain
+        self._pinboard = (
+            "href" in plain and "title" not in plain and bool(self.names & {"description", "extended"})
+        )
         if self._pinboard:
             chosen.setdefault("title", "description")
         self.at: dict[str, list[int]] = {}
@@ -83,7 +87,8 @@ class Columns:
             if found:
                 repeats = [at for at in found if plain[at] == plain[found[0]] and field in ("tag", "tags")]
                 self.at[field] = found if field in _MANY else repeats or found[:1]
-        if "tags" in self.at and "tag" not in chosen:
+        # Beside a browser's guid, a keyword is a short cut for the address bar.
+        if ("tags" in self.at or "guid" in self.names) and "tag" not in chosen:
             self.at.pop("tag", None)
         elif "tags" not in chosen and (
             numbered := [at for at, name in enumerate(plain) if _is_numbered(name)]
@@ -103,7 +108,7 @@ class Columns:
             return SPACE
         if {"timeadded", "status"} <= self.names:  # Pocket
             return "|"
-        if {"manualtags"} <= self.names:  # Zotero
+        if "manualtags" in self.names:  # Zotero
             return ";"
         if {"excerpt", "cover"} <= self.names or self.names & {
             "privatetags",
@@ -148,6 +153,8 @@ class Columns:
                 entry.time = value
             case "private" | "public":
                 entry.private |= says_private(field, value)
+            case "status":  # It may be about anything, such as being read, so only these words count.
+                entry.private |= str(value).strip().casefold() in _PRIVATE_WORDS
             case "folder":
                 entry.folders = value.split("/") if isinstance(value, str) else ()
 
@@ -178,7 +185,7 @@ def _tag_name(tag: object) -> object:
 def _text(what: str, value: object) -> str:
     if isinstance(value, str):
         return value
-    if value is None or value is False:
+    if value is None or value is False or value != value:  # The last is NaN.
         return ""
     if isinstance(value, (int, float)) and value is not True:
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
@@ -188,8 +195,8 @@ def _text(what: str, value: object) -> str:
 def says_private(field: str, value: object) -> bool:
     """Whether a `private` or `public` field makes its post private. An empty one is a no."""
     word = str(value).strip().casefold()
-    if word in ("private", "hidden", "secret", "unlisted", "friends", "public", "shared"):
-        return word not in ("public", "shared")
+    if word in _PRIVATE_WORDS or word in ("public", "shared"):
+        return word in _PRIVATE_WORDS
     if word in _YES or word in _NO:
         return (word in _YES) == (field == "private")
     raise InputError(f"{shown(value)} does not say whether the post is {field}; write yes or no")

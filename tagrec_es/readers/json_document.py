@@ -8,13 +8,16 @@ from collections.abc import Iterator
 
 from tagrec_es.readers import limits
 from tagrec_es.readers.files import File
-from tagrec_es.readers.json_objects import TOO_DEEP, Objects
+from tagrec_es.readers.json_objects import TOO_DEEP, Objects, invalid
 from tagrec_es.readers.records import Options, Record, Rejected
 
 NAME = "JSON"
 
-_START = re.compile(r'\s*+(?:\[\s*+(?:[\[\]{"]|null|[\d.]+\s*,|$)|\{\s*+["}])')
-_BETWEEN = re.compile(r"[\s,\[\]]*+")
+_COMMENT = r"(?://|#|```).*+"
+_START = re.compile(rf'(?:\s|{_COMMENT})*+(?:\[\s*+(?:[\[\]{{"]|null|[\d.]+\s*[,\]]|$)|\{{\s*+["}}])')
+_BETWEEN = re.compile(rf"(?:[\s,\[\]]++|{_COMMENT})*+")
+_ENVELOPE = re.compile(r'\{\s*+"[^{}\[]*+(?=\[\s*+\{)')
+_BEFORE_NEXT = re.compile(r"\}\s*+,\s*+(?=\{)|\n(?=\{)")
 _MOST_FAILURES = 1_000  # Each costs a pass over the text before it.
 
 
@@ -27,35 +30,31 @@ def read(file: File, options: Options) -> Iterator[Record]:
     text = file.text()
     objects = Objects(file, options)
     decode = json.JSONDecoder(strict=False).raw_decode
-    position, counted, line, open_lists = 0, 0, 1, 0
-    opening, failures = None, 0
-    while True:
-        between = _BETWEEN.match(text, position)
-        assert between is not None
+    position, counted, line, open_lists, failures = 0, 0, 1, 0, 0
+    while between := _BETWEEN.match(text, position):
         open_lists += between[0].count("[") - between[0].count("]")
-        if open_lists > limits.MAX_NESTING:
-            yield Rejected(file.name, line, TOO_DEEP)
-            return
         if (position := between.end()) == len(text):
             break
         line, counted = line + text.count("\n", counted, position), position
-        if opening is None and (first_key := re.compile(r'\{\s*"\w+"').match(text, position)):
-            opening = re.compile(re.escape(first_key[0]))
         try:
+            if open_lists > limits.MAX_NESTING:
+                raise RecursionError
             value, position = decode(text, position)
-        except (ValueError, RecursionError) as error:
-            cause = f"it is not valid JSON ({getattr(error, 'msg', error)})"
-            reason = TOO_DEEP if isinstance(error, RecursionError) else cause
-            # The next member is the next thing that starts as the first one did.
+        except RecursionError:
+            yield Rejected(file.name, line, f"{TOO_DEEP}; nothing after it was read")
+            return
+        except ValueError as error:
+            if not open_lists and (envelope := _ENVELOPE.match(text, position)):
+                position = envelope.end()  # The fault is somewhere in the list that this object wraps.
+                continue
             failures += 1
-            hopeless = failures >= _MOST_FAILURES or isinstance(error, RecursionError)
-            following = None if hopeless or not opening else opening.search(text, position + 1)
-            if not following:
-                rest = "" if text.find("{", position + 1) < 0 else "; nothing after it could be read"
-                yield Rejected(file.name, getattr(error, "lineno", line) if rest else line, reason + rest)
+            following = _BEFORE_NEXT.search(text, position)
+            if following is None or failures == _MOST_FAILURES:
+                unread = text.find("{", position + 1) >= 0
+                yield Rejected(file.name, line, invalid(error) + "; nothing after it was read" * unread)
                 return
-            yield Rejected(file.name, line, reason)
-            position = following.start()
+            yield Rejected(file.name, line, invalid(error))
+            position = following.end()
         else:
             yield from objects.read(line, value)
     if open_lists > 0:

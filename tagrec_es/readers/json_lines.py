@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from datetime import datetime
@@ -9,14 +10,13 @@ from datetime import datetime
 import msgspec
 
 from tagrec_es.post import Post
-from tagrec_es.readers.cleaning import undecodable
 from tagrec_es.readers.files import File
-from tagrec_es.readers.json_objects import TOO_DEEP, Objects
+from tagrec_es.readers.json_objects import TOO_DEEP, Objects, invalid
 from tagrec_es.readers.records import Options, Record, Rejected
 
 NAME = "JSON Lines"
 
-_OBJECT_LINE = re.compile(r'^[ \t]*\{\s*".*\}[ \t]*$', re.MULTILINE)
+_OBJECT_LINE = re.compile(r'\s*\{\s*"\w.*\}\s*')
 _LARGEST_SECONDS = 1e11  # Past this, a number counts a finer unit.
 
 
@@ -32,13 +32,13 @@ class _Own(msgspec.Struct, forbid_unknown_fields=True, gc=False):
 
 
 def recognises(head: str) -> bool:
-    first, _, rest = head.lstrip().partition("\n")
-    if first.startswith("[") or first.rstrip().endswith(("{", "[")):
+    first, line_end, rest = head.lstrip().partition("\n")
+    if first.startswith("[") or (line_end and first.rstrip().endswith(("{", "["))):
         return False
     if first.startswith("{") and (not rest.strip() or first.rstrip().endswith("}")):
         return True
-    # The first line may be a damaged one, or a comment.
-    return _OBJECT_LINE.match(rest.lstrip()) is not None
+    # The first lines may be damaged ones, or comments.
+    return any(map(_OBJECT_LINE.fullmatch, rest.split("\n", 4)[:4])) and not first.rstrip().endswith(",")
 
 
 def read(file: File, options: Options) -> Iterator[Record]:
@@ -59,11 +59,9 @@ def read(file: File, options: Options) -> Iterator[Record]:
         if not (line := line.strip().lstrip("\ufeff")):
             continue
         try:
-            value = msgspec.json.decode(line)
-        except UnicodeError:
-            yield Rejected(file.name, number, undecodable(file.encoding))
-        except msgspec.DecodeError as error:
-            yield Rejected(file.name, number, f"it is not valid JSON ({error})")
+            value = json.loads(line, strict=False)
+        except ValueError as error:
+            yield Rejected(file.name, number, invalid(error))
         except RecursionError:
             yield Rejected(file.name, number, TOO_DEEP)
         else:

@@ -5,19 +5,29 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from json import JSONDecodeError
 from typing import Any
 
 from tagrec_es.errors import InputError
 from tagrec_es.readers import limits
-from tagrec_es.readers.columns import Columns
+from tagrec_es.readers.columns import Columns, plain_name
 from tagrec_es.readers.files import File
-from tagrec_es.readers.records import Entry, Options, Record, Rejected, shown
+from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected, shown
 from tagrec_es.readers.tag_lists import evident_separator
 
 TOO_DEEP = f"it is nested more than the limit of {limits.MAX_NESTING} levels deep"
 
-_KEY = re.compile(r'"([\w -]{1,100})"\s*:')
+_KEY = re.compile(r'"([^"\\\n]{1,100})"\s*:')
 _TAGS_AS_TEXT = re.compile(r'"(?:tags|keywords|labels)"\s*:\s*"([^"\\]*)"', re.IGNORECASE)
+
+
+def invalid(error: ValueError) -> str:
+    cause = (
+        error.msg.removesuffix(" at").removesuffix(" starting")
+        if isinstance(error, JSONDecodeError)
+        else error
+    )
+    return f"it is not valid JSON ({cause})"
 
 
 class Objects:
@@ -28,6 +38,11 @@ class Objects:
         self._options = options
         self._columns = lru_cache(maxsize=256)(self._columns_of)
         self._names_users = "user" in Columns(list(set(_KEY.findall(file.head))), options).at
+        # A mistyped key must not pass for one that is absent: it may be the one that marks posts private.
+        for name in options.columns.values():
+            keys = (key for chunk in file.chunks() for key in _KEY.findall(chunk))
+            if not any(plain_name(key) == plain_name(name) for key in keys):
+                raise FileError(file.name, None, f"no object has the key {name!r}")
         self._separator = evident_separator(_TAGS_AS_TEXT.findall(file.head))
 
     def read(self, line: int, value: object) -> Iterator[Record]:
@@ -60,10 +75,27 @@ class Objects:
             if "item" in self._columns(tuple(value)).at and not self._is_envelope(value):
                 yield value, folders
                 return
+            if holder := self._link_holder(value):
+                outer = {key: each for key, each in value.items() if each or key not in value[holder]}
+                outer.pop(holder, None)
+                yield value[holder] | outer, folders
+                return
             if "children" in value and isinstance(name := value.get("title") or value.get("name"), str):
                 folders = (*folders, name)
             for each in value.values():
                 yield from self._walk(each, folders, depth + 1)
+
+    def _link_holder(self, value: dict[str, Any]) -> str | None:
+        """The key under which a post keeps its link, as in `{"tags": [], "content": {"url": ""}}`."""
+        if self._columns(tuple(value)).at.keys() & {"tags", "user", "time"} and "children" not in value:
+            for key, each in value.items():
+                if (
+                    plain_name(key) != "user"
+                    and isinstance(each, dict)
+                    and "item" in self._columns(tuple(each)).at
+                ):
+                    return key
+        return None
 
     def _is_envelope(self, value: dict[str, Any]) -> bool:
         """Whether the object's own link is that of a feed or a folder, whose posts it lists."""

@@ -54,7 +54,7 @@ def decode(latex: str) -> str:
 def literal(field: str) -> str:
     """A link or a DOI, where LaTeX means nothing but some programs escape characters all the same."""
     field = re.sub(r"\\url\b|\\~\{\}|\\textasciitilde\b", lambda match: "~" * (match[0] != "\\url"), field)
-    return re.sub(r"\\(?=[_%&#$~])|[{}]|\s*\n\s*", "", field).strip()
+    return "".join(map(str.strip, re.sub(r"\\(?=[_%&#$~])|[{}]", "", field).splitlines()))
 
 
 def _without_macros(latex: str) -> str:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
 
 import msgspec
 
-from tagrec_es.errors import InputError
-from tagrec_es.identity import post_id
+from tagrec_es import checks
+from tagrec_es.identity import canonical_item, post_id, tag_key
 from tagrec_es.post import Post
 from tagrec_es.readers.records import Rejected
 
@@ -43,7 +44,7 @@ class Merger:
 
     def add(self, part: Post, file: str, line: int) -> None:
         row = (
-            post_id(part.user, part.item),
+            post_id(part.user, canonical_item(part.item)),
             self._files.setdefault(file, len(self._files)),
             line,
             _encode(part),
@@ -53,35 +54,44 @@ class Merger:
     def __iter__(self) -> Iterator[Post | Rejected]:
         files = list(self._files)
         self._db.execute("CREATE INDEX by_id ON parts (id)")
-        for _, rows in groupby(self._db.execute(_BY_FIRST_MENTION), itemgetter(0)):
-            post = None
+        for _, group in groupby(self._db.execute(_BY_FIRST_MENTION), itemgetter(0)):
+            rows = iter(group)
+            post, union = _decode(next(rows)[3]), None
             for _, file, line, packed in rows:
-                part = _decode(packed)
-                if post is None:
-                    post = part
-                    continue
-                try:
-                    post = merge(post, part)
+                union = union or _Union(post)
+                if union.add(_decode(packed)):
                     self.merged += 1
-                except InputError as error:
-                    # Its tags do not fit, but what it says about privacy still holds.
-                    post = merge(
-                        post, Post(part.user, part.item, private=part.private or bool(part.private_tags))
-                    )
-                    yield Rejected(files[file], line, str(error))
-            assert post is not None
-            yield post
+                else:
+                    reason = f"its tags would take the post past the limit of {checks.MAX_TAGS:,}"
+                    yield Rejected(files[file], line, reason)
+            yield union.post() if union else post
 
 
-def merge(first: Post, second: Post) -> Post:
-    """All their tags, the first title and text, the earlier time, and the greater privacy."""
-    return Post(
-        first.user,
-        first.item,
-        first.tags + second.tags,
-        first.title or second.title,
-        first.text or second.text,
-        min((post.time for post in (first, second) if post.time), default=None),
-        first.private or second.private,
-        first.private_tags + second.private_tags,
-    )
+class _Union:
+    """Parts of one post: all their tags, the first title and text, the earliest time, the most privacy."""
+
+    def __init__(self, first: Post) -> None:
+        self._first = first
+        self._tags: dict[str, str] = {}
+        self._hidden: set[str] = set()
+        self._title = self._text = ""
+        self._time: datetime | None = None
+        self._private = False
+        self.add(first)
+
+    def add(self, part: Post) -> bool:
+        """Says whether the part's tags fit. What it marks private counts either way."""
+        self._private |= part.private
+        self._hidden.update(map(tag_key, part.private_tags))
+        new = {key: tag for tag in part.tags if (key := tag_key(tag)) not in self._tags}
+        if len(self._tags) + len(new) > checks.MAX_TAGS:
+            return False
+        self._tags |= new
+        self._title, self._text = self._title or part.title, self._text or part.text
+        self._time = min(filter(None, (self._time, part.time)), default=None)
+        return True
+
+    def post(self) -> Post:
+        user, item, tags = self._first.user, self._first.item, list(self._tags.values())
+        hidden = [tag for key, tag in self._tags.items() if key in self._hidden]
+        return Post(user, item, tags, self._title, self._text, self._time, self._private, hidden)

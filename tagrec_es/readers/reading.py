@@ -15,12 +15,12 @@ from typing import get_args
 from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
-from tagrec_es.readers.cleaning import to_post
+from tagrec_es.readers.cleaning import encoding_name, to_post
 from tagrec_es.readers.columns import FIELDS
-from tagrec_es.readers.files import Source, name_of, open_files
 from tagrec_es.readers.formats import Part, plan
 from tagrec_es.readers.merging import Merger
 from tagrec_es.readers.records import DateOrder, Entry, FileError, Options, Rejected, Skipped
+from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.readers.tag_lists import named_separator
 from tagrec_es.readers.times import AmbiguousDateError, evident_order, parse_time
 
@@ -56,10 +56,10 @@ class RecordsRejectedError(InputError):
 
 
 class Reading:
-    """The posts of one source. Each iteration reads it afresh, and keeps these attributes up to date.
+    """The posts of one source. A path is read afresh by each iteration, and a stream only once.
 
-    `counts` tallies the records, `rejected` holds the first thousand bad ones, `formats` names what was
-    found, and `personal` says whether any of it was one person's export.
+    As it goes, `counts` tallies the records, `rejected` holds the first thousand bad ones, `formats` names
+    what was found, and `personal` says whether any of it was one person's export.
     """
 
     def __init__(
@@ -116,9 +116,7 @@ class Reading:
                     else:
                         yield part
                 for file in files:
-                    if file.damage:
-                        reason = f"it is cut short or damaged, and was read only that far ({file.damage})"
-                        yield Rejected(file.name, None, reason)
+                    yield from file.losses()
                 yield from merger
                 self.counts.merged = merger.merged
         except sqlite3.OperationalError as error:
@@ -126,8 +124,11 @@ class Reading:
 
     def _read(self, part: Part, merger: Merger) -> Iterator[Post | Rejected | Skipped]:
         file, options = part.file, self._options
-        if part.format not in self.formats:
-            self.formats.append(part.format)
+        found = (
+            part.format if file.encoding == "utf_8" else f"{part.format} in {encoding_name(file.encoding)}"
+        )
+        if found not in self.formats:
+            self.formats.append(found)
 
         @cache
         def date_order() -> DateOrder | None:

@@ -21,11 +21,14 @@ _MYSQL_ESCAPED = {"N": "", "0": "", "n": "\n", "r": "\r", "t": "\t"}
 
 
 def quoted_rows(
-    file: File, delimiter: str, lines: Iterable[str] | None = None
+    file: File, delimiter: str, lines: Iterable[str], width: int = 0
 ) -> Iterator[tuple[int, list[str]] | Rejected]:
-    """Each row that is not blank, with its first line's number, under the quoting rules of CSV."""
+    """Each row that is not blank, with its first line's number, under the quoting rules of CSV.
+
+    A last row with no line end and fewer than `width` cells was cut short.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), _LARGEST_CELL))
-    source = iter(file.lines() if lines is None else lines)
+    source = iter(lines)
     again: deque[str] = deque()
     taken: list[str] = []
 
@@ -39,7 +42,8 @@ def quoted_rows(
         try:
             for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True):
                 if any(map(str.strip, cells)):
-                    yield number, cells
+                    cut = len(cells) < width and not taken[-1].endswith(("\n", "\r"))
+                    yield Rejected(file.name, number, "the file ends in mid-row") if cut else (number, cells)
                 number += len(taken)
                 taken.clear()
             return

@@ -42,8 +42,12 @@ def read(file: File, options: Options) -> Iterator[Record]:
     if columns.separator is None and "tags" in columns.at:
         columns.separator = _find_separator(file, header)
     own = columns.names >= _OWN_COLUMNS
+    ids = [at for at, name in enumerate(header.cells) if plain_name(name).endswith("id")]
     # Some programs leave off a row's empty last cells. That is never taken to mean "public".
-    needed = max(at for field in ("user", "item", "private") for at in columns.at.get(field, [0])) + 1
+    needed = (
+        max(at for field in ("user", "item", "private", "private_tags") for at in columns.at.get(field, [0]))
+        + 1
+    )
     for row in _body(file, header):
         if isinstance(row, Rejected):
             yield row
@@ -54,7 +58,9 @@ def read(file: File, options: Options) -> Iterator[Record]:
             continue
         cells += [""] * (width - len(cells))
         try:
-            entry = columns.entry(line, [_GUARD.sub("", cell) for cell in cells] if own else cells)
+            entry = columns.entry(
+                line, [_GUARD.sub("", cell) for cell in cells] if own else _tidied(cells, ids)
+            )
         except InputError as error:
             yield Rejected(file.name, line, str(error))
         else:
@@ -62,20 +68,32 @@ def read(file: File, options: Options) -> Iterator[Record]:
             yield entry
 
 
+def _tidied(cells: list[str], ids: list[int]) -> list[str]:
+    """Undoes what spreadsheets and data frames do: no-break spaces, and ids written as `12.0`."""
+    cells = [cell.replace("\xa0", " ") for cell in cells]
+    for at in ids:
+        if cells[at].endswith(".0") and cells[at][:-2].isdigit():
+            cells[at] = cells[at][:-2]
+    return cells
+
+
 def _body(file: File, header: _Header) -> Iterator[tuple[int, list[str]] | Rejected]:
     """The rows under the header, less its repeats in files that were joined end to end."""
-    for row in quoted_rows(file, header.delimiter):
+    for row in quoted_rows(file, header.delimiter, file.lines(), len(header.cells)):
         if isinstance(row, Rejected):
             if row.line and row.line > header.line:
                 yield row
-        elif row[0] > header.line and not (
-            row[1][1:] == header.cells[1:] and _same_start(row[1], header.cells)
-        ):
+        elif row[0] > header.line and not _repeats(row[1], header):
             yield row
 
 
-def _same_start(cells: list[str], header: list[str]) -> bool:
-    return plain_name(cells[0]) == plain_name(header[0])
+def _repeats(cells: list[str], header: _Header) -> bool:
+    """The first cell may start with a byte-order mark."""
+    return (
+        bool(header.line)
+        and cells[1:] == header.cells[1:]
+        and plain_name(cells[0]) == plain_name(header.cells[0])
+    )
 
 
 def _find_header(file: File, options: Options) -> _Header:
@@ -90,10 +108,21 @@ def _find_header(file: File, options: Options) -> _Header:
     usable = [each for each in candidates if "item" in each.columns.at and not each.columns.missing]
     if usable:
         return max(usable, key=lambda each: (len(each.columns.at), -each.line))
+    if candidates and options.columns and all(map(str.isdecimal, options.columns.values())):
+        # Columns that are named by number are those of a table with no header.
+        first = max(candidates, key=lambda each: (-each.line, len(each.cells)))
+        numbers = [str(at) for at in range(1, len(first.cells) + 1)]
+        candidates = [_Header(0, first.delimiter, numbers, Columns(numbers, options))]
+        if "item" in candidates[0].columns.at and not candidates[0].columns.missing:
+            return candidates[0]
     likeliest = max(
         candidates, key=lambda each: (len(each.columns.at), len(each.cells), -each.line), default=None
     )
-    if likeliest is None or (len(likeliest.cells) < 2 and not options.columns):
+    if (
+        likeliest is None
+        or file.head.lstrip().startswith("<")
+        or (len(likeliest.cells) < 2 and not options.columns)
+    ):
         raise FileError(
             file.name, None, "it is not bookmark HTML, JSON, BibTeX, a known dump or a table with a header"
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
@@ -61,7 +62,7 @@ def evident_order(values: Iterable[object]) -> DateOrder | None:
 
 def _from_number(number: float) -> datetime | None:
     """A count from 1970 in seconds to nanoseconds, told apart by size, or Chrome's from 1601."""
-    if not number:
+    if not number or math.isnan(number):
         return None
     if 1.2e16 < number < 1.6e16:
         return _CHROME + timedelta(microseconds=number)
@@ -83,7 +84,9 @@ def _from_text(text: str, order: DateOrder | None) -> datetime | None:
         number = int(text) if text.isdigit() else float(text.replace(",", "."))
         if 1900 <= number <= 2100:
             raise ValueError("a year alone")
-        return _SPREADSHEET + timedelta(days=number) if 30_000 < number < 70_000 else _from_number(number)
+        if 30_000 < number < 70_000:  # A spreadsheet's count of days, from 1982 to 2091.
+            return _SPREADSHEET + timedelta(seconds=round(number * 86_400))
+        return _from_number(number)
     try:
         return datetime.fromisoformat(text)
     except ValueError:

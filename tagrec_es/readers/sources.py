@@ -1,0 +1,117 @@
+"""From a path or a stream to the files in it."""
+
+from __future__ import annotations
+
+import io
+import os
+import shutil
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryFile
+from typing import IO, Any, TypeAlias
+
+from tagrec_es.errors import InputError
+from tagrec_es.readers import limits
+from tagrec_es.readers.files import DAMAGE, Allowance, File
+from tagrec_es.readers.records import FileError
+
+Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
+
+
+def name_of(source: Source) -> str:
+    if isinstance(source, (str, os.PathLike)):
+        return os.fspath(source)
+    if isinstance(source, io.TextIOBase) or not hasattr(source, "read"):
+        raise InputError(f"source must be a path or a binary stream, not {type(source).__name__}")
+    name = getattr(source, "name", None)
+    return name if isinstance(name, str) else "<stream>"
+
+
+@contextmanager
+def open_files(source: Source, encoding: str | None) -> Iterator[list[File]]:
+    """The files of a folder or a zip in order of name, or else the one file that `source` is."""
+    name = name_of(source)
+    with ExitStack() as stack:
+        if isinstance(source, (str, os.PathLike)):
+            if Path(name).is_dir():
+                yield _folder(name, encoding)
+                return
+            try:
+                source = stack.enter_context(Path(name).open("rb"))
+            except OSError as error:
+                raise FileError(name, None, error.strerror or str(error)) from None
+        if not (isinstance(source, io.BufferedReader) and source.seekable() and source.tell() == 0):
+            # Files are read more than once, which a pipe does not allow.
+            shutil.copyfileobj(source, copy := stack.enter_context(TemporaryFile()))
+            source = copy
+        allowance = Allowance(source.seek(0, os.SEEK_END))
+        view = partial(_View.buffered, source)
+        if view().read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
+            yield [File(name, view, allowance, encoding)]
+            return
+        try:
+            archive = stack.enter_context(zipfile.ZipFile(view()))
+        except (*DAMAGE, NotImplementedError, ValueError) as error:
+            raise FileError(name, None, f"the zip is cut short or damaged ({error})") from None
+        if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(archive.namelist()):
+            raise FileError(name, None, "it is a spreadsheet or an office document; save it as CSV")
+        members = _listed(name, (each for each in archive.namelist() if not each.endswith("/")))
+        yield [File(f"{name}/{each}", partial(archive.open, each), allowance, encoding) for each in members]
+
+
+def _folder(name: str, encoding: str | None) -> list[File]:
+    root = Path(name)
+    found = (path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
+    paths = [root / each for each in _listed(name, found)]
+    allowance = Allowance(sum(path.stat().st_size for path in paths))
+    return [File(str(path), partial(_open_path, path), allowance, encoding) for path in paths]
+
+
+def _open_path(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
+def _listed(source: str, names: Iterator[str]) -> list[str]:
+    """`names` in order, less the hidden files that operating systems add."""
+    shown = (each for each in names if not any(map(_is_hidden, PurePosixPath(each).parts)))
+    listed = sorted(islice(shown, limits.MAX_FILES + 1))
+    if len(listed) > limits.MAX_FILES:
+        raise FileError(source, None, f"it holds more than the limit of {limits.MAX_FILES:,} files")
+    return listed
+
+
+def _is_hidden(part: str) -> bool:
+    return part.startswith(".") or part == "__MACOSX"
+
+
+class _View(io.RawIOBase):
+    """A stream with a position of its own, so that several readings can share one open file."""
+
+    def __init__(self, shared: IO[bytes]) -> None:
+        self._shared = shared
+        self._position = 0
+
+    @classmethod
+    def buffered(cls, shared: IO[bytes]) -> IO[bytes]:
+        return io.BufferedReader(cls(shared), 1 << 16)
+
+    def readable(self) -> bool:
+        return True
+
+    seekable = readable
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._shared.seek(self._position)
+        self._position = self._shared.seek(offset, whence)
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        self._shared.seek(self._position)
+        data = self._shared.read(len(buffer))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)

@@ -1,0 +1,109 @@
+import os
+
+import pytest
+from click.testing import CliRunner
+
+from tagrec_es import Post, Recommender
+from tagrec_es.cli import main
+from tagrec_es.writers import WRITERS
+from tests.readers.helpers import posts
+
+POSTS = [
+    Post("ada", "https://a.example/", ["tea", "gift"], " =Tea  time", "a\r\nb", 1.25, private_tags=["gift"]),
+    Post("ada", "https://b.example/", ["苔"], private=True),
+    Post("ada", "https://c.example/", ["open"]),
+    Post("ada", "isbn:1"),
+    Post("bo", "isbn:1", ["book"]),
+]
+
+
+def run(store, verb, *arguments, input=None):
+    arguments = [verb, "--store", str(store), *map(str, arguments)]
+    return CliRunner().invoke(main, arguments, input=input, catch_exceptions=False)
+
+
+@pytest.fixture
+def path(tmp_path):
+    with Recommender(tmp_path / "posts.db") as recommender:
+        recommender.add(POSTS)
+    return tmp_path / "posts.db"
+
+
+@pytest.mark.parametrize("form", ["jsonl", "csv"])
+def test_export_then_ingest_copies_a_store(path, tmp_path, form):
+    exported = run(path, "export", "--format", form)
+    assert run(tmp_path / "copy.db", "ingest", "--public", input=exported.stdout_bytes).exit_code == 0
+    with Recommender(tmp_path / "copy.db") as copy:
+        assert set(copy.posts()) == set(POSTS)
+
+
+def test_bookmark_html_leaks_nothing_and_says_what_it_changed(path):
+    result = run(path, "export", "--user", "ada", "--format", "html")
+    assert {post.item[8]: post.private for post in posts(result.stdout_bytes, public=True)} == {
+        "a": True,
+        "b": True,
+        "c": False,
+    }
+    assert "Left out 1 " in result.stderr
+    assert "Marked 1 more as private" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--format", "html"], "say whose with --user"),
+        (["--format", "html", "--user", "bo"], "none of the items is a web link"),
+        (["--user", "nobody"], "no posts by 'nobody'"),
+        (["--json", "--format", "csv"], "different things"),
+    ],
+)
+def test_refusals_print_no_part_of_a_file(path, arguments, cause):
+    result = run(path, "export", *arguments)
+    assert (result.exit_code != 0, result.stdout) == (True, "")
+    assert cause in result.stderr
+
+
+def test_a_missing_store_is_not_created(tmp_path):
+    result = run(tmp_path / "absent.db", "export", "-o", tmp_path / "out.jsonl")
+    assert (result.exit_code, list(tmp_path.iterdir())) == (1, [])
+
+
+def test_an_output_file_goes_by_its_suffix_and_is_the_owners_alone(path, tmp_path):
+    run(path, "export", "-o", output := tmp_path / "out.csv")
+    assert output.read_text(encoding="utf-8").startswith("user,item,url,")
+    assert os.name != "posix" or output.stat().st_mode & 0o077 == 0
+
+
+def test_a_failed_export_leaves_the_earlier_one(path, tmp_path, monkeypatch):
+    def failing(_):
+        yield "half"
+        raise OSError("the disk is full")
+
+    monkeypatch.setitem(WRITERS, "jsonl", failing)
+    (folder := tmp_path / "out").mkdir()
+    (folder / "all.jsonl").write_text("earlier")
+    assert run(path, "export", "-o", folder / "all.jsonl").exit_code == 1
+    assert [each.read_text() for each in folder.iterdir()] == ["earlier"]
+
+
+def test_the_store_is_not_overwritten(path):
+    assert "the store itself" in run(path, "export", "-o", path).stderr
+
+
+def test_the_recipe_for_missing_tags(tmp_path):
+    store = tmp_path / "mine.db"
+    bookmarks = [
+        ("Green tea", "tea"),
+        ("Black tea", "tea"),
+        ("Oak gall ink", "ink"),
+        ("Brewing white tea", ""),
+    ]
+    export = "".join(
+        f'<DT><A HREF="https://{number}.example/" TAGS="{tags}">{title}</A>\n'
+        for number, (title, tags) in enumerate(bookmarks)
+    )
+    run(store, "ingest", "--user", "me", input=export)
+    assert run(store, "suggest", "--untagged", "--user", "me", "--apply", "--min-score", 0).exit_code == 0
+    back = posts(run(store, "export", "--user", "me", "--format", "html").stdout_bytes, public=True)
+    assert {post.title: post.tags[0] for post in back}["Brewing white tea"] == "tea"
+    assert all(post.private for post in back)

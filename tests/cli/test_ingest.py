@@ -1,0 +1,114 @@
+import gzip
+import json
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from tagrec_es import Recommender
+from tagrec_es.cli import main
+from tests.readers.helpers import SAMPLES
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "posts.db"
+
+
+@pytest.fixture
+def ingest(path):
+    def run(*arguments, input=None):
+        arguments = ["ingest", "--store", str(path), *map(str, arguments)]
+        return CliRunner().invoke(main, arguments, input=input, catch_exceptions=False)
+
+    return run
+
+
+def stored(path):
+    with Recommender(path) as recommender:
+        return sorted(recommender.posts(), key=lambda post: (post.user, post.item))
+
+
+def test_an_export_is_private_and_the_summary_says_so(ingest, path):
+    result = ingest(
+        SAMPLES / "firefox_nested.html", SAMPLES / "google_labels_microseconds.html", "--user", "me"
+    )
+    assert result.exit_code == 0
+    assert result.stdout.splitlines() == [
+        "Read as bookmark HTML.",
+        "Stored 5 posts; 1 merged, 2 skipped, 0 rejected.",
+        "Skipped links that are not http or https: 2.",
+        "5 private, 0 public: one person's export is private unless --public is given.",
+    ]
+    assert [(post.user, post.private) for post in stored(path)] == [("me", True)] * 5
+
+
+def test_public_spares_what_the_file_marks_private(ingest, path):
+    result = ingest(SAMPLES / "linkding_current.html", "--user", "me", "--public")
+    assert "2 private, 1 public." in result.stdout
+    assert [post.private for post in stored(path)] == [True, True, False]
+
+
+@pytest.mark.parametrize("name", ["safari_no_root_list.html", "zotero_export.bib", "raindrop_backup.csv"])
+def test_a_second_time_changes_nothing(ingest, path, name):
+    ingest(SAMPLES / name, "--user", "me")
+    before = stored(path)
+    summary = json.loads(ingest(SAMPLES / name, "--user", "me", "--json").stdout)
+    assert (summary["added"], summary["replaced"], summary["unchanged"]) == (0, 0, len(before))
+    assert stored(path) == before
+
+
+def test_bad_records_are_reported_and_the_rest_stored(ingest, path):
+    result = ingest(SAMPLES / "damaged_lines.jsonl")
+    assert result.exit_code == 3
+    assert "damaged_lines.jsonl, line 4: it is not valid JSON" in result.stderr
+    assert "Stored 2 posts; 0 merged, 0 skipped, 1 rejected." in result.stdout
+    assert len(stored(path)) == 2
+
+
+def test_a_bad_file_does_not_stop_the_next(ingest, path, tmp_path):
+    result = ingest(tmp_path / "absent.csv", SAMPLES / "pocket_with_cursor.csv", "--user", "me", "--json")
+    assert result.exit_code == 1
+    assert "absent.csv: No such file" in json.loads(result.stdout)["errors"][0]
+    assert len(stored(path)) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "it is empty"),
+        ("url\nhttp://a.example\n", "--user"),
+        ("user,item,date\na,1,2024-01-01\na,2,01/02/2024\n", "--date-order"),
+    ],
+)
+def test_an_error_creates_no_store(ingest, path, text, cause):
+    result = ingest("-", input=text)
+    assert (result.exit_code, result.stdout, path.exists()) == (1, "", False)
+    assert cause in result.stderr
+
+
+def test_options_reach_the_reader(ingest, path):
+    table = "Adresse;Stichworte;Datum;folder\nhttp://a.example;мох чай;01/02/2024;Garden\n".encode("koi8-r")
+    options = "--column item=Adresse --column tags=Stichworte --column time=Datum --tag-separator space"
+    options += " --date-order day-first --folder-tags --encoding koi8-r --user me"
+    assert ingest(*options.split(), input=table).exit_code == 0
+    assert [(post.tags, post.time.month) for post in stored(path)] == [(("мох", "чай", "Garden"), 2)]
+
+
+def test_a_dry_run_shows_the_first_posts_as_text_and_stores_nothing(ingest, path):
+    table = "user,item,title\n" + "".join(f"a,item-{number},[red]\x1b[2J\n" for number in range(12))
+    result = ingest("--dry-run", input=table)
+    assert result.stdout.count("[red]\\x1b[2J") == 10
+    assert "Would store 12 posts" in result.stdout
+    summary = json.loads(ingest("--dry-run", "--json", input=table).stdout)
+    assert (summary["read"], summary["stored"], summary["posts"][9]["item"]) == (12, 0, "item-9")
+    assert not path.exists()
+
+
+def test_a_real_pipe(path):
+    command = [sys.executable, "-c", "from tagrec_es.cli import main; main()", "ingest", "-", "--store", path]
+    subprocess.run(
+        command, input=gzip.compress(b'{"user": "a", "item": "1"}'), capture_output=True, check=True
+    )
+    assert [post.item for post in stored(path)] == ["1"]

@@ -1,0 +1,129 @@
+import bz2
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+
+import pytest
+
+from tagrec_es import InputError
+from tagrec_es.readers import limits, read_posts
+from tests.readers.helpers import one, posts, read, rejections
+
+
+def lines(count):
+    return b"".join(b'{"user": "a", "item": "%d"}\n' % number for number in range(count))
+
+
+def zip_of(members):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+def test_packings_are_told_by_content(tmp_path, pack):
+    (path := tmp_path / "data.txt").write_bytes(pack(lines(3)))
+    assert len(posts(path)) == 3
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("word", ["é", "Küste", "“so” – €5"])
+def test_the_only_accent_may_come_late(encoding, word):
+    data = lines(5000) + f'{{"user": "a", "item": "{word}"}}\n'.encode(encoding)
+    assert posts(data)[-1].item == word
+
+
+def test_a_character_across_two_reads():
+    start = b'{"user": "a", "item": "1", "text": "'
+    padding = "x" * (65535 - len(start))
+    assert one(start + f'{padding}苔"}}'.encode()).text == f"{padding}苔"
+
+
+def test_a_stray_byte_costs_one_record():
+    got, reading = read("url,title\nhttp://a.example,Küste\n".encode() + b"http://b.example,K\xfcste\n")
+    assert [post.title for post in got] == ["Küste"]
+    assert rejections(reading) == [(3, "it has bytes that are not UTF-8; --encoding names another encoding")]
+
+
+def test_another_encoding_can_be_named():
+    (post,), reading = read("url,title\nhttp://a.example,Мох\n".encode("koi8-r"), encoding="koi8-r")
+    assert (post.title, reading.formats) == ("Мох", ["table in KOI8-R"])
+
+
+@pytest.mark.parametrize("count", [300, 20_000])
+def test_a_cut_gzip_gives_what_precedes_the_cut(count):
+    packed = gzip.compress(lines(count))
+    got, reading = read(packed[: len(packed) * 3 // 4])
+    assert count / 2 < len(got) < count
+    assert [post.item for post in got] == [str(number) for number in range(len(got))]
+    assert ["cut short" in reason for _, reason in rejections(reading)] == [True]
+
+
+def test_the_files_of_a_zip_are_one_source():
+    got, reading = read(
+        zip_of({
+            "part_000000.csv": "title,url,time_added,tags,status\nA,http://a.example,1,x|y,unread\n",
+            "part_000001.csv": "title,url,time_added,tags,status\nB,http://b.example,1,,unread\n",
+            "annotations/part_000000.json": '[{"url": "http://a.example", "title": "A", "highlights": []}]',
+            "account.csv": "plan,since\nfree,2014\n",
+            "logo.png": b"\x89PNG\x00",
+        })
+    )  # fmt: skip
+    assert [(post.title, post.tags) for post in got] == [("A", ("x", "y")), ("B", ())]
+    assert [each.file for each in reading.rejected] == ["<stream>/account.csv"]
+    assert reading.counts.skipped == {"files of other kinds": 1}
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lambda data: zip_of({"a.jsonl": data})])
+def test_a_bomb_is_refused_before_any_post(monkeypatch, pack):
+    monkeypatch.setattr(limits, "MIN_UNPACKED", 1_000_000)
+    reading = read_posts(io.BytesIO(pack(lines(1) + b" " * 5_000_000)))
+    with pytest.raises(InputError, match="unpacks to over 500 times"):
+        next(iter(reading))
+
+
+def test_a_line_past_the_limit_costs_only_itself(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_RECORD", 100)
+    got, reading = read(lines(1) + b'{"text": "' + b"x" * 200_000 + b'"}\n' + lines(2))
+    assert len(got) == 3
+    assert rejections(reading) == [(2, "the line is over the limit of 100 characters")]
+
+
+def test_a_document_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_DOCUMENT", 100)
+    with pytest.raises(InputError, match="limit of 100 characters"):
+        read("@misc{a, title = {A}}\n" * 10)
+
+
+def tar_of(data):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz") as archive:
+        (member := tarfile.TarInfo("tas")).size = len(data)
+        archive.addfile(member, io.BytesIO(data))
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (zip_of({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "save it as CSV"),
+        (zip_of({"a.jsonl": lines(9)})[:-30], "zip is cut short"),
+        (tar_of(lines(1)), "tar archive"),
+        (b"7z\xbc\xaf\x27\x1c\x00\x04", "7-Zip"),
+        (b"SQLite format 3\x00", "a database"),
+        ("url\nhttp://a.example\n".encode("utf-16-le"), "--encoding"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_cannot_be_read_is_named(data, cause):
+    with pytest.raises(InputError, match=cause):
+        read(data)
+
+
+def test_a_missing_file_and_a_text_stream(tmp_path):
+    with pytest.raises(InputError, match=r"absent\.csv: No such file"):
+        read(tmp_path / "absent.csv")
+    with pytest.raises(InputError, match="binary stream"):
+        read_posts(io.StringIO("url"))
