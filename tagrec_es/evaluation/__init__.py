@@ -1,0 +1,1 @@
+"""Measures methods on held-back posts. docs/evaluation.md defines the protocols and the metrics."""
