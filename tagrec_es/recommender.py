@@ -6,7 +6,7 @@ import json
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
@@ -42,14 +42,14 @@ _Asked = tuple[str | None, str | None, str, str, float, Iterable[str]]
 class Recommender:
     """Suggests tags and recommends items from the posts in one namespace of a store.
 
-    `store` is a cluster's URL, your own client, the path of a SQLite file, or ":memory:". Nothing is
-    contacted until the first call, and nothing is created until the first post is added. One recommender
-    may be shared between threads.
+    `store` is a cluster's URL or a list of them, your own client, the path of a SQLite file, or ":memory:".
+    Nothing is contacted until the first call, and nothing is created until the first post is added. One
+    recommender may be shared between threads, and goes on working after a fork.
     """
 
     def __init__(
         self,
-        store: str | os.PathLike[str] | Elasticsearch | OpenSearch,
+        store: str | Sequence[str] | os.PathLike[str] | Elasticsearch | OpenSearch,
         *,
         namespace: str = "tagrec",
         settings: Settings | Mapping[str, Any] | None = None,

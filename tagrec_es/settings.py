@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 
 from tagrec_es.analysis import languages
 from tagrec_es.errors import InputError
 
 SAVABLE = ("alpha", "beta", "gamma", "hits", "decay", "neighbours")
 """The settings that a store can keep for every process that opens it."""
+CREDENTIALS = ("api_key", "username", "password", "ca_file")
+"""For a cluster that is given by its URL, each may also come from the environment, as TAGREC_API_KEY does."""
 
 
 class Settings(BaseModel):
@@ -40,9 +43,16 @@ class Settings(BaseModel):
     """Replicas of a new index. By default one where there is a second node."""
 
     timeout: float = Field(default=30, gt=0)
-    """Seconds to wait for the store to answer."""
+    """Seconds to wait for each answer from the store."""
     retries: int = Field(default=8, ge=0, le=100)
     """How often a write is tried again, with growing pauses, when the cluster is away or busy."""
+
+    api_key: SecretStr | None = None
+    """The `encoded` value of an Elasticsearch API key, or its id and key with a colon between."""
+    username: str | None = None
+    password: SecretStr | None = None
+    ca_file: Path | None = None
+    """PEM certificates to trust in the place of the public authorities."""
 
     def __init__(self, /, **values: Any) -> None:
         try:

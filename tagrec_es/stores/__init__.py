@@ -11,7 +11,7 @@ from tagrec_es.stores.protocol import Store
 
 _NAMESPACE = re.compile(r"[a-z0-9][a-z0-9_-]{0,127}")
 _URL = re.compile(r"\s*[a-z][a-z0-9+.-]+://", re.IGNORECASE)
-_BARE_ADDRESS = re.compile(r"[\w.-]+:\d+/?")
+_BARE_ADDRESS = re.compile(r"([^/:@]+:.*@[\w.-]+(:\d+)?|[\w.-]+:\d+)/?(,.*)?")
 
 
 def open_store(target: object, namespace: object, settings: Settings) -> Store:
@@ -24,7 +24,7 @@ def open_store(target: object, namespace: object, settings: Settings) -> Store:
     if target == "":
         raise InputError("store is empty: give a cluster's URL, a file's path or ':memory:'")
     if isinstance(target, str) and _BARE_ADDRESS.fullmatch(target):
-        raise InputError(f"store {target!r} looks like an address: write http://{target} or https://{target}")
+        raise InputError("store looks like a cluster's address: put http:// or https:// in front of it")
     if isinstance(target, os.PathLike) or (isinstance(target, str) and not _URL.match(target)):
         from tagrec_es.stores.embedded.store import EmbeddedStore
 

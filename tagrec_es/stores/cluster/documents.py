@@ -94,11 +94,11 @@ def post_of(hit: Mapping[str, Any]) -> Post:
 
 
 def cards_of(hits: Iterable[Mapping[str, Any]], field: str) -> list[Card]:
-    return [_unpack(a2b_base64(hit["fields"][field][0])) for hit in hits]
+    return [_unpack(_binary(hit, field)) for hit in hits]
 
 
 def terms_of(hit: Mapping[str, Any]) -> list[str]:
-    return a2b_base64(hit["fields"]["terms"][0]).decode().split()
+    return _binary(hit, "terms").decode().split()
 
 
 def add_usage(usage: Usage, buckets: Iterable[Mapping[str, Any]]) -> None:
@@ -111,6 +111,10 @@ def read_label(label: str) -> tuple[str, str, bool]:
     """A tag's form, its spelling, and whether the post mentions it."""
     form, rest = label.split(" ", 1)
     return form, rest[1:], rest[0] == "1"
+
+
+def _binary(hit: Mapping[str, Any], field: str) -> bytes:
+    return a2b_base64(hit["fields"][field][0] + "==")  # OpenSearch leaves the padding out.
 
 
 def _checksum(value: bytes) -> str:

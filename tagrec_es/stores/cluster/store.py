@@ -21,7 +21,7 @@ from tagrec_es.stores.cluster.index import Index, hits
 from tagrec_es.stores.cluster.lexicon import Lexicon
 from tagrec_es.stores.cluster.queries import aggregate, buckets, counting, exists, term, values, where
 from tagrec_es.stores.cluster.status import read_status
-from tagrec_es.stores.cluster.transport import Json, Transport
+from tagrec_es.stores.cluster.transport import Json, Transport, retrying
 from tagrec_es.stores.entry import Card, Entry, Label, entry_of
 from tagrec_es.stores.evidence import MAX_FETCH, Evidence, Frequencies, Lookup, Question
 from tagrec_es.stores.protocol import Catalog, Outcome, StoreMovedError
@@ -208,7 +208,7 @@ class ClusterStore:
 
     def _prepare(self, batch: Sequence[Post]) -> _Prepared:
         if self.open() is None:
-            writer.retrying(self._settings.retries, self._create)
+            retrying(self._settings.retries, self._create)
         index = self._index
         entries = [entry_of(post, index.catalog.analyzer) for post in batch]
         return _Prepared(index, entries, list(map(documents.post_document, batch, entries)))

@@ -2,23 +2,36 @@
 
 from __future__ import annotations
 
+import os
 import random
+import re
+import sys
+import threading
 import time
-from collections.abc import Iterator, Mapping
-from typing import Any
-from urllib.parse import urlsplit
+from collections.abc import Callable, Mapping
+from importlib.util import find_spec
+from typing import Any, TypeVar
 
 import elasticsearch
 import msgspec
-from elasticsearch.serializer import JsonSerializer
 
 from tagrec_es import bm25
 from tagrec_es.errors import InputError, StoreError, StoreUnavailableError
-from tagrec_es.settings import Settings
+from tagrec_es.settings import CREDENTIALS, Settings
+from tagrec_es.stores.cluster.address import Address
+from tagrec_es.stores.cluster.client import Client, Reply, Request
+from tagrec_es.stores.cluster.elastic import ElasticsearchClient
+from tagrec_es.stores.protocol import StoreMovedError
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
-_PASSING = {408, 429, 502, 503, 504}
+_PASSING = {408, 429}
+_NDJSON = "application/x-ndjson"
+_ADVICE = {
+    401: "check the API key, or the username and password",
+    403: "docs/operating.md lists the privileges that are needed",
+}
 
 
 class ServerError(StoreError):
@@ -36,91 +49,180 @@ def explain(location: str, status: int, error: object) -> StoreError:
     if isinstance(error, Mapping):
         cause = next(iter(error.get("root_cause", ())), error)
         kind, reason = cause.get("type", ""), str(cause.get("reason"))[:300]
-    message = f"{location} answered {status} {kind}: {reason}"
+    message = f"{location} answered {status} {kind}".rstrip() + f": {reason}"
     if status in _PASSING or status >= 500:
         return StoreUnavailableError(message)
+    if kind == "media_type_header_exception":
+        message = f"{location} is older than the elasticsearch library: pip install 'elasticsearch>=8.19,<9'"
+    elif status in _ADVICE and kind != "cluster_block_exception":
+        message += f"; {_ADVICE[status]}"
     return ServerError(message, status, kind)
 
 
-def attempts(retries: int) -> Iterator[bool]:
-    """Yields once for each try, after a growing pause: True for the last."""
-    for attempt in range(retries + 1):
-        if attempt:
+def retrying(retries: int, action: Callable[[], T]) -> T:
+    """Tries again while the store is away or busy, after pauses that grow from 0.2 s to 10 s."""
+    for attempt in range(1, retries + 1):
+        try:
+            return action()
+        except StoreMovedError:
+            raise
+        except StoreUnavailableError:
             time.sleep(min(0.1 * 2**attempt, 10) * random.uniform(0.5, 1))
-        yield attempt == retries
-
-
-class _QuickJson(JsonSerializer):
-    def json_loads(self, data: bytes) -> Any:
-        return msgspec.json.decode(data)
+    return action()
 
 
 class Transport:
-    score_scale = bm25.K1 + 1
-    """The factor by which this kind of server's BM25 scores exceed Lucene's."""
+    """The first reply tells which server it is. Given an `address`, the library is changed to suit."""
 
-    def __init__(self, client: elasticsearch.Elasticsearch, settings: Settings, *, owned: bool) -> None:
-        self._client = client.options(request_timeout=settings.timeout, max_retries=0)
-        self._owned = owned
-        self._timeout = settings.timeout
-        self._nodes = len(client.transport.node_pool.all())
-        self.location = ",".join(sorted(node.base_url for node in client.transport.node_pool.all()))
+    def __init__(self, client: Client, timeout: float, address: Address | None = None) -> None:
+        self.timeout = timeout
+        self.location = ",".join(client.urls)
+        self.server = ""
+        """Its name, with the version if that came unasked. Empty until it has answered."""
+        self.score_scale = bm25.K1 + 1
+        """The factor by which this server's BM25 scores exceed Lucene's."""
+        self._client = client
+        self._address = address
+        self._process = os.getpid()
+        self._lock = threading.Lock()
 
     def send(self, method: str, path: str, body: Json | bytes | None = None, **params: str) -> Json:
         """One try. A body of bytes is newline-delimited JSON."""
-        headers = {"accept": "application/json"}
-        if body is not None:
-            headers["content-type"] = (
-                "application/x-ndjson" if isinstance(body, bytes) else "application/json"
-            )
-        try:
-            reply = self._client.perform_request(method, path, params=params, headers=headers, body=body)
-        except elasticsearch.UnsupportedProductError as error:
-            raise ServerError(f"{self.location} is not Elasticsearch") from error
-        except elasticsearch.ApiError as error:
-            detail = error.body.get("error", error.body) if isinstance(error.body, dict) else error.body
-            raise explain(self.location, error.status_code, detail) from error
-        except elasticsearch.ConnectionTimeout as error:
-            raise StoreUnavailableError(f"{self.location} did not answer in {self._timeout:g} s") from error
-        except elasticsearch.TransportError as error:
-            cause = error.errors[0] if error.errors else error.message
-            raise StoreUnavailableError(f"cannot reach {self.location}: {cause}") from error
-        answer: Json = reply.body
-        return answer
+        return self._send(_request(method, path, body, params), self.timeout)
 
-    def read(self, method: str, path: str, body: Json | bytes | None = None, **params: str) -> Json:
-        """A request that changes nothing. While there is time, each node gets a try, and one a second."""
-        deadline = time.monotonic() + self._timeout
-        for _ in range(self._nodes):
+    def read(
+        self,
+        method: str,
+        path: str,
+        body: Json | bytes | None = None,
+        check: Callable[[Json], None] | None = None,
+        **params: str,
+    ) -> Json:
+        """A request that changes nothing. Until the timeout, each node gets a try, and one a second.
+
+        A try also fails if `check` finds its answer incomplete.
+        """
+        request, spare = _request(method, path, body, params), len(self._client.urls)
+        left, deadline = self.timeout, time.monotonic() + self.timeout
+        while True:
             try:
-                return self.send(method, path, body, **params)
-            except StoreUnavailableError:
-                if time.monotonic() >= deadline:
+                answer = self._send(request, left)
+                if check:
+                    check(answer)
+                return answer
+            except StoreUnavailableError as error:
+                left, spare = deadline - time.monotonic(), spare - 1
+                if spare < 0 or left < self.timeout / 10 or isinstance(error, StoreMovedError):
                     raise
-        return self.send(method, path, body, **params)
 
     def close(self) -> None:
-        if self._owned:
+        if self._address:
             self._client.close()
+
+    def _send(self, request: Request, timeout: float) -> Json:
+        reply = self._exchange(request, timeout) if self.server else self._first(request, timeout)
+        if reply.status >= 300 or not isinstance(reply.body, dict):
+            raise self._failure(reply)
+        return reply.body
+
+    def _exchange(self, request: Request, timeout: float, client: Client | None = None) -> Reply:
+        if self._process != os.getpid():  # On a shared socket, one process would read another's reply.
+            with self._lock:
+                if self._process != os.getpid():
+                    self._client.reconnect()
+                    self._process = os.getpid()
+        try:
+            return (client or self._client).send(request, timeout)
+        except TimeoutError as error:
+            raise StoreUnavailableError(f"{self.location} did not answer in {self.timeout:g} s") from error
+        except ConnectionError as error:
+            if problem := re.search(r"certificate verify failed[^(]*", str(error)):
+                advice = "if your own authority signed it, name its certificate in ca_file or TAGREC_CA_FILE"
+                raise ServerError(f"{self.location}: {problem[0].strip()}; {advice}") from error
+            if "WRONG_VERSION_NUMBER" in str(error) or "RECORD_LAYER_FAILURE" in str(error):
+                raise ServerError(f"{self.location} does not speak TLS: is it http?") from error
+            raise StoreUnavailableError(f"cannot reach {self.location}: {_cause(error)}") from error
+
+    def _first(self, request: Request, timeout: float) -> Reply:
+        client = self._client
+        reply = self._exchange(request, timeout, client)
+        if reply.headers.get("x-elastic-product") == "Elasticsearch":
+            if client.product != "Elasticsearch":
+                raise ServerError(
+                    f"{self.location} is Elasticsearch: pass its URL, or a client from "
+                    "pip install 'elasticsearch>=8.19,<9'"
+                )
+            self.server = "Elasticsearch"
+            return reply
+        if reply.status in (401, 403, *_PASSING) or reply.status >= 500 or _too_old(reply):
+            return reply  # Elasticsearch does not name itself to strangers, and a proxy may have answered.
+        version = self._opensearch_version(reply, timeout)
+        if client.product != "OpenSearch":
+            if not self._address or not find_spec("opensearchpy"):
+                raise ServerError(
+                    f"{self.location} is OpenSearch: pip install 'tagrec-es[opensearch]', "
+                    "and pass its URL or an opensearchpy client"
+                )
+            from tagrec_es.stores.cluster.opensearch import OpenSearchClient
+
+            self._client = OpenSearchClient.at(self._address)
+            reply = self._exchange(request, timeout)
+        self.score_scale = 1.0 if int(version.split(".")[0]) >= 3 else bm25.K1 + 1
+        self.server = f"OpenSearch {version}"
+        return reply
+
+    def _opensearch_version(self, reply: Reply, timeout: float) -> str:
+        if named := re.match(r"OpenSearch/(\d\S*)", reply.headers.get("x-opensearch-version", "")):
+            return named[1]
+        root = self._exchange(_request("GET", "/", None, {}), timeout)
+        match root.body:
+            case {"version": {"distribution": "opensearch", "number": str(version)}}:
+                return version
+        if root.status in (401, 403, *_PASSING) or root.status >= 500:
+            raise self._failure(root)
+        raise ServerError(f"{self.location} is neither Elasticsearch 8 or later nor OpenSearch")
+
+    def _failure(self, reply: Reply) -> StoreError:
+        detail = reply.body.get("error", reply.body) if isinstance(reply.body, dict) else reply.body
+        return explain(self.location, reply.status, detail)
 
 
 def connect(target: object, settings: Settings) -> Transport:
-    """A transport for a URL, several with commas between, or the caller's own client."""
+    """A transport for a URL, several in a list or with commas between, or the caller's own client."""
+    if isinstance(target, str) or (
+        isinstance(target, list | tuple) and all(isinstance(each, str) for each in target)
+    ):
+        address = Address.of(target, settings)
+        return Transport(ElasticsearchClient.at(address), settings.timeout, address)
+    client: Client
     if isinstance(target, elasticsearch.Elasticsearch):
-        return Transport(target, settings, owned=False)
-    if not isinstance(target, str):
-        raise InputError(f"store must be a URL, a path or a client, not {type(target).__name__}")
-    hosts = [_with_port(url.strip()) for url in target.split(",")]
-    client = elasticsearch.Elasticsearch(hosts, serializer=_QuickJson(), connections_per_node=32)
-    return Transport(client, settings, owned=True)
+        client = ElasticsearchClient(target)
+    elif "opensearchpy" in sys.modules and isinstance(target, sys.modules["opensearchpy"].OpenSearch):
+        from tagrec_es.stores.cluster.opensearch import OpenSearchClient
+
+        client = OpenSearchClient(target)
+    else:
+        raise InputError(f"store must be a URL, a path or a synchronous client, not {type(target).__name__}")
+    if given := [name for name in CREDENTIALS if getattr(settings, name)]:
+        raise InputError(f"your own client brings its own credentials: leave out {' and '.join(given)}")
+    return Transport(client, settings.timeout)
 
 
-def _with_port(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        port = parts.port or {"http": 80, "https": 443}[parts.scheme]
-        if parts.hostname:
-            return url if parts.port else parts._replace(netloc=f"{parts.netloc}:{port}").geturl()
-    except (KeyError, ValueError):
-        pass
-    raise InputError("a cluster's URL looks like http://localhost:9200 or https://search.example.org")
+def _request(method: str, path: str, body: Json | bytes | None, params: Mapping[str, str]) -> Request:
+    headers = {"accept": "application/json"}
+    if body is not None:
+        headers["content-type"] = _NDJSON if isinstance(body, bytes) else "application/json"
+    return Request(
+        method, path, params, headers, msgspec.json.encode(body) if isinstance(body, dict) else body
+    )
+
+
+def _too_old(reply: Reply) -> bool:
+    return reply.status == 400 and "media_type_header_exception" in str(reply.body)
+
+
+def _cause(error: BaseException) -> str:
+    """The innermost error, such as "Connection refused", without the libraries' wrapping."""
+    while inner := error.__cause__ or error.__context__:
+        error = inner
+    return getattr(error, "strerror", None) or str(error)

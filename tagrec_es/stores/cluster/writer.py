@@ -3,32 +3,19 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
-from typing import TypeVar
 
 from tagrec_es.errors import StoreError, StoreUnavailableError
 from tagrec_es.stores.cluster import stamps
 from tagrec_es.stores.cluster.documents import TOMBSTONE, Document
 from tagrec_es.stores.cluster.index import Index
 from tagrec_es.stores.cluster.queries import term, where
-from tagrec_es.stores.cluster.transport import Json, ServerError, attempts
-from tagrec_es.stores.protocol import Outcome, StoreMovedError
-
-T = TypeVar("T")
+from tagrec_es.stores.cluster.transport import Json, ServerError, retrying
+from tagrec_es.stores.protocol import Outcome
 
 _STATE = "docs._id,docs._seq_no,docs._primary_term,docs._source,docs.error"
 _FAILURES = "errors,items.*.status,items.*.error"
-
-
-def retrying(retries: int, action: Callable[[], T]) -> T:
-    for last in attempts(retries):
-        try:
-            return action()
-        except StoreUnavailableError as error:
-            if last or isinstance(error, StoreMovedError):
-                raise
-    raise AssertionError("attempts() always ends on a last try")
 
 
 class Batch:

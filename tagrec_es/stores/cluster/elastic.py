@@ -1,0 +1,56 @@
+"""`Client` on the official Elasticsearch library."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import elasticsearch
+import msgspec
+from elasticsearch.serializer import JsonSerializer
+
+from tagrec_es.stores.cluster.address import Address
+from tagrec_es.stores.cluster.client import CONNECTIONS, Reply, Request
+
+
+class _QuickJson(JsonSerializer):
+    def json_loads(self, data: bytes) -> Any:
+        return msgspec.json.decode(data)
+
+
+class ElasticsearchClient:
+    product = "Elasticsearch"
+
+    def __init__(self, client: elasticsearch.Elasticsearch) -> None:
+        self._client = client
+        self._timed: tuple[float | None, elasticsearch.Elasticsearch] = None, client
+        self.urls = sorted(node.base_url for node in client.transport.node_pool.all())
+
+    @classmethod
+    def at(cls, address: Address) -> ElasticsearchClient:
+        options: dict[str, Any] = {"ca_certs": address.ca_file} if address.ca_file else {}
+        options |= {"serializer": _QuickJson(), "connections_per_node": CONNECTIONS}
+        return cls(elasticsearch.Elasticsearch(list(address.urls), headers=address.headers, **options))
+
+    def send(self, request: Request, timeout: float) -> Reply:
+        last, client = self._timed
+        if timeout != last:  # `options` builds a whole client, so its result is kept.
+            client = self._client.options(request_timeout=timeout, max_retries=0, ignore_status=())
+            self._timed = timeout, client
+        method, path, params, headers, body = request
+        try:
+            reply = client.perform_request(method, path, params=params, headers=headers, body=body)
+        except elasticsearch.ApiError as error:
+            return Reply(error.meta.status, error.meta.headers, error.body)
+        except elasticsearch.ConnectionTimeout as error:
+            raise TimeoutError from error
+        except elasticsearch.TransportError as error:
+            raise ConnectionError(error.__cause__ or error.message) from error
+        return Reply(reply.meta.status, reply.meta.headers, reply.body)
+
+    def reconnect(self) -> None:
+        # A closed node cannot be used again, so each is made anew in its place.
+        for node in self._client.transport.node_pool.all():
+            type(node).__init__(node, node.config)
+
+    def close(self) -> None:
+        self._client.close()
