@@ -36,21 +36,45 @@ class _Summary:
     skipped_kinds: Counter[str] = field(default_factory=Counter)
     errors: list[str] = field(default_factory=list)
 
-    def posts_of(self, readings: Sequence[Reading]) -> Iterator[Post]:
-        """The posts of every file. One that cannot be read is reported, and does not stop the others."""
-        for reading in readings:
-            try:
-                yield from reading
-            except InputError as error:
-                self.errors.append(str(error))
-                note(f"Error: {error}")
-            counts = reading.counts
-            self.read += counts.posts
-            self.private += counts.private
-            self.merged += counts.merged
-            self.skipped += counts.skipped.total()
-            self.skipped_kinds += counts.skipped
-            self.rejected += counts.rejected
+    def posts_of(self, readings: Sequence[Reading], owner: str | None) -> Iterator[Post]:
+        for post in self._joined(readings, owner):
+            self.read += 1
+            self.private += post.private
+            yield post
+
+    def _joined(self, readings: Sequence[Reading], owner: str | None) -> Iterator[Post]:
+        """One person's exports are merged, so that a link which any of them marks private stays so."""
+        from tagrec_es.readers.merging import Merger, scratch_database
+
+        with scratch_database() as scratch:
+            merger = Merger(scratch)
+            for reading in readings:
+                for post in self._posts_in(reading):
+                    if len(readings) > 1 and reading.personal and post.user == owner:
+                        merger.add(post, reading.name, None)
+                    else:
+                        yield post
+            for record in merger:
+                if isinstance(record, Post):
+                    yield record
+                else:
+                    self.reject(record)
+            self.merged += merger.merged
+
+    def _posts_in(self, reading: Reading) -> Iterator[Post]:
+        """A file that cannot be read is reported, and does not stop the others."""
+        try:
+            yield from reading
+        except InputError as error:
+            self.errors.append(str(error))
+            note(f"Error: {error}")
+        self.merged += reading.counts.merged
+        self.skipped += reading.counts.skipped.total()
+        self.skipped_kinds += reading.counts.skipped
+
+    def reject(self, what: object) -> None:
+        self.rejected += 1
+        note(f"Rejected {what}")
 
 
 @click.command()
@@ -93,17 +117,17 @@ def ingest(
         raise click.UsageError("name a FILE, or pipe one in")
     if not all("=" in column for column in columns):
         raise click.UsageError("--column takes FIELD=NAME, as in --column item=Address")
+    summary = _Summary()
     readings = [
         read_posts(
             sys.stdin.buffer if file == "-" else file,
             columns=dict(column.split("=", 1) for column in columns),
-            on_reject=lambda rejected: note(f"Rejected {rejected}"),
+            on_reject=summary.reject,
             **options,
         )
         for file in files or ["-"]
     ]
-    summary = _Summary()
-    posts = summary.posts_of(readings)
+    posts = summary.posts_of(readings, options["user"])
     preview = [post for number, post in enumerate(posts) if number < _PREVIEW] if dry_run else []
     if not dry_run:
         _store(target, posts, summary)
@@ -126,11 +150,10 @@ def _store(target: Target, posts: Iterator[Post], summary: _Summary) -> None:
             result = recommender.add(posts, progress=report)
         except PostsRefusedError as error:
             summary.stored = error.stored
-            summary.rejected += len(error.refused)
             for refusal in error.refused:
                 post = refusal.post
                 what = f"{post.user}'s post of {post.item}" if isinstance(post, Post) else "a post"
-                note(f"Rejected {what}: {refusal.reason}")
+                summary.reject(f"{what}: {refusal.reason}")
         else:
             summary.stored = result.stored
             summary.added, summary.replaced, summary.unchanged = (

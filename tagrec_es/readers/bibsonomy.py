@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import closing
 
 import msgspec
 
@@ -43,7 +42,7 @@ def main_file(files: Mapping[str, File]) -> File | None:
 
 
 def read_dump(main: File, files: Mapping[str, File], options: Options) -> Iterator[Record]:
-    with closing(scratch_database()) as db:
+    with scratch_database() as db:
         db.execute("CREATE TABLE contents (id TEXT PRIMARY KEY, fields BLOB)")
         for kind, table in _TABLES.items():
             for row in _rows(files[table], table) if table in files else ():

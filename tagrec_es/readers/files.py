@@ -10,7 +10,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -82,21 +82,18 @@ class File:
     def lines(self) -> Iterator[str]:
         """Every line, with its own line end. One past the limit is noted in `overlong` and left blank."""
         limit = limits.MAX_RECORD
-        with self._text() as text:
-            for number, line in enumerate(iter(partial(text.readline, limit + 1), ""), 1):
-                if len(line) > limit:
-                    self.overlong.add(number)
-                    while line and not line.endswith(("\n", "\r")):
-                        line = text.readline(_CHUNK)
-                    line = "\n"
-                yield line if number > 1 else line.lstrip("\ufeff")
+        pieces = self._pieces(limit + 1, newline="")
+        for number, line in enumerate(pieces, 1):
+            if len(line) > limit:
+                self.overlong.add(number)
+                while not line.endswith(("\n", "\r")):
+                    line = next(pieces, "\n")
+                line = "\n"
+            yield line
 
     def chunks(self) -> Iterator[str]:
-        """The text in pieces, with every line end as a line feed."""
-        with self._text(newline=None) as text:
-            # By lines, since a larger read would lose what precedes the damage in a cut file.
-            yield text.readline(_CHUNK).lstrip("\ufeff")
-            yield from iter(partial(text.readline, _CHUNK), "")
+        """The text in short pieces, with every line end as a line feed."""
+        return self._pieces(_CHUNK, newline=None)
 
     def text(self) -> str:
         """The whole text, for the formats that cannot be read in pieces."""
@@ -126,19 +123,19 @@ class File:
             with unpack(stream) as unpacked:
                 yield unpacked
 
-    @contextmanager
-    def _text(self, newline: str | None = "") -> Iterator[io.TextIOWrapper]:
-        # A byte that does not decode becomes a lone surrogate, which fails only the record that holds it.
+    def _pieces(self, size: int, newline: str | None) -> Iterator[str]:
+        """Lines, or parts of `size` characters of longer ones, up to the last that precedes any damage."""
         encoding = self.encoding
         try:
+            # A byte that does not decode becomes a lone surrogate, which fails only the record that holds it.
             with (
-                suppress(*(DAMAGE if self.damage else ())),
                 self._bytes() as stream,
                 io.TextIOWrapper(stream, encoding, "surrogateescape", newline) as text,
             ):
-                yield text
-        except UnicodeError as error:
-            self.damage = self.damage or str(error)
+                yield text.readline(size).lstrip("\ufeff")
+                yield from iter(partial(text.readline, size), "")
+        except (*DAMAGE, UnicodeError) as error:
+            self.damage = self.damage or str(error) or type(error).__name__
 
     def _survey(self) -> bytes:
         """Holds the file to its allowance before any of it is used, and returns its first non-ASCII bytes."""
@@ -154,5 +151,5 @@ class File:
         except (RuntimeError, PermissionError) as error:  # The first is zipfile's, for a password.
             raise FileError(self.name, None, f"it cannot be opened: {error}") from None
         except DAMAGE as error:
-            self.damage = str(error)
+            self.damage = str(error) or type(error).__name__
         return found[0] if (found := _FIRST_NON_ASCII.search(sample)) else b""

@@ -117,7 +117,8 @@ def _member(file: File, options: Options) -> Part | Rejected | Skipped:
 def _part(file: File, options: Options) -> Part:
     head = file.head
     if not head.strip():
-        raise FileError(file.name, None, f"it is damaged ({file.damage})" if file.damage else "it is empty")
+        damage, file.damage = file.damage, None  # It is reported here, and so not again.
+        raise FileError(file.name, None, f"it is damaged ({damage})" if damage else "it is empty")
     if head.count("\x00") > len(head) / 20 or "\x00" in head[:16]:
         kind = next((kind for magic, kind in _NOT_TEXT.items() if head.startswith(magic)), None)
         if "ustar" in head[240:270]:

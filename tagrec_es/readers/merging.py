@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
@@ -11,6 +12,7 @@ from operator import itemgetter
 import msgspec
 
 from tagrec_es import checks
+from tagrec_es.errors import TagrecError
 from tagrec_es.identity import canonical_item, post_id, tag_key
 from tagrec_es.post import Post
 from tagrec_es.readers.records import Rejected
@@ -25,24 +27,28 @@ _BY_FIRST_MENTION = """
 """
 
 
-def scratch_database() -> sqlite3.Connection:
+@contextmanager
+def scratch_database() -> Iterator[sqlite3.Connection]:
     """With no name, SQLite keeps a small cache, spills to a private file, and deletes that on closing."""
-    return sqlite3.connect("", check_same_thread=False)
+    try:
+        with closing(sqlite3.connect("", check_same_thread=False)) as db:
+            yield db
+    except sqlite3.OperationalError as error:
+        raise TagrecError(
+            f"reading needs room in the temporary folder, which TMPDIR names: {error}"
+        ) from None
 
 
 class Merger:
     """Takes parts of posts, then gives each post once, in the order of first mention."""
 
-    def __init__(self) -> None:
-        self._db = scratch_database()
+    def __init__(self, scratch: sqlite3.Connection) -> None:
+        self._db = scratch
         self._db.execute("CREATE TABLE parts (id TEXT, file INTEGER, line INTEGER, post BLOB)")
         self._files: dict[str, int] = {}
         self.merged = 0
 
-    def close(self) -> None:
-        self._db.close()
-
-    def add(self, part: Post, file: str, line: int) -> None:
+    def add(self, part: Post, file: str, line: int | None) -> None:
         row = (
             post_id(part.user, canonical_item(part.item)),
             self._files.setdefault(file, len(self._files)),

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import io
-import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
@@ -18,7 +16,7 @@ from tagrec_es.post import Post
 from tagrec_es.readers.cleaning import encoding_name, to_post
 from tagrec_es.readers.columns import FIELDS
 from tagrec_es.readers.formats import Part, plan
-from tagrec_es.readers.merging import Merger
+from tagrec_es.readers.merging import Merger, scratch_database
 from tagrec_es.readers.records import DateOrder, Entry, FileError, Options, Rejected, Skipped
 from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.readers.tag_lists import named_separator
@@ -108,19 +106,17 @@ class Reading:
             )
 
     def _records(self) -> Iterator[Post | Rejected | Skipped]:
-        try:
-            with open_files(self._source, self._encoding) as files, closing(Merger()) as merger:
-                for part in plan(files, self._options):
-                    if isinstance(part, Part):
-                        yield from self._read(part, merger)
-                    else:
-                        yield part
-                for file in files:
-                    yield from file.losses()
-                yield from merger
-                self.counts.merged = merger.merged
-        except sqlite3.OperationalError as error:
-            raise FileError(self.name, None, f"merging needs room in the temporary folder: {error}") from None
+        with open_files(self._source, self._encoding) as files, scratch_database() as scratch:
+            merger = Merger(scratch)
+            for part in plan(files, self._options):
+                if isinstance(part, Part):
+                    yield from self._read(part, merger)
+                else:
+                    yield part
+            for file in files:
+                yield from file.losses()
+            yield from merger
+            self.counts.merged = merger.merged
 
     def _read(self, part: Part, merger: Merger) -> Iterator[Post | Rejected | Skipped]:
         file, options = part.file, self._options

@@ -14,6 +14,7 @@ from tagrec_es.readers.records import FileError, Rejected
 
 # The longest cell of a sound post is a full list of tags. The csv module keeps one limit for the process.
 _LARGEST_CELL = 2 * checks.MAX_TAGS * (checks.MAX_TAG + 2)
+_MOST_REREAD = 1_000_000  # Lines, beyond ten times those read. It keeps recovery from taking quadratic time.
 
 _MYSQL_CELL = re.compile(r"\t((?:[^\t\\]++|\\.?)*+)", re.DOTALL)
 _MYSQL_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
@@ -33,11 +34,15 @@ def quoted_rows(
     taken: list[str] = []
 
     def feed() -> Iterator[str]:
+        size = 0
         while (line := again.popleft() if again else next(source, None)) is not None:
+            size = size + len(line) if taken else len(line)
             taken.append(line)
+            if size > limits.MAX_RECORD:
+                raise csv.Error
             yield line
 
-    number = 1
+    number, reread = 1, 0
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True):
@@ -52,6 +57,8 @@ def quoted_rows(
             line, *swallowed = taken
             again.extendleft(reversed(swallowed))
             taken.clear()
+            if (reread := reread + len(swallowed)) > _MOST_REREAD + 10 * number:
+                raise FileError(file.name, number, "quotes are left open in row after row") from None
             if len(line) > _LARGEST_CELL or ("field limit" in str(error) and not swallowed):
                 yield Rejected(file.name, number, f"a cell is over the limit of {_LARGEST_CELL:,} characters")
             elif delimiter == "\t":  # Much tab-separated text has no quoting, so a quote is a character.

@@ -59,6 +59,13 @@ def test_a_second_time_changes_nothing(ingest, path, name):
     assert stored(path) == before
 
 
+def test_one_persons_files_are_merged_so_that_none_publishes_what_another_hides(ingest, path):
+    later = "url,tags\nhttps://example.org/lease,flat\n"
+    result = ingest(SAMPLES / "linkding_current.html", "-", "--user", "me", "--public", input=later)
+    assert "Stored 3 posts; 1 merged" in result.stdout
+    assert (stored(path)[1].tags, stored(path)[1].private) == (("housing", "flat"), True)
+
+
 def test_bad_records_are_reported_and_the_rest_stored(ingest, path):
     result = ingest(SAMPLES / "damaged_lines.jsonl")
     assert result.exit_code == 3

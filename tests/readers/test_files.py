@@ -62,6 +62,12 @@ def test_a_cut_gzip_gives_what_precedes_the_cut(count):
     assert ["cut short" in reason for _, reason in rejections(reading)] == [True]
 
 
+def test_a_member_that_cannot_be_opened_costs_only_itself():
+    packed = zip_of({"a.jsonl": lines(1), "b.jsonl": lines(2)}).replace(b"a.jsonl", b"x.jsonl", 1)
+    got, reading = read(packed)
+    assert (len(got), [each.file for each in reading.rejected]) == (2, ["<stream>/a.jsonl"])
+
+
 def test_the_files_of_a_zip_are_one_source():
     got, reading = read(
         zip_of({

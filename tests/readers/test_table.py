@@ -68,8 +68,8 @@ def test_spaces_alone_are_ambiguous():
 @pytest.mark.parametrize(
     ("column", "value", "private"),
     [
-        ("private", "TRUE", True), ("Is Private", "1", True), ("private", "", False), ("private", "no", False),
-        ("shared", "no", True), ("public", "", True), ("public", "yes", False),
+        ("private", "TRUE", True), ("Is Private", "1", True), ("private", "", False),
+        ("private", "no", False), ("shared", "no", True), ("public", "", True), ("public", "yes", False),
         ("visibility", "Private", True), ("visibility", "public", False),
         ("status", "private", True), ("status", "unread", False),
     ],
@@ -98,6 +98,11 @@ def test_bad_rows_cost_only_themselves():
         (8, "'maybe' does not say whether the post is private; write yes or no"),
         (9, "user is empty"),
     ]
+
+
+def test_quotes_that_never_close_are_not_searched_for_without_end():
+    with pytest.raises(InputError, match="left open in row after row"):
+        read("url,title\n" + 'a","b\n' * 20_000)
 
 
 def test_a_cut_last_row_is_no_post():
