@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from tagrec_es.errors import (
     InputError,
     PostsRefusedError,
+    ReindexingError,
     StoreError,
     StoreFormatError,
     StoreNotFoundError,
@@ -36,6 +37,7 @@ __all__ = [
     "PostsRefusedError",
     "Reason",
     "Recommender",
+    "ReindexingError",
     "Settings",
     "StoreError",
     "StoreFormatError",

@@ -22,6 +22,10 @@ class StoreUnavailableError(StoreError):
     """The store did not answer, or answered in part. Trying again later may work."""
 
 
+class ReindexingError(StoreUnavailableError):
+    """A write was refused, because the namespace is being rebuilt. Reads go on."""
+
+
 class StoreNotFoundError(StoreError):
     """The store or namespace does not exist."""
 

@@ -14,15 +14,16 @@ _PHRASES = {
     "own-history": "you used it on {count} {posts}",
     "same-item": "it is on {count} public {posts} of this item",
     "same-site": "it is on {count} {posts} from this site",
+    "with-chosen": "it is on {count} {posts} with a tag that you chose",
     "named": "the post mentions it",
     "popular-tag": "it is popular, on {count} public {posts}",
-    "completion": "it completes what you typed",
     "similar-users": "{count} {people} with similar taste saved it",
     "saved-with": "people who saved “{subject}” saved it too",
     "shared-savers": "{count} {people} saved both",
     "shared-tag": "it is tagged “{subject}”",
     "similar-text": "it reads like “{subject}”",
     "popular-item": "it is popular, saved by {count} {people}",
+    "recent-item": "it is among the latest saves",
     "fallback": "there is nothing personal to go on, so popular items stand in",
 }
 
@@ -86,10 +87,17 @@ class Status:
 
     server: str
     format: int
+    language: str
     posts: int
     private_posts: int
     users: int
     items: int
+    shards: int | None = None
+    replicas: int | None = None
+    """Of each shard. Both are None for the embedded store."""
+    tag_ranker: str = "shipped"
+    item_ranker: str = "shipped"
+    """Each is "shipped" or "trained"."""
     problems: tuple[str, ...] = ()
 
 

@@ -13,6 +13,8 @@ from tagrec_es.errors import InputError
 
 SAVABLE = ("alpha", "beta", "gamma", "hits", "decay", "neighbours")
 """The settings that a store can keep for every process that opens it."""
+LAYOUT = ("language", "shards", "replicas")
+"""The settings that a store is created with. Only `reindex` changes them."""
 CREDENTIALS = ("api_key", "username", "password", "ca_file")
 """For a cluster that is given by its URL, each may also come from the environment, as TAGREC_API_KEY does."""
 

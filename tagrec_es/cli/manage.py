@@ -1,4 +1,4 @@
-"""`status` and `forget`: looking after a store."""
+"""`status`, `forget` and `reindex`: looking after a store."""
 
 from __future__ import annotations
 
@@ -16,13 +16,16 @@ from tagrec_es.cli.store import Target, either, store_options
 def status(target: Target, as_json: bool) -> None:
     """Show what a store holds, and anything unhealthy."""
     with target.open() as recommender:
-        facts = {"store": recommender.location, "language": recommender.settings.language}
-        facts |= asdict(recommender.status())
+        facts = {"store": recommender.location} | asdict(recommender.status())
     if as_json:
         output.print_json(facts)
         return
     facts["problems"] = "; ".join(facts["problems"]) or "none"
-    rows = [(name.replace("_", " "), f"{v:,}" if isinstance(v, int) else v) for name, v in facts.items()]
+    rows = [
+        (name.replace("_", " "), f"{value:,}" if isinstance(value, int) else value)
+        for name, value in facts.items()
+        if value is not None
+    ]
     output.print_table(rows[0], rows[1:])
 
 
@@ -40,3 +43,25 @@ def forget(target: Target, name: str | None, user: str | None, as_json: bool) ->
         output.print_json({"removed": removed})
     else:
         click.echo(output.printable(f"Erased {removed:,} {'post' if removed == 1 else 'posts'} of {user}."))
+
+
+@click.command()
+@click.option("--language", help="Analyse the text in this language.")
+@click.option("--shards", type=int, help="A cluster's number of primary shards.")
+@click.option("--replicas", type=int, help="A cluster's number of replicas.")
+@output.json_option
+@store_options
+def reindex(
+    target: Target, language: str | None, shards: int | None, replicas: int | None, as_json: bool
+) -> None:
+    """Rebuild a store with another language or shard count.
+
+    What you do not name stays as it is. Reads go on meanwhile, and writes are refused. If it is killed,
+    run it again.
+    """
+    with target.open() as recommender, output.progress() as report:
+        copied = recommender.reindex(language=language, shards=shards, replicas=replicas, progress=report)
+    if as_json:
+        output.print_json({"posts": copied})
+    else:
+        click.echo(f"Reindexed {copied:,} {'post' if copied == 1 else 'posts'}.")

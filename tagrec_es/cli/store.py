@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tagrec_es.cli import output
 from tagrec_es.errors import InputError, StoreNotFoundError
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _OPTIONS = (
         default="tagrec.db",
         show_default=True,
         show_envvar=True,
-        help="A cluster's URL, or the path of an embedded store.",
+        help="A cluster's URL, several with commas between, or the path of an embedded store.",
     ),
     click.option(
         "--namespace",
@@ -37,6 +38,13 @@ _OPTIONS = (
         metavar="NAME=VALUE",
         help="A setting, such as alpha=0.5 or language=german. May be repeated.",
     ),
+    # The library reads these variables itself, and only for a cluster.
+    click.option(
+        "--api-key", help="A cluster's API key. Other users can see an option: prefer TAGREC_API_KEY."
+    ),
+    click.option("--username", help="Who logs in to the cluster. Or set TAGREC_USERNAME."),
+    click.option("--password", help="Their password. Prefer TAGREC_PASSWORD."),
+    click.option("--ca-file", metavar="FILE", help="PEM certificates to trust. Or set TAGREC_CA_FILE."),
 )
 
 
@@ -60,13 +68,22 @@ class Target:
 
 
 def store_options(verb: Callable[..., None]) -> Callable[..., None]:
-    """Adds `--store`, `--namespace` and `--set` to a verb, which gets them as `target`."""
+    """Adds `--store`, `--namespace`, `--set` and the credentials to a verb, which gets them as `target`."""
 
     @wraps(verb)
     def run(store: str, namespace: str, settings: tuple[str, ...], **others: Any) -> None:
         if not all("=" in setting for setting in settings):
             raise InputError("--set takes NAME=VALUE")
-        verb(target=Target(store, namespace, dict(each.split("=", 1) for each in settings)), **others)
+        given = dict(each.split("=", 1) for each in settings)
+        for name in ("api_key", "username", "password", "ca_file"):
+            if (value := others.pop(name)) is not None:
+                given[name] = value
+        try:
+            verb(target=Target(store, namespace, given), **others)
+        except KeyboardInterrupt as interrupt:
+            for line in getattr(interrupt, "__notes__", ()):  # Such as how many posts were stored.
+                output.note(line)
+            raise
 
     decorated: Callable[..., None] = run
     for option in reversed(_OPTIONS):

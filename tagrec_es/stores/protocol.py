@@ -5,17 +5,34 @@ from __future__ import annotations
 from collections.abc import Collection, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import Protocol
+from typing import Any, Protocol
 
 from tagrec_es.analysis import Analyzer
-from tagrec_es.errors import StoreUnavailableError
+from tagrec_es.errors import ReindexingError, StoreError, StoreFormatError, StoreUnavailableError
 from tagrec_es.post import Post
-from tagrec_es.results import Status
+from tagrec_es.results import Progress, Status
 from tagrec_es.stores.entry import Card
 from tagrec_es.stores.evidence import Evidence, Frequencies, Lookup, Question
 
 FORMAT = 1
 """The storage format that this release writes."""
+
+UNFINISHED_REINDEX = "a reindex is running, or was killed and must be run again (`tagrec-es reindex`)"
+
+
+def check_format(where: str, version: object) -> None:
+    if not isinstance(version, int) or version > FORMAT:
+        raise StoreFormatError(
+            f"{where} is in format {version}, and this release reads up to {FORMAT}: upgrade tagrec_es"
+        )
+
+
+def being_reindexed(where: str) -> ReindexingError:
+    return ReindexingError(f"{where} takes no writes now: {UNFINISHED_REINDEX}")
+
+
+def overtaken(where: str) -> StoreError:
+    return StoreError(f"another reindex of {where} has taken over from this one")
 
 
 class Outcome(Enum):
@@ -60,11 +77,15 @@ class Store(Protocol):
     def location(self) -> str:
         """Where this is, in words that are safe to show."""
 
-    def open(self) -> Catalog | None:
+    @property
+    def retries(self) -> int:
+        """How often a writer should try again to `open` it."""
+
+    def open(self, *, ask: bool = False) -> Catalog | None:
         """The catalog, or None if the namespace does not exist. It creates nothing.
 
-        The same object comes back until the catalog changes. A store may answer from memory, and learn of
-        a change during the next read.
+        The same object comes back until the catalog changes. Unless told to `ask`, a store may answer from
+        memory, and learn of a change during the next read.
         """
 
     def seen(self) -> Catalog | None:
@@ -90,6 +111,9 @@ class Store(Protocol):
 
     def forget(self, user: str) -> int: ...
 
+    def reindex(self, changes: Mapping[str, Any], progress: Progress) -> int:
+        """Rebuilds the namespace with another language, shards or replicas, and returns how many posts."""
+
     def save(self, name: str, asset: str) -> None: ...
 
     def load(self, name: str) -> str | None: ...
@@ -105,11 +129,8 @@ class Store(Protocol):
 
     def frequencies(
         self, queries: Sequence[tuple[str | None, Collection[str]]]
-    ) -> list[tuple[Frequencies, Mapping[str, int]]]:
-        """For each user and terms: the community's statistics, and the user's own posts with each term.
-
-        They are for weighing words, and may be estimates.
-        """
+    ) -> list[tuple[Frequencies, Frequencies]]:
+        """For each user and terms: the statistics of the community's index, and of the user's."""
 
     def gather(self, lookups: Sequence[Lookup], /) -> list[Evidence]: ...
 

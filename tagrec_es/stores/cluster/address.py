@@ -29,7 +29,7 @@ class Address:
 
     @classmethod
     def of(cls, target: str | Sequence[str], settings: Settings) -> Address:
-        """Credentials come whole from the first that has any: the settings, the URL, the environment."""
+        """The first to name a key or a user counts: the settings, the URL, the environment."""
         listed = _BETWEEN_URLS.split(target) if isinstance(target, str) else target
         parts = [_parsed(url) for url in listed]
         if len({each.scheme for each in parts}) != 1:
@@ -82,8 +82,9 @@ def _authorization(api_key: str | None, username: str | None, password: str | No
         if not re.fullmatch(r"[!-~]+", api_key):
             raise InputError("an API key is the `encoded` value that the server gave, or id:key")
         return f"ApiKey {_base64(api_key) if ':' in api_key else api_key}"
+    password = password or (_environment("PASSWORD") if username else None)
     if bool(username) != bool(password):
-        raise InputError("a username and a password must be given together, in the same way")
+        raise InputError("a username needs a password, and a password needs a username")
     return f"Basic {_base64(f'{username}:{password}')}" if username else None
 
 

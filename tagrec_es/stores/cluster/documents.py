@@ -21,6 +21,9 @@ NO_PUBLIC_TAGS = "no-public-tags"
 TOMBSTONE = "tombstone"
 ASSET = "asset"
 
+POST = {"_source": ["post"]}
+"""What a search fetches for `post_of`."""
+
 _json = msgspec.json.Encoder().encode
 _pack = msgspec.msgpack.Encoder().encode
 _unpack = msgspec.msgpack.Decoder(Card).decode
@@ -65,7 +68,9 @@ def post_document(post: Post, entry: Entry) -> Document:
             card = _pack(shared)
             labels = [text for text, label in zip(labels, entry.labels, strict=True) if label.public]
             forms = [label.form for label in entry.labels if label.public]
-        source |= {"community": terms, "shared": card, "tags": shared.tags, "forms": forms, "labels": labels}
+        if terms:
+            source["community"] = terms
+        source |= {"shared": card, "tags": shared.tags, "forms": forms, "labels": labels}
     if not (shared and shared.tags):
         source["flags"] = [NO_PUBLIC_TAGS, *[PRIVATE] * post.private, *[UNTAGGED] * (not own.tags)]
     return Document(entry.id, checksum, _json(source))

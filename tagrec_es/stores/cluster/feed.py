@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import time
 from array import array
+from collections import deque
 from collections.abc import Callable, Iterator
 
 from tagrec_es.stores.cluster import stamps
@@ -21,14 +23,15 @@ _MAX_TERMS = 50_000
 class ClusterFeed:
     """A request whose documents have all been seen is left out of later polls, so the overlap is cheap."""
 
-    def __init__(self, index: Index, own_writes: Callable[[], int]) -> None:
+    def __init__(self, index: Index, own_writes: Callable[[], object]) -> None:
         self._index = index
         self._own_writes = own_writes
         self._writes = own_writes()
         self._polled = time.monotonic()
         self._clock = index.now(), self._polled
-        self._current_to = self._clock[0]
+        self._marks = deque([self._clock])  # Recent polls, by the server's clock and by ours.
         self._whole: set[int] = set()
+        self._again: set[int] = set()
         self._partial: dict[int, set[int]] = {}  # The ids seen of each other stamp.
 
     def everything(self) -> Iterator[Card]:
@@ -37,15 +40,24 @@ class ClusterFeed:
 
     def changes(self) -> Changes | None:
         writes, started = self._own_writes(), time.monotonic()
-        if writes == self._writes and started - self._polled < _POLL:
+        if writes is self._writes and started - self._polled < _POLL:
             return {}
         now = self._now()
         if now - self._current_to > 1000 * (stamps.RETENTION - 2 * stamps.OVERLAP):
             return None
         seen = {"terms": {"stamp": sorted(self._whole)[-_MAX_TERMS:]}}
         changes = dict(self._read(where(self._recent(), without=[seen])))
-        self._writes, self._polled, self._current_to = writes, started, now
+        self._writes, self._polled = writes, started
+        if started - self._marks[-1][1] >= _POLL:
+            self._marks.append((now, time.monotonic()))
+        while len(self._marks) > 1 and started - self._marks[1][1] > stamps.GRACE:
+            self._marks.popleft()
         return changes
+
+    @property
+    def _current_to(self) -> int:
+        """The time of the latest poll that is at least `GRACE` old."""
+        return self._marks[0][0]
 
     def _now(self) -> int:
         """The server's time, or a little earlier."""
@@ -59,12 +71,16 @@ class ClusterFeed:
     def _read(self, query: Json) -> Iterator[tuple[int, Card | None]]:
         oldest = stamps.stamp_before(self._current_to, stamps.OVERLAP)
         seen: dict[tuple[int, int], array[int]] = {}
+        earliest = math.inf
         for hit in self._index.scan(query, values("shared", "stamp", "batch")):
             fields, id_ = hit["fields"], hit["sort"][0]
             if (stamp := fields["stamp"][0]) >= oldest:
                 seen.setdefault((stamp, fields["batch"][0]), array("q")).append(id_)
             if id_ not in self._partial.get(stamp, ()):
+                earliest = earliest if stamp in self._again else min(earliest, stamp)
                 yield id_, cards_of([hit], "shared")[0] if "shared" in fields else None
-        self._whole = {stamp for stamp in self._whole if stamp >= oldest}
+        # News that is older than what we have may be from a replica that lags, and undo it: read that again.
+        self._again = {stamp for stamp in self._whole if stamp > earliest}
+        self._whole = {stamp for stamp in self._whole - self._again if stamp >= oldest}
         self._whole.update(stamp for (stamp, size), ids in seen.items() if len(ids) == size)
         self._partial = {stamp: set(ids) for (stamp, size), ids in seen.items() if len(ids) < size}

@@ -1,33 +1,30 @@
-"""A namespace's index: finding it, creating it, and searching it without ever taking part for the whole.
-
-The namespace `blog` is an alias of the index `blog.1`, and serves only to find it. Requests go to a second
-alias that is this index's alone. Once the index is rebuilt or deleted they fail, and cannot reach an
-index that was analysed another way, or create one by accident.
-"""
+"""One index: searching it without ever taking a part for the whole."""
 
 from __future__ import annotations
 
-import json
 import math
 import secrets
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from tagrec_es.analysis import Analysis, Analyzer
 from tagrec_es.errors import StoreError, StoreFormatError, StoreUnavailableError
-from tagrec_es.settings import Settings
+from tagrec_es.stores.cluster.definition import described, is_ours
 from tagrec_es.stores.cluster.documents import ASSET
+from tagrec_es.stores.cluster.queries import term, where
 from tagrec_es.stores.cluster.transport import Json, ServerError, Transport, explain
-from tagrec_es.stores.protocol import FORMAT, Catalog, StoreMovedError
+from tagrec_es.stores.protocol import Catalog, StoreMovedError, being_reindexed, check_format
+from tagrec_es.stores.retrying import retrying
 
 FRESH = 5.0
 """Seconds for which what another process may have changed is taken as current."""
 
 _PAGE = 5_000
+_SOURCE_PAGE = 1_000  # Whole posts may be long.
 _LARGEST_ID = 2**63 - 1
 _ASSETS: Json = {
     "query": {"term": {"flags": ASSET}},
@@ -44,7 +41,7 @@ class Index:
         self.transport = transport
         self.name = name
         self.alias: str = meta["alias"]
-        self.shards = int(description["settings"]["index"]["number_of_shards"])
+        self.shards = int(description["settings"]["index"].get("number_of_shards", 1))
         self.catalog = Catalog(Analyzer(msgspec.convert(meta["analysis"], Analysis)), {})
         self.gone = False
         # Replicas refresh at different times. Scans keep to the same ones, and so never step back in time.
@@ -53,37 +50,14 @@ class Index:
 
     @classmethod
     def find(cls, transport: Transport, namespace: str) -> Index | None:
-        try:
-            found = transport.read("GET", f"/{namespace}")
-        except ServerError as error:
-            if error.kind == "index_not_found_exception":
-                return None
-            raise
+        if not (found := described(transport, namespace)):
+            return None
         where = f"{namespace!r} at {transport.location}"
-        metas = [each.get("mappings", {}).get("_meta", {}) for each in found.values()]
-        if len(metas) != 1 or metas[0].get("product") != "tagrec_es":
+        if len(found) != 1 or not all(map(is_ours, found.values())):
             raise StoreFormatError(f"{where} is not a tagrec_es index: choose another namespace")
-        if (version := metas[0]["format"]) > FORMAT:
-            raise StoreFormatError(
-                f"{where} is in format {version}, and this release reads up to {FORMAT}: upgrade tagrec_es"
-            )
         [(name, description)] = found.items()
+        check_format(where, description["mappings"]["_meta"].get("format"))
         return cls(transport, name, description)
-
-    @classmethod
-    def create(cls, transport: Transport, namespace: str, settings: Settings) -> Index:
-        """Of several processes that do this at once, one wins and the others find its index."""
-        name = f"{namespace}.1"
-        body = definition(name, settings)
-        body["aliases"][namespace] = {}
-        try:
-            transport.send("PUT", f"/{name}", body)
-        except ServerError as error:
-            if error.kind not in ("resource_already_exists_exception", "invalid_alias_name_exception"):
-                raise
-        if index := cls.find(transport, namespace):
-            return index
-        raise StoreFormatError(f"{name!r} at {transport.location} is in the way: choose another namespace")
 
     def search(self, searches: Sequence[Json], **options: str) -> list[Json]:
         """Runs searches in one round trip. When the catalog is due, its search rides along."""
@@ -100,22 +74,34 @@ class Index:
         self._catalog_read = -math.inf
         self.search([])
 
-    def scan(self, query: Json, fetch: Json) -> Iterator[Json]:
+    def asset(self, name: str) -> str | None:
+        [reply] = self.search([{"query": term("asset", name), "_source": ["value"]}])
+        return next((hit["_source"]["value"] for hit in hits(reply)), None)
+
+    def describe(self) -> Json:
+        """Its aliases, mappings and settings as they are now."""
+        try:
+            description: Json = self.transport.read("GET", f"/{self.alias}")[self.name]
+        except ServerError as error:
+            raise self._named(error) from error.__cause__
+        return description
+
+    def scan(self, query: Json, fetch: Json, *, start: int = 0, retries: int = 0) -> Iterator[Json]:
         """Every matching document in the order of their ids, which is each hit's sort value.
 
         It keeps no state on the server, so it outlives a node. Ids are evenly spread: each page is
         bounded to the span that should about fill it, which spares the server a sort of all the rest.
         """
-        start, span = 0, _LARGEST_ID
+        span, size = _LARGEST_ID, _SOURCE_PAGE if fetch.get("_source") else _PAGE
         while start <= _LARGEST_ID:
             stop = min(start + span, _LARGEST_ID)
-            within = {"bool": {"filter": [query, {"range": {"number": {"gte": start, "lte": stop}}}]}}
-            search = {"query": within, "sort": ["number"], "size": _PAGE, "track_total_hits": False, **fetch}
-            page = hits(self.search([search], preference=self._copies)[0])
+            within = where(query, {"range": {"number": {"gte": start, "lte": stop}}})
+            search = {"query": within, "sort": ["number"], "size": size, "track_total_hits": False, **fetch}
+            page = hits(retrying(retries, partial(self.search, [search], preference=self._copies))[0])
             yield from page
-            if len(page) == _PAGE:
+            if len(page) == size:
                 stop = page[-1]["sort"][0]
-            start, span = stop + 1, (stop - start + 1) * _PAGE * 9 // (10 * max(len(page), 1))
+            start, span = stop + 1, (stop - start + 1) * size * 9 // (10 * max(len(page), 1))
 
     def now(self) -> int:
         """The server's clock in milliseconds, which is the one clock that all processes share."""
@@ -128,13 +114,16 @@ class Index:
         try:
             return self.transport.send("POST", f"/{self.alias}/{action}", body, **params)
         except ServerError as error:
-            raise self._moved_or(error) from error.__cause__
+            raise self._named(error) from error.__cause__
 
     def failure(self, status: int, error: object) -> StoreError:
         """Our error for one failed part of a request."""
-        return self._moved_or(explain(self.transport.location, status, error))
+        return self._named(explain(self.transport.location, status, error))
 
-    def _moved_or(self, error: StoreError) -> StoreError:
+    def _named(self, error: StoreError) -> StoreError:
+        """Tells apart the two refusals that a rebuild causes."""
+        if isinstance(error, ServerError) and "FORBIDDEN/8/" in str(error):  # The write block's id.
+            return being_reindexed(f"index {self.name!r} at {self.transport.location}")
         if isinstance(error, ServerError) and error.kind == "index_not_found_exception":
             self.gone = True
             return StoreMovedError(f"index {self.name!r} at {self.transport.location} is gone")
@@ -152,39 +141,22 @@ class Index:
             for line in (scored if "_score" in each.get("sort", ()) else plain, each)
         ]
         try:
-            answer = self.transport.read("POST", f"/{self.alias}/_msearch", _encode(lines))
+            answer = self.transport.read("POST", f"/{self.alias}/_msearch", _encode(lines), self._check)
         except ServerError as error:
-            raise self._moved_or(error) from error.__cause__
+            raise self._named(error) from error.__cause__
         replies: list[Json] = answer["responses"]
-        for reply in replies:
+        return replies
+
+    def _check(self, answer: Json) -> None:
+        for reply in answer["responses"]:
             if "error" in reply:
                 raise self.failure(reply.get("status", 500), reply["error"])
             shards = reply["_shards"]
             if reply["timed_out"] or shards["failed"] or shards["successful"] < shards["total"]:
                 cause = "timed out" if reply["timed_out"] else f"missed some of its {shards['total']} shards"
                 raise StoreUnavailableError(f"a search at {self.transport.location} {cause}")
-        return replies
 
 
 def hits(reply: Mapping[str, Any]) -> list[Json]:
     found: list[Json] = reply["hits"]["hits"]
     return found
-
-
-def definition(name: str, settings: Settings) -> Json:
-    """The body that creates the index `name`: the files in mappings/, and what the settings add."""
-    package = Path(__file__).parents[2]
-    # A wheel has the folder inside the package, and a checkout beside it.
-    folder = package / "mappings" if (package / "mappings").is_dir() else package.parent / "mappings"
-    body = {part: json.loads((folder / f"{part}.json").read_bytes()) for part in ("settings", "mappings")}
-    alias = f"{name}.{secrets.token_hex(4)}"
-    body["mappings"]["_meta"] |= {
-        "alias": alias,
-        "analysis": msgspec.to_builtins(Analysis.of(settings.language)),
-    }
-    body["settings"]["index"]["number_of_shards"] = settings.shards
-    if settings.replicas is None:
-        body["settings"]["index"]["auto_expand_replicas"] = "0-1"
-    else:
-        body["settings"]["index"]["number_of_replicas"] = settings.replicas
-    return {**body, "aliases": {alias: {}}}

@@ -2,6 +2,9 @@
 
 Each bulk request stamps its documents with the server's time and says how many it holds. A write counts
 only if it was answered within `MAX_FLIGHT` of its stamp. Readers look back twice that far.
+
+A server that stalls may apply a write later still, when its writer is no longer there to stamp it anew. So a
+reader goes on looking back over any gap between its polls, for `GRACE` after the gap has ended.
 """
 
 from __future__ import annotations
@@ -10,6 +13,7 @@ import secrets
 
 MAX_FLIGHT = 30
 OVERLAP = 2 * MAX_FLIGHT
+GRACE = MAX_FLIGHT
 RETENTION = 7 * 24 * 3600
 """Seconds for which a tombstone stays."""
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import random
 import re
 import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any
 
 import elasticsearch
 import msgspec
@@ -24,9 +23,14 @@ from tagrec_es.stores.cluster.elastic import ElasticsearchClient
 from tagrec_es.stores.protocol import StoreMovedError
 
 Json = dict[str, Any]
-T = TypeVar("T")
 
 _PASSING = {408, 429}
+_SHARD_MOVED = {
+    "illegal_index_shard_state_exception",
+    "index_shard_closed_exception",
+    "search_context_missing_exception",
+    "shard_not_found_exception",
+}
 _NDJSON = "application/x-ndjson"
 _ADVICE = {
     401: "check the API key, or the username and password",
@@ -50,25 +54,15 @@ def explain(location: str, status: int, error: object) -> StoreError:
         cause = next(iter(error.get("root_cause", ())), error)
         kind, reason = cause.get("type", ""), str(cause.get("reason"))[:300]
     message = f"{location} answered {status} {kind}".rstrip() + f": {reason}"
-    if status in _PASSING or status >= 500:
+    if kind == "no_shard_available_action_exception":
+        message = f"{location} has no live copy of one of the index's shards: see the cluster's health"
+    if status in _PASSING or status >= 500 or kind in _SHARD_MOVED:
         return StoreUnavailableError(message)
     if kind == "media_type_header_exception":
         message = f"{location} is older than the elasticsearch library: pip install 'elasticsearch>=8.19,<9'"
     elif status in _ADVICE and kind != "cluster_block_exception":
         message += f"; {_ADVICE[status]}"
     return ServerError(message, status, kind)
-
-
-def retrying(retries: int, action: Callable[[], T]) -> T:
-    """Tries again while the store is away or busy, after pauses that grow from 0.2 s to 10 s."""
-    for attempt in range(1, retries + 1):
-        try:
-            return action()
-        except StoreMovedError:
-            raise
-        except StoreUnavailableError:
-            time.sleep(min(0.1 * 2**attempt, 10) * random.uniform(0.5, 1))
-    return action()
 
 
 class Transport:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Collection, Sequence
 from itertools import islice
@@ -11,10 +12,14 @@ from tagrec_es.stores.cluster import stamps
 from tagrec_es.stores.cluster.documents import TOMBSTONE, Document
 from tagrec_es.stores.cluster.index import Index
 from tagrec_es.stores.cluster.queries import term, where
-from tagrec_es.stores.cluster.transport import Json, ServerError, retrying
+from tagrec_es.stores.cluster.transport import Json
 from tagrec_es.stores.protocol import Outcome
+from tagrec_es.stores.retrying import retrying
 
+_ROUNDS = 20
 _STATE = "docs._id,docs._seq_no,docs._primary_term,docs._source,docs.error"
+_STATUS = {"index_closed_exception": 400, "security_exception": 403, "index_not_found_exception": 404}
+"""`_mget` gives its errors no status."""
 _FAILURES = "errors,items.*.status,items.*.error"
 
 
@@ -34,8 +39,8 @@ class Batch:
         self._in_doubt: set[str] = set()  # Perhaps written, but too late for their stamp.
         self._refused: dict[str, str] = {}
 
-    def write(self, retries: int) -> list[Outcome | str]:
-        retrying(retries, self._attempt)
+    def write(self, retries: int, stop: threading.Event | None = None) -> list[Outcome | str]:
+        retrying(retries, self._attempt, stop)
         outcomes: list[Outcome | str] = []
         for document in self._documents:
             before, self._before[document.id] = self._before[document.id], document.checksum
@@ -48,32 +53,42 @@ class Batch:
         return outcomes
 
     def _attempt(self) -> None:
-        actions = self._actions()
-        if not actions:
-            return
+        # A document is left over only if another writer got there first, so there is no need to wait.
+        for _ in range(_ROUNDS):
+            if actions := self._actions():
+                self._send(actions)
+            if not self._pending:
+                return
+        raise StoreUnavailableError(f"other writers at {self._index.transport.location} keep changing a post")
+
+    def _send(self, actions: list[tuple[str, bytes]]) -> None:
         started = time.monotonic()
         stamp = b'{"stamp":%d,"batch":%d,' % (stamps.new_stamp(self._index.now()), len(actions))
         body = b"".join(
             b"%b\n%b%b\n" % (action, stamp, self._pending[id_].source[1:]) for id_, action in actions
         )
-        self._in_doubt.update(self._pending)
-        reply = self._index.request("_bulk", body, require_alias="true", filter_path=_FAILURES)
+        untried = self._pending.keys() - self._in_doubt
+        self._in_doubt |= untried
+        # The server's own wait for a shard is cut short too, or it could go on after we have given up.
+        wait = f"{int(1000 * min(self._index.transport.timeout, stamps.MAX_FLIGHT) / 2)}ms"
+        reply = self._index.request("_bulk", body, require_alias="true", timeout=wait, filter_path=_FAILURES)
         if time.monotonic() - started > stamps.MAX_FLIGHT:
             raise StoreUnavailableError(f"{self._index.transport.location} took too long over a write")
-        failure: StoreError | None = None
+        failures: dict[int, object] = {}
         for (id_, _), item in zip(actions, reply["items"], strict=True):
             [result] = item.values()
             if "error" not in result:
                 del self._pending[id_]
-            elif result["status"] == 400:
+            elif result["status"] == 400 and result["error"].get("type") != "index_closed_exception":
                 self._refused[id_] = str(self._index.failure(400, result["error"]))
                 del self._pending[id_]
-            elif not isinstance(failure, ServerError):
-                # 409 is another writer getting there first: read its version and try again.
-                status = 503 if result["status"] == 409 else result["status"]
-                failure = self._index.failure(status, result["error"])
-        if failure:
-            raise failure
+            elif result["status"] != 409:
+                failures.setdefault(result["status"], result["error"])
+            elif id_ in untried:
+                self._in_doubt.remove(id_)
+                del self._before[id_]
+        if failures:
+            raise self._index.failure(*min(failures.items()))  # The lowest status is the most final.
 
     def _actions(self) -> list[tuple[str, bytes]]:
         """The bulk action for each pending document that differs from the stored one."""
@@ -99,10 +114,17 @@ class Batch:
         found: list[Json] = reply["docs"]
         for each in found:
             if "error" in each:
-                gone = each["error"].get("type") == "index_not_found_exception"
-                denied = each["error"].get("type") == "security_exception"
-                raise self._index.failure(404 if gone else 403 if denied else 503, each["error"])
+                raise self._index.failure(_STATUS.get(each["error"].get("type"), 503), each["error"])
         return found
+
+
+def write_all(index: Index, documents: Sequence[Document], retries: int) -> list[Outcome | str]:
+    """For documents that the server has no cause to refuse."""
+    outcomes = Batch(index, documents).write(retries)
+    for outcome in outcomes:
+        if isinstance(outcome, str):
+            raise StoreError(outcome)
+    return outcomes
 
 
 def refresh(index: Index, retries: int) -> None:

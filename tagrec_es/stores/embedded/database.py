@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import msgspec
+
 from tagrec_es.errors import StoreError, StoreFormatError, StoreUnavailableError
-from tagrec_es.stores.protocol import FORMAT
+from tagrec_es.stores.entry import Entry
+from tagrec_es.stores.protocol import FORMAT, check_format
 
 MEMORY = ":memory:"
 
@@ -34,6 +37,19 @@ _SCHEMA = f"""
     );
     CREATE INDEX posts_by_owner ON posts (namespace, owner)
 """
+
+_pack = msgspec.msgpack.Encoder().encode
+
+
+def insert_posts(
+    connection: sqlite3.Connection, namespace: int, posts: Iterable[tuple[Entry, bytes]]
+) -> None:
+    """Each is an entry and its encoded post, and replaces the row that has its id."""
+    rows = (
+        (namespace, each.own.id, each.id, each.owner, each.own.item, each.shared is None, _pack(each), post)
+        for each, post in posts
+    )
+    connection.executemany("REPLACE INTO posts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 class Database:
@@ -84,6 +100,14 @@ class Database:
         with self.reading() as connection:
             connection.execute("VACUUM")
 
+    def problems(self) -> Iterator[str]:
+        with self.reading() as connection:
+            [(verdict,)] = connection.execute("PRAGMA quick_check(1)").fetchall()
+        if verdict != "ok":
+            yield f"the file is damaged ({verdict.splitlines()[-1]}): restore it from a backup"
+        if self._file and not (os.access(self._file, os.W_OK) and os.access(self._file.parent, os.W_OK)):
+            yield "the file or its folder is read-only to this process"
+
     def close(self) -> None:
         with self.lock:
             if connection := self._connections.pop(self._process(), None):
@@ -114,10 +138,7 @@ class Database:
             return False
         if application != _APPLICATION_ID:
             raise StoreFormatError(f"{self.name} is another program's database, not a tagrec_es store")
-        if version > FORMAT:
-            raise StoreFormatError(
-                f"{self.name} is in format {version}, and this release reads up to {FORMAT}: upgrade tagrec_es"
-            )
+        check_format(self.name, version)
         return True
 
     def _explained(self, error: sqlite3.Error) -> StoreError:
@@ -129,7 +150,9 @@ class Database:
                 f"{self.name} stayed locked by another process for {self._timeout:g} s"
             )
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-            return StoreUnavailableError(f"{self.name}: {error}")
+            return StoreUnavailableError(f"{self.name}: {error}; is its disk full?")
+        if code == sqlite3.SQLITE_CORRUPT:
+            return StoreError(f"{self.name} is damaged: restore it from a backup")
         if code == sqlite3.SQLITE_CANTOPEN:
             return StoreError(f"cannot open {self.name}: it must be a file in a folder that you can write to")
         return StoreError(f"{self.name}: {error}")

@@ -4,28 +4,38 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Collection, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 import msgspec
 
 from tagrec_es.analysis import Analysis, Analyzer
+from tagrec_es.errors import StoreError
 from tagrec_es.identity import digest, id_number, number
 from tagrec_es.post import Post
-from tagrec_es.results import Status
+from tagrec_es.results import Progress, Status
 from tagrec_es.settings import Settings
-from tagrec_es.stores.embedded.database import Database
+from tagrec_es.stores.embedded.database import Database, insert_posts
+from tagrec_es.stores.embedded.log import PAGE, EmbeddedFeed, Log, rows_of, unpack
+from tagrec_es.stores.embedded.rebuild import draft_of, rebuild
 from tagrec_es.stores.embedded.tag_index import TagIndex
-from tagrec_es.stores.entry import Card, Entry, decode_post, encode_post, entry_of
+from tagrec_es.stores.entry import Card, decode_post, encode_post, entry_of
 from tagrec_es.stores.evidence import Evidence, Frequencies, Lookup, Question, newest
-from tagrec_es.stores.protocol import FORMAT, Catalog, Changes, Outcome, StoreMovedError
-
-_PAGE = 5_000
-_pack = msgspec.msgpack.Encoder().encode
-_unpack = msgspec.msgpack.Decoder(Entry).decode
+from tagrec_es.stores.protocol import (
+    FORMAT,
+    UNFINISHED_REINDEX,
+    Catalog,
+    Outcome,
+    StoreMovedError,
+    being_reindexed,
+)
 
 
 class EmbeddedStore:
     """The file is the truth. The index in memory catches up with it before each lookup."""
+
+    retries = 0  # SQLite does its own waiting.
 
     def __init__(self, path: str, namespace: str, settings: Settings) -> None:
         self._database = Database(path, settings.timeout)
@@ -33,13 +43,13 @@ class EmbeddedStore:
         self._settings = settings
         self._namespace = 0  # Its row. A rebuilt namespace has a new one.
         self._catalog: Catalog | None = None
-        self._index, self._log = TagIndex(), _Log(self._database, 0)
+        self._index, self._log = TagIndex(), Log(self._database, 0)
 
     @property
     def location(self) -> str:
         return f"namespace {self._name!r} in {self._database.name}"
 
-    def open(self) -> Catalog | None:
+    def open(self, *, ask: bool = False) -> Catalog | None:
         if not self._database.exists():
             return None
         with self._database.reading() as connection:
@@ -52,12 +62,14 @@ class EmbeddedStore:
                 return None
             assets = {name: revision for _, name, revision in rows if name}
             if self._catalog is None or rows[0][0] != self._namespace:
-                found = self._rows("SELECT analysis FROM namespaces WHERE id = ?", rows[0][0])
+                found = connection.execute(
+                    "SELECT analysis FROM namespaces WHERE id = ?", rows[0][:1]
+                ).fetchall()
                 if not found:
                     return self.open()
                 self._namespace = rows[0][0]
                 self._catalog = Catalog(Analyzer(msgspec.json.decode(found[0][0], type=Analysis)), assets)
-                self._index, self._log = TagIndex(), _Log(self._database, self._namespace)
+                self._index, self._log = TagIndex(), Log(self._database, self._namespace)
             elif assets != self._catalog.assets:
                 self._catalog = Catalog(self._catalog.analyzer, assets)
             return self._catalog
@@ -66,26 +78,37 @@ class EmbeddedStore:
         return self._catalog
 
     def close(self) -> None:
+        self._index = TagIndex()
         self._database.close()
 
     def warm(self) -> None:
         with self._database.lock:
-            for post_id, entry in self._log.unread():
-                self._index.apply(post_id, entry)
+            try:
+                for post_id, entry in self._log.unread():
+                    self._index.apply(post_id, entry)
+            except BaseException as error:
+                if not isinstance(error, StoreError):  # Such as Ctrl-C, with half of a post applied.
+                    self._index, self._log = TagIndex(), Log(self._database, self._namespace)
+                raise
 
     def status(self) -> Status:
         [counts] = self._rows(
             "SELECT count(owner), coalesce(sum(private), 0), count(DISTINCT owner), count(DISTINCT item) "
-            "FROM posts WHERE namespace = ?",
-            self._namespace,
+            "FROM posts WHERE namespace = ?"
         )
-        return Status(f"embedded (SQLite {sqlite3.sqlite_version})", FORMAT, *counts)
+        problems = list(self._database.problems())
+        with self._database.reading() as connection:
+            if draft_of(connection, self._name):
+                problems.append(f"writes are refused: {UNFINISHED_REINDEX}")
+        server = f"embedded (SQLite {sqlite3.sqlite_version})"
+        return replace(Status(server, FORMAT, self._language(), *counts), problems=tuple(problems))
 
     def put(self, batches: Iterable[Sequence[Post]]) -> Generator[list[Outcome | str], None, None]:
         for batch in batches:
             outcomes = None
             while outcomes is None:
-                outcomes = self._put(batch, (self.open() or self._create()).analyzer)
+                with suppress(StoreMovedError):
+                    outcomes = self._put(batch, (self.open() or self._create()).analyzer)
             yield outcomes
 
     def remove(self, post_id: str) -> int:
@@ -101,27 +124,33 @@ class EmbeddedStore:
             self.warm()
         return removed
 
+    def reindex(self, changes: Mapping[str, Any], progress: Progress) -> int:
+        language = changes.get("language") or self._language()
+        return rebuild(self._database, self._name, language, self.posts(None), progress)
+
     def save(self, name: str, asset: str) -> None:
-        with self._database.writing() as connection:
-            self._stay(connection)
+        with self._writing() as connection:
             connection.execute("REPLACE INTO assets VALUES (NULL, ?, ?, ?)", (self._namespace, name, asset))
 
     def load(self, name: str) -> str | None:
-        rows = self._rows("SELECT value FROM assets WHERE namespace = ? AND name = ?", self._namespace, name)
+        rows = self._rows("SELECT value FROM assets WHERE namespace = ? AND name = ?", name)
         return rows[0][0] if rows else None
 
     def posts(self, user: str | None) -> Iterator[Post]:
         if user is not None:
-            rows = self._owned("number, post", user)
-            yield from (decode_post(post) for _, post in sorted(rows))
+            yield from (decode_post(post) for _, post in sorted(self._owned("number, post", user)))
             return
         # By name and in pages, so that it neither blocks writers nor minds a rebuild.
         page = (
             "SELECT number, post FROM posts WHERE namespace = (SELECT id FROM namespaces WHERE name = ?) "
-            f"AND number > ? AND post NOT NULL ORDER BY number LIMIT {_PAGE}"
+            f"AND number > ? AND post NOT NULL ORDER BY number LIMIT {PAGE}"
         )
         last = -1
-        while rows := self._rows(page, self._name, last):
+        while True:
+            with self._database.reading() as connection:
+                rows = connection.execute(page, (self._name, last)).fetchall()
+            if not rows:
+                return
             last = rows[-1][0]
             yield from (decode_post(post) for _, post in rows)
 
@@ -135,12 +164,12 @@ class EmbeddedStore:
 
     def frequencies(
         self, queries: Sequence[tuple[str | None, Collection[str]]]
-    ) -> list[tuple[Frequencies, Mapping[str, int]]]:
+    ) -> list[tuple[Frequencies, Frequencies]]:
         with self._database.lock:
             self.warm()
             count = self._index.text.frequencies
             return [
-                (count(terms, None), {} if user is None else count(terms, number(user)).terms)
+                (count(terms, None), Frequencies() if user is None else count(terms, number(user)))
                 for user, terms in queries
             ]
 
@@ -154,15 +183,15 @@ class EmbeddedStore:
             for question in questions:
                 self._index.describe(question)
 
-    def feed(self) -> _Feed:
-        return _Feed(_Log(self._database, self._namespace))
+    def feed(self) -> EmbeddedFeed:
+        return EmbeddedFeed(Log(self._database, self._namespace))
 
     def own_cards(self, user: str, known: Hashable) -> tuple[Hashable, list[Card] | None]:
         # Any write raises the highest seq or lowers the count.
         [revision] = self._owned("count(*), max(seq)", user)
         if revision == known:
             return known, None
-        return revision, [_unpack(entry).own for (entry,) in self._owned("entry", user)]
+        return revision, [unpack(entry).own for (entry,) in self._owned("entry", user)]
 
     def _create(self) -> Catalog:
         analysis = msgspec.json.encode(Analysis.of(self._settings.language))
@@ -171,86 +200,54 @@ class EmbeddedStore:
             connection.execute("INSERT OR IGNORE INTO namespaces VALUES (NULL, ?, ?)", (self._name, analysis))
         return self.open() or self._create()
 
-    def _put(self, batch: Sequence[Post], analyzer: Analyzer) -> list[Outcome | str] | None:
-        """None if the namespace was rebuilt while the batch was being analysed."""
+    def _put(self, batch: Sequence[Post], analyzer: Analyzer) -> list[Outcome | str]:
         prepared = [(entry_of(post, analyzer), encode_post(post)) for post in batch]
-        with self._database.writing() as connection:
-            catalog = self.open()
-            if catalog is None or catalog.analyzer is not analyzer:
-                return None
+        with self._writing() as connection:
+            if self._catalog is None or self._catalog.analyzer is not analyzer:
+                raise StoreMovedError(f"{self.location} was rebuilt")  # As another thread found out.
             stored = {id_: post for _, id_, post in self._stored([entry.own.id for entry, _ in prepared])}
             outcomes: list[Outcome | str] = []
-            rows = []
+            changed = []
             for entry, post in prepared:
                 before, stored[entry.id] = stored.get(entry.id), post
                 if before == post:
                     outcomes.append(Outcome.UNCHANGED)
-                    continue
-                outcomes.append(Outcome.ADDED if before is None else Outcome.REPLACED)
-                keys = self._namespace, entry.own.id, entry.id, entry.owner, entry.own.item
-                rows.append((*keys, entry.shared is None, _pack(entry), post))
-            connection.executemany("REPLACE INTO posts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+                else:
+                    outcomes.append(Outcome.ADDED if before is None else Outcome.REPLACED)
+                    changed.append((entry, post))
+            insert_posts(connection, self._namespace, changed)
         return outcomes
 
     def _bury(self, condition: str, *values: object) -> int:
         """Puts tombstones in the place of the posts that meet the condition."""
-        with self._database.writing() as connection:
-            self._stay(connection)
+        with self._writing() as connection:
             return connection.execute(
                 "REPLACE INTO posts (namespace, number, id) SELECT namespace, number, id FROM posts "
                 f"WHERE namespace = ? AND {condition} AND post NOT NULL",
                 (self._namespace, *values),
             ).rowcount
 
-    def _stay(self, connection: sqlite3.Connection) -> None:
-        if not connection.execute("SELECT 1 FROM namespaces WHERE id = ?", (self._namespace,)).fetchall():
-            raise StoreMovedError(f"{self.location} was rebuilt")
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        """A transaction on a namespace that is still the one last opened, and is not being rebuilt."""
+        with self._database.writing() as connection:
+            self._rows("SELECT ?")
+            if draft_of(connection, self._name):
+                raise being_reindexed(self.location)
+            yield connection
 
     def _stored(self, ids: Collection[int]) -> list[Any]:
         return self._rows(
             "SELECT number, id, post FROM posts "
             "WHERE namespace = ? AND number IN (SELECT value FROM json_each(?)) AND post NOT NULL",
-            self._namespace,
             msgspec.json.encode(list(ids)).decode(),
         )
 
     def _owned(self, columns: str, user: str) -> list[Any]:
-        query = f"SELECT {columns} FROM posts WHERE namespace = ? AND owner = ?"
-        return self._rows(query, self._namespace, digest(user))
+        return self._rows(f"SELECT {columns} FROM posts WHERE namespace = ? AND owner = ?", digest(user))
 
     def _rows(self, query: str, *values: object) -> list[Any]:
-        with self._database.reading() as connection:
-            return connection.execute(query, values).fetchall()
+        return rows_of(self._database, self._namespace, query, *values)
 
-
-class _Log:
-    """One reader's place in a namespace's writes."""
-
-    def __init__(self, database: Database, namespace: int) -> None:
-        self._database = database
-        self._namespace = namespace
-        self.position = 0
-
-    def unread(self) -> Iterator[tuple[str, Entry | None]]:
-        # The plus keeps SQLite on the seq range, and off the namespace's index.
-        page = f"SELECT seq, id, entry FROM posts WHERE seq > ? AND +namespace = ? ORDER BY seq LIMIT {_PAGE}"
-        while True:
-            with self._database.reading() as connection:
-                rows = connection.execute(page, (self.position, self._namespace)).fetchall()
-            for seq, post_id, entry in rows:
-                yield post_id, None if entry is None else _unpack(entry)
-                self.position = seq
-            if len(rows) < _PAGE:
-                return
-
-
-class _Feed:
-    def __init__(self, log: _Log) -> None:
-        self._log = log
-
-    def everything(self) -> Iterator[Card]:
-        # A post that is written again during the load comes twice, and the later one counts.
-        return (card for card in self.changes().values() if card)
-
-    def changes(self) -> Changes:
-        return {id_number(id_): entry.shared if entry else None for id_, entry in self._log.unread()}
+    def _language(self) -> str:
+        return (self._catalog or self._create()).analyzer.analysis.language

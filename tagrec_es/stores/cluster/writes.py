@@ -1,0 +1,133 @@
+"""A process's writes to a namespace: each is durable, and visible to its own next read, when it returns."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import NamedTuple
+
+from tagrec_es.errors import StoreError
+from tagrec_es.post import Post
+from tagrec_es.stores.cluster import documents, writer
+from tagrec_es.stores.cluster.index import Index
+from tagrec_es.stores.cluster.namespace import Namespace
+from tagrec_es.stores.cluster.transport import Json
+from tagrec_es.stores.entry import Entry, Label, entry_of
+from tagrec_es.stores.evidence import MAX_FETCH
+from tagrec_es.stores.protocol import Outcome, StoreMovedError
+from tagrec_es.stores.retrying import retrying
+
+_PURGE_EVERY = 3600
+_BURIALS = 2_000
+
+
+class _Prepared(NamedTuple):
+    posts: Sequence[Post]
+    into: Index
+    entries: list[Entry]
+    documents: list[documents.Document]
+
+
+class Writes:
+    def __init__(self, namespace: Namespace) -> None:
+        self._namespace = namespace
+        self._retries = namespace.settings.retries
+        self._purged: float | None = None
+        self.latest = object()
+        """Another object after each write."""
+
+    def put(self, batches: Iterable[Sequence[Post]]) -> Generator[list[Outcome | str], None, None]:
+        # One batch is in flight while the next is read and analysed.
+        batches = iter(batches)
+        if (first := next(batches, None)) is None:
+            return
+        prepared, stop = self._prepare(first), threading.Event()
+        with self._writing() as labels, ThreadPoolExecutor(1) as sender:
+            try:
+                sent = sender.submit(self._send, prepared, labels, stop)
+                for prepared in map(self._prepare, batches):
+                    yield sent.result()
+                    sent = sender.submit(self._send, prepared, labels, stop)
+                yield sent.result()
+            finally:
+                stop.set()  # After Ctrl-C, nobody waits for the sender's retries.
+
+    def save(self, name: str, asset: str) -> None:
+        with self._writing():
+            writer.write_all(self._index, [documents.asset_document(name, asset)], self._retries)
+        self._index.read_catalog()
+
+    def bury(self, post_id: str) -> int:
+        with self._writing() as labels:
+            labels.append(None)
+            return self._bury([post_id])
+
+    def bury_all(self, query: Json) -> int:
+        def some() -> list[str]:
+            writer.refresh(self._index, retries=0)  # To see other writers' latest posts, and our tombstones.
+            return [hit["_id"] for hit in islice(self._index.scan(query, {"_source": False}), _BURIALS)]
+
+        with self._writing() as labels:
+            labels.append(None)
+            removed = 0
+            while True:
+                ids = retrying(self._retries, some)
+                removed += self._bury(ids)
+                if len(ids) < _BURIALS:
+                    return removed
+
+    @property
+    def _index(self) -> Index:
+        return self._namespace.current[0]
+
+    def _prepare(self, batch: Sequence[Post]) -> _Prepared:
+        index = retrying(self._retries, self._namespace.open_or_create)
+        entries = [entry_of(post, index.catalog.analyzer) for post in batch]
+        return _Prepared(batch, index, entries, list(map(documents.post_document, batch, entries)))
+
+    def _send(
+        self, batch: _Prepared, labels: list[Label | None], stop: threading.Event
+    ) -> list[Outcome | str]:
+        try:
+            outcomes = writer.Batch(batch.into, batch.documents).write(self._retries, stop)
+        except StoreMovedError:
+            return self._send(self._prepare(batch.posts), labels, stop)
+        if Outcome.REPLACED in outcomes or len(labels) > MAX_FETCH:
+            labels[:] = [None]
+        else:
+            for entry, outcome in zip(batch.entries, outcomes, strict=True):
+                if outcome is Outcome.ADDED:
+                    labels += [label for label in entry.labels if label.public]
+        return outcomes
+
+    def _bury(self, ids: Iterable[str]) -> int:
+        outcomes = writer.write_all(self._index, list(map(documents.tombstone, ids)), self._retries)
+        if self._purged is None or time.monotonic() - self._purged > _PURGE_EVERY:
+            self._purged = time.monotonic()
+            with suppress(StoreError):  # The posts are gone, and housekeeping can wait.
+                writer.purge_tombstones(self._index)
+        return outcomes.count(Outcome.REPLACED)
+
+    @contextmanager
+    def _writing(self) -> Iterator[list[Label | None]]:
+        """Around any write. When the block ends, however it ends, this process's reads reflect it."""
+        index, lexicon = self._namespace.current
+        with lexicon.writing() as labels:
+            try:
+                yield labels
+            except BaseException:
+                with suppress(StoreError):  # The first error is the one to tell.
+                    writer.refresh(self._index, retries=0)
+                raise
+            else:
+                with suppress(StoreMovedError):  # A rebuild took the writes along.
+                    writer.refresh(self._index, self._retries)
+            finally:
+                self.latest = object()
+                if (moved_to := self._namespace.opened) and moved_to[0] is not index:
+                    with moved_to[1].writing() as unknown:
+                        unknown.append(None)

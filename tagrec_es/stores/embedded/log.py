@@ -1,0 +1,63 @@
+"""Reading one namespace's rows, and following its writes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from tagrec_es.identity import id_number
+from tagrec_es.stores.embedded.database import Database
+from tagrec_es.stores.entry import Card, Entry
+from tagrec_es.stores.protocol import Changes, StoreMovedError
+
+PAGE = 5_000
+
+unpack = msgspec.msgpack.Decoder(Entry).decode
+
+
+def rows_of(database: Database, namespace: int, query: str, *values: object) -> list[Any]:
+    """Runs a query whose first parameter is the namespace's row. A rebuilt one must not pass for empty."""
+    with database.reading() as connection:
+        rows = connection.execute(query, (namespace, *values)).fetchall()
+        if not connection.execute("SELECT 1 FROM namespaces WHERE id = ?", (namespace,)).fetchall():
+            raise StoreMovedError(f"the namespace in {database.name} was rebuilt")
+    return rows
+
+
+class Log:
+    """One reader's place in a namespace's writes."""
+
+    def __init__(self, database: Database, namespace: int) -> None:
+        self._database = database
+        self._namespace = namespace
+        self.position = 0
+
+    def unread(self) -> Iterator[tuple[str, Entry | None]]:
+        # The plus keeps SQLite on the seq range, and off the namespace's index.
+        page = f"SELECT seq, id, entry FROM posts WHERE +namespace = ? AND seq > ? ORDER BY seq LIMIT {PAGE}"
+        while True:
+            rows = rows_of(self._database, self._namespace, page, self.position)
+            for seq, post_id, entry in rows:
+                yield post_id, None if entry is None else unpack(entry)
+                self.position = seq
+            if len(rows) < PAGE:
+                return
+
+
+class EmbeddedFeed:
+    def __init__(self, log: Log) -> None:
+        self._log = log
+
+    def everything(self) -> Iterator[Card]:
+        # A post that is written again during the load comes twice, and the later one counts.
+        return (card for card in self.changes().values() if card)
+
+    def changes(self) -> Changes:
+        start = self._log.position
+        try:
+            return {id_number(id_): entry.shared if entry else None for id_, entry in self._log.unread()}
+        except BaseException:
+            self._log.position = start  # Or the pages before the one that failed would never be told.
+            raise
