@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
+from functools import partial
 
 from tagrec_es.analysis import Analyzer
-from tagrec_es.items import cf
-from tagrec_es.items.default import default
+from tagrec_es.items import learned
 from tagrec_es.items.method import ItemMethod
 from tagrec_es.items.service import ItemService
 from tagrec_es.settings import Settings
@@ -49,9 +49,13 @@ class State:
         return Star
 
     @property
+    def item_model(self) -> learned.Ranker:
+        return learned.shipped()
+
+    @property
     def default_items(self) -> ItemMethod:
-        return default
+        return partial(learned.recommend, self.item_model)
 
     @property
     def default_similar(self) -> ItemMethod:
-        return cf.similar_by_savers
+        return learned.similar

@@ -41,11 +41,15 @@ def _list_options(verb: Callable[..., None]) -> Callable[..., None]:
 @click.option(
     "--method", help="cirtt, cf-binary, cf-tags, zheng, huang or popular.  [default: the learned ranker]"
 )
+@click.option("--tag", "tags", multiple=True, help="A tag that they like. May be repeated.")
+@click.option("--item", "items", multiple=True, help="An item that they like. May be repeated.")
 @_list_options
 def recommend(target: Target, name: str | None, user: str | None, as_json: bool, **options: Any) -> None:
-    """Recommend items for a user to save next."""
+    """Recommend items for a user to save next. With --tag or --item there need be no user."""
+    newcomer = name is None and user is None and (options["tags"] or options["items"])
+    who = None if newcomer else either("USER", name, user)
     with target.open() as recommender:
-        _print(recommender.recommend_items(either("USER", name, user), **_given(options)), as_json)
+        _print(recommender.recommend_items(who, **_given(options)), as_json)
 
 
 @click.command()

@@ -21,14 +21,52 @@ def grown(array: Array, size: int) -> Array:
     return np.pad(array, (0, size + size // 32 + 64 - len(array)))  # type: ignore[return-value]
 
 
+def _compact(size: int, work: int) -> bool:
+    """Whether a table of all `size` numbers costs no more than the work in hand, and so beats sorting."""
+    return size <= 16 * work
+
+
 def totals(keys: Ints, weights: Floats | None, size: int) -> tuple[Ints, Floats]:
     """The distinct keys, ascending, and their sums of positive weights. The work follows `keys`, not `size`."""
-    if size > 16 * len(keys):
+    if not _compact(size, len(keys)):
         distinct, place = np.unique(keys, return_inverse=True)
         return distinct, np.bincount(place, weights).astype(np.float64, copy=False)
     sums = np.bincount(keys, weights).astype(np.float64, copy=False)
     distinct = np.flatnonzero(sums)
     return distinct, sums[distinct]
+
+
+def pooled(keys: Ints, size: int) -> tuple[Ints, Ints]:
+    """The distinct keys, ascending, and each key's place among them."""
+    if not _compact(size, len(keys)):
+        return np.unique(keys, return_inverse=True)
+    seen = np.zeros(size, np.bool_)
+    seen[keys] = True
+    distinct = seen.nonzero()[0]
+    places = np.empty(size, np.intp)
+    places[distinct] = np.arange(len(distinct))
+    return distinct, places.take(keys)
+
+
+def look_up(known: Ints, values: Floats, keys: Ints, size: int) -> Floats:
+    """A sparse vector's value at each key, 0 where it has none."""
+    if _compact(size, len(keys)):
+        table = np.zeros(size)
+        table[known] = values
+        return table.take(keys)
+    if not len(known):
+        return np.zeros(len(keys))
+    by_number = np.argsort(known)
+    at = by_number.take(known[by_number].searchsorted(keys), mode="clip")
+    return np.where(known.take(at) == keys, values.take(at), 0.0)
+
+
+def among(keys: Ints, ascending: Ints) -> NDArray[np.bool_]:
+    """`np.isin`, with work that follows `keys` however long `ascending` is."""
+    if not len(ascending):
+        return np.zeros(len(keys), np.bool_)
+    found: NDArray[np.bool_] = ascending.take(ascending.searchsorted(keys), mode="clip") == keys
+    return found
 
 
 class Links(NamedTuple):
@@ -108,6 +146,10 @@ class Groups:
         start = self._starts[key]
         return self._values[start : start + self.sizes[key]]
 
+    def lengths(self, keys: Ints) -> Ints:
+        """The size of each list. The key -1 has none."""
+        return self.sizes.take(keys) * (keys >= 0) if len(self.sizes) else np.zeros_like(keys)
+
     def at(self, keys: Ints, places: Ints | int) -> Ints:
         """One value of each list."""
         values: Ints = self._values[self._starts[keys] + places]
@@ -116,18 +158,18 @@ class Groups:
     def last(self, keys: Ints) -> Ints:
         return self.at(keys, self.sizes[keys] - 1)
 
-    def gather(self, keys: Ints, last: int | None = None) -> Links:
+    def gather(self, keys: Ints, last: Ints | int | None = None) -> Links:
         """A row for each key with its list, or its `last` few, as the columns. The key -1 has none."""
-        sizes = np.where(keys >= 0, self.sizes[keys], 0) if len(self.sizes) else np.zeros_like(keys)
-        return self.slices(keys, np.zeros_like(sizes) if last is None else np.maximum(sizes - last, 0), sizes)
+        sizes = self.lengths(keys)
+        return self.slices(keys, 0 if last is None else np.maximum(sizes - last, 0), sizes)
 
-    def slices(self, keys: Ints, starts: Ints, stops: Ints) -> Links:
+    def slices(self, keys: Ints, starts: Ints | int, stops: Ints) -> Links:
         """A row for each key with a stretch of its list as the columns."""
         lengths = (stops - starts).astype(np.intp)
         if not lengths.any():
             return Links(lengths[:0], lengths[:0])
         rows = np.arange(len(keys)).repeat(lengths)
-        offsets = (self._starts[keys] + stops - lengths.cumsum()).repeat(lengths)
+        offsets = (self._starts.take(keys) + stops - lengths.cumsum()).repeat(lengths)
         return Links(rows, self._values.take(offsets + np.arange(len(rows))))
 
     def assign(self, key: int, values: list[int]) -> None:

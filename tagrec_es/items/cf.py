@@ -31,14 +31,10 @@ def user_cosines(query: ItemQuery, savers: Links) -> Neighbours:
 
 def nearest(query: ItemQuery, everyone: Neighbours) -> Neighbours:
     """The user's k nearest other users, of those with a similarity above 0."""
-    snapshot, k = query.snapshot, query.settings.neighbours
-    kept = np.flatnonzero((everyone.similarities > 0) & (everyone.users != query.user))
-    kept = kept[ranking.shortlist(everyone.similarities[kept], k)]
-    users, similarities = everyone.users[kept], ranking.settle(everyone.similarities[kept])
-    best = ranking.order(similarities, snapshot.latest(snapshot.by_user, users), snapshot.users.ids[users])[
-        :k
-    ]
-    return Neighbours(users[best], similarities[best])
+    users, similarities = everyone
+    kept = np.flatnonzero((similarities > 0) & (users != query.user))
+    kept = kept[query.snapshot.best_users(users[kept], similarities[kept], query.settings.neighbours)]
+    return Neighbours(users[kept], ranking.settle(similarities[kept]))
 
 
 def neighbour_votes(query: ItemQuery, neighbours: Neighbours) -> Scores:

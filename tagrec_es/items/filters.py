@@ -52,14 +52,11 @@ class ItemFilters:
         )
 
     def admits(self, snapshot: Snapshot, items: Ints) -> NDArray[np.bool_]:
-        def tagged(tags: tuple[int, ...]) -> NDArray[np.bool_]:
-            return np.isin(items, snapshot.item[snapshot.by_tag.gather(snapshot.tags.find(tags)).column])
-
         kept = np.ones(len(items), np.bool_)
         for tag in self.with_tags:
-            kept &= tagged((tag,))
+            kept[kept] = _tagged(snapshot, items[kept], (tag,))
         if self.without_tags:
-            kept &= ~tagged(self.without_tags)
+            kept[kept] = ~_tagged(snapshot, items[kept], self.without_tags)
         if self.exclude:
             kept &= ~np.isin(items, snapshot.items.find(self.exclude))
         if self.only is not None:
@@ -67,6 +64,24 @@ class ItemFilters:
         if self.newer_than is not None:
             kept &= snapshot.time[snapshot.by_item.at(items, 0)] > self.newer_than
         return kept
+
+    def haystack(self, snapshot: Snapshot) -> Ints:
+        """The shortest list of posts to hand, oldest first, that has one of every item that may pass."""
+        lists = [snapshot.timeline]
+        if self.newer_than is not None:
+            lists.append(snapshot.timeline[snapshot.posts_until(self.newer_than) :])
+        for tag in snapshot.tags.find(self.with_tags).tolist():
+            lists.append(snapshot.by_tag[tag] if tag >= 0 else snapshot.timeline[:0])
+        return min(lists, key=len)
+
+
+def _tagged(snapshot: Snapshot, items: Ints, tag_ids: tuple[int, ...]) -> NDArray[np.bool_]:
+    """Which items have any of the tags. It reads the tags' posts or the items', whichever are fewer."""
+    tags = snapshot.tags.find(tag_ids)
+    if snapshot.by_tag.lengths(tags).sum() < snapshot.by_item.lengths(items).sum():
+        return np.isin(items, snapshot.item[snapshot.by_tag.gather(tags).column])
+    uses = snapshot.item_tags(items)
+    return np.bincount(uses.row[np.isin(uses.column, tags)], minlength=len(items)) > 0
 
 
 def tag_ids(what: str, tags: object) -> tuple[int, ...]:

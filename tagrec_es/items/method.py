@@ -11,10 +11,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagrec_es.items.arrays import Floats, Ints
-from tagrec_es.items.filters import ItemFilters
+from tagrec_es.items.filters import ItemFilters, item_ids, tag_ids
 from tagrec_es.items.profile import Profile
 from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.settings import Settings
+
+
+class Seeds(NamedTuple):
+    """The ids of tags and items that a person says they like."""
+
+    tags: tuple[int, ...] = ()
+    items: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, tags: object, items: object) -> Seeds:
+        return cls(tag_ids("tags", tags), item_ids("items", items))
+
+
+NO_SEEDS = Seeds()
 
 
 @dataclass(frozen=True)
@@ -26,6 +40,9 @@ class ItemQuery:
     settings: Settings
     like: int = -1
     """For `similar_items`: the item's id."""
+    seeds: Seeds = NO_SEEDS
+    limit: int = 20
+    """How many items will make the cut."""
 
     @cached_property
     def user(self) -> int:
@@ -37,11 +54,23 @@ class ItemQuery:
         """The item of each post of the profile as a number in the snapshot, or -1."""
         return self.snapshot.items.find(self.profile.items)
 
+    @property
+    def filtered(self) -> bool:
+        return self.filters != _NO_FILTERS
+
+    def unseen(self, items: Ints) -> NDArray[np.bool_]:
+        """Which items are in public use, and neither the user's own nor one that the query names."""
+        ids = self.snapshot.items.ids.take(items)
+        kept = ~self.profile.holds(ids)
+        kept &= (self.snapshot.by_item.sizes.take(items) > 0) & (ids != self.like)
+        if self.seeds.items:
+            kept &= ~np.isin(ids, self.seeds.items)
+        return kept
+
     def admits(self, items: Ints) -> NDArray[np.bool_]:
-        """Which items may be recommended: in public use, not the user's own, and past the filters."""
-        kept = ~np.isin(items, self.own_items)
-        kept &= (self.snapshot.by_item.sizes[items] > 0) & (self.snapshot.items.ids[items] != self.like)
-        if self.filters != _NO_FILTERS:
+        """Which items may be recommended: unseen, and past the filters."""
+        kept = self.unseen(items)
+        if self.filtered:
             kept[kept] = self.filters.admits(self.snapshot, items[kept])
         return kept
 

@@ -11,7 +11,7 @@ from tagrec_es import ranking
 from tagrec_es.identity import number, tag_key
 from tagrec_es.items.arrays import Floats, Ints
 from tagrec_es.items.filters import ItemFilters
-from tagrec_es.items.method import Clue, ItemMethod, ItemQuery, Scores
+from tagrec_es.items.method import NO_SEEDS, Clue, ItemMethod, ItemQuery, Scores, Seeds
 from tagrec_es.items.profile import Profile
 from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.items.titles import title_posts
@@ -26,12 +26,9 @@ _PROFILE_BUDGET = 500_000
 
 def best(query: ItemQuery, scores: Scores, limit: int) -> tuple[Ints, Floats]:
     """The items that make the cut, best first, with their scores."""
-    snapshot = query.snapshot
     kept = query.admits(scores.items).nonzero()[0]
-    kept = kept[ranking.shortlist(scores.values[kept], limit)]
-    items, values = scores.items[kept], ranking.settle(scores.values[kept])
-    first = ranking.order(values, snapshot.latest(snapshot.by_item, items), snapshot.items.ids[items])[:limit]
-    return items[first], values[first]
+    kept = kept[query.snapshot.best_items(scores.items[kept], scores.values[kept], limit)]
+    return scores.items[kept], ranking.settle(scores.values[kept])
 
 
 class ItemService:
@@ -86,10 +83,11 @@ class ItemService:
         filters: ItemFilters,
         settings: Settings,
         like: int = -1,
+        seeds: Seeds = NO_SEEDS,
     ) -> list[ItemRecommendation]:
         profile = self.profile(user)
         with self.snapshot() as snapshot:
-            query = ItemQuery(snapshot, profile, now, filters, settings, like)
+            query = ItemQuery(snapshot, profile, now, filters, settings, like, seeds, limit)
             scores = method(query)
             items, values = best(query, scores, limit)
             if not len(items):

@@ -6,13 +6,14 @@ from 0. The numbers hold only until the next change, so they must never decide a
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
+from tagrec_es import ranking
 from tagrec_es.identity import number
 from tagrec_es.items.arrays import Floats, Groups, Ints, Keys, Links, grown
 from tagrec_es.items.columns import Columns, word_ids
@@ -22,6 +23,7 @@ from tagrec_es.stores.protocol import Changes
 T = TypeVar("T")
 
 _GONE = -1
+_LEADERS = 100
 
 
 class Snapshot:
@@ -47,6 +49,28 @@ class Snapshot:
     def latest(self, groups: Groups, keys: Ints) -> Floats:
         """The time of each group's newest post."""
         return self.time[groups.last(keys)]
+
+    @property
+    def timeline(self) -> Ints:
+        """Every post, oldest first."""
+        return self._timeline[0]
+
+    def posts_until(self, time: float) -> int:
+        """How many posts of the timeline are no later than `time`."""
+        return bisect_right(self.timeline, time, key=self.time.__getitem__)
+
+    def best_items(self, items: Ints, scores: Floats, limit: int) -> Ints:
+        """The places of the `limit` best of some items, best first."""
+        return self._best(self.by_item, self.items, items, scores, limit)
+
+    def best_users(self, users: Ints, scores: Floats, limit: int) -> Ints:
+        return self._best(self.by_user, self.users, users, scores, limit)
+
+    def most_saved(self) -> Ints:
+        """The hundred items with the most posts. Changes mend the list, so it is seldom made afresh."""
+        if self._stale_leaders:
+            self._mend_leaders()
+        return self._leaders[:_LEADERS]
 
     def live_posts(self) -> Ints:
         return np.flatnonzero(self.user[: len(self.posts)] != _GONE)
@@ -103,8 +127,41 @@ class Snapshot:
         self.place = np.zeros(self.size, np.int32)
         """Each post's place in its user's list."""
         self.place[histories.column] = np.arange(self.size) - histories.row.searchsorted(histories.row)
+        self._timeline = Groups(np.array([self.size]), oldest_first)
+        self._elect_leaders()
         self._derived: dict[object, Any] = {}
         self._changed = 0
+
+    def _best(self, groups: Groups, names: Keys, keys: Ints, scores: Floats, limit: int) -> Ints:
+        kept = ranking.shortlist(scores, limit)
+        keys = keys[kept]
+        return kept[
+            ranking.order(ranking.settle(scores[kept]), self.latest(groups, keys), names.ids[keys])[:limit]
+        ]
+
+    def _by_posts(self, items: Ints) -> Ints:
+        items = items[self.by_item.sizes[items] > 0]
+        return items[self.best_items(items, self.by_item.sizes[items].astype(np.float64), len(items))]
+
+    def _elect_leaders(self) -> None:
+        items = self.by_item.sizes.nonzero()[0]
+        self._leaders = items[
+            self.best_items(items, self.by_item.sizes[items].astype(np.float64), 2 * _LEADERS)
+        ]
+        """The head of the ranking of all items by their posts, with as many again in reserve."""
+        self._stale_leaders: set[int] = set()
+        """The items whose posts changed since."""
+
+    def _mend_leaders(self) -> None:
+        """No item outside the list can have passed a leader unless one of the two has changed."""
+        changed = np.fromiter(self._stale_leaders, np.intp)
+        steady = self._leaders[~np.isin(self._leaders, changed)]
+        if len(steady) < _LEADERS:
+            self._elect_leaders()
+            return
+        ranked = self._by_posts(np.concatenate([steady, changed]))
+        self._leaders = ranked[: (ranked == steady[-1]).argmax() + 1][: 2 * _LEADERS]
+        self._stale_leaders.clear()
 
     def _columns(self) -> Columns:
         rows = self.live_posts()
@@ -131,12 +188,14 @@ class Snapshot:
         for groups, key in self._memberships(row):
             groups.insert(key, row, partial(self._place_of, row))
         self._renumber(self.user[row])
+        self._stale_leaders.add(int(self.item[row]))
         self.size += 1
 
     def _remove(self, row: int) -> None:
         for groups, key in self._memberships(row):
             groups.delete(key, self._place_of(row, groups[key]))
         self._renumber(self.user[row])
+        self._stale_leaders.add(int(self.item[row]))
         self.tags_of.assign(row, [])
         self.words_of.assign(row, [])
         self.user[row] = _GONE
@@ -144,6 +203,7 @@ class Snapshot:
         self.size -= 1
 
     def _memberships(self, row: int) -> Iterator[tuple[Groups, int]]:
+        yield self._timeline, 0
         yield self.by_user, int(self.user[row])
         yield self.by_item, int(self.item[row])
         yield from ((self.by_tag, tag) for tag in self.tags_of[row].tolist())

@@ -1,0 +1,176 @@
+"""The signals: each gives one number for every candidate. A function's name is its column's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tagrec_es.items.arrays import Floats, Groups, Keys, Links, look_up
+from tagrec_es.items.learned.evidence import Evidence
+from tagrec_es.items.learned.taste import POSTS_READ, Terms, idf
+
+Signal = Callable[[Evidence], Floats]
+
+_DAY = 86_400
+_SITTING = 600
+_SHARPLY = 2.5
+
+
+def nearby(seen: Evidence) -> Floats:
+    """Saved within ten places of one of the user's items, in somebody else's history."""
+    return _nearby(seen, seen.trails.strengths)
+
+
+def nearby_newest(seen: Evidence) -> Floats:
+    """The same, counting little but the user's last few items."""
+    return _nearby(seen, seen.trails.shares * (seen.taste.weights**_SHARPLY)[seen.trails.source])
+
+
+def nearby_any(seen: Evidence) -> Floats:
+    """The same, counting the user's items alike."""
+    return _nearby(seen, seen.trails.shares)
+
+
+def nearby_after(seen: Evidence) -> Floats:
+    """The same, if saved after the user's item."""
+    return _nearby(seen, seen.trails.strengths, seen.steps.offsets > 0)
+
+
+def nearby_at_once(seen: Evidence) -> Floats:
+    """The same, if saved at one sitting."""
+    time = seen.snapshot.time
+    gaps = abs(time.take(seen.steps.posts) - time.take(seen.trails.posts).take(seen.steps.trail))
+    return _nearby(seen, seen.trails.strengths, _SITTING / (_SITTING + gaps))
+
+
+def nearby_lately(seen: Evidence) -> Floats:
+    """The same, if saved within a few months of now."""
+    days = abs(seen.query.now - seen.snapshot.time.take(seen.trails.posts)) / _DAY
+    return _nearby(seen, seen.trails.strengths / np.sqrt(1 + days / 30))
+
+
+def peers(seen: Evidence) -> Floats:
+    """Σ of the similarities of the nearest users who saved it."""
+    return seen.votes("peers")
+
+
+def cirtt(seen: Evidence) -> Floats:
+    """CIRTT's score, Σ cos(i, j) × BLL(u, j), estimated from each item's newest savers."""
+    return _item_cosines(seen, seen.taste.levels[seen.trails.source] * seen.trails.shares)
+
+
+def saved_together(seen: Evidence) -> Floats:
+    """Item cosines with the user's last few items, in which someone who saves everything counts little."""
+    breadths = np.sqrt(seen.snapshot.by_user.sizes.take(seen.trails.users))
+    weights = (seen.taste.weights**_SHARPLY)[seen.trails.source]
+    return _item_cosines(seen, weights * seen.trails.shares / breadths)
+
+
+def tagged(seen: Evidence) -> Floats:
+    """Among the newest posts with the user's tags."""
+    return seen.votes("tagged")
+
+
+def topical(seen: Evidence) -> Floats:
+    """Among the newest posts with the tags that others gave the user's items."""
+    return seen.votes("topical")
+
+
+def worded(seen: Evidence) -> Floats:
+    """Among the newest posts with the words of the user's items."""
+    return seen.votes("worded")
+
+
+def tag_match(seen: Evidence) -> Floats:
+    return _cosines(seen, seen.tags, seen.taste.tags, seen.snapshot.by_tag, seen.snapshot.tags)
+
+
+def topic_match(seen: Evidence) -> Floats:
+    return _cosines(seen, seen.tags, seen.taste.topics, seen.snapshot.by_tag, seen.snapshot.tags)
+
+
+def word_match(seen: Evidence) -> Floats:
+    return _cosines(seen, seen.words, seen.taste.words, seen.snapshot.by_word, seen.snapshot.words)
+
+
+def saves(seen: Evidence) -> Floats:
+    return seen.saves
+
+
+def trend(seen: Evidence) -> Floats:
+    """Among the community's last thousand posts."""
+    return seen.votes("trend")
+
+
+def buzz(seen: Evidence) -> Floats:
+    """Base-level learning on the item: Σ days^−0.5 over its newest posts."""
+    days = abs(seen.query.now - seen.snapshot.time.take(seen.posts.column)) / _DAY
+    return seen.sum(seen.posts.row, 1 / np.sqrt(1 + days))
+
+
+def age(seen: Evidence) -> Floats:
+    """Days since its first post."""
+    return (seen.query.now - seen.snapshot.time.take(seen.snapshot.by_item.at(seen.items, 0))) / _DAY
+
+
+def mainstream(seen: Evidence) -> Floats:
+    """How much more saved it is than the user's items are, as a log."""
+    usual = np.log1p(seen.snapshot.by_item.lengths(seen.taste.items)) * seen.taste.weights
+    return np.log(seen.saves) - float(usual.sum() / (seen.taste.weights.sum() or 1))
+
+
+def history(seen: Evidence) -> Floats:
+    """How many posts the user has."""
+    return np.full(len(seen.items), float(len(seen.query.profile)))
+
+
+def pause(seen: Evidence) -> Floats:
+    """Seconds since the user's last post: in the middle of a sitting, the last few items say most."""
+    times = seen.query.profile.times
+    return np.full(len(seen.items), max(seen.query.now - times[-1], 0.0) if len(times) else np.inf)
+
+
+def _nearby(seen: Evidence, by_trail: Floats, by_step: Floats | NDArray[np.bool_] | float = 1.0) -> Floats:
+    """Popular items are near everything, so the sum is damped."""
+    weights = by_trail.take(seen.steps.trail) * seen.closeness * by_step
+    return seen.sum(seen.arrivals["nearby"].candidates, weights) / np.sqrt(np.sqrt(seen.saves))
+
+
+def _item_cosines(seen: Evidence, by_trail: Floats) -> Floats:
+    affinities = np.bincount(seen.trail_kin, by_trail).astype(np.float64, copy=False)
+    theirs = look_up(seen.kin, affinities, seen.savers.column, len(seen.snapshot.users))
+    return seen.sum(seen.savers.row, theirs) / np.minimum(seen.saves, POSTS_READ) * np.sqrt(seen.saves)
+
+
+def _cosines(seen: Evidence, uses: Links, taste: Terms, posts_of: Groups, names: Keys) -> Floats:
+    """TF-IDF cosine with the taste. An item's length is taken as if no term repeated, to reward agreement."""
+    weights = idf(seen.snapshot, posts_of, uses.column)
+    products = seen.sum(uses.row, weights * look_up(*taste, uses.column, len(names)))
+    return products / np.sqrt(np.maximum(seen.sum(uses.row, weights * weights), 1e-12))
+
+
+NEARBY = (nearby, nearby_newest, nearby_any, nearby_after, nearby_at_once, nearby_lately)
+PEOPLE = (*NEARBY, peers, cirtt, saved_together)
+TAGS = (tagged, topical, tag_match, topic_match)
+TEXT = (worded, word_match)
+CROWD = (saves, trend, buzz)
+MERITS: tuple[Signal, ...] = PEOPLE + TAGS + TEXT + CROWD
+"""More of any of these never makes an item a worse choice."""
+CONTEXT: tuple[Signal, ...] = (age, mainstream, history, pause)
+
+
+def relative(signal: Signal) -> str:
+    """The column that holds a merit as a share of the best candidate's."""
+    return f"{signal.__name__}_share"
+
+
+NAMES = (*map(relative, MERITS), *(signal.__name__ for signal in MERITS + CONTEXT))
+
+
+def features(seen: Evidence) -> Floats:
+    """Candidates × `NAMES`. The best is taken among the usual candidates, so no filter changes a score."""
+    merits = np.array([signal(seen) for signal in MERITS])
+    best = merits[:, : seen.usual].max(axis=1, initial=0, keepdims=True)
+    return np.vstack([merits / np.where(best > 0, best, 1), merits, *(signal(seen) for signal in CONTEXT)]).T
