@@ -1,11 +1,15 @@
 """Item recommendation. To add a method, write an `ItemMethod` in a file of its own and name it in `METHODS`."""
 
-from tagrec_es.items import cf, cirtt, popular
+from tagrec_es.items import cf, cf_binary, cf_tags, cirtt, huang, popular, zheng
 from tagrec_es.items.method import Clue, ItemMethod, ItemQuery, Scores
 
 METHODS: dict[str, ItemMethod] = {
-    "cirtt": cirtt.cirtt,
     "popular": popular.popular,
+    "cf-tags": cf_tags.cf_tags,
+    "cf-binary": cf_binary.cf_binary,
+    "zheng": zheng.zheng,
+    "huang": huang.huang,
+    "cirtt": cirtt.cirtt,
 }
 
 SIMILARITIES: dict[str, ItemMethod] = {
