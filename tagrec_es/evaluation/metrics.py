@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-
-if TYPE_CHECKING:
-    from scipy import sparse
+from scipy import sparse
 
 Floats = NDArray[np.float64]
 
@@ -50,25 +47,29 @@ def challenge_f1(answers: Iterable[tuple[Sequence[str], Iterable[str]]], k: int 
 
 
 def hits(ranked: Sequence[Hashable], relevant: Collection[Hashable], k: int = ITEMS) -> Floats:
-    """For each of the first k places, 1 if a relevant item stands there. The next three start from this."""
+    """For each of the first k places, 1 if a relevant item stands there.
+
+    The next three take this and the number of relevant items, or rows of this and a column of numbers.
+    """
     found = [item in relevant for item in ranked[:k]]
     return np.array(found + [False] * (k - len(found)), np.float64)
 
 
-def ndcg(hits: Floats, relevant: int) -> Floats:
+def ndcg(hits: Floats, relevant: int | Floats) -> Floats:
     """The curve of nDCG. The ideal list is cut at the same length."""
-    places = np.arange(len(hits))
+    places = np.arange(hits.shape[-1])
     gains = 1 / np.log2(places + 2)
-    return np.cumsum(hits * gains) / np.cumsum(gains * (places < relevant))
+    return np.cumsum(hits * gains, axis=-1) / np.cumsum(gains * (places < relevant), axis=-1)
 
 
-def average_precision(hits: Floats, relevant: int) -> Floats:
+def average_precision(hits: Floats, relevant: int | Floats) -> Floats:
     """The curve of AP: the precision at each hit, summed and divided by the number of relevant items."""
-    return np.cumsum(hits * np.cumsum(hits) / np.arange(1, len(hits) + 1)) / relevant
+    precision = np.cumsum(hits, axis=-1) / np.arange(1, hits.shape[-1] + 1)
+    return np.cumsum(hits * precision, axis=-1) / relevant
 
 
-def recall(hits: Floats, relevant: int) -> Floats:
-    return np.cumsum(hits) / relevant
+def recall(hits: Floats, relevant: int | Floats) -> Floats:
+    return np.cumsum(hits, axis=-1) / relevant
 
 
 def diversity(lists: sparse.csr_array, unit_vectors: sparse.csr_array) -> Floats:
@@ -76,7 +77,10 @@ def diversity(lists: sparse.csr_array, unit_vectors: sparse.csr_array) -> Floats
 
     The cosines of all ordered pairs add up to |Σ v|² − Σ |v|², so no pair is ever formed.
     """
-    sums = lists @ unit_vectors
-    cosines = (sums * sums).sum(axis=1) - lists @ (unit_vectors * unit_vectors).sum(axis=1)
+    cosines = _squared_lengths(lists @ unit_vectors) - lists @ _squared_lengths(unit_vectors)
     lengths = lists.sum(axis=1)
     return np.asarray(1 - cosines / np.where(lengths > 1, lengths * (lengths - 1), np.nan), np.float64)
+
+
+def _squared_lengths(rows: sparse.csr_array) -> Floats:
+    return sparse.csr_array((rows.data**2, rows.indices, rows.indptr), rows.shape).sum(axis=1)

@@ -1,0 +1,193 @@
+"""`evaluate tags` and `evaluate items`: how good each method is on some posts."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tagrec_es.cli import output
+from tagrec_es.cli.store import Target, store_options
+
+if TYPE_CHECKING:
+    from tagrec_es.evaluation.dataset import Source
+    from tagrec_es.evaluation.paper import Published
+    from tagrec_es.evaluation.results import Evaluation
+
+Verb = Callable[..., None]
+
+
+def _all_of(*options: Callable[[Verb], Verb]) -> Callable[[Verb], Verb]:
+    def decorate(verb: Verb) -> Verb:
+        for option in reversed(options):
+            verb = option(verb)
+        return verb
+
+    return decorate
+
+
+def _writable(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    """Finds out before a long run, and keeps a slip from overwriting the posts."""
+    if path and path.suffix.lower() not in (".html", ".htm"):
+        raise click.BadParameter("its name must end in .html")
+    if path and not path.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {output.printable(str(path.parent))}")
+    return path
+
+
+data_options = _all_of(
+    click.argument("file", required=False, type=click.Path(allow_dash=True)),
+    click.option("--user", metavar="NAME", help="The owner of a file that has no user column."),
+    click.option("--public", is_flag=True, help="Treat one person's export as public."),
+    click.option("--drop-lone-items", is_flag=True, help="Drop the items that only one user saved."),
+    click.option("--drop-automatic-tags", is_flag=True, help="Drop tags such as bibtex-import."),
+    click.option("--drop-tag", "drop_tags", multiple=True, help="Drop this tag. May be repeated."),
+    click.option("--sample-users", type=float, metavar="SHARE", help="Keep about this share, such as 0.1."),
+    click.option("--scratch", metavar="URL", help="Run in a throwaway namespace there, not in memory."),
+    output.json_option,
+    store_options,
+)
+_evaluate_options = _all_of(
+    click.option(
+        "--method",
+        "methods",
+        multiple=True,
+        help="A method's name, or default. May be repeated, or list several with commas.  [default: all]",
+    ),
+    click.option("--train", is_flag=True, help="First fit the default ranker to the posts not held back."),
+    click.option(
+        "--report",
+        type=click.Path(dir_okay=False, writable=True, path_type=Path),
+        callback=_writable,
+        metavar="FILE.html",
+        help="Also write a page with the tables and curves.",
+    ),
+    data_options,
+)
+
+
+@click.group()
+def evaluate() -> None:
+    """Compare the methods on held-back posts."""
+
+
+@evaluate.command()
+@click.option(
+    "--protocol",
+    type=click.Choice(["frozen", "replay", "last-post"]),
+    default="frozen",
+    show_default=True,
+    help="Test the newest posts; the same, storing each once it is answered; or each user's last.",
+)
+@_evaluate_options
+def tags(**options: Any) -> None:
+    """Compare the tag methods on the posts in FILE, or else in the store, which is only read."""
+    from tagrec_es.evaluation import evaluate_tags
+
+    _run(evaluate_tags, None, **options)
+
+
+@evaluate.command()
+@click.option(
+    "--protocol",
+    type=click.Choice(["per-user", "time-cut"]),
+    default="per-user",
+    show_default=True,
+    help="Test each user's newest fifth, or the newest tenth of all posts.",
+)
+@click.option(
+    "--paper",
+    type=click.Choice(["movielens", "bibsonomy", "citeulike"], case_sensitive=False),
+    help="Use the CIRTT paper's filters and six methods, and show what it published for this data set.",
+)
+@_evaluate_options
+def items(paper: str | None, **options: Any) -> None:
+    """Compare the item methods on the posts in FILE, or else in the store, which is only read."""
+    from tagrec_es.evaluation import evaluate_items
+    from tagrec_es.evaluation.paper import METHODS, PUBLISHED
+
+    published = PUBLISHED[paper] if paper else None
+    if published:
+        if options["protocol"] != "per-user":
+            raise click.UsageError("the paper's figures are for --protocol per-user")
+        options |= {"drop_lone_items": True, "drop_automatic_tags": True}
+        options["methods"] = options["methods"] or METHODS
+        if options["sample_users"] is None:
+            options["sample_users"] = published.sample_users
+    _run(evaluate_items, published, **options)
+
+
+def selected(options: dict[str, Any]) -> dict[str, Any]:
+    """The options of `data_options` as the library takes them: the filters become one `selection`."""
+    from tagrec_es.evaluation import Selection
+
+    filters = Selection.__annotations__
+    given = {name: options[name] for name in filters if options[name] is not None}
+    return {name: each for name, each in options.items() if name not in filters} | {
+        "selection": Selection(**given)
+    }
+
+
+@contextmanager
+def opened(target: Target, file: str | None, user: str | None, public: bool) -> Iterator[Source]:
+    """The file's posts, or else the store."""
+    from tagrec_es.readers import read_posts
+
+    if file is not None:
+        source = sys.stdin.buffer if file == "-" else file
+        yield read_posts(
+            source, user=user, public=public, on_reject=lambda bad: output.note(f"Rejected {bad}")
+        )
+    elif user is not None or public:
+        raise click.UsageError("--user and --public say how to read a FILE")
+    else:
+        with target.open() as recommender:
+            yield recommender
+
+
+def _run(
+    measure: Callable[..., Evaluation],
+    published: Published | None,
+    *,
+    target: Target,
+    file: str | None,
+    user: str | None,
+    public: bool,
+    methods: tuple[str, ...],
+    report: Path | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    from tagrec_es.evaluation import html_report, tables
+
+    if report and file and report.resolve() == Path(file).resolve():
+        raise click.UsageError("--report would overwrite FILE")
+    names = [name.strip() for each in methods for name in each.split(",")] or None
+    with opened(target, file, user, public) as source, output.progress() as progress:
+        result = measure(
+            source, methods=names, settings=target.settings, progress=progress, **selected(options)
+        )
+    if as_json:
+        paper = {"published": _as_json(published)} if published else {}
+        output.print_json(result.as_json() | paper)
+    else:
+        for table in tables.overview(result, published) + tables.breakdown(result):
+            output.print_table(table.columns, table.rows, table.title)
+            click.echo()
+        click.echo("\n".join(tables.notes(result)))
+    if report:
+        name = output.printable(Path(file).name) if file else f"namespace {target.namespace}"
+        report.write_text(html_report(result, name, published), "utf-8")
+        output.note(f"Wrote {report}.")
+
+
+def _as_json(published: Published) -> dict[str, object]:
+    from tagrec_es.evaluation.paper import METHODS
+
+    methods = {name: {each: published.figure(name, each) for each in published.figures} for name in METHODS}
+    return {"name": published.name, "statistics": asdict(published.statistics), "methods": methods}

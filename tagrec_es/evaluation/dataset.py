@@ -1,0 +1,133 @@
+"""Which posts are evaluated, and under which settings."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from tagrec_es import checks
+from tagrec_es.errors import InputError, StoreNotFoundError
+from tagrec_es.evaluation import metrics
+from tagrec_es.evaluation.results import Answer, Evaluation, Group, Statistics
+from tagrec_es.evaluation.splits import Split
+from tagrec_es.identity import canonical_item, number, tag_key
+from tagrec_es.post import Post
+from tagrec_es.readers import read_posts
+from tagrec_es.recommender import Recommender
+from tagrec_es.results import Progress, TrainReport
+from tagrec_es.settings import SAVABLE, Settings
+
+Source = Recommender | str | os.PathLike[str] | Iterable[Post]
+"""A store's posts, a file's, or the posts themselves."""
+GivenSettings = Settings | Mapping[str, Any] | None
+
+AUTOMATIC_TAG = re.compile(
+    r"no-tag|imported|(bibtex|\*?file)-import(-[\d-]+)?|(system|jabref):.+|from:.+", re.DOTALL
+)
+"""The keys of tags that bookmarking sites and their importers add by themselves."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """The CIRTT paper's filters, applied in this order. A post that loses all of its tags stays."""
+
+    drop_automatic_tags: bool = False
+    drop_tags: Collection[str] = ()
+    sample_users: float = 1
+    """About this share of the users. A hash of the name decides, so a larger sample holds a smaller."""
+    drop_lone_items: bool = False
+    """Drop the items that only one user saved."""
+
+    def __post_init__(self) -> None:
+        checks.flag("drop_automatic_tags", self.drop_automatic_tags)
+        checks.flag("drop_lone_items", self.drop_lone_items)
+        object.__setattr__(self, "drop_tags", checks.strings("drop_tags", self.drop_tags, checks.MAX_TAG))
+        if not 0 < checks.real("sample_users", self.sample_users) <= 1:
+            raise InputError(f"sample_users must be a share above 0 and at most 1, not {self.sample_users!r}")
+
+    def apply(self, posts: list[Post]) -> list[Post]:
+        if self.drop_automatic_tags or self.drop_tags:
+            posts = self._without_tags(posts)
+        if self.sample_users < 1:
+            posts = [post for post in posts if number(post.user) < self.sample_users * 2**63]
+        if self.drop_lone_items:
+            items = [canonical_item(post.item) for post in posts]
+            savers = Counter(items)
+            posts = [post for post, item in zip(posts, items, strict=True) if savers[item] > 1]
+        return posts
+
+    def _without_tags(self, posts: list[Post]) -> list[Post]:
+        named = set(map(tag_key, self.drop_tags))
+        dropped = {
+            tag
+            for tag in {tag for post in posts for tag in post.tags}
+            if (key := tag_key(tag)) in named or (self.drop_automatic_tags and AUTOMATIC_TAG.fullmatch(key))
+        }
+
+        def stripped(post: Post) -> Post:
+            tags, private = ([t for t in each if t not in dropped] for each in (post.tags, post.private_tags))
+            return replace(post, tags=tuple(tags), private_tags=tuple(private))
+
+        return [post if dropped.isdisjoint(post.tags) else stripped(post) for post in posts]
+
+
+class Dataset(NamedTuple):
+    posts: list[Post]
+    settings: Settings
+
+    def statistics(self) -> Statistics:
+        tags = [tag for post in self.posts for tag in post.tags]
+        return Statistics(
+            posts=len(self.posts),
+            users=len({post.user for post in self.posts}),
+            items=len(set(map(canonical_item, {post.item for post in self.posts}))),
+            tags=len(set(map(tag_key, set(tags)))),
+            assignments=len(tags),
+        )
+
+    def evaluation(
+        self,
+        task: str,
+        protocol: str,
+        split: Split,
+        training: TrainReport | None,
+        groups: Mapping[str, Group],
+        answers: Mapping[str, Sequence[Answer]],
+    ) -> Evaluation:
+        length = metrics.TAGS if task == "tags" else metrics.ITEMS
+        run = self.statistics(), len(split.train), len(split.test), ranking_settings(self.settings)
+        return Evaluation(task, protocol, length, *run, training, groups, answers)
+
+
+def load(source: Source, selection: Selection | None, settings: GivenSettings, progress: Progress) -> Dataset:
+    """As in a store, a post replaces the earlier one of its user and item, so no answer is also stored."""
+    if not isinstance(selection, Selection | None):
+        raise InputError(f"selection must be a Selection, not {type(selection).__name__}")
+    given = Settings.of(settings)
+    if isinstance(source, Recommender):
+        if not source.exists():
+            raise StoreNotFoundError(f"{source.location} does not exist")
+        given = Settings(**ranking_settings(source.settings) | given.given())
+        source = source.posts()
+    elif isinstance(source, str | os.PathLike):
+        source = read_posts(source)
+    posts = {(post.user, canonical_item(post.item)): post for post in _checked(source, progress)}
+    return Dataset((selection or Selection()).apply(list(posts.values())), given)
+
+
+def ranking_settings(settings: Settings) -> dict[str, Any]:
+    """Those that decide an answer. The others, credentials among them, belong to one store."""
+    return {name: getattr(settings, name) for name in (*SAVABLE, "language")}
+
+
+def _checked(posts: object, progress: Progress) -> Iterator[Post]:
+    for done, post in enumerate(checks.iterable("source", posts)):
+        if not isinstance(post, Post):
+            raise InputError(f"each of the posts to evaluate must be a Post, not {type(post).__name__}")
+        if done % 2_000 == 0:
+            progress("Reading posts", done, None)
+        yield post

@@ -1,0 +1,59 @@
+"""The throwaway store on which the serving code is run."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, TypeAlias
+
+from tagrec_es.errors import InputError, StoreError
+from tagrec_es.post import Post
+from tagrec_es.recommender import Recommender
+from tagrec_es.results import Progress
+from tagrec_es.settings import Settings
+from tagrec_es.state import State
+
+if TYPE_CHECKING:
+    from elasticsearch import Elasticsearch
+    from opensearchpy import OpenSearch
+
+Cluster: TypeAlias = "str | Elasticsearch | OpenSearch | None"
+"""A cluster's URL or client; None for memory."""
+
+NAMESPACE_PREFIX = "tagrec-scratch-"
+
+
+@contextmanager
+def scratch_store(
+    posts: Sequence[Post], settings: Settings, cluster: Cluster, progress: Progress
+) -> Iterator[Recommender]:
+    """A recommender that holds these posts, private ones as private. Nothing of it outlasts the block."""
+    if isinstance(cluster, os.PathLike) or (isinstance(cluster, str) and "://" not in cluster):
+        raise InputError("scratch must be a cluster's URL or client; leave it out to evaluate in memory")
+    store, namespace = ":memory:" if cluster is None else cluster, NAMESPACE_PREFIX + secrets.token_hex(8)
+    with Recommender(store, namespace=namespace, settings=settings) as recommender:
+        recommender.exists()  # A cluster that cannot be reached fails here, with nothing to clean up.
+        try:
+            recommender.add(posts, progress=lambda stage, done, _: progress(stage, done, len(posts)))
+            yield recommender
+        finally:
+            if cluster is not None:
+                _delete(cluster, namespace, settings)
+
+
+def state_of(recommender: Recommender) -> State:
+    """What its calls run on."""
+    return recommender._run_existing(lambda state: state)
+
+
+def _delete(cluster: object, namespace: str, settings: Settings) -> None:
+    from tagrec_es.stores.cluster.transport import connect
+
+    with closing(connect(cluster, settings)) as transport:
+        try:
+            for index in transport.read("GET", f"/{namespace}.*"):
+                transport.send("DELETE", f"/{index}")
+        except StoreError as error:
+            raise StoreError(f"{error}; the scratch indices {namespace}.* may be left behind") from error

@@ -1,0 +1,174 @@
+"""Results as rows of plain text, which the terminal and the HTML report both show."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import NamedTuple
+
+from tagrec_es.evaluation.paper import Published
+from tagrec_es.evaluation.results import Estimate, Evaluation, Group, MethodResult, Tuning
+from tagrec_es.evaluation.summary import HEAVY
+
+_PROTOCOLS = {
+    "frozen": "the newest tagged posts are tested against the earlier ones alone",
+    "replay": "the newest tagged posts are tested in turn, and each is then stored",
+    "last-post": "each user's last tagged post is tested",
+    "per-user": "each user's newest fifth is tested",
+    "time-cut": "the newest tenth of all posts is tested",
+}
+_GROUPS = {
+    "new": "New users (no stored post)",
+    "known": "Known users (light and heavy together)",
+    "light": f"Light users (1 to {HEAVY - 1} stored posts)",
+    "heavy": f"Heavy users ({HEAVY} or more stored posts)",
+}
+
+
+class Table(NamedTuple):
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
+
+
+def overview(evaluation: Evaluation, published: Published | None = None) -> list[Table]:
+    """The data set, and the methods over all users."""
+    tables = [_statistics(evaluation, published), _comparison(evaluation)]
+    return [*tables, _beside(evaluation, published)] if published else tables
+
+
+def breakdown(evaluation: Evaluation) -> list[Table]:
+    """Tags by the length of the list, and the first metric for each group of users."""
+    groups = [
+        _ranking(evaluation, group, _GROUPS[name])
+        for name, group in evaluation.groups.items()
+        if name != "all"
+    ]
+    return [_by_length(evaluation), *groups] if evaluation.task == "tags" else groups
+
+
+def notes(evaluation: Evaluation) -> Iterator[str]:
+    """What a reader must know to judge the figures."""
+    yield (
+        f"Protocol {evaluation.protocol}: {_PROTOCOLS[evaluation.protocol]}. "
+        f"{evaluation.train_posts:,} posts were stored and {evaluation.test_posts:,} held back."
+    )
+    yield f"Settings: {', '.join(f'{name}={value}' for name, value in evaluation.settings.items())}."
+    if evaluation.training:
+        yield f"Training: {getattr(evaluation.training, evaluation.task)}."
+    yield "Brackets hold 95% bootstrap intervals. A gap to the best whose interval holds 0 may be noise."
+    if any(group.resampled == "posts" for group in evaluation.groups.values()):
+        yield "* Too few users to resample, so posts were: these intervals speak of these users alone."
+
+
+def tuned(tuning: Tuning) -> Table:
+    rows = [
+        [
+            label,
+            *(f"{value:g}" for value in trial.settings.values()),
+            f"{trial.validation:.4f}",
+            f"{trial.later:.4f}",
+        ]
+        for label, trial in (("current", tuning.current), ("tuned", tuning.tuned))
+    ]
+    return Table(
+        f"{tuning.method}: {tuning.metric}, best of {tuning.tried:,} settings",
+        [
+            "",
+            *tuning.tuned.settings,
+            f"{tuning.validation_posts:,} validation posts",
+            f"{tuning.later_posts:,} later posts",
+        ],
+        rows,
+    )
+
+
+def verdict(tuning: Tuning) -> str:
+    if tuning.tuned.settings == tuning.current.settings:
+        return "The search found nothing better than the current settings."
+    kind = "is more than noise" if tuning.gain.is_clear else "may be noise"
+    return f"Gain on the later posts: {_interval(tuning.gain, '+')}, which {kind}."
+
+
+def _statistics(evaluation: Evaluation, published: Published | None) -> Table:
+    sets = {"this run": evaluation.statistics} | ({"the paper": published.statistics} if published else {})
+    rows = [[label, *(f"{count:,}" for count in asdict(each).values())] for label, each in sets.items()]
+    return Table("Data", ["", *asdict(evaluation.statistics)], rows)
+
+
+def _ranking(evaluation: Evaluation, group: Group, title: str) -> Table:
+    """Each method's first metric, and its gap to the best."""
+    metric = next(iter(group.methods[group.best].metrics))
+    case = ("post" if evaluation.task == "tags" else "user") + "s" * (group.cases != 1)
+    return Table(
+        f"{title}: {group.cases:,} test {case}{' *' * (group.resampled == 'posts')}",
+        ["method", f"{metric}@{evaluation.length}", "gap to the best"],
+        [
+            [name, _interval(result.metrics[metric]), _gap(name, group)]
+            for name, result in group.methods.items()
+        ],
+    )
+
+
+def _comparison(evaluation: Evaluation) -> Table:
+    title, columns, rows = _ranking(evaluation, evaluation.groups["all"], "All users")
+    others = [dict(list(_figures(evaluation, result).items())[1:]) for result in evaluation.methods.values()]
+    return Table(
+        title,
+        [*columns[:2], *(_heading(evaluation, metric) for metric in others[0]), columns[2]],
+        [
+            [name, first, *(_figure(*each) for each in figures.items()), gap]
+            for (name, first, gap), figures in zip(rows, others, strict=True)
+        ],
+    )
+
+
+def _beside(evaluation: Evaluation, published: Published) -> Table:
+    rows = [
+        [
+            name,
+            *(
+                f"{_figure(metric, ours)} ({_figure(metric, published.figure(name, metric))})"
+                for metric, ours in _figures(evaluation, result).items()
+            ),
+        ]
+        for name, result in evaluation.methods.items()
+    ]
+    columns = ["method", *(_heading(evaluation, metric) for metric in published.figures)]
+    return Table(f"This run (and the CIRTT paper's published figures for {published.name})", columns, rows)
+
+
+def _by_length(evaluation: Evaluation) -> Table:
+    rows = [
+        [name, metric, *(f"{value:.4f}" for value in curve)]
+        for name, result in evaluation.methods.items()
+        for metric, curve in result.curves.items()
+    ]
+    lengths = [f"@{length}" for length in range(1, evaluation.length + 1)]
+    return Table("By the length of the list", ["method", "metric", *lengths], rows)
+
+
+def _figures(evaluation: Evaluation, result: MethodResult) -> dict[str, float | None]:
+    figures: dict[str, float | None] = {metric: each.value for metric, each in result.metrics.items()}
+    if evaluation.task == "items":
+        figures["diversity"] = result.diversity
+    return figures | {"coverage": result.coverage}
+
+
+def _heading(evaluation: Evaluation, metric: str) -> str:
+    return metric if metric in ("diversity", "coverage") else f"{metric}@{evaluation.length}"
+
+
+def _figure(metric: str, value: float | None) -> str:
+    return "-" if value is None else format(value, ".2%" if metric == "coverage" else ".4f")
+
+
+def _interval(estimate: Estimate, sign: str = "") -> str:
+    return f"{estimate.value:{sign}.4f} [{estimate.low:{sign}.3f}, {estimate.high:{sign}.3f}]"
+
+
+def _gap(name: str, group: Group) -> str:
+    result, best = group.methods[name], group.methods[group.best]
+    if result.gap.value == result.gap.low == result.gap.high == 0:
+        return "best" if next(iter(best.metrics.values())).value else "-"
+    return _interval(result.gap, "+") + ("" if result.gap.is_clear else " noise?")

@@ -1,0 +1,168 @@
+"""Searches the papers' settings on a validation slice, and measures what was found on later posts.
+
+The later posts are the test set of `evaluate`. The validation slice is cut in the same way from the rest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from tagrec_es.evaluation import choices, dataset, items, metrics, tags
+from tagrec_es.evaluation.results import Answer, Estimate, Trial, Tuning
+from tagrec_es.evaluation.scratch import Cluster, scratch_store
+from tagrec_es.evaluation.splits import Split
+from tagrec_es.evaluation.summary import Measures, headline, summarise
+from tagrec_es.items.cirtt import cirtt
+from tagrec_es.items.method import ItemQuery, Scores
+from tagrec_es.post import Post
+from tagrec_es.recommender import Recommender
+from tagrec_es.results import Progress
+from tagrec_es.settings import Settings
+from tagrec_es.stores.evidence import Evidence
+from tagrec_es.tags.glossary import Glossary
+from tagrec_es.tags.method import TagQuery
+from tagrec_es.tags.service import Draft
+from tagrec_es.tags.star import Star
+
+Values = dict[str, float]
+Grid = Mapping[str, Sequence[float]]
+Answerer = Callable[[Settings], list[Answer]]
+"""Answers a split's test posts under some settings."""
+
+STAR_GRID: Grid = {
+    "alpha": (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1),
+    "gamma": (0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6),
+    "beta": (0, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9),
+}
+CIRTT_GRID: Grid = {
+    "neighbours": (5, 10, 20, 40, 80, 160),
+    "decay": (0, 0.25, 0.5, 0.75, 1, 1.5, 2),
+}
+
+
+@dataclass(frozen=True)
+class _Task:
+    method: str
+    metric: str
+    grid: Grid
+    protocol: tuple[Callable[[Iterable[Post]], Split], str]
+    measures: Measures
+    answerer: Callable[[Recommender, Split, Progress], Answerer]
+
+
+def tune_tags(
+    source: dataset.Source,
+    *,
+    selection: dataset.Selection | None = None,
+    settings: dataset.GivenSettings = None,
+    scratch: Cluster = None,
+    progress: Progress | None = None,
+) -> Tuning:
+    """Searches STaR's α, β and γ. To keep them: `recommender.save_settings(**tuning.tuned.settings)`."""
+    task = _Task("star", f"F1@{metrics.TAGS}", STAR_GRID, tags.PROTOCOLS["frozen"], tags.MEASURES, _star)
+    return _tune(task, source, selection, settings, scratch, progress or choices.quietly)
+
+
+def tune_items(
+    source: dataset.Source,
+    *,
+    selection: dataset.Selection | None = None,
+    settings: dataset.GivenSettings = None,
+    scratch: Cluster = None,
+    progress: Progress | None = None,
+) -> Tuning:
+    """Searches CIRTT's number of neighbours and its rate of forgetting."""
+    metric = f"nDCG@{metrics.ITEMS}"
+    task = _Task("cirtt", metric, CIRTT_GRID, items.PROTOCOLS["per-user"], items.MEASURES, _cirtt)
+    return _tune(task, source, selection, settings, scratch, progress or choices.quietly)
+
+
+def climb(start: Values, grid: Grid, measure: Callable[[Values], float]) -> Values:
+    """Coordinate ascent: gives one setting its best value, then the next, until none moves. A tie stays."""
+    best, before = start, None
+    while best != before:
+        before = best
+        for name, values in grid.items():
+            best = max([best, *(best | {name: value} for value in values)], key=measure)
+    return best
+
+
+def _tune(
+    task: _Task,
+    source: dataset.Source,
+    selection: dataset.Selection | None,
+    given: dataset.GivenSettings,
+    scratch: Cluster,
+    progress: Progress,
+) -> Tuning:
+    posts, settings = dataset.load(source, selection, given, progress)
+    hold_back, needs = task.protocol
+    later = hold_back(posts)
+    validation = choices.testable(hold_back(later.train), f"{needs}, besides the newest fifth")
+    current = {name: getattr(settings, name) for name in sorted(task.grid)}
+    figures: dict[tuple[float, ...], float] = {}
+
+    def measure(values: Values) -> float:
+        if (key := tuple(values.values())) not in figures:
+            figures[key] = headline(answer(settings.model_copy(update=values)), task.measures)
+            progress(f"Trying settings for {task.method}", len(figures), None)
+        return figures[key]
+
+    with scratch_store(validation.train, settings, scratch, progress) as recommender:
+        answer = task.answerer(recommender, validation, progress)
+        tuned = climb(current, task.grid, measure)
+        recommender.add(validation.test, progress=progress)
+        answer = task.answerer(recommender, later, progress)
+        answers = {"current": answer(settings), "tuned": answer(settings.model_copy(update=tuned))}
+    return Tuning(
+        task.method,
+        task.metric,
+        tried=len(figures),
+        validation_posts=len(validation.test),
+        later_posts=len(later.test),
+        current=Trial(current, measure(current), headline(answers["current"], task.measures)),
+        tuned=Trial(tuned, measure(tuned), headline(answers["tuned"], task.measures)),
+        gain=_gain(answers, task.measures),
+    )
+
+
+def _gain(answers: Mapping[str, Sequence[Answer]], measures: Measures) -> Estimate:
+    group = summarise(answers, measures)["all"]
+    if group.best == "current":
+        return group.methods["tuned"].gap
+    gap = group.methods["current"].gap
+    return Estimate(0 - gap.value, 0 - gap.high, 0 - gap.low)
+
+
+def _star(recommender: Recommender, split: Split, progress: Progress) -> Answerer:
+    """The hits do not depend on α, β or γ, so they are fetched once and only ranked again."""
+    seen: list[tuple[TagQuery, Evidence]] = []
+
+    class Watched(Star):
+        def score(self, evidence: Evidence, glossary: Glossary) -> Mapping[str, float]:
+            seen.append((self.query, evidence))
+            return {}
+
+    blanks = tags.answer_posts(recommender, split, {"star": Watched}, progress)["star"]
+
+    def answer(settings: Settings) -> list[Answer]:
+        drafts = (Draft(Star(replace(query, settings=settings)), hits, metrics.TAGS) for query, hits in seen)
+        return [
+            Answer(blank.user, blank.history, blank.expected, *tags.listed(draft.finish()))
+            for blank, draft in zip(blanks, drafts, strict=True)
+        ]
+
+    return answer
+
+
+def _cirtt(recommender: Recommender, split: Split, progress: Progress) -> Answerer:
+    def under(settings: Settings, query: ItemQuery) -> Scores:
+        return cirtt(replace(query, settings=settings))
+
+    def answer(settings: Settings) -> list[Answer]:
+        methods = {"cirtt": partial(under, settings)}
+        return items.answer_users(recommender, split, methods, choices.quietly)["cirtt"]
+
+    return answer

@@ -1,0 +1,200 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tagrec_es import InputError, Post, Recommender, items
+from tagrec_es.evaluation import evaluate_items, evaluate_tags, metrics, splits, tags
+from tagrec_es.evaluation.scratch import NAMESPACE_PREFIX
+from tagrec_es.tags import Lookup, TagMethod
+from tests.evaluation import generated
+from tests.servers import Api
+
+POSTS = generated.posts()
+BOTH = pytest.mark.parametrize("evaluate", [evaluate_tags, evaluate_items])
+
+
+def said(evaluation):
+    return {
+        name: [(answer.listed, answer.scores) for answer in answers]
+        for name, answers in evaluation.answers.items()
+    }
+
+
+def test_tag_answers_are_those_that_a_site_would_get():
+    train, test = splits.newest_tagged(POSTS)
+    evaluation = evaluate_tags(POSTS)
+    assert list(evaluation.methods) == [*tags.METHODS, "default"]
+    with Recommender(":memory:") as site:
+        site.add(train)
+        for name, result in evaluation.methods.items():
+            method = None if name == "default" else name
+            served = [
+                site.suggest_tags(
+                    user=post.user, item=post.item, title=post.title, now=post.time, method=method
+                )
+                for post in test
+            ]
+            listed = [[each.tag for each in suggestions] for suggestions in served]
+            assert [answer.listed for answer in evaluation.answers[name]] == listed
+            pairs = list(zip(listed, (post.tags for post in test), strict=True))
+            assert result.curves["F1"] == pytest.approx([metrics.challenge_f1(pairs, k) for k in range(1, 6)])
+    assert evaluation.methods["star"].metrics["F1"].low > evaluation.methods["popular"].metrics["F1"].high
+
+
+@pytest.mark.parametrize(
+    ("protocol", "split"), [("per-user", splits.newest_of_each_user), ("time-cut", splits.newest_of_all)]
+)
+def test_item_answers_are_those_that_a_site_would_get(protocol, split):
+    train, test = split(POSTS)
+    evaluation = evaluate_items(POSTS, protocol=protocol)
+    assert list(evaluation.methods) == [*items.METHODS, "default"]
+    with Recommender(":memory:") as site:
+        site.add(train)
+        for name, answers in evaluation.answers.items():
+            for answer, (user, posts) in zip(answers, splits.by_user(test).items(), strict=True):
+                method = None if name == "default" else name
+                served = site.recommend_items(user, limit=20, method=method, now=posts[0].time)
+                assert answer.listed == [each.item for each in served]
+                assert answer.scores == [each.score for each in served]
+                assert answer.expected == [post.item for post in posts]
+
+
+@pytest.mark.parametrize("protocol", tags.PROTOCOLS)
+def test_changing_a_test_posts_tags_cannot_change_the_answer_for_it(protocol):
+    test = tags.PROTOCOLS[protocol][0](POSTS).test
+    at = len(test) // 2
+    changed = [replace(post, tags=["garden", "leaked"]) if post in test[at:] else post for post in POSTS]
+    before, after = (said(evaluate_tags(posts, protocol=protocol)) for posts in (POSTS, changed))
+    # A replay stores each post once it is answered, so only the answers after that one may move.
+    fixed = at + 1 if protocol == "replay" else len(test)
+    assert {name: each[:fixed] for name, each in after.items()} == {
+        name: each[:fixed] for name, each in before.items()
+    }
+    assert (after == before) == (protocol != "replay")
+
+
+@pytest.mark.parametrize("protocol", ["per-user", "time-cut"])
+def test_changing_the_test_posts_cannot_change_the_items_listed(protocol):
+    test = set((splits.newest_of_each_user if protocol == "per-user" else splits.newest_of_all)(POSTS).test)
+    changed = [
+        replace(post, item=post.item + "!", tags=["leaked"]) if post in test else post for post in POSTS
+    ]
+    assert said(evaluate_items(changed, protocol=protocol)) == said(evaluate_items(POSTS, protocol=protocol))
+
+
+def test_a_repeated_post_is_not_both_stored_and_tested():
+    posts = [Post("ada", f"i{time}", ["old"], "words", time=time) for time in range(4)]
+    repeated = [Post("ada", "again", ["answer"], "words", time=time) for time in (-1, 9)]
+    [answer] = evaluate_tags(repeated + posts, methods=["star"]).answers["star"]
+    assert (answer.expected, answer.listed) == (("answer",), ["old"])
+
+
+def test_a_replay_learns_from_each_answered_post():
+    posts = [Post("ada", f"i{time}", ["old"], time=time) for time in range(8)]
+    posts += [Post("bo", f"i{time}", ["new"], time=time) for time in (8, 9)]
+    frozen, replay = (evaluate_tags(posts, methods=["bll"], protocol=each) for each in ("frozen", "replay"))
+    assert [(each.history, each.listed) for each in frozen.answers["bll"]] == [(0, []), (0, [])]
+    assert [(each.history, each.listed) for each in replay.answers["bll"]] == [(0, []), (1, ["new"])]
+
+
+def test_private_posts_and_tags_stay_private_in_the_scratch_store():
+    posts = [Post("ada", f"i{time}", ["secret"], "tea", time=time, private=True) for time in range(7)]
+    posts += [Post("ada", "open", ["tea", "secret"], "tea", time=7, private_tags=["secret"])]
+    posts += [Post(user, "new", ["secret"], "tea", time=8, private=True) for user in ("ada", "bo")]
+    for name, (_, bo) in evaluate_tags(posts, protocol="replay").answers.items():
+        assert "secret" not in bo.listed, name
+    assert "secret" in evaluate_tags(posts, methods=["star"]).answers["star"][0].listed
+
+
+def test_diversity_is_that_of_the_stored_tags():
+    posts = [Post("ada", f"i{time}", time=time) for time in range(5)]
+    posts += [Post("bo", "x", ["a", "b"]), Post("bo", "y", ["a"])]
+    assert evaluate_items(posts, methods=["popular"]).methods["popular"].diversity == pytest.approx(
+        1 - 0.5**0.5
+    )
+
+
+def test_the_clock_decides_nothing_for_undated_posts():
+    moments = set()
+
+    class Watch(TagMethod):
+        def lookup(self):
+            moments.add(self.query.now)
+            return Lookup()
+
+        def score(self, evidence, glossary):
+            return {"tea": 1}
+
+    evaluation = evaluate_tags([replace(post, time=None) for post in POSTS], methods=[Watch])
+    assert moments == {0}
+    assert evaluation.methods["Watch"].coverage == 1
+
+
+def test_a_method_of_ones_own_runs_beside_ours():
+    def nothing(query):
+        return items.Scores(np.zeros(0, int), np.zeros(0))
+
+    found = evaluate_items(POSTS, methods={"mine": nothing, "theirs": "cirtt"}).methods
+    assert (found["mine"].coverage, found["mine"].diversity) == (0, None)
+    assert found["mine"].gap.value == -found["theirs"].metrics["nDCG"].value < 0
+
+
+@BOTH
+def test_a_store_is_evaluated_with_its_settings_and_left_as_it_was(evaluate, store, namespace):
+    settings, method = {"gamma": 0.9, "neighbours": 1}, ["star" if evaluate is evaluate_tags else "cirtt"]
+    with Recommender(store, namespace=namespace) as site:
+        site.add(POSTS)
+        site.save_settings(**settings)
+        found = evaluate(site, methods=method)
+        assert set(site.posts()) == set(POSTS)
+    assert found == evaluate(POSTS, methods=method, settings=settings)
+    assert found.methods != evaluate(POSTS, methods=method).methods
+
+
+@BOTH
+def test_a_scratch_namespace_gives_the_same_figures_and_is_deleted(evaluate, cluster_url):
+    api, during = Api(cluster_url), set()
+    before = set(api.indices(NAMESPACE_PREFIX))
+    method = "bll" if evaluate is evaluate_tags else "cirtt"
+    found = evaluate(
+        POSTS,
+        methods=[method],
+        scratch=cluster_url,
+        progress=lambda *_: during.update(api.indices(NAMESPACE_PREFIX)),
+    )
+    assert found.methods == evaluate(POSTS, methods=[method]).methods
+    assert during - before
+    assert set(api.indices(NAMESPACE_PREFIX)) == before
+
+
+def test_a_scratch_namespace_is_deleted_after_an_interruption(cluster_url):
+    def interrupt(query):
+        raise KeyboardInterrupt
+
+    before = Api(cluster_url).indices(NAMESPACE_PREFIX)
+    with pytest.raises(KeyboardInterrupt):
+        evaluate_items(POSTS, methods=[interrupt], scratch=cluster_url)
+    assert Api(cluster_url).indices(NAMESPACE_PREFIX) == before
+
+
+@BOTH
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"methods": ["magic"]}, "unknown method 'magic': choose from popular, .*default"),
+        ({"methods": "popular"}, "must be a list"),
+        ({"methods": []}, "is empty"),
+        ({"methods": [lambda query: 1, lambda query: 2]}, "two methods are called"),
+        ({"protocol": "random"}, "unknown protocol"),
+        ({"selection": {"sample_users": 1}}, "must be a Selection"),
+        ({"settings": {"alpha": 2}}, "alpha"),
+        ({"scratch": "posts.db"}, "cluster's URL"),
+        ({"train": "yes"}, "True or False"),
+        ({"source": POSTS[:4]}, "too few posts"),
+        ({"source": []}, "too few posts"),
+    ],
+)
+def test_bad_input_is_named(evaluate, options, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(**{"source": POSTS} | options)
