@@ -7,12 +7,14 @@ from typing import Any
 import click
 
 from tagrec_es.cli.demo import demo
+from tagrec_es.cli.evaluate import evaluate
 from tagrec_es.cli.export import export
 from tagrec_es.cli.ingest import ingest
-from tagrec_es.cli.manage import forget, status
+from tagrec_es.cli.manage import forget, reindex, status
 from tagrec_es.cli.output import printable
 from tagrec_es.cli.recommend import recommend, similar
 from tagrec_es.cli.suggest import suggest
+from tagrec_es.cli.tune import tune
 from tagrec_es.errors import TagrecError
 
 
@@ -32,5 +34,5 @@ def main() -> None:
     """Suggest tags for what people save, and items to save next."""
 
 
-for verb in (demo, ingest, suggest, recommend, similar, export, forget, status):
+for verb in (demo, ingest, suggest, recommend, similar, evaluate, tune, export, forget, reindex, status):
     main.add_command(verb)
