@@ -23,7 +23,7 @@ def open_store(target: object, namespace: object, settings: Settings) -> Store:
         )
     if target == "":
         raise InputError("store is empty: give a cluster's URL, a file's path or ':memory:'")
-    if isinstance(target, str) and _BARE_ADDRESS.fullmatch(target):
+    if isinstance(target, str) and not _URL.match(target) and _BARE_ADDRESS.fullmatch(target):
         raise InputError("store looks like a cluster's address: put http:// or https:// in front of it")
     if isinstance(target, os.PathLike) or (isinstance(target, str) and not _URL.match(target)):
         from tagrec_es.stores.embedded.store import EmbeddedStore
