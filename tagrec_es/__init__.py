@@ -15,7 +15,7 @@ from tagrec_es.errors import (
     WriteInterruptedError,
 )
 from tagrec_es.post import Post
-from tagrec_es.results import AddResult, ItemRecommendation, Reason, TagSuggestion
+from tagrec_es.results import AddResult, ItemRecommendation, Reason, TagSuggestion, TrainReport
 
 if TYPE_CHECKING:
     from tagrec_es.recommender import Recommender
@@ -45,5 +45,6 @@ __all__ = [
     "StoreUnavailableError",
     "TagSuggestion",
     "TagrecError",
+    "TrainReport",
     "WriteInterruptedError",
 ]

@@ -70,7 +70,11 @@ class Handle:
     def status(self) -> Status:
         """The server, the counts, the rankers in use, and anything unhealthy."""
         self._open(ask=True)
-        return self._run_existing(lambda state: replace(state.store.status()))
+        return self._run_existing(
+            lambda state: replace(
+                state.store.status(), tag_ranker=state.tag_model.origin, item_ranker=state.item_model.origin
+            )
+        )
 
     def reindex(
         self,

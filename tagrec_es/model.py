@@ -44,14 +44,15 @@ class Model:
         features: NDArray[Any],
         labels: NDArray[Any],
         parameters: dict[str, Any],
+        base: Model | None = None,
         **dataset: Any,
     ) -> Model:
-        """`dataset` takes LightGBM's `weight` and `group`. The same examples give the same model."""
+        """New trees, after those of any `base`. `dataset` takes LightGBM's `weight` and `group`."""
         import lightgbm
 
         parameters = _REPEATABLE | parameters
         examples = lightgbm.Dataset(features, labels, feature_name=list(names), params=parameters, **dataset)
-        return cls(lightgbm.train(parameters, examples).model_to_string())
+        return cls(lightgbm.train(parameters, examples, init_model=base and base._booster).model_to_string())
 
     def load(self) -> None:
         """Does now what the first prediction would."""
@@ -73,7 +74,7 @@ class Model:
     def _booster(self) -> lightgbm.Booster:
         import lightgbm
 
-        return lightgbm.Booster(model_str=self.text, params={"num_threads": 1, "verbosity": -1})
+        return lightgbm.Booster(model_str=self.text)
 
 
 class Fit(NamedTuple):

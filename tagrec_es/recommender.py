@@ -19,7 +19,7 @@ from tagrec_es.items import SIMILARITIES
 from tagrec_es.items.filters import ItemFilters, ItemOptions
 from tagrec_es.items.method import ItemMethod, Seeds
 from tagrec_es.post import Post
-from tagrec_es.results import AddResult, ItemRecommendation, Progress, TagSuggestion
+from tagrec_es.results import AddResult, ItemRecommendation, Progress, TagSuggestion, TrainReport
 from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.state import SETTINGS, State
 from tagrec_es.tags.filters import TagFilters, TagOptions
@@ -45,6 +45,14 @@ class Recommender(Handle):
     def warm(self, *, items: bool = True) -> None:
         """Loads what the first call would. A process that only suggests tags passes `items=False`."""
         self._run(lambda state: state.warm(items), None)
+
+    def train(self, *, progress: Progress | None = None) -> TrainReport:
+        """Fits the default rankers to the newest public posts, and saves each that beats the current one."""
+        from tagrec_es.training import UNTRAINED, train
+
+        return self._run(
+            lambda state: train(state, progress or (lambda *_: None)), UNTRAINED, repeatable=False
+        )
 
     def save_settings(self, **values: float) -> None:
         """Keeps ranking settings in the store, for every process that is not given its own."""

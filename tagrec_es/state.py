@@ -10,12 +10,14 @@ from tagrec_es.analysis import Analyzer
 from tagrec_es.items import learned
 from tagrec_es.items.method import ItemMethod
 from tagrec_es.items.service import ItemService
+from tagrec_es.model import Model
 from tagrec_es.settings import Settings
 from tagrec_es.stores.protocol import Catalog, Store
+from tagrec_es.tags.learned.method import Learned
 from tagrec_es.tags.method import TagMethodType
-from tagrec_es.tags.star import Star
 
-SETTINGS = "settings"
+SETTINGS, TAG_RANKER, ITEM_RANKER = "settings", "tag-ranker", "item-ranker"
+"""The names of what a store keeps besides posts."""
 
 
 @dataclass(frozen=True)
@@ -26,17 +28,24 @@ class State:
     catalog: Catalog
     settings: Settings
     items: ItemService
+    trained: dict[str, Model]
 
     @classmethod
     def read(cls, store: Store, catalog: Catalog, given: Settings, before: State | None) -> State:
         saved = json.loads(store.load(SETTINGS) or "{}") if SETTINGS in catalog.assets else {}
         settings = Settings(**saved | given.given() | {"language": catalog.analyzer.analysis.language})
         same_index = before is not None and before.analyzer is catalog.analyzer
-        return cls(store, catalog, settings, before.items if before and same_index else ItemService(store))
+        items = before.items if before and same_index else ItemService(store)
+        texts = {name: store.load(name) for name in (TAG_RANKER, ITEM_RANKER) if name in catalog.assets}
+        return cls(
+            store, catalog, settings, items, {name: Model(text) for name, text in texts.items() if text}
+        )
 
     def warm(self, items: bool) -> None:
         self.store.warm()
+        self.tag_model.load()
         if items:
+            self.item_model.load()
             with self.items.snapshot():
                 pass
 
@@ -45,12 +54,16 @@ class State:
         return self.catalog.analyzer
 
     @property
+    def tag_model(self) -> Model:
+        return self.trained.get(TAG_RANKER) or Model.shipped("tags")
+
+    @property
     def default_tags(self) -> TagMethodType:
-        return Star
+        return partial(Learned, model=self.tag_model)
 
     @property
     def item_model(self) -> learned.Ranker:
-        return learned.shipped()
+        return self.trained.get(ITEM_RANKER) or learned.shipped()
 
     @property
     def default_items(self) -> ItemMethod:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -14,6 +16,7 @@ from tagrec_es.cli.manage import forget, reindex, status
 from tagrec_es.cli.output import printable
 from tagrec_es.cli.recommend import recommend, similar
 from tagrec_es.cli.suggest import suggest
+from tagrec_es.cli.train import train
 from tagrec_es.cli.tune import tune
 from tagrec_es.errors import TagrecError
 
@@ -32,7 +35,22 @@ class _Verbs(click.Group):
 @click.version_option(package_name="tagrec-es")
 def main() -> None:
     """Suggest tags for what people save, and items to save next."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for verb in (demo, ingest, suggest, recommend, similar, evaluate, tune, export, forget, reindex, status):
+for verb in (
+    demo,
+    ingest,
+    suggest,
+    recommend,
+    similar,
+    train,
+    evaluate,
+    tune,
+    export,
+    forget,
+    reindex,
+    status,
+):
     main.add_command(verb)

@@ -76,6 +76,8 @@ class Lookup:
     """The best hits among public posts."""
     personal: int = 0
     """The best hits among the user's posts, scored by the user's own word statistics."""
+    personal_terms: Mapping[str, float] | None = None
+    """Another query for `personal`."""
     history: int = 0
     """The user's newest posts."""
     item: int | None = None
@@ -95,6 +97,10 @@ class Lookup:
     popular: int = 0
     """How many of the commonest tags whose keys start with `prefix`."""
 
+    @property
+    def own_terms(self) -> Mapping[str, float]:
+        return self.terms if self.personal_terms is None else self.personal_terms
+
 
 @dataclass(slots=True)
 class Evidence:
@@ -113,8 +119,6 @@ class Evidence:
     """The commonest public tags' keys, with their numbers of posts."""
     own_popular: Mapping[str, int] = field(default_factory=dict)
     """The same for the user's tags."""
-    own_words: Frequencies = Frequencies()
-    """The statistics behind `personal`."""
 
     # `Store.describe` fills these for the tags that it is asked about.
     own_usage: Usage = field(default_factory=dict)

@@ -44,7 +44,7 @@ class TagMethod(ABC):
         """Terms whose frequencies `weigh` should get. Naming any costs a round trip."""
         return ()
 
-    def weigh(self, community: Frequencies, own: Mapping[str, int]) -> None:  # noqa: B027
+    def weigh(self, community: Frequencies, own: Frequencies) -> None:  # noqa: B027
         """Takes note of those frequencies."""
 
     @abstractmethod

@@ -14,7 +14,7 @@ from tagrec_es.stores.cluster.index import hits
 from tagrec_es.stores.cluster.queries import aggregate, buckets, commonest, counting, term, values, where
 from tagrec_es.stores.cluster.transport import Json
 from tagrec_es.stores.entry import Card
-from tagrec_es.stores.evidence import MAX_FETCH, Evidence, Frequencies, Hit, Lookup, best_hits, newest
+from tagrec_es.stores.evidence import MAX_FETCH, Evidence, Hit, Lookup, best_hits, newest
 
 _CANDIDATES = 100
 """The least number of a user's matches that are rescored."""
@@ -37,13 +37,13 @@ def searches_for(lookup: Lookup, phrases: Collection[str]) -> Iterator[tuple[str
     if owner:
         prefix = documents.personal_prefix(owner)
         about = {"labels": commonest("own_labels", _OWN_LABELS)}
-        if lookup.personal and lookup.terms:
-            query = _matching("personal", prefix, lookup.terms) | {"filter": mine, "must_not": untagged}
+        if lookup.personal and lookup.own_terms:
+            query = _matching("personal", prefix, lookup.own_terms) | {"filter": mine, "must_not": untagged}
             yield (
                 "personal",
                 _fetch({"bool": query}, _BEST, max(_CANDIDATES, 2 * lookup.personal), "own", "terms"),
             )
-            about["frequencies"] = counting(term("personal", prefix + each) for each in lookup.terms)
+            about["frequencies"] = counting(term("personal", prefix + each) for each in lookup.own_terms)
             about["lengths"] = {"stats": {"field": "length"}}
         if lookup.phrases:
             about["forms"] = commonest("own_forms", include=list(lookup.phrases))
@@ -88,7 +88,7 @@ def evidence_from(lookup: Lookup, replies: Mapping[str, Json], score_scale: floa
         found = zip(cards("community", "shared"), hits(replies["community"]), strict=True)
         evidence.community = [Hit(card, hit["sort"][0] / score_scale) for card, hit in found]
     if "personal" in replies:
-        evidence.personal, evidence.own_words = _rescored(lookup, hits(replies["personal"]), replies["user"])
+        evidence.personal = _rescored(lookup, hits(replies["personal"]), replies["user"])
     evidence.same_host = newest(cards("host", "shared") + cards("own host", "own"), lookup.same_host)
     evidence.same_tags = newest(cards("tags", "shared") + cards("own tags", "own"), lookup.same_tags)
     evidence.own_usage_is_whole = True
@@ -109,23 +109,22 @@ def evidence_from(lookup: Lookup, replies: Mapping[str, Json], score_scale: floa
     return evidence
 
 
-def _rescored(lookup: Lookup, candidates: list[Json], user: Json) -> tuple[list[Hit], Frequencies]:
+def _rescored(lookup: Lookup, candidates: list[Json], user: Json) -> list[Hit]:
     """The server scored with the whole field's post count and mean length. These are the user's own."""
     lengths = user["aggregations"]["lengths"]
     frequencies = [bucket["doc_count"] for bucket in buckets(user, "frequencies")]
-    statistics = Frequencies(lengths["count"], dict(zip(lookup.terms, frequencies, strict=True)))
     if not candidates or not lengths["count"]:
-        return [], statistics
-    width = len(lookup.terms)
-    columns = {each: column for column, each in enumerate(lookup.terms)}
+        return []
+    width = len(lookup.own_terms)
+    columns = {each: column for column, each in enumerate(lookup.own_terms)}
     posts = [documents.terms_of(hit) for hit in candidates]
     cells = [
         row * width + columns[each] for row, terms in enumerate(posts) for each in terms if each in columns
     ]
     counts = np.bincount(cells, minlength=len(posts) * width).reshape(-1, width)
-    weights = bm25.idf(frequencies, lengths["count"]) * list(lookup.terms.values())
+    weights = bm25.idf(frequencies, lengths["count"]) * list(lookup.own_terms.values())
     scores = bm25.saturation(counts, [[len(terms)] for terms in posts], lengths["avg"]) @ weights
-    return best_hits(cards_of(candidates, "own"), scores, lookup.personal), statistics
+    return best_hits(cards_of(candidates, "own"), scores, lookup.personal)
 
 
 def _matching(field: str, prefix: str, terms: Mapping[str, float]) -> Json:

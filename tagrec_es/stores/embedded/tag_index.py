@@ -17,7 +17,6 @@ from tagrec_es.stores.embedded.text_index import TextIndex
 from tagrec_es.stores.entry import Card, Entry
 from tagrec_es.stores.evidence import (
     Evidence,
-    Frequencies,
     Hit,
     Lookup,
     Question,
@@ -76,9 +75,9 @@ class TagIndex:
         evidence = Evidence(lookup.user)
         if lookup.community:
             without = user if lookup.others_only else -1
-            evidence.community, _ = self._hits(lookup.terms, None, lookup.community, without)
+            evidence.community = self._hits(lookup.terms, None, lookup.community, without)
         if lookup.personal and lookup.user is not None:
-            evidence.personal, evidence.own_words = self._hits(lookup.terms, user, lookup.personal)
+            evidence.personal = self._hits(lookup.own_terms, user, lookup.personal)
         evidence.history = list(islice(self._newest("user", user), lookup.history))
         evidence.same_item = list(islice(self._newest("item", lookup.item), lookup.same_item))
         evidence.same_host = self._seen_by(user, "host", [lookup.host], lookup.same_host)
@@ -112,14 +111,14 @@ class TagIndex:
 
     def _hits(
         self, query: Mapping[str, float], scope: int | None, limit: int, without: int = -1
-    ) -> tuple[list[Hit], Frequencies]:
-        rows, scores, statistics = self.text.search(query, scope)
+    ) -> list[Hit]:
+        rows, scores = self.text.search(query, scope)
         tagged = np.frombuffer(self._tagged, np.int8)[rows] & (_PUBLIC_TAGS if scope is None else _OWN_TAGS)
         kept = np.flatnonzero((tagged > 0) & (np.frombuffer(self._users, np.int64)[rows] != without))
         kept = kept[ranking.shortlist(scores[kept], limit)]
         entries = (self._entries[row] for row in rows[kept].tolist())
         cards = [(entry.shared if scope is None else None) or entry.own for entry in entries]
-        return best_hits(cards, scores[kept], limit), statistics
+        return best_hits(cards, scores[kept], limit)
 
     def _count_tags(self, entry: Entry, posts: int) -> None:
         user = entry.own.user

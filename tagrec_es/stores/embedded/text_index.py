@@ -67,18 +67,18 @@ class TextIndex:
 
     def search(
         self, query: Mapping[str, float], scope: int | None
-    ) -> tuple[NDArray[np.intp], NDArray[np.float64], Frequencies]:
-        """The rows that match, their scores, and the statistics that were used."""
+    ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        """The rows that match, and their scores."""
         rows, counts, which = self._matches(query, scope)
         statistics = self._frequencies(query, which, scope)
         if not len(rows):
-            return rows, np.zeros(0), statistics
+            return rows, np.zeros(0)
         size = self._sizes[scope]
         weights = bm25.idf(list(statistics.terms.values()), size.posts) * list(query.values())
         lengths = np.frombuffer(self._lengths, np.intc)[rows]
         parts = weights[which] * bm25.saturation(counts, lengths, size.terms / size.posts)
         matched, place = np.unique(rows, return_inverse=True)
-        return matched, np.bincount(place, parts).astype(np.float64, copy=False), statistics
+        return matched, np.bincount(place, parts).astype(np.float64, copy=False)
 
     def _frequencies(self, terms: Collection[str], which: NDArray[np.intp], scope: int | None) -> Frequencies:
         found = np.bincount(which, minlength=len(terms)).tolist()

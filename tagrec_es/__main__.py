@@ -1,0 +1,3 @@
+from tagrec_es.cli import main
+
+main(prog_name="tagrec-es")

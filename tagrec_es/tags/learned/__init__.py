@@ -1,0 +1,1 @@
+"""The default tag method: boosted trees that turn many kinds of evidence into a probability."""

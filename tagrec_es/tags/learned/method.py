@@ -1,0 +1,129 @@
+"""Fetches the evidence, picks the candidates, and asks the model how likely each is."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tagrec_es.identity import item_number, number
+from tagrec_es.model import Model
+from tagrec_es.results import Reason
+from tagrec_es.stores.evidence import Evidence, Frequencies, Lookup
+from tagrec_es.tags.aliases import with_aliases
+from tagrec_es.tags.glossary import UNUSED, Glossary
+from tagrec_es.tags.learned import features
+from tagrec_es.tags.learned.length import best_length
+from tagrec_es.tags.learned.reading import Reading, Weights
+from tagrec_es.tags.method import TagMethod, TagQuery, counted
+
+_CANDIDATES = 50
+_POPULAR = 30
+_ALLOWED = 200
+_NEW_WORDS = 8
+
+
+class Learned(TagMethod):
+    def __init__(self, query: TagQuery, model: Model) -> None:
+        super().__init__(query)
+        self._model = model
+        self._reading = Reading(query)
+        self._weights = Weights({}, {}, {}, 0)
+
+    def words(self) -> Collection[str]:
+        return self._reading.terms
+
+    def weigh(self, community: Frequencies, own: Frequencies) -> None:
+        self._weights = self._reading.weigh(community, own)
+
+    def lookup(self) -> Lookup:
+        query, weights = self.query, self._weights
+        return Lookup(
+            query.user,
+            weights.community,
+            community=features.NEIGHBOURS,
+            others_only=True,
+            personal=50,
+            personal_terms=weights.personal,
+            history=200,
+            item=None if query.item is None else item_number(query.item),
+            same_item=100,
+            host=self._reading.host,
+            same_host=30,
+            tags=sorted(with_aliases(set(query.chosen), query.filters.aliases))[:20],
+            same_tags=50,
+            phrases=self._reading.phrases(),
+            prefix=query.filters.prefix,
+            # Counting the commonest tags is dear, and they add nothing where there are hits.
+            popular=_POPULAR if query.filters.prefix or not weights.ideal else 0,
+        )
+
+    def candidates(self, evidence: Evidence) -> Collection[str]:
+        filters = self.query.filters
+        self._ballot = ballot = features.Ballot(self.query, evidence, self._weights)
+        tags = list(ballot.numbers)
+        ordered = [tags[at] for at in np.argsort(-ballot.promise[:-1], kind="stable").tolist()]
+        ordered = [tag for tag in ordered if tag not in self.query.chosen]
+        # The unfiltered best come too, so that a filter does not change the score of a tag that it keeps.
+        picked = ordered[:_CANDIDATES]
+        if filters.only_mine:
+            mine = {
+                tag for votes in (ballot.own, ballot.history) for card in votes.cards for tag in card.tags
+            }
+            ordered = [tag for tag in ordered if tag in mine]
+        picked += islice(filter(filters.admits, ordered), _CANDIDATES)
+        picked += [*evidence.popular, *evidence.own_popular, *sorted(filters.allow or ())[:_ALLOWED]]
+        self._picked = picked
+        return picked
+
+    def examine(self, glossary: Glossary) -> tuple[list[str], tuple[str, ...], NDArray[np.float32]]:
+        """The candidates, the features' names, and a row of features for each candidate."""
+        query, reading = self.query, self._reading
+        named = [
+            tag
+            for form in sorted(reading.phrases() & glossary.keys.keys())
+            for tag in sorted(glossary.keys[form])
+        ]
+        self._named = set(named)
+        known = self._ballot.numbers
+        tags = [
+            tag for tag in self._picked if tag in known or tag in glossary.public or tag in glossary.own
+        ] + named
+        if query.filters.new_tags:
+            words = [word for word in reading.title_words if len(word) > 1 and query.analyzer.terms([word])]
+            coined = [word for word in words if query.analyzer.form(word) not in glossary.keys][:_NEW_WORDS]
+            self._named.update(coined)
+            tags += map(query.filters.key, coined)
+        tags = [tag for tag in dict.fromkeys(tags) if tag not in query.chosen]
+        if not tags:
+            return [], (), np.zeros((0, 0), np.float32)
+        return tags, *features.table(
+            tags, self._ballot, features.of_words(tags, query, reading, glossary, self._ballot)
+        )
+
+    def score(self, evidence: Evidence, glossary: Glossary) -> Mapping[str, float]:
+        tags, names, rows = self.examine(glossary)
+        chances = self._model.predict(names, rows)
+        self._expected = float(chances.sum())
+        return dict(zip(tags, chances.tolist(), strict=True))
+
+    def length(self, scores: Sequence[float], limit: int) -> int:
+        # Someone who is typing has said that the tag is among these, however unlikely each was before.
+        return limit if self.query.filters.prefix else best_length(scores[:limit], self._expected)
+
+    def explain(self, tag: str, evidence: Evidence, glossary: Glossary) -> Iterable[Reason]:
+        ballot = self._ballot
+        me = -1 if self.query.user is None else number(self.query.user)
+        own_similar = sum(tag in card.tags for card in ballot.own.cards)
+        reasons = [Reason("named")] if tag in self._named else []
+        reasons += counted(
+            own_similar=own_similar,
+            own_history=0 if own_similar else glossary.own.get(tag, UNUSED).posts,
+            same_item=sum(tag in card.tags for card in ballot.item.cards),
+            community_similar=sum(tag in card.tags for card in ballot.near.cards if card.user != me),
+            same_site=sum(tag in card.tags for card in ballot.host.cards),
+            with_chosen=sum(tag in card.tags for card in ballot.alike.cards),
+        )
+        return reasons or counted(popular_tag=glossary.public.get(tag, UNUSED).posts)

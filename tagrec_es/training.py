@@ -1,0 +1,30 @@
+"""Fits both rankers to the newest public posts, and saves each that is better than the one in use."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from tagrec_es.items.learned import training as item_training
+from tagrec_es.results import Progress, RankerReport, TrainReport
+from tagrec_es.state import ITEM_RANKER, TAG_RANKER, State
+from tagrec_es.tags.learned import training as tag_training
+
+SAMPLE = 100_000
+
+UNTRAINED = TrainReport(0, RankerReport("F1@5"), RankerReport("nDCG@20"))
+"""The report for a namespace that does not exist."""
+
+
+def train(state: State, progress: Progress) -> TrainReport:
+    progress("Reading public posts", 0, None)
+    posts = [
+        replace(post, tags=post.public_tags, private_tags=()) if post.private_tags else post
+        for post in reversed(state.store.newest_public(SAMPLE))
+    ]
+    tags = tag_training.fit(posts, state.tag_model, state.settings, progress)
+    if tags.better:
+        state.store.save(TAG_RANKER, tags.better.text)
+    items = item_training.fit(posts, state.item_model, state.settings, progress)
+    if items.better:
+        state.store.save(ITEM_RANKER, items.better.text)
+    return TrainReport(len(posts), tags.report, items.report)

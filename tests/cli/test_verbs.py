@@ -1,0 +1,97 @@
+"""The verbs that ask a store, as a person at a terminal meets them."""
+
+import json
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tagrec_es import Post, Recommender
+from tests.stores.site import command
+
+
+@pytest.fixture
+def run(store, namespace):
+    """Runs a verb on a store that holds the demo's sample."""
+
+    def run_(*arguments):
+        return command(*arguments, "--namespace", namespace, TAGREC_STORE=store)
+
+    assert run_("demo", "--store", store).exit_code == 0
+    return run_
+
+
+def test_the_demo_leaves_nothing_behind(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shown = command("demo", TAGREC_STORE="mine.db").stdout
+    assert all(part in shown for part in ("invented", "you used it on", "https://example.org/"))
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_each_verb(run):
+    [best, *_] = json.loads(run("suggest", "Rye", "sourdough", "--method", "star", "--json").stdout)
+    assert (best["tag"], best["score"]) == ("sourdough", 0.3)
+    assert best["reasons"][0]["text"] == "it is on 2 similar public posts"
+    assert run("suggest", "--prefix", "sou").stdout.split("\n")[1].startswith("sourdough")
+    assert "example.org/ltr" in run("recommend", "ada", "--with-tag", "machine-learning").stdout
+    similar = run("similar", "https://example.org/rye", "--limit", "1", "--json")
+    assert [each["item"] for each in json.loads(similar.stdout)] == ["https://example.org/starter"]
+    assert "too few public posts" in run("train").stdout
+    assert run("forget", "ada").stdout == "Erased 4 posts of ada.\n"
+    assert json.loads(run("status", "--json").stdout)["posts"] == 30
+
+
+def test_a_backlog_is_proposed_and_then_applied(run, store, namespace):
+    with Recommender(store, namespace=namespace) as recommender:
+        recommender.add(
+            [
+                Post("ada", "bare", title="Sourdough for a gift"),
+                Post("ada", "hidden", ["gift"], "Sourdough for a gift", private=True),
+            ]
+        )
+        [proposal] = json.loads(run("suggest", "--untagged", "--user", "ada", "--json").stdout)
+        tags = tuple(each["tag"] for each in proposal["tags"])
+        assert (proposal["item"], {"sourdough", "gift"} <= set(tags)) == ("bare", True)
+        assert "1 of 1" in run("suggest", "--untagged", "--user", "ada", "--apply").stderr
+        [post] = [each for each in recommender.posts("ada") if each.item == "bare"]
+    assert (post.tags, post.private_tags) == (tags, ("gift",))
+
+
+def test_the_demo_keeps_out_of_a_store_in_use(tmp_path):
+    with Recommender(tmp_path / "mine.db") as recommender:
+        recommender.add([Post("ada", "1")])
+        assert "holds other posts" in command("demo", "--store", tmp_path / "mine.db").stderr
+        assert recommender.status().posts == 1
+
+
+@pytest.mark.parametrize(
+    "verb", ["suggest x", "recommend x", "similar x", "forget x", "status", "export", "train"]
+)
+def test_a_missing_store_is_said_to_be_missing(verb, store, namespace):
+    for _ in range(2):
+        result = command(*verb.split(), "--store", store, "--namespace", namespace)
+        assert (result.exit_code, "does not exist" in result.stderr, result.stdout) == (1, True, "")
+
+
+def test_a_title_is_not_markup(tmp_path):
+    with Recommender(tmp_path / "a.db") as recommender:
+        recommender.add([Post("ada", "1", title="[red]x[/] :smile: \x1b]0;owned\x07\u202e")])
+    shown = command("recommend", "bo", "--store", tmp_path / "a.db").stdout
+    assert "[red]x[/] :smile: \\x1b]0;owned\\x07\\u202e" in shown
+
+
+def test_a_dead_cluster_gets_one_line_and_no_traceback():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{reserved.getsockname()[1]}"
+        arguments = [sys.executable, "-m", "tagrec_es", "suggest", "kilns", "--store", url]
+        result = subprocess.run(arguments, capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stderr) == (1, f"Error: cannot reach {url}: Connection refused\n")
+
+
+def test_help_loads_nothing_heavy():
+    script = (
+        "import sys, tagrec_es.cli; print(*{'numpy', 'pydantic', 'elasticsearch', 'rich'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "\n"

@@ -1,0 +1,80 @@
+"""What a caller may ask of tag suggestions."""
+
+import pytest
+
+from tagrec_es import Post
+from tests.contract.helpers import suggested
+
+TITLE = "Notes on python packaging"
+
+
+@pytest.fixture
+def rec(rec):
+    rec.add(
+        [
+            *(Post(f"u{n}", f"a{n}", ["Python", "packaging"], "Python packaging", time=n) for n in range(6)),
+            *(Post(f"v{n}", f"b{n}", ["py", "wheels"], "Python packaging", time=n) for n in range(2)),
+            *(Post("spammer", f"c{n}", ["casino"], "Python packaging notes", time=n) for n in range(20)),
+            *(Post(f"w{n}", f"d{n}", ["pottery", "kiln"], "Clay", time=n) for n in range(4)),
+            Post("ada", "e", ["wheels", "pyrography"], "Burning wood", time=1, private=True),
+        ]
+    )
+    return rec
+
+
+@pytest.mark.parametrize("method", [None, "autotag"])
+def test_filters_apply_before_the_cut(rec, method):
+    def best(**options):
+        return suggested(rec, title=TITLE, method=method, limit=1, **options)
+
+    assert best(allow=["WHEELS"]) == ["wheels"]
+    assert best(allow=[]) == best(allow=["unheard of"]) == []
+    assert best(deny=["casino", "python", "packaging", "py"]) == ["wheels"]
+    assert best(user="ada", only_mine=True, deny=["pyrography"]) == ["wheels"]
+    assert best(user="stranger", only_mine=True) == []
+    assert best(tags=["Casino", "PYTHON", "py", "wheels"]) == ["packaging"]
+
+
+@pytest.mark.parametrize("method", [None, "star"])
+def test_one_spammer_does_not_reach_everybody(rec, method):
+    asked = {"title": TITLE, "method": method, "allow": ["casino"]}
+    assert suggested(rec, **asked) == ["casino"]
+    assert suggested(rec, min_users=2, **asked) == []
+    assert suggested(rec, min_users=2, user="spammer", **asked) == ["casino"]
+
+
+def test_min_users_counts_people_across_aliases(rec):
+    asked = {"title": TITLE, "allow": ["python"]}
+    assert (suggested(rec, min_users=6, **asked), suggested(rec, min_users=7, **asked)) == (["Python"], [])
+    assert suggested(rec, min_users=8, aliases={"py": "python"}, **asked) == ["Python"]
+
+
+def test_a_filter_leaves_the_other_scores_alone(rec):
+    [first, *_] = everything = rec.suggest_tags(title=TITLE)
+    assert rec.suggest_tags(title=TITLE, allow=[first.tag]) == [first]
+    assert rec.suggest_tags(title=TITLE, min_score=first.score) == [first]
+    assert all(0 < each.score < 1 for each in everything)
+
+
+def test_aliases_merge_the_evidence(rec):
+    found = rec.suggest_tags(title="packaging", method="autotag", aliases={"py": "python", "python": "Snake"})
+    assert {each.tag: each.score for each in found} == {"casino": 20, "Snake": 8, "packaging": 6, "wheels": 2}
+    assert "Snake" in suggested(rec, title="A py script", aliases={"py": "Snake"})
+    assert "Python" not in suggested(rec, title=TITLE, tags=["py"], aliases={"py": "python"})
+
+
+def test_chosen_tags_sharpen_the_rest(rec):
+    assert suggested(rec, tags=["pottery"])[0] == "kiln"
+    plain, sharpened = (rec.suggest_tags(title=TITLE, tags=tags, allow=["wheels"]) for tags in ([], ["py"]))
+    assert sharpened[0].score > plain[0].score
+
+
+def test_a_prefix_is_completed_from_every_tag_that_the_user_can_see(rec):
+    assert set(suggested(rec, title="Clay", prefix="PY")) == {"Python", "py"}
+    assert set(suggested(rec, user="ada", prefix="py")) == {"Python", "py", "pyrography"}
+    assert suggested(rec, title="Clay", prefix="p")[0] == "pottery"
+
+
+def test_new_tags_only_on_request(rec):
+    asked = {"title": "Quokka", "allow": ["quokka"]}
+    assert (suggested(rec, **asked), suggested(rec, new_tags=True, **asked)) == ([], ["quokka"])

@@ -1,0 +1,101 @@
+"""Text stays text, and spelling is kept."""
+
+import pytest
+
+from tagrec_es import Post, checks
+from tests.contract.helpers import recommended, suggested
+from tests.stores import site
+
+AWKWARD = [
+    "a,b",
+    "*",
+    "_all",
+    'x" OR "1"="1',
+    "(a|b).*[c]{2}\\~<1-2>@#&",
+    "../_search?q=%20",
+    "[bold]\x1b[31m",
+    "\x00",
+    " ",
+    "line\nbreak\u2028",
+    "null",
+    "👩‍🔬",
+    "مرحبا",
+    "{count}",
+]
+
+
+def test_any_string_is_a_user_an_item_a_title_and_a_tag(rec):
+    posts = [Post(text, text, [text], f"{text} word{n}") for n, text in enumerate(AWKWARD)]
+    rec.add(posts)
+    assert site.in_order(rec.posts()) == site.in_order(posts)
+    for n, text in enumerate(AWKWARD):
+        assert list(rec.posts(text)) == [posts[n]]
+        assert suggested(rec, user=text, title=f"{text} word{n}", method="star")[0] == text
+        assert text in suggested(rec, user=text, item=text, title=text, prefix=text, min_users=1)
+        found = rec.recommend_items("someone", with_tags=[text])
+        assert [(each.item, each.title) for each in found] == [(text, posts[n].title)]
+    assert [rec.forget(text) for text in AWKWARD] == [1] * len(AWKWARD)
+
+
+@pytest.mark.parametrize("letter", ["x", "ΐ", "𝄠", "語"])
+def test_strings_at_the_limits(rec, letter):
+    user, item, tag = letter * checks.MAX_USER, letter * checks.MAX_ITEM, letter * checks.MAX_TAG
+    post = Post(user, item, [tag], "kiln " + letter * 9_000, letter * checks.MAX_TEXT)
+    rec.add([post])
+    assert list(rec.posts(user)) == [post]
+    assert suggested(rec, user=user, item=item, title=post.title, text=post.text) == [tag]
+    assert suggested(rec, prefix=tag) == [tag]
+    assert recommended(rec, "someone") == [item]
+
+
+def test_a_long_text_and_many_tags(rec):
+    text = " ".join(f"word{n}" for n in range(20_000))
+    tags = [f"word{n}" for n in range(checks.MAX_TAGS)]
+    rec.add([Post("ada", "1", tags, text=text), Post("bo", "2", tags, text=text)])
+    assert len(rec.suggest_tags(user="ada", text=text, method="star")) == 5
+    assert rec.suggest_tags(user="ada", text=text, tags=tags[:500])
+    assert set(suggested(rec, user="ada", prefix="word99", limit=20)) == {
+        f"word99{n}" for n in ("", *range(10))
+    }
+
+
+def test_c_and_cpp_and_csharp_stay_three_tags(rec):
+    rec.add(Post("ada", tag, [tag], f"Learning {tag}") for tag in ("C", "C++", "C#"))
+    for tag in ("C", "C++", "C#"):
+        assert suggested(rec, title=f"{tag.lower()} idioms", method="star") == [tag]
+        assert suggested(rec, title=f"{tag.lower()} idioms")[0] == tag
+
+
+@pytest.mark.parametrize("method", [None, "star"])
+def test_the_users_own_spelling_else_the_communitys_commonest(rec, method):
+    rec.add(
+        [
+            Post("a", "1", ["cafe\u0301"], "Espresso"),
+            Post("b", "2", ["Café"], "Unrelated"),
+            Post("c", "3", ["Café"], "Unrelated"),
+            Post("d", "4", ["CAFÉ"], "Unrelated", private=True),
+        ]
+    )
+    assert suggested(rec, user="e", title="espresso", method=method) == ["Café"]
+    assert suggested(rec, user="d", title="espresso", method=method) == ["CAFÉ"]
+    rec.add(Post("f", str(n), ["café"]) for n in range(3))
+    assert suggested(rec, user="e", title="espresso", method=method) == ["café"]
+
+
+def test_own_spelling_is_found_in_a_large_vocabulary(rec):
+    rec.add(Post("ada", str(n), [f"tag{n % 600}"], private=True) for n in range(1_200))
+    rec.add([Post("ada", "old", ["ZEBRA"], private=True), Post("bo", "1", ["zebra"], "Stripes")])
+    assert suggested(rec, user="ada", title="stripes", method="star") == ["ZEBRA"]
+
+
+def test_an_items_title_is_the_commonest_among_its_public_posts(rec):
+    titles = ["Kilns", "Kilns", "Ovens", "", "", ""]
+    rec.add(Post(f"u{n}", "item", title=title, time=n) for n, title in enumerate(titles))
+    rec.add(Post(f"p{n}", "item", title="Ovens", private=True) for n in range(3))
+    assert [each.title for each in rec.recommend_items("someone")] == ["Kilns"]
+
+
+def test_text_without_spaces_is_searchable(rec):
+    rec.add([Post("a", "1", ["苔"], "苔の育て方"), Post("a", "2", ["自転車"], "自転車の修理")])
+    assert suggested(rec, title="盆栽の育て方", method="star") == ["苔"]
+    assert suggested(rec, title="古い自転車")[0] == "自転車"

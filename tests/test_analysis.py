@@ -1,0 +1,50 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tagrec_es.analysis import Analysis, Analyzer, languages, words
+
+ENGLISH = Analyzer(Analysis.of("english"))
+
+
+@pytest.mark.parametrize(
+    ("text", "terms"),
+    [
+        ("The Cats' running shoes", ["cat", "run", "shoe"]),
+        ("C, C++ and C# in Go", ["c", "c++", "c#", "go"]),
+        ("Ｃａｆé STRAẞE nai\u0308ve soft\u00adware", ["cafe", "strass", "naiv", "softwar"]),
+        ("東京タワーでPython", ["東京", "京タ", "タワ", "ワー", "ーで", "python"]),
+        ("한국어 猫", ["한국", "국어", "猫"]),
+        ("हिन्दी мой", ["हिन्दी", "мой"]),
+        ("of the and", []),
+    ],
+)
+def test_terms(text, terms):
+    assert ENGLISH.terms(words(text)) == terms
+
+
+def test_other_languages():
+    assert Analyzer(Analysis.of("french")).terms(words("L'école des chevaux")) == ["ecol", "cheval"]
+    assert Analyzer(Analysis.of("none")).terms(words("The cats")) == ["the", "cats"]
+    assert all(Analyzer(Analysis.of(each)).terms(["zebra7"]) for each in languages())
+
+
+@pytest.mark.parametrize("tag", ["machine-learning", "machinelearning", "machine learning", "model"])
+def test_a_tag_is_recognised_however_it_is_joined(tag):
+    read = words("Some Machine Learning models")
+    assert ENGLISH.form(tag) in ENGLISH.phrases(read)
+    assert ENGLISH.mentions(read, ENGLISH.form(tag))
+    assert not ENGLISH.mentions(words("Remodelling a machine"), ENGLISH.form(tag))
+
+
+@given(st.text())
+def test_terms_and_forms_are_safe_to_index(text):
+    for each in [*ENGLISH.terms(words(text)), ENGLISH.form(text), *ENGLISH.phrases(words(text))]:
+        assert each.split() == [each]
+        assert '"' not in each
+        assert len(each) < 100
+
+
+@given(st.text(st.characters(codec="ascii")))
+def test_the_ascii_shortcut_changes_nothing(text):
+    assert words(f"{text} é") == [*words(text), "e"]

@@ -1,0 +1,36 @@
+"""Stored ids depend on all of this, so it is pinned."""
+
+import pytest
+
+from tagrec_es.identity import canonical_item, id_number, number, post_id, tag_key
+
+
+@pytest.mark.parametrize(
+    ("item", "canonical"),
+    [
+        ("HTTPS://Example.ORG:443", "https://example.org/"),
+        ("http://example.org:80/A/b?utm_source=x&q=1&UTM_term=y#utm_z", "http://example.org/A/b?q=1#utm_z"),
+        ("http://example.org/?utm_source=x", "http://example.org/"),
+        ("http://example.org:8080/utm_?b=2&a=utm_", "http://example.org:8080/utm_?b=2&a=utm_"),
+        ("https://bücher.example/ä b", "https://xn--bcher-kva.example/%C3%A4%20b"),
+        ("http://", "http://"),
+        ("doi:10.1000/ABC?utm_x", "doi:10.1000/ABC?utm_x"),
+    ],
+)
+def test_canonical_item(item, canonical):
+    assert canonical_item(item) == canonical
+
+
+def test_tag_key():
+    assert {tag_key(tag) for tag in ("Café", "CAFE\u0301")} == {"café"}
+    assert tag_key("Straße") == tag_key("STRASSE")
+    assert len({tag_key(tag) for tag in ("C", "C++", "C#", "cafe", "café")}) == 5
+
+
+def test_ids():
+    assert post_id("ab", "c") != post_id("a", "bc")
+    assert (post_id("ada", "1"), id_number(post_id("ada", "1")), number("ada")) == (
+        "096c2d720784b31eb9ff0536cb00aa09",
+        339483805800880527,
+        781494526275158675,
+    )
