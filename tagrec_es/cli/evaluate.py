@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -138,6 +139,7 @@ def opened(target: Target, file: str | None, user: str | None, public: bool) -> 
     """The file's posts, or else the store."""
     from tagrec_es.readers import read_posts
 
+    gc.set_threshold(100_000)  # The posts all live to the end, so walking them again and again frees nothing.
     if file is not None:
         source = sys.stdin.buffer if file == "-" else file
         yield read_posts(

@@ -45,7 +45,9 @@ class Selection:
     def __post_init__(self) -> None:
         checks.flag("drop_automatic_tags", self.drop_automatic_tags)
         checks.flag("drop_lone_items", self.drop_lone_items)
-        object.__setattr__(self, "drop_tags", checks.strings("drop_tags", self.drop_tags, checks.MAX_TAG))
+        object.__setattr__(
+            self, "drop_tags", tuple(checks.strings("drop_tags", self.drop_tags, checks.MAX_TAG))
+        )
         if not 0 < checks.real("sample_users", self.sample_users) <= 1:
             raise InputError(f"sample_users must be a share above 0 and at most 1, not {self.sample_users!r}")
 

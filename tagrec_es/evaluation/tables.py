@@ -33,8 +33,8 @@ class Table(NamedTuple):
 
 def overview(evaluation: Evaluation, published: Published | None = None) -> list[Table]:
     """The data set, and the methods over all users."""
-    tables = [_statistics(evaluation, published), _comparison(evaluation)]
-    return [*tables, _beside(evaluation, published)] if published else tables
+    ranking = _ranking(evaluation, evaluation.groups["all"], "All users")
+    return [_statistics(evaluation, published), ranking, _comparison(evaluation, published)]
 
 
 def breakdown(evaluation: Evaluation) -> list[Table]:
@@ -58,7 +58,7 @@ def notes(evaluation: Evaluation) -> Iterator[str]:
         yield f"Training: {getattr(evaluation.training, evaluation.task)}."
     yield "Brackets hold 95% bootstrap intervals. A gap to the best whose interval holds 0 may be noise."
     if any(group.resampled == "posts" for group in evaluation.groups.values()):
-        yield "* Too few users to resample, so posts were: these intervals speak of these users alone."
+        yield "* Too few users to resample, so their posts were resampled. The intervals hold for them alone."
 
 
 def tuned(tuning: Tuning) -> Table:
@@ -110,32 +110,18 @@ def _ranking(evaluation: Evaluation, group: Group, title: str) -> Table:
     )
 
 
-def _comparison(evaluation: Evaluation) -> Table:
-    title, columns, rows = _ranking(evaluation, evaluation.groups["all"], "All users")
-    others = [dict(list(_figures(evaluation, result).items())[1:]) for result in evaluation.methods.values()]
+def _comparison(evaluation: Evaluation, published: Published | None) -> Table:
+    def cell(method: str, metric: str, value: float | None) -> str:
+        theirs = f" ({_figure(metric, published.figure(method, metric))})" if published else ""
+        return _figure(metric, value) + theirs
+
+    figures = {name: _figures(evaluation, result) for name, result in evaluation.methods.items()}
+    beside = f" (and the CIRTT paper's published figures for {published.name})" if published else ""
     return Table(
-        title,
-        [*columns[:2], *(_heading(evaluation, metric) for metric in others[0]), columns[2]],
-        [
-            [name, first, *(_figure(*each) for each in figures.items()), gap]
-            for (name, first, gap), figures in zip(rows, others, strict=True)
-        ],
+        f"All metrics{beside}",
+        ["method", *(_heading(evaluation, metric) for metric in next(iter(figures.values())))],
+        [[name, *(cell(name, *each) for each in row.items())] for name, row in figures.items()],
     )
-
-
-def _beside(evaluation: Evaluation, published: Published) -> Table:
-    rows = [
-        [
-            name,
-            *(
-                f"{_figure(metric, ours)} ({_figure(metric, published.figure(name, metric))})"
-                for metric, ours in _figures(evaluation, result).items()
-            ),
-        ]
-        for name, result in evaluation.methods.items()
-    ]
-    columns = ["method", *(_heading(evaluation, metric) for metric in published.figures)]
-    return Table(f"This run (and the CIRTT paper's published figures for {published.name})", columns, rows)
 
 
 def _by_length(evaluation: Evaluation) -> Table:

@@ -43,6 +43,10 @@ def test_tables_show_the_data_the_methods_and_the_groups(file):
     assert all(part in shown for part in ("Light users", "Heavy users", "@1", "Protocol replay"))
 
 
+def test_train_says_what_became_of_the_ranker(file):
+    assert "Training: " in run("tags", file, "--method", "default", "--train").stdout
+
+
 def test_the_papers_run_has_its_filters_its_methods_and_its_figures(file):
     found = json.loads(run("items", file, "--paper", "movielens", "--json").stdout)
     assert tuple(found["groups"]["all"]["methods"]) == paper.METHODS

@@ -83,6 +83,13 @@ def test_changing_the_test_posts_cannot_change_the_items_listed(protocol):
     assert said(evaluate_items(changed, protocol=protocol)) == said(evaluate_items(POSTS, protocol=protocol))
 
 
+@BOTH
+def test_training_sees_the_stored_posts_only(evaluate):
+    evaluation = evaluate(POSTS, methods=["default"], train=True)
+    assert evaluation.training.posts == evaluation.train_posts < len(POSTS)
+    assert evaluate(POSTS, methods=["popular"]).training is None
+
+
 def test_a_repeated_post_is_not_both_stored_and_tested():
     posts = [Post("ada", f"i{time}", ["old"], "words", time=time) for time in range(4)]
     repeated = [Post("ada", "again", ["answer"], "words", time=time) for time in (-1, 9)]
@@ -105,6 +112,11 @@ def test_private_posts_and_tags_stay_private_in_the_scratch_store():
     for name, (_, bo) in evaluate_tags(posts, protocol="replay").answers.items():
         assert "secret" not in bo.listed, name
     assert "secret" in evaluate_tags(posts, methods=["star"]).answers["star"][0].listed
+
+
+def test_where_all_is_private_no_item_is_listed():
+    found = evaluate_items([replace(post, private=True) for post in POSTS]).methods
+    assert {(each.coverage, each.diversity) for each in found.values()} == {(0, None)}
 
 
 def test_diversity_is_that_of_the_stored_tags():
