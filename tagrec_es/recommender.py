@@ -11,6 +11,7 @@ from typing import TypeVar, Unpack
 
 from tagrec_es import checks, tags
 from tagrec_es.errors import InputError
+from tagrec_es.forking import release_threads
 from tagrec_es.handle import Handle
 from tagrec_es.identity import canonical_item, item_number, post_id
 from tagrec_es.ingest import ingest
@@ -45,6 +46,7 @@ class Recommender(Handle):
     def warm(self, *, items: bool = True) -> None:
         """Loads what the first call would. A process that only suggests tags passes `items=False`."""
         self._run(lambda state: state.warm(items), None)
+        release_threads()  # A server that forks in C, as uWSGI does, runs none of Python's fork hooks.
 
     def train(self, *, progress: Progress | None = None) -> TrainReport:
         """Fits the default rankers to the newest public posts, and saves each that beats the current one."""
