@@ -35,12 +35,13 @@ def replay(split: Split, cards: Mapping[Post, Card], settings: Settings, most: i
 
     A user counts if they have a past, and go on to save something that somebody else had saved.
     """
-    known = {cards[post].item for post in split.train}
+    public = [cards[post] for post in split.train]
+    known = {card.item for card in public}
     pasts, futures = by_user(split.train), by_user(split.test)
     users = [u for u, posts in futures.items() if u in pasts and any(cards[p].item in known for p in posts)]
     if not users:
         return []
-    snapshot = Snapshot(cards[post] for post in split.train)
+    snapshot = Snapshot(public)
     examples = []
     for user in sorted(users, key=number)[:most]:
         answers = [cards[post] for post in futures[user]]

@@ -132,6 +132,12 @@ def pause(seen: Evidence) -> Floats:
     return np.full(len(seen.items), max(seen.query.now - times[-1], 0.0) if len(times) else np.inf)
 
 
+def hindsight(seen: Evidence) -> Floats:
+    """The share of posts later than `now`: 0 on a live site. It keeps what only a replay can know apart."""
+    later = seen.snapshot.size - seen.snapshot.posts_until(seen.query.now)
+    return np.full(len(seen.items), round(later / max(seen.snapshot.size, 1), 2))
+
+
 def _nearby(seen: Evidence, by_trail: Floats, by_step: Floats | NDArray[np.bool_] | float = 1.0) -> Floats:
     """Popular items are near everything, so the sum is damped."""
     weights = by_trail.take(seen.steps.trail) * seen.closeness * by_step
@@ -158,7 +164,7 @@ TEXT = (worded, word_match)
 CROWD = (saves, trend, buzz)
 MERITS: tuple[Signal, ...] = PEOPLE + TAGS + TEXT + CROWD
 """More of any of these never makes an item a worse choice."""
-CONTEXT: tuple[Signal, ...] = (age, mainstream, history, pause)
+CONTEXT: tuple[Signal, ...] = (age, mainstream, history, pause, hindsight)
 
 
 def relative(signal: Signal) -> str:

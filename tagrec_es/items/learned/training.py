@@ -7,8 +7,9 @@ The ranker learns from both, and the two count equally in judging it.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import count
 from statistics import fmean
 
 import numpy as np
@@ -26,13 +27,17 @@ from tagrec_es.stores.entry import Card, entry_of
 
 _METRIC = f"nDCG@{metrics.ITEMS}"
 _STAGE = "Fitting the item ranker"
-_CUTS = splits.newest_of_each_user, splits.newest_of_all
+_CUTS: dict[Callable[[Iterable[Post]], splits.Split], float] = {
+    splits.newest_of_each_user: 1,
+    splits.newest_of_all: 2,
+}
+"""Each with the weight of its examples."""
 
 _ROUNDS = 8
-_REPLAYED_POSTS = 200_000
-"""Of each kind of cut, over all rounds: a large sample gets fewer rounds."""
+"""Each round cuts again what the last one left."""
+_REPLAYED_POSTS = 400_000
 _USERS = 3_000
-"""Likewise."""
+"""These two bound each kind of cut, over all its rounds."""
 _HELD_BACK_USERS = 1_000
 _LEAST_EXAMPLES = 100
 _LEAST_HELD_BACK = 30
@@ -41,10 +46,10 @@ _TEXT = 1_000
 
 _TREES = {
     "objective": "lambdarank",
-    "num_iterations": 100,
-    "learning_rate": 0.08,
-    "num_leaves": 15,
-    "min_data_in_leaf": 100,
+    "num_iterations": 60,
+    "learning_rate": 0.12,
+    "num_leaves": 12,
+    "min_data_in_leaf": 300,
     "lambda_l2": 10,
     "feature_fraction": 0.5,
     "max_bin": 63,
@@ -55,35 +60,40 @@ _TREES = {
 
 def fit(posts: Sequence[Post], current: Ranker, settings: Settings, progress: Progress | None = None) -> Fit:
     """A ranker fitted on the earlier of some public posts, if it beats `current` on the later ones."""
-    report = progress or (lambda *_: None)
     rounds = min(max(_REPLAYED_POSTS // max(len(posts), 1), 1), _ROUNDS)
-    report(_STAGE, 0, rounds + 2)
-    cards = _cards(posts, settings)
-    exams = [cut(posts) for cut in _CUTS]
-    held_back = [replay(exam, cards, settings, _HELD_BACK_USERS) for exam in exams]
-    count = sum(map(len, held_back))
-    if count < _LEAST_HELD_BACK:
-        return Fit(None, RankerReport(_METRIC, 0, count))
+    stages, done = len(_CUTS) * (rounds + 1) + 1, count()
+
+    def advance() -> None:
+        if progress:
+            progress(_STAGE, next(done), stages)
+
+    advance()
+    cards, exams, held_back = _cards(posts, settings), [cut(posts) for cut in _CUTS], []
+    for exam in exams:
+        held_back.append(replay(exam, cards, settings, _HELD_BACK_USERS))
+        advance()
+    tested = sum(map(len, held_back))
+    if tested < _LEAST_HELD_BACK:
+        return Fit(None, RankerReport(_METRIC, 0, tested))
 
     answers = {post for exam in exams for post in exam.test}
-    earlier = {cut: [post for post in posts if post not in answers] for cut in _CUTS}
-    examples: list[Example] = []
-    for done in range(rounds):
-        report(_STAGE, done + 1, rounds + 2)
-        for cut in _CUTS:
-            split = cut(earlier[cut])
-            examples += (
-                each for each in replay(split, cards, settings, _USERS // rounds) if each.saved.any()
-            )
-            earlier[cut] = split.train
-    if len(examples) < _LEAST_EXAMPLES:
-        return Fit(None, RankerReport(_METRIC, len(examples), count))
+    lessons: list[tuple[Example, float]] = []
+    for cut, weight in _CUTS.items():
+        earlier, room = [post for post in posts if post not in answers], _USERS
+        for _ in range(rounds):
+            if room:
+                split = cut(earlier)
+                examples = replay(split, cards, settings, room)
+                lessons += ((each, weight) for each in examples if each.saved.any())
+                earlier, room = split.train, room - len(examples)
+            advance()
+    if len(lessons) < _LEAST_EXAMPLES:
+        return Fit(None, RankerReport(_METRIC, len(lessons), tested))
 
-    report(_STAGE, rounds + 1, rounds + 2)
-    model = _lambdarank(examples)
+    model = _lambdarank(lessons)
     before, after = (fmean(_ndcg(ranker, each) for each in held_back if each) for ranker in (current, model))
-    report(_STAGE, rounds + 2, rounds + 2)
-    verdict = RankerReport(_METRIC, len(examples), count, before, after)
+    advance()
+    verdict = RankerReport(_METRIC, len(lessons), tested, before, after)
     return Fit(model if verdict.kept else None, verdict)
 
 
@@ -97,9 +107,18 @@ def _cards(posts: Sequence[Post], settings: Settings) -> dict[Post, Card]:
     }
 
 
-def _lambdarank(examples: Sequence[Example]) -> Model:
-    features, saved = (np.concatenate([each[at] for each in examples]) for at in (0, 1))
-    return Model.fit(signals.NAMES, features, saved, _TREES, group=[len(each.saved) for each in examples])
+def _lambdarank(lessons: Sequence[tuple[Example, float]]) -> Model:
+    examples, weights = zip(*lessons, strict=True)
+    features, saved, _ = zip(*examples, strict=True)
+    sizes = list(map(len, saved))
+    return Model.fit(
+        signals.NAMES,
+        np.concatenate(features),
+        np.concatenate(saved),
+        _TREES,
+        group=sizes,
+        weight=np.repeat(weights, sizes),
+    )
 
 
 def _ndcg(ranker: Ranker, examples: Sequence[Example]) -> float:

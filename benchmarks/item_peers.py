@@ -1,0 +1,144 @@
+"""nDCG@20 of the default beside implicit's ALS and BM25 neighbours, EASE, `cirtt` and `popular`.
+
+    python -m benchmarks.item_peers DATA [SET...]
+
+Each peer gets the settings that do best on a slice cut from the training posts as the test posts were.
+Every method is scored on the test users who have a past, since no peer can serve the others.
+"""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+from implicit.als import AlternatingLeastSquares
+from implicit.nearest_neighbours import BM25Recommender
+from scipy import linalg, sparse
+
+from tagrec_es import Post, Recommender
+from tagrec_es.evaluation import Selection, metrics, splits
+from tagrec_es.evaluation.items import PROTOCOLS
+from tagrec_es.identity import canonical_item, number
+from tagrec_es.readers import read_posts
+
+SETS = ("movielens", "travel-favourites", "lobsters")
+
+Peer = Callable[..., np.ndarray]
+"""Given users × items, some of its rows and the peer's settings: those rows × items, as scores."""
+
+
+class Row(NamedTuple):
+    protocol: str
+    method: str
+    ndcg: float
+    users: int
+    note: str = ""
+    """A peer's tuned settings, or what came of training."""
+
+
+def als(saved: sparse.csr_matrix, users: np.ndarray, **settings: float) -> np.ndarray:
+    model = AlternatingLeastSquares(**settings, random_state=0, num_threads=1, use_gpu=False)
+    model.fit(saved, show_progress=False)
+    return model.user_factors[users] @ model.item_factors.T
+
+
+def bm25(saved: sparse.csr_matrix, users: np.ndarray, **settings: float) -> np.ndarray:
+    model = BM25Recommender(**settings, num_threads=1)
+    with warnings.catch_warnings(action="ignore"):  # About a conversion that implicit itself causes.
+        model.fit(saved.astype(np.float64), show_progress=False)
+    return (saved[users] @ model.similarity).toarray()
+
+
+def ease(saved: sparse.csr_matrix, users: np.ndarray, ridge: float) -> np.ndarray:
+    """Steck's closed form: B = I − P / diag(P), with P = (XᵀX + λI)⁻¹. The I touches only saved items."""
+    gram = (saved.T @ saved).toarray()
+    gram[np.diag_indices_from(gram)] += ridge
+    precision = linalg.inv(gram, overwrite_a=True, check_finite=False)
+    return -(saved[users] @ precision) / precision.diagonal()
+
+
+PEERS: dict[str, tuple[Peer, dict[str, Sequence[float]]]] = {
+    "implicit, ALS": (als, {"factors": (32, 128), "alpha": (3, 10, 30), "regularization": (5, 50, 150)}),
+    "implicit, BM25": (bm25, {"K": (20, 100, 500), "K1": (1.2, 100), "B": (0.25, 0.75, 1.0)}),
+    "EASE": (ease, {"ridge": (15, 50, 150, 500, 1_500)}),
+}
+
+
+def compare(data: Path, name: str, peers: bool = True) -> list[Row]:
+    """Both protocols on one set of the data folder, less the items that only one user saved."""
+    posts = Selection(drop_lone_items=True).apply(list(read_posts(data / f"{name}.jsonl.gz")))
+    return [row for protocol in PROTOCOLS for row in measure(posts, protocol, peers)]
+
+
+def measure(posts: Sequence[Post], protocol: str, peers: bool = True) -> list[Row]:
+    cut = PROTOCOLS[protocol][0]
+    split = cut(posts)
+    futures, rows = _futures(split), []
+
+    def record(method: str, ndcg: float, note: str = "") -> None:
+        rows.append(Row(protocol, method, ndcg, len(futures), note))
+
+    for name, (peer, grid) in PEERS.items() if peers else ():
+        validation = cut(split.train)
+        trials = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+        tuned = max(trials, key=lambda settings: peer_ndcg(peer, settings, validation))
+        record(
+            name, peer_ndcg(peer, tuned, split), ", ".join(f"{key} {value}" for key, value in tuned.items())
+        )
+    with Recommender(":memory:") as recommender:
+        recommender.add(split.train)
+        for method in ("popular", "cirtt"):
+            record(f"`{method}`", our_ndcg(recommender, method, futures))
+        record("default, untrained", our_ndcg(recommender, None, futures))
+        report = recommender.train().items
+        record("default, trained", our_ndcg(recommender, None, futures), str(report))
+    return rows
+
+
+def peer_ndcg(peer: Peer, settings: Mapping[str, float], split: splits.Split) -> float:
+    futures = _futures(split)
+    # In the order of a hash, so that ties owe nothing to time or to the file's order.
+    items = sorted({canonical_item(post.item) for post in split.train}, key=number)
+    columns = {item: at for at, item in enumerate(items)}
+    rows = {user: at for at, user in enumerate(splits.by_user(split.train))}
+    cells = zip(*((rows[post.user], columns[canonical_item(post.item)]) for post in split.train), strict=True)
+    saved = sparse.csr_matrix((np.ones(len(split.train), np.float32), tuple(cells)))
+    users = np.array([rows[user] for user in futures])
+    scores = peer(saved, users, **settings)
+    scores[saved[users].nonzero()] = -np.inf
+    best = np.argsort(-scores, axis=1, kind="stable")[:, : metrics.ITEMS]
+    return _ndcg(([items[at] for at in each] for each in best), futures)
+
+
+def our_ndcg(recommender: Recommender, method: str | None, futures: Mapping[str, Sequence[Post]]) -> float:
+    lists = (
+        recommender.recommend_items(user, limit=metrics.ITEMS, method=method, now=posts[0].time)
+        for user, posts in futures.items()
+    )
+    return _ndcg(([canonical_item(each.item) for each in found] for found in lists), futures)
+
+
+def _futures(split: splits.Split) -> dict[str, list[Post]]:
+    known = {post.user for post in split.train}
+    return splits.by_user(post for post in split.test if post.user in known)
+
+
+def _ndcg(lists: Iterable[Sequence[str]], futures: Mapping[str, Sequence[Post]]) -> float:
+    return fmean(
+        metrics.ndcg(metrics.hits(listed, {canonical_item(post.item) for post in posts}), len(posts))[-1]
+        for listed, posts in zip(lists, futures.values(), strict=True)
+    )
+
+
+if __name__ == "__main__":
+    for name in sys.argv[2:] or SETS:
+        for row in compare(Path(sys.argv[1]), name):
+            print(
+                name, row.protocol, row.method, f"{row.ndcg:.4f}", row.users, row.note, sep="\t", flush=True
+            )

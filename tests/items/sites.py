@@ -1,0 +1,61 @@
+"""Small invented sites for the item tests."""
+
+import random
+
+from tagrec_es import Post, Recommender
+from tagrec_es.analysis import Analysis, Analyzer
+from tagrec_es.stores.entry import entry_of
+
+DAY = 86_400
+NOW = 10_000 * DAY
+
+_ANALYZER = Analyzer(Analysis.of("english"))
+
+
+def card(post):
+    return entry_of(post, _ANALYZER).own
+
+
+def holding(posts, store=":memory:", **options):
+    recommender = Recommender(store, **options)
+    recommender.add(posts)
+    return recommender
+
+
+def names(found):
+    return [each.item for each in found]
+
+
+def kinds(recommendation):
+    return [reason.kind for reason in recommendation.reasons]
+
+
+def random_post(chance, users=30, items=400):
+    """Few distinct times, tags and words, so that ties abound."""
+    item = int(items * chance.random() ** 2)
+    return Post(
+        user=f"u{chance.randrange(users)}",
+        item=f"i{item}",
+        tags=[f"t{chance.randrange(25)}" for _ in range(chance.randrange(3))],
+        title=f"w{item % 31} w{item % 47} n{item}" if chance.random() < 0.8 else f"w{chance.randrange(47)}",
+        time=None if chance.random() < 0.05 else chance.randrange(40) * DAY,
+    )
+
+
+def random_site(seed, size=900, **sizes):
+    chance = random.Random(seed)
+    posts = (random_post(chance, **sizes) for _ in range(size))
+    return list({(post.user, post.item): post for post in posts}.values())
+
+
+def novelty_site(users=150):
+    """People save only what has just come out, whatever it is about: the fixed blend cannot know that."""
+    chance = random.Random(0)
+    posts = {}
+    for day in range(300):
+        for user in chance.sample(range(users), 6):
+            item = max(2 * day - chance.randrange(10), 0)
+            posts[user, item] = Post(
+                f"u{user}", f"i{item}", [f"t{item % 13}"], f"w{item % 17}", time=day * DAY
+            )
+    return sorted(posts.values(), key=lambda post: post.time)

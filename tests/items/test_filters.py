@@ -1,0 +1,122 @@
+"""Filters apply before the cut, for every method."""
+
+import random
+
+import pytest
+
+from tagrec_es import InputError, Post
+from tests.items.sites import DAY, NOW, holding, names, random_site
+
+SITE = random_site(0, 1_500, items=900)
+# So old, unpopular and unlike anything that no walk finds them.
+NEEDLES = [Post(f"hermit{n}", f"needle{n}", ["Rare", f"half{n % 2}"], time=-DAY) for n in range(12)]
+NEWS = [Post(f"u{n % 30}", f"news{n}", [f"t{n % 25}"], time=50 * DAY + n) for n in range(1_200)]
+POSTS = SITE + NEEDLES + NEWS
+
+
+@pytest.fixture(scope="module")
+def site():
+    with holding(POSTS) as recommender:
+        yield recommender
+
+
+def passing(user, with_tags=(), without_tags=(), exclude=(), only=None, newer_than=None):
+    """The items that may be listed, the slow way."""
+    tags, first = {}, {}
+    for post in POSTS:
+        tags.setdefault(post.item, set()).update(map(str.lower, post.tags))
+        first[post.item] = min(first.get(post.item, NOW), post.time.timestamp() if post.time else -NOW)
+    return {
+        item
+        for item in tags.keys() - {post.item for post in POSTS if post.user == user} - set(exclude)
+        if tags[item] >= set(with_tags)
+        and tags[item].isdisjoint(without_tags)
+        and (only is None or item in only)
+        and (newer_than is None or first[item] > newer_than)
+    }
+
+
+def random_filters(chance):
+    tags = [f"t{n}" for n in range(25)]
+    items = sorted({post.item for post in POSTS})
+    choices = {
+        "with_tags": chance.sample(tags, chance.randint(1, 3)),
+        "without_tags": chance.sample(tags, chance.randint(1, 25)),
+        "exclude": chance.sample(items, 900),
+        "only": chance.sample(items, chance.choice([5, 500])),
+        "newer_than": chance.randrange(50) * DAY,
+    }
+    return dict(chance.sample(list(choices.items()), chance.randint(1, 2)))
+
+
+@pytest.mark.parametrize("method", [None, "popular"])
+def test_the_list_is_as_full_as_the_filters_allow(site, method):
+    chance = random.Random(0)
+    for _ in range(40):
+        user, filters = f"u{chance.randrange(32)}", random_filters(chance)
+        found, allowed = (
+            site.recommend_items(user, method=method, now=NOW, **filters),
+            passing(user, **filters),
+        )
+        assert set(names(found)) <= allowed
+        assert len(set(names(found))) == min(10, len(allowed))
+
+
+@pytest.mark.parametrize(
+    ("filters", "count"),
+    [
+        ({"with_tags": ["rare"]}, 10),
+        ({"with_tags": ["RARE", "half0"]}, 6),
+        ({"with_tags": ["rare"], "without_tags": ["half0", "unheard of"]}, 6),
+        ({"only": ["needle3", "needle3", "unheard of"]}, 1),
+        ({"exclude": [post.item for post in SITE + NEWS]}, 10),
+        ({"with_tags": ["unheard of"]}, 0),
+        ({"only": []}, 0),
+        ({"newer_than": NOW}, 0),
+    ],
+)
+def test_a_narrow_filter_finds_what_no_walk_does(site, filters, count):
+    found = names(site.recommend_items("u1", now=NOW, **filters))
+    assert len(found) == count
+    assert all(item.startswith("needle") for item in found)
+
+
+@pytest.mark.parametrize("method", [None, "cirtt"])
+@pytest.mark.parametrize(("call", "subject"), [("recommend_items", "u1"), ("similar_items", "i0")])
+def test_a_filter_changes_no_score(site, method, call, subject):
+    def scores(**options):
+        return {
+            each.item: each.score for each in getattr(site, call)(subject, method=method, now=NOW, **options)
+        }
+
+    everything, chance = scores(limit=5_000), random.Random(1)
+    for _ in range(15):
+        filters = random_filters(chance)
+        found, allowed = scores(**filters), passing(subject, **filters)
+        assert found.keys() <= allowed
+        assert len(found) >= min(10, len(allowed & scores(limit=100).keys()))
+        assert all(score == everything[item] for item, score in found.items() if item in everything)
+
+
+def test_a_long_list_holds_every_item(site):
+    assert set(names(site.recommend_items("u1", limit=5_000, now=NOW))) == passing("u1")
+
+
+def test_private_tags_and_posts_pass_no_filter():
+    posts = [
+        Post("bo", "a", ["open", "hush"], time=9, private_tags=["hush"]),
+        Post("cy", "a", ["secret"], time=1, private=True),
+    ]
+    with holding(posts) as recommender:
+        assert recommender.recommend_items("ada", with_tags=["hush"]) == []
+        assert names(recommender.recommend_items("ada", without_tags=["hush", "secret"], newer_than=5)) == [
+            "a"
+        ]
+
+
+@pytest.mark.parametrize(
+    "options", [{"with_tags": "rare"}, {"newer_than": "May"}, {"colour": 1}, {"items": "a"}]
+)
+def test_bad_options_are_refused(site, options):
+    with pytest.raises(InputError):
+        site.recommend_items("u1", **options)

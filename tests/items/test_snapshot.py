@@ -1,0 +1,140 @@
+"""A snapshot that is changed post by post is the one that would be built afresh."""
+
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from tagrec_es import Post, Settings
+from tagrec_es.items import METHODS, learned
+from tagrec_es.items.arrays import Groups, among, look_up, pooled, totals
+from tagrec_es.items.filters import ItemFilters
+from tagrec_es.items.learned import signals, taste
+from tagrec_es.items.learned.evidence import Evidence
+from tagrec_es.items.method import ItemQuery
+from tagrec_es.items.profile import Profile
+from tagrec_es.items.service import best
+from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.items.titles import title_posts
+from tests.items.sites import DAY, card, random_post, random_site
+
+
+def contents(snapshot):
+    """All that a method can read, with ids in place of the snapshot's own numbers."""
+    posts, ids = snapshot.live_posts(), snapshot.posts.ids
+    found = {
+        "size": snapshot.size,
+        "timeline": ids[snapshot.timeline].tolist(),
+        "most saved": snapshot.items.ids[snapshot.most_saved()].tolist(),
+        "titles": set(title_posts(snapshot, snapshot.by_item.sizes.nonzero()[0])),
+    }
+    for name in ("user", "item", "tag", "word"):
+        groups, keys = getattr(snapshot, f"by_{name}"), getattr(snapshot, f"{name}s")
+        found[name] = {keys.ids[key]: ids[groups[key]].tolist() for key in groups.sizes.nonzero()[0]}
+    for row in posts:
+        found[ids[row]] = (
+            snapshot.users.ids[snapshot.user[row]],
+            snapshot.items.ids[snapshot.item[row]],
+            (snapshot.time[row], snapshot.title[row], snapshot.place[row]),
+            snapshot.tags.ids[snapshot.tags_of[row]].tolist(),
+            snapshot.words.ids[snapshot.words_of[row]].tolist(),
+        )
+    return found
+
+
+def answers(snapshot, cards, user):
+    """Every method's list, scores and clues, and the learned ranker's features, to the last bit."""
+    asker = card(Post(user, "any")).user
+    profile = Profile(user, (each for each in cards if each.user == asker))
+    query = ItemQuery(snapshot, profile, 30 * DAY, ItemFilters(), Settings(), card(Post(user, "i1")).item)
+    found = [signals.features(Evidence(query, taste.of_user(query))).tolist()]
+    for method in (lambda q: learned.recommend(learned.shipped(), q), learned.similar, *METHODS.values()):
+        scores = method(query)
+        items, values = best(query, scores, 20)
+        clues = scores.explain(items) if len(items) and scores.explain else None
+        found.append((snapshot.items.ids[items].tolist(), values.tolist(), clues))
+    return found
+
+
+@pytest.mark.parametrize(("seed", "start"), [(0, 0), (1, 30), (2, 900), (3, 900)])
+def test_changes_give_what_building_afresh_gives(seed, start):
+    chance = random.Random(seed)
+    cards = {each.id: each for each in map(card, random_site(seed, start))}
+    snapshot = Snapshot(cards.values())
+    for step in range(1, 401):
+        changes = {}
+        # Now and then so many at once that the snapshot would rather rebuild.
+        for _ in range(80 if step == 250 else chance.randint(1, 3)):
+            new = card(random_post(chance))
+            if chance.random() < 0.6:
+                changes[new.id] = new
+            else:
+                changes[chance.choice([*cards, new.id])] = None
+        snapshot.apply(changes)
+        cards = {id_: each for id_, each in (cards | changes).items() if each}
+        if chance.random() < 0.3:
+            snapshot.most_saved()
+        if step % 80 == 0:
+            afresh, user = Snapshot(cards.values()), f"u{chance.randrange(30)}"
+            assert contents(snapshot) == contents(afresh)
+            assert answers(snapshot, cards.values(), user) == answers(afresh, cards.values(), user)
+
+
+def test_the_most_saved_stay_right_as_the_leaders_are_taken_down():
+    cards = list(map(card, random_site(0, 1_500)))
+    snapshot = Snapshot(cards)
+    for _ in range(130):
+        leader = snapshot.items.ids[snapshot.most_saved()[0]]
+        snapshot.apply({each.id: None for each in cards if each.item == leader})
+        cards = [each for each in cards if each.item != leader]
+        counts = sorted(Counter(each.item for each in cards).values(), reverse=True)
+        assert snapshot.by_item.sizes[snapshot.most_saved()].tolist() == counts[:100]
+
+
+def test_one_change_rebuilds_nothing(monkeypatch):
+    snapshot = Snapshot(map(card, random_site(0)))
+    for rebuild in ("_build", "_elect_leaders"):
+        monkeypatch.setattr(snapshot, rebuild, lambda *_: pytest.fail("it was rebuilt"))
+    for user in range(50):
+        new = card(Post(f"new{user}", "rising", time=user))
+        snapshot.apply({new.id: new})
+        leader = snapshot.most_saved()[0]
+    assert snapshot.items.ids[leader] == new.item
+
+
+def test_an_emptied_snapshot_answers_nothing():
+    cards = list(map(card, random_site(0, 20)))
+    snapshot = Snapshot(cards)
+    snapshot.apply(dict.fromkeys(each.id for each in cards))
+    assert answers(snapshot, [], "u1") == answers(Snapshot([]), [], "u1")
+    assert all(items == [] for items, _, _ in answers(snapshot, [], "u1")[1:])
+
+
+def test_compacting_lets_go_of_a_removed_posts_hashes():
+    gone = card(Post("gone", "secret", ["hush"], "whisper"))
+    snapshot = Snapshot([gone, card(Post("ada", "a"))])
+    snapshot.apply({gone.id: None})
+    snapshot.compact()
+    assert [len(getattr(snapshot, name)) for name in ("posts", "users", "items", "tags", "words")] == [
+        1,
+        1,
+        1,
+        0,
+        0,
+    ]
+
+
+@pytest.mark.parametrize("size", [10, 10**9], ids=["by table", "by sorting"])
+def test_sparse_helpers_agree_on_both_paths(size):
+    keys = np.array([7, 2, 7, 9])
+    assert [each.tolist() for each in totals(keys, np.array([1.0, 2, 3, 4]), size)] == [[2, 7, 9], [2, 4, 4]]
+    assert [each.tolist() for each in pooled(keys, size)] == [[2, 7, 9], [1, 0, 1, 2]]
+    assert look_up(np.array([7, 3]), np.array([0.5, 8]), keys, size).tolist() == [0.5, 0, 0.5, 0]
+    assert among(keys, np.array([3, 7])).tolist() == [True, False, True, False]
+
+
+def test_groups_give_the_last_few_of_each_list():
+    groups = Groups.of(np.array([0, 1, 0, 0]), np.array([10, 11, 12, 13]), 2)
+    found = groups.gather(np.array([1, -1, 0]), np.array([5, 5, 2]))
+    assert list(zip(*found, strict=True)) == [(0, 11), (2, 12), (2, 13)]

@@ -1,0 +1,93 @@
+"""Fitting the item ranker."""
+
+import pytest
+
+from tagrec_es import Post, Settings
+from tagrec_es.evaluation import splits
+from tagrec_es.items import learned
+from tagrec_es.items.learned import signals, training
+from tagrec_es.items.learned.examples import replay
+from tests.items.sites import DAY, card, holding, kinds, names, novelty_site, random_site
+
+SITE = novelty_site()
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    stages = []
+    return training.fit(SITE, learned.shipped(), Settings(), lambda *stage: stages.append(stage)), stages
+
+
+def test_it_learns_what_the_blend_cannot_know(fitted):
+    (better, report), stages = fitted
+    assert better.origin == "trained"
+    assert report.after > 1.5 * report.before
+    assert [done for _, done, _ in stages] == list(range(stages[-1][2] + 1))
+
+
+def test_the_same_posts_give_the_same_ranker_which_is_then_no_better(fitted):
+    (better, first), _ = fitted
+    again, report = training.fit(SITE, better, Settings())
+    assert again is None
+    assert report.before == report.after == first.after
+
+
+def test_the_trained_ranker_serves_but_not_strangers_or_seeds(fitted):
+    now = 300 * DAY
+    with holding(SITE) as recommender:
+
+        def ask(ranker, user, **seeds):
+            return recommender.recommend_items(
+                user, method=lambda q: learned.recommend(ranker, q), now=now, **seeds
+            )
+
+        trained, shipped = fitted[0].better, learned.shipped()
+        newest = [sum(int(item[1:]) > 570 for item in names(ask(each, "u1"))) for each in (shipped, trained)]
+        assert newest[0] < newest[1]
+        assert all(set(kinds(each)) - {"fallback"} for each in ask(trained, "u1"))
+        assert ask(trained, "stranger") == ask(shipped, "stranger")
+        assert ask(trained, "u1", tags=["t1"]) == ask(shipped, "u1", tags=["t1"])
+
+
+@pytest.mark.parametrize(
+    "posts",
+    [
+        [],
+        random_site(0, 100),
+        [Post("ada", f"i{n}", ["x"], time=n) for n in range(300)],
+        [Post(f"u{n % 50}", f"i{n}", ["x"]) for n in range(600)],
+    ],
+    ids=["none", "few", "one user", "nothing shared"],
+)
+def test_too_little_to_learn_from(posts):
+    better, report = training.fit(posts, learned.shipped(), Settings())
+    assert (better, report.before, report.after) == (None, None, None)
+
+
+def test_an_example_does_not_see_its_answer():
+    past = [
+        Post("ada", "a", time=1),
+        Post("bo", "a", time=1),
+        Post("bo", "b", time=2),
+        Post("bo", "c", time=3),
+    ]
+
+    def example(answer):
+        split = splits.Split(past, [Post("ada", answer, ["telltale"], time=9)])
+        [found] = replay(split, {post: card(post) for post in split.train + split.test}, Settings(), 10)
+        return found
+
+    b, c = example("b"), example("c")
+    assert b.features.tolist() == c.features.tolist()
+    assert b.features.shape == (2, len(signals.NAMES))
+    assert b.saved.tolist() == (~c.saved).tolist()
+
+
+def test_no_held_back_post_is_learnt_from(monkeypatch):
+    replayed = []
+    monkeypatch.setattr(training, "replay", lambda split, *_: replayed.append(split) or [])
+    monkeypatch.setattr(training, "_LEAST_HELD_BACK", 0)
+    training.fit(SITE, learned.shipped(), Settings())
+    held_back = {post for split in replayed[:2] for post in split.test}
+    assert len(replayed) > 2
+    assert all(held_back.isdisjoint(split.train + split.test) for split in replayed[2:])
