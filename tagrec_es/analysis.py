@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import threading
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from unicodedata import normalize
 
 import msgspec
@@ -106,16 +107,18 @@ class Analyzer(threading.local):
         forms = self._stems([phrase[:_MAX_WORD] for phrase, _, _ in found])
         return {form: (at, size) for form, (_, at, size) in zip(forms[::-1], found[::-1], strict=True)}
 
-    def mentions(self, words: Sequence[str], form: str) -> bool:
-        """`form in self.phrases(words)`, without making every phrase."""
-        start = form[:-2] or form[0]  # A stemmer may rewrite the last letters that it keeps.
-        if start not in "".join(words):
-            return False
-        return any(
-            form in self.phrases(words[at : at + _PHRASE_WORDS])
-            for at, word in enumerate(words)
-            if word.startswith(start) or start.startswith(word) or not word.isascii()
-        )
+    def mentions(self, words: Sequence[str], terms: Sequence[str], form: str) -> bool:
+        """Whether a text has a phrase of this form, without making every phrase."""
+        if form in terms:
+            return True
+        if not form.isascii() and _IS_UNSPACED(form):
+            return form in "".join(words)
+        for at, word in enumerate(words):
+            if form.startswith(word) and form in self._stems(
+                list(accumulate(words[at : at + _PHRASE_WORDS]))
+            ):
+                return True
+        return False
 
     def _stems(self, words: list[str]) -> list[str]:
         if self._stemmer is None:
@@ -132,9 +135,7 @@ def _bigrams(word: str) -> list[str]:
 
 def _phrases(words: Sequence[str]) -> Iterator[tuple[str, int, int]]:
     for at, word in enumerate(words):
-        phrase = ""
-        for size, following in enumerate(words[at : at + _PHRASE_WORDS], 1):
-            phrase += following
+        for size, phrase in enumerate(accumulate(words[at : at + _PHRASE_WORDS]), 1):
             yield phrase, at, size
         if not word.isascii() and _IS_UNSPACED(word):
             for start in range(min(len(word), _MAX_WORD)):

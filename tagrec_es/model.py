@@ -52,7 +52,8 @@ class Model:
 
         parameters = _REPEATABLE | parameters
         examples = lightgbm.Dataset(features, labels, feature_name=list(names), params=parameters, **dataset)
-        return cls(lightgbm.train(parameters, examples, init_model=base and base._booster).model_to_string())
+        start = base._booster if base else None
+        return cls(lightgbm.train(parameters, examples, init_model=start).model_to_string())
 
     def load(self) -> None:
         """Does now what the first prediction would."""

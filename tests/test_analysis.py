@@ -33,8 +33,8 @@ def test_other_languages():
 def test_a_tag_is_recognised_however_it_is_joined(tag):
     read = words("Some Machine Learning models")
     assert ENGLISH.form(tag) in ENGLISH.phrases(read)
-    assert ENGLISH.mentions(read, ENGLISH.form(tag))
-    assert not ENGLISH.mentions(words("Remodelling a machine"), ENGLISH.form(tag))
+    assert ENGLISH.mentions(read, ENGLISH.terms(read), ENGLISH.form(tag))
+    assert not ENGLISH.mentions(["remodelling", "machine"], ["remodel", "machin"], ENGLISH.form(tag))
 
 
 @given(st.text())

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
+from tagrec_es import checks
 from tagrec_es.readers import table
 from tagrec_es.readers.files import File
 from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected
@@ -19,6 +20,7 @@ FILES: tuple[str, ...] = ("tags.dat", "movies.dat", "tags.csv", "movies.csv")
 
 _ROW = re.compile(r"\s*\d+::\d+::.*::\d+\s*$", re.MULTILINE)
 _RATINGS = re.compile(r"(?:\d+::\d+::[\d.]{1,3}::\d+\n){20}")
+_SECONDS = re.compile(r"[1-9]\d{8,9}")
 _FILM_COLUMNS = Options(columns={"text": "genres"})
 
 
@@ -54,10 +56,21 @@ def read_dump(main: File, files: Mapping[str, File], options: Options) -> Iterat
                 yield film
     records = table.read(main, options) if main.base_name == "tags.csv" else _taggings(main)
     for _, run in groupby(records, _post_of):
-        for record in sorted(run, key=_time_of):
+        for record in _joined(sorted(run, key=_time_of)):
             if isinstance(record, Entry):
                 record.title, record.text = films.get(record.item.strip(), ("", ""))
             yield record
+
+
+def _joined(run: list[Record]) -> list[Record]:
+    """One entry for a user's taggings of a film, which is quicker, unless one of them may be rejected."""
+    plain = [each for each in run if isinstance(each, Entry) and _SECONDS.fullmatch(str(each.time))]
+    tags = [tag for each in plain for tag in each.tags]
+    text = "".join(tags)
+    if len(plain) < len(run) or len(text) > checks.MAX_TAGS or not text.isprintable():
+        return run
+    plain[0].tags, plain[0].joined = tags, len(plain) - 1
+    return [plain[0]]
 
 
 def _post_of(record: Record) -> object:

@@ -116,7 +116,7 @@ class Reading:
             for file in files:
                 yield from file.losses()
             yield from merger
-            self.counts.merged = merger.merged
+            self.counts.merged += merger.merged
 
     def _read(self, part: Part, merger: Merger) -> Iterator[Post | Rejected | Skipped]:
         file, options = part.file, self._options
@@ -160,6 +160,7 @@ class Reading:
                 yield post
             else:
                 merger.add(post, file.name, record.line)
+                self.counts.merged += record.joined
 
 
 def read_posts(

@@ -41,6 +41,7 @@ class Entry:
     link: bool = False  # The item should be a web address, and is skipped if it is another kind.
     verbatim: bool = False  # The record is in our own form, so its text is not tidied.
     whole: bool = False  # It replaces an earlier record of the same post, and need not wait to be merged.
+    joined: int = 0  # How many more of the file's records the reader has merged into this one.
 
 
 @dataclass(frozen=True, slots=True)

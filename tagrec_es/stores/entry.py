@@ -6,7 +6,9 @@ These structs are stored as they are, so changing a field changes the storage fo
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterable
 from datetime import datetime
+from functools import cache
 from zlib import crc32
 
 import msgspec
@@ -60,7 +62,13 @@ class Entry(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """The post as everyone else sees it."""
 
 
-def entry_of(post: Post, analyzer: Analyzer) -> Entry:
+def entries_of(posts: Iterable[Post], analyzer: Analyzer) -> list[Entry]:
+    """Tags recur, so their forms are remembered, but only for one batch: no cache may outlast a `forget`."""
+    form_of = cache(analyzer.form)
+    return [entry_of(post, analyzer, form_of) for post in posts]
+
+
+def entry_of(post: Post, analyzer: Analyzer, form_of: Callable[[str], str] | None = None) -> Entry:
     item = canonical_item(post.item)
     id_ = post_id(post.user, item)
     read = words(post.title) + words(post.text) if post.text else words(post.title)
@@ -68,8 +76,8 @@ def entry_of(post: Post, analyzer: Analyzer) -> Entry:
     keys = tuple(map(tag_key, post.tags))
     labels = []
     for tag, key in zip(post.tags, keys, strict=True):
-        form = analyzer.form(key)
-        mentioned = form in terms or analyzer.mentions(read, form)
+        form = (form_of or analyzer.form)(key)
+        mentioned = analyzer.mentions(read, terms, form)
         labels.append(Label(tag, form, mentioned, not post.private and tag not in post.private_tags))
     own = Card(
         id=id_number(id_),

@@ -16,7 +16,7 @@ from tagrec_es.stores.cluster import documents, writer
 from tagrec_es.stores.cluster.index import Index
 from tagrec_es.stores.cluster.namespace import Namespace
 from tagrec_es.stores.cluster.transport import Json
-from tagrec_es.stores.entry import Entry, Label, entry_of
+from tagrec_es.stores.entry import Entry, Label, entries_of
 from tagrec_es.stores.evidence import MAX_FETCH
 from tagrec_es.stores.protocol import Outcome, StoreMovedError
 from tagrec_es.stores.retrying import retrying
@@ -86,7 +86,7 @@ class Writes:
 
     def _prepare(self, batch: Sequence[Post]) -> _Prepared:
         index = retrying(self._retries, self._namespace.open_or_create)
-        entries = [entry_of(post, index.catalog.analyzer) for post in batch]
+        entries = entries_of(batch, index.catalog.analyzer)
         return _Prepared(batch, index, entries, list(map(documents.post_document, batch, entries)))
 
     def _send(

@@ -20,7 +20,7 @@ from tagrec_es.stores.embedded.database import Database, insert_posts
 from tagrec_es.stores.embedded.log import PAGE, EmbeddedFeed, Log, rows_of, unpack
 from tagrec_es.stores.embedded.rebuild import draft_of, rebuild
 from tagrec_es.stores.embedded.tag_index import TagIndex
-from tagrec_es.stores.entry import Card, decode_post, encode_post, entry_of
+from tagrec_es.stores.entry import Card, decode_post, encode_post, entries_of
 from tagrec_es.stores.evidence import Evidence, Frequencies, Lookup, Question, newest
 from tagrec_es.stores.protocol import (
     FORMAT,
@@ -78,7 +78,6 @@ class EmbeddedStore:
         return self._catalog
 
     def close(self) -> None:
-        self._index = TagIndex()
         self._database.close()
 
     def warm(self) -> None:
@@ -201,7 +200,7 @@ class EmbeddedStore:
         return self.open() or self._create()
 
     def _put(self, batch: Sequence[Post], analyzer: Analyzer) -> list[Outcome | str]:
-        prepared = [(entry_of(post, analyzer), encode_post(post)) for post in batch]
+        prepared = list(zip(entries_of(batch, analyzer), map(encode_post, batch), strict=True))
         with self._writing() as connection:
             if self._catalog is None or self._catalog.analyzer is not analyzer:
                 raise StoreMovedError(f"{self.location} was rebuilt")  # As another thread found out.
@@ -250,4 +249,5 @@ class EmbeddedStore:
         return rows_of(self._database, self._namespace, query, *values)
 
     def _language(self) -> str:
-        return (self._catalog or self._create()).analyzer.analysis.language
+        assert self._catalog, "`open` comes first"
+        return self._catalog.analyzer.analysis.language

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from array import array
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -41,13 +40,15 @@ class TextIndex:
         self._owners.append(owner)
         self._public.append(public)
         self._lengths.append(len(terms))
-        counted = dict.fromkeys(terms, 1)
-        for term, count in (counted if len(counted) == len(terms) else Counter(terms)).items():
-            postings = self._postings.get(term)
-            if postings is None:
-                postings = self._postings[term] = array("i"), array("i")
-            postings[0].append(row)
-            postings[1].append(count)
+        for term in terms:
+            rows, counts = self._postings.get(term) or self._postings.setdefault(
+                term, (array("i"), array("i"))
+            )
+            if rows and rows[-1] == row:
+                counts[-1] += 1
+            else:
+                rows.append(row)
+                counts.append(1)
         self._resize(row, +1)
         return row
 
