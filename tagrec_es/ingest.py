@@ -42,11 +42,13 @@ def ingest(reach: Callable[[], Store], posts: Iterable[Post], progress: Progress
         raise
     except KeyboardInterrupt as interrupt:
         source.error = interrupt
+    refusals = PostsRefusedError(sorted(source.refused, key=lambda each: each.position), counts.total())
     if source.error:
-        source.error.add_note(str(WriteInterruptedError("Stopped", counts.total())))
+        told = refusals if source.refused else WriteInterruptedError("Stopped", counts.total())
+        source.error.add_note(str(told))
         raise source.error
     if source.refused:
-        raise PostsRefusedError(sorted(source.refused, key=lambda each: each.position), counts.total())
+        raise refusals
     return AddResult(**counts)
 
 

@@ -43,6 +43,7 @@ class Index:
         self.alias: str = meta["alias"]
         self.shards = int(description["settings"]["index"].get("number_of_shards", 1))
         self.catalog = Catalog(Analyzer(msgspec.convert(meta["analysis"], Analysis)), {})
+        self.created = int(description["settings"]["index"].get("creation_date", 0)) / 1000
         self.gone = False
         # Replicas refresh at different times. Scans keep to the same ones, and so never step back in time.
         self._copies = secrets.token_hex(4)

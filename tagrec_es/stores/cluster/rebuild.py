@@ -44,6 +44,7 @@ class Rebuild:
         self._retries = namespace.settings.retries
         self._old = namespace.current[0]
         self._draft = _draft_prefix(namespace, self._old) + secrets.token_hex(4)
+        self._alone = False
 
     def run(self, changes: Mapping[str, Any], progress: Progress) -> int:
         layout = layout_of(self._old.describe()) | dict(changes)
@@ -73,6 +74,7 @@ class Rebuild:
         still_old = {"add": {"index": self._old.name, "alias": self._old.alias}}
         if others := [name for name in drafts(self._namespace, self._old) if name != self._draft]:
             self._manage("POST", "/_aliases", {"actions": [still_old, {"remove_index": {"indices": others}}]})
+        self._alone = True
         self._manage("PUT", f"/{self._old.name}/_block/write")  # It waits for the writes under way.
         return Index(self._namespace.transport, self._draft, body)
 
@@ -104,8 +106,9 @@ class Rebuild:
 
     def _give_up(self) -> None:
         send = self._namespace.transport.send
-        with suppress(StoreError):  # Naming the draft makes this fail if another run has taken over.
-            send("PUT", f"/{self._old.name},{self._draft}/_settings", {"index.blocks.write": None})
+        if self._alone:
+            with suppress(StoreError):  # Naming the draft makes this fail if another run has taken over.
+                send("PUT", f"/{self._old.name},{self._draft}/_settings", {"index.blocks.write": None})
         with suppress(StoreError):
             send("DELETE", f"/{self._draft}")
 

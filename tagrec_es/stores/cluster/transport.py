@@ -51,10 +51,10 @@ def explain(location: str, status: int, error: object) -> StoreError:
     """Our error for a failed request, search or document."""
     kind, reason = "", str(error)[:300]
     if isinstance(error, Mapping):
-        cause = next(iter(error.get("root_cause", ())), error)
+        cause = next(iter(error.get("root_cause", ())), error.get("caused_by", error))
         kind, reason = cause.get("type", ""), str(cause.get("reason"))[:300]
     message = f"{location} answered {status} {kind}".rstrip() + f": {reason}"
-    if kind == "no_shard_available_action_exception":
+    if kind == "no_shard_available_action_exception" or "due to missing shards" in reason:
         message = f"{location} has no live copy of one of the index's shards: see the cluster's health"
     if status in _PASSING or status >= 500 or kind in _SHARD_MOVED:
         return StoreUnavailableError(message)
@@ -75,6 +75,8 @@ class Transport:
         """Its name, with the version if that came unasked. Empty until it has answered."""
         self.score_scale = bm25.K1 + 1
         """The factor by which this server's BM25 scores exceed Lucene's."""
+        # Where there is another host to try, one that has stalled must not use up all of a read's time.
+        self._patience = timeout / min(len(client.urls), 2)
         self._client = client
         self._address = address
         self._process = os.getpid()
@@ -100,7 +102,7 @@ class Transport:
         left, deadline = self.timeout, time.monotonic() + self.timeout
         while True:
             try:
-                answer = self._send(request, left)
+                answer = self._send(request, min(left, self._patience))
                 if check:
                     check(answer)
                 return answer
@@ -172,6 +174,8 @@ class Transport:
         match root.body:
             case {"version": {"distribution": "opensearch", "number": str(version)}}:
                 return version
+            case {"tagline": str(tagline)} if "OpenSearch" in tagline:
+                return "2"  # It poses as Elasticsearch 7, which version 3 cannot.
         if root.status in (401, 403, *_PASSING) or root.status >= 500:
             raise self._failure(root)
         raise ServerError(f"{self.location} is neither Elasticsearch 8 or later nor OpenSearch")

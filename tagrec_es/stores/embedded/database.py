@@ -135,6 +135,8 @@ class Database:
             "FROM pragma_application_id, pragma_user_version"
         ).fetchone()
         if not (application or version or tables):
+            if self._file and self._file.stat().st_size == 1:  # SQLite takes one byte for none.
+                raise StoreFormatError(f"{self.name} is not a tagrec_es store")
             return False
         if application != _APPLICATION_ID:
             raise StoreFormatError(f"{self.name} is another program's database, not a tagrec_es store")
