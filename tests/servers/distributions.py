@@ -40,12 +40,14 @@ def elasticsearch_home() -> Path:
 
 def opensearch_prefix() -> Path:
     """A conda environment with OpenSearch and its JDK."""
+    version = os.environ.get("TAGREC_TEST_OPENSEARCH_VERSION") or OPENSEARCH_VERSION
 
     def install(folder: Path) -> None:
-        package = f"opensearch={OPENSEARCH_VERSION}"
-        _run("micromamba", "create", "-y", "-q", "-p", str(folder), "-c", "conda-forge", package)
+        package = f"opensearch={version}"
+        jdk = ["openjdk=21"] if version.startswith("2.") else []  # It needs the security manager.
+        _run("micromamba", "create", "-y", "-q", "-p", str(folder), "-c", "conda-forge", package, *jdk)
 
-    return _cached(f"opensearch-{OPENSEARCH_VERSION}", install)
+    return _cached(f"opensearch-{version}", install)
 
 
 def java_home() -> str:

@@ -1,0 +1,116 @@
+"""After `forget`, nothing of a user is left to read."""
+
+import gc
+import json
+from array import array
+from pathlib import Path
+from types import FunctionType, ModuleType
+
+import numpy as np
+import pytest
+
+from tagrec_es import Post, Recommender
+from tagrec_es.identity import digest, number
+from tests.servers import Api
+from tests.stores.site import NOW, answers, post, posts
+
+MARK = "zqxj"
+"""In the user's name, and in each of their words, tags and links."""
+USER = f"{MARK}-user"
+
+
+def theirs(version):
+    own = [
+        Post(
+            USER,
+            f"https://{MARK}.example/{each}",
+            [f"{MARK}tag{each % 7}", f"{MARK}secret", "baking"],
+            title=f"bread {MARK}title{version}",
+            text=f"{MARK}text " * (each * 40),  # Some spill out of SQLite's pages.
+            time=NOW - each,
+            private=each % 3 == 0,
+            private_tags=[f"{MARK}secret"],
+        )
+        for each in range(40)
+    ]
+    return [*own, *(Post(USER, post(23 * each).item, [f"{MARK}tag"], title=MARK) for each in range(5))]
+
+
+@pytest.fixture
+def recommender(store, namespace):
+    """One whose caches have seen the user, and whose store holds their edits and deletions."""
+    with Recommender(store, namespace=namespace) as opened:
+        for version in range(2):
+            opened.add(posts(150, start=150 * version))
+            opened.add(theirs(version))
+            answers(opened, USER)
+        opened.remove(USER, f"https://{MARK}.example/39")
+        assert MARK in str(opened.suggest_tags(title=MARK, method="star"))
+        answers(opened, USER)
+        yield opened
+
+
+def traces(text):
+    return [each for each in (MARK, digest(USER), digest(USER)[:12], str(number(USER))) if each in text]
+
+
+def stored(store, namespace):
+    """The bytes of the embedded store's folder, or the whole of every document."""
+    if "://" not in store:
+        raw = b"".join(path.read_bytes() for path in Path(store).parent.iterdir())
+        return raw.replace(number(USER).to_bytes(8), MARK.encode()).decode("latin-1")
+    documents = Api(store).request("POST", f"/{namespace}*/_search", {"size": 1_000})
+    return json.dumps([documents, Api(store).request("GET", f"/{namespace}*")])
+
+
+def remembered(recommender):
+    """Every string and number that can be reached from it, but not by way of code."""
+    seen, queue, found = set(), [recommender], []
+    while queue:
+        each = queue.pop()
+        if id(each) in seen or isinstance(each, type | ModuleType | FunctionType):
+            continue
+        seen.add(id(each))
+        if isinstance(each, str | bytes | int):
+            found.append(repr(each))
+        elif isinstance(each, np.ndarray | array):
+            found.append(repr(each.tolist()))
+        # The collector passes over a dictionary's string keys, and the fields of a struct.
+        queue += [*gc.get_referents(each), *(each if isinstance(each, dict) else ())]
+        queue += [getattr(each, name) for name in getattr(type(each), "__struct_fields__", ())]
+    return " ".join(found)
+
+
+def test_nothing_is_left_in_the_store_or_in_memory(recommender, store, namespace):
+    assert traces(stored(store, namespace))
+    assert traces(remembered(recommender))
+
+    assert recommender.forget(USER) == 44
+
+    assert traces(stored(store, namespace)) == []
+    assert traces(remembered(recommender)) == []
+    assert len(list(recommender.posts())) == 300
+
+
+def test_a_user_with_more_posts_than_one_request_takes_is_erased_whole(cluster_url, namespace, monkeypatch):
+    monkeypatch.setattr("tagrec_es.stores.cluster.writes._BURIALS", 15)
+    with Recommender(cluster_url, namespace=namespace) as recommender:
+        recommender.add(theirs(0))
+        assert recommender.forget(USER) == 45
+    documents = Api(cluster_url).request("POST", f"/{namespace}/_search", {"size": 100})["hits"]["hits"]
+    assert {tuple(sorted(each["_source"])) for each in documents} == {("batch", "flags", "number", "stamp")}
+
+
+def test_old_tombstones_are_purged_and_a_reader_as_old_starts_afresh(cluster_url, namespace, monkeypatch):
+    with Recommender(cluster_url, namespace=namespace) as reader:
+        reader.add([*posts(100), *theirs(0)])
+        reader.warm()
+        Recommender(cluster_url, namespace=namespace).forget(USER)
+        monkeypatch.setattr("tagrec_es.stores.cluster.stamps.RETENTION", 0)
+        Recommender(cluster_url, namespace=namespace).remove("nobody", "nothing")
+        assert Api(cluster_url).request("GET", f"/{namespace}/_count")["count"] == 100
+
+        monkeypatch.setattr("tagrec_es.stores.cluster.feed._POLL", 0)
+        with Recommender(":memory:") as fresh:
+            fresh.add(posts(100))
+            assert answers(reader)[-2:] == answers(fresh)[-2:]
