@@ -11,6 +11,8 @@ from __future__ import annotations
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import fmean
@@ -71,9 +73,14 @@ PEERS: dict[str, tuple[Peer, dict[str, Sequence[float]]]] = {
 
 
 def compare(data: Path, name: str, peers: bool = True) -> list[Row]:
-    """Both protocols on one set of the data folder, less the items that only one user saved."""
-    posts = Selection(drop_lone_items=True).apply(list(read_posts(data / f"{name}.jsonl.gz")))
-    return [row for protocol in PROTOCOLS for row in measure(posts, protocol, peers)]
+    """Both protocols on one set of the data folder, less the items that only one user saved.
+
+    Where that drops most of the posts, `new_items` is measured too.
+    """
+    posts = list(read_posts(data / f"{name}.jsonl.gz"))
+    shared = Selection(drop_lone_items=True).apply(posts)
+    rows = [row for protocol in PROTOCOLS for row in measure(shared, protocol, peers)]
+    return rows + (new_items(posts) if 2 * len(shared) < len(posts) else [])
 
 
 def measure(posts: Sequence[Post], protocol: str, peers: bool = True) -> list[Row]:
@@ -99,6 +106,25 @@ def measure(posts: Sequence[Post], protocol: str, peers: bool = True) -> list[Ro
         report = recommender.train().items
         record("default, trained", our_ndcg(recommender, None, futures), str(report))
     return rows
+
+
+def new_items(posts: Sequence[Post], newest: int = 1_500) -> list[Row]:
+    """For a site where nobody shares items: can a user's own be picked out from among the newest?
+
+    Those are stored under one-off names, so that only tags and text lead to them, and no peer applies.
+    """
+    ordered = sorted(posts, key=splits.seconds)
+    split = splits.Split(ordered[:-newest], ordered[-newest:])
+    futures, only = _futures(split), [post.item for post in split.test]
+    with Recommender(":memory:") as recommender:
+        recommender.add([*split.train, *(replace(p, user=f"one-off {n}") for n, p in enumerate(split.test))])
+
+        def row(name: str, method: str | None) -> Row:
+            ask = partial(recommender.recommend_items, limit=metrics.ITEMS, method=method, only=only)
+            lists = ([canonical_item(each.item) for each in ask(u, now=ordered[-1].time)] for u in futures)
+            return Row("new items", name, _ndcg(lists, futures), len(futures))
+
+        return [row("`popular`", "popular"), row("`cirtt`", "cirtt"), row("default, untrained", None)]
 
 
 def peer_ndcg(peer: Peer, settings: Mapping[str, float], split: splits.Split) -> float:

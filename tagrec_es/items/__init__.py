@@ -1,4 +1,4 @@
-"""Item recommendation. To add a method, write an `ItemMethod` in a file of its own and name it in `METHODS`."""
+"""Item recommendation. To add a method, write an `ItemMethod` in its own file and name it in `METHODS`."""
 
 from tagrec_es.items import cf, cf_binary, cf_tags, cirtt, huang, popular, zheng
 from tagrec_es.items.method import Clue, ItemMethod, ItemQuery, Scores

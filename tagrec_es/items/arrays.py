@@ -27,7 +27,7 @@ def _compact(size: int, work: int) -> bool:
 
 
 def totals(keys: Ints, weights: Floats | None, size: int) -> tuple[Ints, Floats]:
-    """The distinct keys, ascending, and their sums of positive weights. The work follows `keys`, not `size`."""
+    """The distinct keys, ascending, and their sums of positive weights. The work follows `keys` alone."""
     if not _compact(size, len(keys)):
         distinct, place = np.unique(keys, return_inverse=True)
         return distinct, np.bincount(place, weights).astype(np.float64, copy=False)

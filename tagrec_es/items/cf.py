@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagrec_es import ranking
-from tagrec_es.items.arrays import Floats, Ints, Links, totals
+from tagrec_es.items.arrays import Floats, Ints, Links, look_up, totals
 from tagrec_es.items.method import Clue, ItemQuery, Scores
 
 
@@ -57,9 +57,10 @@ def weighted_item_cosines(query: ItemQuery, candidates: Ints, savers: Links, wei
     """
     snapshot = query.snapshot
     per_saver = weights / np.sqrt(np.bincount(savers.row, minlength=len(weights)) + 1)
-    affinity = np.bincount(savers.column, per_saver[savers.row], minlength=len(snapshot.users))
+    affinities = totals(savers.column, per_saver[savers.row], len(snapshot.users))
     theirs = snapshot.savers(candidates)
-    sums = np.bincount(theirs.row, affinity.take(theirs.column), minlength=len(candidates))
+    shares = look_up(*affinities, theirs.column, len(snapshot.users))
+    sums = np.bincount(theirs.row, shares, minlength=len(candidates))
     return sums / np.sqrt(snapshot.by_item.sizes[candidates])
 
 

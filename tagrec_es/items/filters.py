@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from tagrec_es import checks
 from tagrec_es.identity import item_number, number, tag_key
-from tagrec_es.items.arrays import Ints
-from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.items.arrays import Ints, among
+from tagrec_es.items.snapshot import CROWDED, Snapshot
 
 
 class ItemOptions(TypedDict, total=False):
@@ -77,11 +77,18 @@ class ItemFilters:
 
 def _tagged(snapshot: Snapshot, items: Ints, tag_ids: tuple[int, ...]) -> NDArray[np.bool_]:
     """Which items have any of the tags. It reads the tags' posts or the items', whichever are fewer."""
-    tags = snapshot.tags.find(tag_ids)
-    if snapshot.by_tag.lengths(tags).sum() < snapshot.by_item.lengths(items).sum():
+    tags, sizes = snapshot.tags.find(tag_ids), snapshot.by_item.sizes[items]
+    if snapshot.by_tag.lengths(tags).sum() < np.minimum(sizes, CROWDED).sum():
         return np.isin(items, snapshot.item[snapshot.by_tag.gather(tags).column])
-    uses = snapshot.item_tags(items)
-    return np.bincount(uses.row[np.isin(uses.column, tags)], minlength=len(items)) > 0
+    uses = snapshot.item_tags(np.where(sizes > CROWDED, -1, items))
+    found = np.bincount(uses.row[np.isin(uses.column, tags)], minlength=len(items)) > 0
+    for at in np.flatnonzero(sizes > CROWDED):
+        found[at] = among(tags, snapshot.about_item(_distinct_tags, int(items[at]))).any()
+    return found
+
+
+def _distinct_tags(snapshot: Snapshot, item: int) -> Ints:
+    return np.unique(snapshot.item_tags(np.array([item])).column)
 
 
 def tag_ids(what: str, tags: object) -> tuple[int, ...]:

@@ -9,8 +9,9 @@ from tagrec_es.items.method import Clue, ItemQuery, Scores
 
 
 def popular(query: ItemQuery) -> Scores:
-    posts = query.snapshot.by_item.sizes
-    items = np.flatnonzero(posts)
+    posts, items = query.snapshot.by_item.sizes, query.snapshot.most_saved()
+    if query.admits(items).sum() < query.limit:
+        items = np.flatnonzero(posts)
 
     def explain(chosen: Ints) -> list[list[Clue]]:
         return [[Clue("popular-item", count)] for count in posts[chosen].tolist()]

@@ -22,6 +22,9 @@ from tagrec_es.stores.protocol import Changes
 
 T = TypeVar("T")
 
+CROWDED = 256
+"""An item with more posts than this is not read through on every call."""
+
 _GONE = -1
 _LEADERS = 100
 
@@ -82,6 +85,14 @@ class Snapshot:
         result: T = self._derived[compute]
         return result
 
+    def about_item(self, compute: Callable[[Snapshot, int], T], item: int) -> T:
+        """`compute(self, item)`, kept for a crowded item until its own posts change."""
+        known = self._about_items.setdefault(item, {}) if self.by_item.sizes[item] > CROWDED else {}
+        if compute not in known:
+            known[compute] = compute(self, item)
+        result: T = known[compute]
+        return result
+
     def apply(self, changes: Changes) -> None:
         rows = self.posts.find(list(changes))
         rows = rows[rows >= 0]
@@ -130,6 +141,7 @@ class Snapshot:
         self._timeline = Groups(np.array([self.size]), oldest_first)
         self._elect_leaders()
         self._derived: dict[object, Any] = {}
+        self._about_items: dict[int, dict[object, Any]] = {}
         self._changed = 0
 
     def _best(self, groups: Groups, names: Keys, keys: Ints, scores: Floats, limit: int) -> Ints:
@@ -187,15 +199,13 @@ class Snapshot:
         self.words_of.assign(row, [self.words.add(word) for word in word_ids(card.keywords)])
         for groups, key in self._memberships(row):
             groups.insert(key, row, partial(self._place_of, row))
-        self._renumber(self.user[row])
-        self._stale_leaders.add(int(self.item[row]))
+        self._settle(row)
         self.size += 1
 
     def _remove(self, row: int) -> None:
         for groups, key in self._memberships(row):
             groups.delete(key, self._place_of(row, groups[key]))
-        self._renumber(self.user[row])
-        self._stale_leaders.add(int(self.item[row]))
+        self._settle(row)
         self.tags_of.assign(row, [])
         self.words_of.assign(row, [])
         self.user[row] = _GONE
@@ -215,9 +225,12 @@ class Snapshot:
         time, ids = self.time, self.posts.ids
         return bisect_left(group, (time[row], ids[row]), key=lambda each: (time[each], ids[each]))
 
-    def _renumber(self, user: int) -> None:
-        history = self.by_user[user]
+    def _settle(self, row: int) -> None:
+        """Updates what depends on the lists that a post has joined or left."""
+        history, item = self.by_user[self.user[row]], int(self.item[row])
         self.place[history] = np.arange(len(history))
+        self._stale_leaders.add(item)
+        self._about_items.pop(item, None)
 
 
 def _numbered(ids: Ints) -> tuple[Keys, Ints]:

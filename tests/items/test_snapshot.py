@@ -17,7 +17,7 @@ from tagrec_es.items.profile import Profile
 from tagrec_es.items.service import best
 from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.items.titles import title_posts
-from tests.items.sites import DAY, card, random_post, random_site
+from tests.items.sites import DAY, card, holding, random_post, random_site
 
 
 def contents(snapshot):
@@ -138,3 +138,18 @@ def test_groups_give_the_last_few_of_each_list():
     groups = Groups.of(np.array([0, 1, 0, 0]), np.array([10, 11, 12, 13]), 2)
     found = groups.gather(np.array([1, -1, 0]), np.array([5, 5, 2]))
     assert list(zip(*found, strict=True)) == [(0, 11), (2, 12), (2, 13)]
+
+
+def test_a_crowded_items_title_and_tags_follow_its_posts():
+    def save(users, title, tags=()):
+        recommender.add(Post(f"u{user}", "crowded", tags, title, time=user) for user in users)
+
+    def titles(**filters):
+        return [each.title for each in recommender.recommend_items("ada", **filters)]
+
+    with holding(Post(f"u{n}", "other", ["x"], "Other") for n in range(280)) as recommender:
+        save(range(1, 152), "Old")
+        save(range(152, 302), "New")
+        assert (titles(exclude=["other"]), titles(with_tags=["x"], only=["crowded"])) == (["Old"], [])
+        save([1], "New", ["x"])
+        assert titles(with_tags=["x"], only=["crowded"]) == ["New"]

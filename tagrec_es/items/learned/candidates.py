@@ -39,6 +39,7 @@ class Candidates(NamedTuple):
 
 
 def gather(query: ItemQuery, taste: Taste, say: dict[str, float]) -> Candidates:
+    """The most promising items, and after them as many more as the filters and the limit call for."""
     snapshot = query.snapshot
     trails = walks.trails(snapshot, taste)
     steps = walks.steps(snapshot, trails)
@@ -51,7 +52,7 @@ def gather(query: ItemQuery, taste: Taste, say: dict[str, float]) -> Candidates:
         "trend": walks.trending(snapshot, query.now),
         "top": walks.most_saved(snapshot),
     }
-    posts = np.concatenate([*(each.posts for each in votes.values()), _reserve(query)])
+    posts = np.concatenate([each.posts for each in votes.values()])
     pool, places = pooled(snapshot.item.take(posts), len(snapshot.items))
     stops = np.cumsum([len(each.posts) for each in votes.values()]).tolist()
     ends = {name: places[start:stop] for name, start, stop in zip(votes, [0, *stops], stops, strict=False)}
@@ -60,26 +61,23 @@ def gather(query: ItemQuery, taste: Taste, say: dict[str, float]) -> Candidates:
     for name, weight in say.items():
         sums = np.bincount(ends[name], votes[name].weights, len(pool)) * unseen
         promise += sums * (weight / (sums.max(initial=0) or 1))
-    chosen, usual = _choose(query, pool, promise)
+    usual = _best(query, pool, promise, promise.nonzero()[0], _CANDIDATES)
+    chosen = usual
+    if query.filtered or len(usual) < query.limit:
+        pool = np.concatenate([pool, np.setdiff1d(_reserve(query), pool)])
+        promise = np.pad(promise, (0, len(pool) - len(promise)))
+        admitted = _best(query, pool, promise, query.admits(pool).nonzero()[0], max(_CANDIDATES, query.limit))
+        chosen = np.concatenate([usual, admitted[~np.isin(admitted, usual)]])
 
     slots = np.full(len(pool), -1)
     slots[chosen] = np.arange(len(chosen))
     arrivals = {name: _arrivals(votes[name], slots.take(ends[name])) for name in votes}
     steps = Steps._make(column.take(arrivals["nearby"].votes) for column in steps)
-    return Candidates(pool[chosen], usual, arrivals, trails, steps)
+    return Candidates(pool[chosen], len(usual), arrivals, trails, steps)
 
 
-def _choose(query: ItemQuery, pool: Ints, promise: Floats) -> tuple[Ints, int]:
-    """The most promising items, and after them as many more as the filters and the limit call for."""
-
-    def best(among: Ints, count: int) -> Ints:
-        return among[query.snapshot.best_items(pool[among], promise[among], count)]
-
-    usual = best(promise.nonzero()[0], _CANDIDATES)
-    if len(usual) >= query.limit and not query.filtered:
-        return usual, len(usual)
-    admitted = best(query.admits(pool).nonzero()[0], max(_CANDIDATES, query.limit))
-    return np.concatenate([usual, admitted[~np.isin(admitted, usual)]]), len(usual)
+def _best(query: ItemQuery, pool: Ints, promise: Floats, places: Ints, count: int) -> Ints:
+    return places[query.snapshot.best_items(pool[places], promise[places], count)]
 
 
 def _arrivals(votes: Votes, slots: Ints) -> Arrivals:
@@ -88,12 +86,12 @@ def _arrivals(votes: Votes, slots: Ints) -> Arrivals:
 
 
 def _reserve(query: ItemQuery) -> Ints:
-    """Posts of enough items that pass the filters to fill the list, though no walk should find any."""
+    """Enough items that pass the filters to fill the list, though no walk should find any."""
     snapshot = query.snapshot
     if query.filters.only is not None:
         items = snapshot.items.find(query.filters.only)
-        return snapshot.by_item.gather(items, 1).column
+        return items[items >= 0]
     posts, depth = query.filters.haystack(snapshot), max(_CANDIDATES, query.limit)
     while depth < len(posts) and query.admits(np.unique(snapshot.item[posts[-depth:]])).sum() < query.limit:
         depth *= 4
-    return posts[-depth:]
+    return snapshot.item[posts[-depth:]]
