@@ -46,8 +46,9 @@ def test_each_role_does_its_work_and_no_more(log_in):
     reader, writer, operator = map(log_in, ("reader", "writer", "operator"))
     assert not reader.exists()
     with pytest.raises(StoreError, match=r"403.*lists the privileges"):
-        reader.add(posts(1))
+        writer.add(posts(1))
 
+    operator.add(posts(1))
     writer.add(posts(300))
     writer.save_settings(alpha=0.5)
     assert writer.remove(post(0).user, post(0).item) == 1
@@ -91,7 +92,7 @@ def test_the_clusters_certificate_is_not_trusted_unasked(cluster):
 
 
 def test_several_shards_answer_as_one_does(log_in):
-    with log_in("writer", shards=4) as sharded, Recommender(":memory:") as embedded:
+    with log_in("operator", shards=4) as sharded, Recommender(":memory:") as embedded:
         for each in (sharded, embedded):
             each.add(posts(600))
         assert answers(sharded) == answers(embedded)
@@ -99,8 +100,8 @@ def test_several_shards_answer_as_one_does(log_in):
 
 def test_killing_a_node_during_ingest_and_queries_loses_no_post(cluster, log_in, ledger, monkeypatch):
     monkeypatch.setattr(batches, "_POSTS", 100)
-    writer, reader = log_in("writer", shards=3, retries=20), log_in("reader")
-    writer.add(posts(500))
+    writer, reader = log_in("writer", retries=20), log_in("reader")
+    log_in("operator", shards=3).add(posts(500))
     api = cluster.nodes[0].api
     api.request("GET", "/_cluster/health/blog?wait_for_status=green&timeout=100s", timeout=120)
     master = api.request("GET", "/_cat/master?format=json")[0]["node"]

@@ -53,7 +53,7 @@ def test_an_ingest_that_is_stopped_can_be_run_again(store, namespace, ledger, nu
         assert stored.value >= 400
         everything = posts(stored.value + 600)
         with Recommender(store, namespace=name) as recommender:
-            recommender.remove("nobody", "nothing")  # Any write makes a cluster show what it has.
+            recommender.forget("nobody")  # Any write makes a cluster show what it has.
             ledger.audit(recommender, everything[: stored.value])
             assert recommender.add(everything).unchanged >= stored.value
             assert ledger.audit(recommender, everything) == len(everything)

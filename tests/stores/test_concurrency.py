@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tagrec_es import Recommender, StoreUnavailableError, WriteInterruptedError
+from tagrec_es import AddResult, Recommender, StoreUnavailableError, WriteInterruptedError
 from tagrec_es.model import Model
 from tagrec_es.state import TAG_RANKER
 from tagrec_es.stores.cluster import stamps
@@ -173,17 +173,18 @@ def lost_write(cluster_url, namespace):
 
 
 def test_a_request_that_arrives_late_undoes_nothing(cluster_url, namespace, lost_write):
-    public = [replace(each, private=False) for each in posts(3)]
+    public = [replace(each, private=False) for each in posts(5)]
+    private = [replace(each, private=True) for each in public[:3]]
     with Recommender(cluster_url, namespace=namespace) as recommender:
-        recommender.add([replace(each, title="draft") for each in public[1:]])
+        # Of those that end up private, one is new, one is changed, and one is as it was.
+        recommender.add([replace(public[1], title="draft"), private[2], replace(public[3], title="draft")])
         late = lost_write(public)
-        private = [replace(each, private=True) for each in public[:2]]
-        recommender.add(private)
-        recommender.remove(public[2].user, public[2].item)
+        assert recommender.add(private) == AddResult(added=1, replaced=1, unchanged=1)
+        assert [recommender.remove(each.user, each.item) for each in public[3:]] == [1, 0]
 
         assert late.forward().status == 200
 
-        recommender.remove("nobody", "nothing")  # Any write refreshes the index.
+        recommender.forget("nobody")  # Any write refreshes the index.
         assert in_order(recommender.posts()) == private
 
 

@@ -107,7 +107,7 @@ def test_old_tombstones_are_purged_and_a_reader_as_old_starts_afresh(cluster_url
         reader.warm()
         Recommender(cluster_url, namespace=namespace).forget(USER)
         monkeypatch.setattr("tagrec_es.stores.cluster.stamps.RETENTION", 0)
-        Recommender(cluster_url, namespace=namespace).remove("nobody", "nothing")
+        Recommender(cluster_url, namespace=namespace).forget("nobody")
         assert Api(cluster_url).request("GET", f"/{namespace}/_count")["count"] == 100
 
         monkeypatch.setattr("tagrec_es.stores.cluster.feed._POLL", 0)

@@ -45,6 +45,11 @@ class ElasticsearchClient:
             raise TimeoutError from error
         except elasticsearch.TransportError as error:
             raise ConnectionError(error.__cause__ or error.message) from error
+        except RuntimeError as error:
+            if "during iteration" not in str(error):
+                raise
+            # The library's list of live nodes has no lock, and another thread has just changed it.
+            raise ConnectionError("a host has just failed") from None
         return Reply(reply.meta.status, reply.meta.headers, reply.body)
 
     def reconnect(self) -> None:

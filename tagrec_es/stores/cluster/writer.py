@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 
 from tagrec_es.errors import StoreError, StoreUnavailableError
@@ -28,15 +28,17 @@ class Batch:
 
     Each attempt reads the stored versions first. So an unchanged post is not written again, which would
     skew BM25's statistics, and each write names the version that it replaces, so a request that was given
-    up on cannot land later on top of a newer one.
+    up on cannot land later on top of a newer one. The documents whose ids are `hidden` are written even if
+    unchanged, so that no such request can make them public after all.
     """
 
-    def __init__(self, index: Index, documents: Sequence[Document]) -> None:
+    def __init__(self, index: Index, documents: Sequence[Document], hidden: Iterable[str] = ()) -> None:
         self._index = index
         self._documents = documents
         self._pending = {document.id: document for document in documents}
         self._before: dict[str, str | None] = {}  # The checksums first seen.
         self._in_doubt: set[str] = set()  # Perhaps written, but too late for their stamp.
+        self._hidden = set(hidden)
         self._refused: dict[str, str] = {}
 
     def write(self, retries: int, stop: threading.Event | None = None) -> list[Outcome | str]:
@@ -86,6 +88,7 @@ class Batch:
                 failures.setdefault(result["status"], result["error"])
             elif id_ in untried:
                 self._in_doubt.remove(id_)
+                self._hidden.discard(id_)
                 del self._before[id_]
         if failures:
             raise self._index.failure(*min(failures.items()))  # The lowest status is the most final.
@@ -99,7 +102,8 @@ class Batch:
             id_ = stored["_id"]
             checksum = stored.get("_source", {}).get("checksum")
             self._before.setdefault(id_, checksum)
-            if checksum == self._pending[id_].checksum and id_ not in self._in_doubt:
+            must_write = id_ in self._in_doubt or id_ in self._hidden
+            if checksum == self._pending[id_].checksum and not must_write:
                 del self._pending[id_]
             elif "_seq_no" in stored:
                 actions.append((id_, _conditional(b"index", stored)))
@@ -120,7 +124,8 @@ class Batch:
 
 def write_all(index: Index, documents: Sequence[Document], retries: int) -> list[Outcome | str]:
     """For documents that the server has no cause to refuse."""
-    outcomes = Batch(index, documents).write(retries)
+    tombstones = (each.id for each in documents if each.checksum is None)
+    outcomes = Batch(index, documents, tombstones).write(retries)
     for outcome in outcomes:
         if isinstance(outcome, str):
             raise StoreError(outcome)

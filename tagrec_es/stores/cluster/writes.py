@@ -92,8 +92,9 @@ class Writes:
     def _send(
         self, batch: _Prepared, labels: list[Label | None], stop: threading.Event
     ) -> list[Outcome | str]:
+        private = (entry.id for entry in batch.entries if entry.shared is None)
         try:
-            outcomes = writer.Batch(batch.into, batch.documents).write(self._retries, stop)
+            outcomes = writer.Batch(batch.into, batch.documents, private).write(self._retries, stop)
         except StoreMovedError:
             return self._send(self._prepare(batch.posts), labels, stop)
         if Outcome.REPLACED in outcomes or len(labels) > MAX_FETCH:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,12 +18,17 @@ PAGE = 5_000
 unpack = msgspec.msgpack.Decoder(Entry).decode
 
 
+def confirm(connection: sqlite3.Connection, namespace: int) -> None:
+    """A rebuilt namespace has a new row."""
+    if not connection.execute("SELECT 1 FROM namespaces WHERE id = ?", (namespace,)).fetchall():
+        raise StoreMovedError("the namespace was rebuilt")
+
+
 def rows_of(database: Database, namespace: int, query: str, *values: object) -> list[Any]:
     """Runs a query whose first parameter is the namespace's row. A rebuilt one must not pass for empty."""
     with database.reading() as connection:
         rows = connection.execute(query, (namespace, *values)).fetchall()
-        if not connection.execute("SELECT 1 FROM namespaces WHERE id = ?", (namespace,)).fetchall():
-            raise StoreMovedError(f"the namespace in {database.name} was rebuilt")
+        confirm(connection, namespace)
     return rows
 
 

@@ -17,7 +17,7 @@ from tagrec_es.post import Post
 from tagrec_es.results import Progress, Status
 from tagrec_es.settings import Settings
 from tagrec_es.stores.embedded.database import Database, insert_posts
-from tagrec_es.stores.embedded.log import PAGE, EmbeddedFeed, Log, rows_of, unpack
+from tagrec_es.stores.embedded.log import PAGE, EmbeddedFeed, Log, confirm, rows_of, unpack
 from tagrec_es.stores.embedded.rebuild import draft_of, rebuild
 from tagrec_es.stores.embedded.tag_index import TagIndex
 from tagrec_es.stores.entry import Card, decode_post, encode_post, entries_of
@@ -230,7 +230,7 @@ class EmbeddedStore:
     def _writing(self) -> Iterator[sqlite3.Connection]:
         """A transaction on a namespace that is still the one last opened, and is not being rebuilt."""
         with self._database.writing() as connection:
-            self._rows("SELECT ?")
+            confirm(connection, self._namespace)
             if draft_of(connection, self._name):
                 raise being_reindexed(self.location)
             yield connection
