@@ -10,6 +10,7 @@ from tagrec_es import checks
 from tagrec_es.errors import (
     PostsRefusedError,
     Refusal,
+    ReindexingError,
     StoreError,
     StoreUnavailableError,
     WriteInterruptedError,
@@ -37,7 +38,7 @@ def ingest(reach: Callable[[], Store], posts: Iterable[Post], progress: Progress
                     progress("Storing posts", counts.total(), None)
     except StoreError as error:
         # A refusal at the door, such as of a password, is clearest as it is.
-        if counts or type(error) is StoreUnavailableError:
+        if counts or (isinstance(error, StoreUnavailableError) and not isinstance(error, ReindexingError)):
             raise WriteInterruptedError(str(error), counts.total()) from error
         raise
     except KeyboardInterrupt as interrupt:

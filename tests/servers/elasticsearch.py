@@ -2,14 +2,13 @@
 
 import shutil
 from collections.abc import Mapping
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import yaml
 
 from .distributions import elasticsearch_home, java_home
-from .node import LOOPBACK, Node, free_ports
+from .node import LOOPBACK, Node, Server, free_ports
 from .security import Security
 
 
@@ -41,7 +40,7 @@ class ElasticsearchNode(Node):
         }
 
 
-class ElasticsearchCluster:
+class ElasticsearchCluster(Server):
     """Master-eligible data nodes that share their options. Inject faults through `nodes`."""
 
     def __init__(self, size: int = 3, *, settings: Mapping[str, Any] | None = None, **options: Any) -> None:
@@ -84,13 +83,3 @@ class ElasticsearchCluster:
     def close(self) -> None:
         for node in self.nodes:
             node.close()
-
-    def __enter__(self) -> Self:
-        with ExitStack() as on_failure:
-            on_failure.callback(self.close)
-            self.start()
-            on_failure.pop_all()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

@@ -32,8 +32,28 @@ def free_ports(count: int) -> list[int]:
         return [each.getsockname()[1] for each in sockets]
 
 
-class Node(ABC):
-    """A server in a temporary folder. As a context manager it starts, and at the end closes."""
+class Server(ABC):
+    """As a context manager it starts, and at the end closes."""
+
+    @abstractmethod
+    def start(self) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        with ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            self.start()
+            on_failure.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Node(Server):
+    """One process, in a temporary folder."""
 
     def __init__(
         self,
@@ -138,16 +158,6 @@ class Node(ABC):
         """End the process, and delete the data."""
         self.kill()
         shutil.rmtree(self.folder, ignore_errors=True)
-
-    def __enter__(self) -> Self:
-        with ExitStack() as on_failure:
-            on_failure.callback(self.close)
-            self.start()
-            on_failure.pop_all()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def _signal(self, number: signal.Signals) -> None:
         if not self._process:

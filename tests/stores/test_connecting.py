@@ -11,7 +11,7 @@ import opensearchpy
 import pytest
 import trustme
 
-from tagrec_es import InputError, Recommender, Settings, StoreError, StoreUnavailableError
+from tagrec_es import InputError, Post, Recommender, Settings, StoreError, StoreUnavailableError
 from tagrec_es.stores.evidence import Lookup
 from tests.servers import Answer, Proxy
 from tests.servers.node import free_ports
@@ -53,6 +53,13 @@ def test_a_plain_url_gives_the_embedded_stores_raw_scores(cluster_url, server, n
     assert len(scores[0]) == 20
     assert scores[1] == pytest.approx(scores[0], rel=1e-5)
     assert (status.server.split()[0].lower(), status.shards, status.problems) == (server, shards, ())
+
+
+def test_a_tag_that_sorts_after_every_public_one_can_be_asked_about(cluster_url, namespace):
+    with Recommender(cluster_url, namespace=namespace) as recommender:
+        recommender.add([*posts(5), Post("ada", "zoo", ["zebra"], title="zebra", private=True)])
+        assert recommender.suggest_tags(user="ada", title="zebra")[0].tag == "zebra"
+        assert recommender.suggest_tags(title="bread", prefix="zz") == []
 
 
 def test_your_own_client_is_used_as_it_is_and_left_open(proxy, server, namespace, monkeypatch):

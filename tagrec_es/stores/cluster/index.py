@@ -16,7 +16,7 @@ from tagrec_es.errors import StoreError, StoreFormatError, StoreUnavailableError
 from tagrec_es.stores.cluster.definition import described, is_ours
 from tagrec_es.stores.cluster.documents import ASSET
 from tagrec_es.stores.cluster.queries import term, where
-from tagrec_es.stores.cluster.transport import Json, ServerError, Transport, explain
+from tagrec_es.stores.cluster.transport import Json, ServerError, ShardAwayError, Transport, explain
 from tagrec_es.stores.protocol import Catalog, StoreMovedError, being_reindexed, check_format
 from tagrec_es.stores.retrying import retrying
 
@@ -43,7 +43,6 @@ class Index:
         self.alias: str = meta["alias"]
         self.shards = int(description["settings"]["index"].get("number_of_shards", 1))
         self.catalog = Catalog(Analyzer(msgspec.convert(meta["analysis"], Analysis)), {})
-        self.created = int(description["settings"]["index"].get("creation_date", 0)) / 1000
         self.gone = False
         # Replicas refresh at different times. Scans keep to the same ones, and so never step back in time.
         self._copies = secrets.token_hex(4)
@@ -153,9 +152,10 @@ class Index:
             if "error" in reply:
                 raise self.failure(reply.get("status", 500), reply["error"])
             shards = reply["_shards"]
-            if reply["timed_out"] or shards["failed"] or shards["successful"] < shards["total"]:
-                cause = "timed out" if reply["timed_out"] else f"missed some of its {shards['total']} shards"
-                raise StoreUnavailableError(f"a search at {self.transport.location} {cause}")
+            if reply["timed_out"]:
+                raise StoreUnavailableError(f"a search at {self.transport.location} timed out")
+            if shards["failed"] or shards["successful"] < shards["total"]:
+                raise ShardAwayError(f"a search at {self.transport.location} missed some of its shards")
 
 
 def hits(reply: Mapping[str, Any]) -> list[Json]:

@@ -8,7 +8,6 @@ index that was analysed another way, or create one by accident.
 from __future__ import annotations
 
 import threading
-import time
 
 from tagrec_es.errors import StoreFormatError, StoreUnavailableError
 from tagrec_es.settings import Settings
@@ -17,7 +16,6 @@ from tagrec_es.stores.cluster.index import Index
 from tagrec_es.stores.cluster.lexicon import Lexicon
 from tagrec_es.stores.cluster.transport import Json, ServerError, Transport
 from tagrec_es.stores.protocol import StoreMovedError
-from tagrec_es.stores.retrying import retrying
 
 
 class Namespace:
@@ -41,8 +39,7 @@ class Namespace:
         if opened is None or opened[0].gone:
             # Not under the lock, or each thread would wait out the others' timeouts before its own.
             if index := Index.find(self.transport, self.name):
-                just_made = abs(time.time() - index.created) < 30  # Its shards may still be starting.
-                retrying(4 if just_made else 0, index.read_catalog)
+                index.read_catalog()
             with self._lock:
                 if self.opened is opened or self.opened is None:
                     self.opened = (index, Lexicon(index)) if index else None

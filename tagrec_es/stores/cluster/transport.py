@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import sys
@@ -9,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from importlib.util import find_spec
+from itertools import repeat
 from typing import Any
 
 import elasticsearch
@@ -31,6 +33,7 @@ _SHARD_MOVED = {
     "search_context_missing_exception",
     "shard_not_found_exception",
 }
+_SHARD_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
 _NDJSON = "application/x-ndjson"
 _ADVICE = {
     401: "check the API key, or the username and password",
@@ -47,6 +50,10 @@ class ServerError(StoreError):
         self.kind = kind
 
 
+class ShardAwayError(StoreUnavailableError):
+    """A shard is starting, moving or being deleted, which takes a moment; or it is lost."""
+
+
 def explain(location: str, status: int, error: object) -> StoreError:
     """Our error for a failed request, search or document."""
     kind, reason = "", str(error)[:300]
@@ -56,7 +63,9 @@ def explain(location: str, status: int, error: object) -> StoreError:
     message = f"{location} answered {status} {kind}".rstrip() + f": {reason}"
     if kind == "no_shard_available_action_exception" or "due to missing shards" in reason:
         message = f"{location} has no live copy of one of the index's shards: see the cluster's health"
-    if status in _PASSING or status >= 500 or kind in _SHARD_MOVED:
+    if (status == 503 and kind) or kind in _SHARD_MOVED:
+        return ShardAwayError(message)
+    if status in _PASSING or status >= 500:
         return StoreUnavailableError(message)
     if kind == "media_type_header_exception":
         message = f"{location} is older than the elasticsearch library: pip install 'elasticsearch>=8.19,<9'"
@@ -94,11 +103,14 @@ class Transport:
         check: Callable[[Json], None] | None = None,
         **params: str,
     ) -> Json:
-        """A request that changes nothing. Until the timeout, each node gets a try, and one a second.
+        """A request that changes nothing, with further tries while the timeout lasts.
 
-        A try also fails if `check` finds its answer incomplete.
+        Each host gets a try, and a shard that is away gets three seconds. A try also fails if `check`
+        finds its answer incomplete.
         """
-        request, spare = _request(method, path, body, params), len(self._client.urls)
+        request, pauses = _request(method, path, body, params), iter(_SHARD_PAUSES)
+        # At first a dead host may be met twice: once by each library.
+        failovers = repeat(0.0, len(self._client.urls) * (1 if self.server else 2))
         left, deadline = self.timeout, time.monotonic() + self.timeout
         while True:
             try:
@@ -106,10 +118,14 @@ class Transport:
                 if check:
                     check(answer)
                 return answer
+            except StoreMovedError:
+                raise
             except StoreUnavailableError as error:
-                left, spare = deadline - time.monotonic(), spare - 1
-                if spare < 0 or left < self.timeout / 10 or isinstance(error, StoreMovedError):
+                pause = next(pauses if isinstance(error, ShardAwayError) else failovers, math.inf)
+                left = deadline - time.monotonic() - pause
+                if left < self.timeout / 10:
                     raise
+                time.sleep(pause)
 
     def close(self) -> None:
         if self._address:
