@@ -7,30 +7,23 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.items.arrays import Floats, Groups, Keys, Links, look_up
+from tagrec_es.items.arrays import Floats, Groups, Ints, Keys, Links, look_up, pooled
+from tagrec_es.items.learned import walks
 from tagrec_es.items.learned.evidence import Evidence
 from tagrec_es.items.learned.taste import POSTS_READ, Terms, idf
 
 Signal = Callable[[Evidence], Floats]
 
 _DAY = 86_400
+_MONTH = 30
 _SITTING = 600
-_SHARPLY = 2.5
+"""Seconds."""
+_GUESSES = 10
 
 
 def nearby(seen: Evidence) -> Floats:
     """Saved within ten places of one of the user's items, in somebody else's history."""
     return _nearby(seen, seen.trails.strengths)
-
-
-def nearby_newest(seen: Evidence) -> Floats:
-    """The same, counting little but the user's last few items."""
-    return _nearby(seen, seen.trails.shares * (seen.taste.weights**_SHARPLY)[seen.trails.source])
-
-
-def nearby_any(seen: Evidence) -> Floats:
-    """The same, counting the user's items alike."""
-    return _nearby(seen, seen.trails.shares)
 
 
 def nearby_after(seen: Evidence) -> Floats:
@@ -47,8 +40,32 @@ def nearby_at_once(seen: Evidence) -> Floats:
 
 def nearby_lately(seen: Evidence) -> Floats:
     """The same, if saved within a few months of now."""
-    days = abs(seen.query.now - seen.snapshot.time.take(seen.trails.posts)) / _DAY
-    return _nearby(seen, seen.trails.strengths / np.sqrt(1 + days / 30))
+    return _nearby(seen, seen.trails.strengths / np.sqrt(1 + _days(seen, seen.trails.posts) / _MONTH))
+
+
+def comes_next(seen: Evidence) -> Floats:
+    """What others saved straight after the user's very last item."""
+    last = seen.trails.shares * (seen.trails.source == 0)
+    return _nearby(seen, last, np.where(seen.steps.offsets > 0, seen.closeness, 0.2))
+
+
+def agreement(seen: Evidence) -> Floats:
+    """The weight of those of the user's items that it was saved near, each counted once."""
+    width = max(len(seen.taste.items), 1)
+    sources = seen.trails.source.take(seen.steps.trail)
+    pairs, _ = pooled(seen.arrivals["nearby"].candidates * width + sources, len(seen.items) * width)
+    return seen.sum(pairs // width, seen.taste.weights.take(pairs % width))
+
+
+def second_hand(seen: Evidence) -> Floats:
+    """Saved near the most promising candidates: a guess at the user's next save but one."""
+    votes = walks.saved_near(seen.snapshot, seen.items[: min(seen.usual, _GUESSES)])
+    size = len(seen.snapshot.items)
+    slots = look_up(
+        seen.items, np.arange(1.0, len(seen.items) + 1), seen.snapshot.item.take(votes.posts), size
+    )
+    sums = np.bincount(slots.astype(np.intp), votes.weights, len(seen.items) + 1)
+    return sums[1:] / np.sqrt(np.sqrt(seen.saves))
 
 
 def peers(seen: Evidence) -> Floats:
@@ -58,19 +75,25 @@ def peers(seen: Evidence) -> Floats:
 
 def cirtt(seen: Evidence) -> Floats:
     """CIRTT's score, Σ cos(i, j) × BLL(u, j), estimated from each item's newest savers."""
-    return _item_cosines(seen, seen.taste.levels[seen.trails.source] * seen.trails.shares)
-
-
-def saved_together(seen: Evidence) -> Floats:
-    """Item cosines with the user's last few items, in which someone who saves everything counts little."""
-    breadths = np.sqrt(seen.snapshot.by_user.sizes.take(seen.trails.users))
-    weights = (seen.taste.weights**_SHARPLY)[seen.trails.source]
-    return _item_cosines(seen, weights * seen.trails.shares / breadths)
+    affinities = np.bincount(seen.trail_kin, seen.taste.levels[seen.trails.source] * seen.trails.shares)
+    theirs = look_up(seen.kin, affinities.astype(float), seen.savers.column, len(seen.snapshot.users))
+    return seen.sum(seen.savers.row, theirs) / np.minimum(seen.saves, POSTS_READ) * np.sqrt(seen.saves)
 
 
 def tagged(seen: Evidence) -> Floats:
     """Among the newest posts with the user's tags."""
     return seen.votes("tagged")
+
+
+def tagged_lately(seen: Evidence) -> Floats:
+    """The same, if within a few months of now."""
+    _, candidates, posts, weights = seen.arrivals["tagged"]
+    return seen.sum(candidates, weights / np.sqrt(1 + _days(seen, posts) / _MONTH))
+
+
+def tagged_mostly(seen: Evidence) -> Floats:
+    """The same, for each of its posts."""
+    return tagged(seen) / seen.saves
 
 
 def topical(seen: Evidence) -> Floats:
@@ -106,8 +129,17 @@ def trend(seen: Evidence) -> Floats:
 
 def buzz(seen: Evidence) -> Floats:
     """Base-level learning on the item: Σ days^−0.5 over its newest posts."""
-    days = abs(seen.query.now - seen.snapshot.time.take(seen.posts.column)) / _DAY
-    return seen.sum(seen.posts.row, 1 / np.sqrt(1 + days))
+    return seen.sum(seen.posts.row, 1 / np.sqrt(1 + _days(seen, seen.posts.column)))
+
+
+def rising(seen: Evidence) -> Floats:
+    """Trending more than its past would suggest."""
+    return trend(seen) / np.sqrt(seen.saves)
+
+
+def novelty(seen: Evidence) -> Floats:
+    """New, and already saved by several."""
+    return np.sqrt(seen.saves) / (1 + np.abs(age(seen)) / _MONTH)
 
 
 def age(seen: Evidence) -> Floats:
@@ -144,10 +176,8 @@ def _nearby(seen: Evidence, by_trail: Floats, by_step: Floats | NDArray[np.bool_
     return seen.sum(seen.arrivals["nearby"].candidates, weights) / np.sqrt(np.sqrt(seen.saves))
 
 
-def _item_cosines(seen: Evidence, by_trail: Floats) -> Floats:
-    affinities = np.bincount(seen.trail_kin, by_trail).astype(np.float64, copy=False)
-    theirs = look_up(seen.kin, affinities, seen.savers.column, len(seen.snapshot.users))
-    return seen.sum(seen.savers.row, theirs) / np.minimum(seen.saves, POSTS_READ) * np.sqrt(seen.saves)
+def _days(seen: Evidence, posts: Ints) -> Floats:
+    return np.abs(seen.query.now - seen.snapshot.time.take(posts)) / _DAY
 
 
 def _cosines(seen: Evidence, uses: Links, taste: Terms, posts_of: Groups, names: Keys) -> Floats:
@@ -157,11 +187,11 @@ def _cosines(seen: Evidence, uses: Links, taste: Terms, posts_of: Groups, names:
     return products / np.sqrt(np.maximum(seen.sum(uses.row, weights * weights), 1e-12))
 
 
-NEARBY = (nearby, nearby_newest, nearby_any, nearby_after, nearby_at_once, nearby_lately)
-PEOPLE = (*NEARBY, peers, cirtt, saved_together)
-TAGS = (tagged, topical, tag_match, topic_match)
+NEARBY = (nearby, nearby_after, nearby_at_once, nearby_lately, comes_next, agreement, second_hand)
+PEOPLE = (*NEARBY, peers, cirtt)
+TAGS = (tagged, tagged_lately, tagged_mostly, topical, tag_match, topic_match)
 TEXT = (worded, word_match)
-CROWD = (saves, trend, buzz)
+CROWD = (saves, trend, buzz, rising, novelty)
 MERITS: tuple[Signal, ...] = PEOPLE + TAGS + TEXT + CROWD
 """More of any of these never makes an item a worse choice."""
 CONTEXT: tuple[Signal, ...] = (age, mainstream, history, pause, hindsight)

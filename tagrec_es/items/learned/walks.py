@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagrec_es.items.arrays import Floats, Groups, Ints, totals
-from tagrec_es.items.learned.taste import Taste, Terms
+from tagrec_es.items.learned.taste import POSTS_READ, Taste, Terms, fading
 from tagrec_es.items.snapshot import Snapshot
 
 TREND_POSTS = 1_000
@@ -82,6 +82,15 @@ def closeness(steps: Steps) -> Floats:
 def saved_nearby(trails: Trails, steps: Steps) -> Votes:
     """What people saved just before or just after one of the taste's items."""
     return Votes(steps.posts, trails.strengths.take(steps.trail) * closeness(steps))
+
+
+def saved_near(snapshot: Snapshot, items: Ints) -> Votes:
+    """The same walk from a few other items, best first, and over their newest savers only."""
+    source, posts = snapshot.by_item.gather(items, POSTS_READ)
+    shares = (fading(len(items)) / np.minimum(snapshot.by_item.sizes.take(items), POSTS_READ))[source]
+    found = Trails(source, posts, snapshot.user.take(posts), shares, shares)
+    taken = steps(snapshot, found)
+    return Votes(taken.posts, saved_nearby(found, taken).weights * (taken.offsets != 0))
 
 
 def saved_by_peers(snapshot: Snapshot, trails: Trails) -> Votes:
