@@ -1,6 +1,7 @@
 """Rebuilds the tag ranker that ships in the package:  python -m benchmarks.ship_tags DATA_FOLDER
 
-It learns from simulated sites and from four sets whose terms allow it, and never from their test posts.
+It learns from four sets whose terms allow it, never from their test posts; from two of them recast as other
+kinds of site; and from simulated sites.
 """
 
 from __future__ import annotations
@@ -9,8 +10,8 @@ import argparse
 from functools import cache
 from pathlib import Path
 
-from benchmarks import shared_sites
-from tagrec_es import Settings
+from benchmarks import recast, shared_sites
+from tagrec_es import Post, Settings
 from tagrec_es.evaluation import splits
 from tagrec_es.model import Model
 from tagrec_es.readers import read_posts
@@ -18,25 +19,32 @@ from tagrec_es.tags.learned.examples import Example, replay
 from tagrec_es.tags.learned.training import grow
 
 SOURCES = ("lobsters", "travel", "cardano", "bookmarks")
-_TREES = 250
+_RECAST = {"travel": (recast.as_a_blog, recast.as_a_news_site), "bookmarks": (recast.as_a_news_site,)}
+_TREES = 170
 
 
 def ranker(data: Path, without: str = "") -> Model:
     """The shipped ranker, or the one that the same recipe gives without one of its sets."""
-    examples = [each for name in SOURCES if name != without for each in _real(data / f"{name}.jsonl.gz")]
+    examples = [each for name in SOURCES if name != without for each in _real(data, name)]
     return Model(grow(examples + _simulated(), _TREES).text, "shipped")
 
 
 @cache
-def _real(path: Path) -> list[Example]:
-    earlier = splits.newest_tagged(read_posts(path)).train
-    return replay(earlier, min(3_000, len(earlier) * 49 // 50), Settings(), lambda *_: None)
+def _real(data: Path, name: str) -> list[Example]:
+    earlier = splits.newest_tagged(read_posts(data / f"{name}.jsonl.gz")).train
+    recasts = (way(earlier) for way in _RECAST.get(name, ()))
+    return _replay(earlier, 2_500) + [each for posts in recasts for each in _replay(posts, 1_200)]
 
 
 @cache
 def _simulated() -> list[Example]:
     sites = (shared_sites.site(seed, 6_000) for seed in range(4))
-    return [each for posts in sites for each in replay(posts, 700, Settings(), lambda *_: None)]
+    return [each for posts in sites for each in _replay(posts, 500)]
+
+
+def _replay(posts: list[Post], most: int) -> list[Example]:
+    """From the second post on if they are few, so that the ranker also knows a site on its first day."""
+    return replay(posts, min(most, len(posts) - 1), Settings(), lambda *_: None)
 
 
 if __name__ == "__main__":

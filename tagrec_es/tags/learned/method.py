@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.identity import item_number, number
+from tagrec_es.identity import item_number
 from tagrec_es.model import Model
 from tagrec_es.results import Reason
 from tagrec_es.stores.evidence import Evidence, Frequencies, Lookup
 from tagrec_es.tags.aliases import with_aliases
 from tagrec_es.tags.glossary import UNUSED, Glossary
-from tagrec_es.tags.learned import features
+from tagrec_es.tags.learned.ballot import NEIGHBOURS, Ballot
+from tagrec_es.tags.learned.features import table
 from tagrec_es.tags.learned.length import best_length
 from tagrec_es.tags.learned.reading import Reading, Weights
 from tagrec_es.tags.method import TagMethod, TagQuery, counted
 
-_CANDIDATES = 50
+_CANDIDATES = 36
 _POPULAR = 30
 _ALLOWED = 200
 _NEW_WORDS = 8
@@ -43,18 +44,18 @@ class Learned(TagMethod):
         return Lookup(
             query.user,
             weights.community,
-            community=features.NEIGHBOURS,
+            community=NEIGHBOURS,
             others_only=True,
-            personal=50,
+            personal=40,
             personal_terms=weights.personal,
-            history=200,
+            history=120,
             item=None if query.item is None else item_number(query.item),
             same_item=100,
             host=self._reading.host,
-            same_host=30,
+            same_host=20,
             tags=sorted(with_aliases(set(query.chosen), query.filters.aliases))[:20],
             same_tags=50,
-            phrases=self._reading.phrases(),
+            phrases=self._reading.phrases,
             prefix=query.filters.prefix,
             # Counting the commonest tags is dear, and they add nothing where there are hits.
             popular=_POPULAR if query.filters.prefix or not weights.ideal else 0,
@@ -62,7 +63,7 @@ class Learned(TagMethod):
 
     def candidates(self, evidence: Evidence) -> Collection[str]:
         filters = self.query.filters
-        self._ballot = ballot = features.Ballot(self.query, evidence, self._weights)
+        self._ballot = ballot = Ballot(self.query, evidence, self._weights)
         tags = list(ballot.numbers)
         ordered = [tags[at] for at in np.argsort(-ballot.promise[:-1], kind="stable").tolist()]
         ordered = [tag for tag in ordered if tag not in self.query.chosen]
@@ -81,27 +82,27 @@ class Learned(TagMethod):
     def examine(self, glossary: Glossary) -> tuple[list[str], tuple[str, ...], NDArray[np.float32]]:
         """The candidates, the features' names, and a row of features for each candidate."""
         query, reading = self.query, self._reading
-        named = [
-            tag
-            for form in sorted(reading.phrases() & glossary.keys.keys())
-            for tag in sorted(glossary.keys[form])
-        ]
-        self._named = set(named)
-        known = self._ballot.numbers
-        tags = [
-            tag for tag in self._picked if tag in known or tag in glossary.public or tag in glossary.own
-        ] + named
+        self._named = {tag: form for form in reading.phrases for tag in sorted(glossary.keys.get(form, ()))}
         if query.filters.new_tags:
-            words = [word for word in reading.title_words if len(word) > 1 and query.analyzer.terms([word])]
-            coined = [word for word in words if query.analyzer.form(word) not in glossary.keys][:_NEW_WORDS]
-            self._named.update(coined)
-            tags += map(query.filters.key, coined)
+            self._named |= islice(self._coined(glossary), _NEW_WORDS)
+        exists = self._ballot.numbers.keys() | glossary.public.keys() | glossary.own.keys()
+        tags = [tag for tag in self._picked if tag in exists] + list(self._named)
         tags = [tag for tag in dict.fromkeys(tags) if tag not in query.chosen]
         if not tags:
             return [], (), np.zeros((0, 0), np.float32)
-        return tags, *features.table(
-            tags, self._ballot, features.of_words(tags, query, reading, glossary, self._ballot)
-        )
+        return tags, *table(tags, self._named, self._ballot, reading, glossary)
+
+    def _coined(self, glossary: Glossary) -> Iterator[tuple[str, str]]:
+        """The title's words that are nobody's tag, each with its form."""
+        analyzer = self.query.analyzer
+        for word in self._reading.title_words:
+            if (
+                len(word) > 1
+                and analyzer.terms([word])
+                and (form := analyzer.form(word)) in self._reading.title
+                and form not in glossary.keys
+            ):
+                yield self.query.filters.key(word), form
 
     def score(self, evidence: Evidence, glossary: Glossary) -> Mapping[str, float]:
         tags, names, rows = self.examine(glossary)
@@ -115,15 +116,17 @@ class Learned(TagMethod):
 
     def explain(self, tag: str, evidence: Evidence, glossary: Glossary) -> Iterable[Reason]:
         ballot = self._ballot
-        me = -1 if self.query.user is None else number(self.query.user)
-        own_similar = sum(tag in card.tags for card in ballot.own.cards)
+        own_similar, community_similar = (
+            sum(tag in hit.card.tags for hit in hits if hit.score >= ballot.similar)
+            for hits in (evidence.personal, evidence.community)
+        )
         reasons = [Reason("named")] if tag in self._named else []
         reasons += counted(
             own_similar=own_similar,
             own_history=0 if own_similar else glossary.own.get(tag, UNUSED).posts,
-            same_item=sum(tag in card.tags for card in ballot.item.cards),
-            community_similar=sum(tag in card.tags for card in ballot.near.cards if card.user != me),
-            same_site=sum(tag in card.tags for card in ballot.host.cards),
-            with_chosen=sum(tag in card.tags for card in ballot.alike.cards),
+            same_item=sum(tag in card.tags for card in evidence.same_item),
+            community_similar=community_similar,
+            same_site=sum(tag in card.tags for card in evidence.same_host),
+            with_chosen=sum(tag in card.tags for card in evidence.same_tags),
         )
         return reasons or counted(popular_tag=glossary.public.get(tag, UNUSED).posts)

@@ -35,7 +35,7 @@ class Weights(NamedTuple):
 
 class Reading:
     def __init__(self, query: TagQuery) -> None:
-        analyzer = query.analyzer
+        self.analyzer = analyzer = query.analyzer
         item = canonical_item(query.item or "")
         self.host = host_of(item)
         self.title_words = words(query.title)[:_TITLE_WORDS]
@@ -46,14 +46,12 @@ class Reading:
 
         self.title, self.text, self.link = map(analyzer.phrases, (self.title_words, text, link))
         """Each part's forms, with their places and lengths."""
+        self.phrases = sorted({*self.title, *self.text, *self.link})
         self.title_terms = analyzer.terms(self.title_words)
         self.counts = Counter(2 * self.title_terms + analyzer.terms(text + link + chosen))
         self.terms = [term for term, _ in self.counts.most_common(_WEIGHED_TERMS)]
         self.visible = Frequencies()
         """Statistics of the posts that the user can see, so that private posts count like public ones."""
-
-    def phrases(self) -> set[str]:
-        return {*self.title, *self.text, *self.link}
 
     def weigh(self, community: Frequencies, own: Frequencies) -> Weights:
         """Picks the weightiest terms."""

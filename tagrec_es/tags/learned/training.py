@@ -14,7 +14,7 @@ from tagrec_es.settings import Settings
 from tagrec_es.tags.learned.examples import Example, replay
 from tagrec_es.tags.learned.length import best_length
 
-REPLAYED = 5_000
+REPLAYED = 6_000
 _LEAST_POSTS = 250
 _METRIC = f"F1@{metrics.TAGS}"
 _STAGE = "Fitting the tag ranker"
@@ -25,7 +25,7 @@ _THINNING = 5
 
 _TREES = {
     "objective": "binary",
-    "learning_rate": 0.05,
+    "learning_rate": 0.075,
     "num_leaves": 24,
     "min_data_in_leaf": 40,
     "feature_fraction": 0.4,
@@ -51,7 +51,7 @@ def fit(posts: Sequence[Post], current: Model, settings: Settings, progress: Pro
     if not any(each.right.any() for each in earlier):
         return Fit(None, RankerReport(_METRIC))
     # The site's trees correct the shipped ones, so a small site keeps what they know.
-    trees = min(max(count // 25, 40), 200)
+    trees = min(max(count // 40, 20), 130)
     progress(_STAGE, 0, 2)
     challenger = grow(earlier, trees, shipped())
     report = RankerReport(_METRIC, len(earlier), len(later), f1(current, later), f1(challenger, later))

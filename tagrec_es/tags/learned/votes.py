@@ -1,8 +1,9 @@
-"""A list of posts as voters for the tags that they carry."""
+"""A list of posts as voters for the tags that they carry: a sparse posts × tags matrix of ones."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,58 +15,69 @@ Floats = NDArray[np.float64]
 
 
 class Votes:
-    """Each method gives one value for every tag in `numbers`, and a last one for a tag on no post."""
+    """Each result has a value for every tag in `numbers`, and a last one for a tag on no post.
+
+    The products are `bincount`s. At this size scipy's cost more to set up, and BLAS's would wake threads.
+    """
 
     def __init__(self, cards: Sequence[Card], numbers: dict[str, int]) -> None:
-        """Tags that `numbers` lacks are added to it."""
+        """Tags that `numbers` lacks are added to it. Ask nothing until every list has added its own."""
         self.cards = cards
         self._numbers = numbers
-        self.tags = np.array(
+        self._tags = np.array(
             [numbers.setdefault(t, len(numbers)) for card in cards for t in card.tags], np.intp
         )
         self.sizes = np.array([len(card.tags) for card in cards], np.intp)
         self.ranks = np.arange(len(cards))
-        self.posts = self.ranks.repeat(self.sizes)
-        """With `tags`, the post and the tag of each use."""
-        self.times = np.array([card.time for card in cards])
+        self._posts = self.ranks.repeat(self.sizes)
+        self.uses = len(self._tags)
 
     def __len__(self) -> int:
         return len(self.cards)
 
-    def total(self, weights: NDArray[Any] | None = None) -> Floats:
-        """The summed weight of the posts that carry the tag."""
-        each = None if weights is None else weights.take(self.posts)
-        return np.bincount(self.tags, each, len(self._numbers) + 1).astype(np.float64, copy=False)
+    @cached_property
+    def counts(self) -> Floats:
+        return np.bincount(self._tags, None, len(self._numbers) + 1).astype(np.float64)
 
-    def totals(self, weights: Floats) -> Floats:
-        """`total` for each column of a matrix that has a row for each post."""
-        carried = np.zeros((len(self._numbers) + 1, len(self)))
-        carried[self.tags, self.posts] = 1
-        return carried @ weights
+    def total(self, weights: NDArray[Any]) -> Floats:
+        """The summed weight of the posts that carry the tag."""
+        if not self.uses:
+            return self.counts
+        sums: NDArray[Any] = np.bincount(self._tags, weights.take(self._posts), len(self._numbers) + 1)
+        return sums
 
     def share(self, weights: NDArray[Any]) -> Floats:
         """The same as a share of all the posts' weight."""
-        return self.total(weights / (weights.sum() or 1))
+        return self.total(weights / (weights.sum() or 1)) if self.uses else self.counts
 
-    def first(self) -> NDArray[np.intp]:
-        """The place of the first post that carries the tag, or `len(self)` if none does."""
-        places = np.full(len(self._numbers) + 1, len(self))
-        np.minimum.at(places, self.tags, self.posts)
-        return places
+    def totals(self, weights: Floats) -> Floats:
+        """A row of `total` for each row of weights."""
+        width = len(self._numbers) + 1
+        cells = np.add.outer(np.arange(0, len(weights) * width, width), self._tags)
+        sums = np.bincount(cells.ravel(), weights.take(self._posts, axis=1).ravel(), len(weights) * width)
+        return sums.reshape(-1, width).astype(np.float64, copy=False)
 
-    def of_posts(self, values: Floats) -> Floats:
+    def at_first(self, values: NDArray[Any], otherwise: float) -> Floats:
+        """The value of the first post that carries the tag."""
+        return np.concatenate((values, (float(otherwise),))).take(self._first)
+
+    def of_posts(self, values: NDArray[Any]) -> Floats:
         """For each post, the sum of its tags' values."""
-        return np.bincount(self.posts, values.take(self.tags), len(self)).astype(np.float64, copy=False)
+        return np.bincount(self._posts, values.take(self._tags), len(self)).astype(np.float64, copy=False)
 
     def company(self, likely: Floats) -> Floats:
         """Σ over the other tags s of likely[s] × the share of s's posts that carry the tag too."""
-        counts = self.total()
-        each = likely / (counts + 1)
-        return np.maximum(self.total(self.of_posts(each)) - each * counts, 0)
+        each = likely / (self.counts + 1)
+        return np.maximum(self.total(self.of_posts(each)) - each * self.counts - 1e-9, 0)
 
     def agreement(self) -> float:
         """The chance that a tag of one post is also on another."""
         if len(self) < 2:
             return -1.0
-        counts = np.bincount(self.tags)
-        return float(counts @ (counts - 1)) / (max(len(self.tags), 1) * (len(self) - 1))
+        return float(self.counts @ (self.counts - 1)) / (self.uses * (len(self) - 1))
+
+    @cached_property
+    def _first(self) -> NDArray[np.intp]:
+        places = np.full(len(self._numbers) + 1, len(self))
+        np.minimum.at(places, self._tags, self._posts)
+        return places
