@@ -32,7 +32,7 @@ def totals(keys: Ints, weights: Floats | None, size: int) -> tuple[Ints, Floats]
         distinct, place = np.unique(keys, return_inverse=True)
         return distinct, np.bincount(place, weights).astype(np.float64, copy=False)
     sums = np.bincount(keys, weights).astype(np.float64, copy=False)
-    distinct = np.flatnonzero(sums)
+    distinct = (sums > 0).nonzero()[0]
     return distinct, sums[distinct]
 
 
@@ -102,10 +102,11 @@ class Keys:
     def find(self, ids: ArrayLike) -> Ints:
         """Each id's number, or -1."""
         ids = np.asarray(ids, np.int64)
-        numbers = np.full(len(ids), -1)
         if self._sorted:
-            at = np.minimum(self.ids[: self._sorted].searchsorted(ids), self._sorted - 1)
-            numbers = np.where(self.ids[at] == ids, at, -1)
+            at = self.ids[: self._sorted - 1].searchsorted(ids)
+            numbers = np.where(self.ids.take(at) == ids, at, -1)
+        else:
+            numbers = np.full(len(ids), -1)
         if self._later:
             missing = np.flatnonzero(numbers < 0)
             numbers[missing] = [self._later.get(each, -1) for each in ids[missing].tolist()]
@@ -166,9 +167,9 @@ class Groups:
     def slices(self, keys: Ints, starts: Ints | int, stops: Ints) -> Links:
         """A row for each key with a stretch of its list as the columns."""
         lengths = (stops - starts).astype(np.intp)
-        if not lengths.any():
-            return Links(lengths[:0], lengths[:0])
         rows = np.arange(len(keys)).repeat(lengths)
+        if not len(rows):
+            return Links(rows, rows)
         offsets = (self._starts.take(keys) + stops - lengths.cumsum()).repeat(lengths)
         return Links(rows, self._values.take(offsets + np.arange(len(rows))))
 

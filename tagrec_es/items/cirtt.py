@@ -11,7 +11,7 @@ import numpy as np
 
 from tagrec_es import bll, ranking
 from tagrec_es.items import cf
-from tagrec_es.items.arrays import Floats, Ints, Links
+from tagrec_es.items.arrays import Floats, Ints, Links, totals
 from tagrec_es.items.method import Clue, ItemQuery, Scores
 from tagrec_es.items.profile import Profile
 
@@ -31,32 +31,31 @@ def cirtt(query: ItemQuery) -> Scores:
     """Equations 1 and 4: score(u, i) = Σ over the user's items j of cos(i, j) × BLL(u, j)."""
     savers = cf.other_savers(query)
     neighbours = cf.nearest(query, cf.user_cosines(query, savers))
-    votes = cf.neighbour_votes(query, neighbours)
-    candidates = votes.items[query.admits(votes.items)]
+    saved = query.snapshot.saved(neighbours.users)
+    theirs, _ = totals(saved.column, None, len(query.snapshot.items))
+    candidates = theirs[query.admits(theirs)]
     levels = post_levels(query.profile, query.now, query.settings.decay)
     scores = cf.weighted_item_cosines(query, candidates, savers, levels)
-    return Scores(candidates, scores, lambda items: _explain(query, items, neighbours.users, savers, levels))
+    return Scores(candidates, scores, lambda items: _explain(query, items, saved, savers, levels))
 
 
-def _explain(
-    query: ItemQuery, items: Ints, neighbours: Ints, savers: Links, levels: Floats
-) -> list[list[Clue]]:
+def _explain(query: ItemQuery, items: Ints, saved: Links, savers: Links, levels: Floats) -> list[list[Clue]]:
     """For each item: how many neighbours have it, and which of the user's items counts most through them."""
-    saved = query.snapshot.saved(neighbours)
-    have, had = _held(saved, items, len(neighbours)), _held(saved, query.own_items, len(neighbours))
+    held = _held(saved, np.concatenate([items, query.own_items]))
+    have, had = held[:, : len(items)], held[:, len(items) :]
     shares = have.T @ had * (levels / np.sqrt(np.bincount(savers.row, minlength=len(levels)) + 1))
     sources = query.profile.posts[::-1][ranking.settle(shares)[:, ::-1].argmax(axis=1)]
     return [
         [Clue("saved-with", post=post), Clue("similar-users", int(count))]
-        for post, count in zip(sources.tolist(), have.sum(axis=0), strict=True)
+        for post, count in zip(sources.tolist(), have.sum(axis=0).tolist(), strict=True)
     ]
 
 
-def _held(saved: Links, items: Ints, users: int) -> Floats:
+def _held(saved: Links, items: Ints) -> Floats:
     """Users × the given items, with a 1 where the user has the item."""
-    by_number = np.argsort(items)
-    at = by_number[np.minimum(items.searchsorted(saved.column, sorter=by_number), len(items) - 1)]
-    found = items[at] == saved.column
-    held = np.zeros((users, len(items)))
+    by_number = items.argsort()
+    at = by_number.take(items[by_number].searchsorted(saved.column), mode="clip")
+    found = (items.take(at) == saved.column).nonzero()[0]
+    held = np.zeros((saved.row[-1] + 1, len(items)))
     held[saved.row[found], at[found]] = 1
     return held

@@ -15,7 +15,7 @@ def title_posts(snapshot: Snapshot, items: Ints) -> list[int]:
     newest = snapshot.title[chosen]
     agree = np.bincount(posts.row, snapshot.title[posts.column] == newest[posts.row], minlength=len(items))
     # Most often the newest post's title has a majority, and nothing need be counted.
-    for at in np.flatnonzero((2 * agree < sizes) | (newest == 0)):
+    for at in ((2 * agree < sizes) | (newest == 0)).nonzero()[0]:
         chosen[at] = snapshot.about_item(_commonest, int(items[at]))
     ids: list[int] = snapshot.posts.ids[chosen].tolist()
     return ids
