@@ -145,9 +145,11 @@ def test_ingests_outlast_a_restart_and_a_shard_lost_in_it_fails_every_call(node,
         ledger.injected("away at the start")
         node.start(wait=False)
 
-    with Recommender(node.url, namespace=namespace, settings={"shards": 3, "retries": 1}) as recommender:
+    with Recommender(node.url, namespace=namespace, settings={"shards": 3}) as recommender:
         recommender.add(POSTS)
         recommender.warm()
+        hasty = Recommender(node.url, namespace=namespace, settings={"timeout": 5, "retries": 0})
+        assert hasty.exists()
         with ThreadPoolExecutor() as pool:
             late = []
             ingest("early", with_fault(restart))
@@ -159,11 +161,12 @@ def test_ingests_outlast_a_restart_and_a_shard_lost_in_it_fails_every_call(node,
             lambda: recommender.suggest_tags(title="bread"),
             lambda: recommender.recommend_items("user-1"),
             lambda: list(recommender.posts()),
-            lambda: recommender.add(POSTS),
-            lambda: recommender.forget("user-1"),
-            recommender.reindex,
         ):
-            with pytest.raises(StoreUnavailableError, match="shard"):
+            with pytest.raises(StoreUnavailableError, match="no live copy"):
+                call()
+        # The server holds a write for a shard that may yet come back.
+        for call in (lambda: hasty.add(POSTS), lambda: hasty.forget("user-1"), hasty.reindex):
+            with pytest.raises(StoreUnavailableError, match=r"shard|did not answer"):
                 call()
     shown = command("status", "--store", node.url, "--namespace", namespace)
     assert shown.exit_code == 1
