@@ -51,7 +51,7 @@ def fit(posts: Sequence[Post], current: Model, settings: Settings, progress: Pro
     if not any(each.right.any() for each in earlier):
         return Fit(None, RankerReport(_METRIC))
     # The site's trees correct the shipped ones, so a small site keeps what they know.
-    trees = min(max(count // 40, 20), 130)
+    trees = min(max(count // 40, 40), 130)
     progress(_STAGE, 0, 2)
     challenger = grow(earlier, trees, shipped())
     report = RankerReport(_METRIC, len(earlier), len(later), f1(current, later), f1(challenger, later))

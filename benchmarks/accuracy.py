@@ -1,0 +1,61 @@
+"""Runs the defaults beside the papers' methods and the peers, on the same splits, and prints the tables."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from statistics import fmean
+
+from benchmarks import item_peers, tag_accuracy
+from benchmarks.plot import plot
+from benchmarks.tables import figure, table
+from benchmarks.tag_accuracy import BANDS, precision_by_band
+
+
+def tags(data: Path, url: str | None, peers: bool) -> dict[str, dict[str, float]]:
+    results = {name: tag_accuracy.measure(data, name, url, peers) for name in tag_accuracy.SETS}
+    methods = list(next(iter(results.values())).f1)
+    f1 = {method: {name: result.f1[method] for name, result in results.items()} for method in methods}
+    rows = [[method, *map(figure, [*each.values(), fmean(each.values())])] for method, each in f1.items()]
+    rows.append(["`train()`, seconds", *(f"{each.training_seconds:.0f}" for each in results.values()), ""])
+    print(table(["F1@5", *results, "mean"], rows), end="\n\n")
+    bands = [f"to {high}" for high in BANDS[1:]]
+    for ranker in ("trained", "untrained"):
+        answers = {name: result.answers[f"default, {ranker}, replay"] for name, result in results.items()}
+        rows = [[name, *precision_by_band(each)] for name, each in answers.items()]
+        print(table([f"Precision, {ranker}", *bands], rows), end="\n\n", flush=True)
+    return f1
+
+
+def items(data: Path, peers: bool) -> dict[str, dict[str, float]]:
+    ndcg: dict[str, dict[str, float]] = {}
+    users, notes = {}, []
+    for name in item_peers.SETS:
+        for row in item_peers.compare(data, name, peers):
+            column = f"{name}, {row.protocol}"
+            ndcg.setdefault(row.method, {})[column], users[column] = row.ndcg, row.users
+            notes += [f"- {column}, {row.method}: {row.note}"] if row.note else []
+    rows = [[method, *(figure(each[c]) if c in each else "" for c in users)] for method, each in ndcg.items()]
+    print(table(["nDCG@20", *users], [*rows, ["test users", *(f"{count:,}" for count in users.values())]]))
+    print("", *notes, sep="\n", flush=True)
+    return ndcg
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder with each set as NAME.jsonl.gz")
+    parser.add_argument("--only", choices=["tags", "items"])
+    parser.add_argument("--no-peers", dest="peers", action="store_false")
+    parser.add_argument("--url", help="a cluster to run the tag methods on; by default they run in memory")
+    parser.add_argument("--plot", type=Path, help="where to draw the headline figures of a whole run")
+    asked = parser.parse_args()
+    if asked.plot and (asked.only or not asked.peers):
+        parser.error("--plot needs a whole run")
+    f1 = {} if asked.only == "items" else tags(asked.data, asked.url, asked.peers)
+    ndcg = {} if asked.only == "tags" else items(asked.data, asked.peers)
+    if asked.plot:
+        plot(f1, ndcg, asked.plot)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+"""The README's picture of the headline figures."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+Figures = Mapping[str, Mapping[str, float]]
+"""By method, then by data set."""
+
+_PAPER, _PEER, _UNTRAINED, _TRAINED = "#b8b8b8", "#e0a030", "#7fb2dc", "#17598f"
+_TAGS = {
+    "`star`, frozen": ("STaR", _PAPER),
+    "Omikuji, frozen": ("Omikuji", _PEER),
+    "default, untrained, frozen": ("ours, untrained", _UNTRAINED),
+    "default, trained, frozen": ("ours, trained", _TRAINED),
+}
+_ITEMS = {
+    "`cirtt`": ("CIRTT", _PAPER),
+    "implicit, BM25": ("implicit BM25", _PEER),
+    "implicit, ALS": ("implicit ALS", _PEER),
+    "EASE": ("EASE", _PEER),
+    "default, untrained": ("ours, untrained", _UNTRAINED),
+    "default, trained": ("ours, trained", _TRAINED),
+}
+
+
+def plot(f1: Figures, ndcg: Figures, path: Path) -> None:
+    with rc_context(
+        {"font.size": 9, "svg.hashsalt": "", "axes.spines.top": False, "axes.spines.right": False}
+    ):
+        figure = Figure(figsize=(9, 2.9), layout="constrained")
+        tags, items = figure.subplots(1, 2, width_ratios=[2.3, 1])
+        sets = list(f1["`star`, frozen"])
+        for at, (method, (label, colour)) in enumerate(_TAGS.items()):
+            tags.bar(
+                np.arange(len(sets)) + (at - 1.5) / 5, f1[method].values(), 0.19, label=label, color=colour
+            )
+        tags.set_xticks(range(len(sets)), sets)
+        tags.set_ylim(0, 0.8)
+        tags.set_title("Tags: F1@5 on each site's newest posts", loc="left")
+        tags.legend(frameon=False, ncols=4, loc="upper left")
+        labels, colours = zip(*_ITEMS.values(), strict=True)
+        bars = items.barh(labels, [ndcg[method]["movielens, per-user"] for method in _ITEMS], color=colours)
+        items.bar_label(bars, fmt="%.3f", padding=2)
+        items.invert_yaxis()
+        items.margins(x=0.2)
+        items.set_title("Items: nDCG@20 on MovieLens", loc="left")
+        figure.savefig(path, metadata={"Date": None})

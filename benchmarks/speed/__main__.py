@@ -1,0 +1,59 @@
+"""Measures speed, each figure beside its baseline in the same run, and prints Markdown tables."""
+
+from __future__ import annotations
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.speed import ingest, items, scale, tags
+from benchmarks.speed.measuring import Bench, in_turns
+
+
+def start_up(bench: Bench) -> None:
+    def python(arguments: list[str], _: object) -> None:
+        subprocess.run([sys.executable, *arguments], capture_output=True, check=True)
+
+    calls = {
+        "ours": partial(python, ["-m", "tagrec_es", "--help"]),
+        "numpy": partial(python, ["-c", "import numpy"]),
+    }
+    ours, baseline = map(np.median, in_turns(calls, range(15)).values())
+    bench.ratio('`tagrec-es --help`, to `python -c "import numpy"`', ours / baseline, most=3)
+
+
+PARTS = {
+    "help": start_up,
+    "ingest": ingest.run,
+    "tags": tags.run,
+    "items": items.run,
+    "extremes": scale.run_extremes,
+    "embedded": scale.run_embedded,
+    "scale": scale.run,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder with lobsters.jsonl.gz and movielens.jsonl.gz")
+    parser.add_argument("--url", help="an Elasticsearch to use; by default a local one is started")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="the parts to run")
+    arguments = parser.parse_args()
+    with ExitStack() as stack:
+        if not (url := arguments.url):
+            from tests.servers import ElasticsearchNode
+
+            url = stack.enter_context(ElasticsearchNode(heap="4g")).url
+        bench = Bench(arguments.data, url, Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        for part in arguments.only:
+            PARTS[part](bench)
+    print(bench.markdown())
+
+
+main()

@@ -1,0 +1,146 @@
+"""A generated site of 420,000 posts, its worst cases, and one ten times its size."""
+
+from __future__ import annotations
+
+import copy
+import tracemalloc
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+
+import numpy as np
+from elasticsearch import Elasticsearch
+
+from benchmarks.speed import generated
+from benchmarks.speed.items import recommend
+from benchmarks.speed.measuring import Bench, Call, command, in_turns, seconds
+from benchmarks.speed.tags import suggest
+from tagrec_es import Post, Recommender
+from tagrec_es.items import Scores
+from tagrec_es.stores.entry import encode_post
+
+SMALL, LARGE = 420_000, 4_200_000
+_ASKED = 600
+_HEAVY = 20_000
+
+
+@dataclass(frozen=True)
+class Figures:
+    ingest: float
+    memory: float
+    load: float
+    medians: dict[str, float]
+
+
+def run(bench: Bench) -> None:
+    """Both sizes on Elasticsearch."""
+    with bench.namespace() as namespace:
+        small = _measure(bench, bench.url, namespace, SMALL)
+    with bench.namespace() as namespace:
+        large = _measure(bench, bench.url, namespace, LARGE)
+    growth = "from 420,000 to 4.2 million posts"
+    bench.ratio(f"Ingest time, {growth}", large.ingest / small.ingest, most=12)
+    bench.ratio(f"Ingest's peak memory, {growth}", large.memory / small.memory, most=1.2)
+    bench.ratio(f"Snapshot load, {growth}", large.load / small.load, most=12)
+    for name, median in small.medians.items():
+        bench.ratio(f"{name}, {growth}", large.medians[name] / median, most=3)
+
+
+def run_embedded(bench: Bench) -> None:
+    """The smaller size in one file."""
+    path = bench.scratch / "generated.db"
+    _measure(bench, str(path), "tagrec", SMALL)
+    taken, memory = command("suggest", "bada bida", "--store", path)
+    bench.fact(
+        f"`tagrec-es suggest` from a cold start, embedded, {SMALL:,} posts",
+        f"{taken:.0f} s, {memory:,.0f} MB",
+    )
+
+
+def run_extremes(bench: Bench) -> None:
+    """A user with 20,000 posts, an item with 20,000 users and a text of 100 KB, among 420,000 posts."""
+    extra = list(islice(generated.posts(SMALL, seed=2), 2 * _HEAVY))
+    heavy = [replace(post, user="heavy", item=f"{post.item}#{n}") for n, post in enumerate(extra[:_HEAVY])]
+    famous = [replace(post, user=f"user-{n}", item="famous") for n, post in enumerate(extra[_HEAVY:])]
+    asked = _asked(SMALL)
+    text = " ".join(post.title for post in extra)
+    long = [replace(post, title="", text=text[n * 2_000 :][:100_000]) for n, post in enumerate(asked[:100])]
+    with bench.namespace() as namespace, Recommender(bench.url, namespace=namespace) as recommender:
+        for posts in (generated.posts(SMALL), heavy):
+            recommender.add(posts)
+        calls = _calls(recommender)
+        tag_calls = dict(list(calls.items())[:2])
+
+        def medians(some: dict[str, Call], posts: list[Post]) -> dict[str, float]:
+            bench.settle(namespace)
+            return {name: np.median(taken) for name, taken in in_turns(some, posts).items()}
+
+        medians(calls, asked[_ASKED:])
+        usual = medians(calls, asked[:_ASKED])
+        cases = {
+            "a user with 20,000 posts": medians(calls, [replace(post, user="heavy") for post in asked[:100]]),
+            "a text of 100 KB": medians(tag_calls, long),
+        }
+        recommender.add(famous)
+        savers = [replace(post, item="famous") for post in asked if int(post.user[5:]) < _HEAVY]
+        cases["an item with 20,000 users"] = medians(calls, savers[:100])
+        for case, taken in cases.items():
+            for name, median in taken.items():
+                bench.ratio(f"{name} for {case}, to the median call", median / usual[name], most=10)
+
+
+def _measure(bench: Bench, store: str, namespace: str, count: int) -> Figures:
+    where = f"{'Elasticsearch' if store == bench.url else 'embedded'}, {count:,} posts"
+    path = bench.scratch / "generated.jsonl"
+    with path.open("wb") as file:
+        file.writelines(encode_post(post) + b"\n" for post in generated.posts(count))
+    ingest, memory = command("ingest", path, "--store", store, "--namespace", namespace)
+    bench.fact(f"`tagrec-es ingest`, {where}", f"{ingest:.0f} s, {memory:.0f} MB at its peak")
+    if store == bench.url:
+        bench.settle(namespace)
+        with Elasticsearch(store) as client:
+            size = client.indices.stats(index=namespace, metric="store")["_all"]["total"]["store"][
+                "size_in_bytes"
+            ]
+    else:
+        size = (bench.scratch / "generated.db").stat().st_size
+    with Recommender(store, namespace=namespace) as recommender:
+        recommender.warm(items=False)
+        load = seconds(recommender.warm)
+        snapshot = _snapshot_bytes(recommender)
+        bench.fact(f"Snapshot, {where}", f"{load:.1f} s to load, {snapshot / count:.0f} bytes a post")
+        bench.fact(f"Disk, {where}", f"{size / count:,.0f} bytes a post")
+        asked = _asked(count)
+        in_turns(_calls(recommender), asked[_ASKED:])
+        taken = in_turns(_calls(recommender), asked[:_ASKED])
+    for name, each in taken.items():
+        bench.latency(f"{name}, {where}", each)
+    return Figures(ingest, memory, load, {name: np.median(each) for name, each in taken.items()})
+
+
+def _asked(count: int) -> list[Post]:
+    return list(islice(generated.posts(count, seed=1), 2 * _ASKED))
+
+
+def _calls(recommender: Recommender) -> dict[str, Call]:
+    return {
+        "`star`": partial(suggest, recommender, "star"),
+        "Default tags": partial(suggest, recommender, None),
+        "`cirtt`": partial(recommend, recommender, "cirtt"),
+        "Default items": partial(recommend, recommender, None),
+    }
+
+
+def _snapshot_bytes(recommender: Recommender) -> int:
+    """What a copy of the snapshot takes."""
+    sizes = []
+
+    def weigh(query) -> Scores:
+        tracemalloc.start()
+        copied = copy.deepcopy(query.snapshot)
+        sizes.append(tracemalloc.get_traced_memory()[0])
+        tracemalloc.stop()
+        return Scores(copied.item[:0], copied.time[:0])
+
+    recommender.recommend_items("nobody", method=weigh)
+    return sizes[0]

@@ -1,0 +1,106 @@
+"""Tag suggestions on lobsters, against the query that a site would write for itself."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from elasticsearch import Elasticsearch
+from elasticsearch.helpers import bulk
+
+from benchmarks.speed.measuring import Bench, in_turns, seconds, throughput
+from tagrec_es import Post, Recommender
+from tagrec_es.readers import read_posts
+
+_ASKED = 2_000
+
+
+def suggest(recommender: Recommender, method: str | None, post: Post) -> object:
+    return recommender.suggest_tags(
+        user=post.user, item=post.item, title=post.title, text=post.text, now=post.time, method=method
+    )
+
+
+def more_like_this(client: Elasticsearch, index: str, post: Post) -> object:
+    """The baseline: 50 hits with tags from doc values, no hit count, and a vote."""
+    like = {
+        "fields": ["title"],
+        "like": post.title,
+        "min_term_freq": 1,
+        "min_doc_freq": 1,
+        "minimum_should_match": 1,
+    }
+    reply = client.search(
+        index=index,
+        query={"more_like_this": like},
+        size=50,
+        track_total_hits=False,
+        stored_fields="_none_",
+        docvalue_fields=["tags"],
+    )
+    votes = Counter()
+    for hit in reply["hits"]["hits"]:
+        votes.update(dict.fromkeys(hit.get("fields", {}).get("tags", ()), hit["_score"]))
+    return votes.most_common(5)
+
+
+def run(bench: Bench) -> None:
+    posts = list(read_posts(bench.data / "lobsters.jsonl.gz"))
+    # No post is asked about twice in one way, since the server caches some answers.
+    stored, later = posts[: -4 * _ASKED], [replace(post, tags=()) for post in posts[-4 * _ASKED :]]
+    warming, asked, batched, concurrent = (later[part::4] for part in range(4))
+    with (
+        bench.namespace() as namespace,
+        Elasticsearch(bench.url, connections_per_node=16) as client,
+        Recommender(bench.url, namespace=namespace) as cluster,
+        Recommender(bench.scratch / "lobsters.db") as embedded,
+    ):
+        plain = f"{namespace}-plain"
+        title = {"type": "text", "analyzer": "stop"}
+        client.indices.create(
+            index=plain, mappings={"properties": {"title": title, "tags": {"type": "keyword"}}}
+        )
+        bulk(client, ({"title": post.title, "tags": post.tags} for post in stored), index=plain)
+        client.indices.refresh(index=plain)
+        cluster.add(stored)
+        embedded.add(stored)
+        bench.fact(
+            "`warm(items=False)` on lobsters, embedded",
+            f"{seconds(partial(embedded.warm, items=False)):.1f} s",
+        )
+        bench.settle(namespace)
+        calls = {
+            "`more_like_this` and a vote": partial(more_like_this, client, plain),
+            "`star`, Elasticsearch": partial(suggest, cluster, "star"),
+            "Default tags, Elasticsearch": partial(suggest, cluster, None),
+            "`star`, embedded": partial(suggest, embedded, "star"),
+            "Default tags, embedded": partial(suggest, embedded, None),
+        }
+        in_turns(dict(list(calls.items())[:3]), warming + stored[-_ASKED:])  # For the server's compiler.
+        taken = in_turns(calls, asked)
+        for name, call in calls.items():
+            bench.latency(f"{name}, lobsters", taken[name], throughput(call, concurrent))
+        baseline, star, default, _, local = map(np.median, taken.values())
+        bench.ratio("`star` on Elasticsearch, to `more_like_this`", star / baseline, most=2)
+        bench.ratio("Default tags on Elasticsearch, to `more_like_this`", default / baseline, most=5)
+        bench.ratio("Default tags, embedded, to the same on Elasticsearch", local / default, most=1)
+        single = taken["Default tags, Elasticsearch"].sum()
+        many = seconds(cluster.suggest_tags_many, batched)
+        bench.ratio(
+            "`suggest_tags_many` on Elasticsearch, to the rate of single calls", single / many, least=1.5
+        )
+        for name, recommender in (("Elasticsearch", cluster), ("embedded", embedded)):
+            ratio = after_an_add(recommender, partial(suggest, recommender, None), posts[-4 * _ASKED :][:400])
+            bench.ratio(f"Default tags right after an `add`, {name}, to a steady call", ratio, most=2)
+
+
+def after_an_add(recommender: Recommender, call, posts: list[Post]) -> float:
+    """The median call that follows an add by its user, over the median call that follows a call."""
+    after, steady = [], []
+    for added, other in zip(posts[::2], posts[1::2], strict=True):
+        recommender.add([replace(added, item=f"{added.item}#again")])
+        after.append(seconds(call, added))
+        steady.append(seconds(call, other))
+    return np.median(after) / np.median(steady)

@@ -1,0 +1,76 @@
+"""F1@5 of the default, trained and untrained, beside STaR and Omikuji, and how true its scores are."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import ship_tags
+from benchmarks.tag_peers import omikuji_f1
+from tagrec_es import Settings
+from tagrec_es.evaluation import metrics, splits
+from tagrec_es.evaluation.results import Answer
+from tagrec_es.evaluation.scratch import scratch_store
+from tagrec_es.evaluation.tags import answer_posts
+from tagrec_es.model import Model
+from tagrec_es.readers import read_posts
+from tagrec_es.tags.learned.method import Learned
+from tagrec_es.tags.star import Star
+
+SETS = ("lobsters", "movielens", "travel", "cardano", "linkblog", "bookmarks")
+BANDS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1)
+
+
+@dataclass(frozen=True)
+class Result:
+    f1: dict[str, float]
+    answers: dict[str, list[Answer]]
+    training_seconds: float
+
+
+def measure(data: Path, name: str, url: str | None, peers: bool) -> Result:
+    split = splits.newest_tagged(read_posts(data / f"{name}.jsonl.gz"))
+    # The untrained figure comes from a ranker that never saw this set.
+    untrained = ship_tags.ranker(data, without=name) if name in ship_tags.SOURCES else Model.shipped("tags")
+    methods = {
+        "`star`": Star,
+        "default, untrained": partial(Learned, model=untrained),
+        "default, trained": None,
+    }
+    answers = {}
+    with scratch_store(split.train, Settings(), url, _quietly) as recommender:
+        started = time.perf_counter()
+        report = recommender.train()
+        taken = time.perf_counter() - started
+        for protocol in ("frozen", "replay"):
+            found = answer_posts(recommender, split, methods, _quietly, replay=protocol == "replay")
+            answers |= {f"{method}, {protocol}": each for method, each in found.items()}
+    f1 = {"Omikuji, frozen": omikuji_f1(split)} if peers else {}
+    for method, each in answers.items():
+        f1[method] = metrics.challenge_f1((answer.listed, answer.expected) for answer in each)
+    print(name, f1, report, sep="\n", file=sys.stderr, flush=True)
+    return Result(f1, answers, taken)
+
+
+def precision_by_band(answers: Sequence[Answer]) -> list[str]:
+    """For each band of scores: the share of the suggested tags that were right, and how many there were."""
+    scores = np.array([score for answer in answers for score in answer.scores])
+    right = np.array([each for answer in answers for each in _right(answer)])
+    bands = (right[(low < scores) & (scores <= high)] for low, high in pairwise(BANDS))
+    return [f"{band.mean():.2f} ({len(band):,})" if len(band) else "" for band in bands]
+
+
+def _right(answer: Answer) -> list[bool]:
+    given = set(map(metrics.challenge_form, answer.expected))
+    return [metrics.challenge_form(tag) in given for tag in answer.listed]
+
+
+def _quietly(*_: object) -> None:
+    pass

@@ -1,0 +1,53 @@
+"""Copies a site's bookmarks from its SQL database into tagrec_es.
+
+    python examples/copy_from_sql.py site.sqlite http://localhost:9200
+
+Change QUERY to suit your tables, and `sqlite3.connect` to your own DB-API driver. It streams, so the size
+of the table does not matter. Running it again is safe: unchanged posts are left as they are. It does not
+see deletions, so call `remove` and `forget` from the code that deletes.
+"""
+
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime
+from itertools import groupby
+
+from tagrec_es import Post, Recommender
+
+# One row a tag, with the rows of a bookmark together. A LEFT JOIN keeps the untagged bookmarks.
+QUERY = """
+    SELECT b.user_id, b.url, b.title, b.notes, b.created_at, b.is_private, t.name
+    FROM bookmarks b
+    LEFT JOIN bookmark_tags t ON t.bookmark_id = b.id
+    ORDER BY b.id
+"""
+
+
+def posts(connection: sqlite3.Connection) -> Iterator[Post]:
+    cursor = connection.cursor()
+    cursor.execute(QUERY)
+    for (user_id, url, title, notes, created_at, is_private), rows in groupby(cursor, lambda row: row[:-1]):
+        yield Post(
+            user=str(user_id),  # An id outlives a change of name.
+            item=url,
+            tags=[row[-1] for row in rows if row[-1]],
+            title=title or "",
+            text=notes or "",
+            time=datetime.fromisoformat(created_at) if created_at else None,
+            private=bool(is_private),
+        )
+
+
+def main(database: str, store: str) -> None:
+    connection = sqlite3.connect(f"file:{database}?mode=ro", uri=True)
+    with closing(connection), Recommender(store) as recommender:
+        result = recommender.add(posts(connection))
+    print(f"{result.added} added, {result.replaced} replaced, {result.unchanged} unchanged")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])

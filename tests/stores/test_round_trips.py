@@ -1,0 +1,37 @@
+"""What a suggestion costs a cluster, counted on a real client that passes every request on."""
+
+import elastic_transport
+import elasticsearch
+
+from tagrec_es import Post, Recommender
+from tests.servers import Api
+from tests.stores import site
+
+
+def test_a_suggestion_takes_at_most_three_round_trips_and_fetches_a_bounded_number_of_posts(
+    elasticsearch_url, namespace, request
+):
+    fetched = []
+
+    class Counting(elastic_transport.Transport):
+        def perform_request(self, *arguments, **options):
+            reply = super().perform_request(*arguments, **options)
+            fetched.append(sum(len(each["hits"]["hits"]) for each in reply.body.get("responses", ())))
+            return reply
+
+    def cost(call, *arguments, **asked):
+        fetched.clear()
+        assert call(*arguments, **asked)
+        return len(fetched), sum(fetched)
+
+    request.addfinalizer(lambda: Api(elasticsearch_url).delete_indices(namespace))
+    with (
+        elasticsearch.Elasticsearch(elasticsearch_url, transport_class=Counting) as client,
+        Recommender(client, namespace=namespace) as rec,
+    ):
+        rec.add(site.posts(3_000))
+        asked = {"user": "user-1", "item": site.post(7).item, "title": "wind and bread"}
+        trips, posts = cost(rec.suggest_tags, tags=["sailing"], min_users=2, **asked)
+        assert (trips, posts < 600) == (3, True)
+        assert cost(rec.suggest_tags, method="star", **asked)[0] <= 2
+        assert cost(rec.suggest_tags_many, [Post(f"user-{n}", "x", title="roses") for n in range(8)])[0] <= 3
