@@ -9,6 +9,7 @@ from pathlib import Path
 
 import omikuji
 from sklearn.feature_extraction.text import TfidfVectorizer
+from wurlitzer import pipes
 
 from tagrec_es import Post
 from tagrec_es.analysis import Analysis, Analyzer, words
@@ -58,7 +59,8 @@ def _fit_and_rank(train: Sequence[Post], test: Sequence[Post], cost: float, titl
     # The settings of Bonsai, as Annif recommends.
     settings = omikuji.Model.default_hyper_param()
     settings.cluster_balanced, settings.cluster_k, settings.max_depth, settings.linear_c = False, 100, 3, cost
-    with tempfile.TemporaryDirectory() as folder:
+    # Its native code would draw progress bars among the tables.
+    with tempfile.TemporaryDirectory() as folder, pipes():
         path = Path(folder, "train.txt")
         path.write_text("\n".join(lines) + "\n")
         model = omikuji.Model.train_on_data(str(path), settings)

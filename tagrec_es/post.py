@@ -22,12 +22,12 @@ class Post:
 
     user: str
     item: str
-    tags: tuple[str, ...]
-    title: str
-    text: str
-    time: datetime | None
-    private: bool
-    private_tags: tuple[str, ...]
+    tags: tuple[str, ...] = ()
+    title: str = ""
+    text: str = ""
+    time: datetime | None = None
+    private: bool = False
+    private_tags: tuple[str, ...] = ()
 
     def __init__(
         self,

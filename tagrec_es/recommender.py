@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import TypeVar, Unpack
 
 from tagrec_es import checks, tags
@@ -28,6 +31,7 @@ from tagrec_es.tags.method import TagMethodType, TagQuery
 from tagrec_es.tags.service import suggest
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 _SUGGESTION_BATCH = 32
 
@@ -120,7 +124,7 @@ class Recommender(Handle):
             _seconds(now),
             checks.strings("tags", tags, checks.MAX_TAG)[: checks.MAX_TAGS],
         )
-        return self._suggest([asked], limit, method, options)[0]
+        return self._suggester(limit, method, options)([asked])[0]
 
     def suggest_tags_many(
         self,
@@ -131,7 +135,11 @@ class Recommender(Handle):
         **options: Unpack[TagOptions],
     ) -> list[list[TagSuggestion]]:
         """One list for each post, in order. A post's time is its `now`, and its tags are those chosen."""
-        return self._suggest(map(_asked, checks.iterable("posts", posts)), limit, method, options)
+        asked = map(_asked, checks.iterable("posts", posts))
+        batches = iter(lambda: list(islice(asked, _SUGGESTION_BATCH)), [])
+        answer = self._suggester(limit, method, options)
+        answers = _overlapped(answer, batches) if self._store.remote else map(answer, batches)
+        return list(chain.from_iterable(answers))
 
     def recommend_items(
         self,
@@ -181,22 +189,29 @@ class Recommender(Handle):
             [],
         )
 
-    def _suggest(
-        self, posts: Iterable[_Asked], limit: int, method: str | TagMethodType | None, options: TagOptions
-    ) -> list[list[TagSuggestion]]:
+    def _suggester(
+        self, limit: int, method: str | TagMethodType | None, options: TagOptions
+    ) -> Callable[[list[_Asked]], list[list[TagSuggestion]]]:
         chosen, filters = _method(method, tags.METHODS), TagFilters.of(options)
         limit = checks.count("limit", limit)
 
-        def answer(state: State) -> list[list[TagSuggestion]]:
+        def answer(batch: list[_Asked], state: State) -> list[list[TagSuggestion]]:
             shared = filters, state.settings, state.analyzer
             queries = (TagQuery(*post[:5], frozenset(map(filters.key, post[5])), *shared) for post in batch)
             return suggest(state.store, list(map(chosen or state.default_tags, queries)), limit)
 
-        answers: list[list[TagSuggestion]] = []
-        posts = iter(posts)
-        while batch := list(islice(posts, _SUGGESTION_BATCH)):
-            answers += self._run(answer, [[] for _ in batch])
-        return answers
+        return lambda batch: self._run(partial(answer, batch), [[] for _ in batch])
+
+
+def _overlapped(call: Callable[[T], R], inputs: Iterable[T]) -> Iterator[R]:
+    """`map` on two threads, so that Python ranks one batch while the cluster searches for the next."""
+    running: deque[Future[R]] = deque()
+    with ThreadPoolExecutor(2) as pool:
+        for each in inputs:
+            running.append(pool.submit(call, each))
+            if len(running) == 2:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
 
 
 def _user(user: object) -> str:

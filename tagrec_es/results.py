@@ -112,6 +112,8 @@ class RankerReport:
     """The current ranker's figure on the held-back examples."""
     after: float | None = None
     """The new one's."""
+    lacking: str = "public posts"
+    """What there was too little of, if so."""
 
     @property
     def kept(self) -> bool:
@@ -120,7 +122,7 @@ class RankerReport:
 
     def __str__(self) -> str:
         if self.before is None or self.after is None:
-            return "too few public posts to learn from, so the current ranker stays"
+            return f"too few {self.lacking} to learn from, so the current ranker stays"
         verdict = "the new ranker is now in use" if self.kept else "the current ranker stays"
         return (
             f"{self.metric} on {self.held_back:,} held-back examples is {self.after:.3f} for the new ranker "

@@ -35,7 +35,7 @@ def run(bench: Bench) -> None:
         Recommender(bench.url, namespace=namespace) as cluster,
         Recommender(bench.scratch / "movielens.db") as embedded,
     ):
-        als = AlternatingLeastSquares(factors=128, alpha=10, regularization=50, random_state=0)
+        als = AlternatingLeastSquares(factors=128, alpha=10, regularization=50, num_threads=1, random_state=0)
         als.fit(matrix, show_progress=False)
         for recommender in (cluster, embedded):
             recommender.add(stored)

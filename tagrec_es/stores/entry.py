@@ -116,7 +116,7 @@ class _StoredPost(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 _to_json = msgspec.json.Encoder().encode
-_from_json = msgspec.json.Decoder(_StoredPost).decode
+_from_json = msgspec.json.Decoder(Post).decode
 
 
 def encode_post(post: Post) -> bytes:
@@ -126,4 +126,5 @@ def encode_post(post: Post) -> bytes:
 
 
 def decode_post(stored: bytes | msgspec.Raw) -> Post:
-    return Post(*msgspec.structs.astuple(_from_json(stored)))
+    """It was checked when it was stored, and is not checked again."""
+    return _from_json(stored)

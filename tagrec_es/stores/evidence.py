@@ -76,8 +76,8 @@ class Lookup:
     """The best hits among public posts."""
     personal: int = 0
     """The best hits among the user's posts, scored by the user's own word statistics."""
-    personal_terms: Mapping[str, float] | None = None
-    """Another query for `personal`."""
+    pooled: int = 0
+    """Search for this many of the weightiest terms, in both indices by the idf of all that the user sees."""
     history: int = 0
     """The user's newest posts."""
     item: int | None = None
@@ -96,10 +96,8 @@ class Lookup:
     prefix: str = ""
     popular: int = 0
     """How many of the commonest tags whose keys start with `prefix`."""
-
-    @property
-    def own_terms(self) -> Mapping[str, float]:
-        return self.terms if self.personal_terms is None else self.personal_terms
+    popular_as_last_resort: bool = False
+    """Count those, which is dear, only if no post holds a term of the pooled query."""
 
 
 @dataclass(slots=True)
@@ -119,6 +117,10 @@ class Evidence:
     """The commonest public tags' keys, with their numbers of posts."""
     own_popular: Mapping[str, int] = field(default_factory=dict)
     """The same for the user's tags."""
+    visible: Frequencies = field(default_factory=Frequencies)
+    """For a pooled query: the statistics of all that the user sees."""
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """For a pooled query: the terms that were searched for, each with its weight times its idf."""
 
     # `Store.describe` fills these for the tags that it is asked about.
     own_usage: Usage = field(default_factory=dict)

@@ -12,7 +12,7 @@ from tagrec_es.errors import ReindexingError, StoreError, StoreFormatError, Stor
 from tagrec_es.post import Post
 from tagrec_es.results import Progress, Status
 from tagrec_es.stores.entry import Card
-from tagrec_es.stores.evidence import Evidence, Frequencies, Lookup, Question
+from tagrec_es.stores.evidence import Evidence, Lookup, Question
 
 FORMAT = 1
 """The storage format that this release writes."""
@@ -81,6 +81,10 @@ class Store(Protocol):
     def retries(self) -> int:
         """How often a writer should try again to `open` it."""
 
+    @property
+    def remote(self) -> bool:
+        """Whether a caller mostly waits for it, so that a second thread gets more done."""
+
     def open(self, *, ask: bool = False) -> Catalog | None:
         """The catalog, or None if the namespace does not exist. It creates nothing.
 
@@ -126,11 +130,6 @@ class Store(Protocol):
 
     def fetch(self, ids: Collection[int]) -> dict[int, Post]:
         """Those of the posts that exist, private ones too."""
-
-    def frequencies(
-        self, queries: Sequence[tuple[str | None, Collection[str]]]
-    ) -> list[tuple[Frequencies, Frequencies]]:
-        """For each user and terms: the statistics of the community's index, and of the user's."""
 
     def gather(self, lookups: Sequence[Lookup], /) -> list[Evidence]: ...
 

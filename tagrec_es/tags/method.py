@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from tagrec_es.analysis import Analyzer
 from tagrec_es.results import Reason
 from tagrec_es.settings import Settings
-from tagrec_es.stores.evidence import Evidence, Frequencies, Lookup
+from tagrec_es.stores.evidence import Evidence, Lookup
 from tagrec_es.tags.filters import TagFilters
 from tagrec_es.tags.glossary import Glossary
 
@@ -39,13 +39,6 @@ class TagMethod(ABC):
 
     def __init__(self, query: TagQuery) -> None:
         self.query = query
-
-    def words(self) -> Collection[str]:
-        """Terms whose frequencies `weigh` should get. Naming any costs a round trip."""
-        return ()
-
-    def weigh(self, community: Frequencies, own: Frequencies) -> None:  # noqa: B027
-        """Takes note of those frequencies."""
 
     @abstractmethod
     def lookup(self) -> Lookup:

@@ -21,10 +21,6 @@ def suggest(store: Store, methods: Sequence[TagMethod], limit: int) -> list[list
 
 def prepare(store: Store, methods: Sequence[TagMethod], limit: int) -> list[Draft]:
     """Everything that needs the store."""
-    if weighing := [(method, terms) for method in methods if (terms := method.words())]:
-        answers = store.frequencies([(method.query.user, terms) for method, terms in weighing])
-        for (method, _), frequencies in zip(weighing, answers, strict=True):
-            method.weigh(*frequencies)
     found = store.gather([method.lookup() for method in methods])
     drafts = [Draft(method, evidence, limit) for method, evidence in zip(methods, found, strict=True)]
     store.describe([draft.question for draft in drafts])

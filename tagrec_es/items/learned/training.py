@@ -26,6 +26,7 @@ from tagrec_es.settings import Settings
 from tagrec_es.stores.entry import Card, entry_of
 
 _METRIC = f"nDCG@{metrics.ITEMS}"
+_LACKING = "public posts of items that several people saved"
 _STAGE = "Fitting the item ranker"
 _CUTS: dict[Callable[[Iterable[Post]], splits.Split], float] = {
     splits.newest_of_each_user: 1,
@@ -74,7 +75,7 @@ def fit(posts: Sequence[Post], current: Ranker, settings: Settings, progress: Pr
         advance()
     tested = sum(map(len, held_back))
     if tested < _LEAST_HELD_BACK:
-        return Fit(None, RankerReport(_METRIC, 0, tested))
+        return Fit(None, RankerReport(_METRIC, 0, tested, lacking=_LACKING))
 
     answers = {post for exam in exams for post in exam.test}
     lessons: list[tuple[Example, float]] = []
@@ -88,7 +89,7 @@ def fit(posts: Sequence[Post], current: Ranker, settings: Settings, progress: Pr
                 earlier, room = split.train, room - len(examples)
             advance()
     if len(lessons) < _LEAST_EXAMPLES:
-        return Fit(None, RankerReport(_METRIC, len(lessons), tested))
+        return Fit(None, RankerReport(_METRIC, len(lessons), tested, lacking=_LACKING))
 
     model = _lambdarank(lessons)
     before, after = (fmean(_ndcg(ranker, each) for each in held_back if each) for ranker in (current, model))

@@ -18,6 +18,7 @@ from tagrec_es.stores.evidence import Usage, count_uses
 PRIVATE = "private"
 UNTAGGED = "untagged"
 NO_PUBLIC_TAGS = "no-public-tags"
+NO_PUBLIC_WORDS = "no-public-words"
 TOMBSTONE = "tombstone"
 ASSET = "asset"
 
@@ -71,13 +72,21 @@ def post_document(post: Post, entry: Entry) -> Document:
         if terms:
             source["community"] = terms
         source |= {"shared": card, "tags": shared.tags, "forms": forms, "labels": labels}
-    if not (shared and shared.tags):
-        source["flags"] = [NO_PUBLIC_TAGS, *[PRIVATE] * post.private, *[UNTAGGED] * (not own.tags)]
+    if not (shared and shared.tags and terms):
+        flags = {
+            PRIVATE: post.private,
+            UNTAGGED: not own.tags,
+            NO_PUBLIC_TAGS: not (shared and shared.tags),
+            NO_PUBLIC_WORDS: not (shared and terms),
+        }
+        source["flags"] = [flag for flag, holds in flags.items() if holds]
     return Document(entry.id, checksum, _json(source))
 
 
 def tombstone(post_id: str) -> Document:
-    return Document(post_id, None, _json({"number": id_number(post_id), "flags": TOMBSTONE}))
+    return Document(
+        post_id, None, _json({"number": id_number(post_id), "flags": [TOMBSTONE, NO_PUBLIC_WORDS]})
+    )
 
 
 def asset_id(name: str) -> str:
@@ -85,8 +94,9 @@ def asset_id(name: str) -> str:
 
 
 def asset_document(name: str, value: str) -> Document:
-    source = {"asset": name, "flags": ASSET, "value": value, "checksum": _checksum(value.encode())}
-    return Document(asset_id(name), source["checksum"], _json(source))
+    checksum = _checksum(value.encode())
+    source = {"asset": name, "flags": [ASSET, NO_PUBLIC_WORDS], "value": value, "checksum": checksum}
+    return Document(asset_id(name), checksum, _json(source))
 
 
 def personal_prefix(owner: str) -> str:

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tagrec_es.stores.cluster.transport import Json
+from tagrec_es.stores.evidence import MAX_FETCH
 
 MAX_BUCKETS = 10_000
+NEWEST = [{"time": "desc"}, "number"]
 
 
 def term(field: str, value: object) -> Json:
@@ -25,6 +27,11 @@ def where(*required: Json, without: Iterable[Json] = ()) -> Json:
 def values(*fields: str) -> Json:
     """Fetches from doc values alone, which is much quicker than from `_source`."""
     return {"stored_fields": "_none_", "docvalue_fields": fields}
+
+
+def top(query: Json, sort: object, size: int, *fields: str) -> Json:
+    search = {"query": query, "sort": sort, "size": min(size, MAX_FETCH), "track_total_hits": False}
+    return search | values(*fields)
 
 
 def aggregate(query: Json, aggregations: Json) -> Json:

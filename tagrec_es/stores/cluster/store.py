@@ -13,21 +13,22 @@ from tagrec_es.settings import Settings
 from tagrec_es.stores.cluster import documents, lookups
 from tagrec_es.stores.cluster.documents import POST
 from tagrec_es.stores.cluster.feed import ClusterFeed
-from tagrec_es.stores.cluster.frequencies import read_frequencies
 from tagrec_es.stores.cluster.index import Index, hits
 from tagrec_es.stores.cluster.lexicon import Lexicon
 from tagrec_es.stores.cluster.namespace import Namespace
-from tagrec_es.stores.cluster.queries import exists, term, values, where
+from tagrec_es.stores.cluster.queries import NEWEST, exists, term, values, where
 from tagrec_es.stores.cluster.rebuild import Rebuild
 from tagrec_es.stores.cluster.status import read_status
 from tagrec_es.stores.cluster.transport import Json, Transport
 from tagrec_es.stores.cluster.writes import Writes
 from tagrec_es.stores.entry import Card
-from tagrec_es.stores.evidence import MAX_FETCH, Evidence, Frequencies, Lookup, Question
+from tagrec_es.stores.evidence import MAX_FETCH, Evidence, Lookup, Question
 from tagrec_es.stores.protocol import Catalog, Outcome, StoreMovedError
 
 
 class ClusterStore:
+    remote = True
+
     def __init__(self, transport: Transport, namespace: str, settings: Settings) -> None:
         self._transport = transport
         self._namespace = Namespace(transport, namespace, settings)
@@ -89,7 +90,7 @@ class ClusterStore:
         raise StoreMovedError(f"{self.location} was deleted")
 
     def newest_public(self, limit: int) -> list[Post]:
-        search: Json = {"query": exists("shared"), "sort": lookups.NEWEST, "track_total_hits": False} | POST
+        search: Json = {"query": exists("shared"), "sort": NEWEST, "track_total_hits": False} | POST
         posts: list[Post] = []
         while page := hits(self._index.search([search | {"size": min(limit - len(posts), 5_000)}])[0]):
             posts += map(documents.post_of, page)
@@ -110,26 +111,9 @@ class ClusterStore:
         replies = self._index.search(searches)
         return {hit["sort"][0]: documents.post_of(hit) for reply in replies for hit in hits(reply)}
 
-    def frequencies(
-        self, queries: Sequence[tuple[str | None, Collection[str]]]
-    ) -> list[tuple[Frequencies, Frequencies]]:
-        return read_frequencies(self._index, queries)
-
     def gather(self, wanted: Sequence[Lookup]) -> list[Evidence]:
         index, lexicon = self._current
-        known = [{form for form in lookup.phrases if lexicon.knows(form)} for lookup in wanted]
-        plans = [
-            dict(lookups.searches_for(lookup, [form for form in lookup.phrases if form not in forms]))
-            for lookup, forms in zip(wanted, known, strict=True)
-        ]
-        replies = iter(index.search([search for plan in plans for search in plan.values()]))
-        answers = []
-        for lookup, plan, forms in zip(wanted, plans, known, strict=True):
-            named = {name: next(replies) for name in plan}
-            evidence = lookups.evidence_from(lookup, named, self._transport.score_scale)
-            evidence.mentioned = forms.union(evidence.mentioned)
-            answers.append(evidence)
-        return answers
+        return lookups.gather(index, wanted, lexicon.knows)
 
     def describe(self, questions: Sequence[Question]) -> None:
         self._current[1].describe(questions)

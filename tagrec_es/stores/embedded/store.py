@@ -12,7 +12,7 @@ import msgspec
 
 from tagrec_es.analysis import Analysis, Analyzer
 from tagrec_es.errors import StoreError
-from tagrec_es.identity import digest, id_number, number
+from tagrec_es.identity import digest, id_number
 from tagrec_es.post import Post
 from tagrec_es.results import Progress, Status
 from tagrec_es.settings import Settings
@@ -21,7 +21,7 @@ from tagrec_es.stores.embedded.log import PAGE, EmbeddedFeed, Log, confirm, rows
 from tagrec_es.stores.embedded.rebuild import draft_of, rebuild
 from tagrec_es.stores.embedded.tag_index import TagIndex
 from tagrec_es.stores.entry import Card, decode_post, encode_post, entries_of
-from tagrec_es.stores.evidence import Evidence, Frequencies, Lookup, Question, newest
+from tagrec_es.stores.evidence import Evidence, Lookup, Question, newest
 from tagrec_es.stores.protocol import (
     FORMAT,
     UNFINISHED_REINDEX,
@@ -36,6 +36,7 @@ class EmbeddedStore:
     """The file is the truth. The index in memory catches up with it before each lookup."""
 
     retries = 0  # SQLite does its own waiting.
+    remote = False
 
     def __init__(self, path: str, namespace: str, settings: Settings) -> None:
         self._database = Database(path, settings.timeout)
@@ -160,17 +161,6 @@ class EmbeddedStore:
 
     def fetch(self, ids: Collection[int]) -> dict[int, Post]:
         return {id_: decode_post(post) for id_, _, post in self._stored(ids)}
-
-    def frequencies(
-        self, queries: Sequence[tuple[str | None, Collection[str]]]
-    ) -> list[tuple[Frequencies, Frequencies]]:
-        with self._database.lock:
-            self.warm()
-            count = self._index.text.frequencies
-            return [
-                (count(terms, None), Frequencies() if user is None else count(terms, number(user)))
-                for user, terms in queries
-            ]
 
     def gather(self, lookups: Sequence[Lookup]) -> list[Evidence]:
         with self._database.lock:

@@ -14,6 +14,7 @@ from tagrec_es.stores.embedded.shelf import Shelf
 from tagrec_es.stores.embedded.text_index import TextIndex
 from tagrec_es.stores.entry import Card, Entry
 from tagrec_es.stores.evidence import Evidence, Hit, Lookup, Question, best_hits, newest
+from tagrec_es.stores.weights import pooled
 
 _OWN_TAGS, _PUBLIC_TAGS = 1, 2
 _NOBODY = -1
@@ -21,7 +22,7 @@ _NOBODY = -1
 
 class TagIndex:
     def __init__(self) -> None:
-        self.text = TextIndex()
+        self._text = TextIndex()
         self._entries: list[Entry | None] = []  # By row, as are the next two.
         self._tagged = array("b")
         self._users = array("q")
@@ -51,18 +52,22 @@ class TagIndex:
                 cards += islice(shelved(own, key), limit)
             return newest(cards, limit)
 
+        theirs = mine = lookup.terms
+        if lookup.pooled:
+            counts = (self._text.frequencies(lookup.terms, scope) for scope in (None, user))
+            evidence.visible, evidence.weights, theirs, mine = pooled(lookup.terms, lookup.pooled, *counts)
         if lookup.community:
             without = user if lookup.others_only else _NOBODY
-            evidence.community = self._hits(lookup.terms, None, lookup.community, without)
+            evidence.community = self._hits(theirs, None, lookup.community, without)
         if lookup.personal and user in self._rows_of:
-            evidence.personal = self._hits(lookup.own_terms, user, lookup.personal, _NOBODY)
+            evidence.personal = self._hits(mine, user, lookup.personal, _NOBODY)
         evidence.history = list(islice(own.newest(), lookup.history))
         if lookup.item is not None:
             evidence.same_item = list(islice(public.of_item(lookup.item), lookup.same_item))
         evidence.same_host = seen(Shelf.of_host, [lookup.host], lookup.same_host)
         evidence.same_tags = seen(Shelf.of_tag, lookup.tags, lookup.same_tags)
         evidence.mentioned = [form for form in lookup.phrases if form in public.usage or form in own.usage]
-        if lookup.popular:
+        if lookup.popular and not (lookup.popular_as_last_resort and evidence.weights):
             evidence.popular = public.commonest(lookup.prefix, lookup.popular)
             evidence.own_popular = own.commonest(lookup.prefix, lookup.popular)
         return evidence
@@ -82,7 +87,7 @@ class TagIndex:
 
     def _add(self, entry: Entry) -> int:
         user, shared = entry.own.user, entry.shared
-        row = self.text.add(entry.terms.split(), user, shared is not None)
+        row = self._text.add(entry.terms.split(), user, shared is not None)
         self._entries.append(entry)
         self._users.append(user)
         self._tagged.append(_OWN_TAGS * bool(entry.own.tags) | _PUBLIC_TAGS * bool(shared and shared.tags))
@@ -94,7 +99,7 @@ class TagIndex:
 
     def _remove(self, row: int) -> None:
         entry, user = self._entry(row), self._users[row]
-        self.text.remove(row, entry.terms.split())
+        self._text.remove(row, entry.terms.split())
         self._entries[row], self._users[row] = None, 0
         self._public.remove(entry)
         self._rows_of[user].remove(row)
@@ -116,7 +121,7 @@ class TagIndex:
         return user, self._shelves.get(user) or Shelf()
 
     def _hits(self, query: Mapping[str, float], scope: int | None, limit: int, without: int) -> list[Hit]:
-        rows, scores = self.text.search(query, scope)
+        rows, scores = self._text.search(query, scope)
         tagged = np.frombuffer(self._tagged, np.int8)[rows] & (_PUBLIC_TAGS if scope is None else _OWN_TAGS)
         kept = np.flatnonzero((tagged > 0) & (np.frombuffer(self._users, np.int64)[rows] != without))
         kept = kept[ranking.shortlist(scores[kept], limit)]

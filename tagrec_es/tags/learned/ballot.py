@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from tagrec_es import bm25
 from tagrec_es.identity import number
 from tagrec_es.stores.evidence import Evidence, Hit
-from tagrec_es.tags.learned.reading import Weights
 from tagrec_es.tags.learned.votes import Floats, Votes
 from tagrec_es.tags.method import TagQuery
 
@@ -25,10 +25,12 @@ _PROMISING = "near_sharp own_square history_bll history_recent item_share host_s
 class Ballot:
     """`near` are the best hits of both indices together, and `own` those of the personal one."""
 
-    def __init__(self, query: TagQuery, evidence: Evidence, weights: Weights) -> None:
+    def __init__(self, query: TagQuery, evidence: Evidence) -> None:
         self._now = query.now
         self._user = -1 if query.user is None else number(query.user)
-        self._ideal = weights.ideal or 1
+        self._ideal = sum(evidence.weights.values()) / (1 + bm25.K1) or 1
+        """The score of a post of mean length that holds each term once."""
+        self.visible = evidence.visible
         self.numbers = {tag: at for at, tag in enumerate(sorted(query.chosen))}
         """Each tag's place in the features. The last place is for a tag on none of the posts."""
         self._chosen = len(self.numbers)
@@ -44,7 +46,7 @@ class Ballot:
         self.features: dict[str, Floats | float] = {}
         self.features.update(self._of_hits("near", self.near, self._near_scores))
         self.features.update(self._of_hits("own", self.own, self._own_scores))
-        self.features.update(self._of_terms(weights.terms))
+        self.features.update(self._of_terms(evidence.weights))
         self.features.update(self._of_history())
         self.features.update(self._of_shelves())
         shares = np.array([self.features[name] for name in _PROMISING.split()])

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagrec_es.analysis import words
-from tagrec_es.stores.evidence import Uses
+from tagrec_es.stores.evidence import Frequencies, Uses
 from tagrec_es.tags.glossary import UNUSED, Glossary
 from tagrec_es.tags.learned.ballot import Ballot, Features
 from tagrec_es.tags.learned.reading import Reading
@@ -35,8 +35,8 @@ def table(
     posts, mentions = np.maximum(own, public)
     columns.update(
         chain(
-            _of_usage(posts, mentions, own[0], np.asarray(columns["near_count"]), len(ballot.near), reading),
-            _of_mentions(tags, forms, mentions, reading),
+            _of_usage(posts, mentions, own[0], np.asarray(columns["near_count"]), ballot),
+            _of_mentions(tags, forms, mentions, reading, ballot.visible),
             _of_parts(tags, reading),
         )
     )
@@ -51,10 +51,8 @@ def _usage(tags: Sequence[str], usage: Mapping[str, Uses]) -> Floats:
     return np.array([[each.posts for each in uses], [each.mentions for each in uses]], np.float64)
 
 
-def _of_usage(
-    posts: Floats, mentions: Floats, own: Floats, near: Floats, hits: int, reading: Reading
-) -> Features:
-    smoothed, everything = posts + 1, reading.visible.posts + 1
+def _of_usage(posts: Floats, mentions: Floats, own: Floats, near: Floats, ballot: Ballot) -> Features:
+    smoothed, everything = posts + 1, ballot.visible.posts + 1
     yield "tag_posts", posts
     yield "tag_share", posts / everything
     yield "tag_own_posts", own
@@ -62,11 +60,11 @@ def _of_usage(
     yield "tag_literal", (mentions + 0.3) / smoothed
     yield "site_literal", float((mentions / smoothed).sum()) / len(posts)
     yield "near_of_tag", near / smoothed
-    yield "near_lift", near * (everything / (hits + 1)) / (posts + 3)
+    yield "near_lift", near * (everything / (len(ballot.near) + 1)) / (posts + 3)
 
 
 def _of_mentions(
-    tags: Sequence[str], forms: Mapping[str, str], mentions: Floats, reading: Reading
+    tags: Sequence[str], forms: Mapping[str, str], mentions: Floats, reading: Reading, visible: Frequencies
 ) -> Features:
     named = np.zeros((len(_MENTION), len(tags)))
     for at, tag in enumerate(tags):
@@ -76,7 +74,7 @@ def _of_mentions(
                 *(1 / (1 + place[0] / 10) if place else 0 for place in places),
                 next(place[1] for place in places if place),
                 reading.counts.get(form, 0),
-                reading.visible.terms.get(form, -1),
+                visible.terms.get(form, -1),
                 any(form != other and form[:-1] in other for other in forms.values()),
             )
     yield from zip(_MENTION, named, strict=True)

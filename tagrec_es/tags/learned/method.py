@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 from tagrec_es.identity import item_number
 from tagrec_es.model import Model
 from tagrec_es.results import Reason
-from tagrec_es.stores.evidence import Evidence, Frequencies, Lookup
+from tagrec_es.stores.evidence import Evidence, Lookup
 from tagrec_es.tags.aliases import with_aliases
 from tagrec_es.tags.glossary import UNUSED, Glossary
 from tagrec_es.tags.learned.ballot import NEIGHBOURS, Ballot
 from tagrec_es.tags.learned.features import table
 from tagrec_es.tags.learned.length import best_length
-from tagrec_es.tags.learned.reading import Reading, Weights
+from tagrec_es.tags.learned.reading import Reading
 from tagrec_es.tags.method import TagMethod, TagQuery, counted
 
+_QUERY_TERMS = 25
 _CANDIDATES = 36
 _POPULAR = 30
 _ALLOWED = 200
@@ -31,23 +32,16 @@ class Learned(TagMethod):
         super().__init__(query)
         self._model = model
         self._reading = Reading(query)
-        self._weights = Weights({}, {}, {}, 0)
-
-    def words(self) -> Collection[str]:
-        return self._reading.terms
-
-    def weigh(self, community: Frequencies, own: Frequencies) -> None:
-        self._weights = self._reading.weigh(community, own)
 
     def lookup(self) -> Lookup:
-        query, weights = self.query, self._weights
+        query = self.query
         return Lookup(
             query.user,
-            weights.community,
+            self._reading.query,
+            pooled=_QUERY_TERMS,
             community=NEIGHBOURS,
             others_only=True,
             personal=40,
-            personal_terms=weights.personal,
             history=120,
             item=None if query.item is None else item_number(query.item),
             same_item=100,
@@ -57,13 +51,13 @@ class Learned(TagMethod):
             same_tags=50,
             phrases=self._reading.phrases,
             prefix=query.filters.prefix,
-            # Counting the commonest tags is dear, and they add nothing where there are hits.
-            popular=_POPULAR if query.filters.prefix or not weights.ideal else 0,
+            popular=_POPULAR,
+            popular_as_last_resort=not query.filters.prefix,
         )
 
     def candidates(self, evidence: Evidence) -> Collection[str]:
         filters = self.query.filters
-        self._ballot = ballot = Ballot(self.query, evidence, self._weights)
+        self._ballot = ballot = Ballot(self.query, evidence)
         tags = list(ballot.numbers)
         ordered = [tags[at] for at in np.argsort(-ballot.promise[:-1], kind="stable").tolist()]
         ordered = [tag for tag in ordered if tag not in self.query.chosen]
