@@ -138,17 +138,18 @@ def _gain(answers: Mapping[str, Sequence[Answer]], measures: Measures) -> Estima
 
 def _star(recommender: Recommender, split: Split, progress: Progress) -> Answerer:
     """The hits do not depend on α, β or γ, so they are fetched once and only ranked again."""
-    seen: list[tuple[TagQuery, Evidence]] = []
+    seen: dict[tuple[str | None, str | None], tuple[TagQuery, Evidence]] = {}
 
     class Watched(Star):
         def score(self, evidence: Evidence, glossary: Glossary) -> Mapping[str, float]:
-            seen.append((self.query, evidence))
+            seen[self.query.user, self.query.item] = self.query, evidence
             return {}
 
     blanks = tags.answer_posts(recommender, split, {"star": Watched}, progress)["star"]
 
     def answer(settings: Settings) -> list[Answer]:
-        drafts = (Draft(Star(replace(query, settings=settings)), hits, metrics.TAGS) for query, hits in seen)
+        asked = (seen[post.user, post.item] for post in split.test)
+        drafts = (Draft(Star(replace(query, settings=settings)), hits, metrics.TAGS) for query, hits in asked)
         return [
             Answer(blank.user, blank.history, blank.expected, *tags.listed(draft.finish()))
             for blank, draft in zip(blanks, drafts, strict=True)
