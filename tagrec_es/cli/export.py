@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gzip
 import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -34,7 +36,7 @@ _SUFFIXES = {".html": "html", ".htm": "html", ".csv": "csv"}
     "-o",
     "--output",
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
-    help="Write to this file, readable by you alone, in place of standard output.",
+    help="Write to this file, readable by you alone, in place of standard output. A .gz is packed.",
 )
 @store_options
 def export(target: Target, user: str | None, form: str | None, as_json: bool, output: Path | None) -> None:
@@ -47,7 +49,8 @@ def export(target: Target, user: str | None, form: str | None, as_json: bool, ou
 
     if as_json and form not in (None, "jsonl"):
         raise click.UsageError(f"--json and --format {form} ask for different things")
-    form = form or _SUFFIXES.get(output.suffix.lower() if output and not as_json else "", "jsonl")
+    suffix = Path(output.name.lower().removesuffix(".gz")).suffix if output and not as_json else ""
+    form = form or _SUFFIXES.get(suffix, "jsonl")
     if output and output.exists() and Path(target.store).exists() and output.samefile(target.store):
         raise InputError("--output names the store itself")
     tally: Counter[str] = Counter()
@@ -65,11 +68,14 @@ def export(target: Target, user: str | None, form: str | None, as_json: bool, ou
             _print(pieces)
         else:
             _save(pieces, output)
-    note(f"Exported {tally['posts']:,} post{'s' * (tally['posts'] != 1)}, {tally['private']:,} private.")
+    count = tally["posts"]
+    note(f"Exported {count:,} post{'s' * (count != 1)} as {form}, {tally['private']:,} private.")
     if tally["left out"]:
         note(f"Left out {tally['left out']:,} whose item is not a web link; jsonl and csv keep those.")
     if form == "html" and tally["private tags"]:
         note(f"Marked {tally['private tags']:,} more as private, since the format has no private tags.")
+    if form == "csv" and tally["private tags"]:
+        note(f"{tally['private tags']:,} have tags under private_tags, which other programs will not read.")
 
 
 def _require_one_user(posts: Iterable[Post]) -> None:
@@ -104,12 +110,13 @@ def _save(pieces: Iterable[str], path: Path) -> None:
         with path.open("wb") as stream:
             stream.writelines(map(str.encode, pieces))
         return
-    path = path.resolve()
+    packed, path = path.suffix.lower() == ".gz", path.resolve()
     if not path.parent.is_dir():
         raise InputError(f"the folder {path.parent} does not exist")
     with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
         try:
-            draft.writelines(map(str.encode, pieces))
+            with gzip.GzipFile("", "wb", 6, draft) if packed else nullcontext(draft) as file:
+                file.writelines(map(str.encode, pieces))
             draft.flush()
             os.fsync(draft.fileno())
             draft.close()

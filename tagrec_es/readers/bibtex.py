@@ -17,7 +17,7 @@ from tagrec_es.readers.works import work_item
 
 NAME = "BibTeX"
 
-_BLOCK = re.compile(r"^[ \t]*+@[a-zA-Z]++\s*+[{(]", re.MULTILINE)
+_BLOCK = re.compile(r"^[ \t]*+@[a-zA-Z]++\s*+(?:\{|\((?![^(),=\n]*+\)))", re.MULTILINE)
 _BLOCK_ACROSS_LINES = re.compile(r"^([ \t]*+@[a-zA-Z]++)(\s++)([{(])", re.MULTILINE)
 _COMMENT_LINE = re.compile(r"^[ \t]*+%.*", re.MULTILINE)
 _MARK = re.compile(r'\\.|[{}"#,;]', re.DOTALL)
@@ -94,8 +94,8 @@ def _entry(line: int, fields: Mapping[str, str], options: Options) -> Entry:
 def _link(fields: Mapping[str, str]) -> str:
     """The first web address in `url`, or in `howpublished`, where plain BibTeX styles want it."""
     for name in ("url", "howpublished"):
-        if found := re.search(r"https?://\S+", literal(fields.get(name, "")), re.IGNORECASE):
-            return found[0]
+        if found := re.search(r"(https?://|^www\.)\S+", literal(fields.get(name, "")), re.IGNORECASE):
+            return found[0] if "://" in found[1] else f"https://{found[0]}"
     return ""
 
 
@@ -108,6 +108,8 @@ def _keywords(fields: Mapping[str, str], name: str, options: Options) -> list[st
     words = field.split()
     if fields.keys() & {"interhash", "intrahash"} and (len(tags) == 1 or words == sorted(words)):
         tags = [word.strip(",;") for word in words]
+    elif len(tags) == 1:  # EndNote gives each a line.
+        tags = field.splitlines()
     if len(tags) > 2 * checks.MAX_TAGS:
         raise InputError(f"a post has {len(tags):,} tags; the limit is {checks.MAX_TAGS:,}")
     states = {fields.get(each) for each in _JABREF_FIELDS}

@@ -13,9 +13,10 @@ from itertools import chain, pairwise
 
 from tagrec_es.errors import InputError
 from tagrec_es.readers import limits
-from tagrec_es.readers.columns import dotted, says_private
 from tagrec_es.readers.files import File
 from tagrec_es.readers.markup import unescape
+from tagrec_es.readers.privacy import says_private
+from tagrec_es.readers.producers import dotted
 from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected, Skipped
 from tagrec_es.readers.tag_lists import split_tags
 
@@ -40,6 +41,7 @@ _DESCRIPTION = re.compile(r"<dd\s*+>", re.IGNORECASE)
 _STRUCTURE = re.compile(
     r"</(?:dd|dt|p|body|html)\s*+>|<(?:p|hr|dt)\s*+/?>|\[/?linkding-notes\]|<br\s*+/?>", re.I
 )
+_QUOTED_PHRASE = re.compile(r"\A&quot;([^ &]++ [^&]*+)&quot;\Z")  # Diigo's way with a tag of several words.
 _HIDES_DOTTED_TAGS = re.compile(r"<title>\s*Pinboard|<h1>\s*Shaarli|<!--\s*Shaarli", re.IGNORECASE)
 
 
@@ -107,7 +109,7 @@ def _bookmark(line: int, body: str, options: Options, *, is_last: bool) -> Entry
     return Entry(
         line,
         link,
-        tags=[unescape(tag) for tag in tags.split(",")]
+        tags=[unescape(_QUOTED_PHRASE.sub(r"\1", tag)) for tag in tags.split(",")]
         if separator is None
         else split_tags(unescape(tags), separator),
         title=unescape(title),

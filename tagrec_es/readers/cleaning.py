@@ -16,7 +16,7 @@ _BARE_HOST = re.compile(r"(?:[\w-]++\.)++[a-z]{2,}+(?::\d+)?(?:[/?#]\S*)?", re.I
 _SCHEME = re.compile(r"[a-z][a-z\d+.-]*+:", re.IGNORECASE)
 _UNDECODED = re.compile("[\udc80-\udcff]")
 # What bookmark managers write among the tags for a state, or for having no tags.
-_MARKERS = {"linkding:bookmarks.archived", "linkding:archived", "system:unfiled"}
+_MARKERS = {"linkding:bookmarks.archived", "linkding:archived", "system:unfiled", "no_tag"}
 
 
 def encoding_name(encoding: str) -> str:
@@ -47,9 +47,8 @@ def to_post(entry: Entry, time: datetime | None, options: Options, encoding: str
             return _NOT_WEB
         elif entry.user is None or not item.startswith("/"):  # A site may list its own pages by path.
             raise InputError(f"{item[:60]!r} is not a link")
-    private = entry.private or (entry.user is None and not options.public)
     try:
-        return Post(user, item, tags, title, text, time, private, hidden)
+        return Post(user, item, tags, title, text, time, entry.private, hidden)
     except InputError:
         if any(map(_UNDECODED.search, (user, item, title, text, *tags))):
             raise InputError(undecodable(encoding)) from None

@@ -56,6 +56,7 @@ class File:
     _encoding: str | None
     damage: str | None = None  # Why the packed data ends early, if it does. What comes before is read.
     overlong: set[int] = field(default_factory=set)
+    unread: list[str] = field(default_factory=list)  # A table's columns that hold no field of a post.
 
     @property
     def base_name(self) -> str:

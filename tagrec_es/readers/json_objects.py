@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from json import JSONDecodeError
-from typing import Any
+from typing import Any, NamedTuple
 
 from tagrec_es.errors import InputError
 from tagrec_es.readers import limits
 from tagrec_es.readers.columns import Columns, plain_name
 from tagrec_es.readers.files import File
-from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected, shown
+from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected, Skipped, shown
 from tagrec_es.readers.tag_lists import evident_separator
 
 TOO_DEEP = f"it is nested more than the limit of {limits.MAX_NESTING} levels deep"
@@ -28,6 +28,13 @@ def invalid(error: ValueError) -> str:
         else error
     )
     return f"it is not valid JSON ({cause})"
+
+
+class _Within(NamedTuple):
+    """What the objects around a post say of it."""
+
+    folders: tuple[str, ...] = ()
+    private: bool = False
 
 
 class Objects:
@@ -48,42 +55,42 @@ class Objects:
     def read(self, line: int, value: object) -> Iterator[Record]:
         """The records in one value. A value that holds none is itself a bad record."""
         try:
-            found = list(self._walk(value, (), 1))
+            found = list(self._walk(value, _Within(), 1))
         except InputError as error:
             yield Rejected(self._file.name, line, str(error))
             return
         if not found and not _is_empty_container(value):
-            found = [(value, ())]
-        for number, (each, folders) in enumerate(found, 1):
+            found = [(value, _Within())]
+        for number, (each, within) in enumerate(found, 1):
             try:
-                yield self._entry(line, each, folders)
+                yield self._entry(line, each, within)
             except InputError as error:
                 yield Rejected(self._file.name, line, f"record {number}: " * (len(found) > 1) + str(error))
 
-    def _walk(
-        self, value: object, folders: tuple[str, ...], depth: int
-    ) -> Iterator[tuple[Any, tuple[str, ...]]]:
-        """The objects that stand for posts, each with the browser folders that it lies in."""
+    def _walk(self, value: object, within: _Within, depth: int) -> Iterator[tuple[Any, _Within]]:
+        """The objects that stand for posts."""
         if depth > limits.MAX_NESTING:
             raise InputError(TOO_DEEP)
         if isinstance(value, list):
-            found = [list(self._walk(each, folders, depth + 1)) for each in value]
+            found = [list(self._walk(each, within, depth + 1)) for each in value]
             if any(found):  # Then this is a list of posts, and the members that gave none are bad ones.
                 for each, inner in zip(value, found, strict=True):
-                    yield from inner or ([] if _is_empty_container(each) else [(each, folders)])
+                    yield from inner or ([] if _is_empty_container(each) else [(each, within)])
         elif isinstance(value, dict):
-            if "item" in self._columns(tuple(value)).at and not self._is_envelope(value):
-                yield value, folders
+            columns = self._columns(tuple(value))
+            if "item" in columns.at and not self._is_envelope(value):
+                yield value, within
                 return
             if holder := self._link_holder(value):
                 outer = {key: each for key, each in value.items() if each or key not in value[holder]}
                 outer.pop(holder, None)
-                yield value[holder] | outer, folders
+                yield value[holder] | outer, within
                 return
+            folders, private = within.folders, within.private or columns.hides(list(value.values()))
             if "children" in value and isinstance(name := value.get("title") or value.get("name"), str):
                 folders = (*folders, name)
-            for each in value.values():
-                yield from self._walk(each, folders, depth + 1)
+            for key, each in value.items():
+                yield from self._walk(each, _Within(folders, private or key == "private"), depth + 1)
 
     def _link_holder(self, value: dict[str, Any]) -> str | None:
         """The key under which a post keeps its link, as in `{"tags": [], "content": {"url": ""}}`."""
@@ -105,7 +112,7 @@ class Objects:
             for each in lists
         )
 
-    def _entry(self, line: int, value: object, folders: tuple[str, ...]) -> Entry:
+    def _entry(self, line: int, value: object, within: _Within) -> Entry | Skipped:
         if not isinstance(value, dict):
             raise InputError(f"a post must be a JSON object, not {shown(value)}")
         columns = self._columns(tuple(value))
@@ -117,7 +124,10 @@ class Objects:
         ):
             raise InputError("its tags could be phrases or words; pass --tag-separator space or none")
         entry = columns.entry(line, row)
-        entry.folders = entry.folders or folders
+        if isinstance(entry, Skipped):
+            return entry
+        entry.folders = entry.folders or within.folders
+        entry.private |= within.private
         if entry.user is None and self._names_users and self._options.user is None:
             raise InputError("it names no user")
         entry.verbatim = columns.own_names

@@ -53,7 +53,8 @@ def decode(latex: str) -> str:
 
 def literal(field: str) -> str:
     """A link or a DOI, where LaTeX means nothing but some programs escape characters all the same."""
-    field = re.sub(r"\\url\b|\\~\{\}|\\textasciitilde\b", lambda match: "~" * (match[0] != "\\url"), field)
+    field = re.sub(r"\\url\b", "", field).replace("\\~{}", "~")
+    field = re.sub(r"\\(text[a-z]++) ?", lambda match: _MACROS.get(match[1], match[0]), field)
     return "".join(map(str.strip, re.sub(r"\\(?=[_%&#$~])|[{}]", "", field).splitlines()))
 
 

@@ -57,7 +57,8 @@ class Reading:
     """The posts of one source. A path is read afresh by each iteration, and a stream only once.
 
     As it goes, `counts` tallies the records, `rejected` holds the first thousand bad ones, `formats` names
-    what was found, and `personal` says whether any of it was one person's export.
+    what was found, `unread` has the columns that were passed over, and `personal` says whether any of it
+    was one person's export.
     """
 
     def __init__(
@@ -78,6 +79,7 @@ class Reading:
         self.counts = Counts()
         self.rejected: list[Rejected] = []
         self.formats: list[str] = []
+        self.unread: list[str] = []
         self.personal = False
 
     def __iter__(self) -> Iterator[Post]:
@@ -130,25 +132,35 @@ class Reading:
         def date_order() -> DateOrder | None:
             return evident_order(each.time for each in part.read() if isinstance(each, Entry))
 
+        @cache
+        def names_one_user() -> bool:
+            users = (each.user for each in part.read() if isinstance(each, Entry))
+            first = next(users)
+            return all(user == first for user in users)
+
+        def is_personal(entry: Entry) -> bool:
+            if entry.user is not None:  # Some sites put the owner's name on each record of their export.
+                return options.user is not None and not entry.verbatim and names_one_user()
+            if options.user is None:
+                raise FileError(file.name, None, "it names no user; say whose posts these are with --user")
+            return True
+
         def time_of(entry: Entry) -> datetime | None:
             try:
                 return parse_time(entry.time, options.date_order)
             except AmbiguousDateError as error:
                 if order := date_order():
                     return parse_time(entry.time, order)
-                reason = f"{error}; settle it with --date-order day-first or --date-order month-first"
+                reason = f"{error}, so reading stopped; settle it with --date-order day-first or month-first"
                 raise FileError(file.name, entry.line, reason) from None
 
         for record in part.read():
             if not isinstance(record, Entry):
                 yield record
                 continue
-            if record.user is None:
-                if options.user is None:
-                    raise FileError(
-                        file.name, None, "it names no user; say whose posts these are with --user"
-                    )
+            if is_personal(record):
                 self.personal = True
+                record.private |= not options.public
             try:
                 post = to_post(record, time_of(record), options, file.encoding)
             except FileError:
@@ -161,6 +173,7 @@ class Reading:
             else:
                 merger.add(post, file.name, record.line)
                 self.counts.merged += record.joined
+        self.unread += [name for name in file.unread if name not in self.unread]
 
 
 def read_posts(
@@ -178,7 +191,8 @@ def read_posts(
     """The posts in a file, a folder or a binary stream: plain, gzipped or zipped, in any known format.
 
     A file that names its users is a site's data, and public but for what it marks private. Any other
-    is one person's export: `user` owns it, and it is private unless `public` is set.
+    is one person's export: `user` owns it, and it is private unless `public` is set. Given `user`, so is
+    a file that names just one, unless it is in the form that `export` writes.
 
     Bad records do not stop the reading. Each is passed to `on_reject`; without one, `RecordsRejectedError`
     is raised once the last good post has been given. A source that gives no post raises `InputError`.

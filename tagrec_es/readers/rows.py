@@ -46,6 +46,12 @@ def quoted_rows(
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True):
+                if (
+                    delimiter == "\t"
+                    and taken[1:]
+                    and all(each.count("\t") == width - 1 > 0 for each in taken)
+                ):
+                    raise csv.Error  # Whole rows, between two quotes that have nothing to do with each other.
                 if any(map(str.strip, cells)):
                     cut = len(cells) < width and not taken[-1].endswith(("\n", "\r"))
                     yield Rejected(file.name, number, "the file ends in mid-row") if cut else (number, cells)

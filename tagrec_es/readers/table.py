@@ -10,7 +10,7 @@ from itertools import islice
 from tagrec_es.errors import InputError
 from tagrec_es.readers.columns import Columns, plain_name
 from tagrec_es.readers.files import File
-from tagrec_es.readers.records import FileError, Options, Record, Rejected, shown
+from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected, shown
 from tagrec_es.readers.rows import quoted_rows
 from tagrec_es.readers.tag_lists import evident_separator
 
@@ -42,6 +42,7 @@ def read(file: File, options: Options) -> Iterator[Record]:
     if columns.separator is None and "tags" in columns.at:
         columns.separator = _find_separator(file, header)
     own = columns.names >= _OWN_COLUMNS
+    file.unread = columns.unread if header.line and not own else []
     ids = [at for at, name in enumerate(header.cells) if plain_name(name).endswith("id")]
     # Some programs leave off a row's empty last cells. That is never taken to mean "public".
     needed = (
@@ -64,7 +65,8 @@ def read(file: File, options: Options) -> Iterator[Record]:
         except InputError as error:
             yield Rejected(file.name, line, str(error))
         else:
-            entry.verbatim = own
+            if isinstance(entry, Entry):
+                entry.verbatim = own
             yield entry
 
 

@@ -30,12 +30,15 @@ def named_separator(name: str) -> str:
 
 def evident_separator(fields: Sequence[str]) -> str | None:
     """What a file's tag fields are split at. None if most hold spaces and nothing else tells."""
-    plain = [field.strip() for field in fields if field.strip() and _listed(field.strip()) is None]
+    filled = [field.strip() for field in fields if field.strip()]
+    plain = [field for field in filled if _listed(field) is None]
+    if any(map(_HASHED.fullmatch, filled)) and all(re.fullmatch(r"#[^\s#,]+", field) for field in plain):
+        return "#"
     counts = {separator: sum(separator in field for field in plain) for separator in _USUAL}
-    if any(counts.values()):
-        return max(counts, key=counts.__getitem__)
+    likeliest = max(counts, key=counts.__getitem__)
     spaced = sum(SPACE in field for field in plain)
-    return None if spaced > max(1, len(plain) / 2) else ","
+    # A stray comma among many fields of words settles nothing.
+    return None if spaced > max(1, len(plain) / 2, 10 * counts[likeliest]) else likeliest
 
 
 def split_tags(field: str, separator: str) -> list[str]:
@@ -49,7 +52,7 @@ def split_tags(field: str, separator: str) -> list[str]:
             return next(csv.reader([field], delimiter=separator, skipinitialspace=True, strict=True))
         except csv.Error:
             pass  # The quotes are part of a tag.
-    return field.split() if separator == SPACE else field.split(separator)
+    return field.split() if separator == SPACE else [tag.strip() for tag in field.split(separator)]
 
 
 def _listed(field: str) -> list[str] | None:

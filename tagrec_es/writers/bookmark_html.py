@@ -26,7 +26,7 @@ def write(posts: Iterable[Post]) -> Iterator[str]:
         added = f' ADD_DATE="{int(post.time.timestamp())}"' if post.time else ""
         # The format has no private tags, so they are kept from others by making their post private.
         private = int(post.private or bool(post.private_tags))
-        tags = ",".join(_escaped(tag).replace(",", "&#44;") for tag in post.tags)
+        tags = ",".join(_escaped(tag).replace(",", "&#44;").replace("&quot;", "&#34;") for tag in post.tags)
         title = _escaped(post.title or post.item)
         yield f'<DT><A HREF="{_escaped(post.item)}"{added} PRIVATE="{private}" TAGS="{tags}">{title}</A>\n'
         if post.text:

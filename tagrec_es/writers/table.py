@@ -23,7 +23,8 @@ def write(posts: Iterable[Post]) -> Iterator[str]:
             post.item if is_link(post.item) else "",
             post.title,
             post.text,
-            _tag_list(post.tags),
+            # A manager that imports this knows no private tags, and would show them with the rest.
+            _tag_list(post.tags if post.private else post.public_tags),
             post.time.isoformat().replace("+00:00", "Z") if post.time else "",
             "true" if post.private else "false",
             _tag_list(post.private_tags),

@@ -1,3 +1,6 @@
+import csv
+import gzip
+import io
 import os
 
 import pytest
@@ -107,3 +110,15 @@ def test_the_recipe_for_missing_tags(tmp_path):
     back = posts(run(store, "export", "--user", "me", "--format", "html").stdout_bytes, public=True)
     assert {post.title: post.tags[0] for post in back}["Brewing white tea"] == "tea"
     assert all(post.private for post in back)
+
+
+def test_a_private_tag_is_not_among_the_tags_that_other_programs_read(path):
+    result = run(path, "export", "--format", "csv")
+    row = next(row for row in csv.DictReader(io.StringIO(result.stdout)) if row["private_tags"])
+    assert (row["tags"], row["private_tags"], "under private_tags" in result.stderr) == ("tea", "gift", True)
+
+
+def test_an_output_that_ends_in_gz_is_packed(path, tmp_path):
+    run(path, "export", "-o", output := tmp_path / "out.csv.gz")
+    assert gzip.decompress(output.read_bytes()).startswith(b"user,item,url,")
+    assert os.name != "posix" or path.stat().st_mode & 0o077 == 0

@@ -125,3 +125,9 @@ def test_a_bad_entry_costs_only_itself(entry, reason, capsys):
 def test_strings_cannot_grow_without_end():
     _, reading = read("@string{a = {xxxx}}\n" + "@string{a = a # a}\n" * 20 + "@misc{b, title = {B}}")
     assert "over the limit" in reading.rejected[0].reason
+
+
+def test_keywords_on_lines_of_their_own_a_bare_link_and_an_escaped_doi():
+    post = one("@misc{a, title = {A}, url = {www.a.example/p}, keywords = {Mice\nCell Line}}")
+    assert (post.item, post.tags) == ("https://www.a.example/p", ("Mice", "Cell Line"))
+    assert one(r"@misc{a, doi = {10.1234/a{\textless}b\textunderscore c}}").item.endswith("/a%3Cb_c")

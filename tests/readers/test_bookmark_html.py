@@ -96,3 +96,10 @@ def test_thousands_of_unclosed_tags():
 def test_nesting_has_a_limit():
     with pytest.raises(InputError, match="100 levels"):
         read(HEAD + "<DT><H3>x</H3><DL>" * 101)
+
+
+def test_diigos_quoted_phrases():
+    assert one('<DT><A HREF="http://a.example" TAGS="&quot;green tea&quot;,x">A</A>').tags == (
+        "green tea",
+        "x",
+    )

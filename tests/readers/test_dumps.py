@@ -35,7 +35,7 @@ def test_movielens_as_a_folder_and_as_a_zip(tmp_path, edition):
     folder = folder_of(tmp_path, EDITIONS[edition] | {"README.txt": "About"})
     shutil.make_archive(tmp_path / "ml", "zip", folder.parent)
     for source in (folder, tmp_path / "ml.zip"):
-        assert posts(source) == [
+        assert posts(source, user=None) == [
             Post("1", "10", ["note:", '"so" sad', "1984"], "Pond, The (1990)", "Drama Sci-Fi", NOON),
             Post("2", "11", ["x"], time=NOON),
         ]
@@ -45,11 +45,11 @@ def test_movielens_ratings_are_not_tags(tmp_path):
     folder = folder_of(tmp_path, {name: EDITIONS["dat"][name] for name in ("movies.dat", "ratings.dat")})
     for source in (folder, folder / "ratings.dat", "1::10::4::1600000000\n" * 30):
         with pytest.raises(InputError, match="ratings, not tags"):
-            read(source)
+            read(source, user=None)
 
 
 def test_movielens_tags_alone():
-    got, reading = read("1::10::x::1600000000\n1::10\n")
+    got, reading = read("1::10::x::1600000000\n1::10\n", user=None)
     assert (got, rejections(reading)[0][0]) == ([Post("1", "10", ["x"], time=NOON)], 2)
 
 
@@ -71,7 +71,8 @@ def test_stack_exchange(tags, between):
             '<row Id="2" PostTypeId="2" OwnerUserId="9" />',
             question(3, 'OwnerDisplayName="gone"'),
             between=between,
-        )
+        ),
+        user=None,
     )
     assert got == [Post("9", "1", ["c++", ".net"], "A & B", "Is a<b true? So", NOON)]
     assert (reading.counts.skipped.total(), reading.rejected) == (2, [])
@@ -79,13 +80,13 @@ def test_stack_exchange(tags, between):
 
 def test_a_broken_row_costs_only_itself_and_declared_entities_are_not_used():
     text = posts_xml(question(1), question(2, 'Title="&big;"'), '<row Id="3', question(4))
-    got, reading = read(text.replace("<posts>", '<!DOCTYPE posts [<!ENTITY big "x">]><posts>'))
+    got, reading = read(text.replace("<posts>", '<!DOCTYPE posts [<!ENTITY big "x">]><posts>'), user=None)
     assert [post.item for post in got] == ["1", "4"]
     assert [line for line, _ in rejections(reading)] == [4, 5]
 
 
 def test_xml_cut_between_rows_is_reported():
-    _, reading = read(posts_xml(question(1)).removesuffix("</posts>"))
+    _, reading = read(posts_xml(question(1)).removesuffix("</posts>"), user=None)
     assert "cut short" in reading.rejected[0].reason
 
 
@@ -93,7 +94,7 @@ def test_a_stack_exchange_folder(tmp_path):
     folder = folder_of(
         tmp_path, {"Posts.xml": posts_xml(question(1)), "Users.xml": '<users><row Id="9" /></users>'}
     )
-    assert one(folder).item == "1"
+    assert one(folder, user=None).item == "1"
 
 
 def test_delicious_xml():
@@ -106,7 +107,7 @@ def test_delicious_xml():
 
 def test_citeulike():
     rows = [("42", "a|b"), ("43", "no-tag"), ("42", '"c')]
-    got = posts("".join(f"{item}|{'f' * 32}|2020-09-13 13:26:40+01|{tag}\n" for item, tag in rows))
+    got = posts("".join(f"{item}|{'f' * 32}|2020-09-13 13:26:40+01|{tag}\n" for item, tag in rows), user=None)
     assert got == [Post("f" * 32, "42", ["a|b", '"c'], time=NOON), Post("f" * 32, "43", time=NOON)]
 
 
@@ -127,7 +128,7 @@ def test_bibsonomy(tmp_path):
         "bookmark": "5\thash\thttp://a.example\tA\\\tB\tOne\r\\\ntwo\rthree\\\\\t2020-01-01\n8\tshort\n",
         "bibtex": publication("6") + publication("7"),
     }
-    got, reading = read(folder := folder_of(tmp_path, tables))
+    got, reading = read(folder := folder_of(tmp_path, tables), user=None)
     assert got == [
         Post("1", "http://a.example", ["x", "w"], "A B", "One\ntwo\nthree\\", NOON),
         Post("1", "bibsonomy:abc", ["y"], "Dünen", "One two", NOON),
@@ -138,4 +139,4 @@ def test_bibsonomy(tmp_path):
         (5, "the bookmark table has no content id 9"),
     ]
     with pytest.raises(InputError, match="name the folder"):
-        read(folder / "tas")
+        read(folder / "tas", user=None)

@@ -133,3 +133,14 @@ def test_a_missing_file_and_a_text_stream(tmp_path):
         read(tmp_path / "absent.csv")
     with pytest.raises(InputError, match="binary stream"):
         read_posts(io.StringIO("url"))
+
+
+def test_a_browsers_whole_export_gives_neither_logins_nor_history():
+    packed = zip_of({
+        "Bookmarks.html": '<DL><DT><A HREF="https://a.example/">A</A></DL>',
+        "Passwords.csv": "Title,URL,Username,Password,Notes\nBank,https://b.example/,ada,hunter2,code 1234\n",
+        "History.json": '{"history": [{"url": "https://c.example/", "time_usec": 1600000000000000}]}',
+    })  # fmt: skip
+    got, reading = read(packed, public=True)
+    assert [post.item for post in got] == ["https://a.example/"]
+    assert reading.counts.skipped == {"saved logins": 1, "pages of a browser's history": 1}

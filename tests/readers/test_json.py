@@ -161,3 +161,15 @@ def test_a_named_key_must_exist():
     assert [post.private for post in posts(data, columns={"private": "geheim"})] == [False, True]
     with pytest.raises(InputError, match="no object has the key 'gehiem'"):
         read(data, columns={"private": "gehiem"})
+
+
+def test_a_private_list_makes_its_posts_private():
+    post = {"user": "a", "url": LINK, "title": "Tea"}
+    for document in ([{"name": "Mine", "private": True, "bookmarks": [post]}], {"private": [post]}):
+        assert one(json.dumps(document), user=None).private
+
+
+def test_shaarlis_dotted_tags_and_an_apis_nested_fields():
+    link = {"url": LINK, "shorturl": "x", "private": False, "tags": ["a", ".b", "no_tag"]}
+    post = one(json.dumps([link | {"user": {"$id": 5}, "comments": []}]), public=True)
+    assert post == Post("me", LINK, ["a", ".b"], private_tags=[".b"])

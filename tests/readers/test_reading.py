@@ -99,3 +99,14 @@ def test_a_file_that_yields_nothing_is_an_error(data, cause):
 def test_bad_options_are_refused_at_once(options, cause):
     with pytest.raises(InputError, match=cause):
         read_posts("absent.csv", **options)
+
+
+def test_a_file_that_names_one_user_is_that_persons_export_if_a_user_is_given():
+    mine = "username,url\nbo,http://a.example\nbo,http://b.example\n"
+    assert [(post.user, post.private) for post in posts(mine, user="bo")] == [("bo", True)] * 2
+    for data, options in (
+        (mine, {"public": True}),
+        (mine, {"user": None}),
+        (mine + "cy,http://c.example\n", {}),
+    ):
+        assert not any(post.private for post in posts(data, **options))

@@ -28,7 +28,7 @@ TEA = Post("ada", "https://a.example/", ["1984", "null", "green tea"], "Tea", ti
     ],
 )
 def test_ways_to_save_one_table(table):
-    assert posts(table) == [TEA]
+    assert posts(table, user=None) == [TEA]
 
 
 def test_columns_can_be_named():
@@ -38,7 +38,7 @@ def test_columns_can_be_named():
 
 
 def test_a_table_with_no_header_goes_by_number():
-    got = posts("ada\t17\ttea\nada\t17\tgreen\n", columns={"user": "1", "item": "2", "tag": "3"})
+    got = posts("ada\t17\ttea\nada\t17\tgreen\n", user=None, columns={"user": "1", "item": "2", "tag": "3"})
     assert got == [Post("ada", "17", ["tea", "green"])]
 
 
@@ -50,7 +50,7 @@ def test_unknown_and_mistyped_columns_are_named():
 
 
 def test_ids_that_passed_through_floats():
-    assert one("userId,movieId,tag\n7.0,12.0,2.0\n") == Post("7", "12", ["2.0"])
+    assert one("userId,movieId,tag\n7.0,12.0,2.0\n", user=None) == Post("7", "12", ["2.0"])
 
 
 def test_a_pocket_tag_may_hold_a_comma():
@@ -75,7 +75,7 @@ def test_spaces_alone_are_ambiguous():
     ],
 )  # fmt: skip
 def test_marks_of_privacy(column, value, private):
-    assert one(f"user,item,{column}\na,1,{value}\n").private == private
+    assert one(f"user,item,{column}\na,1,{value}\n", user=None).private == private
 
 
 def test_bad_rows_cost_only_themselves():
@@ -136,3 +136,45 @@ def test_a_bibliography_has_the_items_of_its_bibtex():
         ("https://doi.org/10.1234/ab", ("oats", "a b"), NOON),
         ("work:reed-beds:2016", (), NOON),
     ]
+
+
+@pytest.mark.parametrize("column", ["Privat", "Private bookmark"])
+def test_a_mark_of_privacy_under_another_name(column):
+    got = posts(f"user,item,{column}\na,1,yes\na,2,no\na,3,ask first\n", user=None)
+    assert [post.private for post in got] == [True, False, False]
+
+
+def test_a_column_of_private_tags_beside_the_public_ones():
+    assert one("user,item,Tags (public),Tags (private)\na,1,tea,gift\n").private_tags == ("gift",)
+
+
+def test_columns_that_are_passed_over_are_named():
+    assert read("url,Categories,title\nhttp://a.example,x,A\n")[1].unread == ["Categories"]
+
+
+def test_a_stray_comma_does_not_settle_what_parts_the_tags():
+    rows = "".join(f"http://a.example/{n},web dev\n" for n in range(50))
+    with pytest.raises(InputError, match="--tag-separator"):
+        read(f'url,tags\n{rows}http://b.example,"a, b"\n')
+
+
+def test_a_lone_hash_tag_is_read_as_its_fellows_are():
+    got = posts("url,tags\nhttp://a.example,#a #b\nhttp://b.example,#a\nhttp://c.example,\n")
+    assert [post.tags for post in got] == [("a", "b"), ("a",), ()]
+
+
+def test_two_stray_quotes_join_no_rows():
+    got = posts(
+        'url\ttitle\ttags\nhttp://a.example\t"Hi\ta\nhttp://b.example\tB\tb\nhttp://c.example\t5"\tc\n'
+    )
+    assert [post.title for post in got] == ['"Hi', "B", '5"']
+
+
+def test_a_line_that_starts_with_an_at_sign_is_no_bibtex():
+    assert len(posts("title,url\n@home (todo),http://a.example\n")) == 1
+
+
+def test_works_by_their_doi_alone_and_with_zoteros_markup():
+    assert one("Title,DOI,Year\nSeeds,10.1234/AB,2019\n").item == "https://doi.org/10.1234/ab"
+    post = one("Publication Year,Title,DOI,Url,Notes,Manual Tags\n2016,Reed <i>beds</i>,,,<p>Wet</p>,\n")
+    assert (post.item, post.title, post.text) == ("work:reed-beds:2016", "Reed beds", "Wet")

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 from html.parser import HTMLParser
 from unicodedata import normalize
@@ -56,6 +57,8 @@ def written(form, posts):
     posts=[Post("user", "item", ["a b", "c d"]), Post(" ", " ", ["['a']"]), Post("a", "0", ["#a #b"], time=0)]
 )
 def test_nothing_is_lost(form, posts):
+    if form == "csv":  # Private tags have a column of their own, and so come back last.
+        posts = [p if p.private else replace(p, tags=(*p.public_tags, *p.private_tags)) for p in posts]
     assert read_back(written(form, posts), user=None) == posts
 
 
