@@ -93,3 +93,18 @@ def test_no_reason_names_another_user(rec):
     ]
     assert len(reasons) > 50
     assert not any("user-" in f"{reason} {reason.subject}" for reason in reasons)
+
+
+@pytest.mark.parametrize("private", [True, False])
+def test_a_heavy_users_best_match_is_found_however_many_posts_others_have(rec, private):
+    rec.add(Post("ada", f"n{n}", ["news"], f"Python weekly newsletter issue{n}", time=n) for n in range(150))
+    rec.add([Post("ada", "k", ["k8s"], "Kubernetes operators explained simply", time=0)])
+    asked = {"user": "ada", "title": "Python weekly newsletter: Kubernetes", "now": 200, "only_mine": True}
+    before = rec.suggest_tags(**asked)
+    rec.add(
+        Post("bo", f"b{n}", ["other"], f"Sails rigged afresh part{n}", private=private) for n in range(2_000)
+    )
+    assert suggested(rec, method="star", **asked)[0] == "k8s"
+    assert not private or rec.suggest_tags(**asked) == before
+    [found] = rec.suggest_tags(allow=["k8s"], **asked | {"title": "Weekly: Kubernetes"})
+    assert "own-similar" in {reason.kind for reason in found.reasons}

@@ -25,10 +25,10 @@ _BEST = ["_score", *NEWEST]
 
 
 class Matches:
-    """Pooled weights depend on word counts, which come back with the first searches.
+    """The right weights depend on word counts, which come back with the first searches.
 
-    So a short query is sent at once, unweighed, and again only if the counts would have changed its hits.
-    A long one waits for them, to drop its weakest terms.
+    So a short query is sent at once, unweighed, and again only if the counts may change its hits. A long
+    pooled one waits for them, to drop its weakest terms.
     """
 
     def __init__(self, lookup: Lookup, owner: str, transport: Transport) -> None:
@@ -38,12 +38,13 @@ class Matches:
         self._transport = transport
         self._candidates = max(_CANDIDATES, 2 * lookup.personal)
         self._short = not lookup.pooled or len(lookup.terms) <= lookup.pooled
+        self._searches_own = bool(lookup.personal and owner and lookup.terms)
         self.weights: Weights | None = None
         """Known once `second` has run, for a pooled lookup."""
 
     def about_user(self) -> Json:
         """The aggregations that the search named "user" must run on the user's posts."""
-        if not self._lookup.pooled and not (self._lookup.personal and self._lookup.terms):
+        if not (self._lookup.pooled or self._searches_own):
             return {}
         holders = {"holders": counting(term("personal", self._prefix + each) for each in self._lookup.terms)}
         return {"lengths": {"stats": {"field": "length"}}} | (holders if self._lookup.terms else {})
@@ -54,18 +55,17 @@ class Matches:
             yield from self._personal(self._lookup.terms)
         if self._lookup.pooled:
             yield from self._counts()
+        elif self._searches_own:
+            yield "count 0", _count({"match_all": {}})
 
     def second(self, replies: Replies) -> Searches:
         lookup = self._lookup
-        if not lookup.pooled:
-            return
-        self.weights = weights = pooled(
-            lookup.terms, lookup.pooled, self._public(replies), self._own(replies)
-        )
-        if not self._short or not weights.community.items() <= lookup.terms.items():
-            yield from self._community(weights.community)
-        if not self._short or ("personal" in replies and len(hits(replies["personal"])) == self._candidates):
-            yield from self._personal(weights.personal)
+        if lookup.pooled:
+            self.weights = pooled(lookup.terms, lookup.pooled, self._public(replies), self._own(replies))
+            if not self._short or not self.weights.community.items() <= lookup.terms.items():
+                yield from self._community(self.weights.community)
+        if self._searches_own and (not self._short or len(hits(replies["personal"])) == self._candidates):
+            yield from self._personal(self._own_boosts(replies))
 
     def fill(self, evidence: Evidence, replies: Replies) -> None:
         if self.weights:
@@ -88,7 +88,7 @@ class Matches:
             yield "community", top({"bool": query}, _BEST, self._lookup.community, "shared")
 
     def _personal(self, terms: Mapping[str, float]) -> Searches:
-        if self._lookup.personal and self._owner and terms:
+        if self._searches_own and terms:
             query = _matching("personal", self._prefix, terms)
             query |= {"filter": term("owner", self._owner), "must_not": term("flags", UNTAGGED)}
             yield "personal", top({"bool": query}, _BEST, self._candidates, "own", "terms")
@@ -101,17 +101,13 @@ class Matches:
         # filter on every post, but has that shortcut for the hit count of a lone query.
         if self._transport.server.startswith("OpenSearch"):
             for at, query in enumerate(queries):
-                yield f"count {at}", {"query": query, "size": 0, "track_total_hits": True}
+                yield f"count {at}", _count(query)
         else:
             yield "counts", aggregate({"match_all": {}}, {"holders": counting(queries)})
 
     def _public(self, replies: Replies) -> Frequencies:
         terms = self._lookup.terms
-        everything, wordless, *holders = (
-            _holders(replies["counts"])
-            if "counts" in replies
-            else [replies[f"count {at}"]["hits"]["total"]["value"] for at in range(2 + len(terms))]
-        )
+        everything, wordless, *holders = _counted(replies, 2 + len(terms))
         return Frequencies(everything - wordless, dict(zip(terms, holders, strict=True)))
 
     def _own(self, replies: Replies) -> Frequencies:
@@ -121,17 +117,31 @@ class Matches:
         holders = dict(zip(terms, _holders(user), strict=True)) if terms else {}
         return Frequencies(user["aggregations"]["lengths"]["count"], holders)
 
+    def _own_weights(self, own: Frequencies) -> dict[str, float]:
+        """What each term is worth in an index of the user's posts alone."""
+        query = self.weights.personal if self.weights else self._lookup.terms
+        held = [each for each in query if own.terms[each]]
+        idf = bm25.idf([own.terms[each] for each in held], own.posts).tolist()
+        return {each: query[each] * its for each, its in zip(held, idf, strict=True)}
+
+    def _own_boosts(self, replies: Replies) -> dict[str, float]:
+        """Boosts that put the user's idf in the place of the server's, which counts everybody's posts."""
+        own = self._own(replies)
+        weights, everything = self._own_weights(own), max(_counted(replies, 1)[0], own.posts)
+        return {
+            each: weight / float(bm25.idf(own.terms[each], everything)) for each, weight in weights.items()
+        }
+
     def _rescored(self, replies: Replies) -> list[Hit]:
         """The server scored with the whole field's post count and mean length. These are the user's own."""
-        own, candidates = self._own(replies), hits(replies["personal"])
-        query = self.weights.personal if self.weights else self._lookup.terms
-        if not own.posts or not query:  # The posts came between two searches.
+        query, candidates = self._own_weights(self._own(replies)), hits(replies["personal"])
+        if not query:  # The posts came between two searches.
             return []
         width, columns = len(query), {each: column for column, each in enumerate(query)}
         posts = [documents.terms_of(hit) for hit in candidates]
         cells = [row * width + columns[t] for row, terms in enumerate(posts) for t in terms if t in columns]
         counts = np.bincount(np.array(cells, np.intp), minlength=len(posts) * width).reshape(-1, width)
-        weights = bm25.idf([own.terms[each] for each in query], own.posts) * list(query.values())
+        weights = np.array(list(query.values()))
         mean_length = replies["user"]["aggregations"]["lengths"]["avg"]
         scores = bm25.saturation(counts, [[len(terms)] for terms in posts], mean_length) @ weights
         return best_hits(cards_of(candidates, "own"), scores, self._lookup.personal)
@@ -140,6 +150,17 @@ class Matches:
 def _matching(field: str, prefix: str, terms: Mapping[str, float]) -> Json:
     clauses = [term(field, {"value": prefix + each, "boost": weight}) for each, weight in terms.items()]
     return {"should": clauses, "minimum_should_match": 1}
+
+
+def _count(query: Json) -> Json:
+    return {"query": query, "size": 0, "track_total_hits": True}
+
+
+def _counted(replies: Replies, first: int) -> list[int]:
+    """The first few counts, of which the very first is that of all documents."""
+    if "counts" in replies:
+        return _holders(replies["counts"])[:first]
+    return [replies[f"count {at}"]["hits"]["total"]["value"] for at in range(first)]
 
 
 def _holders(reply: Json) -> list[int]:
