@@ -14,7 +14,7 @@ from contextlib import closing
 from datetime import datetime
 from itertools import groupby
 
-from tagrec_es import Post, Recommender
+from tagrec_es import InputError, Post, Recommender
 
 # One row a tag, with the rows of a bookmark together. A LEFT JOIN keeps the untagged bookmarks.
 QUERY = """
@@ -29,15 +29,18 @@ def posts(connection: sqlite3.Connection) -> Iterator[Post]:
     cursor = connection.cursor()
     cursor.execute(QUERY)
     for (user_id, url, title, notes, created_at, is_private), rows in groupby(cursor, lambda row: row[:-1]):
-        yield Post(
-            user=str(user_id),  # An id outlives a change of name.
-            item=url,
-            tags=[row[-1] for row in rows if row[-1]],
-            title=title or "",
-            text=notes or "",
-            time=datetime.fromisoformat(created_at) if created_at else None,
-            private=bool(is_private),
-        )
+        try:
+            yield Post(
+                user=str(user_id),  # An id outlives a change of name.
+                item=url,
+                tags=[row[-1] for row in rows if row[-1]],
+                title=title or "",
+                text=notes or "",
+                time=datetime.fromisoformat(created_at) if created_at else None,
+                private=bool(is_private),
+            )
+        except InputError as error:
+            print(f"Left out user {user_id}'s {url!r}: {error}", file=sys.stderr)
 
 
 def main(database: str, store: str) -> None:

@@ -15,7 +15,7 @@ from tagrec_es.errors import (
     WriteInterruptedError,
 )
 from tagrec_es.post import Post
-from tagrec_es.results import AddResult, ItemRecommendation, Reason, TagSuggestion, TrainReport
+from tagrec_es.results import AddResult, ItemRecommendation, Proposal, Reason, TagSuggestion, TrainReport
 
 if TYPE_CHECKING:
     from tagrec_es.recommender import Recommender
@@ -35,6 +35,7 @@ __all__ = [
     "ItemRecommendation",
     "Post",
     "PostsRefusedError",
+    "Proposal",
     "Reason",
     "Recommender",
     "ReindexingError",

@@ -6,6 +6,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime
 from numbers import Integral, Real
+from pathlib import Path
 
 from tagrec_es.errors import InputError
 
@@ -95,3 +96,10 @@ def moment(what: str, value: object) -> datetime | None:
             f"{what} {value!r} is not in the years 1 to 9999; numbers are Unix seconds"
         ) from None
     raise InputError(f"{what} must be a datetime, Unix seconds or None, not {type(value).__name__}")
+
+
+def expanded(path: str | Path) -> Path:
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise InputError(f"{str(path)!r} starts in the home folder of a user that is not known") from None

@@ -95,7 +95,7 @@ class Handle:
         if not retrying(self._store.retries, self.exists):
             raise StoreNotFoundError(f"{self.location} does not exist")
         copied = self._store.reindex(changes, progress or (lambda *_: None))
-        self._language = None
+        self._given, self._language = self._given.model_copy(update=changes), None
         return copied
 
     def _open(self, *, ask: bool = False) -> Catalog | None:

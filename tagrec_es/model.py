@@ -84,3 +84,5 @@ class Fit(NamedTuple):
     better: Model | None
     """The new ranker, if it beat the current one."""
     report: RankerReport
+    trial: Model | None = None
+    """If `better` was fitted again with the held-back posts: the one that won without them."""

@@ -6,13 +6,14 @@ import json
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from datetime import datetime
 from functools import partial
 from itertools import chain, islice
 from typing import TypeVar, Unpack
 
-from tagrec_es import checks, tags
+from tagrec_es import backlog, checks, tags
+from tagrec_es.background import started
 from tagrec_es.errors import InputError
 from tagrec_es.forking import release_threads
 from tagrec_es.handle import Handle
@@ -23,9 +24,9 @@ from tagrec_es.items import SIMILARITIES
 from tagrec_es.items.filters import ItemFilters, ItemOptions
 from tagrec_es.items.method import ItemMethod, Seeds
 from tagrec_es.post import Post
-from tagrec_es.results import AddResult, ItemRecommendation, Progress, TagSuggestion, TrainReport
+from tagrec_es.results import AddResult, ItemRecommendation, Progress, Proposal, TagSuggestion, TrainReport
 from tagrec_es.settings import SAVABLE, Settings
-from tagrec_es.state import SETTINGS, State
+from tagrec_es.state import SETTING, State
 from tagrec_es.tags.filters import TagFilters, TagOptions
 from tagrec_es.tags.method import TagMethodType, TagQuery
 from tagrec_es.tags.service import suggest
@@ -66,7 +67,8 @@ class Recommender(Handle):
         checked = Settings(**values).given()
 
         def save(state: State) -> None:
-            state.store.save(SETTINGS, json.dumps(json.loads(state.store.load(SETTINGS) or "{}") | checked))
+            for name, value in checked.items():  # One by one, so that no writer undoes another's.
+                state.store.save(SETTING + name, json.dumps(value))
 
         self._run_existing(save)
 
@@ -124,7 +126,7 @@ class Recommender(Handle):
             _seconds(now),
             checks.strings("tags", tags, checks.MAX_TAG)[: checks.MAX_TAGS],
         )
-        return self._suggester(limit, method, options)([asked])[0]
+        return self._suggester(limit, method, TagFilters.of(options))([asked])[0]
 
     def suggest_tags_many(
         self,
@@ -135,11 +137,29 @@ class Recommender(Handle):
         **options: Unpack[TagOptions],
     ) -> list[list[TagSuggestion]]:
         """One list for each post, in order. A post's time is its `now`, and its tags are those chosen."""
-        asked = map(_asked, checks.iterable("posts", posts))
-        batches = iter(lambda: list(islice(asked, _SUGGESTION_BATCH)), [])
-        answer = self._suggester(limit, method, options)
-        answers = _overlapped(answer, batches) if self._store.remote else map(answer, batches)
-        return list(chain.from_iterable(answers))
+        return list(self._suggestions(posts, limit, method, TagFilters.of(options)))
+
+    def tag_backlog(
+        self,
+        user: str,
+        *,
+        apply: bool = False,
+        limit: int = 5,
+        method: str | TagMethodType | None = None,
+        progress: Progress | None = None,
+        **options: Unpack[TagOptions],
+    ) -> list[Proposal]:
+        """Proposals for a user's untagged posts. `apply` stores those that score 0.5 or more."""
+        if checks.flag("apply", apply):
+            options.setdefault("min_score", backlog.SURE_ENOUGH)
+        filters = TagFilters.of(options)
+        posts = [post for post in self.posts(_user(user)) if not post.tags]
+        proposals: list[Proposal] = []
+        for post, found in zip(posts, self._suggestions(posts, limit, method, filters), strict=True):
+            proposals.append(Proposal(post, tuple(found)))
+            if progress:
+                progress("Suggesting tags", len(proposals), len(posts))
+        return backlog.apply(self, user, proposals, filters) if apply else proposals
 
     def recommend_items(
         self,
@@ -189,11 +209,20 @@ class Recommender(Handle):
             [],
         )
 
+    def _suggestions(
+        self, posts: Iterable[Post], limit: int, method: str | TagMethodType | None, filters: TagFilters
+    ) -> Iterator[list[TagSuggestion]]:
+        asked = map(_asked, checks.iterable("posts", posts))
+        batches = iter(lambda: list(islice(asked, _SUGGESTION_BATCH)), [])
+        answer = self._suggester(limit, method, filters)
+        return chain.from_iterable(
+            _overlapped(answer, batches) if self._store.remote else map(answer, batches)
+        )
+
     def _suggester(
-        self, limit: int, method: str | TagMethodType | None, options: TagOptions
+        self, limit: int, method: str | TagMethodType | None, filters: TagFilters
     ) -> Callable[[list[_Asked]], list[list[TagSuggestion]]]:
-        chosen, filters = _method(method, tags.METHODS), TagFilters.of(options)
-        limit = checks.count("limit", limit)
+        chosen, limit = _method(method, tags.METHODS), checks.count("limit", limit)
 
         def answer(batch: list[_Asked], state: State) -> list[list[TagSuggestion]]:
             shared = filters, state.settings, state.analyzer
@@ -206,12 +235,11 @@ class Recommender(Handle):
 def _overlapped(call: Callable[[T], R], inputs: Iterable[T]) -> Iterator[R]:
     """`map` on two threads, so that Python ranks one batch while the cluster searches for the next."""
     running: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(2) as pool:
-        for each in inputs:
-            running.append(pool.submit(call, each))
-            if len(running) == 2:
-                yield running.popleft().result()
-        yield from (future.result() for future in running)
+    for each in inputs:
+        running.append(started(call, each))
+        if len(running) == 2:
+            yield running.popleft().result()
+    yield from (future.result() for future in running)
 
 
 def _user(user: object) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from tagrec_es.post import Post
+
 Progress = Callable[[str, int, int | None], None]
 """Is told the stage of a long call, how much of it is done, and of how much if that is known."""
 
@@ -58,6 +60,15 @@ class TagSuggestion:
     tag: str
     score: float
     reasons: tuple[Reason, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """Tags for an untagged post, and whether they were stored on it."""
+
+    post: Post
+    tags: tuple[TagSuggestion, ...]
+    stored: bool = False
 
 
 @dataclass(frozen=True, slots=True)

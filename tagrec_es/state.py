@@ -11,13 +11,13 @@ from tagrec_es.items import learned
 from tagrec_es.items.method import ItemMethod
 from tagrec_es.items.service import ItemService
 from tagrec_es.model import Model
-from tagrec_es.settings import Settings
+from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.stores.protocol import Catalog, Store
 from tagrec_es.tags.learned.method import Learned
 from tagrec_es.tags.method import TagMethodType
 
-SETTINGS, TAG_RANKER, ITEM_RANKER = "settings", "tag-ranker", "item-ranker"
-"""The names of what a store keeps besides posts."""
+SETTING, TAG_RANKER, ITEM_RANKER = "setting-", "tag-ranker", "item-ranker"
+"""The names of what a store keeps besides posts. The first is followed by the setting's name."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,8 @@ class State:
 
     @classmethod
     def read(cls, store: Store, catalog: Catalog, given: Settings, before: State | None) -> State:
-        saved = json.loads(store.load(SETTINGS) or "{}") if SETTINGS in catalog.assets else {}
+        kept = (name for name in SAVABLE if SETTING + name in catalog.assets)
+        saved = {name: json.loads(text) for name in kept if (text := store.load(SETTING + name))}
         settings = Settings(**saved | given.given() | {"language": catalog.analyzer.analysis.language})
         same_index = before is not None and before.analyzer is catalog.analyzer
         items = before.items if before and same_index else ItemService(store)

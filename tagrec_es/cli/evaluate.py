@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import gc
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -13,23 +12,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tagrec_es.cli import output
+from tagrec_es.cli.options import all_of, read, reading_options
 from tagrec_es.cli.store import Target, store_options
 
 if TYPE_CHECKING:
     from tagrec_es.evaluation.dataset import Source
     from tagrec_es.evaluation.paper import Published
     from tagrec_es.evaluation.results import Evaluation
-
-Verb = Callable[..., None]
-
-
-def _all_of(*options: Callable[[Verb], Verb]) -> Callable[[Verb], Verb]:
-    def decorate(verb: Verb) -> Verb:
-        for option in reversed(options):
-            verb = option(verb)
-        return verb
-
-    return decorate
 
 
 def _writable(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
@@ -41,10 +30,9 @@ def _writable(context: click.Context, option: click.Parameter, path: Path | None
     return path
 
 
-data_options = _all_of(
+data_options = all_of(
     click.argument("file", required=False, type=click.Path(allow_dash=True)),
-    click.option("--user", metavar="NAME", help="The owner of a file that has no user column."),
-    click.option("--public", is_flag=True, help="Treat one person's export as public."),
+    reading_options,
     click.option("--drop-lone-items", is_flag=True, help="Drop the items that only one user saved."),
     click.option("--drop-automatic-tags", is_flag=True, help="Drop tags such as bibtex-import."),
     click.option("--drop-tag", "drop_tags", multiple=True, help="Drop this tag. May be repeated."),
@@ -53,7 +41,7 @@ data_options = _all_of(
     output.json_option,
     store_options,
 )
-_evaluate_options = _all_of(
+_evaluate_options = all_of(
     click.option(
         "--method",
         "methods",
@@ -135,18 +123,13 @@ def selected(options: dict[str, Any]) -> dict[str, Any]:
 
 
 @contextmanager
-def opened(target: Target, file: str | None, user: str | None, public: bool) -> Iterator[Source]:
+def opened(target: Target, file: str | None, how: Mapping[str, Any]) -> Iterator[Source]:
     """The file's posts, or else the store."""
-    from tagrec_es.readers import read_posts
-
     gc.set_threshold(100_000)  # The posts all live to the end, so walking them again and again frees nothing.
     if file is not None:
-        source = sys.stdin.buffer if file == "-" else file
-        yield read_posts(
-            source, user=user, public=public, on_reject=lambda bad: output.note(f"Rejected {bad}")
-        )
-    elif user is not None or public:
-        raise click.UsageError("--user and --public say how to read a FILE")
+        yield read(file, how, lambda bad: output.note(f"Rejected {bad}"))
+    elif how:
+        raise click.UsageError("options such as --user and --public say how to read a FILE")
     else:
         with target.open() as recommender:
             yield recommender
@@ -158,8 +141,7 @@ def _run(
     *,
     target: Target,
     file: str | None,
-    user: str | None,
-    public: bool,
+    how: Mapping[str, Any],
     methods: tuple[str, ...],
     report: Path | None,
     as_json: bool,
@@ -170,7 +152,7 @@ def _run(
     if report and file and report.resolve() == Path(file).resolve():
         raise click.UsageError("--report would overwrite FILE")
     names = [name.strip() for each in methods for name in each.split(",")] or None
-    with opened(target, file, user, public) as source, output.progress() as progress:
+    with opened(target, file, how) as source, output.progress() as progress:
         result = measure(
             source, methods=names, settings=target.settings, progress=progress, **selected(options)
         )

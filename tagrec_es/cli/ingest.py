@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tagrec_es.cli.options import read, reading_options
 from tagrec_es.cli.output import json_option, note, print_json, print_table, printable, progress
 from tagrec_es.cli.store import Target, store_options
 from tagrec_es.errors import InputError, PostsRefusedError
@@ -79,31 +80,11 @@ class _Summary:
 
 @click.command()
 @click.argument("files", nargs=-1, type=click.Path(allow_dash=True), metavar="FILE...")
-@click.option("--user", metavar="NAME", help="The owner of a file that has no user column.")
-@click.option("--public", is_flag=True, help="Share one person's export, but for what it marks private.")
-@click.option(
-    "--column",
-    "columns",
-    multiple=True,
-    metavar="FIELD=NAME",
-    help="The column or JSON key that holds a field: user, item, tags, tag, title, text, time, private, "
-    "public, private_tags or folder. May be repeated.",
-)
-@click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024.")
-@click.option("--tag-separator", metavar="CHAR", help="What parts the tags in a field; also space or none.")
-@click.option("--folder-tags", is_flag=True, help="Add a bookmark's folders to its tags.")
-@click.option("--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Cp1252.")
+@reading_options
 @click.option("--dry-run", is_flag=True, help="Show the first posts as they would be read; store nothing.")
 @json_option
 @store_options
-def ingest(
-    target: Target,
-    files: tuple[str, ...],
-    columns: tuple[str, ...],
-    dry_run: bool,
-    as_json: bool,
-    **options: Any,
-) -> None:
+def ingest(target: Target, files: tuple[str, ...], how: dict[str, Any], dry_run: bool, as_json: bool) -> None:
     """Store the posts in each FILE, folder or zip; - is standard input.
 
     Reads bookmark HTML, JSON, JSON Lines, CSV, TSV, BibTeX and the MovieLens, Stack Exchange, BibSonomy
@@ -111,23 +92,11 @@ def ingest(
 
     Bad records are reported and the rest stored; the exit status is then 3.
     """
-    from tagrec_es.readers import read_posts
-
     if not files and sys.stdin.isatty():
         raise click.UsageError("name a FILE, or pipe one in")
-    if not all("=" in column for column in columns):
-        raise click.UsageError("--column takes FIELD=NAME, as in --column item=Address")
     summary = _Summary()
-    readings = [
-        read_posts(
-            sys.stdin.buffer if file == "-" else file,
-            columns=dict(column.split("=", 1) for column in columns),
-            on_reject=summary.reject,
-            **options,
-        )
-        for file in files or ["-"]
-    ]
-    posts = summary.posts_of(readings, options["user"])
+    readings = [read(file, how, summary.reject) for file in files or ["-"]]
+    posts = summary.posts_of(readings, how.get("user"))
     preview = [post for number, post in enumerate(posts) if number < _PREVIEW] if dry_run else []
     if not dry_run:
         _store(target, posts, summary)
@@ -136,9 +105,7 @@ def ingest(
         print_json(vars(summary) | shown)
     elif summary.read:
         _print_preview(preview)
-        for line in _describe(
-            summary, readings, dry_run=dry_run, public=options["public"], user=options["user"]
-        ):
+        for line in _describe(summary, readings, how, dry_run):
             click.echo(printable(line))
     if summary.errors or summary.rejected:
         raise click.exceptions.Exit(1 if summary.errors else SOME_REJECTED)
@@ -184,9 +151,12 @@ def _print_preview(posts: Sequence[Post]) -> None:
 
 
 def _describe(
-    summary: _Summary, readings: Sequence[Reading], *, dry_run: bool, public: bool, user: str | None
+    summary: _Summary, readings: Sequence[Reading], how: dict[str, Any], dry_run: bool
 ) -> Iterator[str]:
     yield f"Read as {', '.join(dict.fromkeys(name for reading in readings for name in reading.formats))}."
+    if unread := list(dict.fromkeys(name for reading in readings for name in reading.unread)):
+        more = f" and {len(unread) - _PREVIEW} more" * (len(unread) > _PREVIEW)
+        yield f"Columns not read: {', '.join(unread[:_PREVIEW])}{more}. --column can name a field for each."
     count = summary.read if dry_run else summary.stored
     line = f"{'Would store' if dry_run else 'Stored'} {count:,} post{'s' * (count != 1)}"
     if summary.replaced or summary.unchanged:
@@ -198,8 +168,8 @@ def _describe(
     line = f"{summary.private:,} private, {summary.read - summary.private:,} public"
     yield (
         f"{line}: one person's export is private unless --public is given."
-        if personal and not public
+        if personal and "public" not in how
         else f"{line}."
     )
-    if user is not None and not personal:
+    if "user" in how and not personal:
         yield "--user was not used, since the records name their own users."

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from tagrec_es.cli import output
+from tagrec_es.cli.options import all_of, method_option
 from tagrec_es.cli.store import Target, either, store_options
 
 if TYPE_CHECKING:
     from tagrec_es import ItemRecommendation
 
-_OPTIONS = (
+_list_options = all_of(
     click.option("--limit", type=int, default=10, show_default=True, help="The most items."),
     click.option("--with-tag", "with_tags", multiple=True, help="Only items with this tag. May be repeated."),
     click.option(
@@ -22,25 +23,20 @@ _OPTIONS = (
     click.option("--exclude", multiple=True, metavar="ITEM", help="Not this item. May be repeated."),
     click.option("--only", multiple=True, metavar="ITEM", help="No items but these. May be repeated."),
     click.option(
-        "--newer-than", type=click.DateTime(), help="Only items first saved after this time, in UTC."
+        "--newer-than",
+        type=datetime.fromisoformat,
+        metavar="TIME",
+        help="Only items first saved after this ISO 8601 time, in UTC if it has no zone.",
     ),
     output.json_option,
     store_options,
 )
 
 
-def _list_options(verb: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OPTIONS):
-        verb = option(verb)
-    return verb
-
-
 @click.command()
 @click.argument("name", metavar="[USER]", required=False)
 @click.option("--user", help="The same as USER.")
-@click.option(
-    "--method", help="cirtt, cf-binary, cf-tags, zheng, huang or popular.  [default: the learned ranker]"
-)
+@method_option("cirtt, cf-binary, cf-tags, zheng, huang or popular.  [default: the learned ranker]")
 @click.option("--tag", "tags", multiple=True, help="A tag that they like. May be repeated.")
 @click.option("--item", "items", multiple=True, help="An item that they like. May be repeated.")
 @_list_options
@@ -56,7 +52,7 @@ def recommend(target: Target, name: str | None, user: str | None, as_json: bool,
 @click.argument("name", metavar="[ITEM]", required=False)
 @click.option("--item", help="The same as ITEM.")
 @click.option("--user", help="Leave out what this user has saved.")
-@click.option("--method", help="cirtt: by shared savers alone.  [default: by savers, tags and text]")
+@method_option("cirtt: by shared savers alone.  [default: by savers, tags and text]")
 @_list_options
 def similar(target: Target, name: str | None, item: str | None, as_json: bool, **options: Any) -> None:
     """List the items most like one item."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import TYPE_CHECKING, Any
@@ -10,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tagrec_es.cli import output
+from tagrec_es.cli.options import Verb, all_of
 from tagrec_es.errors import InputError, StoreNotFoundError
 
 if TYPE_CHECKING:
     from tagrec_es.recommender import Recommender
 
-_OPTIONS = (
+_OPTIONS = all_of(
     click.option(
         "--store",
         envvar="TAGREC_STORE",
@@ -67,7 +67,7 @@ class Target:
         return recommender
 
 
-def store_options(verb: Callable[..., None]) -> Callable[..., None]:
+def store_options(verb: Verb) -> Verb:
     """Adds `--store`, `--namespace`, `--set` and the credentials to a verb, which gets them as `target`."""
 
     @wraps(verb)
@@ -85,10 +85,7 @@ def store_options(verb: Callable[..., None]) -> Callable[..., None]:
                 output.note(line)
             raise
 
-    decorated: Callable[..., None] = run
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return _OPTIONS(run)
 
 
 def either(what: str, argument: str | None, option: str | None) -> str:

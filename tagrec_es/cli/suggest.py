@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from tagrec_es.cli import output
+from tagrec_es.cli.options import method_option
 from tagrec_es.cli.store import Target, store_options
 from tagrec_es.errors import InputError
 
 if TYPE_CHECKING:
     from tagrec_es import Recommender, TagSuggestion
-
-_BACKLOG_STEP = 256
 
 
 @click.command()
@@ -25,9 +23,11 @@ _BACKLOG_STEP = 256
 @click.option("--text", default="", help="A description, an abstract or a body.")
 @click.option("--tag", "tags", multiple=True, help="A tag that is already chosen. May be repeated.")
 @click.option("--untagged", is_flag=True, help="Propose tags for each of the user's untagged posts.")
-@click.option("--apply", is_flag=True, help="With --untagged: store the proposals on those posts.")
+@click.option(
+    "--apply", is_flag=True, help="With --untagged: store the proposals of at least --min-score, or 0.5."
+)
 @click.option("--limit", type=int, default=5, show_default=True, help="The most tags for a post.")
-@click.option("--method", help="star, star-literal, bll, autotag or popular.  [default: the learned ranker]")
+@method_option("star, star-literal, bll, autotag or popular.  [default: the learned ranker]")
 @click.option("--prefix", help="Complete what was typed.")
 @click.option("--only-mine", is_flag=True, help="Only tags that the user has used.")
 @click.option("--new-tags", is_flag=True, help="Also offer words that are nobody's tag yet.")
@@ -58,18 +58,22 @@ def suggest(
     """Suggest tags for a post."""
     if not all("=" in each for each in alias):
         raise InputError("--alias takes TAG=TARGET")
-    options: dict[str, Any] = {name: value for name, value in given.items() if value} | {"limit": limit}
+    options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    options["limit"] = limit
+    options["allow"] = given["allow"] or None
     options["aliases"] = dict(each.split("=", 1) for each in alias)
     title = " ".join([title, *words]).strip()
     described = title or text or item or tags
     if untagged and (user is None or described):
         raise click.UsageError("--untagged takes --user, and no title, text, item or tag")
+    if given["only_mine"] and user is None:
+        raise click.UsageError("--only-mine goes with --user")
     if apply and not untagged:
         raise click.UsageError("--apply goes with --untagged")
     if not (described or user or given["prefix"]):
         raise click.UsageError("give a title, or any of --text, --item, --tag, --prefix and --user")
     with target.open() as recommender:
-        if untagged and user:
+        if untagged and user is not None:
             _backlog(recommender, user, options, apply, as_json)
             return
         found = recommender.suggest_tags(user=user, item=item, title=title, text=text, tags=tags, **options)
@@ -90,37 +94,25 @@ def print_tags(found: list[TagSuggestion], title: str = "") -> None:
 def _backlog(
     recommender: Recommender, user: str, options: dict[str, Any], apply: bool, as_json: bool
 ) -> None:
-    posts = [post for post in recommender.posts(user) if not post.tags]
-    found: list[list[TagSuggestion]] = []
     with output.progress() as report:
-        for at in range(0, len(posts), _BACKLOG_STEP):
-            report("Suggesting tags", at, len(posts))
-            found += recommender.suggest_tags_many(posts[at : at + _BACKLOG_STEP], **options)
-    proposals = list(zip(posts, found, strict=True))
+        proposals = recommender.tag_backlog(user, apply=apply, progress=report, **options)
+    if not proposals and not any(recommender.posts(user)):
+        raise InputError(f"the store has no posts by {user!r}")
     if as_json:
         output.print_json(
             [
-                {"item": p.item, "title": p.title, "tags": list(map(output.result_json, tags))}
-                for p, tags in proposals
+                {"item": p.post.item, "title": p.post.title, "tags": list(map(output.result_json, p.tags))}
+                for p in proposals
             ]
         )
     elif proposals:
         rows = [
-            (p.item, p.title, ", ".join(f"{t.tag} ({t.score:.2f})" for t in tags)) for p, tags in proposals
+            (p.post.item, p.post.title, ", ".join(f"{t.tag} ({t.score:.2f})" for t in p.tags))
+            for p in proposals
         ]
         output.print_table(["item", "title", "tags"], rows)
-    tagged = [(post, [each.tag for each in tags]) for post, tags in proposals if tags]
-    if apply and tagged:
-        # A tag that its owner has only used in private must not be published by a proposal.
-        hidden = {tag for post in recommender.posts(user) for tag in post.tags if tag not in post.public_tags}
-        hidden -= {tag for post in recommender.posts(user) if hidden for tag in post.public_tags}
-        recommender.add(
-            replace(
-                post,
-                tags=tuple(tags),
-                private_tags=() if post.private else tuple(t for t in tags if t in hidden),
-            )
-            for post, tags in tagged
-        )
-    done = "were tagged" if apply else "have a proposal"
-    output.note(f"{len(tagged):,} of {len(posts):,} untagged posts {done}.")
+    proposed, stored = sum(bool(p.tags) for p in proposals), sum(p.stored for p in proposals)
+    done, what = (stored, "were tagged") if apply else (proposed, "have a proposal")
+    output.note(f"{done:,} of {len(proposals):,} untagged posts {what}.")
+    if done < proposed:
+        output.note(f"{proposed - done:,} more changed meanwhile, and were left as they are.")

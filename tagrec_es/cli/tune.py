@@ -19,13 +19,12 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--only", type=click.Choice(["tags", "items"]), help="Tune just STaR, or just CIRTT.")
-@click.option("--save", is_flag=True, help="Keep the settings in the store, unless they lose on later posts.")
+@click.option("--save", is_flag=True, help="Keep the settings in the store, if they win on later posts.")
 @data_options
 def tune(
     target: Target,
     file: str | None,
-    user: str | None,
-    public: bool,
+    how: dict[str, Any],
     only: str | None,
     save: bool,
     as_json: bool,
@@ -38,9 +37,9 @@ def tune(
         store = stack.enter_context(target.open()) if save else None
         # What is saved must beat what the store has now.
         settings = target.settings | (ranking_settings(store.settings) if store else {})
-        source = stack.enter_context(opened(target, file, user, public))
+        source = stack.enter_context(opened(target, file, how))
         found = _search(source, only, settings=settings, **selected(options))
-        kept = [each.tuned.settings for each in found.values() if store and each.gain.value >= 0]
+        kept = [each.tuned.settings for each in found.values() if store and each.gain.value > 0]
         saved = {name: value for each in kept for name, value in each.items()}
         if store and saved:
             store.save_settings(**saved)
@@ -83,6 +82,6 @@ def _print(tuning: Tuning, save: bool) -> None:
     table = tables.tuned(tuning)
     output.print_table(table.columns, table.rows, table.title)
     click.echo(tables.verdict(tuning))
-    if save and tuning.gain.value < 0:
-        click.echo("They lose on the later posts, so they were not saved.")
+    if save and tuning.gain.value <= 0 and tuning.tuned.settings != tuning.current.settings:
+        click.echo("They do not win on the later posts, so they were not saved.")
     click.echo()

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from tagrec_es import checks
 from tagrec_es.errors import InputError, StoreNotFoundError
 from tagrec_es.evaluation import metrics
+from tagrec_es.evaluation.choices import TooFewPostsError
 from tagrec_es.evaluation.results import Answer, Evaluation, Group, Statistics
 from tagrec_es.evaluation.splits import Split
 from tagrec_es.identity import canonical_item, number, tag_key
@@ -101,8 +102,21 @@ class Dataset(NamedTuple):
         answers: Mapping[str, Sequence[Answer]],
     ) -> Evaluation:
         length = metrics.TAGS if task == "tags" else metrics.ITEMS
-        run = self.statistics(), len(split.train), len(split.test), ranking_settings(self.settings)
-        return Evaluation(task, protocol, length, *run, training, groups, answers)
+        public = set(map(canonical_item, {post.item for post in split.train if not post.private}))
+        return Evaluation(
+            task,
+            protocol,
+            length,
+            self.statistics(),
+            train_posts=len(split.train),
+            test_posts=len(split.test),
+            undated_posts=sum(post.time is None for post in self.posts),
+            shared_test_posts=sum(canonical_item(post.item) in public for post in split.test),
+            settings=ranking_settings(self.settings),
+            training=training,
+            groups=groups,
+            answers=answers,
+        )
 
 
 def load(source: Source, selection: Selection | None, settings: GivenSettings, progress: Progress) -> Dataset:
@@ -118,7 +132,10 @@ def load(source: Source, selection: Selection | None, settings: GivenSettings, p
     elif isinstance(source, str | os.PathLike):
         source = read_posts(source)
     posts = {(post.user, canonical_item(post.item)): post for post in _checked(source, progress)}
-    return Dataset((selection or Selection()).apply(list(posts.values())), given)
+    selected = (selection or Selection()).apply(list(posts.values()))
+    if posts and not selected:
+        raise TooFewPostsError(f"the filters leave none of the {len(posts):,} posts")
+    return Dataset(selected, given)
 
 
 def ranking_settings(settings: Settings) -> dict[str, Any]:

@@ -80,6 +80,9 @@ class Evaluation:
     statistics: Statistics
     train_posts: int
     test_posts: int
+    undated_posts: int
+    shared_test_posts: int
+    """Those whose item is on a stored public post. No other item can be recommended."""
     settings: Mapping[str, float | str]
     training: TrainReport | None
     groups: Mapping[str, Group]

@@ -53,6 +53,16 @@ def notes(evaluation: Evaluation) -> Iterator[str]:
         f"Protocol {evaluation.protocol}: {_PROTOCOLS[evaluation.protocol]}. "
         f"{evaluation.train_posts:,} posts were stored and {evaluation.test_posts:,} held back."
     )
+    if evaluation.undated_posts:
+        yield (
+            f"{evaluation.undated_posts:,} posts have no date. They count as the oldest, in a file's order "
+            "but in no real order from a store, so a test among them may see the future."
+        )
+    if evaluation.task == "items" and 2 * evaluation.shared_test_posts < evaluation.test_posts:
+        yield (
+            f"Only {evaluation.shared_test_posts:,} of the held-back posts have an item that a stored "
+            "public post has. No method can find the rest, so these figures say little about this site."
+        )
     yield f"Settings: {', '.join(f'{name}={value}' for name, value in evaluation.settings.items())}."
     if evaluation.training:
         yield f"Training: {getattr(evaluation.training, evaluation.task)}."

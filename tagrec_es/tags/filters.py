@@ -26,7 +26,7 @@ class TagOptions(TypedDict, total=False):
     aliases: Mapping[str, str]
     """Each key is counted as its value, and never suggested itself."""
     prefix: str
-    """Only tags that start with what was typed."""
+    """Only tags that start with what was typed, or have an alias that does."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +43,8 @@ class TagFilters:
     prefix: str = ""
     alias_spellings: Mapping[str, str] = field(default_factory=dict)
     """The aliases' targets as the caller wrote them."""
+    completions: frozenset[str] = frozenset()
+    """The aliases' targets that the prefix leads to, by their own name or by an alias."""
 
     @classmethod
     def of(cls, options: TagOptions) -> TagFilters:
@@ -55,6 +57,8 @@ class TagFilters:
             return frozenset(map(tag_key, checks.strings(name, tags, checks.MAX_TAG)))
 
         allow = options.get("allow")
+        prefix = tag_key(checks.text("prefix", options.get("prefix", ""), checks.MAX_TAG))
+        typed = (key for alias, key in aliases.items() if alias.startswith(prefix) or key.startswith(prefix))
         return cls(
             new_tags=checks.flag("new_tags", options.get("new_tags", False)),
             only_mine=checks.flag("only_mine", options.get("only_mine", False)),
@@ -63,8 +67,9 @@ class TagFilters:
             min_score=checks.real("min_score", options.get("min_score", _NONE.min_score)),
             min_users=checks.count("min_users", options.get("min_users", 0), most=100),
             aliases=aliases,
-            prefix=tag_key(checks.text("prefix", options.get("prefix", ""), checks.MAX_TAG)),
+            prefix=prefix,
             alias_spellings=spellings,
+            completions=frozenset(typed if prefix else ()),
         )
 
     def key(self, tag: str) -> str:
@@ -73,9 +78,8 @@ class TagFilters:
 
     def admits(self, key: str) -> bool:
         """The filters that need nothing but the tag."""
-        return (
-            key.startswith(self.prefix) and key not in self.deny and (self.allow is None or key in self.allow)
-        )
+        fits = key.startswith(self.prefix) or key in self.completions
+        return fits and key not in self.deny and (self.allow is None or key in self.allow)
 
 
 _NONE = TagFilters()
@@ -87,6 +91,8 @@ def _aliases(given: object) -> tuple[dict[str, str], dict[str, str]]:
         raise InputError(f"aliases must map tags to tags, and not be a {type(given).__name__}")
     names = checks.strings("aliases", list(given), checks.MAX_TAG)
     targets = checks.strings("aliases", list(given.values()), checks.MAX_TAG)
+    if not all(targets):
+        raise InputError("an alias needs a tag to stand for; `deny` drops one")
     steps = {tag_key(name): tag_key(target) for name, target in zip(names, targets, strict=True)}
     steps = {key: target for key, target in steps.items() if key != target}
     ends = {}

@@ -9,6 +9,7 @@ from tagrec_es.identity import number
 from tagrec_es.results import TagSuggestion
 from tagrec_es.stores.evidence import Evidence, Question
 from tagrec_es.stores.protocol import Store
+from tagrec_es.tags import crowding
 from tagrec_es.tags.aliases import merge_aliases, with_aliases
 from tagrec_es.tags.glossary import Glossary
 from tagrec_es.tags.method import TagMethod
@@ -21,7 +22,9 @@ def suggest(store: Store, methods: Sequence[TagMethod], limit: int) -> list[list
 
 def prepare(store: Store, methods: Sequence[TagMethod], limit: int) -> list[Draft]:
     """Everything that needs the store."""
-    found = store.gather([method.lookup() for method in methods])
+    lookups = [method.lookup() for method in methods]
+    wary = any(method.query.filters.min_users > 1 for method in methods)  # A batch shares its filters.
+    found = crowding.gather(store, lookups) if wary else store.gather(lookups)
     drafts = [Draft(method, evidence, limit) for method, evidence in zip(methods, found, strict=True)]
     store.describe([draft.question for draft in drafts])
     return drafts

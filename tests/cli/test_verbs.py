@@ -53,7 +53,7 @@ def test_a_backlog_is_proposed_and_then_applied(run, store, namespace):
         [proposal] = json.loads(run("suggest", "--untagged", "--user", "ada", "--json").stdout)
         tags = tuple(each["tag"] for each in proposal["tags"])
         assert (proposal["item"], {"sourdough", "gift"} <= set(tags)) == ("bare", True)
-        assert "1 of 1" in run("suggest", "--untagged", "--user", "ada", "--apply").stderr
+        assert "1 of 1" in run("suggest", "--untagged", "--user", "ada", "--apply", "--min-score=0").stderr
         [post] = [each for each in recommender.posts("ada") if each.item == "bare"]
     assert (post.tags, post.private_tags) == (tags, ("gift",))
 

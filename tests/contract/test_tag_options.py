@@ -2,7 +2,7 @@
 
 import pytest
 
-from tagrec_es import Post
+from tagrec_es import InputError, Post
 from tests.contract.helpers import suggested
 
 TITLE = "Notes on python packaging"
@@ -78,3 +78,41 @@ def test_a_prefix_is_completed_from_every_tag_that_the_user_can_see(rec):
 def test_new_tags_only_on_request(rec):
     asked = {"title": "Quokka", "allow": ["quokka"]}
     assert (suggested(rec, **asked), suggested(rec, new_tags=True, **asked)) == ([], ["quokka"])
+
+
+def test_a_spammers_many_posts_do_not_crowd_out_the_rest(rec):
+    rec.add(Post("spammer", f"s{n}", ["casino"], "Python packaging", time=99) for n in range(100))
+    for method in (None, "star"):
+        assert suggested(rec, title="Python packaging", method=method, min_users=3)[0] in (
+            "Python",
+            "packaging",
+        )
+
+
+def test_an_alias_counts_when_it_is_mentioned_or_typed(rec):
+    assert suggested(rec, title="On ceramics", aliases={"ceramics": "pottery"})[0] == "pottery"
+    for typed in ("ki", "ov"):
+        assert suggested(rec, prefix=typed, aliases={"kiln": "Oven"}) == ["Oven"]
+    with pytest.raises(InputError, match="needs a tag to stand for"):
+        rec.suggest_tags(title=TITLE, aliases={"kiln": ""})
+
+
+def test_a_backlog_keeps_private_tags_private_under_any_name(rec):
+    rec.add([Post("ada", "bare", title="Burning wood"), Post("ada", "vague", title="Zebra")])
+    proposals = rec.tag_backlog("ada", apply=True, min_score=0.4, aliases={"pyrography": "Woodcraft"})
+    assert {each.post.item: each.stored for each in proposals} == {"bare": True, "vague": False}
+    [post] = [each for each in rec.posts("ada") if each.item == "bare"]
+    assert (set(post.private_tags), post.public_tags) == ({"Woodcraft", "wheels"}, ())
+
+
+def test_a_backlog_undoes_no_change_that_was_made_meanwhile(rec):
+    rec.add(Post("u0", item, title="Python packaging") for item in ("hidden", "removed", "same"))
+
+    def meanwhile(_, done, total):
+        if done == total:
+            rec.add([Post("u0", "hidden", private=True)])
+            rec.remove("u0", "removed")
+
+    rec.tag_backlog("u0", apply=True, progress=meanwhile)
+    found = {post.item: (post.private, bool(post.tags)) for post in rec.posts("u0") if post.item != "a0"}
+    assert found == {"hidden": (True, False), "same": (False, True)}

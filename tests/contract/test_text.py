@@ -1,5 +1,7 @@
 """Text stays text, and spelling is kept."""
 
+import random
+
 import pytest
 
 from tagrec_es import Post, checks
@@ -99,3 +101,10 @@ def test_text_without_spaces_is_searchable(rec):
     rec.add([Post("a", "1", ["苔"], "苔の育て方"), Post("a", "2", ["自転車"], "自転車の修理")])
     assert suggested(rec, title="盆栽の育て方", method="star") == ["苔"]
     assert suggested(rec, title="古い自転車")[0] == "自転車"
+
+
+def test_a_long_text_without_spaces(rec):
+    chance = random.Random(0)
+    runs = ["".join(chr(chance.randrange(0x4E00, 0x9FFF)) for _ in range(64)) for _ in range(203)]
+    rec.add([Post("ada", "1", [runs[0][:2]], runs[0])])
+    assert suggested(rec, title=" ".join(runs[:50]), text=" ".join(runs[50:])) == [runs[0][:2]]

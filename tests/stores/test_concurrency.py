@@ -3,15 +3,19 @@
 import multiprocessing
 import random
 import sqlite3
+import subprocess
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
-from tagrec_es import AddResult, Recommender, StoreUnavailableError, WriteInterruptedError
+from tagrec_es import AddResult, Post, Recommender, StoreUnavailableError, WriteInterruptedError
+from tagrec_es.background import started
 from tagrec_es.model import Model
 from tagrec_es.state import TAG_RANKER
 from tagrec_es.stores.cluster import stamps
@@ -225,3 +229,34 @@ def test_a_locked_file_is_waited_for_until_the_timeout(tmp_path):
             with pytest.raises(WriteInterruptedError, match="0 posts were stored"):
                 recommender.add(posts(2))
         assert recommender.add(posts(2)).added == 1
+
+
+def test_a_worker_may_outlive_the_main_thread(store, namespace):
+    script = """if True:
+        import sys, threading
+        from tagrec_es import Post, Recommender
+
+        rec = Recommender(sys.argv[1], namespace=sys.argv[2])
+        rec.add([Post("bo", "0")])
+
+        def work():
+            threading.main_thread().join()
+            rec.add([Post("ada", "1", ["tea"], "Oolong")])
+            print(rec.suggest_tags_many([Post("ada", "2", title="Oolong")], method="star")[0][0].tag)
+
+        threading.Thread(target=work).start()
+    """
+    done = subprocess.run([sys.executable, "-c", script, store, namespace], capture_output=True, text=True)
+    assert done.stdout == "tea\n", done.stderr
+
+
+def test_two_writers_of_settings_keep_each_others(store, namespace):
+    with Recommender(store, namespace=namespace) as one, Recommender(store, namespace=namespace) as other:
+        one.add([Post("ada", "1")])
+        for value in (0.1, 0.2, 0.3):
+            saves = [
+                started(partial(one.save_settings, alpha=value)),
+                started(partial(other.save_settings, beta=value)),
+            ]
+            [each.result() for each in saves]
+            assert (one.settings.alpha, one.settings.beta) == (value, value)

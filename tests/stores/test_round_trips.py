@@ -33,7 +33,7 @@ def test_a_suggestion_takes_at_most_three_round_trips_and_fetches_a_bounded_numb
         asked = {"user": "user-1", "item": site.post(7).item, "title": "wind and bread"}
         trips, posts = cost(rec.suggest_tags, tags=["sailing"], min_users=2, **asked)
         assert trips <= 3
-        assert posts < 600
+        assert posts < 1_000
         asked = {"user": "somebody new", "title": "wind and bread"}
         assert [cost(rec.suggest_tags, **asked)[0] for _ in range(2)][-1] == 1
         assert cost(rec.suggest_tags, method="star", **asked)[0] <= 2

@@ -117,3 +117,11 @@ def test_a_saved_model_reads_its_features_by_name():
     assert np.array_equal(model.predict(("b", "new", "a"), later), model.predict(("a", "b"), features))
     with pytest.raises(StoreFormatError, match="newer release"):
         model.predict(("a",), features[:, :1])
+
+
+def test_a_second_training_is_not_judged_on_what_the_first_has_seen():
+    with Recommender(":memory:") as rec:
+        rec.add(contrary_site())
+        first, second = rec.train().tags, rec.train().tags
+        assert (first.kept, second.kept) == (True, False)
+        assert second.before == second.after == first.after

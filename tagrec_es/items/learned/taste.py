@@ -80,9 +80,13 @@ def _taste(query: ItemQuery, user: int, own: Profile, seed_ids: tuple[int, ...])
 
     tags = snapshot.tags.find(own.tags)[own.tag_uses.column]
     tag_weights = weights[places[own.tag_uses.row]]
-    if seed_tags := sorted(set(query.seeds.tags)):
-        tags = np.concatenate([tags, snapshot.tags.find(seed_tags)])
-        tag_weights = np.concatenate([tag_weights, np.full(len(seed_tags), max(weights.sum(), 1))])
+    if query.seeds.tags:
+        liked = snapshot.tags.find(sorted(set(query.seeds.tags)))
+        liked = liked[snapshot.by_tag.lengths(liked) > 0]
+        # People like the tags that they name equally, so a rare one must not outweigh the rest.
+        rarity = idf(snapshot, snapshot.by_tag, liked)
+        tags = np.concatenate([tags, liked])
+        tag_weights = np.concatenate([tag_weights, max(weights.sum(), 1) * rarity.max(initial=0) / rarity])
 
     seed_words = snapshot.words_of.gather(seed_posts)
     words_of = Links(

@@ -13,6 +13,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from pydantic import SecretStr
 
+from tagrec_es.checks import expanded
 from tagrec_es.errors import InputError
 from tagrec_es.settings import Settings
 
@@ -49,7 +50,7 @@ class Address:
         return cls(
             tuple(dict.fromkeys(map(_without_login, parts))),
             {"authorization": authorization} if authorization else {},
-            _certificates(Path(ca_file).expanduser()) if ca_file and secure else None,
+            _certificates(expanded(ca_file)) if ca_file and secure else None,
         )
 
 

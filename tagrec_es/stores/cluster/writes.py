@@ -5,11 +5,12 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import NamedTuple
 
+from tagrec_es.background import started
 from tagrec_es.errors import StoreError
 from tagrec_es.post import Post
 from tagrec_es.stores.cluster import documents, writer
@@ -46,15 +47,16 @@ class Writes:
         if (first := next(batches, None)) is None:
             return
         prepared, stop = self._prepare(first), threading.Event()
-        with self._writing() as labels, ThreadPoolExecutor(1) as sender:
+        with self._writing() as labels:
+            sent = started(self._send, prepared, labels, stop)
             try:
-                sent = sender.submit(self._send, prepared, labels, stop)
                 for prepared in map(self._prepare, batches):
                     yield sent.result()
-                    sent = sender.submit(self._send, prepared, labels, stop)
+                    sent = started(self._send, prepared, labels, stop)
                 yield sent.result()
             finally:
                 stop.set()  # After Ctrl-C, nobody waits for the sender's retries.
+                wait([sent])
 
     def save(self, name: str, asset: str) -> None:
         with self._writing():

@@ -6,11 +6,11 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
 
 import msgspec
 
+from tagrec_es.checks import expanded
 from tagrec_es.errors import StoreError, StoreFormatError, StoreUnavailableError
 from tagrec_es.stores.entry import Entry
 from tagrec_es.stores.protocol import FORMAT, check_format
@@ -62,7 +62,7 @@ class Database:
     def __init__(self, path: str, timeout: float) -> None:
         self.name = path
         self.lock = threading.RLock()
-        self._file = None if path == MEMORY else Path(path).expanduser().absolute()
+        self._file = None if path == MEMORY else expanded(path).absolute()
         self._timeout = timeout
         self._connections: dict[int, sqlite3.Connection] = {}  # A child must not even close its parent's.
         self._has_schema = False
@@ -75,8 +75,12 @@ class Database:
 
     def create(self) -> None:
         if not self.exists():
+            is_new = self._file and not self._file.exists()
             with self.writing() as connection:
                 if not self._is_ours(connection):
+                    if self._file and is_new:  # It will hold private posts.
+                        with suppress(OSError):
+                            self._file.chmod(0o600)
                     for statement in _SCHEMA.split(";"):
                         connection.execute(statement)
 
@@ -144,7 +148,9 @@ class Database:
         return True
 
     def _explained(self, error: sqlite3.Error) -> StoreError:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if (code := getattr(error, "sqlite_errorcode", 0)) == sqlite3.SQLITE_READONLY_DBMOVED:
+            return StoreError(f"{self.name} was deleted or replaced while in use: open it again")
+        code &= 0xFF
         if code == sqlite3.SQLITE_NOTADB:
             return StoreFormatError(f"{self.name} is not a tagrec_es store")
         if code == sqlite3.SQLITE_BUSY:

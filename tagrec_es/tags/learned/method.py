@@ -70,16 +70,26 @@ class Learned(TagMethod):
             ordered = [tag for tag in ordered if tag in mine]
         picked += islice(filter(filters.admits, ordered), _CANDIDATES)
         picked += [*evidence.popular, *evidence.own_popular, *sorted(filters.allow or ())[:_ALLOWED]]
+        self._aliased = self._named_by_alias()
+        picked += [*self._aliased, *sorted(filters.completions)[:_ALLOWED]]
         self._picked = picked
         return picked
+
+    def _named_by_alias(self) -> dict[str, str]:
+        """The tags whose aliases the post mentions, though nobody may have used those, with their forms."""
+        form, phrases = self.query.analyzer.form, set(self._reading.phrases)
+        return {
+            tag: its for alias, tag in self.query.filters.aliases.items() if (its := form(alias)) in phrases
+        }
 
     def examine(self, glossary: Glossary) -> tuple[list[str], tuple[str, ...], NDArray[np.float32]]:
         """The candidates, the features' names, and a row of features for each candidate."""
         query, reading = self.query, self._reading
         self._named = {tag: form for form in reading.phrases for tag in sorted(glossary.keys.get(form, ()))}
+        exists = self._ballot.numbers.keys() | glossary.public.keys() | glossary.own.keys()
+        self._named = {tag: form for tag, form in self._aliased.items() if tag in exists} | self._named
         if query.filters.new_tags:
             self._named |= islice(self._coined(glossary), _NEW_WORDS)
-        exists = self._ballot.numbers.keys() | glossary.public.keys() | glossary.own.keys()
         tags = [tag for tag in self._picked if tag in exists] + list(self._named)
         tags = [tag for tag in dict.fromkeys(tags) if tag not in query.chosen]
         if not tags:

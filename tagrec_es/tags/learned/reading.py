@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
+from itertools import islice
 from urllib.parse import unquote
 
 from tagrec_es.analysis import words
@@ -14,6 +15,7 @@ from tagrec_es.tags.method import TagQuery
 
 _WEIGHED_TERMS = 64
 _TITLE_WORDS, _TEXT_WORDS, _LINK_WORDS = 50, 300, 20
+_PHRASES = 30_000  # Scripts without spaces can give more than a cluster takes in one query.
 _LINK_NOISE = re.compile(r"^https?://(www\.)?|\.(com|org|net)\b|\.(s?html?|php|aspx?)\b|[?#].*", re.DOTALL)
 
 
@@ -30,7 +32,7 @@ class Reading:
 
         self.title, self.text, self.link = map(analyzer.phrases, (self.title_words, text, link))
         """Each part's forms, with their places and lengths."""
-        self.phrases = sorted({*self.title, *self.text, *self.link})
+        self.phrases = sorted(islice(self.title | self.link | self.text, _PHRASES))
         self.title_terms = analyzer.terms(self.title_words)
         self.counts = Counter(2 * self.title_terms + analyzer.terms(text + link + chosen))
         self.query = {term: 1 + math.log(count) for term, count in self.counts.most_common(_WEIGHED_TERMS)}

@@ -18,6 +18,7 @@ REPLAYED = 6_000
 _LEAST_POSTS = 250
 _METRIC = f"F1@{metrics.TAGS}"
 _STAGE = "Fitting the tag ranker"
+TOO_FEW = RankerReport(_METRIC, lacking=f"public posts with tags (it takes {_LEAST_POSTS})")
 
 # Most candidates are plainly wrong. One in five of those stands for the rest, which keeps scores calibrated.
 _PLAINLY_WRONG = 0.25
@@ -43,20 +44,20 @@ def fit(posts: Sequence[Post], current: Model, settings: Settings, progress: Pro
     """A ranker for some public posts, oldest first, if one beats `current` on the newest of them."""
     posts = [post for post in posts if post.tags]
     if len(posts) < _LEAST_POSTS:
-        return Fit(None, RankerReport(_METRIC))
+        return Fit(None, TOO_FEW)
     count = min(REPLAYED, len(posts) * 9 // 10)
     examples = replay(posts, count, settings, progress)
     earlier = [each for each in examples if each.position < count * 4 // 5]
     later = [each for each in examples if each.position >= count * 4 // 5 and each.kind != "varied"]
     if not any(each.right.any() for each in earlier):
-        return Fit(None, RankerReport(_METRIC))
+        return Fit(None, TOO_FEW)
     # The site's trees correct the shipped ones, so a small site keeps what they know.
     trees = min(max(count // 40, 40), 130)
     progress(_STAGE, 0, 2)
     challenger = grow(earlier, trees, shipped())
     report = RankerReport(_METRIC, len(earlier), len(later), f1(current, later), f1(challenger, later))
     progress(_STAGE, 1, 2)
-    return Fit(grow(examples, trees, shipped()) if report.kept else None, report)
+    return Fit(grow(examples, trees, shipped()), report, challenger) if report.kept else Fit(None, report)
 
 
 def grow(examples: Sequence[Example], trees: int, base: Model | None = None) -> Model:
@@ -77,7 +78,7 @@ def grow(examples: Sequence[Example], trees: int, base: Model | None = None) -> 
 
 
 def f1(model: Model, examples: Sequence[Example]) -> float:
-    """The challenge's F1 of the lists that the model would have given."""
+    """F1 of the lists that the model would have given: that of the mean precision and the mean recall."""
     precision = recall = 0.0
     for each in examples:
         chances = model.predict(each.names, each.features)
