@@ -27,7 +27,7 @@ def test_it_learns_what_the_blend_cannot_know(fitted):
 
 def test_the_same_posts_give_the_same_ranker_which_is_then_no_better(fitted):
     (better, first, _), _ = fitted
-    again, report = training.fit(SITE, better, Settings())
+    again, report, _ = training.fit(SITE, better, Settings())
     assert again is None
     assert report.before == report.after == first.after
 
