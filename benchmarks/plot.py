@@ -49,5 +49,5 @@ def plot(f1: Figures, ndcg: Figures, path: Path) -> None:
         items.bar_label(bars, fmt="%.3f", padding=2)
         items.invert_yaxis()
         items.margins(x=0.2)
-        items.set_title("Items: nDCG@20 on MovieLens", loc="left")
+        items.set_title("Items: nDCG@20 on MovieLens", loc="right")
         figure.savefig(path, metadata={"Date": None})
