@@ -59,9 +59,9 @@ def run_embedded(bench: Bench) -> None:
 
 def run_extremes(bench: Bench) -> None:
     """A user with 20,000 posts, an item with 20,000 users and a text of 100 KB, among 420,000 posts."""
-    extra = list(islice(generated.posts(SMALL, seed=2), 2 * _HEAVY))
-    heavy = [replace(post, user="heavy", item=f"{post.item}#{n}") for n, post in enumerate(extra[:_HEAVY])]
-    famous = [replace(post, user=f"user-{n}", item="famous") for n, post in enumerate(extra[_HEAVY:])]
+    extra = list({post.item: post for post in islice(generated.posts(SMALL, seed=2), 3 * _HEAVY)}.values())
+    heavy = [replace(post, user="heavy") for post in extra[:_HEAVY]]
+    famous = [replace(post, user=f"user-{n}", item="famous") for n, post in enumerate(extra[-_HEAVY:])]
     asked = _asked(SMALL)
     text = " ".join(post.title for post in extra)
     long = [replace(post, title="", text=text[n * 2_000 :][:100_000]) for n, post in enumerate(asked[:100])]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 
 from tagrec_es.analysis import words
 from tagrec_es.results import Reason
@@ -28,9 +29,9 @@ def query_terms(query: TagQuery) -> dict[str, int]:
 
 
 def similar_posts(hits: Sequence[Hit], beta: float) -> list[Hit]:
-    """Equations 5 and 6: scores as shares of the best, and the hits of at least β."""
+    """Equations 5 and 6: scores as shares of the best, which is first, and the hits of at least β."""
     scaled = (Hit(hit.card, hit.score / hits[0].score) for hit in hits)
-    return [hit for hit in scaled if round(hit.score, 6) >= beta]
+    return list(takewhile(lambda hit: round(hit.score, 6) >= beta, scaled))
 
 
 def candidate_tags(similar: Iterable[Hit]) -> Votes:

@@ -28,7 +28,8 @@ def rows_of(database: Database, namespace: int, query: str, *values: object) -> 
     """Runs a query whose first parameter is the namespace's row. A rebuilt one must not pass for empty."""
     with database.reading() as connection:
         rows = connection.execute(query, (namespace, *values)).fetchall()
-        confirm(connection, namespace)
+        if not (rows and any(rows[0])):  # Over no rows, an aggregate gives zeros.
+            confirm(connection, namespace)
     return rows
 
 
