@@ -113,6 +113,8 @@ def _measure(bench: Bench, store: str, namespace: str, count: int) -> Figures:
         asked = _asked(count)
         in_turns(_calls(recommender), asked[_ASKED:])
         taken = in_turns(_calls(recommender), asked[:_ASKED])
+        adds = [seconds(recommender.add, [post]) for post in asked[:20]]
+        bench.fact(f"`add` of one post, {where}", f"{1000 * np.median(adds):,.0f} ms")
     for name, each in taken.items():
         bench.latency(f"{name}, {where}", each)
     return Figures(ingest, memory, load, {name: np.median(each) for name, each in taken.items()})

@@ -9,7 +9,16 @@ from tagrec_es.stores.cluster import documents
 from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, UNTAGGED, cards_of
 from tagrec_es.stores.cluster.index import Index, hits
 from tagrec_es.stores.cluster.matches import Matches, Searches
-from tagrec_es.stores.cluster.queries import NEWEST, aggregate, buckets, commonest, term, top, where
+from tagrec_es.stores.cluster.queries import (
+    NEWEST,
+    aggregate,
+    buckets,
+    commonest,
+    commonest_of_few,
+    term,
+    top,
+    where,
+)
 from tagrec_es.stores.cluster.transport import Json
 from tagrec_es.stores.entry import Card
 from tagrec_es.stores.evidence import MAX_FETCH, Evidence, Lookup, newest
@@ -47,7 +56,7 @@ class _Inquiry:
         if self._owner:
             about = self._matches.about_user() | {"labels": commonest("own_labels", _OWN_LABELS)}
             if lookup.phrases:
-                about["forms"] = commonest("own_forms", include=list(lookup.phrases))
+                about["forms"] = commonest_of_few("own_forms", include=list(lookup.phrases))
             yield "user", aggregate(mine, about)
             if lookup.history:
                 yield "history", top(where(mine, without=[untagged]), NEWEST, lookup.history, "own")
@@ -110,4 +119,4 @@ class _Inquiry:
         scope: Json = {"prefix": {"tags": prefix}} if prefix else {"match_all": {}}
         yield "popular", aggregate(scope, {"tags": commonest("tags", size, pattern)})
         if self._owner:
-            yield "own popular", aggregate(self._mine, {"tags": commonest("own_tags", size, pattern)})
+            yield "own popular", aggregate(self._mine, {"tags": commonest_of_few("own_tags", size, pattern)})

@@ -42,6 +42,11 @@ def commonest(field: str, size: int = MAX_BUCKETS, include: object = None) -> Js
     return {"terms": {"field": field, "size": size} | ({} if include is None else {"include": include})}
 
 
+def commonest_of_few(field: str, size: int = MAX_BUCKETS, include: object = None) -> Json:
+    """The same without global ordinals, which each refresh must rebuild: for one user's posts."""
+    return {"terms": commonest(field, size, include)["terms"] | {"execution_hint": "map"}}
+
+
 def counting(queries: Iterable[Json]) -> Json:
     """An aggregation that counts each query's matches, in order."""
     return {"filters": {"filters": list(queries)}}

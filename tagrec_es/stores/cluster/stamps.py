@@ -10,6 +10,8 @@ reader goes on looking back over any gap between its polls, for `GRACE` after th
 from __future__ import annotations
 
 import secrets
+import time
+from collections.abc import Callable
 
 MAX_FLIGHT = 30
 OVERLAP = 2 * MAX_FLIGHT
@@ -18,6 +20,30 @@ RETENTION = 7 * 24 * 3600
 """Seconds for which a tombstone stays."""
 
 _RANDOM_BITS = 20
+_CARRIED_FOR = 600
+
+
+class Clock:
+    """The server's time in milliseconds, carried forward through one long write.
+
+    Asking for it is a search. A shard that nobody searches stops refreshing, which a large ingest needs.
+    """
+
+    def __init__(self, ask: Callable[[], int]) -> None:
+        self._ask = ask
+        self._reading: tuple[int, float, float] | None = None
+
+    def now(self) -> int:
+        steady, wall = time.monotonic(), time.time()
+        if self._reading:
+            server, steady_then, wall_then = self._reading
+            elapsed = steady - steady_then
+            # The two differ after this machine has slept.
+            if elapsed < _CARRIED_FOR and abs(wall - wall_then - elapsed) < 1:
+                return server + int(1000 * elapsed)
+        server = self._ask()
+        self._reading = (server, steady, wall) if time.monotonic() - steady < 1 else None
+        return server
 
 
 def new_stamp(now: int) -> int:

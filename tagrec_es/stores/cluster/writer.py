@@ -32,8 +32,15 @@ class Batch:
     unchanged, so that no such request can make them public after all.
     """
 
-    def __init__(self, index: Index, documents: Sequence[Document], hidden: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        index: Index,
+        documents: Sequence[Document],
+        hidden: Iterable[str] = (),
+        clock: stamps.Clock | None = None,
+    ) -> None:
         self._index = index
+        self._now = (clock or index).now
         self._documents = documents
         self._pending = {document.id: document for document in documents}
         self._before: dict[str, str | None] = {}  # The checksums first seen.
@@ -65,7 +72,7 @@ class Batch:
 
     def _send(self, actions: list[tuple[str, bytes]]) -> None:
         started = time.monotonic()
-        stamp = b'{"stamp":%d,"batch":%d,' % (stamps.new_stamp(self._index.now()), len(actions))
+        stamp = b'{"stamp":%d,"batch":%d,' % (stamps.new_stamp(self._now()), len(actions))
         body = b"".join(
             b"%b\n%b%b\n" % (action, stamp, self._pending[id_].source[1:]) for id_, action in actions
         )

@@ -16,6 +16,7 @@ from tagrec_es.post import Post
 from tagrec_es.stores.cluster import documents, writer
 from tagrec_es.stores.cluster.index import Index
 from tagrec_es.stores.cluster.namespace import Namespace
+from tagrec_es.stores.cluster.stamps import Clock
 from tagrec_es.stores.cluster.transport import Json
 from tagrec_es.stores.entry import Entry, Label, entries_of
 from tagrec_es.stores.evidence import MAX_FETCH
@@ -46,13 +47,13 @@ class Writes:
         batches = iter(batches)
         if (first := next(batches, None)) is None:
             return
-        prepared, stop = self._prepare(first), threading.Event()
+        prepared, stop, clock = self._prepare(first), threading.Event(), Clock(lambda: self._index.now())
         with self._writing() as labels:
-            sent = started(self._send, prepared, labels, stop)
+            sent = started(self._send, prepared, labels, stop, clock)
             try:
                 for prepared in map(self._prepare, batches):
                     yield sent.result()
-                    sent = started(self._send, prepared, labels, stop)
+                    sent = started(self._send, prepared, labels, stop, clock)
                 yield sent.result()
             finally:
                 stop.set()  # After Ctrl-C, nobody waits for the sender's retries.
@@ -92,13 +93,13 @@ class Writes:
         return _Prepared(batch, index, entries, list(map(documents.post_document, batch, entries)))
 
     def _send(
-        self, batch: _Prepared, labels: list[Label | None], stop: threading.Event
+        self, batch: _Prepared, labels: list[Label | None], stop: threading.Event, clock: Clock
     ) -> list[Outcome | str]:
         private = (entry.id for entry in batch.entries if entry.shared is None)
         try:
-            outcomes = writer.Batch(batch.into, batch.documents, private).write(self._retries, stop)
+            outcomes = writer.Batch(batch.into, batch.documents, private, clock).write(self._retries, stop)
         except StoreMovedError:
-            return self._send(self._prepare(batch.posts), labels, stop)
+            return self._send(self._prepare(batch.posts), labels, stop, clock)
         if Outcome.REPLACED in outcomes or len(labels) > MAX_FETCH:
             labels[:] = [None]
         else:
