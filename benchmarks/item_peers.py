@@ -1,14 +1,11 @@
 """nDCG@20 of the default beside implicit's ALS and BM25 neighbours, EASE, `cirtt` and `popular`.
 
-    python -m benchmarks.item_peers DATA [SET...]
-
 Each peer gets the settings that do best on a slice cut from the training posts as the test posts were.
 Every method is scored on the test users who have a past, since no peer can serve the others.
 """
 
 from __future__ import annotations
 
-import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -160,11 +157,3 @@ def _ndcg(lists: Iterable[Sequence[str]], futures: Mapping[str, Sequence[Post]])
         metrics.ndcg(metrics.hits(listed, {canonical_item(post.item) for post in posts}), len(posts))[-1]
         for listed, posts in zip(lists, futures.values(), strict=True)
     )
-
-
-if __name__ == "__main__":
-    for name in sys.argv[2:] or SETS:
-        for row in compare(Path(sys.argv[1]), name):
-            print(
-                name, row.protocol, row.method, f"{row.ndcg:.4f}", row.users, row.note, sep="\t", flush=True
-            )

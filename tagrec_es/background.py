@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from typing import TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 def started(call: Callable[..., T], *arguments: object) -> Future[T]:
@@ -22,3 +24,13 @@ def started(call: Callable[..., T], *arguments: object) -> Future[T]:
 
     threading.Thread(target=run, daemon=True).start()
     return future
+
+
+def overlapped(call: Callable[[T], R], inputs: Iterable[T]) -> Iterator[R]:
+    """`map` on two threads, so that Python works on one input while a server works on the next."""
+    running: deque[Future[R]] = deque()
+    for each in inputs:
+        running.append(started(call, each))
+        if len(running) == 2:
+            yield running.popleft().result()
+    yield from (future.result() for future in running)

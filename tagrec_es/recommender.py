@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import json
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future
 from datetime import datetime
 from functools import partial
 from itertools import chain, islice
 from typing import TypeVar, Unpack
 
 from tagrec_es import backlog, checks, tags
-from tagrec_es.background import started
+from tagrec_es.background import overlapped
 from tagrec_es.errors import InputError
 from tagrec_es.forking import release_threads
 from tagrec_es.handle import Handle
@@ -32,7 +30,6 @@ from tagrec_es.tags.method import TagMethodType, TagQuery
 from tagrec_es.tags.service import suggest
 
 T = TypeVar("T")
-R = TypeVar("R")
 
 _SUGGESTION_BATCH = 32
 
@@ -216,7 +213,7 @@ class Recommender(Handle):
         batches = iter(lambda: list(islice(asked, _SUGGESTION_BATCH)), [])
         answer = self._suggester(limit, method, filters)
         return chain.from_iterable(
-            _overlapped(answer, batches) if self._store.remote else map(answer, batches)
+            overlapped(answer, batches) if self._store.remote else map(answer, batches)
         )
 
     def _suggester(
@@ -230,16 +227,6 @@ class Recommender(Handle):
             return suggest(state.store, list(map(chosen or state.default_tags, queries)), limit)
 
         return lambda batch: self._run(partial(answer, batch), [[] for _ in batch])
-
-
-def _overlapped(call: Callable[[T], R], inputs: Iterable[T]) -> Iterator[R]:
-    """`map` on two threads, so that Python ranks one batch while the cluster searches for the next."""
-    running: deque[Future[R]] = deque()
-    for each in inputs:
-        running.append(started(call, each))
-        if len(running) == 2:
-            yield running.popleft().result()
-    yield from (future.result() for future in running)
 
 
 def _user(user: object) -> str:
