@@ -31,9 +31,10 @@ def test_a_suggestion_takes_at_most_three_round_trips_and_fetches_a_bounded_numb
     ):
         rec.add(site.posts(3_000))
         asked = {"user": "user-1", "item": site.post(7).item, "title": "wind and bread"}
-        trips, posts = cost(rec.suggest_tags, tags=["sailing"], min_users=2, **asked)
-        assert trips <= 3
-        assert posts < 1_000
+        for min_users, most in ((2, 1_000), (0, 600)):  # The first fetches more hits, to thin them.
+            trips, posts = cost(rec.suggest_tags, tags=["sailing"], min_users=min_users, **asked)
+            assert trips <= 3
+            assert posts < most
         asked = {"user": "somebody new", "title": "wind and bread"}
         assert [cost(rec.suggest_tags, **asked)[0] for _ in range(2)][-1] == 1
         assert cost(rec.suggest_tags, method="star", **asked)[0] <= 2
