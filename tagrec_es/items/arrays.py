@@ -69,6 +69,14 @@ def among(keys: Ints, ascending: Ints) -> NDArray[np.bool_]:
     return found
 
 
+def rows_of(sizes: Ints, columns: Ints, width: int, values: Ints | None = None) -> sparse.csr_array:
+    """A matrix from its rows' columns, one row after another. Their order and any repeats are kept."""
+    starts = np.zeros(len(sizes) + 1, np.int32)
+    np.cumsum(sizes, out=starts[1:])
+    cells = np.ones(len(columns), np.bool_) if values is None else values
+    return sparse.csr_array((cells, columns, starts), (len(sizes), width))
+
+
 class Links(NamedTuple):
     """The cells of a sparse matrix of ones, row by row."""
 
@@ -141,7 +149,8 @@ class Groups:
     @classmethod
     def of(cls, keys: Ints, values: Ints, size: int) -> Groups:
         """Each key's values, in the order given."""
-        return cls(np.bincount(keys, minlength=size), values[np.argsort(keys, kind="stable")])
+        by_key = rows_of(np.array([len(keys)]), keys, size, values).tocsc()  # A counting sort.
+        return cls(np.diff(by_key.indptr), by_key.data)
 
     def __getitem__(self, key: int) -> Ints:
         start = self._starts[key]

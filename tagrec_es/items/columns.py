@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, count, islice
 from typing import NamedTuple
 from zlib import crc32
 
@@ -15,41 +16,77 @@ from tagrec_es.identity import number
 from tagrec_es.items.arrays import Floats, Ints
 from tagrec_es.stores.entry import Card
 
+_AT_ONCE = 250
 
-def word_ids(keywords: str) -> Iterable[int]:
-    return map(crc32, keywords.encode().split())
+
+def word_id(word: str) -> int:
+    return crc32(word.encode())
+
+
+class Lists(NamedTuple):
+    """Each post's tags, or its words."""
+
+    sizes: Ints
+    places: Ints
+    """The lists one after another, as places in `ids`."""
+    ids: NDArray[np.int64]
+    """An id may stand twice, or be in no list."""
+
+    def numbered(self) -> tuple[NDArray[np.int64], Ints]:
+        """The distinct ids in the lists, ascending, and the lists as places among those."""
+        used = np.zeros(len(self.ids), np.bool_)
+        used[self.places] = True
+        numbers = np.zeros(len(used), np.int32)
+        distinct, numbers[used] = np.unique(self.ids[used], return_inverse=True)
+        return distinct, numbers[self.places]
+
+    def joined(self, other: Lists) -> Lists:
+        moved = other._replace(places=other.places + len(self.ids))
+        return Lists._make(map(np.concatenate, zip(self, moved, strict=True)))
 
 
 class Columns(NamedTuple):
-    """One value a post, but for `tags` and `words`, which hold the posts' lists one after another."""
+    """One value a post."""
 
     ids: NDArray[np.int64]
     users: NDArray[np.int64]
     items: NDArray[np.int64]
     times: Floats
     titles: NDArray[np.uint32]
-    tag_counts: Ints
-    tags: NDArray[np.int64]
-    word_counts: Ints
-    words: NDArray[np.int64]
+    tags: Lists
+    words: Lists
 
     @classmethod
     def of(cls, cards: Iterable[Card]) -> Columns:
-        ids, users, items, tags, words = (array("q") for _ in range(5))
-        times, titles, tag_counts, word_counts = array("d"), array("I"), array("i"), array("i")
-        tag_id = lru_cache(maxsize=100_000)(number)
-        for card in cards:
-            ids.append(card.id)
-            users.append(card.user)
-            items.append(card.item)
-            times.append(card.time)
-            titles.append(card.title)
-            tag_counts.append(len(card.tags))
-            tags.extend(map(tag_id, card.tags))
-            before = len(words)
-            words.extend(word_ids(card.keywords))
-            word_counts.append(len(words) - before)
-        return cls(*map(np.asarray, (ids, users, items, times, titles, tag_counts, tags, word_counts, words)))
+        ids, users, items, times, titles = array("q"), array("q"), array("q"), array("d"), array("I")
+        tags, words, cards = _Collector(), _Collector(), iter(cards)
+        while some := list(islice(cards, _AT_ONCE)):
+            ids.fromlist([card.id for card in some])
+            users.fromlist([card.user for card in some])
+            items.fromlist([card.item for card in some])
+            times.fromlist([card.time for card in some])
+            titles.fromlist([card.title for card in some])
+            tags.extend([card.tags for card in some])
+            words.extend([card.keywords.split() for card in some])
+        plain = map(np.asarray, (ids, users, items, times, titles))
+        return cls._make([*plain, tags.lists(number), words.lists(word_id)])
 
     def joined(self, other: Columns) -> Columns:
-        return Columns._make(np.concatenate([self[at], other[at]]) for at in range(len(self)))
+        plain = (np.concatenate([self[at], other[at]]) for at in range(len(self) - 2))
+        return Columns._make([*plain, self.tags.joined(other.tags), self.words.joined(other.words)])
+
+
+class _Collector:
+    """Numbers strings as they come, so that each distinct one is hashed and sorted once."""
+
+    def __init__(self) -> None:
+        self._sizes, self._places = array("i"), array("i")
+        self._place: defaultdict[str, int] = defaultdict(count().__next__)
+
+    def extend(self, lists: Sequence[Sequence[str]]) -> None:
+        self._sizes.fromlist(list(map(len, lists)))
+        self._places.fromlist(list(map(self._place.__getitem__, chain.from_iterable(lists))))
+
+    def lists(self, id_of: Callable[[str], int]) -> Lists:
+        ids = np.fromiter(map(id_of, self._place), np.int64)
+        return Lists(np.asarray(self._sizes), np.asarray(self._places), ids)

@@ -27,12 +27,12 @@ class Profile:
         self._recent = Profile(user, ordered[-RECENT:]) if len(ordered) > RECENT else None
         self._ascending_items = np.sort(columns.items)
         self.posts, self.items, self.times = columns.ids, columns.items, columns.times
-        self.tags, tags = np.unique(columns.tags, return_inverse=True)
+        self.tags, tags = columns.tags.numbered()
         """The user's distinct tags."""
-        self.tag_uses = Links(posts.repeat(columns.tag_counts), tags)
+        self.tag_uses = Links(posts.repeat(columns.tags.sizes), tags)
         """Posts × places in `tags`."""
-        self.words, words = np.unique(columns.words, return_inverse=True)
-        self.word_uses = Links(posts.repeat(columns.word_counts), words)
+        self.words, words = columns.words.numbered()
+        self.word_uses = Links(posts.repeat(columns.words.sizes), words)
 
     def __len__(self) -> int:
         return len(self.posts)

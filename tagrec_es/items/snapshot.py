@@ -15,8 +15,8 @@ import numpy as np
 
 from tagrec_es import ranking
 from tagrec_es.identity import number
-from tagrec_es.items.arrays import Floats, Groups, Ints, Keys, Links, grown
-from tagrec_es.items.columns import Columns, word_ids
+from tagrec_es.items.arrays import Floats, Groups, Ints, Keys, Links, grown, rows_of
+from tagrec_es.items.columns import Columns, Lists, word_id
 from tagrec_es.stores.entry import Card
 from tagrec_es.stores.protocol import Changes
 
@@ -128,12 +128,8 @@ class Snapshot:
         oldest_first = np.argsort(self.time, kind="stable").astype(np.int32)
         self.by_user = Groups.of(self.user[oldest_first], oldest_first, len(self.users))
         self.by_item = Groups.of(self.item[oldest_first], oldest_first, len(self.items))
-        self.tags, self.tags_of, self.by_tag = _features(
-            columns.tag_counts, columns.tags, by_id, oldest_first
-        )
-        self.words, self.words_of, self.by_word = _features(
-            columns.word_counts, columns.words, by_id, oldest_first
-        )
+        self.tags, self.tags_of, self.by_tag = _features(columns.tags, by_id, oldest_first)
+        self.words, self.words_of, self.by_word = _features(columns.words, by_id, oldest_first)
         histories = self.by_user.gather(np.arange(len(self.users)))
         self.place = np.zeros(self.size, np.int32)
         """Each post's place in its user's list."""
@@ -183,10 +179,8 @@ class Snapshot:
             self.items.ids[self.item[rows]],
             self.time[rows],
             self.title[rows],
-            self.tags_of.sizes[rows],
-            self.tags.ids[self.tags_of.gather(rows).column],
-            self.words_of.sizes[rows],
-            self.words.ids[self.words_of.gather(rows).column],
+            Lists(self.tags_of.sizes[rows], self.tags_of.gather(rows).column, self.tags.ids),
+            Lists(self.words_of.sizes[rows], self.words_of.gather(rows).column, self.words.ids),
         )
 
     def _add(self, card: Card) -> None:
@@ -196,7 +190,7 @@ class Snapshot:
         self.user[row], self.item[row] = self.users.add(card.user), self.items.add(card.item)
         self.time[row], self.title[row] = card.time, card.title
         self.tags_of.assign(row, [self.tags.add(number(tag)) for tag in card.tags])
-        self.words_of.assign(row, [self.words.add(word) for word in word_ids(card.keywords)])
+        self.words_of.assign(row, [self.words.add(word_id(word)) for word in card.keywords.split()])
         for groups, key in self._memberships(row):
             groups.insert(key, row, partial(self._place_of, row))
         self._settle(row)
@@ -238,9 +232,13 @@ def _numbered(ids: Ints) -> tuple[Keys, Ints]:
     return Keys(distinct.astype(np.int64, copy=False)), numbers.astype(np.int32)
 
 
-def _features(counts: Ints, ids: Ints, by_id: Ints, oldest_first: Ints) -> tuple[Keys, Groups, Groups]:
+def _features(lists: Lists, by_id: Ints, oldest_first: Ints) -> tuple[Keys, Groups, Groups]:
     """Tags or words: their numbering, each post's, and each one's posts."""
-    keys, numbers = _numbered(ids)
-    of_post = Groups(counts[by_id], Groups(counts, numbers).gather(by_id).column)
-    uses = of_post.gather(oldest_first)
-    return keys, of_post, Groups.of(uses.column, oldest_first[uses.row], len(keys))
+    distinct, numbers = lists.numbered()
+    of_post = rows_of(lists.sizes, numbers, len(distinct))[by_id]
+    of_key = of_post[oldest_first].tocsc()
+    return (
+        Keys(distinct),
+        Groups(np.diff(of_post.indptr), of_post.indices),
+        Groups(np.diff(of_key.indptr), oldest_first[of_key.indices]),
+    )
