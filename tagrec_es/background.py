@@ -34,3 +34,11 @@ def overlapped(call: Callable[[T], R], inputs: Iterable[T]) -> Iterator[R]:
         if len(running) == 2:
             yield running.popleft().result()
     yield from (future.result() for future in running)
+
+
+def ahead(source: Iterator[list[T]]) -> Iterator[list[T]]:
+    """The same lists, each fetched while the one before it is in use."""
+    coming: Future[list[T] | None] = started(next, source, None)
+    while (ready := coming.result()) is not None:
+        coming = started(next, source, None)
+        yield ready

@@ -1,5 +1,6 @@
 """Our own process is killed or interrupted, or its disk fills."""
 
+import itertools
 import os
 import resource
 import signal
@@ -12,6 +13,7 @@ import pytest
 
 from tagrec_es import Recommender, ReindexingError, WriteInterruptedError
 from tagrec_es.stores import batches
+from tagrec_es.stores.entry import encode_post
 from tagrec_es.writers import WRITERS
 from tests.servers import Api, Proxy
 from tests.stores.site import answers, command, post, posts, processes
@@ -64,11 +66,12 @@ def test_ctrl_c_ends_the_commands_retries_and_says_what_was_stored(cluster_url, 
     everything, path = posts(4_500), tmp_path / "posts.jsonl"
     path.write_text("".join(WRITERS["jsonl"](everything)))
 
+    lost = itertools.count(1)
+
     def fail_after_one_batch(call):
-        bulks = sum("_bulk" in each.path for each in proxy.calls)
-        if "_bulk" not in call.path or bulks == 1:
+        if "_bulk" not in call.path or encode_post(everything[0]) in call.body:
             return call.forward()
-        if bulks == 4:
+        if next(lost) == 5:
             ingest.send_signal(signal.SIGINT)
         return None
 

@@ -5,6 +5,7 @@ import random
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
@@ -18,6 +19,7 @@ from tagrec_es import AddResult, Post, Recommender, StoreUnavailableError, Write
 from tagrec_es.background import started
 from tagrec_es.model import Model
 from tagrec_es.state import TAG_RANKER
+from tagrec_es.stores import batches
 from tagrec_es.stores.cluster import stamps
 from tests.servers import Proxy
 from tests.stores.site import answers, eventually, in_order, own_client, post, posts, processes
@@ -217,6 +219,30 @@ def test_a_write_whose_reply_is_lost_is_counted_once(cluster_url, namespace):
         proxy.relay = lambda call: lose_the_first_reply(call) if "_bulk" in call.path else call.forward()
         assert recommender.add(posts(50)).added == 50
         assert in_order(recommender.posts()) == in_order(posts(50))
+
+
+@pytest.mark.parametrize("edits", [0, 1])
+def test_a_batch_overtakes_a_slow_one_unless_it_changes_one_of_its_posts(
+    cluster_url, namespace, monkeypatch, edits
+):
+    monkeypatch.setattr(batches, "_POSTS", 10)
+    first = [replace(each, title="slow") for each in posts(10)]
+    second = posts(10, start=10 - edits)
+    answered, overtaken = threading.Event(), []
+
+    def hold_the_first(call):
+        if b"slow" in call.body:
+            overtaken.append(answered.wait(1 if edits else 30))
+        answer = call.forward()
+        if "_bulk" in call.path:
+            answered.set()
+        return answer
+
+    with Proxy(cluster_url) as proxy, Recommender(proxy.url, namespace=namespace) as recommender:
+        proxy.relay = hold_the_first
+        assert recommender.add(first + second) == AddResult(added=20 - edits, replaced=edits)
+        assert overtaken == [not edits]
+        assert in_order(recommender.posts()) == in_order(first[: 10 - edits] + second)
 
 
 def test_a_locked_file_is_waited_for_until_the_timeout(tmp_path):

@@ -15,6 +15,8 @@ class Request(NamedTuple):
     params: Mapping[str, str]
     headers: dict[str, str]
     body: bytes | None
+    shape: Any = Any
+    """The type, as msgspec reads it, to which a successful reply is decoded."""
 
 
 class Reply(NamedTuple):

@@ -11,6 +11,7 @@ import msgspec
 
 from tagrec_es.identity import id_number
 from tagrec_es.post import Post
+from tagrec_es.stores.cluster.replies import Fetched
 from tagrec_es.stores.entry import Card, Entry, decode_post, encode_post
 from tagrec_es.stores.evidence import Usage, count_uses
 
@@ -24,6 +25,8 @@ ASSET = "asset"
 
 POST = {"_source": ["post"]}
 """What a search fetches for `post_of`."""
+
+_PADDING = "=="  # OpenSearch leaves it out of binary values.
 
 _json = msgspec.json.Encoder().encode
 _pack = msgspec.msgpack.Encoder().encode
@@ -104,16 +107,17 @@ def personal_prefix(owner: str) -> str:
     return owner[:12]
 
 
-def post_of(hit: Mapping[str, Any]) -> Post:
-    return decode_post(_json(hit["_source"]["post"]))
+def post_of(hit: Fetched) -> Post:
+    return decode_post(_json(hit.source["post"]))
 
 
-def cards_of(hits: Iterable[Mapping[str, Any]], field: str) -> list[Card]:
-    return [_unpack(_binary(hit, field)) for hit in hits]
+def cards_of(hits: Iterable[Fetched]) -> list[Card]:
+    """From hits that were fetched with either `shared` or `own`."""
+    return [_unpack(a2b_base64((hit.fields.shared or hit.fields.own)[0] + _PADDING)) for hit in hits]
 
 
-def terms_of(hit: Mapping[str, Any]) -> list[str]:
-    return _binary(hit, "terms").decode().split()
+def terms_of(hit: Fetched) -> list[str]:
+    return a2b_base64(hit.fields.terms[0] + _PADDING).decode().split()
 
 
 def add_usage(usage: Usage, buckets: Iterable[Mapping[str, Any]]) -> None:
@@ -126,10 +130,6 @@ def read_label(label: str) -> tuple[str, str, bool]:
     """A tag's form, its spelling, and whether the post mentions it."""
     form, rest = label.split(" ", 1)
     return form, rest[1:], rest[0] == "1"
-
-
-def _binary(hit: Mapping[str, Any], field: str) -> bytes:
-    return a2b_base64(hit["fields"][field][0] + "==")  # OpenSearch leaves the padding out.
 
 
 def _checksum(value: bytes) -> str:

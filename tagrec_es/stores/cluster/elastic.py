@@ -12,9 +12,11 @@ from tagrec_es.stores.cluster.address import Address
 from tagrec_es.stores.cluster.client import CONNECTIONS, Reply, Request
 
 
-class _QuickJson(JsonSerializer):
+class _Unparsed(JsonSerializer):
+    """Leaves a reply to `_decoded`, which knows its shape."""
+
     def json_loads(self, data: bytes) -> Any:
-        return msgspec.json.decode(data)
+        return data
 
 
 class ElasticsearchClient:
@@ -28,7 +30,7 @@ class ElasticsearchClient:
     @classmethod
     def at(cls, address: Address) -> ElasticsearchClient:
         options: dict[str, Any] = {"ca_certs": address.ca_file} if address.ca_file else {}
-        options |= {"serializer": _QuickJson(), "connections_per_node": CONNECTIONS}
+        options |= {"serializer": _Unparsed(), "connections_per_node": CONNECTIONS}
         return cls(elasticsearch.Elasticsearch(list(address.urls), headers=address.headers, **options))
 
     def send(self, request: Request, timeout: float) -> Reply:
@@ -36,11 +38,11 @@ class ElasticsearchClient:
         if timeout != last:  # `options` builds a whole client, so its result is kept.
             client = self._client.options(request_timeout=timeout, max_retries=0, ignore_status=())
             self._timed = timeout, client
-        method, path, params, headers, body = request
+        method, path, params, headers, body, shape = request
         try:
             reply = client.perform_request(method, path, params=params, headers=headers, body=body)
         except elasticsearch.ApiError as error:
-            return Reply(error.meta.status, error.meta.headers, error.body)
+            return Reply(error.meta.status, error.meta.headers, _decoded(error.body, Any))
         except elasticsearch.ConnectionTimeout as error:
             raise TimeoutError from error
         except elasticsearch.TransportError as error:
@@ -50,7 +52,7 @@ class ElasticsearchClient:
                 raise
             # The library's list of live nodes has no lock, and another thread has just changed it.
             raise ConnectionError("a host has just failed") from None
-        return Reply(reply.meta.status, reply.meta.headers, reply.body)
+        return Reply(reply.meta.status, reply.meta.headers, _decoded(reply.body, shape))
 
     def reconnect(self) -> None:
         # A closed node cannot be used again, so each is made anew in its place.
@@ -59,3 +61,13 @@ class ElasticsearchClient:
 
     def close(self) -> None:
         self._client.close()
+
+
+def _decoded(body: object, shape: Any) -> Any:
+    """A caller's own client has parsed the JSON already. A page from a proxy stays text."""
+    try:
+        if isinstance(body, bytes):
+            return msgspec.json.decode(body, type=shape)
+        return body if isinstance(body, str) else msgspec.convert(body, shape)
+    except msgspec.DecodeError as error:
+        raise ConnectionError(f"its reply is garbled: {error}") from None

@@ -7,11 +7,14 @@ import time
 from array import array
 from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import chain
 
+from tagrec_es.background import ahead
 from tagrec_es.stores.cluster import stamps
 from tagrec_es.stores.cluster.documents import cards_of
 from tagrec_es.stores.cluster.index import FRESH, Index
 from tagrec_es.stores.cluster.queries import exists, values, where
+from tagrec_es.stores.cluster.replies import Fetched
 from tagrec_es.stores.cluster.transport import Json
 from tagrec_es.stores.entry import Card
 from tagrec_es.stores.protocol import Changes
@@ -36,7 +39,7 @@ class ClusterFeed:
 
     def everything(self) -> Iterator[Card]:
         query = {"bool": {"should": [exists("shared"), self._recent()]}}
-        return (card for _, card in self._read(query) if card)
+        return chain.from_iterable(map(_public, ahead(self._read(query))))
 
     def changes(self) -> Changes | None:
         writes, started = self._own_writes(), time.monotonic()
@@ -46,7 +49,9 @@ class ClusterFeed:
         if now - self._current_to > 1000 * (stamps.RETENTION - 2 * stamps.OVERLAP):
             return None
         seen = {"terms": {"stamp": sorted(self._whole)[-_MAX_TERMS:]}}
-        changes = dict(self._read(where(self._recent(), without=[seen])))
+        changes: dict[int, Card | None] = {}
+        for page in self._read(where(self._recent(), without=[seen])):
+            changes |= dict.fromkeys(hit.sort[0] for hit in page) | {card.id: card for card in _public(page)}
         self._writes, self._polled = writes, started
         if started - self._marks[-1][1] >= _POLL:
             self._marks.append((now, time.monotonic()))
@@ -68,19 +73,24 @@ class ClusterFeed:
     def _recent(self) -> Json:
         return {"range": {"stamp": {"gte": stamps.stamp_before(self._current_to, stamps.OVERLAP)}}}
 
-    def _read(self, query: Json) -> Iterator[tuple[int, Card | None]]:
+    def _read(self, query: Json) -> Iterator[list[Fetched]]:
         oldest = stamps.stamp_before(self._current_to, stamps.OVERLAP)
         seen: dict[tuple[int, int], array[int]] = {}
         earliest = math.inf
-        for hit in self._index.scan(query, values("shared", "stamp", "batch")):
-            fields, id_ = hit["fields"], hit["sort"][0]
-            if (stamp := fields["stamp"][0]) >= oldest:
-                seen.setdefault((stamp, fields["batch"][0]), array("q")).append(id_)
-            if id_ not in self._partial.get(stamp, ()):
-                earliest = earliest if stamp in self._again else min(earliest, stamp)
-                yield id_, cards_of([hit], "shared")[0] if "shared" in fields else None
+        for page in self._index.pages(query, values("shared", "stamp", "batch")):
+            for hit in page:
+                if (stamp := hit.fields.stamp[0]) >= oldest:
+                    seen.setdefault((stamp, hit.fields.batch[0]), array("q")).append(hit.sort[0])
+            if self._partial:
+                page = [hit for hit in page if hit.sort[0] not in self._partial.get(hit.fields.stamp[0], ())]
+            earliest = min([earliest, *{hit.fields.stamp[0] for hit in page} - self._again])
+            yield page
         # News that is older than what we have may be from a replica that lags, and undo it: read that again.
         self._again = {stamp for stamp in self._whole if stamp > earliest}
         self._whole = {stamp for stamp in self._whole - self._again if stamp >= oldest}
         self._whole.update(stamp for (stamp, size), ids in seen.items() if len(ids) == size)
         self._partial = {stamp: set(ids) for (stamp, size), ids in seen.items() if len(ids) < size}
+
+
+def _public(hits: list[Fetched]) -> list[Card]:
+    return cards_of(hit for hit in hits if hit.fields.shared)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 import secrets
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from itertools import chain
 
 import msgspec
 
@@ -16,6 +16,7 @@ from tagrec_es.errors import StoreError, StoreFormatError, StoreUnavailableError
 from tagrec_es.stores.cluster.definition import described, is_ours
 from tagrec_es.stores.cluster.documents import ASSET
 from tagrec_es.stores.cluster.queries import term, where
+from tagrec_es.stores.cluster.replies import Fetched, Found, Searched
 from tagrec_es.stores.cluster.transport import Json, ServerError, ShardAwayError, Transport, explain
 from tagrec_es.stores.protocol import Catalog, StoreMovedError, being_reindexed, check_format
 from tagrec_es.stores.retrying import retrying
@@ -59,13 +60,13 @@ class Index:
         check_format(where, description["mappings"]["_meta"].get("format"))
         return cls(transport, name, description)
 
-    def search(self, searches: Sequence[Json], **options: str) -> list[Json]:
+    def search(self, searches: Sequence[Json], **options: str) -> list[Found]:
         """Runs searches in one round trip. When the catalog is due, its search rides along."""
         due = time.monotonic() - self._catalog_read > FRESH
         replies = self._search([*searches, _ASSETS] if due else searches, **options)
         if due:
             self._catalog_read = time.monotonic()
-            assets = {each["fields"]["asset"][0]: each["fields"]["stamp"][0] for each in hits(replies.pop())}
+            assets = {hit.fields.asset[0]: hit.fields.stamp[0] for hit in replies.pop().hits}
             if assets != self.catalog.assets:
                 self.catalog = Catalog(self.catalog.analyzer, assets)
         return replies
@@ -76,7 +77,7 @@ class Index:
 
     def asset(self, name: str) -> str | None:
         [reply] = self.search([{"query": term("asset", name), "_source": ["value"]}])
-        return next((hit["_source"]["value"] for hit in hits(reply)), None)
+        return next((hit.source["value"] for hit in reply.hits), None)
 
     def describe(self) -> Json:
         """Its aliases, mappings and settings as they are now."""
@@ -86,8 +87,12 @@ class Index:
             raise self._named(error) from error.__cause__
         return description
 
-    def scan(self, query: Json, fetch: Json, *, start: int = 0, retries: int = 0) -> Iterator[Json]:
-        """Every matching document in the order of their ids, which is each hit's sort value.
+    def scan(self, query: Json, fetch: Json, *, start: int = 0, retries: int = 0) -> Iterator[Fetched]:
+        """Every matching document in the order of their ids, which is each hit's sort value."""
+        return chain.from_iterable(self.pages(query, fetch, start=start, retries=retries))
+
+    def pages(self, query: Json, fetch: Json, *, start: int = 0, retries: int = 0) -> Iterator[list[Fetched]]:
+        """The same, a request at a time.
 
         It keeps no state on the server, so it outlives a node. Ids are evenly spread: each page is
         bounded to the span that should about fill it, which spares the server a sort of all the rest.
@@ -97,17 +102,17 @@ class Index:
             stop = min(start + span, _LARGEST_ID)
             within = where(query, {"range": {"number": {"gte": start, "lte": stop}}})
             search = {"query": within, "sort": ["number"], "size": size, "track_total_hits": False, **fetch}
-            page = hits(retrying(retries, partial(self.search, [search], preference=self._copies))[0])
-            yield from page
+            page = retrying(retries, partial(self.search, [search], preference=self._copies))[0].hits
+            yield page
             if len(page) == size:
-                stop = page[-1]["sort"][0]
+                stop = page[-1].sort[0]
             start, span = stop + 1, (stop - start + 1) * size * 9 // (10 * max(len(page), 1))
 
     def now(self) -> int:
         """The server's clock in milliseconds, which is the one clock that all processes share."""
         clock = {"date_range": {"field": "clock", "ranges": [{"from": "now"}]}}
         [reply] = self._search([{"query": {"match_none": {}}, "size": 0, "aggs": {"clock": clock}}])
-        return int(reply["aggregations"]["clock"]["buckets"][0]["from"])
+        return int(reply.buckets("clock")[0]["from"])
 
     def request(self, action: str, body: Json | bytes | None = None, **params: str) -> Json:
         """One try of `POST /index/action`."""
@@ -129,7 +134,7 @@ class Index:
             return StoreMovedError(f"index {self.name!r} at {self.transport.location} is gone")
         return error
 
-    def _search(self, searches: Sequence[Json], **options: str) -> list[Json]:
+    def _search(self, searches: Sequence[Json], **options: str) -> list[Found]:
         if not searches:
             return []
         plain = {"allow_partial_search_results": False, **options}
@@ -141,23 +146,20 @@ class Index:
             for line in (scored if "_score" in each.get("sort", ()) else plain, each)
         ]
         try:
-            answer = self.transport.read("POST", f"/{self.alias}/_msearch", _encode(lines), self._check)
+            answer = self.transport.read(
+                "POST", f"/{self.alias}/_msearch", _encode(lines), shape=Searched, check=self._check
+            )
         except ServerError as error:
             raise self._named(error) from error.__cause__
-        replies: list[Json] = answer["responses"]
+        replies: list[Found] = answer["responses"]
         return replies
 
     def _check(self, answer: Json) -> None:
-        for reply in answer["responses"]:
-            if "error" in reply:
-                raise self.failure(reply.get("status", 500), reply["error"])
-            shards = reply["_shards"]
-            if reply["timed_out"]:
+        replies: list[Found] = answer["responses"]
+        for reply in replies:
+            if reply.error is not None:
+                raise self.failure(reply.status, reply.error)
+            if reply.timed_out:
                 raise StoreUnavailableError(f"a search at {self.transport.location} timed out")
-            if shards["failed"] or shards["successful"] < shards["total"]:
+            if reply.shards.failed or reply.shards.successful < reply.shards.total:
                 raise ShardAwayError(f"a search at {self.transport.location} missed some of its shards")
-
-
-def hits(reply: Mapping[str, Any]) -> list[Json]:
-    found: list[Json] = reply["hits"]["hits"]
-    return found

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from tagrec_es.identity import digest, tag_key
 from tagrec_es.stores.cluster import documents
 from tagrec_es.stores.cluster.index import FRESH, Index
-from tagrec_es.stores.cluster.queries import aggregate, buckets, commonest, term
+from tagrec_es.stores.cluster.queries import aggregate, commonest, term
 from tagrec_es.stores.cluster.transport import Json
 from tagrec_es.stores.entry import Label
 from tagrec_es.stores.evidence import Question, Usage, count_uses
@@ -83,7 +83,7 @@ class Lexicon:
         found: Usage = {}
         for (kind, at), reply in zip(searches, self._index.search(list(searches.values())), strict=True):
             evidence = questions[at].evidence
-            labels = [label for name in reply["aggregations"] for label in buckets(reply, name)]
+            labels = [label for name in reply.aggregations for label in reply.buckets(name)]
             if kind == "users":
                 for label in labels:
                     key = tag_key(documents.read_label(label["key"])[1])

@@ -7,18 +7,18 @@ from collections.abc import Callable, Sequence
 from tagrec_es.identity import digest
 from tagrec_es.stores.cluster import documents
 from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, UNTAGGED, cards_of
-from tagrec_es.stores.cluster.index import Index, hits
+from tagrec_es.stores.cluster.index import Index
 from tagrec_es.stores.cluster.matches import Matches, Searches
 from tagrec_es.stores.cluster.queries import (
     NEWEST,
     aggregate,
-    buckets,
     commonest,
     commonest_of_few,
     term,
     top,
     where,
 )
+from tagrec_es.stores.cluster.replies import Found
 from tagrec_es.stores.cluster.transport import Json
 from tagrec_es.stores.entry import Card
 from tagrec_es.stores.evidence import MAX_FETCH, Evidence, Lookup, newest
@@ -42,7 +42,7 @@ def gather(index: Index, lookups: Sequence[Lookup], is_tag: Callable[[str], bool
 
 class _Inquiry:
     def __init__(self, lookup: Lookup, index: Index, is_tag: Callable[[str], bool]) -> None:
-        self.replies: dict[str, Json] = {}
+        self.replies: dict[str, Found] = {}
         self._lookup = lookup
         self._owner = "" if lookup.user is None else digest(lookup.user)
         self._mine = term("owner", self._owner)
@@ -88,20 +88,20 @@ class _Inquiry:
     def evidence(self) -> Evidence:
         lookup, replies = self._lookup, self.replies
 
-        def cards(name: str, field: str) -> list[Card]:
-            return cards_of(hits(replies[name]), field) if name in replies else []
+        def cards(name: str) -> list[Card]:
+            return cards_of(replies[name].hits) if name in replies else []
 
         def counts(name: str, aggregation: str) -> dict[str, int]:
-            found = buckets(replies[name], aggregation) if name in replies else ()
+            found = replies[name].buckets(aggregation) if name in replies else ()
             return {bucket["key"]: bucket["doc_count"] for bucket in found}
 
-        evidence = Evidence(lookup.user, history=cards("history", "own"), same_item=cards("item", "shared"))
+        evidence = Evidence(lookup.user, history=cards("history"), same_item=cards("item"))
         self._matches.fill(evidence, replies)
-        evidence.same_host = newest(cards("host", "shared") + cards("own host", "own"), lookup.same_host)
-        evidence.same_tags = newest(cards("tags", "shared") + cards("own tags", "own"), lookup.same_tags)
+        evidence.same_host = newest(cards("host") + cards("own host"), lookup.same_host)
+        evidence.same_tags = newest(cards("tags") + cards("own tags"), lookup.same_tags)
         evidence.own_usage_is_whole = True
         if self._owner:
-            labels = replies["user"]["aggregations"]["labels"]
+            labels = replies["user"].aggregations["labels"]
             evidence.own_usage_is_whole = not labels["sum_other_doc_count"]
             if evidence.own_usage_is_whole:
                 documents.add_usage(evidence.own_usage, labels["buckets"])

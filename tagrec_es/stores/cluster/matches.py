@@ -9,15 +9,15 @@ import numpy as np
 from tagrec_es import bm25
 from tagrec_es.stores.cluster import documents
 from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, NO_PUBLIC_WORDS, UNTAGGED, cards_of
-from tagrec_es.stores.cluster.index import hits
-from tagrec_es.stores.cluster.queries import NEWEST, aggregate, buckets, counting, term, top
+from tagrec_es.stores.cluster.queries import NEWEST, aggregate, counting, term, top
+from tagrec_es.stores.cluster.replies import Found
 from tagrec_es.stores.cluster.transport import Json, Transport
 from tagrec_es.stores.evidence import Evidence, Frequencies, Hit, Lookup, best_hits
 from tagrec_es.stores.weights import Weights, pooled
 
 Searches = Iterator[tuple[str, Json]]
 """Each has a name, under which its reply comes back."""
-Replies = Mapping[str, Json]
+Replies = Mapping[str, Found]
 
 _CANDIDATES = 100
 """The least number of a user's matches that are rescored."""
@@ -64,19 +64,19 @@ class Matches:
             self.weights = pooled(lookup.terms, lookup.pooled, self._public(replies), self._own(replies))
             if not self._short or not self.weights.community.items() <= lookup.terms.items():
                 yield from self._community(self.weights.community)
-        if self._searches_own and (not self._short or len(hits(replies["personal"])) == self._candidates):
+        if self._searches_own and (not self._short or len(replies["personal"].hits) == self._candidates):
             yield from self._personal(self._own_boosts(replies))
 
     def fill(self, evidence: Evidence, replies: Replies) -> None:
         if self.weights:
             evidence.visible, evidence.weights = self.weights.visible, self.weights.terms
         if "community" in replies:
-            found, scale = hits(replies["community"]), self._transport.score_scale
-            cards = cards_of(found, "shared")
+            found, scale = replies["community"].hits, self._transport.score_scale
+            cards = cards_of(found)
             evidence.community = [
-                Hit(card, hit["sort"][0] / scale) for card, hit in zip(cards, found, strict=True)
+                Hit(card, hit.sort[0] / scale) for card, hit in zip(cards, found, strict=True)
             ]
-        if "personal" in replies and hits(replies["personal"]):
+        if "personal" in replies and replies["personal"].hits:
             evidence.personal = self._rescored(replies)
 
     def _community(self, terms: Mapping[str, float]) -> Searches:
@@ -115,7 +115,7 @@ class Matches:
             return Frequencies()
         terms, user = self._lookup.terms, replies["user"]
         holders = dict(zip(terms, _holders(user), strict=True)) if terms else {}
-        return Frequencies(user["aggregations"]["lengths"]["count"], holders)
+        return Frequencies(user.aggregations["lengths"]["count"], holders)
 
     def _own_weights(self, own: Frequencies) -> dict[str, float]:
         """What each term is worth in an index of the user's posts alone."""
@@ -134,7 +134,7 @@ class Matches:
 
     def _rescored(self, replies: Replies) -> list[Hit]:
         """The server scored with the whole field's post count and mean length. These are the user's own."""
-        query, candidates = self._own_weights(self._own(replies)), hits(replies["personal"])
+        query, candidates = self._own_weights(self._own(replies)), replies["personal"].hits
         if not query:  # The posts came between two searches.
             return []
         width, columns = len(query), {each: column for column, each in enumerate(query)}
@@ -142,9 +142,9 @@ class Matches:
         cells = [row * width + columns[t] for row, terms in enumerate(posts) for t in terms if t in columns]
         counts = np.bincount(np.array(cells, np.intp), minlength=len(posts) * width).reshape(-1, width)
         weights = np.array(list(query.values()))
-        mean_length = replies["user"]["aggregations"]["lengths"]["avg"]
+        mean_length = replies["user"].aggregations["lengths"]["avg"]
         scores = bm25.saturation(counts, [[len(terms)] for terms in posts], mean_length) @ weights
-        return best_hits(cards_of(candidates, "own"), scores, self._lookup.personal)
+        return best_hits(cards_of(candidates), scores, self._lookup.personal)
 
 
 def _matching(field: str, prefix: str, terms: Mapping[str, float]) -> Json:
@@ -160,8 +160,8 @@ def _counted(replies: Replies, first: int) -> list[int]:
     """The first few counts, of which the very first is that of all documents."""
     if "counts" in replies:
         return _holders(replies["counts"])[:first]
-    return [replies[f"count {at}"]["hits"]["total"]["value"] for at in range(first)]
+    return [replies[f"count {at}"].count for at in range(first)]
 
 
-def _holders(reply: Json) -> list[int]:
-    return [bucket["doc_count"] for bucket in buckets(reply, "holders")]
+def _holders(reply: Found) -> list[int]:
+    return [bucket["doc_count"] for bucket in reply.buckets("holders")]

@@ -37,7 +37,7 @@ class OpenSearchClient:
 
     def send(self, request: Request, timeout: float) -> Reply:
         # Straight to a connection: the layer above it retries unasked, and hides the reply's headers.
-        method, path, params, headers, body = request
+        method, path, params, headers, body, shape = request
         connection = self._transport.get_connection()
         try:
             status, reply_headers, text = connection.perform_request(
@@ -50,7 +50,9 @@ class OpenSearchClient:
             raise ConnectionError(error.error) from error
         self._transport.connection_pool.mark_live(connection)
         try:
-            return Reply(status, reply_headers, msgspec.json.decode(text))
+            return Reply(
+                status, reply_headers, msgspec.json.decode(text, type=shape if status < 300 else Any)
+            )
         except msgspec.DecodeError:
             return Reply(status, reply_headers, text)
 

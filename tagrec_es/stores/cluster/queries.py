@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from tagrec_es.stores.cluster.transport import Json
 from tagrec_es.stores.evidence import MAX_FETCH
@@ -50,8 +49,3 @@ def commonest_of_few(field: str, size: int = MAX_BUCKETS, include: object = None
 def counting(queries: Iterable[Json]) -> Json:
     """An aggregation that counts each query's matches, in order."""
     return {"filters": {"filters": list(queries)}}
-
-
-def buckets(reply: Mapping[str, Any], name: str) -> list[Json]:
-    found: list[Json] = reply["aggregations"][name]["buckets"]
-    return found

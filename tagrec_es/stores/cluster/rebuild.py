@@ -116,7 +116,7 @@ class Rebuild:
         """The number of posts, and figures that any write would change."""
         writer.refresh(index, self._retries)
         search = aggregate(exists("owner"), {"stamps": {"stats": {"field": "stamp"}}})
-        stamps = retrying(self._retries, lambda: index.search([search]))[0]["aggregations"]["stamps"]
+        stamps = retrying(self._retries, lambda: index.search([search]))[0].aggregations["stamps"]
         return {"count": stamps["count"], "latest": stamps["max"]}
 
     def _manage(self, method: str, path: str, body: Json | None = None) -> None:

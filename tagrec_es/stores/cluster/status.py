@@ -29,7 +29,7 @@ def read_status(namespace: Namespace) -> Status:
         "users": {"cardinality": {"field": "owner", "precision_threshold": 40_000}},
         "items": {"cardinality": {"field": "item", "precision_threshold": 40_000}},
     }
-    found = index.search([aggregate(exists("owner"), counts)])[0]["aggregations"]
+    found = index.search([aggregate(exists("owner"), counts)])[0].aggregations
     description = index.describe()
     settings = description["settings"]["index"]
     return Status(
@@ -76,6 +76,6 @@ def _risks(settings: Json) -> Iterator[str]:
 def _if_allowed(transport: Transport, path: str, **params: str) -> Json:
     """Nothing for a user without the `monitor` privilege, or on a service that hides its nodes."""
     try:
-        return transport.read("GET", path, None, None, **params)
+        return transport.read("GET", path, None, check=None, **params)
     except ServerError:
         return {}

@@ -13,7 +13,7 @@ from tagrec_es.settings import Settings
 from tagrec_es.stores.cluster import documents, lookups
 from tagrec_es.stores.cluster.documents import POST
 from tagrec_es.stores.cluster.feed import ClusterFeed
-from tagrec_es.stores.cluster.index import Index, hits
+from tagrec_es.stores.cluster.index import Index
 from tagrec_es.stores.cluster.lexicon import Lexicon
 from tagrec_es.stores.cluster.namespace import Namespace
 from tagrec_es.stores.cluster.queries import NEWEST, exists, term, values, where
@@ -85,16 +85,16 @@ class ClusterStore:
             with suppress(StoreMovedError):  # Ids outlast a rebuild, so it goes on where it was.
                 for hit in index.scan(query, POST, start=start):
                     yield documents.post_of(hit)
-                    start = hit["sort"][0] + 1
+                    start = hit.sort[0] + 1
                 return
         raise StoreMovedError(f"{self.location} was deleted")
 
     def newest_public(self, limit: int) -> list[Post]:
         search: Json = {"query": exists("shared"), "sort": NEWEST, "track_total_hits": False} | POST
         posts: list[Post] = []
-        while page := hits(self._index.search([search | {"size": min(limit - len(posts), 5_000)}])[0]):
+        while page := self._index.search([search | {"size": min(limit - len(posts), 5_000)}])[0].hits:
             posts += map(documents.post_of, page)
-            search["search_after"] = page[-1]["sort"]
+            search["search_after"] = page[-1].sort
         return posts
 
     def fetch(self, ids: Collection[int]) -> dict[int, Post]:
@@ -109,7 +109,7 @@ class ClusterStore:
             for chunk in (listed[at : at + MAX_FETCH] for at in range(0, len(listed), MAX_FETCH))
         ]
         replies = self._index.search(searches)
-        return {hit["sort"][0]: documents.post_of(hit) for reply in replies for hit in hits(reply)}
+        return {hit.sort[0]: documents.post_of(hit) for reply in replies for hit in reply.hits}
 
     def gather(self, wanted: Sequence[Lookup]) -> list[Evidence]:
         index, lexicon = self._current
@@ -132,12 +132,12 @@ class ClusterStore:
         }
         [reply] = self._index.search([search | values("own")])
         # Any write changes the count or the sum.
-        stamps = reply["aggregations"]["stamps"]
+        stamps = reply.aggregations["stamps"]
         revision = stamps["count"], stamps["sum"], stamps["max"]
         if revision == known:
             return known, None
-        found = hits(reply) if stamps["count"] <= size else self._index.scan(mine, values("own"))
-        return revision, documents.cards_of(found, "own")
+        found = reply.hits if stamps["count"] <= size else self._index.scan(mine, values("own"))
+        return revision, documents.cards_of(found)
 
     @property
     def _current(self) -> tuple[Index, Lexicon]:

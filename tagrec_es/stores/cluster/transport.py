@@ -100,6 +100,8 @@ class Transport:
         method: str,
         path: str,
         body: Json | bytes | None = None,
+        *,
+        shape: Any = Any,
         check: Callable[[Json], None] | None = None,
         **params: str,
     ) -> Json:
@@ -108,7 +110,7 @@ class Transport:
         Each host gets a try, and a shard that is away gets three seconds. A try also fails if `check`
         finds its answer incomplete.
         """
-        request, pauses = _request(method, path, body, params), iter(_SHARD_PAUSES)
+        request, pauses = _request(method, path, body, params, shape), iter(_SHARD_PAUSES)
         # At first a dead host may be met twice: once by each library.
         failovers = repeat(0.0, len(self._client.urls) * (1 if self.server else 2))
         left, deadline = self.timeout, time.monotonic() + self.timeout
@@ -222,13 +224,14 @@ def connect(target: object, settings: Settings) -> Transport:
     return Transport(client, settings.timeout)
 
 
-def _request(method: str, path: str, body: Json | bytes | None, params: Mapping[str, str]) -> Request:
+def _request(
+    method: str, path: str, body: Json | bytes | None, params: Mapping[str, str], shape: Any = Any
+) -> Request:
     headers = {"accept": "application/json"}
     if body is not None:
         headers["content-type"] = _NDJSON if isinstance(body, bytes) else "application/json"
-    return Request(
-        method, path, params, headers, msgspec.json.encode(body) if isinstance(body, dict) else body
-    )
+    encoded = msgspec.json.encode(body) if isinstance(body, dict) else body
+    return Request(method, path, params, headers, encoded, shape)
 
 
 def _too_old(reply: Reply) -> bool:

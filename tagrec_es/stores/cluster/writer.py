@@ -113,7 +113,7 @@ class Batch:
             if checksum == self._pending[id_].checksum and not must_write:
                 del self._pending[id_]
             elif "_seq_no" in stored:
-                actions.append((id_, _conditional(b"index", stored)))
+                actions.append((id_, _conditional(b"index", id_, stored["_seq_no"], stored["_primary_term"])))
             else:
                 actions.append((id_, b'{"create":{"_id":"%b"}}' % id_.encode()))
         return actions
@@ -154,10 +154,11 @@ def purge_tombstones(index: Index) -> None:
     """Deletes some of the tombstones that no reader needs any more."""
     old = {"range": {"stamp": {"lt": stamps.stamp_before(index.now(), stamps.RETENTION)}}}
     found = index.scan(where(term("flags", TOMBSTONE), old), {"_source": False, "seq_no_primary_term": True})
-    if body := b"".join(_conditional(b"delete", hit) + b"\n" for hit in islice(found, 5_000)):
+    actions = (_conditional(b"delete", hit.id, hit.seq_no, hit.primary_term) for hit in islice(found, 5_000))
+    if body := b"".join(action + b"\n" for action in actions):
         index.request("_bulk", body, filter_path="errors")  # One that fails has become a post again.
 
 
-def _conditional(action: bytes, stored: Json) -> bytes:
-    version = stored["_id"].encode(), stored["_seq_no"], stored["_primary_term"]
+def _conditional(action: bytes, id_: str, seq_no: int, primary_term: int) -> bytes:
+    version = id_.encode(), seq_no, primary_term
     return b'{"%b":{"_id":"%b","if_seq_no":%d,"if_primary_term":%d}}' % (action, *version)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import threading
 import time
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from tagrec_es.background import started
@@ -25,6 +26,8 @@ from tagrec_es.stores.retrying import retrying
 
 _PURGE_EVERY = 3600
 _BURIALS = 2_000
+_IN_FLIGHT = 2
+"""A shard works through a bulk request on one thread, which now and then stops to write out a segment."""
 
 
 class _Prepared(NamedTuple):
@@ -32,6 +35,11 @@ class _Prepared(NamedTuple):
     into: Index
     entries: list[Entry]
     documents: list[documents.Document]
+
+
+class _Flight(NamedTuple):
+    ids: set[str]
+    answer: Future[tuple[list[Entry], list[Outcome | str]]]
 
 
 class Writes:
@@ -43,21 +51,25 @@ class Writes:
         """Another object after each write."""
 
     def put(self, batches: Iterable[Sequence[Post]]) -> Generator[list[Outcome | str], None, None]:
-        # One batch is in flight while the next is read and analysed.
-        batches = iter(batches)
-        if (first := next(batches, None)) is None:
+        """Earlier batches are in flight while the next is read and analysed."""
+        prepared = map(self._prepare, batches)
+        if (first := next(prepared, None)) is None:
             return
-        prepared, stop, clock = self._prepare(first), threading.Event(), Clock(lambda: self._index.now())
+        flying: deque[_Flight] = deque()
+        stop, clock = threading.Event(), Clock(lambda: self._index.now())
         with self._writing() as labels:
-            sent = started(self._send, prepared, labels, stop, clock)
             try:
-                for prepared in map(self._prepare, batches):
-                    yield sent.result()
-                    sent = started(self._send, prepared, labels, stop, clock)
-                yield sent.result()
+                for batch in chain([first], prepared):
+                    ids = {each.id for each in batch.documents}
+                    # Two versions of one post must land in their order.
+                    while len(flying) == _IN_FLIGHT or any(ids & each.ids for each in flying):
+                        yield _land(flying, labels)
+                    flying.append(_Flight(ids, started(self._send, batch, stop, clock)))
+                while flying:
+                    yield _land(flying, labels)
             finally:
-                stop.set()  # After Ctrl-C, nobody waits for the sender's retries.
-                wait([sent])
+                stop.set()  # After Ctrl-C, nobody waits for the senders' retries.
+                wait([each.answer for each in flying])
 
     def save(self, name: str, asset: str) -> None:
         with self._writing():
@@ -72,7 +84,7 @@ class Writes:
     def bury_all(self, query: Json) -> int:
         def some() -> list[str]:
             writer.refresh(self._index, retries=0)  # To see other writers' latest posts, and our tombstones.
-            return [hit["_id"] for hit in islice(self._index.scan(query, {"_source": False}), _BURIALS)]
+            return [hit.id for hit in islice(self._index.scan(query, {"_source": False}), _BURIALS)]
 
         with self._writing() as labels:
             labels.append(None)
@@ -93,20 +105,14 @@ class Writes:
         return _Prepared(batch, index, entries, list(map(documents.post_document, batch, entries)))
 
     def _send(
-        self, batch: _Prepared, labels: list[Label | None], stop: threading.Event, clock: Clock
-    ) -> list[Outcome | str]:
+        self, batch: _Prepared, stop: threading.Event, clock: Clock
+    ) -> tuple[list[Entry], list[Outcome | str]]:
         private = (entry.id for entry in batch.entries if entry.shared is None)
         try:
             outcomes = writer.Batch(batch.into, batch.documents, private, clock).write(self._retries, stop)
         except StoreMovedError:
-            return self._send(self._prepare(batch.posts), labels, stop, clock)
-        if Outcome.REPLACED in outcomes or len(labels) > MAX_FETCH:
-            labels[:] = [None]
-        else:
-            for entry, outcome in zip(batch.entries, outcomes, strict=True):
-                if outcome is Outcome.ADDED:
-                    labels += [label for label in entry.labels if label.public]
-        return outcomes
+            return self._send(self._prepare(batch.posts), stop, clock)
+        return batch.entries, outcomes
 
     def _bury(self, ids: Iterable[str]) -> int:
         outcomes = writer.write_all(self._index, list(map(documents.tombstone, ids)), self._retries)
@@ -135,3 +141,16 @@ class Writes:
                 if (moved_to := self._namespace.opened) and moved_to[0] is not index:
                     with moved_to[1].writing() as unknown:
                         unknown.append(None)
+
+
+def _land(flying: deque[_Flight], labels: list[Label | None]) -> list[Outcome | str]:
+    """Waits for the oldest batch, and lists in `labels` what it has changed."""
+    entries, outcomes = flying[0].answer.result()
+    flying.popleft()  # Only now, so that it is still waited for after Ctrl-C.
+    if Outcome.REPLACED in outcomes or len(labels) > MAX_FETCH:
+        labels[:] = [None]
+    else:
+        for entry, outcome in zip(entries, outcomes, strict=True):
+            if outcome is Outcome.ADDED:
+                labels += [label for label in entry.labels if label.public]
+    return outcomes
