@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import tracemalloc
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -14,7 +14,7 @@ from elasticsearch import Elasticsearch
 from benchmarks.speed import generated
 from benchmarks.speed.items import recommend
 from benchmarks.speed.measuring import Bench, Call, command, in_turns, seconds
-from benchmarks.speed.tags import suggest
+from benchmarks.speed.tags import after_an_add, suggest
 from tagrec_es import Post, Recommender
 from tagrec_es.items import Scores
 from tagrec_es.stores.entry import encode_post
@@ -22,28 +22,20 @@ from tagrec_es.stores.entry import encode_post
 SMALL, LARGE = 420_000, 4_200_000
 _ASKED = 600
 _HEAVY = 20_000
-
-
-@dataclass(frozen=True)
-class Figures:
-    ingest: float
-    memory: float
-    load: float
-    medians: dict[str, float]
+_GROWTH = {"Ingest time": 12, "Ingest's peak memory": 1.2, "Snapshot load": 12}
 
 
 def run(bench: Bench) -> None:
-    """Both sizes on Elasticsearch."""
-    with bench.namespace() as namespace:
-        small = _measure(bench, bench.url, namespace, SMALL)
-    with bench.namespace() as namespace:
-        large = _measure(bench, bench.url, namespace, LARGE)
-    growth = "from 420,000 to 4.2 million posts"
-    bench.ratio(f"Ingest time, {growth}", large.ingest / small.ingest, most=12)
-    bench.ratio(f"Ingest's peak memory, {growth}", large.memory / small.memory, most=1.2)
-    bench.ratio(f"Snapshot load, {growth}", large.load / small.load, most=12)
-    for name, median in small.medians.items():
-        bench.ratio(f"{name}, {growth}", large.medians[name] / median, most=3)
+    """Both sizes on Elasticsearch: the smaller before and after the larger, as a machine's speed drifts."""
+
+    def measure(count: int) -> dict[str, float]:
+        with bench.namespace() as namespace:
+            return _measure(bench, bench.url, namespace, count)
+
+    before, large, after = map(measure, (SMALL, LARGE, SMALL))
+    for name, figure in large.items():
+        growth = figure / np.mean([before[name], after[name]])
+        bench.ratio(f"{name}, from 420,000 to 4.2 million posts", growth, most=_GROWTH.get(name, 3))
 
 
 def run_embedded(bench: Bench) -> None:
@@ -89,7 +81,8 @@ def run_extremes(bench: Bench) -> None:
                 bench.ratio(f"{name} for {case}, to the median call", median / usual[name], most=10)
 
 
-def _measure(bench: Bench, store: str, namespace: str, count: int) -> Figures:
+def _measure(bench: Bench, store: str, namespace: str, count: int) -> dict[str, float]:
+    """Reports on one size, and returns the figures whose growth has a target."""
     where = f"{'Elasticsearch' if store == bench.url else 'embedded'}, {count:,} posts"
     path = bench.scratch / "generated.jsonl"
     with path.open("wb") as file:
@@ -104,6 +97,8 @@ def _measure(bench: Bench, store: str, namespace: str, count: int) -> Figures:
             ]
     else:
         size = (bench.scratch / "generated.db").stat().st_size
+    cold, peak = command("recommend", "user-0", "--store", store, "--namespace", namespace)
+    bench.fact(f"`tagrec-es recommend` from a cold start, {where}", f"{cold:.0f} s, {peak:,.0f} MB")
     with Recommender(store, namespace=namespace) as recommender:
         recommender.warm(items=False)
         load = seconds(recommender.warm)
@@ -115,9 +110,13 @@ def _measure(bench: Bench, store: str, namespace: str, count: int) -> Figures:
         taken = in_turns(_calls(recommender), asked[:_ASKED])
         adds = [seconds(recommender.add, [post]) for post in asked[:20]]
         bench.fact(f"`add` of one post, {where}", f"{1000 * np.median(adds):,.0f} ms")
+        for name in ("Default tags", "Default items"):
+            ratio = after_an_add(recommender, _calls(recommender)[name], asked[20:140])
+            bench.ratio(f"{name} right after an `add`, {where}, to a steady call", ratio, most=2)
     for name, each in taken.items():
         bench.latency(f"{name}, {where}", each)
-    return Figures(ingest, memory, load, {name: np.median(each) for name, each in taken.items()})
+    medians = {name: np.median(each) for name, each in taken.items()}
+    return dict(zip(_GROWTH, (ingest, memory, load), strict=True)) | medians
 
 
 def _asked(count: int) -> list[Post]:

@@ -11,8 +11,9 @@ from elasticsearch import Elasticsearch
 from elasticsearch.helpers import bulk
 
 from benchmarks.speed.measuring import Bench, in_turns, seconds, throughput
-from tagrec_es import Post, Recommender
+from tagrec_es import Post, Recommender, Settings
 from tagrec_es.readers import read_posts
+from tagrec_es.stores.cluster.definition import definition
 
 _ASKED = 2_000
 
@@ -60,7 +61,9 @@ def run(bench: Bench) -> None:
         plain = f"{namespace}-plain"
         title = {"type": "text", "analyzer": "stop"}
         client.indices.create(
-            index=plain, mappings={"properties": {"title": title, "tags": {"type": "keyword"}}}
+            index=plain,
+            mappings={"properties": {"title": title, "tags": {"type": "keyword"}}},
+            settings={"merge": definition(plain, Settings())["settings"]["index"]["merge"]},
         )
         bulk(client, ({"title": post.title, "tags": post.tags} for post in stored), index=plain)
         client.indices.refresh(index=plain)
@@ -86,14 +89,21 @@ def run(bench: Bench) -> None:
         bench.ratio("`star` on Elasticsearch, to `more_like_this`", star / baseline, most=2)
         bench.ratio("Default tags on Elasticsearch, to `more_like_this`", default / baseline, most=5)
         bench.ratio("Default tags, embedded, to the same on Elasticsearch", local / default, most=1)
-        single = taken["Default tags, Elasticsearch"].sum()
-        many = seconds(cluster.suggest_tags_many, batched)
-        bench.ratio(
-            "`suggest_tags_many` on Elasticsearch, to the rate of single calls", single / many, least=1.5
-        )
+        ratio = in_batches(cluster, batched)
+        bench.ratio("`suggest_tags_many` on Elasticsearch, to the rate of single calls", ratio, least=1.5)
         for name, recommender in (("Elasticsearch", cluster), ("embedded", embedded)):
             ratio = after_an_add(recommender, partial(suggest, recommender, None), posts[-4 * _ASKED :][:400])
             bench.ratio(f"Default tags right after an `add`, {name}, to a steady call", ratio, most=2)
+
+
+def in_batches(recommender: Recommender, posts: list[Post]) -> float:
+    """The rate of `suggest_tags_many` over that of single calls. They take turns, each on half the posts."""
+    single = many = 0.0
+    for start in range(0, len(posts), 500):
+        some = posts[start : start + 500]
+        single += sum(seconds(suggest, recommender, None, post) for post in some[::2])
+        many += seconds(recommender.suggest_tags_many, some[1::2])
+    return single / many
 
 
 def after_an_add(recommender: Recommender, call, posts: list[Post]) -> float:
