@@ -66,4 +66,4 @@ class WriteInterruptedError(StoreUnavailableError):
         self.stored = stored
 
     def __str__(self) -> str:
-        return f"{self.cause}; {self.stored:,} posts were stored before that, and running it again is safe"
+        return f"{self.cause}; at least {self.stored:,} posts were stored, and running it again is safe"

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagrec_es.identity import number
-from tagrec_es.items.arrays import Floats, Ints
+from tagrec_es.items.arrays import Floats, Groups, Ints
 from tagrec_es.stores.entry import Card
 
 _AT_ONCE = 250
@@ -32,13 +32,16 @@ class Lists(NamedTuple):
     ids: NDArray[np.int64]
     """An id may stand twice, or be in no list."""
 
-    def numbered(self) -> tuple[NDArray[np.int64], Ints]:
-        """The distinct ids in the lists, ascending, and the lists as places among those."""
+    def tidied(self) -> Lists:
+        """The same lists, with `ids` ascending and each in use."""
         used = np.zeros(len(self.ids), np.bool_)
         used[self.places] = True
         numbers = np.zeros(len(used), np.int32)
         distinct, numbers[used] = np.unique(self.ids[used], return_inverse=True)
-        return distinct, numbers[self.places]
+        return Lists(self.sizes, numbers[self.places], distinct)
+
+    def take(self, posts: Ints) -> Lists:
+        return Lists(self.sizes[posts], Groups(self.sizes, self.places).gather(posts).column, self.ids)
 
     def joined(self, other: Lists) -> Lists:
         moved = other._replace(places=other.places + len(self.ids))
@@ -70,6 +73,9 @@ class Columns(NamedTuple):
             words.extend([card.keywords.split() for card in some])
         plain = map(np.asarray, (ids, users, items, times, titles))
         return cls._make([*plain, tags.lists(number), words.lists(word_id)])
+
+    def take(self, posts: Ints) -> Columns:
+        return Columns._make(column.take(posts) for column in self)
 
     def joined(self, other: Columns) -> Columns:
         plain = (np.concatenate([self[at], other[at]]) for at in range(len(self) - 2))

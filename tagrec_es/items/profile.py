@@ -20,19 +20,8 @@ class Profile:
     """Posts, oldest first. Items, tags and words are ids, which a snapshot's `Keys` can number."""
 
     def __init__(self, user: str | None, cards: Iterable[Card]) -> None:
-        ordered = sorted(cards, key=lambda card: (card.time, card.id))
-        columns = Columns.of(ordered)
-        posts = np.arange(len(ordered))
         self.user = -1 if user is None else number(user)
-        self._recent = Profile(user, ordered[-RECENT:]) if len(ordered) > RECENT else None
-        self._ascending_items = np.sort(columns.items)
-        self.posts, self.items, self.times = columns.ids, columns.items, columns.times
-        self.tags, tags = columns.tags.numbered()
-        """The user's distinct tags."""
-        self.tag_uses = Links(posts.repeat(columns.tags.sizes), tags)
-        """Posts × places in `tags`."""
-        self.words, words = columns.words.numbered()
-        self.word_uses = Links(posts.repeat(columns.words.sizes), words)
+        self._hold(Columns.of(sorted(cards, key=lambda card: (card.time, card.id))))
 
     def __len__(self) -> int:
         return len(self.posts)
@@ -42,20 +31,32 @@ class Profile:
         """The newest posts alone, for a method whose work must not grow with the user's history."""
         return self._recent or self
 
+    def plus(self, cards: Iterable[Card]) -> Profile:
+        """These posts and some others."""
+        both = self._columns.joined(Columns.of(cards))
+        return self._with(both.take(np.lexsort((both.ids, both.times))))
+
     def post_of(self, item: int) -> Profile:
         """The user's post of one item alone, if they have one."""
-        part, kept = copy(self), self.items == item
-        part.posts, part.items, part.times = self.posts[kept], self.items[kept], self.times[kept]
-        part.tags, part.tag_uses = _of_one(self.tags, self.tag_uses, kept)
-        part.words, part.word_uses = _of_one(self.words, self.word_uses, kept)
-        part._recent, part._ascending_items = None, part.items
-        return part
+        return self._with(self._columns.take(np.flatnonzero(self.items == item)))
 
     def holds(self, items: Ints) -> NDArray[np.bool_]:
         """Which of some item ids the user has saved."""
         return among(items, self._ascending_items)
 
+    def _with(self, columns: Columns) -> Profile:
+        other = copy(self)
+        other._hold(columns)
+        return other
 
-def _of_one(terms: Ints, uses: Links, post: NDArray[np.bool_]) -> tuple[Ints, Links]:
-    its = terms[uses.column[post[uses.row]]]
-    return its, Links(np.zeros(len(its), np.intp), np.arange(len(its)))
+    def _hold(self, columns: Columns) -> None:
+        tags, words, posts = columns.tags.tidied(), columns.words.tidied(), np.arange(len(columns.ids))
+        self._columns = columns._replace(tags=tags, words=words)
+        self.posts, self.items, self.times = columns.ids, columns.items, columns.times
+        self.tags = tags.ids
+        """The user's distinct tags."""
+        self.tag_uses = Links(posts.repeat(tags.sizes), tags.places)
+        """Posts × places in `tags`."""
+        self.words, self.word_uses = words.ids, Links(posts.repeat(words.sizes), words.places)
+        self._ascending_items = np.sort(columns.items)
+        self._recent = self._with(self._columns.take(posts[-RECENT:])) if len(posts) > RECENT else None

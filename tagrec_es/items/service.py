@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import OrderedDict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from tagrec_es import ranking
@@ -18,7 +18,7 @@ from tagrec_es.items.titles import title_posts
 from tagrec_es.post import Post
 from tagrec_es.results import ItemRecommendation, Reason
 from tagrec_es.settings import Settings
-from tagrec_es.stores.protocol import Feed, Store
+from tagrec_es.stores.protocol import Feed, Revision, Store
 
 _PROFILE_BUDGET = 500_000
 """Posts that the remembered profiles may hold between them. Each profile counts as 20 more."""
@@ -36,7 +36,7 @@ class ItemService:
         self._store = store
         self._lock = threading.RLock()
         self._following: tuple[Snapshot, Feed] | None = None
-        self._profiles: OrderedDict[int, tuple[Hashable, Profile]] = OrderedDict()
+        self._profiles: OrderedDict[int, tuple[Revision | None, Profile]] = OrderedDict()
         self._profiled = 0
 
     @contextmanager
@@ -57,14 +57,16 @@ class ItemService:
             yield following[0]
 
     def profile(self, user: str | None) -> Profile:
-        """The user's posts as they are now. The store is asked every time, but need not send them again."""
+        """The user's posts as they are now. The store is asked every time, but sends only what is new."""
         if user is None:
             return Profile(None, ())
         with self._lock:
             known, profile = self._profiles.get(number(user), (None, None))
-        revision, cards = self._store.own_cards(user, known)
-        if profile is None or cards is not None:
-            profile = Profile(user, cards or ())
+        revision, cards, whole = self._store.own_cards(user, known)
+        if profile is None or whole:
+            profile = Profile(user, cards)
+        elif cards:
+            profile = profile.plus(cards)
         with self._lock:
             if old := self._profiles.pop(profile.user, None):
                 self._profiled -= len(old[1]) + 20

@@ -234,8 +234,8 @@ def _numbered(ids: Ints) -> tuple[Keys, Ints]:
 
 def _features(lists: Lists, by_id: Ints, oldest_first: Ints) -> tuple[Keys, Groups, Groups]:
     """Tags or words: their numbering, each post's, and each one's posts."""
-    distinct, numbers = lists.numbered()
-    of_post = rows_of(lists.sizes, numbers, len(distinct))[by_id]
+    sizes, numbers, distinct = lists.tidied()
+    of_post = rows_of(sizes, numbers, len(distinct))[by_id]
     of_key = of_post[oldest_first].tocsc()
     return (
         Keys(distinct),

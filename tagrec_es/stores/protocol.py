@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from tagrec_es.analysis import Analyzer
 from tagrec_es.errors import ReindexingError, StoreError, StoreFormatError, StoreUnavailableError
@@ -54,6 +54,26 @@ class Catalog:
     analyzer: Analyzer
     assets: Mapping[str, int]
     """The revision of each saved thing: the settings, a ranker."""
+
+
+class Revision(NamedTuple):
+    """The state of one user's posts, which any write to them changes."""
+
+    posts: int
+    latest: int
+    """By the store's own order of writes, none of the posts comes after this."""
+    checksum: float = 0
+
+
+class OwnCards(NamedTuple):
+    revision: Revision | None
+    cards: list[Card]
+    whole: bool
+
+    @classmethod
+    def all(cls, revision: Revision, cards: list[Card]) -> OwnCards:
+        """Cards that changed while they were read have no revision to build on."""
+        return cls(revision if len(cards) == revision.posts else None, cards, whole=True)
 
 
 Changes = dict[int, Card | None]
@@ -138,5 +158,5 @@ class Store(Protocol):
 
     def feed(self) -> Feed: ...
 
-    def own_cards(self, user: str, known: Hashable) -> tuple[Hashable, list[Card] | None]:
-        """A revision of the user's posts and their cards, or None for the cards if it is the `known` one."""
+    def own_cards(self, user: str, known: Revision | None) -> OwnCards:
+        """The user's posts: just the new ones, if those of the `known` revision are all as they were."""

@@ -21,6 +21,7 @@ from tagrec_es.model import Model
 from tagrec_es.state import TAG_RANKER
 from tagrec_es.stores import batches
 from tagrec_es.stores.cluster import stamps
+from tagrec_es.stores.entry import encode_post
 from tests.servers import Proxy
 from tests.stores.site import answers, eventually, in_order, own_client, post, posts, processes
 
@@ -226,6 +227,7 @@ def test_a_batch_overtakes_a_slow_one_unless_it_changes_one_of_its_posts(
     cluster_url, namespace, monkeypatch, edits
 ):
     monkeypatch.setattr(batches, "_POSTS", 10)
+    alone = posts(10, start=100)
     first = [replace(each, title="slow") for each in posts(10)]
     second = posts(10, start=10 - edits)
     answered, overtaken = threading.Event(), []
@@ -234,15 +236,15 @@ def test_a_batch_overtakes_a_slow_one_unless_it_changes_one_of_its_posts(
         if b"slow" in call.body:
             overtaken.append(answered.wait(1 if edits else 30))
         answer = call.forward()
-        if "_bulk" in call.path:
+        if encode_post(second[-1]) in call.body:
             answered.set()
         return answer
 
     with Proxy(cluster_url) as proxy, Recommender(proxy.url, namespace=namespace) as recommender:
         proxy.relay = hold_the_first
-        assert recommender.add(first + second) == AddResult(added=20 - edits, replaced=edits)
+        assert recommender.add(alone + first + second) == AddResult(added=30 - edits, replaced=edits)
         assert overtaken == [not edits]
-        assert in_order(recommender.posts()) == in_order(first[: 10 - edits] + second)
+        assert in_order(recommender.posts()) == in_order(alone + first[: 10 - edits] + second)
 
 
 def test_a_locked_file_is_waited_for_until_the_timeout(tmp_path):

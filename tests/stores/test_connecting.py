@@ -245,3 +245,17 @@ def test_certificates_are_verified(cluster_url, namespace, tmp_path):
         status = "status", "--store", proxy.url, "--namespace", namespace
         assert command(*status, "--ca-file", ours).exit_code == 0
         assert command(*status, TAGREC_CA_FILE=str(ours)).exit_code == 0
+
+
+@pytest.mark.parametrize("body", [b'{"responses":[{}]}', b'{"responses":[{"hits":', b"{}"])
+def test_a_damaged_reply_is_an_error_and_never_an_empty_list(cluster_url, namespace, body):
+    def damage(call):
+        status, headers, _ = call.forward()
+        kept = [each for each in headers if each[0].lower() != "content-length"]
+        return Answer(status, kept, body)
+
+    with Proxy(cluster_url) as proxy, Recommender(proxy.url, namespace=namespace) as recommender:
+        recommender.add(posts(20))
+        proxy.relay = damage
+        with pytest.raises(StoreError):
+            recommender.suggest_tags(title="bread")

@@ -1,16 +1,17 @@
-"""What a suggestion costs a cluster, counted on a real client that passes every request on."""
+"""What a call costs a cluster, counted on a real client that passes every request on."""
 
 import elastic_transport
 import elasticsearch
+import pytest
 
 from tagrec_es import Post, Recommender
 from tests.servers import Api
 from tests.stores import site
 
 
-def test_a_suggestion_takes_at_most_three_round_trips_and_fetches_a_bounded_number_of_posts(
-    elasticsearch_url, namespace, request
-):
+@pytest.fixture
+def counted(elasticsearch_url, namespace):
+    """A recommender, and what tells a call's round trips and the posts that they fetched."""
     fetched = []
 
     class Counting(elastic_transport.Transport):
@@ -24,18 +25,32 @@ def test_a_suggestion_takes_at_most_three_round_trips_and_fetches_a_bounded_numb
         assert call(*arguments, **asked)
         return len(fetched), sum(fetched)
 
-    request.addfinalizer(lambda: Api(elasticsearch_url).delete_indices(namespace))
     with (
         elasticsearch.Elasticsearch(elasticsearch_url, transport_class=Counting) as client,
         Recommender(client, namespace=namespace) as rec,
     ):
-        rec.add(site.posts(3_000))
-        asked = {"user": "user-1", "item": site.post(7).item, "title": "wind and bread"}
-        for min_users, most in ((2, 1_000), (0, 600)):  # The first fetches more hits, to thin them.
-            trips, posts = cost(rec.suggest_tags, tags=["sailing"], min_users=min_users, **asked)
-            assert trips <= 3
-            assert posts < most
-        asked = {"user": "somebody new", "title": "wind and bread"}
-        assert [cost(rec.suggest_tags, **asked)[0] for _ in range(2)][-1] == 1
-        assert cost(rec.suggest_tags, method="star", **asked)[0] <= 2
-        assert cost(rec.suggest_tags_many, [Post(f"user-{n}", "x", title="roses") for n in range(8)])[0] <= 3
+        yield rec, cost
+    Api(elasticsearch_url).delete_indices(namespace)
+
+
+def test_a_suggestion_takes_at_most_three_round_trips_and_fetches_a_bounded_number_of_posts(counted):
+    rec, cost = counted
+    rec.add(site.posts(3_000))
+    asked = {"user": "user-1", "item": site.post(7).item, "title": "wind and bread"}
+    for min_users, most in ((2, 1_000), (0, 600)):  # The first fetches more hits, to thin them.
+        trips, posts = cost(rec.suggest_tags, tags=["sailing"], min_users=min_users, **asked)
+        assert trips <= 3
+        assert posts < most
+    asked = {"user": "somebody new", "title": "wind and bread"}
+    assert [cost(rec.suggest_tags, **asked)[0] for _ in range(2)][-1] == 1
+    assert cost(rec.suggest_tags, method="star", **asked)[0] <= 2
+    assert cost(rec.suggest_tags_many, [Post(f"user-{n}", "x", title="roses") for n in range(8)])[0] <= 3
+
+
+def test_after_an_add_a_users_earlier_posts_are_not_fetched_again(counted):
+    rec, cost = counted
+    rec.add(site.posts(300) + [Post("heavy", f"old-{n}", ["search"], time=n) for n in range(1_500)])
+    rec.warm()
+    assert cost(rec.recommend_items, "heavy")[1] > 1_500
+    rec.add([Post("heavy", "new", ["baking"], time=site.NOW)])
+    assert cost(rec.recommend_items, "heavy")[1] < 100

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import elasticsearch
@@ -65,9 +66,8 @@ class ElasticsearchClient:
 
 def _decoded(body: object, shape: Any) -> Any:
     """A caller's own client has parsed the JSON already. A page from a proxy stays text."""
-    try:
+    with suppress(msgspec.DecodeError):
         if isinstance(body, bytes):
             return msgspec.json.decode(body, type=shape)
         return body if isinstance(body, str) else msgspec.convert(body, shape)
-    except msgspec.DecodeError as error:
-        raise ConnectionError(f"its reply is garbled: {error}") from None
+    raise ConnectionError("its reply is garbled")

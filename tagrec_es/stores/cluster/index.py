@@ -157,7 +157,7 @@ class Index:
     def _check(self, answer: Json) -> None:
         replies: list[Found] = answer["responses"]
         for reply in replies:
-            if reply.error is not None:
+            if reply.error is not None or reply.shards is None:
                 raise self.failure(reply.status, reply.error)
             if reply.timed_out:
                 raise StoreUnavailableError(f"a search at {self.transport.location} timed out")

@@ -43,9 +43,9 @@ class _Hits(Struct, frozen=True, gc=False):
 
 
 class _Shards(Struct, frozen=True, gc=False):
-    total: int = 0
-    successful: int = 0
-    failed: int = 0
+    total: int
+    successful: int
+    failed: int
 
 
 class Found(Struct, gc=False):
@@ -53,7 +53,7 @@ class Found(Struct, gc=False):
 
     found: _Hits = field(default=_Hits(), name="hits")
     aggregations: dict[str, Any] = {}
-    shards: _Shards = field(default=_Shards(), name="_shards")
+    shards: _Shards | None = field(default=None, name="_shards")
     timed_out: bool = False
     status: int = 500
     error: Any = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -16,14 +16,14 @@ from tagrec_es.stores.cluster.feed import ClusterFeed
 from tagrec_es.stores.cluster.index import Index
 from tagrec_es.stores.cluster.lexicon import Lexicon
 from tagrec_es.stores.cluster.namespace import Namespace
-from tagrec_es.stores.cluster.queries import NEWEST, exists, term, values, where
+from tagrec_es.stores.cluster.own_cards import own_cards
+from tagrec_es.stores.cluster.queries import NEWEST, exists, term, where
 from tagrec_es.stores.cluster.rebuild import Rebuild
 from tagrec_es.stores.cluster.status import read_status
 from tagrec_es.stores.cluster.transport import Json, Transport
 from tagrec_es.stores.cluster.writes import Writes
-from tagrec_es.stores.entry import Card
 from tagrec_es.stores.evidence import MAX_FETCH, Evidence, Lookup, Question
-from tagrec_es.stores.protocol import Catalog, Outcome, StoreMovedError
+from tagrec_es.stores.protocol import Catalog, Outcome, OwnCards, Revision, StoreMovedError
 
 
 class ClusterStore:
@@ -121,23 +121,8 @@ class ClusterStore:
     def feed(self) -> ClusterFeed:
         return ClusterFeed(self._index, lambda: self._writes.latest)
 
-    def own_cards(self, user: str, known: Hashable) -> tuple[Hashable, list[Card] | None]:
-        mine = term("owner", digest(user))
-        size = 0 if known else 1_000
-        search = {
-            "query": mine,
-            "size": size,
-            "sort": ["_doc"],
-            "aggs": {"stamps": {"stats": {"field": "stamp"}}},
-        }
-        [reply] = self._index.search([search | values("own")])
-        # Any write changes the count or the sum.
-        stamps = reply.aggregations["stamps"]
-        revision = stamps["count"], stamps["sum"], stamps["max"]
-        if revision == known:
-            return known, None
-        found = reply.hits if stamps["count"] <= size else self._index.scan(mine, values("own"))
-        return revision, documents.cards_of(found)
+    def own_cards(self, user: str, known: Revision | None) -> OwnCards:
+        return own_cards(self._index, user, known)
 
     @property
     def _current(self) -> tuple[Index, Lexicon]:

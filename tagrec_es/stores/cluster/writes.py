@@ -59,10 +59,12 @@ class Writes:
         stop, clock = threading.Event(), Clock(lambda: self._index.now())
         with self._writing() as labels:
             try:
-                for batch in chain([first], prepared):
+                for sent, batch in enumerate(chain([first], prepared)):
                     ids = {each.id for each in batch.documents}
+                    # The first goes alone, so that a store that refuses it is left as it was.
+                    room = _IN_FLIGHT if sent > 1 else 1
                     # Two versions of one post must land in their order.
-                    while len(flying) == _IN_FLIGHT or any(ids & each.ids for each in flying):
+                    while len(flying) == room or any(ids & each.ids for each in flying):
                         yield _land(flying, labels)
                     flying.append(_Flight(ids, started(self._send, batch, stop, clock)))
                 while flying:

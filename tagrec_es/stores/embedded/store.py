@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Collection, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
@@ -20,13 +20,15 @@ from tagrec_es.stores.embedded.database import Database, insert_posts
 from tagrec_es.stores.embedded.log import PAGE, EmbeddedFeed, Log, confirm, rows_of, unpack
 from tagrec_es.stores.embedded.rebuild import draft_of, rebuild
 from tagrec_es.stores.embedded.tag_index import TagIndex
-from tagrec_es.stores.entry import Card, decode_post, encode_post, entries_of
+from tagrec_es.stores.entry import decode_post, encode_post, entries_of
 from tagrec_es.stores.evidence import Evidence, Lookup, Question, newest
 from tagrec_es.stores.protocol import (
     FORMAT,
     UNFINISHED_REINDEX,
     Catalog,
     Outcome,
+    OwnCards,
+    Revision,
     StoreMovedError,
     being_reindexed,
 )
@@ -175,12 +177,16 @@ class EmbeddedStore:
     def feed(self) -> EmbeddedFeed:
         return EmbeddedFeed(Log(self._database, self._namespace))
 
-    def own_cards(self, user: str, known: Hashable) -> tuple[Hashable, list[Card] | None]:
+    def own_cards(self, user: str, known: Revision | None) -> OwnCards:
         # Any write raises the highest seq or lowers the count.
-        [revision] = self._owned("count(*), max(seq)", user)
-        if revision == known:
-            return known, None
-        return revision, [unpack(entry).own for (entry,) in self._owned("entry", user)]
+        [(posts, latest)] = self._owned("count(*), max(seq)", user)
+        if (revision := Revision(posts, latest or 0)) == known:
+            return OwnCards(known, [], whole=False)
+        if known and posts > known.posts:
+            newer = self._owned("seq, entry", user, known.latest)
+            if known.posts + len(newer) == posts and max(newer)[0] == latest:
+                return OwnCards(revision, [unpack(entry).own for _, entry in newer], whole=False)
+        return OwnCards.all(revision, [unpack(entry).own for (entry,) in self._owned("entry", user)])
 
     def _create(self) -> Catalog:
         analysis = msgspec.json.encode(Analysis.of(self._settings.language))
@@ -232,8 +238,9 @@ class EmbeddedStore:
             msgspec.json.encode(list(ids)).decode(),
         )
 
-    def _owned(self, columns: str, user: str) -> list[Any]:
-        return self._rows(f"SELECT {columns} FROM posts WHERE namespace = ? AND owner = ?", digest(user))
+    def _owned(self, columns: str, user: str, after: int = 0) -> list[Any]:
+        query = f"SELECT {columns} FROM posts WHERE namespace = ? AND owner = ? AND seq > ?"
+        return self._rows(query, digest(user), after)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         return rows_of(self._database, self._namespace, query, *values)
