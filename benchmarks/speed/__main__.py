@@ -28,6 +28,7 @@ def start_up(bench: Bench) -> None:
     bench.ratio('`tagrec-es --help`, to `python -c "import numpy"`', ours / baseline, most=3)
 
 
+SETS = "lobsters.jsonl.gz", "movielens.jsonl.gz"
 PARTS = {
     "help": start_up,
     "ingest": ingest.run,
@@ -41,19 +42,22 @@ PARTS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with lobsters.jsonl.gz and movielens.jsonl.gz")
+    parser.add_argument("data", type=Path, help=f"a folder with {' and '.join(SETS)}")
     parser.add_argument("--url", help="an Elasticsearch to use; by default a local one is started")
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="the parts to run")
+    parser.add_argument("--only", action="append", choices=PARTS, help="a part to run; it may be repeated")
     arguments = parser.parse_args()
+    if missing := [name for name in SETS if not (arguments.data / name).is_file()]:
+        parser.error(f"{arguments.data} has no {' and no '.join(missing)}")
+    parts = arguments.only or list(PARTS)
     with ExitStack() as stack:
-        if not (url := arguments.url):
+        if not (url := arguments.url) and set(parts) - {"help", "embedded"}:
             from tests.servers import ElasticsearchNode
 
-            url = stack.enter_context(ElasticsearchNode(heap="4g")).url
+            url = stack.enter_context(ElasticsearchNode(heap="3g")).url
         bench = Bench(arguments.data, url, Path(stack.enter_context(tempfile.TemporaryDirectory())))
-        for part in arguments.only:
+        stack.callback(lambda: print(bench.markdown()))  # Also what was measured before a failure.
+        for part in parts:
             PARTS[part](bench)
-    print(bench.markdown())
 
 
 main()

@@ -1,7 +1,9 @@
 """A seeded site of any size, skewed as real ones are.
 
 Users' sizes are log-normal. Words, tags, hosts and items follow power laws, and their numbers grow with
-the site. An item belongs to a topic, which gives it some of its words and most of its tags.
+the site. An item belongs to a topic, which gives it some of its words and most of its tags. A title's words
+are as common as on lobsters: their posts come to 2% of all at the median, and 6% at the 95th percentile. The
+commonest tag is on under 2% of the posts, as on MovieLens.
 """
 
 from __future__ import annotations
@@ -35,7 +37,7 @@ def posts(count: int, seed: int = 0) -> Iterator[Post]:
         fixed = _uniform(items[:, None] * 16 + np.arange(16))
         topic = _zipf(fixed[:, :1], topics, 0.9)
         topical = (40 * topic + _zipf(fixed[:, 1:4], 200, 0.8)) % len(names)
-        words = np.hstack([topical, _zipf(fixed[:, 4:11], len(names), 0.9)])
+        words = np.hstack([topical, _zipf(fixed[:, 4:11], len(names), 1.4, head=35)])
         lengths = 2 + (fixed[:, 11] * 8).astype(int)
         hosts = _zipf(fixed[:, 12], count // 4, 0.95)
         tags = 40 * topic + _zipf(chance.random((size, 5)), 30, 1.6)
@@ -55,11 +57,11 @@ def posts(count: int, seed: int = 0) -> Iterator[Post]:
             )
 
 
-def _zipf(uniform: np.ndarray, size: int, skew: float) -> np.ndarray:
-    """Numbers below `size`, the n-th with a chance near (n + 3)^−skew."""
+def _zipf(uniform: np.ndarray, size: int, skew: float, head: int = 3) -> np.ndarray:
+    """Numbers below `size`, the n-th with a chance near (n + head)^−skew."""
     power = 1 - skew
-    low, high = 3**power, (size + 3) ** power
-    return np.minimum(((low + uniform * (high - low)) ** (1 / power)).astype(int) - 3, size - 1).clip(0)
+    low, high = head**power, (size + head) ** power
+    return np.minimum(((low + uniform * (high - low)) ** (1 / power)).astype(int) - head, size - 1).clip(0)
 
 
 def _uniform(numbers: np.ndarray) -> np.ndarray:

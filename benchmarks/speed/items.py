@@ -48,13 +48,14 @@ def run(bench: Bench) -> None:
             "`cirtt`, Elasticsearch": partial(recommend, cluster, "cirtt"),
             "Default items, Elasticsearch": partial(recommend, cluster, None),
         }
-        in_turns(calls, asked)
+        first = in_turns(calls, asked)  # A recommender then remembers each user's posts.
         taken = in_turns(calls, asked)
         for name, call in calls.items():
             bench.latency(f"{name}, MovieLens", taken[name], throughput(call, asked))
-        baseline, cirtt, default, *_ = map(np.median, taken.values())
-        bench.ratio("`cirtt`, embedded, to ALS", cirtt / baseline, most=3)
-        bench.ratio("Default items, embedded, to ALS", default / baseline, most=15)
+        for which, times in (("a user's first call", first), ("a later call", taken)):
+            baseline, cirtt, default, *_ = map(np.median, times.values())
+            bench.ratio(f"`cirtt`, embedded, {which}, to ALS", cirtt / baseline, most=3)
+            bench.ratio(f"Default items, embedded, {which}, to ALS", default / baseline, most=15)
         for name, recommender in (("Elasticsearch", cluster), ("embedded", embedded)):
-            ratio = after_an_add(recommender, partial(recommend, recommender, None), asked[:400])
+            ratio = after_an_add(recommender, partial(recommend, recommender, None), asked[:200])
             bench.ratio(f"Default items right after an `add`, {name}, to a steady call", ratio, most=2)

@@ -60,11 +60,17 @@ class Bench:
                 time.sleep(1)
 
     def ratio(
-        self, what: str, value: float, *, most: float | None = None, least: float | None = None
+        self,
+        what: str,
+        value: float,
+        *,
+        most: float | None = None,
+        least: float | None = None,
+        unit: str = "×",
     ) -> None:
         met = value <= most if most else value >= least
-        target = f"at most {most:g}×" if most else f"at least {least:g}×"
-        self._add(self.ratios, (what, f"{value:.2f}×", target, "yes" if met else "**no**"))
+        target = f"at most {most:g}{unit}" if most else f"at least {least:g}{unit}"
+        self._add(self.ratios, (what, f"{value:.2f}{unit}", target, "yes" if met else "**no**"))
 
     def fact(self, what: str, value: str) -> None:
         self._add(self.facts, (what, value))

@@ -13,7 +13,7 @@ from elasticsearch import Elasticsearch
 
 from benchmarks.speed import generated
 from benchmarks.speed.items import recommend
-from benchmarks.speed.measuring import Bench, Call, command, in_turns, seconds
+from benchmarks.speed.measuring import Bench, Call, command, in_turns, seconds, throughput
 from benchmarks.speed.tags import after_an_add, suggest
 from tagrec_es import Post, Recommender
 from tagrec_es.items import Scores
@@ -27,15 +27,15 @@ _GROWTH = {"Ingest time": 12, "Ingest's peak memory": 1.2, "Snapshot load": 12}
 
 def run(bench: Bench) -> None:
     """Both sizes on Elasticsearch: the smaller before and after the larger, as a machine's speed drifts."""
-
-    def measure(count: int) -> dict[str, float]:
-        with bench.namespace() as namespace:
-            return _measure(bench, bench.url, namespace, count)
-
-    before, large, after = map(measure, (SMALL, LARGE, SMALL))
-    for name, figure in large.items():
-        growth = figure / np.mean([before[name], after[name]])
-        bench.ratio(f"{name}, from 420,000 to 4.2 million posts", growth, most=_GROWTH.get(name, 3))
+    with bench.namespace() as name:
+        before, large = (_measure(bench, bench.url, f"{name}-{count}", count) for count in (SMALL, LARGE))
+        loads = [_load(bench.url, f"{name}-{count}") for count in [SMALL] * 5 + [LARGE] + [SMALL] * 5]
+    with bench.namespace() as name:
+        after = _measure(bench, bench.url, name, SMALL)
+    growths = {what: figure / np.mean([before[what], after[what]]) for what, figure in large.items()}
+    growths["Snapshot load"] = loads.pop(5) / np.mean(loads)
+    for what, growth in growths.items():
+        bench.ratio(f"{what}, from 420,000 to 4.2 million posts", growth, most=_GROWTH.get(what, 3))
 
 
 def run_embedded(bench: Bench) -> None:
@@ -69,16 +69,32 @@ def run_extremes(bench: Bench) -> None:
 
         medians(calls, asked[_ASKED:])
         usual = medians(calls, asked[:_ASKED])
+        theirs = [replace(post, user="heavy") for post in asked[:100]]
         cases = {
-            "a user with 20,000 posts": medians(calls, [replace(post, user="heavy") for post in asked[:100]]),
+            "the first call of a user with 20,000 posts": {
+                name: np.median([_first_call(recommender, call, post) for post in theirs[:5]])
+                for name, call in calls.items()
+            },
+            "a user with 20,000 posts": medians(calls, theirs[5:]),
             "a text of 100 KB": medians(tag_calls, long),
         }
+        for name, call in calls.items():
+            again = [replace(post, item=f"{post.item}?{name}") for post in theirs[:20]]
+            ratio = after_an_add(recommender, call, again)
+            bench.ratio(
+                f"{name} right after an `add` by a user with 20,000 posts, to a steady call", ratio, most=2
+            )
         recommender.add(famous)
         savers = [replace(post, item="famous") for post in asked if int(post.user[5:]) < _HEAVY]
         cases["an item with 20,000 users"] = medians(calls, savers[:100])
         for case, taken in cases.items():
             for name, median in taken.items():
                 bench.ratio(f"{name} for {case}, to the median call", median / usual[name], most=10)
+
+
+def _first_call(recommender: Recommender, call: Call, post: Post) -> float:
+    recommender.forget("nobody")  # It lets go of every user's remembered posts.
+    return seconds(call, post)
 
 
 def _measure(bench: Bench, store: str, namespace: str, count: int) -> dict[str, float]:
@@ -103,20 +119,28 @@ def _measure(bench: Bench, store: str, namespace: str, count: int) -> dict[str, 
         recommender.warm(items=False)
         load = seconds(recommender.warm)
         snapshot = _snapshot_bytes(recommender)
-        bench.fact(f"Snapshot, {where}", f"{load:.1f} s to load, {snapshot / count:.0f} bytes a post")
+        bench.fact(f"Snapshot, {where}", f"{load:.1f} s to load")
+        bench.ratio(f"Snapshot, {where}", snapshot / count, most=150, unit=" bytes a post")
         bench.fact(f"Disk, {where}", f"{size / count:,.0f} bytes a post")
         asked = _asked(count)
         in_turns(_calls(recommender), asked[_ASKED:])
         taken = in_turns(_calls(recommender), asked[:_ASKED])
+        fresh = list(islice(generated.posts(count, seed=3), _ASKED))
+        for name, call in _calls(recommender).items():
+            bench.latency(f"{name}, {where}", taken[name], throughput(call, fresh))
         adds = [seconds(recommender.add, [post]) for post in asked[:20]]
         bench.fact(f"`add` of one post, {where}", f"{1000 * np.median(adds):,.0f} ms")
         for name in ("Default tags", "Default items"):
-            ratio = after_an_add(recommender, _calls(recommender)[name], asked[20:140])
+            ratio = after_an_add(recommender, _calls(recommender)[name], asked[20:80])
             bench.ratio(f"{name} right after an `add`, {where}, to a steady call", ratio, most=2)
-    for name, each in taken.items():
-        bench.latency(f"{name}, {where}", each)
     medians = {name: np.median(each) for name, each in taken.items()}
-    return dict(zip(_GROWTH, (ingest, memory, load), strict=True)) | medians
+    return {"Ingest time": ingest, "Ingest's peak memory": memory} | medians
+
+
+def _load(store: str, namespace: str) -> float:
+    with Recommender(store, namespace=namespace) as recommender:
+        recommender.warm(items=False)
+        return seconds(recommender.warm)
 
 
 def _asked(count: int) -> list[Post]:

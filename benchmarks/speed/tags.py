@@ -92,7 +92,7 @@ def run(bench: Bench) -> None:
         ratio = in_batches(cluster, batched)
         bench.ratio("`suggest_tags_many` on Elasticsearch, to the rate of single calls", ratio, least=1.5)
         for name, recommender in (("Elasticsearch", cluster), ("embedded", embedded)):
-            ratio = after_an_add(recommender, partial(suggest, recommender, None), posts[-4 * _ASKED :][:400])
+            ratio = after_an_add(recommender, partial(suggest, recommender, None), posts[-4 * _ASKED :][:200])
             bench.ratio(f"Default tags right after an `add`, {name}, to a steady call", ratio, most=2)
 
 
@@ -107,10 +107,14 @@ def in_batches(recommender: Recommender, posts: list[Post]) -> float:
 
 
 def after_an_add(recommender: Recommender, call, posts: list[Post]) -> float:
-    """The median call that follows an add by its user, over the median call that follows a call."""
+    """The median call that follows an add by its user, over the median call in a spell with no writes."""
     after, steady = [], []
-    for added, other in zip(posts[::2], posts[1::2], strict=True):
-        recommender.add([replace(added, item=f"{added.item}#again")])
-        after.append(seconds(call, added))
-        steady.append(seconds(call, other))
+    for start in range(0, len(posts), 20):
+        some = posts[start : start + 20]
+        for post in some:  # So that the steady calls are not their users' first.
+            call(replace(post, title="", text=""))
+        steady += [seconds(call, post) for post in some]
+        for post in some:
+            recommender.add([replace(post, item=f"{post.item}#again")])
+            after.append(seconds(call, post))
     return np.median(after) / np.median(steady)
