@@ -79,7 +79,7 @@ def run_extremes(bench: Bench) -> None:
             "a text of 100 KB": medians(tag_calls, long),
         }
         for name, call in calls.items():
-            again = [replace(post, item=f"{post.item}?{name}") for post in theirs[:20]]
+            again = [replace(post, item=f"{post.item}?{name}") for post in theirs[:60]]
             ratio = after_an_add(recommender, call, again)
             bench.ratio(
                 f"{name} right after an `add` by a user with 20,000 posts, to a steady call", ratio, most=2

@@ -17,6 +17,7 @@ import pytest
 
 from tagrec_es import AddResult, Post, Recommender, StoreUnavailableError, WriteInterruptedError
 from tagrec_es.background import started
+from tagrec_es.items import Scores
 from tagrec_es.model import Model
 from tagrec_es.state import TAG_RANKER
 from tagrec_es.stores import batches
@@ -209,6 +210,23 @@ def test_a_reader_sees_a_write_that_lands_after_a_long_stall(cluster_url, namesp
 
         expected = item_answers(posts(160))
         eventually(lambda: item_answers(reader) == expected)
+
+
+def test_a_user_gets_an_edit_that_lands_after_their_later_posts(cluster_url, namespace, lost_write):
+    def own_tags(query):
+        seen.append(len(query.profile.tags))
+        return Scores(np.zeros(0, np.intp), np.zeros(0))
+
+    seen = []
+    with Recommender(cluster_url, namespace=namespace) as reader:
+        reader.add([Post("ada", "first", ["a"])])
+        late = lost_write([Post("ada", "first", ["a", "b"])])
+        reader.add([Post("ada", "second", ["a"])])
+        reader.recommend_items("ada", method=own_tags)
+        late.forward()
+        reader.add([Post("ada", "third", ["a"])])
+        reader.recommend_items("ada", method=own_tags)
+    assert seen == [1, 2]
 
 
 def test_a_write_whose_reply_is_lost_is_counted_once(cluster_url, namespace):

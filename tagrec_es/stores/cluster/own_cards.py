@@ -2,39 +2,34 @@
 
 from __future__ import annotations
 
+import math
+
 from tagrec_es.identity import digest
 from tagrec_es.stores.cluster.documents import cards_of
 from tagrec_es.stores.cluster.index import Index
-from tagrec_es.stores.cluster.queries import aggregate, term, top, values, where
-from tagrec_es.stores.cluster.replies import Found
+from tagrec_es.stores.cluster.queries import term, top, values
+from tagrec_es.stores.cluster.replies import Fetched
 from tagrec_es.stores.protocol import OwnCards, Revision
 
 _AT_ONCE = 1_000
-_STAMPS = {"stamps": {"stats": {"field": "stamp"}}}
 _ROUNDING = 1024  # Statistics are doubles, which lose a stamp's last bits.
 
 
 def own_cards(index: Index, user: str, known: Revision | None) -> OwnCards:
     mine = term("owner", digest(user))
-    [reply] = index.search([top(mine, ["_doc"], 0 if known else _AT_ONCE, "own") | {"aggs": _STAMPS}])
-    revision = _revision(reply)
-    if revision == known:
-        return OwnCards(known, [], whole=False)
-    if known and 0 < revision.posts - known.posts <= _AT_ONCE:
-        since = {"range": {"stamp": {"gt": known.latest}}}
-        older, newer = index.search(
-            [
-                aggregate(where(mine, without=[since]), _STAMPS),
-                top(where(mine, since), ["_doc"], _AT_ONCE, "own"),
-            ]
-        )
-        if _revision(older) == known and known.posts + len(newer.hits) == revision.posts:
-            return OwnCards(revision, cards_of(newer.hits), whole=False)
+    search = top(mine, ["_doc"], _AT_ONCE, "own", "stamp") | {"aggs": {"all": {"stats": {"field": "stamp"}}}}
+    if known:
+        search["post_filter"] = {"range": {"stamp": {"gt": known.latest}}}
+    [reply] = index.search([search])
+    stamps = reply.aggregations["all"]
+    revision = Revision(stamps["count"], int(stamps["max"] or 0) + _ROUNDING, stamps["sum"])
+    if known and _adds_up(known, reply.hits, revision):
+        return OwnCards(revision, cards_of(reply.hits), whole=False)
     found = reply.hits if len(reply.hits) == revision.posts else index.scan(mine, values("own"))
     return OwnCards.all(revision, cards_of(found))
 
 
-def _revision(reply: Found) -> Revision:
-    """Any write changes the count or the sum."""
-    stamps = reply.aggregations["stamps"]
-    return Revision(stamps["count"], int(stamps["max"] or 0) + _ROUNDING, stamps["sum"])
+def _adds_up(known: Revision, new: list[Fetched], revision: Revision) -> bool:
+    """Writing a known post again leaves one too few or, if its stamp is an old one, alters the sum."""
+    error = known.checksum + sum(hit.fields.stamp[0] for hit in new) - revision.checksum
+    return known.posts + len(new) == revision.posts and abs(error) <= 2 * math.ulp(revision.checksum)
