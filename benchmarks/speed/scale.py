@@ -63,33 +63,33 @@ def run_extremes(bench: Bench) -> None:
         calls = _calls(recommender)
         tag_calls = dict(list(calls.items())[:2])
 
-        def medians(some: dict[str, Call], posts: list[Post]) -> dict[str, float]:
+        def compare(case: str, some: dict[str, Call], posts: list[Post]) -> None:
+            """Each turn has other usual posts, since the server caches some answers."""
             bench.settle(namespace)
-            return {name: np.median(taken) for name, taken in in_turns(some, posts).items()}
+            for name, call in some.items():
+                ways = {"usual": lambda _, call=call: call(next(usual)), case: call}
+                typical, extreme = map(np.median, in_turns(ways, posts).values())
+                bench.ratio(f"{name} for {case}, to the median call", extreme / typical, most=10)
 
-        medians(calls, asked[_ASKED:])
-        usual = medians(calls, asked[:_ASKED])
-        theirs = [replace(post, user="heavy") for post in asked[:100]]
-        cases = {
-            "the first call of a user with 20,000 posts": {
-                name: np.median([_first_call(recommender, call, post) for post in theirs[:5]])
-                for name, call in calls.items()
-            },
-            "a user with 20,000 posts": medians(calls, theirs[5:]),
-            "a text of 100 KB": medians(tag_calls, long),
-        }
-        for name, call in calls.items():
-            again = [replace(post, item=f"{post.item}?{name}") for post in theirs[:60]]
-            ratio = after_an_add(recommender, call, again)
-            bench.ratio(
-                f"{name} right after an `add` by a user with 20,000 posts, to a steady call", ratio, most=2
-            )
+        usual = iter(islice(generated.posts(SMALL, seed=3), 10_000))
+        in_turns(calls, asked[_ASKED:])
+        latest = max(post.time for post in heavy).timestamp()
+        theirs = [replace(post, user="heavy", time=latest) for post in asked[:100]]
+        compare("a user with 20,000 posts", calls, theirs)
+        compare("a text of 100 KB", tag_calls, long)
+        for turn, (name, call) in enumerate(calls.items()):
+            first = np.median([_first_call(recommender, call, post) for post in theirs[:5]])
+            typical = np.median([seconds(call, post) for post in islice(usual, 100)])
+            bench.ratio(f"{name} for that user's first call, to the median call", first / typical, most=10)
+            new = [
+                replace(post, item=f"{post.item}?{turn}", time=latest + 100 * turn + n + 1)
+                for n, post in enumerate(theirs[:40])
+            ]
+            ratio = after_an_add(recommender, call, new)
+            bench.ratio(f"{name} right after that user's `add`, to a steady call", ratio, most=2)
         recommender.add(famous)
         savers = [replace(post, item="famous") for post in asked if int(post.user[5:]) < _HEAVY]
-        cases["an item with 20,000 users"] = medians(calls, savers[:100])
-        for case, taken in cases.items():
-            for name, median in taken.items():
-                bench.ratio(f"{name} for {case}, to the median call", median / usual[name], most=10)
+        compare("an item with 20,000 users", calls, savers[:100])
 
 
 def _first_call(recommender: Recommender, call: Call, post: Post) -> float:

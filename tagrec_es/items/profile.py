@@ -21,7 +21,7 @@ class Profile:
 
     def __init__(self, user: str | None, cards: Iterable[Card]) -> None:
         self.user = -1 if user is None else number(user)
-        self._hold(Columns.of(sorted(cards, key=lambda card: (card.time, card.id))))
+        self._hold(_oldest_first(cards))
 
     def __len__(self) -> int:
         return len(self.posts)
@@ -32,9 +32,11 @@ class Profile:
         return self._recent or self
 
     def plus(self, cards: Iterable[Card]) -> Profile:
-        """These posts and some others."""
-        both = self._columns.joined(Columns.of(cards))
-        return self._with(both.take(np.lexsort((both.ids, both.times))))
+        """These posts and one or more others."""
+        both = self._columns.joined(_oldest_first(cards))
+        if len(self) and both.times[len(self)] <= self.times[-1]:  # Most often the new ones are the latest.
+            both = both.take(np.lexsort((both.ids, both.times)))
+        return self._with(both)
 
     def post_of(self, item: int) -> Profile:
         """The user's post of one item alone, if they have one."""
@@ -60,3 +62,7 @@ class Profile:
         self.words, self.word_uses = words.ids, Links(posts.repeat(words.sizes), words.places)
         self._ascending_items = np.sort(columns.items)
         self._recent = self._with(self._columns.take(posts[-RECENT:])) if len(posts) > RECENT else None
+
+
+def _oldest_first(cards: Iterable[Card]) -> Columns:
+    return Columns.of(sorted(cards, key=lambda card: (card.time, card.id)))
