@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -34,7 +35,7 @@ def ingest_until_signalled(store, namespace, number, delay, stored):
     try:
         Recommender(store, namespace=namespace).add(map(post, range(10**6)), progress=progress)
     except KeyboardInterrupt as interrupt:
-        stored.value = int(interrupt.__notes__[0].split()[1].replace(",", ""))
+        stored.value = int(re.search(r"([\d,]+) posts", interrupt.__notes__[0])[1].replace(",", ""))
 
 
 def run(target, *arguments):
