@@ -2,7 +2,7 @@
 
 Users' sizes are log-normal. Words, tags, hosts and items follow power laws, and their numbers grow with
 the site. An item belongs to a topic, which gives it some of its words and most of its tags. A title's words
-are as common as on lobsters: their posts come to 2% of all at the median, and 6% at the 95th percentile. The
+are as common as on lobsters: their posts come to 2% of all at the median, and 7% at the 95th percentile. The
 commonest tag is on under 2% of the posts, as on MovieLens.
 """
 
