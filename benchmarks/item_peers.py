@@ -21,10 +21,11 @@ from implicit.nearest_neighbours import BM25Recommender
 from scipy import linalg, sparse
 
 from tagrec_es import Post, Recommender
-from tagrec_es.evaluation import Selection, metrics, splits
+from tagrec_es.evaluation import Selection
 from tagrec_es.evaluation.items import PROTOCOLS
-from tagrec_es.identity import canonical_item, number
 from tagrec_es.readers import read_posts
+from tagrec_es.schema.ids import canonical_item, short_hash
+from tagrec_es.training import metrics, splits
 
 SETS = ("movielens", "travel-favourites", "lobsters")
 
@@ -127,7 +128,7 @@ def new_items(posts: Sequence[Post], newest: int = 1_500) -> list[Row]:
 def peer_ndcg(peer: Peer, settings: Mapping[str, float], split: splits.Split) -> float:
     futures = _futures(split)
     # In the order of a hash, so that ties owe nothing to time or to the file's order.
-    items = sorted({canonical_item(post.item) for post in split.train}, key=number)
+    items = sorted({canonical_item(post.item) for post in split.train}, key=short_hash)
     columns = {item: at for at, item in enumerate(items)}
     rows = {user: at for at, user in enumerate(splits.by_user(split.train))}
     cells = zip(*((rows[post.user], columns[canonical_item(post.item)]) for post in split.train), strict=True)

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tagrec_es import Post
-from tagrec_es.analysis import words
+from tagrec_es.schema.analysis import words
 
 _NAME = re.compile(r"\b[A-Z][a-z]+(?: [A-Z][a-z]+)?")
 

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from benchmarks import recast, shared_sites
 from tagrec_es import Post, Settings
-from tagrec_es.evaluation import splits
-from tagrec_es.model import Model
+from tagrec_es.ranker.model import Model
 from tagrec_es.readers import read_posts
-from tagrec_es.tags.learned.examples import Example, replay
-from tagrec_es.tags.learned.training import grow
+from tagrec_es.training import splits
+from tagrec_es.training.tag_examples import Example, replay
+from tagrec_es.training.tag_ranker import grow
 
 SOURCES = ("lobsters", "travel", "cardano", "bookmarks")
 _RECAST = {"travel": (recast.as_a_blog, recast.as_a_news_site), "bookmarks": (recast.as_a_news_site,)}

@@ -15,14 +15,14 @@ import numpy as np
 from benchmarks import ship_tags
 from benchmarks.tag_peers import omikuji_f1
 from tagrec_es import Settings
-from tagrec_es.evaluation import metrics, splits
 from tagrec_es.evaluation.results import Answer
 from tagrec_es.evaluation.scratch import scratch_store
 from tagrec_es.evaluation.tags import answer_posts
-from tagrec_es.model import Model
+from tagrec_es.ranker.model import Model
 from tagrec_es.readers import read_posts
 from tagrec_es.tags.learned.method import Learned
 from tagrec_es.tags.star import Star
+from tagrec_es.training import metrics, splits
 
 SETS = ("lobsters", "movielens", "travel", "cardano", "linkblog", "bookmarks")
 BANDS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1)

@@ -12,10 +12,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from wurlitzer import pipes
 
 from tagrec_es import Post
-from tagrec_es.analysis import Analysis, Analyzer, words
-from tagrec_es.evaluation import metrics, splits
-from tagrec_es.identity import canonical_item, tag_key
-from tagrec_es.stores.entry import host_of
+from tagrec_es.post import tag_key
+from tagrec_es.schema.analysis import Analysis, Analyzer, words
+from tagrec_es.schema.ids import canonical_item
+from tagrec_es.schema.records import host_of
+from tagrec_es.training import metrics, splits
 
 Ranked = list[list[tuple[str, float]]]
 

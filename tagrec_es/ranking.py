@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 
-def settle(scores: ArrayLike, digits: int = 10) -> NDArray[np.float64]:
+def round_scores(scores: ArrayLike, digits: int = 10) -> NDArray[np.float64]:
     """Scores to about `digits` significant digits, so that the order of a sum cannot break a tie."""
     mantissa, exponent = np.frexp(np.asarray(scores, np.float64))
     return np.ldexp(mantissa.round(digits), exponent)

@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 
-from tagrec_es.analysis import languages
 from tagrec_es.errors import InputError
+from tagrec_es.schema.analysis import languages
 
 SAVABLE = ("alpha", "beta", "gamma", "hits", "decay", "neighbours")
 """The settings that a store can keep for every process that opens it."""

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tagrec_es.analysis import Analysis, Analyzer, languages, words
+from tagrec_es.schema.analysis import Analysis, Analyzer, languages, words
 
 ENGLISH = Analyzer(Analysis.of("english"))
 
@@ -32,14 +32,14 @@ def test_other_languages():
 @pytest.mark.parametrize("tag", ["machine-learning", "machinelearning", "machine learning", "model"])
 def test_a_tag_is_recognised_however_it_is_joined(tag):
     read = words("Some Machine Learning models")
-    assert ENGLISH.form(tag) in ENGLISH.phrases(read)
-    assert ENGLISH.mentions(read, ENGLISH.terms(read), ENGLISH.form(tag))
-    assert not ENGLISH.mentions(["remodelling", "machine"], ["remodel", "machin"], ENGLISH.form(tag))
+    assert ENGLISH.tag_stem(tag) in ENGLISH.phrases(read)
+    assert ENGLISH.mentions(read, ENGLISH.terms(read), ENGLISH.tag_stem(tag))
+    assert not ENGLISH.mentions(["remodelling", "machine"], ["remodel", "machin"], ENGLISH.tag_stem(tag))
 
 
 @given(st.text())
 def test_terms_and_forms_are_safe_to_index(text):
-    for each in [*ENGLISH.terms(words(text)), ENGLISH.form(text), *ENGLISH.phrases(words(text))]:
+    for each in [*ENGLISH.terms(words(text)), ENGLISH.tag_stem(text), *ENGLISH.phrases(words(text))]:
         assert each.split() == [each]
         assert '"' not in each
         assert len(each) < 100

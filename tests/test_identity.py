@@ -2,7 +2,8 @@
 
 import pytest
 
-from tagrec_es.identity import canonical_item, id_number, number, post_id, tag_key
+from tagrec_es.post import tag_key
+from tagrec_es.schema.ids import canonical_item, post_id, short_hash, short_id
 
 
 @pytest.mark.parametrize(
@@ -29,7 +30,7 @@ def test_tag_key():
 
 def test_ids():
     assert post_id("ab", "c") != post_id("a", "bc")
-    assert (post_id("ada", "1"), id_number(post_id("ada", "1")), number("ada")) == (
+    assert (post_id("ada", "1"), short_id(post_id("ada", "1")), short_hash("ada")) == (
         "096c2d720784b31eb9ff0536cb00aa09",
         339483805800880527,
         781494526275158675,

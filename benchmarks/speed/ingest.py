@@ -10,17 +10,17 @@ from elasticsearch.helpers import streaming_bulk
 
 from benchmarks.speed.measuring import Bench, seconds
 from tagrec_es import Recommender, Settings
-from tagrec_es.analysis import Analysis, Analyzer
 from tagrec_es.readers import read_posts
+from tagrec_es.schema.analysis import Analysis, Analyzer
+from tagrec_es.schema.records import index_post
 from tagrec_es.stores.cluster.definition import definition
 from tagrec_es.stores.cluster.documents import post_document
-from tagrec_es.stores.entry import entry_of
 
 
 def run(bench: Bench) -> None:
     path = bench.data / "lobsters.jsonl.gz"
     analyzer = Analyzer(Analysis.of("english"))
-    documents = [post_document(post, entry_of(post, analyzer)) for post in read_posts(path)]
+    documents = [post_document(post, index_post(post, analyzer)) for post in read_posts(path)]
     actions = [
         {"_id": each.id, "_source": json.loads(each.source) | {"stamp": 0, "batch": 0}} for each in documents
     ]

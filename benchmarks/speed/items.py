@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.speed.measuring import Bench, in_turns, throughput
 from benchmarks.speed.tags import after_an_add
 from tagrec_es import Post, Recommender
-from tagrec_es.evaluation import splits
 from tagrec_es.readers import read_posts
+from tagrec_es.training import splits
 
 
 def recommend(recommender: Recommender, method: str | None, post: Post) -> object:

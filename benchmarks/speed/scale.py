@@ -17,7 +17,7 @@ from benchmarks.speed.measuring import Bench, Call, command, in_turns, seconds, 
 from benchmarks.speed.tags import after_an_add, suggest
 from tagrec_es import Post, Recommender
 from tagrec_es.items import Scores
-from tagrec_es.stores.entry import encode_post
+from tagrec_es.schema.records import encode_post
 
 SMALL, LARGE = 420_000, 4_200_000
 _ASKED = 600

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError
-from tagrec_es.evaluation.splits import Split
+from tagrec_es.training.splits import Split
 
 T = TypeVar("T")
 Method = TypeVar("Method", bound=Callable[..., Any])

@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError, StoreNotFoundError
-from tagrec_es.evaluation import metrics
 from tagrec_es.evaluation.choices import TooFewPostsError
 from tagrec_es.evaluation.results import Answer, Evaluation, Group, Statistics
-from tagrec_es.evaluation.splits import Split
-from tagrec_es.identity import canonical_item, number, tag_key
-from tagrec_es.post import Post
+from tagrec_es.post import Post, tag_key
 from tagrec_es.readers import read_posts
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress, TrainReport
+from tagrec_es.schema.ids import canonical_item, short_hash
 from tagrec_es.settings import SAVABLE, Settings
+from tagrec_es.training import metrics
+from tagrec_es.training.splits import Split
 
 Source = Recommender | str | os.PathLike[str] | Iterable[Post]
 """A store's posts, a file's, or the posts themselves."""
@@ -56,7 +56,7 @@ class Selection:
         if self.drop_automatic_tags or self.drop_tags:
             posts = self._without_tags(posts)
         if self.sample_users < 1:
-            posts = [post for post in posts if number(post.user) < self.sample_users * 2**63]
+            posts = [post for post in posts if short_hash(post.user) < self.sample_users * 2**63]
         if self.drop_lone_items:
             items = [canonical_item(post.item) for post in posts]
             savers = Counter(items)

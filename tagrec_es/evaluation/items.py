@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 
 from tagrec_es import checks
-from tagrec_es.evaluation import choices, dataset, metrics, splits
+from tagrec_es.evaluation import choices, dataset
 from tagrec_es.evaluation.results import Answer, Evaluation
 from tagrec_es.evaluation.scratch import Cluster, scratch_store, state_of
 from tagrec_es.evaluation.summary import Measures, summarise
-from tagrec_es.identity import canonical_item, number
 from tagrec_es.items import METHODS, vectors
 from tagrec_es.items.arrays import Floats, Links
 from tagrec_es.items.filters import ItemFilters
@@ -20,6 +19,8 @@ from tagrec_es.items.service import best
 from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
+from tagrec_es.schema.ids import canonical_item, short_hash
+from tagrec_es.training import metrics, splits
 
 PROTOCOLS: dict[str, tuple[Callable[[Iterable[Post]], splits.Split], str]] = {
     "per-user": (splits.newest_of_each_user, "a user with 5 posts"),
@@ -77,7 +78,7 @@ def answer_users(
     It takes the same steps, but stops before titles and reasons are fetched.
     """
     state, filters = state_of(recommender), ItemFilters()
-    names = {number(item): item for item in map(canonical_item, {post.item for post in split.train})}
+    names = {short_hash(item): item for item in map(canonical_item, {post.item for post in split.train})}
     answers: dict[str, list[Answer]] = {name: [] for name in methods}
     tests = splits.by_user(split.test)
     for done, (user, posts) in enumerate(tests.items(), 1):
@@ -97,7 +98,7 @@ def _diversities(recommender: Recommender, answers: Mapping[str, Sequence[Answer
     """Of each list, on the items' counts of public tags in the store."""
     listed = list({item for each in answers.values() for answer in each for item in answer.listed})
     with state_of(recommender).items.snapshot() as snapshot:
-        rows = dict(zip(listed, snapshot.items.find(list(map(number, listed))).tolist(), strict=True))
+        rows = dict(zip(listed, snapshot.items.find(list(map(short_hash, listed))).tolist(), strict=True))
         width = len(snapshot.items)
         tags = vectors.tag_counts(snapshot, snapshot.item).unit_rows().matrix(width, len(snapshot.tags))
 

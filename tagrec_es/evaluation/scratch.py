@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, TypeAlias
 from tagrec_es.errors import InputError, StoreError
 from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
+from tagrec_es.recommender.configuration import State
 from tagrec_es.results import Progress
 from tagrec_es.settings import Settings
-from tagrec_es.state import State
 
 if TYPE_CHECKING:
     from elasticsearch import Elasticsearch

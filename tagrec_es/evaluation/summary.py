@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.evaluation.metrics import Floats
 from tagrec_es.evaluation.results import Answer, Estimate, Group, MethodResult
+from tagrec_es.training.metrics import Floats
 
 HEAVY = 20
 """The stored posts that make a user a heavy one."""

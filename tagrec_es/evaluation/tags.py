@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from tagrec_es import checks
-from tagrec_es.evaluation import choices, dataset, metrics, splits
+from tagrec_es.evaluation import choices, dataset
 from tagrec_es.evaluation.results import Answer, Evaluation
 from tagrec_es.evaluation.scratch import Cluster, scratch_store
 from tagrec_es.evaluation.summary import Measures, summarise
@@ -18,6 +18,7 @@ from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress, TagSuggestion
 from tagrec_es.tags import METHODS
 from tagrec_es.tags.method import TagMethodType
+from tagrec_es.training import metrics, splits
 
 PROTOCOLS: dict[str, tuple[Callable[[Iterable[Post]], splits.Split], str]] = {
     "frozen": (splits.newest_tagged, "5 tagged posts"),

@@ -9,10 +9,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tagrec_es.evaluation import choices, dataset, items, metrics, tags
+from tagrec_es.evaluation import choices, dataset, items, tags
 from tagrec_es.evaluation.results import Answer, Estimate, Trial, Tuning
 from tagrec_es.evaluation.scratch import Cluster, scratch_store
-from tagrec_es.evaluation.splits import Split
 from tagrec_es.evaluation.summary import Measures, headline, summarise
 from tagrec_es.items.cirtt import cirtt
 from tagrec_es.items.method import ItemQuery, Scores
@@ -25,6 +24,8 @@ from tagrec_es.tags.glossary import Glossary
 from tagrec_es.tags.method import TagQuery
 from tagrec_es.tags.service import Draft
 from tagrec_es.tags.star import Star
+from tagrec_es.training import metrics
+from tagrec_es.training.splits import Split
 
 Values = dict[str, float]
 Grid = Mapping[str, Sequence[float]]

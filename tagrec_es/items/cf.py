@@ -34,7 +34,7 @@ def nearest(query: ItemQuery, everyone: Neighbours) -> Neighbours:
     users, similarities = everyone
     kept = np.flatnonzero((similarities > 0) & (users != query.user))
     kept = kept[query.snapshot.best_users(users[kept], similarities[kept], query.settings.neighbours)]
-    return Neighbours(users[kept], ranking.settle(similarities[kept]))
+    return Neighbours(users[kept], ranking.round_scores(similarities[kept]))
 
 
 def neighbour_votes(query: ItemQuery, neighbours: Neighbours) -> Scores:

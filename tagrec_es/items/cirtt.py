@@ -44,7 +44,7 @@ def _explain(query: ItemQuery, items: Ints, saved: Links, savers: Links, levels:
     held = _held(saved, np.concatenate([items, query.own_items]))
     have, had = held[:, : len(items)], held[:, len(items) :]
     shares = have.T @ had * (levels / np.sqrt(np.bincount(savers.row, minlength=len(levels)) + 1))
-    sources = query.profile.posts[::-1][ranking.settle(shares)[:, ::-1].argmax(axis=1)]
+    sources = query.profile.posts[::-1][ranking.round_scores(shares)[:, ::-1].argmax(axis=1)]
     return [
         [Clue("saved-with", post=post), Clue("similar-users", int(count))]
         for post, count in zip(sources.tolist(), have.sum(axis=0).tolist(), strict=True)

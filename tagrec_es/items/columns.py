@@ -12,9 +12,9 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.identity import number
 from tagrec_es.items.arrays import Floats, Groups, Ints
-from tagrec_es.stores.entry import Card
+from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.records import PostRecord
 
 _AT_ONCE = 250
 
@@ -60,19 +60,19 @@ class Columns(NamedTuple):
     words: Lists
 
     @classmethod
-    def of(cls, cards: Iterable[Card]) -> Columns:
+    def of(cls, records: Iterable[PostRecord]) -> Columns:
         ids, users, items, times, titles = array("q"), array("q"), array("q"), array("d"), array("I")
-        tags, words, cards = _Collector(), _Collector(), iter(cards)
-        while some := list(islice(cards, _AT_ONCE)):
-            ids.fromlist([card.id for card in some])
-            users.fromlist([card.user for card in some])
-            items.fromlist([card.item for card in some])
-            times.fromlist([card.time for card in some])
-            titles.fromlist([card.title for card in some])
-            tags.extend([card.tags for card in some])
-            words.extend([card.keywords.split() for card in some])
+        tags, words, records = _Collector(), _Collector(), iter(records)
+        while some := list(islice(records, _AT_ONCE)):
+            ids.fromlist([record.id for record in some])
+            users.fromlist([record.user for record in some])
+            items.fromlist([record.item for record in some])
+            times.fromlist([record.time for record in some])
+            titles.fromlist([record.title for record in some])
+            tags.extend([record.tags for record in some])
+            words.extend([record.keywords.split() for record in some])
         plain = map(np.asarray, (ids, users, items, times, titles))
-        return cls._make([*plain, tags.lists(number), words.lists(word_id)])
+        return cls._make([*plain, tags.lists(short_hash), words.lists(word_id)])
 
     def take(self, posts: Ints) -> Columns:
         return Columns._make(column.take(posts) for column in self)

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagrec_es import checks
-from tagrec_es.identity import item_number, number, tag_key
 from tagrec_es.items.arrays import Ints, among
 from tagrec_es.items.snapshot import CROWDED, Snapshot
+from tagrec_es.post import tag_key
+from tagrec_es.schema.ids import item_hash, short_hash
 
 
 class ItemOptions(TypedDict, total=False):
@@ -92,8 +93,8 @@ def _distinct_tags(snapshot: Snapshot, item: int) -> Ints:
 
 
 def tag_ids(what: str, tags: object) -> tuple[int, ...]:
-    return tuple(number(tag_key(tag)) for tag in checks.strings(what, tags, checks.MAX_TAG))
+    return tuple(short_hash(tag_key(tag)) for tag in checks.strings(what, tags, checks.MAX_TAG))
 
 
 def item_ids(what: str, items: object) -> tuple[int, ...]:
-    return tuple(map(item_number, checks.strings(what, items, checks.MAX_ITEM)))
+    return tuple(map(item_hash, checks.strings(what, items, checks.MAX_ITEM)))

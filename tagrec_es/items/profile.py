@@ -8,10 +8,10 @@ from copy import copy
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.identity import number
 from tagrec_es.items.arrays import Ints, Links, among
 from tagrec_es.items.columns import Columns
-from tagrec_es.stores.entry import Card
+from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.records import PostRecord
 
 RECENT = 100
 
@@ -19,9 +19,9 @@ RECENT = 100
 class Profile:
     """Posts, oldest first. Items, tags and words are ids, which a snapshot's `Keys` can number."""
 
-    def __init__(self, user: str | None, cards: Iterable[Card]) -> None:
-        self.user = -1 if user is None else number(user)
-        self._hold(_oldest_first(cards))
+    def __init__(self, user: str | None, records: Iterable[PostRecord]) -> None:
+        self.user = -1 if user is None else short_hash(user)
+        self._hold(_oldest_first(records))
 
     def __len__(self) -> int:
         return len(self.posts)
@@ -31,9 +31,9 @@ class Profile:
         """The newest posts alone, for a method whose work must not grow with the user's history."""
         return self._recent or self
 
-    def plus(self, cards: Iterable[Card]) -> Profile:
+    def plus(self, records: Iterable[PostRecord]) -> Profile:
         """These posts and one or more others."""
-        both = self._columns.joined(_oldest_first(cards))
+        both = self._columns.joined(_oldest_first(records))
         if len(self) and both.times[len(self)] <= self.times[-1]:  # Most often the new ones are the latest.
             both = both.take(np.lexsort((both.ids, both.times)))
         return self._with(both)
@@ -64,5 +64,5 @@ class Profile:
         self._recent = self._with(self._columns.take(posts[-RECENT:])) if len(posts) > RECENT else None
 
 
-def _oldest_first(cards: Iterable[Card]) -> Columns:
-    return Columns.of(sorted(cards, key=lambda card: (card.time, card.id)))
+def _oldest_first(records: Iterable[PostRecord]) -> Columns:
+    return Columns.of(sorted(records, key=lambda record: (record.time, record.id)))

@@ -8,15 +8,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from tagrec_es import ranking
-from tagrec_es.identity import number, tag_key
 from tagrec_es.items.arrays import Floats, Ints
 from tagrec_es.items.filters import ItemFilters
 from tagrec_es.items.method import NO_SEEDS, Clue, ItemMethod, ItemQuery, Scores, Seeds
 from tagrec_es.items.profile import Profile
 from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.items.titles import title_posts
-from tagrec_es.post import Post
+from tagrec_es.post import Post, tag_key
 from tagrec_es.results import ItemRecommendation, Reason
+from tagrec_es.schema.ids import short_hash
 from tagrec_es.settings import Settings
 from tagrec_es.stores.protocol import Feed, Revision, Store
 
@@ -28,7 +28,7 @@ def best(query: ItemQuery, scores: Scores, limit: int) -> tuple[Ints, Floats]:
     """The items that make the cut, best first, with their scores."""
     kept = query.admits(scores.items).nonzero()[0]
     kept = kept[query.snapshot.best_items(scores.items[kept], scores.values[kept], limit)]
-    return scores.items[kept], ranking.settle(scores.values[kept])
+    return scores.items[kept], ranking.round_scores(scores.values[kept])
 
 
 class ItemService:
@@ -61,12 +61,12 @@ class ItemService:
         if user is None:
             return Profile(None, ())
         with self._lock:
-            known, profile = self._profiles.get(number(user), (None, None))
-        revision, cards, whole = self._store.own_cards(user, known)
+            known, profile = self._profiles.get(short_hash(user), (None, None))
+        revision, records, whole = self._store.user_records(user, known)
         if profile is None or whole:
-            profile = Profile(user, cards)
-        elif cards:
-            profile = profile.plus(cards)
+            profile = Profile(user, records)
+        elif records:
+            profile = profile.plus(records)
         with self._lock:
             if old := self._profiles.pop(profile.user, None):
                 self._profiled -= len(old[1]) + 20
@@ -126,5 +126,5 @@ def _reasons(clues: Sequence[Clue], posts: Mapping[int, Post], user: str | None)
             tags = post.tags if post.user == user else post.public_tags
             if clue.tag is None:
                 yield Reason(clue.kind, clue.number, post.title or post.item)
-            elif subject := next((tag for tag in tags if number(tag_key(tag)) == clue.tag), None):
+            elif subject := next((tag for tag in tags if short_hash(tag_key(tag)) == clue.tag), None):
                 yield Reason(clue.kind, clue.number, subject)

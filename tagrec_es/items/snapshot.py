@@ -14,10 +14,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tagrec_es import ranking
-from tagrec_es.identity import number
 from tagrec_es.items.arrays import Floats, Groups, Ints, Keys, Links, grown, rows_of
 from tagrec_es.items.columns import Columns, Lists, word_id
-from tagrec_es.stores.entry import Card
+from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.records import PostRecord
 from tagrec_es.stores.protocol import Changes
 
 T = TypeVar("T")
@@ -32,8 +32,8 @@ _LEADERS = 100
 class Snapshot:
     """Every `by_*` group lists posts, oldest first, with ties in the order of their ids."""
 
-    def __init__(self, cards: Iterable[Card]) -> None:
-        self._build(Columns.of(cards))
+    def __init__(self, records: Iterable[PostRecord]) -> None:
+        self._build(Columns.of(records))
 
     def savers(self, items: Ints, last: int | None = None) -> Links:
         """Items × users."""
@@ -97,20 +97,20 @@ class Snapshot:
         rows = self.posts.find(list(changes))
         rows = rows[rows >= 0]
         rows = rows[self.user[rows] != _GONE]
-        cards = [card for card in changes.values() if card]
-        if not (changed := len(rows) + len(cards)):
+        records = [record for record in changes.values() if record]
+        if not (changed := len(rows) + len(records)):
             return
         self._derived.clear()
         self._changed += changed
         # One change costs about what a hundred posts cost to rebuild, and leaves a little waste behind.
         if changed > 50 + self.size // 100 or self._changed > 1_000 + self.size // 50:
             self.user[rows] = _GONE
-            self._build(self._columns().joined(Columns.of(cards)))
+            self._build(self._columns().joined(Columns.of(records)))
             return
         for row in rows.tolist():
             self._remove(row)
-        for card in cards:
-            self._add(card)
+        for record in records:
+            self._add(record)
 
     def compact(self) -> None:
         """Lets go of the hashes that only removed posts had."""
@@ -144,7 +144,9 @@ class Snapshot:
         kept = ranking.shortlist(scores, limit)
         keys = keys[kept]
         return kept[
-            ranking.order(ranking.settle(scores[kept]), self.latest(groups, keys), names.ids[keys])[:limit]
+            ranking.order(ranking.round_scores(scores[kept]), self.latest(groups, keys), names.ids[keys])[
+                :limit
+            ]
         ]
 
     def _by_posts(self, items: Ints) -> Ints:
@@ -183,14 +185,14 @@ class Snapshot:
             Lists(self.words_of.sizes[rows], self.words_of.gather(rows).column, self.words.ids),
         )
 
-    def _add(self, card: Card) -> None:
-        row = self.posts.add(card.id)
+    def _add(self, record: PostRecord) -> None:
+        row = self.posts.add(record.id)
         for column in ("user", "item", "time", "title", "place"):
             setattr(self, column, grown(getattr(self, column), row + 1))
-        self.user[row], self.item[row] = self.users.add(card.user), self.items.add(card.item)
-        self.time[row], self.title[row] = card.time, card.title
-        self.tags_of.assign(row, [self.tags.add(number(tag)) for tag in card.tags])
-        self.words_of.assign(row, [self.words.add(word_id(word)) for word in card.keywords.split()])
+        self.user[row], self.item[row] = self.users.add(record.user), self.items.add(record.item)
+        self.time[row], self.title[row] = record.time, record.title
+        self.tags_of.assign(row, [self.tags.add(short_hash(tag)) for tag in record.tags])
+        self.words_of.assign(row, [self.words.add(word_id(word)) for word in record.keywords.split()])
         for groups, key in self._memberships(row):
             groups.insert(key, row, partial(self._place_of, row))
         self._settle(row)

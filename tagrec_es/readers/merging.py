@@ -13,9 +13,9 @@ import msgspec
 
 from tagrec_es import checks
 from tagrec_es.errors import TagrecError
-from tagrec_es.identity import canonical_item, post_id, tag_key
-from tagrec_es.post import Post
+from tagrec_es.post import Post, tag_key
 from tagrec_es.readers.records import Rejected
+from tagrec_es.schema.ids import canonical_item, post_id
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Post).decode

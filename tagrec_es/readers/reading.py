@@ -201,7 +201,7 @@ def read_posts(
     `tag_separator` and `encoding` settle what a file leaves open. `folder_tags` makes folders tags.
     """
     if user is not None:
-        checks.name("user", user, checks.MAX_USER)
+        checks.user(user)
     if not isinstance(public, bool):
         raise InputError(f"public must be True or False, not {public!r}")
     columns = {{"url": "item"}.get(name, name): column for name, column in (columns or {}).items()}

@@ -10,7 +10,7 @@ import msgspec
 from numpy.typing import ArrayLike
 
 from tagrec_es import ranking
-from tagrec_es.stores.entry import Card
+from tagrec_es.schema.records import PostRecord
 
 MAX_FETCH = 10_000
 """The longest list of posts that one lookup gets."""
@@ -19,19 +19,21 @@ MAX_FETCH = 10_000
 class Hit(msgspec.Struct, frozen=True, gc=False):
     """A post that matches a query, with its BM25 score."""
 
-    card: Card
+    record: PostRecord
     score: float
 
 
-def best_hits(cards: Sequence[Card], scores: ArrayLike, limit: int) -> list[Hit]:
-    settled = ranking.settle(scores).tolist()
-    hits = [Hit(card, score) for card, score in zip(cards, settled, strict=True)]
-    return sorted(hits, key=lambda hit: (-hit.score, -hit.card.time, hit.card.id))[:limit]
+def best_hits(records: Sequence[PostRecord], scores: ArrayLike, limit: int) -> list[Hit]:
+    settled = ranking.round_scores(scores).tolist()
+    hits = [Hit(record, score) for record, score in zip(records, settled, strict=True)]
+    return sorted(hits, key=lambda hit: (-hit.score, -hit.record.time, hit.record.id))[:limit]
 
 
-def newest(cards: Iterable[Card], limit: int) -> list[Card]:
-    """The newest of some cards, each once."""
-    return sorted({card.id: card for card in cards}.values(), key=lambda card: (-card.time, card.id))[:limit]
+def newest(records: Iterable[PostRecord], limit: int) -> list[PostRecord]:
+    """The newest of some records, each once."""
+    return sorted(
+        {record.id: record for record in records}.values(), key=lambda record: (-record.time, record.id)
+    )[:limit]
 
 
 class Uses(msgspec.Struct, frozen=True, gc=False):
@@ -107,10 +109,10 @@ class Evidence:
     user: str | None = None
     community: Sequence[Hit] = ()
     personal: Sequence[Hit] = ()
-    history: Sequence[Card] = ()
-    same_item: Sequence[Card] = ()
-    same_host: Sequence[Card] = ()
-    same_tags: Sequence[Card] = ()
+    history: Sequence[PostRecord] = ()
+    same_item: Sequence[PostRecord] = ()
+    same_host: Sequence[PostRecord] = ()
+    same_tags: Sequence[PostRecord] = ()
     mentioned: Collection[str] = ()
     """Those of the phrases that may be the form of a public tag, or of one of the user's."""
     popular: Mapping[str, int] = field(default_factory=dict)
@@ -129,8 +131,8 @@ class Evidence:
     """Some of the people behind each public tag, as opaque ids."""
     own_usage_is_whole: bool = False
 
-    def cards(self) -> Iterable[Card]:
-        yield from (hit.card for hits in (self.community, self.personal) for hit in hits)
+    def records(self) -> Iterable[PostRecord]:
+        yield from (hit.record for hits in (self.community, self.personal) for hit in hits)
         yield from chain(self.history, self.same_item, self.same_host, self.same_tags)
 
 

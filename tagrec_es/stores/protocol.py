@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, NamedTuple, Protocol
 
-from tagrec_es.analysis import Analyzer
 from tagrec_es.errors import ReindexingError, StoreError, StoreFormatError, StoreUnavailableError
 from tagrec_es.post import Post
 from tagrec_es.results import Progress, Status
-from tagrec_es.stores.entry import Card
+from tagrec_es.schema.analysis import Analyzer
+from tagrec_es.schema.records import PostRecord
 from tagrec_es.stores.evidence import Evidence, Lookup, Question
 
 FORMAT = 1
@@ -65,25 +65,25 @@ class Revision(NamedTuple):
     checksum: float = 0
 
 
-class OwnCards(NamedTuple):
+class UserRecords(NamedTuple):
     revision: Revision | None
-    cards: list[Card]
+    records: list[PostRecord]
     whole: bool
 
     @classmethod
-    def all(cls, revision: Revision, cards: list[Card]) -> OwnCards:
+    def all(cls, revision: Revision, records: list[PostRecord]) -> UserRecords:
         """Cards that changed while they were read have no revision to build on."""
-        return cls(revision if len(cards) == revision.posts else None, cards, whole=True)
+        return cls(revision if len(records) == revision.posts else None, records, whole=True)
 
 
-Changes = dict[int, Card | None]
-"""By post id: the post's public card, or None if it is gone or private."""
+Changes = dict[int, PostRecord | None]
+"""By post id: the post's public record, or None if it is gone or private."""
 
 
 class Feed(Protocol):
     """One reader's view of the public posts over time."""
 
-    def everything(self) -> Iterator[Card]:
+    def everything(self) -> Iterator[PostRecord]:
         """Every public post. Call it once, first."""
 
     def changes(self) -> Changes | None:
@@ -158,5 +158,5 @@ class Store(Protocol):
 
     def feed(self) -> Feed: ...
 
-    def own_cards(self, user: str, known: Revision | None) -> OwnCards:
+    def user_records(self, user: str, known: Revision | None) -> UserRecords:
         """The user's posts: just the new ones, if those of the `known` revision are all as they were."""

@@ -7,20 +7,20 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from tagrec_es.stores.entry import Card
+from tagrec_es.schema.records import PostRecord
 from tagrec_es.stores.evidence import Evidence, Hit
 
 
 def merge_aliases(evidence: Evidence, aliases: Mapping[str, str]) -> None:
-    def merged(card: Card) -> Card:
-        if aliases.keys().isdisjoint(card.tags):
-            return card
-        return replace(card, tags=tuple(dict.fromkeys(aliases.get(key, key) for key in card.tags)))
+    def merged(record: PostRecord) -> PostRecord:
+        if aliases.keys().isdisjoint(record.tags):
+            return record
+        return replace(record, tags=tuple(dict.fromkeys(aliases.get(key, key) for key in record.tags)))
 
     for name in ("community", "personal"):
-        setattr(evidence, name, [Hit(merged(hit.card), hit.score) for hit in getattr(evidence, name)])
+        setattr(evidence, name, [Hit(merged(hit.record), hit.score) for hit in getattr(evidence, name)])
     for name in ("history", "same_item", "same_host", "same_tags"):
-        setattr(evidence, name, [merged(card) for card in getattr(evidence, name)])
+        setattr(evidence, name, [merged(record) for record in getattr(evidence, name)])
     for name in ("popular", "own_popular"):
         posts: Counter[str] = Counter()
         for key, count in getattr(evidence, name).items():

@@ -17,7 +17,7 @@ class AutoTag(TagMethod):
         return Lookup(self.query.user, query_terms(self.query), community=self.query.settings.hits)
 
     def score(self, evidence: Evidence, glossary: Glossary) -> Mapping[str, float]:
-        self._votes = Counter(tag for hit in evidence.community for tag in hit.card.tags)
+        self._votes = Counter(tag for hit in evidence.community for tag in hit.record.tags)
         return self._votes
 
     def explain(self, tag: str, evidence: Evidence, glossary: Glossary) -> Iterable[Reason]:

@@ -26,7 +26,7 @@ def _thinned(hits: Sequence[Hit], limit: int) -> list[Hit]:
     seen: Counter[int] = Counter()
     kept = []
     for hit in hits:
-        seen[hit.card.user] += 1
-        if seen[hit.card.user] <= _HITS_A_USER:
+        seen[hit.record.user] += 1
+        if seen[hit.record.user] <= _HITS_A_USER:
             kept.append(hit)
     return kept[:limit]

@@ -8,7 +8,7 @@ from typing import TypedDict
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError
-from tagrec_es.identity import tag_key
+from tagrec_es.post import tag_key
 
 
 class TagOptions(TypedDict, total=False):

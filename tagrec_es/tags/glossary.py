@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tagrec_es.identity import tag_key
+from tagrec_es.post import tag_key
 from tagrec_es.stores.evidence import Evidence, Usage, Uses
 from tagrec_es.tags.filters import TagFilters
 

@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from tagrec_es.analysis import Analyzer
 from tagrec_es.results import Reason
+from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.settings import Settings
 from tagrec_es.stores.evidence import Evidence, Lookup
 from tagrec_es.tags.filters import TagFilters

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 from tagrec_es import ranking
-from tagrec_es.identity import number
 from tagrec_es.results import TagSuggestion
+from tagrec_es.schema.ids import short_hash
 from tagrec_es.stores.evidence import Evidence, Question
 from tagrec_es.stores.protocol import Store
 from tagrec_es.tags import crowding
@@ -66,7 +66,7 @@ class Draft:
         """The tags that pass the filters, best first."""
         filters, chosen = self._filters, self.method.query.chosen
         # A cluster's scores are single-precision, so any finer difference is noise.
-        settled = ranking.settle(list(scores.values()), digits=6).tolist()
+        settled = ranking.round_scores(list(scores.values()), digits=6).tolist()
         ranked = [
             (key, score)
             for key, score in zip(scores, settled, strict=True)
@@ -76,11 +76,11 @@ class Draft:
         reach = len(ranked) if filters.only_mine or filters.min_users else self._limit + 1
         if len({score for _, score in ranked[:reach]}) < len(ranked[:reach]):
             latest = _latest_uses(self.evidence)
-            ranked.sort(key=lambda pair: (-pair[1], -latest.get(pair[0], -float("inf")), number(pair[0])))
+            ranked.sort(key=lambda pair: (-pair[1], -latest.get(pair[0], -float("inf")), short_hash(pair[0])))
         return ranked
 
     def _question(self, candidates: Iterable[str]) -> Question:
-        filters, form = self._filters, self.method.query.analyzer.form
+        filters, form = self._filters, self.method.query.analyzer.tag_stem
         keys = with_aliases(set(candidates), filters.aliases)
         forms = {form(key) for key in keys}.union(self.evidence.mentioned)
         return Question(self.evidence, forms, filters.min_users)
@@ -93,5 +93,5 @@ class Draft:
 
 
 def _latest_uses(evidence: Evidence) -> dict[str, float]:
-    cards = sorted(evidence.cards(), key=lambda card: card.time)
-    return {key: card.time for card in cards for key in card.tags}
+    records = sorted(evidence.records(), key=lambda record: record.time)
+    return {key: record.time for record in records for key in record.tags}

@@ -10,8 +10,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 
-from tagrec_es.analysis import words
 from tagrec_es.results import Reason
+from tagrec_es.schema.analysis import words
 from tagrec_es.stores.evidence import Evidence, Hit, Lookup
 from tagrec_es.tags.glossary import Glossary
 from tagrec_es.tags.method import TagMethod, TagQuery, counted
@@ -30,7 +30,7 @@ def query_terms(query: TagQuery) -> dict[str, int]:
 
 def similar_posts(hits: Sequence[Hit], beta: float) -> list[Hit]:
     """Equations 5 and 6: scores as shares of the best, which is first, and the hits of at least β."""
-    scaled = (Hit(hit.card, hit.score / hits[0].score) for hit in hits)
+    scaled = (Hit(hit.record, hit.score / hits[0].score) for hit in hits)
     return list(takewhile(lambda hit: round(hit.score, 6) >= beta, scaled))
 
 
@@ -38,7 +38,7 @@ def candidate_tags(similar: Iterable[Hit]) -> Votes:
     """Equations 7 and 8: the tags of the similar posts."""
     votes = defaultdict(list)
     for hit in similar:
-        for tag in hit.card.tags:
+        for tag in hit.record.tags:
             votes[tag].append(hit.score)
     return dict(votes)
 

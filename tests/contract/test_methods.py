@@ -90,7 +90,7 @@ def test_a_method_of_ones_own(rec):
             return Lookup(self.query.user, history=1)
 
         def score(self, evidence, glossary):
-            return {tag: 1.0 for card in evidence.history for tag in card.tags}
+            return {tag: 1.0 for record in evidence.history for tag in record.tags}
 
     rec.add([Post("ada", "1", ["Old"], time=1), Post("ada", "2", ["New"], time=2)])
     assert rec.suggest_tags(user="ada", method=Latest) == [TagSuggestion("New", 1.0)]

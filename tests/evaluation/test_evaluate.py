@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from tagrec_es import InputError, Post, Recommender, items
-from tagrec_es.evaluation import evaluate_items, evaluate_tags, metrics, splits, tags
+from tagrec_es.evaluation import evaluate_items, evaluate_tags, tags
 from tagrec_es.evaluation.scratch import NAMESPACE_PREFIX
 from tagrec_es.tags import Lookup, TagMethod
+from tagrec_es.training import metrics, splits
 from tests.evaluation import generated
 from tests.servers import Api
 

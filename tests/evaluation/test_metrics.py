@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ir_measures import AP, R, SetP, SetR, nDCG
 from scipy import sparse
 
-from tagrec_es.evaluation import metrics
+from tagrec_es.training import metrics
 
 NAMES = st.sampled_from([f"n{each}" for each in range(30)])
 RANKED, RELEVANT = st.lists(NAMES, min_size=1, unique=True), st.sets(NAMES, min_size=1)

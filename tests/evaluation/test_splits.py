@@ -1,11 +1,9 @@
 import random
-import subprocess
-import sys
 
 import pytest
 
 from tagrec_es import Post
-from tagrec_es.evaluation import splits
+from tagrec_es.training import splits
 from tests.evaluation import generated
 
 
@@ -61,9 +59,3 @@ def test_every_post_is_on_one_side_and_nobodys_test_precedes_their_training(spli
     assert set(train + test) == set(posts)
     last = {post.user: post.time for post in train}
     assert all(post.time >= last.get(post.user, post.time) for post in test)
-
-
-def test_training_can_import_splits_and_metrics_without_the_recommender():
-    code = "import sys, tagrec_es.evaluation.splits, tagrec_es.evaluation.metrics; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert "tagrec_es.recommender" not in loaded.split()

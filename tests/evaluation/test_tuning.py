@@ -3,8 +3,9 @@ from dataclasses import replace
 import pytest
 
 from tagrec_es import InputError
-from tagrec_es.evaluation import evaluate_items, evaluate_tags, splits, tune_items, tune_tags
+from tagrec_es.evaluation import evaluate_items, evaluate_tags, tune_items, tune_tags
 from tagrec_es.evaluation.tuning import climb
+from tagrec_es.training import splits
 from tests.evaluation import generated
 
 POSTS = generated.posts()

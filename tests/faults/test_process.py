@@ -13,8 +13,8 @@ from concurrent.futures import ProcessPoolExecutor
 import pytest
 
 from tagrec_es import Recommender, ReindexingError, WriteInterruptedError
+from tagrec_es.schema.records import encode_post
 from tagrec_es.stores import batches
-from tagrec_es.stores.entry import encode_post
 from tagrec_es.writers import WRITERS
 from tests.servers import Api, Proxy
 from tests.stores.site import answers, command, post, posts, processes

@@ -3,8 +3,8 @@
 import random
 
 from tagrec_es import Post, Recommender
-from tagrec_es.analysis import Analysis, Analyzer
-from tagrec_es.stores.entry import entry_of
+from tagrec_es.schema.analysis import Analysis, Analyzer
+from tagrec_es.schema.records import index_post
 
 DAY = 86_400
 NOW = 10_000 * DAY
@@ -12,8 +12,8 @@ NOW = 10_000 * DAY
 _ANALYZER = Analyzer(Analysis.of("english"))
 
 
-def card(post):
-    return entry_of(post, _ANALYZER).own
+def record(post):
+    return index_post(post, _ANALYZER).own
 
 
 def holding(posts, store=":memory:", **options):

@@ -7,13 +7,13 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 from tagrec_es import Post, Recommender
-from tagrec_es.analysis import Analysis, Analyzer
-from tagrec_es.identity import number
 from tagrec_es.items import huang, zheng
 from tagrec_es.items.arrays import Links
 from tagrec_es.items.profile import Profile
 from tagrec_es.items.vectors import DAY, Cells
-from tagrec_es.stores.entry import entry_of
+from tagrec_es.schema.analysis import Analysis, Analyzer
+from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.records import index_post
 
 BASELINES = ["popular", "cf-binary", "cf-tags", "zheng", "huang"]
 
@@ -83,10 +83,10 @@ def test_zheng_finds_neighbours_by_both_weights():
 def test_huang_weighs_tags_by_uses_recency_and_duration_and_a_post_by_its_best():
     analyzer = Analyzer(Analysis.of("english"))
     posts = saved("ada", "a old long", "b", "c long mid", "d mid", "e new")
-    profile = Profile("ada", [entry_of(post, analyzer).own for post in posts])
+    profile = Profile("ada", [index_post(post, analyzer).own for post in posts])
     raw = {"old": 1, "long": 2 * (1 + 2 / 8 + 2 / 8), "mid": 2 * (1 + 3 / 8 + 1 / 8), "new": 1 + 4 / 8}
     weights = dict(zip(profile.tags.tolist(), huang.tag_weights(profile), strict=True))
-    assert weights == approx({number(tag): weight / 3 for tag, weight in raw.items()})
+    assert weights == approx({short_hash(tag): weight / 3 for tag, weight in raw.items()})
     assert huang.post_weights(profile) == approx([1, 0, 1, 1, 0.5])
 
 

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from tagrec_es import Post, Reason, Settings, bll
-from tagrec_es.identity import number
 from tagrec_es.items import cf
 from tagrec_es.items.cirtt import post_levels
 from tagrec_es.items.filters import ItemFilters
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import Profile
 from tagrec_es.items.snapshot import Snapshot
-from tests.items.sites import card, holding, names
+from tagrec_es.schema.ids import short_hash
+from tests.items.sites import holding, names, record
 
 # At NOW the ages plus one are 16 and 4, so a use of a tag is worth 1/4 or 1/2.
 NOW = 100
@@ -24,12 +24,12 @@ OTHERS = [Post(user, item, time=1) for user, items in HAVE.items() for item in i
 
 
 def query(**settings):
-    snapshot = Snapshot(map(card, ADA + OTHERS))
-    return ItemQuery(snapshot, Profile("ada", map(card, ADA)), NOW, ItemFilters(), Settings(**settings))
+    snapshot = Snapshot(map(record, ADA + OTHERS))
+    return ItemQuery(snapshot, Profile("ada", map(record, ADA)), NOW, ItemFilters(), Settings(**settings))
 
 
 def by_name(query, neighbours):
-    known = {number(user): user for user in HAVE}
+    known = {short_hash(user): user for user in HAVE}
     return {known[query.snapshot.users.ids[user]]: value for user, value in zip(*neighbours, strict=True)}
 
 
@@ -53,14 +53,14 @@ def test_levels_are_normalised_by_softmax(shift):
 
 
 def test_a_post_weighs_the_sum_of_its_tags_levels():
-    assert post_levels(Profile("ada", map(card, ADA)), NOW, 0.5) == pytest.approx([X, X + Y])
+    assert post_levels(Profile("ada", map(record, ADA)), NOW, 0.5) == pytest.approx([X, X + Y])
 
 
 def test_an_untagged_post_weighs_the_mean_of_the_tagged_or_one():
     untagged = Post("ada", "z", time=99)
-    levels = post_levels(Profile("ada", map(card, [*ADA, untagged])), NOW, 0.5)
+    levels = post_levels(Profile("ada", map(record, [*ADA, untagged])), NOW, 0.5)
     assert levels == pytest.approx([X, X + Y, (2 * X + Y) / 2])
-    assert post_levels(Profile("ada", [card(untagged)]), NOW, 0.5) == pytest.approx([1])
+    assert post_levels(Profile("ada", [record(untagged)]), NOW, 0.5) == pytest.approx([1])
 
 
 def test_users_are_compared_by_the_cosine_of_their_items():

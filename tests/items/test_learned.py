@@ -7,15 +7,15 @@ from math import sqrt
 import pytest
 
 from tagrec_es import InputError, Post, Reason, Settings
-from tagrec_es.identity import number
 from tagrec_es.items.filters import ItemFilters
 from tagrec_es.items.learned import signals, taste
 from tagrec_es.items.learned.evidence import Evidence
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import Profile
 from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.schema.ids import short_hash
 from tests.items import test_cirtt
-from tests.items.sites import DAY, NOW, card, holding, kinds, names, random_site
+from tests.items.sites import DAY, NOW, holding, kinds, names, random_site, record
 
 LINKS = [
     Post("ada", "own", ["rust"], "Borrow checker internals", time=1),
@@ -30,14 +30,14 @@ def history(user, items, **fields):
 
 
 def evidence(posts, user="ada", now=NOW):
-    own = Profile(user, (card(post) for post in posts if post.user == user))
-    query = ItemQuery(Snapshot(map(card, posts)), own, now, ItemFilters(), Settings())
+    own = Profile(user, (record(post) for post in posts if post.user == user))
+    query = ItemQuery(Snapshot(map(record, posts)), own, now, ItemFilters(), Settings())
     return Evidence(query, taste.of_user(query))
 
 
 def values(signal, seen, items):
     found = dict(zip(seen.snapshot.items.ids[seen.items].tolist(), signal(seen), strict=True))
-    return [found[number(item)] for item in items.split()]
+    return [found[short_hash(item)] for item in items.split()]
 
 
 def test_nearby_weighs_distance_recency_and_popularity():

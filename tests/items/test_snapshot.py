@@ -17,7 +17,7 @@ from tagrec_es.items.profile import Profile
 from tagrec_es.items.service import best
 from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.items.titles import title_posts
-from tests.items.sites import DAY, card, holding, random_post, random_site
+from tests.items.sites import DAY, holding, random_post, random_site, record
 
 
 def contents(snapshot):
@@ -43,11 +43,11 @@ def contents(snapshot):
     return found
 
 
-def answers(snapshot, cards, user):
+def answers(snapshot, records, user):
     """Every method's list, scores and clues, and the learned ranker's features, to the last bit."""
-    asker = card(Post(user, "any")).user
-    profile = Profile(user, (each for each in cards if each.user == asker))
-    query = ItemQuery(snapshot, profile, 30 * DAY, ItemFilters(), Settings(), card(Post(user, "i1")).item)
+    asker = record(Post(user, "any")).user
+    profile = Profile(user, (each for each in records if each.user == asker))
+    query = ItemQuery(snapshot, profile, 30 * DAY, ItemFilters(), Settings(), record(Post(user, "i1")).item)
     found = [signals.features(Evidence(query, taste.of_user(query))).tolist()]
     for method in (lambda q: learned.recommend(learned.shipped(), q), learned.similar, *METHODS.values()):
         scores = method(query)
@@ -60,60 +60,60 @@ def answers(snapshot, cards, user):
 @pytest.mark.parametrize(("seed", "start"), [(0, 0), (1, 30), (2, 900), (3, 900)])
 def test_changes_give_what_building_afresh_gives(seed, start):
     chance = random.Random(seed)
-    cards = {each.id: each for each in map(card, random_site(seed, start))}
-    snapshot = Snapshot(cards.values())
+    records = {each.id: each for each in map(record, random_site(seed, start))}
+    snapshot = Snapshot(records.values())
     for step in range(1, 401):
         changes = {}
         # Now and then so many at once that the snapshot would rather rebuild.
         for _ in range(80 if step == 250 else chance.randint(1, 3)):
-            new = card(random_post(chance))
+            new = record(random_post(chance))
             if chance.random() < 0.6:
                 changes[new.id] = new
             else:
-                changes[chance.choice([*cards, new.id])] = None
+                changes[chance.choice([*records, new.id])] = None
         snapshot.apply(changes)
-        cards = {id_: each for id_, each in (cards | changes).items() if each}
+        records = {id_: each for id_, each in (records | changes).items() if each}
         if chance.random() < 0.3:
             snapshot.most_saved()
         if step % 80 == 0:
-            afresh, user = Snapshot(cards.values()), f"u{chance.randrange(30)}"
+            afresh, user = Snapshot(records.values()), f"u{chance.randrange(30)}"
             assert contents(snapshot) == contents(afresh)
-            assert answers(snapshot, cards.values(), user) == answers(afresh, cards.values(), user)
+            assert answers(snapshot, records.values(), user) == answers(afresh, records.values(), user)
 
 
 def test_the_most_saved_stay_right_as_the_leaders_are_taken_down():
-    cards = list(map(card, random_site(0, 1_500)))
-    snapshot = Snapshot(cards)
+    records = list(map(record, random_site(0, 1_500)))
+    snapshot = Snapshot(records)
     for _ in range(130):
         leader = snapshot.items.ids[snapshot.most_saved()[0]]
-        snapshot.apply({each.id: None for each in cards if each.item == leader})
-        cards = [each for each in cards if each.item != leader]
-        counts = sorted(Counter(each.item for each in cards).values(), reverse=True)
+        snapshot.apply({each.id: None for each in records if each.item == leader})
+        records = [each for each in records if each.item != leader]
+        counts = sorted(Counter(each.item for each in records).values(), reverse=True)
         assert snapshot.by_item.sizes[snapshot.most_saved()].tolist() == counts[:100]
 
 
 def test_one_change_rebuilds_nothing(monkeypatch):
-    snapshot = Snapshot(map(card, random_site(0)))
+    snapshot = Snapshot(map(record, random_site(0)))
     for rebuild in ("_build", "_elect_leaders"):
         monkeypatch.setattr(snapshot, rebuild, lambda *_: pytest.fail("it was rebuilt"))
     for user in range(50):
-        new = card(Post(f"new{user}", "rising", time=user))
+        new = record(Post(f"new{user}", "rising", time=user))
         snapshot.apply({new.id: new})
         leader = snapshot.most_saved()[0]
     assert snapshot.items.ids[leader] == new.item
 
 
 def test_an_emptied_snapshot_answers_nothing():
-    cards = list(map(card, random_site(0, 20)))
-    snapshot = Snapshot(cards)
-    snapshot.apply(dict.fromkeys(each.id for each in cards))
+    records = list(map(record, random_site(0, 20)))
+    snapshot = Snapshot(records)
+    snapshot.apply(dict.fromkeys(each.id for each in records))
     assert answers(snapshot, [], "u1") == answers(Snapshot([]), [], "u1")
     assert all(items == [] for items, _, _ in answers(snapshot, [], "u1")[1:])
 
 
 def test_compacting_lets_go_of_a_removed_posts_hashes():
-    gone = card(Post("gone", "secret", ["hush"], "whisper"))
-    snapshot = Snapshot([gone, card(Post("ada", "a"))])
+    gone = record(Post("gone", "secret", ["hush"], "whisper"))
+    snapshot = Snapshot([gone, record(Post("ada", "a"))])
     snapshot.apply({gone.id: None})
     snapshot.compact()
     assert [len(getattr(snapshot, name)) for name in ("posts", "users", "items", "tags", "words")] == [

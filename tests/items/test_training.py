@@ -3,11 +3,12 @@
 import pytest
 
 from tagrec_es import Post, Settings
-from tagrec_es.evaluation import splits
 from tagrec_es.items import learned
-from tagrec_es.items.learned import signals, training
-from tagrec_es.items.learned.examples import replay
-from tests.items.sites import DAY, card, holding, kinds, names, novelty_site, random_site
+from tagrec_es.items.learned import signals
+from tagrec_es.training import item_ranker as training
+from tagrec_es.training import splits
+from tagrec_es.training.item_examples import replay
+from tests.items.sites import DAY, holding, kinds, names, novelty_site, random_site, record
 
 SITE = novelty_site()
 
@@ -74,7 +75,7 @@ def test_an_example_does_not_see_its_answer():
 
     def example(answer):
         split = splits.Split(past, [Post("ada", answer, ["telltale"], time=9)])
-        [found] = replay(split, {post: card(post) for post in split.train + split.test}, Settings(), 10)
+        [found] = replay(split, {post: record(post) for post in split.train + split.test}, Settings(), 10)
         return found
 
     b, c = example("b"), example("c")

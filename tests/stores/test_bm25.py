@@ -7,7 +7,7 @@ import bm25s
 import pytest
 
 from tagrec_es import Post, Recommender, Settings
-from tagrec_es.identity import item_number
+from tagrec_es.schema.ids import item_hash
 from tagrec_es.stores import open_store
 from tagrec_es.stores.evidence import Lookup
 from tests.servers import Api
@@ -38,14 +38,14 @@ def scores(store, namespace, user):
         opened.open()
         terms = {term: QUERY.count(term) for term in QUERY}
         [evidence] = opened.gather([Lookup(user, terms, community=300, personal=300)])
-    return ({hit.card.item: hit.score for hit in hits} for hits in (evidence.community, evidence.personal))
+    return ({hit.record.item: hit.score for hit in hits} for hits in (evidence.community, evidence.personal))
 
 
 def oracle(posts):
     index = bm25s.BM25(k1=2.0, b=0.75, method="lucene")
     index.index([post.title.split() for post in posts], show_progress=False)
     found = zip(posts, index.get_scores(QUERY), strict=True)
-    return pytest.approx({item_number(post.item): score for post, score in found if score}, rel=1e-5)
+    return pytest.approx({item_hash(post.item): score for post, score in found if score}, rel=1e-5)
 
 
 def test_both_indices_score_as_bm25s_does(store, namespace):
@@ -66,7 +66,7 @@ def test_personal_scores_are_those_of_a_real_index_of_the_users_posts_alone(clus
         "POST", f"{alone}/_search", {"query": {"match": {"title": " ".join(QUERY)}}, "size": 99}
     )
     expected = {
-        item_number(hit["_id"]): hit["_score"] / reply["hits"]["max_score"] for hit in reply["hits"]["hits"]
+        item_hash(hit["_id"]): hit["_score"] / reply["hits"]["max_score"] for hit in reply["hits"]["hits"]
     }
     assert len(expected) > 20
     assert {item: score / max(personal.values()) for item, score in personal.items()} == pytest.approx(

@@ -16,13 +16,13 @@ import numpy as np
 import pytest
 
 from tagrec_es import AddResult, Post, Recommender, StoreUnavailableError, WriteInterruptedError
-from tagrec_es.background import started
+from tagrec_es.concurrency.threads import started
 from tagrec_es.items import Scores
-from tagrec_es.model import Model
-from tagrec_es.state import TAG_RANKER
+from tagrec_es.ranker.model import Model
+from tagrec_es.recommender.configuration import TAG_RANKER
+from tagrec_es.schema.records import encode_post
 from tagrec_es.stores import batches
 from tagrec_es.stores.cluster import stamps
-from tagrec_es.stores.entry import encode_post
 from tests.servers import Proxy
 from tests.stores.site import answers, eventually, in_order, own_client, post, posts, processes
 

@@ -48,7 +48,7 @@ def test_a_plain_url_gives_the_embedded_stores_raw_scores(cluster_url, server, n
         with Recommender(store, namespace=namespace, settings={"shards": shards}) as recommender:
             recommender.add(posts(200))
             [evidence] = recommender._store.gather([lookup])
-            scores.append({hit.card.id: hit.score for hit in evidence.community})
+            scores.append({hit.record.id: hit.score for hit in evidence.community})
             status = recommender.status()
     assert len(scores[0]) == 20
     assert scores[1] == pytest.approx(scores[0], rel=1e-5)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from tagrec_es import Post, Recommender
-from tagrec_es.identity import digest, number
+from tagrec_es.schema.ids import long_hash, short_hash
 from tests.servers import Api
 from tests.stores.site import NOW, answers, post, posts
 
@@ -51,14 +51,16 @@ def recommender(store, namespace):
 
 
 def traces(text):
-    return [each for each in (MARK, digest(USER), digest(USER)[:12], str(number(USER))) if each in text]
+    return [
+        each for each in (MARK, long_hash(USER), long_hash(USER)[:12], str(short_hash(USER))) if each in text
+    ]
 
 
 def stored(store, namespace):
     """The bytes of the embedded store's folder, or the whole of every document."""
     if "://" not in store:
         raw = b"".join(path.read_bytes() for path in Path(store).parent.iterdir())
-        return raw.replace(number(USER).to_bytes(8), MARK.encode()).decode("latin-1")
+        return raw.replace(short_hash(USER).to_bytes(8), MARK.encode()).decode("latin-1")
     documents = Api(store).request("POST", f"/{namespace}*/_search", {"size": 1_000})
     return json.dumps([documents, Api(store).request("GET", f"/{namespace}*")])
 

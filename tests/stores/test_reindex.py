@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from tagrec_es import InputError, Post, Recommender, ReindexingError, StoreError, StoreNotFoundError
-from tagrec_es.state import TAG_RANKER
+from tagrec_es.recommender.configuration import TAG_RANKER
 from tagrec_es.stores import batches
 from tests.servers import Api, Proxy
 from tests.stores.site import answers, command, eventually, in_order, post, posts

@@ -104,8 +104,8 @@ def view(recommender, user, terms):
     [evidence] = recommender._store.gather([Lookup(user, terms, community=100, personal=100)])
     return {
         "posts": in_order(recommender.posts()),
-        "hits": {hit.card for hit in evidence.community},
-        "personal": [(hit.card, pytest.approx(hit.score)) for hit in evidence.personal],
+        "hits": {hit.record for hit in evidence.community},
+        "personal": [(hit.record, pytest.approx(hit.score)) for hit in evidence.personal],
         "items": [[(e.item, e.title, pytest.approx(e.score), e.reasons) for e in each] for each in items],
     }
 

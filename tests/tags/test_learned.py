@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from tagrec_es import Post, Recommender, Settings, StoreFormatError
-from tagrec_es.model import Model
-from tagrec_es.stores.entry import Card
-from tagrec_es.tags.learned import training
-from tagrec_es.tags.learned.examples import replay
+from tagrec_es.ranker.model import Model
+from tagrec_es.schema.records import PostRecord
 from tagrec_es.tags.learned.length import best_length
 from tagrec_es.tags.learned.votes import Votes
+from tagrec_es.training import tag_ranker as training
+from tagrec_es.training.tag_examples import replay
 from tests.stores import site
 
 
@@ -38,7 +38,9 @@ def test_as_many_tags_as_are_likely_right(chances, length):
 
 def test_votes_worked_out_by_hand():
     numbers = {}
-    votes = Votes([Card(0, 0, 0, 0.0, tags, 0, "") for tags in (("a", "b"), ("a",), ("c", "a"))], numbers)
+    votes = Votes(
+        [PostRecord(0, 0, 0, 0.0, tags, 0, "") for tags in (("a", "b"), ("a",), ("c", "a"))], numbers
+    )
     weights = np.array([4.0, 3.0, 1.0])
     assert list(numbers) == ["a", "b", "c"]
     assert votes.share(weights).tolist() == [1, 0.5, 0.125, 0]

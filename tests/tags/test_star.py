@@ -5,13 +5,13 @@ import math
 import pytest
 
 from tagrec_es import Post, Recommender, bm25
-from tagrec_es.stores.entry import Card
+from tagrec_es.schema.records import PostRecord
 from tagrec_es.stores.evidence import Hit
 from tagrec_es.tags import star
 
 
 def hit(score, *tags):
-    return Hit(Card(0, 0, 0, 0.0, tags, 0, ""), score)
+    return Hit(PostRecord(0, 0, 0, 0.0, tags, 0, ""), score)
 
 
 def test_bm25():

@@ -13,7 +13,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tagrec_es import InputError, Post
-from tagrec_es.identity import canonical_item, tag_key
+from tagrec_es.post import tag_key
+from tagrec_es.schema.ids import canonical_item
 from tagrec_es.writers import WRITERS
 from tests.readers.helpers import posts as read_back
 

@@ -124,6 +124,6 @@ def _terms(snapshot: Snapshot, posts_of: Groups, names: Keys, uses: Ints, weight
     """The heaviest terms in public use, given each use's term and weight."""
     known = posts_of.lengths(uses) > 0
     terms, sums = totals(uses[known], weights[known], len(names))
-    sums = ranking.settle(sums * idf(snapshot, posts_of, terms))
+    sums = ranking.round_scores(sums * idf(snapshot, posts_of, terms))
     kept = np.lexsort((names.ids[terms], -sums))[:_TERMS]
     return Terms(terms[kept], sums[kept] / (np.sqrt(np.square(sums[kept]).sum()) or 1))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from tagrec_es.analysis import Analysis
+from tagrec_es.schema.analysis import Analysis
 from tagrec_es.settings import Settings
 from tagrec_es.stores.cluster.transport import Json, ServerError, Transport
 

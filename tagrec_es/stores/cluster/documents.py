@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from tagrec_es.identity import id_number
 from tagrec_es.post import Post
+from tagrec_es.schema.ids import short_id
+from tagrec_es.schema.records import IndexedPost, PostRecord, decode_post, encode_post
 from tagrec_es.stores.cluster.replies import Fetched
-from tagrec_es.stores.entry import Card, Entry, decode_post, encode_post
 from tagrec_es.stores.evidence import Usage, count_uses
 
 # Values of `flags`. They mark the exceptions, so that the usual search has little to leave out.
@@ -30,7 +30,7 @@ _PADDING = "=="  # OpenSearch leaves it out of binary values.
 
 _json = msgspec.json.Encoder().encode
 _pack = msgspec.msgpack.Encoder().encode
-_unpack = msgspec.msgpack.Decoder(Card).decode
+_unpack = msgspec.msgpack.Decoder(PostRecord).decode
 
 
 class Document(NamedTuple):
@@ -41,13 +41,13 @@ class Document(NamedTuple):
     """A JSON object, less the stamp that each attempt to write it adds."""
 
 
-def post_document(post: Post, entry: Entry) -> Document:
+def post_document(post: Post, entry: IndexedPost) -> Document:
     stored = encode_post(post)
     checksum = _checksum(stored)
     own, shared, terms = entry.own, entry.shared, entry.terms
     labels = [f"{label.form} {label.mentioned:d}{label.spelling}" for label in entry.labels]
     forms = [label.form for label in entry.labels]
-    card = _pack(own)
+    record = _pack(own)
     source: dict[str, object] = {
         "post": msgspec.Raw(stored),
         "checksum": checksum,
@@ -55,7 +55,7 @@ def post_document(post: Post, entry: Entry) -> Document:
         "owner": entry.owner,
         "item": str(own.item),
         "time": own.time,
-        "own": card,
+        "own": record,
         "own_tags": own.tags,
         "own_forms": forms,
         "own_labels": labels,
@@ -69,12 +69,12 @@ def post_document(post: Post, entry: Entry) -> Document:
         source["length"] = terms.count(" ") + 1
     if shared:
         if shared is not own:
-            card = _pack(shared)
+            record = _pack(shared)
             labels = [text for text, label in zip(labels, entry.labels, strict=True) if label.public]
             forms = [label.form for label in entry.labels if label.public]
         if terms:
             source["community"] = terms
-        source |= {"shared": card, "tags": shared.tags, "forms": forms, "labels": labels}
+        source |= {"shared": record, "tags": shared.tags, "forms": forms, "labels": labels}
     if not (shared and shared.tags and terms):
         flags = {
             PRIVATE: post.private,
@@ -88,7 +88,7 @@ def post_document(post: Post, entry: Entry) -> Document:
 
 def tombstone(post_id: str) -> Document:
     return Document(
-        post_id, None, _json({"number": id_number(post_id), "flags": [TOMBSTONE, NO_PUBLIC_WORDS]})
+        post_id, None, _json({"number": short_id(post_id), "flags": [TOMBSTONE, NO_PUBLIC_WORDS]})
     )
 
 
@@ -111,7 +111,7 @@ def post_of(hit: Fetched) -> Post:
     return decode_post(_json(hit.source["post"]))
 
 
-def cards_of(hits: Iterable[Fetched]) -> list[Card]:
+def records_of(hits: Iterable[Fetched]) -> list[PostRecord]:
     """From hits that were fetched with either `shared` or `own`."""
     return [_unpack(a2b_base64((hit.fields.shared or hit.fields.own)[0] + _PADDING)) for hit in hits]
 

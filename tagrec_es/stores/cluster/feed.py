@@ -9,14 +9,14 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import chain
 
-from tagrec_es.background import ahead
+from tagrec_es.concurrency.threads import ahead
+from tagrec_es.schema.records import PostRecord
 from tagrec_es.stores.cluster import stamps
-from tagrec_es.stores.cluster.documents import cards_of
+from tagrec_es.stores.cluster.documents import records_of
 from tagrec_es.stores.cluster.index import FRESH, Index
 from tagrec_es.stores.cluster.queries import exists, values, where
 from tagrec_es.stores.cluster.replies import Fetched
 from tagrec_es.stores.cluster.transport import Json
-from tagrec_es.stores.entry import Card
 from tagrec_es.stores.protocol import Changes
 
 _POLL = 1.0
@@ -37,7 +37,7 @@ class ClusterFeed:
         self._again: set[int] = set()
         self._partial: dict[int, set[int]] = {}  # The ids seen of each other stamp.
 
-    def everything(self) -> Iterator[Card]:
+    def everything(self) -> Iterator[PostRecord]:
         query = {"bool": {"should": [exists("shared"), self._recent()]}}
         return chain.from_iterable(map(_public, ahead(self._read(query))))
 
@@ -49,9 +49,11 @@ class ClusterFeed:
         if now - self._current_to > 1000 * (stamps.RETENTION - 2 * stamps.OVERLAP):
             return None
         seen = {"terms": {"stamp": sorted(self._whole)[-_MAX_TERMS:]}}
-        changes: dict[int, Card | None] = {}
+        changes: dict[int, PostRecord | None] = {}
         for page in self._read(where(self._recent(), without=[seen])):
-            changes |= dict.fromkeys(hit.sort[0] for hit in page) | {card.id: card for card in _public(page)}
+            changes |= dict.fromkeys(hit.sort[0] for hit in page) | {
+                record.id: record for record in _public(page)
+            }
         self._writes, self._polled = writes, started
         if started - self._marks[-1][1] >= _POLL:
             self._marks.append((now, time.monotonic()))
@@ -92,5 +94,5 @@ class ClusterFeed:
         self._partial = {stamp: set(ids) for (stamp, size), ids in seen.items() if len(ids) < size}
 
 
-def _public(hits: list[Fetched]) -> list[Card]:
-    return cards_of(hit for hit in hits if hit.fields.shared)
+def _public(hits: list[Fetched]) -> list[PostRecord]:
+    return records_of(hit for hit in hits if hit.fields.shared)

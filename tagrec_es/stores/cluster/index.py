@@ -11,8 +11,8 @@ from itertools import chain
 
 import msgspec
 
-from tagrec_es.analysis import Analysis, Analyzer
 from tagrec_es.errors import StoreError, StoreFormatError, StoreUnavailableError
+from tagrec_es.schema.analysis import Analysis, Analyzer
 from tagrec_es.stores.cluster.definition import described, is_ours
 from tagrec_es.stores.cluster.documents import ASSET
 from tagrec_es.stores.cluster.queries import term, where

@@ -7,12 +7,13 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
-from tagrec_es.identity import digest, tag_key
+from tagrec_es.post import tag_key
+from tagrec_es.schema.ids import long_hash
+from tagrec_es.schema.records import TagAssignment
 from tagrec_es.stores.cluster import documents
 from tagrec_es.stores.cluster.index import FRESH, Index
 from tagrec_es.stores.cluster.queries import aggregate, commonest, term
 from tagrec_es.stores.cluster.transport import Json
-from tagrec_es.stores.entry import Label
 from tagrec_es.stores.evidence import Question, Usage, count_uses
 
 _COMMON = 500
@@ -41,9 +42,9 @@ class Lexicon:
         return form in self._usage
 
     @contextmanager
-    def writing(self) -> Iterator[list[Label | None]]:
+    def writing(self) -> Iterator[list[TagAssignment | None]]:
         """Around a write. List in it the new public labels, or None if any may have gone."""
-        labels: list[Label | None] = []
+        labels: list[TagAssignment | None] = []
         with self._lock:
             self._writers += 1
         try:
@@ -73,7 +74,7 @@ class Lexicon:
             evidence = question.evidence
             if evidence.user is not None and question.forms and not evidence.own_usage_is_whole:
                 searches["own", at] = _labels(
-                    term("owner", digest(evidence.user)), "own_labels", question.forms
+                    term("owner", long_hash(evidence.user)), "own_labels", question.forms
                 )
             if question.users and question.forms:
                 searches["users", at] = _users(question.forms, question.users)
@@ -109,7 +110,7 @@ class Lexicon:
             spellings = self._usage.get(form, {})
             if self._read.get(form, fresh_since) <= fresh_since:
                 if fetched is None:
-                    fetched = {key for card in question.evidence.cards() for key in card.tags}
+                    fetched = {key for record in question.evidence.records() for key in record.tags}
                 spellings = {tag: uses for tag, uses in spellings.items() if tag_key(tag) in fetched}
                 if sum(uses.posts for uses in spellings.values()) < _COMMON:
                     unknown.add(form)

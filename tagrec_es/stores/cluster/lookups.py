@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from tagrec_es.identity import digest
+from tagrec_es.schema.ids import long_hash
+from tagrec_es.schema.records import PostRecord
 from tagrec_es.stores.cluster import documents
-from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, UNTAGGED, cards_of
+from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, UNTAGGED, records_of
 from tagrec_es.stores.cluster.index import Index
 from tagrec_es.stores.cluster.matches import Matches, Searches
 from tagrec_es.stores.cluster.queries import (
@@ -20,7 +21,6 @@ from tagrec_es.stores.cluster.queries import (
 )
 from tagrec_es.stores.cluster.replies import Found
 from tagrec_es.stores.cluster.transport import Json
-from tagrec_es.stores.entry import Card
 from tagrec_es.stores.evidence import MAX_FETCH, Evidence, Lookup, newest
 
 _OWN_LABELS = 400
@@ -44,7 +44,7 @@ class _Inquiry:
     def __init__(self, lookup: Lookup, index: Index, is_tag: Callable[[str], bool]) -> None:
         self.replies: dict[str, Found] = {}
         self._lookup = lookup
-        self._owner = "" if lookup.user is None else digest(lookup.user)
+        self._owner = "" if lookup.user is None else long_hash(lookup.user)
         self._mine = term("owner", self._owner)
         self._matches = Matches(lookup, self._owner, index.transport)
         self._known = set(filter(is_tag, lookup.phrases))
@@ -88,17 +88,17 @@ class _Inquiry:
     def evidence(self) -> Evidence:
         lookup, replies = self._lookup, self.replies
 
-        def cards(name: str) -> list[Card]:
-            return cards_of(replies[name].hits) if name in replies else []
+        def records(name: str) -> list[PostRecord]:
+            return records_of(replies[name].hits) if name in replies else []
 
         def counts(name: str, aggregation: str) -> dict[str, int]:
             found = replies[name].buckets(aggregation) if name in replies else ()
             return {bucket["key"]: bucket["doc_count"] for bucket in found}
 
-        evidence = Evidence(lookup.user, history=cards("history"), same_item=cards("item"))
+        evidence = Evidence(lookup.user, history=records("history"), same_item=records("item"))
         self._matches.fill(evidence, replies)
-        evidence.same_host = newest(cards("host") + cards("own host"), lookup.same_host)
-        evidence.same_tags = newest(cards("tags") + cards("own tags"), lookup.same_tags)
+        evidence.same_host = newest(records("host") + records("own host"), lookup.same_host)
+        evidence.same_tags = newest(records("tags") + records("own tags"), lookup.same_tags)
         evidence.own_usage_is_whole = True
         if self._owner:
             labels = replies["user"].aggregations["labels"]

@@ -8,7 +8,7 @@ import numpy as np
 
 from tagrec_es import bm25
 from tagrec_es.stores.cluster import documents
-from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, NO_PUBLIC_WORDS, UNTAGGED, cards_of
+from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, NO_PUBLIC_WORDS, UNTAGGED, records_of
 from tagrec_es.stores.cluster.queries import NEWEST, aggregate, counting, term, top
 from tagrec_es.stores.cluster.replies import Found
 from tagrec_es.stores.cluster.transport import Json, Transport
@@ -72,9 +72,9 @@ class Matches:
             evidence.visible, evidence.weights = self.weights.visible, self.weights.terms
         if "community" in replies:
             found, scale = replies["community"].hits, self._transport.score_scale
-            cards = cards_of(found)
+            records = records_of(found)
             evidence.community = [
-                Hit(card, hit.sort[0] / scale) for card, hit in zip(cards, found, strict=True)
+                Hit(record, hit.sort[0] / scale) for record, hit in zip(records, found, strict=True)
             ]
         if "personal" in replies and replies["personal"].hits:
             evidence.personal = self._rescored(replies)
@@ -144,7 +144,7 @@ class Matches:
         weights = np.array(list(query.values()))
         mean_length = replies["user"].aggregations["lengths"]["avg"]
         scores = bm25.saturation(counts, [[len(terms)] for terms in posts], mean_length) @ weights
-        return best_hits(cards_of(candidates), scores, self._lookup.personal)
+        return best_hits(records_of(candidates), scores, self._lookup.personal)
 
 
 def _matching(field: str, prefix: str, terms: Mapping[str, float]) -> Json:

@@ -15,6 +15,7 @@ from typing import Any
 
 from tagrec_es.errors import StoreError, StoreUnavailableError
 from tagrec_es.results import Progress
+from tagrec_es.schema.records import index_post
 from tagrec_es.settings import Settings
 from tagrec_es.stores.batches import batched
 from tagrec_es.stores.cluster import documents, writer
@@ -23,7 +24,6 @@ from tagrec_es.stores.cluster.index import Index
 from tagrec_es.stores.cluster.namespace import Namespace
 from tagrec_es.stores.cluster.queries import aggregate, exists
 from tagrec_es.stores.cluster.transport import Json, ServerError
-from tagrec_es.stores.entry import entry_of
 from tagrec_es.stores.protocol import StoreMovedError, overtaken
 from tagrec_es.stores.retrying import retrying
 
@@ -84,7 +84,7 @@ class Rebuild:
         progress("Reindexing posts", 0, before["count"])
         found = old.scan(exists("owner"), documents.POST, retries=self._retries)
         for posts in batched(map(documents.post_of, found)):
-            batch = [documents.post_document(post, entry_of(post, new.catalog.analyzer)) for post in posts]
+            batch = [documents.post_document(post, index_post(post, new.catalog.analyzer)) for post in posts]
             copied += len(writer.write_all(new, batch, self._retries))
             progress("Reindexing posts", copied, before["count"])
         retrying(self._retries, old.read_catalog)

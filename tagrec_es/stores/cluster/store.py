@@ -6,9 +6,9 @@ from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, 
 from contextlib import suppress
 from typing import Any
 
-from tagrec_es.identity import digest
 from tagrec_es.post import Post
 from tagrec_es.results import Progress, Status
+from tagrec_es.schema.ids import long_hash
 from tagrec_es.settings import Settings
 from tagrec_es.stores.cluster import documents, lookups
 from tagrec_es.stores.cluster.documents import POST
@@ -16,14 +16,14 @@ from tagrec_es.stores.cluster.feed import ClusterFeed
 from tagrec_es.stores.cluster.index import Index
 from tagrec_es.stores.cluster.lexicon import Lexicon
 from tagrec_es.stores.cluster.namespace import Namespace
-from tagrec_es.stores.cluster.own_cards import own_cards
 from tagrec_es.stores.cluster.queries import NEWEST, exists, term, where
 from tagrec_es.stores.cluster.rebuild import Rebuild
 from tagrec_es.stores.cluster.status import read_status
 from tagrec_es.stores.cluster.transport import Json, Transport
+from tagrec_es.stores.cluster.user_records import user_records
 from tagrec_es.stores.cluster.writes import Writes
 from tagrec_es.stores.evidence import MAX_FETCH, Evidence, Lookup, Question
-from tagrec_es.stores.protocol import Catalog, Outcome, OwnCards, Revision, StoreMovedError
+from tagrec_es.stores.protocol import Catalog, Outcome, Revision, StoreMovedError, UserRecords
 
 
 class ClusterStore:
@@ -67,7 +67,7 @@ class ClusterStore:
         return self._writes.bury_all(term("item", str(item)))
 
     def forget(self, user: str) -> int:
-        return self._writes.bury_all(term("owner", digest(user)))
+        return self._writes.bury_all(term("owner", long_hash(user)))
 
     def reindex(self, changes: Mapping[str, Any], progress: Progress) -> int:
         return Rebuild(self._namespace).run(changes, progress)
@@ -79,7 +79,7 @@ class ClusterStore:
         return self._index.asset(name)
 
     def posts(self, user: str | None) -> Iterator[Post]:
-        query = exists("owner") if user is None else term("owner", digest(user))
+        query = exists("owner") if user is None else term("owner", long_hash(user))
         start = 0
         while index := self._namespace.open():
             with suppress(StoreMovedError):  # Ids outlast a rebuild, so it goes on where it was.
@@ -121,8 +121,8 @@ class ClusterStore:
     def feed(self) -> ClusterFeed:
         return ClusterFeed(self._index, lambda: self._writes.latest)
 
-    def own_cards(self, user: str, known: Revision | None) -> OwnCards:
-        return own_cards(self._index, user, known)
+    def user_records(self, user: str, known: Revision | None) -> UserRecords:
+        return user_records(self._index, user, known)
 
     @property
     def _current(self) -> tuple[Index, Lexicon]:

@@ -11,15 +11,15 @@ from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
-from tagrec_es.background import started
+from tagrec_es.concurrency.threads import started
 from tagrec_es.errors import StoreError
 from tagrec_es.post import Post
+from tagrec_es.schema.records import IndexedPost, TagAssignment, index_posts
 from tagrec_es.stores.cluster import documents, writer
 from tagrec_es.stores.cluster.index import Index
 from tagrec_es.stores.cluster.namespace import Namespace
 from tagrec_es.stores.cluster.stamps import Clock
 from tagrec_es.stores.cluster.transport import Json
-from tagrec_es.stores.entry import Entry, Label, entries_of
 from tagrec_es.stores.evidence import MAX_FETCH
 from tagrec_es.stores.protocol import Outcome, StoreMovedError
 from tagrec_es.stores.retrying import retrying
@@ -33,13 +33,13 @@ _IN_FLIGHT = 2
 class _Prepared(NamedTuple):
     posts: Sequence[Post]
     into: Index
-    entries: list[Entry]
+    entries: list[IndexedPost]
     documents: list[documents.Document]
 
 
 class _Flight(NamedTuple):
     ids: set[str]
-    answer: Future[tuple[list[Entry], list[Outcome | str]]]
+    answer: Future[tuple[list[IndexedPost], list[Outcome | str]]]
 
 
 class Writes:
@@ -103,12 +103,12 @@ class Writes:
 
     def _prepare(self, batch: Sequence[Post]) -> _Prepared:
         index = retrying(self._retries, self._namespace.open_or_create)
-        entries = entries_of(batch, index.catalog.analyzer)
+        entries = index_posts(batch, index.catalog.analyzer)
         return _Prepared(batch, index, entries, list(map(documents.post_document, batch, entries)))
 
     def _send(
         self, batch: _Prepared, stop: threading.Event, clock: Clock
-    ) -> tuple[list[Entry], list[Outcome | str]]:
+    ) -> tuple[list[IndexedPost], list[Outcome | str]]:
         private = (entry.id for entry in batch.entries if entry.shared is None)
         try:
             outcomes = writer.Batch(batch.into, batch.documents, private, clock).write(self._retries, stop)
@@ -125,7 +125,7 @@ class Writes:
         return outcomes.count(Outcome.REPLACED)
 
     @contextmanager
-    def _writing(self) -> Iterator[list[Label | None]]:
+    def _writing(self) -> Iterator[list[TagAssignment | None]]:
         """Around any write. When the block ends, however it ends, this process's reads reflect it."""
         index, lexicon = self._namespace.current
         with lexicon.writing() as labels:
@@ -145,7 +145,7 @@ class Writes:
                         unknown.append(None)
 
 
-def _land(flying: deque[_Flight], labels: list[Label | None]) -> list[Outcome | str]:
+def _land(flying: deque[_Flight], labels: list[TagAssignment | None]) -> list[Outcome | str]:
     """Waits for the oldest batch, and lists in `labels` what it has changed."""
     entries, outcomes = flying[0].answer.result()
     flying.popleft()  # Only now, so that it is still waited for after Ctrl-C.

@@ -12,7 +12,7 @@ import msgspec
 
 from tagrec_es.checks import expanded
 from tagrec_es.errors import StoreError, StoreFormatError, StoreUnavailableError
-from tagrec_es.stores.entry import Entry
+from tagrec_es.schema.records import IndexedPost
 from tagrec_es.stores.protocol import FORMAT, check_format
 
 MEMORY = ":memory:"
@@ -42,7 +42,7 @@ _pack = msgspec.msgpack.Encoder().encode
 
 
 def insert_posts(
-    connection: sqlite3.Connection, namespace: int, posts: Iterable[tuple[Entry, bytes]]
+    connection: sqlite3.Connection, namespace: int, posts: Iterable[tuple[IndexedPost, bytes]]
 ) -> None:
     """Each is an entry and its encoded post, and replaces the row that has its id."""
     rows = (

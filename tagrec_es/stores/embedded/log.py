@@ -8,14 +8,14 @@ from typing import Any
 
 import msgspec
 
-from tagrec_es.identity import id_number
+from tagrec_es.schema.ids import short_id
+from tagrec_es.schema.records import IndexedPost, PostRecord
 from tagrec_es.stores.embedded.database import Database
-from tagrec_es.stores.entry import Card, Entry
 from tagrec_es.stores.protocol import Changes, StoreMovedError
 
 PAGE = 5_000
 
-unpack = msgspec.msgpack.Decoder(Entry).decode
+unpack = msgspec.msgpack.Decoder(IndexedPost).decode
 
 
 def confirm(connection: sqlite3.Connection, namespace: int) -> None:
@@ -41,7 +41,7 @@ class Log:
         self._namespace = namespace
         self.position = 0
 
-    def unread(self) -> Iterator[tuple[str, Entry | None]]:
+    def unread(self) -> Iterator[tuple[str, IndexedPost | None]]:
         # The plus keeps SQLite on the seq range, and off the namespace's index.
         page = f"SELECT seq, id, entry FROM posts WHERE +namespace = ? AND seq > ? ORDER BY seq LIMIT {PAGE}"
         while True:
@@ -57,14 +57,14 @@ class EmbeddedFeed:
     def __init__(self, log: Log) -> None:
         self._log = log
 
-    def everything(self) -> Iterator[Card]:
+    def everything(self) -> Iterator[PostRecord]:
         # A post that is written again during the load comes twice, and the later one counts.
-        return (card for card in self.changes().values() if card)
+        return (record for record in self.changes().values() if record)
 
     def changes(self) -> Changes:
         start = self._log.position
         try:
-            return {id_number(id_): entry.shared if entry else None for id_, entry in self._log.unread()}
+            return {short_id(id_): entry.shared if entry else None for id_, entry in self._log.unread()}
         except BaseException:
             self._log.position = start  # Or the pages before the one that failed would never be told.
             raise

@@ -12,13 +12,13 @@ from contextlib import suppress
 
 import msgspec
 
-from tagrec_es.analysis import Analysis, Analyzer
 from tagrec_es.errors import StoreError
 from tagrec_es.post import Post
 from tagrec_es.results import Progress
+from tagrec_es.schema.analysis import Analysis, Analyzer
+from tagrec_es.schema.records import encode_post, index_post
 from tagrec_es.stores.batches import batched
 from tagrec_es.stores.embedded.database import Database, insert_posts
-from tagrec_es.stores.entry import encode_post, entry_of
 from tagrec_es.stores.protocol import overtaken
 
 
@@ -51,7 +51,7 @@ def rebuild(database: Database, name: str, language: str, posts: Iterable[Post],
         copied = 0
         progress("Reindexing posts", copied, total)
         for batch in batched(posts):
-            prepared = [(entry_of(post, analyzer), encode_post(post)) for post in batch]
+            prepared = [(index_post(post, analyzer), encode_post(post)) for post in batch]
             with database.writing() as connection:
                 insist(connection)
                 insert_posts(connection, draft, prepared)

@@ -10,26 +10,26 @@ from typing import Any
 
 import msgspec
 
-from tagrec_es.analysis import Analysis, Analyzer
 from tagrec_es.errors import StoreError
-from tagrec_es.identity import digest, id_number
 from tagrec_es.post import Post
 from tagrec_es.results import Progress, Status
+from tagrec_es.schema.analysis import Analysis, Analyzer
+from tagrec_es.schema.ids import long_hash, short_id
+from tagrec_es.schema.records import decode_post, encode_post, index_posts
 from tagrec_es.settings import Settings
 from tagrec_es.stores.embedded.database import Database, insert_posts
 from tagrec_es.stores.embedded.log import PAGE, EmbeddedFeed, Log, confirm, rows_of, unpack
 from tagrec_es.stores.embedded.rebuild import draft_of, rebuild
 from tagrec_es.stores.embedded.tag_index import TagIndex
-from tagrec_es.stores.entry import decode_post, encode_post, entries_of
 from tagrec_es.stores.evidence import Evidence, Lookup, Question, newest
 from tagrec_es.stores.protocol import (
     FORMAT,
     UNFINISHED_REINDEX,
     Catalog,
     Outcome,
-    OwnCards,
     Revision,
     StoreMovedError,
+    UserRecords,
     being_reindexed,
 )
 
@@ -114,13 +114,13 @@ class EmbeddedStore:
             yield outcomes
 
     def remove(self, post_id: str) -> int:
-        return self._bury("number = ? AND id = ?", id_number(post_id), post_id)
+        return self._bury("number = ? AND id = ?", short_id(post_id), post_id)
 
     def remove_item(self, item: int) -> int:
         return self._bury("item = ?", item)
 
     def forget(self, user: str) -> int:
-        removed = self._bury("owner = ?", digest(user))
+        removed = self._bury("owner = ?", long_hash(user))
         self._database.scrub()
         if self._log.position:
             self.warm()
@@ -157,9 +157,9 @@ class EmbeddedStore:
             yield from (decode_post(post) for _, post in rows)
 
     def newest_public(self, limit: int) -> list[Post]:
-        cards = newest(self.feed().everything(), limit)
-        posts = self.fetch([card.id for card in cards])
-        return [post for card in cards if (post := posts.get(card.id)) and not post.private]
+        records = newest(self.feed().everything(), limit)
+        posts = self.fetch([record.id for record in records])
+        return [post for record in records if (post := posts.get(record.id)) and not post.private]
 
     def fetch(self, ids: Collection[int]) -> dict[int, Post]:
         return {id_: decode_post(post) for id_, _, post in self._stored(ids)}
@@ -177,16 +177,16 @@ class EmbeddedStore:
     def feed(self) -> EmbeddedFeed:
         return EmbeddedFeed(Log(self._database, self._namespace))
 
-    def own_cards(self, user: str, known: Revision | None) -> OwnCards:
+    def user_records(self, user: str, known: Revision | None) -> UserRecords:
         # Any write raises the highest seq or lowers the count.
         [(posts, latest)] = self._owned("count(*), max(seq)", user)
         if (revision := Revision(posts, latest or 0)) == known:
-            return OwnCards(known, [], whole=False)
+            return UserRecords(known, [], whole=False)
         if known and posts > known.posts:
             newer = self._owned("seq, entry", user, known.latest)
             if known.posts + len(newer) == posts and max(newer)[0] == latest:
-                return OwnCards(revision, [unpack(entry).own for _, entry in newer], whole=False)
-        return OwnCards.all(revision, [unpack(entry).own for (entry,) in self._owned("entry", user)])
+                return UserRecords(revision, [unpack(entry).own for _, entry in newer], whole=False)
+        return UserRecords.all(revision, [unpack(entry).own for (entry,) in self._owned("entry", user)])
 
     def _create(self) -> Catalog:
         analysis = msgspec.json.encode(Analysis.of(self._settings.language))
@@ -196,7 +196,7 @@ class EmbeddedStore:
         return self.open() or self._create()
 
     def _put(self, batch: Sequence[Post], analyzer: Analyzer) -> list[Outcome | str]:
-        prepared = list(zip(entries_of(batch, analyzer), map(encode_post, batch), strict=True))
+        prepared = list(zip(index_posts(batch, analyzer), map(encode_post, batch), strict=True))
         with self._writing() as connection:
             if self._catalog is None or self._catalog.analyzer is not analyzer:
                 raise StoreMovedError(f"{self.location} was rebuilt")  # As another thread found out.
@@ -240,7 +240,7 @@ class EmbeddedStore:
 
     def _owned(self, columns: str, user: str, after: int = 0) -> list[Any]:
         query = f"SELECT {columns} FROM posts WHERE namespace = ? AND owner = ? AND seq > ?"
-        return self._rows(query, digest(user), after)
+        return self._rows(query, long_hash(user), after)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         return rows_of(self._database, self._namespace, query, *values)

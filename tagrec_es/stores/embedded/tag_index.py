@@ -9,10 +9,11 @@ from itertools import islice
 import numpy as np
 
 from tagrec_es import ranking
-from tagrec_es.identity import number, tag_key
+from tagrec_es.post import tag_key
+from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.records import IndexedPost, PostRecord
 from tagrec_es.stores.embedded.shelf import Shelf
 from tagrec_es.stores.embedded.text_index import TextIndex
-from tagrec_es.stores.entry import Card, Entry
 from tagrec_es.stores.evidence import Evidence, Hit, Lookup, Question, best_hits, newest
 from tagrec_es.stores.weights import pooled
 
@@ -23,7 +24,7 @@ _NOBODY = -1
 class TagIndex:
     def __init__(self) -> None:
         self._text = TextIndex()
-        self._entries: list[Entry | None] = []  # By row, as are the next two.
+        self._entries: list[IndexedPost | None] = []  # By row, as are the next two.
         self._tagged = array("b")
         self._users = array("q")
         self._rows: dict[str, int] = {}
@@ -31,7 +32,7 @@ class TagIndex:
         self._public = Shelf(public=True)
         self._shelves: dict[int, Shelf] = {}  # A user's is made when they first ask.
 
-    def apply(self, post_id: str, entry: Entry | None) -> None:
+    def apply(self, post_id: str, entry: IndexedPost | None) -> None:
         """Puts `entry` in the place of whatever has that id."""
         if (row := self._rows.pop(post_id, None)) is not None:
             self._remove(row)
@@ -43,14 +44,14 @@ class TagIndex:
         public, evidence = self._public, Evidence(lookup.user)
 
         def seen(
-            shelved: Callable[[Shelf, str], Iterator[Card]], keys: Collection[str], limit: int
-        ) -> list[Card]:
-            """The newest of other people's public cards and the user's own."""
-            cards: list[Card] = []
+            shelved: Callable[[Shelf, str], Iterator[PostRecord]], keys: Collection[str], limit: int
+        ) -> list[PostRecord]:
+            """The newest of other people's public records and the user's own."""
+            records: list[PostRecord] = []
             for key in keys:
-                cards += islice((card for card in shelved(public, key) if card.user != user), limit)
-                cards += islice(shelved(own, key), limit)
-            return newest(cards, limit)
+                records += islice((record for record in shelved(public, key) if record.user != user), limit)
+                records += islice(shelved(own, key), limit)
+            return newest(records, limit)
 
         theirs = mine = lookup.terms
         if lookup.pooled:
@@ -80,12 +81,12 @@ class TagIndex:
         if question.users:
             for key in {tag_key(tag) for spellings in evidence.public_usage.values() for tag in spellings}:
                 evidence.users[key] = users = set[int]()
-                for card in self._public.of_tag(key):
-                    users.add(card.user)
+                for record in self._public.of_tag(key):
+                    users.add(record.user)
                     if len(users) == question.users:
                         break
 
-    def _add(self, entry: Entry) -> int:
+    def _add(self, entry: IndexedPost) -> int:
         user, shared = entry.own.user, entry.shared
         row = self._text.add(entry.terms.split(), user, shared is not None)
         self._entries.append(entry)
@@ -109,13 +110,13 @@ class TagIndex:
         elif user in self._shelves:
             self._shelves[user].remove(entry)
 
-    def _entry(self, row: int) -> Entry:
+    def _entry(self, row: int) -> IndexedPost:
         entry = self._entries[row]
         assert entry, "nothing leads to a removed row"
         return entry
 
     def _shelf(self, name: str | None) -> tuple[int, Shelf]:
-        user = _NOBODY if name is None else number(name)
+        user = _NOBODY if name is None else short_hash(name)
         if user not in self._shelves and user in self._rows_of:
             self._shelves[user] = Shelf(map(self._entry, self._rows_of[user]))
         return user, self._shelves.get(user) or Shelf()
@@ -126,5 +127,5 @@ class TagIndex:
         kept = np.flatnonzero((tagged > 0) & (np.frombuffer(self._users, np.int64)[rows] != without))
         kept = kept[ranking.shortlist(scores[kept], limit)]
         entries = map(self._entry, rows[kept].tolist())
-        cards = [(entry.shared if scope is None else None) or entry.own for entry in entries]
-        return best_hits(cards, scores[kept], limit)
+        records = [(entry.shared if scope is None else None) or entry.own for entry in entries]
+        return best_hits(records, scores[kept], limit)

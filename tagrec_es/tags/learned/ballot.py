@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from tagrec_es import bm25
-from tagrec_es.identity import number
+from tagrec_es.schema.ids import short_hash
 from tagrec_es.stores.evidence import Evidence, Hit
 from tagrec_es.tags.learned.votes import Floats, Votes
 from tagrec_es.tags.method import TagQuery
@@ -27,7 +27,7 @@ class Ballot:
 
     def __init__(self, query: TagQuery, evidence: Evidence) -> None:
         self._now = query.now
-        self._user = -1 if query.user is None else number(query.user)
+        self._user = -1 if query.user is None else short_hash(query.user)
         self._ideal = sum(evidence.weights.values()) / (1 + bm25.K1) or 1
         """The score of a post of mean length that holds each term once."""
         self.visible = evidence.visible
@@ -40,8 +40,8 @@ class Ballot:
         self.near, self._near_scores = self._hits(hits)
         self.own, self._own_scores = self._hits(evidence.personal)
         self.history, self._item, self._host, self._alike = (
-            Votes(cards, self.numbers)
-            for cards in (evidence.history, evidence.same_item, evidence.same_host, evidence.same_tags)
+            Votes(records, self.numbers)
+            for records in (evidence.history, evidence.same_item, evidence.same_host, evidence.same_tags)
         )
         self.features: dict[str, Floats | float] = {}
         self.features.update(self._of_hits("near", self.near, self._near_scores))
@@ -55,10 +55,10 @@ class Ballot:
         self.features.update(self._of_company())
 
     def _hits(self, hits: Sequence[Hit]) -> tuple[Votes, Floats]:
-        return Votes([hit.card for hit in hits], self.numbers), np.array([hit.score for hit in hits])
+        return Votes([hit.record for hit in hits], self.numbers), np.array([hit.score for hit in hits])
 
     def _ages(self, votes: Votes) -> Floats:
-        return np.maximum(self._now - np.array([card.time for card in votes.cards], np.float64), 0) + 1
+        return np.maximum(self._now - np.array([record.time for record in votes.records], np.float64), 0) + 1
 
     def _of_hits(self, name: str, votes: Votes, scores: Floats) -> Features:
         best = float(scores[0]) if len(scores) else 0
@@ -83,7 +83,7 @@ class Ballot:
         """Each query term's own vote, by the hits whose keywords have it. One rare word may fill the hits."""
         votes, width = self.near, max(len(weights), 1)
         columns = {term: at for at, term in enumerate(weights)}
-        keywords = [card.keywords.split() for card in votes.cards]
+        keywords = [record.keywords.split() for record in votes.records]
         cells = [
             columns[t] * len(votes) + at for at, terms in enumerate(keywords) for t in terms if t in columns
         ]
@@ -118,7 +118,9 @@ class Ballot:
         recent = votes.total(votes.ranks < 10)
         earlier = votes.of_posts(recent)[10:60]
         yield "user_habit", float(earlier.sum()) / (recent.sum() * len(earlier) or 1)
-        repeats = [len(a & b) / len(a) for a, b in pairwise(set(card.tags) for card in votes.cards[:12])]
+        repeats = [
+            len(a & b) / len(a) for a, b in pairwise(set(record.tags) for record in votes.records[:12])
+        ]
         yield "user_repeats", sum(repeats) / (len(repeats) + 1)
 
     def _of_shelves(self) -> Features:
@@ -129,7 +131,7 @@ class Ballot:
         yield "item_recent", self._item.share(1 / (self._item.ranks + 2.0))
         yield "item_agreement", self._item.agreement()
         yield "near_agreement", self.near.agreement()
-        mine = np.array([card.user == self._user for card in self._host.cards], np.float64)
+        mine = np.array([record.user == self._user for record in self._host.records], np.float64)
         yield "host_own_share", self._host.total(mine) / (mine.sum() + 1)
 
     def _of_company(self) -> Features:

@@ -12,7 +12,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.analysis import words
+from tagrec_es.schema.analysis import words
 from tagrec_es.stores.evidence import Frequencies, Uses
 from tagrec_es.tags.glossary import UNUSED, Glossary
 from tagrec_es.tags.learned.ballot import Ballot, Features

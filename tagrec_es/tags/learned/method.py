@@ -8,9 +8,9 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.identity import item_number
-from tagrec_es.model import Model
+from tagrec_es.ranker.model import Model
 from tagrec_es.results import Reason
+from tagrec_es.schema.ids import item_hash
 from tagrec_es.stores.evidence import Evidence, Lookup
 from tagrec_es.tags.aliases import with_aliases
 from tagrec_es.tags.glossary import UNUSED, Glossary
@@ -43,7 +43,7 @@ class Learned(TagMethod):
             others_only=True,
             personal=40,
             history=120,
-            item=None if query.item is None else item_number(query.item),
+            item=None if query.item is None else item_hash(query.item),
             same_item=100,
             host=self._reading.host,
             same_host=20,
@@ -65,7 +65,10 @@ class Learned(TagMethod):
         picked = ordered[:_CANDIDATES]
         if filters.only_mine:
             mine = {
-                tag for votes in (ballot.own, ballot.history) for card in votes.cards for tag in card.tags
+                tag
+                for votes in (ballot.own, ballot.history)
+                for record in votes.records
+                for tag in record.tags
             }
             ordered = [tag for tag in ordered if tag in mine]
         picked += islice(filter(filters.admits, ordered), _CANDIDATES)
@@ -77,7 +80,7 @@ class Learned(TagMethod):
 
     def _named_by_alias(self) -> dict[str, str]:
         """The tags whose aliases the post mentions, though nobody may have used those, with their forms."""
-        form, phrases = self.query.analyzer.form, set(self._reading.phrases)
+        form, phrases = self.query.analyzer.tag_stem, set(self._reading.phrases)
         return {
             tag: its for alias, tag in self.query.filters.aliases.items() if (its := form(alias)) in phrases
         }
@@ -103,7 +106,7 @@ class Learned(TagMethod):
             if (
                 len(word) > 1
                 and analyzer.terms([word])
-                and (form := analyzer.form(word)) in self._reading.title
+                and (form := analyzer.tag_stem(word)) in self._reading.title
                 and form not in glossary.keys
             ):
                 yield self.query.filters.key(word), form
@@ -121,16 +124,16 @@ class Learned(TagMethod):
     def explain(self, tag: str, evidence: Evidence, glossary: Glossary) -> Iterable[Reason]:
         ballot = self._ballot
         own_similar, community_similar = (
-            sum(tag in hit.card.tags for hit in hits if hit.score >= ballot.similar)
+            sum(tag in hit.record.tags for hit in hits if hit.score >= ballot.similar)
             for hits in (evidence.personal, evidence.community)
         )
         reasons = [Reason("named")] if tag in self._named else []
         reasons += counted(
             own_similar=own_similar,
             own_history=0 if own_similar else glossary.own.get(tag, UNUSED).posts,
-            same_item=sum(tag in card.tags for card in evidence.same_item),
+            same_item=sum(tag in record.tags for record in evidence.same_item),
             community_similar=community_similar,
-            same_site=sum(tag in card.tags for card in evidence.same_host),
-            with_chosen=sum(tag in card.tags for card in evidence.same_tags),
+            same_site=sum(tag in record.tags for record in evidence.same_host),
+            with_chosen=sum(tag in record.tags for record in evidence.same_tags),
         )
         return reasons or counted(popular_tag=glossary.public.get(tag, UNUSED).posts)

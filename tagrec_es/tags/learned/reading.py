@@ -8,9 +8,9 @@ from collections import Counter
 from itertools import islice
 from urllib.parse import unquote
 
-from tagrec_es.analysis import words
-from tagrec_es.identity import canonical_item
-from tagrec_es.stores.entry import host_of
+from tagrec_es.schema.analysis import words
+from tagrec_es.schema.ids import canonical_item
+from tagrec_es.schema.records import host_of
 from tagrec_es.tags.method import TagQuery
 
 _WEIGHED_TERMS = 64

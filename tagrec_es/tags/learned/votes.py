@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.stores.entry import Card
+from tagrec_es.schema.records import PostRecord
 
 Floats = NDArray[np.float64]
 
@@ -20,20 +20,20 @@ class Votes:
     The products are `bincount`s. At this size scipy's cost more to set up, and BLAS's would wake threads.
     """
 
-    def __init__(self, cards: Sequence[Card], numbers: dict[str, int]) -> None:
+    def __init__(self, records: Sequence[PostRecord], numbers: dict[str, int]) -> None:
         """Tags that `numbers` lacks are added to it. Ask nothing until every list has added its own."""
-        self.cards = cards
+        self.records = records
         self._numbers = numbers
         self._tags = np.array(
-            [numbers.setdefault(t, len(numbers)) for card in cards for t in card.tags], np.intp
+            [numbers.setdefault(t, len(numbers)) for record in records for t in record.tags], np.intp
         )
-        self.sizes = np.array([len(card.tags) for card in cards], np.intp)
-        self.ranks = np.arange(len(cards))
+        self.sizes = np.array([len(record.tags) for record in records], np.intp)
+        self.ranks = np.arange(len(records))
         self._posts = self.ranks.repeat(self.sizes)
         self.uses = len(self._tags)
 
     def __len__(self) -> int:
-        return len(self.cards)
+        return len(self.records)
 
     @cached_property
     def counts(self) -> Floats:

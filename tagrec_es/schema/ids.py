@@ -6,16 +6,8 @@ Stored ids come from these functions, so changing any of them changes the storag
 from __future__ import annotations
 
 from hashlib import blake2b
-from unicodedata import normalize
 
 from ada_url import normalize_url
-
-
-def tag_key(tag: str) -> str:
-    """What tags are compared by: case-folded NFC."""
-    if tag.isascii():
-        return tag.lower()
-    return normalize("NFC", normalize("NFD", tag).casefold())
 
 
 def is_link(item: str) -> bool:
@@ -38,25 +30,25 @@ def canonical_item(item: str) -> str:
     return path + ("?" if kept else "") + kept + hash_sign + fragment
 
 
-def digest(value: str) -> str:
+def long_hash(value: str) -> str:
     """128 bits in hex: for ids that must never collide, since they guard who sees what."""
     return blake2b(value.encode(), digest_size=16).hexdigest()
 
 
-def number(value: str) -> int:
+def short_hash(value: str) -> int:
     """63 bits: for ids that are held by the million."""
     return int.from_bytes(blake2b(value.encode(), digest_size=8).digest()) >> 1
 
 
-def item_number(item: str) -> int:
-    return number(canonical_item(item))
+def item_hash(item: str) -> int:
+    return short_hash(canonical_item(item))
 
 
 def post_id(user: str, canonical: str) -> str:
     """The opaque id of one user's saving of one canonical item."""
-    return digest(f"{len(user)}:{user}{canonical}")
+    return long_hash(f"{len(user)}:{user}{canonical}")
 
 
-def id_number(post_id: str) -> int:
+def short_id(post_id: str) -> int:
     """The first 63 bits of a post's id."""
     return int(post_id[:16], 16) >> 1

@@ -14,16 +14,16 @@ from statistics import fmean
 
 import numpy as np
 
-from tagrec_es.analysis import Analysis, Analyzer
-from tagrec_es.evaluation import metrics, splits
 from tagrec_es.items.learned import signals
-from tagrec_es.items.learned.examples import Example, replay
 from tagrec_es.items.learned.rankers import Ranker
-from tagrec_es.model import Fit, Model
 from tagrec_es.post import Post
+from tagrec_es.ranker.model import Fit, Model
 from tagrec_es.results import Progress, RankerReport
+from tagrec_es.schema.analysis import Analysis, Analyzer
+from tagrec_es.schema.records import PostRecord, index_post
 from tagrec_es.settings import Settings
-from tagrec_es.stores.entry import Card, entry_of
+from tagrec_es.training import metrics, splits
+from tagrec_es.training.item_examples import Example, replay
 
 _METRIC = f"nDCG@{metrics.ITEMS}"
 _LACKING = "public posts of items that several people saved"
@@ -43,7 +43,7 @@ _HELD_BACK_USERS = 1_000
 _LEAST_EXAMPLES = 100
 _LEAST_HELD_BACK = 30
 _TEXT = 1_000
-"""Characters that are analysed: a card holds only the first few words."""
+"""Characters that are analysed: a record holds only the first few words."""
 
 _TREES = {
     "objective": "lambdarank",
@@ -69,9 +69,9 @@ def fit(posts: Sequence[Post], current: Ranker, settings: Settings, progress: Pr
             progress(_STAGE, next(done), stages)
 
     advance()
-    cards, exams, held_back = _cards(posts, settings), [cut(posts) for cut in _CUTS], []
+    records, exams, held_back = _cards(posts, settings), [cut(posts) for cut in _CUTS], []
     for exam in exams:
-        held_back.append(replay(exam, cards, settings, _HELD_BACK_USERS))
+        held_back.append(replay(exam, records, settings, _HELD_BACK_USERS))
         advance()
     tested = sum(map(len, held_back))
     if tested < _LEAST_HELD_BACK:
@@ -84,7 +84,7 @@ def fit(posts: Sequence[Post], current: Ranker, settings: Settings, progress: Pr
         for _ in range(rounds):
             if room:
                 split = cut(earlier)
-                examples = replay(split, cards, settings, room)
+                examples = replay(split, records, settings, room)
                 lessons += ((each, weight) for each in examples if each.saved.any())
                 earlier, room = split.train, room - len(examples)
             advance()
@@ -98,10 +98,10 @@ def fit(posts: Sequence[Post], current: Ranker, settings: Settings, progress: Pr
     return Fit(model if verdict.kept else None, verdict)
 
 
-def _cards(posts: Sequence[Post], settings: Settings) -> dict[Post, Card]:
+def _cards(posts: Sequence[Post], settings: Settings) -> dict[Post, PostRecord]:
     analyzer = Analyzer(Analysis.of(settings.language))
     return {
-        post: entry_of(
+        post: index_post(
             replace(post, text=post.text[:_TEXT]) if len(post.text) > _TEXT else post, analyzer
         ).own
         for post in posts

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from tagrec_es.identity import canonical_item, post_id
 from tagrec_es.post import Post
-from tagrec_es.stores.entry import LONG_AGO
+from tagrec_es.schema.ids import canonical_item, post_id
+from tagrec_es.schema.records import LONG_AGO
 
 UNDATED_NOW = datetime(1970, 1, 1, tzinfo=UTC)
 """When an undated test post is taken to be made. Any fixed time will do: all before it is undated too."""

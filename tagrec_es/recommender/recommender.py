@@ -10,21 +10,22 @@ from functools import partial
 from itertools import chain, islice
 from typing import TypeVar, Unpack
 
-from tagrec_es import backlog, checks, tags
-from tagrec_es.background import overlapped
+from tagrec_es import checks, tags
+from tagrec_es.concurrency.forks import release_openmp_threads
+from tagrec_es.concurrency.threads import overlapped
 from tagrec_es.errors import InputError
-from tagrec_es.forking import release_threads
-from tagrec_es.handle import Handle
-from tagrec_es.identity import canonical_item, item_number, post_id
-from tagrec_es.ingest import ingest
 from tagrec_es.items import METHODS as ITEM_METHODS
 from tagrec_es.items import SIMILARITIES
 from tagrec_es.items.filters import ItemFilters, ItemOptions
 from tagrec_es.items.method import ItemMethod, Seeds
 from tagrec_es.post import Post
+from tagrec_es.recommender import backlog
+from tagrec_es.recommender.configuration import SETTING, State
+from tagrec_es.recommender.connection import Handle
 from tagrec_es.results import AddResult, ItemRecommendation, Progress, Proposal, TagSuggestion, TrainReport
+from tagrec_es.schema.ids import canonical_item, item_hash, post_id
 from tagrec_es.settings import SAVABLE, Settings
-from tagrec_es.state import SETTING, State
+from tagrec_es.stores.ingest import ingest
 from tagrec_es.tags.filters import TagFilters, TagOptions
 from tagrec_es.tags.method import TagMethodType, TagQuery
 from tagrec_es.tags.service import suggest
@@ -48,11 +49,11 @@ class Recommender(Handle):
     def warm(self, *, items: bool = True) -> None:
         """Loads what the first call would. A process that only suggests tags passes `items=False`."""
         self._run(lambda state: state.warm(items), None)
-        release_threads()  # A server that forks in C, as uWSGI does, runs none of Python's fork hooks.
+        release_openmp_threads()  # A server that forks in C, as uWSGI does, runs none of Python's fork hooks.
 
     def train(self, *, progress: Progress | None = None) -> TrainReport:
         """Fits the default rankers to the newest public posts, and saves each that beats the current one."""
-        from tagrec_es.training import UNTRAINED, train
+        from tagrec_es.training.train import UNTRAINED, train
 
         return self._run(
             lambda state: train(state, progress or (lambda *_: None)), UNTRAINED, repeatable=False
@@ -83,7 +84,7 @@ class Recommender(Handle):
 
     def remove_item(self, item: str) -> int:
         """Takes an item down for everybody."""
-        id_ = item_number(_item(item))
+        id_ = item_hash(_item(item))
         return self._delete(lambda store: store.remove_item(id_))
 
     def forget(self, user: str) -> int:
@@ -196,7 +197,7 @@ class Recommender(Handle):
         **options: Unpack[ItemOptions],
     ) -> list[ItemRecommendation]:
         """Items like this one, best first. Given a `user`, it leaves out what they have saved."""
-        chosen, like = _method(method, SIMILARITIES), item_number(_item(item))
+        chosen, like = _method(method, SIMILARITIES), item_hash(_item(item))
         name = None if user is None else _user(user)
         asked = name, checks.count("limit", limit), _seconds(now), ItemFilters.of(options)
         return self._run(
@@ -230,11 +231,11 @@ class Recommender(Handle):
 
 
 def _user(user: object) -> str:
-    return checks.name("user", user, checks.MAX_USER)
+    return checks.user(user)
 
 
 def _item(item: object) -> str:
-    return checks.name("item", item, checks.MAX_ITEM)
+    return checks.item(item)
 
 
 def _seconds(now: object) -> float:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tagrec_es.items.learned import training as item_training
-from tagrec_es.model import Model
+from tagrec_es.ranker.model import Model
+from tagrec_es.recommender.configuration import ITEM_RANKER, TAG_RANKER, State
 from tagrec_es.results import Progress, RankerReport, TrainReport
-from tagrec_es.state import ITEM_RANKER, TAG_RANKER, State
-from tagrec_es.tags.learned import training as tag_training
+from tagrec_es.training import item_ranker as item_training
+from tagrec_es.training import tag_ranker as tag_training
 
 SAMPLE = 100_000
 

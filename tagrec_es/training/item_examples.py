@@ -8,8 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.evaluation.splits import Split, by_user
-from tagrec_es.identity import number
 from tagrec_es.items.filters import ItemFilters
 from tagrec_es.items.learned import signals, taste
 from tagrec_es.items.learned.evidence import Evidence
@@ -17,8 +15,10 @@ from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import Profile
 from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.post import Post
+from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.records import PostRecord
 from tagrec_es.settings import Settings
-from tagrec_es.stores.entry import Card
+from tagrec_es.training.splits import Split, by_user
 
 
 class Example(NamedTuple):
@@ -30,24 +30,24 @@ class Example(NamedTuple):
     """How many items they went on to save, candidates or not."""
 
 
-def replay(split: Split, cards: Mapping[Post, Card], settings: Settings, most: int) -> list[Example]:
+def replay(split: Split, records: Mapping[Post, PostRecord], settings: Settings, most: int) -> list[Example]:
     """One example for each of at most `most` users, from a snapshot that holds none of the answers.
 
     A user counts if they have a past, and go on to save something that somebody else had saved.
     """
-    public = [cards[post] for post in split.train]
-    known = {card.item for card in public}
+    public = [records[post] for post in split.train]
+    known = {record.item for record in public}
     pasts, futures = by_user(split.train), by_user(split.test)
-    users = [u for u, posts in futures.items() if u in pasts and any(cards[p].item in known for p in posts)]
+    users = [u for u, posts in futures.items() if u in pasts and any(records[p].item in known for p in posts)]
     if not users:
         return []
     snapshot = Snapshot(public)
     examples = []
-    for user in sorted(users, key=number)[:most]:
-        answers = [cards[post] for post in futures[user]]
-        profile = Profile(user, (cards[post] for post in pasts[user]))
+    for user in sorted(users, key=short_hash)[:most]:
+        answers = [records[post] for post in futures[user]]
+        profile = Profile(user, (records[post] for post in pasts[user]))
         query = ItemQuery(snapshot, profile, answers[0].time, ItemFilters(), settings)
         seen = Evidence(query, taste.of_user(query))
-        saved = np.isin(snapshot.items.ids[seen.items], [card.item for card in answers])
+        saved = np.isin(snapshot.items.ids[seen.items], [record.item for record in answers])
         examples.append(Example(signals.features(seen).astype(np.float32), saved, len(answers)))
     return examples

@@ -15,7 +15,7 @@ import msgspec
 import regex
 import Stemmer
 
-from tagrec_es.identity import digest
+from tagrec_es.schema.ids import long_hash
 
 MAX_ANALYSED = 10_000
 """Characters of a title or a text that are searchable. The rest is stored, but not indexed."""
@@ -97,9 +97,9 @@ class Analyzer(threading.local):
             kept = [piece for word in kept for piece in _bigrams(word)]
         return self._stems(kept)
 
-    def form(self, tag_key: str) -> str:
+    def tag_stem(self, tag_key: str) -> str:
         joined = "".join(words(tag_key))[:_MAX_WORD]
-        return self._stems([joined])[0] if joined else digest(tag_key)
+        return self._stems([joined])[0] if joined else long_hash(tag_key)
 
     def phrases(self, words: Sequence[str]) -> dict[str, tuple[int, int]]:
         """The form of each phrase of up to three words, with its first place and its length in words."""

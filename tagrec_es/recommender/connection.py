@@ -9,9 +9,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from tagrec_es.errors import InputError, StoreError, StoreNotFoundError
+from tagrec_es.recommender.configuration import State
 from tagrec_es.results import Progress, Status
 from tagrec_es.settings import LAYOUT, Settings
-from tagrec_es.state import State
 from tagrec_es.stores import open_store
 from tagrec_es.stores.protocol import Catalog, Store, StoreMovedError
 from tagrec_es.stores.retrying import retrying

@@ -12,14 +12,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.analysis import Analyzer
-from tagrec_es.identity import tag_key
-from tagrec_es.ingest import ingest
-from tagrec_es.model import Model
-from tagrec_es.post import Post
+from tagrec_es.post import Post, tag_key
+from tagrec_es.ranker.model import Model
 from tagrec_es.results import Progress
+from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.settings import Settings
 from tagrec_es.stores import open_store
+from tagrec_es.stores.ingest import ingest
 from tagrec_es.stores.protocol import Store
 from tagrec_es.tags.filters import TagFilters
 from tagrec_es.tags.learned.method import Learned

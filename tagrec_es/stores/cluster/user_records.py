@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import math
 
-from tagrec_es.identity import digest
-from tagrec_es.stores.cluster.documents import cards_of
+from tagrec_es.schema.ids import long_hash
+from tagrec_es.stores.cluster.documents import records_of
 from tagrec_es.stores.cluster.index import Index
 from tagrec_es.stores.cluster.queries import term, top, values
 from tagrec_es.stores.cluster.replies import Fetched
-from tagrec_es.stores.protocol import OwnCards, Revision
+from tagrec_es.stores.protocol import Revision, UserRecords
 
 _AT_ONCE = 1_000
 _ROUNDING = 1024  # Statistics are doubles, which lose a stamp's last bits.
 
 
-def own_cards(index: Index, user: str, known: Revision | None) -> OwnCards:
-    mine = term("owner", digest(user))
+def user_records(index: Index, user: str, known: Revision | None) -> UserRecords:
+    mine = term("owner", long_hash(user))
     search = top(mine, ["_doc"], _AT_ONCE, "own", "stamp") | {"aggs": {"all": {"stats": {"field": "stamp"}}}}
     if known:
         search["post_filter"] = {"range": {"stamp": {"gt": known.latest}}}
@@ -24,9 +24,9 @@ def own_cards(index: Index, user: str, known: Revision | None) -> OwnCards:
     stamps = reply.aggregations["all"]
     revision = Revision(stamps["count"], int(stamps["max"] or 0) + _ROUNDING, stamps["sum"])
     if known and _adds_up(known, reply.hits, revision):
-        return OwnCards(revision, cards_of(reply.hits), whole=False)
+        return UserRecords(revision, records_of(reply.hits), whole=False)
     found = reply.hits if len(reply.hits) == revision.posts else index.scan(mine, values("own"))
-    return OwnCards.all(revision, cards_of(found))
+    return UserRecords.all(revision, records_of(found))
 
 
 def _adds_up(known: Revision, new: list[Fetched], revision: Revision) -> bool:

@@ -13,9 +13,9 @@ from zlib import crc32
 
 import msgspec
 
-from tagrec_es.analysis import Analyzer, words
-from tagrec_es.identity import canonical_item, digest, id_number, number, post_id, tag_key
-from tagrec_es.post import Post
+from tagrec_es.post import Post, tag_key
+from tagrec_es.schema.analysis import Analyzer, words
+from tagrec_es.schema.ids import canonical_item, long_hash, post_id, short_hash, short_id
 
 LONG_AGO = -62_135_596_801.0
 """The time of an undated post: a second before the year 1."""
@@ -24,7 +24,7 @@ _KEYWORDS = 8
 _HOST = re.compile(r"https?://(?:[^/?#]*@)?(?:www\.)?([^/?#]+)")
 
 
-class Card(msgspec.Struct, array_like=True, frozen=True, gc=False):
+class PostRecord(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """All that scoring code sees of a post. Ids are hashes: see `identity`."""
 
     id: int
@@ -39,7 +39,7 @@ class Card(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """The first few distinct terms, with spaces between."""
 
 
-class Label(msgspec.Struct, array_like=True, frozen=True, gc=False):
+class TagAssignment(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """One tag of a post."""
 
     spelling: str
@@ -49,26 +49,26 @@ class Label(msgspec.Struct, array_like=True, frozen=True, gc=False):
     public: bool
 
 
-class Entry(msgspec.Struct, array_like=True, frozen=True, gc=False):
+class IndexedPost(msgspec.Struct, array_like=True, frozen=True, gc=False):
     id: str
     owner: str
     host: str
     terms: str
     """The terms of title and text, with spaces between."""
-    labels: tuple[Label, ...]
-    own: Card
+    labels: tuple[TagAssignment, ...]
+    own: PostRecord
     """The post as its owner sees it."""
-    shared: Card | None
+    shared: PostRecord | None
     """The post as everyone else sees it."""
 
 
-def entries_of(posts: Iterable[Post], analyzer: Analyzer) -> list[Entry]:
+def index_posts(posts: Iterable[Post], analyzer: Analyzer) -> list[IndexedPost]:
     """Tags recur, so their forms are remembered, but only for one batch: no cache may outlast a `forget`."""
-    form_of = cache(analyzer.form)
-    return [entry_of(post, analyzer, form_of) for post in posts]
+    form_of = cache(analyzer.tag_stem)
+    return [index_post(post, analyzer, form_of) for post in posts]
 
 
-def entry_of(post: Post, analyzer: Analyzer, form_of: Callable[[str], str] | None = None) -> Entry:
+def index_post(post: Post, analyzer: Analyzer, form_of: Callable[[str], str] | None = None) -> IndexedPost:
     item = canonical_item(post.item)
     id_ = post_id(post.user, item)
     read = words(post.title) + words(post.text) if post.text else words(post.title)
@@ -76,13 +76,13 @@ def entry_of(post: Post, analyzer: Analyzer, form_of: Callable[[str], str] | Non
     keys = tuple(map(tag_key, post.tags))
     labels = []
     for tag, key in zip(post.tags, keys, strict=True):
-        form = (form_of or analyzer.form)(key)
+        form = (form_of or analyzer.tag_stem)(key)
         mentioned = analyzer.mentions(read, terms, form)
-        labels.append(Label(tag, form, mentioned, not post.private and tag not in post.private_tags))
-    own = Card(
-        id=id_number(id_),
-        user=number(post.user),
-        item=number(item),
+        labels.append(TagAssignment(tag, form, mentioned, not post.private and tag not in post.private_tags))
+    own = PostRecord(
+        id=short_id(id_),
+        user=short_hash(post.user),
+        item=short_hash(item),
         time=LONG_AGO if post.time is None else post.time.timestamp(),
         tags=keys,
         title=crc32(post.title.encode()),
@@ -91,7 +91,7 @@ def entry_of(post: Post, analyzer: Analyzer, form_of: Callable[[str], str] | Non
     shared = None if post.private else own
     if shared and post.private_tags:
         shared = msgspec.structs.replace(own, tags=tuple(map(tag_key, post.public_tags)))
-    return Entry(id_, digest(post.user), host_of(item), " ".join(terms), tuple(labels), own, shared)
+    return IndexedPost(id_, long_hash(post.user), host_of(item), " ".join(terms), tuple(labels), own, shared)
 
 
 def keywords(terms: list[str]) -> str:

@@ -17,7 +17,7 @@ from tagrec_es.results import RankerReport
 if TYPE_CHECKING:
     import lightgbm
 
-SHIPPED = Path(__file__).with_name("rankers")
+SHIPPED = Path(__file__).with_name("shipped")
 
 _REPEATABLE = {"deterministic": True, "force_col_wise": True, "seed": 0, "verbosity": -1}
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tagrec_es.evaluation import metrics
-from tagrec_es.model import Fit, Model
 from tagrec_es.post import Post
+from tagrec_es.ranker.model import Fit, Model
 from tagrec_es.results import Progress, RankerReport
 from tagrec_es.settings import Settings
-from tagrec_es.tags.learned.examples import Example, replay
 from tagrec_es.tags.learned.length import best_length
+from tagrec_es.training import metrics
+from tagrec_es.training.tag_examples import Example, replay
 
 REPLAYED = 6_000
 _LEAST_POSTS = 250

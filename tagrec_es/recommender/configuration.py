@@ -6,11 +6,11 @@ import json
 from dataclasses import dataclass
 from functools import partial
 
-from tagrec_es.analysis import Analyzer
 from tagrec_es.items import learned
 from tagrec_es.items.method import ItemMethod
 from tagrec_es.items.service import ItemService
-from tagrec_es.model import Model
+from tagrec_es.ranker.model import Model
+from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.stores.protocol import Catalog, Store
 from tagrec_es.tags.learned.method import Learned

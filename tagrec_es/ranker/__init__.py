@@ -1,0 +1,1 @@
+"""Learned ranking models: loading, predicting and fitting."""

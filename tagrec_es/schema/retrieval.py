@@ -1,0 +1,176 @@
+"""The requests that a tag method can send to a store, and their results.
+
+A request is a small immutable value. `Request[T]` says that a store answers it with a `T`. To add a source
+of evidence, define a request here and answer it in `stores/embedded/retrieval.py` and
+`stores/cluster/search/retrieval.py`.
+
+A request that has a `user` sees that user's private posts and tags, and nobody else's. A post with no tags
+is never returned. Hits are ordered best first, and other lists of posts newest first.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+import msgspec
+
+from tagrec_es.schema.records import PostRecord
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Request(Generic[T_co]):
+    """The base of every request. The type parameter is the type of its result."""
+
+    __slots__ = ()
+
+
+class Hit(msgspec.Struct, frozen=True, gc=False):
+    """A post that matches a query, with its BM25 score."""
+
+    record: PostRecord
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class TermStatistics:
+    """The number of posts in a BM25 index, and the document frequency of some terms in it."""
+
+    posts: int = 0
+    frequencies: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    """The result of `SimilarPosts`."""
+
+    community: Sequence[Hit] = ()
+    personal: Sequence[Hit] = ()
+    visible: TermStatistics = field(default_factory=TermStatistics)
+    """With `shared_idf`: the statistics of all the posts that the user can see."""
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """With `shared_idf`: each term that was searched for, with its query weight times its idf."""
+
+
+@dataclass(frozen=True, slots=True)
+class SimilarPosts(Request[Matches]):
+    """Search the community index and the user's personal index with BM25."""
+
+    user: str | None
+    terms: Mapping[str, float]
+    """The query's terms, each with its weight."""
+    community: int = 0
+    """How many of the best public posts to return."""
+    personal: int = 0
+    """How many of the best of the user's own posts to return."""
+    others_only: bool = False
+    """Whether to leave the user's own posts out of the community's hits."""
+    shared_idf: bool = False
+    """Whether both searches use the idf of all that the user can see, and not each index's own."""
+    max_terms: int = 64
+    """With `shared_idf`, only this many terms are searched for: those of the highest weight times idf."""
+
+
+@dataclass(frozen=True, slots=True)
+class UserPosts(Request[Sequence[PostRecord]]):
+    """Fetch the user's newest posts."""
+
+    user: str | None
+    limit: int
+
+
+@dataclass(frozen=True, slots=True)
+class ItemPosts(Request[Sequence[PostRecord]]):
+    """Fetch the newest public posts of an item, which is given by its `item_hash`."""
+
+    item: int | None
+    limit: int
+
+
+@dataclass(frozen=True, slots=True)
+class HostPosts(Request[Sequence[PostRecord]]):
+    """Fetch the newest posts of links to one host, among the posts that the user can see."""
+
+    user: str | None
+    host: str
+    limit: int
+
+
+@dataclass(frozen=True, slots=True)
+class TaggedPosts(Request[Sequence[PostRecord]]):
+    """Fetch the newest posts that have any of some tag keys, among the posts that the user can see."""
+
+    user: str | None
+    keys: Sequence[str]
+    limit: int
+
+
+@dataclass(frozen=True, slots=True)
+class TagCounts:
+    """The result of `CommonTags`: tag keys with their numbers of posts, commonest first."""
+
+    public: Mapping[str, int] = field(default_factory=dict)
+    own: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class CommonTags(Request[TagCounts]):
+    """Count the commonest public tags, and the user's own, whose keys start with a prefix.
+
+    Without a prefix a cluster visits every post, so a method should ask only when it has nothing else.
+    """
+
+    user: str | None
+    prefix: str
+    limit: int
+
+
+@dataclass(frozen=True, slots=True)
+class KnownStems(Request[frozenset[str]]):
+    """Find which of some stems may belong to a public tag or to one of the user's.
+
+    The result can hold a stem whose tag was removed a moment ago. `TagStatistics` has the last word.
+    """
+
+    user: str | None
+    stems: Sequence[str]
+
+
+class TagCount(msgspec.Struct, frozen=True, gc=False):
+    """How many posts carry a tag, and how many of those also mention it in their title or text."""
+
+    posts: int
+    mentions: int
+
+
+Spellings = Mapping[str, TagCount]
+"""The counts of the tags that share a stem, by each tag's exact spelling."""
+
+
+@dataclass(frozen=True, slots=True)
+class TagUsage:
+    """The result of `TagStatistics`. Each mapping has the stems that are in use, with their spellings."""
+
+    public: Mapping[str, Spellings] = field(default_factory=dict)
+    own: Mapping[str, Spellings] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class TagStatistics(Request[TagUsage]):
+    """Count how the public and the user use and spell the tags that have some stems."""
+
+    user: str | None
+    stems: frozenset[str]
+    current_keys: frozenset[str] = frozenset()
+    """The tag keys on posts that this call has just fetched. Those tags certainly still exist, so a store
+    may answer for the common ones among them with counts that are up to five minutes old."""
+
+
+@dataclass(frozen=True, slots=True)
+class TagUsers(Request[Mapping[str, frozenset[object]]]):
+    """Find up to `limit` of the people who use each tag key in public. They come as opaque ids."""
+
+    keys: frozenset[str]
+    limit: int
