@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagrec_es.items.filters import ItemFilters
-from tagrec_es.items.learned import signals, taste
+from tagrec_es.items.learned import features, taste
 from tagrec_es.items.learned.evidence import Evidence
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import Profile
@@ -49,5 +49,5 @@ def replay(split: Split, records: Mapping[Post, PostRecord], settings: Settings,
         query = ItemQuery(snapshot, profile, answers[0].time, ItemFilters(), settings)
         seen = Evidence(query, taste.of_user(query))
         saved = np.isin(snapshot.items.ids[seen.items], [record.item for record in answers])
-        examples.append(Example(signals.features(seen).astype(np.float32), saved, len(answers)))
+        examples.append(Example(features.matrix(seen).astype(np.float32), saved, len(answers)))
     return examples

@@ -14,7 +14,7 @@ from statistics import fmean
 
 import numpy as np
 
-from tagrec_es.items.learned import signals
+from tagrec_es.items.learned import features
 from tagrec_es.items.learned.rankers import Ranker
 from tagrec_es.post import Post
 from tagrec_es.ranker.model import Fit, Model
@@ -55,7 +55,7 @@ _TREES = {
     "feature_fraction": 0.5,
     "max_bin": 63,
     "num_threads": 1,
-    "monotone_constraints": [1] * 2 * len(signals.MERITS) + [0] * len(signals.CONTEXT),
+    "monotone_constraints": [1] * 2 * len(features.MONOTONE) + [0] * len(features.CONTEXT),
 }
 
 
@@ -110,11 +110,11 @@ def _cards(posts: Sequence[Post], settings: Settings) -> dict[Post, PostRecord]:
 
 def _lambdarank(lessons: Sequence[tuple[Example, float]]) -> Model:
     examples, weights = zip(*lessons, strict=True)
-    features, saved, _ = zip(*examples, strict=True)
+    matrices, saved, _ = zip(*examples, strict=True)
     sizes = list(map(len, saved))
     return Model.fit(
-        signals.NAMES,
-        np.concatenate(features),
+        features.NAMES,
+        np.concatenate(matrices),
         np.concatenate(saved),
         _TREES,
         group=sizes,
@@ -124,7 +124,7 @@ def _lambdarank(lessons: Sequence[tuple[Example, float]]) -> Model:
 
 def _ndcg(ranker: Ranker, examples: Sequence[Example]) -> float:
     def of(example: Example) -> float:
-        ranked = np.argsort(-ranker.predict(signals.NAMES, example.features), kind="stable")
+        ranked = np.argsort(-ranker.predict(features.NAMES, example.features), kind="stable")
         hits = metrics.hits(ranked.tolist(), set(example.saved.nonzero()[0].tolist()))
         return float(metrics.ndcg(hits, example.answers)[-1])
 

@@ -8,7 +8,7 @@ import pytest
 
 from tagrec_es import InputError, Post, Reason, Settings
 from tagrec_es.items.filters import ItemFilters
-from tagrec_es.items.learned import signals, taste
+from tagrec_es.items.learned import features, taste
 from tagrec_es.items.learned.evidence import Evidence
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import Profile
@@ -43,20 +43,20 @@ def values(signal, seen, items):
 def test_nearby_weighs_distance_recency_and_popularity():
     seen = evidence(history("ada", "j k") + history("bo", "p j q r") + history("cy", "k r"))
     j, k = 2**-0.7 / sqrt(2), 1 / sqrt(2)
-    assert values(signals.nearby, seen, "p q r") == pytest.approx([j, j, (j / sqrt(2) + k) / 2**0.25])
-    assert values(signals.nearby_after, seen, "p q") == pytest.approx([0, j])
+    assert values(features.nearby, seen, "p q r") == pytest.approx([j, j, (j / sqrt(2) + k) / 2**0.25])
+    assert values(features.nearby_after, seen, "p q") == pytest.approx([0, j])
 
 
 def test_nearby_reaches_ten_places():
     seen = evidence(history("ada", "x0") + history("bo", " ".join(f"x{n}" for n in range(12))))
-    assert values(signals.nearby, seen, "x10 x11") == pytest.approx([1 / sqrt(2 * 10), 0])
+    assert values(features.nearby, seen, "x10 x11") == pytest.approx([1 / sqrt(2 * 10), 0])
 
 
 def test_the_cirtt_signal_is_cirtts_score():
     posts, now = test_cirtt.ADA + test_cirtt.OTHERS, test_cirtt.NOW
     with holding(posts) as recommender:
         found = recommender.recommend_items("ada", method="cirtt", now=now)
-    ours = values(signals.cirtt, evidence(posts, now=now), " ".join(names(found)))
+    ours = values(features.cirtt, evidence(posts, now=now), " ".join(names(found)))
     assert ours == pytest.approx([each.score for each in found])
 
 

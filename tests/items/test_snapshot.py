@@ -10,7 +10,7 @@ from tagrec_es import Post, Settings
 from tagrec_es.items import METHODS, learned
 from tagrec_es.items.arrays import Groups, among, look_up, pooled, totals
 from tagrec_es.items.filters import ItemFilters
-from tagrec_es.items.learned import signals, taste
+from tagrec_es.items.learned import features, taste
 from tagrec_es.items.learned.evidence import Evidence
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import Profile
@@ -48,7 +48,7 @@ def answers(snapshot, records, user):
     asker = record(Post(user, "any")).user
     profile = Profile(user, (each for each in records if each.user == asker))
     query = ItemQuery(snapshot, profile, 30 * DAY, ItemFilters(), Settings(), record(Post(user, "i1")).item)
-    found = [signals.features(Evidence(query, taste.of_user(query))).tolist()]
+    found = [features.matrix(Evidence(query, taste.of_user(query))).tolist()]
     for method in (lambda q: learned.recommend(learned.shipped(), q), learned.similar, *METHODS.values()):
         scores = method(query)
         items, values = best(query, scores, 20)

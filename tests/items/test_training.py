@@ -4,7 +4,7 @@ import pytest
 
 from tagrec_es import Post, Settings
 from tagrec_es.items import learned
-from tagrec_es.items.learned import signals
+from tagrec_es.items.learned import features
 from tagrec_es.training import item_ranker as training
 from tagrec_es.training import splits
 from tagrec_es.training.item_examples import replay
@@ -80,7 +80,7 @@ def test_an_example_does_not_see_its_answer():
 
     b, c = example("b"), example("c")
     assert b.features.tolist() == c.features.tolist()
-    assert b.features.shape == (2, len(signals.NAMES))
+    assert b.features.shape == (2, len(features.NAMES))
     assert b.saved.tolist() == (~c.saved).tolist()
 
 

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagrec_es.items.arrays import Floats
-from tagrec_es.items.learned import signals
-from tagrec_es.items.learned.signals import Signal
+from tagrec_es.items.learned.features import COLLABORATIVE, POPULARITY, RELATIVE, TAGS, TEXT
 
 
 class Ranker(Protocol):
@@ -30,56 +29,56 @@ class Blend:
     An item with any personal evidence scores above 1, and so before any that is merely popular.
     """
 
-    weights: Mapping[Signal, float]
+    weights: Mapping[str, float]
     origin: str = "shipped"
 
     def load(self) -> None:
         """There is nothing to load."""
 
     def predict(self, names: tuple[str, ...], features: NDArray[Any]) -> Floats:
-        personal, crowd = self.personal(names, features), self.part(signals.CROWD, names, features)
+        personal, crowd = self.personal(names, features), self.part(POPULARITY, names, features)
         return np.where(personal > 0, 1 + personal + crowd, np.minimum(crowd, 1))
 
     def personal(self, names: tuple[str, ...], features: NDArray[Any]) -> Floats:
-        return self.part(signals.PEOPLE + signals.TAGS + signals.TEXT, names, features)
+        return self.part(COLLABORATIVE | TAGS | TEXT, names, features)
 
-    def part(self, some: Iterable[Signal], names: tuple[str, ...], features: NDArray[Any]) -> Floats:
+    def part(self, some: Iterable[str], names: tuple[str, ...], features: NDArray[Any]) -> Floats:
         """What some of the signals add to each candidate's score."""
         total = np.zeros(len(features))
         for signal in some:
             if signal in self.weights:
-                total += self.weights[signal] * features[:, names.index(signals.relative(signal))]
+                total += self.weights[signal] * features[:, names.index(RELATIVE[signal])]
         return total
 
 
 FOR_A_USER = Blend(
     {
-        signals.nearby: 0.5,
-        signals.nearby_after: 0.5,
-        signals.peers: 0.5,
-        signals.cirtt: 0.25,
-        signals.tagged: 0.75,
-        signals.topical: 0.5,
-        signals.tag_match: 0.25,
-        signals.topic_match: 0.1,
-        signals.worded: 0.25,
-        signals.word_match: 0.5,
-        signals.saves: 0.4,
-        signals.trend: 0.4,
+        "nearby": 0.5,
+        "nearby_after": 0.5,
+        "peers": 0.5,
+        "cirtt": 0.25,
+        "tagged": 0.75,
+        "topical": 0.5,
+        "tag_match": 0.25,
+        "topic_match": 0.1,
+        "worded": 0.25,
+        "word_match": 0.5,
+        "saves": 0.4,
+        "trend": 0.4,
     }
 )
 
 FOR_AN_ITEM = Blend(
     {
-        signals.nearby: 0.5,
-        signals.peers: 0.1,
-        signals.cirtt: 0.25,
-        signals.tagged: 0.25,
-        signals.topical: 0.25,
-        signals.tag_match: 0.5,
-        signals.topic_match: 0.5,
-        signals.worded: 0.25,
-        signals.word_match: 1.0,
+        "nearby": 0.5,
+        "peers": 0.1,
+        "cirtt": 0.25,
+        "tagged": 0.25,
+        "topical": 0.25,
+        "tag_match": 0.5,
+        "topic_match": 0.5,
+        "worded": 0.25,
+        "word_match": 1.0,
     }
 )
 """Likeness owes nothing to popularity."""

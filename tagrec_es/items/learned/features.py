@@ -1,4 +1,4 @@
-"""The signals: each gives one number for every candidate. A function's name is its column's."""
+"""The item ranker's features. Each function returns one value for every candidate."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from tagrec_es.items.learned import walks
 from tagrec_es.items.learned.evidence import Evidence
 from tagrec_es.items.learned.taste import POSTS_READ, Terms, idf
 
-Signal = Callable[[Evidence], Floats]
+Feature = Callable[[Evidence], Floats]
 
 _DAY = 86_400
 _MONTH = 30
@@ -187,26 +187,60 @@ def _cosines(seen: Evidence, uses: Links, taste: Terms, posts_of: Groups, names:
     return products / np.sqrt(np.maximum(seen.sum(uses.row, weights * weights), 1e-12))
 
 
-NEARBY = (nearby, nearby_after, nearby_at_once, nearby_lately, comes_next, agreement, second_hand)
-PEOPLE = (*NEARBY, peers, cirtt)
-TAGS = (tagged, tagged_lately, tagged_mostly, topical, tag_match, topic_match)
-TEXT = (worded, word_match)
-CROWD = (saves, trend, buzz, rising, novelty)
-MERITS: tuple[Signal, ...] = PEOPLE + TAGS + TEXT + CROWD
-"""More of any of these never makes an item a worse choice."""
-CONTEXT: tuple[Signal, ...] = (age, mainstream, history, pause, hindsight)
+VERSION = 1
+"""Raise this whenever a feature's name or values change, since a trained ranker depends on both."""
+
+# Each key is the name under which trained rankers store the feature. A function may be renamed freely.
+COLLABORATIVE: dict[str, Feature] = {
+    "nearby": nearby,
+    "nearby_after": nearby_after,
+    "nearby_at_once": nearby_at_once,
+    "nearby_lately": nearby_lately,
+    "comes_next": comes_next,
+    "agreement": agreement,
+    "second_hand": second_hand,
+    "peers": peers,
+    "cirtt": cirtt,
+}
+TAGS: dict[str, Feature] = {
+    "tagged": tagged,
+    "tagged_lately": tagged_lately,
+    "tagged_mostly": tagged_mostly,
+    "topical": topical,
+    "tag_match": tag_match,
+    "topic_match": topic_match,
+}
+TEXT: dict[str, Feature] = {
+    "worded": worded,
+    "word_match": word_match,
+}
+POPULARITY: dict[str, Feature] = {
+    "saves": saves,
+    "trend": trend,
+    "buzz": buzz,
+    "rising": rising,
+    "novelty": novelty,
+}
+CONTEXT: dict[str, Feature] = {
+    "age": age,
+    "mainstream": mainstream,
+    "history": history,
+    "pause": pause,
+    "hindsight": hindsight,
+}
+MONOTONE = COLLABORATIVE | TAGS | TEXT | POPULARITY
+"""A larger value of any of these features never makes an item a worse choice."""
+
+RELATIVE = {name: f"{name}_share" for name in MONOTONE}
+"""The stored name of the column that holds each monotone feature as a share of the best candidate's."""
+
+NAMES = (*RELATIVE.values(), *MONOTONE, *CONTEXT)
+"""The stored names of all columns, in order."""
 
 
-def relative(signal: Signal) -> str:
-    """The column that holds a merit as a share of the best candidate's."""
-    return f"{signal.__name__}_share"
-
-
-NAMES = (*map(relative, MERITS), *(signal.__name__ for signal in MERITS + CONTEXT))
-
-
-def features(seen: Evidence) -> Floats:
+def matrix(seen: Evidence) -> Floats:
     """Candidates × `NAMES`. The best is taken among the usual candidates, so no filter changes a score."""
-    merits = np.array([signal(seen) for signal in MERITS])
-    best = merits[:, : seen.usual].max(axis=1, initial=0, keepdims=True)
-    return np.vstack([merits / np.where(best > 0, best, 1), merits, *(signal(seen) for signal in CONTEXT)]).T
+    monotone = np.array([feature(seen) for feature in MONOTONE.values()])
+    best = monotone[:, : seen.usual].max(axis=1, initial=0, keepdims=True)
+    context = [feature(seen) for feature in CONTEXT.values()]
+    return np.vstack([monotone / np.where(best > 0, best, 1), monotone, *context]).T
