@@ -14,6 +14,7 @@ from benchmarks import recast, shared_sites
 from tagrec_es import Post, Settings
 from tagrec_es.ranker.model import Model
 from tagrec_es.readers import read_posts
+from tagrec_es.tags.learned import FEATURES
 from tagrec_es.training import splits
 from tagrec_es.training.tag_examples import Example, replay
 from tagrec_es.training.tag_ranker import grow
@@ -50,4 +51,4 @@ def _replay(posts: list[Post], most: int) -> list[Example]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help=f"a folder with {', '.join(SOURCES)}, each as NAME.jsonl.gz")
-    ranker(parser.parse_args().data).ship("tags")
+    ranker(parser.parse_args().data).ship("tags", FEATURES)

@@ -18,9 +18,8 @@ from tagrec_es import Settings
 from tagrec_es.evaluation.results import Answer
 from tagrec_es.evaluation.scratch import scratch_store
 from tagrec_es.evaluation.tags import answer_posts
-from tagrec_es.ranker.model import Model
 from tagrec_es.readers import read_posts
-from tagrec_es.tags.learned.method import Learned
+from tagrec_es.tags.learned.method import Learned, shipped
 from tagrec_es.tags.star import Star
 from tagrec_es.training import metrics, splits
 
@@ -38,7 +37,7 @@ class Result:
 def measure(data: Path, name: str, url: str | None, peers: bool) -> Result:
     split = splits.newest_tagged(read_posts(data / f"{name}.jsonl.gz"))
     # The untrained figure comes from a ranker that never saw this set.
-    untrained = ship_tags.ranker(data, without=name) if name in ship_tags.SOURCES else Model.shipped("tags")
+    untrained = ship_tags.ranker(data, without=name) if name in ship_tags.SOURCES else shipped()
     methods = {
         "`star`": Star,
         "default, untrained": partial(Learned, model=untrained),

@@ -11,13 +11,12 @@ from tagrec_es.items.method import ItemMethod
 from tagrec_es.items.service import ItemService
 from tagrec_es.ranker.model import Model
 from tagrec_es.schema.analysis import Analyzer
+from tagrec_es.schema.artifacts import SETTING_PREFIX
 from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.stores.protocol import Catalog, Store
 from tagrec_es.tags.learned.method import Learned
 from tagrec_es.tags.method import TagMethodType
-
-SETTING, TAG_RANKER, ITEM_RANKER = "setting-", "tag-ranker", "item-ranker"
-"""The names of what a store keeps besides posts. The first is followed by the setting's name."""
+from tagrec_es.training.saved_rankers import Rankers
 
 
 @dataclass(frozen=True)
@@ -28,19 +27,16 @@ class State:
     catalog: Catalog
     settings: Settings
     items: ItemService
-    trained: dict[str, Model]
+    rankers: Rankers
 
     @classmethod
     def read(cls, store: Store, catalog: Catalog, given: Settings, before: State | None) -> State:
-        kept = (name for name in SAVABLE if SETTING + name in catalog.assets)
-        saved = {name: json.loads(text) for name in kept if (text := store.load(SETTING + name))}
+        kept = (name for name in SAVABLE if SETTING_PREFIX + name in catalog.assets)
+        saved = {name: json.loads(text) for name in kept if (text := store.load(SETTING_PREFIX + name))}
         settings = Settings(**saved | given.given() | {"language": catalog.analyzer.analysis.language})
         same_index = before is not None and before.analyzer is catalog.analyzer
         items = before.items if before and same_index else ItemService(store)
-        texts = {name: store.load(name) for name in (TAG_RANKER, ITEM_RANKER) if name in catalog.assets}
-        return cls(
-            store, catalog, settings, items, {name: Model(text) for name, text in texts.items() if text}
-        )
+        return cls(store, catalog, settings, items, Rankers.load(store, catalog.assets))
 
     def warm(self, items: bool) -> None:
         self.store.warm()
@@ -56,7 +52,7 @@ class State:
 
     @property
     def tag_model(self) -> Model:
-        return self.trained.get(TAG_RANKER) or Model.shipped("tags")
+        return self.rankers.tags
 
     @property
     def default_tags(self) -> TagMethodType:
@@ -64,7 +60,7 @@ class State:
 
     @property
     def item_model(self) -> learned.Ranker:
-        return self.trained.get(ITEM_RANKER) or learned.shipped()
+        return self.rankers.items
 
     @property
     def default_items(self) -> ItemMethod:

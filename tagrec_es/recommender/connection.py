@@ -70,11 +70,17 @@ class Handle:
     def status(self) -> Status:
         """The server, the counts, the rankers in use, and anything unhealthy."""
         self._open(ask=True)
-        return self._run_existing(
-            lambda state: replace(
-                state.store.status(), tag_ranker=state.tag_model.origin, item_ranker=state.item_model.origin
+
+        def report(state: State) -> Status:
+            status, rankers = state.store.status(), state.rankers
+            return replace(
+                status,
+                tag_ranker=rankers.tags.origin,
+                item_ranker=rankers.items.origin,
+                problems=status.problems + rankers.problems,
             )
-        )
+
+        return self._run_existing(report)
 
     def reindex(
         self,

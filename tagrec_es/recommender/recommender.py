@@ -20,15 +20,17 @@ from tagrec_es.items.filters import ItemFilters, ItemOptions
 from tagrec_es.items.method import ItemMethod, Seeds
 from tagrec_es.post import Post
 from tagrec_es.recommender import backlog
-from tagrec_es.recommender.configuration import SETTING, State
+from tagrec_es.recommender.configuration import State
 from tagrec_es.recommender.connection import Handle
 from tagrec_es.results import AddResult, ItemRecommendation, Progress, Proposal, TagSuggestion, TrainReport
+from tagrec_es.schema.artifacts import SETTING_PREFIX
 from tagrec_es.schema.ids import canonical_item, item_hash, post_id
 from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.stores.ingest import ingest
 from tagrec_es.tags.filters import TagFilters, TagOptions
 from tagrec_es.tags.method import TagMethodType, TagQuery
 from tagrec_es.tags.service import suggest
+from tagrec_es.training.saved_rankers import delete_rankers
 
 T = TypeVar("T")
 
@@ -55,9 +57,21 @@ class Recommender(Handle):
         """Fits the default rankers to the newest public posts, and saves each that beats the current one."""
         from tagrec_es.training.train import UNTRAINED, train
 
-        return self._run(
-            lambda state: train(state, progress or (lambda *_: None)), UNTRAINED, repeatable=False
-        )
+        def fit(state: State) -> TrainReport:
+            return train(state.store, state.rankers, state.settings, progress or (lambda *_: None))
+
+        self._open(ask=True)
+        return self._run(fit, UNTRAINED, repeatable=False)
+
+    def reset_rankers(self) -> None:
+        """Delete the rankers that `train` saved, so that every process uses the shipped ones again.
+
+        Posts and saved settings stay as they are.
+
+        Raises:
+            StoreNotFoundError: The namespace does not exist.
+        """
+        self._run_existing(lambda state: delete_rankers(state.store))
 
     def save_settings(self, **values: float) -> None:
         """Keeps ranking settings in the store, for every process that is not given its own."""
@@ -66,7 +80,7 @@ class Recommender(Handle):
 
         def save(state: State) -> None:
             for name, value in checked.items():  # One by one, so that no writer undoes another's.
-                state.store.save(SETTING + name, json.dumps(value))
+                state.store.save(SETTING_PREFIX + name, json.dumps(value))
 
         self._run_existing(save)
 

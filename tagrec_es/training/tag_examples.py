@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagrec_es.post import Post, tag_key
-from tagrec_es.ranker.model import Model
 from tagrec_es.results import Progress
 from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.settings import Settings
@@ -21,7 +20,7 @@ from tagrec_es.stores import open_store
 from tagrec_es.stores.ingest import ingest
 from tagrec_es.stores.protocol import Store
 from tagrec_es.tags.filters import TagFilters
-from tagrec_es.tags.learned.method import Learned
+from tagrec_es.tags.learned.method import Learned, shipped
 from tagrec_es.tags.method import TagQuery
 from tagrec_es.tags.service import prepare
 
@@ -101,7 +100,7 @@ class _Asker:
         keys = frozenset(map(tag_key, chosen))
         asked = post.user, post.item, post.title, post.text, now, keys
         query = TagQuery(*asked, TagFilters(new_tags=new_tags), self.settings, self.analyzer)
-        method = Learned(query, Model(""))
+        method = Learned(query, shipped())
         [draft] = prepare(self.store, [method], 0)
         tags, names, features = method.examine(draft.glossary())
         wanted = set(map(tag_key, post.tags)) - keys

@@ -10,6 +10,7 @@ from tagrec_es.post import Post
 from tagrec_es.ranker.model import Fit, Model
 from tagrec_es.results import Progress, RankerReport
 from tagrec_es.settings import Settings
+from tagrec_es.tags.learned import shipped
 from tagrec_es.tags.learned.length import best_length
 from tagrec_es.training import metrics
 from tagrec_es.training.tag_examples import Example, replay
@@ -34,10 +35,6 @@ _TREES = {
     "max_bin": 63,
     "num_threads": 1,
 }
-
-
-def shipped() -> Model:
-    return Model.shipped("tags")
 
 
 def fit(posts: Sequence[Post], current: Model, settings: Settings, progress: Progress) -> Fit:

@@ -1,37 +1,36 @@
-"""Fits both rankers to the newest public posts, and saves each that is better than the one in use."""
+"""Fits both rankers to the newest public posts, and saves each one that beats the ranker in use."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
-from tagrec_es.ranker.model import Model
-from tagrec_es.recommender.configuration import ITEM_RANKER, TAG_RANKER, State
 from tagrec_es.results import Progress, RankerReport, TrainReport
-from tagrec_es.training import item_ranker as item_training
-from tagrec_es.training import tag_ranker as tag_training
+from tagrec_es.schema.artifacts import ITEM_RANKER, TAG_BASELINE, TAG_RANKER
+from tagrec_es.settings import Settings
+from tagrec_es.stores.protocol import Store
+from tagrec_es.training import item_ranker, tag_ranker
+from tagrec_es.training.saved_rankers import Rankers, delete_rankers, save_ranker
 
-SAMPLE = 100_000
+MAX_POSTS = 100_000
+"""How many of the newest public posts training reads."""
 
-TAG_TRIAL = "tag-ranker-trial"
-"""The saved tag ranker before it saw its own held-back posts. The next one must beat this, on posts that
-neither has seen: the saved one itself would win on those that it remembers."""
-
-UNTRAINED = TrainReport(0, tag_training.TOO_FEW, RankerReport("nDCG@20"))
+UNTRAINED = TrainReport(0, tag_ranker.TOO_FEW, RankerReport("nDCG@20"))
 """The report for a namespace that does not exist."""
 
 
-def train(state: State, progress: Progress) -> TrainReport:
+def train(store: Store, current: Rankers, settings: Settings, progress: Progress) -> TrainReport:
+    """Fit and save the rankers of a store. Saved rankers that cannot be used are deleted."""
     progress("Reading public posts", 0, None)
     posts = [
         replace(post, tags=post.public_tags, private_tags=()) if post.private_tags else post
-        for post in reversed(state.store.newest_public(SAMPLE))
+        for post in reversed(store.newest_public(MAX_POSTS))
     ]
-    rival = Model(text) if (text := state.store.load(TAG_TRIAL)) else state.tag_model
-    tags = tag_training.fit(posts, rival, state.settings, progress)
-    if tags.better and tags.trial:
-        state.store.save(TAG_RANKER, tags.better.text)
-        state.store.save(TAG_TRIAL, tags.trial.text)
-    items = item_training.fit(posts, state.item_model, state.settings, progress)
+    delete_rankers(store, current.unusable)
+    tags = tag_ranker.fit(posts, current.tag_baseline, settings, progress)
+    if tags.better and tags.baseline:
+        save_ranker(store, TAG_RANKER, tags.better)
+        save_ranker(store, TAG_BASELINE, tags.baseline)
+    items = item_ranker.fit(posts, current.items, settings, progress)
     if items.better:
-        state.store.save(ITEM_RANKER, items.better.text)
+        save_ranker(store, ITEM_RANKER, items.better)
     return TrainReport(len(posts), tags.report, items.report)

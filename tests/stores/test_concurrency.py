@@ -19,10 +19,11 @@ from tagrec_es import AddResult, Post, Recommender, StoreUnavailableError, Write
 from tagrec_es.concurrency.threads import started
 from tagrec_es.items import Scores
 from tagrec_es.ranker.model import Model
-from tagrec_es.recommender.configuration import TAG_RANKER
+from tagrec_es.schema.artifacts import TAG_RANKER
 from tagrec_es.schema.records import encode_post
 from tagrec_es.stores import batches
 from tagrec_es.stores.cluster import stamps
+from tagrec_es.training.saved_rankers import save_ranker
 from tests.servers import Proxy
 from tests.stores.site import answers, eventually, in_order, own_client, post, posts, processes
 
@@ -102,7 +103,7 @@ def test_a_forked_worker_takes_up_a_new_ranker_and_fits_one(tmp_path):
 
     def work():
         Recommender(tmp_path / "site.db")._run_existing(
-            lambda state: state.store.save(TAG_RANKER, state.tag_model.text)
+            lambda state: save_ranker(state.store, TAG_RANKER, state.tag_model)
         )
         assert answers(recommender) == before
         assert recommender.status().tag_ranker == "trained"

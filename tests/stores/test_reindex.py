@@ -8,8 +8,9 @@ from contextlib import suppress
 import pytest
 
 from tagrec_es import InputError, Post, Recommender, ReindexingError, StoreError, StoreNotFoundError
-from tagrec_es.recommender.configuration import TAG_RANKER
+from tagrec_es.schema.artifacts import TAG_RANKER
 from tagrec_es.stores import batches
+from tagrec_es.training.saved_rankers import save_ranker
 from tests.servers import Api, Proxy
 from tests.stores.site import answers, command, eventually, in_order, post, posts
 
@@ -76,7 +77,7 @@ def test_any_call_may_be_the_first_after_a_rebuild(recommender, other, call, exp
 
 def test_a_saved_ranker_is_kept(recommender, other):
     assert other.status().tag_ranker == "shipped"
-    recommender._run_existing(lambda state: state.store.save(TAG_RANKER, state.tag_model.text))
+    recommender._run_existing(lambda state: save_ranker(state.store, TAG_RANKER, state.tag_model))
     recommender.reindex(language="none")
     assert (other.status().tag_ranker, other.status().item_ranker) == ("trained", "shipped")
     assert all(answers(other))

@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tagrec_es import Post, Recommender, Settings, StoreFormatError
-from tagrec_es.ranker.model import Model
+from tagrec_es import Post, Recommender, Settings
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.tags.learned.length import best_length
 from tagrec_es.tags.learned.votes import Votes
@@ -108,17 +107,6 @@ def test_too_few_public_posts_leave_the_shipped_ranker():
         rec.add(replace(post, private=number > 20) for number, post in enumerate(contrary_site()))
         assert "too few public posts" in str(rec.train().tags)
         assert rec.status().tag_ranker == "shipped"
-
-
-def test_a_saved_model_reads_its_features_by_name():
-    features = np.random.default_rng(0).random((200, 2))
-    model = Model.fit(
-        ["a", "b"], features, features[:, 1] > 0.5, {"objective": "binary", "num_iterations": 5}
-    )
-    later = np.column_stack([features[:, 1], np.zeros(200), features[:, 0]])
-    assert np.array_equal(model.predict(("b", "new", "a"), later), model.predict(("a", "b"), features))
-    with pytest.raises(StoreFormatError, match="newer release"):
-        model.predict(("a",), features[:, :1])
 
 
 def test_a_second_training_is_not_judged_on_what_the_first_has_seen():

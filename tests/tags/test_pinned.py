@@ -13,8 +13,7 @@ import pytest
 from benchmarks import shared_sites
 from tagrec_es import Recommender
 from tagrec_es.evaluation import evaluate_tags
-from tagrec_es.ranker.model import Model
-from tagrec_es.tags.learned.method import Learned
+from tagrec_es.tags.learned.method import Learned, shipped
 from tests.tags import pinned
 
 PINNED = json.loads(Path(__file__).with_name("pinned_features.json").read_text())
@@ -32,7 +31,7 @@ def test_every_tag_feature_keeps_its_name_and_its_values():
         recommender.add(pinned.posts())
         for query in pinned.QUERIES:
             recommender.suggest_tags(
-                now=pinned.NOW, method=lambda query: Recording(query, Model.shipped("tags")), **query
+                now=pinned.NOW, method=lambda query: Recording(query, shipped()), **query
             )
     rows = [
         features[candidates.index(tag)]

@@ -12,12 +12,27 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from tagrec_es.ranker.model import FeatureSet
 from tagrec_es.schema.analysis import words
 from tagrec_es.stores.evidence import Frequencies, Uses
 from tagrec_es.tags.glossary import UNUSED, Glossary
 from tagrec_es.tags.learned.ballot import Ballot, Features
 from tagrec_es.tags.learned.reading import Reading
 from tagrec_es.tags.learned.votes import Floats
+
+_NAMES = """
+    near_share near_square near_sharp near_ranked near_recent near_of_best near_mass near_best near_count
+    near_match near_hits near_size near_peak own_share own_square own_sharp own_ranked own_recent
+    own_of_best own_mass own_best own_count own_match own_hits own_size own_peak term_best term_any
+    term_mean term_count near_covered history_level history_bll history_share history_recent history_lately
+    history_posts_since history_seconds_since user_posts user_idle user_size user_novelty user_habit
+    user_repeats item_share item_posts host_share host_posts alike_share alike_posts item_recent
+    item_agreement near_agreement host_own_share chosen promise near_with_chosen near_company
+    history_company history_on_topic tag_posts tag_share tag_own_posts tag_ownership tag_literal
+    site_literal near_of_tag near_lift in_title in_text in_link phrase_words word_count word_posts
+    in_longer_tag word_led_to_tag words_led_to_tags tags_named terms parts_in_title parts_in_text tag_length
+"""
+FEATURES = FeatureSet(version=1, names=tuple(_NAMES.split()))
 
 _MENTION = "in_title", "in_text", "in_link", "phrase_words", "word_count", "word_posts", "in_longer_tag"
 

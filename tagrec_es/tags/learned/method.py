@@ -15,7 +15,7 @@ from tagrec_es.stores.evidence import Evidence, Lookup
 from tagrec_es.tags.aliases import with_aliases
 from tagrec_es.tags.glossary import UNUSED, Glossary
 from tagrec_es.tags.learned.ballot import NEIGHBOURS, Ballot
-from tagrec_es.tags.learned.features import table
+from tagrec_es.tags.learned.features import FEATURES, table
 from tagrec_es.tags.learned.length import best_length
 from tagrec_es.tags.learned.reading import Reading
 from tagrec_es.tags.method import TagMethod, TagQuery, counted
@@ -25,6 +25,11 @@ _CANDIDATES = 36
 _POPULAR = 30
 _ALLOWED = 200
 _NEW_WORDS = 8
+
+
+def shipped() -> Model:
+    """Return the tag ranker that comes with the package."""
+    return Model.shipped("tags", FEATURES)
 
 
 class Learned(TagMethod):

@@ -1,0 +1,67 @@
+"""What a namespace stores besides posts: saved settings and trained rankers. Each is a named string.
+
+A setting is stored as JSON. A ranker is stored as one header line and then LightGBM's text form:
+
+    tagrec-ranker features=1 sha256=9f86d081...
+
+The header gives the version of the features that the ranker was fitted to, and a checksum of the text.
+LightGBM can end the process when it parses damaged trees, so it is only given text that passes the checksum.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import re
+
+SETTING_PREFIX = "setting-"
+"""The name of a saved setting's artifact is this prefix and then the setting's name."""
+TAG_RANKER = "tag-ranker"
+ITEM_RANKER = "item-ranker"
+TAG_BASELINE = "tag-ranker-trial"
+"""The saved tag ranker as it was before it was refitted on all the data. The next training must beat it."""
+RANKERS = (TAG_RANKER, TAG_BASELINE, ITEM_RANKER)
+
+_HEADER = re.compile(r"tagrec-ranker features=([0-9]{1,9}) sha256=([0-9a-f]{64})\n")
+_TREE_SIZES = re.compile(r"^tree_sizes=([0-9]{1,9}(?: [0-9]{1,9})*)\n\n", re.MULTILINE)
+_TREE = re.compile(r"Tree=[0-9]+\n(?:[a-z_]+=[-+.0-9einf ]*\n)+\n\n")
+
+
+def encode_ranker(trees: str, version: int) -> str:
+    """Return the artifact for a LightGBM model that was fitted to one version of its features."""
+    return f"tagrec-ranker features={version} sha256={_checksum(trees)}\n{trees}"
+
+
+def decode_ranker(artifact: str) -> tuple[str, int] | None:
+    """Return the LightGBM model and the version of its features, or None if the artifact is damaged."""
+    header = _HEADER.match(artifact)
+    if header and _checksum(trees := artifact[header.end() :]) == header[2]:
+        return trees, int(header[1])
+    return None
+
+
+def upgrade_artifact(format: int, name: str, value: str) -> str:
+    """Convert an artifact that was saved in an older storage format to the current format.
+
+    Format 1 stored a ranker as plain LightGBM text, fitted to version 1 of its features. A ranker that is
+    already converted, or that is damaged, is returned unchanged. A damaged one is reported when it is read.
+    """
+    if format == 1 and name in RANKERS and _is_whole_model(value):
+        return encode_ranker(value, version=1)
+    return value
+
+
+def _checksum(trees: str) -> str:
+    return hashlib.sha256(trees.encode(errors="replace")).hexdigest()
+
+
+def _is_whole_model(text: str) -> bool:
+    """Return whether a text without a checksum has LightGBM's layout, with every tree at its stated size."""
+    sizes = _TREE_SIZES.search(text)
+    if not (sizes and text.startswith("tree\n") and text.endswith("\npandas_categorical:null\n")):
+        return False
+    start = sizes.end()
+    for size in map(int, sizes[1].split()):
+        if not _TREE.fullmatch(text, start, start + size):
+            return False
+        start += size
+    return text.startswith("end of trees\n", start)
