@@ -24,7 +24,8 @@ from tagrec_es import Post, Recommender
 from tagrec_es.evaluation import Selection
 from tagrec_es.evaluation.items import PROTOCOLS
 from tagrec_es.readers import read_posts
-from tagrec_es.schema.ids import canonical_item, short_hash
+from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.links import canonical_item
 from tagrec_es.training import metrics, splits
 
 SETS = ("movielens", "travel-favourites", "lobsters")

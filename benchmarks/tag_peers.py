@@ -14,8 +14,7 @@ from wurlitzer import pipes
 from tagrec_es import Post
 from tagrec_es.post import tag_key
 from tagrec_es.schema.analysis import Analysis, Analyzer, words
-from tagrec_es.schema.ids import canonical_item
-from tagrec_es.schema.records import host_of
+from tagrec_es.schema.links import canonical_item, host_of
 from tagrec_es.training import metrics, splits
 
 Ranked = list[list[tuple[str, float]]]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tagrec_es.post import Post
 
@@ -86,6 +86,7 @@ class AddResult:
     added: int = 0
     replaced: int = 0
     unchanged: int = 0
+    kept_private: int = field(default=0, repr=False, compare=False)
 
     @property
     def stored(self) -> int:

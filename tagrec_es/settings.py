@@ -46,6 +46,8 @@ class Settings(BaseModel):
 
     timeout: float = Field(default=30, gt=0)
     """Seconds to wait for each answer from the store."""
+    write_timeout: float = Field(default=10, gt=0, le=86_400)
+    """Seconds after which a write of up to 100 posts gives up, retries included."""
     retries: int = Field(default=8, ge=0, le=100)
     """How often a write is tried again, with growing pauses, when the cluster is away or busy."""
 

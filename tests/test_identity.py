@@ -3,7 +3,8 @@
 import pytest
 
 from tagrec_es.post import tag_key
-from tagrec_es.schema.ids import canonical_item, post_id, short_hash, short_id
+from tagrec_es.schema.ids import post_id, short_hash, short_id
+from tagrec_es.schema.links import canonical_item
 
 
 @pytest.mark.parametrize(

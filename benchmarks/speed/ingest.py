@@ -13,7 +13,7 @@ from tagrec_es import Recommender, Settings
 from tagrec_es.readers import read_posts
 from tagrec_es.schema.analysis import Analysis, Analyzer
 from tagrec_es.schema.records import index_post
-from tagrec_es.stores.cluster.definition import definition
+from tagrec_es.stores.cluster.admin.definition import definition
 from tagrec_es.stores.cluster.documents import post_document
 
 

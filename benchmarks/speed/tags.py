@@ -13,7 +13,7 @@ from elasticsearch.helpers import bulk
 from benchmarks.speed.measuring import Bench, in_turns, seconds, throughput
 from tagrec_es import Post, Recommender, Settings
 from tagrec_es.readers import read_posts
-from tagrec_es.stores.cluster.definition import definition
+from tagrec_es.stores.cluster.admin.definition import definition
 
 _ASKED = 2_000
 

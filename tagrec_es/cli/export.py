@@ -18,7 +18,7 @@ from tagrec_es.cli.output import note, printable
 from tagrec_es.cli.store import Target, store_options
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
-from tagrec_es.schema.ids import is_link
+from tagrec_es.schema.links import is_link
 
 _SUFFIXES = {".html": "html", ".htm": "html", ".csv": "csv"}
 

@@ -8,6 +8,7 @@ A child has a copy of every lock but only the thread that forked. So the library
 
 from __future__ import annotations
 
+import math
 import os
 import sys
 import threading
@@ -40,6 +41,14 @@ class Lock:
         self._lock.acquire()
 
     def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def acquire(self, timeout: float) -> bool:
+        """Take the lock, or return False after waiting for `timeout` seconds, which may be infinite."""
+        return self._lock.acquire(timeout=min(timeout, threading.TIMEOUT_MAX))
+
+    def release(self) -> None:
+        """Undo one `acquire`."""
         self._lock.release()
 
     def recover(self) -> None:
@@ -99,14 +108,14 @@ def _before_fork() -> None:
     _forking.acquire()
     for lock in _living_locks():
         if isinstance(lock, ForkBarrier):
-            lock.__enter__()
+            lock.acquire(math.inf)
             _held_for_fork.append(lock)
     release_openmp_threads()
 
 
 def _after_fork() -> None:
     while _held_for_fork:
-        _held_for_fork.pop().__exit__()
+        _held_for_fork.pop().release()
     _forking.release()
 
 

@@ -1,4 +1,4 @@
-"""Lets Python work while a request is under way."""
+"""Background threads, which let Python work while a request to a server is under way."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
+from contextvars import copy_context
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -13,7 +14,7 @@ R = TypeVar("R")
 
 
 def started(call: Callable[..., T], *arguments: object) -> Future[T]:
-    """The call, on a thread of its own. An executor would refuse it once the main thread has ended."""
+    """Start a call on a thread of its own. An executor would refuse it once the main thread has ended."""
     future: Future[T] = Future()
 
     def run() -> None:
@@ -22,23 +23,23 @@ def started(call: Callable[..., T], *arguments: object) -> Future[T]:
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
     return future
 
 
 def overlapped(call: Callable[[T], R], inputs: Iterable[T]) -> Iterator[R]:
-    """`map` on two threads, so that Python works on one input while a server works on the next."""
+    """Map on two threads, so that Python works on one input while a server works on the next."""
     running: deque[Future[R]] = deque()
-    for each in inputs:
-        running.append(started(call, each))
+    for value in inputs:
+        running.append(started(call, value))
         if len(running) == 2:
             yield running.popleft().result()
     yield from (future.result() for future in running)
 
 
-def ahead(source: Iterator[list[T]]) -> Iterator[list[T]]:
-    """The same lists, each fetched while the one before it is in use."""
-    coming: Future[list[T] | None] = started(next, source, None)
+def prefetched(pages: Iterator[list[T]]) -> Iterator[list[T]]:
+    """Yield the same pages, and fetch each one while the caller works on the one before it."""
+    coming: Future[list[T] | None] = started(next, pages, None)
     while (ready := coming.result()) is not None:
-        coming = started(next, source, None)
+        coming = started(next, pages, None)
         yield ready

@@ -17,7 +17,8 @@ from tagrec_es.post import Post, tag_key
 from tagrec_es.readers import read_posts
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress, TrainReport
-from tagrec_es.schema.ids import canonical_item, short_hash
+from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.links import canonical_item
 from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.training import metrics
 from tagrec_es.training.splits import Split

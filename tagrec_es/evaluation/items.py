@@ -19,7 +19,8 @@ from tagrec_es.items.service import best
 from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
-from tagrec_es.schema.ids import canonical_item, short_hash
+from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.links import canonical_item
 from tagrec_es.training import metrics, splits
 
 PROTOCOLS: dict[str, tuple[Callable[[Iterable[Post]], splits.Split], str]] = {

@@ -49,7 +49,7 @@ def state_of(recommender: Recommender) -> State:
 
 
 def _delete(cluster: object, namespace: str, settings: Settings) -> None:
-    from tagrec_es.stores.cluster.transport import connect
+    from tagrec_es.stores.cluster.connection.transport import connect
 
     with closing(connect(cluster, settings)) as transport:
         try:

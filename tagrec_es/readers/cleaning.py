@@ -9,7 +9,7 @@ from unicodedata import normalize
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
 from tagrec_es.readers.records import Entry, Options, Skipped
-from tagrec_es.schema.ids import is_link
+from tagrec_es.schema.links import is_link
 
 _NOT_WEB = Skipped("links that are not http or https")
 _BARE_HOST = re.compile(r"(?:[\w-]++\.)++[a-z]{2,}+(?::\d+)?(?:[/?#]\S*)?", re.IGNORECASE)

@@ -15,7 +15,8 @@ from tagrec_es import checks
 from tagrec_es.errors import TagrecError
 from tagrec_es.post import Post, tag_key
 from tagrec_es.readers.records import Rejected
-from tagrec_es.schema.ids import canonical_item, post_id
+from tagrec_es.schema.ids import post_id
+from tagrec_es.schema.links import canonical_item
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Post).decode

@@ -7,7 +7,7 @@ from unicodedata import normalize
 from urllib.parse import quote, unquote
 
 from tagrec_es.errors import InputError
-from tagrec_es.schema.ids import is_link
+from tagrec_es.schema.links import is_link
 
 _DOI = re.compile(r"10\.\d{4,9}(?:\.\d+)*/\S+")
 _RESOLVER = re.compile(

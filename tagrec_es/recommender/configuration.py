@@ -13,7 +13,7 @@ from tagrec_es.ranker.model import Model
 from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.artifacts import SETTING_PREFIX
 from tagrec_es.settings import SAVABLE, Settings
-from tagrec_es.stores.protocol import Catalog, Store
+from tagrec_es.stores.protocol import Metadata, Store
 from tagrec_es.tags.learned.method import Learned
 from tagrec_es.tags.method import TagMethodType
 from tagrec_es.training.saved_rankers import Rankers
@@ -21,22 +21,22 @@ from tagrec_es.training.saved_rankers import Rankers
 
 @dataclass(frozen=True)
 class State:
-    """It is replaced, never changed, when the catalog changes. So one call sees one set of settings."""
+    """It is replaced, never changed, when the metadata changes. So one call sees one set of settings."""
 
     store: Store
-    catalog: Catalog
+    metadata: Metadata
     settings: Settings
     items: ItemService
     rankers: Rankers
 
     @classmethod
-    def read(cls, store: Store, catalog: Catalog, given: Settings, before: State | None) -> State:
-        kept = (name for name in SAVABLE if SETTING_PREFIX + name in catalog.assets)
+    def read(cls, store: Store, metadata: Metadata, given: Settings, before: State | None) -> State:
+        kept = (name for name in SAVABLE if SETTING_PREFIX + name in metadata.artifacts)
         saved = {name: json.loads(text) for name in kept if (text := store.load(SETTING_PREFIX + name))}
-        settings = Settings(**saved | given.given() | {"language": catalog.analyzer.analysis.language})
-        same_index = before is not None and before.analyzer is catalog.analyzer
+        settings = Settings(**saved | given.given() | {"language": metadata.analyzer.analysis.language})
+        same_index = before is not None and before.analyzer is metadata.analyzer
         items = before.items if before and same_index else ItemService(store)
-        return cls(store, catalog, settings, items, Rankers.load(store, catalog.assets))
+        return cls(store, metadata, settings, items, Rankers.load(store, metadata.artifacts))
 
     def warm(self, items: bool) -> None:
         self.store.warm()
@@ -48,7 +48,7 @@ class State:
 
     @property
     def analyzer(self) -> Analyzer:
-        return self.catalog.analyzer
+        return self.metadata.analyzer
 
     @property
     def tag_model(self) -> Model:

@@ -13,7 +13,7 @@ from tagrec_es.recommender.configuration import State
 from tagrec_es.results import Progress, Status
 from tagrec_es.settings import LAYOUT, Settings
 from tagrec_es.stores import open_store
-from tagrec_es.stores.protocol import Catalog, Store, StoreMovedError
+from tagrec_es.stores.protocol import Metadata, Store, StoreMovedError
 from tagrec_es.stores.retrying import retrying
 
 if TYPE_CHECKING:
@@ -104,25 +104,27 @@ class Handle:
         self._given, self._language = self._given.model_copy(update=changes), None
         return copied
 
-    def _open(self, *, ask: bool = False) -> Catalog | None:
+    def _open(self, *, ask: bool = False) -> Metadata | None:
         if self._closed:
             raise StoreError("this recommender is closed")
         return self._store.open(ask=ask)
 
     def _current(self) -> State | None:
-        catalog, state = self._open(), self._state
-        if catalog is None or (state and state.catalog is catalog):
-            return state if catalog else None
+        metadata, state = self._open(), self._state
+        if metadata is None or (state and state.metadata is metadata):
+            return state if metadata else None
         with self._lock:
-            catalog = self._store.seen() or catalog  # Another thread may have seen a later one by now.
-            if self._language not in (None, language := catalog.analyzer.analysis.language):
+            metadata = (
+                self._store.last_metadata() or metadata
+            )  # Another thread may have seen a later one by now.
+            if self._language not in (None, language := metadata.analyzer.analysis.language):
                 raise InputError(
                     f"{self.location} is analysed as {language}, not {self._language}: "
                     "leave the setting out, or run `tagrec-es reindex`"
                 )
             self._language = None
-            if self._state is None or self._state.catalog is not catalog:
-                self._state = State.read(self._store, catalog, self._given, self._state)
+            if self._state is None or self._state.metadata is not metadata:
+                self._state = State.read(self._store, metadata, self._given, self._state)
             return self._state
 
     def _reach(self) -> Store:
@@ -140,7 +142,7 @@ class Handle:
                 if (state := self._current()) is None:
                     return otherwise
                 result = call(state)
-                if not repeatable or self._store.seen() is state.catalog:
+                if not repeatable or self._store.last_metadata() is state.metadata:
                     return result
             except StoreMovedError:
                 continue

@@ -24,7 +24,8 @@ from tagrec_es.recommender.configuration import State
 from tagrec_es.recommender.connection import Handle
 from tagrec_es.results import AddResult, ItemRecommendation, Progress, Proposal, TagSuggestion, TrainReport
 from tagrec_es.schema.artifacts import SETTING_PREFIX
-from tagrec_es.schema.ids import canonical_item, item_hash, post_id
+from tagrec_es.schema.ids import item_hash, post_id
+from tagrec_es.schema.links import canonical_item
 from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.stores.ingest import ingest
 from tagrec_es.tags.filters import TagFilters, TagOptions

@@ -1,28 +1,35 @@
-"""Text to terms. It runs once, in Python, so that every store sees the same terms.
+"""Turns text into search terms. This happens once, in Python, so that every store sees the same terms.
 
-Stored terms come from here, so changing what a text gives changes the storage format.
+Stored terms come from here, so changing what a text gives changes the storage format. No dependency can
+change it unnoticed: a store keeps its stop words and a fingerprint of its stemmer, and characters that are
+newer than Unicode 14 are never part of a word.
 """
 
 from __future__ import annotations
 
 import re
 import threading
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from pathlib import Path
 from unicodedata import normalize
+from zlib import crc32
 
 import msgspec
 import regex
 import Stemmer
 
+from tagrec_es.concurrency.forks import loading
+from tagrec_es.errors import StoreFormatError
 from tagrec_es.schema.ids import long_hash
 
 MAX_ANALYSED = 10_000
-"""Characters of a title or a text that are searchable. The rest is stored, but not indexed."""
+"""How many characters of a title or a text are searchable. The rest is stored, but not indexed."""
 
 _MAX_WORD = 64
 _PHRASE_WORDS = 3
-_PHRASE_CHARACTERS = 6  # In scripts written without spaces.
+_PHRASE_CHARACTERS = 6  # This is the longest phrase in a script that is written without spaces.
 
 # "c++" and "c#" are words of their own.
 _ASCII_WORD = re.compile(r"[a-z]#(?![a-z0-9])|[a-z0-9]{1,64}(?:\+\+)?")
@@ -34,7 +41,7 @@ _IS_UNSPACED = regex.compile(_UNSPACED).match
 # In other scripts a mark makes another letter, and stays.
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+|[\p{Cf}\p{Variation_Selector}]")
 
-# Function words only: general lists also drop "go", "c", "ai" and "us", which here are subjects.
+# These are function words only. General lists also drop "go", "c", "ai" and "us", which here are subjects.
 _ENGLISH_STOP_WORDS = """
     a about after again all also am an and any are aren as at be because been before being between both
     but by can could couldn did didn do does doesn doing don during each few for from had has have having
@@ -44,100 +51,138 @@ _ENGLISH_STOP_WORDS = """
     what when where which while who whom why will with won would wouldn you your yours
 """
 
+# A stemmer that was built against another Snowball library may report the same version, but stems these
+# otherwise.
+_STEMMER_PROBE = (
+    "international university evening added organization generously skis emergency biologist pasted"
+)
+
+_UNICODE_14_GAPS = [
+    int(bound, 16) for bound in Path(__file__).with_name("unicode-14-gaps.txt").read_text().split()
+]
+"""The code points at which ranges that Unicode 14 leaves unassigned start and stop, in turn."""
+
 
 class Analysis(msgspec.Struct, frozen=True):
     """What a store records about how its text was analysed."""
 
     language: str
     stop_words: tuple[str, ...]
+    stemmer: str = ""
+    """The stemmer's fingerprint."""
 
     @classmethod
     def of(cls, language: str) -> Analysis:
-        import stop_words
-
+        """Return the analysis that the installed libraries give a new store in this language."""
         if language == "english":
             listed = _ENGLISH_STOP_WORDS
         else:
+            with loading:
+                import stop_words
+
             known = language in stop_words.AVAILABLE_LANGUAGES
             listed = " ".join(stop_words.get_stop_words(language)) if known else ""
-        return cls(language, tuple(sorted(set(words(listed)))))
+        return cls(language, tuple(sorted(set(words(listed)))), _stemmer_fingerprint(language))
 
 
 def languages() -> list[str]:
-    """Snowball's languages, and "none" for no stemming and no stop words."""
+    """Return Snowball's languages, and "none" for no stemming and no stop words."""
     return [*Stemmer.algorithms(), "none"]
 
 
 def words(text: str) -> list[str]:
-    """The words of a text, with case, width and accents folded."""
+    """Return the words of a text, with case, width and accents folded."""
     text = text[:MAX_ANALYSED]
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
+    if too_new := {point: " " for point in map(ord, set(text)) if bisect_right(_UNICODE_14_GAPS, point) % 2}:
+        text = text.translate(too_new)
     folded = _ACCENTS.sub("", normalize("NFKD", normalize("NFKC", text).casefold()))
     return _WORD.findall(normalize("NFC", folded[: 2 * MAX_ANALYSED]))
 
 
 class Analyzer(threading.local):
-    """Makes terms, which are searched, and forms, by which a tag is recognised in a text.
+    """Makes the terms that are searched, and the tag stems by which a tag is recognised in a text.
 
-    A form is a phrase's words run together and then stemmed, so that the tags "machine-learning" and
-    "MachineLearning" both meet the words "machine learning". A stemmer has state: each thread gets one.
+    A tag stem is a phrase's words run together and then stemmed. So the tags "machine-learning" and
+    "MachineLearning" both match the words "machine learning". A stemmer has state, so each thread gets its
+    own.
     """
 
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
         self._stop_words = frozenset(analysis.stop_words)
-        # With no cache, so that nobody's words stay behind in it.
+        # The stemmer's cache is off, so that a forgotten user's words do not stay in it.
         self._stemmer = None if analysis.language == "none" else Stemmer.Stemmer(analysis.language, 0)
+        self.problem = ""
+        """Why this process cannot make the terms that the store holds. It is empty if it can."""
+        if (installed := _stemmer_fingerprint(analysis.language)) != analysis.stemmer:
+            self.problem = (
+                f"the store's words were stemmed by {analysis.stemmer or 'an unknown version of PyStemmer'}, "
+                f"and this process has {installed}: run `tagrec-es reindex`"
+            )
 
     def terms(self, words: Sequence[str]) -> list[str]:
-        """Stems of all but the stop words; bigrams where a script has no spaces."""
+        """Return the stems of all but the stop words. A script without spaces gives bigrams."""
         kept = [word for word in words if word not in self._stop_words]
         if not "".join(kept).isascii():
             kept = [piece for word in kept for piece in _bigrams(word)]
         return self._stems(kept)
 
     def tag_stem(self, tag_key: str) -> str:
+        """Return a tag's stem. A tag that has no letter or digit gets a hash instead."""
         joined = "".join(words(tag_key))[:_MAX_WORD]
         return self._stems([joined])[0] if joined else long_hash(tag_key)
 
     def phrases(self, words: Sequence[str]) -> dict[str, tuple[int, int]]:
-        """The form of each phrase of up to three words, with its first place and its length in words."""
-        found = list(_phrases(words))
-        forms = self._stems([phrase[:_MAX_WORD] for phrase, _, _ in found])
-        return {form: (at, size) for form, (_, at, size) in zip(forms[::-1], found[::-1], strict=True)}
+        """Return the stem of each phrase of up to three words, with its first position and its length in
+        words.
+        """
+        phrases = list(_phrases(words))[::-1]
+        stems = self._stems([phrase[:_MAX_WORD] for phrase, _, _ in phrases])
+        return {stem: (position, size) for stem, (_, position, size) in zip(stems, phrases, strict=True)}
 
-    def mentions(self, words: Sequence[str], terms: Sequence[str], form: str) -> bool:
-        """Whether a text has a phrase of this form, without making every phrase."""
-        if form in terms:
+    def mentions(self, words: Sequence[str], terms: Sequence[str], stem: str) -> bool:
+        """Return whether a text has a phrase with this stem, without making every phrase."""
+        if stem in terms:
             return True
-        if not form.isascii() and _IS_UNSPACED(form):
-            return form in "".join(words)
-        for at, word in enumerate(words):
-            if form.startswith(word) and form in self._stems(
-                list(accumulate(words[at : at + _PHRASE_WORDS]))
-            ):
-                return True
+        if not stem.isascii() and _IS_UNSPACED(stem):
+            return stem in "".join(words)
+        for position, word in enumerate(words):
+            if stem.startswith(word):
+                phrases = list(accumulate(words[position : position + _PHRASE_WORDS]))
+                if stem in self._stems(phrases):
+                    return True
         return False
 
     def _stems(self, words: list[str]) -> list[str]:
         if self._stemmer is None:
             return words
+        if self.problem:
+            raise StoreFormatError(self.problem)
         stems: list[str] = self._stemmer.stemWords(words)
         return stems if all(stems) else [stem or word for stem, word in zip(stems, words, strict=True)]
 
 
+def _stemmer_fingerprint(language: str) -> str:
+    if language == "none":
+        return ""
+    minor_version = ".".join(Stemmer.version().split(".")[:2])
+    stems = Stemmer.Stemmer("english", 0).stemWords(_STEMMER_PROBE.split())
+    return f"PyStemmer {minor_version} ({crc32(' '.join(stems).encode()):08x})"
+
+
 def _bigrams(word: str) -> list[str]:
     if len(word) > 2 and _IS_UNSPACED(word):
-        return [word[at : at + 2] for at in range(len(word) - 1)]
+        return [word[start : start + 2] for start in range(len(word) - 1)]
     return [word]
 
 
 def _phrases(words: Sequence[str]) -> Iterator[tuple[str, int, int]]:
-    for at, word in enumerate(words):
-        for size, phrase in enumerate(accumulate(words[at : at + _PHRASE_WORDS]), 1):
-            yield phrase, at, size
+    for position, word in enumerate(words):
+        for size, phrase in enumerate(accumulate(words[position : position + _PHRASE_WORDS]), 1):
+            yield phrase, position, size
         if not word.isascii() and _IS_UNSPACED(word):
             for start in range(min(len(word), _MAX_WORD)):
                 for stop in range(start + 1, min(start + _PHRASE_CHARACTERS, len(word)) + 1):
-                    yield word[start:stop], at, 1
+                    yield word[start:stop], position, 1

@@ -1,84 +1,105 @@
-"""A post as stores keep it: the post itself, and what is derived from it for searching and scoring.
+"""A post as the stores keep it: the post itself, and what is derived from it for searching and scoring.
 
-These structs are stored as they are, so changing a field changes the storage format.
+These structs are stored as they are, so changing a field changes the storage format. A post may be very
+large, but what is derived from it is bounded, and suggestions and recommendations read nothing else.
 """
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable
-from datetime import datetime
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields, replace
 from functools import cache
+from itertools import accumulate, islice
 from zlib import crc32
 
 import msgspec
 
-from tagrec_es.post import Post, tag_key
+from tagrec_es.post import Post, field_values, tag_key
 from tagrec_es.schema.analysis import Analyzer, words
-from tagrec_es.schema.ids import canonical_item, long_hash, post_id, short_hash, short_id
+from tagrec_es.schema.ids import long_hash, post_id, short_hash, short_id
+from tagrec_es.schema.links import canonical_item, host_of
 
 LONG_AGO = -62_135_596_801.0
-"""The time of an undated post: a second before the year 1."""
+"""The time of an undated post, which is a second before the year 1."""
+
+MAX_DISTINCT_TERMS = 2_000
+"""How many different terms of a post are indexed."""
+MAX_TAG_BYTES = 8_000
+"""A post's tags are indexed in order until they have taken this many bytes."""
 
 _KEYWORDS = 8
-_HOST = re.compile(r"https?://(?:[^/?#]*@)?(?:www\.)?([^/?#]+)")
+_FIELD_NAMES = [field.name for field in fields(Post)]
 
 
 class PostRecord(msgspec.Struct, array_like=True, frozen=True, gc=False):
-    """All that scoring code sees of a post. Ids are hashes: see `identity`."""
+    """All that scoring code sees of a post. The post, its user and its item are given as 63-bit hashes."""
 
     id: int
     user: int
     item: int
     time: float
     tags: tuple[str, ...]
-    """Tag keys."""
+    """The tags' keys."""
     title: int
-    """A checksum, by which an item's commonest title is found. 0 for no title."""
+    """The title's checksum, by which an item's commonest title is found. It is 0 if there is no title."""
     keywords: str
-    """The first few distinct terms, with spaces between."""
+    """The first few distinct terms, with spaces between them."""
 
 
 class TagAssignment(msgspec.Struct, array_like=True, frozen=True, gc=False):
-    """One tag of a post."""
+    """One tag on one post."""
 
     spelling: str
-    form: str
+    stem: str
     mentioned: bool
-    """Whether the post's title or text has the tag in it."""
-    public: bool
+    """Whether the post's title or text contains the tag."""
 
 
 class IndexedPost(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    """Everything that is derived from a post."""
+
     id: str
     owner: str
+    """The long hash of the user."""
     host: str
     terms: str
-    """The terms of title and text, with spaces between."""
-    labels: tuple[TagAssignment, ...]
+    """The terms of the title and the text, with spaces between them."""
     own: PostRecord
     """The post as its owner sees it."""
-    shared: PostRecord | None
-    """The post as everyone else sees it."""
+    own_tags: tuple[TagAssignment, ...]
+    public: PostRecord | None
+    """The post as everyone else sees it, or None if it is private."""
+    public_tags: tuple[TagAssignment, ...]
 
 
 def index_posts(posts: Iterable[Post], analyzer: Analyzer) -> list[IndexedPost]:
-    """Tags recur, so their forms are remembered, but only for one batch: no cache may outlast a `forget`."""
-    form_of = cache(analyzer.tag_stem)
-    return [index_post(post, analyzer, form_of) for post in posts]
+    """Index a batch of posts.
+
+    Tag stems are cached for the batch only, so that no cache outlasts a `forget`.
+    """
+    tag_stem = cache(analyzer.tag_stem)
+    return [index_post(post, analyzer, tag_stem) for post in posts]
 
 
-def index_post(post: Post, analyzer: Analyzer, form_of: Callable[[str], str] | None = None) -> IndexedPost:
+def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | None = None) -> IndexedPost:
+    """Derive a post's ids, terms, records and tag assignments."""
     item = canonical_item(post.item)
     id_ = post_id(post.user, item)
-    read = words(post.title) + words(post.text) if post.text else words(post.title)
-    terms = analyzer.terms(read)
-    keys = tuple(map(tag_key, post.tags))
-    labels = []
-    for tag, key in zip(post.tags, keys, strict=True):
-        form = (form_of or analyzer.tag_stem)(key)
-        mentioned = analyzer.mentions(read, terms, form)
-        labels.append(TagAssignment(tag, form, mentioned, not post.private and tag not in post.private_tags))
+    post_words = words(post.title) + words(post.text) if post.text else words(post.title)
+    terms = analyzer.terms(post_words)
+    if len(terms) > MAX_DISTINCT_TERMS:
+        kept = set(islice(dict.fromkeys(terms), MAX_DISTINCT_TERMS))
+        terms = [term for term in terms if term in kept]
+
+    def keys_and_assignments(tags: Sequence[str]) -> tuple[tuple[str, ...], tuple[TagAssignment, ...]]:
+        tags = _indexed_tags(tags)
+        keys = tuple(map(tag_key, tags))
+        stems = zip(tags, map(tag_stem or analyzer.tag_stem, keys), strict=True)
+        return keys, tuple(
+            [TagAssignment(tag, stem, analyzer.mentions(post_words, terms, stem)) for tag, stem in stems]
+        )
+
+    keys, own_tags = keys_and_assignments(post.tags)
     own = PostRecord(
         id=short_id(id_),
         user=short_hash(post.user),
@@ -86,45 +107,49 @@ def index_post(post: Post, analyzer: Analyzer, form_of: Callable[[str], str] | N
         time=LONG_AGO if post.time is None else post.time.timestamp(),
         tags=keys,
         title=crc32(post.title.encode()),
-        keywords=keywords(terms),
+        keywords=" ".join(islice(dict.fromkeys(terms), _KEYWORDS)),
     )
-    shared = None if post.private else own
-    if shared and post.private_tags:
-        shared = msgspec.structs.replace(own, tags=tuple(map(tag_key, post.public_tags)))
-    return IndexedPost(id_, long_hash(post.user), host_of(item), " ".join(terms), tuple(labels), own, shared)
+    public, public_tags = (None, ()) if post.private else (own, own_tags)
+    if public and post.private_tags:
+        keys, public_tags = keys_and_assignments(post.public_tags)
+        public = msgspec.structs.replace(own, tags=keys)
+    return IndexedPost(
+        id_, long_hash(post.user), host_of(item), " ".join(terms), own, own_tags, public, public_tags
+    )
 
 
-def keywords(terms: list[str]) -> str:
-    return " ".join(list(dict.fromkeys(terms))[:_KEYWORDS])
+def summary_of(post: Post) -> Post:
+    """Return a post without its text and without any tag that is not indexed. Results are named from this."""
+    tags = _indexed_tags(post.tags)
+    if len(tags) == len(post.tags):
+        return replace(post, text="") if post.text else post
+    kept = {*tags, *_indexed_tags(post.public_tags)}
+    return replace(
+        post,
+        text="",
+        tags=tuple(tag for tag in post.tags if tag in kept),
+        private_tags=tuple(tag for tag in post.private_tags if tag in kept),
+    )
 
 
-def host_of(canonical: str) -> str:
-    """The site of a canonical item; empty if the item is no link."""
-    match = _HOST.match(canonical)
-    return match[1][:255] if match else ""
+def _indexed_tags(tags: Sequence[str]) -> Sequence[str]:
+    if len("".join(tags).encode()) < MAX_TAG_BYTES:
+        return tags
+    bytes_before = accumulate((len(tag.encode()) for tag in tags), initial=0)
+    return [tag for tag, used in zip(tags, bytes_before, strict=False) if used < MAX_TAG_BYTES]
 
 
-class _StoredPost(msgspec.Struct, omit_defaults=True, gc=False):
-    user: str
-    item: str
-    tags: tuple[str, ...] = ()
-    title: str = ""
-    text: str = ""
-    time: datetime | None = None
-    private: bool = False
-    private_tags: tuple[str, ...] = ()
-
-
-_to_json = msgspec.json.Encoder().encode
-_from_json = msgspec.json.Decoder(Post).decode
+_encode_json = msgspec.json.Encoder().encode
+_decode_json = msgspec.json.Decoder(Post).decode
 
 
 def encode_post(post: Post) -> bytes:
-    """The post as JSON. Equal posts give equal bytes."""
-    fields = post.user, post.item, post.tags, post.title, post.text, post.time
-    return _to_json(_StoredPost(*fields, post.private, post.private_tags))
+    """Return a post as a JSON object, without the fields that have their default."""
+    return _encode_json(
+        {name: value for name, value in zip(_FIELD_NAMES, field_values(post), strict=True) if value}
+    )
 
 
 def decode_post(stored: bytes | msgspec.Raw) -> Post:
-    """It was checked when it was stored, and is not checked again."""
-    return _from_json(stored)
+    """Read a post that this or any earlier format has stored."""
+    return _decode_json(stored)

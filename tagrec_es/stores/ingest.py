@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from functools import partial
+from itertools import chain, islice
 
 from tagrec_es import checks
 from tagrec_es.errors import (
@@ -15,60 +18,114 @@ from tagrec_es.errors import (
     StoreUnavailableError,
     WriteInterruptedError,
 )
-from tagrec_es.post import Post
+from tagrec_es.post import ImportedPost, Post, with_privacy_of
 from tagrec_es.results import AddResult, Progress
-from tagrec_es.stores.batches import batched
+from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.stores.protocol import Store
+from tagrec_es.stores.retrying import time_limit
+
+_BATCH_POSTS = 2_000
+_BATCH_CHARACTERS = 1_500_000
+_FEW_POSTS = 100
 
 
-def ingest(reach: Callable[[], Store], posts: Iterable[Post], progress: Progress | None) -> AddResult:
-    """`reach` returns the store once it has answered."""
+def ingest(
+    connect: Callable[[], Store],
+    posts: Iterable[Post],
+    progress: Progress | None,
+    write_timeout: float = math.inf,
+) -> AddResult:
+    """Store posts, as `Recommender.add` describes.
+
+    `connect` returns the store once it has answered. `write_timeout` limits a write of only a few posts.
+    """
     source = _Source(checks.iterable("posts", posts))
+    batches = batched(source)
     counts: Counter[str] = Counter()
+    kept_private = 0
     try:
-        with closing(reach().put(batched(source))) as written:
+        first = list(islice(batches, 1))
+        is_small = source.exhausted and len(source.unanswered) <= _FEW_POSTS
+        with (
+            time_limit(write_timeout if is_small else math.inf),
+            closing(connect().write(chain(first, batches))) as written,
+        ):
             for outcomes in written:
                 for outcome in outcomes:
                     position, post = source.unanswered.popleft()
                     if isinstance(outcome, str):
                         source.refused.append(Refusal(position, post, outcome))
                     else:
-                        counts[outcome.value] += 1
+                        counts[_kind_of(outcome)] += 1
+                        kept_private += outcome.after is not post and outcome.after != post
                 if progress:
                     progress("Storing posts", counts.total(), None)
     except StoreError as error:
-        # A refusal at the door, such as of a password, is clearest as it is.
+        # An error before anything was tried, such as a wrong password, is clearest as it is.
         if counts or (isinstance(error, StoreUnavailableError) and not isinstance(error, ReindexingError)):
             raise WriteInterruptedError(str(error), counts.total()) from error
         raise
     except KeyboardInterrupt as interrupt:
         source.error = interrupt
-    refusals = PostsRefusedError(sorted(source.refused, key=lambda each: each.position), counts.total())
+    refusals = PostsRefusedError(sorted(source.refused, key=lambda refusal: refusal.position), counts.total())
     if source.error:
-        told = refusals if source.refused else WriteInterruptedError("Stopped", counts.total())
-        source.error.add_note(str(told))
+        note = refusals if source.refused else WriteInterruptedError("Stopped", counts.total())
+        source.error.add_note(str(note))
         raise source.error
     if source.refused:
         raise refusals
-    return AddResult(**counts)
+    return AddResult(**counts, kept_private=kept_private)
+
+
+def batched(changes: Iterable[Change]) -> Iterator[list[Change]]:
+    """Cut changes into batches that are bounded by count and by size, without reading ahead."""
+    batch: list[Change] = []
+    characters = 0
+    for change in changes:
+        batch.append(change)
+        post = change.post
+        characters += len(post.item) + len(post.title) + len(post.text) + 4 * sum(map(len, post.tags))
+        if len(batch) == _BATCH_POSTS or characters > _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
 
 
 class _Source:
-    """If the caller's iterable raises, what it gave is still stored, and its error waits in `error`."""
+    """Turns the caller's iterable into changes.
+
+    If it raises, its earlier posts are stored and the error is kept.
+    """
 
     def __init__(self, posts: Iterable[object]) -> None:
         self._posts = posts
         self.unanswered: deque[tuple[int, Post]] = deque()
         self.refused: list[Refusal] = []
         self.error: BaseException | None = None
+        self.exhausted = False
 
-    def __iter__(self) -> Iterator[Post]:
+    def __iter__(self) -> Iterator[Change]:
         try:
             for position, post in enumerate(self._posts):
                 if isinstance(post, Post):
                     self.unanswered.append((position, post))
-                    yield post
+                    yield Change(
+                        post, partial(_keep_privacy, post) if isinstance(post, ImportedPost) else None
+                    )
                 else:
                     self.refused.append(Refusal(position, post, f"it is a {type(post).__name__}, not a Post"))
         except (Exception, KeyboardInterrupt) as error:
             self.error = error
+        self.exhausted = True
+
+
+def _keep_privacy(post: Post, stored: Post | None) -> Post:
+    return with_privacy_of(post, stored) if stored and (stored.private or stored.private_tags) else post
+
+
+def _kind_of(outcome: Outcome) -> str:
+    """Return the field of `AddResult` that counts an outcome."""
+    if outcome.before is None:
+        return "added"
+    return "unchanged" if outcome.before == outcome.after else "replaced"

@@ -1,162 +1,161 @@
-"""What every store does."""
+"""The interface that every store implements."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum
 from typing import Any, NamedTuple, Protocol
 
-from tagrec_es.errors import ReindexingError, StoreError, StoreFormatError, StoreUnavailableError
+from tagrec_es.errors import ReindexingError, StoreError, StoreUnavailableError
 from tagrec_es.post import Post
 from tagrec_es.results import Progress, Status
 from tagrec_es.schema.analysis import Analyzer
+from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.stores.evidence import Evidence, Lookup, Question
-
-FORMAT = 1
-"""The storage format that this release writes."""
+from tagrec_es.schema.retrieval import Request
 
 UNFINISHED_REINDEX = "a reindex is running, or was killed and must be run again (`tagrec-es reindex`)"
 
 
-def check_format(where: str, version: object) -> None:
-    if not isinstance(version, int) or version > FORMAT:
-        raise StoreFormatError(
-            f"{where} is in format {version}, and this release reads up to {FORMAT}: upgrade tagrec_es"
-        )
-
-
-def being_reindexed(where: str) -> ReindexingError:
-    return ReindexingError(f"{where} takes no writes now: {UNFINISHED_REINDEX}")
-
-
-def overtaken(where: str) -> StoreError:
-    return StoreError(f"another reindex of {where} has taken over from this one")
-
-
-class Outcome(Enum):
-    """What became of a post that was stored. The values are `AddResult`'s fields."""
-
-    ADDED = "added"
-    REPLACED = "replaced"
-    UNCHANGED = "unchanged"
-
-
 class StoreMovedError(StoreUnavailableError):
-    """The namespace was rebuilt or deleted during a call, which should start again from `Store.open`."""
+    """The namespace was rebuilt, restored or deleted during a call, which should start again."""
+
+
+def being_reindexed(location: str) -> ReindexingError:
+    """Return the error for a write that meets a rebuild."""
+    return ReindexingError(f"{location} takes no writes now: {UNFINISHED_REINDEX}")
+
+
+def overtaken(location: str) -> StoreError:
+    """Return the error for a rebuild that a later one has replaced."""
+    return StoreError(f"another reindex of {location} has taken over from this one")
 
 
 @dataclass(frozen=True, slots=True)
-class Catalog:
-    """What a namespace holds besides posts."""
+class Metadata:
+    """What a namespace holds besides its posts."""
 
     analyzer: Analyzer
-    assets: Mapping[str, int]
-    """The revision of each saved thing: the settings, a ranker."""
+    """The analyzer is a new object whenever the namespace has been rebuilt or restored."""
+    artifacts: Mapping[str, int]
+    """The revision of each saved setting and ranker, by its name."""
 
 
 class Revision(NamedTuple):
-    """The state of one user's posts, which any write to them changes."""
+    """Identifies the state of one user's posts. Any write to them changes it."""
 
     posts: int
     latest: int
-    """By the store's own order of writes, none of the posts comes after this."""
+    """In the store's own order of writes, none of the posts comes after this."""
     checksum: float = 0
 
 
 class UserRecords(NamedTuple):
+    """The records of one user's posts: all of them, or only those that the caller does not have yet."""
+
     revision: Revision | None
     records: list[PostRecord]
     whole: bool
 
     @classmethod
     def all(cls, revision: Revision, records: list[PostRecord]) -> UserRecords:
-        """Cards that changed while they were read have no revision to build on."""
+        """Wrap all of a user's records. If they changed while they were read, they get no revision."""
         return cls(revision if len(records) == revision.posts else None, records, whole=True)
 
 
 Changes = dict[int, PostRecord | None]
-"""By post id: the post's public record, or None if it is gone or private."""
+"""Each changed post's public record by its short id, or None if the post is now private or removed."""
 
 
 class Feed(Protocol):
-    """One reader's view of the public posts over time."""
+    """Lets one reader load the public posts and then follow the changes to them."""
 
     def everything(self) -> Iterator[PostRecord]:
-        """Every public post. Call it once, first."""
+        """Return every public post. Call this once, first."""
 
-    def changes(self) -> Changes | None:
-        """What changed since the last call; None if the reader must start afresh."""
+    def changes(self, *, force: bool = False) -> Changes | None:
+        """Return what changed since the last call, or None if the reader must load everything again.
+
+        A store may skip asking if it asked a moment ago, unless `force` is set.
+        """
 
 
 class Store(Protocol):
-    """One namespace of posts. `open` must have found it before anything but `put` is called."""
+    """One namespace of posts. `open` must have found it before any method but `write` is called."""
 
     @property
     def location(self) -> str:
-        """Where this is, in words that are safe to show."""
+        """The store and the namespace, in words that are safe to show."""
 
     @property
     def retries(self) -> int:
-        """How often a writer should try again to `open` it."""
+        """How often a writer should try again to open the store."""
 
     @property
     def remote(self) -> bool:
-        """Whether a caller mostly waits for it, so that a second thread gets more done."""
+        """Whether a caller mostly waits for the store, so that a second thread gets more done."""
 
-    def open(self, *, ask: bool = False) -> Catalog | None:
-        """The catalog, or None if the namespace does not exist. It creates nothing.
+    def open(self, *, ask: bool = False) -> Metadata | None:
+        """Return the metadata, or None if the namespace does not exist. Nothing is created.
 
-        The same object comes back until the catalog changes. Unless told to `ask`, a store may answer from
+        The same object comes back until the metadata changes. Unless `ask` is set, a store may answer from
         memory, and learn of a change during the next read.
         """
 
-    def seen(self) -> Catalog | None:
-        """The catalog as last seen, without asking."""
+    def last_metadata(self) -> Metadata | None:
+        """Return the metadata as it was last read, without asking."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Close the connection."""
 
     def warm(self) -> None:
-        """Loads what the first lookup would."""
+        """Load what the first retrieval would load."""
 
-    def status(self) -> Status: ...
+    def status(self) -> Status:
+        """Count the posts and look for problems."""
 
-    def put(self, batches: Iterable[Sequence[Post]]) -> Generator[list[Outcome | str], None, None]:
-        """Stores each batch, creating the namespace if need be, and yields what became of each post.
+    def write(self, batches: Iterable[Sequence[Change]]) -> Generator[list[Outcome | str], None, None]:
+        """Apply each batch, creating the namespace if need be, and yield the outcome of each change.
 
-        A string is why that post was refused. When the generator ends, every read reflects the writes.
+        A string in the place of an outcome says why the store refused that post. When the generator ends,
+        every read reflects the writes.
         """
 
     def remove(self, post_id: str) -> int:
-        """Returns how many posts went, as the next two do."""
+        """Delete one post. Return the number deleted, 0 or 1."""
 
-    def remove_item(self, item: int) -> int: ...
+    def remove_item(self, item: int) -> int:
+        """Delete every post of an item, given its hash. Return the number deleted."""
 
-    def forget(self, user: str) -> int: ...
+    def forget(self, user: str) -> int:
+        """Delete every post of a user. Return the number deleted."""
 
-    def reindex(self, changes: Mapping[str, Any], progress: Progress) -> int:
-        """Rebuilds the namespace with another language, shards or replicas, and returns how many posts."""
+    def reindex(self, layout: Mapping[str, Any], progress: Progress) -> int:
+        """Rebuild the namespace in the current format, and return the number of posts.
 
-    def save(self, name: str, asset: str) -> None: ...
+        `layout` has whichever of the language, the shards and the replicas are to change.
+        """
 
-    def load(self, name: str) -> str | None: ...
+    def save(self, name: str, artifact: str) -> None:
+        """Keep a setting or a ranker under a name."""
+
+    def load(self, name: str) -> str | None:
+        """Return what was saved under a name."""
 
     def posts(self, user: str | None) -> Iterator[Post]:
-        """In the order of their ids."""
+        """Return a user's posts, or everybody's, in the order of their ids."""
 
     def newest_public(self, limit: int) -> list[Post]:
-        """Public posts, newest first."""
+        """Return the newest public posts, newest first."""
 
     def fetch(self, ids: Collection[int]) -> dict[int, Post]:
-        """Those of the posts that exist, private ones too."""
+        """Return the summary of each of these posts that exists, private or not. A summary has no text."""
 
-    def gather(self, lookups: Sequence[Lookup], /) -> list[Evidence]: ...
+    def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
+        """Answer each request, in order. The requests share their round trips."""
 
-    def describe(self, questions: Sequence[Question]) -> None:
-        """Fills in how tags are used and spelt."""
-
-    def feed(self) -> Feed: ...
+    def feed(self) -> Feed:
+        """Start following the public posts."""
 
     def user_records(self, user: str, known: Revision | None) -> UserRecords:
-        """The user's posts: just the new ones, if those of the `known` revision are all as they were."""
+        """Return a user's records. If those of the `known` revision are unchanged, only new ones are sent."""

@@ -1,11 +1,15 @@
-"""Bounded retries with back-off, for what is safe to repeat."""
+"""Bounds how long a write keeps trying: by a number of retries, and for a small write by a time limit too."""
 
 from __future__ import annotations
 
 import logging
+import math
 import random
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from tagrec_es.errors import ReindexingError, StoreUnavailableError
@@ -15,11 +19,35 @@ T = TypeVar("T")
 
 _log = logging.getLogger("tagrec_es")
 
+_limit: ContextVar[tuple[float, float]] = ContextVar("time_limit", default=(math.inf, math.inf))
+"""The time limit of the write in progress, and the moment at which it runs out."""
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Make every wait for the store inside the block end within this many seconds from now."""
+    token = _limit.set((seconds, time.monotonic() + seconds))
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
+def restart_time_limit() -> None:
+    """Give a write its whole time limit again, because it has finished one step of several."""
+    seconds, _ = _limit.get()
+    _limit.set((seconds, time.monotonic() + seconds))
+
+
+def time_left() -> float:
+    """Return the seconds until the time limit runs out, which is infinite if there is none."""
+    return max(_limit.get()[1] - time.monotonic(), 0)
+
 
 def retrying(retries: int, action: Callable[[], T], stop: threading.Event | None = None) -> T:
-    """Tries again while the store is away or busy, after pauses that grow from 0.2 s to 10 s.
+    """Run an action that is safe to repeat, and try again while the store is away or busy.
 
-    Setting `stop` ends the pause, and with it the retries.
+    The pauses grow from 0.2 to 10 seconds. The time limit ends the retries early, and so does setting `stop`.
     """
     for attempt in range(1, retries + 1):
         try:
@@ -27,7 +55,9 @@ def retrying(retries: int, action: Callable[[], T], stop: threading.Event | None
         except (StoreMovedError, ReindexingError):
             raise
         except StoreUnavailableError as error:
-            pause = min(0.1 * 2**attempt, 10) * random.uniform(0.5, 1)
+            pause = min(min(0.1 * 2**attempt, 10) * random.uniform(0.5, 1), time_left() / 2)
+            if time_left() < 0.5:
+                raise
             _log.info("%s; retry %d of %d in %.1f s", error, attempt, retries, pause)
             if (stop or threading.Event()).wait(pause):
                 raise

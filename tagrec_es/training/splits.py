@@ -11,7 +11,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from tagrec_es.post import Post
-from tagrec_es.schema.ids import canonical_item, post_id
+from tagrec_es.schema.ids import post_id
+from tagrec_es.schema.links import canonical_item
 from tagrec_es.schema.records import LONG_AGO
 
 UNDATED_NOW = datetime(1970, 1, 1, tzinfo=UTC)

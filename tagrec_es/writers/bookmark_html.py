@@ -7,7 +7,7 @@ from html import escape
 
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
-from tagrec_es.schema.ids import is_link
+from tagrec_es.schema.links import is_link
 
 _HEAD = """<!DOCTYPE NETSCAPE-Bookmark-file-1>
 <META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=UTF-8">

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from tagrec_es.post import Post
-from tagrec_es.schema.ids import is_link
+from tagrec_es.schema.links import is_link
 
 _COLUMNS = ("user", "item", "url", "title", "note", "tags", "created", "private", "private_tags")
 # A spreadsheet may run a cell that starts so. An apostrophe is guarded too, so that reading can undo it.

@@ -5,11 +5,11 @@ from contextlib import closing
 
 import bm25s
 import pytest
+from tagrec_es.stores.evidence import Lookup
 
 from tagrec_es import Post, Recommender, Settings
 from tagrec_es.schema.ids import item_hash
 from tagrec_es.stores import open_store
-from tagrec_es.stores.evidence import Lookup
 from tests.servers import Api
 
 QUERY = ["w0", "w3", "w7", "w7", "w20"]

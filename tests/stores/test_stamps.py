@@ -1,7 +1,6 @@
 import time
 
 import pytest
-
 from tagrec_es.stores.cluster.stamps import Clock
 
 

@@ -4,9 +4,9 @@ import random
 from dataclasses import replace
 
 import pytest
+from tagrec_es.stores.evidence import Lookup
 
 from tagrec_es import Post, Recommender
-from tagrec_es.stores.evidence import Lookup
 from tests.stores.site import NOW, TOPICS, eventually, in_order
 
 USERS = ["ada", "bob", "cy", "di", "eve"]

@@ -3,10 +3,10 @@
 import math
 
 import pytest
+from tagrec_es.stores.evidence import Hit
 
 from tagrec_es import Post, Recommender, bm25
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.stores.evidence import Hit
 from tagrec_es.tags import star
 
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from tagrec_es import InputError, Post
 from tagrec_es.post import tag_key
-from tagrec_es.schema.ids import canonical_item
+from tagrec_es.schema.links import canonical_item
 from tagrec_es.writers import WRITERS
 from tests.readers.helpers import posts as read_back
 

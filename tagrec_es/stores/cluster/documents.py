@@ -1,136 +1,129 @@
-"""The three kinds of document: a post, a tombstone and an asset. docs/architecture.md lists their fields."""
+"""Encodes posts, tombstones and artifacts as documents. docs/architecture.md describes their fields."""
 
 from __future__ import annotations
 
-from binascii import a2b_base64
-from collections.abc import Iterable, Mapping
-from hashlib import blake2b
-from typing import Any, NamedTuple
+import struct
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+from zlib import crc32
 
 import msgspec
+import numpy as np
 
 from tagrec_es.post import Post
 from tagrec_es.schema.ids import short_id
-from tagrec_es.schema.records import IndexedPost, PostRecord, decode_post, encode_post
-from tagrec_es.stores.cluster.replies import Fetched
-from tagrec_es.stores.evidence import Usage, count_uses
+from tagrec_es.schema.records import IndexedPost, TagAssignment, encode_post, summary_of
 
-# Values of `flags`. They mark the exceptions, so that the usual search has little to leave out.
+# These are the values of `flags`. They mark the exceptions, so that the usual search has little to leave out.
 PRIVATE = "private"
 UNTAGGED = "untagged"
 NO_PUBLIC_TAGS = "no-public-tags"
 NO_PUBLIC_WORDS = "no-public-words"
 TOMBSTONE = "tombstone"
-ASSET = "asset"
+PENDING = "pending"
 
-POST = {"_source": ["post"]}
-"""What a search fetches for `post_of`."""
+PREFIX_LENGTH = 3
+"""`tag_prefixes` holds the starts of a post's public tags up to this length.
 
-_PADDING = "=="  # OpenSearch leaves it out of binary values.
+A cluster may forbid prefix queries.
+"""
 
-_json = msgspec.json.Encoder().encode
+TERM_COUNT = np.dtype([("term", "<u4"), ("count", "<u2")])
+"""One entry of `term_counts`: a term's hash, and how often the post has the term."""
+
+_encode_json = msgspec.json.Encoder().encode
 _pack = msgspec.msgpack.Encoder().encode
-_unpack = msgspec.msgpack.Decoder(PostRecord).decode
 
 
-class Document(NamedTuple):
+class FieldNames(NamedTuple):
+    """The fields that a rebuild reads, and whose names differ between formats."""
+
     id: str
-    checksum: str | None
-    """Tells whether the stored document is this one already. None for a tombstone."""
-    source: bytes
-    """A JSON object, less the stamp that each attempt to write it adds."""
+    write_id: str
+    artifact: str
 
 
-def post_document(post: Post, entry: IndexedPost) -> Document:
-    stored = encode_post(post)
-    checksum = _checksum(stored)
-    own, shared, terms = entry.own, entry.shared, entry.terms
-    labels = [f"{label.form} {label.mentioned:d}{label.spelling}" for label in entry.labels]
-    forms = [label.form for label in entry.labels]
-    record = _pack(own)
+FIELD_NAMES = {1: FieldNames("number", "stamp", "asset"), 2: FieldNames("id", "write_id", "artifact")}
+
+
+def post_document(post: Post, indexed: IndexedPost) -> bytes:
+    """Return a post's document as JSON, without the write id that each attempt to store it adds."""
+    own, public, terms = indexed.own, indexed.public, indexed.terms
+    stored, summary = encode_post(post), summary_of(post)
+    own_record, own_assignments = _pack(own), _assignments(indexed.own_tags)
     source: dict[str, object] = {
-        "post": msgspec.Raw(stored),
-        "checksum": checksum,
-        "number": own.id,
-        "owner": entry.owner,
+        "id": own.id,
+        "owner": indexed.owner,
         "item": str(own.item),
         "time": own.time,
-        "own": record,
+        "post": msgspec.Raw(stored),
+        "post_bytes": len(stored),
+        "summary": stored if summary is post else encode_post(summary),
+        "own_record": own_record,
         "own_tags": own.tags,
-        "own_forms": forms,
-        "own_labels": labels,
+        "own_stems": [tag.stem for tag in indexed.own_tags],
+        "own_assignments": own_assignments,
     }
-    if entry.host:
-        source["host"] = entry.host
+    if indexed.host:
+        source["host"] = indexed.host
     if terms:
-        prefix = personal_prefix(entry.owner)
+        prefix = personal_prefix(indexed.owner)
         source["personal"] = prefix + terms.replace(" ", " " + prefix)
-        source["terms"] = terms.encode()
+        source["term_counts"] = _term_counts(terms)
         source["length"] = terms.count(" ") + 1
-    if shared:
-        if shared is not own:
-            record = _pack(shared)
-            labels = [text for text, label in zip(labels, entry.labels, strict=True) if label.public]
-            forms = [label.form for label in entry.labels if label.public]
+    if public:
+        source["public_record"] = own_record if public is own else _pack(public)
+        source["tags"] = public.tags
+        source["tag_prefixes"] = [
+            key[:length] for key in public.tags for length in range(1, PREFIX_LENGTH + 1)
+        ]
+        source["stems"] = [tag.stem for tag in indexed.public_tags]
+        source["assignments"] = own_assignments if public is own else _assignments(indexed.public_tags)
         if terms:
             source["community"] = terms
-        source |= {"shared": record, "tags": shared.tags, "forms": forms, "labels": labels}
-    if not (shared and shared.tags and terms):
+    if not (indexed.public_tags and terms):
         flags = {
             PRIVATE: post.private,
             UNTAGGED: not own.tags,
-            NO_PUBLIC_TAGS: not (shared and shared.tags),
-            NO_PUBLIC_WORDS: not (shared and terms),
+            NO_PUBLIC_TAGS: not indexed.public_tags,
+            NO_PUBLIC_WORDS: not (public and terms),
         }
-        source["flags"] = [flag for flag, holds in flags.items() if holds]
-    return Document(entry.id, checksum, _json(source))
+        source["flags"] = [flag for flag, applies in flags.items() if applies]
+    return _encode_json(source)
 
 
-def tombstone(post_id: str) -> Document:
-    return Document(
-        post_id, None, _json({"number": short_id(post_id), "flags": [TOMBSTONE, NO_PUBLIC_WORDS]})
-    )
+def tombstone(post_id: str) -> bytes:
+    """Return the document that replaces a deleted post, so that readers learn of the deletion."""
+    return _encode_json({"id": short_id(post_id), "flags": [TOMBSTONE, NO_PUBLIC_WORDS]})
 
 
-def asset_id(name: str) -> str:
-    return f"asset-{name}"
-
-
-def asset_document(name: str, value: str) -> Document:
-    checksum = _checksum(value.encode())
-    source = {"asset": name, "flags": [ASSET, NO_PUBLIC_WORDS], "value": value, "checksum": checksum}
-    return Document(asset_id(name), checksum, _json(source))
+def artifact_document(name: str, value: str) -> bytes:
+    """Return the document of a saved setting or ranker."""
+    return _encode_json({"artifact": name, "flags": [NO_PUBLIC_WORDS], "value": value})
 
 
 def personal_prefix(owner: str) -> str:
-    """Put before each term of `personal`, it gives every user postings of their own."""
+    """Return what is put before each term of `personal`, which gives every user postings of their own."""
     return owner[:12]
 
 
-def post_of(hit: Fetched) -> Post:
-    return decode_post(_json(hit.source["post"]))
+def term_hash(term: str) -> int:
+    """Return the hash under which `term_counts` lists a term."""
+    return crc32(term.encode())
 
 
-def records_of(hits: Iterable[Fetched]) -> list[PostRecord]:
-    """From hits that were fetched with either `shared` or `own`."""
-    return [_unpack(a2b_base64((hit.fields.shared or hit.fields.own)[0] + _PADDING)) for hit in hits]
+def read_assignment(value: str) -> TagAssignment:
+    """Decode a value of `assignments` or `own_assignments`."""
+    stem, rest = value.split(" ", 1)
+    return TagAssignment(rest[1:], stem, rest[0] == "1")
 
 
-def terms_of(hit: Fetched) -> list[str]:
-    return a2b_base64(hit.fields.terms[0] + _PADDING).decode().split()
+def _assignments(tags: Sequence[TagAssignment]) -> list[str]:
+    return [f"{tag.stem} {tag.mentioned:d}{tag.spelling}" for tag in tags]
 
 
-def add_usage(usage: Usage, buckets: Iterable[Mapping[str, Any]]) -> None:
-    """Reads an aggregation of `labels` or `own_labels`."""
-    for bucket in buckets:
-        count_uses(usage, *read_label(bucket["key"]), bucket["doc_count"])
-
-
-def read_label(label: str) -> tuple[str, str, bool]:
-    """A tag's form, its spelling, and whether the post mentions it."""
-    form, rest = label.split(" ", 1)
-    return form, rest[1:], rest[0] == "1"
-
-
-def _checksum(value: bytes) -> str:
-    return blake2b(value, digest_size=12).hexdigest()
+def _term_counts(terms: str) -> bytes:
+    counts = Counter(map(crc32, terms.encode().split()))
+    return struct.pack("<" + "IH" * len(counts), *chain.from_iterable(counts.items()))

@@ -8,126 +8,107 @@ from typing import Any
 
 from tagrec_es.post import Post
 from tagrec_es.results import Progress, Status
+from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.schema.ids import long_hash
+from tagrec_es.schema.retrieval import Request
 from tagrec_es.settings import Settings
-from tagrec_es.stores.cluster import documents, lookups
-from tagrec_es.stores.cluster.documents import POST
-from tagrec_es.stores.cluster.feed import ClusterFeed
-from tagrec_es.stores.cluster.index import Index
-from tagrec_es.stores.cluster.lexicon import Lexicon
-from tagrec_es.stores.cluster.namespace import Namespace
-from tagrec_es.stores.cluster.queries import NEWEST, exists, term, where
-from tagrec_es.stores.cluster.rebuild import Rebuild
-from tagrec_es.stores.cluster.status import read_status
-from tagrec_es.stores.cluster.transport import Json, Transport
-from tagrec_es.stores.cluster.user_records import user_records
-from tagrec_es.stores.cluster.writes import Writes
-from tagrec_es.stores.evidence import MAX_FETCH, Evidence, Lookup, Question
-from tagrec_es.stores.protocol import Catalog, Outcome, Revision, StoreMovedError, UserRecords
+from tagrec_es.stores.cluster.admin.namespace import ClusterNamespace
+from tagrec_es.stores.cluster.admin.rebuild import Rebuild
+from tagrec_es.stores.cluster.admin.status import read_status
+from tagrec_es.stores.cluster.connection.transport import connect
+from tagrec_es.stores.cluster.search import posts
+from tagrec_es.stores.cluster.search.feed import ClusterFeed
+from tagrec_es.stores.cluster.search.index import Index
+from tagrec_es.stores.cluster.write.writer import Writer
+from tagrec_es.stores.protocol import Metadata, Revision, StoreMovedError, UserRecords
 
 
 class ClusterStore:
+    """An index in an older format serves only `status`, `posts`, `load` and `reindex`."""
+
     remote = True
 
-    def __init__(self, transport: Transport, namespace: str, settings: Settings) -> None:
-        self._transport = transport
-        self._namespace = Namespace(transport, namespace, settings)
-        self._writes = Writes(self._namespace)
+    def __init__(self, target: object, namespace: str, settings: Settings) -> None:
+        self._namespace = ClusterNamespace(connect(target, settings), namespace, settings)
+        self._writer = Writer(self._namespace.current, self._namespace.open_or_create, settings.retries)
         self.location = self._namespace.location
         self.retries = settings.retries
 
-    def open(self, *, ask: bool = False) -> Catalog | None:
+    def open(self, *, ask: bool = False) -> Metadata | None:
         if ask and (opened := self._namespace.opened):
             with suppress(StoreMovedError):
-                opened[0].read_catalog()
+                opened.index.read_metadata()
         index = self._namespace.open()
-        return index.catalog if index else None
+        return index.metadata if index else None
 
-    def seen(self) -> Catalog | None:
+    def last_metadata(self) -> Metadata | None:
         opened = self._namespace.opened
-        return opened[0].catalog if opened else None
+        return opened.index.metadata if opened else None
 
     def close(self) -> None:
         self._namespace.opened = None
-        self._transport.close()
+        self._namespace.transport.close()
+
+    def delete(self) -> None:
+        """Delete the namespace. Only a scratch store is ever deleted."""
+        self._namespace.delete()
 
     def warm(self) -> None:
-        self._index.read_catalog()
+        self._index.read_metadata()
 
     def status(self) -> Status:
         return read_status(self._namespace)
 
-    def put(self, batches: Iterable[Sequence[Post]]) -> Generator[list[Outcome | str], None, None]:
-        return self._writes.put(batches)
+    def write(self, batches: Iterable[Sequence[Change]]) -> Generator[list[Outcome | str], None, None]:
+        return self._writer.write(batches)
 
     def remove(self, post_id: str) -> int:
-        return self._writes.bury(post_id)
+        return self._writer.remove(post_id)
 
     def remove_item(self, item: int) -> int:
-        return self._writes.bury_all(term("item", str(item)))
+        return self._writer.remove_item(item)
 
     def forget(self, user: str) -> int:
-        return self._writes.bury_all(term("owner", long_hash(user)))
+        return self._writer.forget(long_hash(user))
 
-    def reindex(self, changes: Mapping[str, Any], progress: Progress) -> int:
-        return Rebuild(self._namespace).run(changes, progress)
+    def reindex(self, layout: Mapping[str, Any], progress: Progress) -> int:
+        return Rebuild(self._namespace).run(layout, progress)
 
-    def save(self, name: str, asset: str) -> None:
-        self._writes.save(name, asset)
+    def save(self, name: str, artifact: str) -> None:
+        self._writer.save(name, artifact)
 
     def load(self, name: str) -> str | None:
-        return self._index.asset(name)
+        return self._namespace.current(any_format=True).index.artifact(name)
 
     def posts(self, user: str | None) -> Iterator[Post]:
-        query = exists("owner") if user is None else term("owner", long_hash(user))
         start = 0
         while index := self._namespace.open():
-            with suppress(StoreMovedError):  # Ids outlast a rebuild, so it goes on where it was.
-                for hit in index.scan(query, POST, start=start):
-                    yield documents.post_of(hit)
-                    start = hit.sort[0] + 1
+            with suppress(StoreMovedError):  # Ids outlast a rebuild, so the export goes on where it was.
+                for id_, post in posts.all_posts(index, user, start):
+                    yield post
+                    start = id_ + 1
                 return
+            if (rebuilt := self._namespace.open()) and start and rebuilt.format != index.format:
+                raise StoreMovedError(
+                    f"{self.location} was upgraded while its posts were read: read them again"
+                )
         raise StoreMovedError(f"{self.location} was deleted")
 
     def newest_public(self, limit: int) -> list[Post]:
-        search: Json = {"query": exists("shared"), "sort": NEWEST, "track_total_hits": False} | POST
-        posts: list[Post] = []
-        while page := self._index.search([search | {"size": min(limit - len(posts), 5_000)}])[0].hits:
-            posts += map(documents.post_of, page)
-            search["search_after"] = page[-1].sort
-        return posts
+        return posts.newest_public(self._index, limit)
 
     def fetch(self, ids: Collection[int]) -> dict[int, Post]:
-        listed = list(ids)
-        searches = [
-            {
-                "query": where({"terms": {"number": chunk}}, exists("owner")),
-                "size": len(chunk),
-                "sort": ["number"],
-            }
-            | POST
-            for chunk in (listed[at : at + MAX_FETCH] for at in range(0, len(listed), MAX_FETCH))
-        ]
-        replies = self._index.search(searches)
-        return {hit.sort[0]: documents.post_of(hit) for reply in replies for hit in reply.hits}
+        return posts.summaries(self._index, ids)
 
-    def gather(self, wanted: Sequence[Lookup]) -> list[Evidence]:
-        index, lexicon = self._current
-        return lookups.gather(index, wanted, lexicon.knows)
-
-    def describe(self, questions: Sequence[Question]) -> None:
-        self._current[1].describe(questions)
+    def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
+        return self._namespace.current().retrieve(requests)
 
     def feed(self) -> ClusterFeed:
-        return ClusterFeed(self._index, lambda: self._writes.latest)
+        return ClusterFeed(self._index, lambda: self._writer.last_write)
 
     def user_records(self, user: str, known: Revision | None) -> UserRecords:
-        return user_records(self._index, user, known)
-
-    @property
-    def _current(self) -> tuple[Index, Lexicon]:
-        return self._namespace.current
+        return posts.user_records(self._index, user, known)
 
     @property
     def _index(self) -> Index:
-        return self._current[0]
+        return self._namespace.current().index

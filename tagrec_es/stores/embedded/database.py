@@ -1,111 +1,114 @@
-"""The SQLite file: opening it, telling whether it is ours, and transactions."""
+"""The SQLite file: connections, transactions, and noticing that the file was replaced."""
 
 from __future__ import annotations
 
 import os
+import secrets
 import sqlite3
-import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-import msgspec
-
 from tagrec_es.checks import expanded
+from tagrec_es.concurrency.forks import ForkBarrier
 from tagrec_es.errors import StoreError, StoreFormatError, StoreUnavailableError
-from tagrec_es.schema.records import IndexedPost
-from tagrec_es.stores.protocol import FORMAT, check_format
+from tagrec_es.schema.migration import check_readable
+from tagrec_es.stores.embedded import tables
+from tagrec_es.stores.protocol import StoreMovedError
+from tagrec_es.stores.retrying import time_left
 
 MEMORY = ":memory:"
 
-_APPLICATION_ID = int.from_bytes(b"TAGR")
-_SCHEMA = f"""
-    PRAGMA application_id = {_APPLICATION_ID};
-    PRAGMA user_version = {FORMAT};
-    CREATE TABLE namespaces (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, analysis BLOB NOT NULL
-    );
-    CREATE TABLE assets (
-        revision INTEGER PRIMARY KEY AUTOINCREMENT, namespace INTEGER NOT NULL, name TEXT NOT NULL,
-        value TEXT NOT NULL, UNIQUE (namespace, name)
-    );
-    -- Every write takes a new seq, which makes the table its own change feed.
-    -- A tombstone is a row with nothing after its id.
-    CREATE TABLE posts (
-        seq INTEGER PRIMARY KEY AUTOINCREMENT, namespace INTEGER NOT NULL, number INTEGER NOT NULL,
-        id TEXT NOT NULL, owner TEXT, item INTEGER, private INTEGER, entry BLOB, post BLOB,
-        UNIQUE (namespace, number, id)
-    );
-    CREATE INDEX posts_by_owner ON posts (namespace, owner)
-"""
-
-_pack = msgspec.msgpack.Encoder().encode
+_KEPT_COMMITS = 50_000
+"""A reader that is more transactions behind than this loads everything again."""
 
 
-def insert_posts(
-    connection: sqlite3.Connection, namespace: int, posts: Iterable[tuple[IndexedPost, bytes]]
-) -> None:
-    """Each is an entry and its encoded post, and replaces the row that has its id."""
-    rows = (
-        (namespace, each.own.id, each.id, each.owner, each.own.item, each.shared is None, _pack(each), post)
-        for each, post in posts
-    )
-    connection.executemany("REPLACE INTO posts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+class ReadOnlyError(StoreError):
+    """This process may not write to the file or its folder."""
 
 
 class Database:
-    """One connection, shared by threads under `lock`, and opened anew after a fork.
+    """One connection, which threads share under a lock. It is opened again after a fork or an outside change.
 
-    The rollback journal is kept over a write-ahead log: the store stays one file, can be read from a
-    read-only disk, and keeps no second copy of what was deleted.
+    Every write transaction logs a random token. If the last token that this process saw is no longer in the
+    file, then the file was replaced or restored, and `generation` goes up.
+
+    The file uses a rollback journal and not a write-ahead log. So the store stays one file, can be read from
+    a read-only disk, and keeps no second copy of what was deleted.
     """
 
     def __init__(self, path: str, timeout: float) -> None:
         self.name = path
-        self.lock = threading.RLock()
+        self.generation = 0
+        self.layout = 0
+        """The version of the file's tables, as of the current transaction. It is 0 for an empty file."""
         self._file = None if path == MEMORY else expanded(path).absolute()
         self._timeout = timeout
+        self._lock = ForkBarrier()
         self._connections: dict[int, sqlite3.Connection] = {}  # A child must not even close its parent's.
-        self._has_schema = False
+        self._file_state: tuple[int, ...] | None = None
+        self._last_commit: tuple[int, int] | None = None
 
-    def exists(self) -> bool:
-        if not self._has_schema and (self._file is None or self._file.exists()):
-            with self.reading() as connection:
-                self._has_schema = self._is_ours(connection)
-        return self._has_schema
+    def has_file(self) -> bool:
+        """Return whether there is anything to open."""
+        return self._file is None or self._file.exists()
 
     def create(self) -> None:
-        if not self.exists():
-            is_new = self._file and not self._file.exists()
-            with self.writing() as connection:
-                if not self._is_ours(connection):
-                    if self._file and is_new:  # It will hold private posts.
-                        with suppress(OSError):
-                            self._file.chmod(0o600)
-                    for statement in _SCHEMA.split(";"):
-                        connection.execute(statement)
+        """Make the file and its tables, unless they exist."""
+        if self._file:
+            with suppress(FileExistsError), self.lock():
+                try:
+                    self._file.touch(0o600, exist_ok=False)  # It will hold private posts.
+                except (FileNotFoundError, NotADirectoryError, PermissionError):
+                    raise self._cannot_open() from None
+        with self.transaction(write=True) as connection:
+            if not self.layout:
+                tables.create(connection)
 
     @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
-        with self.lock:
+    def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+        """Run a block as one transaction, or as part of the one in progress.
+
+        A write is on disk when it ends.
+        """
+        with self.lock():
+            if (connection := self._connections.get(self._process())) and connection.in_transaction:
+                yield connection
+                return
+            connection = self._connect()
+            with connection:
+                self._limit_waiting(connection)
+                connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                self._check_file(connection)
+                yield connection
+                if write:
+                    commit = self._log_commit(connection)
+                    self._limit_waiting(connection)
+            if write:
+                self._last_commit, self._file_state = commit, self._stat()
+
+    @contextmanager
+    def copy_in_memory(self) -> Iterator[None]:
+        """Switch to a copy of the file, which the block may change and which is read-only afterwards."""
+        with self.lock():
+            copy, original = self._open(MEMORY), self._connect()
+            original.backup(copy)
+            original.close()
+            self._connections[self._process()] = copy
             try:
-                yield self._connection()
-            except sqlite3.Error as error:
-                raise self._explained(error) from error
+                yield
+            finally:
+                copy.execute("PRAGMA query_only = ON")
 
-    @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        """A transaction that is on disk when the block ends."""
-        with self.reading() as connection, connection:
-            connection.execute("BEGIN IMMEDIATE")
-            yield connection
-
-    def scrub(self) -> None:
-        """Rewrites the file: rebalanced pages may hold copies of rows that deletion does not reach."""
-        with self.reading() as connection:
+    def vacuum(self) -> None:
+        """Rewrite the file, because rebalanced pages may hold copies of rows that deletion does not reach."""
+        with self.lock():
+            connection = self._connect()
+            self._limit_waiting(connection)
             connection.execute("VACUUM")
 
     def problems(self) -> Iterator[str]:
-        with self.reading() as connection:
+        """Yield a sentence for each thing that is wrong with the file."""
+        with self.transaction() as connection:
             [(verdict,)] = connection.execute("PRAGMA quick_check(1)").fetchall()
         if verdict != "ok":
             yield f"the file is damaged ({verdict.splitlines()[-1]}): restore it from a backup"
@@ -113,54 +116,113 @@ class Database:
             yield "the file or its folder is read-only to this process"
 
     def close(self) -> None:
-        with self.lock:
+        """Close this process's connection."""
+        with self._lock:
             if connection := self._connections.pop(self._process(), None):
                 connection.close()
 
-    def _process(self) -> int:
-        return os.getpid() if self._file else 0  # A child has its own copy of a store in memory.
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Keep other threads out of the store during a block, and turn SQLite's errors into ours."""
+        if not self._lock.acquire(time_left()):
+            raise StoreUnavailableError(
+                f"{self.name} was busy with other threads for longer than write_timeout"
+            )
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise self._explained(error) from error
+        finally:
+            self._lock.release()
 
-    def _connection(self) -> sqlite3.Connection:
-        if connection := self._connections.get(self._process()):
-            return connection
+    def _process(self) -> int:
+        return os.getpid() if self._file else 0  # A child has its own copy of a store that is in memory.
+
+    def _stat(self) -> tuple[int, ...] | None:
+        try:
+            stat = self._file.stat() if self._file else None
+        except OSError:
+            raise StoreMovedError(f"{self.name} was deleted") from None
+        return stat and (stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+
+    def _connect(self) -> sqlite3.Connection:
+        # SQLite stays with a file that was renamed, and trusts its page cache after one was overwritten.
+        if (state := self._stat()) != self._file_state:
+            self.close()
+            self._file_state = state
+        if self._process() not in self._connections:
+            self._connections[self._process()] = self._open(
+                f"{self._file.as_uri()}?mode=rw" if self._file else MEMORY
+            )
+        return self._connections[self._process()]
+
+    def _open(self, uri: str) -> sqlite3.Connection:
+        timeout = min(self._timeout, time_left())
         connection = sqlite3.connect(
-            self._file or MEMORY, self._timeout, isolation_level=None, check_same_thread=False
+            uri, timeout=timeout, isolation_level=None, check_same_thread=False, uri=True
         )
-        self._connections[self._process()] = connection
-        connection.executescript(
-            "PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA; PRAGMA cache_size = -32000"
-        )
+        try:
+            connection.executescript(
+                "PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA; PRAGMA cache_size = -32000"
+            )
+        except BaseException:
+            connection.close()
+            raise
         return connection
 
-    def _is_ours(self, connection: sqlite3.Connection) -> bool:
-        """True for our file and False for an empty one. Any other is refused."""
-        application, version, tables = connection.execute(
-            "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
-            "FROM pragma_application_id, pragma_user_version"
-        ).fetchone()
-        if not (application or version or tables):
-            if self._file and self._file.stat().st_size == 1:  # SQLite takes one byte for none.
+    def _limit_waiting(self, connection: sqlite3.Connection) -> None:
+        connection.execute(f"PRAGMA busy_timeout = {int(1000 * min(self._timeout, time_left()))}")
+
+    def _check_file(self, connection: sqlite3.Connection) -> None:
+        """Refuse a file that is not ours, and notice one that does not continue the history that we have
+        seen.
+        """
+        [(application,)] = connection.execute("PRAGMA application_id").fetchall()
+        [(layout,)] = connection.execute("PRAGMA user_version").fetchall()
+        if application != tables.APPLICATION_ID:
+            if application or layout or connection.execute("SELECT 1 FROM sqlite_master").fetchall():
+                raise StoreFormatError(f"{self.name} is another program's database, not a tagrec_es store")
+            if (
+                self._file and self._file.stat().st_size == 1
+            ):  # SQLite takes a file of one byte for an empty one.
                 raise StoreFormatError(f"{self.name} is not a tagrec_es store")
-            return False
-        if application != _APPLICATION_ID:
-            raise StoreFormatError(f"{self.name} is another program's database, not a tagrec_es store")
-        check_format(self.name, version)
-        return True
+        self.layout = check_readable(self.name, layout)
+        latest, continues = None, False
+        if layout == tables.LAYOUT:
+            latest = connection.execute(
+                "SELECT id, token FROM commit_log ORDER BY id DESC LIMIT 1"
+            ).fetchone()
+            known = "SELECT 1 FROM commit_log WHERE id = ? AND token = ?"
+            continues = latest == self._last_commit or bool(
+                connection.execute(known, self._last_commit or (0, 0)).fetchall()
+            )
+        self.generation += not continues
+        self._last_commit = latest
+
+    def _log_commit(self, connection: sqlite3.Connection) -> tuple[int, int]:
+        token = secrets.randbits(63)
+        id_ = connection.execute("INSERT INTO commit_log (token) VALUES (?)", (token,)).lastrowid or 0
+        connection.execute("DELETE FROM commit_log WHERE id <= ?", (id_ - _KEPT_COMMITS,))
+        return id_, token
+
+    def _cannot_open(self) -> StoreError:
+        return StoreError(f"cannot open {self.name}: it must be a file in a folder that you can write to")
 
     def _explained(self, error: sqlite3.Error) -> StoreError:
         if (code := getattr(error, "sqlite_errorcode", 0)) == sqlite3.SQLITE_READONLY_DBMOVED:
-            return StoreError(f"{self.name} was deleted or replaced while in use: open it again")
-        code &= 0xFF
-        if code == sqlite3.SQLITE_NOTADB:
-            return StoreFormatError(f"{self.name} is not a tagrec_es store")
-        if code == sqlite3.SQLITE_BUSY:
-            return StoreUnavailableError(
-                f"{self.name} stayed locked by another process for {self._timeout:g} s"
-            )
-        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-            return StoreUnavailableError(f"{self.name}: {error}; is its disk full?")
-        if code == sqlite3.SQLITE_CORRUPT:
-            return StoreError(f"{self.name} is damaged: restore it from a backup")
-        if code == sqlite3.SQLITE_CANTOPEN:
-            return StoreError(f"cannot open {self.name}: it must be a file in a folder that you can write to")
+            return StoreMovedError(f"{self.name} was deleted or replaced")
+        match code & 0xFF:
+            case sqlite3.SQLITE_NOTADB:
+                return StoreFormatError(f"{self.name} is not a tagrec_es store")
+            case sqlite3.SQLITE_BUSY:
+                waited = f"{self._timeout:g} s" if time_left() > 0.1 else "longer than write_timeout"
+                return StoreUnavailableError(f"{self.name} stayed locked by another process for {waited}")
+            case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                return StoreUnavailableError(f"{self.name}: {error}; is its disk full?")
+            case sqlite3.SQLITE_CORRUPT:
+                return StoreError(f"{self.name} is damaged: restore it from a backup")
+            case sqlite3.SQLITE_CANTOPEN:
+                return self._cannot_open()
+            case sqlite3.SQLITE_READONLY:
+                return ReadOnlyError(f"{self.name}: {error}")
         return StoreError(f"{self.name}: {error}")

@@ -1,75 +1,81 @@
-"""Copies a namespace into a draft, batch by batch, and swaps the two in one transaction.
+"""Rebuilds a namespace from its stored posts, for `reindex` and for the upgrade of an older file.
 
-Writers are refused while a draft exists. Each run starts by deleting the one before it, and an earlier run
-that is still alive finds its own gone.
+A rebuild copies the namespace into a draft, batch by batch, and swaps the two in one transaction. Writers are
+refused while a draft exists. Each run starts by deleting any earlier draft, which stops the run that owns it.
 """
 
 from __future__ import annotations
 
-import sqlite3
-from collections.abc import Iterable
 from contextlib import suppress
 
-import msgspec
-
 from tagrec_es.errors import StoreError
-from tagrec_es.post import Post
 from tagrec_es.results import Progress
-from tagrec_es.schema.analysis import Analysis, Analyzer
-from tagrec_es.schema.records import encode_post, index_post
-from tagrec_es.stores.batches import batched
-from tagrec_es.stores.embedded.database import Database, insert_posts
-from tagrec_es.stores.protocol import overtaken
+from tagrec_es.schema.analysis import Analysis
+from tagrec_es.schema.artifacts import upgrade_artifact
+from tagrec_es.schema.changes import Outcome
+from tagrec_es.schema.migration import FORMAT, copy_of, report_merges
+from tagrec_es.stores.embedded import tables
+from tagrec_es.stores.embedded.database import Database, ReadOnlyError
+from tagrec_es.stores.embedded.namespace import EmbeddedNamespace, draft_name
+from tagrec_es.stores.ingest import batched
+from tagrec_es.stores.protocol import StoreMovedError, overtaken
 
 
-def draft_of(connection: sqlite3.Connection, name: str) -> int | None:
-    """The row of the namespace's draft. No namespace has a dot in its name."""
-    rows = connection.execute("SELECT id FROM namespaces WHERE name = ? || '.draft'", (name,)).fetchall()
-    return rows[0][0] if rows else None
+def upgrade(database: Database) -> None:
+    """Bring every namespace to the current format, in one transaction.
+
+    A read-only file is upgraded in memory.
+    """
+    try:
+        _upgrade(database)
+    except ReadOnlyError:
+        with database.copy_in_memory():
+            _upgrade(database)
 
 
-def rebuild(database: Database, name: str, language: str, posts: Iterable[Post], progress: Progress) -> int:
-    """`posts` is read only once writers are shut out."""
-    analyzer = Analyzer(Analysis.of(language))
-    with database.writing() as connection:
-        _delete(connection, draft_of(connection, name))
-        draft = connection.execute(
-            "INSERT INTO namespaces VALUES (NULL, ? || '.draft', ?)",
-            (name, msgspec.json.encode(analyzer.analysis)),
-        ).lastrowid
-        [(old, total)] = connection.execute(
-            "SELECT n.id, count(owner) FROM namespaces n LEFT JOIN posts ON namespace = n.id WHERE name = ?",
-            (name,),
-        ).fetchall()
-    assert draft is not None
+def _upgrade(database: Database) -> None:
+    with database.transaction(write=True) as connection:
+        if database.layout == 1:
+            tables.move_from_layout_1(connection)
+        for (name,) in connection.execute(
+            "SELECT name FROM namespace WHERE format < ?", (FORMAT,)
+        ).fetchall():
+            if namespace := EmbeddedNamespace.find(database, name):
+                rebuild(database, namespace, namespace.analyzer.analysis.language, lambda *_: None)
 
-    def insist(connection: sqlite3.Connection) -> None:
-        if draft_of(connection, name) != draft:
-            raise overtaken(f"namespace {name!r} in {database.name}")
 
+def rebuild(database: Database, old: EmbeddedNamespace, language: str, progress: Progress) -> int:
+    """Rebuild a namespace in the current format, and return its number of posts."""
+    analysis = Analysis.of(language)
+    with database.transaction(write=True):
+        [(total,)] = old.rows("SELECT count(owner) FROM post WHERE namespace = ?")
+        if earlier_draft := EmbeddedNamespace.find(database, draft_name(old.name)):
+            _drop(database, earlier_draft)
+        draft = EmbeddedNamespace.create(database, draft_name(old.name), analysis)
     try:
         copied = 0
+        merges: list[Outcome] = []
         progress("Reindexing posts", copied, total)
-        for batch in batched(posts):
-            prepared = [(index_post(post, analyzer), encode_post(post)) for post in batch]
-            with database.writing() as connection:
-                insist(connection)
-                insert_posts(connection, draft, prepared)
+        for batch in batched(copy_of(post) for _, post in old.posts()):
+            merges += (outcome for outcome in draft.write(batch) if outcome.before)
             copied += len(batch)
             progress("Reindexing posts", copied, total)
-        with database.writing() as connection:
-            insist(connection)
-            connection.execute("UPDATE assets SET namespace = ? WHERE namespace = ?", (draft, old))
-            _delete(connection, old)
-            connection.execute("UPDATE namespaces SET name = ? WHERE id = ?", (name, draft))
+        with draft.transaction(write=True) as connection:
+            for name, value in old.rows("SELECT name, value FROM artifact WHERE namespace = ?"):
+                draft.save(name, upgrade_artifact(old.format, name, value))
+            _drop(database, old)
+            connection.execute("UPDATE namespace SET name = ? WHERE id = ?", (old.name, draft.id))
+    except StoreMovedError as error:
+        raise overtaken(old.location) from error
     except BaseException:
-        with suppress(StoreError), database.writing() as connection:
-            insist(connection)
-            _delete(connection, draft)
+        with suppress(StoreError), draft.transaction(write=True):
+            _drop(database, draft)
         raise
-    return copied
+    return copied - report_merges(old.location, merges)
 
 
-def _delete(connection: sqlite3.Connection, namespace: int | None) -> None:
-    connection.execute("DELETE FROM posts WHERE namespace = ?", (namespace,))
-    connection.execute("DELETE FROM namespaces WHERE id = ?", (namespace,))
+def _drop(database: Database, namespace: EmbeddedNamespace) -> None:
+    with database.transaction(write=True) as connection:
+        connection.execute("DELETE FROM post WHERE namespace = ?", (namespace.id,))
+        connection.execute("DELETE FROM artifact WHERE namespace = ?", (namespace.id,))
+        connection.execute("DELETE FROM namespace WHERE id = ?", (namespace.id,))

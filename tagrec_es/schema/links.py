@@ -1,0 +1,109 @@
+"""The canonical form of a link, by which two links are recognised as one item.
+
+Stored ids are hashes of this form, so it must never change within a format. That is why no URL library
+computes it: libraries follow the WHATWG URL standard, which changes. These rules are a frozen subset of it.
+"""
+
+from __future__ import annotations
+
+import re
+from string import punctuation
+from stringprep import in_table_a1 as is_newer_than_unicode_3_2
+from stringprep import in_table_b1 as is_invisible
+from unicodedata import ucd_3_2_0
+from urllib.parse import quote, unquote
+
+_LINK = re.compile(
+    r"(?P<scheme>[^:]*)://[/\\]*+(?:(?P<login>[^/\\?#]*)@)?"
+    r"(?P<host>\[[0-9A-Fa-f:.]++\]|[^/\\?#:@\[]++)(?::(?:0*(?P<port>[0-9]{1,5}))?)?"
+    r"(?P<path>[/\\][^?#]*+)?(?:\?(?P<query>[^#]*+))?(?:#(?P<fragment>.*+))?",
+    re.DOTALL,
+)
+_VALID_HOST = re.compile(r"\[.*\]|[^\x00-\x20#%/:<>?@\[\\\]^|\x7f\ufffd]+")
+_CANONICAL_HOST = re.compile(r"https?://(?:[^/?#]*@)?(?:www\.)?([^/?#]+)")
+_MAX_LABEL = 63
+_DEFAULT_PORTS = {"http": "80", "https": "443"}
+_CONTROLS_AND_SPACE = "".join(map(chr, range(0x21)))
+
+
+def _all_punctuation_but(encoded: str) -> str:
+    return "".join(character for character in punctuation if character not in encoded)
+
+
+# The punctuation that is not percent-encoded in each part of a link.
+_SAFE_IN_LOGIN = _all_punctuation_but('"#<>?^`{}/;=@[\\]|')
+_SAFE_IN_PATH = _all_punctuation_but('"#<>?^`{}')
+_SAFE_IN_QUERY = _all_punctuation_but("\"#<>'")
+_SAFE_IN_FRAGMENT = _all_punctuation_but('"<>`')
+
+
+def is_link(item: str) -> bool:
+    """Return whether an item starts as an http or https link does."""
+    return item[:8].lower().startswith(("http://", "https://"))
+
+
+def canonical_item(item: str) -> str:
+    """Return the form by which items are compared.
+
+    A link gets a lower-case scheme and host, loses a default port, dot segments and `utm_*` parameters,
+    and has its unsafe characters percent-encoded. A malformed link or any other item is returned as it is.
+    """
+    if not is_link(item):
+        return item
+    parts = _LINK.fullmatch(
+        item.rstrip(_CONTROLS_AND_SPACE).replace("\t", "").replace("\n", "").replace("\r", "")
+    )
+    if not parts or not _VALID_HOST.fullmatch(host := _host(parts["host"])):
+        return item
+    scheme, login, port, query, fragment = parts.group("scheme", "login", "port", "query", "fragment")
+    link = f"{scheme.lower()}://"
+    if login := (login or "").removesuffix(":"):
+        link += f"{quote(login, _SAFE_IN_LOGIN)}@"
+    link += host
+    if port and port != _DEFAULT_PORTS[scheme.lower()]:
+        link += f":{port}"
+    link += quote(_path(parts["path"] or "/"), _SAFE_IN_PATH)
+    if query is not None:
+        kept = "&".join(pair for pair in query.split("&") if not pair.lower().startswith("utm_"))
+        if kept or "utm_" not in item.lower():
+            link += f"?{quote(kept, _SAFE_IN_QUERY)}"
+    return link if fragment is None else f"{link}#{quote(fragment, _SAFE_IN_FRAGMENT)}"
+
+
+def host_of(canonical: str) -> str:
+    """Return the host of a canonical item without `www.`, or an empty string if the item is not a link."""
+    match = _CANONICAL_HOST.match(canonical)
+    return match[1][:255] if match else ""
+
+
+def _host(host: str) -> str:
+    """Return a host in lower-case ASCII. Python keeps Unicode 3.2's tables frozen for this purpose."""
+    host = unquote(host)
+    if host.isascii():
+        return host.lower()
+    visible = ucd_3_2_0.normalize("NFKC", "".join(letter for letter in host if not is_invisible(letter)))
+    folded = "".join(letter if is_newer_than_unicode_3_2(letter) else letter.lower() for letter in visible)
+    return ".".join(map(_ascii_label, folded.replace("。", ".").split(".")))
+
+
+def _ascii_label(label: str) -> str:
+    if label.isascii() or "\ufffd" in label or len(label) > _MAX_LABEL:
+        return label
+    return f"xn--{label.encode('punycode').decode()}"
+
+
+def _path(path: str) -> str:
+    """Return a path with forward slashes and without `.` and `..` segments."""
+    path = path.replace("\\", "/")
+    if "/." not in path and "/%2" not in path:
+        return path
+    kept: list[str] = []
+    for segment in path[1:].split("/"):
+        dots = segment.lower().replace("%2e", ".")
+        if dots == "..":
+            del kept[-1:]
+        elif dots != ".":
+            kept.append(segment)
+    if dots in (".", ".."):
+        kept.append("")
+    return "/" + "/".join(kept)

@@ -1,0 +1,1 @@
+"""Creates, finds, rebuilds and inspects a namespace's index."""

@@ -1,0 +1,95 @@
+"""Finds or creates a namespace's index, and follows it when it is rebuilt or restored.
+
+The namespace `blog` is an alias of the index `blog.1`, and serves only to find it. Requests go to a second
+alias that only this index has. Once the index is rebuilt or deleted they fail, so they cannot reach an index
+that was analysed another way, or create one by accident.
+"""
+
+from __future__ import annotations
+
+from tagrec_es.concurrency.forks import Lock
+from tagrec_es.errors import StoreFormatError, StoreUnavailableError
+from tagrec_es.schema.migration import FORMAT, check_readable
+from tagrec_es.settings import Settings
+from tagrec_es.stores.cluster.admin.definition import create_index
+from tagrec_es.stores.cluster.connection.transport import Transport
+from tagrec_es.stores.cluster.search.index import Index, describe_indices, is_ours
+from tagrec_es.stores.cluster.search.retrieval import Retriever
+from tagrec_es.stores.protocol import StoreMovedError
+
+
+class ClusterNamespace:
+    """One namespace of a cluster, and the index that it was last found to be."""
+
+    def __init__(self, transport: Transport, name: str, settings: Settings) -> None:
+        self.transport = transport
+        self.name = name
+        self.settings = settings
+        self.location = f"namespace {name!r} at {transport.location}"
+        self.opened: Retriever | None = None
+        self._lock = Lock()
+
+    def current(self, *, any_format: bool = False) -> Retriever:
+        """Return the index that `open` found, with its caches.
+
+        One in an older format is refused by default.
+        """
+        if (opened := self.opened) is None:
+            raise StoreMovedError(f"{self.location} is gone")
+        if opened.index.format < FORMAT and not any_format:
+            opened.index.read_metadata()  # This raises if somebody has upgraded the index since it was found.
+            raise StoreFormatError(f"{self.location} {self.upgrade_advice(opened.index)}")
+        return opened
+
+    def upgrade_advice(self, index: Index) -> str:
+        """Return the end of a sentence that says how to upgrade an index in an older format."""
+        command = f"tagrec-es reindex --store {self.transport.location} --namespace {self.name}"
+        return f"is in format {index.format} and must be upgraded to format {FORMAT}: run `{command}`"
+
+    def open(self) -> Index | None:
+        """Return the index, which comes from memory unless it has turned out to be gone."""
+        opened = self.opened
+        if opened is None or opened.index.gone:
+            # This is not under the lock, or each thread would wait out the others' timeouts before its own.
+            if index := self.find(self.name):
+                index.search([])  # The first search reads the metadata.
+            with self._lock:
+                if self.opened is opened or self.opened is None:
+                    self.opened = Retriever(index) if index else None
+                opened = self.opened
+        return opened.index if opened else None
+
+    def open_or_create(self) -> Index:
+        """Return the index for a write.
+
+        Of several processes that create it at once, all but one find it made.
+        """
+        name = f"{self.name}.1"
+        if not self.open():
+            # An alias has one write index at most, so a creator that slept through a rebuild is refused.
+            create_index(self.transport, name, self.settings, {self.name: {"is_write_index": True}})
+        if self.open():
+            return self.current().index
+        if all(
+            is_ours(found) and self.name in found["aliases"]
+            for found in describe_indices(self.transport, name).values()
+        ):
+            raise StoreUnavailableError(f"{self.location} is being created")
+        raise StoreFormatError(f"the index {name!r} is in the way of {self.location}: choose another")
+
+    def find(self, name: str) -> Index | None:
+        """Look up the index that has some name or alias. One that is not ours, or is too new, is refused."""
+        if not (found := describe_indices(self.transport, name)):
+            return None
+        location = f"{name!r} at {self.transport.location}"
+        if len(found) != 1 or not all(map(is_ours, found.values())):
+            raise StoreFormatError(f"{location} is not a tagrec_es index: choose another namespace")
+        [(index_name, description)] = found.items()
+        check_readable(location, description["mappings"]["_meta"].get("format"))
+        return Index(self.transport, self.name, index_name, description)
+
+    def delete(self) -> None:
+        """Delete the namespace's index, and any unfinished copy of it."""
+        for name, description in describe_indices(self.transport, f"{self.name}.*").items():
+            if is_ours(description):
+                self.transport.send("DELETE", f"/{name}")

@@ -1,0 +1,216 @@
+"""The BM25 searches of the community index and of a user's personal index.
+
+The server's own scores cannot be used. Its statistics count deleted and overwritten posts until their
+segments merge, which would let a removed post's words change other people's scores. In the personal field
+they also count every user's posts. So the server only picks candidates, and they are scored here with counts
+of live posts.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tagrec_es import bm25
+from tagrec_es.schema.ids import long_hash
+from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, TermStatistics
+from tagrec_es.stores.cluster import documents
+from tagrec_es.stores.cluster.connection.transport import Json
+from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, NO_PUBLIC_WORDS, UNTAGGED
+from tagrec_es.stores.cluster.search.index import Index
+from tagrec_es.stores.cluster.search.plans import Plan, together
+from tagrec_es.stores.cluster.search.queries import NEWEST, aggregate, counting, term, top, where
+from tagrec_es.stores.cluster.search.replies import SearchHit, binary, records_of
+from tagrec_es.stores.scoring import best_hits, query_weights
+
+_SPARE_CANDIDATES = 50
+"""How many more candidates are fetched than hits are wanted."""
+_LENGTH_SAMPLE = 2**14
+"""The mean length of the public posts is taken over at most about this many of them."""
+_BEST = ["_score", *NEWEST]
+
+
+class _Statistics(NamedTuple):
+    terms: TermStatistics
+    mean_length: float
+
+
+_NO_POSTS = _Statistics(TermStatistics(), 1)
+
+
+class _Field(NamedTuple):
+    """Where one of the two searches looks, and what it fetches."""
+
+    name: str
+    prefix: str
+    filters: Json
+    record: str
+    limit: int
+
+    def candidates(self, boosts: Mapping[str, float]) -> Plan[list[SearchHit]]:
+        if not (self.limit and boosts):
+            return []
+        clauses = [
+            term(self.name, {"value": self.prefix + word, "boost": boost}) for word, boost in boosts.items()
+        ]
+        query = {"bool": {"should": clauses, "minimum_should_match": 1, **self.filters}}
+        [reply] = yield [top(query, _BEST, self.limit + _SPARE_CANDIDATES, self.record, "term_counts")]
+        return reply.hits
+
+    def was_cut(self, candidates: list[SearchHit]) -> bool:
+        return len(candidates) == self.limit + _SPARE_CANDIDATES
+
+
+class Matcher:
+    """Answers `SimilarPosts` on one index."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._public_posts = 0
+        """The last count, from which the next search chooses its sample of lengths."""
+
+    def similar_posts(self, request: SimilarPosts) -> Plan[Matches]:
+        """Fetch the statistics and the candidates, usually in one round trip.
+
+        A short query is sent at once, and again only if the statistics may change its candidates. A long one
+        waits for the statistics, so that its weakest terms can be dropped.
+        """
+        if not (request.terms or request.shared_idf):
+            return Matches()
+        owner = "" if request.user is None else long_hash(request.user)
+        left_out = [term("flags", NO_PUBLIC_TAGS)] + [term("owner", owner)] * request.others_only
+        own_filters = {"filter": term("owner", owner), "must_not": term("flags", UNTAGGED)}
+        community = _Field("community", "", {"must_not": left_out}, "public_record", request.community)
+        personal = _Field(
+            "personal",
+            documents.personal_prefix(owner),
+            own_filters,
+            "own_record",
+            request.personal if owner else 0,
+        )
+        sent = {} if request.shared_idf and len(request.terms) > request.max_terms else request.terms
+        (public, all_documents), own, their_candidates, own_candidates = yield from together(
+            self._public_statistics(request.terms),
+            _own_statistics(owner if request.personal or request.shared_idf else "", request.terms),
+            community.candidates(sent),
+            personal.candidates(sent),
+        )
+        weights = query_weights(request, public.terms, own.terms)
+        hits = yield from together(
+            _best(community, weights.community, public, public.terms.posts, sent, their_candidates),
+            _best(personal, weights.personal, own, all_documents, sent, own_candidates),
+        )
+        return weights.matches(*hits)
+
+    def _public_statistics(self, terms: Mapping[str, float]) -> Plan[tuple[_Statistics, int]]:
+        """Count the live public posts, and also return the number of all documents."""
+        sample = _sample_bits(self._public_posts)
+        # Subtracting the posts without public words is much quicker than visiting all the others.
+        queries = [
+            {"match_all": {}},
+            term("flags", NO_PUBLIC_WORDS),
+            *(term("community", word) for word in terms),
+        ]
+        (everything, wordless, *frequencies), mean_length = yield from together(
+            self._count(queries), _mean_length(sample)
+        )
+        posts = self._public_posts = everything - wordless
+        if _sample_bits(posts) != sample:
+            mean_length = yield from _mean_length(_sample_bits(posts))
+        return _Statistics(
+            TermStatistics(posts, dict(zip(terms, frequencies, strict=True))), mean_length
+        ), everything
+
+    def _count(self, queries: list[Json]) -> Plan[list[int]]:
+        # Elasticsearch answers an aggregation of filters from its term dictionary. OpenSearch tries each
+        # filter on every post, but has the same shortcut for the hit count of a single query.
+        if self._index.transport.server.startswith("OpenSearch"):
+            replies = yield [{"query": query, "size": 0, "track_total_hits": True} for query in queries]
+            return [reply.count for reply in replies]
+        [reply] = yield [aggregate({"match_all": {}}, {"counts": counting(queries)})]
+        return [bucket["doc_count"] for bucket in reply.buckets("counts")]
+
+
+def _sample_bits(posts: int) -> int:
+    """Return how many leading bits of a post's id must be zero for it to be in the sample of lengths."""
+    return (max(posts, 0) // _LENGTH_SAMPLE).bit_length()
+
+
+def _mean_length(sample_bits: int) -> Plan[float]:
+    """Average the lengths in a sample that depends on nothing but the live public posts."""
+    sample = {"range": {"id": {"lte": (2**63 - 1) >> sample_bits}}}
+    mean = {"mean": {"avg": {"field": "length"}}}
+    [reply] = yield [aggregate(where(sample, without=[term("flags", NO_PUBLIC_WORDS)]), mean)]
+    return float(reply.aggregations["mean"]["value"] or 1)
+
+
+def _own_statistics(owner: str, terms: Mapping[str, float]) -> Plan[_Statistics]:
+    if not owner:
+        return _NO_POSTS
+    aggregations = {"lengths": {"stats": {"field": "length"}}}
+    if terms:
+        prefix = documents.personal_prefix(owner)
+        aggregations["counts"] = counting(term("personal", prefix + word) for word in terms)
+    [reply] = yield [aggregate(term("owner", owner), aggregations)]
+    frequencies = [bucket["doc_count"] for bucket in reply.buckets("counts")] if terms else []
+    lengths = reply.aggregations["lengths"]
+    return _Statistics(
+        TermStatistics(lengths["count"], dict(zip(terms, frequencies, strict=True))), lengths["avg"] or 1
+    )
+
+
+def _best(
+    field: _Field,
+    weights: Mapping[str, float],
+    live: _Statistics,
+    server_posts: int,
+    sent: Mapping[str, float],
+    candidates: list[SearchHit],
+) -> Plan[list[Hit]]:
+    """Return one field's best hits, given the candidates that the query `sent` has found."""
+    if not (field.limit and weights):
+        return []
+    terms, weight = list(weights), np.array(list(weights.values()))
+    frequency = np.array([live.terms.frequencies[word] for word in terms])
+    # These boosts cancel the idf that the server applies, and put ours in its place.
+    boost = weight / bm25.idf(frequency, max(server_posts, frequency.max()))
+    boosts = dict(zip(terms, boost.tolist(), strict=True))
+    if not sent or (field.was_cut(candidates) and not _proportional(boost, [sent[word] for word in terms])):
+        candidates = yield from field.candidates(boosts)
+    counts, scores = _rescore(candidates, terms, weight, live.mean_length)
+    if field.was_cut(candidates):
+        # Many deleted posts with one term make the server think it common. Its posts should then have made
+        # the cut on that term alone, but are missing.
+        usual_score = weight * bm25.saturation(1, live.mean_length, live.mean_length)
+        missing = 2 * np.count_nonzero(counts, axis=0) < np.minimum(frequency, field.limit)
+        if underrated := np.flatnonzero(missing & (usual_score > np.sort(scores)[-field.limit])).tolist():
+            more = yield from field.candidates({terms[index]: boosts[terms[index]] for index in underrated})
+            candidates = list({hit.sort[-1]: hit for hit in candidates + more}.values())
+            _, scores = _rescore(candidates, terms, weight, live.mean_length)
+    matching = np.flatnonzero(scores)
+    return best_hits(
+        records_of(candidates[index] for index in matching.tolist()), scores[matching], field.limit
+    )
+
+
+def _proportional(first: NDArray[np.float64], second: list[float]) -> bool:
+    ratios = first / second
+    return bool(ratios.max() < 1.05 * ratios.min())
+
+
+def _rescore(
+    candidates: list[SearchHit], terms: list[str], weights: NDArray[np.float64], mean_length: float
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return the candidates × terms matrix of counts, and each candidate's BM25 score."""
+    packed = [binary(hit.fields.term_counts) for hit in candidates]
+    entries = np.frombuffer(b"".join(packed), documents.TERM_COUNT)
+    sizes = np.array(list(map(len, packed)), np.intp) // documents.TERM_COUNT.itemsize
+    rows = np.arange(len(packed)).repeat(sizes)
+    matched, columns = np.nonzero(entries["term"][:, None] == list(map(documents.term_hash, terms)))
+    counts = np.zeros((len(packed), len(terms)))
+    counts[rows[matched], columns] = entries["count"][matched]
+    lengths = np.bincount(rows, entries["count"], len(packed))
+    return counts, bm25.saturation(counts, lengths[:, None], mean_length) @ weights

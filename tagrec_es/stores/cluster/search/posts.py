@@ -1,0 +1,104 @@
+"""Reads stored posts: whole, as summaries, or as one user's records."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
+
+import msgspec
+
+from tagrec_es.post import Post
+from tagrec_es.schema.ids import long_hash
+from tagrec_es.schema.records import decode_post
+from tagrec_es.stores.cluster.search.index import Index
+from tagrec_es.stores.cluster.search.queries import NEWEST, any_of, doc_values, exists, term, top, where
+from tagrec_es.stores.cluster.search.replies import SearchHit, binary, records_of
+from tagrec_es.stores.protocol import Revision, UserRecords
+from tagrec_es.stores.retrying import retrying
+
+_PAGE_BYTES = 8_000_000
+_UNKNOWN_BYTES = (20_000,)
+"""The size that is assumed for a post in an older index, which does not record it."""
+_RECORDS_AT_ONCE = 1_000
+_DOUBLE_ROUNDING = 1024
+"""The server's statistics are doubles, which lose the last bits of a write id."""
+
+
+def all_posts(index: Index, user: str | None, start: int = 0, retries: int = 0) -> Iterator[tuple[int, Post]]:
+    """Yield a user's posts, or everybody's, with their short ids and in that order.
+
+    The index may be in any format.
+    """
+    query = exists("owner") if user is None else term("owner", long_hash(user))
+    return _whole_posts(
+        index, index.scan(query, doc_values("post_bytes"), start=start, retries=retries), retries
+    )
+
+
+def newest_public(index: Index, limit: int) -> list[Post]:
+    """Return the newest public posts, newest first."""
+    [reply] = index.search([top(exists("public_record"), NEWEST, limit, "post_bytes")])
+    return [post for _, post in _whole_posts(index, reply.hits, retries=0) if not post.private]
+
+
+def summaries(index: Index, ids: Collection[int]) -> dict[int, Post]:
+    """Return the summaries of those of some posts that exist.
+
+    They come from the copy that the feed follows.
+    """
+    listed = list(ids)
+    chunks = (listed[start : start + _RECORDS_AT_ONCE] for start in range(0, len(listed), _RECORDS_AT_ONCE))
+    searches = [
+        top(where(any_of("id", chunk), exists("owner")), ["id"], len(chunk), "summary") for chunk in chunks
+    ]
+    replies = index.search(searches, same_copy=True)
+    return {hit.sort[0]: decode_post(binary(hit.fields.summary)) for reply in replies for hit in reply.hits}
+
+
+def user_records(index: Index, user: str, known: Revision | None) -> UserRecords:
+    """Return a user's records.
+
+    The count and the sum of their write ids tell whether the known ones are unchanged.
+    """
+    owned = term("owner", long_hash(user))
+    search = top(owned, ["id"], _RECORDS_AT_ONCE, "own_record", "write_id")
+    search["aggs"] = {"write_ids": {"stats": {"field": "write_id"}}}
+    if known:
+        search["post_filter"] = {"range": {"write_id": {"gt": known.latest}}}
+    [reply] = index.search([search])
+    stats = reply.aggregations["write_ids"]
+    revision = Revision(stats["count"], int(stats["max"] or 0) + _DOUBLE_ROUNDING, stats["sum"])
+    if known and _adds_up(known, reply.hits, revision):
+        return UserRecords(revision, records_of(reply.hits), whole=False)
+    hits = reply.hits if len(reply.hits) == revision.posts else index.scan(owned, doc_values("own_record"))
+    return UserRecords.all(revision, records_of(hits))
+
+
+def _adds_up(known: Revision, new: list[SearchHit], revision: Revision) -> bool:
+    """Return whether the known posts and the new ones are all. An edit would spoil the count or the sum."""
+    error = known.checksum + sum(hit.fields.write_id[0] for hit in new) - revision.checksum
+    return known.posts + len(new) == revision.posts and abs(error) <= 2 * math.ulp(revision.checksum)
+
+
+def _whole_posts(index: Index, hits: Iterable[SearchHit], retries: int) -> Iterator[tuple[int, Post]]:
+    """Fetch the posts of some hits, in order, with requests that are bounded in bytes."""
+    for ids in _by_size(hits):
+        query = where(any_of(index.fields.id, ids), exists("owner"))
+        search = {"query": query, "sort": [index.fields.id], "size": len(ids), "_source": ["post"]}
+        [reply] = retrying(retries, partial(index.search, [search], same_copy=True))
+        found = {hit.sort[0]: hit.source["post"] for hit in reply.hits}
+        yield from ((id_, decode_post(msgspec.json.encode(found[id_]))) for id_ in ids if id_ in found)
+
+
+def _by_size(hits: Iterable[SearchHit]) -> Iterator[list[int]]:
+    ids: list[int] = []
+    size = 0
+    for hit in hits:
+        ids.append(hit.sort[-1])
+        size += (hit.fields.post_bytes or _UNKNOWN_BYTES)[0]
+        if size > _PAGE_BYTES or len(ids) == _RECORDS_AT_ONCE:
+            yield ids
+            ids, size = [], 0
+    if ids:
+        yield ids

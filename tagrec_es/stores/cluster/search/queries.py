@@ -1,0 +1,62 @@
+"""Small pieces of the query language. A caller's text only ever goes where the server takes it literally."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tagrec_es.stores.cluster.connection.transport import Json
+
+MAX_BUCKETS = 10_000
+"""The most buckets that one aggregation asks for. A server allows 65,536 in a search by default."""
+
+NEWEST = [{"time": "desc"}, "id"]
+
+
+def term(field: str, value: object) -> Json:
+    """Return a query for one exact value."""
+    return {"term": {field: value}}
+
+
+def any_of(field: str, values: Iterable[object]) -> Json:
+    """Return a query for any of several exact values."""
+    return {"terms": {field: list(values)}}
+
+
+def exists(field: str) -> Json:
+    """Return a query for the documents that have a field."""
+    return {"exists": {"field": field}}
+
+
+def where(*required: Json, without: Iterable[Json] = ()) -> Json:
+    """Return an unscored query that needs all of some queries and none of some others."""
+    return {"bool": {"filter": required, "must_not": list(without)}}
+
+
+def doc_values(*fields: str) -> Json:
+    """Return the options that fetch from doc values alone, which is much quicker than from `_source`."""
+    return {"stored_fields": "_none_", "docvalue_fields": fields}
+
+
+def top(query: Json, sort: object, size: int, *fields: str) -> Json:
+    """Return a search for the first matches and some of their doc values. The sort must leave no ties."""
+    return {"query": query, "sort": sort, "size": size, "track_total_hits": False} | doc_values(*fields)
+
+
+def aggregate(query: Json, aggregations: Json) -> Json:
+    """Return a search for aggregations alone."""
+    return {"query": query, "size": 0, "track_total_hits": False, "aggs": aggregations}
+
+
+def commonest(field: str, size: int = MAX_BUCKETS, include: object = None) -> Json:
+    """Return an aggregation of a field's commonest values, among those that `include` lists or matches."""
+    return {"terms": {"field": field, "size": size} | ({} if include is None else {"include": include})}
+
+
+def commonest_of_few(field: str, size: int = MAX_BUCKETS, include: object = None) -> Json:
+    """Return `commonest` for a search that matches few posts. It needs no global ordinals."""
+    return {"terms": commonest(field, size, include)["terms"] | {"execution_hint": "map"}}
+
+
+def counting(queries: Iterable[Json]) -> Json:
+    """Return an aggregation that counts each query's matches, in order."""
+    return {"filters": {"filters": list(queries)}}

@@ -1,0 +1,255 @@
+"""Writes a batch of documents conditionally, in a way that is safe to repeat."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from tagrec_es.errors import StoreError, StoreUnavailableError
+from tagrec_es.stores.cluster import write_ids
+from tagrec_es.stores.cluster.connection.transport import Json, ServerError
+from tagrec_es.stores.cluster.search.index import Index, WriteBlockedError
+from tagrec_es.stores.cluster.write import pending
+from tagrec_es.stores.protocol import being_reindexed
+from tagrec_es.stores.retrying import retrying, time_left
+
+_MAX_REQUEST_BYTES = 5_000_000
+"""Small hosted servers take 10 MiB in one request. A server that answers 413 gets smaller ones."""
+_ACTION_BYTES = 200
+_MAX_ROUNDS = 20
+_VERSIONS = "docs._id,docs._seq_no,docs._primary_term,docs._source,docs.error"
+_FAILURES = "errors,items.*.status,items.*.error"
+_STATUS_OF_ERROR = {
+    "index_closed_exception": 400,
+    "security_exception": 403,
+    "index_not_found_exception": 404,
+}
+"""`_mget` gives its errors no status."""
+
+
+class Decision(NamedTuple):
+    """What to write in the place of a stored document."""
+
+    source: bytes
+    differs: bool = True
+    """Whether this differs from the stored document. If not, it is usually not written again."""
+    conditional: bool = False
+    """Whether this was derived from the stored document.
+
+    If so, it does not override a write that is in progress.
+    """
+
+
+class Edit(NamedTuple):
+    """A write to one document."""
+
+    target: pending.Target
+    decide: Callable[[Json], Decision | None]
+    """Is given the stored document's source, which is empty if there is none. None leaves it as it is."""
+
+
+class _Action(NamedTuple):
+    id: str
+    header: bytes
+    source: bytes
+    requested_at: int
+
+
+class BulkWrite:
+    """One batch of edits, with one edit for each document, on its way into an index.
+
+    Each round reads the stored documents, decides what to write, and writes it on condition that they have
+    not changed since. A document that another writer has changed in between gets another round, unless that
+    writer's change was requested later than this one. Then the later change stands.
+    """
+
+    def __init__(self, index: Index, edits: Sequence[Edit], reads: str, clock: write_ids.Clock) -> None:
+        """`reads` names the field of the stored source that the edits look at."""
+        self.before: dict[str, Json] = {}
+        """The stored source to which each edit was applied."""
+        self.refused: dict[str, str] = {}
+        """Why the server would not take a document, by its id."""
+        self.contended = False
+        """Whether a later change has overridden one of the edits."""
+        self._index = index
+        self._requested_at = 0
+        self._first_read: dict[str, int] = {}
+        """When the version of each document that was first read had been requested."""
+        self._reads = reads
+        self._clock = clock
+        self._remaining = {edit.target.id: edit for edit in edits}
+        self._in_doubt: set[str] = set()
+        """The documents that an unanswered request may have written, or may still write."""
+        self._announced: list[int] = []
+        self._max_bytes = _MAX_REQUEST_BYTES
+
+    def run(self, retries: int, stop: threading.Event | None = None) -> None:
+        """Apply every edit. Setting `stop` ends the retries."""
+        retrying(retries, self._attempt, stop)
+        if self._announced:
+            with suppress(StoreError):  # A pending write that stays behind is harmless.
+                self._index.post("_bulk", pending.withdraw(self._announced), filter_path="errors")
+
+    def _attempt(self) -> None:
+        try:
+            for _ in range(_MAX_ROUNDS):
+                for actions in self._requests(self._actions()):
+                    self._send(actions)
+                if not self._remaining:
+                    return
+        except WriteBlockedError:
+            if self._index.drafts():
+                raise being_reindexed(self._index.location) from None
+            self._index.read_metadata()  # This raises if a rebuild has just finished.
+            raise
+        raise StoreUnavailableError(f"other writers at {self._index.transport.location} keep changing a post")
+
+    def _actions(self) -> list[_Action]:
+        """Decide what to write for each remaining edit, and finish those that have nothing to write."""
+        self._requested_at = self._requested_at or self._clock.now()
+        changed: list[_Action] = []
+        unchanged: list[_Action] = []
+        for stored in self._stored():
+            id_, source = stored["_id"], stored.get("_source", {})
+            decision = self._remaining[id_].decide(source)
+            if decision is None or id_ not in self._in_doubt:
+                self.before[id_] = source
+            theirs = source.get("requested_at", 0)
+            overridden = theirs != self._first_read.setdefault(id_, theirs) and theirs > self._requested_at
+            self.contended |= overridden
+            if decision is None or overridden:
+                del self._remaining[id_]
+                continue
+            action = _Action(
+                id_, _header(stored), decision.source, theirs if decision.conditional else self._requested_at
+            )
+            (changed if decision.differs or id_ in self._in_doubt else unchanged).append(action)
+        if unchanged:
+            refresh(self._index, retries=0)
+            threatened = {target.id for target in pending.pending_targets(self._index)}
+            for action in unchanged:
+                if action.id in threatened:
+                    changed.append(action)
+                else:
+                    del self._remaining[action.id]
+        return changed
+
+    def _stored(self) -> list[Json]:
+        if not self._remaining:
+            return []
+        ids = {"ids": list(self._remaining)}
+        documents: list[Json] = self._index.post(
+            "_mget", ids, _source_includes=f"{self._reads},requested_at", filter_path=_VERSIONS
+        )["docs"]
+        for document in documents:
+            if error := document.get("error"):
+                raise self._index.failure(_STATUS_OF_ERROR.get(error.get("type"), 503), error)
+        return documents
+
+    def _requests(self, actions: list[_Action]) -> Iterator[list[_Action]]:
+        request: list[_Action] = []
+        size = 0
+        for action in actions:
+            needed = len(action.source) + _ACTION_BYTES
+            if request and size + needed > self._max_bytes:
+                yield request
+                request, size = [], 0
+            request.append(action)
+            size += needed
+        if request:
+            yield request
+
+    def _send(self, actions: list[_Action]) -> None:
+        started, write_id = time.monotonic(), write_ids.new_write_id(self._clock.now())
+        mark = b'{"write_id":%d,"write_size":%d,' % (write_id, len(actions))
+        body = b"".join(
+            b'%b\n%b"requested_at":%d,%b\n' % (action.header, mark, action.requested_at, action.source[1:])
+            for action in actions
+        )
+        first_tried = {action.id for action in actions} - self._in_doubt
+        try:
+            self._announced.append(write_id)
+            [announced] = self._bulk(
+                pending.announce(write_id, (self._remaining[action.id].target for action in actions))
+            )
+            if "error" in announced:
+                raise self._index.failure(announced["status"], announced["error"])
+            self._check_flight_time(started)
+            self._in_doubt |= first_tried
+            results = self._bulk(body)
+        except ServerError as error:
+            if error.status != 413:
+                raise
+            self._in_doubt -= first_tried
+            self._send_smaller(actions, len(body))
+            return
+        self._check_flight_time(started)
+        failures: dict[int, object] = {}
+        for action, result in zip(actions, results, strict=True):
+            if "error" not in result:
+                del self._remaining[action.id]
+            elif result["status"] == 400 and result["error"].get("type") != "index_closed_exception":
+                self._refuse(action.id, str(self._index.failure(400, result["error"])))
+            elif result["status"] != 409:
+                failures.setdefault(result["status"], result["error"])
+            elif action.id in first_tried:
+                self._in_doubt.remove(action.id)
+        if failures:
+            raise self._index.failure(*min(failures.items()))  # The lowest status is the most final one.
+
+    def _send_smaller(self, actions: list[_Action], refused_bytes: int) -> None:
+        if len(actions) == 1:
+            location = self._index.transport.location
+            self._refuse(
+                actions[0].id, f"it takes {refused_bytes:,} bytes, which is more than {location} accepts"
+            )
+            return
+        self._max_bytes = min(self._max_bytes, refused_bytes // 2)
+        for request in self._requests(actions):
+            self._send(request)
+
+    def _refuse(self, id_: str, reason: str) -> None:
+        self.refused[id_] = reason
+        del self._remaining[id_]
+
+    def _bulk(self, body: bytes) -> list[Json]:
+        # The server's own wait for a shard is cut short too, or it could go on after we have given up.
+        wait = min(self._index.transport.timeout, write_ids.MAX_FLIGHT, time_left()) / 2
+        options = {"require_alias": "true", "timeout": f"{int(1000 * wait)}ms", "filter_path": _FAILURES}
+        return [
+            result for item in self._index.post("_bulk", body, **options)["items"] for result in item.values()
+        ]
+
+    def _check_flight_time(self, started: float) -> None:
+        if time.monotonic() - started > write_ids.MAX_FLIGHT:
+            raise StoreUnavailableError(f"{self._index.transport.location} took too long over a write")
+
+
+def refresh(index: Index, retries: int) -> None:
+    """Make every write so far visible to searches."""
+
+    def attempt() -> None:
+        shards = index.post("_refresh")["_shards"]
+        if shards["failed"] or shards["successful"] < index.shards:
+            raise StoreUnavailableError(f"some shards at {index.transport.location} did not refresh")
+
+    retrying(retries, attempt)
+
+
+def conditional_header(action: bytes, id_: str, seq_no: int, primary_term: int) -> bytes:
+    """Return the header of a bulk action that fails unless the document is still at this version."""
+    return b'{"%b":{"_id":"%b","if_seq_no":%d,"if_primary_term":%d}}' % (
+        action,
+        id_.encode(),
+        seq_no,
+        primary_term,
+    )
+
+
+def _header(stored: Json) -> bytes:
+    if "_seq_no" in stored:
+        return conditional_header(b"index", stored["_id"], stored["_seq_no"], stored["_primary_term"])
+    return b'{"create":{"_id":"%b"}}' % stored["_id"].encode()

@@ -1,0 +1,123 @@
+"""The three kinds of write, as edits of documents: changing posts, deleting them and saving an artifact."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import islice
+
+import msgspec
+
+from tagrec_es.errors import StoreError
+from tagrec_es.post import Post
+from tagrec_es.schema.changes import Change, Outcome, apply_changes
+from tagrec_es.schema.records import decode_post, index_post, index_posts
+from tagrec_es.stores.cluster import documents, write_ids
+from tagrec_es.stores.cluster.connection.transport import Json
+from tagrec_es.stores.cluster.search.index import Index
+from tagrec_es.stores.cluster.search.queries import term, where
+from tagrec_es.stores.cluster.write.bulk import BulkWrite, Decision, Edit, conditional_header
+from tagrec_es.stores.cluster.write.pending import Target, check_value
+
+_PURGED_AT_ONCE = 5_000
+
+
+class PostBatch:
+    """A batch of changes, analysed for one index. That takes CPU time, and `write` then mostly waits."""
+
+    def __init__(self, index: Index, changes: Sequence[Change]) -> None:
+        self.index = index
+        self.changes = changes
+        self.contended = False
+        """Whether another writer's later change has overridden one of these."""
+        self.indexed = index_posts((change.post for change in changes), index.metadata.analyzer)
+        self.positions: dict[str, list[int]] = {}
+        """The positions of each post's changes in the batch, by the post's id."""
+        for position, indexed in enumerate(self.indexed):
+            self.positions.setdefault(indexed.id, []).append(position)
+        self._edits = [self._edit(positions) for positions in self.positions.values()]
+
+    def write(
+        self, retries: int, clock: write_ids.Clock, stop: threading.Event | None = None
+    ) -> list[Outcome | str]:
+        """Apply the changes, and return the outcome of each, or why the server refused it."""
+        bulk = BulkWrite(self.index, self._edits, "post", clock)
+        bulk.run(retries, stop)
+        self.contended = bulk.contended
+        results: dict[int, Outcome | str] = {}
+        for id_, positions in self.positions.items():
+            if id_ in bulk.refused:
+                results |= dict.fromkeys(positions, bulk.refused[id_])
+            else:
+                _, outcomes = apply_changes(
+                    map(self.changes.__getitem__, positions), _post_in(bulk.before[id_])
+                )
+                results.update(zip(positions, outcomes, strict=True))
+        return [results[position] for position in range(len(self.changes))]
+
+    def _edit(self, positions: list[int]) -> Edit:
+        indexed = self.indexed[positions[-1]]
+        target = Target(
+            indexed.id, check_value(indexed.id, indexed.owner), check_value(indexed.id, indexed.own.item)
+        )
+        changes = [self.changes[position] for position in positions]
+        return Edit(
+            target, partial(_decide, self.index, changes, documents.post_document(changes[-1].post, indexed))
+        )
+
+
+def _decide(index: Index, changes: list[Change], prepared: bytes, source: Json) -> Decision | None:
+    stored = _post_in(source)
+    post, _ = apply_changes(changes, stored)
+    if post is None:
+        return None
+    if post is not changes[-1].post:
+        prepared = documents.post_document(post, index_post(post, index.metadata.analyzer))
+    conditional = all(change.revise for change in changes)
+    return Decision(prepared, differs=stored is None or post != stored, conditional=conditional)
+
+
+def _post_in(source: Json) -> Post | None:
+    return decode_post(msgspec.json.encode(source["post"])) if "post" in source else None
+
+
+def delete_posts(index: Index, ids: Iterable[str], retries: int) -> int:
+    """Put a tombstone under each id, whether or not it has a post, and return how many had one."""
+    before = _overwrite(index, {id_: documents.tombstone(id_) for id_ in ids}, retries)
+    return sum("owner" in source for source in before)
+
+
+def save_artifact(index: Index, name: str, value: str, retries: int) -> None:
+    """Keep a setting or a ranker under a name."""
+    _overwrite(index, {f"artifact-{name}": documents.artifact_document(name, value)}, retries)
+
+
+def _overwrite(index: Index, sources: dict[str, bytes], retries: int) -> Iterable[Json]:
+    def always(source: bytes, _: Json) -> Decision:
+        return Decision(source)
+
+    edits = [Edit(Target(id_), partial(always, source)) for id_, source in sources.items()]
+    bulk = BulkWrite(index, edits, "owner", write_ids.Clock(index.now, max_age=write_ids.MAX_FLIGHT))
+    bulk.run(retries)
+    for reason in bulk.refused.values():
+        raise StoreError(reason)
+    return bulk.before.values()
+
+
+def purge_expired(index: Index) -> None:
+    """Delete some of the tombstones and pending writes that are older than `RETENTION`."""
+    oldest = write_ids.write_id_before(index.now(), write_ids.RETENTION)
+    expired = [
+        where(term("flags", documents.TOMBSTONE), {"range": {"write_id": {"lt": oldest}}}),
+        where(term("flags", documents.PENDING), {"range": {"id": {"lt": oldest}}}),
+    ]
+    hits = index.scan({"bool": {"should": expired}}, {"_source": False, "seq_no_primary_term": True})
+    headers = (
+        conditional_header(b"delete", hit.id, hit.seq_no, hit.primary_term)
+        for hit in islice(hits, _PURGED_AT_ONCE)
+    )
+    if body := b"".join(header + b"\n" for header in headers):
+        index.post(
+            "_bulk", body, filter_path="errors"
+        )  # A tombstone whose deletion fails has become a post again.

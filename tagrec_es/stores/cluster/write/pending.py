@@ -1,0 +1,58 @@
+"""Pending writes: a note in the index of each bulk request that may still be on its way.
+
+A request that its writer gave up on can land at any later time. It names the version of each document that it
+replaces, so it fails wherever that document has been written since. That leaves two cases, in which a later
+call would not write the document at all: `forget` or `remove_item` cannot find a post that is not stored yet,
+and `add` skips a post that is stored just as it was given. Both look at the pending writes, and write those
+documents too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from tagrec_es.schema.ids import short_hash
+from tagrec_es.stores.cluster.documents import NO_PUBLIC_WORDS, PENDING
+from tagrec_es.stores.cluster.search.index import Index
+from tagrec_es.stores.cluster.search.queries import doc_values, term
+from tagrec_es.stores.cluster.search.replies import binary
+
+
+class Target(NamedTuple):
+    """One document that a request writes.
+
+    For a post, it also tells the user and the item to whoever knows them.
+    """
+
+    id: str
+    owner_check: int = 0
+    item_check: int = 0
+
+
+def check_value(post_id: str, owner_or_item: str | int) -> int:
+    """Hash a post's owner or item together with its id, so that a pending write holds no trace of either."""
+    return short_hash(f"{post_id}{owner_or_item}")
+
+
+def announce(write_id: int, targets: Iterable[Target]) -> bytes:
+    """Return the bulk body that creates a pending write."""
+    source = {
+        "id": write_id,
+        "flags": [PENDING, NO_PUBLIC_WORDS],
+        "targets": msgspec.msgpack.encode(list(targets)),
+    }
+    return b'{"index":{"_id":"pending-%d"}}\n%b\n' % (write_id, msgspec.json.encode(source))
+
+
+def withdraw(write_ids: Iterable[int]) -> bytes:
+    """Return the bulk body that deletes the pending writes of requests that can no longer take effect."""
+    return b"".join(b'{"delete":{"_id":"pending-%d"}}\n' % write_id for write_id in write_ids)
+
+
+def pending_targets(index: Index) -> Iterator[Target]:
+    """Yield the targets of every write that was pending at the index's last refresh."""
+    for hit in index.scan(term("flags", PENDING), doc_values("targets")):
+        yield from msgspec.msgpack.decode(binary(hit.fields.targets), type=list[Target])

@@ -1,0 +1,190 @@
+"""A process's writes to a namespace.
+
+When one returns, it is durable and visible to the process's next read.
+"""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
+from itertools import chain, islice
+from typing import NamedTuple
+
+from tagrec_es.concurrency.threads import started
+from tagrec_es.errors import StoreError
+from tagrec_es.schema.changes import Change, Outcome
+from tagrec_es.stores.cluster.connection.transport import Json
+from tagrec_es.stores.cluster.search.index import Index
+from tagrec_es.stores.cluster.search.queries import term
+from tagrec_es.stores.cluster.search.retrieval import Retriever
+from tagrec_es.stores.cluster.search.tag_statistics import TagChanges
+from tagrec_es.stores.cluster.write import edits
+from tagrec_es.stores.cluster.write.bulk import refresh
+from tagrec_es.stores.cluster.write.pending import Target, check_value, pending_targets
+from tagrec_es.stores.cluster.write_ids import Clock
+from tagrec_es.stores.protocol import StoreMovedError
+from tagrec_es.stores.retrying import restart_time_limit, retrying
+
+_PURGE_SECONDS = 3600
+_DELETED_AT_ONCE = 2_000
+_BATCHES_IN_FLIGHT = 2
+"""A shard works through a bulk request on one thread, which now and then stops to write out a segment."""
+_CLOCK_SECONDS = 600
+"""Reading the server's clock is a search.
+
+A shard that nobody searches stops refreshing, which speeds up an ingest.
+"""
+
+
+class _SentBatch(NamedTuple):
+    batch: edits.PostBatch
+    outcomes: Future[list[Outcome | str]]
+
+
+class Writer:
+    """Writes to the index that `current` returns. `open_or_create` looks for that index again."""
+
+    def __init__(
+        self, current: Callable[[], Retriever], open_or_create: Callable[[], Index], retries: int
+    ) -> None:
+        self.last_write = object()
+        """This is another object after each write."""
+        self._current = current
+        self._open_or_create = open_or_create
+        self._retries = retries
+        self._purged = -math.inf
+
+    def write(self, batches: Iterable[Sequence[Change]]) -> Generator[list[Outcome | str], None, None]:
+        """Apply batches of changes. Earlier batches are in flight while the next is read and analysed."""
+        prepared = map(self._prepare, batches)
+        if (first := next(prepared, None)) is None:
+            return
+        in_flight: deque[_SentBatch] = deque()
+        stop, clock = threading.Event(), Clock(lambda: self._index.now(), _CLOCK_SECONDS)
+        with self._writing() as tag_changes:
+            try:
+                for sent, batch in enumerate(chain([first], prepared)):
+                    # The first batch goes alone, so that a store that refuses it is left as it was.
+                    room = _BATCHES_IN_FLIGHT if sent > 1 else 1
+                    # Two versions of one post must land in their order.
+                    ids = batch.positions.keys()
+                    while len(in_flight) == room or any(
+                        ids & other.positions.keys() for other, _ in in_flight
+                    ):
+                        yield _await_oldest(in_flight, tag_changes)
+                    in_flight.append(_SentBatch(batch, started(self._send, batch, clock, stop)))
+                while in_flight:
+                    yield _await_oldest(in_flight, tag_changes)
+            finally:
+                stop.set()  # After Ctrl-C, nobody should wait for the senders' retries.
+                wait([outcomes for _, outcomes in in_flight])
+
+    def save(self, name: str, artifact: str) -> None:
+        """Keep a setting or a ranker under a name."""
+        with self._writing():
+            edits.save_artifact(self._index, name, artifact, self._retries)
+        self._index.read_metadata()
+
+    def remove(self, post_id: str) -> int:
+        """Delete one post. Return the number deleted, 0 or 1."""
+        with self._deleting():
+            return edits.delete_posts(self._index, [post_id], self._retries)
+
+    def remove_item(self, item: int) -> int:
+        """Delete every post of an item, and return how many there were."""
+        return self._delete_all(
+            term("item", str(item)), lambda target: target.item_check == check_value(target.id, item)
+        )
+
+    def forget(self, owner: str) -> int:
+        """Delete every post of a user, given their long hash, and return how many there were."""
+        return self._delete_all(
+            term("owner", owner), lambda target: target.owner_check == check_value(target.id, owner)
+        )
+
+    @property
+    def _index(self) -> Index:
+        return self._current().index
+
+    def _prepare(self, changes: Sequence[Change]) -> edits.PostBatch:
+        return edits.PostBatch(retrying(self._retries, self._open_or_create), changes)
+
+    def _send(self, batch: edits.PostBatch, clock: Clock, stop: threading.Event) -> list[Outcome | str]:
+        try:
+            return batch.write(self._retries, clock, stop)
+        except StoreMovedError:
+            return self._send(self._prepare(batch.changes), clock, stop)
+
+    def _delete_all(self, query: Json, is_doomed: Callable[[Target], bool]) -> int:
+        """Delete the posts that are on their way and then the stored ones, so that none slips between."""
+
+        def on_their_way() -> list[str]:
+            refresh(self._index, retries=0)
+            return [target.id for target in pending_targets(self._index) if is_doomed(target)]
+
+        def some_stored() -> list[str]:
+            refresh(self._index, retries=0)
+            return [hit.id for hit in islice(self._index.scan(query, {"_source": False}), _DELETED_AT_ONCE)]
+
+        with self._deleting():
+            removed = edits.delete_posts(self._index, retrying(self._retries, on_their_way), self._retries)
+            while True:
+                ids = retrying(self._retries, some_stored)
+                removed += edits.delete_posts(self._index, ids, self._retries)
+                if len(ids) < _DELETED_AT_ONCE:
+                    return removed
+                restart_time_limit()
+
+    @contextmanager
+    def _deleting(self) -> Iterator[None]:
+        with self._writing() as tag_changes:
+            tag_changes.invalidate()
+            yield
+        if time.monotonic() - self._purged > _PURGE_SECONDS:
+            self._purged = time.monotonic()
+            with suppress(StoreError):  # The posts are gone, and the housekeeping can wait.
+                edits.purge_expired(self._index)
+
+    @contextmanager
+    def _writing(self) -> Iterator[TagChanges]:
+        """Wrap any write. However the block ends, this process's reads reflect the write afterwards."""
+        retriever = self._current()
+        with retriever.tag_statistics.writing() as tag_changes:
+            try:
+                yield tag_changes
+            except BaseException:
+                with suppress(StoreError):  # The first error is the one to report.
+                    refresh(self._index, retries=0)
+                raise
+            else:
+                with suppress(StoreMovedError):  # A rebuild has taken the writes along.
+                    refresh(self._index, self._retries)
+            finally:
+                self.last_write = object()
+                with suppress(StoreMovedError):
+                    if (rebuilt := self._current()) is not retriever:
+                        with rebuilt.tag_statistics.writing() as unknown:
+                            unknown.invalidate()
+
+
+def _await_oldest(in_flight: deque[_SentBatch], tag_changes: TagChanges) -> list[Outcome | str]:
+    """Wait for the oldest batch in flight, and note what it did to the public tags."""
+    outcomes = in_flight[0].outcomes.result()
+    batch, _ = (
+        in_flight.popleft()
+    )  # It leaves the queue only now, so that it is still waited for after Ctrl-C.
+    if batch.contended:
+        tag_changes.invalidate()
+    for change, indexed, outcome in zip(batch.changes, batch.indexed, outcomes, strict=True):
+        if isinstance(outcome, str) or outcome.after is None:
+            continue
+        if outcome.before is None and outcome.after is change.post:
+            tag_changes.add(indexed.public_tags)
+        elif outcome.before != outcome.after:
+            tag_changes.invalidate()
+    return outcomes

@@ -1,0 +1,229 @@
+"""One namespace's rows: reading them, writing them and following their changes."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+
+from tagrec_es.post import Post
+from tagrec_es.schema.analysis import Analysis, Analyzer
+from tagrec_es.schema.changes import Change, Outcome, apply_changes
+from tagrec_es.schema.ids import long_hash, short_id
+from tagrec_es.schema.migration import FORMAT
+from tagrec_es.schema.records import (
+    IndexedPost,
+    PostRecord,
+    decode_post,
+    encode_post,
+    index_post,
+    index_posts,
+    summary_of,
+)
+from tagrec_es.stores.embedded.database import Database
+from tagrec_es.stores.protocol import Changes, Revision, StoreMovedError, UserRecords, being_reindexed
+
+_PAGE_ROWS = 5_000
+_PAGE_BYTES = 8_000_000
+
+_pack = msgspec.msgpack.Encoder().encode
+_unpack = msgspec.msgpack.Decoder(IndexedPost).decode
+
+
+def draft_name(name: str) -> str:
+    """Return the name of the copy that a rebuild fills. No real namespace has a dot in its name."""
+    return f"{name}.draft"
+
+
+class EmbeddedNamespace:
+    """One row of the table `namespace`, in one generation of the file.
+
+    Once the namespace has been rebuilt or the file replaced, every method raises `StoreMovedError`.
+    """
+
+    def __init__(self, database: Database, id_: int, name: str, format_: int, analysis: bytes) -> None:
+        self.id = id_
+        self.name = name
+        self.format = format_
+        self.location = f"namespace {name!r} in {database.name}"
+        self.analyzer = Analyzer(msgspec.json.decode(analysis, type=Analysis))
+        self._database = database
+        self._generation = database.generation
+
+    @classmethod
+    def find(cls, database: Database, name: str) -> EmbeddedNamespace | None:
+        """Return the namespace of that name, if there is one."""
+        with database.transaction() as connection:
+            query = "SELECT id, name, format, analysis FROM namespace WHERE name = ?"
+            row = connection.execute(query, (name,)).fetchone()
+            return cls(database, *row) if row else None
+
+    @classmethod
+    def create(cls, database: Database, name: str, analysis: Analysis) -> EmbeddedNamespace:
+        """Return the namespace of that name, after creating it if there is none."""
+        with database.transaction(write=True) as connection:
+            row = name, FORMAT, msgspec.json.encode(analysis)
+            connection.execute("INSERT OR IGNORE INTO namespace VALUES (NULL, ?, ?, ?)", row)
+            namespace = cls.find(database, name)
+        assert namespace
+        return namespace
+
+    def is_current(self) -> bool:
+        """Return whether the namespace has been neither rebuilt nor restored since it was found."""
+        with self._database.transaction() as connection:
+            return self._generation == self._database.generation and bool(
+                connection.execute("SELECT 1 FROM namespace WHERE id = ?", (self.id,)).fetchall()
+            )
+
+    def is_being_rebuilt(self) -> bool:
+        """Return whether a rebuild has started and not finished."""
+        with self._database.transaction() as connection:
+            return bool(
+                connection.execute(
+                    "SELECT 1 FROM namespace WHERE name = ?", (draft_name(self.name),)
+                ).fetchall()
+            )
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+        """Run a block as one transaction on this very namespace. A write is refused during a rebuild."""
+        with self._database.transaction(write=write) as connection:
+            if not self.is_current():
+                raise StoreMovedError(f"{self.location} was rebuilt or restored")
+            if write and self.is_being_rebuilt():
+                raise being_reindexed(self.location)
+            yield connection
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        """Run a query whose first parameter is this namespace's id."""
+        with self.transaction() as connection:
+            return connection.execute(query, (self.id, *values)).fetchall()
+
+    def write(self, changes: Sequence[Change]) -> list[Outcome]:
+        """Apply a batch of changes in one transaction, and return their outcomes."""
+        prepared = index_posts((change.post for change in changes), self.analyzer)
+        with self.transaction(write=True) as connection:
+            found = self._by_short_id("id, post", [indexed.own.id for indexed in prepared])
+            stored = {id_: decode_post(post) for id_, post in found}
+            outcomes, rows = [], []
+            for change, indexed in zip(changes, prepared, strict=True):
+                post, [outcome] = apply_changes([change], stored.get(indexed.id))
+                outcomes.append(outcome)
+                if post is not None and post != outcome.before:
+                    stored[indexed.id] = post
+                    rows.append(
+                        self._row(post, indexed if post is change.post else index_post(post, self.analyzer))
+                    )
+            connection.executemany("REPLACE INTO post VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        return outcomes
+
+    def delete(self, condition: str, *values: object) -> int:
+        """Replace the posts that meet an SQL condition with tombstones, and return how many there were."""
+        with self.transaction(write=True) as connection:
+            return connection.execute(
+                "REPLACE INTO post (namespace, short_id, id) SELECT namespace, short_id, id FROM post "
+                f"WHERE namespace = ? AND {condition} AND owner NOT NULL",
+                (self.id, *values),
+            ).rowcount
+
+    def save(self, name: str, artifact: str) -> None:
+        """Keep an artifact under a name, with a new revision."""
+        with self.transaction(write=True) as connection:
+            connection.execute("REPLACE INTO artifact VALUES (NULL, ?, ?, ?)", (self.id, name, artifact))
+
+    def posts(self, after: int = -1) -> Iterator[tuple[int, Post]]:
+        """Yield each post after some short id, with its own.
+
+        It reads in pages, so that writers get their turn.
+        """
+        query = (
+            "SELECT short_id, post FROM post "
+            "WHERE namespace = ? AND short_id > ? AND owner NOT NULL ORDER BY short_id"
+        )
+        while rows := self._page(query, after):
+            yield from ((id_, decode_post(post)) for id_, post in rows)
+            after = rows[-1][0]
+
+    def posts_of(self, user: str) -> list[Post]:
+        """Return one user's posts in the order of their ids."""
+        return [decode_post(post) for _, post in sorted(self._owned("short_id, post", user))]
+
+    def fetch(self, ids: Collection[int], *, whole: bool = False) -> dict[int, Post]:
+        """Return the summaries of some posts, or the `whole` posts, by their short ids."""
+        column = "post" if whole else "coalesce(summary, post)"
+        return {id_: decode_post(post) for id_, post in self._by_short_id(f"short_id, {column}", ids)}
+
+    def user_records(self, user: str, known: Revision | None) -> UserRecords:
+        """Return a user's records. Any write raises their highest sequence number or lowers their count."""
+        with self.transaction():
+            [(posts, latest)] = self._owned("count(*), max(sequence)", user)
+            if (revision := Revision(posts, latest or 0)) == known:
+                return UserRecords(known, [], whole=False)
+            if known and known.posts + len(newer := self._owned("indexed_post", user, known.latest)) == posts:
+                return UserRecords(revision, [_unpack(indexed).own for (indexed,) in newer], whole=False)
+            everything = self._owned("indexed_post", user)
+        return UserRecords.all(revision, [_unpack(indexed).own for (indexed,) in everything])
+
+    def written_after(self, sequence: int) -> Iterator[tuple[int, str, IndexedPost | None]]:
+        """Yield the sequence number, id and content of each later row, in order.
+
+        A tombstone's content is None.
+        """
+        # The plus keeps SQLite on the range of sequence numbers, and off the index by namespace.
+        query = (
+            "SELECT sequence, id, indexed_post FROM post "
+            "WHERE +namespace = ? AND sequence > ? ORDER BY sequence"
+        )
+        while rows := self._page(query, sequence):
+            for sequence, id_, indexed in rows:
+                yield sequence, id_, None if indexed is None else _unpack(indexed)
+
+    def _page(self, query: str, after: int) -> list[Any]:
+        """Return a query's first rows, bounded by their number and by the size of their last column."""
+        rows, size = [], 0
+        with self.transaction() as connection:
+            cursor = connection.execute(f"{query} LIMIT {_PAGE_ROWS}", (self.id, after))
+            for row in cursor:
+                rows.append(row)
+                if (size := size + len(row[-1] or b"")) > _PAGE_BYTES:
+                    break
+            cursor.close()
+        return rows
+
+    def _row(self, post: Post, indexed: IndexedPost) -> tuple[object, ...]:
+        summary = summary_of(post)
+        keys = self.id, indexed.own.id, indexed.id, indexed.owner, indexed.own.item, post.private
+        return *keys, _pack(indexed), None if summary is post else encode_post(summary), encode_post(post)
+
+    def _by_short_id(self, columns: str, ids: Collection[int]) -> list[Any]:
+        return self.rows(
+            f"SELECT {columns} FROM post "
+            "WHERE namespace = ? AND short_id IN (SELECT value FROM json_each(?)) AND owner NOT NULL",
+            msgspec.json.encode(list(ids)).decode(),
+        )
+
+    def _owned(self, columns: str, user: str, after: int = 0) -> list[Any]:
+        query = f"SELECT {columns} FROM post WHERE namespace = ? AND owner = ? AND sequence > ?"
+        return self.rows(query, long_hash(user), after)
+
+
+class EmbeddedFeed:
+    """Follows a namespace's public posts by their sequence numbers."""
+
+    def __init__(self, namespace: EmbeddedNamespace) -> None:
+        self._namespace = namespace
+        self._position = 0
+
+    def everything(self) -> Iterator[PostRecord]:
+        return (record for record in self.changes().values() if record)
+
+    def changes(self, *, force: bool = False) -> Changes:
+        changes: Changes = {}
+        last = self._position
+        for sequence, id_, indexed in self._namespace.written_after(self._position):
+            changes[short_id(id_)], last = indexed.public if indexed else None, sequence
+        self._position = last  # It moves only now, so that a failed read is repeated whole.
+        return changes

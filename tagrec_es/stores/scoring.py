@@ -1,0 +1,95 @@
+"""The parts of a search that both stores share: weighing the query's terms, and cutting lists of posts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tagrec_es import bm25, ranking
+from tagrec_es.schema.records import PostRecord
+from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, TagCount, TermStatistics
+
+MutableSpellings = dict[str, dict[str, TagCount]]
+"""The counts of some tags, by stem and then by spelling."""
+
+
+class QueryWeights(NamedTuple):
+    """Each term's query weight times its idf, for each index. A term that an index lacks is left out."""
+
+    community: dict[str, float]
+    personal: dict[str, float]
+    visible: TermStatistics
+    """With a shared idf: the statistics that it comes from."""
+
+    def matches(self, community: Sequence[Hit], personal: Sequence[Hit]) -> Matches:
+        """Return the result of the search that used these weights."""
+        shared = self.community | self.personal
+        in_query_order = {term: shared[term] for term in self.visible.frequencies if term in shared}
+        heaviest_first = dict(sorted(in_query_order.items(), key=lambda pair: -pair[1]))
+        return Matches(community, personal, self.visible, heaviest_first)
+
+
+def query_weights(request: SimilarPosts, community: TermStatistics, own: TermStatistics) -> QueryWeights:
+    """Weigh a query's terms, given the statistics of the public posts and of the user's own.
+
+    A shared idf takes the larger of the two counts, so that a user's private posts count as public ones
+    would.
+    """
+    if not request.shared_idf:
+        return QueryWeights(
+            _times_idf(request.terms, community), _times_idf(request.terms, own), TermStatistics()
+        )
+    frequencies = {
+        term: max(community.frequencies.get(term, 0), own.frequencies.get(term, 0)) for term in request.terms
+    }
+    visible = TermStatistics(max(community.posts, own.posts), frequencies)
+    heaviest = sorted(_times_idf(request.terms, visible).items(), key=lambda pair: -pair[1])[
+        : request.max_terms
+    ]
+    return QueryWeights(
+        {term: weight for term, weight in heaviest if community.frequencies.get(term)},
+        {term: weight for term, weight in heaviest if own.frequencies.get(term)},
+        visible,
+    )
+
+
+def _times_idf(query: Mapping[str, float], index: TermStatistics) -> dict[str, float]:
+    terms = [term for term in query if index.frequencies.get(term)]
+    frequencies = [index.frequencies[term] for term in terms]
+    # A cluster counts posts and terms in separate searches, between which a write can land.
+    idf = bm25.idf(frequencies, max([index.posts, *frequencies]))
+    return dict(zip(terms, (idf * [query[term] for term in terms]).tolist(), strict=True))
+
+
+def best_hits(records: Sequence[PostRecord], scores: ArrayLike, limit: int) -> list[Hit]:
+    """Return the `limit` best of some scored posts, best first."""
+    rounded = ranking.round_scores(scores)
+    times, ids = np.array([record.time for record in records]), np.array([record.id for record in records])
+    best = ranking.order(rounded, times, ids)[:limit]
+    return [
+        Hit(records[index], score) for index, score in zip(best.tolist(), rounded[best].tolist(), strict=True)
+    ]
+
+
+def newest(records: Iterable[PostRecord], limit: int) -> list[PostRecord]:
+    """Return the `limit` newest of some posts, without repeats."""
+    distinct = {record.id: record for record in records}
+    return sorted(distinct.values(), key=lambda record: (-record.time, record.id))[:limit]
+
+
+def count_tag(counts: MutableSpellings, stem: str, spelling: str, mentioned: bool, posts: int) -> None:
+    """Add `posts` uses of a tag, or take them away if that is negative.
+
+    A stem's spellings are replaced and never changed in place, because a result may still refer to them.
+    """
+    spellings = dict(counts.get(stem, ()))
+    before = spellings.pop(spelling, None) or TagCount(0, 0)
+    if before.posts + posts > 0:
+        spellings[spelling] = TagCount(before.posts + posts, before.mentions + posts * mentioned)
+    if spellings:
+        counts[stem] = spellings
+    else:
+        counts.pop(stem, None)
