@@ -1,7 +1,7 @@
-"""Real posts recast as those of another kind of site.
+"""Recasts real posts as the posts of another kind of site.
 
-With four sets alone, the shipped tag ranker learns how far each kind of evidence can be trusted on those
-four. With these beside them, it has to read that from the evidence itself.
+From four data sets alone, the shipped tag ranker would learn how far each kind of evidence can be trusted on
+those four. With recast sites beside them, it has to infer that from the evidence itself.
 """
 
 from __future__ import annotations
@@ -19,34 +19,34 @@ _NAME = re.compile(r"\b[A-Z][a-z]+(?: [A-Z][a-z]+)?")
 
 
 def as_a_blog(posts: Sequence[Post]) -> list[Post]:
-    """One author, who tags the names in the text, some always and some seldom, and little else."""
-    chance = random.Random(0)
+    """Return the posts as those of one author, who mostly tags names in the text, some more than others."""
+    rng = random.Random(0)
     lower_case = {word for post in posts for word in post.text.split() if word.islower()}
     recast = []
     for post in posts:
-        text = post.text[: chance.randint(100, 600)]
+        text = post.text[: rng.randint(100, 600)]
         written = "".join(words(f"{post.title} {text}"))
-        tags = [tag for tag in post.tags if "".join(words(tag))[:-1] in written or chance.random() < 0.4]
+        tags = [tag for tag in post.tags if "".join(words(tag))[:-1] in written or rng.random() < 0.4]
         for name in _NAME.findall(f"{post.title}. {text}"):
             habit = random.Random(name).betavariate(0.6, 0.6)
-            if name.split()[0].lower() not in lower_case and chance.random() < habit:
+            if name.split()[0].lower() not in lower_case and rng.random() < habit:
                 tags.append(name.replace(" ", "").lower())
         recast.append(replace(post, user="author", text=text, tags=tuple(tags)))
     return [post for post in recast if post.tags]
 
 
 def as_a_news_site(posts: Sequence[Post]) -> list[Post]:
-    """Links with titles, under a short list of tags. Many hosts keep to one subject."""
-    chance = random.Random(0)
+    """Return the posts as links with titles and a short list of tags. Many hosts keep to one subject."""
+    rng = random.Random(0)
     listed = dict(Counter(tag for post in posts for tag in post.tags).most_common(40))
     recast = []
-    for number, post in enumerate(posts):
+    for index, post in enumerate(posts):
         if tags := [tag for tag in post.tags if tag in listed]:
-            subject = chance.choice(tags) if chance.random() < 0.6 else ""
-            host = random.Random(f"{subject}{int(chance.paretovariate(0.7))}").getrandbits(32)
-            user = f"{chance.choice(tags) if chance.random() < 0.4 else ''}{int(chance.paretovariate(0.5))}"
+            subject = rng.choice(tags) if rng.random() < 0.6 else ""
+            host = random.Random(f"{subject}{int(rng.paretovariate(0.7))}").getrandbits(32)
+            user = f"{rng.choice(tags) if rng.random() < 0.4 else ''}{int(rng.paretovariate(0.5))}"
             path = "-".join(words(post.text)[:4])
             recast.append(
-                Post(user, f"https://{host}.example/{path}/{number}", tags, post.title, time=post.time)
+                Post(user, f"https://{host}.example/{path}/{index}", tags, post.title, time=post.time)
             )
     return recast

@@ -1,7 +1,7 @@
 """Rebuilds the tag ranker that ships in the package:  python -m benchmarks.ship_tags DATA_FOLDER
 
-It learns from four sets whose terms allow it, never from their test posts; from two of them recast as other
-kinds of site; and from simulated sites.
+The ranker learns from the training posts of four data sets whose terms allow it, from two of those sets
+recast as other kinds of site, and from simulated sites.
 """
 
 from __future__ import annotations
@@ -16,8 +16,8 @@ from tagrec_es.ranker.model import Model
 from tagrec_es.readers import read_posts
 from tagrec_es.tags.learned import FEATURES
 from tagrec_es.training import splits
-from tagrec_es.training.tag_examples import Example, replay
-from tagrec_es.training.tag_ranker import grow
+from tagrec_es.training.tag_examples import TagExample, replay
+from tagrec_es.training.tag_ranker import fit_trees
 
 SOURCES = ("lobsters", "travel", "cardano", "bookmarks")
 _RECAST = {"travel": (recast.as_a_blog, recast.as_a_news_site), "bookmarks": (recast.as_a_news_site,)}
@@ -25,26 +25,26 @@ _TREES = 170
 
 
 def ranker(data: Path, without: str = "") -> Model:
-    """The shipped ranker, or the one that the same recipe gives without one of its sets."""
-    examples = [each for name in SOURCES if name != without for each in _real(data, name)]
-    return Model(grow(examples + _simulated(), _TREES).text, "shipped")
+    """Fit the shipped ranker, or the one that the same recipe gives without one of its data sets."""
+    examples = [example for name in SOURCES if name != without for example in _real(data, name)]
+    return Model(fit_trees(examples + _simulated(), _TREES).text, "shipped")
 
 
 @cache
-def _real(data: Path, name: str) -> list[Example]:
+def _real(data: Path, name: str) -> list[TagExample]:
     earlier = splits.newest_tagged(read_posts(data / f"{name}.jsonl.gz")).train
-    recasts = (way(earlier) for way in _RECAST.get(name, ()))
-    return _replay(earlier, 2_500) + [each for posts in recasts for each in _replay(posts, 1_200)]
+    recasts = (convert(earlier) for convert in _RECAST.get(name, ()))
+    return _replay(earlier, 2_500) + [example for posts in recasts for example in _replay(posts, 1_200)]
 
 
 @cache
-def _simulated() -> list[Example]:
+def _simulated() -> list[TagExample]:
     sites = (shared_sites.site(seed, 6_000) for seed in range(4))
-    return [each for posts in sites for each in _replay(posts, 500)]
+    return [example for posts in sites for example in _replay(posts, 500)]
 
 
-def _replay(posts: list[Post], most: int) -> list[Example]:
-    """From the second post on if they are few, so that the ranker also knows a site on its first day."""
+def _replay(posts: list[Post], most: int) -> list[TagExample]:
+    """Replay the newest posts. A small site is replayed from its second post, to teach a site's first day."""
     return replay(posts, min(most, len(posts) - 1), Settings(), lambda *_: None)
 
 

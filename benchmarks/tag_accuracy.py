@@ -1,4 +1,4 @@
-"""F1@5 of the default, trained and untrained, beside STaR and Omikuji, and how true its scores are."""
+"""Measures the default tag method's F1@5 beside STaR's and Omikuji's, and the calibration of its scores."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ from tagrec_es.evaluation.results import Answer
 from tagrec_es.evaluation.scratch import scratch_store
 from tagrec_es.evaluation.tags import answer_posts
 from tagrec_es.readers import read_posts
-from tagrec_es.tags.learned.method import Learned, shipped
-from tagrec_es.tags.star import Star
+from tagrec_es.tags.learned import score_tags, shipped
+from tagrec_es.tags.star import star
 from tagrec_es.training import metrics, splits
 
 SETS = ("lobsters", "movielens", "travel", "cardano", "linkblog", "bookmarks")
@@ -35,12 +35,13 @@ class Result:
 
 
 def measure(data: Path, name: str, url: str | None, peers: bool) -> Result:
+    """Evaluate every method on one data set, under the frozen and the replay protocol."""
     split = splits.newest_tagged(read_posts(data / f"{name}.jsonl.gz"))
     # The untrained figure comes from a ranker that never saw this set.
     untrained = ship_tags.ranker(data, without=name) if name in ship_tags.SOURCES else shipped()
     methods = {
-        "`star`": Star,
-        "default, untrained": partial(Learned, model=untrained),
+        "`star`": star,
+        "default, untrained": partial(score_tags, untrained),
         "default, trained": None,
     }
     answers = {}
@@ -50,18 +51,18 @@ def measure(data: Path, name: str, url: str | None, peers: bool) -> Result:
         taken = time.perf_counter() - started
         for protocol in ("frozen", "replay"):
             found = answer_posts(recommender, split, methods, _quietly, replay=protocol == "replay")
-            answers |= {f"{method}, {protocol}": each for method, each in found.items()}
+            answers |= {f"{method}, {protocol}": found[method] for method in methods}
     f1 = {"Omikuji, frozen": omikuji_f1(split)} if peers else {}
-    for method, each in answers.items():
-        f1[method] = metrics.challenge_f1((answer.listed, answer.expected) for answer in each)
+    for method, given in answers.items():
+        f1[method] = metrics.challenge_f1((answer.listed, answer.expected) for answer in given)
     print(name, f1, report, sep="\n", file=sys.stderr, flush=True)
     return Result(f1, answers, taken)
 
 
 def precision_by_band(answers: Sequence[Answer]) -> list[str]:
-    """For each band of scores: the share of the suggested tags that were right, and how many there were."""
+    """Return, for each band of scores, the share of its suggestions that were right and their number."""
     scores = np.array([score for answer in answers for score in answer.scores])
-    right = np.array([each for answer in answers for each in _right(answer)])
+    right = np.array([is_right for answer in answers for is_right in _right(answer)])
     bands = (right[(low < scores) & (scores <= high)] for low, high in pairwise(BANDS))
     return [f"{band.mean():.2f} ({len(band):,})" if len(band) else "" for band in bands]
 

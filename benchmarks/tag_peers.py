@@ -1,4 +1,4 @@
-"""Omikuji, the strongest of Annif's back ends on these sets, tuned on a slice of the training posts."""
+"""Runs Omikuji, the strongest of Annif's back ends on these sets, tuned on part of the training posts."""
 
 from __future__ import annotations
 
@@ -22,11 +22,11 @@ Ranked = list[list[tuple[str, float]]]
 _COSTS = (1.0, 4.0)
 _TITLE_WEIGHTS = (1, 3)
 _CUTS = [(length, share / 10) for length in range(1, 6) for share in range(10)]
-"""At most so many tags, each with at least this share of the best score."""
+"""Each cut is the longest list, and the share of the best score that a tag needs."""
 
 
 def omikuji_f1(split: splits.Split) -> float:
-    """F1@5, frozen, with the settings and the cut that did best on the newest of the training posts."""
+    """Return the frozen F1@5 of the settings and the cut that did best on the newest training posts."""
     earlier, held_back = splits.newest_tagged(split.train)
     trials = []
     for settings in product(_COSTS, _TITLE_WEIGHTS if any(post.text for post in earlier) else (1,)):
@@ -37,7 +37,7 @@ def omikuji_f1(split: splits.Split) -> float:
 
 
 def _f1(ranked: Ranked, posts: Sequence[Post], length: int, share: float) -> float:
-    lists = ([tag for tag, score in each[:length] if score >= share * each[0][1]] for each in ranked)
+    lists = ([tag for tag, score in tags[:length] if score >= share * tags[0][1]] for tags in ranked)
     return metrics.challenge_f1(zip(lists, (post.tags for post in posts), strict=True))
 
 
@@ -50,13 +50,13 @@ def _fit_and_rank(train: Sequence[Post], test: Sequence[Post], cost: float, titl
 
     vectorizer = TfidfVectorizer(analyzer=tokens, sublinear_tf=True)
     labels = sorted({tag_key(tag) for post in train for tag in post.tags})
-    numbers = {label: number for number, label in enumerate(labels)}
+    indices = {label: index for index, label in enumerate(labels)}
     vectors = vectorizer.fit_transform(train)
     lines = [f"{len(train)} {vectors.shape[1]} {len(labels)}"]
     for post, pairs in zip(train, _pairs(vectors), strict=True):
-        given = ",".join(str(number) for number in sorted(numbers[tag_key(tag)] for tag in post.tags))
+        given = ",".join(str(index) for index in sorted(indices[tag_key(tag)] for tag in post.tags))
         lines.append(" ".join([given, *(f"{column}:{value:.5f}" for column, value in pairs)]))
-    # The settings of Bonsai, as Annif recommends.
+    # These are the settings of Bonsai, which Annif recommends.
     settings = omikuji.Model.default_hyper_param()
     settings.cluster_balanced, settings.cluster_k, settings.max_depth, settings.linear_c = False, 100, 3, cost
     # Its native code would draw progress bars among the tables.
@@ -65,7 +65,7 @@ def _fit_and_rank(train: Sequence[Post], test: Sequence[Post], cost: float, titl
         path.write_text("\n".join(lines) + "\n")
         model = omikuji.Model.train_on_data(str(path), settings)
     found = (model.predict(pairs, top_k=metrics.TAGS) for pairs in _pairs(vectorizer.transform(test)))
-    return [[(labels[number], score) for number, score in each] for each in found]
+    return [[(labels[index], score) for index, score in prediction] for prediction in found]
 
 
 def _pairs(vectors) -> list[list[tuple[int, float]]]:

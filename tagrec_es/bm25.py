@@ -1,4 +1,4 @@
-"""Okapi BM25 with Lucene's idf: STaR's equations 3 and 4. The cluster's copy is in mappings/."""
+"""Okapi BM25 with Lucene's idf (STaR's equations 3 and 4). mappings/ gives a cluster the same k1 and b."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ B = 0.75
 
 
 def idf(frequency: ArrayLike, posts: float) -> NDArray[np.float64]:
-    """How telling a term is that `frequency` of `posts` posts contain."""
+    """Return the inverse document frequency of a term that occurs in `frequency` out of `posts` posts."""
     df: NDArray[np.float64] = np.asarray(frequency, np.float64)
     return np.log1p((posts - df + 0.5) / (df + 0.5))
 
 
 def saturation(count: ArrayLike, length: ArrayLike, mean_length: float) -> NDArray[np.float64]:
-    """What `count` occurrences in a post of `length` terms are worth, from 0 towards 1."""
+    """Return the weight, between 0 and 1, of `count` occurrences of a term in a post of `length` terms."""
     tf: NDArray[np.float64] = np.asarray(count, np.float64)
     return tf / (tf + K1 * (1 - B + B * np.asarray(length, np.float64) / mean_length))

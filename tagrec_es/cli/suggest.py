@@ -1,4 +1,4 @@
-"""`suggest`: tags for one post, or for a user's whole backlog."""
+"""The `suggest` subcommand, which suggests tags for one post or for all of a user's untagged posts."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("words", metavar="[TITLE]", nargs=-1)
-@click.option("--user", help="Whose habits to follow.")
+@click.option("--user", help="The user whose tagging habits to follow.")
 @click.option("--item", help="The link or id of what is being saved.")
 @click.option("--title", default="", help="The same as TITLE.")
 @click.option("--text", default="", help="A description, an abstract or a body.")
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 )
 @click.option("--limit", type=int, default=5, show_default=True, help="The most tags for a post.")
 @method_option("star, star-literal, bll, autotag or popular.  [default: the learned ranker]")
-@click.option("--prefix", help="Complete what was typed.")
-@click.option("--only-mine", is_flag=True, help="Only tags that the user has used.")
+@click.option("--prefix", help="Suggest only tags that start with this text.")
+@click.option("--only-mine", is_flag=True, help="Suggest only tags that the user has used.")
 @click.option("--new-tags", is_flag=True, help="Also offer words that are nobody's tag yet.")
 @click.option("--allow", multiple=True, help="Suggest no tags but these. May be repeated.")
 @click.option("--deny", multiple=True, help="Never suggest this tag. May be repeated.")
@@ -37,7 +37,9 @@ if TYPE_CHECKING:
     "--alias", multiple=True, metavar="TAG=TARGET", help="Count one tag as another. May be repeated."
 )
 @click.option("--min-score", type=float, help="Leave out tags that score less.")
-@click.option("--min-users", type=int, help="The fewest people behind a tag that is not the user's own.")
+@click.option(
+    "--min-users", type=int, help="How many people must have used a tag that is not the user's own."
+)
 @output.json_option
 @store_options
 def suggest(
@@ -56,12 +58,12 @@ def suggest(
     **given: Any,
 ) -> None:
     """Suggest tags for a post."""
-    if not all("=" in each for each in alias):
+    if not all("=" in pair for pair in alias):
         raise InputError("--alias takes TAG=TARGET")
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     options["limit"] = limit
     options["allow"] = given["allow"] or None
-    options["aliases"] = dict(each.split("=", 1) for each in alias)
+    options["aliases"] = dict(pair.split("=", 1) for pair in alias)
     title = " ".join([title, *words]).strip()
     described = title or text or item or tags
     if untagged and (user is None or described):
@@ -78,16 +80,20 @@ def suggest(
             return
         found = recommender.suggest_tags(user=user, item=item, title=title, text=text, tags=tags, **options)
     if as_json:
-        output.print_json([output.result_json(each) for each in found])
+        output.print_json(list(map(output.result_json, found)))
     else:
         print_tags(found)
 
 
 def print_tags(found: list[TagSuggestion], title: str = "") -> None:
+    """Print suggestions as a table with their scores and reasons."""
     if not found:
         output.note("No tag fits.")
         return
-    rows = [(each.tag, f"{each.score:.2f}", "; ".join(map(str, each.reasons))) for each in found]
+    rows = [
+        (suggestion.tag, f"{suggestion.score:.2f}", "; ".join(map(str, suggestion.reasons)))
+        for suggestion in found
+    ]
     output.print_table(["tag", "score", "why"], rows, title)
 
 

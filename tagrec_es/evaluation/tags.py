@@ -17,7 +17,7 @@ from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress, TagSuggestion
 from tagrec_es.tags import METHODS
-from tagrec_es.tags.method import TagMethodType
+from tagrec_es.tags.method import TagMethod
 from tagrec_es.training import metrics, splits
 
 PROTOCOLS: dict[str, tuple[Callable[[Iterable[Post]], splits.Split], str]] = {
@@ -38,7 +38,7 @@ _BATCH = 64
 def evaluate_tags(
     source: dataset.Source,
     *,
-    methods: choices.Methods[TagMethodType] = None,
+    methods: choices.Methods[TagMethod] = None,
     protocol: str = "frozen",
     selection: dataset.Selection | None = None,
     settings: dataset.GivenSettings = None,
@@ -65,7 +65,7 @@ def evaluate_tags(
 def answer_posts(
     recommender: Recommender,
     split: splits.Split,
-    methods: Mapping[str, TagMethodType | None],
+    methods: Mapping[str, TagMethod | None],
     progress: Progress,
     *,
     replay: bool = False,

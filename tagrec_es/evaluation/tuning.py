@@ -18,12 +18,11 @@ from tagrec_es.items.method import ItemQuery, Scores
 from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
+from tagrec_es.schema.retrieval import Matches
 from tagrec_es.settings import Settings
-from tagrec_es.stores.evidence import Evidence
-from tagrec_es.tags.glossary import Glossary
-from tagrec_es.tags.method import TagQuery
-from tagrec_es.tags.service import Draft
-from tagrec_es.tags.star import Star
+from tagrec_es.tags import Retrieval, TagQuery, TagScores, star
+from tagrec_es.tags.retrieval import posts_in
+from tagrec_es.tags.service import rank
 from tagrec_es.training import metrics
 from tagrec_es.training.splits import Split
 
@@ -139,22 +138,23 @@ def _gain(answers: Mapping[str, Sequence[Answer]], measures: Measures) -> Estima
 
 def _star(recommender: Recommender, split: Split, progress: Progress) -> Answerer:
     """The hits do not depend on α, β or γ, so they are fetched once and only ranked again."""
-    seen: dict[tuple[str | None, str | None], tuple[TagQuery, Evidence]] = {}
+    fetched: dict[tuple[str | None, str | None], tuple[TagQuery, Matches]] = {}
 
-    class Watched(Star):
-        def score(self, evidence: Evidence, glossary: Glossary) -> Mapping[str, float]:
-            seen[self.query.user, self.query.item] = self.query, evidence
-            return {}
+    def fetch(query: TagQuery) -> Retrieval[TagScores]:
+        [matches] = yield [star.search(query)]
+        fetched[query.user, query.item] = query, matches
+        return TagScores({})
 
-    blanks = tags.answer_posts(recommender, split, {"star": Watched}, progress)["star"]
+    blanks = tags.answer_posts(recommender, split, {"star": fetch}, progress)["star"]
 
     def answer(settings: Settings) -> list[Answer]:
-        asked = (seen[post.user, post.item] for post in split.test)
-        drafts = (Draft(Star(replace(query, settings=settings)), hits, metrics.TAGS) for query, hits in asked)
-        return [
-            Answer(blank.user, blank.history, blank.expected, *tags.listed(draft.finish()))
-            for blank, draft in zip(blanks, drafts, strict=True)
-        ]
+        answers = []
+        for blank, post in zip(blanks, split.test, strict=True):
+            query, matches = fetched[post.user, post.item]
+            scores = star.score(matches, settings, star.relevance).scores
+            best = rank(query, scores, posts_in([matches]), metrics.TAGS)
+            answers.append(Answer(blank.user, blank.history, blank.expected, list(best), list(best.values())))
+        return answers
 
     return answer
 

@@ -1,1 +1,1 @@
-"""Learned ranking models: loading, predicting and fitting."""
+"""Loads, fits and runs the learned ranking models."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tagrec_es.post import Post
 from tagrec_es.results import Proposal
-from tagrec_es.tags.filters import TagFilters
+from tagrec_es.tags.query import TagFilters
 
 if TYPE_CHECKING:
     from tagrec_es.recommender import Recommender

@@ -14,8 +14,8 @@ from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.artifacts import SETTING_PREFIX
 from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.stores.protocol import Metadata, Store
-from tagrec_es.tags.learned.method import Learned
-from tagrec_es.tags.method import TagMethodType
+from tagrec_es.tags.learned import score_tags
+from tagrec_es.tags.method import TagMethod
 from tagrec_es.training.saved_rankers import Rankers
 
 
@@ -55,8 +55,8 @@ class State:
         return self.rankers.tags
 
     @property
-    def default_tags(self) -> TagMethodType:
-        return partial(Learned, model=self.tag_model)
+    def default_tags(self) -> TagMethod:
+        return partial(score_tags, self.tag_model)
 
     @property
     def item_model(self) -> learned.Ranker:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import partial
 from itertools import chain, islice
-from typing import TypeVar, Unpack
+from typing import NamedTuple, TypeVar, Unpack
 
 from tagrec_es import checks, tags
 from tagrec_es.concurrency.forks import release_openmp_threads
@@ -28,8 +28,8 @@ from tagrec_es.schema.ids import item_hash, post_id
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.stores.ingest import ingest
-from tagrec_es.tags.filters import TagFilters, TagOptions
-from tagrec_es.tags.method import TagMethodType, TagQuery
+from tagrec_es.tags.method import TagMethod
+from tagrec_es.tags.query import TagFilters, TagOptions, TagQuery
 from tagrec_es.tags.service import suggest
 from tagrec_es.training.saved_rankers import delete_rankers
 
@@ -37,8 +37,29 @@ T = TypeVar("T")
 
 _SUGGESTION_BATCH = 32
 
-_Asked = tuple[str | None, str | None, str, str, float, Iterable[str]]
-"""A tag query's user, item, title, text, time and chosen tags."""
+
+class _PostToTag(NamedTuple):
+    """The checked arguments that describe a post that needs tags."""
+
+    user: str | None
+    item: str | None
+    title: str
+    text: str
+    now: float
+    tags: Iterable[str]
+
+    def query(self, filters: TagFilters, state: State) -> TagQuery:
+        return TagQuery(
+            user=self.user,
+            item=self.item,
+            title=self.title,
+            text=self.text,
+            now=self.now,
+            chosen=frozenset(map(filters.key, self.tags)),
+            filters=filters,
+            settings=state.settings,
+            analyzer=state.analyzer,
+        )
 
 
 class Recommender(Handle):
@@ -126,18 +147,18 @@ class Recommender(Handle):
         text: str = "",
         tags: Iterable[str] = (),
         limit: int = 5,
-        method: str | TagMethodType | None = None,
+        method: str | TagMethod | None = None,
         now: datetime | float | None = None,
         **options: Unpack[TagOptions],
     ) -> list[TagSuggestion]:
         """Tags for a post, best first; perhaps fewer than `limit`. `tags` are those already chosen."""
-        asked = (
+        asked = _PostToTag(
             None if user is None else _user(user),
             None if item is None else _item(item),
             checks.text("title", title, checks.MAX_TITLE),
             checks.text("text", text, checks.MAX_TEXT),
             _seconds(now),
-            checks.strings("tags", tags, checks.MAX_TAG)[: checks.MAX_TAGS],
+            checks.strings("tags", tags, checks.MAX_TAG, checks.MAX_TAGS),
         )
         return self._suggester(limit, method, TagFilters.of(options))([asked])[0]
 
@@ -146,7 +167,7 @@ class Recommender(Handle):
         posts: Iterable[Post],
         *,
         limit: int = 5,
-        method: str | TagMethodType | None = None,
+        method: str | TagMethod | None = None,
         **options: Unpack[TagOptions],
     ) -> list[list[TagSuggestion]]:
         """One list for each post, in order. A post's time is its `now`, and its tags are those chosen."""
@@ -158,7 +179,7 @@ class Recommender(Handle):
         *,
         apply: bool = False,
         limit: int = 5,
-        method: str | TagMethodType | None = None,
+        method: str | TagMethod | None = None,
         progress: Progress | None = None,
         **options: Unpack[TagOptions],
     ) -> list[Proposal]:
@@ -223,7 +244,7 @@ class Recommender(Handle):
         )
 
     def _suggestions(
-        self, posts: Iterable[Post], limit: int, method: str | TagMethodType | None, filters: TagFilters
+        self, posts: Iterable[Post], limit: int, method: str | TagMethod | None, filters: TagFilters
     ) -> Iterator[list[TagSuggestion]]:
         asked = map(_asked, checks.iterable("posts", posts))
         batches = iter(lambda: list(islice(asked, _SUGGESTION_BATCH)), [])
@@ -233,14 +254,13 @@ class Recommender(Handle):
         )
 
     def _suggester(
-        self, limit: int, method: str | TagMethodType | None, filters: TagFilters
-    ) -> Callable[[list[_Asked]], list[list[TagSuggestion]]]:
+        self, limit: int, method: str | TagMethod | None, filters: TagFilters
+    ) -> Callable[[list[_PostToTag]], list[list[TagSuggestion]]]:
         chosen, limit = _method(method, tags.METHODS), checks.count("limit", limit)
 
-        def answer(batch: list[_Asked], state: State) -> list[list[TagSuggestion]]:
-            shared = filters, state.settings, state.analyzer
-            queries = (TagQuery(*post[:5], frozenset(map(filters.key, post[5])), *shared) for post in batch)
-            return suggest(state.store, list(map(chosen or state.default_tags, queries)), limit)
+        def answer(batch: list[_PostToTag], state: State) -> list[list[TagSuggestion]]:
+            queries = [post.query(filters, state) for post in batch]
+            return suggest(state.store, chosen or state.default_tags, queries, limit)
 
         return lambda batch: self._run(partial(answer, batch), [[] for _ in batch])
 
@@ -258,10 +278,10 @@ def _seconds(now: object) -> float:
     return moment.timestamp() if moment else time.time()
 
 
-def _asked(post: object) -> _Asked:
+def _asked(post: object) -> _PostToTag:
     if not isinstance(post, Post):
         raise InputError(f"each of posts must be a Post, not {type(post).__name__}")
-    return post.user, post.item, post.title, post.text, _seconds(post.time), post.tags
+    return _PostToTag(post.user, post.item, post.title, post.text, _seconds(post.time), post.tags)
 
 
 def _method(method: str | T | None, table: Mapping[str, T]) -> T | None:

@@ -1,19 +1,22 @@
-"""Tag suggestion. To add a method, write a `TagMethod` in a file of its own and name it in `METHODS`."""
+"""Tag suggestion.
 
-from tagrec_es.stores.evidence import Evidence, Lookup
-from tagrec_es.tags.autotag import AutoTag
-from tagrec_es.tags.bll import Bll
-from tagrec_es.tags.glossary import Glossary
-from tagrec_es.tags.method import TagMethod, TagMethodType, TagQuery
-from tagrec_es.tags.popular import Popular
-from tagrec_es.tags.star import LiteralStar, Star
+A suggestion flows one way. A method sends requests to the store and scores the tags that come back
+(`method.py`). The service then filters the scores, cuts the list and spells the tags (`service.py`).
 
-METHODS: dict[str, TagMethodType] = {
-    "popular": Popular,
-    "bll": Bll,
-    "autotag": AutoTag,
-    "star": Star,
-    "star-literal": LiteralStar,
+To add a method, write a `TagMethod` in a file of its own and name it in `METHODS`.
+"""
+
+from tagrec_es.tags import autotag, bll, popular, star
+from tagrec_es.tags.method import TagMethod, TagScores
+from tagrec_es.tags.query import TagQuery
+from tagrec_es.tags.retrieval import Retrieval
+
+METHODS: dict[str, TagMethod] = {
+    "popular": popular.popular,
+    "bll": bll.bll,
+    "autotag": autotag.autotag,
+    "star": star.star,
+    "star-literal": star.literal_star,
 }
 
-__all__ = ["METHODS", "Evidence", "Glossary", "Lookup", "TagMethod", "TagQuery"]
+__all__ = ["METHODS", "Retrieval", "TagMethod", "TagQuery", "TagScores"]

@@ -1,33 +1,91 @@
-"""Merges aliases into their tags before a method sees the evidence."""
+"""A caller's aliases. Each alias counts as another tag, which is its target."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
+from tagrec_es import checks
+from tagrec_es.errors import InputError
+from tagrec_es.post import tag_key
+from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.stores.evidence import Evidence, Hit
+
+MAX_ALIASES = 10_000
+MAX_ALIAS_CHARACTERS = 1_000_000
+"""The most characters that all aliases may have between them. Every call has to stem them."""
+MAX_ALIASES_OF_A_TAG = 100
+"""A store is asked about every alias of every candidate. This limit includes aliases of aliases."""
 
 
-def merge_aliases(evidence: Evidence, aliases: Mapping[str, str]) -> None:
-    def merged(record: PostRecord) -> PostRecord:
-        if aliases.keys().isdisjoint(record.tags):
+class Aliases:
+    """The checked `aliases` option. It is made once for a call, however many posts the call has."""
+
+    def __init__(self, given: object) -> None:
+        if not isinstance(given, Mapping):
+            raise InputError(f"aliases must be a mapping from tags to tags, not {type(given).__name__}")
+        names = checks.strings("aliases", given.keys(), checks.MAX_TAG, MAX_ALIASES)
+        targets = checks.strings("aliases", given.values(), checks.MAX_TAG, MAX_ALIASES)
+        if sum(map(len, names)) > MAX_ALIAS_CHARACTERS:
+            raise InputError(f"aliases has too many characters in all; the limit is {MAX_ALIAS_CHARACTERS:,}")
+        if not all(targets):
+            raise InputError("an alias needs a tag to stand for; use `deny` to drop a tag")
+        target_keys = list(map(tag_key, targets))
+        self.targets = _resolve_chains(dict(zip(map(tag_key, names), target_keys, strict=True)))
+        """The key of each alias, with the key of the tag at the end of its chain."""
+        self.spellings = dict(zip(target_keys, targets, strict=True))
+        """The key of each target, with the spelling that the caller gave."""
+        self._by_target: dict[str, list[str]] = {}
+        self._stems: dict[Analyzer, dict[str, str]] = {}
+        for alias, target in self.targets.items():
+            self._by_target.setdefault(target, []).append(alias)
+        for target, aliases in self._by_target.items():
+            if len(aliases) > MAX_ALIASES_OF_A_TAG:
+                raise InputError(
+                    f"the tag {checks.shown(target)} has {len(aliases):,} aliases; "
+                    f"the limit is {MAX_ALIASES_OF_A_TAG} for one tag"
+                )
+
+    def resolve(self, key: str) -> str:
+        """Return the key of the tag that a key counts as."""
+        return self.targets.get(key, key)
+
+    def expand(self, keys: Iterable[str]) -> set[str]:
+        """Return some keys together with the keys of their aliases."""
+        return {name for key in keys for name in (key, *self._by_target.get(key, ()))}
+
+    def stems(self, analyzer: Analyzer) -> Mapping[str, str]:
+        """Return the stem of each alias. The stems are computed only once."""
+        if analyzer not in self._stems:
+            self._stems[analyzer] = {alias: analyzer.tag_stem(alias) for alias in self.targets}
+        return self._stems[analyzer]
+
+    def merge_record(self, record: PostRecord) -> PostRecord:
+        """Return a post record with each alias replaced by its target."""
+        if self.targets.keys().isdisjoint(record.tags):
             return record
-        return replace(record, tags=tuple(dict.fromkeys(aliases.get(key, key) for key in record.tags)))
+        return replace(record, tags=tuple(dict.fromkeys(map(self.resolve, record.tags))))
 
-    for name in ("community", "personal"):
-        setattr(evidence, name, [Hit(merged(hit.record), hit.score) for hit in getattr(evidence, name)])
-    for name in ("history", "same_item", "same_host", "same_tags"):
-        setattr(evidence, name, [merged(record) for record in getattr(evidence, name)])
-    for name in ("popular", "own_popular"):
-        posts: Counter[str] = Counter()
-        for key, count in getattr(evidence, name).items():
-            posts[aliases.get(key, key)] += count
-        setattr(evidence, name, posts)
+    def merge_counts(self, counts: Mapping[str, int]) -> Mapping[str, int]:
+        """Return counts by tag key with each alias's count added to its target's."""
+        merged: Counter[str] = Counter()
+        for key, count in counts.items():
+            merged[self.resolve(key)] += count
+        return merged
 
 
-def with_aliases(keys: set[str], aliases: Mapping[str, str]) -> set[str]:
-    """The keys, and those of their aliases."""
-    return keys | {alias for alias, key in aliases.items() if key in keys}
+def _resolve_chains(links: Mapping[str, str]) -> dict[str, str]:
+    """Return the end of each alias's chain. Each link is followed only once."""
+    links = {alias: target for alias, target in links.items() if alias != target}
+    ends: dict[str, str] = {}
+    for alias in links:
+        chain, key = set(), alias
+        while key in links and key not in ends:
+            if key in chain:
+                raise InputError(f"the aliases of {checks.shown(alias)} go round in a circle")
+            chain.add(key)
+            key = links[key]
+        ends.update(dict.fromkeys(chain, ends.get(key, key)))
+    return {alias: ends[alias] for alias in links}

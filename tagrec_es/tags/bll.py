@@ -1,54 +1,48 @@
-"""A baseline that reads no text: the tags most present in the user's memory, and those the item has."""
+"""A baseline that reads no text. It suggests the user's frequent and recent tags, and the item's tags."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from tagrec_es import bll
-from tagrec_es.results import Reason
+from tagrec_es.bll import base_level, normalised
 from tagrec_es.schema.ids import item_hash
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.stores.evidence import Evidence, Lookup
-from tagrec_es.tags.glossary import Glossary
-from tagrec_es.tags.method import TagMethod, counted
+from tagrec_es.schema.retrieval import ItemPosts, UserPosts
+from tagrec_es.tags.method import TagScores, count_tagged, counted_reasons
+from tagrec_es.tags.query import TagQuery
+from tagrec_es.tags.retrieval import Retrieval
 
 POSTS = 1_000
-"""How many of the user's newest posts are read, and of the item's."""
+"""How many of the user's newest posts are read, and how many of the item's."""
 
 
-def memory(history: Sequence[PostRecord], now: float, decay: float) -> dict[str, float]:
-    """Each of the user's tags with its normalised BLL. They add up to 1."""
-    numbers: dict[str, int] = {}
-    tags = np.array(
-        [numbers.setdefault(tag, len(numbers)) for record in history for tag in record.tags], np.intp
+def bll(query: TagQuery) -> Retrieval[TagScores]:
+    """Score each tag by its normalised BLL for the user plus its share of the item's tags."""
+    item = None if query.item is None else item_hash(query.item)
+    history, same_item = yield [UserPosts(query.user, POSTS), ItemPosts(item, POSTS)]
+    levels = tag_levels(history, query.now, query.settings.decay)
+    scores = levels | {key: levels.get(key, 0) + share for key, share in tag_shares(same_item).items()}
+    return TagScores(
+        scores,
+        lambda key: counted_reasons(
+            own_history=count_tagged(history, key), same_item=count_tagged(same_item, key)
+        ),
     )
-    times = np.array([record.time for record in history for _ in record.tags])
-    return dict(zip(numbers, bll.normalised(bll.base_level(tags, times, now, decay)).tolist(), strict=True))
 
 
-def shares(posts: Sequence[PostRecord]) -> dict[str, float]:
-    """Each tag's share of the assignments on some posts. They too add up to 1."""
-    uses = Counter(tag for record in posts for tag in record.tags)
-    total = uses.total()
-    return {tag: count / total for tag, count in uses.items()}
+def tag_levels(history: Sequence[PostRecord], now: float, decay: float) -> dict[str, float]:
+    """Return the normalised BLL of each tag in a user's history. The values add up to 1."""
+    indices: dict[str, int] = {}
+    tags = np.array([indices.setdefault(key, len(indices)) for post in history for key in post.tags], np.intp)
+    times = np.array([post.time for post in history for _ in post.tags])
+    return dict(zip(indices, normalised(base_level(tags, times, now, decay)).tolist(), strict=True))
 
 
-class Bll(TagMethod):
-    def lookup(self) -> Lookup:
-        user, item = self.query.user, self.query.item
-        if item is None:
-            return Lookup(user, history=POSTS)
-        return Lookup(user, history=POSTS, item=item_hash(item), same_item=POSTS)
-
-    def score(self, evidence: Evidence, glossary: Glossary) -> Mapping[str, float]:
-        own = memory(evidence.history, self.query.now, self.query.settings.decay)
-        return own | {tag: own.get(tag, 0) + share for tag, share in shares(evidence.same_item).items()}
-
-    def explain(self, tag: str, evidence: Evidence, glossary: Glossary) -> Iterable[Reason]:
-        return counted(
-            own_history=sum(tag in record.tags for record in evidence.history),
-            same_item=sum(tag in record.tags for record in evidence.same_item),
-        )
+def tag_shares(posts: Sequence[PostRecord]) -> dict[str, float]:
+    """Return each tag's share of the tag assignments of some posts. The values add up to 1."""
+    counts = Counter(key for post in posts for key in post.tags)
+    total = counts.total()
+    return {key: count / total for key, count in counts.items()}

@@ -1,68 +1,40 @@
-"""What a tag method is given, and what it must do."""
+"""What a tag method is, and what it returns."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from tagrec_es.results import Reason
-from tagrec_es.schema.analysis import Analyzer
-from tagrec_es.settings import Settings
-from tagrec_es.stores.evidence import Evidence, Lookup
-from tagrec_es.tags.filters import TagFilters
-from tagrec_es.tags.glossary import Glossary
+from tagrec_es.schema.records import PostRecord
+from tagrec_es.tags.query import TagQuery
+from tagrec_es.tags.retrieval import Retrieval
+from tagrec_es.tags.statistics import KeyStatistics
 
 
 @dataclass(frozen=True, slots=True)
-class TagQuery:
-    """The post that wants tags."""
+class TagScores:
+    """A method's answer to one query. The service applies the filters and chooses the spellings."""
 
-    user: str | None
-    item: str | None
-    title: str
-    text: str
-    now: float
-    chosen: frozenset[str]
-    """The keys of the tags that it has already."""
-    filters: TagFilters
-    settings: Settings
-    analyzer: Analyzer
+    scores: Mapping[str, float]
+    """The key of each tag that is worth suggesting, with its score."""
+    explain: Callable[[str], Iterable[Reason]] = lambda key: ()
+    """Returns the reasons for one tag. It is called only for the tags that are shown."""
+    length: Callable[[Sequence[float]], int] = len
+    """Returns how many tags to show, given the best scores that passed the filters, up to the limit."""
+    statistics: KeyStatistics | None = None
+    """The statistics of all the scored tags, if the method fetched them. Otherwise the service does."""
 
 
-class TagMethod(ABC):
-    """One method's work on one query. Tags go by their keys; spelling and filters are not its concern.
-
-    A method writes `lookup` and `score`. The steps run in the order in which they stand here, and each
-    round trip to the store serves a whole batch of queries.
-    """
-
-    def __init__(self, query: TagQuery) -> None:
-        self.query = query
-
-    @abstractmethod
-    def lookup(self) -> Lookup:
-        """What to fetch."""
-
-    def candidates(self, evidence: Evidence) -> Collection[str] | None:
-        """Tags that the glossary must hold before `score`, with those that the lookup's phrases name."""
-        return None
-
-    @abstractmethod
-    def score(self, evidence: Evidence, glossary: Glossary) -> Mapping[str, float]:
-        """Each tag worth suggesting, with its score."""
-
-    def length(self, scores: Sequence[float], limit: int) -> int:
-        """How many to suggest, given the scores that passed the filters, best first."""
-        return limit
-
-    def explain(self, tag: str, evidence: Evidence, glossary: Glossary) -> Iterable[Reason]:
-        return ()
+TagMethod = Callable[[TagQuery], Retrieval[TagScores] | TagScores]
+"""A function that scores tags for a query. To read from the store, it yields requests: see `retrieval.py`."""
 
 
-TagMethodType = Callable[[TagQuery], TagMethod]
-
-
-def counted(**counts: int) -> list[Reason]:
-    """A reason of each kind that has a count: `counted(own_similar=3)`."""
+def counted_reasons(**counts: int) -> list[Reason]:
+    """Return a reason for each count that is not zero. The argument `own_similar` gives "own-similar"."""
     return [Reason(kind.replace("_", "-"), count) for kind, count in counts.items() if count]
+
+
+def count_tagged(posts: Iterable[PostRecord], key: str) -> int:
+    """Return how many of some posts carry a tag."""
+    return sum(key in post.tags for post in posts)

@@ -1,97 +1,125 @@
-"""Runs a tag method against a store: fetch, score, filter, cut, spell. At most three round trips."""
+"""Runs a tag method for a batch of queries, and turns its scores into suggestions."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+import heapq
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
 
 from tagrec_es import ranking
 from tagrec_es.results import TagSuggestion
 from tagrec_es.schema.ids import short_hash
-from tagrec_es.stores.evidence import Evidence, Question
+from tagrec_es.schema.records import PostRecord
 from tagrec_es.stores.protocol import Store
-from tagrec_es.tags import crowding
-from tagrec_es.tags.aliases import merge_aliases, with_aliases
-from tagrec_es.tags.glossary import Glossary
-from tagrec_es.tags.method import TagMethod
+from tagrec_es.tags.method import TagMethod, TagScores
+from tagrec_es.tags.query import TagQuery
+from tagrec_es.tags.retrieval import Retrieval, filtered, run_together
+from tagrec_es.tags.statistics import UNUSED, KeyStatistics, count_users, fetch_statistics
+
+MAX_CHECKED = 1_000
+"""How many of a method's tags are checked against `only_mine` and `min_users`, unless `limit` is larger."""
+
+_SCORE_DIGITS = 6
+"""A cluster's scores have single precision, so any finer difference between two scores is noise."""
 
 
-def suggest(store: Store, methods: Sequence[TagMethod], limit: int) -> list[list[TagSuggestion]]:
-    """One list for each method, which holds its query."""
-    return [draft.finish() for draft in prepare(store, methods, limit)]
+def suggest(
+    store: Store, method: TagMethod, queries: Sequence[TagQuery], limit: int
+) -> list[list[TagSuggestion]]:
+    """Return up to `limit` suggestions for each query, best first."""
+    return run_together(store, [_suggest(method, query, limit) for query in queries])
 
 
-def prepare(store: Store, methods: Sequence[TagMethod], limit: int) -> list[Draft]:
-    """Everything that needs the store."""
-    lookups = [method.lookup() for method in methods]
-    wary = any(method.query.filters.min_users > 1 for method in methods)  # A batch shares its filters.
-    found = crowding.gather(store, lookups) if wary else store.gather(lookups)
-    drafts = [Draft(method, evidence, limit) for method, evidence in zip(methods, found, strict=True)]
-    store.describe([draft.question for draft in drafts])
-    return drafts
+def rank(
+    query: TagQuery, scores: Mapping[str, float], posts: Sequence[PostRecord], limit: int
+) -> dict[str, float]:
+    """Return the best `limit` tags that pass the filters which need no store, with their rounded scores.
+
+    A tie goes to the tag that is on the newest of the fetched `posts`.
+    """
+    filters = query.filters
+    rounded = ranking.round_scores(list(scores.values()), _SCORE_DIGITS).tolist()
+    admitted = [
+        (key, score)
+        for key, score in zip(scores, rounded, strict=True)
+        if score >= filters.min_score and key not in query.chosen and filters.admits(key)
+    ]
+    shortlist = ranking.shortlist(np.array([score for _, score in admitted]), limit)
+    best = [admitted[index] for index in shortlist.tolist()]
+    last_used = {key: post.time for post in sorted(posts, key=lambda post: post.time) for key in post.tags}
+    order = ranking.order(
+        np.array([score for _, score in best]),
+        np.array([last_used.get(key, -math.inf) for key, _ in best]),
+        np.array([short_hash(key) for key, _ in best]),
+    )
+    return dict(best[index] for index in order[:limit].tolist())
 
 
-class Draft:
-    """One suggestion between the evidence and the answer."""
+def _suggest(method: TagMethod, query: TagQuery, limit: int) -> Retrieval[list[TagSuggestion]]:
+    filters = query.filters
+    answer, posts = yield from filtered(_scores(method, query), filters)
+    if filters.only_mine or filters.min_users:
+        ranked = rank(query, answer.scores, posts, len(answer.scores))
+        keys = _worth_checking(list(ranked), posts, max(limit, MAX_CHECKED))
+    else:
+        ranked = rank(query, answer.scores, posts, limit)
+        keys = list(ranked)
+    statistics = answer.statistics or (yield from fetch_statistics(query, keys, posts))
+    keys = yield from _used_enough(query, keys, statistics, limit)
+    length = answer.length([ranked[key] for key in keys])
+    return [
+        TagSuggestion(
+            statistics.spellings.get(key) or filters.aliases.spellings.get(key, key),
+            ranked[key],
+            tuple(answer.explain(key)),
+        )
+        for key in keys[:length]
+    ]
 
-    def __init__(self, method: TagMethod, evidence: Evidence, limit: int) -> None:
-        self.method = method
-        self.evidence = evidence
-        self._limit = limit
-        self._filters = filters = method.query.filters
-        self._ranked: list[tuple[str, float]] | None = None
-        if filters.aliases:
-            merge_aliases(evidence, filters.aliases)
-        candidates = method.candidates(evidence)
-        if candidates is None:  # It can score now, so only the tags that may be shown need describing.
-            self._ranked = self._rank(method.score(evidence, Glossary(filters, evidence)))
-            cut = None if filters.only_mine or filters.min_users else limit
-            candidates = [key for key, _ in self._ranked[:cut]]
-        self.question = self._question(candidates)
 
-    def glossary(self) -> Glossary:
-        return Glossary(self._filters, self.evidence, self.question.forms)
+def _scores(method: TagMethod, query: TagQuery) -> Retrieval[TagScores]:
+    answer = method(query)
+    return answer if isinstance(answer, TagScores) else (yield from answer)
 
-    def finish(self) -> list[TagSuggestion]:
-        method, evidence, glossary = self.method, self.evidence, self.glossary()
-        ranked = self._rank(method.score(evidence, glossary)) if self._ranked is None else self._ranked
-        if self._filters.only_mine or self._filters.min_users:
-            ranked = [(key, score) for key, score in ranked if key in glossary.own or self._may_borrow(key)]
-        length = min(self._limit, method.length([score for _, score in ranked], self._limit))
+
+def _worth_checking(keys: list[str], posts: Sequence[PostRecord], most: int) -> list[str]:
+    """Return at most `most` of some ranked keys, in the same order.
+
+    The tags of the posts with the fewest tags are kept. So posts with a thousand tags each cannot make the
+    check expensive, and cannot push out the tags of ordinary posts.
+    """
+    if len(keys) <= most:
+        return keys
+    largest_first = sorted(posts, key=lambda post: -len(post.tags))
+    smallest_post = {key: len(post.tags) for post in largest_first for key in post.tags}
+    kept = set(heapq.nsmallest(most, keys, key=lambda key: smallest_post.get(key, 0)))
+    return [key for key in keys if key in kept]
+
+
+def _used_enough(
+    query: TagQuery, keys: list[str], statistics: KeyStatistics, limit: int
+) -> Retrieval[list[str]]:
+    """Return the first `limit` keys that pass `only_mine` and `min_users`."""
+    filters = query.filters
+
+    def passing(users: Mapping[str, int]) -> list[str]:
+        # Where a tag's users were not counted, the number of its public posts is an upper bound.
         return [
-            TagSuggestion(glossary.spelling(key), score, tuple(method.explain(key, evidence, glossary)))
-            for key, score in ranked[:length]
+            key
+            for key in keys
+            if key in statistics.own
+            or (
+                not filters.only_mine
+                and users.get(key, statistics.public.get(key, UNUSED).posts) >= filters.min_users
+            )
         ]
 
-    def _rank(self, scores: Mapping[str, float]) -> list[tuple[str, float]]:
-        """The tags that pass the filters, best first."""
-        filters, chosen = self._filters, self.method.query.chosen
-        # A cluster's scores are single-precision, so any finer difference is noise.
-        settled = ranking.round_scores(list(scores.values()), digits=6).tolist()
-        ranked = [
-            (key, score)
-            for key, score in zip(scores, settled, strict=True)
-            if score >= filters.min_score and key not in chosen and filters.admits(key)
-        ]
-        ranked.sort(key=lambda pair: -pair[1])
-        reach = len(ranked) if filters.only_mine or filters.min_users else self._limit + 1
-        if len({score for _, score in ranked[:reach]}) < len(ranked[:reach]):
-            latest = _latest_uses(self.evidence)
-            ranked.sort(key=lambda pair: (-pair[1], -latest.get(pair[0], -float("inf")), short_hash(pair[0])))
-        return ranked
-
-    def _question(self, candidates: Iterable[str]) -> Question:
-        filters, form = self._filters, self.method.query.analyzer.tag_stem
-        keys = with_aliases(set(candidates), filters.aliases)
-        forms = {form(key) for key in keys}.union(self.evidence.mentioned)
-        return Question(self.evidence, forms, filters.min_users)
-
-    def _may_borrow(self, key: str) -> bool:
-        """Whether a tag that the user has never used may be offered."""
-        keys = with_aliases({key}, self._filters.aliases)
-        users = set[Hashable]().union(*(self.evidence.users.get(each, ()) for each in keys))
-        return not self._filters.only_mine and len(users) >= self._filters.min_users
-
-
-def _latest_uses(evidence: Evidence) -> dict[str, float]:
-    records = sorted(evidence.records(), key=lambda record: record.time)
-    return {key: record.time for record in records for key in record.tags}
+    passed = passing(statistics.users)
+    if filters.counts_users:
+        # A method that finds tags by their stems learns their keys too late to count their users as well.
+        uncounted = {key for key in passed if key not in statistics.users and key not in statistics.own}
+        if not uncounted.isdisjoint(passed[:limit]):
+            passed = passing({**statistics.users, **(yield from count_users(query, uncounted))})
+    return passed[:limit]

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from tagrec_es import Post, Recommender, TagSuggestion
-from tagrec_es.tags import Lookup, TagMethod
+from tagrec_es.schema.retrieval import UserPosts
+from tagrec_es.tags import TagScores
 from tests.contract.helpers import ITEM_METHODS, TAG_METHODS, recommended, suggested
 from tests.stores import site
 
@@ -85,12 +86,9 @@ def test_untagged_posts_do_not_crowd_out_tagged_ones(rec):
 
 
 def test_a_method_of_ones_own(rec):
-    class Latest(TagMethod):
-        def lookup(self):
-            return Lookup(self.query.user, history=1)
-
-        def score(self, evidence, glossary):
-            return {tag: 1.0 for record in evidence.history for tag in record.tags}
+    def latest(query):
+        [history] = yield [UserPosts(query.user, limit=1)]
+        return TagScores({tag: 1.0 for post in history for tag in post.tags})
 
     rec.add([Post("ada", "1", ["Old"], time=1), Post("ada", "2", ["New"], time=2)])
-    assert rec.suggest_tags(user="ada", method=Latest) == [TagSuggestion("New", 1.0)]
+    assert rec.suggest_tags(user="ada", method=latest) == [TagSuggestion("New", 1.0)]

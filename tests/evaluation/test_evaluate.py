@@ -6,7 +6,7 @@ import pytest
 from tagrec_es import InputError, Post, Recommender, items
 from tagrec_es.evaluation import evaluate_items, evaluate_tags, tags
 from tagrec_es.evaluation.scratch import NAMESPACE_PREFIX
-from tagrec_es.tags import Lookup, TagMethod
+from tagrec_es.tags import TagScores
 from tagrec_es.training import metrics, splits
 from tests.evaluation import generated
 from tests.servers import Api
@@ -131,17 +131,13 @@ def test_diversity_is_that_of_the_stored_tags():
 def test_the_clock_decides_nothing_for_undated_posts():
     moments = set()
 
-    class Watch(TagMethod):
-        def lookup(self):
-            moments.add(self.query.now)
-            return Lookup()
+    def watch(query):
+        moments.add(query.now)
+        return TagScores({"tea": 1})
 
-        def score(self, evidence, glossary):
-            return {"tea": 1}
-
-    evaluation = evaluate_tags([replace(post, time=None) for post in POSTS], methods=[Watch])
+    evaluation = evaluate_tags([replace(post, time=None) for post in POSTS], methods=[watch])
     assert moments == {0}
-    assert evaluation.methods["Watch"].coverage == 1
+    assert evaluation.methods["watch"].coverage == 1
 
 
 def test_a_method_of_ones_own_runs_beside_ours():

@@ -23,12 +23,16 @@ def recommender(store, namespace):
 
 
 def scores(suggestions):
-    return {each.tag: each.score for each in suggestions}
+    return {suggestion.tag: suggestion.score for suggestion in suggestions}
 
 
 def test_popular_counts_public_posts_whatever_the_title(recommender):
     found = recommender.suggest_tags(title="Green", method="popular")
-    assert [(each.tag, each.score) for each in found] == [("drinks", 4), ("tea", 3), ("Green", 1)]
+    assert [(suggestion.tag, suggestion.score) for suggestion in found] == [
+        ("drinks", 4),
+        ("tea", 3),
+        ("Green", 1),
+    ]
     assert found[0].reasons == (Reason("popular-tag", 4),)
     assert scores(recommender.suggest_tags(method="popular", prefix="t")) == {"tea": 3}
 

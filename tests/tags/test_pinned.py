@@ -13,32 +13,31 @@ import pytest
 from benchmarks import shared_sites
 from tagrec_es import Recommender
 from tagrec_es.evaluation import evaluate_tags
-from tagrec_es.tags.learned.method import Learned, shipped
+from tagrec_es.tags import TagScores
+from tagrec_es.tags.learned import FEATURES
+from tagrec_es.tags.learned.candidates import fetch_candidates
 from tests.tags import pinned
 
 PINNED = json.loads(Path(__file__).with_name("pinned_features.json").read_text())
 
 
 def test_every_tag_feature_keeps_its_name_and_its_values():
-    tables = []
+    found = []
 
-    class Recording(Learned):
-        def examine(self, glossary):
-            tables.append(super().examine(glossary))
-            return tables[-1]
+    def record(query):
+        found.append((yield from fetch_candidates(query)))
+        return TagScores({})
 
     with Recommender(":memory:") as recommender:
         recommender.add(pinned.posts())
         for query in pinned.QUERIES:
-            recommender.suggest_tags(
-                now=pinned.NOW, method=lambda query: Recording(query, shipped()), **query
-            )
+            recommender.suggest_tags(now=pinned.NOW, method=record, **query)
     rows = [
-        features[candidates.index(tag)]
-        for (candidates, _, features), tags in zip(tables, PINNED["tags"], strict=True)
+        candidates.features[candidates.keys.index(tag)]
+        for candidates, tags in zip(found, PINNED["tags"], strict=True)
         for tag in tags
     ]
-    computed = dict(zip(tables[0][1], np.transpose(rows).tolist(), strict=True))
+    computed = dict(zip(FEATURES.names, np.transpose(rows).tolist(), strict=True))
     assert computed == {name: pytest.approx(values, 1e-4) for name, values in PINNED["features"].items()}
 
 

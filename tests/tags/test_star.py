@@ -3,10 +3,10 @@
 import math
 
 import pytest
-from tagrec_es.stores.evidence import Hit
 
 from tagrec_es import Post, Recommender, bm25
 from tagrec_es.schema.records import PostRecord
+from tagrec_es.schema.retrieval import Hit
 from tagrec_es.tags import star
 
 
@@ -14,7 +14,7 @@ def hit(score, *tags):
     return Hit(PostRecord(0, 0, 0, 0.0, tags, 0, ""), score)
 
 
-def test_bm25():
+def test_bm25_follows_its_formula():
     assert bm25.idf(2, 10) == pytest.approx(math.log(1 + 8.5 / 2.5))
     # Twice the mean length: 3 / (3 + 2 × (0.25 + 0.75 × 2)).
     assert bm25.saturation(3, 20, 10) == pytest.approx(3 / 6.5)
@@ -22,13 +22,15 @@ def test_bm25():
 
 def test_similarity_is_a_share_of_the_best_and_beta_is_inclusive():
     similar = star.similar_posts([hit(8, "a"), hit(6, "b"), hit(4, "c"), hit(3.9, "d")], beta=0.5)
-    assert [each.score for each in similar] == [1, 0.75, 0.5]
+    assert [hit.score for hit in similar] == [1, 0.75, 0.5]
 
 
-def test_both_readings_of_relevance():
-    votes = star.candidate_tags([hit(1, "once", "always"), hit(0.75, "always"), hit(0.5, "always", "weak")])
-    assert star.relevance(votes) == pytest.approx({"always": 1, "once": 1 / 2.25, "weak": 0.5 / 2.25})
-    assert star.literal_relevance(votes) == {"once": 1, "always": 0.75, "weak": 0.5}
+def test_relevance_is_a_sum_and_literal_relevance_is_a_mean():
+    candidates = star.candidate_tags(
+        [hit(1, "once", "always"), hit(0.75, "always"), hit(0.5, "always", "weak")]
+    )
+    assert star.relevance(candidates) == pytest.approx({"always": 1, "once": 1 / 2.25, "weak": 0.5 / 2.25})
+    assert star.literal_relevance(candidates) == {"once": 1, "always": 0.75, "weak": 0.5}
 
 
 def test_an_empty_list_adds_nothing_and_the_weights_stay():
@@ -50,7 +52,7 @@ def test_gamma_is_exclusive():
         ("star-literal", {}, {"news": 1, "sport": 1, "football": 0.3, "paper": 0.3}),
     ],
 )
-def test_from_posts_to_suggestions(method, settings, expected):
+def test_star_gives_the_scores_that_were_worked_out_by_hand(method, settings, expected):
     with Recommender(":memory:", settings=settings) as recommender:
         recommender.add(
             [
@@ -61,8 +63,8 @@ def test_from_posts_to_suggestions(method, settings, expected):
             ]
         )
         found = recommender.suggest_tags(user="ada", title="Match report", text="wooden", method=method)
-    assert {each.tag: each.score for each in found} == pytest.approx(expected)
-    [news] = [each for each in found if each.tag == "news"]
+    assert {suggestion.tag: suggestion.score for suggestion in found} == pytest.approx(expected)
+    [news] = [suggestion for suggestion in found if suggestion.tag == "news"]
     assert list(map(str, news.reasons)) == [
         "you used it on 1 similar post",
         "it is on 2 similar public posts",

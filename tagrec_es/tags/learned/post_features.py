@@ -1,0 +1,207 @@
+"""The features that the fetched posts give to each of their tags.
+
+Each function here covers one source of evidence, and yields its features under their stored names.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain, pairwise
+
+import numpy as np
+
+from tagrec_es import bm25
+from tagrec_es.schema.ids import short_hash
+from tagrec_es.tags.learned.evidence import NEIGHBOURS, TagEvidence
+from tagrec_es.tags.learned.matrix import Floats, TagMatrix
+from tagrec_es.tags.query import TagQuery
+
+Feature = Floats | float
+"""One value for each tag, or a single value if the feature describes the post, the user or the site."""
+NamedFeatures = Iterator[tuple[str, Feature]]
+
+FIRST_STAGE = "promise"
+"""The stored name of the first-stage score: a rough order of the tags, by which candidates are picked."""
+_FIRST_STAGE_INPUTS = "near_sharp own_square history_bll history_recent item_share host_share alike_share"
+
+_DAY = 86_400
+_NEVER = 1e12
+"""The age in seconds of something that has not happened."""
+
+
+@dataclass(frozen=True, slots=True)
+class PostFeatures:
+    """The features of every tag that is chosen or is on a fetched post."""
+
+    positions: Mapping[str, int]
+    """The position of each tag in the arrays. The last position is for any other tag."""
+    values: Mapping[str, Feature]
+
+    def best_first(self) -> list[str]:
+        """Return the tags in the order of their first-stage scores."""
+        keys, scores = list(self.positions), np.asarray(self.values[FIRST_STAGE])[:-1]
+        return [keys[position] for position in np.argsort(-scores, kind="stable").tolist()]
+
+
+def post_features(query: TagQuery, evidence: TagEvidence) -> PostFeatures:
+    """Compute the features that need only the fetched posts.
+
+    The stored names start with "near" for the best hits of both indices together, with "own" for those of
+    the personal index, and with "alike" for the posts that have a chosen tag.
+    """
+    matches = evidence.matches
+    best_hits = sorted([*matches.community, *matches.personal], key=lambda hit: -hit.score)[:NEIGHBOURS]
+    sources = {
+        "near": [hit.record for hit in best_hits],
+        "own": [hit.record for hit in matches.personal],
+        "history": evidence.history,
+        "item": evidence.same_item,
+        "host": evidence.same_host,
+        "alike": evidence.with_chosen,
+    }
+    fetched = [key for posts in sources.values() for post in posts for key in post.tags]
+    positions = {key: position for position, key in enumerate(dict.fromkeys(sorted(query.chosen) + fetched))}
+    matrices = {name: TagMatrix(posts, positions) for name, posts in sources.items()}
+    near, history = matrices["near"], matrices["history"]
+    near_scores, own_scores = (
+        np.array([hit.score for hit in hits]) for hits in (best_hits, matches.personal)
+    )
+    # This is the score of a post of mean length that has each term once.
+    full_score = sum(matches.weights.values()) / (1 + bm25.K1) or 1
+
+    values = dict(
+        chain(
+            _hit_features("near", near, near_scores, full_score, query.now),
+            _hit_features("own", matrices["own"], own_scores, full_score, query.now),
+            _term_features(near, near_scores, matches.weights),
+            _history_features(history, query.now),
+            _item_features(matrices["item"]),
+            _host_features(matrices["host"], query.user),
+            _chosen_features(matrices["alike"], near, near_scores, len(query.chosen)),
+        )
+    )
+    values[FIRST_STAGE] = _first_stage_scores(values)
+    values |= dict(_cooccurrence_features(near, history, values))
+    return PostFeatures(positions, values)
+
+
+def _hit_features(name: str, hits: TagMatrix, scores: Floats, full_score: float, now: float) -> NamedFeatures:
+    """Yield the votes of some hits, weighted by their similarity, rank and age."""
+    best = float(scores[0]) if len(scores) else 0
+    similarity = scores / (best or 1)
+    square = similarity * similarity
+    recency = square / np.sqrt(_ages(hits, now) + _DAY)
+    weights = np.array([similarity, square, square * square, 1 / (hits.ranks + 1.0), recency])
+    shares = hits.many_tag_sums(weights / weights.sum(axis=1, keepdims=True))
+    for kind, share in zip(("share", "square", "sharp", "ranked", "recent"), shares, strict=True):
+        yield f"{name}_{kind}", share
+    peak, mass = float(shares[2].max()), float(square.sum())
+    yield f"{name}_of_best", shares[2] / (peak or 1)
+    yield f"{name}_mass", shares[1] * (mass * (best / full_score) ** 2)
+    yield f"{name}_best", hits.at_first_post(similarity, 0)
+    yield f"{name}_count", hits.counts
+    yield f"{name}_match", best / full_score
+    yield f"{name}_hits", len(hits)
+    yield f"{name}_size", float(hits.sizes @ square) / (mass or 1)
+    yield f"{name}_peak", peak
+
+
+def _term_features(hits: TagMatrix, scores: Floats, weights: Mapping[str, float]) -> NamedFeatures:
+    """Yield the votes of each query term's own hits, since one rare term may otherwise decide alone."""
+    rows = {term: row for row, term in enumerate(weights)}
+    keywords = [post.keywords.split() for post in hits.posts]
+    cells = [
+        rows[term] * len(hits) + rank for rank, terms in enumerate(keywords) for term in terms if term in rows
+    ]
+    has_term = np.zeros((max(len(weights), 1), len(hits)))
+    has_term.put(cells, 1)
+    frequencies = has_term.sum(axis=1)
+    tag_given_term = hits.many_tag_sums(has_term / (frequencies[:, None] + 1.5))
+    weight = np.array(list(weights.values()) or [0.0])
+    yield "term_best", tag_given_term.max(axis=0)
+    yield "term_any", 1 - (1 - tag_given_term).prod(axis=0)
+    yield "term_mean", (weight[:, None] * tag_given_term).sum(axis=0) / (weight @ (frequencies > 0) or 1)
+    yield "term_count", np.sign(tag_given_term).sum(axis=0)
+    # BM25 measures how much of the query a hit covers. This measures how much of the hit the query covers.
+    covered = has_term.sum(axis=0) / [len(terms) or 1 for terms in keywords]
+    yield "near_covered", hits.tag_shares((covered * scores) ** 2)
+    yield "near_agreement", hits.agreement()
+
+
+def _history_features(history: TagMatrix, now: float) -> NamedFeatures:
+    """Yield how often and how recently the user has used each tag, and the user's habits."""
+    ages = _ages(history, now)
+    levels = history.tag_sums(ages**-0.5)
+    yield "history_level", levels
+    yield "history_bll", levels / (levels.sum() or 1)
+    yield "history_share", _smoothed_shares(history)
+    yield "history_recent", history.tag_shares(0.7**history.ranks)
+    yield "history_lately", history.tag_shares(0.95**history.ranks)
+    yield "history_posts_since", history.at_first_post(history.ranks, 1_000)
+    yield "history_seconds_since", history.at_first_post(ages, _NEVER)
+    yield "user_posts", len(history)
+    yield "user_idle", float(ages[0]) if len(history) else _NEVER
+    yield "user_size", float(history.sizes[:30].sum()) / (min(len(history), 30) or 1)
+    yield "user_novelty", np.count_nonzero(history.counts == 1) / (history.assignments or 1)
+    # This measures how far the tags of the last 10 posts are those of the 50 posts before them.
+    recent = history.tag_sums(history.ranks < 10)
+    earlier = history.post_sums(recent)[10:60]
+    yield "user_habit", float(earlier.sum()) / (recent.sum() * len(earlier) or 1)
+    # This measures how far each of the last posts repeats the tags of the post just before it.
+    tag_sets = (set(post.tags) for post in history.posts[:12])
+    repeats = [len(newer & older) / len(newer) for newer, older in pairwise(tag_sets)]
+    yield "user_repeats", sum(repeats) / (len(repeats) + 1)
+
+
+def _item_features(same_item: TagMatrix) -> NamedFeatures:
+    """Yield the votes of the public posts of the same item."""
+    yield "item_share", _smoothed_shares(same_item)
+    yield "item_posts", len(same_item)
+    yield "item_recent", same_item.tag_shares(1 / (same_item.ranks + 2.0))
+    yield "item_agreement", same_item.agreement()
+
+
+def _host_features(same_host: TagMatrix, user: str | None) -> NamedFeatures:
+    """Yield the votes of the posts of links to the same host, and of the user's own among them."""
+    user_hash = None if user is None else short_hash(user)
+    is_own = np.array([post.user == user_hash for post in same_host.posts], np.float64)
+    yield "host_share", _smoothed_shares(same_host)
+    yield "host_posts", len(same_host)
+    yield "host_own_share", same_host.tag_sums(is_own) / (is_own.sum() + 1)
+
+
+def _chosen_features(with_chosen: TagMatrix, hits: TagMatrix, scores: Floats, chosen: int) -> NamedFeatures:
+    """Yield how well each tag goes with the chosen tags, which have the first positions."""
+    is_chosen = np.arange(len(hits.counts)) < chosen
+    yield "chosen", chosen
+    yield "alike_share", _smoothed_shares(with_chosen)
+    yield "alike_posts", len(with_chosen)
+    yield "near_with_chosen", hits.tag_shares((hits.post_sums(is_chosen) * scores) ** 2)
+
+
+def _first_stage_scores(values: Mapping[str, Feature]) -> Floats:
+    """Return the sum of a few strong features, each scaled to a best of 1, as a share of the best sum."""
+    inputs = np.array([values[name] for name in _FIRST_STAGE_INPUTS.split()])
+    sums: Floats = (inputs / np.maximum(inputs.max(axis=1, keepdims=True), 1e-12)).sum(axis=0)
+    return sums / (float(sums.max()) or 1)
+
+
+def _cooccurrence_features(
+    hits: TagMatrix, history: TagMatrix, values: Mapping[str, Feature]
+) -> NamedFeatures:
+    """Yield how well each tag goes with the other likely tags."""
+    likely = np.square(values[FIRST_STAGE])
+    yield "near_company", hits.cooccurrence(likely)
+    yield "history_company", history.cooccurrence(likely)
+    # An earlier post of the user's counts more if it has the tags that others give to posts like this one.
+    topic = np.add(values["near_square"], values["item_share"])
+    yield "history_on_topic", history.tag_shares(history.post_sums(topic) ** 2)
+
+
+def _smoothed_shares(posts: TagMatrix) -> Floats:
+    return posts.counts / (len(posts) + 1)
+
+
+def _ages(matrix: TagMatrix, now: float) -> Floats:
+    return np.maximum(now - np.array([post.time for post in matrix.posts], np.float64), 0) + 1

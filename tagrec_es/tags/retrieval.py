@@ -1,0 +1,118 @@
+"""How tag code reads from a store without holding one.
+
+Code that needs the store is a generator. It yields a list of requests, and is sent the list of their results:
+
+    def newest_tags(user: str) -> Retrieval[tuple[str, ...]]:
+        [posts] = yield [UserPosts(user, limit=1)]
+        return posts[0].tags if posts else ()
+
+`run_together` advances many such generators side by side, so that a batch of queries shares its round trips.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, TypeVar
+
+from tagrec_es.schema.records import PostRecord
+from tagrec_es.schema.retrieval import Hit, Matches, Request, SimilarPosts, TagCounts
+from tagrec_es.stores.protocol import Store
+from tagrec_es.tags.query import TagFilters
+
+T = TypeVar("T")
+
+Retrieval = Generator[Sequence[Request[Any]], list[Any], T]
+"""A generator that yields lists of requests, is sent their results, and returns a `T`."""
+
+# With `min_users`, one person's many posts must not push everybody else's out of the community's hits.
+_HITS_OF_ONE_USER = 3
+_OVERFETCH = 5
+"""How many times the wanted number of hits are fetched, so that enough remain after the per-user cap."""
+
+
+def run_together(store: Store, retrievals: Sequence[Retrieval[T]]) -> list[T]:
+    """Run retrievals to their ends and return their values. Each round makes one call to the store."""
+    values: dict[int, T] = {}
+    replies: dict[int, Any] = dict.fromkeys(range(len(retrievals)))  # Sending None starts a generator.
+    while replies:
+        pending = {}
+        for index, reply in replies.items():
+            try:
+                pending[index] = retrievals[index].send(reply)
+            except StopIteration as finished:
+                values[index] = finished.value
+        batch = [request for requests in pending.values() for request in requests]
+        results = iter(store.retrieve(batch) if batch else ())
+        replies = {index: list(islice(results, len(requests))) for index, requests in pending.items()}
+    return [values[index] for index in range(len(retrievals))]
+
+
+def filtered(retrieval: Retrieval[T], filters: TagFilters) -> Retrieval[tuple[T, list[PostRecord]]]:
+    """Run a retrieval with the per-user cap and the aliases applied to every result that it is sent.
+
+    Return its value and all the posts that it received. No method can forget these filters, since the
+    service puts this function between each method and the store.
+    """
+    capped = filters.min_users > 1
+    received: list[PostRecord] = []
+    results: Any = None
+    while True:
+        try:
+            requests = retrieval.send(results)
+        except StopIteration as finished:
+            return finished.value, received
+        if capped:
+            results = yield list(map(_overfetched, requests))
+            results = list(map(_capped, requests, results))
+        else:
+            results = yield requests
+        if filters.aliases.targets:
+            results = [_with_aliases_merged(result, filters) for result in results]
+        received += posts_in(results)
+
+
+def posts_in(results: Iterable[object]) -> list[PostRecord]:
+    """Return the posts in the results of some requests. A result that is a sequence is one of posts."""
+    posts: list[PostRecord] = []
+    for result in results:
+        if isinstance(result, Matches):
+            posts += [hit.record for hit in (*result.community, *result.personal)]
+        elif isinstance(result, Sequence):
+            posts += result
+    return posts
+
+
+def _overfetched(request: Request[Any]) -> Request[Any]:
+    if isinstance(request, SimilarPosts):
+        return replace(request, community=_OVERFETCH * request.community)
+    return request
+
+
+def _capped(request: Request[Any], result: Any) -> Any:
+    if not isinstance(request, SimilarPosts):
+        return result
+    hits_by_user: Counter[int] = Counter()
+    kept = []
+    for hit in result.community:
+        hits_by_user[hit.record.user] += 1
+        if hits_by_user[hit.record.user] <= _HITS_OF_ONE_USER:
+            kept.append(hit)
+    return replace(result, community=kept[: request.community])
+
+
+def _with_aliases_merged(result: object, filters: TagFilters) -> object:
+    aliases = filters.aliases
+    if isinstance(result, Matches):
+        community, personal = (
+            [Hit(aliases.merge_record(hit.record), hit.score) for hit in hits]
+            for hits in (result.community, result.personal)
+        )
+        return replace(result, community=community, personal=personal)
+    if isinstance(result, TagCounts):
+        return TagCounts(aliases.merge_counts(result.public), aliases.merge_counts(result.own))
+    if isinstance(result, Sequence):
+        return list(map(aliases.merge_record, result))
+    return result
