@@ -9,8 +9,7 @@ from itertools import islice
 from urllib.parse import unquote
 
 from tagrec_es.schema.analysis import words
-from tagrec_es.schema.ids import canonical_item
-from tagrec_es.schema.records import host_of
+from tagrec_es.schema.links import canonical_item, host_of
 from tagrec_es.tags.query import TagQuery
 
 _WEIGHTED_TERMS = 64
