@@ -32,8 +32,8 @@ FRESH = 5.0
 """For this many seconds, a process trusts what it has read, though another may have changed it."""
 
 FOREIGN_WRITE_BLOCK = (
-    "has a write block that tagrec_es did not set. Hosted servers set one when the disk or the memory runs low: "
-    "free some, or clear the setting index.blocks.write"
+    "has a write block that tagrec_es did not set. Hosted servers set one when the disk or the memory runs "
+    "low: free some, or clear the setting index.blocks.write"
 )
 
 _SCAN_PAGE = 5_000
