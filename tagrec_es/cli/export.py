@@ -1,4 +1,4 @@
-"""The `export` verb."""
+"""The `export` subcommand."""
 
 from __future__ import annotations
 
@@ -36,21 +36,36 @@ _SUFFIXES = {".html": "html", ".htm": "html", ".csv": "csv"}
     "-o",
     "--output",
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
-    help="Write to this file, readable by you alone, in place of standard output. A .gz is packed.",
+    help="Write to this file, readable by you alone, in place of standard output. A .gz is compressed.",
+)
+@click.option(
+    "--original",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Write a copy of this bookmark HTML with the stored tags added, and nothing else changed.",
 )
 @store_options
-def export(target: Target, user: str | None, form: str | None, as_json: bool, output: Path | None) -> None:
+def export(
+    target: Target,
+    user: str | None,
+    form: str | None,
+    as_json: bool,
+    output: Path | None,
+    original: Path | None,
+) -> None:
     """Write out the stored posts, private ones included.
 
     JSON Lines loses nothing, and `ingest` reads it back as it was. Bookmark HTML and CSV are for
-    bookmark managers and spreadsheets.
+    bookmark managers and spreadsheets. To take tags back to the manager that the bookmarks came from,
+    name its export with --original.
     """
-    from tagrec_es.writers import WRITERS
+    from tagrec_es.writers import WRITERS, add_tags
 
     if as_json and form not in (None, "jsonl"):
         raise click.UsageError(f"--json and --format {form} ask for different things")
+    if original and (as_json or form not in (None, "html")):
+        raise click.UsageError("--original writes bookmark HTML")
     suffix = Path(output.name.lower().removesuffix(".gz")).suffix if output and not as_json else ""
-    form = form or _SUFFIXES.get(suffix, "jsonl")
+    form = "html" if original else form or _SUFFIXES.get(suffix, "jsonl")
     if output and output.exists() and Path(target.store).exists() and output.samefile(target.store):
         raise InputError("--output names the store itself")
     tally: Counter[str] = Counter()
@@ -63,17 +78,30 @@ def export(target: Target, user: str | None, form: str | None, as_json: bool, ou
             raise InputError("none of the items is a web link, which bookmark HTML needs; use jsonl or csv")
         if first is None and user is not None:
             raise InputError(f"the store has no posts by {user!r}")
-        pieces = WRITERS[form](chain([first] if first else [], posts))
+        posts = chain([first] if first else [], posts)
+        pieces = add_tags(original, posts) if original else WRITERS[form](posts)
         if output is None or str(output) == "-":
             _print(pieces)
         else:
             _save(pieces, output)
+    if original:
+        note(f"Wrote a copy of {original} with the stored tags added.")
+    else:
+        _describe(tally, form)
+
+
+def _describe(tally: Counter[str], form: str) -> None:
     count = tally["posts"]
     note(f"Exported {count:,} post{'s' * (count != 1)} as {form}, {tally['private']:,} private.")
     if tally["left out"]:
         note(f"Left out {tally['left out']:,} whose item is not a web link; jsonl and csv keep those.")
     if form == "html" and tally["private tags"]:
         note(f"Marked {tally['private tags']:,} more as private, since the format has no private tags.")
+    if form == "html":
+        note(
+            "The file has no folders, notes or unread marks, and importing it may clear those on bookmarks "
+            "that a manager already has. To add only tags, name the manager's own export with --original."
+        )
     if form == "csv" and tally["private tags"]:
         note(f"{tally['private tags']:,} have tags under private_tags, which other programs will not read.")
 
@@ -105,17 +133,17 @@ def _print(pieces: Iterable[str]) -> None:
 
 
 def _save(pieces: Iterable[str], path: Path) -> None:
-    """Writes beside `path` and then renames, so that a failed export leaves an earlier one whole."""
+    """Write beside `path` and then rename, so that a failed export leaves an earlier one whole."""
     if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
         with path.open("wb") as stream:
             stream.writelines(map(str.encode, pieces))
         return
-    packed, path = path.suffix.lower() == ".gz", path.resolve()
+    compressed, path = path.suffix.lower() == ".gz", path.resolve()
     if not path.parent.is_dir():
         raise InputError(f"the folder {path.parent} does not exist")
     with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
         try:
-            with gzip.GzipFile("", "wb", 6, draft) if packed else nullcontext(draft) as file:
+            with gzip.GzipFile("", "wb", 6, draft) if compressed else nullcontext(draft) as file:
                 file.writelines(map(str.encode, pieces))
             draft.flush()
             os.fsync(draft.fileno())

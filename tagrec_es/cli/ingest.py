@@ -1,4 +1,4 @@
-"""The `ingest` verb."""
+"""The `ingest` subcommand."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tagrec_es.cli.options import read, reading_options
+from tagrec_es.cli.options import NoticePrinter, open_sources, reading_options
 from tagrec_es.cli.output import json_option, note, print_json, print_table, printable, progress
 from tagrec_es.cli.store import Target, store_options
 from tagrec_es.errors import InputError, PostsRefusedError
@@ -19,63 +19,37 @@ from tagrec_es.post import Post
 if TYPE_CHECKING:
     from tagrec_es.readers import Reading
 
-SOME_REJECTED = 3  # The exit status. 1 is an error and 2 a misuse, as in every verb.
-_PREVIEW = 10
+SOME_REJECTED = 3
+"""The exit status when some records were rejected. As in every subcommand, 1 is an error and 2 a misuse."""
+_MOST_SHOWN = 10
 
 
 @dataclass
 class _Summary:
+    """The counts that `--json` prints."""
+
     read: int = 0
     stored: int = 0
     added: int = 0
     replaced: int = 0
     unchanged: int = 0
     private: int = 0
+    kept_private: int = 0
     merged: int = 0
     skipped: int = 0
     rejected: int = 0
+    warnings: int = 0
     skipped_kinds: Counter[str] = field(default_factory=Counter)
+    unread: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
-    def posts_of(self, readings: Sequence[Reading], owner: str | None) -> Iterator[Post]:
-        for post in self._joined(readings, owner):
-            self.read += 1
-            self.private += post.private
-            yield post
-
-    def _joined(self, readings: Sequence[Reading], owner: str | None) -> Iterator[Post]:
-        """One person's exports are merged, so that a link which any of them marks private stays so."""
-        from tagrec_es.readers.merging import Merger, scratch_database
-
-        with scratch_database() as scratch:
-            merger = Merger(scratch)
-            for reading in readings:
-                for post in self._posts_in(reading):
-                    if len(readings) > 1 and reading.personal and post.user == owner:
-                        merger.add(post, reading.name, None)
-                    else:
-                        yield post
-            for record in merger:
-                if isinstance(record, Post):
-                    yield record
-                else:
-                    self.reject(record)
-            self.merged += merger.merged
-
-    def _posts_in(self, reading: Reading) -> Iterator[Post]:
-        """A file that cannot be read is reported, and does not stop the others."""
-        try:
-            yield from reading
-        except InputError as error:
-            self.errors.append(str(error))
-            note(f"Error: {error}")
-        self.merged += reading.counts.merged
-        self.skipped += reading.counts.skipped.total()
-        self.skipped_kinds += reading.counts.skipped
-
-    def reject(self, what: object) -> None:
-        self.rejected += 1
-        note(f"Rejected {what}")
+    def include(self, reading: Reading) -> None:
+        counts = reading.counts
+        self.read, self.private, self.merged = counts.posts, counts.private, counts.merged
+        self.skipped, self.skipped_kinds = counts.skipped.total(), counts.skipped
+        self.rejected += counts.rejected
+        self.warnings, self.unread = counts.warnings, reading.unread
+        self.errors = list(map(str, reading.errors))
 
 
 @click.command()
@@ -87,47 +61,62 @@ class _Summary:
 def ingest(target: Target, files: tuple[str, ...], how: dict[str, Any], dry_run: bool, as_json: bool) -> None:
     """Store the posts in each FILE, folder or zip; - is standard input.
 
-    Reads bookmark HTML, JSON, JSON Lines, CSV, TSV, BibTeX and the MovieLens, Stack Exchange, BibSonomy
-    and CiteULike dumps, plain or packed. One person's export is stored as private unless --public is given.
+    The files may be bookmark HTML, JSON, JSON Lines, CSV, TSV, BibTeX, RIS, WordPress exports, lists of
+    links or research dumps, plain or compressed. The records of one post are merged across all the files.
+    One person's export is stored as private unless --public is given. A stored post that is private stays
+    private unless its record explicitly says that it is public.
 
-    Bad records are reported and the rest stored; the exit status is then 3.
+    Bad records are reported and the rest are stored; the exit status is then 3.
     """
+    from tagrec_es.readers import read_posts
+
     if not files and sys.stdin.isatty():
         raise click.UsageError("name a FILE, or pipe one in")
-    summary = _Summary()
-    readings = [read(file, how, summary.reject) for file in files or ["-"]]
-    posts = summary.posts_of(readings, how.get("user"))
-    preview = [post for number, post in enumerate(posts) if number < _PREVIEW] if dry_run else []
-    if not dry_run:
-        _store(target, posts, summary)
+    summary, printer = _Summary(), NoticePrinter()
+    reading = read_posts(
+        *open_sources(files or ["-"]), on_reject=printer.reject, on_warning=printer.warn, **how
+    )
+    posts, preview = _readable_posts(reading), []
+    if dry_run:
+        preview = [post for index, post in enumerate(posts) if index < _MOST_SHOWN]
+    else:
+        _store(target, posts, summary, printer)
+    printer.count_the_rest()
+    summary.include(reading)
+    for error in summary.errors:
+        note(f"Error: {error}")
     if as_json:
-        shown = {"posts": [_as_json(post) for post in preview]} if dry_run else {}
-        print_json(vars(summary) | shown)
+        print_json(vars(summary) | ({"posts": [_as_json(post) for post in preview]} if dry_run else {}))
     elif summary.read:
         _print_preview(preview)
-        for line in _describe(summary, readings, how, dry_run):
+        for line in _describe(summary, reading, how, dry_run):
             click.echo(printable(line))
     if summary.errors or summary.rejected:
         raise click.exceptions.Exit(1 if summary.errors else SOME_REJECTED)
 
 
-def _store(target: Target, posts: Iterator[Post], summary: _Summary) -> None:
+def _readable_posts(reading: Reading) -> Iterator[Post]:
+    """Yield the posts. The errors that the reading has recorded are left for the summary."""
+    try:
+        yield from reading
+    except InputError:
+        if not reading.errors:
+            raise
+
+
+def _store(target: Target, posts: Iterator[Post], summary: _Summary, printer: NoticePrinter) -> None:
     with target.open(create=True) as recommender, progress() as report:
         try:
             result = recommender.add(posts, progress=report)
         except PostsRefusedError as error:
-            summary.stored = error.stored
+            summary.stored, summary.rejected = error.stored, len(error.refused)
             for refusal in error.refused:
                 post = refusal.post
                 what = f"{post.user}'s post of {post.item}" if isinstance(post, Post) else "a post"
-                summary.reject(f"{what}: {refusal.reason}")
+                printer.show("Rejected", what, refusal.reason)
         else:
-            summary.stored = result.stored
-            summary.added, summary.replaced, summary.unchanged = (
-                result.added,
-                result.replaced,
-                result.unchanged,
-            )
+            summary.stored, summary.added = result.stored, result.added
+            summary.replaced, summary.unchanged = result.replaced, result.unchanged
 
 
 def _as_json(post: Post) -> dict[str, object]:
@@ -150,13 +139,12 @@ def _print_preview(posts: Sequence[Post]) -> None:
         print_table(("user", "item", "title", "tags", "time (UTC)", "visibility"), rows)
 
 
-def _describe(
-    summary: _Summary, readings: Sequence[Reading], how: dict[str, Any], dry_run: bool
-) -> Iterator[str]:
-    yield f"Read as {', '.join(dict.fromkeys(name for reading in readings for name in reading.formats))}."
-    if unread := list(dict.fromkeys(name for reading in readings for name in reading.unread)):
-        more = f" and {len(unread) - _PREVIEW} more" * (len(unread) > _PREVIEW)
-        yield f"Columns not read: {', '.join(unread[:_PREVIEW])}{more}. --column can name a field for each."
+def _describe(summary: _Summary, reading: Reading, how: dict[str, Any], dry_run: bool) -> Iterator[str]:
+    yield f"Read as {', '.join(reading.formats)}."
+    if unread := summary.unread:
+        names = ", ".join(name[:60] for name in unread[: 3 * _MOST_SHOWN])
+        more = f" and {len(unread) - 3 * _MOST_SHOWN} more" * (len(unread) > 3 * _MOST_SHOWN)
+        yield f"Fields not read: {names}{more}. In a table or JSON, --column can say what each holds."
     count = summary.read if dry_run else summary.stored
     line = f"{'Would store' if dry_run else 'Stored'} {count:,} post{'s' * (count != 1)}"
     if summary.replaced or summary.unchanged:
@@ -164,12 +152,11 @@ def _describe(
     yield f"{line}; {summary.merged:,} merged, {summary.skipped:,} skipped, {summary.rejected:,} rejected."
     for kind, skipped in summary.skipped_kinds.items():
         yield f"Skipped {kind}: {skipped:,}."
-    personal = any(reading.personal for reading in readings)
     line = f"{summary.private:,} private, {summary.read - summary.private:,} public"
     yield (
         f"{line}: one person's export is private unless --public is given."
-        if personal and "public" not in how
+        if reading.personal and "public" not in how
         else f"{line}."
     )
-    if "user" in how and not personal:
+    if "user" in how and not reading.personal:
         yield "--user was not used, since the records name their own users."

@@ -1,25 +1,36 @@
-"""Options that several verbs share: how to read a file, and which method to use."""
+"""The options that several subcommands share, which say how to read a file and which method to use."""
 
 from __future__ import annotations
 
+import re
 import sys
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from tagrec_es.cli.output import note
+
 if TYPE_CHECKING:
-    from tagrec_es.readers import Reading, Rejected
+    from tagrec_es.readers import Notice, Reading, Rejected
+    from tagrec_es.readers.sources import Source
 
 Verb = Callable[..., None]
+_SHOWN_OF_A_KIND = 5
+_MOST_KINDS = 50
+# Two reasons are of one kind if they differ only in quoted values and in digits.
+_PARTICULARS = re.compile(r"""(?<!\w)(?:'[^']*+'?|"[^"]*+"?)|\d[\d,]*+""")
 
 
 def all_of(*options: Callable[[Verb], Verb]) -> Callable[[Verb], Verb]:
-    def decorate(verb: Verb) -> Verb:
+    """Combine several of click's decorators into one."""
+
+    def decorate(command: Verb) -> Verb:
         for option in reversed(options):
-            verb = option(verb)
-        return verb
+            command = option(command)
+        return command
 
     return decorate
 
@@ -31,7 +42,7 @@ def method_option(help: str) -> Callable[[Verb], Verb]:
 
 
 _READING = {
-    "user": click.option("--user", metavar="NAME", help="The owner of a file that has no user column."),
+    "user": click.option("--user", metavar="NAME", help="The owner of one person's export."),
     "public": click.option(
         "--public", is_flag=True, help="Share one person's export, but for what it marks private."
     ),
@@ -43,35 +54,78 @@ _READING = {
         help="The column or JSON key that holds a field: user, item, tags, tag, title, text, time, private, "
         "public, private_tags or folder. May be repeated.",
     ),
+    "privacy": click.option(
+        "--privacy",
+        multiple=True,
+        metavar="RULE",
+        help="What a field says about privacy: private:FIELD=VALUE hides the posts with that value, "
+        "public:FIELD=VALUE hides all the others, and harmless:FIELD ignores the field. May be repeated.",
+    ),
+    "records": click.option(
+        "--records",
+        metavar="PATH",
+        help="The keys that lead to the records in nested JSON, as in data.posts.",
+    ),
     "date_order": click.option(
         "--date-order", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024."
     ),
     "tag_separator": click.option(
-        "--tag-separator", metavar="CHAR", help="What parts the tags in a field; also space or none."
+        "--tag-separator", metavar="CHAR", help="The character between tags, or space or none."
     ),
     "folder_tags": click.option("--folder-tags", is_flag=True, help="Add a bookmark's folders to its tags."),
     "encoding": click.option(
-        "--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Cp1252."
+        "--encoding", metavar="NAME", help="The encoding of text that is not UTF-8 and declares none."
     ),
 }
 
 
-def reading_options(verb: Verb) -> Verb:
-    """Adds the options of `read_posts` to a verb, which gets those that were given as `how`."""
+def reading_options(command: Verb) -> Verb:
+    """Add the options of `read_posts` to a subcommand, which gets those that were given as `how`."""
 
-    @wraps(verb)
+    @wraps(command)
     def run(**others: Any) -> None:
         how = {name: value for name in _READING if (value := others.pop(name)) not in (None, False, ())}
         if "columns" in how:
             if not all("=" in column for column in how["columns"]):
                 raise click.UsageError("--column takes FIELD=NAME, as in --column item=Address")
             how["columns"] = dict(column.split("=", 1) for column in how["columns"])
-        verb(how=how, **others)
+        command(how=how, **others)
 
     return all_of(*_READING.values())(run)
 
 
+def open_sources(files: Iterable[str]) -> list[Source]:
+    return [sys.stdin.buffer if file == "-" else file for file in files]
+
+
 def read(file: str, how: Mapping[str, Any], on_reject: Callable[[Rejected], object]) -> Reading:
+    """Read one file named on the command line, and print the first warnings of each kind."""
     from tagrec_es.readers import read_posts
 
-    return read_posts(sys.stdin.buffer if file == "-" else file, on_reject=on_reject, **how)
+    return read_posts(*open_sources([file]), on_reject=on_reject, on_warning=NoticePrinter().warn, **how)
+
+
+class NoticePrinter:
+    """Prints the first few rejections or warnings of each kind, and counts the rest."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[tuple[str, str]] = Counter()
+
+    def reject(self, rejected: Rejected) -> None:
+        self.show("Rejected", rejected.place, rejected.reason)
+
+    def warn(self, notice: Notice) -> None:
+        self.show("Warning:", notice.place, notice.reason)
+
+    def show(self, label: str, place: str, reason: str) -> None:
+        kind = label, _PARTICULARS.sub("…", reason)
+        if kind not in self._counts and len(self._counts) >= _MOST_KINDS:
+            kind = label, "other reasons"
+        self._counts[kind] += 1
+        if self._counts[kind] <= _SHOWN_OF_A_KIND:
+            note(f"{label} {place}: {reason}")
+
+    def count_the_rest(self) -> None:
+        for (label, reason), count in self._counts.items():
+            if count > _SHOWN_OF_A_KIND:
+                note(f"{label} {count - _SHOWN_OF_A_KIND:,} more of this kind ({count:,} in all): {reason}")

@@ -1,10 +1,11 @@
-"""Reads posts from the files that people have. The format is told from the content.
+"""Read posts from the files that people have. The format is recognised from the content.
 
-`sources` finds the files, `files` gives their text, a module in `formats.FORMATS` turns that into records,
-`cleaning` makes each a `Post`, `merging` joins the records of one post, and `reading` keeps the account.
+`sources` finds the files and `files` decodes them. A module in `formats.FORMATS` turns the text into entries.
+`privacy` examines the fields that the format did not read, `cleaning` makes each entry a `Post`, and
+`merging` joins the records of one post. `reading` runs these steps and counts what becomes of each record.
 """
 
 from tagrec_es.readers.reading import Counts, Reading, RecordsRejectedError, read_posts
-from tagrec_es.readers.records import Rejected
+from tagrec_es.readers.records import Entry, Notice, Rejected
 
-__all__ = ["Counts", "Reading", "RecordsRejectedError", "Rejected", "read_posts"]
+__all__ = ["Counts", "Entry", "Notice", "Reading", "RecordsRejectedError", "Rejected", "read_posts"]

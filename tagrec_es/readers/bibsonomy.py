@@ -1,4 +1,4 @@
-"""BibSonomy's research dump: the tables `tas`, `bookmark` and `bibtex`, as MySQL writes them.
+"""Read BibSonomy's research dump, which has the tables `tas`, `bookmark` and `bibtex` as MySQL writes them.
 
 Each row of `tas` is one tag on a content id, which the other two tables describe. A bookmark's item is its
 link. A publication's is `bibsonomy:` and its inter-hash, the site's own name for a work.
@@ -12,8 +12,7 @@ from collections.abc import Iterator, Mapping
 import msgspec
 
 from tagrec_es.errors import InputError
-from tagrec_es.readers.cleaning import undecodable
-from tagrec_es.readers.files import File
+from tagrec_es.readers.files import File, undecodable
 from tagrec_es.readers.latex import decode
 from tagrec_es.readers.merging import scratch_database
 from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected, Skipped
@@ -23,10 +22,10 @@ NAME = "BibSonomy"
 FILES: tuple[str, ...] = ("tas", "bookmark", "bibtex")
 
 _TAS_ROW = re.compile(r"\s*\d+\t[^\t\n]*\t\d+\t[12]\t\d{4}-\d\d-\d\d")
-_TABLES = {"1": "bookmark", "2": "bibtex"}  # By the content type in `tas`.
+_TABLES = {"1": "bookmark", "2": "bibtex"}  # The key is the content type in `tas`.
 _WIDTHS = {"tas": 5, "bookmark": 6, "bibtex": 35}
-_DESCRIPTION, _ABSTRACT, _INTER_HASH, _TITLE = 18, 26, 28, 31  # Columns of `bibtex`.
-_ALONE = "BibSonomy's tas table needs bookmark or bibtex beside it; name the folder that holds them"
+_DESCRIPTION, _ABSTRACT, _INTER_HASH, _TITLE = 18, 26, 28, 31  # These are columns of `bibtex`.
+_NEEDS_FOLDER = "BibSonomy's tas table needs bookmark or bibtex beside it; name the folder that holds them"
 
 
 def recognises(head: str) -> bool:
@@ -34,7 +33,7 @@ def recognises(head: str) -> bool:
 
 
 def read(file: File, options: Options) -> Iterator[Record]:
-    raise FileError(file.name, None, _ALONE)
+    raise FileError(file.name, None, _NEEDS_FOLDER)
 
 
 def main_file(files: Mapping[str, File]) -> File | None:

@@ -1,6 +1,6 @@
-"""The Netscape bookmark file of browsers and bookmark managers, and Pocket's old list of links.
+"""Read the Netscape bookmark file of browsers and bookmark managers, and Pocket's old list of links.
 
-It only looks like HTML: tags are left open, and many programs do not escape titles, descriptions or links.
+The file only looks like HTML: tags are left open, and many programs escape neither text nor links.
 HTML parsers lose bookmarks to that, so the text is cut at the few marks that give it structure, and all that
 lies between two of them is taken as text.
 """
@@ -10,22 +10,23 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import chain, pairwise
+from typing import NamedTuple
 
-from tagrec_es.errors import InputError
 from tagrec_es.readers import limits
 from tagrec_es.readers.files import File
 from tagrec_es.readers.markup import unescape
-from tagrec_es.readers.privacy import says_private
 from tagrec_es.readers.producers import dotted
-from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected, Skipped
-from tagrec_es.readers.tag_lists import split_tags
+from tagrec_es.readers.records import Entry, Fields, FileError, Options, Record, Skipped, word_set
+from tagrec_es.readers.tag_lists import ambiguous_tags, split_tags
 
 NAME = "bookmark HTML"
+OWN_MARK = "<!-- Tags are separated by commas. -->"
+"""`export` writes this comment, so that tags with spaces in them are not ambiguous."""
 
 _NETSCAPE = re.compile(r"NETSCAPE-Bookmark-file|<dt\b[^<>]*+>\s*+<a\s", re.IGNORECASE)
 _LIST = re.compile(r"<title>\s*(?:Pocket|Instapaper)|\stime_added=", re.IGNORECASE)
 _NETSCAPE_MARK = re.compile(
-    r"<dt\b[^<>]*+>\s*+(?:<(?P<link>a)(?=\s|\Z)|<(?P<folder>h3)\b[^<>]*+>)|<(?P<open>dl)\b[^<>]*+>|</(?P<close>dl)\s*>",
+    r"<dt\b[^<>]*+>\s*+(?:<(?P<link>a)(?=\s|\Z)|<(?P<folder>h3)(?=[\s>]))|<(?P<open>dl)\b[^<>]*+>|</(?P<close>dl)\s*>",
     re.IGNORECASE,
 )
 _LIST_MARK = re.compile(r"<li\b[^<>]*+>\s*+<(?P<link>a)(?=\s|\Z)|</[uo]l\s*>", re.IGNORECASE)
@@ -35,14 +36,30 @@ _ATTRIBUTE = re.compile(
     r"""|(?!["'])([^\s>]*+)))?""",
     re.DOTALL,
 )
+_HTML_START = re.compile(r"(?:\s|<![^<>]*+>)*+<html", re.IGNORECASE)
+_HTML_END = re.compile(r"</(?:html|body)", re.IGNORECASE)
 _TAG_END = re.compile(r"\s*+/?>")
 _TITLE_END = re.compile(r"</(?:a|h3)\s*+>", re.IGNORECASE)
 _DESCRIPTION = re.compile(r"<dd\s*+>", re.IGNORECASE)
 _STRUCTURE = re.compile(
     r"</(?:dd|dt|p|body|html)\s*+>|<(?:p|hr|dt)\s*+/?>|\[/?linkding-notes\]|<br\s*+/?>", re.I
 )
-_QUOTED_PHRASE = re.compile(r"\A&quot;([^ &]++ [^&]*+)&quot;\Z")  # Diigo's way with a tag of several words.
+_QUOTED_PHRASE = re.compile(r"\A&quot;([^ &]++ [^&]*+)&quot;\Z")  # Diigo quotes a tag of several words.
 _HIDES_DOTTED_TAGS = re.compile(r"<title>\s*Pinboard|<h1>\s*Shaarli|<!--\s*Shaarli", re.IGNORECASE)
+# These attributes are read, or are known to say nothing about who can see a bookmark.
+_KNOWN = word_set(
+    "href tags add_date time_added description last_modified last_visit last_charset icon icon_uri toread "
+    "shortcuturl personal_toolbar_folder unfiled_bookmarks_folder folded id"
+)
+
+
+class Anchor(NamedTuple):
+    """The start tag of a bookmark or folder, and the text up to the next one."""
+
+    attributes: dict[str, str]
+    """The attributes by their names in lower case. Their values are still escaped."""
+    rest: str | None
+    """The text after the start tag, or None if the tag is broken."""
 
 
 def recognises(head: str) -> bool:
@@ -51,70 +68,112 @@ def recognises(head: str) -> bool:
 
 def read(file: File, options: Options) -> Iterator[Record]:
     text = file.text()
-    marks = (_NETSCAPE_MARK if _NETSCAPE.search(file.head) else _LIST_MARK).finditer(text)
     hides_dotted = _HIDES_DOTTED_TAGS.search(file.head) is not None
-    lists: list[str] = []  # The folder name of each list that is open.
-    heading = ""
-    line, counted = 1, 0
-    for mark, following in pairwise(chain(marks, [None])):
-        assert mark is not None
-        body = text[mark.end() : following.start() if following else None]
+    separator = options.tag_separator
+    if separator is None and OWN_MARK not in file.head:
+        separator = _separator(file, text, only_words=hides_dotted)
+    lists: list[tuple[str, Fields]] = []  # Each open list has its folder's name and attributes.
+    heading: tuple[str, Fields] = ("", ())
+    line, counted, reported = 1, 0, False
+    for mark, body in sections(text):
         line, counted = line + text.count("\n", counted, mark.start()), mark.start()
         match mark.lastgroup:
             case "folder":
-                heading = unescape(_TITLE_END.split(body, 1)[0])
+                attributes, rest = parse_anchor(body)
+                heading = unescape(_TITLE_END.split(rest or "", 1)[0]), _other(attributes)
             case "open":
                 lists.append(heading)
-                heading = ""
+                heading = "", ()
                 if len(lists) > limits.MAX_NESTING:
                     reason = f"folders are nested more than the limit of {limits.MAX_NESTING} levels deep"
                     raise FileError(file.name, line, reason)
             case "close":
                 del lists[-1:]
             case "link":
-                heading = ""
-                try:
-                    record = _bookmark(line, body, options, is_last=following is None)
-                except InputError as error:
-                    yield Rejected(file.name, line, str(error))
-                    continue
+                heading = "", ()
+                record = _bookmark(line, parse_anchor(body), separator)
                 if isinstance(record, Entry):
-                    record.folders = [name for name in lists if name]
+                    if mark.end() + len(body) == len(text) and not re.search("</a|<dd", body, re.IGNORECASE):
+                        record.fault, reported = (
+                            file.cut_short(line, "the last bookmark is not closed").reason,
+                            True,
+                        )
+                    record.folders = [name for name, _ in lists if name]
+                    record.outer = [field for _, fields in lists for field in fields]
                     record.private_tags = dotted(record.tags) if hides_dotted else ()
                 yield record
+    # Safari's and Pocket's files have no list around the whole, but have an <html> element.
+    if (
+        (lists or (_HTML_START.match(text) and not _HTML_END.search(text, counted)))
+        and not reported
+        and not file.damage
+    ):
+        yield file.cut_short(line, "the list of bookmarks is not closed")
 
 
-def _bookmark(line: int, body: str, options: Options, *, is_last: bool) -> Entry | Skipped:
-    """Reads what follows `<A`: attributes, title and description."""
+def sections(text: str) -> Iterator[tuple[re.Match[str], str]]:
+    """Yield each mark of the file's structure, with the text between it and the next mark."""
+    marks = (_NETSCAPE_MARK if _NETSCAPE.search(text) else _LIST_MARK).finditer(text)
+    for mark, following in pairwise(chain(marks, [None])):
+        assert mark is not None
+        yield mark, text[mark.end() : following.start() if following else None]
+
+
+def parse_anchor(body: str) -> Anchor:
+    """Parse the text that follows `<A` or `<H3`."""
     attributes: dict[str, str] = {}
     position = 0
     while found := _ATTRIBUTE.match(body, position):
         attributes.setdefault(found[1].lower(), found[3] or found[4] or "")
         position = found.end()
+    end = _TAG_END.match(body, position)
+    return Anchor(attributes, body[end.end() :] if end else None)
+
+
+def _separator(file: File, text: str, *, only_words: bool) -> str | None:
+    """Return a space if the tags are separated by spaces, or None for the usual commas."""
+    anchors = ((mark, parse_anchor(body)) for mark, body in sections(text) if mark.lastgroup == "link")
+    spaced = []
+    for mark, anchor in anchors:
+        tags = anchor.attributes.get("tags", "").strip()
+        if "," in tags:
+            return None
+        if " " in tags and not _QUOTED_PHRASE.match(tags):
+            spaced.append((mark.start(), tags))
+    if only_words and spaced:  # Pinboard's and Shaarli's tags cannot have spaces in them.
+        return " "
+    if len(spaced) > 1:
+        raise FileError(file.name, text.count("\n", 0, spaced[0][0]) + 1, ambiguous_tags(spaced[0][1]))
+    return None
+
+
+def _other(attributes: dict[str, str]) -> Fields:
+    return [(name, unescape(value)) for name, value in attributes.items() if name not in _KNOWN]
+
+
+def _bookmark(line: int, anchor: Anchor, separator: str | None) -> Entry | Skipped:
+    attributes = anchor.attributes
     link = unescape(attributes.get("href", "")).strip()
     if link.lower().startswith("javascript:"):  # Its code may hold anything, and is of no interest.
         return Entry(line, link, link=True)
-    if not (end := _TAG_END.match(body, position)):
-        raise InputError("the bookmark's tag is broken or cut short")
+    if anchor.rest is None:  # Its privacy mark may be in the broken part.
+        return Entry(line, link, private=True, fault="the bookmark's tag is broken or cut short", link=True)
     if link.startswith(("?", "/")) or ("feedurl" in attributes and not link):
         return Skipped("notes and feeds that have no link of their own")
-    before, *description = _DESCRIPTION.split(body[end.end() :], 1)
-    title, *after = _TITLE_END.split(before, 1)
-    if is_last and not after and not description:
-        raise InputError("the bookmark is cut short")
+    before, *description = _DESCRIPTION.split(anchor.rest, 1)
     text = description[0] if description else attributes.get("description", "")
     tags = attributes.get("tags", "")
     time = attributes.get("add_date") or attributes.get("time_added", "")
-    separator = options.tag_separator
     return Entry(
         line,
         link,
         tags=[unescape(_QUOTED_PHRASE.sub(r"\1", tag)) for tag in tags.split(",")]
         if separator is None
         else split_tags(unescape(tags), separator),
-        title=unescape(title),
+        title=unescape(_TITLE_END.split(before, 1)[0]),
         text=unescape(_STRUCTURE.sub("\n", text)),
         time=int(time) if re.fullmatch(r"-?[0-9]{1,19}", time) else time,
-        private=says_private("private", attributes.get("private", "")),
+        other=_other(attributes),
         link=True,
+        mixed_dates=True,
     )

@@ -1,4 +1,4 @@
-"""CiteULike's who-posted-what: `article|user|time|tag`, one row for each tag."""
+"""Read CiteULike's who-posted-what file, which has a row of `article|user|time|tag` for each tag."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from tagrec_es.readers.rows import plain_rows
 NAME = "CiteULike"
 
 _ROW = re.compile(r"\s*\d+\|\w+\|\d{4}-\d\d-\d\d[ T][^|\n]+\|")
-_NO_TAG = "no-tag"  # What the site wrote for a post that was given none.
+_NO_TAG = "no-tag"  # The site wrote this for a post that had no tags.
 
 
 def recognises(head: str) -> bool:

@@ -1,21 +1,20 @@
-"""Which column of a table, or key of a JSON object, holds which field of a post."""
+"""Decide which column of a table, or key of a JSON object, holds which field of a post."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import starmap
 from typing import Any
 
+from tagrec_es import checks
 from tagrec_es.errors import InputError
-from tagrec_es.readers.markup import text_of
-from tagrec_es.readers.privacy import hints_private, says_private
-from tagrec_es.readers.producers import PINBOARD, dotted, producer_of
-from tagrec_es.readers.records import Entry, Options, Skipped, shown
+from tagrec_es.readers.cleaning import work_item
+from tagrec_es.readers.markup import text_of, without_styles
+from tagrec_es.readers.producers import Producer, dotted, producer_of
+from tagrec_es.readers.records import Entry, Options, Skipped, plain_name
 from tagrec_es.readers.tag_lists import split_tags
-from tagrec_es.readers.works import work_item
 
-# The names that each field goes by, likeliest first, in lower case and without punctuation.
+# These are the plain names that each field goes by, likeliest first. `privacy` knows the names of the marks.
 _NAMES = {
     "user": "user userid username userlogin login ownerid owneruserid",
     "item": "item url href link uri resolvedurl givenurl bookmarkurl linkurl address website "
@@ -28,145 +27,155 @@ _NAMES = {
     "time": "time timeadded dateadded addedat addedon adddate added savedat savedon saveddate datesaved "
     "saved createdat created creationdate datecreated createddate createdon createdtime timecreated "
     "postedat timestamp datetime date",
-    "private": "private isprivate privacy hidden ishidden secret",
-    "public": "public ispublic shared isshared visibility",
     "private_tags": "privatetags tagsprivate",
     "folder": "folder folders collection",
-    "status": "status state access",
 }
-FIELDS = tuple(field for field in _NAMES if field != "status")
+FIELDS = (*_NAMES, "private", "public")
 _KNOWN = {field: names.split() for field, names in _NAMES.items()}
-_LINKS = _KNOWN["item"][1 : _KNOWN["item"].index("itemid")]
-_MANY = ("text", "private", "public", "status")  # Every column of these counts, not only the likeliest.
-
-
-def plain_name(name: str) -> str:
-    """What column names are compared by. A remark in brackets, as in `Time (UTC)`, does not count."""
-    return re.sub(r"(?<=.)\((?!private\))[^()]*\)|[\W_]", "", name.casefold())
+_LINKS = {*_KNOWN["item"][1 : _KNOWN["item"].index("itemid")], "articleurl"}
+_TAG_NAMES = ("name", "tag", "label", "title")
 
 
 class Columns:
     """Reads rows whose cells are in the order of `names`."""
 
-    def __init__(self, names: Sequence[str], options: Options) -> None:
-        plain = [plain_name(name) for name in names]
-        self.names = set(plain)
-        self._producer = producer_of(self.names)
+    def __init__(self, names: Sequence[str], options: Options, producer: Producer | None = None) -> None:
+        self.producer = producer = producer or producer_of(names)
+        self._given = names
+        self._plain = plain = [plain_name(name) for name in names]
         chosen = {field: plain_name(name) for field, name in options.columns.items()}
-        self.missing = [options.columns[field] for field, name in chosen.items() if name not in plain]
-        if self._producer is PINBOARD:
-            chosen.setdefault("title", "description")
-        self.at = _places(plain, chosen)
-        item = plain[self.at["item"][0]] if "item" in self.at else None
+        self.missing = [
+            options.columns[field] for field, name in chosen.items() if name not in plain and field in _NAMES
+        ]
+        self.positions = _positions(plain, chosen, producer)
+        item = plain[self.positions["item"][0]] if "item" in self.positions else None
         self._link = item in _LINKS
         # A table with DOIs is a bibliography, as Zotero's CSV is.
-        cited = {name.removeprefix("publication"): at for at, name in enumerate(plain)}
-        is_work = "doi" in cited and (self._link or item == "doi")
-        self._work = {name: cited[name] for name in ("doi", "year") if is_work and name in cited}
-        used = {*self._work.values(), *(at for places in self.at.values() for at in places)}
-        # Such as `Privat` or `Private bookmark`.
-        self._unsure = [at for at, name in enumerate(plain) if "priv" in name and at not in used]
-        self.unread = [
-            name for at, name in enumerate(names) if plain[at] and at not in {*used, *self._unsure}
+        cited = {name.removeprefix("publication"): position for position, name in enumerate(plain)}
+        self.cited = producer.cited or ("doi" in cited and (self._link or item == "doi"))
+        self._work = {name: cited[name] for name in ("doi", "year", "issued") if self.cited and name in cited}
+        used = {*self._work.values(), *(position for found in self.positions.values() for position in found)}
+        harmless = set(map(plain_name, producer.harmless.split())) - set(chosen.values())
+        self.others = [
+            position for position, name in enumerate(plain) if position not in used and name not in harmless
         ]
-        self.own_names = item == "item" and "tag" not in self.at
-        given = options.tag_separator
-        self.separator = self._producer.separator if given is None else given
+        self._html = set(map(plain_name, producer.html.split()))
+        self.own_names = item == "item" and "tag" not in self.positions
+        self.separator = producer.separator if options.tag_separator is None else options.tag_separator
 
     def cells(self, field: str, row: Sequence[Any]) -> list[Any]:
-        return [row[at] for at in self.at.get(field, ())]
+        return [row[position] for position in self.positions.get(field, ())]
 
-    def hides(self, row: Sequence[Any]) -> bool:
-        """Whether any cell clearly marks the row private."""
-        marks = [
-            (field, cell) for field in ("private", "public", "status") for cell in self.cells(field, row)
-        ]
-        return any(starmap(hints_private, marks + [("private", row[at]) for at in self._unsure]))
-
-    def entry(self, line: int, row: Sequence[Any]) -> Entry | Skipped:
-        """One row as an entry. Raises InputError for a cell of the wrong kind."""
-        if self._producer.not_posts:
-            return Skipped(self._producer.not_posts)
-        entry = Entry(line, "", private=self.hides(row), link=self._link)
-        for field, places in self.at.items():
-            for at in places:
-                self._put(entry, field, row[at])
-        if self._producer.hides_dotted:
-            entry.private_tags = dotted(entry.tags)
-        if self._producer.html:
-            entry.title, entry.text = text_of(entry.title), text_of(entry.text)
-        if self._work:
-            cited = {name: _text(name, row[at]) for name, at in self._work.items()}
-            entry.item = work_item(cited["doi"], entry.item.strip(), entry.title, cited.get("year", ""))
-            entry.link = False
+    def entry(self, line: int, row: Sequence[Any], folders: Sequence[str] = ()) -> Entry | Skipped:
+        """Return one row as an entry. A cell of the wrong kind sets the entry's fault."""
+        producer = self.producer
+        values = dict(zip(self._plain, row, strict=True)) if producer.name or producer.signs else {}
+        if kind := producer.skip(values):
+            return Skipped(str(kind))
+        entry = Entry(line, "", folders=folders, link=self._link)
+        entry.other = [(self._given[position], row[position]) for position in self.others]
+        for field, positions in self.positions.items():
+            for position in positions:
+                try:
+                    self._put(entry, field, position, row[position])
+                except InputError as error:
+                    entry.fault = entry.fault or str(error)
+                    entry.private |= field in ("tags", "tag", "private_tags")  # A private tag may be lost.
+        producer.finish(entry, values)
+        if producer.hides_dotted:
+            entry.private_tags = [*entry.private_tags, *dotted(entry.tags)]
+        if self.cited:
+            self._cite(entry, {name: str(row[position] or "") for name, position in self._work.items()})
         return entry
 
-    def _put(self, entry: Entry, field: str, value: object) -> None:
+    def _cite(self, entry: Entry, work: Mapping[str, str]) -> None:
+        entry.link = False
+        if self.producer.cited:
+            entry.title, entry.text = without_styles(entry.title), without_styles(entry.text)
+        year = work.get("year") or work.get("issued", "")
+        try:
+            entry.item = work_item(work.get("doi", ""), entry.item.strip(), entry.title, year)
+        except InputError as error:
+            entry.fault = str(error)
+
+    def _put(self, entry: Entry, field: str, position: int, value: object) -> None:
+        name = self._given[position]
         match field:
-            case "user" | "text" if isinstance(value, (list, dict)) and not self.own_names:
-                pass  # An API's account record, or its list of comments.
+            case "user" | "text" if isinstance(value, (list, dict)) and not (
+                self.own_names and name == field
+            ):
+                entry.other = [*entry.other, (name, value)]  # This is an account, or a list of comments.
             case "user" | "item" | "title":
-                setattr(entry, field, _text(field, value))
+                setattr(entry, field, getattr(entry, field) or _text(field, value))
             case "text":
-                if (text := _text(field, value)) and text != entry.text:
+                text = _text(field, value)
+                if self._plain[position] in self._html:  # A whole saved page may be over the limit.
+                    text = text_of(text)[: max(0, checks.MAX_TEXT - len(entry.text) - 1)]
+                if text and text != entry.text:
                     entry.text = f"{entry.text}\n{text}" if entry.text else text
             case "tags" | "private_tags":
-                setattr(entry, field, [*getattr(entry, field), *self._tags(field, value)])
+                setattr(entry, field, [*getattr(entry, field), *self._tags(entry, field, value)])
             case "tag":
-                entry.tags = [*entry.tags, *([value] if isinstance(value, str) else self._tags(field, value))]
+                tags = [value] if isinstance(value, str) else self._tags(entry, field, value)
+                entry.tags = [*entry.tags, *tags]
             case "time":
-                if isinstance(value, bool) or not isinstance(value, (str, int, float, type(None))):
-                    raise InputError(f"the time {shown(value)} is not a date")
-                entry.time = value
-            case "private" | "public":
-                entry.private |= says_private(field, value)
-            case "folder":
-                entry.folders = value.split("/") if isinstance(value, str) else ()
+                entry.time = entry.time or value
+            case "folder" if isinstance(value, str):
+                entry.folders = value.split("/")
+            case _:
+                entry.other = [*entry.other, (name, value)]
 
-    def _tags(self, field: str, value: object) -> list[str]:
+    def _tags(self, entry: Entry, field: str, value: Any) -> list[str]:
         if isinstance(value, str):
             return split_tags(value, "," if self.separator is None else self.separator)
-        if isinstance(value, dict):  # Pocket's API has the tags as keys.
-            return list(value)
-        tags = value if isinstance(value, list) else [value]
-        return [_text(f"each of {field}", _tag_name(tag)) for tag in tags]
+        if isinstance(value, dict) and not any(isinstance(value.get(key), str) for key in _TAG_NAMES):
+            # Pocket's API has the tags as keys.
+            value = [
+                (details if isinstance(details, dict) else {"value": details}) | {"name": tag}
+                for tag, details in value.items()
+            ]
+        tags = []
+        for tag in value if isinstance(value, list) else [value]:
+            key = next((key for key in _TAG_NAMES if key in tag), None) if isinstance(tag, dict) else None
+            if tag != {}:  # Some versions of wallabag write every tag as an empty object.
+                tags.append(_text(f"each of {field}", tag[key] if key else tag))
+            if key and (details := [pair for pair in tag.items() if pair[0] not in (*_TAG_NAMES, "slug")]):
+                entry.tag_fields = [*entry.tag_fields[: checks.MAX_TAGS], (tags[-1], details)]
+        return tags
 
 
-def _places(plain: Sequence[str], chosen: Mapping[str, str]) -> dict[str, list[int]]:
-    """The columns of each field, given their plain names and those that the caller has chosen."""
-    places: dict[str, list[int]] = {}
-    for field, known in _KNOWN.items():
-        wanted = [name for name in known if name not in chosen.values()]
-        if field in chosen:
-            # A column that marks posts private keeps doing so, whichever other one the caller names.
-            wanted = [chosen[field], *wanted] if field in ("private", "public") else [chosen[field]]
-        found = [at for name in wanted if name in plain for at, each in enumerate(plain) if each == name]
-        if found:
-            repeats = [at for at in found if plain[at] == plain[found[0]] and field in ("tag", "tags")]
-            places[field] = found if field in _MANY else repeats or found[:1]
-    # Beside a browser's guid, a keyword is a short cut for the address bar.
-    if ("tags" in places or "guid" in plain) and "tag" not in chosen:
-        places.pop("tag", None)
-    elif "tags" not in chosen and (numbered := [at for at, name in enumerate(plain) if _is_numbered(name)]):
-        places["tag"] = places.get("tag", []) + numbered
-    return places
-
-
-def _is_numbered(name: str) -> bool:
-    return re.fullmatch(r"tags?\d+", name) is not None
-
-
-def _tag_name(tag: object) -> object:
-    if isinstance(tag, dict):
-        return next((tag[key] for key in ("name", "tag", "label", "title") if key in tag), tag)
-    return tag
+def _positions(plain: Sequence[str], chosen: Mapping[str, str], producer: Producer) -> dict[str, list[int]]:
+    """Return the columns of each field, given their plain names and those that the caller has chosen."""
+    positions: dict[str, list[int]] = {}
+    for field, usual in _KNOWN.items():
+        declared = "" if field == "user" and producer.personal else producer.columns.get(field)
+        known = usual if declared is None else map(plain_name, declared.split())
+        wanted = (
+            [chosen[field]] if field in chosen else [name for name in known if name not in chosen.values()]
+        )
+        if field == "private_tags":  # Naming another column does not make these tags public.
+            wanted = list(dict.fromkeys([*wanted, *usual]))
+        found = [
+            index for name in wanted if name in plain for index, other in enumerate(plain) if other == name
+        ]
+        if found and (field in ("text", "private_tags") or declared):
+            positions[field] = found
+        elif found:
+            repeats = [index for index in found if plain[index] == plain[found[0]]]
+            positions[field] = repeats if field in ("tag", "tags") else found[:1]
+    numbered = [index for index, name in enumerate(plain) if re.fullmatch(r"tags?\d+", name)]
+    if "tags" in positions and "tag" not in chosen:
+        positions.pop("tag", None)
+    elif "tags" not in chosen and numbered:
+        positions["tag"] = positions.get("tag", []) + numbered
+    return positions
 
 
 def _text(what: str, value: object) -> str:
     if isinstance(value, str):
         return value
-    if value is None or value is False or value != value:  # The last is NaN.
+    if value is None or value is False or value != value:  # Only NaN differs from itself.
         return ""
     if isinstance(value, (int, float)) and value is not True:
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    raise InputError(f"{what} must be text, not {shown(value)}")
+    raise InputError(f"{what} must be text, not {checks.shown(value)}")

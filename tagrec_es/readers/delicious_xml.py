@@ -1,4 +1,4 @@
-"""The XML of Delicious's `posts/all`, which Pinboard also exports."""
+"""Read the XML of Delicious's `posts/all`, which Pinboard also exports."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from tagrec_es.readers.files import File
 from tagrec_es.readers.json_objects import Objects
 from tagrec_es.readers.markup import xml_rows
-from tagrec_es.readers.records import Options, Record, Rejected
+from tagrec_es.readers.records import Entry, Options, Record
 
 NAME = "Delicious XML"
 
@@ -20,11 +20,10 @@ def recognises(head: str) -> bool:
 
 
 def read(file: File, options: Options) -> Iterator[Record]:
-    """A `post` has the fields of Pinboard's JSON, but that its tags are called `tag`."""
+    """Read each `post` as a record of Pinboard's JSON, whose fields differ only in the name `tags`."""
     objects = Objects(file, options)
-    for row in xml_rows(file, "post"):
-        if isinstance(row, Rejected):
-            yield row
-        else:
-            line, fields = row
-            yield from objects.read(line, {"description": "", "tags": fields.pop("tag", ""), **fields})
+    for line, fields, fault in xml_rows(file, "post"):
+        for record in objects.read(line, {"description": "", "tags": fields.pop("tag", ""), **fields}):
+            if fault and isinstance(record, Entry):
+                record.fault, record.private = fault, True
+            yield record

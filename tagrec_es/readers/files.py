@@ -1,8 +1,9 @@
-"""One file as text, whatever it is packed or encoded in."""
+"""Give the text of one file, however it is compressed or encoded."""
 
 from __future__ import annotations
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -12,68 +13,108 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from charset_normalizer import from_bytes
+from charset_normalizer.utils import any_specified_encoding
 
+from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.readers import limits
-from tagrec_es.readers.records import FileError, Rejected
+from tagrec_es.readers.records import FileError, Notice, Rejected
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_FIRST_NON_ASCII = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)|[\x80-\xff]+")
-_PACKINGS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_NOT_TEXT = {
+    b"7z\xbc": "a 7-Zip archive; unpack it first",
+    b"Rar!": "a RAR archive; unpack it first",
+    b"PK\x03\x04": "a zip inside another archive; unpack it first",
+    b"mozLz40": "a compressed Firefox backup; export the bookmarks as HTML",
+    b"SQLite format": "a database; export its posts as CSV or JSON Lines",
+}
 _CHUNK = 1 << 16
 
 
-@dataclass
-class Allowance:
-    """How many bytes the files of one source may unpack to, all told."""
+def encoding_name(encoding: str) -> str:
+    return encoding.replace("_", "-").upper()
 
-    packed: int
+
+def undecodable(encoding: str) -> str:
+    return f"it has bytes that are not {encoding_name(encoding)}; --encoding names another encoding"
+
+
+@dataclass
+class SizeLimit:
+    """The number of bytes that all the files of one source may unpack to."""
+
+    compressed: int
     used: int = 0
 
     def spend(self, size: int, file: str) -> None:
         self.used += size
-        if self.used > max(limits.MIN_UNPACKED, limits.MAX_RATIO * self.packed):
+        if self.used > max(limits.MIN_UNPACKED, limits.MAX_RATIO * self.compressed):
             reason = f"it unpacks to over {limits.MAX_RATIO} times its size, which is the limit"
             raise FileError(file, None, f"{reason}; if you trust it, unpack it first")
 
 
 @dataclass
 class File:
-    """One text file. It can be read any number of times, also from within a reading."""
+    """One text file. It can be read any number of times, also while it is being read."""
 
     name: str
     _open: Callable[[], AbstractContextManager[IO[bytes]]]
-    _allowance: Allowance
-    _encoding: str | None
-    damage: str | None = None  # Why the packed data ends early, if it does. What comes before is read.
-    overlong: set[int] = field(default_factory=set)
-    unread: list[str] = field(default_factory=list)  # A table's columns that hold no field of a post.
+    _size_limit: SizeLimit
+    _given_encoding: str | None
+    declared_encoding: str | None = None
+    """The encoding that the file's format prescribes for text that is not UTF-8."""
+    producer: str = ""
+    """The program that wrote the file, if its reader recognised one."""
+    damage: str | None = None
+    """Why the compressed data ends early, if it does. What comes before the damage is read."""
+    incomplete: bool = False
+    """Whether the file is known to have records that could not be read."""
+    overlong: dict[int, str] = field(default_factory=dict)
+    """The start of each line that was over the limit, by line number."""
+    _start: bytes = b""
+    _guessed: bool = False
 
     @property
     def base_name(self) -> str:
-        """The name in lower case, less folders and a packing's suffix."""
+        """The name in lower case, without folders or a compression suffix."""
         return re.sub(r"\.(gz|bz2|xz)$", "", Path(self.name).name.lower())
+
+    @property
+    def start(self) -> str:
+        """The legible characters at the start of the file, even if its encoding is unknown."""
+        return self._start.replace(b"\x00", b"").decode(errors="ignore")
 
     @cached_property
     def encoding(self) -> str:
-        sample = self._survey()
-        # A threshold this high leaves one question: which of them can decode it.
-        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1e9)
-        found = min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
-        return self._encoding or found
+        is_utf8, sample = self._survey()
+        if self._given_encoding:
+            return self._given_encoding
+        if self._start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return "utf_32" if self._start.startswith(codecs.BOM_UTF32_LE) else "utf_16"
+        self._require_text()
+        if is_utf8:  # An editor that saves a file as UTF-8 leaves its old declaration in place.
+            return "utf_8"
+        declared = self.declared_encoding or any_specified_encoding(self._start, search_zone=1024)
+        if declared and not declared.startswith(("utf", "ascii")):
+            return "cp1252" if declared == "latin_1" else declared  # Browsers read the label so too.
+        if not any("cp1252" in match.could_be_from_charset for match in from_bytes(sample)):
+            reason = "it is not UTF-8 and does not declare its encoding; name that with --encoding"
+            raise FileError(self.name, None, f"{reason}, such as cp1252, cp1251 or shift_jis")
+        self._guessed = True
+        return "cp1252"
 
     @cached_property
     def head(self) -> str:
-        """The start of the text, which formats are told by."""
+        """The start of the text, by which the format is recognised."""
         head = ""
         for chunk in self.chunks():
             if len(head := head + chunk) >= _CHUNK:
@@ -81,23 +122,23 @@ class File:
         return head
 
     def lines(self) -> Iterator[str]:
-        """Every line, with its own line end. One past the limit is noted in `overlong` and left blank."""
+        """Yield every line with its line end. A line over the limit is noted in `overlong` and left blank."""
         limit = limits.MAX_RECORD
         pieces = self._pieces(limit + 1, newline="")
-        for number, line in enumerate(pieces, 1):
+        for line_number, line in enumerate(pieces, 1):
             if len(line) > limit:
-                self.overlong.add(number)
+                self.overlong[line_number] = line[:_CHUNK]
                 while not line.endswith(("\n", "\r")):
                     line = next(pieces, "\n")
                 line = "\n"
             yield line
 
     def chunks(self) -> Iterator[str]:
-        """The text in short pieces, with every line end as a line feed."""
+        """Yield the text in short pieces, with every line end as a line feed."""
         return self._pieces(_CHUNK, newline=None)
 
     def text(self) -> str:
-        """The whole text, for the formats that cannot be read in pieces."""
+        """Return the whole text, for the formats that cannot be read in pieces."""
         text = io.StringIO()
         for chunk in self.chunks():
             text.write(chunk)
@@ -106,26 +147,34 @@ class File:
                 raise FileError(self.name, None, f"{reason}; JSON Lines and CSV have none")
         return text.getvalue()
 
-    def losses(self) -> Iterator[Rejected]:
-        """What reading has had to leave out so far."""
-        for line in sorted(self.overlong):
-            yield Rejected(self.name, line, f"the line is over the limit of {limits.MAX_RECORD:,} characters")
+    def cut_short(self, line: int | None, sign: str) -> Rejected:
+        """Note that the file seems to end early, and return the rejection that says so."""
+        self.incomplete = True
+        return Rejected(self.name, line, f"{sign}, so the file may be cut short")
+
+    def notices(self) -> Iterator[Notice]:
+        """Yield what decoding has had to leave out or to guess so far."""
+        if self._guessed:
+            reason = "it is not UTF-8 and was read as CP1252; if its accents come out wrong, use --encoding"
+            yield Notice(self.name, None, reason)
+        for line in self.overlong:
+            yield Rejected(self.name, line, too_long())
         if self.damage:
-            yield Rejected(
-                self.name, None, f"it is cut short or damaged, and was read only that far ({self.damage})"
-            )
+            self.incomplete = True
+            reason = f"it is cut short or damaged, and was read only that far ({self.damage})"
+            yield Rejected(self.name, None, reason)
 
     @contextmanager
     def _bytes(self) -> Iterator[io.BufferedReader]:
         with self._open() as raw:
             stream: Any = raw
             start = stream.peek(8)
-            unpack = next((each for magic, each in _PACKINGS.items() if start.startswith(magic)), nullcontext)
-            with unpack(stream) as unpacked:
+            openers = (opener for magic, opener in _DECOMPRESSORS.items() if start.startswith(magic))
+            with next(openers, nullcontext)(stream) as unpacked:
                 yield unpacked
 
     def _pieces(self, size: int, newline: str | None) -> Iterator[str]:
-        """Lines, or parts of `size` characters of longer ones, up to the last that precedes any damage."""
+        """Yield the lines, cut into pieces of at most `size` characters, up to any damage."""
         encoding = self.encoding
         try:
             # A byte that does not decode becomes a lone surrogate, which fails only the record that holds it.
@@ -138,19 +187,40 @@ class File:
         except (*DAMAGE, UnicodeError) as error:
             self.damage = self.damage or str(error) or type(error).__name__
 
-    def _survey(self) -> bytes:
-        """Holds the file to its allowance before any of it is used, and returns its first non-ASCII bytes."""
-        sample = b""
+    def _survey(self) -> tuple[bool, bytes]:
+        """Check the file's size. Return whether it is UTF-8, and a sample of its lines that are not ASCII.
+
+        A file counts as UTF-8 if it has at least as many multi-byte characters as stray bytes.
+        """
+        decode = codecs.getincrementaldecoder("utf-8")("ignore").decode
+        sample, characters, stray_bytes = b"", 0, 0
         try:
             with self._bytes() as stream:
                 while chunk := stream.read1(_CHUNK):
-                    if not sample and not chunk.isascii():
-                        sample = chunk
-                        chunk += stream.readline(limits.MAX_RECORD)  # So that it ends with a whole character.
-                        sample = chunk
-                    self._allowance.spend(len(chunk), self.name)
-        except (RuntimeError, PermissionError) as error:  # The first is zipfile's, for a password.
+                    self._size_limit.spend(len(chunk), self.name)
+                    self._start += chunk[: _CHUNK - len(self._start)]
+                    if not chunk.isascii():
+                        text = decode(chunk)
+                        characters += len(text) - len(text.encode("ascii", "ignore"))
+                        stray_bytes += len(chunk) - len(text.encode())
+                        if len(sample) < _CHUNK:
+                            sample += b"".join(line for line in chunk.splitlines(True) if not line.isascii())
+        except (RuntimeError, PermissionError) as error:  # zipfile raises the first for a password.
             raise FileError(self.name, None, f"it cannot be opened: {error}") from None
         except DAMAGE as error:
             self.damage = str(error) or type(error).__name__
-        return found[0] if (found := _FIRST_NON_ASCII.search(sample)) else b""
+        return characters >= stray_bytes, sample
+
+    def _require_text(self) -> None:
+        start = self._start
+        if start.count(0) > len(start) / 20 or 0 in start[:16]:
+            kind = next((kind for magic, kind in _NOT_TEXT.items() if start.startswith(magic)), None)
+            if start[257:262] == b"ustar":
+                kind = "a tar archive; unpack it first"
+            raise FileError(
+                self.name, None, f"it is {kind or 'not text, or --encoding must name its encoding'}"
+            )
+
+
+def too_long() -> str:
+    return f"the line is over the limit of {limits.MAX_RECORD:,} characters"

@@ -1,9 +1,10 @@
-"""The table of formats, and which files of a source are read as which."""
+"""The table of formats, and the choice of a format for each file of a source."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from functools import partial
 from pathlib import PurePath
 from typing import Protocol
@@ -14,13 +15,18 @@ from tagrec_es.readers import (
     bookmark_html,
     citeulike,
     delicious_xml,
+    hetrec,
     json_document,
     json_lines,
+    link_list,
     movielens,
+    ris,
     stack_exchange,
     table,
+    wordpress,
 )
 from tagrec_es.readers.files import File
+from tagrec_es.readers.producers import ARCHIVES
 from tagrec_es.readers.records import FileError, Options, Record, Rejected, Skipped
 
 
@@ -35,7 +41,7 @@ class Format(Protocol):
 
 
 class Dump(Protocol):
-    """A module that reads a data set of several files, which it is given by their names in lower case."""
+    """A module that reads a data set of several files. It is given them by their names in lower case."""
 
     NAME: str
     FILES: tuple[str, ...]
@@ -45,8 +51,9 @@ class Dump(Protocol):
     def read_dump(self, main: File, files: Mapping[str, File], options: Options) -> Iterator[Record]: ...
 
 
-# The first that recognises a file reads it. Any text may be a table, so that comes last.
+# The first format that recognises a file reads it. Any text may be a table, so that comes last.
 FORMATS: tuple[Format, ...] = (
+    wordpress,
     stack_exchange,
     delicious_xml,
     bookmark_html,
@@ -55,24 +62,21 @@ FORMATS: tuple[Format, ...] = (
     movielens,
     citeulike,
     bibsonomy,
+    hetrec,
+    ris,
     bibtex,
+    link_list,
     table,
 )
-DUMPS: tuple[Dump, ...] = (movielens, stack_exchange, bibsonomy)
+DUMPS: tuple[Dump, ...] = (hetrec, movielens, stack_exchange, bibsonomy)
 
-_DATA_SUFFIXES = {".bib", ".csv", ".htm", ".html", ".json", ".jsonl", ".ndjson", ".tsv", ".xml"}
-_NOT_TEXT = {
-    "7z": "a 7-Zip archive; unpack it first",
-    "Rar!": "a RAR archive; unpack it first",
-    "PK\x03\x04": "a zip inside another packing; unpack it first",
-    "mozLz40": "a packed Firefox backup; export the bookmarks as HTML",
-    "SQLite format": "a database; export its posts as CSV or JSON Lines",
-}
+_DATA_SUFFIXES = {".bib", ".csv", ".htm", ".html", ".json", ".jsonl", ".ndjson", ".ris", ".tsv", ".xml"}
+_SAVED_PAGE = Skipped("saved pages and other files that hold no posts")
 
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """One file of a source, and how to read it."""
+    """One file of a source, and the function that reads it."""
 
     format: str
     file: File
@@ -80,15 +84,21 @@ class Part:
 
 
 def plan(files: Sequence[File], options: Options) -> Iterator[Part | Rejected | Skipped]:
-    """How each of `files` is read. Among several, one that holds no posts does not stop the others."""
+    """Yield how each file is read. Among several files, one that holds no posts does not stop the others."""
     if len(files) == 1:
         yield _part(files[0], options)
         return
-    folders: dict[PurePath, list[File]] = {}
+    folders: dict[PurePath, dict[str, File]] = {}
     for file in files:
-        folders.setdefault(PurePath(file.name).parent, []).append(file)
-    for folder in folders.values():
-        named = {file.base_name: file for file in folder}
+        folders.setdefault(PurePath(file.name).parent, {})[file.name] = file
+    archives = {
+        path: wanted
+        for path, folder in folders.items()
+        for signs, wanted in ARCHIVES
+        if all(any(fnmatch(file.base_name, sign) for file in folder.values()) for sign in signs)
+    }
+    for path, folder in folders.items():
+        named = {file.base_name: file for file in folder.values()}
         for dump in DUMPS:
             if main := dump.main_file(named):
                 yield Part(dump.NAME, main, partial(dump.read_dump, main, named, options))
@@ -96,7 +106,10 @@ def plan(files: Sequence[File], options: Options) -> Iterator[Part | Rejected | 
                 yield from (Skipped(f"other files beside the {dump.NAME} data") for _ in unused)
                 break
         else:
-            yield from (_member(file, options) for file in folder)
+            patterns = archives.get(path, () if archives.keys() & set(path.parents) else ("*",))
+            for file in folder.values():
+                is_wanted = any(fnmatch(file.base_name, pattern) for pattern in patterns)
+                yield _member(file, options) if is_wanted else _SAVED_PAGE
 
 
 def _may_hold_posts(name: str) -> bool:
@@ -108,21 +121,20 @@ def _member(file: File, options: Options) -> Part | Rejected | Skipped:
         return Skipped("files of other kinds")
     try:
         part = _part(file, options)
+        if file.base_name.endswith((".htm", ".html")) and part.format != bookmark_html.NAME:
+            return _SAVED_PAGE
         next(part.read(), None)  # A table finds out here whether it has a header.
     except FileError as error:
+        file.incomplete = True
         return error.rejected
     return part
 
 
 def _part(file: File, options: Options) -> Part:
-    head = file.head
-    if not head.strip():
-        damage, file.damage = file.damage, None  # It is reported here, and so not again.
+    if not file.head.strip():
+        damage, file.damage = file.damage, None  # The damage is reported here, and so not again.
         raise FileError(file.name, None, f"it is damaged ({damage})" if damage else "it is empty")
-    if head.count("\x00") > len(head) / 20 or "\x00" in head[:16]:
-        kind = next((kind for magic, kind in _NOT_TEXT.items() if head.startswith(magic)), None)
-        if "ustar" in head[240:270]:
-            kind = "a tar archive; unpack it first"
-        raise FileError(file.name, None, f"it is {kind or 'not text, or --encoding must name its encoding'}")
-    reader = next(each for each in FORMATS if each.recognises(head))
+    reader = next(reader for reader in FORMATS if reader.recognises(file.head))
+    if reader is link_list and "item" in options.columns:
+        reader = table
     return Part(reader.NAME, file, partial(reader.read, file, options))

@@ -1,4 +1,4 @@
-"""A JSON document: a list of posts such as Pinboard's export, an object around one, or a browser's tree."""
+"""Read a JSON document, which is a list of records or an object that holds some."""
 
 from __future__ import annotations
 
@@ -6,19 +6,16 @@ import json
 import re
 from collections.abc import Iterator
 
-from tagrec_es.readers import limits
 from tagrec_es.readers.files import File
-from tagrec_es.readers.json_objects import TOO_DEEP, Objects, invalid
-from tagrec_es.readers.records import Options, Record, Rejected
+from tagrec_es.readers.json_objects import Objects, invalid
+from tagrec_es.readers.records import Options, Record
 
 NAME = "JSON"
 
 _COMMENT = r"(?://|#|```).*+"
 _START = re.compile(rf'(?:\s|{_COMMENT})*+(?:\[\s*+(?:[\[\]{{"]|null|[\d.]+\s*[,\]]|$)|\{{\s*+["}}])')
 _BETWEEN = re.compile(rf"(?:[\s,\[\]]++|{_COMMENT})*+")
-_ENVELOPE = re.compile(r'\{\s*+"[^{}\[]*+(?=\[\s*+\{)')
-_BEFORE_NEXT = re.compile(r"\}\s*+,\s*+(?=\{)|\n(?=\{)")
-_MOST_FAILURES = 1_000  # Each costs a pass over the text before it.
+_MOST_FAILURES = 1_000  # Each failure costs a pass over the text before it.
 
 
 def recognises(head: str) -> bool:
@@ -26,7 +23,7 @@ def recognises(head: str) -> bool:
 
 
 def read(file: File, options: Options) -> Iterator[Record]:
-    """Decodes the members of the outer list one by one, so that each has a line and fails alone."""
+    """Decode the members of the outer list one by one, so that each has a line and fails alone."""
     text = file.text()
     objects = Objects(file, options)
     decode = json.JSONDecoder(strict=False).raw_decode
@@ -37,25 +34,24 @@ def read(file: File, options: Options) -> Iterator[Record]:
             break
         line, counted = line + text.count("\n", counted, position), position
         try:
-            if open_lists > limits.MAX_NESTING:
-                raise RecursionError
             value, position = decode(text, position)
-        except RecursionError:
-            yield Rejected(file.name, line, f"{TOO_DEEP}; nothing after it was read")
-            return
-        except ValueError as error:
-            if not open_lists and (envelope := _ENVELOPE.match(text, position)):
-                position = envelope.end()  # The fault is somewhere in the list that this object wraps.
-                continue
+        except (ValueError, RecursionError) as error:
             failures += 1
-            following = _BEFORE_NEXT.search(text, position)
-            if following is None or failures == _MOST_FAILURES:
-                unread = text.find("{", position + 1) >= 0
-                yield Rejected(file.name, line, invalid(error) + "; nothing after it was read" * unread)
+            following = _next_member(text, position) if open_lists and failures < _MOST_FAILURES else -1
+            if following < 0:
+                reason = file.cut_short(line, invalid(error)).reason
+                yield objects.broken(line, text[position:], f"{reason}; nothing from here on was read")
                 return
-            yield Rejected(file.name, line, invalid(error))
-            position = following.end()
+            yield objects.broken(line, text[position:following], invalid(error))
+            position = following
         else:
             yield from objects.read(line, value)
     if open_lists > 0:
-        yield Rejected(file.name, line, "the list is not closed, so the file may be cut short")
+        yield file.cut_short(line, "the list is not closed")
+
+
+def _next_member(text: str, position: int) -> int:
+    """Return where the next object starts a line at the indentation of this one, or -1."""
+    line_start = text[text.rfind("\n", 0, position) + 1 : position]
+    indentation = line_start[: len(line_start) - len(line_start.lstrip())]
+    return text.find(f"\n{indentation}{{", position)

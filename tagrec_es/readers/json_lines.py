@@ -1,34 +1,40 @@
-"""JSON Lines: one object a line. Lines in the form that `export` writes take a short way to a post."""
+"""Read JSON Lines, which has one object on each line."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import MISSING, fields
 from datetime import datetime
+from typing import Any, get_type_hints
 
 import msgspec
+from msgspec.structs import astuple
 
-from tagrec_es.post import Post
-from tagrec_es.readers.files import File
-from tagrec_es.readers.json_objects import TOO_DEEP, Objects, invalid
-from tagrec_es.readers.records import Options, Record, Rejected
+from tagrec_es.post import ImportedPost, Post
+from tagrec_es.readers.files import File, too_long
+from tagrec_es.readers.json_objects import Objects, invalid
+from tagrec_es.readers.records import Options, Record
 
 NAME = "JSON Lines"
 
 _OBJECT_LINE = re.compile(r'\s*\{\s*"\w.*\}\s*')
-_LARGEST_SECONDS = 1e11  # Past this, a number counts a finer unit.
+_LARGEST_SECONDS = 1e11  # A larger number counts a finer unit.
 
-
-class _Own(msgspec.Struct, forbid_unknown_fields=True, gc=False):
-    user: str
-    item: str
-    tags: tuple[str, ...] = ()
-    title: str = ""
-    text: str = ""
-    time: datetime | float | None = None
-    private: bool = False
-    private_tags: tuple[str, ...] = ()
+# A line that has only `Post`'s own fields takes a fast path. It may give the time as a number, and its
+# `private` is None if it does not say.
+_TYPES = get_type_hints(Post) | {"time": datetime | float | None, "private": bool | None}
+_DEFAULTS = {field.name: field.default for field in fields(Post)} | {"private": None}
+_OwnForm: Any = msgspec.defstruct(
+    "OwnForm",
+    [
+        (name, _TYPES[name], msgspec.NODEFAULT if value is MISSING else value)
+        for name, value in _DEFAULTS.items()
+    ],
+    forbid_unknown_fields=True,
+    gc=False,
+)
 
 
 def recognises(head: str) -> bool:
@@ -37,32 +43,35 @@ def recognises(head: str) -> bool:
         return False
     if first.startswith("{") and (not rest.strip() or first.rstrip().endswith("}")):
         return True
-    # The first lines may be damaged ones, or comments.
+    # The first lines may be comments, or be damaged.
     return any(map(_OBJECT_LINE.fullmatch, rest.split("\n", 4)[:4])) and not first.rstrip().endswith(",")
 
 
 def read(file: File, options: Options) -> Iterator[Record]:
-    decode_own = msgspec.json.Decoder(_Own).decode
+    decode_own = msgspec.json.Decoder(_OwnForm).decode
     objects = Objects(file, options)
-    for number, line in enumerate(file.lines(), 1):
-        if not options.columns:
+    allows_fast_path = not (options.columns or options.records or options.privacy)
+    for line_number, line in enumerate(file.lines(), 1):
+        if allows_fast_path:
             try:
                 own = decode_own(line)
-                if not isinstance(time := own.time, float) or abs(time) < _LARGEST_SECONDS:
-                    yield Post(
-                        own.user, own.item, own.tags, own.title, own.text, time, own.private, own.private_tags
-                    )
+                if not isinstance(own.time, float) or abs(own.time) < _LARGEST_SECONDS:
+                    kind, own.private = Post if own.private is False else ImportedPost, bool(own.private)
+                    yield kind(*astuple(own))
                     continue
             except (ValueError, msgspec.DecodeError):
-                pass  # The long way reads it, or says what is wrong.
+                pass  # The general path reads the line, or says what is wrong with it.
+        if line_number in file.overlong:
+            yield objects.broken(line_number, file.overlong.pop(line_number), too_long())
         # Files that were joined end to end have a byte-order mark at each seam.
-        if not (line := line.strip().lstrip("\ufeff")):
+        if not (text := line.strip().lstrip("\ufeff")):
             continue
         try:
-            value = json.loads(line, strict=False)
-        except ValueError as error:
-            yield Rejected(file.name, number, invalid(error))
-        except RecursionError:
-            yield Rejected(file.name, number, TOO_DEEP)
+            value = json.loads(text, strict=False)
+        except (ValueError, RecursionError) as error:
+            reason = invalid(error)
+            if not line.endswith(("\n", "\r")):
+                reason = file.cut_short(line_number, reason).reason
+            yield objects.broken(line_number, text, reason)
         else:
-            yield from objects.read(number, value)
+            yield from objects.read(line_number, value)

@@ -1,40 +1,45 @@
-"""From decoded JSON to entries: our own posts, Pinboard's, browsers' trees, and any with known keys."""
+"""Find the records in decoded JSON, and read each by its keys."""
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
-from json import JSONDecodeError
 from typing import Any, NamedTuple
 
+from tagrec_es.checks import shown
 from tagrec_es.errors import InputError
 from tagrec_es.readers import limits
-from tagrec_es.readers.columns import Columns, plain_name
+from tagrec_es.readers.columns import Columns
 from tagrec_es.readers.files import File
-from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected, Skipped, shown
+from tagrec_es.readers.privacy import TOO_DEEP, leaves
+from tagrec_es.readers.producers import LAYOUTS, Layout, Producer
+from tagrec_es.readers.records import Entry, Fields, FileError, Options, Record, Rejected, plain_name
 from tagrec_es.readers.tag_lists import evident_separator
-
-TOO_DEEP = f"it is nested more than the limit of {limits.MAX_NESTING} levels deep"
 
 _KEY = re.compile(r'"([^"\\\n]{1,100})"\s*:')
 _TAGS_AS_TEXT = re.compile(r'"(?:tags|keywords|labels)"\s*:\s*"([^"\\]*)"', re.IGNORECASE)
+_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_PAIR_OR_BRACKET = re.compile(rf"({_STRING}\s*+:\s*+(?:{_STRING}|-?\d++))|{_STRING}|([{{\[])|[}}\]]")
 
 
-def invalid(error: ValueError) -> str:
-    cause = (
-        error.msg.removesuffix(" at").removesuffix(" starting")
-        if isinstance(error, JSONDecodeError)
-        else error
-    )
+def invalid(error: ValueError | RecursionError) -> str:
+    """Return the reason for rejecting JSON that could not be decoded."""
+    if isinstance(error, RecursionError):
+        return TOO_DEEP
+    cause = getattr(error, "msg", str(error)).removesuffix(" at").removesuffix(" starting")
     return f"it is not valid JSON ({cause})"
 
 
-class _Within(NamedTuple):
-    """What the objects around a post say of it."""
+class _Found(NamedTuple):
+    """A record, and what the objects around it say about it."""
 
+    value: Any
+    outer: Fields = ()
+    inherited: Mapping[str, Any] = {}
     folders: tuple[str, ...] = ()
-    private: bool = False
 
 
 class Objects:
@@ -44,106 +49,163 @@ class Objects:
         self._file = file
         self._options = options
         self._columns = lru_cache(maxsize=256)(self._columns_of)
-        self._names_users = "user" in Columns(list(set(_KEY.findall(file.head))), options).at
-        # A mistyped key must not pass for one that is absent: it may be the one that marks posts private.
-        for name in options.columns.values():
-            keys = (key for chunk in file.chunks() for key in _KEY.findall(chunk))
-            if not any(plain_name(key) == plain_name(name) for key in keys):
-                raise FileError(file.name, None, f"no object has the key {name!r}")
+        self._names_users = "user" in Columns(list(set(_KEY.findall(file.head))), options).positions
         self._separator = evident_separator(_TAGS_AS_TEXT.findall(file.head))
+        # `privacy` looks for the keys that were named as marks, in all the files together.
+        named = [name for field, name in options.columns.items() if field not in ("private", "public")]
+        self._paths = [name for name in named if "." in name]
+        for name in named:
+            wanted = plain_name(name), plain_name(name.rpartition(".")[2])
+            if not any(plain_name(key) in wanted for chunk in file.chunks() for key in _KEY.findall(chunk)):
+                raise FileError(file.name, None, f"no object has the key {name!r}")
 
     def read(self, line: int, value: object) -> Iterator[Record]:
-        """The records in one value. A value that holds none is itself a bad record."""
+        """Yield the records in a line's value, a member of the outer list, or a whole document."""
         try:
-            found = list(self._walk(value, _Within(), 1))
+            layout, found = self._find(value)
         except InputError as error:
             yield Rejected(self._file.name, line, str(error))
             return
-        if not found and not _is_empty_container(value):
-            found = [(value, _Within())]
-        for number, (each, within) in enumerate(found, 1):
-            try:
-                yield self._entry(line, each, within)
-            except InputError as error:
-                yield Rejected(self._file.name, line, f"record {number}: " * (len(found) > 1) + str(error))
+        for index, place in enumerate(found, 1):
+            record = self._record(line, place, layout.producer if layout else None)
+            if isinstance(record, Entry) and record.fault and len(found) > 1:
+                record.fault = f"record {index}: {record.fault}"
+            yield record
 
-    def _walk(self, value: object, within: _Within, depth: int) -> Iterator[tuple[Any, _Within]]:
-        """The objects that stand for posts."""
+    def broken(self, line: int, text: str, reason: str) -> Record:
+        """Reject an object that cannot be decoded. If it names a post, that post is made private."""
+        fields: dict[str, Any] = {}
+        depth = 0
+        for token in _PAIR_OR_BRACKET.finditer(text):
+            depth += 1 if token[2] else -(token[0] in "]}")
+            if token[1] and depth == 1 and text[token.end() : token.end() + 1]:
+                with suppress(ValueError):
+                    fields = json.loads(f"{{{token[1]}}}") | fields
+            if len(fields) > 100:
+                break
+        entry = self._record(line, _Found(fields), None)
+        if not isinstance(entry, Entry):
+            return Rejected(self._file.name, line, reason)
+        entry.fault, entry.private = reason, True
+        return entry
+
+    def _find(self, value: object) -> tuple[Layout | None, list[_Found]]:
+        """Return the layout of a known producer's document, if it is one, and the records in it."""
+        if isinstance(value, list):
+            return None, [_Found(member) for member in value]
+        if not isinstance(value, dict):
+            return None, [_Found(value)]
+        if (path := self._options.records) is not None:
+            keys = [key for key in path.split(".") if key]
+            if keys and keys[0] not in (*value, "*"):
+                raise InputError(f"it has no key {keys[0]!r}, which --records names")
+            return None, list(self._follow(_Found(value), keys, None))
+        fields = self._columns(tuple(self._lifted(value)), None).positions.keys()
+        if "item" in fields and fields & {"tags", "tag", "user"}:
+            return None, [_Found(value)]
+        if layout := next((layout for layout in LAYOUTS if layout.recognises(value)), None):
+            keys = [key for key in layout.path.split(".") if key]
+            return layout, list(self._follow(_Found(value), keys, layout))
+        lists = [key for key, member in value.items() if self._lists_records(member)]
+        if "item" in fields and not lists:
+            return None, [_Found(value)]
+        paths = {path.rpartition(".")[0]: path for path in self._item_paths(value) if "." in path}
+        # An object around a single list of records, as many APIs give, leaves nothing to guess.
+        if len(lists) == 1 and "user" not in fields and len({path.split(".")[0] for path in paths}) == 1:
+            return None, list(self._follow(_Found(value), lists, None))
+        if paths and not self._columns(tuple(value), None).cited:
+            choices = " or ".join(f"--records {path[:60]}" for path in list(paths)[:3])
+            link = next(iter(paths.values()))[:60]
+            raise InputError(
+                f"its links are nested; say where the records are, as in {choices}, or, if this object is "
+                f"itself a record, where its link is, as in --records . --column item={link}"
+            )
+        return None, [_Found(value)]
+
+    def _lists_records(self, value: object) -> bool:
+        first = value[0] if isinstance(value, list) and value else None
+        return isinstance(first, dict) and "item" in self._columns(tuple(first), None).positions
+
+    def _item_paths(self, value: Mapping[str, Any]) -> Iterator[str]:
+        for key, member in value.items():
+            for path, _ in leaves(key, member):
+                if "item" in self._columns((path.rpartition(".")[2],), None).positions:
+                    yield path
+
+    def _follow(
+        self, place: _Found, keys: Sequence[str], layout: Layout | None, depth: int = 1
+    ) -> Iterator[_Found]:
+        """Yield the records that a path of keys leads to, entering every list on the way."""
+        value, outer, inherited, folders = place
         if depth > limits.MAX_NESTING:
             raise InputError(TOO_DEEP)
         if isinstance(value, list):
-            found = [list(self._walk(each, within, depth + 1)) for each in value]
-            if any(found):  # Then this is a list of posts, and the members that gave none are bad ones.
-                for each, inner in zip(value, found, strict=True):
-                    yield from inner or ([] if _is_empty_container(each) else [(each, within)])
-        elif isinstance(value, dict):
-            columns = self._columns(tuple(value))
-            if "item" in columns.at and not self._is_envelope(value):
-                yield value, within
-                return
-            if holder := self._link_holder(value):
-                outer = {key: each for key, each in value.items() if each or key not in value[holder]}
-                outer.pop(holder, None)
-                yield value[holder] | outer, within
-                return
-            folders, private = within.folders, within.private or columns.hides(list(value.values()))
-            if "children" in value and isinstance(name := value.get("title") or value.get("name"), str):
+            for member in value:
+                yield from self._follow(place._replace(value=member), keys, layout, depth + 1)
+            return
+        if not keys and layout and isinstance(value, dict) and layout.children in value:
+            keys = [layout.children]
+        if not keys or not isinstance(value, dict):
+            # Chrome keeps a version beside its root folders.
+            yield from [place] * (not keys and (isinstance(value, dict) or not (layout and layout.children)))
+            return
+        if layout:
+            inherited = {**inherited, **{key: value[key] for key in layout.inherited.split() if key in value}}
+            if isinstance(name := value.get("title") or value.get("name"), str) and (
+                depth > 1 or layout.children
+            ):
                 folders = (*folders, name)
-            for key, each in value.items():
-                yield from self._walk(each, _Within(folders, private or key == "private"), depth + 1)
+        elif keys[0] != "*":
+            around = [(key, member) for key, member in value.items() if key != keys[0]]
+            outer = [*outer, *around]
+            owners = self._columns(tuple(value), None).cells("user", list(value.values()))
+            inherited = {"user": owners[0]} if owners and isinstance(owners[0], (str, int)) else inherited
+        for key in value if keys[0] == "*" else [keys[0]] * (keys[0] in value):
+            # The key may itself be a mark, as in {"private": [...]}.
+            inner = _Found(value[key], outer if layout else [*outer, (key, True)], inherited, folders)
+            yield from self._follow(inner, keys[1:], layout, depth + 1)
 
-    def _link_holder(self, value: dict[str, Any]) -> str | None:
-        """The key under which a post keeps its link, as in `{"tags": [], "content": {"url": ""}}`."""
-        if self._columns(tuple(value)).at.keys() & {"tags", "user", "time"} and "children" not in value:
-            for key, each in value.items():
-                if (
-                    plain_name(key) != "user"
-                    and isinstance(each, dict)
-                    and "item" in self._columns(tuple(each)).at
-                ):
-                    return key
-        return None
-
-    def _is_envelope(self, value: dict[str, Any]) -> bool:
-        """Whether the object's own link is that of a feed or a folder, whose posts it lists."""
-        lists = (value.get(key) for key in ("items", "posts", "bookmarks", "links", "children"))
-        return "tags" not in value and any(
-            isinstance(each, list) and each and isinstance(each[0], dict) and "title" in each[0]
-            for each in lists
-        )
-
-    def _entry(self, line: int, value: object, within: _Within) -> Entry | Skipped:
+    def _record(self, line: int, place: _Found, producer: Producer | None) -> Record:
+        value = place.value
+        if producer and isinstance(value, str):  # Mastodon lists an account's bookmarks as bare links.
+            self._file.producer = producer.name
+            return Entry(line, value, private=True, link=True)
         if not isinstance(value, dict):
-            raise InputError(f"a post must be a JSON object, not {shown(value)}")
-        columns = self._columns(tuple(value))
-        if "item" not in columns.at:
-            raise InputError("it has no item or url; --column item=KEY names the key that holds one")
-        row = list(value.values())
-        if columns.separator is None and any(
-            isinstance(c, str) and " " in c for c in columns.cells("tags", row)
-        ):
-            raise InputError("its tags could be phrases or words; pass --tag-separator space or none")
-        entry = columns.entry(line, row)
-        if isinstance(entry, Skipped):
+            return Rejected(self._file.name, line, f"a post must be a JSON object, not {shown(value)}")
+        if producer and isinstance(inner := value.get(producer.unwrap), dict):
+            own = {key: member for key, member in value.items() if key != producer.unwrap}
+            value = own | {key: member for key, member in inner.items() if key != "title" or not own.get(key)}
+        value = self._lifted(value)
+        if place.inherited and (producer or "user" not in self._columns(tuple(value), None).positions):
+            value = {**value, **place.inherited}
+        columns, row = self._columns(tuple(value), producer), list(value.values())
+        entry = columns.entry(line, row, place.folders)
+        self._file.producer = self._file.producer or columns.producer.name
+        if not isinstance(entry, Entry):
             return entry
-        entry.folders = entry.folders or within.folders
-        entry.private |= within.private
-        if entry.user is None and self._names_users and self._options.user is None:
-            raise InputError("it names no user")
-        entry.verbatim = columns.own_names
-        entry.whole = entry.user is not None and "tag" not in columns.at
+        entry.outer, entry.verbatim = place.outer, columns.own_names
+        if "item" not in columns.positions and not columns.cited:
+            entry.fault = "it has no item or url; --column item=KEY names the key that holds one"
+        elif columns.separator is None and any(
+            isinstance(cell, str) and " " in cell for cell in columns.cells("tags", row)
+        ):
+            entry.fault = "its tags could be phrases or words; pass --tag-separator space or none"
+        elif entry.user is None and self._names_users and self._options.user is None:
+            entry.fault = entry.fault if columns.producer.personal else "it names no user"
         return entry
 
-    def _columns_of(self, keys: tuple[str, ...]) -> Columns:
-        columns = Columns(keys, self._options)
+    def _lifted(self, record: dict[str, Any]) -> dict[str, Any]:
+        """Copy each nested value that the caller has named, such as `page.url`, to the top of a record."""
+        for path in self._paths:
+            value: Any = record
+            for key in path.split("."):
+                value = value.get(key) if isinstance(value, dict) else None
+            if value is not None:
+                record = record | {path: value}
+        return record
+
+    def _columns_of(self, keys: tuple[str, ...], producer: Producer | None) -> Columns:
+        columns = Columns(keys, self._options, producer)
         if columns.separator is None:
             columns.separator = self._separator
         return columns
-
-
-def _is_empty_container(value: object) -> bool:
-    """An empty list, or a browser's empty folder or separator."""
-    if isinstance(value, dict):
-        kinds = ("text/x-moz-place-container", "text/x-moz-place-separator")
-        return "children" in value or value.get("type") in kinds
-    return value == []

@@ -1,4 +1,4 @@
-"""LaTeX, as bibliographies hold it, to plain text."""
+"""Convert the LaTeX in bibliographies to plain text."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.readers import limits
 
-# What pylatexenc would drop, or fill in from the clock.
+# pylatexenc would drop these macros, or fill them in from the clock.
 _MACROS = {
     "LaTeX": "LaTeX", "TeX": "TeX", "BibTeX": "BibTeX", "today": "", "slash": "/", "textbar": "|",
     "textless": "<", "textgreater": ">", "textbackslash": "\\", "textunderscore": "_", "textasciitilde": "~",
@@ -21,7 +21,7 @@ _MACROS = {
 }  # fmt: skip
 _LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”", "~": " ", "{": "", "}": ""}
 _LIGATURE = re.compile("|".join(map(re.escape, _LIGATURES)))
-# Type styles whose argument pylatexenc would discard. Without the macro, the argument is a plain group.
+# pylatexenc would discard the argument of these styles. Without the macro, it is a plain group.
 _STYLE = re.compile(r"\\(?:text(?:tt|sf|up|md|normal)|[mhf]box|url|nolinkurl|href\{[^{}]*+\})(?![a-zA-Z])")
 _LINK = re.compile(r"https?://[^\s{}]++")
 _BARE = re.compile(r"\\.|([%&])", re.DOTALL)
@@ -31,7 +31,7 @@ _QUIET = logging.NullHandler()
 
 
 def decode(latex: str) -> str:
-    """`latex` as text on one line. A bare `%` or `&` is a character, since people do not escape them."""
+    """Return LaTeX as text on one line. A bare `%` or `&` is a character, as people do not escape them."""
     if len(latex) > checks.MAX_TEXT:
         raise InputError(f"a field has {len(latex):,} characters; the limit is {checks.MAX_TEXT:,}")
     depths = accumulate({"{": 1, "}": -1}.get(mark, 0) for mark in _BRACE.findall(latex))
@@ -41,7 +41,7 @@ def decode(latex: str) -> str:
     if "\\" not in latex and "$" not in latex:
         return " ".join(_without_macros(latex).split())
     dollars = [match.end() for match in _DOLLAR.finditer(latex)]
-    if len(dollars) % 2 or all(latex[end : end + 1].isdigit() for end in dollars):  # Prices, not formulas.
+    if len(dollars) % 2 or all(latex[end : end + 1].isdigit() for end in dollars):  # These are prices.
         latex = _DOLLAR.sub(r"\\$", latex)
     latex = _BARE.sub(lambda match: f"\\{match[1]}" if match[1] else match[0], latex)
     try:
@@ -52,7 +52,7 @@ def decode(latex: str) -> str:
 
 
 def literal(field: str) -> str:
-    """A link or a DOI, where LaTeX means nothing but some programs escape characters all the same."""
+    """Return a link or a DOI without the LaTeX escapes that some programs put in it."""
     field = re.sub(r"\\url\b", "", field).replace("\\~{}", "~")
     field = re.sub(r"\\(text[a-z]++) ?", lambda match: _MACROS.get(match[1], match[0]), field)
     return "".join(map(str.strip, re.sub(r"\\(?=[_%&#$~])|[{}]", "", field).splitlines()))

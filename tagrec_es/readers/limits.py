@@ -1,13 +1,14 @@
-"""How much a file may ask of the machine. The limits on one post are in `tagrec_es.checks`."""
+"""The limits on a file. The limits on one post are in `tagrec_es.checks`."""
 
-# Characters in one line or XML element: more than the largest post takes with every character escaped.
 MAX_RECORD = 32_000_000
-# Characters in a format that is parsed whole: bookmark HTML, BibTeX, a JSON document.
+"""The most characters in one line or XML element. The largest post fits with every character escaped."""
 MAX_DOCUMENT = 256_000_000
-# Levels of JSON values, bookmark folders or LaTeX groups.
+"""The most characters in a file that is parsed whole, such as bookmark HTML, BibTeX or a JSON document."""
 MAX_NESTING = 100
-# Packed input may grow to this many times its size, and to MIN_UNPACKED bytes in any case.
+"""The most levels of JSON values, bookmark folders or LaTeX groups."""
 MAX_RATIO = 500
+"""Compressed input may grow to this many times its size."""
 MIN_UNPACKED = 256_000_000
-# Files in one folder or zip.
+"""Compressed input may grow to this many bytes, however small it is."""
 MAX_FILES = 10_000
+"""The most files in one folder or zip."""

@@ -1,4 +1,4 @@
-"""The little of HTML and XML that exports need."""
+"""The small part of HTML and XML that exports need."""
 
 from __future__ import annotations
 
@@ -9,61 +9,74 @@ from html.entities import html5
 from xml.etree import ElementTree
 
 from tagrec_es.readers import limits
-from tagrec_es.readers.cleaning import undecodable
-from tagrec_es.readers.files import File
-from tagrec_es.readers.records import FileError, Rejected
+from tagrec_es.readers.files import File, undecodable
+from tagrec_es.readers.records import FileError
 
 _REFERENCE = re.compile(r"&(#\d{1,7};|#[xX][\da-fA-F]{1,6};|\w{1,32};)", re.ASCII)
 _INLINE_TAG = re.compile(r"</?(?:a|b|i|s|em|strong|strike|del|code|kbd|su[bp]|span)\b[^<>]*+>", re.IGNORECASE)
 _ANY_TAG = re.compile(r"</?[a-zA-Z!][^<>]*+>")
+_NOT_PROSE = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)", re.DOTALL | re.IGNORECASE)
+_STYLE = re.compile(r"""<(i|b|em|su[bp]|sc|span)(?: (?:class|style)="[^"<>]*+")?>([^<]*+)</\1>""")
 _EMPTY_ELEMENT = re.compile(r"""<[\w-]++(?:[^"'>]++|"[^"]*+"|'[^']*+')*+>""")
+_ATTRIBUTE = re.compile(r'\s([\w-]++)="([^"]*+)"')
 # XML forbids these characters, but dumps of what people typed have them.
 _CONTROL = re.compile(r"&#x0?(?:[0-8BCEF]|1[\dA-F]);|&#xFFF[EF];|[\x00-\x08\x0b\x0c\x0e-\x1f]", re.IGNORECASE)
 
 
 def unescape(text: str) -> str:
-    """Resolves only references that end in a semicolon, so that `&center=` in a link stays as it is."""
+    """Resolve only the references that end in a semicolon, so that `&center=` in a link stays as it is."""
     return _REFERENCE.sub(lambda m: html.unescape(m[0]) if m[1][0] == "#" else html5.get(m[1], m[0]), text)
 
 
 def text_of(body: str) -> str:
-    """The words of well-formed HTML, on one line."""
-    return " ".join(unescape(_ANY_TAG.sub(" ", _INLINE_TAG.sub("", body))).split())
+    """Return the words of well-formed HTML, on one line."""
+    return " ".join(unescape(_ANY_TAG.sub(" ", _INLINE_TAG.sub("", _NOT_PROSE.sub(" ", body)))).split())
 
 
-def xml_rows(file: File, name: str) -> Iterator[tuple[int, dict[str, str]] | Rejected]:
-    """The line and attributes of each element called `name`.
+def without_styles(text: str) -> str:
+    """Remove the few paired tags, such as italics, that bibliographies allow in otherwise plain text."""
+    return _STYLE.sub(r"\2", _STYLE.sub(r"\2", text))
 
-    Each is parsed alone, so a broken one costs only itself, and no entity that the file declares is used.
+
+def parse_xml(element: str, encoding: str) -> ElementTree.Element | str:
+    """Return one parsed element, or the reason why it cannot be parsed."""
+    try:
+        try:
+            return ElementTree.fromstring(element)
+        except ElementTree.ParseError:
+            return ElementTree.fromstring(_CONTROL.sub(" ", element))
+    except ElementTree.ParseError as error:
+        return f"it is not valid XML ({str(error).partition(': line')[0]})"
+    except UnicodeError:
+        return undecodable(encoding)
+
+
+def xml_rows(file: File, name: str) -> Iterator[tuple[int, dict[str, str], str]]:
+    """Yield the line, the attributes and any fault of each element called `name`.
+
+    Each element is parsed alone, so a broken one costs only itself, and no entity that the file declares
+    is used. A broken element comes with those of its attributes that can still be made out.
     """
     start = re.compile(rf"<{name}\s")
-    last = ""
+    line, tag, fault = 0, "", ""
     for line, tag in _tags(file):
-        last = tag
         if not start.match(tag):
             continue
-        try:
-            if not (element := _EMPTY_ELEMENT.match(tag)):
-                raise ElementTree.ParseError("the element is not closed")
-            yield line, _attributes(element[0].removesuffix(">").removesuffix("/") + "/>")
-        except ElementTree.ParseError as error:
-            last = "</"
-            yield Rejected(file.name, line, f"it is not valid XML ({str(error).partition(': line')[0]})")
-        except UnicodeError:
-            yield Rejected(file.name, line, undecodable(file.encoding))
-    if start.match(last) and not file.damage:
-        yield Rejected(file.name, None, "the outer element is not closed, so the file may be cut short")
-
-
-def _attributes(element: str) -> dict[str, str]:
-    try:
-        return ElementTree.fromstring(element).attrib
-    except ElementTree.ParseError:
-        return ElementTree.fromstring(_CONTROL.sub(" ", element)).attrib
+        element: ElementTree.Element | str = "it is not valid XML (the element is not closed)"
+        if whole := _EMPTY_ELEMENT.match(tag):
+            element = parse_xml(whole[0].removesuffix(">").removesuffix("/") + "/>", file.encoding)
+        if isinstance(element, str):
+            yield line, {key: unescape(value) for key, value in _ATTRIBUTE.findall(tag)}, (fault := element)
+        else:
+            yield line, element.attrib, (fault := "")
+    if not re.match(r"</\w+>|<!--", tag) and not file.damage:
+        cut = file.cut_short(line, "the outer element is not closed")
+        if not (fault and start.match(tag)):
+            yield line, {}, cut.reason
 
 
 def _tags(file: File) -> Iterator[tuple[int, str]]:
-    """The text cut before each `<`, which XML allows nowhere within a tag."""
+    """Yield the text cut before each `<`, which XML allows nowhere within a tag."""
     line = 1
     pieces: list[str] = []
     size = 0
@@ -74,8 +87,8 @@ def _tags(file: File) -> Iterator[tuple[int, str]]:
             raise FileError(
                 file.name, line, f"an element is over the limit of {limits.MAX_RECORD:,} characters"
             )
-        for each in starts:
+        for start in starts:
             yield line, (tag := "".join(pieces))
             line += tag.count("\n")
-            pieces, size = ["<", each], len(each)
+            pieces, size = ["<", start], len(start)
     yield line, "".join(pieces)

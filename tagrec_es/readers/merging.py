@@ -1,36 +1,46 @@
-"""Joins the records of one post, wherever in a source they stand, without holding them in memory."""
+"""Join the records of each post, wherever they stand in the input, without holding them in memory."""
 
 from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import datetime
-from itertools import groupby
-from operator import itemgetter
+from typing import Any, NamedTuple
 
 import msgspec
 
 from tagrec_es import checks
-from tagrec_es.errors import TagrecError
-from tagrec_es.post import Post, tag_key
+from tagrec_es.errors import InputError, TagrecError
+from tagrec_es.post import ImportedPost, Post, field_values, merge_posts, with_privacy_of
 from tagrec_es.readers.records import Rejected
 from tagrec_es.schema.ids import post_id
 from tagrec_es.schema.links import canonical_item
 
 _encode = msgspec.msgpack.Encoder().encode
-_decode = msgspec.msgpack.Decoder(Post).decode
+_decode = msgspec.msgpack.Decoder().decode
+_BATCH_BYTES = 1 << 18
 
-_BY_FIRST_MENTION = """
-    SELECT first, file, line, post
-    FROM (SELECT id, min(rowid) AS first FROM parts GROUP BY id) JOIN parts USING (id)
-    ORDER BY first, parts.rowid
+_SCHEMA = (
+    "CREATE TABLE parts (id TEXT, file INTEGER, line INTEGER, explicit INTEGER, sound INTEGER, post BLOB)"
+)
+_FIND_REPEATS = """
+    CREATE INDEX by_id ON parts (id);
+    CREATE TABLE repeats (position INTEGER PRIMARY KEY, is_first INTEGER);
+    INSERT INTO repeats
+    SELECT parts.rowid, parts.rowid = first
+    FROM (SELECT id, min(rowid) AS first FROM parts GROUP BY id HAVING count(*) > 1) JOIN parts USING (id);
 """
+_FIRST_PARTS = """
+    SELECT id, is_first, file, explicit, sound, post
+    FROM parts LEFT JOIN repeats ON position = parts.rowid WHERE is_first IS NOT 0 ORDER BY parts.rowid
+"""
+# Rejected records come last, so that their private tags meet all the tags of the post.
+_ALL_PARTS = "SELECT file, line, explicit, sound, post FROM parts WHERE id = ? ORDER BY sound DESC, rowid"
 
 
 @contextmanager
 def scratch_database() -> Iterator[sqlite3.Connection]:
-    """With no name, SQLite keeps a small cache, spills to a private file, and deletes that on closing."""
+    """Open a database that keeps a small cache, spills to a private file, and is deleted on closing."""
     try:
         with closing(sqlite3.connect("", check_same_thread=False)) as db:
             yield db
@@ -40,65 +50,79 @@ def scratch_database() -> Iterator[sqlite3.Connection]:
         ) from None
 
 
+class Merged(NamedTuple):
+    """A whole post, and the indices of the files that had a record of it."""
+
+    post: Post
+    files: set[int]
+
+
 class Merger:
-    """Takes parts of posts, then gives each post once, in the order of first mention."""
+    """Collects the records of posts, and then gives each post once, in the order of first mention."""
 
     def __init__(self, scratch: sqlite3.Connection) -> None:
         self._db = scratch
-        self._db.execute("CREATE TABLE parts (id TEXT, file INTEGER, line INTEGER, post BLOB)")
-        self._files: dict[str, int] = {}
+        self._db.execute(_SCHEMA)
+        self._batch: list[tuple[Any, ...]] = []
+        self._batch_bytes = 0
+        self.files: list[str] = []
+        """The names of the files, to which the caller appends. A record belongs to the last of them."""
         self.merged = 0
 
-    def add(self, part: Post, file: str, line: int | None) -> None:
-        row = (
-            post_id(part.user, canonical_item(part.item)),
-            self._files.setdefault(file, len(self._files)),
-            line,
-            _encode(part),
-        )
-        self._db.execute("INSERT INTO parts VALUES (?, ?, ?, ?)", row)
+    def add(self, part: Post, line: int | None, *, sound: bool = True) -> None:
+        """Keep one record. If it is not `sound`, only its privacy is used."""
+        packed = _encode(field_values(part))
+        identity = post_id(part.user, canonical_item(part.item))
+        explicit = not isinstance(part, ImportedPost)
+        self._batch.append((identity, len(self.files) - 1, line, int(explicit), int(sound), packed))
+        self._batch_bytes += len(packed)
+        if self._batch_bytes > _BATCH_BYTES:
+            self._flush()
 
-    def __iter__(self) -> Iterator[Post | Rejected]:
-        files = list(self._files)
-        self._db.execute("CREATE INDEX by_id ON parts (id)")
-        for _, group in groupby(self._db.execute(_BY_FIRST_MENTION), itemgetter(0)):
-            rows = iter(group)
-            post, union = _decode(next(rows)[3]), None
-            for _, file, line, packed in rows:
-                union = union or _Union(post)
-                if union.add(_decode(packed)):
+    def discard(self, first_file: int) -> None:
+        """Use only the privacy of the records from this file onward."""
+        self._flush()
+        self._db.execute("UPDATE parts SET sound = 0 WHERE file >= ?", (first_file,))
+
+    def __iter__(self) -> Iterator[Merged | Rejected]:
+        self._flush()
+        self._db.executescript(_FIND_REPEATS)
+        for identity, repeated, file, explicit, sound, packed in self._db.execute(_FIRST_PARTS):
+            if repeated:
+                yield from self._join(identity)
+            elif sound:
+                yield Merged((Post if explicit else ImportedPost)(*_decode(packed)), {file})
+
+    def _join(self, identity: str) -> Iterator[Merged | Rejected]:
+        post: Post | None = None
+        files: set[int] = set()
+        says_public = hides_tags = overflowed = False
+        for file, line, explicit, sound, packed in self._db.execute(_ALL_PARTS, (identity,)):
+            part = Post(*_decode(packed))
+            files.add(file)
+            hides_tags |= bool(part.private_tags) and not explicit
+            if post is None:
+                if not sound:
+                    return
+                post = part
+            elif not sound:
+                post = with_privacy_of(post, part)
+            else:
+                try:
+                    post = merge_posts(post, part)
                     self.merged += 1
-                else:
+                except InputError:
+                    overflowed = True
                     reason = f"its tags would take the post past the limit of {checks.MAX_TAGS:,}"
-                    yield Rejected(files[file], line, reason)
-            yield union.post() if union else post
+                    yield Rejected(self.files[file], line, reason)
+            says_public |= bool(explicit and sound)
+        assert post is not None
+        if overflowed:  # The records that did not fit still pass on their privacy.
+            for *_, packed in self._db.execute(_ALL_PARTS, (identity,)):
+                post = with_privacy_of(post, Post(*_decode(packed)))
+        explicit = says_public and not (post.private or hides_tags)
+        yield Merged(post if explicit else ImportedPost(*field_values(post)), files)
 
-
-class _Union:
-    """Parts of one post: all their tags, the first title and text, the earliest time, the most privacy."""
-
-    def __init__(self, first: Post) -> None:
-        self._first = first
-        self._tags: dict[str, str] = {}
-        self._hidden: set[str] = set()
-        self._title = self._text = ""
-        self._time: datetime | None = None
-        self._private = False
-        self.add(first)
-
-    def add(self, part: Post) -> bool:
-        """Says whether the part's tags fit. What it marks private counts either way."""
-        self._private |= part.private
-        self._hidden.update(map(tag_key, part.private_tags))
-        new = {key: tag for tag in part.tags if (key := tag_key(tag)) not in self._tags}
-        if len(self._tags) + len(new) > checks.MAX_TAGS:
-            return False
-        self._tags |= new
-        self._title, self._text = self._title or part.title, self._text or part.text
-        self._time = min(filter(None, (self._time, part.time)), default=None)
-        return True
-
-    def post(self) -> Post:
-        user, item, tags = self._first.user, self._first.item, list(self._tags.values())
-        hidden = [tag for key, tag in self._tags.items() if key in self._hidden]
-        return Post(user, item, tags, self._title, self._text, self._time, self._private, hidden)
+    def _flush(self) -> None:
+        self._db.executemany("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?)", self._batch)
+        self._batch, self._batch_bytes = [], 0

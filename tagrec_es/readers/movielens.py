@@ -1,4 +1,4 @@
-"""MovieLens, in its `::` and CSV editions. A post is one user's tags on one film, in the order given.
+"""Read MovieLens in its `::` and CSV editions. A post is one user's tags on one film, in the order given.
 
 Its time is its earliest tag's, and its text the film's genres. Ratings are not posts.
 """
@@ -29,7 +29,7 @@ def recognises(head: str) -> bool:
 
 
 def read(file: File, options: Options) -> Iterator[Record]:
-    """`tags.dat` alone, which has no titles."""
+    """Read `tags.dat` alone, which gives posts without titles."""
     return read_dump(file, {}, options)
 
 
@@ -47,13 +47,12 @@ def read_dump(main: File, files: Mapping[str, File], options: Options) -> Iterat
     films: dict[str, tuple[str, str]] = {}
     if film_file := files.get("movies.dat") or files.get("movies.csv"):
         for film in _films(film_file):
-            if isinstance(film, Entry):
-                films[film.item.strip()] = (
-                    film.title,
-                    film.text.replace("|", " "),
-                )
-            else:
+            if not isinstance(film, Entry):
                 yield film
+            elif film.fault:
+                yield Rejected(film_file.name, film.line, film.fault)
+            else:
+                films[film.item.strip()] = film.title, film.text.replace("|", " ")
     records = table.read(main, options) if main.base_name == "tags.csv" else _taggings(main)
     for _, run in groupby(records, _post_of):
         for record in _joined(sorted(run, key=_time_of)):
@@ -63,9 +62,9 @@ def read_dump(main: File, files: Mapping[str, File], options: Options) -> Iterat
 
 
 def _joined(run: list[Record]) -> list[Record]:
-    """One entry for a user's taggings of a film, which is quicker, unless one of them may be rejected."""
-    plain = [each for each in run if isinstance(each, Entry) and _SECONDS.fullmatch(str(each.time))]
-    tags = [tag for each in plain for tag in each.tags]
+    """Join a user's taggings of a film, which is quicker than merging, unless one may be rejected."""
+    plain = [row for row in run if isinstance(row, Entry) and _is_plain(row)]
+    tags = [tag for entry in plain for tag in entry.tags]
     text = "".join(tags)
     if len(plain) < len(run) or len(text) > checks.MAX_TAGS or not text.isprintable():
         return run
@@ -73,12 +72,17 @@ def _joined(run: list[Record]) -> list[Record]:
     return [plain[0]]
 
 
+def _is_plain(entry: Entry) -> bool:
+    has_more = entry.fault or entry.other or entry.private_tags
+    return not has_more and _SECONDS.fullmatch(str(entry.time)) is not None
+
+
 def _post_of(record: Record) -> object:
     return (record.user, record.item) if isinstance(record, Entry) else record
 
 
 def _time_of(record: Record) -> tuple[int, str]:
-    """Orders Unix seconds, and the ISO dates of the 20M edition's copies, as they are written."""
+    """Order Unix seconds, and the ISO dates of the 20M edition's copies, as they are written."""
     time = str(record.time) if isinstance(record, Entry) else ""
     return len(time), time
 

@@ -1,44 +1,267 @@
-"""The programs whose tables or JSON need more than their columns' names to be read right."""
+"""The programs whose tables or JSON need more than the names of their fields to be read correctly.
+
+To add a program, describe its records in `PRODUCERS`. If they are nested in a JSON document, also say where
+in `LAYOUTS`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
-from tagrec_es.readers.tag_lists import SPACE
+from tagrec_es.readers.records import Entry, plain_name
+from tagrec_es.readers.tag_lists import SPACE, split_keywords
+from tagrec_es.schema.links import is_link
+
+Values: TypeAlias = Mapping[str, Any]
+"""A record's values, by the plain names of their fields."""
 
 
-class Producer(NamedTuple):
-    marks: str = ""
-    """The plain names of the columns that together tell it."""
+@dataclass(frozen=True, eq=False)
+class Producer:
+    """How one program's records differ from the default. Lists of names are separated by spaces."""
+
+    name: str = ""
+    signs: str = ""
+    """The fields that together identify a record. Without any, only a `Layout` leads to this producer."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The keys of a post's fields, where they are not the usual ones. The first with a value is used."""
+    unwrap: str = ""
+    """The key of an object whose fields count as the record's own."""
+    html: str = ""
+    """The fields that hold HTML."""
+    harmless: str = ""
+    """The fields that are known to say nothing about who can see the post."""
     separator: str | None = None
+    personal: bool = True
+    """Whether the file is one person's export, whichever user ids it carries."""
     hides_dotted: bool = False
-    html: bool = False
-    """Whether titles and notes hold markup."""
-    not_posts: str = ""
-    """What its records are, if they must never be taken for posts."""
+    """Whether a tag that starts with a dot is private."""
+    cited: bool = False
+    """Whether the records are works in a bibliography."""
+    skip: Callable[[Values], object] = lambda values: None
+    """Returns the kind of a record that is not a post, in the plural."""
+    finish: Callable[[Entry, Values], None] = lambda entry, values: None
+    """Sets what the attributes above cannot express."""
 
 
-PINBOARD = Producer(separator=SPACE, hides_dotted=True)
-_OTHERS = {
+@dataclass(frozen=True)
+class Layout:
+    """Where one program's JSON document keeps its records."""
+
+    producer: Producer
+    recognises: Callable[[Mapping[str, Any]], object]
+    path: str
+    """The keys that lead to the records. Lists are entered by themselves, and `*` stands for every key."""
+    children: str = ""
+    """The key under which a folder lists its members, if the records form a tree."""
+    inherited: str = ""
+    """The fields of the object around the records that also apply to them."""
+
+
+def _finish_mastodon(entry: Entry, values: Values) -> None:
+    # Unlisted posts name the public only in `cc`. Direct and followers-only posts do not name it at all.
+    audience = values.get("to") if isinstance(values.get("to"), list) else [values.get("to")]
+    public = ("https://www.w3.org/ns/activitystreams#Public", "as:Public", "Public")
+    entry.public = any(address in public for address in audience or ())
+    entry.private = not entry.public
+    tags = values["tag"] if isinstance(values.get("tag"), list) else []
+    hashtags = (tag for tag in tags if isinstance(tag, dict) and tag.get("type") == "Hashtag")
+    entry.tags = [str(tag.get("name", "")).removeprefix("#") for tag in hashtags]
+
+
+def _finish_firefox(entry: Entry, values: Values) -> None:
+    if values.get("root") == "tagsFolder":  # Old backups list a bookmark again in a folder for each tag.
+        entry.tags, entry.folders = entry.folders[-1:], ()
+    for note in values["annos"] if isinstance(values.get("annos"), list) else ():
+        if isinstance(note, dict) and note.get("name") == "bookmarkProperties/description":
+            entry.text = str(note.get("value") or "")
+
+
+def _finish_csl(entry: Entry, values: Values) -> None:
+    if isinstance(values.get("keyword"), str) and len(entry.tags) == 1:
+        entry.tags = split_keywords(entry.tags[0])
+
+
+def _finish_json_feed(entry: Entry, values: Values) -> None:
+    entry.text = str(values.get("contenttext") or entry.text)
+
+
+def _without_link(key: str, kind: str) -> Callable[[Values], object]:
+    return lambda values: not values.get(key) and kind
+
+
+_NO_LINK = "notes and uploads that have no link"
+_UNKNOWN = Producer(personal=False)
+_PINBOARD = Producer(
+    "Pinboard",
+    columns={"title": "description", "text": "extended"},
+    separator=SPACE,
+    personal=False,
+    hides_dotted=True,
+)
+_KARAKEEP = Producer(
+    "Karakeep",
+    columns={"text": "note summary description", "item": "url"},
+    unwrap="content",
+    harmless="type lists archived favourited taggingStatus summarizationStatus crawlStatus source",
+    skip=_without_link("url", _NO_LINK),
+)
+_LINKWARDEN = Producer(
+    "Linkwarden",
+    columns={"time": "importDate createdAt", "text": "description", "title": "name"},
+    harmless="type preview image pdf readable monolith textContent",
+    skip=_without_link("url", _NO_LINK),
+)
+_MASTODON = Producer(
+    "Mastodon",
+    columns={"item": "url id", "time": "published", "text": "summary content", "tag": ""},
+    unwrap="object",
+    html="content",
+    harmless="to cc tag sensitive attachment contentMap replies likes shares signature interactionPolicy "
+    "oneOf anyOf context",
+    skip=lambda values: isinstance(values.get("object"), str) and "boosts of other posts",
+    finish=_finish_mastodon,
+)
+_FIREFOX = Producer(
+    "Firefox",
+    "guid uri dateAdded",
+    {"tag": "", "item": "uri"},  # Firefox's `keyword` is a shortcut for the address bar.
+    separator=",",
+    harmless="annos keyword",
+    skip=_without_link("uri", "separators and empty folders"),
+    finish=_finish_firefox,
+)
+_CHROME = Producer("Chrome", harmless="meta_info", skip=_without_link("url", "separators and empty folders"))
+_READABILITY = Producer(
+    "Readability",
+    "article__url",
+    {"item": "article__url", "title": "article__title", "text": "article__excerpt"},
+    html="article__excerpt",
+)
+_JSON_FEED = Producer(
+    "JSON Feed",
+    columns={"item": "url external_url id", "time": "date_published", "text": "summary content_html"},
+    html="content_html",
+    harmless="content_text attachments author authors",
+    skip=lambda values: (
+        not any(is_link(str(values.get(key))) for key in ("url", "externalurl", "id")) and _NO_LINK
+    ),
+    finish=_finish_json_feed,
+)
+_CSL = Producer(
+    "CSL JSON",
+    columns={"item": "URL", "text": "abstract", "time": "", "tag": "keyword"},
+    harmless="type status genre source author editor",
+    cited=True,
+    finish=_finish_csl,
+)
+_POCKET_API = Producer(
+    "Pocket",
+    "given_url time_added",
+    {"item": "resolved_url given_url", "title": "resolved_title given_title"},
+    harmless="status",
+    skip=lambda values: str(values.get("status")) == "2" and "deleted bookmarks",
+)
+PRODUCERS = (
     # A browser's whole export has these two beside the bookmarks.
-    "password managers": Producer("username password", not_posts="saved logins"),
-    "Safari's and Chrome's history": Producer("url timeusec", not_posts="pages of a browser's history"),
-    "Shaarli": Producer("shorturl private", SPACE, hides_dotted=True),
-    "Pocket": Producer("timeadded status", "|"),
-    "Zotero": Producer("manualtags", ";", html=True),
-    "Raindrop": Producer("excerpt cover", ","),
-    "Firefox": Producer("guid", ","),
-    "our export": Producer("privatetags", ","),
-}
+    Producer("", "username password", skip=lambda values: "saved logins"),
+    Producer("", "url time_usec", skip=lambda values: "pages of a browser's history"),
+    Producer("Shaarli", "shorturl private", separator=SPACE, personal=False, hides_dotted=True),
+    _POCKET_API,
+    Producer("Pocket", "time_added status", separator="|", personal=False),
+    Producer(
+        "Zotero",
+        "manual_tags",
+        html="notes",
+        harmless="Rights Type",
+        separator=";",
+        personal=False,
+        cited=True,
+    ),
+    Producer("Raindrop", "excerpt cover", separator=",", personal=False),
+    Producer(
+        "wallabag",
+        "is_archived is_starred url tags",
+        {"text": "content", "time": "created_at", "item": "url"},
+        html="content",
+        harmless="published_at published_by headers http_status annotations uid",
+    ),
+    Producer(
+        "Omnivore",
+        "slug savedAt labels readingProgress",
+        harmless="state publishedAt",
+        skip=lambda values: str(values.get("state")).lower() == "deleted" and "deleted bookmarks",
+    ),
+    Producer(
+        "Readwise",
+        "Document_tags Location",
+        separator=",",
+        skip=lambda values: (
+            str(values["location"]).strip().lower() == "feed"
+            and values["documenttags"] in ("", "[]")
+            and "feed entries that were not saved"
+        ),
+    ),
+    _READABILITY,
+    _FIREFOX,
+    Producer("", "private_tags", separator=",", personal=False),  # This is what `export` writes.
+)
+LAYOUTS = (
+    Layout(_MASTODON, lambda top: "orderedItems" in top, "orderedItems"),
+    Layout(_JSON_FEED, lambda top: "jsonfeed.org" in str(top.get("version")), "items"),
+    Layout(
+        _LINKWARDEN,
+        lambda top: _first(top, "collections") >= {"links", "ownerId"},
+        "collections.links",
+        inherited="isPublic",
+    ),
+    Layout(
+        _KARAKEEP,
+        lambda top: _first(top, "bookmarks") & {"content", "createdAt", "url"} == {"content", "createdAt"},
+        "bookmarks",
+    ),
+    Layout(_READABILITY, lambda top: "article__url" in _first(top, "bookmarks"), "bookmarks"),
+    Layout(
+        _FIREFOX,
+        lambda top: "children" in top and ("guid" in top or "x-moz" in str(top.get("type"))),
+        "",
+        children="children",
+        inherited="root",
+    ),
+    Layout(_CHROME, lambda top: isinstance(top.get("roots"), dict), "roots.*", children="children"),
+    Layout(_POCKET_API, lambda top: isinstance(top.get("list"), dict), "list.*"),
+)
+ARCHIVES = (
+    (("outbox.json", "actor.json"), ("outbox.json", "bookmarks.json")),  # Mastodon
+    (("metadata_*_to_*.json",), ("metadata_*.json",)),  # Omnivore
+)
+"""The files that identify a program's archive, and the only files in it that hold posts."""
+
+_CSL_SIGNS = {"issued", "container-title", "citation-key", "DOI", "accessed", "publisher-place"}
+_CSL_CORE = {"id", "type", "title", "URL", "keyword", "author", "abstract", "note", "publisher", "language"}
 
 
-def producer_of(names: set[str]) -> Producer:
-    if "href" in names and "title" not in names and names & {"description", "extended"}:
-        return PINBOARD
-    return next((each for each in _OTHERS.values() if names.issuperset(each.marks.split())), Producer())
+def producer_of(names: Collection[str]) -> Producer:
+    """Return the producer of a record that has fields of these names."""
+    keys, plain = set(names), set(map(plain_name, names))
+    if "href" in plain and "title" not in plain and plain & {"description", "extended"}:
+        return _PINBOARD
+    if {"id", "type"} <= keys and (keys <= _CSL_CORE or keys & _CSL_SIGNS) and "user" not in plain:
+        return _CSL
+    matching = (known for known in PRODUCERS if plain.issuperset(map(plain_name, known.signs.split())))
+    return next(matching, _UNKNOWN)
 
 
 def dotted(tags: Sequence[str]) -> list[str]:
-    """The tags that Pinboard and Shaarli show to their owner alone."""
+    """Return the tags that Pinboard and Shaarli show only to their owner."""
     return [tag for tag in tags if tag.lstrip().startswith(".")]
+
+
+def _first(top: Mapping[str, Any], key: str) -> set[str]:
+    """Return the keys of the first object in the list under `key`."""
+    members = top.get(key)
+    return (
+        set(members[0]) if isinstance(members, list) and members and isinstance(members[0], dict) else set()
+    )

@@ -1,45 +1,58 @@
-"""`read_posts`, and the account that it keeps of every record."""
+"""`read_posts`, which runs the steps of reading and counts what becomes of each record."""
 
 from __future__ import annotations
 
 import io
+import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
+from itertools import islice
 from typing import get_args
 
 from tagrec_es import checks
+from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.errors import InputError
-from tagrec_es.post import Post
-from tagrec_es.readers.cleaning import encoding_name, to_post
+from tagrec_es.post import ImportedPost, Post
+from tagrec_es.readers.cleaning import privacy_only, to_post
 from tagrec_es.readers.columns import FIELDS
+from tagrec_es.readers.files import File, encoding_name
 from tagrec_es.readers.formats import Part, plan
 from tagrec_es.readers.merging import Merger, scratch_database
-from tagrec_es.readers.records import DateOrder, Entry, FileError, Options, Rejected, Skipped
+from tagrec_es.readers.privacy import MarkReader, Verdict, mentions_privacy, parse_rule
+from tagrec_es.readers.records import DateOrder, Entry, Fields, FileError, Notice, Options, Rejected, Skipped
 from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.readers.tag_lists import named_separator
 from tagrec_es.readers.times import AmbiguousDateError, evident_order, parse_time
 
-_KEPT_REJECTIONS = 1_000
+_MOST_KEPT = 1_000
+"""The most rejections, warnings or names of fields that a reading holds in memory."""
+_MOST_NAMED = 10
+"""The most unsettled fields that an error names."""
 
 
 @dataclass(slots=True)
 class Counts:
-    """What became of a source's records. Each is a post, or was merged into one, skipped or rejected."""
+    """What became of the records. Each is a post, or was merged into one, skipped or rejected."""
 
     posts: int = 0
-    private: int = 0  # Of the posts.
+    private: int = 0
+    """How many of the posts are private."""
     merged: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     rejected: int = 0
+    warnings: int = 0
+    """How many doubts were reported about records that were kept."""
 
 
 class RecordsRejectedError(InputError):
-    """Some records made no post. It is raised after all the good ones have been given.
+    """Some records made no post. This error is raised after all the good posts have been yielded.
 
-    `rejected` holds the first thousand, and `count` says how many there were.
+    Attributes:
+        rejected: The first thousand rejections.
+        count: How many there were in all.
     """
 
     def __init__(self, rejected: Sequence[Rejected], count: int) -> None:
@@ -48,165 +61,344 @@ class RecordsRejectedError(InputError):
         self.count = count
 
     def __str__(self) -> str:
-        more = f"; and {self.count - 3:,} more" if self.count > 3 else ""
         were = "1 record was" if self.count == 1 else f"{self.count:,} records were"
-        return f"{were} rejected ({'; '.join(map(str, self.rejected[:3]))}{more})"
+        return f"{were} rejected ({_first_few(self.rejected, self.count)})"
 
 
 class Reading:
-    """The posts of one source. A path is read afresh by each iteration, and a stream only once.
+    """The posts of some sources, as `read_posts` returns them.
 
-    As it goes, `counts` tallies the records, `rejected` holds the first thousand bad ones, `formats` names
-    what was found, `unread` has the columns that were passed over, and `personal` says whether any of it
-    was one person's export.
+    Each iteration reads the paths afresh and resets the attributes. A stream can be read only once.
+
+    Attributes:
+        counts: What became of the records.
+        rejected: The first thousand bad records.
+        warnings: The first thousand doubts about records that were kept, such as an unreadable date.
+        errors: The errors of the sources that could not be read.
+        formats: The names of the formats that were found.
+        unread: The names of the columns and keys that were not read.
+        personal: Whether any file was one person's export.
     """
 
     def __init__(
         self,
-        source: Source,
+        sources: Sequence[Source],
         options: Options,
         encoding: str | None,
         on_reject: Callable[[Rejected], object] | None,
+        on_warning: Callable[[Notice], object] | None,
     ) -> None:
-        self.name = name_of(source)
-        self._source = source
+        self.name = ", ".join(map(name_of, sources))
+        self._sources = sources
         self._options = options
         self._encoding = encoding
         self._on_reject = on_reject
+        self._on_warning = on_warning
         self._reset()
 
     def _reset(self) -> None:
         self.counts = Counts()
         self.rejected: list[Rejected] = []
+        self.warnings: list[Notice] = []
+        self.errors: list[InputError] = []
         self.formats: list[str] = []
         self.unread: list[str] = []
         self.personal = False
+        self._marks = MarkReader(self._options)
+        self._unsettled: dict[str, Notice] = {}
+        # These files may have held privacy marks that could not be read. The key is the merger's index.
+        self._lost_marks: dict[int, str] = {}
 
     def __iter__(self) -> Iterator[Post]:
         self._reset()
-        counts = self.counts
-        for record in self._records():
-            if isinstance(record, Post):
-                counts.posts += 1
-                counts.private += record.private
-                yield record
-            elif isinstance(record, Skipped):
-                counts.skipped[record.kind] += 1
+        with scratch_database() as scratch:
+            # Every source is read to its end first, because the last line may make the first post private.
+            merger = Merger(scratch)
+            for source in self._sources:
+                first_file = len(merger.files)
+                try:
+                    self._read_source(source, merger)
+                except FileError as error:
+                    merger.discard(first_file)
+                    self.errors.append(error)
+            if refusal := self._refusal():
+                self.errors.append(InputError(refusal))
             else:
-                counts.rejected += 1
-                if len(self.rejected) < _KEPT_REJECTIONS:
-                    self.rejected.append(record)
-                if self._on_reject:
-                    self._on_reject(record)
-        if counts.rejected and not self._on_reject:
-            raise RecordsRejectedError(self.rejected, counts.rejected)
-        if not counts.posts:
-            found = [f"{kind}: {count:,}" for kind, count in counts.skipped.items()]
-            found += [f"rejected records: {counts.rejected:,}"] * bool(counts.rejected)
+                yield from self._merged_posts(merger)
+        if self.warnings and not self._on_warning:
+            warnings.warn(_first_few(self.warnings, self.counts.warnings), stacklevel=2)
+        if self.errors:
+            raise self.errors[0] if len(self.errors) == 1 else InputError("; ".join(map(str, self.errors)))
+        if self.counts.rejected and not self._on_reject:
+            raise RecordsRejectedError(self.rejected, self.counts.rejected)
+
+    def _read_source(self, source: Source, merger: Merger) -> None:
+        skipped, rejected, found = self.counts.skipped.copy(), self.counts.rejected, 0
+        with open_files(source, self._encoding) as files:
+            indices: dict[str, int] = {}
+            try:
+                for part in plan(files, self._options):
+                    if isinstance(part, Part):
+                        indices[part.file.name] = len(merger.files)
+                        merger.files.append(part.file.name)
+                        found += self._read_part(part, merger)
+                    else:
+                        self._report(part)
+            except FileError:
+                self._note_lost_marks(files, {})
+                raise
+            for file in files:
+                for notice in file.notices():
+                    self._report(notice)
+            self._note_lost_marks((file for file in files if file.incomplete), indices)
+        rejected = self.counts.rejected - rejected
+        # Without a handler, RecordsRejectedError says more about such a source than this error would.
+        if not found and (self._on_reject or not rejected):
+            kinds = [f"{kind}: {count:,}" for kind, count in (self.counts.skipped - skipped).items()]
+            kinds += [f"rejected records: {rejected:,}"] * bool(rejected)
             raise FileError(
-                self.name, None, "it holds no posts" + (f" ({'; '.join(found)})" if found else "")
+                name_of(source), None, "it holds no posts" + f" ({'; '.join(kinds)})" * bool(kinds)
             )
 
-    def _records(self) -> Iterator[Post | Rejected | Skipped]:
-        with open_files(self._source, self._encoding) as files, scratch_database() as scratch:
-            merger = Merger(scratch)
-            for part in plan(files, self._options):
-                if isinstance(part, Part):
-                    yield from self._read(part, merger)
-                else:
-                    yield part
-            for file in files:
-                yield from file.losses()
-            yield from merger
-            self.counts.merged += merger.merged
+    def _note_lost_marks(self, files: Iterable[File], indices: Mapping[str, int]) -> None:
+        for file in files:
+            if self._options.privacy or mentions_privacy(file.start):
+                self._lost_marks[indices.get(file.name, -1)] = file.name
 
-    def _read(self, part: Part, merger: Merger) -> Iterator[Post | Rejected | Skipped]:
-        file, options = part.file, self._options
-        found = (
-            part.format if file.encoding == "utf_8" else f"{part.format} in {encoding_name(file.encoding)}"
-        )
-        if found not in self.formats:
-            self.formats.append(found)
-
-        @cache
-        def date_order() -> DateOrder | None:
-            return evident_order(each.time for each in part.read() if isinstance(each, Entry))
-
-        @cache
-        def names_one_user() -> bool:
-            users = (each.user for each in part.read() if isinstance(each, Entry))
-            first = next(users)
-            return all(user == first for user in users)
-
-        def is_personal(entry: Entry) -> bool:
-            if entry.user is not None:  # Some sites put the owner's name on each record of their export.
-                return options.user is not None and not entry.verbatim and names_one_user()
-            if options.user is None:
-                raise FileError(file.name, None, "it names no user; say whose posts these are with --user")
-            return True
-
-        def time_of(entry: Entry) -> datetime | None:
-            try:
-                return parse_time(entry.time, options.date_order)
-            except AmbiguousDateError as error:
-                if order := date_order():
-                    return parse_time(entry.time, order)
-                reason = f"{error}, so reading stopped; settle it with --date-order day-first or month-first"
-                raise FileError(file.name, entry.line, reason) from None
-
+    def _read_part(self, part: Part, merger: Merger) -> int:
+        """Give one file's records to the merger, and return how many of them are sound."""
+        file, options, found = part.file, self._options, 0
+        survey = _Survey(part, self._marks)
         for record in part.read():
-            if not isinstance(record, Entry):
-                yield record
-                continue
-            if is_personal(record):
-                self.personal = True
-                record.private |= not options.public
-            try:
-                post = to_post(record, time_of(record), options, file.encoding)
-            except FileError:
-                raise
-            except InputError as error:
-                yield Rejected(file.name, record.line, str(error))
-                continue
-            if record.whole or isinstance(post, Skipped):
-                yield post
+            line = None
+            if isinstance(record, Entry):
+                entry, line = record, record.line
+                self._find_owner(entry, survey)
+                self._read_marks(entry, survey)
+                time = None if entry.fault else self._time_of(entry, survey)
+                try:
+                    record = to_post(entry, time, options, file.encoding)
+                    self.counts.merged += entry.joined
+                except InputError as error:
+                    record = Rejected(file.name, line, str(error))
+                    if mark := privacy_only(entry, options):
+                        merger.add(mark, line, sound=False)
+            if isinstance(record, Post):
+                merger.add(record, line)
+                found += 1
             else:
-                merger.add(post, file.name, record.line)
-                self.counts.merged += record.joined
-        self.unread += [name for name in file.unread if name not in self.unread]
+                self._report(record)
+        name = file.producer or part.format
+        name += f" in {encoding_name(file.encoding)}" * (file.encoding != "utf_8")
+        if name not in self.formats:
+            self.formats.append(name)
+        return found
+
+    def _find_owner(self, entry: Entry, survey: _Survey) -> None:
+        """Give an entry of one person's export to that person, and make it private unless told otherwise."""
+        owner = self._options.user
+        if entry.user is not None:
+            # Some sites put the owner's name or numeric id on each record of their export.
+            if owner is None or entry.verbatim or not survey.names_one_user:
+                return
+            if entry.user.strip().isdecimal():
+                entry.user = None
+        elif owner is None:
+            if entry.fault:
+                return
+            raise FileError(survey.file.name, None, "it names no user; say whose posts these are with --user")
+        if not entry.fault:
+            self.personal = True
+        entry.private |= not self._options.public and not entry.fault
+
+    def _read_marks(self, entry: Entry, survey: _Survey) -> None:
+        marks = self._marks
+        if not (entry.other or entry.outer or entry.folders or entry.tag_fields or marks.required):
+            return
+        for name, _ in entry.other:
+            if name not in survey.names and len(survey.names) < _MOST_KEPT:
+                survey.names.add(name)
+                if name.strip() and name not in self.unread and not marks.is_read(name):
+                    self.unread.append(name)
+        own = marks.judge(entry.other)
+        verdicts = [own, survey.outer_verdict(entry.outer), marks.judge([("folder", list(entry.folders))])]
+        absent = marks.required - own.required - verdicts[1].required
+        entry.private |= any(verdict.private for verdict in verdicts) or any(map(survey.has_field, absent))
+        entry.public |= own.public
+        for tag, fields in entry.tag_fields:
+            verdicts.append(marks.judge(fields, "tags."))
+            if verdicts[-1].private:
+                entry.private_tags = [*entry.private_tags, tag]
+        for verdict in verdicts:
+            entry.fault = entry.fault or verdict.fault
+            for path, value in () if entry.private else verdict.unsettled.items():
+                if path not in self._unsettled and len(self._unsettled) < _MOST_KEPT:
+                    reason = f"the field {checks.shown(path)} is {checks.shown(value)}"
+                    self._unsettled[path] = Notice(survey.file.name, entry.line, reason)
+
+    def _time_of(self, entry: Entry, survey: _Survey) -> datetime | None:
+        try:
+            try:
+                return parse_time(entry.time, self._options.date_order)
+            except AmbiguousDateError:
+                return parse_time(entry.time, survey.date_order)
+        except AmbiguousDateError as error:
+            reason = f"{error}; settle it with --date-order day-first or month-first"
+            if not entry.mixed_dates:
+                raise FileError(survey.file.name, entry.line, reason) from None
+        except InputError as error:
+            reason = str(error)
+        self._report(Notice(survey.file.name, entry.line, f"{reason}; the post is kept, undated"))
+        return None
+
+    def _refusal(self) -> str:
+        """Return why no post may be stored, or an empty string."""
+        if self._marks.not_found:
+            # A mistyped name must not pass for a mark that no post happens to have.
+            name = next(iter(self._marks.not_found.values()))
+            return f"no record has the field {name!r}, which was named as a privacy mark; nothing was read"
+        if not self._unsettled:
+            return ""
+        places = "; ".join(map(str, islice(self._unsettled.values(), _MOST_NAMED)))
+        name = next(iter(self._unsettled))[:60]
+        return (
+            f"nothing was read, because some fields may say who can see a post ({places}). Settle each with "
+            f"--privacy: 'private:{name}=VALUE' hides the posts with that value, 'public:{name}=VALUE' hides "
+            f"all the others, and 'harmless:{name}' ignores the field"
+        )
+
+    def _merged_posts(self, merger: Merger) -> Iterator[Post]:
+        for result in merger:
+            if isinstance(result, Rejected):
+                self._report(result)
+                continue
+            post, files = result
+            lost = self._lost_marks and self._lost_marks.keys() - files
+            if lost and isinstance(post, ImportedPost) and not post.private:
+                damaged = self._lost_marks[min(lost)]
+                reason = f"a post is held back, since its privacy may be in the unread part of {damaged}"
+                self._report(Rejected(merger.files[min(files)], None, reason))
+                continue
+            self.counts.posts += 1
+            self.counts.private += post.private
+            yield post
+        self.counts.merged += merger.merged
+
+    def _report(self, outcome: Notice | Skipped) -> None:
+        if isinstance(outcome, Skipped):
+            self.counts.skipped[outcome.kind] += 1
+        elif isinstance(outcome, Rejected):
+            self.counts.rejected += 1
+            if len(self.rejected) < _MOST_KEPT:
+                self.rejected.append(outcome)
+            if self._on_reject:
+                self._on_reject(outcome)
+        else:
+            self.counts.warnings += 1
+            if len(self.warnings) < _MOST_KEPT:
+                self.warnings.append(outcome)
+            if self._on_warning:
+                self._on_warning(outcome)
+
+
+class _Survey:
+    """Facts about a whole file. Each costs another pass over the file, so it is found only when needed."""
+
+    def __init__(self, part: Part, marks: MarkReader) -> None:
+        self.file = part.file
+        self.names: set[str] = set()
+        self.has_field = cache(self._has_field)
+        self._part = part
+        self._marks = marks
+        self._outer: tuple[Fields, Verdict] = ((), Verdict())
+
+    @cached_property
+    def date_order(self) -> DateOrder | None:
+        return evident_order(entry.time for entry in self._entries())
+
+    @cached_property
+    def names_one_user(self) -> bool:
+        users = (entry.user for entry in self._entries() if entry.user and not entry.fault)
+        first = next(users, None)
+        return all(user == first for user in users)
+
+    def outer_verdict(self, fields: Fields) -> Verdict:
+        """Judge the fields around a record. Neighbouring records share them, so the last answer is kept."""
+        if fields is not self._outer[0]:
+            self._outer = fields, self._marks.judge(fields)
+        return self._outer[1]
+
+    def _has_field(self, path: str) -> bool:
+        return any(path in self._marks.judge(entry.other).required for entry in self._entries())
+
+    def _entries(self) -> Iterator[Entry]:
+        return (record for record in self._part.read() if isinstance(record, Entry))
+
+
+def _first_few(notices: Sequence[Notice], count: int) -> str:
+    return "; ".join(map(str, notices[:3])) + f"; and {count - 3:,} more" * (count > 3)
 
 
 def read_posts(
     source: Source,
-    *,
+    *more_sources: Source,
     user: str | None = None,
     public: bool = False,
     columns: Mapping[str, str] | None = None,
+    privacy: Iterable[str] = (),
+    records: str | None = None,
     date_order: DateOrder | None = None,
     tag_separator: str | None = None,
     folder_tags: bool = False,
     encoding: str | None = None,
     on_reject: Callable[[Rejected], object] | None = None,
+    on_warning: Callable[[Notice], object] | None = None,
 ) -> Reading:
-    """The posts in a file, a folder or a binary stream: plain, gzipped or zipped, in any known format.
+    """Read the posts in files of any known format, plain or compressed.
 
-    A file that names its users is a site's data, and public but for what it marks private. Any other
-    is one person's export: `user` owns it, and it is private unless `public` is set. Given `user`, so is
-    a file that names just one, unless it is in the form that `export` writes.
+    All the records of one user and item are merged into one post, across all the sources, and whatever
+    any of them marks private is private. No post is yielded until every source has been read. Unless a
+    record explicitly says that it is public, its post is an `ImportedPost`, for which `Recommender.add`
+    keeps the stored privacy.
 
-    Bad records do not stop the reading. Each is passed to `on_reject`; without one, `RecordsRejectedError`
-    is raised once the last good post has been given. A source that gives no post raises `InputError`.
+    Args:
+        source: The path of a file, folder or zip, or a binary stream.
+        more_sources: More sources, which are merged with the first.
+        user: The owner of one person's export, which is a file that names no user or only one.
+        public: Whether to share one person's export, except for what it marks private.
+        columns: The column or key that holds each field, as in `{"item": "Address"}`.
+        privacy: Rules for fields that may say who can see a post. `"private:draft=true"` hides the posts
+            with that value, `"public:status=live"` hides all the others, and `"harmless:scope"` ignores
+            the field.
+        records: The path of keys to the records in nested JSON, as in `"data.posts"`.
+        date_order: `"day-first"` or `"month-first"`, for dates such as 01/02/2024.
+        tag_separator: The character between the tags in one field, or `"space"`, `"tab"` or `"none"`.
+        folder_tags: Whether a bookmark's folders are added to its tags.
+        encoding: The text encoding, for a file that is not UTF-8 and does not declare its own.
+        on_reject: A function that is called with each bad record.
+        on_warning: A function that is called with each doubt about a record that was kept. Without one,
+            the doubts are summed up in one `UserWarning`.
 
-    `columns` maps a field to the column or key that holds it, as in `{"item": "Address"}`. `date_order`,
-    `tag_separator` and `encoding` settle what a file leaves open. `folder_tags` makes folders tags.
+    Returns:
+        An iterable of posts, which also holds the counts and the rejections.
+
+    Raises:
+        InputError: An argument is wrong. Iterating raises it before any post if a field needs a `privacy`
+            rule, and after the other sources' posts if a source cannot be read or holds no post.
+        RecordsRejectedError: There were bad records and no `on_reject`. Iterating raises it after the
+            last good post.
     """
     if user is not None:
         checks.user(user)
-    if not isinstance(public, bool):
-        raise InputError(f"public must be True or False, not {public!r}")
+    checks.flag("public", public)
     columns = {{"url": "item"}.get(name, name): column for name, column in (columns or {}).items()}
     if unknown := [name for name in columns if name not in FIELDS]:
         raise InputError(f"a post has no field {unknown[0]!r}; columns can give {', '.join(FIELDS)}")
+    rules = checks.strings("privacy", privacy, checks.MAX_TAG, _MOST_KEPT)
+    for rule in rules:
+        parse_rule(rule)
+    if records is not None:
+        checks.text("records", records, checks.MAX_TAG)
     if date_order not in (None, *get_args(DateOrder)):
         raise InputError(f"date_order must be 'day-first' or 'month-first', not {date_order!r}")
     try:
@@ -214,6 +406,5 @@ def read_posts(
     except LookupError:
         raise InputError(f"there is no text encoding called {encoding!r}") from None
     separator = None if tag_separator is None else named_separator(tag_separator)
-    return Reading(
-        source, Options(user, public, columns, date_order, separator, folder_tags), encoding, on_reject
-    )
+    options = Options(user, public, columns, date_order, separator, folder_tags, rules, records)
+    return Reading((source, *more_sources), options, encoding, on_reject, on_warning)

@@ -1,15 +1,19 @@
-"""What a format's reader is given, and what it yields."""
+"""The options that a format's reader is given, and the records that it yields."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
 
 DateOrder: TypeAlias = Literal["day-first", "month-first"]
+Fields: TypeAlias = Sequence[tuple[str, object]]
+"""The names and values of some of a record's fields. A name may occur twice, as it may in a table."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,43 +26,70 @@ class Options:
     date_order: DateOrder | None = None
     tag_separator: str | None = None
     folder_tags: bool = False
+    privacy: Sequence[str] = ()
+    records: str | None = None
 
 
 @dataclass(slots=True)
 class Entry:
-    """One record as the file gives it, before cleaning."""
+    """One record as the file gives it, before it is cleaned."""
 
     line: int
     item: str
-    user: str | None = None  # None in one person's export.
+    user: str | None = None
+    """The owner, or None in one person's export."""
     tags: Sequence[str] = ()
     title: str = ""
     text: str = ""
-    time: str | float | None = None
+    time: object = None
     private: bool = False
     private_tags: Sequence[str] = ()
     folders: Sequence[str] = ()
-    link: bool = False  # The item should be a web address, and is skipped if it is another kind.
-    verbatim: bool = False  # The record is in our own form, so its text is not tidied.
-    whole: bool = False  # It replaces an earlier record of the same post, and need not wait to be merged.
-    joined: int = 0  # How many more of the file's records the reader has merged into this one.
+    public: bool = False
+    """Whether the record explicitly says that it is public."""
+    other: Fields = ()
+    """Every field that the reader did not use. Privacy marks are looked for among these."""
+    outer: Fields = ()
+    """The fields of the objects or folders around the record."""
+    tag_fields: Sequence[tuple[str, Fields]] = ()
+    """Each tag that has fields of its own, with those fields."""
+    fault: str = ""
+    """Why the record is rejected, if it is. Its privacy still applies to other records of the same post."""
+    link: bool = False
+    """Whether the item should be a web address. The record is skipped if it is another kind of address."""
+    verbatim: bool = False
+    """Whether the record is in the form that `export` writes, whose text is not tidied."""
+    mixed_dates: bool = False
+    """Whether the file collects dates from many programs, so that one ambiguous date should not stop it."""
+    joined: int = 0
+    """How many more of the file's records the reader has already merged into this one."""
 
 
 @dataclass(frozen=True, slots=True)
-class Rejected:
-    """A record that should have been a post. `line` counts from 1, and is None for a whole file."""
+class Notice:
+    """A remark about a place in a file. `line` counts from 1, and is None for the whole file."""
 
     file: str
     line: int | None
     reason: str
 
+    @property
+    def place(self) -> str:
+        return f"{self.file}, line {self.line}" if self.line else self.file
+
     def __str__(self) -> str:
-        return f"{self.file}{f', line {self.line}' if self.line else ''}: {self.reason}"
+        return f"{self.place}: {self.reason}"
+
+
+class Rejected(Notice):
+    """A record that should have been a post, or a part of a file that could not be read."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
-    """A sound record that is no post, such as a bookmarklet. `kind` names its like in the plural."""
+    """A sound record that is not a post. `kind` is a plural, such as "saved logins"."""
 
     kind: str
 
@@ -67,7 +98,7 @@ Record: TypeAlias = Post | Entry | Rejected | Skipped
 
 
 class FileError(InputError):
-    """A whole file cannot be read as it is, as against one record in it."""
+    """A whole file cannot be read, as opposed to one record in it."""
 
     def __init__(self, file: str, line: int | None, reason: str) -> None:
         super().__init__(file, line, reason)
@@ -77,7 +108,11 @@ class FileError(InputError):
         return str(self.rejected)
 
 
-def shown(value: object) -> str:
-    """A value as a message quotes it."""
-    text = repr(value)
-    return text if len(text) <= 60 else f"{text[:57]}..."
+@lru_cache(maxsize=1024)
+def plain_name(name: str) -> str:
+    """Return a field's name without case, punctuation or a remark in brackets, as in `Time (UTC)`."""
+    return re.sub(r"(?<=.)\((?!private\))[^()]*\)|[\W_]", "", name.casefold())
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())

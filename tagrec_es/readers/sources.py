@@ -1,4 +1,4 @@
-"""From a path or a stream to the files in it."""
+"""Find the files in a path or a stream."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from typing import IO, Any, TypeAlias
 
 from tagrec_es.errors import InputError
 from tagrec_es.readers import limits
-from tagrec_es.readers.files import DAMAGE, Allowance, File
+from tagrec_es.readers.files import DAMAGE, File, SizeLimit
 from tagrec_es.readers.records import FileError
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
@@ -33,7 +33,7 @@ def name_of(source: Source) -> str:
 
 @contextmanager
 def open_files(source: Source, encoding: str | None) -> Iterator[list[File]]:
-    """The files of a folder or a zip in order of name, or else the one file that `source` is."""
+    """Open the files of a folder or a zip in order of name, or else the one file that `source` is."""
     name = name_of(source)
     with ExitStack() as stack:
         if isinstance(source, (str, os.PathLike)):
@@ -48,10 +48,10 @@ def open_files(source: Source, encoding: str | None) -> Iterator[list[File]]:
             # Files are read more than once, which a pipe does not allow.
             shutil.copyfileobj(source, copy := stack.enter_context(TemporaryFile()))
             source = copy
-        allowance = Allowance(source.seek(0, os.SEEK_END))
+        size_limit = SizeLimit(source.seek(0, os.SEEK_END))
         view = partial(_View.buffered, source)
         if view().read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
-            yield [File(name, view, allowance, encoding)]
+            yield [File(name, view, size_limit, encoding)]
             return
         try:
             archive = stack.enter_context(zipfile.ZipFile(view()))
@@ -59,16 +59,19 @@ def open_files(source: Source, encoding: str | None) -> Iterator[list[File]]:
             raise FileError(name, None, f"the zip is cut short or damaged ({error})") from None
         if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(archive.namelist()):
             raise FileError(name, None, "it is a spreadsheet or an office document; save it as CSV")
-        members = _listed(name, (each for each in archive.namelist() if not each.endswith("/")))
-        yield [File(f"{name}/{each}", partial(archive.open, each), allowance, encoding) for each in members]
+        members = _listed(name, (member for member in archive.namelist() if not member.endswith("/")))
+        yield [
+            File(f"{name}/{member}", partial(archive.open, member), size_limit, encoding)
+            for member in members
+        ]
 
 
 def _folder(name: str, encoding: str | None) -> list[File]:
     root = Path(name)
     found = (path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
-    paths = [root / each for each in _listed(name, found)]
-    allowance = Allowance(sum(path.stat().st_size for path in paths))
-    return [File(str(path), partial(_open_path, path), allowance, encoding) for path in paths]
+    paths = [root / member for member in _listed(name, found)]
+    size_limit = SizeLimit(sum(path.stat().st_size for path in paths))
+    return [File(str(path), partial(_open_path, path), size_limit, encoding) for path in paths]
 
 
 def _open_path(path: Path) -> IO[bytes]:
@@ -76,9 +79,9 @@ def _open_path(path: Path) -> IO[bytes]:
 
 
 def _listed(source: str, names: Iterator[str]) -> list[str]:
-    """`names` in order, less the hidden files that operating systems add."""
-    shown = (each for each in names if not any(map(_is_hidden, PurePosixPath(each).parts)))
-    listed = sorted(islice(shown, limits.MAX_FILES + 1))
+    """Return the names in order, without the hidden files that operating systems add."""
+    visible = (name for name in names if not any(map(_is_hidden, PurePosixPath(name).parts)))
+    listed = sorted(islice(visible, limits.MAX_FILES + 1))
     if len(listed) > limits.MAX_FILES:
         raise FileError(source, None, f"it holds more than the limit of {limits.MAX_FILES:,} files")
     return listed

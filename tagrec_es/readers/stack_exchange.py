@@ -1,4 +1,4 @@
-"""A Stack Exchange dump's `Posts.xml`. A post is a question with its asker's id, and its item is its `Id`."""
+"""Read a Stack Exchange dump's `Posts.xml`. A post is a question, and its item is the question's `Id`."""
 
 from __future__ import annotations
 
@@ -7,13 +7,18 @@ from collections.abc import Iterator, Mapping
 
 from tagrec_es.readers.files import File
 from tagrec_es.readers.markup import text_of, xml_rows
-from tagrec_es.readers.records import Entry, Options, Record, Rejected, Skipped
+from tagrec_es.readers.records import Entry, Options, Record, Rejected, Skipped, word_set
 
 NAME = "Stack Exchange"
 FILES: tuple[str, ...] = ("posts.xml",)
 
 _ROW = re.compile(r"<row\s[^<]*?\bPostTypeId\s*=")
 _TAG = re.compile(r"[^<>|]+")  # Dumps have `<a><b>` up to 2023, and `|a|b|` since.
+_STANDARD = word_set(
+    "Id PostTypeId AcceptedAnswerId CreationDate DeletionDate Score ViewCount Body OwnerUserId Title Tags "
+    "OwnerDisplayName LastEditorUserId LastEditorDisplayName LastEditDate LastActivityDate AnswerCount "
+    "CommentCount FavoriteCount ClosedDate CommunityOwnedDate ContentLicense",
+)
 _NOT_QUESTION = Skipped("answers and wiki pages")
 _NO_OWNER = Skipped("questions whose asker's account is gone")
 
@@ -23,12 +28,10 @@ def recognises(head: str) -> bool:
 
 
 def read(file: File, options: Options) -> Iterator[Record]:
-    for row in xml_rows(file, "row"):
-        if isinstance(row, Rejected):
-            yield row
-            continue
-        line, fields = row
-        if fields.get("PostTypeId") != "1":
+    for line, fields, fault in xml_rows(file, "row"):
+        if fault:
+            yield Rejected(file.name, line, fault)
+        elif fields.get("PostTypeId") != "1":
             yield _NOT_QUESTION
         elif not fields.get("OwnerUserId"):
             yield _NO_OWNER
@@ -42,7 +45,7 @@ def read(file: File, options: Options) -> Iterator[Record]:
                 text=text_of(fields.get("Body", "")),
                 time=fields.get("CreationDate"),
                 private="DeletionDate" in fields,  # The site no longer shows it.
-                whole=True,
+                other=[pair for pair in fields.items() if pair[0] not in _STANDARD],
             )
 
 

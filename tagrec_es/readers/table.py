@@ -1,4 +1,4 @@
-"""CSV and TSV with a header: Raindrop's, Pocket's, our own, or any whose columns are known or named."""
+"""Read CSV and TSV whose columns have known names, or are named by the caller."""
 
 from __future__ import annotations
 
@@ -7,21 +7,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from tagrec_es.errors import InputError
-from tagrec_es.readers.columns import Columns, plain_name
+from tagrec_es.checks import shown
+from tagrec_es.readers.columns import Columns
 from tagrec_es.readers.files import File
-from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected, shown
-from tagrec_es.readers.rows import quoted_rows
-from tagrec_es.readers.tag_lists import evident_separator
+from tagrec_es.readers.privacy import MarkReader
+from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected, plain_name
+from tagrec_es.readers.rows import Row, quoted_rows
+from tagrec_es.readers.tag_lists import ambiguous_tags, evident_separator
 
 NAME = "table"
 
 _DELIMITERS = (",", "\t", ";", "|")
-_HEADER_WITHIN = 30  # Rows.
-_TAG_SAMPLE = 5_000  # Rows.
+_HEADER_WITHIN_ROWS = 30
+_TAG_SAMPLE_ROWS = 5_000
 _OWN_COLUMNS = {"user", "item", "url", "privatetags"}
-# The apostrophe with which `export` keeps a cell from being a formula.
+# `export` puts an apostrophe before a cell that a spreadsheet could take for a formula.
 _GUARD = re.compile(r"\A'(?=['\s=+\-@＝＋－＠])")
+_IN_QUOTES = re.compile(r'\s*"([^"]*)"\s*')
+# Neither a cut nor a longer word could have turned a private mark into one of these.
+_WHOLE_MARKS = {"true", "false", "yes", "no", "0", "1", "private", "public", "unread", "archive", "published"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,95 +43,93 @@ def recognises(head: str) -> bool:
 def read(file: File, options: Options) -> Iterator[Record]:
     header = _find_header(file, options)
     columns, width = header.columns, len(header.cells)
-    if columns.separator is None and "tags" in columns.at:
-        columns.separator = _find_separator(file, header)
-    own = columns.names >= _OWN_COLUMNS
-    file.unread = columns.unread if header.line and not own else []
-    ids = [at for at, name in enumerate(header.cells) if plain_name(name).endswith("id")]
+    file.producer = columns.producer.name
+    own = set(map(plain_name, header.cells)) >= _OWN_COLUMNS
+    if own:  # The `url` column repeats the item, for the sake of bookmark managers.
+        columns.others = [position for position in columns.others if header.cells[position] != "url"]
+    quoted_twice = not own and "tags" in columns.positions and _settle_tag_lists(file, header)
+    ids = [position for position, name in enumerate(header.cells) if plain_name(name).endswith("id")]
+    may_mark = MarkReader(options).may_mark
+    marks = [position for position in columns.others if may_mark(header.cells[position])]
+    marks += columns.positions.get("private_tags", [])
     # Some programs leave off a row's empty last cells. That is never taken to mean "public".
-    needed = (
-        max(at for field in ("user", "item", "private", "private_tags") for at in columns.at.get(field, [0]))
-        + 1
-    )
-    for row in _body(file, header):
-        if isinstance(row, Rejected):
-            yield row
-            continue
-        line, cells = row
-        if len(cells) < needed or any(map(str.strip, cells[width:])):
-            yield Rejected(file.name, line, f"it has {len(cells):,} cells where the header has {width:,}")
-            continue
-        cells += [""] * (width - len(cells))
-        try:
-            entry = columns.entry(
-                line, [_GUARD.sub("", cell) for cell in cells] if own else _tidied(cells, ids)
-            )
-        except InputError as error:
-            yield Rejected(file.name, line, str(error))
-        else:
-            if isinstance(entry, Entry):
-                entry.verbatim = own
-            yield entry
+    needed = max(*marks, *columns.positions.get("user", [0]), *columns.positions["item"]) + 1
+    for line, cells, fault, open_ended in _body(file, header):
+        if open_ended and len(cells) < width:
+            fault = file.cut_short(line, "the last row ends early").reason
+        elif open_ended and width - 1 in marks and cells[-1].strip().lower() not in _WHOLE_MARKS:
+            sign = f"the last row has no line end after its {shown(header.cells[-1])} cell"
+            fault = f"{file.cut_short(line, sign).reason}; if it is whole, add one"
+        elif not fault and (len(cells) < needed or any(map(str.strip, cells[width:]))):
+            fault = f"it has {len(cells):,} cells where the header has {width:,}"
+        cells = cells[:width] + [""] * (width - len(cells))
+        if quoted_twice:
+            position = columns.positions["tags"][0]
+            cells[position] = cells[position].strip().strip('"')
+        entry = columns.entry(line, [_GUARD.sub("", cell) for cell in cells] if own else _tidied(cells, ids))
+        if isinstance(entry, Entry):
+            entry.verbatim = own
+            if own:  # A public post's private tags are only in their own column.
+                entry.tags = [*entry.tags, *entry.private_tags]
+            if fault:  # The cells may be missing or out of place, so any mark among them counts as private.
+                entry.fault, entry.private, entry.other = fault, bool(marks), ()
+        yield Rejected(file.name, line, fault) if fault and not isinstance(entry, Entry) else entry
 
 
 def _tidied(cells: list[str], ids: list[int]) -> list[str]:
-    """Undoes what spreadsheets and data frames do: no-break spaces, and ids written as `12.0`."""
+    """Undo the no-break spaces of spreadsheets, and the ids that data frames write as `12.0`."""
     cells = [cell.replace("\xa0", " ") for cell in cells]
-    for at in ids:
-        if cells[at].endswith(".0") and cells[at][:-2].isdigit():
-            cells[at] = cells[at][:-2]
+    for position in ids:
+        if cells[position].endswith(".0") and cells[position][:-2].isdigit():
+            cells[position] = cells[position][:-2]
     return cells
 
 
-def _body(file: File, header: _Header) -> Iterator[tuple[int, list[str]] | Rejected]:
-    """The rows under the header, less its repeats in files that were joined end to end."""
+def _body(file: File, header: _Header) -> Iterator[Row]:
+    """Yield the rows under the header, except its repeats in files that were joined end to end."""
     for row in quoted_rows(file, header.delimiter, file.lines(), len(header.cells)):
-        if isinstance(row, Rejected):
-            if row.line and row.line > header.line:
-                yield row
-        elif row[0] > header.line and not _repeats(row[1], header):
+        if row.line > header.line and not _is_header(row.cells, header):
             yield row
 
 
-def _repeats(cells: list[str], header: _Header) -> bool:
-    """The first cell may start with a byte-order mark."""
-    return (
-        bool(header.line)
-        and cells[1:] == header.cells[1:]
-        and plain_name(cells[0]) == plain_name(header.cells[0])
-    )
+def _is_header(cells: list[str], header: _Header) -> bool:
+    # The first cell may start with a byte-order mark.
+    same_rest = bool(header.line) and cells[1:] == header.cells[1:]
+    return same_rest and plain_name(cells[0]) == plain_name(header.cells[0])
 
 
 def _find_header(file: File, options: Options) -> _Header:
-    """The early row, under any delimiter, that names an item column and the most other fields."""
+    """Return the early row, under any delimiter, that names an item column and the most other fields."""
     lines = re.findall(r".*\n|.+", file.head)
     candidates = [
-        _Header(row[0], delimiter, row[1], Columns(row[1], options))
+        _Header(row.line, delimiter, row.cells, Columns(row.cells, options))
         for delimiter in _DELIMITERS
-        for row in islice(quoted_rows(file, delimiter, lines), _HEADER_WITHIN)
-        if not isinstance(row, Rejected)
+        for row in islice(quoted_rows(file, delimiter, lines), _HEADER_WITHIN_ROWS)
+        if not row.fault
     ]
-    usable = [each for each in candidates if "item" in each.columns.at and not each.columns.missing]
-    if usable:
-        return max(usable, key=lambda each: (len(each.columns.at), -each.line))
+    if usable := list(filter(_is_usable, candidates)):
+        return max(
+            usable, key=lambda header: (len(header.columns.positions), -header.line, len(header.cells))
+        )
     if candidates and options.columns and all(map(str.isdecimal, options.columns.values())):
-        # Columns that are named by number are those of a table with no header.
-        first = max(candidates, key=lambda each: (-each.line, len(each.cells)))
-        numbers = [str(at) for at in range(1, len(first.cells) + 1)]
-        candidates = [_Header(0, first.delimiter, numbers, Columns(numbers, options))]
-        if "item" in candidates[0].columns.at and not candidates[0].columns.missing:
+        # Columns that are named by number belong to a table with no header.
+        first = max(candidates, key=lambda header: (-header.line, len(header.cells)))
+        names = [str(position) for position in range(1, len(first.cells) + 1)]
+        candidates = [_Header(0, first.delimiter, names, Columns(names, options))]
+        if _is_usable(candidates[0]):
             return candidates[0]
     likeliest = max(
-        candidates, key=lambda each: (len(each.columns.at), len(each.cells), -each.line), default=None
+        candidates,
+        key=lambda header: (len(header.columns.positions), len(header.cells), -header.line),
+        default=None,
     )
     if (
         likeliest is None
         or file.head.lstrip().startswith("<")
         or (len(likeliest.cells) < 2 and not options.columns)
     ):
-        raise FileError(
-            file.name, None, "it is not bookmark HTML, JSON, BibTeX, a known dump or a table with a header"
-        )
+        reason = "it is not bookmark HTML, JSON, a bibliography, a list of links, a known dump"
+        raise FileError(file.name, None, f"{reason} or a table with a header")
     found = ", ".join(map(shown, likeliest.cells[:20]))
     if missing := likeliest.columns.missing:
         raise FileError(file.name, likeliest.line, f"there is no column {missing[0]!r} among {found}")
@@ -135,12 +137,19 @@ def _find_header(file: File, options: Options) -> _Header:
     raise FileError(file.name, likeliest.line, reason)
 
 
-def _find_separator(file: File, header: _Header) -> str:
-    at = header.columns.at["tags"][0]
-    rows = (row for row in _body(file, header) if not isinstance(row, Rejected))
-    sample = list(islice(((line, cells[at]) for line, cells in rows if any(cells[at : at + 1])), _TAG_SAMPLE))
-    if (separator := evident_separator([cell for _, cell in sample])) is not None:
-        return separator
-    line, cell = next(each for each in sample if " " in each[1].strip())
-    reason = f"{shown(cell)} could be one tag or several; settle it with --tag-separator space or none"
-    raise FileError(file.name, line, reason)
+def _is_usable(header: _Header) -> bool:
+    return "item" in header.columns.positions and not header.columns.missing
+
+
+def _settle_tag_lists(file: File, header: _Header) -> bool:
+    """Set the tag separator if it is unknown, and return whether every list has extra quotes."""
+    columns, position = header.columns, header.columns.positions["tags"][0]
+    filled = (row for row in _body(file, header) if not row.fault and any(row.cells[position : position + 1]))
+    sample = {row.line: row.cells[position] for row in islice(filled, _TAG_SAMPLE_ROWS)}
+    quoted_twice = bool(sample) and all(map(_IN_QUOTES.fullmatch, sample.values()))
+    if columns.separator is None:
+        columns.separator = evident_separator(list(sample.values()))
+    if columns.separator is None:
+        line, cell = next((line, cell) for line, cell in sample.items() if " " in cell.strip())
+        raise FileError(file.name, line, ambiguous_tags(cell))
+    return quoted_twice and columns.separator != " "

@@ -1,4 +1,4 @@
-"""Several tags written in one field."""
+"""Split a field that holds several tags."""
 
 from __future__ import annotations
 
@@ -7,12 +7,16 @@ import json
 import re
 from collections.abc import Sequence
 
+from tagrec_es.checks import shown
 from tagrec_es.errors import InputError
 
 SPACE = " "
 NONE = ""
 _NAMED = {"space": SPACE, "none": NONE, "tab": "\t"}
 _USUAL = (",", "|", ";", "\n")
+
+KEYWORD_COMMA = re.compile(r"(?<![\d'′]),|,(?![\d,'′]++-[^\W\d])")
+"""Matches a comma between keywords, but not the one in a chemical's name such as 1,4-dioxane."""
 
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
 _LIST = re.compile(rf"\[\s*+(?:{_QUOTED}\s*+,?\s*+)*+\]")
@@ -21,7 +25,7 @@ _HASHED = re.compile(r"#[^\s#,]++(?:\s++#[^\s#,]++)++")
 
 
 def named_separator(name: str) -> str:
-    """The separator that a caller means by `name`."""
+    """Return the separator that a caller means by `name`."""
     separator = _NAMED.get(name, name)
     if len(separator) > 1 or separator == '"':
         raise InputError(f"the tag separator must be one character, space, tab or none, not {name!r}")
@@ -29,20 +33,21 @@ def named_separator(name: str) -> str:
 
 
 def evident_separator(fields: Sequence[str]) -> str | None:
-    """What a file's tag fields are split at. None if most hold spaces and nothing else tells."""
+    """Return the separator of a file's tag fields, or None if most hold spaces and nothing else tells."""
     filled = [field.strip() for field in fields if field.strip()]
     plain = [field for field in filled if _listed(field) is None]
     if any(map(_HASHED.fullmatch, filled)) and all(re.fullmatch(r"#[^\s#,]+", field) for field in plain):
         return "#"
     counts = {separator: sum(separator in field for field in plain) for separator in _USUAL}
-    likeliest = max(counts, key=counts.__getitem__)
+    # Tags between semicolons or pipes often have commas in them, and the reverse is rare.
+    likeliest = max(counts, key=lambda separator: counts[separator] * (2.1 if separator in "|;" else 1))
     spaced = sum(SPACE in field for field in plain)
     # A stray comma among many fields of words settles nothing.
     return None if spaced > max(1, len(plain) / 2, 10 * counts[likeliest]) else likeliest
 
 
 def split_tags(field: str, separator: str) -> list[str]:
-    """The tags in `field`. One that holds the separator may be in double quotes, as in CSV."""
+    """Return the tags in a field. One that holds the separator may be in double quotes, as in CSV."""
     if separator == NONE:
         return [field]
     if (listed := _listed(field.strip())) is not None:
@@ -55,8 +60,17 @@ def split_tags(field: str, separator: str) -> list[str]:
     return field.split() if separator == SPACE else [tag.strip() for tag in field.split(separator)]
 
 
+def split_keywords(field: str) -> list[str]:
+    """Return a work's keywords, which are separated by semicolons if there are any, and else by commas."""
+    return re.split(r"[;\n]", field) if ";" in field else KEYWORD_COMMA.split(field)
+
+
+def ambiguous_tags(field: str) -> str:
+    return f"{shown(field)} could be one tag or several; settle it with --tag-separator space or none"
+
+
 def _listed(field: str) -> list[str] | None:
-    """The tags of a field that shows its own form: JSON, Python, PostgreSQL, `<a><b>` or `#a #b`."""
+    """Return the tags of a JSON, Python or PostgreSQL list, `<a><b>` or `#a #b`, and else None."""
     if not field.startswith(("[", "{", "<", "#")):
         return None
     if _LIST.fullmatch(field):

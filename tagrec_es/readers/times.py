@@ -1,4 +1,4 @@
-"""The many spellings of when a post was saved."""
+"""Parse the many spellings of when a post was saved."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ from datetime import UTC, datetime, timedelta
 
 from dateutil import parser
 
+from tagrec_es.checks import moment, shown
 from tagrec_es.errors import InputError
-from tagrec_es.readers.records import DateOrder, shown
+from tagrec_es.readers.records import DateOrder
 
 _UNIX = datetime(1970, 1, 1, tzinfo=UTC)
 _CHROME = datetime(1601, 1, 1, tzinfo=UTC)
@@ -22,8 +23,9 @@ _GROUPED = re.compile(r"\d{1,3}(?:[,.' ]\d{3}){3,}(?:[.,]0{1,2})?", re.ASCII)
 _COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:\d{6})?", re.ASCII)
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)[日.]?", re.ASCII)
 _YEAR_LAST = re.compile(
-    r"(?<![\d:./-])(\d\d?)(?:[-/.] ?| )(\d\d?)(?:[-/.] ?| )(\d{4}|\d\d)(?![\d:])", re.ASCII
+    r"(?<![\d:./-])(\d\d?)(?:[-/.] ?| )(\d\d?)(?:[-/.] ?| )(\d{4}|\d\d)(?![\d:]|\.\d)", re.ASCII
 )
+_LOG_STYLE = re.compile(r"\[?(\d\d?)/([A-Za-z]{3})/(\d{4}):([^\]]*)\]?")
 _GMT_OFFSET = re.compile(r"\b(?:GMT|UTC) ?(?=[+-]\d)| \([\w ]+\)$")
 _ZONE_HOURS = {
     "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
@@ -36,12 +38,15 @@ class AmbiguousDateError(InputError):
     """A date reads both day-first and month-first."""
 
 
-def parse_time(value: str | float | None, order: DateOrder | None = None) -> datetime | None:
-    """`value` as a datetime, or None where it says that the time is unknown, as 0 does."""
-    if value is None:
+def parse_time(value: object, order: DateOrder | None = None) -> datetime | None:
+    """Return a value as a datetime, or None where it says that the time is unknown, as 0 does."""
+    if value is None or value is False:
         return None
     try:
-        return _from_text(" ".join(value.split()), order) if isinstance(value, str) else _from_number(value)
+        if value is True or not isinstance(value, (str, int, float)):
+            raise ValueError(value)
+        time = _from_text(" ".join(value.split()), order) if isinstance(value, str) else _from_number(value)
+        return moment("time", time)
     except AmbiguousDateError:
         raise
     except (ArithmeticError, ValueError):
@@ -51,18 +56,18 @@ def parse_time(value: str | float | None, order: DateOrder | None = None) -> dat
 
 
 def evident_order(values: Iterable[object]) -> DateOrder | None:
-    """The order that a file's dates show, by a day past the 12th. None if they show neither, or both."""
-    seen: set[DateOrder] = set()
+    """Return the order that the dates show by a day past the 12th, or None if they show neither or both."""
+    orders: set[DateOrder] = set()
     for value in values:
         if isinstance(value, str) and (date := _YEAR_LAST.search(value)):
             first, second = int(date[1]), int(date[2])
             if min(first, second) <= 12 < max(first, second):
-                seen.add("day-first" if first > 12 else "month-first")
-    return seen.pop() if len(seen) == 1 else None
+                orders.add("day-first" if first > 12 else "month-first")
+    return orders.pop() if len(orders) == 1 else None
 
 
 def _from_number(number: float) -> datetime | None:
-    """A count from 1970 in seconds to nanoseconds, told apart by size, or Chrome's from 1601."""
+    """Read a count from 1970 in seconds to nanoseconds, told apart by size, or Chrome's count from 1601."""
     if not number or math.isnan(number):
         return None
     if 1.2e16 < number < 1.6e16:
@@ -85,7 +90,7 @@ def _from_text(text: str, order: DateOrder | None) -> datetime | None:
         number = int(text) if text.isdigit() else float(text.replace(",", "."))
         if 1900 <= number <= 2100:
             raise ValueError("a year alone")
-        if 30_000 < number < 70_000:  # A spreadsheet's count of days, from 1982 to 2091.
+        if 30_000 < number < 70_000:  # This is a spreadsheet's count of days, from 1982 to 2091.
             return _SPREADSHEET + timedelta(seconds=round(number * 86_400))
         return _from_number(number)
     try:
@@ -96,7 +101,9 @@ def _from_text(text: str, order: DateOrder | None) -> datetime | None:
 
 def _from_words(text: str, order: DateOrder | None) -> datetime:
     # dateutil would guess the order of day and month, so it is given neither choice.
-    if date := _YEAR_FIRST.match(text):
+    if date := _LOG_STYLE.fullmatch(text):
+        text = " ".join(date.groups())
+    elif date := _YEAR_FIRST.match(text):
         text = f"{date[1]}-{date[2]:0>2}-{date[3]:0>2} {text[date.end() :]}"
         datetime.fromisoformat(text[:10])
     elif date := _YEAR_LAST.search(text):
@@ -109,7 +116,9 @@ def _from_words(text: str, order: DateOrder | None) -> datetime:
             year += 2000 if year < 70 else 1900
         text = f"{text[: date.start()]} {year:04}-{month:02}-{day:02} {text[date.end() :]}"
         datetime(year, month, day, tzinfo=UTC)
-    # It reads GMT+2 as POSIX does, with the sign turned, and fills in a missing year, month or day.
+    elif re.search(r"\d+(?:[-/.]\d+){3}", text) and ":" not in text:
+        raise ValueError("numbers in an unknown order")
+    # dateutil reads GMT+2 as POSIX does, with the sign turned, and fills in a missing year, month or day.
     text = _GMT_OFFSET.sub("", text)
     one, other = (parser.parse(text, default=day, tzinfos=_zone) for day in (_UNIX, _SPREADSHEET))
     if one != other:

@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import os
+from html.parser import HTMLParser
 
 import pytest
 from click.testing import CliRunner
@@ -9,7 +10,7 @@ from click.testing import CliRunner
 from tagrec_es import Post, Recommender
 from tagrec_es.cli import main
 from tagrec_es.writers import WRITERS
-from tests.readers.helpers import posts
+from tests.readers.helpers import SAMPLES, posts
 
 POSTS = [
     Post("ada", "https://a.example/", ["tea", "gift"], " =Tea  time", "a\r\nb", 1.25, private_tags=["gift"]),
@@ -86,7 +87,7 @@ def test_a_failed_export_leaves_the_earlier_one(path, tmp_path, monkeypatch):
     (folder := tmp_path / "out").mkdir()
     (folder / "all.jsonl").write_text("earlier")
     assert run(path, "export", "-o", folder / "all.jsonl").exit_code == 1
-    assert [each.read_text() for each in folder.iterdir()] == ["earlier"]
+    assert [file.read_text() for file in folder.iterdir()] == ["earlier"]
 
 
 def test_the_store_is_not_overwritten(path):
@@ -122,3 +123,39 @@ def test_an_output_that_ends_in_gz_is_packed(path, tmp_path):
     run(path, "export", "-o", output := tmp_path / "out.csv.gz")
     assert gzip.decompress(output.read_bytes()).startswith(b"user,item,url,")
     assert os.name != "posix" or path.stat().st_mode & 0o077 == 0
+
+
+def parsed(text):
+    """Return the tags and text that Python's HTML parser, which linkding's importer uses, finds."""
+    events, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: events.append(dict(attributes))
+    parser.handle_data = lambda data: events.extend(data.split())
+    parser.feed(text)
+    return events
+
+
+def test_a_copy_of_the_original_differs_only_in_its_tags(tmp_path):
+    store, original = tmp_path / "mine.db", SAMPLES / "linkding_current.html"
+    run(store, "ingest", original, "--user", "me")
+    with Recommender(store) as recommender:
+        lease = Post("me", "https://example.org/lease", ["Housing", "a&b", "gift"], private_tags=["gift"])
+        recommender.add([lease])
+    copy = run(store, "export", "--user", "me", "--original", original).stdout
+    # linkding leaves the ampersands in a link bare, and its importer would read `&copy` as a sign.
+    expected = original.read_text().replace(
+        "&center=4.5&region=north&", "&amp;center=4.5&amp;region=north&amp;"
+    )
+    assert parsed(copy) == parsed(expected.replace("bookmarks.archived", "bookmarks.archived,a&amp;b"))
+    assert 'TOREAD="1"' in copy
+
+
+def test_a_copy_of_an_unescaped_original_keeps_its_descriptions(tmp_path):
+    store, original = tmp_path / "mine.db", SAMPLES / "linkding_2022_unescaped.html"
+    run(store, "ingest", original, "--user", "me")
+    copy = run(store, "export", "--original", original).stdout
+    assert "<script>" in parsed(copy)
+    assert posts(copy) == posts(original)
+
+
+def test_plain_bookmark_html_points_to_the_safe_way_back(path):
+    assert "--original" in run(path, "export", "--user", "ada", "--format", "html").stderr

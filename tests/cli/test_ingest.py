@@ -119,3 +119,29 @@ def test_a_real_pipe(path):
         command, input=gzip.compress(b'{"user": "a", "item": "1"}'), capture_output=True, check=True
     )
     assert [post.item for post in stored(path)] == ["1"]
+
+
+def test_an_unsettled_field_stores_nothing_until_the_option_settles_it(ingest, path):
+    table = "user,item,draft,views\na,1,false,7\na,2,true,9\n"
+    result = ingest(input=table)
+    assert (result.exit_code, path.exists()) == (1, False)
+    assert "'draft'" in result.stderr
+    assert "--privacy" in result.stderr
+    result = ingest("--privacy", "private:draft=true", input=table)
+    assert "Fields not read: views." in result.stdout
+    assert [post.private for post in stored(path)] == [False, True]
+
+
+def test_only_the_first_rejections_of_a_kind_are_printed(ingest):
+    rows = "".join(f"word {index},A\n" for index in range(100))
+    result = ingest("--user", "me", input=f"url,title\n{rows}http://a.example,A,B\nhttp://b.example,B\n")
+    assert result.stderr.count("is not a link") == 6
+    assert "95 more of this kind" in result.stderr
+    assert "line 102: it has 3 cells" in result.stderr
+    assert "101 rejected" in result.stdout
+
+
+def test_an_unreadable_date_is_reported_and_its_post_stored(ingest, path):
+    result = ingest(SAMPLES / "bib_unreadable_timestamp.bib", "--user", "me")
+    assert (result.exit_code, len(stored(path))) == (0, 2)
+    assert "line 1: the time '12.03.08.16.45' is not a date" in result.stderr

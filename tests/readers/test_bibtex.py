@@ -55,7 +55,9 @@ def test_latex_is_decoded(latex, text):
     ],
 )
 def test_one_work_is_one_item(item, citations):
-    assert {one(f"@misc{{k{number}, {each}}}").item for number, each in enumerate(citations)} == {item}
+    assert {one(f"@misc{{k{number}, {citation}}}").item for number, citation in enumerate(citations)} == {
+        item
+    }
 
 
 def test_different_works_stay_apart():
@@ -80,6 +82,7 @@ def test_strings_comments_and_other_syntax():
     ("fields", "tags"),
     [
         ("keywords = {green tea}", ("green tea",)),
+        ("keywords = {1,4-dioxane, 2019,2020}", ("1,4-dioxane", "2019", "2020")),
         ("keywords = {a; b\n   c, {d, e},}", ("a", "b c", "d, e")),
         ("keywords = {a}, keywords = {b}, mendeley-tags = {B,c}", ("a", "b", "c")),
         ("keywords = {read, rank3, x}, ranking = {rank3}", ("read", "x")),
@@ -131,3 +134,20 @@ def test_keywords_on_lines_of_their_own_a_bare_link_and_an_escaped_doi():
     post = one("@misc{a, title = {A}, url = {www.a.example/p}, keywords = {Mice\nCell Line}}")
     assert (post.item, post.tags) == ("https://www.a.example/p", ("Mice", "Cell Line"))
     assert one(r"@misc{a, doi = {10.1234/a{\textless}b\textunderscore c}}").item.endswith("/a%3Cb_c")
+
+
+def test_an_ambiguous_date_costs_only_that_date():
+    got, reading = read("@misc{a, title = {A}, timestamp = {01.02.2012}}\n@misc{b, title = {B}}")
+    assert [(post.title, post.time) for post in got] == [("A", None), ("B", None)]
+    assert "--date-order" in reading.warnings[0].reason
+
+
+def test_ris_has_wrapped_lines_and_says_when_it_is_cut():
+    got, reading = read(
+        "Provider: A publisher\n\nTY  - JOUR\nT1  - Reed\n  beds\nPY  - 2016///\nAB  - p<a and x>y\n"
+        "KW  - Cells, Cultured\nMice\nKW  - a; b\nER  -\nTY  - BOOK\nTI  - Cut\n"
+    )
+    assert [(post.item, post.tags, post.text) for post in got] == [
+        ("work:reed-beds:2016", ("Cells, Cultured", "Mice", "a", "b"), "p<a and x>y")
+    ]
+    assert rejections(reading) == [(12, "the last record has no ER line, so the file may be cut short")]

@@ -3,7 +3,7 @@ import pytest
 from tagrec_es import InputError
 from tests.readers.helpers import NOON, SAMPLES, one, posts, read, rejections
 
-HEAD = "<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<DL><p>\n"
+HEAD = "<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<H1>Bookmarks</H1>\n"
 
 
 def test_descriptions_are_text_and_belong_to_their_link():
@@ -103,3 +103,19 @@ def test_diigos_quoted_phrases():
         "green tea",
         "x",
     )
+
+
+@pytest.mark.parametrize("name", ["firefox_nested.html", "linkding_current.html", "pocket_legacy.html"])
+def test_a_file_that_is_cut_at_a_line_end_says_so(name):
+    text = (SAMPLES / name).read_text(encoding="utf-8")
+    got, reading = read(text[: text.index("\n", text.lower().rindex("</a>")) + 1])
+    assert len(got) == len(posts(SAMPLES / name))
+    assert ["cut short" in reason for _, reason in rejections(reading)] == [True]
+
+
+def test_tags_with_spaces_and_no_commas_are_not_guessed():
+    path = SAMPLES / "html_space_separated_tags.html"
+    with pytest.raises(InputError, match=r"line 6: 'rivers fish ladders' .* --tag-separator"):
+        read(path)
+    assert posts(path, tag_separator="none")[1].tags == ("rivers ponds",)
+    assert posts(path.read_text().replace("<H1>", "<H1>Shaarli "))[1].tags == ("rivers", "ponds")

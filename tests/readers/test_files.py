@@ -3,24 +3,16 @@ import gzip
 import io
 import lzma
 import tarfile
-import zipfile
 
 import pytest
 
 from tagrec_es import InputError
 from tagrec_es.readers import limits, read_posts
-from tests.readers.helpers import one, posts, read, rejections
+from tests.readers.helpers import one, posts, read, rejections, zip_of
 
 
 def lines(count):
     return b"".join(b'{"user": "a", "item": "%d"}\n' % number for number in range(count))
-
-
-def zip_of(members):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
-    return buffer.getvalue()
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
@@ -48,6 +40,34 @@ def test_a_stray_byte_costs_one_record():
     assert rejections(reading) == [(3, "it has bytes that are not UTF-8; --encoding names another encoding")]
 
 
+def test_an_early_stray_byte_does_not_garble_the_other_rows():
+    rows = "".join(f"http://a.example/{index},Küche\n" for index in range(998))
+    got, reading = read(b"url,title\nhttp://b.example,Caf\xe9\n" + rows.encode())
+    assert (len(got), {post.title for post in got}) == (998, {"Küche"})
+    assert "--encoding" in reading.rejected[0].reason
+
+
+@pytest.mark.parametrize("encoding", ["windows-1251", "koi8-r", "shift_jis"])
+@pytest.mark.parametrize(
+    "template",
+    [
+        '<META CONTENT="text/html; charset=%s"><DT><A HREF="http://a.example">хлеб</A>',
+        '<?xml version="1.0" encoding="%s"?><posts><post href="a.example" description="хлеб"/></posts>',
+        "%% Encoding: %s\n@misc{a, title = {хлеб}}",
+    ],
+)
+def test_a_declared_encoding_is_honoured(template, encoding):
+    (post,), reading = read((template % encoding).encode(encoding))
+    assert (post.title, reading.warnings) == ("хлеб", [])
+
+
+def test_an_undeclared_encoding_is_never_guessed_in_silence():
+    with pytest.raises(InputError, match="--encoding"):
+        read("url,title\nhttp://a.example,Ржаной хлеб\n".encode("cp1251"))
+    with pytest.warns(UserWarning, match="read as CP1252.*--encoding"):
+        assert one("url,title\nhttp://a.example,Küche\n".encode("cp1252"), on_warning=None).title == "Küche"
+
+
 def test_another_encoding_can_be_named():
     (post,), reading = read("url,title\nhttp://a.example,Мох\n".encode("koi8-r"), encoding="koi8-r")
     assert (post.title, reading.formats) == ("Мох", ["table in KOI8-R"])
@@ -65,7 +85,7 @@ def test_a_cut_gzip_gives_what_precedes_the_cut(count):
 def test_a_member_that_cannot_be_opened_costs_only_itself():
     packed = zip_of({"a.jsonl": lines(1), "b.jsonl": lines(2)}).replace(b"a.jsonl", b"x.jsonl", 1)
     got, reading = read(packed)
-    assert (len(got), [each.file for each in reading.rejected]) == (2, ["<stream>/a.jsonl"])
+    assert (len(got), [rejected.file for rejected in reading.rejected]) == (2, ["<stream>/a.jsonl"])
 
 
 def test_the_files_of_a_zip_are_one_source():
@@ -79,7 +99,7 @@ def test_the_files_of_a_zip_are_one_source():
         })
     )  # fmt: skip
     assert [(post.title, post.tags) for post in got] == [("A", ("x", "y")), ("B", ())]
-    assert [each.file for each in reading.rejected] == ["<stream>/account.csv"]
+    assert [rejected.file for rejected in reading.rejected] == ["<stream>/account.csv"]
     assert reading.counts.skipped == {"files of other kinds": 1}
 
 
@@ -94,7 +114,7 @@ def test_a_bomb_is_refused_before_any_post(monkeypatch, pack):
 def test_a_line_past_the_limit_costs_only_itself(monkeypatch):
     monkeypatch.setattr(limits, "MAX_RECORD", 100)
     got, reading = read(lines(1) + b'{"text": "' + b"x" * 200_000 + b'"}\n' + lines(2))
-    assert len(got) == 3
+    assert len(got) == 2
     assert rejections(reading) == [(2, "the line is over the limit of 100 characters")]
 
 

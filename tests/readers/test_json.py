@@ -20,9 +20,9 @@ def test_our_own_form_is_not_tidied(extra):
     assert one(json.dumps(fields | extra)) == Post(**fields)
 
 
-def test_a_repeated_line_is_passed_on_to_replace_the_first():
+def test_a_repeated_line_is_merged():
     got = posts('{"user": "a", "item": "1", "tags": ["x"]}\n{"user": "a", "item": "1", "tags": ["y"]}\n')
-    assert [post.tags for post in got] == [("x",), ("y",)]
+    assert [post.tags for post in got] == [("x", "y")]
 
 
 def test_lines_of_one_tag_each_are_merged():
@@ -52,7 +52,6 @@ def test_a_data_frames_gaps():
         ('{"item": "1"}', "names no user"),
         ('{"user": "a", "item": "1", "title": ["x"]}', "title must be text"),
         ('{"user": "a", "item": "1", "private": "perhaps"}', "whether the post is private"),
-        ('{"user": "a", "item": "1", "time": true}', "not a date"),
         ('{"user": "a", "item": "\\ud83d"}', "surrogate"),
         pytest.param(
             json.dumps({"user": "a", "item": "1", "tags": list(range(1001))}), "limit is 1,000", id="tags"
@@ -145,10 +144,46 @@ def test_a_broken_member_of_a_list_costs_only_itself():
     assert [line for line, _ in rejections(reading)] == [3, 4, 6]
 
 
-def test_a_cut_document_gives_the_posts_before_the_cut():
-    whole = json.dumps({"count": 3, "results": [{"url": f"{LINK}{n}"} for n in range(3)]}, indent=1)
-    got, reading = read(whole[:-20])
-    assert (len(got), [line for line, _ in rejections(reading)]) == (2, [10])
+def test_a_cut_object_gives_no_posts_since_its_end_may_mark_them_private():
+    whole = json.dumps(
+        {"results": [{"url": f"{LINK}{index}"} for index in range(3)], "private": True}, indent=1
+    )
+    with pytest.raises(InputError, match="cut short"):
+        posts(whole[:-20], public=True)
+
+
+@pytest.mark.parametrize(
+    ("document", "path"),
+    [
+        ({"data": {"saved": [{"url": LINK}]}}, "data.saved"),
+        ({"saved": [{"url": LINK}], "feeds": [{"url": "https://feed.example/"}]}, "saved"),
+        ([{"page": 1, "data": {"edges": [{"node": {"url": LINK}}]}}], "data.edges.node"),
+    ],
+)
+def test_nested_records_are_read_only_where_the_caller_says(document, path):
+    with pytest.raises(InputError, match=f"--records {path}"):
+        posts(json.dumps(document))
+    assert one(json.dumps(document), records=path).item == LINK
+
+
+def test_nested_records_belong_to_the_user_around_them():
+    users = [{"username": name, "private": name == "bo", "posts": [{"url": LINK}]} for name in ("ada", "bo")]
+    got = posts(json.dumps({"users": users}), records="users.posts", user=None)
+    assert got == [Post("ada", LINK), Post("bo", LINK, private=True)]
+
+
+def test_a_nested_link_can_be_named():
+    record = json.dumps({"tags": ["a"], "page": {"url": LINK}})
+    with pytest.raises(InputError, match=r"--column item=page\.url"):
+        posts(record)
+    assert one(record, columns={"item": "page.url"}).item == LINK
+
+
+def test_the_keys_that_are_not_read_are_named():
+    assert read(json.dumps([{"url": LINK, "stars": 3}, {"url": LINK, "via": {"a": 1}}]))[1].unread == [
+        "stars",
+        "via",
+    ]
 
 
 def test_a_list_cut_between_members_is_reported():
@@ -159,7 +194,7 @@ def test_a_list_cut_between_members_is_reported():
 def test_a_named_key_must_exist():
     data = '{"user": "a", "item": "1"}\n{"user": "a", "item": "2", "geheim": true}\n'
     assert [post.private for post in posts(data, columns={"private": "geheim"})] == [False, True]
-    with pytest.raises(InputError, match="no object has the key 'gehiem'"):
+    with pytest.raises(InputError, match="no record has the field 'gehiem'"):
         read(data, columns={"private": "gehiem"})
 
 

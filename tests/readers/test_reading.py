@@ -19,9 +19,9 @@ def test_rejections_are_raised_after_the_good_posts():
 
 
 def test_a_handler_gets_every_rejection_though_few_are_kept():
-    seen = []
-    got, reading = read('{"user": "a", "item": "1"}\n' + "{oops\n" * 1500, on_reject=seen.append)
-    assert (len(got), len(seen), reading.counts.rejected, len(reading.rejected)) == (1, 1500, 1500, 1000)
+    handled = []
+    got, reading = read('{"user": "a", "item": "1"}\n' + "{oops\n" * 1500, on_reject=handled.append)
+    assert (len(got), len(handled), reading.counts.rejected, len(reading.rejected)) == (1, 1500, 1500, 1000)
 
 
 def test_every_record_is_counted_once():

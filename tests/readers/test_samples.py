@@ -1,17 +1,21 @@
 """Invented exports with the quirks of real ones, each against the posts that it must give."""
 
 import gzip
-import io
 import json
-import zipfile
 
 import pytest
 
-from tests.readers.helpers import SAMPLES, read
+from tests.readers import helpers
+from tests.readers.helpers import SAMPLES
 
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))
 REJECTED_LINES = {"broken_and_duplicate_keys.bib": [11], "damaged_lines.jsonl": [4]}
+OPTIONS = {"html_space_separated_tags.html": {"tag_separator": "space"}}
 every_sample = pytest.mark.parametrize("name", EXPECTED)
+
+
+def read(name, data=None, **options):
+    return helpers.read(data or SAMPLES / name, **OPTIONS.get(name, {}), **options)
 
 
 def text_of(name):
@@ -19,42 +23,40 @@ def text_of(name):
 
 
 def zipped(data):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("export/data", data)
-        archive.writestr("__MACOSX/export/._data", b"\x00\x05\x16\x07")
-    return buffer.getvalue()
+    return helpers.zip_of({"export/data": data, "__MACOSX/export/._data": b"\x00\x05\x16\x07"})
 
 
 @every_sample
-def test_gives_the_expected_posts(name):
-    posts, reading = read(SAMPLES / name, public=True)
-    assert [each.line for each in reading.rejected] == REJECTED_LINES.get(name, [])
+def test_a_sample_gives_the_expected_posts(name):
+    posts, reading = read(name, public=True)
+    assert [rejected.line for rejected in reading.rejected] == REJECTED_LINES.get(name, [])
     assert len({post.item for post in posts}) == len(posts)
     for post, expected in zip(posts, EXPECTED[name], strict=True):
         assert post.item == expected.get("item", post.item) != expected.get("key")
         assert post.title == expected["title"]
         assert list(post.tags) == expected["tags"]
         assert (post.time and f"{post.time:%Y-%m-%dT%H:%M:%SZ}") == expected["time"]
-        assert post.private == expected.get("private", False)
+        assert post.private == expected.get("private", name.startswith("wallabag"))
+        assert expected.get("text", "") in post.text
         assert list(post.private_tags) == expected.get("private_tags", [])
 
 
-@every_sample
+@pytest.mark.parametrize("name", [name for name in EXPECTED if not name.endswith(".json")])
 def test_folders_become_tags_on_request(name):
-    posts, _ = read(SAMPLES / name, folder_tags=True)
+    posts, _ = read(name, folder_tags=True)
     assert [list(post.tags) for post in posts] == [
-        each["tags"] + each.get("folders", []) for each in EXPECTED[name]
+        expected["tags"] + expected.get("folders", []) for expected in EXPECTED[name]
     ]
 
 
 @every_sample
 def test_one_persons_export_is_private(name):
-    posts, reading = read(SAMPLES / name)
+    posts, reading = read(name)
     assert reading.personal == (name != "damaged_lines.jsonl")
     assert {post.private for post in posts} == {reading.personal}
 
 
-@every_sample
+@pytest.mark.parametrize("name", [name for name in EXPECTED if not name.endswith(".zip")])
 @pytest.mark.parametrize(
     "save",
     [
@@ -69,5 +71,5 @@ def test_one_persons_export_is_private(name):
         pytest.param(lambda text: zipped(gzip.compress(text.encode())), id="gzip-in-zip"),
     ],
 )
-def test_however_it_is_saved(name, save):
-    assert read(save(text_of(name)))[0] == read(SAMPLES / name)[0]
+def test_a_sample_reads_the_same_however_it_is_saved(name, save):
+    assert read(name, save(text_of(name)))[0] == read(name)[0]

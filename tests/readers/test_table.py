@@ -45,8 +45,8 @@ def test_a_table_with_no_header_goes_by_number():
 def test_unknown_and_mistyped_columns_are_named():
     with pytest.raises(InputError, match=r"line 1: none of the columns 'wer', 'was' .* --column item=NAME"):
         read("wer,was\na,b\n")
-    with pytest.raises(InputError, match="no column 'secrte' among 'user', 'item', 'x'"):
-        read("user,item,x\na,b,1\n", columns={"private": "secrte"})
+    with pytest.raises(InputError, match="no column 'titel' among 'user', 'item', 'x'"):
+        read("user,item,x\na,b,1\n", columns={"title": "titel"})
 
 
 def test_ids_that_passed_through_floats():
@@ -107,7 +107,10 @@ def test_quotes_that_never_close_are_not_searched_for_without_end():
 
 def test_a_cut_last_row_is_no_post():
     got, reading = read("url,title,tags\nhttp://a.example,A,x\nhttp://b.exa")
-    assert (len(got), rejections(reading)) == (1, [(3, "the file ends in mid-row")])
+    assert (len(got), rejections(reading)) == (
+        1,
+        [(3, "the last row ends early, so the file may be cut short")],
+    )
 
 
 def test_a_quote_in_tab_separated_text_is_a_character():
@@ -140,7 +143,7 @@ def test_a_bibliography_has_the_items_of_its_bibtex():
 
 @pytest.mark.parametrize("column", ["Privat", "Private bookmark"])
 def test_a_mark_of_privacy_under_another_name(column):
-    got = posts(f"user,item,{column}\na,1,yes\na,2,no\na,3,ask first\n", user=None)
+    got = posts(f"user,item,{column}\na,1,yes\na,2,no\na,3,\n", user=None)
     assert [post.private for post in got] == [True, False, False]
 
 
@@ -178,3 +181,36 @@ def test_works_by_their_doi_alone_and_with_zoteros_markup():
     assert one("Title,DOI,Year\nSeeds,10.1234/AB,2019\n").item == "https://doi.org/10.1234/ab"
     post = one("Publication Year,Title,DOI,Url,Notes,Manual Tags\n2016,Reed <i>beds</i>,,,<p>Wet</p>,\n")
     assert (post.item, post.title, post.text) == ("work:reed-beds:2016", "Reed beds", "Wet")
+
+
+def test_a_comma_between_semicolons_is_part_of_a_tag():
+    post = one('url,tags\nhttp://a.example,"Cells, Cultured; 1,4-dioxane"\n')
+    assert post.tags == ("Cells, Cultured", "1,4-dioxane")
+
+
+def test_zoteros_abstracts_are_plain_text():
+    post = one("Title,DOI,Url,Abstract Note,Manual Tags\nIf a<b and c>d,,,p<a and x>y,\n")
+    assert (post.title, post.text) == ("If a<b and c>d", "p<a and x>y")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{0} {1}", "{0} | {1}", "{0}\t{1}", "{1}\t{0}", "{0},{1}", '"{1}",{0}', "{1} - {0}", "{1}: {0}",
+        "- [{1}]({0})", "1. {0} {1}", "{1}\n{0}\n",
+    ],
+)  # fmt: skip
+def test_a_list_of_links_may_have_titles(line):
+    links = [("https://a.example/x_(y)", "Green tea"), ("https://b.example/?q=1", "Oak gall ink")]
+    got = posts("# My links\n" + "".join(line.format(*link) + "\n" for link in links))
+    assert [(post.item, post.title) for post in got] == links
+
+
+def test_a_comma_in_a_bare_link_is_part_of_it():
+    links = ["https://a.example/3,5,8", "https://b.example/"]
+    assert [post.item for post in posts("\n".join(links))] == links
+
+
+def test_a_wider_table_with_no_header_is_not_taken_for_a_list_of_links():
+    with pytest.raises(InputError, match="--column"):
+        read("https://a.example/,Tea,private\nhttps://b.example/,Ink,public\n")

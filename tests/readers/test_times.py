@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tagrec_es import InputError
-from tests.readers.helpers import NOON, one, posts, read, rejections
+from tests.readers.helpers import NOON, one, posts, read
 
 
 def table(*times):
@@ -19,6 +19,7 @@ def table(*times):
         "2020-09-13 14:26:40 +0200", "13/09/2020 12:26:40", "9/13/20 12:26:40 PM", "13.09.2020, 12:26:40",
         "Sun, 13 Sep 2020 12:26:40 GMT", "September 13, 2020 at 8:26:40 AM EDT", "13-Sep-20 12:26:40",
         "Sun Sep 13 2020 14:26:40 GMT+0200 (Central European Summer Time)", "2020年9月13日 12:26:40",
+        "13/Sep/2020:14:26:40 +0200",
     ],
 )  # fmt: skip
 def test_spellings_of_one_moment(spelling):
@@ -35,8 +36,11 @@ def test_unknown_stays_unknown(spelling):
     ["soon", "2019", "March 2020", "12:30", "31/31/2020", "2020-13-01", "1e400", "1 May 2020 9:00 XYZ"],
 )
 def test_nothing_is_made_up_for_part_of_a_date(spelling):
-    _, reading = read(table("2020-01-01", spelling))
-    assert rejections(reading) == [(3, f"the time {spelling!r} is not a date")]
+    got, reading = read(table("2020-01-01", spelling))
+    assert (got[1].time, reading.rejected) == (None, [])
+    assert list(map(str, reading.warnings)) == [
+        f"<stream>, line 3: the time {spelling!r} is not a date; the post is kept, undated"
+    ]
 
 
 @pytest.mark.parametrize("dates", [["01/02/2024"], ["13/02/2024", "02/13/2024", "01/02/2024"]])
@@ -57,6 +61,6 @@ def test_a_later_row_settles_it(later, month):
     assert [post.time.month for post in posts(table("01/02/2024", "03/03/2024", later))] == [month, 3, 12]
 
 
-def test_a_date_against_the_given_order_is_rejected():
+def test_a_date_against_the_given_order_is_reported():
     _, reading = read(table("01/02/2024", "12/25/2024"), date_order="day-first")
-    assert rejections(reading) == [(3, "the time '12/25/2024' is not a date read day-first")]
+    assert "'12/25/2024' is not a date read day-first" in reading.warnings[0].reason

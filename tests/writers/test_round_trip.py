@@ -13,7 +13,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tagrec_es import InputError, Post
-from tagrec_es.post import tag_key
+from tagrec_es.post import ImportedPost, tag_key
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.writers import WRITERS
 from tests.readers.helpers import posts as read_back
@@ -81,12 +81,12 @@ def test_bookmark_html_keeps_what_it_can_hold_and_never_less_privacy(posts):
 @seeded
 @given(bookmarks)
 def test_no_text_becomes_markup(posts):
-    seen = []
+    elements = []
     parser = HTMLParser()
-    parser.handle_starttag = lambda tag, attributes: seen.append((tag, dict(attributes)))
+    parser.handle_starttag = lambda tag, attributes: elements.append((tag, dict(attributes)))
     parser.feed(written("html", posts))
-    assert {tag for tag, _ in seen} <= {"meta", "title", "h1", "dl", "p", "dt", "a", "dd"}
-    assert [set(each) - {"add_date"} for tag, each in seen if tag == "a"] == [
+    assert {tag for tag, _ in elements} <= {"meta", "title", "h1", "dl", "p", "dt", "a", "dd"}
+    assert [set(names) - {"add_date"} for tag, names in elements if tag == "a"] == [
         {"href", "private", "tags"}
     ] * len(posts)
 
@@ -110,3 +110,10 @@ def test_json_lines_hold_nothing_that_a_terminal_obeys():
 def test_bookmark_html_refuses_a_script_as_a_link():
     with pytest.raises(InputError, match="only http and https"):
         written("html", [Post("a", "javascript:go()")])
+
+
+@pytest.mark.parametrize("form", WRITERS)
+def test_an_export_says_explicitly_that_a_post_is_public(form):
+    posts = [ImportedPost("me", f"https://a.example/{tag}", [f"green {tag}"]) for tag in ("tea", "ink")]
+    back = read_back(written(form, posts), public=True)
+    assert (back, set(map(type, back))) == (posts, {Post})

@@ -1,0 +1,96 @@
+"""The formats that `export` writes. Each says explicitly whether a post is public or private."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from html import escape
+
+import msgspec
+
+from tagrec_es.errors import InputError
+from tagrec_es.post import Post
+from tagrec_es.readers.bookmark_html import OWN_MARK
+from tagrec_es.schema.links import is_link
+
+# JSON allows these characters bare, but a terminal obeys some and line-based tools split at others.
+_UNSAFE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_HTML_HEAD = f"""<!DOCTYPE NETSCAPE-Bookmark-file-1>
+{OWN_MARK}
+<META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=UTF-8">
+<TITLE>Bookmarks</TITLE>
+<H1>Bookmarks</H1>
+<DL><p>
+"""
+_COLUMNS = ("user", "item", "url", "title", "note", "tags", "created", "private", "private_tags")
+# A spreadsheet may run a cell with such a start. An apostrophe is guarded too, so reading can undo it.
+_FORMULA = re.compile(r"['\s=+\-@＝＋－＠]")
+_PLAIN_TAG = re.compile(r'[^\s,"\[{<#](?:[^,"\r\n]*[^\s,"])?')
+
+
+def write_json_lines(posts: Iterable[Post]) -> Iterator[str]:
+    """Yield JSON Lines with `Post`'s field names, which loses nothing."""
+    encode = msgspec.json.Encoder().encode
+    for post in posts:
+        yield _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", encode(post).decode()) + "\n"
+
+
+def write_html(posts: Iterable[Post]) -> Iterator[str]:
+    """Yield a Netscape bookmark file. Every item must be a web link, as anything else could be a script."""
+    yield _HTML_HEAD
+    for post in posts:
+        if not is_link(post.item):
+            raise InputError(f"bookmark HTML holds only http and https links, not {post.item[:60]!r}")
+        added = f' ADD_DATE="{int(post.time.timestamp())}"' if post.time else ""
+        # The format has no private tags, so they are kept from others by making their post private.
+        private = int(post.private or bool(post.private_tags))
+        tags, title = html_tags(post.tags), html_text(post.title or post.item)
+        yield f'<DT><A HREF="{html_text(post.item)}"{added} PRIVATE="{private}" TAGS="{tags}">{title}</A>\n'
+        if post.text:
+            yield f"<DD>{escape(post.text)}\n"
+    yield "</DL><p>\n"
+
+
+def write_csv(posts: Iterable[Post]) -> Iterator[str]:
+    """Yield CSV with the columns that Raindrop imports, beside those that keep a post whole."""
+    yield ",".join(_COLUMNS) + "\r\n"
+    for post in posts:
+        cells = (
+            post.user,
+            post.item,
+            post.item if is_link(post.item) else "",
+            post.title,
+            post.text,
+            # A manager that imports this knows no private tags, and would show them with the rest.
+            _tag_list(post.tags if post.private else post.public_tags),
+            post.time.isoformat().replace("+00:00", "Z") if post.time else "",
+            "true" if post.private else "false",
+            _tag_list(post.private_tags),
+        )
+        # Every cell is quoted, so a spreadsheet that splits at semicolons finds no cell within a cell.
+        yield ",".join(_quoted(f"'{cell}" if _FORMULA.match(cell) else cell) for cell in cells) + "\r\n"
+
+
+WRITERS: dict[str, Callable[[Iterable[Post]], Iterator[str]]] = {
+    "jsonl": write_json_lines,
+    "html": write_html,
+    "csv": write_csv,
+}
+"""Each function yields a file in pieces, to be written as UTF-8 with their line ends unchanged."""
+
+
+def html_text(text: str) -> str:
+    """Escape text onto one line, as some importers read by lines and would miss a PRIVATE on the next."""
+    return escape(text).replace("\n", "&#10;").replace("\r", "&#13;")
+
+
+def html_tags(tags: Iterable[str]) -> str:
+    return ",".join(html_text(tag).replace(",", "&#44;").replace("&quot;", "&#34;") for tag in tags)
+
+
+def _tag_list(tags: Iterable[str]) -> str:
+    return ",".join(tag if _PLAIN_TAG.fullmatch(tag) else _quoted(tag) for tag in tags)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
