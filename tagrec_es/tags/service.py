@@ -14,9 +14,9 @@ from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.stores.protocol import Store
 from tagrec_es.tags.method import TagMethod, TagScores
-from tagrec_es.tags.query import TagQuery
+from tagrec_es.tags.query import TagFilters, TagQuery
 from tagrec_es.tags.retrieval import Retrieval, filtered, run_together
-from tagrec_es.tags.statistics import UNUSED, KeyStatistics, count_users, fetch_statistics
+from tagrec_es.tags.statistics import KeyStatistics, fetch_statistics
 
 MAX_CHECKED = 1_000
 """How many of a method's tags are checked against `only_mine` and `min_users`, unless `limit` is larger."""
@@ -67,7 +67,7 @@ def _suggest(method: TagMethod, query: TagQuery, limit: int) -> Retrieval[list[T
         ranked = rank(query, answer.scores, posts, limit)
         keys = list(ranked)
     statistics = answer.statistics or (yield from fetch_statistics(query, keys, posts))
-    keys = yield from _used_enough(query, keys, statistics, limit)
+    keys = [key for key in keys if _is_used_enough(key, statistics, filters)][:limit]
     length = answer.length([ranked[key] for key in keys])
     return [
         TagSuggestion(
@@ -98,28 +98,11 @@ def _worth_checking(keys: list[str], posts: Sequence[PostRecord], most: int) -> 
     return [key for key in keys if key in kept]
 
 
-def _used_enough(
-    query: TagQuery, keys: list[str], statistics: KeyStatistics, limit: int
-) -> Retrieval[list[str]]:
-    """Return the first `limit` keys that pass `only_mine` and `min_users`."""
-    filters = query.filters
-
-    def passing(users: Mapping[str, int]) -> list[str]:
-        # Where a tag's users were not counted, the number of its public posts is an upper bound.
-        return [
-            key
-            for key in keys
-            if key in statistics.own
-            or (
-                not filters.only_mine
-                and users.get(key, statistics.public.get(key, UNUSED).posts) >= filters.min_users
-            )
-        ]
-
-    passed = passing(statistics.users)
-    if filters.counts_users:
-        # A method that finds tags by their stems learns their keys too late to count their users as well.
-        uncounted = {key for key in passed if key not in statistics.users and key not in statistics.own}
-        if not uncounted.isdisjoint(passed[:limit]):
-            passed = passing({**statistics.users, **(yield from count_users(query, uncounted))})
-    return passed[:limit]
+def _is_used_enough(key: str, statistics: KeyStatistics, filters: TagFilters) -> bool:
+    """Return whether a tag passes `only_mine` and `min_users`."""
+    if key in statistics.own:
+        return True
+    if filters.only_mine:
+        return False
+    users = statistics.users.get(key, 0) if filters.counts_users else int(key in statistics.public)
+    return users >= filters.min_users

@@ -25,50 +25,39 @@ class KeyStatistics:
     spellings: Mapping[str, str]
     """The user's commonest spelling of each tag, or else the community's."""
     users: Mapping[str, int]
-    """How many people use each tag that was asked about by key. See `count_users`."""
+    """How many people use each tag in public. They are counted only as far as `min_users` needs."""
 
 
 def fetch_statistics(
-    query: TagQuery, keys: Collection[str], posts: Iterable[PostRecord], stems: Iterable[str] = ()
+    query: TagQuery,
+    keys: Collection[str],
+    posts: Iterable[PostRecord],
+    *,
+    other_stems: Iterable[str] = (),
+    other_keys: Iterable[str] = (),
 ) -> Retrieval[KeyStatistics]:
-    """Fetch the statistics of some tags, and of any other tags that have the given stems, in one round.
+    """Fetch the statistics of some tags and their aliases in one round.
 
-    `posts` are those that the call has just fetched. A store may use cached counts for their tags.
+    `posts` are those that the call has just fetched, for whose tags a store may use cached counts. The tags
+    that have `other_stems` are included too, but their users are counted only if they are in `other_keys`.
     """
-    aliases = query.filters.aliases
+    filters, aliases = query.filters, query.filters.aliases
     alias_stems = aliases.stems(query.analyzer)
-    wanted = {alias_stems.get(key) or query.analyzer.tag_stem(key) for key in aliases.expand(keys)}
+    stems = {alias_stems.get(key) or query.analyzer.tag_stem(key) for key in aliases.expand(keys)}
     current_keys = frozenset(key for post in posts for key in post.tags)
+    counted = {*keys, *other_keys} if filters.counts_users else set()
     usage, users = yield [
-        TagStatistics(query.user, frozenset(wanted.union(stems)), current_keys),
-        _users_request(query, keys),
+        TagStatistics(query.user, frozenset(stems.union(other_stems)), current_keys),
+        TagUsers(frozenset(aliases.expand(counted)), filters.min_users),
     ]
-    return _by_key(usage, aliases, _user_counts(query, keys, users))
+    user_counts = {
+        key: len({user for name in aliases.expand([key]) for user in users.get(name, ())}) for key in counted
+    }
+    return arrange_by_key(usage, aliases, user_counts)
 
 
-def count_users(query: TagQuery, keys: Collection[str]) -> Retrieval[Mapping[str, int]]:
-    """Count the people who use each tag or its aliases in public. Counting may stop at `min_users`."""
-    [users] = yield [_users_request(query, keys)]
-    return _user_counts(query, keys, users)
-
-
-def _users_request(query: TagQuery, keys: Collection[str]) -> TagUsers:
-    filters = query.filters
-    if not filters.counts_users:
-        return TagUsers(frozenset(), limit=0)
-    return TagUsers(frozenset(filters.aliases.expand(keys)), filters.min_users)
-
-
-def _user_counts(
-    query: TagQuery, keys: Collection[str], users: Mapping[str, frozenset[object]]
-) -> dict[str, int]:
-    if not query.filters.counts_users:
-        return {}
-    expand = query.filters.aliases.expand
-    return {key: len({user for name in expand([key]) for user in users.get(name, ())}) for key in keys}
-
-
-def _by_key(usage: TagUsage, aliases: Aliases, users: Mapping[str, int]) -> KeyStatistics:
+def arrange_by_key(usage: TagUsage, aliases: Aliases, users: Mapping[str, int]) -> KeyStatistics:
+    """Convert a store's counts, which come by stem and spelling, to counts by tag key."""
     own: dict[str, TagCount] = {}
     public: dict[str, TagCount] = {}
     keys_by_stem: dict[str, set[str]] = {}

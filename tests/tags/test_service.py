@@ -19,6 +19,8 @@ from tagrec_es.tags.retrieval import run_together
 from tagrec_es.tags.service import MAX_CHECKED
 from tests.tags import pinned
 
+ALL_TAGS = {tag for post in pinned.posts() for tag in post.tags}
+
 
 @pytest.fixture
 def recommender():
@@ -90,11 +92,19 @@ def test_the_commonest_tags_are_counted_only_as_a_last_resort(recommender, round
 
 
 @pytest.mark.parametrize(("authors", "expected"), [("ab", ["quokka"]), ("aa", [])])
-def test_min_users_holds_for_a_tag_that_only_the_posts_words_lead_to(recommender, authors, expected):
+def test_min_users_holds_for_a_tag_that_only_the_posts_words_lead_to(recommender, rounds, authors, expected):
     recommender.add(Post(user, f"item-{index}", ["quokka"], "Animals") for index, user in enumerate(authors))
-    others = {tag for post in pinned.posts() for tag in post.tags}
-    found = recommender.suggest_tags(title="Rye for a quokka", min_users=2, deny=others)
+    found = recommender.suggest_tags(title="Rye for a quokka", min_users=2, deny=ALL_TAGS)
     assert tags_of(found) == expected
+    assert len(rounds) == 2
+
+
+def test_min_users_does_not_ask_about_every_phrase_of_a_long_chinese_text(recommender, rounds):
+    recommender.add(Post(user, "item", ["面包"], "Loaves") for user in "ab")
+    text = " ".join("".join(chr(0x4E00 + 20 * word + index) for index in range(20)) for word in range(50))
+    found = recommender.suggest_tags(title="Rye 面包", text=text, min_users=2, deny=ALL_TAGS)
+    assert tags_of(found) == ["面包"]
+    assert sum(len(request.stems) for request in sent(rounds, TagStatistics)) < 100
 
 
 def test_a_method_of_ones_own_gets_aliases_filters_and_spellings():

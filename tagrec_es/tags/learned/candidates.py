@@ -16,7 +16,7 @@ from tagrec_es.tags.learned.post_features import PostFeatures, post_features
 from tagrec_es.tags.learned.query_text import QueryText
 from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.retrieval import Retrieval
-from tagrec_es.tags.statistics import UNUSED, KeyStatistics, fetch_statistics
+from tagrec_es.tags.statistics import UNUSED, KeyStatistics, arrange_by_key, fetch_statistics
 
 _FROM_POSTS = 36
 _FROM_A_FILTER = 200
@@ -53,7 +53,13 @@ def fetch_candidates(query: TagQuery) -> Retrieval[TagCandidates]:
         *by_alias,
         *islice(query.filters.completions, _FROM_A_FILTER),
     ]
-    statistics = yield from fetch_statistics(query, picked, evidence.posts(), evidence.known_stems)
+    statistics = yield from fetch_statistics(
+        query,
+        picked,
+        evidence.posts(),
+        other_stems=evidence.known_stems,
+        other_keys=_mentioned(text, arrange_by_key(evidence.phrase_tags, query.filters.aliases, users={})),
+    )
 
     def exists(key: str) -> bool:
         return key in from_posts.positions or key in statistics.public or key in statistics.own

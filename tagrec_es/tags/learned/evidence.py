@@ -18,6 +18,8 @@ from tagrec_es.schema.retrieval import (
     SimilarPosts,
     TagCounts,
     TaggedPosts,
+    TagStatistics,
+    TagUsage,
     UserPosts,
 )
 from tagrec_es.tags.learned.query_text import QueryText
@@ -29,6 +31,8 @@ NEIGHBOURS = 80
 
 _CHOSEN_KEYS = 20
 _COMMON_TAGS = 30
+_FEW_PHRASES = 1_200
+"""Only a long text in a script without spaces has more phrases. Statistics for all would take seconds."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,8 @@ class TagEvidence:
     """The newest posts that have one of the chosen tags."""
     known_stems: frozenset[str]
     """The stems of those of the post's phrases that may be tags."""
+    phrase_tags: TagUsage
+    """The tags that have those stems. They are fetched this early only if their users must be counted."""
     common_tags: TagCounts
     """The commonest tags. They are fetched only to complete a prefix, or when no term matches."""
 
@@ -52,10 +58,14 @@ class TagEvidence:
 
 
 def fetch_evidence(query: TagQuery, text: QueryText) -> Retrieval[TagEvidence]:
-    """Fetch the evidence in one round, or in two if no stored post has any term of the query."""
+    """Fetch the evidence for a query, usually in one round.
+
+    Another round is needed if no stored post has any of its terms, or for `min_users` with very many phrases.
+    """
     user, filters = query.user, query.filters
     common_tags = CommonTags(user, filters.prefix, _COMMON_TAGS)
     needs_common_tags = bool(filters.prefix) or not text.term_weights
+    asks_about_phrases = filters.counts_users and len(text.stems) <= _FEW_PHRASES
     requests: dict[str, Request[Any]] = {
         "matches": SimilarPosts(
             user,
@@ -73,9 +83,12 @@ def fetch_evidence(query: TagQuery, text: QueryText) -> Retrieval[TagEvidence]:
             user, sorted(filters.aliases.expand(query.chosen))[:_CHOSEN_KEYS], limit=50
         ),
         "known_stems": KnownStems(user, text.stems),
+        "phrase_tags": TagStatistics(user, frozenset(text.stems if asks_about_phrases else ())),
         "common_tags": common_tags if needs_common_tags else CommonTags(user, "", limit=0),
     }
     results = dict(zip(requests, (yield list(requests.values())), strict=True))
     if not needs_common_tags and not results["matches"].weights:
         [results["common_tags"]] = yield [common_tags]
+    if filters.counts_users and not asks_about_phrases and results["known_stems"]:
+        [results["phrase_tags"]] = yield [TagStatistics(user, results["known_stems"])]
     return TagEvidence(**results)
