@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
 from tagrec_es import checks
 from tagrec_es.evaluation import choices, dataset
 from tagrec_es.evaluation.results import Answer, Evaluation
-from tagrec_es.evaluation.scratch import Cluster, scratch_store, state_of
+from tagrec_es.evaluation.scratch import Cluster, scratch_store
 from tagrec_es.evaluation.summary import Measures, summarise
-from tagrec_es.items import METHODS, vectors
-from tagrec_es.items.arrays import Floats, Links
-from tagrec_es.items.filters import ItemFilters
-from tagrec_es.items.method import ItemMethod, ItemQuery
-from tagrec_es.items.service import best
-from tagrec_es.post import Post
+from tagrec_es.items import METHODS
+from tagrec_es.items.arrays import CooMatrix, CooPairs, Floats
+from tagrec_es.items.method import ItemMethod
+from tagrec_es.post import Post, tag_key
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
 from tagrec_es.schema.ids import short_hash
@@ -64,7 +64,7 @@ def evaluate_items(
     with scratch_store(split.train, data.settings, scratch, progress) as recommender:
         training = recommender.train(progress=progress) if train else None
         answers = answer_users(recommender, split, chosen, progress)
-        groups = summarise(answers, MEASURES, _diversities(recommender, answers))
+    groups = summarise(answers, MEASURES, _diversities(split.train, answers))
     return data.evaluation("items", protocol, split, training, groups, answers)
 
 
@@ -74,38 +74,45 @@ def answer_users(
     methods: Mapping[str, ItemMethod | None],
     progress: Progress,
 ) -> dict[str, list[Answer]]:
-    """What `recommend_items` lists at the time of each user's first test post, with items in canonical form.
-
-    It takes the same steps, but stops before titles and reasons are fetched.
-    """
-    state, filters = state_of(recommender), ItemFilters()
-    names = {short_hash(item): item for item in map(canonical_item, {post.item for post in split.train})}
+    """Call `recommend_items` at the time of each user's first test post. Items are in canonical form."""
     answers: dict[str, list[Answer]] = {name: [] for name in methods}
-    tests = splits.by_user(split.test)
+    history, tests = Counter(post.user for post in split.train), splits.by_user(split.test)
+    canonical = cache(canonical_item)
     for done, (user, posts) in enumerate(tests.items(), 1):
-        profile, expected = state.items.profile(user), [canonical_item(post.item) for post in posts]
-        now = (posts[0].time or splits.UNDATED_NOW).timestamp()
-        with state.items.snapshot() as snapshot:
-            query = ItemQuery(snapshot, profile, now, filters, state.settings, limit=metrics.ITEMS)
-            for name, method in methods.items():
-                items, scores = best(query, (method or state.default_items)(query), metrics.ITEMS)
-                listed = [names[id_] for id_ in snapshot.items.ids[items].tolist()]
-                answers[name].append(Answer(user, len(profile), expected, listed, scores.tolist()))
+        expected, now = [canonical(post.item) for post in posts], posts[0].time or splits.UNDATED_NOW
+        for name, method in methods.items():
+            results = recommender.recommend_items(user, limit=metrics.ITEMS, method=method, now=now)
+            listed, scores = (
+                [canonical(result.item) for result in results],
+                [result.score for result in results],
+            )
+            answers[name].append(Answer(user, history[user], expected, listed, scores))
         progress("Recommending items", done, len(tests))
     return answers
 
 
-def _diversities(recommender: Recommender, answers: Mapping[str, Sequence[Answer]]) -> dict[str, Floats]:
-    """Of each list, on the items' counts of public tags in the store."""
-    listed = list({item for each in answers.values() for answer in each for item in answer.listed})
-    with state_of(recommender).items.snapshot() as snapshot:
-        rows = dict(zip(listed, snapshot.items.find(list(map(short_hash, listed))).tolist(), strict=True))
-        width = len(snapshot.items)
-        tags = vectors.tag_counts(snapshot, snapshot.item).unit_rows().matrix(width, len(snapshot.tags))
+def _diversities(stored: Sequence[Post], answers: Mapping[str, Sequence[Answer]]) -> dict[str, Floats]:
+    """Return the diversity of each method's lists, comparing items by their counts of public tags."""
+    tags_of: dict[str, list[str]] = {}
+    for post in stored:
+        if not post.private:
+            tags_of.setdefault(canonical_item(post.item), []).extend(map(tag_key, post.public_tags))
+    items, tags = _indices(tags_of), _indices({tag for keys in tags_of.values() for tag in keys})
+    vectors = _counts([tags_of[item] for item in items], tags).unit_rows().to_csr(len(items), len(tags))
 
-    def of(lists: Sequence[Answer]) -> Floats:
-        row = np.arange(len(lists)).repeat([len(each.listed) for each in lists])
-        column = np.array([rows[item] for each in lists for item in each.listed], np.intp)
-        return metrics.diversity(Links(row, column).matrix((len(lists), width)), tags)
+    def diversity(lists: Sequence[Answer]) -> Floats:
+        listed = _counts([answer.listed for answer in lists], items)
+        return metrics.diversity(listed.to_csr(len(lists), len(items)), vectors)
 
-    return {name: of(lists) for name, lists in answers.items()}
+    return {name: diversity(lists) for name, lists in answers.items()}
+
+
+def _indices(names: Iterable[str]) -> dict[str, int]:
+    """Give names indices in an order that does not depend on the input's, so that every sum repeats."""
+    return {name: index for index, name in enumerate(sorted(names, key=short_hash))}
+
+
+def _counts(lists: Sequence[Sequence[str]], columns: Mapping[str, int]) -> CooMatrix:
+    """Return a matrix with a row for each list, which counts the names in it."""
+    rows = np.arange(len(lists)).repeat(list(map(len, lists)))
+    return CooPairs(rows, np.array([columns[name] for names in lists for name in names], np.intp)).counted()

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, TypeAlias
 from tagrec_es.errors import InputError, StoreError
 from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
-from tagrec_es.recommender.configuration import State
 from tagrec_es.results import Progress
 from tagrec_es.settings import Settings
 
@@ -41,11 +40,6 @@ def scratch_store(
         finally:
             if cluster is not None:
                 _delete(cluster, namespace, settings)
-
-
-def state_of(recommender: Recommender) -> State:
-    """What its calls run on."""
-    return recommender._run_existing(lambda state: state)
 
 
 def _delete(cluster: object, namespace: str, settings: Settings) -> None:

@@ -1,20 +1,25 @@
-"""Item recommendation. To add a method, write an `ItemMethod` in its own file and name it in `METHODS`."""
+"""Item recommendation.
 
-from tagrec_es.items import cf, cf_binary, cf_tags, cirtt, huang, popular, zheng
-from tagrec_es.items.method import Clue, ItemMethod, ItemQuery, Scores
+`service` keeps a `snapshot` of the public posts, reads the user's `profile`, and gives both to a method.
+To add a method, write an `ItemMethod` in a file of its own and name it in `METHODS`.
+"""
+
+from tagrec_es.items import cf, cirtt, huang, popular, weighted_cf, zheng
+from tagrec_es.items.method import ItemMethod, ItemQuery, ReasonReference, Scores
 
 METHODS: dict[str, ItemMethod] = {
     "popular": popular.popular,
-    "cf-tags": cf_tags.cf_tags,
-    "cf-binary": cf_binary.cf_binary,
+    "cf-tags": weighted_cf.cf_tags,
+    "cf-binary": cf.cf_binary,
     "zheng": zheng.zheng,
     "huang": huang.huang,
     "cirtt": cirtt.cirtt,
 }
+"""The named methods of `recommend_items`."""
 
 SIMILARITIES: dict[str, ItemMethod] = {
     "cirtt": cf.similar_by_savers,
 }
-"""The methods of `similar_items`."""
+"""The named methods of `similar_items`."""
 
-__all__ = ["METHODS", "SIMILARITIES", "Clue", "ItemMethod", "ItemQuery", "Scores"]
+__all__ = ["METHODS", "SIMILARITIES", "ItemMethod", "ItemQuery", "ReasonReference", "Scores"]

@@ -1,4 +1,7 @@
-"""Sparse structures of plain arrays that take a single change without being rebuilt."""
+"""Sparse structures made of plain arrays.
+
+Unlike scipy's, they take a single change without being rebuilt, and cost almost nothing to set up.
+"""
 
 from __future__ import annotations
 
@@ -11,145 +14,187 @@ from scipy import sparse
 
 Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 Array = TypeVar("Array", bound=NDArray[Any])
 
 
-def grown(array: Array, size: int) -> Array:
-    """The array, or a copy with zeros after it, with room for `size` values."""
+def with_capacity(array: Array, size: int) -> Array:
+    """Return the array if it holds `size` values, or else a longer copy that is padded with zeros."""
     if size <= len(array):
         return array
     return np.pad(array, (0, size + size // 32 + 64 - len(array)))  # type: ignore[return-value]
 
 
-def _compact(size: int, work: int) -> bool:
-    """Whether a table of all `size` numbers costs no more than the work in hand, and so beats sorting."""
-    return size <= 16 * work
+def _table_beats_sorting(size: int, keys: Ints) -> bool:
+    """Tell whether filling a dense table of `size` cells is cheaper than sorting the keys."""
+    return size <= 16 * len(keys)
 
 
-def totals(keys: Ints, weights: Floats | None, size: int) -> tuple[Ints, Floats]:
-    """The distinct keys, ascending, and their sums of positive weights. The work follows `keys` alone."""
-    if not _compact(size, len(keys)):
-        distinct, place = np.unique(keys, return_inverse=True)
-        return distinct, np.bincount(place, weights).astype(np.float64, copy=False)
+def sum_by_key(keys: Ints, weights: Floats | None, size: int) -> tuple[Ints, Floats]:
+    """Return the distinct keys in ascending order, and the sum of each key's positive weights.
+
+    Every key is below `size`. Here and in the next two functions, the cost does not grow with `size`.
+    """
+    if not _table_beats_sorting(size, keys):
+        distinct, positions = np.unique(keys, return_inverse=True)
+        return distinct, np.bincount(positions, weights).astype(np.float64, copy=False)
     sums = np.bincount(keys, weights).astype(np.float64, copy=False)
     distinct = (sums > 0).nonzero()[0]
     return distinct, sums[distinct]
 
 
-def pooled(keys: Ints, size: int) -> tuple[Ints, Ints]:
-    """The distinct keys, ascending, and each key's place among them."""
-    if not _compact(size, len(keys)):
+def unique_inverse(keys: Ints, size: int) -> tuple[Ints, Ints]:
+    """Return the distinct keys in ascending order, and each key's position among them."""
+    if not _table_beats_sorting(size, keys):
         return np.unique(keys, return_inverse=True)
-    seen = np.zeros(size, np.bool_)
-    seen[keys] = True
-    distinct = seen.nonzero()[0]
-    places = np.empty(size, np.intp)
-    places[distinct] = np.arange(len(distinct))
-    return distinct, places.take(keys)
+    present = np.zeros(size, np.bool_)
+    present[keys] = True
+    distinct = present.nonzero()[0]
+    positions = np.empty(size, np.intp)
+    positions[distinct] = np.arange(len(distinct))
+    return distinct, positions.take(keys)
 
 
 def look_up(known: Ints, values: Floats, keys: Ints, size: int) -> Floats:
-    """A sparse vector's value at each key, 0 where it has none."""
-    if _compact(size, len(keys)):
+    """Return the value at each key of a sparse vector that has `values` at `known`, and 0 elsewhere."""
+    if _table_beats_sorting(size, keys):
         table = np.zeros(size)
         table[known] = values
         return table.take(keys)
     if not len(known):
         return np.zeros(len(keys))
-    by_number = np.argsort(known)
-    at = by_number.take(known[by_number].searchsorted(keys), mode="clip")
-    return np.where(known.take(at) == keys, values.take(at), 0.0)
+    ascending = np.argsort(known)
+    positions = ascending.take(known[ascending].searchsorted(keys), mode="clip")
+    return np.where(known.take(positions) == keys, values.take(positions), 0.0)
 
 
-def among(keys: Ints, ascending: Ints) -> NDArray[np.bool_]:
-    """`np.isin`, with work that follows `keys` however long `ascending` is."""
+def is_in_sorted(keys: Ints, ascending: Ints) -> Mask:
+    """Return `np.isin(keys, ascending)` by binary search, which stays quick when `ascending` is long."""
     if not len(ascending):
         return np.zeros(len(keys), np.bool_)
-    found: NDArray[np.bool_] = ascending.take(ascending.searchsorted(keys), mode="clip") == keys
+    found: Mask = ascending.take(ascending.searchsorted(keys), mode="clip") == keys
     return found
 
 
-def rows_of(sizes: Ints, columns: Ints, width: int, values: Ints | None = None) -> sparse.csr_array:
-    """A matrix from its rows' columns, one row after another. Their order and any repeats are kept."""
+def csr_from_rows(sizes: Ints, columns: Ints, width: int, values: Ints | None = None) -> sparse.csr_array:
+    """Build a matrix from its rows' sizes and their columns, keeping the order and any repeats."""
     starts = np.zeros(len(sizes) + 1, np.int32)
     np.cumsum(sizes, out=starts[1:])
     cells = np.ones(len(columns), np.bool_) if values is None else values
     return sparse.csr_array((cells, columns, starts), (len(sizes), width))
 
 
-class Links(NamedTuple):
-    """The cells of a sparse matrix of ones, row by row."""
+class CooPairs(NamedTuple):
+    """The (row, column) pairs of a sparse matrix of ones. A pair may repeat."""
 
     row: Ints
     column: Ints
 
-    def to(self, table: Ints) -> Links:
-        """The same cells with each column looked up in a table: posts to their users, say."""
-        return Links(self.row, table.take(self.column))
+    def map_columns(self, table: Ints) -> CooPairs:
+        """Look each column up in a table, for example to turn posts into their users."""
+        return CooPairs(self.row, table.take(self.column))
 
-    def where(self, kept: NDArray[np.bool_]) -> Links:
-        return Links(self.row[kept], self.column[kept])
+    def where(self, kept: Mask) -> CooPairs:
+        """Return the pairs that a mask selects."""
+        return CooPairs(self.row[kept], self.column[kept])
 
-    def matrix(self, shape: tuple[int, int], values: Floats | None = None) -> sparse.csr_array:
-        """Cells that repeat are summed."""
-        return sparse.csr_array((np.ones(len(self.row)) if values is None else values, self), shape)
+    def counted(self) -> CooMatrix:
+        """Return each distinct pair once, with how often it occurs as its value."""
+        width = self.column.max(initial=0) + 1
+        cells, counts = np.unique(self.row.astype(np.int64) * width + self.column, return_counts=True)
+        return CooMatrix(cells // width, cells % width, counts.astype(np.float64))
+
+    def incidence(self, rows: int, columns: Ints) -> Floats:
+        """Return a dense matrix of rows × some distinct `columns`, with a 1 wherever there is a pair."""
+        order = np.argsort(columns)
+        pairs = self.where(is_in_sorted(self.column, columns[order]))
+        table = np.zeros((rows, len(columns)))
+        table[pairs.row, order[columns[order].searchsorted(pairs.column)]] = 1
+        return table
 
 
-class Keys:
-    """Numbers 64-bit ids as 0, 1, 2, ...: the first lot by sorting, and later ones in a dict."""
+class CooMatrix(NamedTuple):
+    """A sparse matrix in coordinate form, in which no cell repeats."""
+
+    row: Ints
+    column: Ints
+    value: Floats
+
+    def weighted(self, by_column: Floats) -> CooMatrix:
+        """Multiply each column by its weight."""
+        return self._replace(value=self.value * by_column[self.column])
+
+    def unit_rows(self) -> CooMatrix:
+        """Scale each row to a Euclidean length of 1."""
+        lengths = np.sqrt(np.bincount(self.row, self.value**2))
+        return self._replace(value=self.value / np.where(lengths, lengths, 1)[self.row])
+
+    def to_csr(self, rows: int, columns: int) -> sparse.csr_array:
+        """Convert the matrix to scipy's form."""
+        return sparse.csr_array((self.value, (self.row, self.column)), (rows, columns))
+
+
+class IdMap:
+    """Gives 64-bit ids the indices 0, 1, 2 and so on.
+
+    The ids that it starts with are found by binary search, and those added later through a dict.
+    """
 
     def __init__(self, ascending: NDArray[np.int64]) -> None:
         self.ids = ascending
-        """By number. It may run on past `len(self)`."""
+        """The id at each index. The array may be longer than the map."""
         self._sorted = len(ascending)
-        self._later: dict[int, int] = {}
+        self._added: dict[int, int] = {}
 
     def __len__(self) -> int:
-        return self._sorted + len(self._later)
+        return self._sorted + len(self._added)
 
     def find(self, ids: ArrayLike) -> Ints:
-        """Each id's number, or -1."""
+        """Return each id's index, or -1 for an unknown id."""
         ids = np.asarray(ids, np.int64)
         if self._sorted:
-            at = self.ids[: self._sorted - 1].searchsorted(ids)
-            numbers = np.where(self.ids.take(at) == ids, at, -1)
+            nearest = self.ids[: self._sorted - 1].searchsorted(ids)
+            indices = np.where(self.ids.take(nearest) == ids, nearest, -1)
         else:
-            numbers = np.full(len(ids), -1)
-        if self._later:
-            missing = np.flatnonzero(numbers < 0)
-            numbers[missing] = [self._later.get(each, -1) for each in ids[missing].tolist()]
-        return numbers
+            indices = np.full(len(ids), -1)
+        if self._added:
+            missing = np.flatnonzero(indices < 0)
+            indices[missing] = [self._added.get(id_, -1) for id_ in ids[missing].tolist()]
+        return indices
 
     def get(self, id_: int) -> int:
-        at = int(self.ids[: self._sorted].searchsorted(id_))
-        return at if at < self._sorted and self.ids[at] == id_ else self._later.get(id_, -1)
+        """Return one id's index, or -1 if it is unknown."""
+        nearest = int(self.ids[: self._sorted].searchsorted(id_))
+        return nearest if nearest < self._sorted and self.ids[nearest] == id_ else self._added.get(id_, -1)
 
     def add(self, id_: int) -> int:
-        if (number := self.get(id_)) < 0:
-            number = self._later[id_] = len(self)
-            self.ids = grown(self.ids, number + 1)
-            self.ids[number] = id_
-        return number
+        """Return an id's index, which is the next free one if the id is new."""
+        if (index := self.get(id_)) < 0:
+            index = self._added[id_] = len(self)
+            self.ids = with_capacity(self.ids, index + 1)
+            self.ids[index] = id_
+        return index
 
 
-class Groups:
-    """For each key 0, 1, 2, ... a list of numbers. The lists lie in one array, as in a CSR matrix.
+class CsrLists:
+    """A list of integers for each key 0, 1, 2 and so on. The lists share one array, as in a CSR matrix.
 
-    A list that outgrows its place moves to the end of that array, with room to spare.
+    A list that outgrows its space moves to the end of that array, with room to spare. In the methods that
+    take many keys, the key -1 stands for an empty list.
     """
 
     def __init__(self, sizes: Ints, values: Ints) -> None:
         self.sizes = sizes.astype(np.int32)
-        """By key. It may run on, with zeros."""
+        """The length of each key's list. The array may end in extra zeros."""
         self._starts = (np.cumsum(sizes) - sizes).astype(np.int32)
         self._values = values.astype(np.int32)
         self._end = len(values)
-        self._room: dict[int, int] = {}
+        self._capacities: dict[int, int] = {}
 
     @classmethod
-    def of(cls, keys: Ints, values: Ints, size: int) -> Groups:
-        """Each key's values, in the order given."""
-        by_key = rows_of(np.array([len(keys)]), keys, size, values).tocsc()  # A counting sort.
+    def of(cls, keys: Ints, values: Ints, size: int) -> CsrLists:
+        """Group values by their keys, keeping their order."""
+        by_key = csr_from_rows(np.array([len(keys)]), keys, size, values).tocsc()  # This is a counting sort.
         return cls(np.diff(by_key.indptr), by_key.data)
 
     def __getitem__(self, key: int) -> Ints:
@@ -157,55 +202,59 @@ class Groups:
         return self._values[start : start + self.sizes[key]]
 
     def lengths(self, keys: Ints) -> Ints:
-        """The size of each list. The key -1 has none."""
+        """Return the length of each key's list."""
         return self.sizes.take(keys) * (keys >= 0) if len(self.sizes) else np.zeros_like(keys)
 
-    def at(self, keys: Ints, places: Ints | int) -> Ints:
-        """One value of each list."""
-        values: Ints = self._values[self._starts[keys] + places]
+    def first(self, keys: Ints) -> Ints:
+        """Return the first value of each key's list, which must not be empty."""
+        values: Ints = self._values[self._starts[keys]]
         return values
 
     def last(self, keys: Ints) -> Ints:
-        return self.at(keys, self.sizes[keys] - 1)
+        """Return the last value of each key's list, which must not be empty."""
+        values: Ints = self._values[self._starts[keys] + self.sizes[keys] - 1]
+        return values
 
-    def gather(self, keys: Ints, last: Ints | int | None = None) -> Links:
-        """A row for each key with its list, or its `last` few, as the columns. The key -1 has none."""
+    def gather(self, keys: Ints, last: Ints | int | None = None) -> CooPairs:
+        """Return a row for each key, whose columns are its whole list or only the `last` few values."""
         sizes = self.lengths(keys)
         return self.slices(keys, 0 if last is None else np.maximum(sizes - last, 0), sizes)
 
-    def slices(self, keys: Ints, starts: Ints | int, stops: Ints) -> Links:
-        """A row for each key with a stretch of its list as the columns."""
+    def slices(self, keys: Ints, starts: Ints | int, stops: Ints) -> CooPairs:
+        """Return a row for each key, whose columns are a slice of its list."""
         lengths = (stops - starts).astype(np.intp)
         rows = np.arange(len(keys)).repeat(lengths)
         if not len(rows):
-            return Links(rows, rows)
+            return CooPairs(rows, rows)
         offsets = (self._starts.take(keys) + stops - lengths.cumsum()).repeat(lengths)
-        return Links(rows, self._values.take(offsets + np.arange(len(rows))))
+        return CooPairs(rows, self._values.take(offsets + np.arange(len(rows))))
 
     def assign(self, key: int, values: list[int]) -> None:
+        """Replace a key's list, erasing the old values."""
         self._reserve(key, len(values))
         self[key][:] = 0
         self.sizes[key] = len(values)
         self[key][:] = values
 
-    def insert(self, key: int, value: int, place: Callable[[Ints], int]) -> None:
-        """Puts `value` where `place` says, given the list as it is."""
+    def insert(self, key: int, value: int, find_position: Callable[[Ints], int]) -> None:
+        """Insert a value at the position that `find_position` chooses in the key's current list."""
         self._reserve(key, 1 + (int(self.sizes[key]) if key < len(self.sizes) else 0))
-        at = place(self[key])
+        position = find_position(self[key])
         self.sizes[key] += 1
         values = self[key]
-        values[at + 1 :] = values[at:-1]
-        values[at] = value
+        values[position + 1 :] = values[position:-1]
+        values[position] = value
 
-    def delete(self, key: int, at: int) -> None:
+    def delete(self, key: int, position: int) -> None:
+        """Delete the value at one position of a key's list."""
         values = self[key]
-        values[at:-1] = values[at + 1 :]
+        values[position:-1] = values[position + 1 :]
         self.sizes[key] -= 1
 
     def _reserve(self, key: int, size: int) -> None:
-        self.sizes, self._starts = grown(self.sizes, key + 1), grown(self._starts, key + 1)
-        if size > self._room.get(key, self.sizes[key]):
-            room = self._room[key] = size + size // 8
-            self._values = grown(self._values, self._end + room)
+        self.sizes, self._starts = with_capacity(self.sizes, key + 1), with_capacity(self._starts, key + 1)
+        if size > self._capacities.get(key, self.sizes[key]):
+            capacity = self._capacities[key] = size + size // 8
+            self._values = with_capacity(self._values, self._end + capacity)
             self._values[self._end : self._end + self.sizes[key]] = self[key]
-            self._starts[key], self._end = self._end, self._end + room
+            self._starts[key], self._end = self._end, self._end + capacity

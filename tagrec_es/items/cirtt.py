@@ -1,23 +1,31 @@
-"""CIRTT: "Recommending Items in Social Tagging Systems Using Tag and Time Information".
+"""CIRTT, from the paper "Recommending Items in Social Tagging Systems Using Tag and Time Information".
 
-Near users supply the candidates. Each is ranked by its likeness to the user's items, and an item counts
-for more the more present its tags are in the user's memory. docs/methods.md says how equations 3 and 4
-are read, since as printed they give every unseen item 0.
+The nearest users supply the candidates, which are ranked by their similarity to the user's own items. An own
+item counts for more if the user has used its tags often and lately, as measured by base-level learning (BLL).
+As printed, equations 3 and 4 give every unseen item 0. docs/evaluation.md says how we read them.
 """
 
 from __future__ import annotations
 
 import numpy as np
 
-from tagrec_es import bll, ranking
+from tagrec_es import bll
 from tagrec_es.items import cf
-from tagrec_es.items.arrays import Floats, Ints, Links, totals
-from tagrec_es.items.method import Clue, ItemQuery, Scores
+from tagrec_es.items.arrays import CooPairs, Floats, Ints, is_in_sorted, sum_by_key
+from tagrec_es.items.method import ItemQuery, ReasonReference, Scores
 from tagrec_es.items.profile import Profile
+
+_EXPLAINED_AT_ONCE = 100
+"""This bounds the memory that a long list takes for a user with many posts."""
+_TIE = 1e-10
+"""Shares that differ by less than this fraction are equal."""
 
 
 def post_levels(profile: Profile, now: float, decay: float) -> Floats:
-    """Equation 3: BLL(u, j) = Σ BLL(u, t) over the tags that u gave j. An untagged post gets the mean."""
+    """Return equation 3: BLL(u, j) = Σ BLL(u, t) over the tags that u gave j.
+
+    An untagged post gets the mean of the tagged posts, or 1 if there are none.
+    """
     posts, tags = profile.tag_uses
     if not len(posts):
         return np.ones(len(profile))
@@ -28,34 +36,37 @@ def post_levels(profile: Profile, now: float, decay: float) -> Floats:
 
 
 def cirtt(query: ItemQuery) -> Scores:
-    """Equations 1 and 4: score(u, i) = Σ over the user's items j of cos(i, j) × BLL(u, j)."""
+    """Score items by equations 1 and 4: score(u, i) = Σ over the user's items j of cos(i, j) × BLL(u, j)."""
     savers = cf.other_savers(query)
     neighbours = cf.nearest(query, cf.user_cosines(query, savers))
     saved = query.snapshot.saved(neighbours.users)
-    theirs, _ = totals(saved.column, None, len(query.snapshot.items))
-    candidates = theirs[query.admits(theirs)]
+    their_items, _ = sum_by_key(saved.column, None, len(query.snapshot.items))
+    candidates = their_items[query.allows(their_items)]
     levels = post_levels(query.profile, query.now, query.settings.decay)
-    scores = cf.weighted_item_cosines(query, candidates, savers, levels)
-    return Scores(candidates, scores, lambda items: _explain(query, items, saved, savers, levels))
+
+    def explain(items: Ints) -> list[list[ReasonReference]]:
+        weights = levels / np.sqrt(np.bincount(savers.row, minlength=len(levels)) + 1)
+        shared = np.flatnonzero(is_in_sorted(query.own_items, their_items))[::-1]  # The newest wins a tie.
+        return _explain(items, saved, query.own_items[shared], query.profile.posts[shared], weights[shared])
+
+    return Scores(candidates, cf.weighted_item_cosines(query, candidates, savers, levels), explain)
 
 
-def _explain(query: ItemQuery, items: Ints, saved: Links, savers: Links, levels: Floats) -> list[list[Clue]]:
-    """For each item: how many neighbours have it, and which of the user's items counts most through them."""
-    held = _held(saved, np.concatenate([items, query.own_items]))
-    have, had = held[:, : len(items)], held[:, len(items) :]
-    shares = have.T @ had * (levels / np.sqrt(np.bincount(savers.row, minlength=len(levels)) + 1))
-    sources = query.profile.posts[::-1][ranking.round_scores(shares)[:, ::-1].argmax(axis=1)]
+def _explain(
+    items: Ints, saved: CooPairs, own_items: Ints, own_posts: Ints, weights: Floats
+) -> list[list[ReasonReference]]:
+    """Say how many neighbours saved each item, and which of the user's items counts most through them."""
+    neighbours = int(saved.row[-1]) + 1
+    savers, own_shares = (
+        saved.incidence(neighbours, items).T,
+        saved.incidence(neighbours, own_items) * weights,
+    )
+    sources = []
+    for start in range(0, len(items), _EXPLAINED_AT_ONCE):
+        shares = savers[start : start + _EXPLAINED_AT_ONCE] @ own_shares
+        largest = shares >= shares.max(axis=1, keepdims=True) * (1 - _TIE)
+        sources += own_posts[largest.argmax(axis=1)].tolist()
     return [
-        [Clue("saved-with", post=post), Clue("similar-users", int(count))]
-        for post, count in zip(sources.tolist(), have.sum(axis=0).tolist(), strict=True)
+        [ReasonReference("saved-with", post=post), ReasonReference("similar-users", int(count))]
+        for post, count in zip(sources, savers.sum(axis=1).tolist(), strict=True)
     ]
-
-
-def _held(saved: Links, items: Ints) -> Floats:
-    """Users × the given items, with a 1 where the user has the item."""
-    by_number = items.argsort()
-    at = by_number.take(items[by_number].searchsorted(saved.column), mode="clip")
-    found = (items.take(at) == saved.column).nonzero()[0]
-    held = np.zeros((saved.row[-1] + 1, len(items)))
-    held[saved.row[found], at[found]] = 1
-    return held

@@ -1,4 +1,4 @@
-"""Cards as columns of numbers."""
+"""Post records in columnar form, from which snapshots and profiles are built."""
 
 from __future__ import annotations
 
@@ -12,87 +12,98 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.items.arrays import Floats, Groups, Ints
+from tagrec_es.items.arrays import CsrLists, Floats, Ints
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import PostRecord
 
-_AT_ONCE = 250
+DAY = 86_400
+"""The length of a day in seconds, which are the unit of the column of times."""
+
+_BATCH = 250
 
 
 def word_id(word: str) -> int:
+    """Return the hash under which a word is held."""
     return crc32(word.encode())
 
 
-class Lists(NamedTuple):
-    """Each post's tags, or its words."""
+class TermColumn(NamedTuple):
+    """Each post's tags, or each post's words."""
 
     sizes: Ints
-    places: Ints
-    """The lists one after another, as places in `ids`."""
+    """How many terms each post has."""
+    positions: Ints
+    """The posts' terms, one post after another, as positions in `ids`."""
     ids: NDArray[np.int64]
-    """An id may stand twice, or be in no list."""
+    """The terms' hashes. One may appear twice, or belong to no post."""
 
-    def tidied(self) -> Lists:
-        """The same lists, with `ids` ascending and each in use."""
+    def compacted(self) -> TermColumn:
+        """Return the same column with `ids` ascending, distinct and all in use."""
         used = np.zeros(len(self.ids), np.bool_)
-        used[self.places] = True
-        numbers = np.zeros(len(used), np.int32)
-        distinct, numbers[used] = np.unique(self.ids[used], return_inverse=True)
-        return Lists(self.sizes, numbers[self.places], distinct)
+        used[self.positions] = True
+        new_positions = np.zeros(len(used), np.int32)
+        distinct, new_positions[used] = np.unique(self.ids[used], return_inverse=True)
+        return TermColumn(self.sizes, new_positions[self.positions], distinct)
 
-    def take(self, posts: Ints) -> Lists:
-        return Lists(self.sizes[posts], Groups(self.sizes, self.places).gather(posts).column, self.ids)
+    def take(self, posts: Ints) -> TermColumn:
+        """Return the terms of the posts at some positions."""
+        positions = CsrLists(self.sizes, self.positions).gather(posts).column
+        return TermColumn(self.sizes[posts], positions, self.ids)
 
-    def joined(self, other: Lists) -> Lists:
-        moved = other._replace(places=other.places + len(self.ids))
-        return Lists._make(map(np.concatenate, zip(self, moved, strict=True)))
+    def joined(self, other: TermColumn) -> TermColumn:
+        """Return this column followed by another."""
+        shifted = other._replace(positions=other.positions + len(self.ids))
+        return TermColumn._make(map(np.concatenate, zip(self, shifted, strict=True)))
 
 
-class Columns(NamedTuple):
-    """One value a post."""
+class PostColumns(NamedTuple):
+    """The fields of some post records. Each column has one value for each post."""
 
     ids: NDArray[np.int64]
     users: NDArray[np.int64]
     items: NDArray[np.int64]
     times: Floats
     titles: NDArray[np.uint32]
-    tags: Lists
-    words: Lists
+    tags: TermColumn
+    words: TermColumn
 
     @classmethod
-    def of(cls, records: Iterable[PostRecord]) -> Columns:
+    def of(cls, records: Iterable[PostRecord]) -> PostColumns:
+        """Convert a stream of records, holding only one small batch of them at a time."""
         ids, users, items, times, titles = array("q"), array("q"), array("q"), array("d"), array("I")
-        tags, words, records = _Collector(), _Collector(), iter(records)
-        while some := list(islice(records, _AT_ONCE)):
-            ids.fromlist([record.id for record in some])
-            users.fromlist([record.user for record in some])
-            items.fromlist([record.item for record in some])
-            times.fromlist([record.time for record in some])
-            titles.fromlist([record.title for record in some])
-            tags.extend([record.tags for record in some])
-            words.extend([record.keywords.split() for record in some])
-        plain = map(np.asarray, (ids, users, items, times, titles))
-        return cls._make([*plain, tags.lists(short_hash), words.lists(word_id)])
+        tags, words, records = _TermColumnBuilder(), _TermColumnBuilder(), iter(records)
+        while batch := list(islice(records, _BATCH)):
+            ids.fromlist([record.id for record in batch])
+            users.fromlist([record.user for record in batch])
+            items.fromlist([record.item for record in batch])
+            times.fromlist([record.time for record in batch])
+            titles.fromlist([record.title for record in batch])
+            tags.extend([record.tags for record in batch])
+            words.extend([record.keywords.split() for record in batch])
+        scalars = map(np.asarray, (ids, users, items, times, titles))
+        return cls._make([*scalars, tags.build(short_hash), words.build(word_id)])
 
-    def take(self, posts: Ints) -> Columns:
-        return Columns._make(column.take(posts) for column in self)
+    def take(self, posts: Ints) -> PostColumns:
+        """Return the posts at some positions."""
+        return PostColumns._make(column.take(posts) for column in self)
 
-    def joined(self, other: Columns) -> Columns:
-        plain = (np.concatenate([self[at], other[at]]) for at in range(len(self) - 2))
-        return Columns._make([*plain, self.tags.joined(other.tags), self.words.joined(other.words)])
+    def joined(self, other: PostColumns) -> PostColumns:
+        """Return these posts followed by others."""
+        scalars = (np.concatenate([self[field], other[field]]) for field in range(len(self) - 2))
+        return PostColumns._make([*scalars, self.tags.joined(other.tags), self.words.joined(other.words)])
 
 
-class _Collector:
-    """Numbers strings as they come, so that each distinct one is hashed and sorted once."""
+class _TermColumnBuilder:
+    """Gives each new term the next position, so that a distinct term is hashed and sorted only once."""
 
     def __init__(self) -> None:
-        self._sizes, self._places = array("i"), array("i")
-        self._place: defaultdict[str, int] = defaultdict(count().__next__)
+        self._sizes, self._positions = array("i"), array("i")
+        self._position_of: defaultdict[str, int] = defaultdict(count().__next__)
 
     def extend(self, lists: Sequence[Sequence[str]]) -> None:
         self._sizes.fromlist(list(map(len, lists)))
-        self._places.fromlist(list(map(self._place.__getitem__, chain.from_iterable(lists))))
+        self._positions.fromlist(list(map(self._position_of.__getitem__, chain.from_iterable(lists))))
 
-    def lists(self, id_of: Callable[[str], int]) -> Lists:
-        ids = np.fromiter(map(id_of, self._place), np.int64)
-        return Lists(np.asarray(self._sizes), np.asarray(self._places), ids)
+    def build(self, id_of: Callable[[str], int]) -> TermColumn:
+        ids = np.fromiter(map(id_of, self._position_of), np.int64)
+        return TermColumn(np.asarray(self._sizes), np.asarray(self._positions), ids)

@@ -4,99 +4,102 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tagrec_es.items.arrays import Floats, Ints
-from tagrec_es.items.filters import ItemFilters, item_ids, tag_ids
+from tagrec_es import ranking
+from tagrec_es.concurrency.forks import cached_property
+from tagrec_es.items.arrays import Floats, Ints, Mask, is_in_sorted
 from tagrec_es.items.profile import Profile
+from tagrec_es.items.request import NO_SEEDS, ItemFilters, Seeds
 from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.settings import Settings
 
 
-class Seeds(NamedTuple):
-    """The ids of tags and items that a person says they like."""
-
-    tags: tuple[int, ...] = ()
-    items: tuple[int, ...] = ()
-
-    @classmethod
-    def of(cls, tags: object, items: object) -> Seeds:
-        return cls(tag_ids("tags", tags), item_ids("items", items))
-
-
-NO_SEEDS = Seeds()
-
-
 @dataclass(frozen=True)
 class ItemQuery:
+    """Everything that an item method may use to score items for one call.
+
+    Attributes:
+        snapshot: The public posts. It does not change while the method runs, but may change afterwards.
+        profile: The asking user's own posts, private ones included.
+        now: The time of the call, in Unix seconds.
+        filters: The caller's filters. They are applied to whatever the method returns.
+        settings: The settings in force.
+        similar_to: The hash of the item given to `similar_items`, or -1.
+        seeds: The tags and items that the caller said the user likes.
+        limit: How many items the caller wants.
+    """
+
     snapshot: Snapshot
     profile: Profile
     now: float
     filters: ItemFilters
     settings: Settings
-    like: int = -1
-    """For `similar_items`: the item's id."""
+    similar_to: int = -1
     seeds: Seeds = NO_SEEDS
     limit: int = 20
-    """How many items will make the cut."""
 
     @cached_property
     def user(self) -> int:
-        """The asking user's number in the snapshot, or -1 if they have no public post."""
+        """The asking user's index in the snapshot, or -1 if they have no public post."""
         return self.snapshot.users.get(self.profile.user)
 
     @cached_property
     def own_items(self) -> Ints:
-        """The item of each post of the profile as a number in the snapshot, or -1."""
+        """The snapshot's index of each item in the profile, or -1 for an item that it lacks."""
         return self.snapshot.items.find(self.profile.items)
 
-    @property
-    def filtered(self) -> bool:
-        return self.filters != _NO_FILTERS
-
-    def unseen(self, items: Ints) -> NDArray[np.bool_]:
-        """Which items are in public use, and neither the user's own nor one that the query names."""
-        ids = self.snapshot.items.ids.take(items)
-        kept = ~self.profile.holds(ids)
-        kept &= (self.snapshot.by_item.sizes.take(items) > 0) & (ids != self.like)
-        if self.seeds.items:
-            kept &= ~np.isin(ids, self.seeds.items)
+    def unseen(self, items: Ints) -> Mask:
+        """Tell which items have a public post, and are neither the user's own nor named in the query."""
+        hashes = self.snapshot.items.ids.take(items)
+        kept = ~self.profile.has_saved(hashes)
+        kept &= (self.snapshot.by_item.sizes.take(items) > 0) & (hashes != self.similar_to)
+        if self.seeds:
+            kept &= ~is_in_sorted(hashes, self.seeds.items)
         return kept
 
-    def admits(self, items: Ints) -> NDArray[np.bool_]:
-        """Which items may be recommended: unseen, and past the filters."""
+    def allows(self, items: Ints) -> Mask:
+        """Tell which items may be recommended, because they are unseen and pass the filters."""
         kept = self.unseen(items)
-        if self.filtered:
-            kept[kept] = self.filters.admits(self.snapshot, items[kept])
+        if self.filters.active:
+            kept[kept] = self.filters.allows(self.snapshot, items[kept])
         return kept
 
+    def best(self, scores: Scores) -> tuple[Ints, Floats]:
+        """Return the `limit` best items that may be recommended, best first, and their scores."""
+        kept = self.allows(scores.items).nonzero()[0]
+        kept = kept[self.snapshot.best_items(scores.items[kept], scores.values[kept], self.limit)]
+        return scores.items[kept], ranking.round_scores(scores.values[kept])
 
-_NO_FILTERS = ItemFilters()
 
+class ReasonReference(NamedTuple):
+    """A `Reason` whose subject is still to be read from a post, since the snapshot holds no text.
 
-class Clue(NamedTuple):
-    """A `Reason` whose subject is still to be read from a post: its title, or one of its tags."""
+    Attributes:
+        kind: The reason's kind.
+        total: The reason's count.
+        post: The id of the post that supplies the subject. It must be public, or the user's own.
+        tag: The hash of the post's tag that is the subject. Without it, the subject is the post's title.
+    """
 
     kind: str
-    number: int = 0
-    """The reason's `count`."""
+    total: int = 0
     post: int | None = None
-    """The id of a public post, or of one of the user's own."""
     tag: int | None = None
 
 
 class Scores(NamedTuple):
-    """A method's candidates. Own items and those that the filters bar may be among them."""
+    """The items that a method proposes. They may include the user's own, and those that a filter bars.
+
+    Attributes:
+        items: Distinct item indices of the snapshot.
+        values: Each item's score. Higher is better.
+        explain: An optional function that takes the items in the final list and returns each one's reasons.
+    """
 
     items: Ints
-    """Distinct numbers in the snapshot."""
     values: Floats
-    explain: Callable[[Ints], Sequence[Sequence[Clue]]] | None = None
-    """Given the items that made the cut, each one's clues."""
+    explain: Callable[[Ints], Sequence[Sequence[ReasonReference]]] | None = None
 
 
 ItemMethod = Callable[[ItemQuery], Scores]

@@ -1,4 +1,4 @@
-"""The asking user's own posts, private ones too. They come from the store, never from the snapshot."""
+"""The asking user's own posts, private ones included. They come from the store, not from the snapshot."""
 
 from __future__ import annotations
 
@@ -6,22 +6,29 @@ from collections.abc import Iterable
 from copy import copy
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tagrec_es.items.arrays import Ints, Links, among
-from tagrec_es.items.columns import Columns
+from tagrec_es.items.arrays import CooPairs, Ints, Mask, is_in_sorted
+from tagrec_es.items.columns import PostColumns
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import PostRecord
 
 RECENT = 100
+"""How many posts `Profile.recent` has at most."""
 
 
 class Profile:
-    """Posts, oldest first. Items, tags and words are ids, which a snapshot's `Keys` can number."""
+    """One user's posts, oldest first. It holds hashes, which a snapshot's id maps turn into indices.
+
+    Attributes:
+        user: The hash of the user's name, or -1 if there is no user.
+        posts, items, times: Each post's id, item hash and Unix time.
+        tags, words: The hashes of the user's distinct tags and words.
+        tag_uses, word_uses: Posts × positions in `tags`, and posts × positions in `words`.
+    """
 
     def __init__(self, user: str | None, records: Iterable[PostRecord]) -> None:
         self.user = -1 if user is None else short_hash(user)
-        self._hold(_oldest_first(records))
+        self._set_posts(_oldest_first(records))
 
     def __len__(self) -> int:
         return len(self.posts)
@@ -32,37 +39,34 @@ class Profile:
         return self._recent or self
 
     def plus(self, records: Iterable[PostRecord]) -> Profile:
-        """These posts and one or more others."""
+        """Return a profile with one or more further posts."""
         both = self._columns.joined(_oldest_first(records))
-        if len(self) and both.times[len(self)] <= self.times[-1]:  # Most often the new ones are the latest.
+        if len(self) and both.times[len(self)] <= self.times[-1]:  # Usually the new posts are the latest.
             both = both.take(np.lexsort((both.ids, both.times)))
-        return self._with(both)
+        return self._with_posts(both)
 
-    def post_of(self, item: int) -> Profile:
-        """The user's post of one item alone, if they have one."""
-        return self._with(self._columns.take(np.flatnonzero(self.items == item)))
+    def only_item(self, item: int) -> Profile:
+        """Return a profile with just the user's post of one item, or with no post if there is none."""
+        return self._with_posts(self._columns.take(np.flatnonzero(self.items == item)))
 
-    def holds(self, items: Ints) -> NDArray[np.bool_]:
-        """Which of some item ids the user has saved."""
-        return among(items, self._ascending_items)
+    def has_saved(self, items: Ints) -> Mask:
+        """Tell which of some item hashes the user has saved."""
+        return is_in_sorted(items, self._ascending_items)
 
-    def _with(self, columns: Columns) -> Profile:
+    def _with_posts(self, columns: PostColumns) -> Profile:
         other = copy(self)
-        other._hold(columns)
+        other._set_posts(columns)
         return other
 
-    def _hold(self, columns: Columns) -> None:
-        tags, words, posts = columns.tags.tidied(), columns.words.tidied(), np.arange(len(columns.ids))
+    def _set_posts(self, columns: PostColumns) -> None:
+        tags, words, posts = columns.tags.compacted(), columns.words.compacted(), np.arange(len(columns.ids))
         self._columns = columns._replace(tags=tags, words=words)
         self.posts, self.items, self.times = columns.ids, columns.items, columns.times
-        self.tags = tags.ids
-        """The user's distinct tags."""
-        self.tag_uses = Links(posts.repeat(tags.sizes), tags.places)
-        """Posts × places in `tags`."""
-        self.words, self.word_uses = words.ids, Links(posts.repeat(words.sizes), words.places)
+        self.tags, self.tag_uses = tags.ids, CooPairs(posts.repeat(tags.sizes), tags.positions)
+        self.words, self.word_uses = words.ids, CooPairs(posts.repeat(words.sizes), words.positions)
         self._ascending_items = np.sort(columns.items)
-        self._recent = self._with(self._columns.take(posts[-RECENT:])) if len(posts) > RECENT else None
+        self._recent = self._with_posts(self._columns.take(posts[-RECENT:])) if len(posts) > RECENT else None
 
 
-def _oldest_first(records: Iterable[PostRecord]) -> Columns:
-    return Columns.of(sorted(records, key=lambda record: (record.time, record.id)))
+def _oldest_first(records: Iterable[PostRecord]) -> PostColumns:
+    return PostColumns.of(sorted(records, key=lambda record: (record.time, record.id)))

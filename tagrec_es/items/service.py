@@ -1,130 +1,201 @@
-"""Runs an item method against a store: keep the snapshot current, score, filter, cut, name."""
+"""Runs an item method against a store, and turns its scores into a list with titles and reasons."""
 
 from __future__ import annotations
 
-import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
-from tagrec_es import ranking
-from tagrec_es.items.arrays import Floats, Ints
-from tagrec_es.items.filters import ItemFilters
-from tagrec_es.items.method import NO_SEEDS, Clue, ItemMethod, ItemQuery, Scores, Seeds
+from tagrec_es.concurrency.forks import Lock
+from tagrec_es.errors import StoreUnavailableError
+from tagrec_es.items.method import ItemMethod, ItemQuery, ReasonReference
 from tagrec_es.items.profile import Profile
+from tagrec_es.items.request import ItemRequest
 from tagrec_es.items.snapshot import Snapshot
-from tagrec_es.items.titles import title_posts
 from tagrec_es.post import Post, tag_key
 from tagrec_es.results import ItemRecommendation, Reason
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.settings import Settings
 from tagrec_es.stores.protocol import Feed, Revision, Store
 
-_PROFILE_BUDGET = 500_000
-"""Posts that the remembered profiles may hold between them. Each profile counts as 20 more."""
+_CACHED_POSTS = 500_000
+"""How many posts the cached profiles may hold between them."""
+_PROFILE_OVERHEAD = 20
+"""An empty profile takes about as much memory as this many posts."""
+_ATTEMPTS = 50
+"""How often one call may rank. Each further attempt needs another of its posts to vanish meanwhile."""
 
 
-def best(query: ItemQuery, scores: Scores, limit: int) -> tuple[Ints, Floats]:
-    """The items that make the cut, best first, with their scores."""
-    kept = query.admits(scores.items).nonzero()[0]
-    kept = kept[query.snapshot.best_items(scores.items[kept], scores.values[kept], limit)]
-    return scores.items[kept], ranking.round_scores(scores.values[kept])
+class _RankedItem(NamedTuple):
+    """An item in the final list, before any text is fetched."""
+
+    item_hash: int
+    score: float
+    title_post: int
+    reasons: Sequence[ReasonReference]
+
+    def posts(self) -> set[int]:
+        """Return the ids of the posts that supply its title and its reasons' subjects."""
+        return {self.title_post, *(reason.post for reason in self.reasons if reason.post is not None)}
+
+
+class _ItemCache:
+    """The snapshot, and the profiles that were used most recently."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        self.following: tuple[Snapshot, Feed] | None = None
+        self.clear_profiles()
+
+    def clear_profiles(self) -> None:
+        self.profiles: OrderedDict[int, tuple[Revision | None, Profile]] = OrderedDict()
+        self._posts = 0
+
+    def keep_profile(self, revision: Revision | None, profile: Profile) -> None:
+        self._evict(profile.user)
+        self.profiles[profile.user] = revision, profile
+        self._posts += len(profile) + _PROFILE_OVERHEAD
+        while self._posts > _CACHED_POSTS:
+            self._evict(next(iter(self.profiles)))
+
+    def _evict(self, user: int) -> None:
+        if cached := self.profiles.pop(user, None):
+            self._posts -= len(cached[1]) + _PROFILE_OVERHEAD
 
 
 class ItemService:
+    """Answers the item calls for one namespace. Threads may share it, and it survives a fork."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._lock = threading.RLock()
-        self._following: tuple[Snapshot, Feed] | None = None
-        self._profiles: OrderedDict[int, tuple[Revision | None, Profile]] = OrderedDict()
-        self._profiled = 0
+        self._cache = _ItemCache()
+        self._lock = Lock(reset=self._cache.clear)
+
+    def warm(self) -> None:
+        """Load the snapshot now, so that the first call need not."""
+        with self._snapshot():
+            pass
+
+    def recommend(
+        self, method: ItemMethod, request: ItemRequest, settings: Settings
+    ) -> list[ItemRecommendation]:
+        """Return a method's best items, with their titles and reasons.
+
+        The snapshot can be a moment behind another process. If it leads to a post that has since been
+        removed, made private or retagged, the snapshot catches up and the items are ranked again.
+        """
+        posts: dict[int, Post] = {}
+        missed_before: set[int] = set()
+        for attempt in range(_ATTEMPTS):
+            ranked = self._rank(method, request, settings, catch_up=attempt > 0)
+            # Only posts that are new to the list are fetched, so that the attempts get ever shorter.
+            if wanted := set[int]().union(*(item.posts() for item in ranked)) - posts.keys():
+                posts |= _visible(self._store.fetch(wanted), request.user)
+            recommendations, missed = _resolve(ranked, posts, request.user)
+            if missed <= missed_before:
+                if len(recommendations) == len(ranked):
+                    return recommendations
+                # Catching up did not help, as when a replica lags. The next best items take these places.
+                untitled = [item.item_hash for item in ranked if item.title_post not in posts]
+                request = request._replace(filters=request.filters.excluding(untitled))
+            missed_before |= missed
+            posts = {id_: post for id_, post in posts.items() if id_ not in missed}
+        raise StoreUnavailableError(f"posts in {self._store.location} are vanishing too fast to list items")
+
+    def purge(self) -> None:
+        """Drop whatever is left in memory of posts that are gone."""
+        with self._lock:
+            self._cache.clear_profiles()
+            if self._cache.following:
+                with self._snapshot() as snapshot:
+                    snapshot.compact()
+
+    def _rank(
+        self, method: ItemMethod, request: ItemRequest, settings: Settings, catch_up: bool
+    ) -> list[_RankedItem]:
+        user, limit, now, filters, seeds, similar_to = request
+        profile = self._profile(user)
+        with self._snapshot(catch_up) as snapshot:
+            query = ItemQuery(snapshot, profile, now, filters, settings, similar_to, seeds, limit)
+            scores = method(query)
+            items, values = query.best(scores)
+            if not len(items):
+                return []
+            reasons = scores.explain(items) if scores.explain else [()] * len(items)
+            columns = (
+                snapshot.items.ids[items].tolist(),
+                values.tolist(),
+                snapshot.title_posts(items),
+                reasons,
+            )
+            return list(map(_RankedItem._make, zip(*columns, strict=True)))
 
     @contextmanager
-    def snapshot(self) -> Iterator[Snapshot]:
-        """The current snapshot, which no other thread changes or reads until the block ends."""
+    def _snapshot(self, catch_up: bool = False) -> Iterator[Snapshot]:
+        """Yield the current snapshot, which no other thread reads or changes until the block ends."""
         with self._lock:
-            changes = self._following[1].changes() if self._following else None
-            following, self._following = self._following, None  # Half of a change is worse than none.
+            cache = self._cache
+            changes = cache.following[1].changes(force=catch_up) if cache.following else None
+            # If the update fails midway, the next call must load afresh and not use a half-changed snapshot.
+            following, cache.following = cache.following, None
             if following is None or changes is None:
                 feed = self._store.feed()
                 following = Snapshot(feed.everything()), feed
-                self._drop_profiles()
+                cache.clear_profiles()
             elif changes:
                 following[0].apply(changes)
-                if None in changes.values():  # Somebody may have been forgotten.
-                    self._drop_profiles()
-            self._following = following
+                if None in changes.values():  # A user may have been forgotten.
+                    cache.clear_profiles()
+            cache.following = following
             yield following[0]
 
-    def profile(self, user: str | None) -> Profile:
-        """The user's posts as they are now. The store is asked every time, but sends only what is new."""
+    def _profile(self, user: str | None) -> Profile:
+        """Return the user's current posts. The store is asked every time, but sends only what is new."""
         if user is None:
             return Profile(None, ())
         with self._lock:
-            known, profile = self._profiles.get(short_hash(user), (None, None))
+            known, profile = self._cache.profiles.get(short_hash(user), (None, None))
         revision, records, whole = self._store.user_records(user, known)
         if profile is None or whole:
             profile = Profile(user, records)
         elif records:
             profile = profile.plus(records)
         with self._lock:
-            if old := self._profiles.pop(profile.user, None):
-                self._profiled -= len(old[1]) + 20
-            self._profiles[profile.user] = revision, profile
-            self._profiled += len(profile) + 20
-            while self._profiled > _PROFILE_BUDGET:
-                self._profiled -= len(self._profiles.popitem(last=False)[1][1]) + 20
+            self._cache.keep_profile(revision, profile)
         return profile
 
-    def recommend(
-        self,
-        method: ItemMethod,
-        user: str | None,
-        limit: int,
-        now: float,
-        filters: ItemFilters,
-        settings: Settings,
-        like: int = -1,
-        seeds: Seeds = NO_SEEDS,
-    ) -> list[ItemRecommendation]:
-        profile = self.profile(user)
-        with self.snapshot() as snapshot:
-            query = ItemQuery(snapshot, profile, now, filters, settings, like, seeds, limit)
-            scores = method(query)
-            items, values = best(query, scores, limit)
-            if not len(items):
-                return []
-            clues = scores.explain(items) if scores.explain else [()] * len(items)
-            sources = title_posts(snapshot, items)
-        posts = self._store.fetch({*sources, *(c.post for each in clues for c in each if c.post is not None)})
-        # The snapshot may be a moment behind another process, so what is shown is checked once more.
-        visible = {id_: post for id_, post in posts.items() if post.user == user or not post.private}
-        return [
-            ItemRecommendation(post.item, post.title, score, tuple(_reasons(its_clues, visible, user)))
-            for source, score, its_clues in zip(sources, values.tolist(), clues, strict=True)
-            if (post := visible.get(source))
-        ]
 
-    def purge(self) -> None:
-        """Drops whatever is left in memory of posts that are gone."""
-        with self._lock:
-            self._drop_profiles()
-            if self._following:
-                with self.snapshot() as snapshot:
-                    snapshot.compact()
-
-    def _drop_profiles(self) -> None:
-        self._profiles.clear()
-        self._profiled = 0
+def _visible(posts: Mapping[int, Post], user: str | None) -> dict[int, Post]:
+    return {id_: post for id_, post in posts.items() if post.user == user or not post.private}
 
 
-def _reasons(clues: Sequence[Clue], posts: Mapping[int, Post], user: str | None) -> Iterator[Reason]:
-    for clue in clues:
-        if clue.post is None:
-            yield Reason(clue.kind, clue.number)
-        elif post := posts.get(clue.post):
-            tags = post.tags if post.user == user else post.public_tags
-            if clue.tag is None:
-                yield Reason(clue.kind, clue.number, post.title or post.item)
-            elif subject := next((tag for tag in tags if short_hash(tag_key(tag)) == clue.tag), None):
-                yield Reason(clue.kind, clue.number, subject)
+def _resolve(
+    ranked: Sequence[_RankedItem], posts: Mapping[int, Post], user: str | None
+) -> tuple[list[ItemRecommendation], set[int]]:
+    """Fill in the titles and subjects. Also return the ids of the posts that could not supply theirs."""
+    recommendations, missed = [], set()
+    for item in ranked:
+        reasons = []
+        for kind, count, post_id, tag in item.reasons:
+            if post_id is None:
+                reasons.append(Reason(kind, count))
+            elif post_id in posts and (subject := _subject(posts[post_id], tag, user)):
+                reasons.append(Reason(kind, count, subject))
+            else:
+                missed.add(post_id)
+        if post := posts.get(item.title_post):
+            recommendations.append(ItemRecommendation(post.item, post.title, item.score, tuple(reasons)))
+        else:
+            missed.add(item.title_post)
+    return recommendations, missed
+
+
+def _subject(post: Post, tag_hash: int | None, user: str | None) -> str | None:
+    """Return a post's title or, given a tag's hash, its spelling of that tag if the user may see it."""
+    if tag_hash is None:
+        return post.title or post.item
+    tags = post.tags if post.user == user else post.public_tags
+    return next((tag for tag in tags if short_hash(tag_key(tag)) == tag_hash), None)

@@ -43,8 +43,7 @@ class State:
         self.tag_model.load()
         if items:
             self.item_model.load()
-            with self.items.snapshot():
-                pass
+            self.items.warm()
 
     @property
     def analyzer(self) -> Analyzer:

@@ -16,8 +16,8 @@ from tagrec_es.concurrency.threads import overlapped
 from tagrec_es.errors import InputError
 from tagrec_es.items import METHODS as ITEM_METHODS
 from tagrec_es.items import SIMILARITIES
-from tagrec_es.items.filters import ItemFilters, ItemOptions
-from tagrec_es.items.method import ItemMethod, Seeds
+from tagrec_es.items.method import ItemMethod
+from tagrec_es.items.request import ItemOptions, ItemRequest, Seeds
 from tagrec_es.post import Post
 from tagrec_es.recommender import backlog
 from tagrec_es.recommender.configuration import State
@@ -211,15 +211,11 @@ class Recommender(Handle):
         `tags` and `items` are things that they like: a start for someone with few posts, or with no `user`.
         """
         chosen, seeds = _method(method, ITEM_METHODS), Seeds.of(tags, items)
-        if isinstance(method, str) and any(seeds):
+        if isinstance(method, str) and seeds:
             raise InputError(f"the method {method!r} cannot start from tags or items: leave method out")
-        name = None if user is None else _user(user)
-        asked = name, checks.count("limit", limit), _seconds(now), ItemFilters.of(options)
+        request = ItemRequest.of(user, limit, _seconds(now), options)._replace(seeds=seeds)
         return self._run(
-            lambda state: state.items.recommend(
-                chosen or state.default_items, *asked, state.settings, seeds=seeds
-            ),
-            [],
+            lambda state: state.items.recommend(chosen or state.default_items, request, state.settings), []
         )
 
     def similar_items(
@@ -234,13 +230,9 @@ class Recommender(Handle):
     ) -> list[ItemRecommendation]:
         """Items like this one, best first. Given a `user`, it leaves out what they have saved."""
         chosen, like = _method(method, SIMILARITIES), item_hash(_item(item))
-        name = None if user is None else _user(user)
-        asked = name, checks.count("limit", limit), _seconds(now), ItemFilters.of(options)
+        request = ItemRequest.of(user, limit, _seconds(now), options)._replace(similar_to=like)
         return self._run(
-            lambda state: state.items.recommend(
-                chosen or state.default_similar, *asked, state.settings, like
-            ),
-            [],
+            lambda state: state.items.recommend(chosen or state.default_similar, request, state.settings), []
         )
 
     def _suggestions(

@@ -1,4 +1,4 @@
-"""Training examples: what the serving code makes of a user's past, labelled by what they saved next."""
+"""Builds the item ranker's examples by running the serving code on each user's earlier posts."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.items.filters import ItemFilters
-from tagrec_es.items.learned import features, taste
-from tagrec_es.items.learned.evidence import Evidence
+from tagrec_es.items.learned import features
+from tagrec_es.items.learned.candidates import CandidateItems
+from tagrec_es.items.learned.profile import user_profile
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import Profile
+from tagrec_es.items.request import ItemFilters
 from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.post import Post
 from tagrec_es.schema.ids import short_hash
@@ -21,33 +22,41 @@ from tagrec_es.settings import Settings
 from tagrec_es.training.splits import Split, by_user
 
 
-class Example(NamedTuple):
+class ItemExample(NamedTuple):
+    """One user's candidates, labelled by what the user saved next."""
+
     features: NDArray[np.float32]
-    """Candidates × signals."""
+    """The candidates × their features."""
     saved: NDArray[np.bool_]
     """Which candidates the user went on to save."""
-    answers: int
-    """How many items they went on to save, candidates or not."""
+    relevant: int
+    """How many items the user went on to save, whether they were candidates or not."""
 
 
-def replay(split: Split, records: Mapping[Post, PostRecord], settings: Settings, most: int) -> list[Example]:
-    """One example for each of at most `most` users, from a snapshot that holds none of the answers.
+def replay(
+    split: Split, records: Mapping[Post, PostRecord], settings: Settings, most: int
+) -> list[ItemExample]:
+    """Return one example for each of at most `most` users, from a snapshot that holds no test post.
 
-    A user counts if they have a past, and go on to save something that somebody else had saved.
+    A user counts if they have a training post, and go on to save an item that somebody else had saved.
     """
     public = [records[post] for post in split.train]
-    known = {record.item for record in public}
-    pasts, futures = by_user(split.train), by_user(split.test)
-    users = [u for u, posts in futures.items() if u in pasts and any(records[p].item in known for p in posts)]
+    known_items = {record.item for record in public}
+    earlier, later = by_user(split.train), by_user(split.test)
+    users = [
+        user
+        for user, posts in later.items()
+        if user in earlier and any(records[post].item in known_items for post in posts)
+    ]
     if not users:
         return []
     snapshot = Snapshot(public)
     examples = []
     for user in sorted(users, key=short_hash)[:most]:
-        answers = [records[post] for post in futures[user]]
-        profile = Profile(user, (records[post] for post in pasts[user]))
-        query = ItemQuery(snapshot, profile, answers[0].time, ItemFilters(), settings)
-        seen = Evidence(query, taste.of_user(query))
-        saved = np.isin(snapshot.items.ids[seen.items], [record.item for record in answers])
-        examples.append(Example(features.matrix(seen).astype(np.float32), saved, len(answers)))
+        relevant = [records[post] for post in later[user]]
+        profile = Profile(user, (records[post] for post in earlier[user]))
+        query = ItemQuery(snapshot, profile, relevant[0].time, ItemFilters(), settings)
+        candidates = CandidateItems(query, user_profile(query))
+        saved = np.isin(snapshot.items.ids[candidates.items], [record.item for record in relevant])
+        examples.append(ItemExample(features.matrix(candidates).astype(np.float32), saved, len(relevant)))
     return examples

@@ -1,8 +1,8 @@
 """Fits the item ranker to a site's own posts.
 
-Posts are cut in two ways. Cutting off each user's newest gives many examples, but lets each see other
-users' later posts, which a live site never does. One cut in time for everyone gives few, true to life.
-The ranker learns from both, and the two count equally in judging it.
+The posts are split in two ways. Holding back each user's newest posts gives many examples, but lets each
+example see other users' later posts, which a live site never does. Splitting everyone at one time gives few
+examples, but they are true to life. The ranker learns from both kinds, and both count equally in validation.
 """
 
 from __future__ import annotations
@@ -23,27 +23,28 @@ from tagrec_es.schema.analysis import Analysis, Analyzer
 from tagrec_es.schema.records import PostRecord, index_post
 from tagrec_es.settings import Settings
 from tagrec_es.training import metrics, splits
-from tagrec_es.training.item_examples import Example, replay
+from tagrec_es.training.item_examples import ItemExample, replay
 
 _METRIC = f"nDCG@{metrics.ITEMS}"
 _LACKING = "public posts of items that several people saved"
 _STAGE = "Fitting the item ranker"
-_CUTS: dict[Callable[[Iterable[Post]], splits.Split], float] = {
+_SPLITS: dict[Callable[[Iterable[Post]], splits.Split], float] = {
     splits.newest_of_each_user: 1,
     splits.newest_of_all: 2,
 }
-"""Each with the weight of its examples."""
+"""The two ways to split, each with the weight of its examples."""
 
 _ROUNDS = 8
-"""Each round cuts again what the last one left."""
+"""How many rounds of examples are made at most. Each round splits the training posts of the last one."""
 _REPLAYED_POSTS = 400_000
+"""How many posts one way of splitting may load over all of its rounds."""
 _USERS = 3_000
-"""These two bound each kind of cut, over all its rounds."""
-_HELD_BACK_USERS = 1_000
-_LEAST_EXAMPLES = 100
-_LEAST_HELD_BACK = 30
+"""How many examples one way of splitting may make over all of its rounds."""
+_VALIDATION_USERS = 1_000
+_MIN_EXAMPLES = 100
+_MIN_VALIDATION_USERS = 30
 _TEXT = 1_000
-"""Characters that are analysed: a record holds only the first few words."""
+"""How many characters of a post's text are analysed. A record holds only the first few words."""
 
 _TREES = {
     "objective": "lambdarank",
@@ -60,45 +61,49 @@ _TREES = {
 
 
 def fit(posts: Sequence[Post], current: Ranker, settings: Settings, progress: Progress | None = None) -> Fit:
-    """A ranker fitted on the earlier of some public posts, if it beats `current` on the later ones."""
+    """Fit a ranker to the earlier of some public posts, and keep it if it beats `current` on the rest."""
     rounds = min(max(_REPLAYED_POSTS // max(len(posts), 1), 1), _ROUNDS)
-    stages, done = len(_CUTS) * (rounds + 1) + 1, count()
+    stages, done = len(_SPLITS) * (rounds + 1) + 1, count()
 
     def advance() -> None:
         if progress:
             progress(_STAGE, next(done), stages)
 
     advance()
-    records, exams, held_back = _cards(posts, settings), [cut(posts) for cut in _CUTS], []
-    for exam in exams:
-        held_back.append(replay(exam, records, settings, _HELD_BACK_USERS))
+    records, validation_splits = _records(posts, settings), [split_posts(posts) for split_posts in _SPLITS]
+    validation_sets = []
+    for split in validation_splits:
+        validation_sets.append(replay(split, records, settings, _VALIDATION_USERS))
         advance()
-    tested = sum(map(len, held_back))
-    if tested < _LEAST_HELD_BACK:
+    tested = sum(map(len, validation_sets))
+    if tested < _MIN_VALIDATION_USERS:
         return Fit(None, RankerReport(_METRIC, 0, tested, lacking=_LACKING))
 
-    answers = {post for exam in exams for post in exam.test}
-    lessons: list[tuple[Example, float]] = []
-    for cut, weight in _CUTS.items():
-        earlier, room = [post for post in posts if post not in answers], _USERS
+    held_back = {post for split in validation_splits for post in split.test}
+    training_set: list[tuple[ItemExample, float]] = []
+    for split_posts, weight in _SPLITS.items():
+        earlier, remaining = [post for post in posts if post not in held_back], _USERS
         for _ in range(rounds):
-            if room:
-                split = cut(earlier)
-                examples = replay(split, records, settings, room)
-                lessons += ((each, weight) for each in examples if each.saved.any())
-                earlier, room = split.train, room - len(examples)
+            if remaining:
+                split = split_posts(earlier)
+                examples = replay(split, records, settings, remaining)
+                training_set += ((example, weight) for example in examples if example.saved.any())
+                earlier, remaining = split.train, remaining - len(examples)
             advance()
-    if len(lessons) < _LEAST_EXAMPLES:
-        return Fit(None, RankerReport(_METRIC, len(lessons), tested, lacking=_LACKING))
+    if len(training_set) < _MIN_EXAMPLES:
+        return Fit(None, RankerReport(_METRIC, len(training_set), tested, lacking=_LACKING))
 
-    model = _lambdarank(lessons)
-    before, after = (fmean(_ndcg(ranker, each) for each in held_back if each) for ranker in (current, model))
+    model = _lambdarank(training_set)
+    before, after = (
+        fmean(_ndcg(ranker, examples) for examples in validation_sets if examples)
+        for ranker in (current, model)
+    )
     advance()
-    verdict = RankerReport(_METRIC, len(lessons), tested, before, after)
-    return Fit(model if verdict.kept else None, verdict)
+    report = RankerReport(_METRIC, len(training_set), tested, before, after)
+    return Fit(model if report.kept else None, report)
 
 
-def _cards(posts: Sequence[Post], settings: Settings) -> dict[Post, PostRecord]:
+def _records(posts: Sequence[Post], settings: Settings) -> dict[Post, PostRecord]:
     analyzer = Analyzer(Analysis.of(settings.language))
     return {
         post: index_post(
@@ -108,8 +113,8 @@ def _cards(posts: Sequence[Post], settings: Settings) -> dict[Post, PostRecord]:
     }
 
 
-def _lambdarank(lessons: Sequence[tuple[Example, float]]) -> Model:
-    examples, weights = zip(*lessons, strict=True)
+def _lambdarank(training_set: Sequence[tuple[ItemExample, float]]) -> Model:
+    examples, weights = zip(*training_set, strict=True)
     matrices, saved, _ = zip(*examples, strict=True)
     sizes = list(map(len, saved))
     return Model.fit(
@@ -122,10 +127,10 @@ def _lambdarank(lessons: Sequence[tuple[Example, float]]) -> Model:
     )
 
 
-def _ndcg(ranker: Ranker, examples: Sequence[Example]) -> float:
-    def of(example: Example) -> float:
+def _ndcg(ranker: Ranker, examples: Sequence[ItemExample]) -> float:
+    def ndcg(example: ItemExample) -> float:
         ranked = np.argsort(-ranker.predict(features.NAMES, example.features), kind="stable")
         hits = metrics.hits(ranked.tolist(), set(example.saved.nonzero()[0].tolist()))
-        return float(metrics.ndcg(hits, example.answers)[-1])
+        return float(metrics.ndcg(hits, example.relevant)[-1])
 
-    return fmean(map(of, examples))
+    return fmean(map(ndcg, examples))

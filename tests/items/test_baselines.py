@@ -8,9 +8,9 @@ from pytest import approx  # noqa: PT013
 
 from tagrec_es import Post, Recommender
 from tagrec_es.items import huang, zheng
-from tagrec_es.items.arrays import Links
+from tagrec_es.items.arrays import CooMatrix, CooPairs
+from tagrec_es.items.columns import DAY
 from tagrec_es.items.profile import Profile
-from tagrec_es.items.vectors import DAY, Cells
 from tagrec_es.schema.analysis import Analysis, Analyzer
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import index_post
@@ -64,7 +64,7 @@ def test_only_the_nearest_users_vote(method, items):
 
 
 def test_zheng_weighs_a_post_by_its_tags_shares_of_its_own_user():
-    users, uses = np.array([0, 0, 0, 1]), Links(np.array([0, 1, 1, 3]), np.array([7, 7, 8, 7]))
+    users, uses = np.array([0, 0, 0, 1]), CooPairs(np.array([0, 1, 1, 3]), np.array([7, 7, 8, 7]))
     assert zheng.tag_weights(users, uses) == approx([2 / 3, 2 / 3 + 1 / 3, 0, 1])
 
 
@@ -91,7 +91,7 @@ def test_huang_weighs_tags_by_uses_recency_and_duration_and_a_post_by_its_best()
 
 
 def test_huang_counts_only_rows_with_posts_in_idf():
-    counts = Cells(np.array([0, 0, 2]), np.array([0, 1, 0]), np.array([5.0, 2, 1]))
+    counts = CooMatrix(np.array([0, 0, 2]), np.array([0, 1, 0]), np.array([5.0, 2, 1]))
     rows, idf = huang.tf_idf(counts, np.array([7, 0, 1]), tags=2)
     assert idf == approx([0, log(2), log(2)])
     assert rows.toarray().tolist() == [[0, 1], [0, 0], [0, 0]]

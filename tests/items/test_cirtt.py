@@ -8,9 +8,9 @@ import pytest
 from tagrec_es import Post, Reason, Settings, bll
 from tagrec_es.items import cf
 from tagrec_es.items.cirtt import post_levels
-from tagrec_es.items.filters import ItemFilters
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import Profile
+from tagrec_es.items.request import ItemFilters
 from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.schema.ids import short_hash
 from tests.items.sites import holding, names, record

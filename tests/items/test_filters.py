@@ -1,6 +1,7 @@
 """Filters apply before the cut, for every method."""
 
 import random
+from itertools import count
 
 import pytest
 
@@ -63,7 +64,7 @@ def test_the_list_is_as_full_as_the_filters_allow(site, method):
 
 
 @pytest.mark.parametrize(
-    ("filters", "count"),
+    ("filters", "length"),
     [
         ({"with_tags": ["rare"]}, 10),
         ({"with_tags": ["RARE", "half0"]}, 6),
@@ -75,9 +76,9 @@ def test_the_list_is_as_full_as_the_filters_allow(site, method):
         ({"newer_than": NOW}, 0),
     ],
 )
-def test_a_narrow_filter_finds_what_no_walk_does(site, filters, count):
+def test_a_narrow_filter_finds_what_no_walk_does(site, filters, length):
     found = names(site.recommend_items("u1", now=NOW, **filters))
-    assert len(found) == count
+    assert len(found) == length
     assert all(item.startswith("needle") for item in found)
 
 
@@ -120,3 +121,29 @@ def test_private_tags_and_posts_pass_no_filter():
 def test_bad_options_are_refused(site, options):
     with pytest.raises(InputError):
         site.recommend_items("u1", **options)
+
+
+LIMITS = {"with_tags": 1_000} | dict.fromkeys(["without_tags", "exclude", "only", "tags", "items"], 100_000)
+
+
+@pytest.mark.parametrize("name", LIMITS)
+def test_a_list_is_refused_at_its_limit_without_being_read_to_the_end(site, name):
+    endless = count()
+    with pytest.raises(InputError, match=f"{name} has too many values; the limit is {LIMITS[name]:,}"):
+        site.recommend_items("u1", **{name: map(str, endless)})
+    assert next(endless) == LIMITS[name] + 1
+
+
+@pytest.mark.parametrize("name", LIMITS)
+def test_a_list_at_its_limit_gives_what_its_known_values_give(site, name):
+    known = ["rare", "half0"] if name.endswith("tags") else ["i3", "needle1"]
+    padding = ["rare"] * (LIMITS[name] - 2) if name == "with_tags" else map(str, range(LIMITS[name] - 2))
+    results = site.recommend_items("u1", now=NOW, **{name: [*known, *padding]})
+    assert results == site.recommend_items("u1", now=NOW, **{name: known}) != []
+
+
+@pytest.mark.parametrize(("call", "subject"), [("recommend_items", "u1"), ("similar_items", "i0")])
+def test_the_length_of_the_results_has_a_limit(site, call, subject):
+    assert getattr(site, call)(subject, limit=10_000)
+    with pytest.raises(InputError, match="limit is 10001; the limit is 10,000"):
+        getattr(site, call)(subject, limit=10_001)

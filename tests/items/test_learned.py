@@ -7,11 +7,12 @@ from math import sqrt
 import pytest
 
 from tagrec_es import InputError, Post, Reason, Settings
-from tagrec_es.items.filters import ItemFilters
-from tagrec_es.items.learned import features, taste
-from tagrec_es.items.learned.evidence import Evidence
+from tagrec_es.items.learned import features
+from tagrec_es.items.learned.candidates import CandidateItems
+from tagrec_es.items.learned.profile import user_profile
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import Profile
+from tagrec_es.items.request import ItemFilters
 from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.schema.ids import short_hash
 from tests.items import test_cirtt
@@ -29,34 +30,36 @@ def history(user, items, **fields):
     return [Post(user, item, title=item.upper(), time=at, **fields) for at, item in enumerate(items.split())]
 
 
-def evidence(posts, user="ada", now=NOW):
+def candidates_for(posts, user="ada", now=NOW):
     own = Profile(user, (record(post) for post in posts if post.user == user))
     query = ItemQuery(Snapshot(map(record, posts)), own, now, ItemFilters(), Settings())
-    return Evidence(query, taste.of_user(query))
+    return CandidateItems(query, user_profile(query))
 
 
-def values(signal, seen, items):
-    found = dict(zip(seen.snapshot.items.ids[seen.items].tolist(), signal(seen), strict=True))
+def values(feature, candidates, items):
+    found = dict(
+        zip(candidates.snapshot.items.ids[candidates.items].tolist(), feature(candidates), strict=True)
+    )
     return [found[short_hash(item)] for item in items.split()]
 
 
 def test_nearby_weighs_distance_recency_and_popularity():
-    seen = evidence(history("ada", "j k") + history("bo", "p j q r") + history("cy", "k r"))
+    candidates = candidates_for(history("ada", "j k") + history("bo", "p j q r") + history("cy", "k r"))
     j, k = 2**-0.7 / sqrt(2), 1 / sqrt(2)
-    assert values(features.nearby, seen, "p q r") == pytest.approx([j, j, (j / sqrt(2) + k) / 2**0.25])
-    assert values(features.nearby_after, seen, "p q") == pytest.approx([0, j])
+    assert values(features.nearby, candidates, "p q r") == pytest.approx([j, j, (j / sqrt(2) + k) / 2**0.25])
+    assert values(features.nearby_after, candidates, "p q") == pytest.approx([0, j])
 
 
 def test_nearby_reaches_ten_places():
-    seen = evidence(history("ada", "x0") + history("bo", " ".join(f"x{n}" for n in range(12))))
-    assert values(features.nearby, seen, "x10 x11") == pytest.approx([1 / sqrt(2 * 10), 0])
+    candidates = candidates_for(history("ada", "x0") + history("bo", " ".join(f"x{n}" for n in range(12))))
+    assert values(features.nearby, candidates, "x10 x11") == pytest.approx([1 / sqrt(2 * 10), 0])
 
 
-def test_the_cirtt_signal_is_cirtts_score():
+def test_the_cirtt_feature_is_cirtts_score():
     posts, now = test_cirtt.ADA + test_cirtt.OTHERS, test_cirtt.NOW
     with holding(posts) as recommender:
         found = recommender.recommend_items("ada", method="cirtt", now=now)
-    ours = values(features.cirtt, evidence(posts, now=now), " ".join(names(found)))
+    ours = values(features.cirtt, candidates_for(posts, now=now), " ".join(names(found)))
     assert ours == pytest.approx([each.score for each in found])
 
 
@@ -203,7 +206,12 @@ def test_the_work_is_bounded_for_a_huge_user_and_a_huge_item():
         posts += [
             Post(f"u{n}", item, ["all"], time=n) for n in range(size) for item in (f"i{size - 1}", f"o{n}")
         ]
-        seen = evidence(posts)
-        return len(seen.taste.items), len(seen.trails.posts), len(seen.items), len(seen.posts.row)
+        candidates = candidates_for(posts)
+        return (
+            len(candidates.profile.items),
+            len(candidates.co_saves.posts),
+            len(candidates.items),
+            len(candidates.posts.row),
+        )
 
     assert work(1_500) == work(3_000)

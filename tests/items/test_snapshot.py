@@ -8,15 +8,14 @@ import pytest
 
 from tagrec_es import Post, Settings
 from tagrec_es.items import METHODS, learned
-from tagrec_es.items.arrays import Groups, among, look_up, pooled, totals
-from tagrec_es.items.filters import ItemFilters
-from tagrec_es.items.learned import features, taste
-from tagrec_es.items.learned.evidence import Evidence
+from tagrec_es.items.arrays import CsrLists, is_in_sorted, look_up, sum_by_key, unique_inverse
+from tagrec_es.items.learned import features
+from tagrec_es.items.learned.candidates import CandidateItems
+from tagrec_es.items.learned.profile import user_profile
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import Profile
-from tagrec_es.items.service import best
+from tagrec_es.items.request import ItemFilters
 from tagrec_es.items.snapshot import Snapshot
-from tagrec_es.items.titles import title_posts
 from tests.items.sites import DAY, holding, random_post, random_site, record
 
 
@@ -27,7 +26,7 @@ def contents(snapshot):
         "size": snapshot.size,
         "timeline": ids[snapshot.timeline].tolist(),
         "most saved": snapshot.items.ids[snapshot.most_saved()].tolist(),
-        "titles": set(title_posts(snapshot, snapshot.by_item.sizes.nonzero()[0])),
+        "titles": set(snapshot.title_posts(snapshot.by_item.sizes.nonzero()[0])),
     }
     for name in ("user", "item", "tag", "word"):
         groups, keys = getattr(snapshot, f"by_{name}"), getattr(snapshot, f"{name}s")
@@ -36,7 +35,7 @@ def contents(snapshot):
         found[ids[row]] = (
             snapshot.users.ids[snapshot.user[row]],
             snapshot.items.ids[snapshot.item[row]],
-            (snapshot.time[row], snapshot.title[row], snapshot.place[row]),
+            (snapshot.time[row], snapshot.title[row], snapshot.position[row]),
             snapshot.tags.ids[snapshot.tags_of[row]].tolist(),
             snapshot.words.ids[snapshot.words_of[row]].tolist(),
         )
@@ -48,10 +47,10 @@ def answers(snapshot, records, user):
     asker = record(Post(user, "any")).user
     profile = Profile(user, (each for each in records if each.user == asker))
     query = ItemQuery(snapshot, profile, 30 * DAY, ItemFilters(), Settings(), record(Post(user, "i1")).item)
-    found = [features.matrix(Evidence(query, taste.of_user(query))).tolist()]
+    found = [features.matrix(CandidateItems(query, user_profile(query))).tolist()]
     for method in (lambda q: learned.recommend(learned.shipped(), q), learned.similar, *METHODS.values()):
         scores = method(query)
-        items, values = best(query, scores, 20)
+        items, values = query.best(scores)
         clues = scores.explain(items) if len(items) and scores.explain else None
         found.append((snapshot.items.ids[items].tolist(), values.tolist(), clues))
     return found
@@ -94,7 +93,7 @@ def test_the_most_saved_stay_right_as_the_leaders_are_taken_down():
 
 def test_one_change_rebuilds_nothing(monkeypatch):
     snapshot = Snapshot(map(record, random_site(0)))
-    for rebuild in ("_build", "_elect_leaders"):
+    for rebuild in ("_build", "_find_top_items"):
         monkeypatch.setattr(snapshot, rebuild, lambda *_: pytest.fail("it was rebuilt"))
     for user in range(50):
         new = record(Post(f"new{user}", "rising", time=user))
@@ -128,14 +127,17 @@ def test_compacting_lets_go_of_a_removed_posts_hashes():
 @pytest.mark.parametrize("size", [10, 10**9], ids=["by table", "by sorting"])
 def test_sparse_helpers_agree_on_both_paths(size):
     keys = np.array([7, 2, 7, 9])
-    assert [each.tolist() for each in totals(keys, np.array([1.0, 2, 3, 4]), size)] == [[2, 7, 9], [2, 4, 4]]
-    assert [each.tolist() for each in pooled(keys, size)] == [[2, 7, 9], [1, 0, 1, 2]]
+    assert [each.tolist() for each in sum_by_key(keys, np.array([1.0, 2, 3, 4]), size)] == [
+        [2, 7, 9],
+        [2, 4, 4],
+    ]
+    assert [each.tolist() for each in unique_inverse(keys, size)] == [[2, 7, 9], [1, 0, 1, 2]]
     assert look_up(np.array([7, 3]), np.array([0.5, 8]), keys, size).tolist() == [0.5, 0, 0.5, 0]
-    assert among(keys, np.array([3, 7])).tolist() == [True, False, True, False]
+    assert is_in_sorted(keys, np.array([3, 7])).tolist() == [True, False, True, False]
 
 
 def test_groups_give_the_last_few_of_each_list():
-    groups = Groups.of(np.array([0, 1, 0, 0]), np.array([10, 11, 12, 13]), 2)
+    groups = CsrLists.of(np.array([0, 1, 0, 0]), np.array([10, 11, 12, 13]), 2)
     found = groups.gather(np.array([1, -1, 0]), np.array([5, 5, 2]))
     assert list(zip(*found, strict=True)) == [(0, 11), (2, 12), (2, 13)]
 

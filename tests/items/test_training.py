@@ -87,7 +87,7 @@ def test_an_example_does_not_see_its_answer():
 def test_no_held_back_post_is_learnt_from(monkeypatch):
     replayed = []
     monkeypatch.setattr(training, "replay", lambda split, *_: replayed.append(split) or [])
-    monkeypatch.setattr(training, "_LEAST_HELD_BACK", 0)
+    monkeypatch.setattr(training, "_MIN_VALIDATION_USERS", 0)
     training.fit(SITE, learned.shipped(), Settings())
     held_back = {post for split in replayed[:2] for post in split.test}
     assert len(replayed) > 2

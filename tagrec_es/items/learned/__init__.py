@@ -1,7 +1,13 @@
-"""What `method=None` gives for items.
+"""The default item method, which `method=None` selects.
 
-A call goes `taste` → `walks` → `candidates` → `signals` → a ranker → `reasons`. The ranker is a fixed
-blend until `training` has fitted a better one.
+A call passes through these modules in order:
+
+1. `profile` weights the user's newest items, tags and words.
+2. `sources` follows them through the snapshot to other posts, each of which votes for its item.
+3. `candidates` keeps the items with the most votes.
+4. `features` describes each candidate.
+5. A ranker scores the candidates. It is a fixed blend from `rankers` until training has fitted a better one.
+6. `reasons` explains the items in the final list.
 """
 
 from tagrec_es.items.learned.method import recommend, similar

@@ -1,97 +1,146 @@
-"""The few hundred items that are worth ranking, and the walks that led to them."""
+"""The first stage, which picks the few hundred items that are worth ranking.
+
+To add a candidate source, write it in `sources`, call it in `CandidateItems`, and give it a weight here.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from tagrec_es.items.arrays import Floats, Ints, pooled
-from tagrec_es.items.learned import walks
-from tagrec_es.items.learned.taste import Taste
-from tagrec_es.items.learned.walks import Steps, Trails, Votes
+from tagrec_es.items.arrays import Floats, Ints, unique_inverse
+from tagrec_es.items.learned import sources
+from tagrec_es.items.learned.profile import POSTS_PER_ITEM, WeightedProfile
+from tagrec_es.items.learned.sources import WeightedPosts, Windows
 from tagrec_es.items.method import ItemQuery
 
 _CANDIDATES = 200
 
-SAY = {"nearby": 1.0, "peers": 0.5, "tagged": 0.7, "topical": 0.5, "worded": 0.5, "trend": 0.4, "top": 0.4}
-"""Each walk's say in who becomes a candidate."""
+PERSONAL_SOURCES = {"nearby": 1.0, "neighbours": 0.5, "tags": 0.7, "community_tags": 0.5, "words": 0.5}
+"""The weight in the first-stage score of each source that depends on the profile."""
+ALL_SOURCES = PERSONAL_SOURCES | {"trending": 0.4, "most_saved": 0.4}
 
 
-class Arrivals(NamedTuple):
-    """The votes of one walk that went to a candidate."""
+class CandidateVotes(NamedTuple):
+    """Those of one source's votes that went to a candidate."""
 
-    votes: Ints
-    """Their places among all the walk's votes."""
+    positions: Ints
+    """Each vote's position among all of the source's votes."""
     candidates: Ints
     posts: Ints
     weights: Floats
 
 
-class Candidates(NamedTuple):
-    items: Ints
-    usual: int
-    """How many of the first items are candidates whatever the filters and the limit are."""
-    arrivals: dict[str, Arrivals]
-    trails: Trails
-    steps: Steps
-    """One for each arrival of the walk "nearby"."""
+class CandidateItems:
+    """The candidates of one call, with what the features and the reasons read about them.
+
+    A candidate is known by its position in `items`.
+
+    Attributes:
+        items: The candidates' indices in the snapshot.
+        core: How many of the first items are candidates whatever the filters and the limit are.
+        votes: The votes of each source, by its name.
+        co_saves: Other users' posts of the profile's items.
+        co_savers, co_saver_of: The distinct users of the co-saves, and each co-save's position among them.
+        windows, closeness: The window post behind each vote of the source "nearby", and its closeness.
+        saves: Each candidate's count of public posts.
+        posts, savers, tags: The candidates × their newest posts, those posts' users, and those posts' tags.
+        words: The candidates × the words of their newest post.
+    """
+
+    def __init__(
+        self, query: ItemQuery, profile: WeightedProfile, source_weights: Mapping[str, float] = ALL_SOURCES
+    ) -> None:
+        self.query, self.profile = query, profile
+        self.snapshot = snapshot = query.snapshot
+        self.co_saves = sources.find_co_saves(snapshot, profile)
+        windows = sources.find_windows(snapshot, self.co_saves)
+        found = {
+            "nearby": sources.saved_nearby(self.co_saves, windows),
+            "neighbours": sources.saved_by_neighbours(snapshot, self.co_saves),
+            "tags": sources.sharing_terms(snapshot.by_tag, profile.tags),
+            "community_tags": sources.sharing_terms(snapshot.by_tag, profile.community_tags),
+            "words": sources.sharing_terms(snapshot.by_word, profile.words),
+            "trending": sources.trending(snapshot, query.now),
+            "most_saved": sources.most_saved(snapshot),
+        }
+        self.items, self.core, self.votes = _select(query, found, source_weights)
+        self.co_savers, self.co_saver_of = unique_inverse(self.co_saves.users, len(snapshot.users))
+        self.windows = Windows._make(column.take(self.votes["nearby"].positions) for column in windows)
+        self.closeness = self.windows.closeness()
+        self.saves = snapshot.by_item.sizes.take(self.items).astype(np.float64)
+        self.posts = snapshot.by_item.gather(self.items, POSTS_PER_ITEM)
+        self.savers = self.posts.map_columns(snapshot.user)
+        self.tags = snapshot.tag_uses(self.posts)
+        self.words = snapshot.words_of.gather(snapshot.by_item.last(self.items))
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def positions_of(self, items: Ints) -> Ints:
+        """Return the positions of some items, all of which must be candidates."""
+        ascending = np.argsort(self.items)
+        return ascending[self.items.searchsorted(items, sorter=ascending)]
+
+    def sum(self, candidates: Ints, values: Floats) -> Floats:
+        """Return each candidate's total, given some values and the candidate that each belongs to."""
+        return np.bincount(candidates, values, len(self.items)).astype(np.float64, copy=False)
+
+    def vote_totals(self, source: str) -> Floats:
+        """Return the total weight of each candidate's votes from one source."""
+        return self.sum(self.votes[source].candidates, self.votes[source].weights)
 
 
-def gather(query: ItemQuery, taste: Taste, say: dict[str, float]) -> Candidates:
-    """The most promising items, and after them as many more as the filters and the limit call for."""
+def _select(
+    query: ItemQuery, found: Mapping[str, WeightedPosts], source_weights: Mapping[str, float]
+) -> tuple[Ints, int, dict[str, CandidateVotes]]:
+    """Return the candidates, how many of them form the core, and each source's votes for them.
+
+    The core has the best first-stage scores. After it come the items that the filters and the limit need.
+    """
     snapshot = query.snapshot
-    trails = walks.trails(snapshot, taste)
-    steps = walks.steps(snapshot, trails)
-    votes = {
-        "nearby": walks.saved_nearby(trails, steps),
-        "peers": walks.saved_by_peers(snapshot, trails),
-        "tagged": walks.sharing_terms(snapshot.by_tag, taste.tags),
-        "topical": walks.sharing_terms(snapshot.by_tag, taste.topics),
-        "worded": walks.sharing_terms(snapshot.by_word, taste.words),
-        "trend": walks.trending(snapshot, query.now),
-        "top": walks.most_saved(snapshot),
+    posts = np.concatenate([votes.posts for votes in found.values()])
+    pool, positions = unique_inverse(snapshot.item.take(posts), len(snapshot.items))
+    stops = np.cumsum([len(votes.posts) for votes in found.values()]).tolist()
+    voted_for = {
+        name: positions[start:stop] for name, start, stop in zip(found, [0, *stops], stops, strict=False)
     }
-    posts = np.concatenate([each.posts for each in votes.values()])
-    pool, places = pooled(snapshot.item.take(posts), len(snapshot.items))
-    stops = np.cumsum([len(each.posts) for each in votes.values()]).tolist()
-    ends = {name: places[start:stop] for name, start, stop in zip(votes, [0, *stops], stops, strict=False)}
 
-    unseen, promise = query.unseen(pool), np.zeros(len(pool))
-    for name, weight in say.items():
-        sums = np.bincount(ends[name], votes[name].weights, len(pool)) * unseen
-        promise += sums * (weight / (sums.max(initial=0) or 1))
-    usual = _best(query, pool, promise, promise.nonzero()[0], _CANDIDATES)
-    chosen = usual
-    if query.filtered or len(usual) < query.limit:
-        pool = np.concatenate([pool, np.setdiff1d(_reserve(query), pool)])
-        promise = np.pad(promise, (0, len(pool) - len(promise)))
-        admitted = _best(query, pool, promise, query.admits(pool).nonzero()[0], max(_CANDIDATES, query.limit))
-        chosen = np.concatenate([usual, admitted[~np.isin(admitted, usual)]])
+    unseen, scores = query.unseen(pool), np.zeros(len(pool))
+    for name, weight in source_weights.items():
+        sums = np.bincount(voted_for[name], found[name].weights, len(pool)) * unseen
+        scores += sums * (weight / (sums.max(initial=0) or 1))
+    chosen = core = _best(query, pool, scores, scores.nonzero()[0], _CANDIDATES)
+    if query.filters.active or len(core) < query.limit:
+        pool = np.concatenate([pool, np.setdiff1d(_backfill(query), pool)])
+        scores = np.pad(scores, (0, len(pool) - len(scores)))
+        allowed = _best(query, pool, scores, query.allows(pool).nonzero()[0], max(_CANDIDATES, query.limit))
+        chosen = np.concatenate([core, allowed[~np.isin(allowed, core)]])
 
-    slots = np.full(len(pool), -1)
-    slots[chosen] = np.arange(len(chosen))
-    arrivals = {name: _arrivals(votes[name], slots.take(ends[name])) for name in votes}
-    steps = Steps._make(column.take(arrivals["nearby"].votes) for column in steps)
-    return Candidates(pool[chosen], len(usual), arrivals, trails, steps)
+    candidate_of = np.full(len(pool), -1)
+    candidate_of[chosen] = np.arange(len(chosen))
+    votes = {name: _votes_for_candidates(found[name], candidate_of.take(voted_for[name])) for name in found}
+    return pool[chosen], len(core), votes
 
 
-def _best(query: ItemQuery, pool: Ints, promise: Floats, places: Ints, count: int) -> Ints:
-    return places[query.snapshot.best_items(pool[places], promise[places], count)]
+def _best(query: ItemQuery, pool: Ints, scores: Floats, positions: Ints, count: int) -> Ints:
+    return positions[query.snapshot.best_items(pool[positions], scores[positions], count)]
 
 
-def _arrivals(votes: Votes, slots: Ints) -> Arrivals:
-    arrived = (slots >= 0).nonzero()[0]
-    return Arrivals(arrived, slots.take(arrived), votes.posts.take(arrived), votes.weights.take(arrived))
+def _votes_for_candidates(votes: WeightedPosts, candidates: Ints) -> CandidateVotes:
+    kept = (candidates >= 0).nonzero()[0]
+    return CandidateVotes(kept, candidates.take(kept), votes.posts.take(kept), votes.weights.take(kept))
 
 
-def _reserve(query: ItemQuery) -> Ints:
-    """Enough items that pass the filters to fill the list, though no walk should find any."""
+def _backfill(query: ItemQuery) -> Ints:
+    """Return enough items that pass the filters to fill the list, even if no source finds any."""
     snapshot = query.snapshot
     if query.filters.only is not None:
         items = snapshot.items.find(query.filters.only)
         return items[items >= 0]
-    posts, depth = query.filters.haystack(snapshot), max(_CANDIDATES, query.limit)
-    while depth < len(posts) and query.admits(np.unique(snapshot.item[posts[-depth:]])).sum() < query.limit:
+    posts, depth = query.filters.posts_to_search(snapshot), max(_CANDIDATES, query.limit)
+    while depth < len(posts) and query.allows(np.unique(snapshot.item[posts[-depth:]])).sum() < query.limit:
         depth *= 4
     return snapshot.item[posts[-depth:]]

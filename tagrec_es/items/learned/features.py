@@ -1,190 +1,216 @@
-"""The item ranker's features. Each function returns one value for every candidate."""
+"""The item ranker's features. Each function returns one value for every candidate.
+
+To add a feature, write its function and list it under a new stored name at the end of this file.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tagrec_es.items.arrays import Floats, Groups, Ints, Keys, Links, look_up, pooled
-from tagrec_es.items.learned import walks
-from tagrec_es.items.learned.evidence import Evidence
-from tagrec_es.items.learned.taste import POSTS_READ, Terms, idf
+from tagrec_es.items.arrays import CooPairs, CsrLists, Floats, IdMap, Ints, Mask, look_up, unique_inverse
+from tagrec_es.items.columns import DAY
+from tagrec_es.items.learned import sources
+from tagrec_es.items.learned.candidates import CandidateItems
+from tagrec_es.items.learned.profile import POSTS_PER_ITEM, TermVector, idf
 
-Feature = Callable[[Evidence], Floats]
+Feature = Callable[[CandidateItems], Floats]
 
-_DAY = 86_400
 _MONTH = 30
-_SITTING = 600
-"""Seconds."""
-_GUESSES = 10
+"""The length of a month in days."""
+_SESSION = 600
+"""The gap in seconds at which two posts are as likely as not to be from one visit to the site."""
+_SECOND_HOP_ITEMS = 10
 
 
-def nearby(seen: Evidence) -> Floats:
-    """Saved within ten places of one of the user's items, in somebody else's history."""
-    return _nearby(seen, seen.trails.strengths)
+def nearby(candidates: CandidateItems) -> Floats:
+    """Measure how strongly other users saved a candidate within ten posts of one of the user's items."""
+    return _nearby(candidates, candidates.co_saves.strengths)
 
 
-def nearby_after(seen: Evidence) -> Floats:
-    """The same, if saved after the user's item."""
-    return _nearby(seen, seen.trails.strengths, seen.steps.offsets > 0)
+def nearby_after(candidates: CandidateItems) -> Floats:
+    """Measure `nearby` over only the posts that came after the user's item."""
+    return _nearby(candidates, candidates.co_saves.strengths, candidates.windows.offsets > 0)
 
 
-def nearby_at_once(seen: Evidence) -> Floats:
-    """The same, if saved at one sitting."""
-    time = seen.snapshot.time
-    gaps = abs(time.take(seen.steps.posts) - time.take(seen.trails.posts).take(seen.steps.trail))
-    return _nearby(seen, seen.trails.strengths, _SITTING / (_SITTING + gaps))
+def nearby_in_session(candidates: CandidateItems) -> Floats:
+    """Measure `nearby`, favouring the posts that were made within minutes of the user's item."""
+    time, co_saves, windows = candidates.snapshot.time, candidates.co_saves, candidates.windows
+    gaps = abs(time.take(windows.posts) - time.take(co_saves.posts).take(windows.co_save))
+    return _nearby(candidates, co_saves.strengths, _SESSION / (_SESSION + gaps))
 
 
-def nearby_lately(seen: Evidence) -> Floats:
-    """The same, if saved within a few months of now."""
-    return _nearby(seen, seen.trails.strengths / np.sqrt(1 + _days(seen, seen.trails.posts) / _MONTH))
+def nearby_recently(candidates: CandidateItems) -> Floats:
+    """Measure `nearby`, favouring the posts of the last few months."""
+    co_saves = candidates.co_saves
+    return _nearby(candidates, co_saves.strengths / np.sqrt(1 + _days(candidates, co_saves.posts) / _MONTH))
 
 
-def comes_next(seen: Evidence) -> Floats:
-    """What others saved straight after the user's very last item."""
-    last = seen.trails.shares * (seen.trails.source == 0)
-    return _nearby(seen, last, np.where(seen.steps.offsets > 0, seen.closeness, 0.2))
+def after_last_item(candidates: CandidateItems) -> Floats:
+    """Measure how strongly other users saved a candidate straight after the user's newest item."""
+    newest = candidates.co_saves.shares * (candidates.co_saves.profile_item == 0)
+    return _nearby(candidates, newest, np.where(candidates.windows.offsets > 0, candidates.closeness, 0.2))
 
 
-def agreement(seen: Evidence) -> Floats:
-    """The weight of those of the user's items that it was saved near, each counted once."""
-    width = max(len(seen.taste.items), 1)
-    sources = seen.trails.source.take(seen.steps.trail)
-    pairs, _ = pooled(seen.arrivals["nearby"].candidates * width + sources, len(seen.items) * width)
-    return seen.sum(pairs // width, seen.taste.weights.take(pairs % width))
+def supporting_items(candidates: CandidateItems) -> Floats:
+    """Sum the weights of the user's items that a candidate was saved near, counting each item once."""
+    width = max(len(candidates.profile.items), 1)
+    items = candidates.co_saves.profile_item.take(candidates.windows.co_save)
+    pairs, _ = unique_inverse(candidates.votes["nearby"].candidates * width + items, len(candidates) * width)
+    return candidates.sum(pairs // width, candidates.profile.weights.take(pairs % width))
 
 
-def second_hand(seen: Evidence) -> Floats:
-    """Saved near the most promising candidates: a guess at the user's next save but one."""
-    votes = walks.saved_near(seen.snapshot, seen.items[: min(seen.usual, _GUESSES)])
-    size = len(seen.snapshot.items)
-    slots = look_up(
-        seen.items, np.arange(1.0, len(seen.items) + 1), seen.snapshot.item.take(votes.posts), size
+def second_hop(candidates: CandidateItems) -> Floats:
+    """Measure how strongly a candidate was saved near the best candidates, to guess two saves ahead."""
+    snapshot, items = candidates.snapshot, candidates.items
+    votes = sources.saved_near_items(snapshot, items[: min(candidates.core, _SECOND_HOP_ITEMS)])
+    # Bin 0 collects the votes for items that are not candidates.
+    bins = look_up(
+        items, np.arange(1.0, len(items) + 1), snapshot.item.take(votes.posts), len(snapshot.items)
     )
-    sums = np.bincount(slots.astype(np.intp), votes.weights, len(seen.items) + 1)
-    return sums[1:] / np.sqrt(np.sqrt(seen.saves))
+    sums = np.bincount(bins.astype(np.intp), votes.weights, len(items) + 1)
+    return sums[1:] / np.sqrt(np.sqrt(candidates.saves))
 
 
-def peers(seen: Evidence) -> Floats:
-    """Σ of the similarities of the nearest users who saved it."""
-    return seen.votes("peers")
+def neighbour_votes(candidates: CandidateItems) -> Floats:
+    """Sum the similarities of the nearest users who saved a candidate."""
+    return candidates.vote_totals("neighbours")
 
 
-def cirtt(seen: Evidence) -> Floats:
-    """CIRTT's score, Σ cos(i, j) × BLL(u, j), estimated from each item's newest savers."""
-    affinities = np.bincount(seen.trail_kin, seen.taste.levels[seen.trails.source] * seen.trails.shares)
-    theirs = look_up(seen.kin, affinities.astype(float), seen.savers.column, len(seen.snapshot.users))
-    return seen.sum(seen.savers.row, theirs) / np.minimum(seen.saves, POSTS_READ) * np.sqrt(seen.saves)
+def cirtt(candidates: CandidateItems) -> Floats:
+    """Estimate CIRTT's score, Σ cos(i, j) × BLL(u, j), from each item's newest savers."""
+    co_saves, savers, saves = candidates.co_saves, candidates.savers, candidates.saves
+    weights = candidates.profile.levels[co_saves.profile_item] * co_saves.shares
+    affinities = np.bincount(candidates.co_saver_of, weights).astype(float)
+    shares = look_up(candidates.co_savers, affinities, savers.column, len(candidates.snapshot.users))
+    return candidates.sum(savers.row, shares) / np.minimum(saves, POSTS_PER_ITEM) * np.sqrt(saves)
 
 
-def tagged(seen: Evidence) -> Floats:
-    """Among the newest posts with the user's tags."""
-    return seen.votes("tagged")
+def tag_votes(candidates: CandidateItems) -> Floats:
+    """Sum a candidate's votes from the newest posts with the user's tags."""
+    return candidates.vote_totals("tags")
 
 
-def tagged_lately(seen: Evidence) -> Floats:
-    """The same, if within a few months of now."""
-    _, candidates, posts, weights = seen.arrivals["tagged"]
-    return seen.sum(candidates, weights / np.sqrt(1 + _days(seen, posts) / _MONTH))
+def recent_tag_votes(candidates: CandidateItems) -> Floats:
+    """Measure `tag_votes`, favouring the posts of the last few months."""
+    votes = candidates.votes["tags"]
+    weights = votes.weights / np.sqrt(1 + _days(candidates, votes.posts) / _MONTH)
+    return candidates.sum(votes.candidates, weights)
 
 
-def tagged_mostly(seen: Evidence) -> Floats:
-    """The same, for each of its posts."""
-    return tagged(seen) / seen.saves
+def tag_votes_per_save(candidates: CandidateItems) -> Floats:
+    """Divide `tag_votes` by a candidate's count of posts."""
+    return tag_votes(candidates) / candidates.saves
 
 
-def topical(seen: Evidence) -> Floats:
-    """Among the newest posts with the tags that others gave the user's items."""
-    return seen.votes("topical")
+def community_tag_votes(candidates: CandidateItems) -> Floats:
+    """Sum a candidate's votes from the newest posts with the tags that others gave the user's items."""
+    return candidates.vote_totals("community_tags")
 
 
-def worded(seen: Evidence) -> Floats:
-    """Among the newest posts with the words of the user's items."""
-    return seen.votes("worded")
+def word_votes(candidates: CandidateItems) -> Floats:
+    """Sum a candidate's votes from the newest posts with the words of the user's items."""
+    return candidates.vote_totals("words")
 
 
-def tag_match(seen: Evidence) -> Floats:
-    return _cosines(seen, seen.tags, seen.taste.tags, seen.snapshot.by_tag, seen.snapshot.tags)
+def tag_cosine(candidates: CandidateItems) -> Floats:
+    """Compare a candidate's tags with the user's."""
+    snapshot = candidates.snapshot
+    return _cosines(candidates, candidates.tags, candidates.profile.tags, snapshot.by_tag, snapshot.tags)
 
 
-def topic_match(seen: Evidence) -> Floats:
-    return _cosines(seen, seen.tags, seen.taste.topics, seen.snapshot.by_tag, seen.snapshot.tags)
+def community_tag_cosine(candidates: CandidateItems) -> Floats:
+    """Compare a candidate's tags with those that others gave the user's items."""
+    snapshot, vector = candidates.snapshot, candidates.profile.community_tags
+    return _cosines(candidates, candidates.tags, vector, snapshot.by_tag, snapshot.tags)
 
 
-def word_match(seen: Evidence) -> Floats:
-    return _cosines(seen, seen.words, seen.taste.words, seen.snapshot.by_word, seen.snapshot.words)
+def word_cosine(candidates: CandidateItems) -> Floats:
+    """Compare a candidate's words with those of the user's items."""
+    snapshot = candidates.snapshot
+    return _cosines(candidates, candidates.words, candidates.profile.words, snapshot.by_word, snapshot.words)
 
 
-def saves(seen: Evidence) -> Floats:
-    return seen.saves
+def saves(candidates: CandidateItems) -> Floats:
+    """Count a candidate's public posts."""
+    return candidates.saves
 
 
-def trend(seen: Evidence) -> Floats:
-    """Among the community's last thousand posts."""
-    return seen.votes("trend")
+def trend(candidates: CandidateItems) -> Floats:
+    """Sum a candidate's votes from the site's last thousand posts."""
+    return candidates.vote_totals("trending")
 
 
-def buzz(seen: Evidence) -> Floats:
-    """Base-level learning on the item: Σ days^−0.5 over its newest posts."""
-    return seen.sum(seen.posts.row, 1 / np.sqrt(1 + _days(seen, seen.posts.column)))
+def recent_saves(candidates: CandidateItems) -> Floats:
+    """Sum (1 + age in days)^−0.5 over a candidate's newest posts, as base-level learning does."""
+    return candidates.sum(candidates.posts.row, 1 / np.sqrt(1 + _days(candidates, candidates.posts.column)))
 
 
-def rising(seen: Evidence) -> Floats:
-    """Trending more than its past would suggest."""
-    return trend(seen) / np.sqrt(seen.saves)
+def rising(candidates: CandidateItems) -> Floats:
+    """Measure how much more a candidate is trending than its past would suggest."""
+    return trend(candidates) / np.sqrt(candidates.saves)
 
 
-def novelty(seen: Evidence) -> Floats:
-    """New, and already saved by several."""
-    return np.sqrt(seen.saves) / (1 + np.abs(age(seen)) / _MONTH)
+def early_popularity(candidates: CandidateItems) -> Floats:
+    """Measure how far a candidate is both new and already saved by several users."""
+    return np.sqrt(candidates.saves) / (1 + np.abs(age(candidates)) / _MONTH)
 
 
-def age(seen: Evidence) -> Floats:
-    """Days since its first post."""
-    return (seen.query.now - seen.snapshot.time.take(seen.snapshot.by_item.at(seen.items, 0))) / _DAY
+def age(candidates: CandidateItems) -> Floats:
+    """Count the days since a candidate's first post."""
+    snapshot = candidates.snapshot
+    return (candidates.query.now - snapshot.time.take(snapshot.by_item.first(candidates.items))) / DAY
 
 
-def mainstream(seen: Evidence) -> Floats:
-    """How much more saved it is than the user's items are, as a log."""
-    usual = np.log1p(seen.snapshot.by_item.lengths(seen.taste.items)) * seen.taste.weights
-    return np.log(seen.saves) - float(usual.sum() / (seen.taste.weights.sum() or 1))
+def relative_popularity(candidates: CandidateItems) -> Floats:
+    """Return the log of how much more a candidate is saved than the user's items are."""
+    profile = candidates.profile
+    usual = np.log1p(candidates.snapshot.by_item.lengths(profile.items)) * profile.weights
+    return np.log(candidates.saves) - float(usual.sum() / (profile.weights.sum() or 1))
 
 
-def history(seen: Evidence) -> Floats:
-    """How many posts the user has."""
-    return np.full(len(seen.items), float(len(seen.query.profile)))
+def history_length(candidates: CandidateItems) -> Floats:
+    """Count the user's posts."""
+    return np.full(len(candidates), float(len(candidates.query.profile)))
 
 
-def pause(seen: Evidence) -> Floats:
-    """Seconds since the user's last post: in the middle of a sitting, the last few items say most."""
-    times = seen.query.profile.times
-    return np.full(len(seen.items), max(seen.query.now - times[-1], 0.0) if len(times) else np.inf)
+def idle_time(candidates: CandidateItems) -> Floats:
+    """Count the seconds since the user's last post. During a visit, the last few items matter most."""
+    times = candidates.query.profile.times
+    return np.full(len(candidates), max(candidates.query.now - times[-1], 0.0) if len(times) else np.inf)
 
 
-def hindsight(seen: Evidence) -> Floats:
-    """The share of posts later than `now`: 0 on a live site. It keeps what only a replay can know apart."""
-    later = seen.snapshot.size - seen.snapshot.posts_until(seen.query.now)
-    return np.full(len(seen.items), round(later / max(seen.snapshot.size, 1), 2))
+def future_share(candidates: CandidateItems) -> Floats:
+    """Return the share of all posts that are later than `now`.
+
+    It is 0 on a live site, so the ranker can set aside whatever holds only in examples that see the future.
+    """
+    snapshot = candidates.snapshot
+    later = snapshot.size - snapshot.posts_until(candidates.query.now)
+    return np.full(len(candidates), round(later / max(snapshot.size, 1), 2))
 
 
-def _nearby(seen: Evidence, by_trail: Floats, by_step: Floats | NDArray[np.bool_] | float = 1.0) -> Floats:
-    """Popular items are near everything, so the sum is damped."""
-    weights = by_trail.take(seen.steps.trail) * seen.closeness * by_step
-    return seen.sum(seen.arrivals["nearby"].candidates, weights) / np.sqrt(np.sqrt(seen.saves))
+def _nearby(candidates: CandidateItems, by_co_save: Floats, by_post: Floats | Mask | float = 1.0) -> Floats:
+    """Sum the weighted posts in the windows. Popular items are near everything, so their sums are damped."""
+    weights = by_co_save.take(candidates.windows.co_save) * candidates.closeness * by_post
+    return candidates.sum(candidates.votes["nearby"].candidates, weights) / np.sqrt(np.sqrt(candidates.saves))
 
 
-def _days(seen: Evidence, posts: Ints) -> Floats:
-    return np.abs(seen.query.now - seen.snapshot.time.take(posts)) / _DAY
+def _days(candidates: CandidateItems, posts: Ints) -> Floats:
+    return np.abs(candidates.query.now - candidates.snapshot.time.take(posts)) / DAY
 
 
-def _cosines(seen: Evidence, uses: Links, taste: Terms, posts_of: Groups, names: Keys) -> Floats:
-    """TF-IDF cosine with the taste. An item's length is taken as if no term repeated, to reward agreement."""
-    weights = idf(seen.snapshot, posts_of, uses.column)
-    products = seen.sum(uses.row, weights * look_up(*taste, uses.column, len(names)))
-    return products / np.sqrt(np.maximum(seen.sum(uses.row, weights * weights), 1e-12))
+def _cosines(
+    candidates: CandidateItems, uses: CooPairs, vector: TermVector, posts_of: CsrLists, id_map: IdMap
+) -> Floats:
+    """Return each candidate's TF-IDF cosine with a vector.
+
+    A candidate's length is computed as if no term repeated, which rewards the terms that its savers agree on.
+    """
+    weights = idf(candidates.snapshot, posts_of, uses.column)
+    products = candidates.sum(uses.row, weights * look_up(*vector, uses.column, len(id_map)))
+    return products / np.sqrt(np.maximum(candidates.sum(uses.row, weights * weights), 1e-12))
 
 
 VERSION = 1
@@ -194,39 +220,39 @@ VERSION = 1
 COLLABORATIVE: dict[str, Feature] = {
     "nearby": nearby,
     "nearby_after": nearby_after,
-    "nearby_at_once": nearby_at_once,
-    "nearby_lately": nearby_lately,
-    "comes_next": comes_next,
-    "agreement": agreement,
-    "second_hand": second_hand,
-    "peers": peers,
+    "nearby_at_once": nearby_in_session,
+    "nearby_lately": nearby_recently,
+    "comes_next": after_last_item,
+    "agreement": supporting_items,
+    "second_hand": second_hop,
+    "peers": neighbour_votes,
     "cirtt": cirtt,
 }
 TAGS: dict[str, Feature] = {
-    "tagged": tagged,
-    "tagged_lately": tagged_lately,
-    "tagged_mostly": tagged_mostly,
-    "topical": topical,
-    "tag_match": tag_match,
-    "topic_match": topic_match,
+    "tagged": tag_votes,
+    "tagged_lately": recent_tag_votes,
+    "tagged_mostly": tag_votes_per_save,
+    "topical": community_tag_votes,
+    "tag_match": tag_cosine,
+    "topic_match": community_tag_cosine,
 }
 TEXT: dict[str, Feature] = {
-    "worded": worded,
-    "word_match": word_match,
+    "worded": word_votes,
+    "word_match": word_cosine,
 }
 POPULARITY: dict[str, Feature] = {
     "saves": saves,
     "trend": trend,
-    "buzz": buzz,
+    "buzz": recent_saves,
     "rising": rising,
-    "novelty": novelty,
+    "novelty": early_popularity,
 }
 CONTEXT: dict[str, Feature] = {
     "age": age,
-    "mainstream": mainstream,
-    "history": history,
-    "pause": pause,
-    "hindsight": hindsight,
+    "mainstream": relative_popularity,
+    "history": history_length,
+    "pause": idle_time,
+    "hindsight": future_share,
 }
 MONOTONE = COLLABORATIVE | TAGS | TEXT | POPULARITY
 """A larger value of any of these features never makes an item a worse choice."""
@@ -238,9 +264,9 @@ NAMES = (*RELATIVE.values(), *MONOTONE, *CONTEXT)
 """The stored names of all columns, in order."""
 
 
-def matrix(seen: Evidence) -> Floats:
-    """Candidates × `NAMES`. The best is taken among the usual candidates, so no filter changes a score."""
-    monotone = np.array([feature(seen) for feature in MONOTONE.values()])
-    best = monotone[:, : seen.usual].max(axis=1, initial=0, keepdims=True)
-    context = [feature(seen) for feature in CONTEXT.values()]
+def matrix(candidates: CandidateItems) -> Floats:
+    """Return candidates × `NAMES`. Shares refer to the best core candidate, so no filter changes a score."""
+    monotone = np.array([feature(candidates) for feature in MONOTONE.values()])
+    best = monotone[:, : candidates.core].max(axis=1, initial=0, keepdims=True)
+    context = [feature(candidates) for feature in CONTEXT.values()]
     return np.vstack([monotone / np.where(best > 0, best, 1), monotone, *context]).T

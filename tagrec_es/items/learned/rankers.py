@@ -1,4 +1,4 @@
-"""What turns signals into a score: a fixed blend, or a `Model` that training has fitted."""
+"""The rankers that turn features into a score. One is either a fixed blend or a trained `Model`."""
 
 from __future__ import annotations
 
@@ -14,44 +14,51 @@ from tagrec_es.items.learned.features import COLLABORATIVE, POPULARITY, RELATIVE
 
 
 class Ranker(Protocol):
+    """Scores the candidates of one call."""
+
     @property
-    def origin(self) -> str: ...
+    def origin(self) -> str:
+        """Either "shipped" or "trained"."""
 
-    def load(self) -> None: ...
+    def load(self) -> None:
+        """Load now whatever the first prediction would."""
 
-    def predict(self, names: tuple[str, ...], features: NDArray[Any]) -> Floats: ...
+    def predict(self, names: tuple[str, ...], features: NDArray[Any]) -> Floats:
+        """Return a score for each row of `features`, whose columns have the stored `names`."""
 
 
 @dataclass(frozen=True)
 class Blend:
-    """A weighted sum of signals, each as a share of the best candidate's.
+    """A weighted sum of features, each taken as a share of the best candidate's.
 
-    An item with any personal evidence scores above 1, and so before any that is merely popular.
+    An item with any personal evidence scores above 1, so it ranks before any that is merely popular.
     """
 
     weights: Mapping[str, float]
     origin: str = "shipped"
 
     def load(self) -> None:
-        """There is nothing to load."""
+        """Do nothing, since a blend has nothing to load."""
 
     def predict(self, names: tuple[str, ...], features: NDArray[Any]) -> Floats:
-        personal, crowd = self.personal(names, features), self.part(POPULARITY, names, features)
-        return np.where(personal > 0, 1 + personal + crowd, np.minimum(crowd, 1))
+        """Return each candidate's score."""
+        personal, popularity = self.personal(names, features), self.contribution(POPULARITY, names, features)
+        return np.where(personal > 0, 1 + personal + popularity, np.minimum(popularity, 1))
 
     def personal(self, names: tuple[str, ...], features: NDArray[Any]) -> Floats:
-        return self.part(COLLABORATIVE | TAGS | TEXT, names, features)
+        """Return what the features other than popularity add to each candidate's score."""
+        return self.contribution(COLLABORATIVE | TAGS | TEXT, names, features)
 
-    def part(self, some: Iterable[str], names: tuple[str, ...], features: NDArray[Any]) -> Floats:
-        """What some of the signals add to each candidate's score."""
+    def contribution(self, group: Iterable[str], names: tuple[str, ...], features: NDArray[Any]) -> Floats:
+        """Return what a group of features adds to each candidate's score."""
         total = np.zeros(len(features))
-        for signal in some:
-            if signal in self.weights:
-                total += self.weights[signal] * features[:, names.index(RELATIVE[signal])]
+        for name in group:
+            if name in self.weights:
+                total += self.weights[name] * features[:, names.index(RELATIVE[name])]
         return total
 
 
-FOR_A_USER = Blend(
+USER_BLEND = Blend(
     {
         "nearby": 0.5,
         "nearby_after": 0.5,
@@ -67,8 +74,9 @@ FOR_A_USER = Blend(
         "trend": 0.4,
     }
 )
+"""The blend of `recommend_items`."""
 
-FOR_AN_ITEM = Blend(
+ITEM_BLEND = Blend(
     {
         "nearby": 0.5,
         "peers": 0.1,
@@ -81,9 +89,9 @@ FOR_AN_ITEM = Blend(
         "word_match": 1.0,
     }
 )
-"""Likeness owes nothing to popularity."""
+"""The blend of `similar_items`. It leaves out popularity, which makes no item similar."""
 
 
 def shipped() -> Ranker:
-    """The ranker in use until `train` has found a better one."""
-    return FOR_A_USER
+    """Return the ranker that is used until `train` has found a better one."""
+    return USER_BLEND

@@ -1,0 +1,138 @@
+"""The starting point of a recommendation, which is a few items, tags and words with a weight for each."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tagrec_es import ranking
+from tagrec_es.items.arrays import CooPairs, CsrLists, Floats, IdMap, Ints, sum_by_key
+from tagrec_es.items.cirtt import post_levels
+from tagrec_es.items.method import ItemQuery
+from tagrec_es.items.profile import RECENT, Profile
+from tagrec_es.items.snapshot import Snapshot
+
+POSTS_PER_ITEM = 20
+"""How many of an item's newest posts are read to describe it."""
+_COMMUNITY_TAG_ITEMS = 20
+"""How many of the profile's newest items contribute the tags that other users gave them."""
+_TERMS = 50
+"""How many terms a vector keeps."""
+_DECAY = 0.7
+_NO_POSTS = Profile(None, ())
+
+
+class TermVector(NamedTuple):
+    """A sparse unit vector of TF-IDF weights over tags or words, with the largest weight first."""
+
+    terms: Ints
+    weights: Floats
+
+
+class WeightedProfile(NamedTuple):
+    """The interests of a user, or the description of one item, in the snapshot's indices."""
+
+    user: int
+    """The user whose public posts cast no votes, because they are the profile itself. It may be -1."""
+    items: Ints
+    """The items, newest first. An item with no public post may be -1."""
+    posts: Ints
+    """For each item, the id of a post from which a reason can take its title."""
+    weights: Floats
+    """Each item's weight."""
+    levels: Floats
+    """Each item's base level, as CIRTT defines it."""
+    words_of: CooPairs
+    """The items × their words."""
+    tags: TermVector
+    """The tags that the user gave."""
+    community_tags: TermVector
+    """The tags that other users gave to the same items."""
+    words: TermVector
+    """The words of the items' titles and texts."""
+
+
+def user_profile(query: ItemQuery) -> WeightedProfile:
+    """Weight the user's newest posts, private ones included, and the query's seeds."""
+    return _weighted(query, query.user, query.profile.recent, _public_items(query, query.seeds.items))
+
+
+def item_profile(query: ItemQuery) -> WeightedProfile:
+    """Describe the item `query.similar_to` by its public posts, or else by the user's private post."""
+    items = _public_items(query, np.array([query.similar_to]))
+    return _weighted(query, -1, _NO_POSTS if len(items) else query.profile.only_item(query.similar_to), items)
+
+
+def idf(snapshot: Snapshot, posts_of: CsrLists, terms: Ints) -> Floats:
+    """Return the inverse document frequency of some tags or words, given each one's posts."""
+    return np.log1p(snapshot.size / posts_of.sizes.take(terms))
+
+
+def rank_weights(count: int) -> Floats:
+    """Return rank^−0.7 for the ranks from 1 to `count`."""
+    return np.arange(1.0, count + 1) ** -_DECAY
+
+
+def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> WeightedProfile:
+    """Weight posts by how new they are. A seed item weighs as much as the newest post."""
+    snapshot = query.snapshot
+    seed_posts = snapshot.by_item.last(seed_items)
+    positions = len(seed_items) + np.arange(len(own))[::-1]
+    items = np.concatenate([seed_items, snapshot.items.find(own.items[::-1])])
+    weights = np.concatenate([np.ones(len(seed_items)), rank_weights(len(own))])
+    levels = post_levels(own, query.now, query.settings.decay)[::-1]
+
+    tags = snapshot.tags.find(own.tags)[own.tag_uses.column]
+    tag_weights = weights[positions[own.tag_uses.row]]
+    if len(query.seeds.tags):
+        seed_tags = snapshot.tags.find(query.seeds.tags)
+        seed_tags = seed_tags[snapshot.by_tag.lengths(seed_tags) > 0]
+        # A seed tag weighs as if it were on every post. People like the tags that they name equally, so
+        # the idf is divided out, or a rare tag would outweigh the rest.
+        rarity = idf(snapshot, snapshot.by_tag, seed_tags)
+        tags = np.concatenate([tags, seed_tags])
+        tag_weights = np.concatenate([tag_weights, max(weights.sum(), 1) * rarity.max(initial=0) / rarity])
+
+    seed_words = snapshot.words_of.gather(seed_posts)
+    words_of = CooPairs(
+        np.concatenate([seed_words.row, positions[own.word_uses.row]]),
+        np.concatenate([seed_words.column, snapshot.words.find(own.words)[own.word_uses.column]]),
+    )
+    return WeightedProfile(
+        user=user,
+        items=items,
+        posts=np.concatenate([snapshot.posts.ids[seed_posts], own.posts[::-1]]),
+        weights=weights,
+        levels=np.concatenate([np.ones(len(seed_items)), levels]),
+        words_of=words_of,
+        tags=_term_vector(snapshot, snapshot.by_tag, snapshot.tags, tags, tag_weights),
+        community_tags=_community_tags(snapshot, user, items[:_COMMUNITY_TAG_ITEMS], weights),
+        words=_term_vector(
+            snapshot, snapshot.by_word, snapshot.words, words_of.column, weights[words_of.row]
+        ),
+    )
+
+
+def _public_items(query: ItemQuery, hashes: Ints) -> Ints:
+    """Return the indices of the first hundred of some items that have a public post."""
+    items = query.snapshot.items.find(hashes)
+    return items[query.snapshot.by_item.lengths(items) > 0][:RECENT]
+
+
+def _community_tags(snapshot: Snapshot, user: int, items: Ints, weights: Floats) -> TermVector:
+    posts = snapshot.by_item.gather(items, POSTS_PER_ITEM)
+    source, tags = snapshot.tag_uses(posts.where(snapshot.user.take(posts.column) != user))
+    per_use = weights[source] / np.sqrt(np.bincount(source)[source])
+    return _term_vector(snapshot, snapshot.by_tag, snapshot.tags, tags, per_use)
+
+
+def _term_vector(
+    snapshot: Snapshot, posts_of: CsrLists, id_map: IdMap, uses: Ints, weights: Floats
+) -> TermVector:
+    """Return the weightiest terms that have a public post, given the term and the weight of each use."""
+    public = posts_of.lengths(uses) > 0
+    terms, sums = sum_by_key(uses[public], weights[public], len(id_map))
+    sums = ranking.round_scores(sums * idf(snapshot, posts_of, terms))
+    kept = np.lexsort((id_map.ids[terms], -sums))[:_TERMS]
+    return TermVector(terms[kept], sums[kept] / (np.sqrt(np.square(sums[kept]).sum()) or 1))

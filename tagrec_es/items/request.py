@@ -1,0 +1,165 @@
+"""What a caller asks of an item method, checked against the limits, with tags and items as their hashes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import NamedTuple, TypedDict
+
+import numpy as np
+
+from tagrec_es import checks
+from tagrec_es.items.arrays import CooPairs, Ints, Mask, is_in_sorted, look_up, sum_by_key
+from tagrec_es.items.snapshot import MANY_POSTS, Snapshot
+from tagrec_es.post import tag_key
+from tagrec_es.schema.ids import item_hash, short_hash
+
+MAX_ITEMS = 10_000
+"""The largest `limit` of a list of items, each of which needs its title and reasons fetched."""
+
+
+class ItemOptions(TypedDict, total=False):
+    """The filters of `recommend_items` and `similar_items`. They apply before the list is cut."""
+
+    with_tags: Iterable[str]
+    """List only items that have each of these tags on some public post. The limit is 1,000 tags."""
+    without_tags: Iterable[str]
+    """List no item that has any of these tags on a public post. The limit is 100,000 tags."""
+    exclude: Iterable[str]
+    """List none of these items. The limit is 100,000 items."""
+    only: Iterable[str] | None
+    """List no item but these. The limit is 100,000 items."""
+    newer_than: datetime | float | None
+    """List only items that were first saved in public after this time."""
+
+
+def _no_hashes() -> Ints:
+    return np.zeros(0, np.int64)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ItemFilters:
+    """The checked form of `ItemOptions`. Each array holds distinct hashes in ascending order."""
+
+    with_tags: Ints = field(default_factory=_no_hashes)
+    without_tags: Ints = field(default_factory=_no_hashes)
+    exclude: Ints = field(default_factory=_no_hashes)
+    only: Ints | None = None
+    newer_than: float | None = None
+
+    @classmethod
+    def of(cls, options: ItemOptions) -> ItemFilters:
+        """Check a caller's options."""
+        checks.options(options, ItemOptions.__annotations__)
+        only, newer_than = options.get("only"), checks.moment("newer_than", options.get("newer_than"))
+        return cls(
+            with_tags=_tag_hashes("with_tags", options.get("with_tags", ()), checks.MAX_TAGS),
+            without_tags=_tag_hashes("without_tags", options.get("without_tags", ())),
+            exclude=_item_hashes("exclude", options.get("exclude", ())),
+            only=None if only is None else _item_hashes("only", only),
+            newer_than=newer_than.timestamp() if newer_than else None,
+        )
+
+    @property
+    def active(self) -> bool:
+        """Whether any filter is set."""
+        listed = len(self.with_tags) + len(self.without_tags) + len(self.exclude)
+        return listed > 0 or self.only is not None or self.newer_than is not None
+
+    def excluding(self, item_hashes: list[int]) -> ItemFilters:
+        """Return filters that exclude some further items."""
+        return replace(self, exclude=np.union1d(self.exclude, np.array(item_hashes, np.int64)))
+
+    def allows(self, snapshot: Snapshot, items: Ints) -> Mask:
+        """Tell which of some items pass the filters. Each item must have a post in the snapshot."""
+        hashes = snapshot.items.ids.take(items)
+        kept = ~is_in_sorted(hashes, self.exclude)
+        if self.only is not None:
+            kept &= is_in_sorted(hashes, self.only)
+        if self.newer_than is not None:
+            kept &= snapshot.time[snapshot.by_item.first(items)] > self.newer_than
+        if len(self.with_tags):
+            kept[kept] = _count_tags(snapshot, items[kept], self.with_tags) == len(self.with_tags)
+        if len(self.without_tags):
+            kept[kept] = _count_tags(snapshot, items[kept], self.without_tags) == 0
+        return kept
+
+    def posts_to_search(self, snapshot: Snapshot) -> Ints:
+        """Return the snapshot's shortest list of posts that includes every item that can pass."""
+        lists = [snapshot.timeline]
+        if self.newer_than is not None:
+            lists.append(snapshot.timeline[snapshot.posts_until(self.newer_than) :])
+        for tag in snapshot.tags.find(self.with_tags).tolist():
+            lists.append(snapshot.by_tag[tag] if tag >= 0 else snapshot.timeline[:0])
+        return min(lists, key=len)
+
+
+class Seeds(NamedTuple):
+    """The tags and items that a person says they like, as distinct hashes in ascending order."""
+
+    tags: Ints
+    items: Ints
+
+    @classmethod
+    def of(cls, tags: object, items: object) -> Seeds:
+        """Check a caller's tags and items."""
+        return cls(_tag_hashes("tags", tags), _item_hashes("items", items))
+
+    def __bool__(self) -> bool:
+        return len(self.tags) + len(self.items) > 0
+
+
+NO_SEEDS = Seeds(_no_hashes(), _no_hashes())
+
+
+class ItemRequest(NamedTuple):
+    """The checked arguments of one call. `ItemQuery` describes the fields."""
+
+    user: str | None
+    limit: int
+    now: float
+    filters: ItemFilters
+    seeds: Seeds = NO_SEEDS
+    similar_to: int = -1
+
+    @classmethod
+    def of(cls, user: object, limit: object, now: float, options: ItemOptions) -> ItemRequest:
+        """Check the arguments that `recommend_items` and `similar_items` share."""
+        name = None if user is None else checks.user(user)
+        return cls(name, checks.count("limit", limit, most=MAX_ITEMS), now, ItemFilters.of(options))
+
+
+def _count_tags(snapshot: Snapshot, items: Ints, tag_hashes: Ints) -> Ints:
+    """Count how many of the tags each item has. Read the tags' posts or the items', whichever are fewer."""
+    tags, sizes = np.sort(snapshot.tags.find(tag_hashes)), snapshot.by_item.sizes[items]
+    if snapshot.by_tag.lengths(tags).sum() < np.minimum(sizes, MANY_POSTS).sum():
+        tagged = snapshot.by_tag.gather(tags).map_columns(snapshot.item).counted().column
+        size = len(snapshot.items)
+        return look_up(*sum_by_key(tagged, None, size), items, size).astype(np.intp)
+    uses = _item_tags(snapshot, np.where(sizes > MANY_POSTS, -1, items))
+    counts = np.bincount(uses.where(is_in_sorted(uses.column, tags)).counted().row, minlength=len(items))
+    for position in np.flatnonzero(sizes > MANY_POSTS):
+        distinct = snapshot.cached_for_item(_distinct_tags, int(items[position]))
+        counts[position] = is_in_sorted(distinct, tags).sum()
+    return counts
+
+
+def _item_tags(snapshot: Snapshot, items: Ints) -> CooPairs:
+    return snapshot.tag_uses(snapshot.by_item.gather(items))
+
+
+def _distinct_tags(snapshot: Snapshot, item: int) -> Ints:
+    return np.unique(_item_tags(snapshot, np.array([item])).column)
+
+
+def _tag_hashes(name: str, tags: object, most: int = checks.MAX_LIST) -> Ints:
+    return _ascending(short_hash(tag_key(tag)) for tag in checks.strings(name, tags, checks.MAX_TAG, most))
+
+
+def _item_hashes(name: str, items: object) -> Ints:
+    return _ascending(map(item_hash, checks.strings(name, items, checks.MAX_ITEM)))
+
+
+def _ascending(hashes: Iterable[int]) -> Ints:
+    return np.array(sorted(set(hashes)), np.int64)
