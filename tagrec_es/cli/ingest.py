@@ -117,6 +117,7 @@ def _store(target: Target, posts: Iterator[Post], summary: _Summary, printer: No
         else:
             summary.stored, summary.added = result.stored, result.added
             summary.replaced, summary.unchanged = result.replaced, result.unchanged
+            summary.kept_private = result.kept_private
 
 
 def _as_json(post: Post) -> dict[str, object]:
@@ -158,5 +159,10 @@ def _describe(summary: _Summary, reading: Reading, how: dict[str, Any], dry_run:
         if reading.personal and "public" not in how
         else f"{line}."
     )
+    if summary.kept_private:
+        yield (
+            f"{summary.kept_private:,} of them kept the privacy or private tags that they had in the store. "
+            'To publish such a post, give its record an explicit mark, such as "private": false.'
+        )
     if "user" in how and not reading.personal:
         yield "--user was not used, since the records name their own users."

@@ -25,6 +25,8 @@ def recognises(head: str) -> bool:
 def read(file: File, options: Options) -> Iterator[Record]:
     """Decode the members of the outer list one by one, so that each has a line and fails alone."""
     text = file.text()
+    if "x-moz-place" in file.head:  # Firefox 3 left a comma after the last folder of its backups.
+        text = re.sub(r",\]\}\s*\Z", "]}", text)
     objects = Objects(file, options)
     decode = json.JSONDecoder(strict=False).raw_decode
     position, counted, line, open_lists, failures = 0, 0, 1, 0, 0
@@ -39,8 +41,9 @@ def read(file: File, options: Options) -> Iterator[Record]:
             failures += 1
             following = _next_member(text, position) if open_lists and failures < _MOST_FAILURES else -1
             if following < 0:
-                reason = file.cut_short(line, invalid(error)).reason
-                yield objects.broken(line, text[position:], f"{reason}; nothing from here on was read")
+                file.incomplete = True
+                reason = f"{invalid(error)}; the file is damaged or cut short, and was read only this far"
+                yield objects.broken(line, text[position:], reason)
                 return
             yield objects.broken(line, text[position:following], invalid(error))
             position = following

@@ -21,7 +21,7 @@ _FORMS = [
         rf"(?P<title>[^\t]{{1,2000}}?)(?::|\s[-|–—])?\s<?{_LINK}>?",
     )
 ]
-_COMMENT = ("#", "//")
+_COMMENT = ("#", "//", "```", "sep=")
 
 
 def recognises(head: str) -> bool:

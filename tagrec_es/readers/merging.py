@@ -5,7 +5,8 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Any, NamedTuple
+from types import GenericAlias
+from typing import Any, NamedTuple, get_type_hints
 
 import msgspec
 
@@ -17,7 +18,9 @@ from tagrec_es.schema.ids import post_id
 from tagrec_es.schema.links import canonical_item
 
 _encode = msgspec.msgpack.Encoder().encode
-_decode = msgspec.msgpack.Decoder().decode
+_TYPES = get_type_hints(Post)
+_decode = msgspec.msgpack.Decoder(GenericAlias(tuple, tuple(_TYPES.values()))).decode
+_SETTERS = [getattr(Post, name).__set__ for name in _TYPES]
 _BATCH_BYTES = 1 << 18
 
 _SCHEMA = (
@@ -48,6 +51,14 @@ def scratch_database() -> Iterator[sqlite3.Connection]:
         raise TagrecError(
             f"reading needs room in the temporary folder, which TMPDIR names: {error}"
         ) from None
+
+
+def _restored(kind: type[Post], packed: bytes) -> Post:
+    """Rebuild a post without the cost of checking it, which was done before it was packed."""
+    post = object.__new__(kind)
+    for assign, value in zip(_SETTERS, _decode(packed), strict=True):
+        assign(post, value)
+    return post
 
 
 class Merged(NamedTuple):
@@ -91,14 +102,14 @@ class Merger:
             if repeated:
                 yield from self._join(identity)
             elif sound:
-                yield Merged((Post if explicit else ImportedPost)(*_decode(packed)), {file})
+                yield Merged(_restored(Post if explicit else ImportedPost, packed), {file})
 
     def _join(self, identity: str) -> Iterator[Merged | Rejected]:
         post: Post | None = None
         files: set[int] = set()
         says_public = hides_tags = overflowed = False
         for file, line, explicit, sound, packed in self._db.execute(_ALL_PARTS, (identity,)):
-            part = Post(*_decode(packed))
+            part = _restored(Post, packed)
             files.add(file)
             hides_tags |= bool(part.private_tags) and not explicit
             if post is None:
@@ -119,7 +130,7 @@ class Merger:
         assert post is not None
         if overflowed:  # The records that did not fit still pass on their privacy.
             for *_, packed in self._db.execute(_ALL_PARTS, (identity,)):
-                post = with_privacy_of(post, Post(*_decode(packed)))
+                post = with_privacy_of(post, _restored(Post, packed))
         explicit = says_public and not (post.private or hides_tags)
         yield Merged(post if explicit else ImportedPost(*field_values(post)), files)
 

@@ -68,7 +68,7 @@ def _finish_mastodon(entry: Entry, values: Values) -> None:
     entry.private = not entry.public
     tags = values["tag"] if isinstance(values.get("tag"), list) else []
     hashtags = (tag for tag in tags if isinstance(tag, dict) and tag.get("type") == "Hashtag")
-    entry.tags = [str(tag.get("name", "")).removeprefix("#") for tag in hashtags]
+    entry.tags = [str(tag.get("name") or "").removeprefix("#") for tag in hashtags]
 
 
 def _finish_firefox(entry: Entry, values: Values) -> None:

@@ -14,8 +14,8 @@ from tagrec_es.readers.tag_lists import split_tags
 
 NAME = "RIS"
 
-_START = re.compile(r"^TY {1,2}- .*\n\s*[A-Z][A-Z\d] {1,2}-", re.MULTILINE)
-_FIELD = re.compile(r"\ufeff?([A-Z][A-Z\d]) {1,2}-(?: (.*))?")
+_START = re.compile(r"^TY\s{1,2}[-–]\s.*\n\s*[A-Z][A-Z\d]\s{1,2}[-–]", re.MULTILINE)
+_FIELD = re.compile(r"\ufeff?([A-Z][A-Z\d])\s{1,2}[-–](?:\s(.*))?")
 _TITLES, _ABSTRACTS, _YEARS = ("TI", "T1", "CT", "BT"), ("AB", "N2"), ("PY", "Y1", "DA")
 _READ = {"TY", "KW", "DO", "UR", *_TITLES, *_ABSTRACTS, *_YEARS}
 

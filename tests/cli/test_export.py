@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import os
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
@@ -39,6 +40,16 @@ def test_export_then_ingest_copies_a_store(path, tmp_path, form):
     assert run(tmp_path / "copy.db", "ingest", "--public", input=exported.stdout_bytes).exit_code == 0
     with Recommender(tmp_path / "copy.db") as copy:
         assert set(copy.posts()) == set(POSTS)
+
+
+@pytest.mark.parametrize("form", ["jsonl", "csv"])
+def test_a_backup_restores_posts_that_have_since_been_made_private(path, form):
+    backup = run(path, "export", "--format", form).stdout_bytes
+    with Recommender(path) as recommender:
+        recommender.add([replace(post, private=True) for post in POSTS])
+    run(path, "ingest", input=backup)
+    with Recommender(path) as recommender:
+        assert set(recommender.posts()) == set(POSTS)
 
 
 def test_bookmark_html_leaks_nothing_and_says_what_it_changed(path):

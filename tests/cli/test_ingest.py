@@ -1,4 +1,5 @@
 import gzip
+import io
 import json
 import subprocess
 import sys
@@ -6,8 +7,9 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from tagrec_es import Recommender
+from tagrec_es import Post, Recommender
 from tagrec_es.cli import main
+from tagrec_es.readers import read_posts
 from tests.readers.helpers import SAMPLES
 
 
@@ -145,3 +147,22 @@ def test_an_unreadable_date_is_reported_and_its_post_stored(ingest, path):
     result = ingest(SAMPLES / "bib_unreadable_timestamp.bib", "--user", "me")
     assert (result.exit_code, len(stored(path))) == (0, 2)
     assert "line 1: the time '12.03.08.16.45' is not a date" in result.stderr
+
+
+def test_a_later_command_keeps_the_stored_privacy_unless_its_record_says_public(ingest, path):
+    ingest(input="user,item,title,tags,private,private_tags\na,1,Lease,flat,yes,\na,2,Tea,gift,no,gift\n")
+    result = ingest("--public", input="user,item,tag\na,1,home\na,2,gift\na,2,tea\n")
+    assert "2 of them kept the privacy" in result.stdout
+    assert stored(path) == [
+        Post("a", "1", ["home"], private=True),
+        Post("a", "2", ["gift", "tea"], private_tags=["gift"]),
+    ]
+    ingest(input="user,item,tag,private\na,1,home,no\na,2,gift,no\n")
+    assert [post.public_tags for post in stored(path)] == [("home",), ("gift",)]
+
+
+def test_a_python_caller_keeps_the_stored_privacy_too(path):
+    with Recommender(path) as recommender:
+        recommender.add([Post("a", "1", private=True)])
+        result = recommender.add(read_posts(io.BytesIO(b'{"user": "a", "item": "1", "title": "New"}')))
+    assert (result.kept_private, stored(path)) == (1, [Post("a", "1", title="New", private=True)])
