@@ -199,9 +199,10 @@ class EmbeddedNamespace:
         return *keys, _pack(indexed), None if summary is post else encode_post(summary), encode_post(post)
 
     def _by_short_id(self, columns: str, ids: Collection[int]) -> list[Any]:
+        # Without the plus, SQLite scans the whole index by owner.
         return self.rows(
             f"SELECT {columns} FROM post "
-            "WHERE namespace = ? AND short_id IN (SELECT value FROM json_each(?)) AND owner NOT NULL",
+            "WHERE namespace = ? AND short_id IN (SELECT value FROM json_each(?)) AND +owner NOT NULL",
             msgspec.json.encode(list(ids)).decode(),
         )
 
