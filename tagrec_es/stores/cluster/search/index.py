@@ -157,10 +157,10 @@ class Index:
         [reply] = self._search([{"query": {"match_none": {}}, "size": 0, "aggs": {"clock": clock}}], {})
         return int(reply.buckets("clock")[0]["from"])
 
-    def post(self, action: str, body: Json | bytes | None = None, **params: str) -> Json:
-        """Send `POST /index/action` once."""
+    def send(self, method: str, action: str, body: Json | bytes | None = None, **params: str) -> Json:
+        """Send one request to a path under the index, once."""
         try:
-            return self.transport.send("POST", f"/{self.alias}/{action}", body, **params)
+            return self.transport.send(method, f"/{self.alias}/{action}", body, **params)
         except ServerError as error:
             raise self._specific(error) from error.__cause__
 

@@ -89,9 +89,8 @@ class BulkWrite:
     def run(self, retries: int, stop: threading.Event | None = None) -> None:
         """Apply every edit. Setting `stop` ends the retries."""
         retrying(retries, self._attempt, stop)
-        if self._announced:
-            with suppress(StoreError):  # A pending write that stays behind is harmless.
-                self._index.post("_bulk", pending.withdraw(self._announced), filter_path="errors")
+        for write_id in self._announced:
+            pending.withdraw(self._index, write_id)
 
     def _attempt(self) -> None:
         try:
@@ -141,7 +140,7 @@ class BulkWrite:
         if not self._remaining:
             return []
         ids = {"ids": list(self._remaining)}
-        documents: list[Json] = self._index.post(
+        documents: list[Json] = self._index.send("POST", 
             "_mget", ids, _source_includes=f"{self._reads},requested_at", filter_path=_VERSIONS
         )["docs"]
         for document in documents:
@@ -172,14 +171,12 @@ class BulkWrite:
         first_tried = {action.id for action in actions} - self._in_doubt
         try:
             self._announced.append(write_id)
-            [announced] = self._bulk(
-                pending.announce(write_id, (self._remaining[action.id].target for action in actions))
-            )
-            if "error" in announced:
-                raise self._index.failure(announced["status"], announced["error"])
+            targets = (self._remaining[action.id].target for action in actions)
+            pending.announce(self._index, write_id, targets, self._server_timeout())
             self._check_flight_time(started)
             self._in_doubt |= first_tried
-            results = self._bulk(body)
+            options = {"require_alias": "true", "timeout": self._server_timeout(), "filter_path": _FAILURES}
+            reply = self._index.send("POST", "_bulk", body, **options)
         except ServerError as error:
             if error.status != 413:
                 raise
@@ -188,7 +185,8 @@ class BulkWrite:
             return
         self._check_flight_time(started)
         failures: dict[int, object] = {}
-        for action, result in zip(actions, results, strict=True):
+        for action, item in zip(actions, reply["items"], strict=True):
+            [result] = item.values()
             if "error" not in result:
                 del self._remaining[action.id]
             elif result["status"] == 400 and result["error"].get("type") != "index_closed_exception":
@@ -215,13 +213,9 @@ class BulkWrite:
         self.refused[id_] = reason
         del self._remaining[id_]
 
-    def _bulk(self, body: bytes) -> list[Json]:
-        # The server's own wait for a shard is cut short too, or it could go on after we have given up.
-        wait = min(self._index.transport.timeout, write_ids.MAX_FLIGHT, time_left()) / 2
-        options = {"require_alias": "true", "timeout": f"{int(1000 * wait)}ms", "filter_path": _FAILURES}
-        return [
-            result for item in self._index.post("_bulk", body, **options)["items"] for result in item.values()
-        ]
+    def _server_timeout(self) -> str:
+        """Return how long the server may wait for a shard. It should stop before we give up."""
+        return f"{int(500 * min(self._index.transport.timeout, write_ids.MAX_FLIGHT, time_left()))}ms"
 
     def _check_flight_time(self, started: float) -> None:
         if time.monotonic() - started > write_ids.MAX_FLIGHT:
@@ -232,7 +226,7 @@ def refresh(index: Index, retries: int) -> None:
     """Make every write so far visible to searches."""
 
     def attempt() -> None:
-        shards = index.post("_refresh")["_shards"]
+        shards = index.send("POST", "_refresh")["_shards"]
         if shards["failed"] or shards["successful"] < index.shards:
             raise StoreUnavailableError(f"some shards at {index.transport.location} did not refresh")
 

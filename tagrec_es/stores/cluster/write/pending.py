@@ -10,10 +10,12 @@ documents too.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
 
+from tagrec_es.errors import StoreError
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.stores.cluster.documents import NO_PUBLIC_WORDS, PENDING
 from tagrec_es.stores.cluster.search.index import Index
@@ -37,19 +39,17 @@ def check_value(post_id: str, owner_or_item: str | int) -> int:
     return short_hash(f"{post_id}{owner_or_item}")
 
 
-def announce(write_id: int, targets: Iterable[Target]) -> bytes:
-    """Return the bulk body that creates a pending write."""
-    source = {
-        "id": write_id,
-        "flags": [PENDING, NO_PUBLIC_WORDS],
-        "targets": msgspec.msgpack.encode(list(targets)),
-    }
-    return b'{"index":{"_id":"pending-%d"}}\n%b\n' % (write_id, msgspec.json.encode(source))
+def announce(index: Index, write_id: int, targets: Iterable[Target], server_timeout: str) -> None:
+    """Store a pending write. Its request must not be sent unless this succeeds."""
+    packed = msgspec.msgpack.encode(list(targets))
+    source = {"id": write_id, "flags": [PENDING, NO_PUBLIC_WORDS], "targets": packed}
+    index.send("PUT", f"_doc/pending-{write_id}", source, require_alias="true", timeout=server_timeout)
 
 
-def withdraw(write_ids: Iterable[int]) -> bytes:
-    """Return the bulk body that deletes the pending writes of requests that can no longer take effect."""
-    return b"".join(b'{"delete":{"_id":"pending-%d"}}\n' % write_id for write_id in write_ids)
+def withdraw(index: Index, write_id: int) -> None:
+    """Delete the pending write of a request that can no longer take effect."""
+    with suppress(StoreError):  # A pending write that stays behind is harmless.
+        index.send("DELETE", f"_doc/pending-{write_id}")
 
 
 def pending_targets(index: Index) -> Iterator[Target]:

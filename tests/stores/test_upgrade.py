@@ -1,0 +1,227 @@
+"""A store in any released format opens whole, with its privacy marks, its settings and its trained rankers."""
+
+import json
+import lzma
+import os
+import shutil
+import signal
+import sqlite3
+import tempfile
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+import requests
+
+from tagrec_es import Post, Recommender, StoreError, StoreFormatError
+from tagrec_es.schema import migration
+from tagrec_es.schema.migration import FORMAT
+from tests.servers import Api
+from tests.stores.fixtures import make
+from tests.stores.fixtures.make import BM25, FOLDER, NAMESPACE, POSTS, SAVED, TWINS
+from tests.stores.site import NOW, command, in_order, processes
+
+RELEASED = [1]
+
+
+def fixture_bytes(name):
+    path = FOLDER / name
+    return path.read_bytes() if path.exists() else lzma.decompress((FOLDER / f"{name}.xz").read_bytes())
+
+
+@pytest.fixture
+def old_store(store, namespace):
+    """Returns a function that puts a fixture into the store, and returns the arguments that open it."""
+
+    def install(name):
+        if "://" not in store:
+            Path(store).write_bytes(fixture_bytes(f"{name}.sqlite"))
+            return {"store": store, "namespace": NAMESPACE}
+        dump = json.loads(fixture_bytes(f"{name}.json").decode().replace(NAMESPACE, namespace))
+        Api(store).request("PUT", f"/{namespace}.1", dump["index"])
+        lines = [line for id_, source in dump["documents"].items() for line in ({"index": {"_id": id_}}, source)]
+        body = "".join(json.dumps(line) + "\n" for line in lines)
+        headers = {"content-type": "application/x-ndjson"}
+        assert not requests.post(f"{store}/{namespace}/_bulk?refresh=true", body, headers=headers).json()["errors"]
+        return {"store": store, "namespace": namespace}
+
+    return install
+
+
+def upgraded(target):
+    recommender = Recommender(**target)
+    if "://" in target["store"]:
+        recommender.reindex()
+    return recommender
+
+
+def everybodys_results(recommender):
+    found = []
+    for user in (None, "ada", "bob", "Zoë, 3"):
+        for method in ("star", None):
+            for title in ("ranked bread", "パン", "cote", "c++"):
+                tags = recommender.suggest_tags(user=user, item=BM25, title=title, method=method, now=NOW)
+                found.append([(tag.tag, pytest.approx(tag.score, abs=1e-4), tag.reasons) for tag in tags])
+        found.append(recommender.recommend_items(user or "nobody", now=NOW))
+    return found
+
+
+@pytest.mark.parametrize("version", RELEASED)
+def test_a_released_store_opens_whole(old_store, version):
+    with upgraded(old_store(f"format-{version}")) as recommender:
+        assert in_order(recommender.posts()) == in_order(POSTS)
+        assert (recommender.status().format, recommender.status().problems) == (FORMAT, ())
+        assert recommender.settings.alpha == SAVED["alpha"]
+        with Recommender(":memory:", settings=SAVED) as fresh:
+            fresh.add(POSTS)
+            assert everybodys_results(recommender) == everybodys_results(fresh)
+        assert recommender.add(POSTS).unchanged == len(POSTS)
+        assert (recommender.remove_item(BM25), recommender.forget("ada")) == (2, 2)
+        assert recommender.reindex() == len(POSTS) - 4
+
+
+def test_trained_rankers_survive_and_posts_with_two_old_ids_merge(old_store, caplog):
+    with upgraded(old_store("format-1-trained")) as recommender:
+        [merged] = recommender.posts("ada")
+        assert merged.private
+        assert {tag.lower() for tag in merged.tags} == {"stocks", "mine", "pension"}
+        assert [tag.lower() for tag in merged.private_tags] == ["mine"]
+        assert "GSPC/'. They were merged into one private post" in caplog.text
+        assert recommender.remove("ada", TWINS[0].item) == 1
+
+        assert in_order(recommender.posts()) == in_order(make.generated_posts())
+        status = recommender.status()
+        assert (status.tag_ranker, status.item_ranker, status.problems) == ("trained", "trained", ())
+        assert make.answers(recommender) == json.loads(fixture_bytes("format-1-trained-answers.json"))
+
+
+def test_twins_with_too_many_tags_between_them_still_merge_privately():
+    first = Post("ada", "1", [f"a{n}" for n in range(600)])
+    second = Post("ada", "1", [f"b{n}" for n in range(600)] + ["A7"], private_tags=["A7", "b0"])
+    merged = migration.copy_of(second).revise(first)
+    assert (len(merged.tags), set(merged.private_tags)) == (1_000, {"a7", "b0"})
+
+
+@pytest.mark.parametrize("store", ["elasticsearch", "opensearch"], indirect=True)
+def test_an_old_index_names_the_command_and_can_be_exported_first(old_store):
+    target = old_store("format-1")
+    options = "--store", target["store"], "--namespace", target["namespace"]
+    with Recommender(**target) as running:
+        for call in (
+            lambda: running.add(POSTS),
+            lambda: running.forget("ada"),
+            lambda: running.remove("ada", BM25),
+            lambda: running.save_settings(beta=0.1),
+            lambda: running.suggest_tags(title="bread"),
+            lambda: running.recommend_items("ada"),
+            lambda: running.similar_items(BM25),
+            running.warm,
+            running.train,
+        ):
+            with pytest.raises(StoreFormatError, match=f"run `tagrec-es reindex {' '.join(options)}`"):
+                call()
+        status = running.status()
+        assert (status.format, status.posts, status.private_posts) == (1, len(POSTS), 1)
+        assert "tagrec-es reindex" in status.problems[0]
+        assert len(command("export", *options).stdout.splitlines()) == len(POSTS)
+
+        assert command("reindex", *options).exit_code == 0
+
+        assert running.add(POSTS).unchanged == len(POSTS)
+
+
+def upgrade_until_killed(target):
+    copy_of, copied = migration.copy_of, []
+
+    def copy_or_die(post):
+        copied.append(post)
+        if len(copied) == 700:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return copy_of(post)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("tagrec_es.stores.ingest._BATCH_POSTS", 200)
+        for module in ("embedded.rebuild", "cluster.admin.rebuild"):
+            patch.setattr(f"tagrec_es.stores.{module}.copy_of", copy_or_die)
+        upgraded(target).exists()
+
+
+def test_an_upgrade_that_is_killed_loses_nothing(old_store):
+    target = old_store("format-1-trained")
+    process = processes.Process(target=upgrade_until_killed, args=[target])
+    process.start()
+    process.join(120)
+    assert process.exitcode == -signal.SIGKILL
+    if "://" not in target["store"]:
+        with closing(sqlite3.connect(target["store"])) as connection:
+            assert connection.execute("PRAGMA user_version").fetchall() == [(1,)]
+    with upgraded(target) as recommender:
+        status = recommender.status()
+        assert (status.posts, status.private_posts) == (len(make.generated_posts()) + 1, 1)
+        assert (status.tag_ranker, recommender.settings.alpha, status.problems) == ("trained", 0.4, ())
+
+
+def test_a_process_of_the_last_release_finds_none_of_its_tables_after_the_upgrade(tmp_path):
+    path = shutil.copy(FOLDER / "format-1.sqlite", tmp_path)
+    with closing(sqlite3.connect(path)) as old_process:
+        tables = [name for (name,) in old_process.execute("SELECT name FROM sqlite_master WHERE name GLOB '[anp]*s'")]
+        assert sorted(tables) == ["assets", "namespaces", "posts"]
+        assert Recommender(path, namespace=NAMESPACE).exists()
+        for table in tables:
+            with pytest.raises(sqlite3.OperationalError, match="no such table"):
+                old_process.execute(f"DELETE FROM {table}")
+
+
+def test_every_namespace_of_a_file_is_upgraded_and_an_unfinished_reindex_is_dropped(tmp_path):
+    path = shutil.copy(FOLDER / "format-1.sqlite", tmp_path)
+    with closing(sqlite3.connect(path)) as connection, connection:
+        for id_, name in ((7, "other"), (8, f"{NAMESPACE}.draft")):
+            connection.execute("INSERT INTO namespaces SELECT ?, ?, analysis FROM namespaces WHERE id = 1", (id_, name))
+            copied = "number, id, owner, item, private, entry, post"
+            connection.execute(f"INSERT INTO posts SELECT NULL, ?, {copied} FROM posts WHERE namespace = 1", (id_,))
+    with Recommender(path, namespace=NAMESPACE) as first, Recommender(path, namespace="other") as second:
+        assert first.forget("ada") == 3
+        assert in_order(second.posts()) == in_order(POSTS)
+        assert (first.status().problems, second.status().format) == ((), FORMAT)
+
+
+@contextmanager
+def without_root():
+    """Root may write to any file, so the block runs as another user."""
+    user = os.geteuid()
+    os.seteuid(user or 65_534)
+    try:
+        yield
+    finally:
+        os.seteuid(user)
+
+
+def test_an_old_file_on_a_read_only_disk_can_still_be_read():
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(shutil.copy(FOLDER / "format-1.sqlite", folder))
+        path.chmod(0o444)
+        Path(folder).chmod(0o555)
+        with Recommender(path, namespace=NAMESPACE) as recommender:
+            with without_root():
+                assert in_order(recommender.posts()) == in_order(POSTS)
+                with pytest.raises(StoreError, match="readonly"):
+                    recommender.forget("ada")
+            assert recommender.suggest_tags(title="BM25", method="star")
+        assert path.read_bytes() == (FOLDER / "format-1.sqlite").read_bytes()
+
+
+def test_another_stemmer_is_refused_until_a_reindex(store, namespace, monkeypatch):
+    with Recommender(store, namespace=namespace) as recommender:
+        recommender.add(POSTS)
+    monkeypatch.setattr("Stemmer.version", lambda: "9.9.0")
+    with Recommender(store, namespace=namespace) as recommender:
+        for call in (lambda: recommender.suggest_tags(title="bread"), lambda: recommender.add(POSTS)):
+            with pytest.raises(StoreFormatError, match=r"this process has PyStemmer 9\.9.*tagrec-es reindex"):
+                call()
+        assert "PyStemmer 9.9" in recommender.status().problems[0]
+        assert recommender.forget("bob") == 2
+
+        assert recommender.reindex() == len(POSTS) - 2
+
+        assert recommender.suggest_tags(title="breads", method="star")
+        assert recommender.status().problems == ()
