@@ -15,7 +15,7 @@ from tagrec_es.errors import (
     WriteInterruptedError,
 )
 from tagrec_es.post import Post
-from tagrec_es.results import AddResult, ItemRecommendation, Proposal, Reason, TagSuggestion, TrainReport
+from tagrec_es.results import AddResult, ItemRecommendation, Proposal, Reason, Status, TagSuggestion, TrainReport
 
 if TYPE_CHECKING:
     from tagrec_es.recommender import Recommender
@@ -40,6 +40,7 @@ __all__ = [
     "Recommender",
     "ReindexingError",
     "Settings",
+    "Status",
     "StoreError",
     "StoreFormatError",
     "StoreNotFoundError",

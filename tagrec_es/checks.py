@@ -7,7 +7,7 @@ Each check takes the argument's name and value. It returns the value as a plain 
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import UTC, datetime
 from numbers import Integral, Real
 from pathlib import Path
@@ -118,6 +118,15 @@ def options(given: Iterable[str], known: Collection[str]) -> None:
     for name in given:
         if name not in known:
             raise InputError(f"there is no option {shown(name)}: choose from {', '.join(known)}")
+
+
+def progress(value: object) -> Callable[[str, int, int | None], object]:
+    """Check a function that reports progress. None gives one that does nothing."""
+    if value is None:
+        return lambda *_: None
+    if callable(value):
+        return value
+    raise InputError(f"progress must be a function or None, not {type(value).__name__}")
 
 
 def moment(name: str, value: object) -> datetime | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 
 class TagrecError(Exception):
-    """Base of every error that the library raises on purpose."""
+    """The base of every error that the library raises on purpose."""
 
 
 class InputError(TagrecError, ValueError):
@@ -31,7 +31,7 @@ class StoreNotFoundError(StoreError):
 
 
 class StoreFormatError(StoreError):
-    """The file or index is not ours, or is in a newer format. It was left untouched."""
+    """The file or index is not a tagrec_es store, or needs another release or a reindex. It is unchanged."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ class Refusal:
 
 
 class PostsRefusedError(TagrecError):
-    """Some posts were refused; all the others were stored."""
+    """Some posts were refused, and are listed in `refused`. All the others were stored."""
 
     def __init__(self, refused: Sequence[Refusal], stored: int) -> None:
         super().__init__(refused, stored)
@@ -52,13 +52,13 @@ class PostsRefusedError(TagrecError):
         self.stored = stored
 
     def __str__(self) -> str:
-        shown = "; ".join(f"post {each.position}: {each.reason}" for each in self.refused[:5])
+        shown = "; ".join(f"post {refusal.position}: {refusal.reason}" for refusal in self.refused[:5])
         more = f"; and {len(self.refused) - 5:,} more" if len(self.refused) > 5 else ""
         return f"{self.stored:,} posts were stored and {len(self.refused):,} refused ({shown}{more})"
 
 
 class WriteInterruptedError(StoreUnavailableError):
-    """The store failed in mid-write. `stored` posts are in it for certain; adding all again is safe."""
+    """The store failed during `add`. The first `stored` posts are in it, and adding all again is safe."""
 
     def __init__(self, cause: str, stored: int) -> None:
         super().__init__(cause, stored)

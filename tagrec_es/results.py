@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from tagrec_es.post import Post
 
-Progress = Callable[[str, int, int | None], None]
-"""Is told the stage of a long call, how much of it is done, and of how much if that is known."""
+Progress = Callable[[str, int, int | None], object]
+"""A function that a long call tells its stage, how much of that is done, and the total if it is known."""
 
 _PHRASES = {
     "own-similar": "you used it on {count} similar {posts}",
@@ -32,9 +32,9 @@ _PHRASES = {
 
 @dataclass(frozen=True, slots=True)
 class Reason:
-    """Why a result was given: data that prints as a phrase.
+    """Why a result was given. It prints as an English phrase, and holds the data for writing your own.
 
-    `kind` says which evidence, `count` how many posts or people stand behind it, and `subject` the tag
+    `kind` names the evidence, `count` is how many posts or people stand behind it, and `subject` is the tag
     or the title that it is about. A kind of your own prints as itself, with the same placeholders.
     """
 
@@ -57,6 +57,8 @@ class Reason:
 
 @dataclass(frozen=True, slots=True)
 class TagSuggestion:
+    """A suggested tag, spelt as the user spells it, or else as most people do."""
+
     tag: str
     score: float
     reasons: tuple[Reason, ...] = ()
@@ -64,7 +66,7 @@ class TagSuggestion:
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
-    """Tags for an untagged post, and whether they were stored on it."""
+    """The tags proposed for an untagged post, and whether they were stored on it."""
 
     post: Post
     tags: tuple[TagSuggestion, ...]
@@ -73,6 +75,8 @@ class Proposal:
 
 @dataclass(frozen=True, slots=True)
 class ItemRecommendation:
+    """A recommended item, with the commonest title among its public posts."""
+
     item: str
     title: str
     score: float
@@ -81,21 +85,23 @@ class ItemRecommendation:
 
 @dataclass(frozen=True, slots=True)
 class AddResult:
-    """How many posts were new, took an earlier one's place, or were in the store just so already."""
+    """How many of the posts given to `add` were new, replaced a stored post, or were already stored."""
 
     added: int = 0
     replaced: int = 0
     unchanged: int = 0
     kept_private: int = field(default=0, repr=False, compare=False)
+    """How many posts from a file kept a privacy mark that the stored post had and their record lacked."""
 
     @property
     def stored(self) -> int:
+        """How many of the posts are in the store."""
         return self.added + self.replaced + self.unchanged
 
 
 @dataclass(frozen=True, slots=True)
 class Status:
-    """A namespace at a glance. A cluster estimates `users` and `items` above 40,000."""
+    """A report on a namespace. A cluster estimates `users` and `items` above 40,000."""
 
     server: str
     format: int
@@ -106,11 +112,12 @@ class Status:
     items: int
     shards: int | None = None
     replicas: int | None = None
-    """Of each shard. Both are None for the embedded store."""
+    """The number of replicas of each shard. This and `shards` are None for the embedded store."""
     tag_ranker: str = "shipped"
     item_ranker: str = "shipped"
-    """Each is "shipped" or "trained"."""
+    """Each ranker is either "shipped" or "trained"."""
     problems: tuple[str, ...] = ()
+    """A sentence for each thing that needs attention."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,9 +130,9 @@ class RankerReport:
     before: float | None = None
     """The current ranker's figure on the held-back examples."""
     after: float | None = None
-    """The new one's."""
+    """The new ranker's figure on the same examples."""
     lacking: str = "public posts"
-    """What there was too little of, if so."""
+    """What there was too little of, if the ranker could not be fitted."""
 
     @property
     def kept(self) -> bool:
@@ -144,6 +151,8 @@ class RankerReport:
 
 @dataclass(frozen=True, slots=True)
 class TrainReport:
+    """What `train` did about the tag ranker and the item ranker."""
+
     posts: int
     """How many of the newest public posts were read."""
     tags: RankerReport

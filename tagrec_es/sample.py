@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from tagrec_es.post import Post
 
 NOW = datetime(2025, 3, 1, tzinfo=UTC)
-"""Just after the sample's last post."""
+"""A time just after the sample's last post."""
 
 _TITLES = {
     "bm25": "BM25 explained with small examples",
@@ -43,6 +43,7 @@ _SAVED = {
 
 
 def posts() -> list[Post]:
+    """Return the sample's posts."""
     found = []
     for delay, (user, saved) in enumerate(_SAVED.items()):
         for age, entry in enumerate(reversed(saved.split(", ")), 1):

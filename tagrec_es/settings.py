@@ -1,15 +1,16 @@
-"""Validated settings."""
+"""The settings of a recommender, and their validation."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import Stemmer
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 
 from tagrec_es.errors import InputError
-from tagrec_es.schema.analysis import languages
 
 SAVABLE = ("alpha", "beta", "gamma", "hits", "decay", "neighbours")
 """The settings that a store can keep for every process that opens it."""
@@ -17,10 +18,21 @@ LAYOUT = ("language", "shards", "replicas")
 """The settings that a store is created with. Only `reindex` changes them."""
 CREDENTIALS = ("api_key", "username", "password", "ca_file")
 """For a cluster that is given by its URL, each may also come from the environment, as TAGREC_API_KEY does."""
+LANGUAGES = (*Stemmer.algorithms(), "none")
+"""Snowball's languages, and "none" for no stemming and no stop words."""
+
+_DEFAULT_RETRIES = 8
+_DAY = 86_400
 
 
 class Settings(BaseModel):
-    """A setting given here wins over one saved in the store, which wins over the default."""
+    """The settings of a recommender, given as keyword arguments. Each field's docstring describes one.
+
+    A setting that is given here wins over one that is saved in the store, which wins over the default.
+
+    Raises:
+        InputError: A setting is unknown or out of its range.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
 
@@ -38,17 +50,17 @@ class Settings(BaseModel):
     """How many nearest users supply CIRTT's candidates."""
 
     language: str = "english"
-    """Picks the stemmer and the stop words of a new store."""
+    """The language of a new store, which picks its stemmer and stop words."""
     shards: int = Field(default=1, ge=1, le=1_024)
-    """Primary shards of a new index."""
-    replicas: int | None = Field(default=None, ge=0)
-    """Replicas of a new index. By default one where there is a second node."""
+    """The number of primary shards of a new index."""
+    replicas: int | None = Field(default=None, ge=0, le=1_024)
+    """The number of replicas of a new index. By default it has one if there is a second node."""
 
-    timeout: float = Field(default=30, gt=0)
-    """Seconds to wait for each answer from the store."""
-    write_timeout: float = Field(default=10, gt=0, le=86_400)
-    """Seconds after which a write of up to 100 posts gives up, retries included."""
-    retries: int = Field(default=8, ge=0, le=100)
+    timeout: float = Field(default=30, gt=0, le=_DAY)
+    """How many seconds to wait for each answer from the store."""
+    write_timeout: float = Field(default=10, gt=0, le=_DAY)
+    """After how many seconds a deletion, or an `add` of up to 100 posts, gives up. It includes the retries."""
+    retries: int = Field(default=_DEFAULT_RETRIES, ge=0, le=100)
     """How often a write is tried again, with growing pauses, when the cluster is away or busy."""
 
     api_key: SecretStr | None = None
@@ -56,25 +68,25 @@ class Settings(BaseModel):
     username: str | None = None
     password: SecretStr | None = None
     ca_file: Path | None = None
-    """PEM certificates to trust in the place of the public authorities."""
+    """A file of PEM certificates to trust in the place of the public authorities."""
 
     def __init__(self, /, **values: Any) -> None:
         try:
             super().__init__(**values)
         except ValidationError as error:
-            problems = "; ".join(f"{each['loc'][0]}: {_problem(each)}" for each in error.errors())
+            problems = "; ".join(f"{problem['loc'][0]}: {_describe(problem)}" for problem in error.errors())
             raise InputError(f"bad setting: {problems}") from None
 
     @field_validator("language")
     @classmethod
     def _known_language(cls, language: str) -> str:
-        if language not in languages():
-            raise ValueError(f"choose from {', '.join(languages())}")
+        if language not in LANGUAGES:
+            raise ValueError(f"choose from {', '.join(LANGUAGES)}")
         return language
 
     @classmethod
     def of(cls, settings: object) -> Settings:
-        """Settings from what a caller may pass as `settings=`."""
+        """Convert whatever a caller may pass as `settings=`."""
         if isinstance(settings, Settings):
             return settings
         if settings is None:
@@ -83,12 +95,18 @@ class Settings(BaseModel):
             return cls(**{str(name): value for name, value in settings.items()})
         raise InputError(f"settings must be a Settings or a dict, not {type(settings).__name__}")
 
+    @property
+    def small_write_limit(self) -> float:
+        """The `write_timeout` in force. A caller who raises `retries` and does not set it has asked to wait."""
+        wants_to_wait = self.retries > _DEFAULT_RETRIES and "write_timeout" not in self.model_fields_set
+        return math.inf if wants_to_wait else self.write_timeout
+
     def given(self) -> dict[str, Any]:
-        """The settings that were named, as opposed to left at their defaults."""
+        """Return the settings that were named, as opposed to left at their defaults."""
         return {name: getattr(self, name) for name in self.model_fields_set}
 
 
-def _problem(error: Mapping[str, Any]) -> str:
+def _describe(error: Mapping[str, Any]) -> str:
     if error["type"] == "extra_forbidden":
         return f"no such setting (there are {', '.join(Settings.model_fields)})"
     return str(error["msg"]).removeprefix("Value error, ")

@@ -86,8 +86,25 @@ def store(request, namespace, tmp_path):
     return _borrow_server(request, namespace)
 
 
-def _borrow_server(request, namespace):
-    url = request.getfixturevalue(f"{request.param}_url")
+@pytest.fixture
+def elasticsearch_store(request, namespace):
+    """What `cluster_url` gives, for a test that one kind of server is enough for."""
+    return _borrow_server(request, namespace, "elasticsearch")
+
+
+@pytest.fixture
+def server_setting(request):
+    """Returns a function that changes one of a server's settings until the test ends."""
+
+    def change(url, name, value):
+        request.addfinalizer(lambda: Api(url).request("PUT", "/_cluster/settings", {"persistent": {name: None}}))
+        Api(url).request("PUT", "/_cluster/settings", {"persistent": {name: value}})
+
+    return change
+
+
+def _borrow_server(request, namespace, server=None):
+    url = request.getfixturevalue(f"{server or request.param}_url")
     request.addfinalizer(lambda: Api(url).delete_indices(namespace))
     return url
 

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tagrec_es.schema.analysis import Analysis, Analyzer, languages, words
+from tagrec_es.schema.analysis import Analysis, Analyzer, words
+from tagrec_es.settings import LANGUAGES
 
 ENGLISH = Analyzer(Analysis.of("english"))
 
@@ -26,7 +27,7 @@ def test_terms(text, terms):
 def test_other_languages():
     assert Analyzer(Analysis.of("french")).terms(words("L'école des chevaux")) == ["ecol", "cheval"]
     assert Analyzer(Analysis.of("none")).terms(words("The cats")) == ["the", "cats"]
-    assert all(Analyzer(Analysis.of(each)).terms(["zebra7"]) for each in languages())
+    assert all(Analyzer(Analysis.of(each)).terms(["zebra7"]) for each in LANGUAGES)
 
 
 @pytest.mark.parametrize("tag", ["machine-learning", "machinelearning", "machine learning", "model"])
@@ -48,3 +49,7 @@ def test_terms_and_forms_are_safe_to_index(text):
 @given(st.text(st.characters(codec="ascii")))
 def test_the_ascii_shortcut_changes_nothing(text):
     assert words(f"{text} é") == [*words(text), "e"]
+
+
+def test_a_letter_that_is_newer_than_unicode_14_is_no_part_of_a_word():
+    assert words("caf\u00e9\U00031350tea \U00010d50") == ["cafe", "tea"]

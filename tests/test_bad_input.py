@@ -1,5 +1,6 @@
 """Bad input gets one clear error that names the cause."""
 
+import itertools
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
@@ -56,6 +57,11 @@ def test_a_post_tidies_what_is_not_ambiguous():
         (lambda rec: rec.similar_items("1", now="today"), "now must be a datetime"),
         (lambda rec: rec.save_settings(timeout=3), "no option 'timeout'"),
         (lambda _: Settings(alpha=1.5), "alpha: .* less than or equal to 1"),
+        (lambda rec: rec.add([], progress="bar"), "progress must be a function"),
+        (lambda rec: rec.suggest_tags(now=10**400), "a number of about 401 digits"),
+        (lambda rec: rec.suggest_tags(limit=10**5000), "the limit is 1,000,000"),
+        (lambda _: Post("a", "1", itertools.repeat("tag")), "the limit is 100,000"),
+        (lambda _: Settings(timeout=1e300), "timeout: .* less than or equal to 86400"),
         (lambda _: Settings(alfa=1), "alfa: no such setting"),
         (lambda _: Settings(language="klingon"), "choose from"),
         (lambda _: Recommender(":memory:", namespace="a,*"), "namespace"),

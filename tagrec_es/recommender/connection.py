@@ -1,160 +1,143 @@
-"""The part of a recommender that holds its namespace: opening it, following it, and looking after it."""
+"""Opens a namespace, keeps its settings and rankers loaded, and restarts a call if the namespace changes."""
 
 from __future__ import annotations
 
-import os
-import threading
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
+from tagrec_es.concurrency.forks import Lock
 from tagrec_es.errors import InputError, StoreError, StoreNotFoundError
-from tagrec_es.recommender.configuration import State
-from tagrec_es.results import Progress, Status
-from tagrec_es.settings import LAYOUT, Settings
+from tagrec_es.items.service import ItemService
+from tagrec_es.results import Progress
+from tagrec_es.schema.artifacts import SETTING_PREFIX
+from tagrec_es.settings import LAYOUT, SAVABLE, Settings
 from tagrec_es.stores import open_store
 from tagrec_es.stores.protocol import Metadata, Store, StoreMovedError
-from tagrec_es.stores.retrying import retrying
-
-if TYPE_CHECKING:
-    from elasticsearch import Elasticsearch
-    from opensearchpy import OpenSearch
+from tagrec_es.stores.retrying import retrying, time_limit
+from tagrec_es.training.saved_rankers import Rankers
 
 T = TypeVar("T")
 
+_RESTARTS = 3
 
-class Handle:
-    def __init__(
-        self,
-        store: str | Sequence[str] | os.PathLike[str] | Elasticsearch | OpenSearch,
-        *,
-        namespace: str = "tagrec",
-        settings: Settings | Mapping[str, Any] | None = None,
-    ) -> None:
-        self._given = Settings.of(settings)
-        self._store = open_store(store, namespace, self._given)
-        self._lock = threading.Lock()
-        self._state: State | None = None
-        self._language: str | None = self._given.given().get("language")  # Until the store has agreed.
+
+@dataclass(frozen=True)
+class Configuration:
+    """What is loaded from a namespace. It is replaced and never changed, so one call sees one set of settings."""
+
+    metadata: Metadata
+    settings: Settings
+    rankers: Rankers
+    items: ItemService
+
+
+class Connection:
+    """One recommender's link to its namespace. Nothing is contacted until the first call."""
+
+    def __init__(self, target: object, namespace: object, settings: Settings) -> None:
+        self.given = settings
+        """The caller's own settings."""
+        self.store = open_store(target, namespace, settings)
+        self._lock = Lock()
+        self._configuration: Configuration | None = None
+        self._expected_language: str | None = settings.given().get("language")
+        """The language that the caller named, until the store has been found to agree."""
         self._closed = False
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self.location}>"
-
     def close(self) -> None:
-        """Closes the connection, unless the client is your own."""
-        self._closed, self._state = True, None
-        self._store.close()
-
-    @property
-    def location(self) -> str:
-        """The store and namespace, without any secret."""
-        return self._store.location
-
-    @property
-    def settings(self) -> Settings:
-        """The settings in force: those given, over those saved in the store, over the defaults."""
-        self._open(ask=True)
-        return self._run(lambda state: state.settings, self._given)
+        """Close the store, and refuse any further call."""
+        self._closed, self._configuration = True, None
+        self.store.close()
 
     def exists(self) -> bool:
-        """Whether a post was ever added to this namespace."""
+        """Ask the store whether the namespace exists, and so also learn of any change to its metadata."""
         return self._open(ask=True) is not None
 
-    def status(self) -> Status:
-        """The server, the counts, the rankers in use, and anything unhealthy."""
-        self._open(ask=True)
+    def wait_for_store(self) -> Store:
+        """Return the store once it answers. A writer waits for a store that is away, where a reader fails."""
+        retrying(self.store.retries, lambda: self.read(lambda _: None, None))
+        return self.store
 
-        def report(state: State) -> Status:
-            status, rankers = state.store.status(), state.rankers
-            return replace(
-                status,
-                tag_ranker=rankers.tags.origin,
-                item_ranker=rankers.items.origin,
-                problems=status.problems + rankers.problems,
-            )
+    def read(self, call: Callable[[Configuration], T], otherwise: T) -> T:
+        """Return the result of a call, or `otherwise` if the namespace does not exist.
 
-        return self._run_existing(report)
-
-    def reindex(
-        self,
-        *,
-        language: str | None = None,
-        shards: int | None = None,
-        replicas: int | None = None,
-        progress: Progress | None = None,
-    ) -> int:
-        """Rebuilds the namespace, and returns the number of posts. `shards` and `replicas` are a cluster's.
-
-        What is named neither here nor in this recommender's settings stays as it is, as do saved settings
-        and rankers. Reads go on meanwhile, and writes raise `ReindexingError`.
+        The call is made again if it finds that the namespace, or its saved settings or rankers, have changed.
         """
-        named = {"language": language, "shards": shards, "replicas": replicas}
-        changes = {name: value for name, value in self._given.given().items() if name in LAYOUT}
-        changes |= Settings(**{name: value for name, value in named.items() if value is not None}).given()
-        if not retrying(self._store.retries, self.exists):
-            raise StoreNotFoundError(f"{self.location} does not exist")
-        copied = self._store.reindex(changes, progress or (lambda *_: None))
-        self._given, self._language = self._given.model_copy(update=changes), None
+        for _ in range(_RESTARTS):
+            with suppress(StoreMovedError):
+                if (configuration := self._current()) is None:
+                    return otherwise
+                result = call(configuration)
+                if self.store.last_metadata() is configuration.metadata:
+                    return result
+        configuration = self._current()
+        return otherwise if configuration is None else call(configuration)
+
+    def run(self, call: Callable[[Configuration], T]) -> T:
+        """Return the result of a call that needs the namespace to exist. A call that succeeds is not repeated."""
+        for _ in range(_RESTARTS):
+            with suppress(StoreMovedError):
+                return call(self._existing())
+        return call(self._existing())
+
+    def write(self, call: Callable[[Store], T]) -> T:
+        """Run a small write on a namespace that exists, within the time limit."""
+        with time_limit(self.given.small_write_limit):
+            store = self.wait_for_store()
+            return self.run(lambda _: call(store))
+
+    def reindex(self, layout: Mapping[str, Any], progress: Progress) -> int:
+        """Rebuild the namespace. The caller's own settings supply any part of the layout that is not named."""
+        given = {name: value for name, value in self.given.given().items() if name in LAYOUT}
+        layout = given | Settings(**layout).given()
+        if not retrying(self.store.retries, self.exists):
+            raise self._not_found()
+        copied = self.store.reindex(layout, progress)
+        self.given, self._expected_language = self.given.model_copy(update=layout), None
         return copied
 
     def _open(self, *, ask: bool = False) -> Metadata | None:
         if self._closed:
             raise StoreError("this recommender is closed")
-        return self._store.open(ask=ask)
+        return self.store.open(ask=ask)
 
-    def _current(self) -> State | None:
-        metadata, state = self._open(), self._state
-        if metadata is None or (state and state.metadata is metadata):
-            return state if metadata else None
-        with self._lock:
-            metadata = (
-                self._store.last_metadata() or metadata
-            )  # Another thread may have seen a later one by now.
-            if self._language not in (None, language := metadata.analyzer.analysis.language):
-                raise InputError(
-                    f"{self.location} is analysed as {language}, not {self._language}: "
-                    "leave the setting out, or run `tagrec-es reindex`"
-                )
-            self._language = None
-            if self._state is None or self._state.metadata is not metadata:
-                self._state = State.read(self._store, metadata, self._given, self._state)
-            return self._state
+    def _existing(self) -> Configuration:
+        if configuration := self._current():
+            return configuration
+        raise self._not_found()
 
-    def _reach(self) -> Store:
-        """The store, once it answers. Writers wait for one that is away, where readers fail at once."""
-        retrying(self._store.retries, lambda: self._run(lambda _: None, None))
-        return self._store
+    def _not_found(self) -> StoreError:
+        return StoreNotFoundError(f"{self.store.location} does not exist")
 
-    def _run(self, call: Callable[[State], T], otherwise: T, *, repeatable: bool = True) -> T:
-        """`call`, or `otherwise` if the namespace does not exist.
+    def _current(self) -> Configuration | None:
+        metadata, loaded = self._open(), self._configuration
+        if metadata is None:
+            self._configuration = None
+            return None
+        if loaded is None or loaded.metadata is not metadata:
+            # The loading is not under the lock, or each thread would wait out the others' timeouts.
+            settings, rankers = self._load_settings(metadata), Rankers.load(self.store, metadata.artifacts)
+            with self._lock:
+                loaded = self._configuration
+                if loaded is None or loaded.metadata is not metadata:
+                    same_posts = loaded and loaded.metadata.analyzer is metadata.analyzer
+                    items = loaded.items if loaded and same_posts else ItemService(self.store)
+                    loaded = Configuration(metadata, settings, rankers, items)
+                    if self.store.last_metadata() is metadata:  # Another thread may have found later metadata.
+                        self._configuration = loaded
+        return loaded
 
-        A call that finds the namespace rebuilt, or its saved settings or rankers changed, starts again.
-        """
-        for _ in range(3):
-            try:
-                if (state := self._current()) is None:
-                    return otherwise
-                result = call(state)
-                if not repeatable or self._store.last_metadata() is state.metadata:
-                    return result
-            except StoreMovedError:
-                continue
-        state = self._current()
-        return otherwise if state is None else call(state)
-
-    def _run_existing(self, call: Callable[[State], T]) -> T:
-        done: list[T] = self._run(lambda state: [call(state)], [], repeatable=False)
-        if done:
-            return done[0]
-        raise StoreNotFoundError(f"{self.location} does not exist")
-
-    def _delete(self, call: Callable[[Store], int]) -> int:
-        self._reach()
-        return self._run(lambda state: call(state.store), 0, repeatable=False)
+    def _load_settings(self, metadata: Metadata) -> Settings:
+        language, expected = metadata.analyzer.analysis.language, self._expected_language
+        if expected not in (None, language):
+            raise InputError(
+                f"{self.store.location} is analysed as {language}, not {expected}: "
+                "leave the setting out, or run `tagrec-es reindex`"
+            )
+        self._expected_language = None
+        names = (name for name in SAVABLE if SETTING_PREFIX + name in metadata.artifacts)
+        saved = {name: json.loads(text) for name in names if (text := self.store.load(SETTING_PREFIX + name))}
+        return Settings(**saved | self.given.given() | {"language": language})

@@ -1,142 +1,170 @@
-"""The library's front door."""
+"""`Recommender`, through which every call to the library goes."""
 
 from __future__ import annotations
 
 import json
+import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from itertools import chain, islice
-from typing import NamedTuple, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
-from tagrec_es import checks, tags
+from tagrec_es import checks
 from tagrec_es.concurrency.forks import release_openmp_threads
-from tagrec_es.concurrency.threads import overlapped
-from tagrec_es.errors import InputError
+from tagrec_es.errors import InputError, StoreNotFoundError
 from tagrec_es.items import METHODS as ITEM_METHODS
-from tagrec_es.items import SIMILARITIES
+from tagrec_es.items import SIMILARITIES, learned
 from tagrec_es.items.method import ItemMethod
 from tagrec_es.items.request import ItemOptions, ItemRequest, Seeds
 from tagrec_es.post import Post
 from tagrec_es.recommender import backlog
-from tagrec_es.recommender.configuration import State
-from tagrec_es.recommender.connection import Handle
-from tagrec_es.results import AddResult, ItemRecommendation, Progress, Proposal, TagSuggestion, TrainReport
+from tagrec_es.recommender.connection import Configuration, Connection
+from tagrec_es.recommender.suggestions import PostToTag, Suggester
+from tagrec_es.results import AddResult, ItemRecommendation, Progress, Proposal, Status, TagSuggestion, TrainReport
 from tagrec_es.schema.artifacts import SETTING_PREFIX
 from tagrec_es.schema.ids import item_hash, post_id
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.stores.ingest import ingest
+from tagrec_es.stores.protocol import Store
+from tagrec_es.tags import METHODS as TAG_METHODS
 from tagrec_es.tags.method import TagMethod
-from tagrec_es.tags.query import TagFilters, TagOptions, TagQuery
-from tagrec_es.tags.service import suggest
+from tagrec_es.tags.query import TagFilters, TagOptions
 from tagrec_es.training.saved_rankers import delete_rankers
+from tagrec_es.training.train import UNTRAINED, train
+
+if TYPE_CHECKING:
+    from elasticsearch import Elasticsearch
+    from opensearchpy import OpenSearch
 
 T = TypeVar("T")
 
-_SUGGESTION_BATCH = 32
 
-
-class _PostToTag(NamedTuple):
-    """The checked arguments that describe a post that needs tags."""
-
-    user: str | None
-    item: str | None
-    title: str
-    text: str
-    now: float
-    tags: Iterable[str]
-
-    def query(self, filters: TagFilters, state: State) -> TagQuery:
-        return TagQuery(
-            user=self.user,
-            item=self.item,
-            title=self.title,
-            text=self.text,
-            now=self.now,
-            chosen=frozenset(map(filters.key, self.tags)),
-            filters=filters,
-            settings=state.settings,
-            analyzer=state.analyzer,
-        )
-
-
-class Recommender(Handle):
+class Recommender:
     """Suggests tags and recommends items from the posts in one namespace of a store.
 
-    `store` is a cluster's URL or a list of them, your own client, the path of a SQLite file, or ":memory:".
-    Nothing is contacted until the first call, and nothing is created until the first post is added. One
-    recommender may be shared between threads, and goes on working after a fork.
+    Nothing is contacted until the first call, and nothing is created until the first post is added. Make one
+    recommender for each process. Threads may share it, and it goes on working after a fork.
+
+    Args:
+        store: A cluster's URL or a list of them, your own client, the path of a SQLite file, or ":memory:".
+        namespace: The name of the collection of posts, in up to 128 lower-case letters, digits, "-" and "_".
+        settings: A `Settings`, or a dict of its fields.
+
+    Raises:
+        InputError: The store, the namespace or a setting is not valid.
     """
 
-    def warm(self, *, items: bool = True) -> None:
-        """Loads what the first call would. A process that only suggests tags passes `items=False`."""
-        self._run(lambda state: state.warm(items), None)
-        release_openmp_threads()  # A server that forks in C, as uWSGI does, runs none of Python's fork hooks.
+    def __init__(
+        self,
+        store: str | Sequence[str] | os.PathLike[str] | Elasticsearch | OpenSearch,
+        *,
+        namespace: str = "tagrec",
+        settings: Settings | Mapping[str, Any] | None = None,
+    ) -> None:
+        self._connection = Connection(store, namespace, Settings.of(settings))
 
-    def train(self, *, progress: Progress | None = None) -> TrainReport:
-        """Fits the default rankers to the newest public posts, and saves each that beats the current one."""
-        from tagrec_es.training.train import UNTRAINED, train
+    def __enter__(self) -> Self:
+        return self
 
-        def fit(state: State) -> TrainReport:
-            return train(state.store, state.rankers, state.settings, progress or (lambda *_: None))
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
-        self._open(ask=True)
-        return self._run(fit, UNTRAINED, repeatable=False)
-
-    def reset_rankers(self) -> None:
-        """Delete the rankers that `train` saved, so that every process uses the shipped ones again.
-
-        Posts and saved settings stay as they are.
-
-        Raises:
-            StoreNotFoundError: The namespace does not exist.
-        """
-        self._run_existing(lambda state: delete_rankers(state.store))
-
-    def save_settings(self, **values: float) -> None:
-        """Keeps ranking settings in the store, for every process that is not given its own."""
-        checks.options(values, SAVABLE)
-        checked = Settings(**values).given()
-
-        def save(state: State) -> None:
-            for name, value in checked.items():  # One by one, so that no writer undoes another's.
-                state.store.save(SETTING_PREFIX + name, json.dumps(value))
-
-        self._run_existing(save)
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.location}>"
 
     def add(self, posts: Iterable[Post], *, progress: Progress | None = None) -> AddResult:
-        """Stores posts from any iterable. Each replaces the earlier one of the same user and item.
+        """Store posts, and create the namespace if it does not exist.
 
-        Raises `PostsRefusedError`, after storing the rest, if any is refused.
+        Each post replaces the stored post of the same user and item. A post from `read_posts` keeps whatever
+        is private in the stored one, unless its record explicitly says that it is public. When the call
+        returns, the posts are durable and this recommender's next call reflects them.
+
+        Args:
+            posts: Any iterable of posts, which is read as a stream. If it raises an error, the posts that it
+                gave before are stored and the error is passed on.
+            progress: A function that is called now and then with a stage, the work done and its total.
+
+        Returns:
+            How many posts were added, replaced or already stored as they are.
+
+        Raises:
+            PostsRefusedError: Some values were not posts, or the server refused them. The rest were stored.
+            WriteInterruptedError: The store was away or too slow. Adding all the posts again is safe. A
+                call with up to 100 posts gives up after `write_timeout` seconds, by default 10.
+            ReindexingError: The namespace is being rebuilt.
         """
-        return ingest(self._reach, posts, progress)
+        connection = self._connection
+        return ingest(connection.wait_for_store, posts, checks.progress(progress), connection.given.small_write_limit)
 
     def remove(self, user: str, item: str) -> int:
-        """Deletes one post. This and the next two return how many posts went."""
-        id_ = post_id(_user(user), canonical_item(_item(item)))
+        """Delete one post.
+
+        Args:
+            user: The post's owner.
+            item: The post's link or id.
+
+        Returns:
+            The number of posts deleted, 0 or 1.
+
+        Raises:
+            StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
+        """
+        id_ = post_id(checks.user(user), canonical_item(checks.item(item)))
         return self._delete(lambda store: store.remove(id_))
 
     def remove_item(self, item: str) -> int:
-        """Takes an item down for everybody."""
-        id_ = item_hash(_item(item))
-        return self._delete(lambda store: store.remove_item(id_))
+        """Delete every user's post of an item.
+
+        Args:
+            item: The item's link or id.
+
+        Returns:
+            The number of posts deleted.
+
+        Raises:
+            StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
+        """
+        hashed = item_hash(checks.item(item))
+        return self._delete(lambda store: store.remove_item(hashed))
 
     def forget(self, user: str) -> int:
-        """Erases a user."""
-        name = _user(user)
+        """Delete every post of a user, and drop what this recommender has cached about them.
+
+        Args:
+            user: The user to erase.
+
+        Returns:
+            The number of posts deleted.
+
+        Raises:
+            StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
+        """
+        name = checks.user(user)
         removed = self._delete(lambda store: store.forget(name))
-        self._run(lambda state: state.items.purge(), None)
+        self._connection.read(lambda configuration: configuration.items.purge(), None)
         return removed
 
     def posts(self, user: str | None = None) -> Iterator[Post]:
-        """What is stored, private posts too: one user's oldest first, or everybody's in no useful order."""
+        """Iterate over the stored posts, including private ones.
+
+        Args:
+            user: Whose posts to give, or None for everybody's.
+
+        Returns:
+            One user's posts, oldest first, or everybody's as a stream in no useful order.
+
+        Raises:
+            StoreUnavailableError: The store did not answer. This can also happen during the iteration.
+        """
+        store = self._connection.store
         if user is None:
-            return self._run(lambda state: state.store.posts(None), iter(()))
-        name = _user(user)
-        found: list[Post] = self._run(lambda state: list(state.store.posts(name)), [])
-        return iter(sorted(found, key=lambda post: (post.time is not None, post.time)))
+            return self._connection.read(lambda _: store.posts(None), iter(()))
+        name = checks.user(user)
+        posts: list[Post] = self._connection.read(lambda _: list(store.posts(name)), [])
+        return iter(sorted(posts, key=lambda post: (post.time is not None, post.time)))
 
     def suggest_tags(
         self,
@@ -151,16 +179,44 @@ class Recommender(Handle):
         now: datetime | float | None = None,
         **options: Unpack[TagOptions],
     ) -> list[TagSuggestion]:
-        """Tags for a post, best first; perhaps fewer than `limit`. `tags` are those already chosen."""
-        asked = _PostToTag(
-            None if user is None else _user(user),
-            None if item is None else _item(item),
+        """Suggest tags for something that a user is saving. Pass whatever you know about it.
+
+        Args:
+            user: Who is saving it. Their own posts, including private ones, count as evidence.
+            item: Its link or id.
+            title: Its title.
+            text: Its description or body.
+            tags: Up to 1,000 tags that are already chosen. They count as evidence and are not suggested again.
+            limit: The most tags to return. The default method returns fewer if more are unlikely to be right.
+            method: None for the learned ranker, or "star", "star-literal", "autotag", "bll" or "popular", or a
+                function of your own.
+            now: The time from which the ages of posts are counted, as a datetime or Unix seconds.
+            prefix: What the user has typed. A tag must start with it, or have an alias that does.
+            only_mine: Whether to suggest only tags that the user has used.
+            allow: The only tags that may be suggested, up to 100,000 of them.
+            deny: Up to 100,000 tags that are never suggested.
+            min_score: The lowest score that a suggestion may have.
+            min_users: How many people, up to 100, must have used a tag in public, unless it is the user's own.
+            aliases: Up to 10,000 pairs, such as `{"js": "JavaScript"}`. The first counts as the second.
+            new_tags: Whether the default method may offer words of the title that are nobody's tag yet.
+
+        Returns:
+            The suggestions, best first, each with its score and reasons. The default method's score is the
+            probability that the user gives the tag. The list is empty if the namespace does not exist.
+
+        Raises:
+            InputError: An argument has the wrong type or is past its limit.
+            StoreUnavailableError: The store did not answer, or answered only in part.
+        """
+        post = PostToTag(
+            None if user is None else checks.user(user),
+            None if item is None else checks.item(item),
             checks.text("title", title, checks.MAX_TITLE),
             checks.text("text", text, checks.MAX_TEXT),
             _seconds(now),
             checks.strings("tags", tags, checks.MAX_TAG, checks.MAX_TAGS),
         )
-        return self._suggester(limit, method, TagFilters.of(options))([asked])[0]
+        return self._suggester(method, limit, options).for_batch([post])[0]
 
     def suggest_tags_many(
         self,
@@ -170,8 +226,24 @@ class Recommender(Handle):
         method: str | TagMethod | None = None,
         **options: Unpack[TagOptions],
     ) -> list[list[TagSuggestion]]:
-        """One list for each post, in order. A post's time is its `now`, and its tags are those chosen."""
-        return list(self._suggestions(posts, limit, method, TagFilters.of(options)))
+        """Suggest tags for many posts. On a cluster this is quicker than one call for each.
+
+        Args:
+            posts: The posts, which need not be stored. A post's time is the `now` of its suggestion, and its
+                tags count as already chosen.
+            limit: The most tags to return for each post.
+            method: None for the learned ranker, or the name of another method, or a function of your own.
+            **options: `prefix`, `only_mine`, `allow`, `deny`, `min_score`, `min_users`, `aliases` and
+                `new_tags`, which `suggest_tags` describes.
+
+        Returns:
+            A list of suggestions for each post, in the order of the posts.
+
+        Raises:
+            InputError: An argument has the wrong type or is past its limit.
+            StoreUnavailableError: The store did not answer, or answered only in part.
+        """
+        return list(self._suggester(method, limit, options).for_posts(posts))
 
     def tag_backlog(
         self,
@@ -183,17 +255,40 @@ class Recommender(Handle):
         progress: Progress | None = None,
         **options: Unpack[TagOptions],
     ) -> list[Proposal]:
-        """Proposals for a user's untagged posts. `apply` stores those that score 0.5 or more."""
+        """Propose tags for each of a user's untagged posts, and optionally store them.
+
+        Args:
+            user: Whose posts to tag.
+            apply: Whether to store the tags. `min_score` is then 0.5 by default. A post that has been edited or
+                removed meanwhile is left alone. A tag that the user has used only in private is stored as a
+                private tag.
+            limit: The most tags to propose for each post.
+            method: None for the learned ranker, or the name of another method, or a function of your own.
+            progress: A function that is called now and then with a stage, the work done and its total.
+            **options: `prefix`, `only_mine`, `allow`, `deny`, `min_score`, `min_users`, `aliases` and
+                `new_tags`, which `suggest_tags` describes.
+
+        Returns:
+            A proposal for each untagged post, oldest first, which says whether its tags were stored.
+
+        Raises:
+            InputError: An argument has the wrong type or is past its limit.
+            StoreUnavailableError: The store did not answer, or is being rebuilt. Running it again is safe.
+        """
         if checks.flag("apply", apply):
-            options.setdefault("min_score", backlog.SURE_ENOUGH)
-        filters = TagFilters.of(options)
-        posts = [post for post in self.posts(_user(user)) if not post.tags]
+            options.setdefault("min_score", backlog.MIN_SCORE)
+        suggester, report = self._suggester(method, limit, options), checks.progress(progress)
+        before = list(self.posts(checks.user(user)))
+        untagged = [post for post in before if not post.tags]
         proposals: list[Proposal] = []
-        for post, found in zip(posts, self._suggestions(posts, limit, method, filters), strict=True):
-            proposals.append(Proposal(post, tuple(found)))
-            if progress:
-                progress("Suggesting tags", len(proposals), len(posts))
-        return backlog.apply(self, user, proposals, filters) if apply else proposals
+        for post, suggestions in zip(untagged, suggester.for_posts(untagged), strict=True):
+            proposals.append(Proposal(post, tuple(suggestions)))
+            report("Suggesting tags", len(proposals), len(untagged))
+        if not apply:
+            return proposals
+        filters = suggester.filters
+        private = backlog.private_keys(before, filters) | backlog.private_keys(list(self.posts(user)), filters)
+        return backlog.apply(self._connection.store, proposals, private, filters)
 
     def recommend_items(
         self,
@@ -206,17 +301,40 @@ class Recommender(Handle):
         now: datetime | float | None = None,
         **options: Unpack[ItemOptions],
     ) -> list[ItemRecommendation]:
-        """Items that the user has not saved, best first.
+        """Recommend items that a user has not saved yet.
 
-        `tags` and `items` are things that they like: a start for someone with few posts, or with no `user`.
+        Args:
+            user: Who to recommend to. Their own posts, including private ones, count as evidence.
+            tags: Up to 100,000 tags that the person likes. They help when there is no user, or a new one.
+            items: Up to 100,000 items that the person likes. These are not recommended themselves.
+            limit: The most items to return, up to 10,000.
+            method: None for the learned ranker, or "cirtt", "cf-binary", "cf-tags", "zheng", "huang" or
+                "popular", or a function of your own. A named method takes no `tags` or `items`.
+            now: The time from which the ages of posts are counted, as a datetime or Unix seconds.
+            with_tags: Up to 1,000 tags, each of which an item must have on some public post.
+            without_tags: Up to 100,000 tags, none of which an item may have on a public post.
+            only: The only items that may be recommended, up to 100,000 of them.
+            exclude: Up to 100,000 items that are never recommended.
+            newer_than: Only items that were first saved in public after this time are recommended.
+
+        Returns:
+            The items, best first, each with its title, score and reasons. Scores order one list, and mean
+            nothing across lists. With no personal evidence, the default method lists popular items.
+
+        Raises:
+            InputError: An argument has the wrong type or is past its limit.
+            StoreUnavailableError: The store did not answer, or answered only in part.
         """
         chosen, seeds = _method(method, ITEM_METHODS), Seeds.of(tags, items)
         if isinstance(method, str) and seeds:
             raise InputError(f"the method {method!r} cannot start from tags or items: leave method out")
         request = ItemRequest.of(user, limit, _seconds(now), options)._replace(seeds=seeds)
-        return self._run(
-            lambda state: state.items.recommend(chosen or state.default_items, request, state.settings), []
-        )
+
+        def recommend(configuration: Configuration) -> list[ItemRecommendation]:
+            in_use = chosen or partial(learned.recommend, configuration.rankers.items)
+            return configuration.items.recommend(in_use, request, configuration.settings)
+
+        return self._connection.read(recommend, [])
 
     def similar_items(
         self,
@@ -228,41 +346,183 @@ class Recommender(Handle):
         now: datetime | float | None = None,
         **options: Unpack[ItemOptions],
     ) -> list[ItemRecommendation]:
-        """Items like this one, best first. Given a `user`, it leaves out what they have saved."""
-        chosen, like = _method(method, SIMILARITIES), item_hash(_item(item))
-        request = ItemRequest.of(user, limit, _seconds(now), options)._replace(similar_to=like)
-        return self._run(
-            lambda state: state.items.recommend(chosen or state.default_similar, request, state.settings), []
+        """List the items that are most like one item.
+
+        Args:
+            item: The item's link or id.
+            user: Who is looking. The items that they have saved are left out.
+            limit: The most items to return, up to 10,000.
+            method: None to compare savers, tags and words, or "cirtt" to compare only savers, or a function of
+                your own.
+            now: The time from which the ages of posts are counted, as a datetime or Unix seconds.
+            **options: `with_tags`, `without_tags`, `only`, `exclude` and `newer_than`, which `recommend_items`
+                describes.
+
+        Returns:
+            The items, best first, each with its title, score and reasons. An unknown item has none.
+
+        Raises:
+            InputError: An argument has the wrong type or is past its limit.
+            StoreUnavailableError: The store did not answer, or answered only in part.
+        """
+        in_use, hashed = _method(method, SIMILARITIES) or learned.similar, item_hash(checks.item(item))
+        request = ItemRequest.of(user, limit, _seconds(now), options)._replace(similar_to=hashed)
+        return self._connection.read(
+            lambda configuration: configuration.items.recommend(in_use, request, configuration.settings), []
         )
 
-    def _suggestions(
-        self, posts: Iterable[Post], limit: int, method: str | TagMethod | None, filters: TagFilters
-    ) -> Iterator[list[TagSuggestion]]:
-        asked = map(_asked, checks.iterable("posts", posts))
-        batches = iter(lambda: list(islice(asked, _SUGGESTION_BATCH)), [])
-        answer = self._suggester(limit, method, filters)
-        return chain.from_iterable(
-            overlapped(answer, batches) if self._store.remote else map(answer, batches)
-        )
+    def train(self, *, progress: Progress | None = None) -> TrainReport:
+        """Fit the default rankers to the newest 100,000 public posts. This can take a few minutes.
 
-    def _suggester(
-        self, limit: int, method: str | TagMethod | None, filters: TagFilters
-    ) -> Callable[[list[_PostToTag]], list[list[TagSuggestion]]]:
-        chosen, limit = _method(method, tags.METHODS), checks.count("limit", limit)
+        A new ranker is saved only if it beats the current one on held-back posts. Every process then uses it.
 
-        def answer(batch: list[_PostToTag], state: State) -> list[list[TagSuggestion]]:
-            queries = [post.query(filters, state) for post in batch]
-            return suggest(state.store, chosen or state.default_tags, queries, limit)
+        Args:
+            progress: A function that is called now and then with a stage, the work done and its total.
 
-        return lambda batch: self._run(partial(answer, batch), [[] for _ in batch])
+        Returns:
+            For each ranker, its accuracy before and after, and whether the new one was kept.
 
+        Raises:
+            StoreUnavailableError: The store did not answer, or is being rebuilt.
+        """
+        connection, report = self._connection, checks.progress(progress)
+        if not connection.exists():
+            return UNTRAINED
+        return connection.run(lambda loaded: train(connection.store, loaded.rankers, loaded.settings, report))
 
-def _user(user: object) -> str:
-    return checks.user(user)
+    def reset_rankers(self) -> None:
+        """Delete the rankers that `train` saved, so that every process uses the shipped ones again.
 
+        Raises:
+            StoreNotFoundError: The namespace does not exist.
+            StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
+        """
+        self._connection.write(delete_rankers)
 
-def _item(item: object) -> str:
-    return checks.item(item)
+    def save_settings(self, **values: float) -> None:
+        """Keep ranking settings in the store, for every process that is not given its own.
+
+        Args:
+            **values: Any of `alpha`, `beta`, `gamma`, `hits`, `decay` and `neighbours`. `Settings` describes them.
+
+        Raises:
+            InputError: A setting is unknown, cannot be saved or is out of its range.
+            StoreNotFoundError: The namespace does not exist.
+            StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
+        """
+        checks.options(values, SAVABLE)
+        checked = Settings(**values).given()
+
+        def save(store: Store) -> None:
+            for name, value in checked.items():  # Each is saved alone, so that no writer undoes another's.
+                store.save(SETTING_PREFIX + name, json.dumps(value))
+
+        self._connection.write(save)
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in force. Those given to this recommender win over saved ones, and those over defaults."""
+        self._connection.exists()
+        return self._connection.read(lambda configuration: configuration.settings, self._connection.given)
+
+    @property
+    def location(self) -> str:
+        """The store and the namespace, in words that hold no secret."""
+        return self._connection.store.location
+
+    def exists(self) -> bool:
+        """Return whether a post was ever added to this namespace.
+
+        Raises:
+            StoreUnavailableError: The store did not answer.
+            StoreFormatError: The file or index is not a tagrec_es store, or a later release wrote it.
+        """
+        return self._connection.exists()
+
+    def status(self) -> Status:
+        """Report on the namespace.
+
+        Returns:
+            The server, the format, the counts of posts, the rankers in use, and any problems.
+
+        Raises:
+            StoreNotFoundError: The namespace does not exist.
+            StoreUnavailableError: The store did not answer, or a whole shard is missing.
+        """
+
+        def report(configuration: Configuration) -> Status:
+            status, rankers = self._connection.store.status(), configuration.rankers
+            problems = status.problems + rankers.problems
+            return replace(status, tag_ranker=rankers.tags.origin, item_ranker=rankers.items.origin, problems=problems)
+
+        self._connection.exists()
+        return self._connection.run(report)
+
+    def reindex(
+        self,
+        *,
+        language: str | None = None,
+        shards: int | None = None,
+        replicas: int | None = None,
+        progress: Progress | None = None,
+    ) -> int:
+        """Rebuild the namespace from its stored posts. This also upgrades a cluster's index to the current format.
+
+        Whatever is named neither here nor in this recommender's settings stays as it is, and so do the saved
+        settings and rankers. Reads go on meanwhile, and writes raise `ReindexingError`.
+
+        Args:
+            language: The language for stemming and stop words.
+            shards: A cluster's number of primary shards.
+            replicas: A cluster's number of replicas of each shard.
+            progress: A function that is called now and then with a stage, the work done and its total.
+
+        Returns:
+            The number of posts in the rebuilt namespace.
+
+        Raises:
+            InputError: An argument is out of its range.
+            StoreNotFoundError: The namespace does not exist.
+            StoreError: The rebuild failed or a later one took over. No post is lost, and it can be run again.
+        """
+        named = {"language": language, "shards": shards, "replicas": replicas}
+        layout = {name: value for name, value in named.items() if value is not None}
+        return self._connection.reindex(layout, checks.progress(progress))
+
+    def warm(self, *, items: bool = True) -> None:
+        """Load now what the first call would load. Under a pre-forking server, call this before the fork.
+
+        Args:
+            items: Whether to load the public posts for item recommendations. A process that only suggests tags
+                passes False.
+
+        Raises:
+            StoreUnavailableError: The store did not answer.
+        """
+
+        def load(configuration: Configuration) -> None:
+            self._connection.store.warm()
+            configuration.rankers.tags.load()
+            if items:
+                configuration.rankers.items.load()
+                configuration.items.warm()
+
+        self._connection.read(load, None)
+        release_openmp_threads()  # A server that forks in C, as uWSGI does, runs none of Python's fork hooks.
+
+    def close(self) -> None:
+        """Close the connection to the store, unless it is your own client. Any later call raises `StoreError`."""
+        self._connection.close()
+
+    def _delete(self, call: Callable[[Store], int]) -> int:
+        try:
+            return self._connection.write(call)
+        except StoreNotFoundError:
+            return 0
+
+    def _suggester(self, method: str | TagMethod | None, limit: int, options: TagOptions) -> Suggester:
+        chosen, checked_limit = _method(method, TAG_METHODS), checks.count("limit", limit)
+        return Suggester(self._connection, chosen, checked_limit, TagFilters.of(options))
 
 
 def _seconds(now: object) -> float:
@@ -270,16 +530,10 @@ def _seconds(now: object) -> float:
     return moment.timestamp() if moment else time.time()
 
 
-def _asked(post: object) -> _PostToTag:
-    if not isinstance(post, Post):
-        raise InputError(f"each of posts must be a Post, not {type(post).__name__}")
-    return _PostToTag(post.user, post.item, post.title, post.text, _seconds(post.time), post.tags)
-
-
-def _method(method: str | T | None, table: Mapping[str, T]) -> T | None:
-    """The method that a name stands for, the caller's own, or None for the default."""
-    if isinstance(method, str) and method in table:
-        return table[method]
+def _method(method: str | T | None, by_name: Mapping[str, T]) -> T | None:
+    """Return the method that a name stands for, the caller's own function, or None for the default."""
+    if isinstance(method, str) and method in by_name:
+        return by_name[method]
     if not isinstance(method, str) and (method is None or callable(method)):
         return method
-    raise InputError(f"unknown method {method!r}: choose from {', '.join(table)}, or None for the default")
+    raise InputError(f"unknown method {checks.shown(method)}: choose from {', '.join(by_name)}, or None for the default")

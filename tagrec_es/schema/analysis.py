@@ -85,11 +85,6 @@ class Analysis(msgspec.Struct, frozen=True):
         return cls(language, tuple(sorted(set(words(listed)))), _stemmer_fingerprint(language))
 
 
-def languages() -> list[str]:
-    """Return Snowball's languages, and "none" for no stemming and no stop words."""
-    return [*Stemmer.algorithms(), "none"]
-
-
 def words(text: str) -> list[str]:
     """Return the words of a text, with case, width and accents folded."""
     text = text[:MAX_ANALYSED]

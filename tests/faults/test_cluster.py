@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from tagrec_es import Recommender, StoreError, StoreUnavailableError
-from tagrec_es.stores import batches
+from tagrec_es.stores import ingest as batching
 from tests.servers import QUICK_START, ElasticsearchCluster, Security, User
 from tests.stores.site import answers, command, eventually, post, posts
 
@@ -99,7 +99,7 @@ def test_several_shards_answer_as_one_does(log_in):
 
 
 def test_killing_a_node_during_ingest_and_queries_loses_no_post(cluster, log_in, ledger, monkeypatch):
-    monkeypatch.setattr(batches, "_POSTS", 100)
+    monkeypatch.setattr(batching, "_BATCH_POSTS", 100)
     writer, reader = log_in("writer", retries=20), log_in("reader")
     log_in("operator", shards=3).add(posts(500))
     api = cluster.nodes[0].api

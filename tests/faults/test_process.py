@@ -14,7 +14,7 @@ import pytest
 
 from tagrec_es import Recommender, ReindexingError, WriteInterruptedError
 from tagrec_es.schema.records import encode_post
-from tagrec_es.stores import batches
+from tagrec_es.stores import ingest as batching
 from tagrec_es.writers import WRITERS
 from tests.servers import Api, Proxy
 from tests.stores.site import answers, command, post, posts, processes
@@ -31,7 +31,7 @@ def ingest_until_signalled(store, namespace, number, delay, stored):
             threading.Timer(delay, os.kill, [os.getpid(), number]).start()
 
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    batches._POSTS = 200
+    batching._BATCH_POSTS = 200
     try:
         Recommender(store, namespace=namespace).add(map(post, range(10**6)), progress=progress)
     except KeyboardInterrupt as interrupt:
@@ -98,7 +98,7 @@ def test_ctrl_c_ends_the_commands_retries_and_says_what_was_stored(cluster_url, 
 
 def on_a_small_disk(call, path, size):
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
-    batches._POSTS = 200
+    batching._BATCH_POSTS = 200
     with Recommender(path) as recommender:
         return recommender.add(posts(2_000)) if call == "add" else recommender.reindex(language="german")
 
@@ -121,7 +121,7 @@ def test_an_embedded_store_outlives_a_full_disk(tmp_path, ledger):
 
 
 def reindex_until_killed(store, namespace, at):
-    batches._POSTS = 100
+    batching._BATCH_POSTS = 100
     Recommender(store, namespace=namespace).reindex(
         language="german", progress=lambda _, done, __: done == at and os.kill(os.getpid(), signal.SIGKILL)
     )

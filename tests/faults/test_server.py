@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from tagrec_es import Post, Recommender, StoreUnavailableError, WriteInterruptedError
-from tagrec_es.stores import batches
+from tagrec_es.stores import ingest as batching
 from tests.stores.site import answers, command, eventually, posts
 
 pytestmark = pytest.mark.faults
@@ -18,7 +18,7 @@ POSTS = posts(1_200)
 
 @pytest.fixture(autouse=True)
 def _small_batches(monkeypatch):
-    monkeypatch.setattr(batches, "_POSTS", 200)
+    monkeypatch.setattr(batching, "_BATCH_POSTS", 200)
 
 
 def configure(node, settings):

@@ -76,6 +76,7 @@ class Node(Server):
             "transport.port": transport_port,
             "path.data": str(self.folder / "data"),
             "path.logs": str(self.folder / "logs"),
+            "path.repo": str(self.folder / "snapshots"),
             "discovery.type": "single-node",
             "cluster.routing.allocation.disk.threshold_enabled": False,
             **(settings or {}),

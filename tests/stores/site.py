@@ -6,10 +6,13 @@ import time
 
 import elasticsearch
 import opensearchpy
+import pytest
 from click.testing import CliRunner
 
-from tagrec_es import Post
+from tagrec_es import Post, Recommender, Settings, StoreUnavailableError
 from tagrec_es.cli import main
+from tagrec_es.stores import open_store
+from tests.servers import Api, Proxy
 
 NOW = 1_800_000_000
 TOPICS = {
@@ -61,6 +64,56 @@ def answers(recommender, user="user-1"):
     return [[(each.tag, round(each.score, 3)) for each in found] for found in tags] + [
         [(each.item, round(each.score, 3)) for each in found] for found in items
     ]
+
+
+def item_answers(held):
+    """Return the item part of `answers`, for a recommender or for a store that is built afresh from some posts."""
+    if isinstance(held, Recommender):
+        return answers(held)[-2:]
+    with Recommender(":memory:") as fresh:
+        fresh.add(held)
+        return item_answers(fresh)
+
+
+def store_of(recommender):
+    """Return the store under a recommender."""
+    return recommender._connection.store
+
+
+def abandoned_request(url, namespace, call):
+    """Make a write fail for its writer, and return its bulk request, which can still be forwarded to the server."""
+    with Proxy(url) as proxy, Recommender(proxy.url, namespace=namespace, settings={"retries": 0}) as writer:
+        proxy.relay = lambda sent: None if "_bulk" in sent.path else sent.forward()
+        with pytest.raises(StoreUnavailableError):
+            call(writer)
+    [request] = [sent for sent in proxy.calls if "_bulk" in sent.path]
+    return request
+
+
+class Backup:
+    """A snapshot of a namespace's index, which lasts until the end of a `with` block."""
+
+    def __init__(self, url, namespace):
+        self._api, self._namespace = Api(url), namespace
+        self._repository = f"/_snapshot/{namespace}"
+
+    def __enter__(self):
+        nodes = self._api.request("GET", "/_nodes/settings")["nodes"].values()
+        if not all("repo" in node["settings"].get("path", {}) for node in nodes):
+            pytest.skip("this server has no path.repo for snapshots")
+        self._api.request("PUT", self._repository, {"type": "fs", "settings": {"location": self._namespace}})
+        indices = {"indices": f"{self._namespace}.*", "include_global_state": False}
+        self._api.request("PUT", f"{self._repository}/backup?wait_for_completion=true", indices)
+        return self
+
+    def restore(self, *, delete_first=True):
+        for index in self._api.indices(f"{self._namespace}."):
+            self._api.request(*(("DELETE", f"/{index}") if delete_first else ("POST", f"/{index}/_close")))
+        self._api.request("POST", f"{self._repository}/backup/_restore?wait_for_completion=true")
+
+    def __exit__(self, *_):
+        self._api.request("DELETE", f"{self._repository}/backup")
+        self._api.request("DELETE", self._repository)
 
 
 def eventually(condition, seconds=60):

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import bm25s
 import pytest
-from tagrec_es.stores.evidence import Lookup
+from tagrec_es.schema.retrieval import SimilarPosts
 
 from tagrec_es import Post, Recommender, Settings
 from tagrec_es.schema.ids import item_hash
@@ -37,8 +37,8 @@ def scores(store, namespace, user):
     with closing(open_store(store, namespace, Settings())) as opened:
         opened.open()
         terms = {term: QUERY.count(term) for term in QUERY}
-        [evidence] = opened.gather([Lookup(user, terms, community=300, personal=300)])
-    return ({hit.record.item: hit.score for hit in hits} for hits in (evidence.community, evidence.personal))
+        [matches] = opened.retrieve([SimilarPosts(user, terms, community=300, personal=300)])
+    return ({hit.record.item: hit.score for hit in hits} for hits in (matches.community, matches.personal))
 
 
 def oracle(posts):

@@ -10,12 +10,12 @@ from base64 import b64encode
 import opensearchpy
 import pytest
 import trustme
-from tagrec_es.stores.evidence import Lookup
+from tagrec_es.schema.retrieval import SimilarPosts
 
 from tagrec_es import InputError, Post, Recommender, Settings, StoreError, StoreUnavailableError
 from tests.servers import Answer, Proxy
 from tests.servers.node import free_ports
-from tests.stores.site import answers, command, own_client, posts
+from tests.stores.site import answers, command, own_client, posts, store_of
 
 SECRET = "s3cret-Xq7"
 BASIC = "Basic " + b64encode(f"ada:{SECRET}".encode()).decode()
@@ -42,13 +42,13 @@ def sent(proxy):
 
 @pytest.mark.parametrize("shards", [1, 3])
 def test_a_plain_url_gives_the_embedded_stores_raw_scores(cluster_url, server, namespace, shards):
-    lookup = Lookup(terms={"bread": 1.0, "oven": 2.0}, community=20)
+    request = SimilarPosts(None, {"bread": 1.0, "oven": 2.0}, community=20)
     scores = []
     for store in (":memory:", cluster_url):
         with Recommender(store, namespace=namespace, settings={"shards": shards}) as recommender:
             recommender.add(posts(200))
-            [evidence] = recommender._store.gather([lookup])
-            scores.append({hit.record.id: hit.score for hit in evidence.community})
+            [matches] = store_of(recommender).retrieve([request])
+            scores.append({hit.record.id: hit.score for hit in matches.community})
             status = recommender.status()
     assert len(scores[0]) == 20
     assert scores[1] == pytest.approx(scores[0], rel=1e-5)
@@ -120,7 +120,7 @@ def test_opensearch_is_known_without_its_version_header(opensearch_url):
         proxy.relay = without_it
         recommender = Recommender(proxy.url, namespace="nothing-here")
         assert not recommender.exists()
-    assert recommender._store._transport.server.startswith("OpenSearch ")
+    assert store_of(recommender)._namespace.transport.server.startswith("OpenSearch ")
 
 
 @pytest.mark.parametrize("status", [200, 404])

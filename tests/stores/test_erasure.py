@@ -3,6 +3,7 @@
 import gc
 import json
 from array import array
+from base64 import b64decode
 from pathlib import Path
 from types import FunctionType, ModuleType
 
@@ -12,7 +13,7 @@ import pytest
 from tagrec_es import Post, Recommender
 from tagrec_es.schema.ids import long_hash, short_hash
 from tests.servers import Api
-from tests.stores.site import NOW, answers, post, posts
+from tests.stores.site import NOW, abandoned_request, answers, post, posts
 
 MARK = "zqxj"
 """In the user's name, and in each of their words, tags and links."""
@@ -62,6 +63,8 @@ def stored(store, namespace):
         raw = b"".join(path.read_bytes() for path in Path(store).parent.iterdir())
         return raw.replace(short_hash(USER).to_bytes(8), MARK.encode()).decode("latin-1")
     documents = Api(store).request("POST", f"/{namespace}*/_search", {"size": 1_000})
+    for hit in documents["hits"]["hits"]:
+        hit["targets"] = b64decode(hit["_source"].get("targets", "")).decode("latin-1")
     return json.dumps([documents, Api(store).request("GET", f"/{namespace}*")])
 
 
@@ -84,6 +87,8 @@ def remembered(recommender):
 
 
 def test_nothing_is_left_in_the_store_or_in_memory(recommender, store, namespace):
+    if "://" in store:
+        abandoned_request(store, namespace, lambda writer: writer.add(theirs(2)))
     assert traces(stored(store, namespace))
     assert traces(remembered(recommender))
 
@@ -95,12 +100,12 @@ def test_nothing_is_left_in_the_store_or_in_memory(recommender, store, namespace
 
 
 def test_a_user_with_more_posts_than_one_request_takes_is_erased_whole(cluster_url, namespace, monkeypatch):
-    monkeypatch.setattr("tagrec_es.stores.cluster.writes._BURIALS", 15)
+    monkeypatch.setattr("tagrec_es.stores.cluster.write.writer._DELETED_AT_ONCE", 15)
     with Recommender(cluster_url, namespace=namespace) as recommender:
         recommender.add(theirs(0))
         assert recommender.forget(USER) == 45
     documents = Api(cluster_url).request("POST", f"/{namespace}/_search", {"size": 100})["hits"]["hits"]
-    assert {tuple(sorted(each["_source"])) for each in documents} == {("batch", "flags", "number", "stamp")}
+    assert {tuple(sorted(each["_source"])) for each in documents} == {("flags", "id", "requested_at", "write_id", "write_size")}
 
 
 def test_old_tombstones_are_purged_and_a_reader_as_old_starts_afresh(cluster_url, namespace, monkeypatch):
@@ -108,11 +113,11 @@ def test_old_tombstones_are_purged_and_a_reader_as_old_starts_afresh(cluster_url
         reader.add([*posts(100), *theirs(0)])
         reader.warm()
         Recommender(cluster_url, namespace=namespace).forget(USER)
-        monkeypatch.setattr("tagrec_es.stores.cluster.stamps.RETENTION", 0)
+        monkeypatch.setattr("tagrec_es.stores.cluster.write_ids.RETENTION", 0)
         Recommender(cluster_url, namespace=namespace).forget("nobody")
         assert Api(cluster_url).request("GET", f"/{namespace}/_count")["count"] == 100
 
-        monkeypatch.setattr("tagrec_es.stores.cluster.feed._POLL", 0)
+        monkeypatch.setattr("tagrec_es.stores.cluster.search.feed._POLL_SECONDS", 0)
         with Recommender(":memory:") as fresh:
             fresh.add(posts(100))
             assert answers(reader)[-2:] == answers(fresh)[-2:]

@@ -1,4 +1,4 @@
-"""Every released format opens whole. What is newer, or is not ours, is refused and left untouched."""
+"""A store that is newer, or is not ours, is refused and left untouched."""
 
 import json
 import shutil
@@ -8,54 +8,10 @@ from contextlib import closing
 import pytest
 
 from tagrec_es import Recommender, StoreError, StoreFormatError
-from tagrec_es.stores.protocol import FORMAT
+from tagrec_es.schema.migration import FORMAT
 from tests.servers import Api
 from tests.stores.fixtures.make import BM25, FOLDER, NAMESPACE, POSTS, SAVED
 from tests.stores.site import NOW, command, in_order, posts
-
-RELEASED = range(1, FORMAT + 1)
-
-
-def seen_by_everybody(recommender):
-    found = []
-    for user in (None, "ada", "bob", "Zoë, 3"):
-        for method in ("star", None):
-            for title in ("ranked bread", "パン", "cote", "c++"):
-                tags = recommender.suggest_tags(user=user, item=BM25, title=title, method=method, now=NOW)
-                found.append([(each.tag, pytest.approx(each.score, abs=1e-4), each.reasons) for each in tags])
-        found.append(recommender.recommend_items(user or "nobody", now=NOW))
-    return found
-
-
-def check_whole(recommender, version):
-    assert in_order(recommender.posts()) == in_order(POSTS)
-    assert recommender.status().format == version
-    assert recommender.settings.alpha == SAVED["alpha"]
-    with Recommender(":memory:", settings=SAVED) as fresh:
-        fresh.add(POSTS)
-        assert seen_by_everybody(recommender) == seen_by_everybody(fresh)
-    assert recommender.add(POSTS).unchanged == len(POSTS)  # So ids are made as they were.
-    assert (recommender.remove_item(BM25), recommender.forget("ada")) == (2, 2)
-    assert recommender.reindex() == len(POSTS) - 4
-
-
-@pytest.mark.parametrize("version", RELEASED)
-def test_a_released_file_opens_whole(tmp_path, version):
-    path = shutil.copy(FOLDER / f"format-{version}.sqlite", tmp_path)
-    with Recommender(path, namespace=NAMESPACE) as recommender:
-        check_whole(recommender, version)
-
-
-@pytest.mark.parametrize("version", RELEASED)
-def test_a_released_index_opens_whole(cluster_url, namespace, version):
-    dump = json.loads((FOLDER / f"format-{version}.json").read_text().replace(NAMESPACE, namespace))
-    api = Api(cluster_url)
-    api.request("PUT", f"/{namespace}.1", dump["index"])
-    for id_, source in dump["documents"].items():
-        api.request("PUT", f"/{namespace}/_doc/{id_}?refresh=true", source)
-    with Recommender(cluster_url, namespace=namespace) as recommender:
-        check_whole(recommender, version)
-
 
 def check_refused(store, cause, namespace="tagrec"):
     with Recommender(store, namespace=namespace) as recommender:

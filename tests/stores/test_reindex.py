@@ -9,17 +9,18 @@ import pytest
 
 from tagrec_es import InputError, Post, Recommender, ReindexingError, StoreError, StoreNotFoundError
 from tagrec_es.schema.artifacts import TAG_RANKER
-from tagrec_es.stores import batches
+from tagrec_es.stores import ingest as batching
 from tagrec_es.training.saved_rankers import save_ranker
 from tests.servers import Api, Proxy
-from tests.stores.site import answers, command, eventually, in_order, post, posts
+from tests.stores.site import answers, command, eventually, in_order, post, posts, store_of
+from tagrec_es.tags.learned import shipped
 
 GERMAN = Post("ada", "haus", ["wohnen"], title="Alte Häuser")
 
 
 @pytest.fixture
 def recommender(store, namespace, monkeypatch):
-    monkeypatch.setattr(batches, "_POSTS", 100)
+    monkeypatch.setattr(batching, "_BATCH_POSTS", 100)
     with Recommender(store, namespace=namespace) as opened:
         opened.add([*posts(250), GERMAN])
         yield opened
@@ -77,7 +78,7 @@ def test_any_call_may_be_the_first_after_a_rebuild(recommender, other, call, exp
 
 def test_a_saved_ranker_is_kept(recommender, other):
     assert other.status().tag_ranker == "shipped"
-    recommender._run_existing(lambda state: save_ranker(state.store, TAG_RANKER, state.tag_model))
+    save_ranker(store_of(recommender), TAG_RANKER, shipped())
     recommender.reindex(language="none")
     assert (other.status().tag_ranker, other.status().item_ranker) == ("trained", "shipped")
     assert all(answers(other))
@@ -139,8 +140,8 @@ def test_no_read_fails_and_no_write_is_lost_across_swaps(recommender, other, sto
 
 
 def test_an_export_goes_on_across_a_swap(recommender, other, monkeypatch):
-    monkeypatch.setattr("tagrec_es.stores.cluster.index._SOURCE_PAGE", 100)
-    monkeypatch.setattr("tagrec_es.stores.embedded.store.PAGE", 100)
+    monkeypatch.setattr("tagrec_es.stores.cluster.search.posts._RECORDS_AT_ONCE", 100)
+    monkeypatch.setattr("tagrec_es.stores.embedded.namespace._PAGE_ROWS", 100)
     exported = other.posts()
     first = next(exported)
     recommender.reindex(language="none")
@@ -230,7 +231,7 @@ def test_every_step_outlives_the_loss_of_its_reply(cluster_url, namespace):
 
 
 def test_a_write_that_gets_past_the_block_stops_the_swap(cluster_url, namespace, monkeypatch):
-    monkeypatch.setattr(batches, "_POSTS", 100)
+    monkeypatch.setattr(batching, "_BATCH_POSTS", 100)
 
     def unblock_and_write():
         Api(cluster_url).request("PUT", f"/{namespace}/_settings", {"index.blocks.write": False})

@@ -87,7 +87,7 @@ def test_private_posts_and_tags_teach_nothing_and_a_ranker_holds_no_word():
         with Recommender(":memory:") as rec:
             rec.add(some)
             rec.train()
-            texts.append(rec._current().tag_model.text)
+            texts.append(rec._connection.store.load("tag-ranker"))
     assert texts[0] == texts[1] != shipped().text
     assert not re.search(r"topic\d|user-|item-", texts[0])
 
