@@ -15,7 +15,15 @@ from tagrec_es.errors import (
     WriteInterruptedError,
 )
 from tagrec_es.post import Post
-from tagrec_es.results import AddResult, ItemRecommendation, Proposal, Reason, Status, TagSuggestion, TrainReport
+from tagrec_es.results import (
+    AddResult,
+    ItemRecommendation,
+    Proposal,
+    Reason,
+    Status,
+    TagSuggestion,
+    TrainReport,
+)
 
 if TYPE_CHECKING:
     from tagrec_es.recommender import Recommender

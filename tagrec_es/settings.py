@@ -59,7 +59,10 @@ class Settings(BaseModel):
     timeout: float = Field(default=30, gt=0, le=_DAY)
     """How many seconds to wait for each answer from the store."""
     write_timeout: float = Field(default=10, gt=0, le=_DAY)
-    """After how many seconds a deletion, or an `add` of up to 100 posts, gives up. It includes the retries."""
+    """After how many seconds a deletion, or an `add` of up to 100 posts, gives up.
+
+    It includes the retries.
+    """
     retries: int = Field(default=_DEFAULT_RETRIES, ge=0, le=100)
     """How often a write is tried again, with growing pauses, when the cluster is away or busy."""
 
@@ -97,7 +100,10 @@ class Settings(BaseModel):
 
     @property
     def small_write_limit(self) -> float:
-        """The `write_timeout` in force. A caller who raises `retries` and does not set it has asked to wait."""
+        """The `write_timeout` in force.
+
+        A caller who raises `retries` and does not set it has asked to wait.
+        """
         wants_to_wait = self.retries > _DEFAULT_RETRIES and "write_timeout" not in self.model_fields_set
         return math.inf if wants_to_wait else self.write_timeout
 

@@ -97,7 +97,9 @@ def server_setting(request):
     """Returns a function that changes one of a server's settings until the test ends."""
 
     def change(url, name, value):
-        request.addfinalizer(lambda: Api(url).request("PUT", "/_cluster/settings", {"persistent": {name: None}}))
+        request.addfinalizer(
+            lambda: Api(url).request("PUT", "/_cluster/settings", {"persistent": {name: None}})
+        )
         Api(url).request("PUT", "/_cluster/settings", {"persistent": {name: value}})
 
     return change

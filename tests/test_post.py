@@ -15,7 +15,9 @@ from tagrec_es.post import ImportedPost, merge_posts
 
 MAKERS = {
     "pydantic": pydantic.TypeAdapter(Post).validate_python,
-    "pydantic from JSON": lambda fields: pydantic.TypeAdapter(Post).validate_json(msgspec.json.encode(fields)),
+    "pydantic from JSON": lambda fields: pydantic.TypeAdapter(Post).validate_json(
+        msgspec.json.encode(fields)
+    ),
     "msgspec": lambda fields: msgspec.convert(fields, Post),
     "replace": lambda fields: replace(Post("other", "other"), **fields),
     "pickle": lambda fields: pickle.loads(pickle.dumps(Post(**fields))),
@@ -29,12 +31,18 @@ def test_a_post_is_checked_whatever_makes_it(make):
     post = make(fields | {"time": datetime(2020, 1, 1)})  # noqa: DTZ001
     assert (post.tags, post.public_tags, post.time.tzinfo) == (("Surprise",), (), UTC)
     for wrong in ({"private_tags": ["other"]}, {"user": ""}, {"title": "x" * 32_001}):
-        with pytest.raises((ValueError, msgspec.ValidationError), match=r"not among tags|is empty|the limit is"):
+        with pytest.raises(
+            (ValueError, msgspec.ValidationError), match=r"not among tags|is empty|the limit is"
+        ):
             make(fields | wrong)
 
 
 def test_the_times_of_a_data_frame_are_stored():
-    times = [pd.Timestamp("2020-01-01 09:00:00.000001234", tz="Asia/Tokyo"), pd.Timestamp("2020-01-02"), pd.NaT]
+    times = [
+        pd.Timestamp("2020-01-01 09:00:00.000001234", tz="Asia/Tokyo"),
+        pd.Timestamp("2020-01-02"),
+        pd.NaT,
+    ]
     with Recommender(":memory:") as recommender:
         recommender.add(Post("ada", str(number), time=time) for number, time in enumerate(times))
         stored = [post.time for post in recommender.posts("ada")]
@@ -44,4 +52,6 @@ def test_the_times_of_a_data_frame_are_stored():
 def test_two_versions_of_a_post_merge_with_the_privacy_of_both():
     first = Post("ada", "1", ["Gift", "a"], text="first", time=5)
     second = Post("ada", "1", ["gift", "b"], "Title", "second", time=3, private=True, private_tags=["gift"])
-    assert merge_posts(first, second) == Post("ada", "1", ["Gift", "a", "b"], "Title", "first", 3, True, ["Gift"])
+    assert merge_posts(first, second) == Post(
+        "ada", "1", ["Gift", "a", "b"], "Title", "first", 3, True, ["Gift"]
+    )

@@ -26,7 +26,10 @@ _RESTARTS = 3
 
 @dataclass(frozen=True)
 class Configuration:
-    """What is loaded from a namespace. It is replaced and never changed, so one call sees one set of settings."""
+    """What is loaded from a namespace.
+
+    It is replaced and never changed, so one call sees one set of settings.
+    """
 
     metadata: Metadata
     settings: Settings
@@ -77,7 +80,10 @@ class Connection:
         return otherwise if configuration is None else call(configuration)
 
     def run(self, call: Callable[[Configuration], T]) -> T:
-        """Return the result of a call that needs the namespace to exist. A call that succeeds is not repeated."""
+        """Return the result of a call that needs the namespace to exist.
+
+        A call that succeeds is not repeated.
+        """
         for _ in range(_RESTARTS):
             with suppress(StoreMovedError):
                 return call(self._existing())
@@ -90,7 +96,10 @@ class Connection:
             return self.run(lambda _: call(store))
 
     def reindex(self, layout: Mapping[str, Any], progress: Progress) -> int:
-        """Rebuild the namespace. The caller's own settings supply any part of the layout that is not named."""
+        """Rebuild the namespace.
+
+        The caller's own settings supply any part of the layout that is not named.
+        """
         given = {name: value for name, value in self.given.given().items() if name in LAYOUT}
         layout = given | Settings(**layout).given()
         if not retrying(self.store.retries, self.exists):
@@ -126,7 +135,9 @@ class Connection:
                     same_posts = loaded and loaded.metadata.analyzer is metadata.analyzer
                     items = loaded.items if loaded and same_posts else ItemService(self.store)
                     loaded = Configuration(metadata, settings, rankers, items)
-                    if self.store.last_metadata() is metadata:  # Another thread may have found later metadata.
+                    if (
+                        self.store.last_metadata() is metadata
+                    ):  # Another thread may have found later metadata.
                         self._configuration = loaded
         return loaded
 

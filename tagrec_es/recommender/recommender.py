@@ -22,7 +22,15 @@ from tagrec_es.post import Post
 from tagrec_es.recommender import backlog
 from tagrec_es.recommender.connection import Configuration, Connection
 from tagrec_es.recommender.suggestions import PostToTag, Suggester
-from tagrec_es.results import AddResult, ItemRecommendation, Progress, Proposal, Status, TagSuggestion, TrainReport
+from tagrec_es.results import (
+    AddResult,
+    ItemRecommendation,
+    Progress,
+    Proposal,
+    Status,
+    TagSuggestion,
+    TrainReport,
+)
 from tagrec_es.schema.artifacts import SETTING_PREFIX
 from tagrec_es.schema.ids import item_hash, post_id
 from tagrec_es.schema.links import canonical_item
@@ -97,7 +105,9 @@ class Recommender:
             ReindexingError: The namespace is being rebuilt.
         """
         connection = self._connection
-        return ingest(connection.wait_for_store, posts, checks.progress(progress), connection.given.small_write_limit)
+        return ingest(
+            connection.wait_for_store, posts, checks.progress(progress), connection.given.small_write_limit
+        )
 
     def remove(self, user: str, item: str) -> int:
         """Delete one post.
@@ -186,17 +196,19 @@ class Recommender:
             item: Its link or id.
             title: Its title.
             text: Its description or body.
-            tags: Up to 1,000 tags that are already chosen. They count as evidence and are not suggested again.
+            tags: Up to 1,000 tags that are already chosen. They count as evidence and are not suggested
+                again.
             limit: The most tags to return. The default method returns fewer if more are unlikely to be right.
-            method: None for the learned ranker, or "star", "star-literal", "autotag", "bll" or "popular", or a
-                function of your own.
+            method: None for the learned ranker, or "star", "star-literal", "autotag", "bll" or "popular", or
+                a function of your own.
             now: The time from which the ages of posts are counted, as a datetime or Unix seconds.
             prefix: What the user has typed. A tag must start with it, or have an alias that does.
             only_mine: Whether to suggest only tags that the user has used.
             allow: The only tags that may be suggested, up to 100,000 of them.
             deny: Up to 100,000 tags that are never suggested.
             min_score: The lowest score that a suggestion may have.
-            min_users: How many people, up to 100, must have used a tag in public, unless it is the user's own.
+            min_users: How many people, up to 100, must have used a tag in public, unless it is the user's
+                own.
             aliases: Up to 10,000 pairs, such as `{"js": "JavaScript"}`. The first counts as the second.
             new_tags: Whether the default method may offer words of the title that are nobody's tag yet.
 
@@ -259,9 +271,9 @@ class Recommender:
 
         Args:
             user: Whose posts to tag.
-            apply: Whether to store the tags. `min_score` is then 0.5 by default. A post that has been edited or
-                removed meanwhile is left alone. A tag that the user has used only in private is stored as a
-                private tag.
+            apply: Whether to store the tags. `min_score` is then 0.5 by default. A post that has been edited
+                or removed meanwhile is left alone. A tag that the user has used only in private is stored as
+                a private tag.
             limit: The most tags to propose for each post.
             method: None for the learned ranker, or the name of another method, or a function of your own.
             progress: A function that is called now and then with a stage, the work done and its total.
@@ -287,7 +299,9 @@ class Recommender:
         if not apply:
             return proposals
         filters = suggester.filters
-        private = backlog.private_keys(before, filters) | backlog.private_keys(list(self.posts(user)), filters)
+        private = backlog.private_keys(before, filters) | backlog.private_keys(
+            list(self.posts(user)), filters
+        )
         return backlog.apply(self._connection.store, proposals, private, filters)
 
     def recommend_items(
@@ -352,11 +366,11 @@ class Recommender:
             item: The item's link or id.
             user: Who is looking. The items that they have saved are left out.
             limit: The most items to return, up to 10,000.
-            method: None to compare savers, tags and words, or "cirtt" to compare only savers, or a function of
-                your own.
+            method: None to compare savers, tags and words, or "cirtt" to compare only savers, or a function
+                of your own.
             now: The time from which the ages of posts are counted, as a datetime or Unix seconds.
-            **options: `with_tags`, `without_tags`, `only`, `exclude` and `newer_than`, which `recommend_items`
-                describes.
+            **options: `with_tags`, `without_tags`, `only`, `exclude` and `newer_than`, which
+                `recommend_items` describes.
 
         Returns:
             The items, best first, each with its title, score and reasons. An unknown item has none.
@@ -403,7 +417,8 @@ class Recommender:
         """Keep ranking settings in the store, for every process that is not given its own.
 
         Args:
-            **values: Any of `alpha`, `beta`, `gamma`, `hits`, `decay` and `neighbours`. `Settings` describes them.
+            **values: Any of `alpha`, `beta`, `gamma`, `hits`, `decay` and `neighbours`. `Settings` describes
+                them.
 
         Raises:
             InputError: A setting is unknown, cannot be saved or is out of its range.
@@ -421,7 +436,10 @@ class Recommender:
 
     @property
     def settings(self) -> Settings:
-        """The settings in force. Those given to this recommender win over saved ones, and those over defaults."""
+        """The settings in force.
+
+        Those given to this recommender win over saved ones, and those over defaults.
+        """
         self._connection.exists()
         return self._connection.read(lambda configuration: configuration.settings, self._connection.given)
 
@@ -453,7 +471,9 @@ class Recommender:
         def report(configuration: Configuration) -> Status:
             status, rankers = self._connection.store.status(), configuration.rankers
             problems = status.problems + rankers.problems
-            return replace(status, tag_ranker=rankers.tags.origin, item_ranker=rankers.items.origin, problems=problems)
+            return replace(
+                status, tag_ranker=rankers.tags.origin, item_ranker=rankers.items.origin, problems=problems
+            )
 
         self._connection.exists()
         return self._connection.run(report)
@@ -466,7 +486,8 @@ class Recommender:
         replicas: int | None = None,
         progress: Progress | None = None,
     ) -> int:
-        """Rebuild the namespace from its stored posts. This also upgrades a cluster's index to the current format.
+        """Rebuild the namespace from its stored posts. This also upgrades a cluster's index to the current
+        format.
 
         Whatever is named neither here nor in this recommender's settings stays as it is, and so do the saved
         settings and rankers. Reads go on meanwhile, and writes raise `ReindexingError`.
@@ -493,8 +514,8 @@ class Recommender:
         """Load now what the first call would load. Under a pre-forking server, call this before the fork.
 
         Args:
-            items: Whether to load the public posts for item recommendations. A process that only suggests tags
-                passes False.
+            items: Whether to load the public posts for item recommendations. A process that only suggests
+                tags passes False.
 
         Raises:
             StoreUnavailableError: The store did not answer.
@@ -511,7 +532,10 @@ class Recommender:
         release_openmp_threads()  # A server that forks in C, as uWSGI does, runs none of Python's fork hooks.
 
     def close(self) -> None:
-        """Close the connection to the store, unless it is your own client. Any later call raises `StoreError`."""
+        """Close the connection to the store, unless it is your own client.
+
+        Any later call raises `StoreError`.
+        """
         self._connection.close()
 
     def _delete(self, call: Callable[[Store], int]) -> int:
@@ -536,4 +560,6 @@ def _method(method: str | T | None, by_name: Mapping[str, T]) -> T | None:
         return by_name[method]
     if not isinstance(method, str) and (method is None or callable(method)):
         return method
-    raise InputError(f"unknown method {checks.shown(method)}: choose from {', '.join(by_name)}, or None for the default")
+    raise InputError(
+        f"unknown method {checks.shown(method)}: choose from {', '.join(by_name)}, or None for the default"
+    )

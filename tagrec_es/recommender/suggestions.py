@@ -24,7 +24,10 @@ _BATCH_POSTS = 32
 
 
 class PostToTag(NamedTuple):
-    """The checked arguments that describe a post that needs tags. Unlike a `Post`, it may lack a user or an item."""
+    """The checked arguments that describe a post that needs tags.
+
+    Unlike a `Post`, it may lack a user or an item.
+    """
 
     user: str | None
     item: str | None
@@ -60,7 +63,9 @@ class Suggester:
         described = map(PostToTag.of, checks.iterable("posts", posts))
         batches = iter(lambda: list(islice(described, _BATCH_POSTS)), [])
         remote = self.connection.store.remote
-        return chain.from_iterable(overlapped(self.for_batch, batches) if remote else map(self.for_batch, batches))
+        return chain.from_iterable(
+            overlapped(self.for_batch, batches) if remote else map(self.for_batch, batches)
+        )
 
     def _answer(self, posts: list[PostToTag], configuration: Configuration) -> list[list[TagSuggestion]]:
         queries = [

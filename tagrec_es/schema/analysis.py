@@ -104,14 +104,14 @@ class Analyzer(threading.local):
     own.
     """
 
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis, problem: str = "") -> None:
         self.analysis = analysis
         self._stop_words = frozenset(analysis.stop_words)
         # The stemmer's cache is off, so that a forgotten user's words do not stay in it.
         self._stemmer = None if analysis.language == "none" else Stemmer.Stemmer(analysis.language, 0)
-        self.problem = ""
+        self.problem = problem
         """Why this process cannot make the terms that the store holds. It is empty if it can."""
-        if (installed := _stemmer_fingerprint(analysis.language)) != analysis.stemmer:
+        if not problem and (installed := _stemmer_fingerprint(analysis.language)) != analysis.stemmer:
             self.problem = (
                 f"the store's words were stemmed by {analysis.stemmer or 'an unknown version of PyStemmer'}, "
                 f"and this process has {installed}: run `tagrec-es reindex`"
@@ -151,10 +151,10 @@ class Analyzer(threading.local):
         return False
 
     def _stems(self, words: list[str]) -> list[str]:
-        if self._stemmer is None:
-            return words
         if self.problem:
             raise StoreFormatError(self.problem)
+        if self._stemmer is None:
+            return words
         stems: list[str] = self._stemmer.stemWords(words)
         return stems if all(stems) else [stem or word for stem, word in zip(stems, words, strict=True)]
 

@@ -9,9 +9,8 @@ import opensearchpy
 import pytest
 from click.testing import CliRunner
 
-from tagrec_es import Post, Recommender, Settings, StoreUnavailableError
+from tagrec_es import Post, Recommender, StoreUnavailableError
 from tagrec_es.cli import main
-from tagrec_es.stores import open_store
 from tests.servers import Api, Proxy
 
 NOW = 1_800_000_000
@@ -67,7 +66,9 @@ def answers(recommender, user="user-1"):
 
 
 def item_answers(held):
-    """Return the item part of `answers`, for a recommender or for a store that is built afresh from some posts."""
+    """Return the item part of `answers`, for a recommender or for a store that is built afresh from some
+    posts.
+    """
     if isinstance(held, Recommender):
         return answers(held)[-2:]
     with Recommender(":memory:") as fresh:
@@ -81,7 +82,9 @@ def store_of(recommender):
 
 
 def abandoned_request(url, namespace, call):
-    """Make a write fail for its writer, and return its bulk request, which can still be forwarded to the server."""
+    """Make a write fail for its writer, and return its bulk request, which can still be forwarded to the
+    server.
+    """
     with Proxy(url) as proxy, Recommender(proxy.url, namespace=namespace, settings={"retries": 0}) as writer:
         proxy.relay = lambda sent: None if "_bulk" in sent.path else sent.forward()
         with pytest.raises(StoreUnavailableError):

@@ -5,10 +5,10 @@ from contextlib import closing
 
 import bm25s
 import pytest
-from tagrec_es.schema.retrieval import SimilarPosts
 
 from tagrec_es import Post, Recommender, Settings
 from tagrec_es.schema.ids import item_hash
+from tagrec_es.schema.retrieval import SimilarPosts
 from tagrec_es.stores import open_store
 from tests.servers import Api
 

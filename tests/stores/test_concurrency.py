@@ -1,29 +1,20 @@
 """Threads, several writers and wrong clocks."""
 
-import multiprocessing
 import random
 import sqlite3
 import subprocess
 import sys
-import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import pytest
 
-from tagrec_es import AddResult, Post, Recommender, StoreUnavailableError, WriteInterruptedError
+from tagrec_es import Post, Recommender, StoreUnavailableError, WriteInterruptedError
 from tagrec_es.concurrency.threads import started
-from tagrec_es.items import Scores
-from tagrec_es.ranker.model import Model
-from tagrec_es.schema.artifacts import TAG_RANKER
-from tagrec_es.schema.records import encode_post
-from tagrec_es.training.saved_rankers import save_ranker
-from tests.servers import Proxy
-from tests.stores.site import answers, eventually, in_order, item_answers, own_client, post, posts, processes
+from tests.stores.site import eventually, in_order, item_answers, post, posts, processes
 
 
 def test_threads_share_a_recommender_from_its_first_call(store, namespace):

@@ -10,9 +10,9 @@ from base64 import b64encode
 import opensearchpy
 import pytest
 import trustme
-from tagrec_es.schema.retrieval import SimilarPosts
 
 from tagrec_es import InputError, Post, Recommender, Settings, StoreError, StoreUnavailableError
+from tagrec_es.schema.retrieval import SimilarPosts
 from tests.servers import Answer, Proxy
 from tests.servers.node import free_ports
 from tests.stores.site import answers, command, own_client, posts, store_of

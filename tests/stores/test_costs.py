@@ -10,7 +10,7 @@ import pytest
 from tagrec_es import Post, Recommender, Settings, StoreUnavailableError
 from tagrec_es.concurrency.threads import started
 from tests.servers import Proxy
-from tests.stores.site import NOW, eventually, posts
+from tests.stores.site import NOW, posts
 
 SMALL_WRITES = {
     "add": lambda recommender: recommender.add(iter(posts(100))),
@@ -56,12 +56,16 @@ def test_private_tags_do_not_decide_which_public_tags_of_a_large_post_count(stor
 
 @pytest.mark.parametrize("write", SMALL_WRITES)
 @pytest.mark.parametrize("stalls_at", ["", "_bulk", "_refresh"])
-def test_a_small_write_to_a_stalled_server_ends_at_its_time_limit(elasticsearch_store, namespace, write, stalls_at):
+def test_a_small_write_to_a_stalled_server_ends_at_its_time_limit(
+    elasticsearch_store, namespace, write, stalls_at
+):
     over = threading.Event()
     Recommender(elasticsearch_store, namespace=namespace).add([Post("user-1", "item")])
     with Proxy(elasticsearch_store) as proxy:
         proxy.relay = lambda call: (over.wait() and None) if stalls_at in call.path else call.forward()
-        recommender = Recommender(proxy.url, namespace=namespace, settings={"timeout": 3600, "write_timeout": 0.4})
+        recommender = Recommender(
+            proxy.url, namespace=namespace, settings={"timeout": 3600, "write_timeout": 0.4}
+        )
         try:
             assert isinstance(started(SMALL_WRITES[write], recommender).exception(60), StoreUnavailableError)
         finally:
@@ -75,7 +79,9 @@ def test_a_small_write_to_a_locked_file_ends_at_its_time_limit(tmp_path, write):
         with closing(sqlite3.connect(tmp_path / "site.db")) as other_process:
             other_process.execute("BEGIN EXCLUSIVE")
             alone = started(SMALL_WRITES[write], recommender).exception(60)
-            reading = started(recommender.exists)  # It waits for the file, and keeps other threads out meanwhile.
+            reading = started(
+                recommender.exists
+            )  # It waits for the file, and keeps other threads out meanwhile.
             behind_a_reader = started(SMALL_WRITES[write], recommender).exception(60)
         assert reading.result()
     for error in (alone, behind_a_reader):

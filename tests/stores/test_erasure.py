@@ -105,7 +105,9 @@ def test_a_user_with_more_posts_than_one_request_takes_is_erased_whole(cluster_u
         recommender.add(theirs(0))
         assert recommender.forget(USER) == 45
     documents = Api(cluster_url).request("POST", f"/{namespace}/_search", {"size": 100})["hits"]["hits"]
-    assert {tuple(sorted(each["_source"])) for each in documents} == {("flags", "id", "requested_at", "write_id", "write_size")}
+    assert {tuple(sorted(each["_source"])) for each in documents} == {
+        ("flags", "id", "requested_at", "write_id", "write_size")
+    }
 
 
 def test_old_tombstones_are_purged_and_a_reader_as_old_starts_afresh(cluster_url, namespace, monkeypatch):

@@ -1,6 +1,5 @@
 """A store that is newer, or is not ours, is refused and left untouched."""
 
-import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,8 +9,9 @@ import pytest
 from tagrec_es import Recommender, StoreError, StoreFormatError
 from tagrec_es.schema.migration import FORMAT
 from tests.servers import Api
-from tests.stores.fixtures.make import BM25, FOLDER, NAMESPACE, POSTS, SAVED
-from tests.stores.site import NOW, command, in_order, posts
+from tests.stores.fixtures.make import FOLDER
+from tests.stores.site import command, posts
+
 
 def check_refused(store, cause, namespace="tagrec"):
     with Recommender(store, namespace=namespace) as recommender:

@@ -31,11 +31,13 @@ def test_requests_are_bounded_in_bytes(cluster_url, namespace):
     assert sum(sizes) > 10 * 2**20 > 2 * max(sizes)
 
 
-def test_a_request_that_is_too_large_is_split_and_only_a_post_that_cannot_fit_is_refused(cluster_url, namespace):
+def test_a_request_that_is_too_large_is_split_and_only_a_post_that_cannot_fit_is_refused(
+    cluster_url, namespace
+):
     giant = Post("ada", "giant", text="x" * 200_000)
     with Proxy(cluster_url) as proxy, Recommender(proxy.url, namespace=namespace) as recommender:
         proxy.relay = lambda call: Answer(413, [], b"") if len(call.body) > 100_000 else call.forward()
-        with pytest.raises(PostsRefusedError, match="more than .* accepts") as failure:
+        with pytest.raises(PostsRefusedError, match=r"more than .* accepts") as failure:
             recommender.add([*posts(300), giant, *posts(300, start=300)])
         assert [refusal.post for refusal in failure.value.refused] == [giant]
         assert in_order(recommender.posts()) == in_order(posts(600))
@@ -61,13 +63,24 @@ def test_a_write_block_that_is_not_ours_is_not_called_a_reindex_or_lifted(cluste
 
 def test_no_call_needs_expensive_queries(cluster_url, namespace, server_setting):
     server_setting(cluster_url, "search.allow_expensive_queries", False)
-    with Recommender(cluster_url, namespace=namespace) as cluster, same_posts_in_memory(posts(200)) as embedded:
+    with (
+        Recommender(cluster_url, namespace=namespace) as cluster,
+        same_posts_in_memory(posts(200)) as embedded,
+    ):
         cluster.add(posts(201))
         assert cluster.remove(post(200).user, post(200).item) == 1
         assert answers(cluster) == answers(embedded)
         for prefix in ("s", "se", "sea", "sear"):
-            asked = {"user": "user-1", "item": post(1).item, "tags": ["tide"], "prefix": prefix, "min_users": 2}
-            found = [[tag.tag for tag in store.suggest_tags(now=NOW, **asked)] for store in (cluster, embedded)]
+            asked = {
+                "user": "user-1",
+                "item": post(1).item,
+                "tags": ["tide"],
+                "prefix": prefix,
+                "min_users": 2,
+            }
+            found = [
+                [tag.tag for tag in store.suggest_tags(now=NOW, **asked)] for store in (cluster, embedded)
+            ]
             assert found[0] == found[1] != []
         assert (cluster.forget("user-1"), cluster.reindex(), cluster.status().problems) == (9, 191, ())
 
@@ -107,15 +120,25 @@ def test_a_service_that_manages_its_own_shards_is_not_told_how(elasticsearch_url
     def as_serverless(call):
         """Refuse what Elastic's documentation lists as unavailable, and pass on all else to a real server."""
         if call.path.startswith(("/_cluster", "/_nodes")):
-            return Answer(410, JSON, b'{"error":{"type":"api_not_available_exception","reason":"serverless"}}')
-        if call.method == "PUT" and any(word in call.body for word in (b"shards", b"replicas", b"segments_per")):
-            error = {"type": "illegal_argument_exception", "reason": "not available when running in serverless mode"}
+            return Answer(
+                410, JSON, b'{"error":{"type":"api_not_available_exception","reason":"serverless"}}'
+            )
+        if call.method == "PUT" and any(
+            word in call.body for word in (b"shards", b"replicas", b"segments_per")
+        ):
+            error = {
+                "type": "illegal_argument_exception",
+                "reason": "not available when running in serverless mode",
+            }
             return Answer(400, JSON, json.dumps({"error": error}).encode())
         status, headers, body = call.forward()
         if call.method == "GET" and status == 200:
             described = json.loads(body)
             for index in described.values():
-                del index["settings"]["index"]["number_of_shards"], index["settings"]["index"]["number_of_replicas"]
+                del (
+                    index["settings"]["index"]["number_of_shards"],
+                    index["settings"]["index"]["number_of_replicas"],
+                )
             return Answer(status, JSON, json.dumps(described).encode())
         return Answer(status, headers, body)
 

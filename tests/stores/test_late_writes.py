@@ -27,7 +27,10 @@ def recommender(cluster_url, namespace):
 
 @pytest.fixture
 def abandon(cluster_url, namespace):
-    """Returns a function that makes a write fail for its writer. Calling its result lets the request arrive."""
+    """Returns a function that makes a write fail for its writer.
+
+    Calling its result lets the request arrive.
+    """
 
     def write(call):
         request = abandoned_request(cluster_url, namespace, call)
@@ -157,7 +160,11 @@ def test_a_user_gets_an_edit_that_lands_after_their_later_posts(recommender, aba
 def test_a_write_whose_reply_is_lost_is_counted_once_and_leaves_nothing_pending(cluster_url, namespace):
     def lose_the_first_reply(call):
         answer = call.forward()
-        return None if "_bulk" in call.path and sum("_bulk" in sent.path for sent in proxy.calls) == 1 else answer
+        return (
+            None
+            if "_bulk" in call.path and sum("_bulk" in sent.path for sent in proxy.calls) == 1
+            else answer
+        )
 
     with Proxy(cluster_url) as proxy, Recommender(proxy.url, namespace=namespace) as recommender:
         proxy.relay = lose_the_first_reply
@@ -167,7 +174,9 @@ def test_a_write_whose_reply_is_lost_is_counted_once_and_leaves_nothing_pending(
 
 
 @pytest.mark.parametrize("edits", [0, 1])
-def test_a_batch_overtakes_a_slow_one_unless_it_changes_one_of_its_posts(cluster_url, namespace, monkeypatch, edits):
+def test_a_batch_overtakes_a_slow_one_unless_it_changes_one_of_its_posts(
+    cluster_url, namespace, monkeypatch, edits
+):
     monkeypatch.setattr("tagrec_es.stores.ingest._BATCH_POSTS", 10)
     alone = posts(10, start=100)
     first = [replace(saved, title="slow") for saved in posts(10)]
@@ -191,7 +200,7 @@ def test_a_batch_overtakes_a_slow_one_unless_it_changes_one_of_its_posts(cluster
 
 @pytest.fixture
 def racing(store, namespace, monkeypatch):
-    """Returns a function that opens a recommender, just before whose first write another one makes a change."""
+    """Returns a function that opens a recommender whose first write loses a race with another's."""
     with Proxy(store) as proxy, Recommender(store, namespace=namespace) as other:
 
         def open_(change):
@@ -205,7 +214,9 @@ def racing(store, namespace, monkeypatch):
                 proxy.relay = lambda call: ("_bulk" in call.path and interfere()) or call.forward()
                 return Recommender(proxy.url, namespace=namespace)
             write = EmbeddedNamespace.write
-            monkeypatch.setattr(EmbeddedNamespace, "write", lambda *arguments: interfere() or write(*arguments))
+            monkeypatch.setattr(
+                EmbeddedNamespace, "write", lambda *arguments: interfere() or write(*arguments)
+            )
             return Recommender(store, namespace=namespace)
 
         yield other, open_
@@ -214,7 +225,9 @@ def racing(store, namespace, monkeypatch):
 def test_a_backlog_leaves_alone_whatever_changes_just_before_its_write(racing):
     other, open_racing = racing
     tagged = Post("ada", "0", ["baking"], "rye bread")
-    hidden, removed, edited, untouched = (Post("ada", item, title="rye bread", time=int(item)) for item in "1234")
+    hidden, removed, edited, untouched = (
+        Post("ada", item, title="rye bread", time=int(item)) for item in "1234"
+    )
     other.add([tagged, hidden, removed, edited, untouched])
     changed = [replace(hidden, private=True), replace(edited, text="notes")]
 
@@ -235,7 +248,9 @@ def test_a_backlog_brings_back_no_forgotten_user(racing):
 
 def test_an_imported_post_keeps_the_privacy_that_is_stored_at_the_moment_of_its_write(racing):
     other, open_racing = racing
-    other.add([Post("ada", "1", private=True), Post("ada", "2"), Post("ada", "3", ["Gift"], private_tags=["Gift"])])
+    other.add(
+        [Post("ada", "1", private=True), Post("ada", "2"), Post("ada", "3", ["Gift"], private_tags=["Gift"])]
+    )
     with open_racing(lambda other: other.add([Post("ada", "2", private=True)])) as recommender:
         recommender.add(ImportedPost("ada", item, ["gift", "new"]) for item in "1234")
     assert [saved.public_tags for saved in in_order(other.posts())] == [(), (), ("new",), ("gift", "new")]

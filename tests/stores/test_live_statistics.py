@@ -1,4 +1,6 @@
-"""A cluster scores with the counts of live posts, so nothing that was removed or made private shows in a score."""
+"""A cluster scores with the counts of live posts, so nothing that was removed or made private shows in a
+score.
+"""
 
 import random
 from dataclasses import replace
@@ -22,7 +24,11 @@ def generated(count):
 def suggestions(recommender, titles):
     asked = [Post("user-1", "new", title=title, time=NOW) for title in titles]
     found = [recommender.suggest_tags_many(asked, method=method) for method in ("star", None)]
-    return [[(tag.tag, pytest.approx(tag.score), tag.reasons) for tag in tags] for lists in found for tags in lists]
+    return [
+        [(tag.tag, pytest.approx(tag.score), tag.reasons) for tag in tags]
+        for lists in found
+        for tags in lists
+    ]
 
 
 def test_edits_and_removals_leave_no_trace_in_anybodys_scores(cluster_url, namespace):

@@ -10,10 +10,10 @@ import pytest
 from tagrec_es import InputError, Post, Recommender, ReindexingError, StoreError, StoreNotFoundError
 from tagrec_es.schema.artifacts import TAG_RANKER
 from tagrec_es.stores import ingest as batching
+from tagrec_es.tags.learned import shipped
 from tagrec_es.training.saved_rankers import save_ranker
 from tests.servers import Api, Proxy
 from tests.stores.site import answers, command, eventually, in_order, post, posts, store_of
-from tagrec_es.tags.learned import shipped
 
 GERMAN = Post("ada", "haus", ["wohnen"], title="Alte Häuser")
 

@@ -11,7 +11,9 @@ from tagrec_es import Post, Recommender
 from tests.stores.fixtures.make import FOLDER, NAMESPACE, POSTS
 from tests.stores.site import Backup, answers, eventually, in_order, posts
 
-GONE = [Post("gone", f"https://example.org/{n}", ["secret"], "bread and roses", time=1.8e9) for n in range(40)]
+GONE = [
+    Post("gone", f"https://example.org/{n}", ["secret"], "bread and roses", time=1.8e9) for n in range(40)
+]
 
 
 def backup_api(source, target):

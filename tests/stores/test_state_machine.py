@@ -44,7 +44,14 @@ class Machine:
         """Run `count` steps, with every kind among them, and yield the name of each."""
         changes = [self.add, self.edit, self.import_file, self.toggle_privacy, self.hide_tag, self.remove]
         changes += [self.remove_item, self.forget]
-        others = [self.backlog, self.backlog, self.reopen, self.reindex, *[self.late_write] * 6, *[self.restore] * 2]
+        others = [
+            self.backlog,
+            self.backlog,
+            self.reopen,
+            self.reindex,
+            *[self.late_write] * 6,
+            *[self.restore] * 2,
+        ]
         planned = changes + others + self.chance.choices(changes, k=count - len(changes + others))
         for step in self.chance.sample(planned, count):
             if self.chance.random() < 0.5:
@@ -88,7 +95,12 @@ class Machine:
     def backlog(self):
         """Tag a user's backlog, while the other recommender changes their posts after each proposal."""
         user, _ = self._any_key()
-        self._put([replace(self._post(user, item), tags=(), private_tags=()) for item in self.chance.sample(ITEMS, 4)])
+        self._put(
+            [
+                replace(self._post(user, item), tags=(), private_tags=())
+                for item in self.chance.sample(ITEMS, 4)
+            ]
+        )
         tagger = self.recommender
 
         def interfere(*_):
@@ -101,7 +113,9 @@ class Machine:
         for proposal in proposals:
             unchanged = self.model.get(key_of(proposal.post)) == proposal.post
             assert proposal.stored == (unchanged and bool(proposal.tags))
-        stored = {key_of(post): post for post in tagger.posts(user)} if any(p.stored for p in proposals) else {}
+        stored = (
+            {key_of(post): post for post in tagger.posts(user)} if any(p.stored for p in proposals) else {}
+        )
         for proposal in (proposal for proposal in proposals if proposal.stored):
             tagged = stored[key_of(proposal.post)]
             assert replace(tagged, tags=(), private_tags=()) == proposal.post
@@ -114,8 +128,14 @@ class Machine:
             return
         if self.late_request is None:
             posts = [replace(post, text="late") for post in self._new_posts(25)]
-            posts = [post for post in {key_of(post): post for post in posts}.values() if post not in self.model.values()]
-            self.late_request = abandoned_request(self.store, self.namespace, lambda writer: writer.add(posts))
+            posts = [
+                post
+                for post in {key_of(post): post for post in posts}.values()
+                if post not in self.model.values()
+            ]
+            self.late_request = abandoned_request(
+                self.store, self.namespace, lambda writer: writer.add(posts)
+            )
             self.late_posts = {key_of(post): post for post in posts}
         else:
             self.late_request.forward()
@@ -183,7 +203,9 @@ class Machine:
 
 def view(recommender, user, title):
     """Return everything that a user can be shown."""
-    tags = [recommender.suggest_tags(user=user, title=title, method=method, now=NOW) for method in ("star", None)]
+    tags = [
+        recommender.suggest_tags(user=user, title=title, method=method, now=NOW) for method in ("star", None)
+    ]
     items = [
         recommender.recommend_items(user, method="cirtt", now=NOW),
         recommender.recommend_items(user, now=NOW),

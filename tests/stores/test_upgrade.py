@@ -1,4 +1,4 @@
-"""A store in any released format opens whole, with its privacy marks, its settings and its trained rankers."""
+"""A store in any released format opens whole, with its privacy marks, settings and trained rankers."""
 
 import json
 import lzma
@@ -39,10 +39,14 @@ def old_store(store, namespace):
             return {"store": store, "namespace": NAMESPACE}
         dump = json.loads(fixture_bytes(f"{name}.json").decode().replace(NAMESPACE, namespace))
         Api(store).request("PUT", f"/{namespace}.1", dump["index"])
-        lines = [line for id_, source in dump["documents"].items() for line in ({"index": {"_id": id_}}, source)]
+        lines = [
+            line for id_, source in dump["documents"].items() for line in ({"index": {"_id": id_}}, source)
+        ]
         body = "".join(json.dumps(line) + "\n" for line in lines)
         headers = {"content-type": "application/x-ndjson"}
-        assert not requests.post(f"{store}/{namespace}/_bulk?refresh=true", body, headers=headers).json()["errors"]
+        assert not requests.post(f"{store}/{namespace}/_bulk?refresh=true", body, headers=headers).json()[
+            "errors"
+        ]
         return {"store": store, "namespace": namespace}
 
     return install
@@ -164,7 +168,10 @@ def test_an_upgrade_that_is_killed_loses_nothing(old_store):
 def test_a_process_of_the_last_release_finds_none_of_its_tables_after_the_upgrade(tmp_path):
     path = shutil.copy(FOLDER / "format-1.sqlite", tmp_path)
     with closing(sqlite3.connect(path)) as old_process:
-        tables = [name for (name,) in old_process.execute("SELECT name FROM sqlite_master WHERE name GLOB '[anp]*s'")]
+        tables = [
+            name
+            for (name,) in old_process.execute("SELECT name FROM sqlite_master WHERE name GLOB '[anp]*s'")
+        ]
         assert sorted(tables) == ["assets", "namespaces", "posts"]
         assert Recommender(path, namespace=NAMESPACE).exists()
         for table in tables:
@@ -176,9 +183,13 @@ def test_every_namespace_of_a_file_is_upgraded_and_an_unfinished_reindex_is_drop
     path = shutil.copy(FOLDER / "format-1.sqlite", tmp_path)
     with closing(sqlite3.connect(path)) as connection, connection:
         for id_, name in ((7, "other"), (8, f"{NAMESPACE}.draft")):
-            connection.execute("INSERT INTO namespaces SELECT ?, ?, analysis FROM namespaces WHERE id = 1", (id_, name))
+            connection.execute(
+                "INSERT INTO namespaces SELECT ?, ?, analysis FROM namespaces WHERE id = 1", (id_, name)
+            )
             copied = "number, id, owner, item, private, entry, post"
-            connection.execute(f"INSERT INTO posts SELECT NULL, ?, {copied} FROM posts WHERE namespace = 1", (id_,))
+            connection.execute(
+                f"INSERT INTO posts SELECT NULL, ?, {copied} FROM posts WHERE namespace = 1", (id_,)
+            )
     with Recommender(path, namespace=NAMESPACE) as first, Recommender(path, namespace="other") as second:
         assert first.forget("ada") == 3
         assert in_order(second.posts()) == in_order(POSTS)

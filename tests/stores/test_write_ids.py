@@ -3,6 +3,7 @@
 import time
 
 import pytest
+
 from tagrec_es.stores.cluster.write_ids import Clock
 
 

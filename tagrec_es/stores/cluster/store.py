@@ -35,10 +35,7 @@ class ClusterStore:
         self.retries = settings.retries
 
     def open(self, *, ask: bool = False) -> Metadata | None:
-        if ask and (opened := self._namespace.opened):
-            with suppress(StoreMovedError):
-                opened.index.read_metadata()
-        index = self._namespace.open()
+        index = self._namespace.open(ask=ask)
         return index.metadata if index else None
 
     def last_metadata(self) -> Metadata | None:

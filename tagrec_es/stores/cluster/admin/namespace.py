@@ -7,6 +7,8 @@ that was analysed another way, or create one by accident.
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from tagrec_es.concurrency.forks import Lock
 from tagrec_es.errors import StoreFormatError, StoreUnavailableError
 from tagrec_es.schema.migration import FORMAT, check_readable
@@ -37,18 +39,16 @@ class ClusterNamespace:
         if (opened := self.opened) is None:
             raise StoreMovedError(f"{self.location} is gone")
         if opened.index.format < FORMAT and not any_format:
-            opened.index.read_metadata()  # This raises if somebody has upgraded the index since it was found.
-            raise StoreFormatError(f"{self.location} {self.upgrade_advice(opened.index)}")
+            raise StoreFormatError(opened.index.metadata.analyzer.problem)
         return opened
 
-    def upgrade_advice(self, index: Index) -> str:
-        """Return the end of a sentence that says how to upgrade an index in an older format."""
-        command = f"tagrec-es reindex --store {self.transport.location} --namespace {self.name}"
-        return f"is in format {index.format} and must be upgraded to format {FORMAT}: run `{command}`"
-
-    def open(self) -> Index | None:
-        """Return the index, which comes from memory unless it has turned out to be gone."""
+    def open(self, *, ask: bool = False) -> Index | None:
+        """Return the index. Unless `ask` is set, it comes from memory until it has turned out to be gone."""
         opened = self.opened
+        # Calls on an index that needs a rebuild fail before they reach the server, and would never see it go.
+        if opened and not opened.index.gone and (ask or opened.index.metadata.analyzer.problem):
+            with suppress(StoreMovedError):
+                opened.index.read_metadata()
         if opened is None or opened.index.gone:
             # This is not under the lock, or each thread would wait out the others' timeouts before its own.
             if index := self.find(self.name):

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 
 from tagrec_es.results import Status
-from tagrec_es.schema.migration import FORMAT
 from tagrec_es.stores.cluster.admin.namespace import ClusterNamespace
 from tagrec_es.stores.cluster.connection.transport import Json, ServerError, Transport
 from tagrec_es.stores.cluster.documents import PRIVATE
@@ -32,9 +31,6 @@ def read_status(namespace: ClusterNamespace) -> Status:
         index.drafts(),
         index.metadata.analyzer,
     )
-    outdated = (
-        f"the namespace {namespace.upgrade_advice(index)}" if index.format < FORMAT else analyzer.problem
-    )
     return Status(
         server=_server(transport),
         format=index.format,
@@ -46,7 +42,7 @@ def read_status(namespace: ClusterNamespace) -> Status:
         shards=index.shards,
         replicas=int(settings.get("number_of_replicas", 0)),
         problems=(
-            *filter(None, [outdated]),
+            *filter(None, [analyzer.problem]),
             *_health(transport, index.name),
             *_blocks(settings, is_being_rebuilt=bool(drafts)),
             *_risks(settings),

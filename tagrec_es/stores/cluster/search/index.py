@@ -15,6 +15,7 @@ import msgspec
 from tagrec_es.errors import StoreError, StoreUnavailableError
 from tagrec_es.schema.analysis import Analysis, Analyzer
 from tagrec_es.schema.artifacts import upgrade_artifact
+from tagrec_es.schema.migration import FORMAT
 from tagrec_es.stores.cluster.connection.transport import (
     Json,
     ServerError,
@@ -61,7 +62,14 @@ class Index:
         self.format: int = meta["format"]
         self.fields = FIELD_NAMES[self.format]
         self.shards = int(settings.get("number_of_shards", 1))
-        self.metadata = Metadata(Analyzer(msgspec.convert(meta["analysis"], Analysis)), {})
+        outdated = (
+            f"namespace {namespace!r} is in format {self.format} and must be upgraded to format {FORMAT}: "
+            f"run `tagrec-es reindex --store {transport.location} --namespace {namespace}`"
+        )
+        analysis = msgspec.convert(meta["analysis"], Analysis)
+        self.metadata = Metadata(Analyzer(analysis, problem=outdated if self.format < FORMAT else ""), {})
+        self.is_draft = namespace not in description["aliases"]
+        """Whether this is a copy that only a rebuild uses so far."""
         self.gone = False
         self._identity = _identity(settings)
         self._window = int(settings.get("max_result_window", _DEFAULT_WINDOW))

@@ -5,10 +5,9 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
-from tagrec_es.errors import StoreError, StoreUnavailableError
+from tagrec_es.errors import StoreUnavailableError
 from tagrec_es.stores.cluster import write_ids
 from tagrec_es.stores.cluster.connection.transport import Json, ServerError
 from tagrec_es.stores.cluster.search.index import Index, WriteBlockedError
@@ -140,8 +139,8 @@ class BulkWrite:
         if not self._remaining:
             return []
         ids = {"ids": list(self._remaining)}
-        documents: list[Json] = self._index.send("POST", 
-            "_mget", ids, _source_includes=f"{self._reads},requested_at", filter_path=_VERSIONS
+        documents: list[Json] = self._index.send(
+            "POST", "_mget", ids, _source_includes=f"{self._reads},requested_at", filter_path=_VERSIONS
         )["docs"]
         for document in documents:
             if error := document.get("error"):
@@ -170,9 +169,10 @@ class BulkWrite:
         )
         first_tried = {action.id for action in actions} - self._in_doubt
         try:
-            self._announced.append(write_id)
-            targets = (self._remaining[action.id].target for action in actions)
-            pending.announce(self._index, write_id, targets, self._server_timeout())
+            if not self._index.is_draft:
+                self._announced.append(write_id)
+                targets = (self._remaining[action.id].target for action in actions)
+                pending.announce(self._index, write_id, targets, self._server_timeout())
             self._check_flight_time(started)
             self._in_doubt |= first_tried
             options = {"require_alias": "true", "timeout": self._server_timeout(), "filter_path": _FAILURES}

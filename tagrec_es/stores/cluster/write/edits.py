@@ -118,6 +118,6 @@ def purge_expired(index: Index) -> None:
         for hit in islice(hits, _PURGED_AT_ONCE)
     )
     if body := b"".join(header + b"\n" for header in headers):
-        index.send("POST", 
-            "_bulk", body, filter_path="errors"
+        index.send(
+            "POST", "_bulk", body, filter_path="errors", refresh="true"
         )  # A tombstone whose deletion fails has become a post again.
