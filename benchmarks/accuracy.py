@@ -13,21 +13,27 @@ from benchmarks.tag_accuracy import BANDS, precision_by_band
 
 
 def tags(data: Path, url: str | None, peers: bool) -> dict[str, dict[str, float]]:
+    """Print the tag methods' tables, and return their F1 by method and data set."""
     results = {name: tag_accuracy.measure(data, name, url, peers) for name in tag_accuracy.SETS}
     methods = list(next(iter(results.values())).f1)
     f1 = {method: {name: result.f1[method] for name, result in results.items()} for method in methods}
-    rows = [[method, *map(figure, [*each.values(), fmean(each.values())])] for method, each in f1.items()]
-    rows.append(["`train()`, seconds", *(f"{each.training_seconds:.0f}" for each in results.values()), ""])
+    rows = [
+        [method, *map(figure, [*by_set.values(), fmean(by_set.values())])] for method, by_set in f1.items()
+    ]
+    rows.append(
+        ["`train()`, seconds", *(f"{result.training_seconds:.0f}" for result in results.values()), ""]
+    )
     print(table(["F1@5", *results, "mean"], rows), end="\n\n")
     bands = [f"to {high}" for high in BANDS[1:]]
     for ranker in ("trained", "untrained"):
         answers = {name: result.answers[f"default, {ranker}, replay"] for name, result in results.items()}
-        rows = [[name, *precision_by_band(each)] for name, each in answers.items()]
+        rows = [[name, *precision_by_band(lists)] for name, lists in answers.items()]
         print(table([f"Precision, {ranker}", *bands], rows), end="\n\n", flush=True)
     return f1
 
 
 def items(data: Path, peers: bool) -> dict[str, dict[str, float]]:
+    """Print the item methods' table, and return their nDCG by method and column."""
     ndcg: dict[str, dict[str, float]] = {}
     users, notes = {}, []
     for name in item_peers.SETS:
@@ -35,26 +41,30 @@ def items(data: Path, peers: bool) -> dict[str, dict[str, float]]:
             column = f"{name}, {row.protocol}"
             ndcg.setdefault(row.method, {})[column], users[column] = row.ndcg, row.users
             notes += [f"- {column}, {row.method}: {row.note}"] if row.note else []
-    rows = [[method, *(figure(each[c]) if c in each else "" for c in users)] for method, each in ndcg.items()]
+    rows = [
+        [method, *(figure(values[column]) if column in values else "" for column in users)]
+        for method, values in ndcg.items()
+    ]
     print(table(["nDCG@20", *users], [*rows, ["test users", *(f"{count:,}" for count in users.values())]]))
     print("", *notes, sep="\n", flush=True)
     return ndcg
 
 
 def main() -> None:
+    """Run the benchmark that the command line describes."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with each set as NAME.jsonl.gz")
     parser.add_argument("--only", choices=["tags", "items"])
     parser.add_argument("--no-peers", dest="peers", action="store_false")
     parser.add_argument("--url", help="a cluster to run the tag methods on; by default they run in memory")
     parser.add_argument("--plot", type=Path, help="where to draw the headline figures of a whole run")
-    asked = parser.parse_args()
-    if asked.plot and (asked.only or not asked.peers):
+    arguments = parser.parse_args()
+    if arguments.plot and (arguments.only or not arguments.peers):
         parser.error("--plot needs a whole run")
-    f1 = {} if asked.only == "items" else tags(asked.data, asked.url, asked.peers)
-    ndcg = {} if asked.only == "tags" else items(asked.data, asked.peers)
-    if asked.plot:
-        plot(f1, ndcg, asked.plot)
+    f1 = {} if arguments.only == "items" else tags(arguments.data, arguments.url, arguments.peers)
+    ndcg = {} if arguments.only == "tags" else items(arguments.data, arguments.peers)
+    if arguments.plot:
+        plot(f1, ndcg, arguments.plot)
 
 
 if __name__ == "__main__":

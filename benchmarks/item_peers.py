@@ -1,7 +1,7 @@
-"""nDCG@20 of the default beside implicit's ALS and BM25 neighbours, EASE, `cirtt` and `popular`.
+"""Compares the default's nDCG@20 with implicit's ALS and BM25 neighbours, EASE, `cirtt` and `popular`.
 
 Each peer gets the settings that do best on a slice cut from the training posts as the test posts were.
-Every method is scored on the test users who have a past, since no peer can serve the others.
+Every method is scored on the test users who have a training post, since no peer can serve the others.
 """
 
 from __future__ import annotations
@@ -31,33 +31,40 @@ from tagrec_es.training import metrics, splits
 SETS = ("movielens", "travel-favourites", "lobsters")
 
 Peer = Callable[..., np.ndarray]
-"""Given users × items, some of its rows and the peer's settings: those rows × items, as scores."""
+"""Takes a matrix of users × items, some of its rows and the peer's settings, and returns the rows' scores."""
 
 
-class Row(NamedTuple):
+class ItemAccuracy(NamedTuple):
+    """One method's result under one protocol."""
+
     protocol: str
     method: str
     ndcg: float
     users: int
     note: str = ""
-    """A peer's tuned settings, or what came of training."""
+    """A peer's tuned settings, or the report of training."""
 
 
 def als(saved: sparse.csr_matrix, users: np.ndarray, **settings: float) -> np.ndarray:
+    """Score items with implicit's alternating least squares."""
     model = AlternatingLeastSquares(**settings, random_state=0, num_threads=1, use_gpu=False)
     model.fit(saved, show_progress=False)
     return model.user_factors[users] @ model.item_factors.T
 
 
 def bm25(saved: sparse.csr_matrix, users: np.ndarray, **settings: float) -> np.ndarray:
+    """Score items with implicit's BM25 item neighbours."""
     model = BM25Recommender(**settings, num_threads=1)
-    with warnings.catch_warnings(action="ignore"):  # About a conversion that implicit itself causes.
+    with warnings.catch_warnings(action="ignore"):  # implicit warns about a conversion of its own.
         model.fit(saved.astype(np.float64), show_progress=False)
     return (saved[users] @ model.similarity).toarray()
 
 
 def ease(saved: sparse.csr_matrix, users: np.ndarray, ridge: float) -> np.ndarray:
-    """Steck's closed form: B = I − P / diag(P), with P = (XᵀX + λI)⁻¹. The I touches only saved items."""
+    """Score items by Steck's closed form, B = I − P / diag(P), where P = (XᵀX + λI)⁻¹.
+
+    The I in B is left out, since it affects only the items that a user has already saved.
+    """
     gram = (saved.T @ saved).toarray()
     gram[np.diag_indices_from(gram)] += ridge
     precision = linalg.inv(gram, overwrite_a=True, check_finite=False)
@@ -71,8 +78,8 @@ PEERS: dict[str, tuple[Peer, dict[str, Sequence[float]]]] = {
 }
 
 
-def compare(data: Path, name: str, peers: bool = True) -> list[Row]:
-    """Both protocols on one set of the data folder, less the items that only one user saved.
+def compare(data: Path, name: str, peers: bool = True) -> list[ItemAccuracy]:
+    """Run both protocols on one data set, without the items that only one user saved.
 
     Where that drops most of the posts, `new_items` is measured too.
     """
@@ -82,13 +89,14 @@ def compare(data: Path, name: str, peers: bool = True) -> list[Row]:
     return rows + (new_items(posts) if 2 * len(shared) < len(posts) else [])
 
 
-def measure(posts: Sequence[Post], protocol: str, peers: bool = True) -> list[Row]:
-    cut = PROTOCOLS[protocol][0]
+def measure(posts: Sequence[Post], protocol: str, peers: bool = True) -> list[ItemAccuracy]:
+    """Run every method under one protocol."""
+    cut = PROTOCOLS[protocol].split
     split = cut(posts)
-    futures, rows = _futures(split), []
+    tests, rows = _test_posts_by_user(split), []
 
     def record(method: str, ndcg: float, note: str = "") -> None:
-        rows.append(Row(protocol, method, ndcg, len(futures), note))
+        rows.append(ItemAccuracy(protocol, method, ndcg, len(tests), note))
 
     for name, (peer, grid) in PEERS.items() if peers else ():
         validation = cut(split.train)
@@ -100,62 +108,68 @@ def measure(posts: Sequence[Post], protocol: str, peers: bool = True) -> list[Ro
     with Recommender(":memory:") as recommender:
         recommender.add(split.train)
         for method in ("popular", "cirtt"):
-            record(f"`{method}`", our_ndcg(recommender, method, futures))
-        record("default, untrained", our_ndcg(recommender, None, futures))
+            record(f"`{method}`", our_ndcg(recommender, method, tests))
+        record("default, untrained", our_ndcg(recommender, None, tests))
         report = recommender.train().items
-        record("default, trained", our_ndcg(recommender, None, futures), str(report))
+        record("default, trained", our_ndcg(recommender, None, tests), str(report))
     return rows
 
 
-def new_items(posts: Sequence[Post], newest: int = 1_500) -> list[Row]:
-    """For a site where nobody shares items: can a user's own be picked out from among the newest?
+def new_items(posts: Sequence[Post], newest: int = 1_500) -> list[ItemAccuracy]:
+    """Measure how well a user's own next items are picked out of the newest, where nobody shares items.
 
-    Those are stored under one-off names, so that only tags and text lead to them, and no peer applies.
+    The newest posts are stored under one-off user names, so only tags and text lead to them. No peer applies.
     """
     ordered = sorted(posts, key=splits.seconds)
     split = splits.Split(ordered[:-newest], ordered[-newest:])
-    futures, only = _futures(split), [post.item for post in split.test]
+    tests, only = _test_posts_by_user(split), [post.item for post in split.test]
     with Recommender(":memory:") as recommender:
-        recommender.add([*split.train, *(replace(p, user=f"one-off {n}") for n, p in enumerate(split.test))])
+        recommender.add(
+            [*split.train, *(replace(post, user=f"one-off {index}") for index, post in enumerate(split.test))]
+        )
 
-        def row(name: str, method: str | None) -> Row:
+        def row(name: str, method: str | None) -> ItemAccuracy:
             ask = partial(recommender.recommend_items, limit=metrics.ITEMS, method=method, only=only)
-            lists = ([canonical_item(each.item) for each in ask(u, now=ordered[-1].time)] for u in futures)
-            return Row("new items", name, _ndcg(lists, futures), len(futures))
+            lists = (
+                [canonical_item(result.item) for result in ask(user, now=ordered[-1].time)] for user in tests
+            )
+            return ItemAccuracy("new items", name, _ndcg(lists, tests), len(tests))
 
         return [row("`popular`", "popular"), row("`cirtt`", "cirtt"), row("default, untrained", None)]
 
 
 def peer_ndcg(peer: Peer, settings: Mapping[str, float], split: splits.Split) -> float:
-    futures = _futures(split)
-    # In the order of a hash, so that ties owe nothing to time or to the file's order.
+    """Fit a peer to a split's training posts, and return its nDCG on the test posts."""
+    tests = _test_posts_by_user(split)
+    # The items are sorted by a hash, so that neither time nor the file's order breaks a tie.
     items = sorted({canonical_item(post.item) for post in split.train}, key=short_hash)
-    columns = {item: at for at, item in enumerate(items)}
-    rows = {user: at for at, user in enumerate(splits.by_user(split.train))}
+    columns = {item: index for index, item in enumerate(items)}
+    rows = {user: index for index, user in enumerate(splits.by_user(split.train))}
     cells = zip(*((rows[post.user], columns[canonical_item(post.item)]) for post in split.train), strict=True)
     saved = sparse.csr_matrix((np.ones(len(split.train), np.float32), tuple(cells)))
-    users = np.array([rows[user] for user in futures])
+    users = np.array([rows[user] for user in tests])
     scores = peer(saved, users, **settings)
     scores[saved[users].nonzero()] = -np.inf
     best = np.argsort(-scores, axis=1, kind="stable")[:, : metrics.ITEMS]
-    return _ndcg(([items[at] for at in each] for each in best), futures)
+    return _ndcg(([items[index] for index in ranked] for ranked in best), tests)
 
 
-def our_ndcg(recommender: Recommender, method: str | None, futures: Mapping[str, Sequence[Post]]) -> float:
+def our_ndcg(recommender: Recommender, method: str | None, tests: Mapping[str, Sequence[Post]]) -> float:
+    """Return the nDCG of one of the library's methods on each user's test posts."""
     lists = (
         recommender.recommend_items(user, limit=metrics.ITEMS, method=method, now=posts[0].time)
-        for user, posts in futures.items()
+        for user, posts in tests.items()
     )
-    return _ndcg(([canonical_item(each.item) for each in found] for found in lists), futures)
+    return _ndcg(([canonical_item(result.item) for result in results] for results in lists), tests)
 
 
-def _futures(split: splits.Split) -> dict[str, list[Post]]:
+def _test_posts_by_user(split: splits.Split) -> dict[str, list[Post]]:
     known = {post.user for post in split.train}
     return splits.by_user(post for post in split.test if post.user in known)
 
 
-def _ndcg(lists: Iterable[Sequence[str]], futures: Mapping[str, Sequence[Post]]) -> float:
+def _ndcg(lists: Iterable[Sequence[str]], tests: Mapping[str, Sequence[Post]]) -> float:
     return fmean(
         metrics.ndcg(metrics.hits(listed, {canonical_item(post.item) for post in posts}), len(posts))[-1]
-        for listed, posts in zip(lists, futures.values(), strict=True)
+        for listed, posts in zip(lists, tests.values(), strict=True)
     )

@@ -1,4 +1,4 @@
-"""The README's picture of the headline figures."""
+"""Draws the README's chart of the main accuracy figures."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 Figures = Mapping[str, Mapping[str, float]]
-"""By method, then by data set."""
+"""A metric's values by method, and then by data set."""
 
 _PAPER, _PEER, _UNTRAINED, _TRAINED = "#b8b8b8", "#e0a030", "#7fb2dc", "#17598f"
 _TAGS = {
@@ -30,15 +30,20 @@ _ITEMS = {
 
 
 def plot(f1: Figures, ndcg: Figures, path: Path) -> None:
+    """Save a bar chart of the tag methods' F1 and the item methods' nDCG."""
     with rc_context(
         {"font.size": 9, "svg.hashsalt": "", "axes.spines.top": False, "axes.spines.right": False}
     ):
         figure = Figure(figsize=(9, 2.9), layout="constrained")
         tags, items = figure.subplots(1, 2, width_ratios=[2.3, 1])
         sets = list(f1["`star`, frozen"])
-        for at, (method, (label, colour)) in enumerate(_TAGS.items()):
+        for position, (method, (label, colour)) in enumerate(_TAGS.items()):
             tags.bar(
-                np.arange(len(sets)) + (at - 1.5) / 5, f1[method].values(), 0.19, label=label, color=colour
+                np.arange(len(sets)) + (position - 1.5) / 5,
+                f1[method].values(),
+                0.19,
+                label=label,
+                color=colour,
             )
         tags.set_xticks(range(len(sets)), sets)
         tags.set_ylim(0, 0.8)

@@ -1,4 +1,4 @@
-"""The one way in which every list is cut: by score, then newest, then a hash of the id."""
+"""The order of every ranked list: the best score first, then the newest, then the lowest hash of the id."""
 
 from __future__ import annotations
 
@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 
 
 def round_scores(scores: ArrayLike, digits: int = 10) -> NDArray[np.float64]:
-    """Scores to about `digits` significant digits, so that the order of a sum cannot break a tie."""
+    """Round scores to about `digits` significant digits, so that the order of a sum cannot break a tie."""
     mantissa, exponent = np.frexp(np.asarray(scores, np.float64))
     return np.ldexp(mantissa.round(digits), exponent)
 
 
 def shortlist(scores: NDArray[np.float64], limit: int) -> NDArray[np.intp]:
-    """The places of the `limit` best scores, and of any that may tie with the last of them."""
+    """Return the positions of the `limit` best scores, and of any that may tie with the last of them."""
     if len(scores) <= limit or limit == 0:
         return np.arange(min(len(scores), limit))
     last = np.partition(scores, -limit)[-limit]
@@ -23,5 +23,5 @@ def shortlist(scores: NDArray[np.float64], limit: int) -> NDArray[np.intp]:
 
 
 def order(scores: NDArray[np.float64], times: NDArray[Any], ids: NDArray[Any]) -> NDArray[np.intp]:
-    """The places of settled scores, best first."""
+    """Return the positions of some entries, best first. The scores must come from `round_scores`."""
     return np.lexsort((ids, -times, -scores))

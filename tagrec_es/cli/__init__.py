@@ -1,4 +1,4 @@
-"""The `tagrec-es` command. Verbs import the library inside their bodies, so that `--help` is quick."""
+"""The `tagrec-es` command. Each subcommand imports the library only when it runs, so `--help` is quick."""
 
 from __future__ import annotations
 
@@ -21,7 +21,9 @@ from tagrec_es.cli.tune import tune
 from tagrec_es.errors import TagrecError
 
 
-class _Verbs(click.Group):
+class _ErrorReportingGroup(click.Group):
+    """Reports an expected error in one line, with no traceback."""
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -31,7 +33,7 @@ class _Verbs(click.Group):
             raise click.ClickException(printable(str(error))) from error
 
 
-@click.group(cls=_Verbs, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_ErrorReportingGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="tagrec-es")
 def main() -> None:
     """Suggest tags for what people save, and items to save next."""
@@ -39,7 +41,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for verb in (
+for subcommand in (
     demo,
     ingest,
     suggest,
@@ -53,4 +55,4 @@ for verb in (
     reindex,
     status,
 ):
-    main.add_command(verb)
+    main.add_command(subcommand)

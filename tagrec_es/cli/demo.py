@@ -1,4 +1,4 @@
-"""`demo`: both kinds of recommendation on the invented sample."""
+"""The `demo` subcommand, which shows both kinds of recommendation on the invented sample."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _TITLE = "Tuning BM25 for short titles"
 def demo(target: Target, as_json: bool) -> None:
     """Show suggestions and recommendations on a small invented sample.
 
-    It runs in memory, unless --store names a place to keep the sample for trying the other verbs.
+    It runs in memory, unless --store names a place to keep the sample for the other subcommands.
     """
     from tagrec_es import sample
 

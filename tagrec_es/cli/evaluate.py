@@ -1,4 +1,4 @@
-"""`evaluate tags` and `evaluate items`: how good each method is on some posts."""
+"""The `evaluate tags` and `evaluate items` subcommands, which measure the methods on some posts."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def _writable(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    """Finds out before a long run, and keeps a slip from overwriting the posts."""
+    """Check the report's path before a long run. The suffix keeps a slip from overwriting the posts."""
     if path and path.suffix.lower() not in (".html", ".htm"):
         raise click.BadParameter("its name must end in .html")
     if path and not path.parent.is_dir():
@@ -111,21 +111,20 @@ def items(paper: str | None, **options: Any) -> None:
     _run(evaluate_items, published, **options)
 
 
-def selected(options: dict[str, Any]) -> dict[str, Any]:
-    """The options of `data_options` as the library takes them: the filters become one `selection`."""
+def library_arguments(options: dict[str, Any]) -> dict[str, Any]:
+    """Turn the command's options into the library's arguments, where the filters form one `selection`."""
     from tagrec_es.evaluation import Selection
 
     filters = Selection.__annotations__
     given = {name: options[name] for name in filters if options[name] is not None}
-    return {name: each for name, each in options.items() if name not in filters} | {
-        "selection": Selection(**given)
-    }
+    others = {name: value for name, value in options.items() if name not in filters}
+    return others | {"selection": Selection(**given)}
 
 
 @contextmanager
-def opened(target: Target, file: str | None, how: Mapping[str, Any]) -> Iterator[Source]:
-    """The file's posts, or else the store."""
-    gc.set_threshold(100_000)  # The posts all live to the end, so walking them again and again frees nothing.
+def open_source(target: Target, file: str | None, how: Mapping[str, Any]) -> Iterator[Source]:
+    """Yield the file's posts or, if there is no file, the store's recommender."""
+    gc.set_threshold(100_000)  # The posts all live to the end, so frequent collections would free nothing.
     if file is not None:
         yield read(file, how, lambda bad: output.note(f"Rejected {bad}"))
     elif how:
@@ -151,10 +150,10 @@ def _run(
 
     if report and file and report.resolve() == Path(file).resolve():
         raise click.UsageError("--report would overwrite FILE")
-    names = [name.strip() for each in methods for name in each.split(",")] or None
-    with opened(target, file, how) as source, output.progress() as progress:
+    names = [name.strip() for listed in methods for name in listed.split(",")] or None
+    with open_source(target, file, how) as source, output.progress() as progress:
         result = measure(
-            source, methods=names, settings=target.settings, progress=progress, **selected(options)
+            source, methods=names, settings=target.settings, progress=progress, **library_arguments(options)
         )
     if as_json:
         paper = {"published": _as_json(published)} if published else {}
@@ -173,5 +172,7 @@ def _run(
 def _as_json(published: Published) -> dict[str, object]:
     from tagrec_es.evaluation.paper import METHODS
 
-    methods = {name: {each: published.figure(name, each) for each in published.figures} for name in METHODS}
+    methods = {
+        name: {metric: published.figure(name, metric) for metric in published.figures} for name in METHODS
+    }
     return {"name": published.name, "statistics": asdict(published.statistics), "methods": methods}

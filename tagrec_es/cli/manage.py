@@ -1,4 +1,4 @@
-"""`status`, `forget` and `reindex`: looking after a store."""
+"""The `status`, `forget` and `reindex` subcommands, which look after a store."""
 
 from __future__ import annotations
 

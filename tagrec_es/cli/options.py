@@ -17,17 +17,17 @@ if TYPE_CHECKING:
     from tagrec_es.readers import Notice, Reading, Rejected
     from tagrec_es.readers.sources import Source
 
-Verb = Callable[..., None]
+Subcommand = Callable[..., None]
 _SHOWN_OF_A_KIND = 5
 _MOST_KINDS = 50
 # Two reasons are of one kind if they differ only in quoted values and in digits.
 _PARTICULARS = re.compile(r"""(?<!\w)(?:'[^']*+'?|"[^"]*+"?)|\d[\d,]*+""")
 
 
-def all_of(*options: Callable[[Verb], Verb]) -> Callable[[Verb], Verb]:
+def all_of(*options: Callable[[Subcommand], Subcommand]) -> Callable[[Subcommand], Subcommand]:
     """Combine several of click's decorators into one."""
 
-    def decorate(command: Verb) -> Verb:
+    def decorate(command: Subcommand) -> Subcommand:
         for option in reversed(options):
             command = option(command)
         return command
@@ -35,7 +35,7 @@ def all_of(*options: Callable[[Verb], Verb]) -> Callable[[Verb], Verb]:
     return decorate
 
 
-def method_option(help: str) -> Callable[[Verb], Verb]:
+def method_option(help: str) -> Callable[[Subcommand], Subcommand]:
     return click.option(
         "--method", help=help, callback=lambda _, __, name: None if name == "default" else name
     )
@@ -79,7 +79,7 @@ _READING = {
 }
 
 
-def reading_options(command: Verb) -> Verb:
+def reading_options(command: Subcommand) -> Subcommand:
     """Add the options of `read_posts` to a subcommand, which gets those that were given as `how`."""
 
     @wraps(command)

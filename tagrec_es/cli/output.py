@@ -1,4 +1,7 @@
-"""Tables and JSON on standard output, notes and progress on standard error. Users' text stays text."""
+"""Prints tables and JSON to standard output, and notes and progress to standard error.
+
+Users' text is never read as markup or as a terminal's control codes.
+"""
 
 from __future__ import annotations
 
@@ -12,31 +15,35 @@ import click
 
 from tagrec_es.results import ItemRecommendation, TagSuggestion
 
-# Control characters, line separators and the marks that reorder a line.
+# These are the control characters, line separators and the marks that reorder a line.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
 
 
 def printable(text: str) -> str:
-    """`text` with whatever a terminal would obey written as an escape."""
+    """Replace each character that a terminal would obey with its escape."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def note(message: str) -> None:
+    """Print a message to standard error."""
     click.echo(printable(message), err=True)
 
 
 def print_json(value: object) -> None:
+    """Print a value as one line of JSON."""
     click.echo(json.dumps(value, default=str))
 
 
 def result_json(result: TagSuggestion | ItemRecommendation) -> dict[str, object]:
-    """A result's fields, each reason with its phrase as `text`."""
-    return asdict(result) | {"reasons": [asdict(each) | {"text": str(each)} for each in result.reasons]}
+    """Return a result's fields as JSON values. Each reason gets its phrase as `text`."""
+    reasons = [asdict(reason) | {"text": str(reason)} for reason in result.reasons]
+    return asdict(result) | {"reasons": reasons}
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    """Print a table under an optional title."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -48,7 +55,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title:
         table.add_row(*(Text(printable(str(cell))) for cell in row))
     console = Console()
     if not console.is_terminal:
-        console.width = 1_000_000  # A pipe gets one line a row.
+        console.width = 1_000_000  # In a pipe, no row is wrapped.
     if title:
         console.print(Text(printable(title), style="bold"))
     console.print(table)
@@ -56,7 +63,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int | None], None]]:
-    """Yields `report(stage, done, total)`: a bar on a terminal, one line a stage elsewhere."""
+    """Yield a progress function. It draws a bar on a terminal, and elsewhere prints a line for each stage."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 

@@ -1,4 +1,4 @@
-"""`recommend` and `similar`: lists of items."""
+"""The `recommend` and `similar` subcommands, which list items."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tagrec_es import ItemRecommendation
 
 _list_options = all_of(
-    click.option("--limit", type=int, default=10, show_default=True, help="The most items."),
+    click.option("--limit", type=int, default=10, show_default=True, help="List at most this many."),
     click.option("--with-tag", "with_tags", multiple=True, help="Only items with this tag. May be repeated."),
     click.option(
         "--without-tag", "without_tags", multiple=True, help="No item with this tag. May be repeated."
@@ -41,7 +41,7 @@ _list_options = all_of(
 @click.option("--item", "items", multiple=True, help="An item that they like. May be repeated.")
 @_list_options
 def recommend(target: Target, name: str | None, user: str | None, as_json: bool, **options: Any) -> None:
-    """Recommend items for a user to save next. With --tag or --item there need be no user."""
+    """Recommend items for a user to save next. With --tag or --item the user is optional."""
     newcomer = name is None and user is None and (options["tags"] or options["items"])
     who = None if newcomer else either("USER", name, user)
     with target.open() as recommender:
@@ -60,11 +60,15 @@ def similar(target: Target, name: str | None, item: str | None, as_json: bool, *
         _print(recommender.similar_items(either("ITEM", name, item), **_given(options)), as_json)
 
 
-def print_items(found: list[ItemRecommendation], title: str = "") -> None:
-    if not found:
+def print_items(results: list[ItemRecommendation], title: str = "") -> None:
+    """Print recommendations as a table, or say that there are none."""
+    if not results:
         output.note("No item fits.")
         return
-    rows = [(each.item, each.title, f"{each.score:.3g}", "; ".join(map(str, each.reasons))) for each in found]
+    rows = [
+        (result.item, result.title, f"{result.score:.3g}", "; ".join(map(str, result.reasons)))
+        for result in results
+    ]
     output.print_table(["item", "title", "score", "why"], rows, title)
 
 
@@ -72,8 +76,8 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, ())}
 
 
-def _print(found: list[ItemRecommendation], as_json: bool) -> None:
+def _print(results: list[ItemRecommendation], as_json: bool) -> None:
     if as_json:
-        output.print_json([output.result_json(each) for each in found])
+        output.print_json([output.result_json(result) for result in results])
     else:
-        print_items(found)
+        print_items(results)

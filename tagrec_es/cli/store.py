@@ -1,4 +1,4 @@
-"""The options that pick a store, shared by every verb."""
+"""The options that pick a store, which every subcommand has."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tagrec_es.cli import output
-from tagrec_es.cli.options import Verb, all_of
+from tagrec_es.cli.options import Subcommand, all_of
 from tagrec_es.errors import InputError, StoreNotFoundError
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Target:
     settings: dict[str, str] = field(repr=False)
 
     def open(self, *, create: bool = False) -> Recommender:
-        """Opens it. One that does not exist is an error, unless the verb writes and may `create` it."""
+        """Open the store. It is an error if it does not exist, unless the subcommand may `create` it."""
         from tagrec_es.recommender import Recommender
 
         recommender = Recommender(self.store, namespace=self.namespace, settings=self.settings)
@@ -67,21 +67,21 @@ class Target:
         return recommender
 
 
-def store_options(verb: Verb) -> Verb:
-    """Adds `--store`, `--namespace`, `--set` and the credentials to a verb, which gets them as `target`."""
+def store_options(subcommand: Subcommand) -> Subcommand:
+    """Add `--store`, `--namespace`, `--set` and the credentials to a subcommand, as its `target`."""
 
-    @wraps(verb)
+    @wraps(subcommand)
     def run(store: str, namespace: str, settings: tuple[str, ...], **others: Any) -> None:
         if not all("=" in setting for setting in settings):
             raise InputError("--set takes NAME=VALUE")
-        given = dict(each.split("=", 1) for each in settings)
+        given = dict(setting.split("=", 1) for setting in settings)
         for name in ("api_key", "username", "password", "ca_file"):
             if (value := others.pop(name)) is not None:
                 given[name] = value
         try:
-            verb(target=Target(store, namespace, given), **others)
+            subcommand(target=Target(store, namespace, given), **others)
         except KeyboardInterrupt as interrupt:
-            for line in getattr(interrupt, "__notes__", ()):  # Such as how many posts were stored.
+            for line in getattr(interrupt, "__notes__", ()):  # One may say how many posts were stored.
                 output.note(line)
             raise
 
@@ -89,8 +89,8 @@ def store_options(verb: Verb) -> Verb:
 
 
 def either(what: str, argument: str | None, option: str | None) -> str:
-    """A value that may be given as an argument or as an option of the same name."""
-    given = [each for each in (argument, option) if each is not None]
+    """Return a value that may be given either as an argument or as an option of the same name."""
+    given = [value for value in (argument, option) if value is not None]
     if len(given) != 1:
         raise click.UsageError(f"give one {what}")
     return given[0]

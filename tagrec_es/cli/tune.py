@@ -1,4 +1,4 @@
-"""`tune`: the settings of STaR and CIRTT that suit some posts."""
+"""The `tune` subcommand, which searches for the settings of STaR and CIRTT that suit some posts."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tagrec_es.cli import output
-from tagrec_es.cli.evaluate import data_options, opened, selected
+from tagrec_es.cli.evaluate import data_options, library_arguments, open_source
 from tagrec_es.cli.store import Target
 
 if TYPE_CHECKING:
@@ -37,10 +37,10 @@ def tune(
         store = stack.enter_context(target.open()) if save else None
         # What is saved must beat what the store has now.
         settings = target.settings | (ranking_settings(store.settings) if store else {})
-        source = stack.enter_context(opened(target, file, how))
-        found = _search(source, only, settings=settings, **selected(options))
-        kept = [each.tuned.settings for each in found.values() if store and each.gain.value > 0]
-        saved = {name: value for each in kept for name, value in each.items()}
+        source = stack.enter_context(open_source(target, file, how))
+        found = _search(source, only, settings=settings, **library_arguments(options))
+        kept = [tuning.tuned.settings for tuning in found.values() if store and tuning.gain.value > 0]
+        saved = {name: value for values in kept for name, value in values.items()}
         if store and saved:
             store.save_settings(**saved)
     if as_json:
@@ -53,14 +53,14 @@ def tune(
 
 
 def _search(source: Source, only: str | None, **options: Any) -> dict[str, Tuning]:
-    """A task with too few posts is passed over, unless no other is left."""
+    """Tune each task. One with too few posts is skipped with a note, unless no other is left."""
     from tagrec_es.evaluation import tune_items, tune_tags
-    from tagrec_es.evaluation.choices import TooFewPostsError
+    from tagrec_es.evaluation.arguments import TooFewPostsError
     from tagrec_es.readers import Reading
 
     found, problems = {}, []
     with output.progress() as progress:
-        if isinstance(source, Reading):  # Once for both tasks.
+        if isinstance(source, Reading):  # The file is read once for both tasks.
             progress("Reading posts", 0, None)
             source = list(source)
         for task, search in {"tags": tune_tags, "items": tune_items}.items():

@@ -1,4 +1,4 @@
-"""Which posts are evaluated, and under which settings."""
+"""Loads and filters the posts to evaluate, and decides the settings to use."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError, StoreNotFoundError
-from tagrec_es.evaluation.choices import TooFewPostsError
+from tagrec_es.evaluation.arguments import TooFewPostsError
 from tagrec_es.evaluation.results import Answer, Evaluation, Group, Statistics
 from tagrec_es.post import Post, tag_key
 from tagrec_es.readers import read_posts
@@ -24,7 +24,7 @@ from tagrec_es.training import metrics
 from tagrec_es.training.splits import Split
 
 Source = Recommender | str | os.PathLike[str] | Iterable[Post]
-"""A store's posts, a file's, or the posts themselves."""
+"""Where the posts come from: a store, a file, or an iterable."""
 GivenSettings = Settings | Mapping[str, Any] | None
 
 AUTOMATIC_TAG = re.compile(
@@ -35,14 +35,23 @@ AUTOMATIC_TAG = re.compile(
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    """The CIRTT paper's filters, applied in this order. A post that loses all of its tags stays."""
+    """Filters for the posts to evaluate, as in the CIRTT paper. They apply in the order listed.
+
+    Args:
+        drop_automatic_tags: Whether to drop the tags that importers add, such as `bibtex-import`.
+        drop_tags: Other tags to drop. A post that loses all of its tags is kept.
+        sample_users: About what share of the users to keep. A hash of the name decides, so a larger sample
+            contains every smaller one.
+        drop_lone_items: Whether to drop the items that only one user saved.
+
+    Raises:
+        InputError: An argument has the wrong type, or `sample_users` is not above 0 and at most 1.
+    """
 
     drop_automatic_tags: bool = False
     drop_tags: Collection[str] = ()
     sample_users: float = 1
-    """About this share of the users. A hash of the name decides, so a larger sample holds a smaller."""
     drop_lone_items: bool = False
-    """Drop the items that only one user saved."""
 
     def __post_init__(self) -> None:
         checks.flag("drop_automatic_tags", self.drop_automatic_tags)
@@ -54,6 +63,7 @@ class Selection:
             raise InputError(f"sample_users must be a share above 0 and at most 1, not {self.sample_users!r}")
 
     def apply(self, posts: list[Post]) -> list[Post]:
+        """Return the posts that pass the filters, without the dropped tags."""
         if self.drop_automatic_tags or self.drop_tags:
             posts = self._without_tags(posts)
         if self.sample_users < 1:
@@ -73,17 +83,21 @@ class Selection:
         }
 
         def stripped(post: Post) -> Post:
-            tags, private = ([t for t in each if t not in dropped] for each in (post.tags, post.private_tags))
-            return replace(post, tags=tuple(tags), private_tags=tuple(private))
+            tags = tuple(tag for tag in post.tags if tag not in dropped)
+            private_tags = tuple(tag for tag in post.private_tags if tag not in dropped)
+            return replace(post, tags=tags, private_tags=private_tags)
 
         return [post if dropped.isdisjoint(post.tags) else stripped(post) for post in posts]
 
 
 class Dataset(NamedTuple):
+    """The posts to evaluate, and the settings to evaluate them under."""
+
     posts: list[Post]
     settings: Settings
 
     def statistics(self) -> Statistics:
+        """Count the posts, users, items, tags and tag assignments."""
         tags = [tag for post in self.posts for tag in post.tags]
         return Statistics(
             posts=len(self.posts),
@@ -102,6 +116,7 @@ class Dataset(NamedTuple):
         groups: Mapping[str, Group],
         answers: Mapping[str, Sequence[Answer]],
     ) -> Evaluation:
+        """Combine the results of a run with the facts about its data."""
         length = metrics.TAGS if task == "tags" else metrics.ITEMS
         public = set(map(canonical_item, {post.item for post in split.train if not post.private}))
         return Evaluation(
@@ -121,7 +136,10 @@ class Dataset(NamedTuple):
 
 
 def load(source: Source, selection: Selection | None, settings: GivenSettings, progress: Progress) -> Dataset:
-    """As in a store, a post replaces the earlier one of its user and item, so no answer is also stored."""
+    """Read and filter a source's posts.
+
+    As in a store, a post replaces any earlier one of its user and item. So no test post is also stored.
+    """
     if not isinstance(selection, Selection | None):
         raise InputError(f"selection must be a Selection, not {type(selection).__name__}")
     given = Settings.of(settings)
@@ -140,7 +158,7 @@ def load(source: Source, selection: Selection | None, settings: GivenSettings, p
 
 
 def ranking_settings(settings: Settings) -> dict[str, Any]:
-    """Those that decide an answer. The others, credentials among them, belong to one store."""
+    """Return the settings that affect results. The others, such as credentials, belong to one store."""
     return {name: getattr(settings, name) for name in (*SAVABLE, "language")}
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 import numpy as np
 
 from tagrec_es import checks
-from tagrec_es.evaluation import choices, dataset
+from tagrec_es.evaluation import arguments, dataset
+from tagrec_es.evaluation.arguments import HoldOut
 from tagrec_es.evaluation.results import Answer, Evaluation
 from tagrec_es.evaluation.scratch import Cluster, scratch_store
 from tagrec_es.evaluation.summary import Measures, summarise
@@ -23,18 +24,17 @@ from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.training import metrics, splits
 
-PROTOCOLS: dict[str, tuple[Callable[[Iterable[Post]], splits.Split], str]] = {
-    "per-user": (splits.newest_of_each_user, "a user with 5 posts"),
-    "time-cut": (splits.newest_of_all, "10 posts"),
+PROTOCOLS: dict[str, HoldOut] = {
+    "per-user": HoldOut(splits.newest_of_each_user, "a user with 5 posts"),
+    "time-cut": HoldOut(splits.newest_of_all, "10 posts"),
 }
-"""Each one's split, and the least that it takes."""
 
 
 def _curves(answers: Sequence[Answer]) -> Floats:
     hits = np.array([metrics.hits(answer.listed, set(answer.expected)) for answer in answers])
     relevant = np.array([[len(answer.expected)] for answer in answers], np.float64)
     return np.stack(
-        [each(hits, relevant) for each in (metrics.ndcg, metrics.average_precision, metrics.recall)], 1
+        [metric(hits, relevant) for metric in (metrics.ndcg, metrics.average_precision, metrics.recall)], 1
     )
 
 
@@ -44,7 +44,7 @@ MEASURES = Measures(_curves, lambda means: {"nDCG": means[0], "MAP": means[1], "
 def evaluate_items(
     source: dataset.Source,
     *,
-    methods: choices.Methods[ItemMethod] = None,
+    methods: arguments.Methods[ItemMethod] = None,
     protocol: str = "per-user",
     selection: dataset.Selection | None = None,
     settings: dataset.GivenSettings = None,
@@ -52,15 +52,32 @@ def evaluate_items(
     scratch: Cluster = None,
     progress: Progress | None = None,
 ) -> Evaluation:
-    """Holds posts back, asks each method for their users' next items, and scores the lists.
+    """Hold some posts back, ask each method what their users will save next, and score the lists.
 
-    The arguments are those of `evaluate_tags`.
+    Args:
+        source: A file's path, an iterable of posts, or a `Recommender`. A recommender is only read, and its
+            ranking settings are used.
+        methods: Method names or custom item methods, or a dict that gives each a label. The name "default"
+            stands for `method=None`. If this is left out, all built-in methods run.
+        protocol: "per-user" tests each user's newest fifth, and "time-cut" the newest tenth of all posts.
+        selection: Filters that drop some of the posts or tags first.
+        settings: Settings for this run, which override those of a recommender.
+        train: Whether to fit the default ranker to the posts that were not held back.
+        scratch: A cluster's URL or client, on which to run in a temporary namespace instead of in memory.
+        progress: A function that is called with the stage, the work done and the total, if that is known.
+
+    Returns:
+        Each method's nDCG, MAP and recall at 20 items with bootstrap intervals, and its answers.
+
+    Raises:
+        InputError: An argument is invalid, or there are too few posts to hold any back.
+        StoreError: The source's store or the scratch cluster cannot be used.
     """
-    chosen, progress = choices.methods_of(methods, METHODS), progress or choices.quietly
-    hold_back, needs = choices.named("protocol", protocol, PROTOCOLS)
+    chosen, progress = arguments.methods(methods, METHODS), progress or arguments.no_progress
+    hold_out = arguments.choice("protocol", protocol, PROTOCOLS)
     checks.flag("train", train)
     data = dataset.load(source, selection, settings, progress)
-    split = choices.testable(hold_back(data.posts), needs)
+    split = hold_out.apply(data.posts)
     with scratch_store(split.train, data.settings, scratch, progress) as recommender:
         training = recommender.train(progress=progress) if train else None
         answers = answer_users(recommender, split, chosen, progress)

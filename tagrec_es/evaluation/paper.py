@@ -1,4 +1,4 @@
-"""What the CIRTT paper published in its Tables 1 and 2, to print beside our own figures."""
+"""The figures of the CIRTT paper's Tables 1 and 2, which are printed beside our own."""
 
 from __future__ import annotations
 
@@ -12,13 +12,16 @@ METHODS = ("popular", "cf-tags", "cf-binary", "zheng", "huang", "cirtt")
 
 
 class Published(NamedTuple):
+    """The paper's figures for one data set."""
+
     name: str
     sample_users: float
     statistics: Statistics
     figures: Mapping[str, tuple[float, ...]]
-    """By metric, at 20 items, in the order of `METHODS`."""
+    """Each metric's values at 20 items, in the order of `METHODS`."""
 
     def figure(self, method: str, metric: str) -> float | None:
+        """Return a method's published figure, or None if the paper did not run that method."""
         return self.figures[metric][METHODS.index(method)] if method in METHODS else None
 
 

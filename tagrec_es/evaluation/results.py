@@ -1,4 +1,4 @@
-"""What evaluating and tuning return."""
+"""The results of evaluating and tuning."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from tagrec_es.results import TrainReport
 
 @dataclass(frozen=True, slots=True)
 class Statistics:
-    """The CIRTT paper's Table 1. An assignment is one tag on one post."""
+    """The size of a data set, as in the CIRTT paper's Table 1. An assignment is one tag on one post."""
 
     posts: int
     users: int
@@ -30,65 +30,72 @@ class Estimate:
 
     @property
     def is_clear(self) -> bool:
-        """Of a difference: whether its interval leaves 0 out, so that it is more than noise."""
+        """Whether the interval leaves 0 out. If a difference's does, it is more than noise."""
         return self.low > 0 or self.high < 0
 
 
 class Answer(NamedTuple):
-    """What one method said about one test post (tags) or one test user (items)."""
+    """One method's list for one case. A case is a test post for tags, and a test user for items."""
 
     user: str
     history: int
     """How many of the user's posts were stored."""
     expected: Sequence[str]
+    """The tags that the post was given, or the items that the user went on to save."""
     listed: Sequence[str]
     scores: Sequence[float]
 
 
 @dataclass(frozen=True, slots=True)
 class MethodResult:
+    """The figures of one method for one group of users."""
+
     metrics: Mapping[str, Estimate]
-    """For whole lists: F1, precision and recall of tags, or nDCG, MAP and recall of items."""
+    """The metrics of whole lists: F1, precision and recall for tags, or nDCG, MAP and recall for items."""
     curves: Mapping[str, Sequence[float]]
-    """The same for lists cut at 1, 2, and so on."""
+    """Each metric's values for lists that are cut at the lengths 1, 2 and so on."""
     gap: Estimate
-    """The first metric less the best method's, resampled in pairs."""
+    """This method's first metric less the best method's. Both are measured on the same resamples."""
     coverage: float
     """The share of cases that got a list."""
     diversity: float | None
-    """For items, unless no list has two."""
+    """The mean diversity of the lists of items. It is None for tags, or if no list has two items."""
 
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    """The results for some users. A case is a test post (tags) or a test user (items)."""
+    """The results for a group of users. A case is a test post for tags, and a test user for items."""
 
     cases: int
     resampled: str
     """What the bootstrap drew: "users", or "posts" where the users are too few."""
     best: str
+    """The method whose first metric is highest."""
     methods: Mapping[str, MethodResult]
 
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
+    """The result of `evaluate_tags` or `evaluate_items`. Start with its `methods`."""
+
     task: str
     """Either "tags" or "items"."""
     protocol: str
     length: int
-    """Of a whole list."""
+    """The length of a whole list."""
     statistics: Statistics
     train_posts: int
     test_posts: int
     undated_posts: int
     shared_test_posts: int
-    """Those whose item is on a stored public post. No other item can be recommended."""
+    """How many test posts have an item that a stored public post has. No other can be recommended."""
     settings: Mapping[str, float | str]
     training: TrainReport | None
+    """The report of training on the stored posts, if that was asked for."""
     groups: Mapping[str, Group]
-    """By the users' histories: "all", then those of "new", "known", "light" and "heavy" that apply."""
+    """The results for "all" users, and for whichever of "new", "known", "light" and "heavy" there are."""
     answers: Mapping[str, Sequence[Answer]] = field(repr=False)
-    """By method, in the same order for each."""
+    """Each method's answers. The cases are in the same order for every method."""
 
     @property
     def methods(self) -> Mapping[str, MethodResult]:
@@ -96,7 +103,7 @@ class Evaluation:
         return self.groups["all"].methods
 
     def as_json(self) -> dict[str, Any]:
-        """Everything but the answers, so no user, item or tag."""
+        """Return the figures as JSON values. The answers are left out, so no user, item or tag is named."""
         return {name: value for name, value in asdict(replace(self, answers={})).items() if name != "answers"}
 
 
@@ -111,6 +118,8 @@ class Trial:
 
 @dataclass(frozen=True, slots=True)
 class Tuning:
+    """The result of `tune_tags` or `tune_items`."""
+
     method: str
     metric: str
     tried: int
@@ -120,4 +129,4 @@ class Tuning:
     current: Trial
     tuned: Trial
     gain: Estimate
-    """On the later posts, which the search never saw."""
+    """How much the tuned settings beat the current ones on the later posts, which the search never saw."""

@@ -1,4 +1,4 @@
-"""The throwaway store on which the serving code is run."""
+"""The temporary store that holds an evaluation's training posts."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from opensearchpy import OpenSearch
 
 Cluster: TypeAlias = "str | Elasticsearch | OpenSearch | None"
-"""A cluster's URL or client; None for memory."""
+"""A cluster's URL or client. None selects an embedded store in memory."""
 
 NAMESPACE_PREFIX = "tagrec-scratch-"
 
@@ -28,7 +28,7 @@ NAMESPACE_PREFIX = "tagrec-scratch-"
 def scratch_store(
     posts: Sequence[Post], settings: Settings, cluster: Cluster, progress: Progress
 ) -> Iterator[Recommender]:
-    """A recommender that holds these posts, private ones as private. Nothing of it outlasts the block."""
+    """Yield a recommender that holds some posts with their privacy marks, and delete it afterwards."""
     if isinstance(cluster, os.PathLike) or (isinstance(cluster, str) and "://" not in cluster):
         raise InputError("scratch must be a cluster's URL or client; leave it out to evaluate in memory")
     store, namespace = ":memory:" if cluster is None else cluster, NAMESPACE_PREFIX + secrets.token_hex(8)

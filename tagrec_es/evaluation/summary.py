@@ -1,4 +1,4 @@
-"""Sums up the answers: means, bootstrap intervals, and groups of users."""
+"""Sums up the methods' answers as means with bootstrap intervals, for each group of users."""
 
 from __future__ import annotations
 
@@ -12,41 +12,42 @@ from tagrec_es.evaluation.results import Answer, Estimate, Group, MethodResult
 from tagrec_es.training.metrics import Floats
 
 HEAVY = 20
-"""The stored posts that make a user a heavy one."""
+"""How many stored posts make a user a heavy one."""
 RESAMPLES = 1_000
 ENOUGH_USERS = 20
-"""To resample users. One user's posts are alike, so resampling posts gives intervals that are too narrow."""
+"""How many users it takes to resample them. Resampling posts instead gives intervals that are too narrow."""
 
 
 class Measures(NamedTuple):
-    """How a task is scored."""
+    """The two functions that score a task."""
 
     of_answers: Callable[[Sequence[Answer]], Floats]
-    """Cases × quantities × lengths."""
+    """Returns an array of cases × quantities × list lengths."""
     of_means: Callable[[Floats], dict[str, Floats]]
-    """The metrics, the headline first, given each quantity's mean over the cases."""
+    """Takes each quantity's mean over the cases, and returns the metrics with the main one first."""
 
 
 def bootstrap_means(values: Floats, units: Sequence[object]) -> Floats:
-    """The mean of the cases' values in each resample. The cases of one unit are drawn together."""
-    numbers: dict[object, int] = {}
-    unit = np.array([numbers.setdefault(each, len(numbers)) for each in units])
-    sizes, sums = np.bincount(unit), np.zeros((len(numbers), *values.shape[1:]))
+    """Return the mean of the cases' values in each resample. The cases of one unit are drawn together."""
+    indices: dict[object, int] = {}
+    unit = np.array([indices.setdefault(name, len(indices)) for name in units])
+    sizes, sums = np.bincount(unit), np.zeros((len(indices), *values.shape[1:]))
     np.add.at(sums, unit, values)
     random = np.random.default_rng(0)
     draws = (random.integers(len(sizes), size=len(sizes)) for _ in range(RESAMPLES))
     counts = (np.bincount(drawn, minlength=len(sizes)) for drawn in draws)
-    # einsum, since a product this small costs BLAS more in threads than it saves.
-    return np.array([np.einsum("u,u...", each.astype(float), sums) / (each @ sizes) for each in counts])
+    # This uses einsum because BLAS would spend more on its threads than it saves on so small a product.
+    return np.array([np.einsum("u,u...", count.astype(float), sums) / (count @ sizes) for count in counts])
 
 
 def estimate(value: float, resampled: Floats) -> Estimate:
-    """The percentile interval."""
+    """Return a value with the 95% percentile interval of its resamples."""
     low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
     return Estimate(float(value), low, high)
 
 
-def headline(answers: Sequence[Answer], measures: Measures) -> float:
+def main_metric(answers: Sequence[Answer], measures: Measures) -> float:
+    """Return the main metric of some answers, which is F1 or nDCG."""
     means = measures.of_answers(answers)[..., -1].mean(axis=0)
     return float(next(iter(measures.of_means(means).values())))
 
@@ -54,31 +55,35 @@ def headline(answers: Sequence[Answer], measures: Measures) -> float:
 def summarise(
     answers: Mapping[str, Sequence[Answer]], measures: Measures, diversity: Mapping[str, Floats] | None = None
 ) -> dict[str, Group]:
-    """Groups that would be empty are left out, as is "known" when it is everybody."""
-    curves = np.array([measures.of_answers(each) for each in answers.values()])
-    listed = np.array([[bool(answer.listed) for answer in each] for each in answers.values()])
+    """Return the results for each group of users that has any. "known" is left out if it is everybody."""
+    curves = np.array([measures.of_answers(lists) for lists in answers.values()])
+    listed = np.array([[bool(answer.listed) for answer in lists] for lists in answers.values()])
     cases = next(iter(answers.values()))
     history = np.array([case.history for case in cases])
 
     def group(chosen: NDArray[np.intp]) -> Group:
-        users = [cases[at].user for at in chosen]
+        users = [cases[index].user for index in chosen]
         by_user = len(set(users)) >= min(ENOUGH_USERS, len(users))
-        whole_lists = curves[..., -1][:, chosen].transpose(1, 2, 0)  # Cases × quantities × methods.
+        # The axes of `whole_lists` are cases × quantities × methods. Each metric in `drawn` is
+        # methods × resamples, and each in `means` is methods × list lengths.
+        whole_lists = curves[..., -1][:, chosen].transpose(1, 2, 0)
         resamples = bootstrap_means(whole_lists, users if by_user else range(len(users)))
-        drawn = measures.of_means(resamples.transpose(1, 2, 0))  # Each methods × resamples.
-        means = measures.of_means(curves[:, chosen].mean(axis=1).swapaxes(0, 1))  # Each methods × lengths.
+        drawn = measures.of_means(resamples.transpose(1, 2, 0))
+        means = measures.of_means(curves[:, chosen].mean(axis=1).swapaxes(0, 1))
         first = next(iter(means))
         best = int(means[first][:, -1].argmax())
         gaps, drawn_gaps = means[first][:, -1] - means[first][best, -1], drawn[first] - drawn[first][best]
         methods = {
             name: MethodResult(
-                metrics={metric: estimate(means[metric][at, -1], drawn[metric][at]) for metric in means},
-                curves={metric: curve[at].tolist() for metric, curve in means.items()},
-                gap=estimate(gaps[at], drawn_gaps[at]),
-                coverage=float(listed[at, chosen].mean()),
+                metrics={
+                    metric: estimate(means[metric][index, -1], drawn[metric][index]) for metric in means
+                },
+                curves={metric: curve[index].tolist() for metric, curve in means.items()},
+                gap=estimate(gaps[index], drawn_gaps[index]),
+                coverage=float(listed[index, chosen].mean()),
                 diversity=_mean_of_known(diversity[name][chosen]) if diversity else None,
             )
-            for at, name in enumerate(answers)
+            for index, name in enumerate(answers)
         }
         return Group(len(chosen), "users" if by_user else "posts", list(answers)[best], methods)
 

@@ -1,4 +1,4 @@
-"""Results as rows of plain text, which the terminal and the HTML report both show."""
+"""Formats results as rows of plain text, which the terminal and the HTML report both show."""
 
 from __future__ import annotations
 
@@ -25,20 +25,22 @@ _GROUPS = {
 }
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
+    """A table whose cells are already formatted."""
+
     title: str
     columns: list[str]
     rows: list[list[str]]
 
 
-def overview(evaluation: Evaluation, published: Published | None = None) -> list[Table]:
-    """The data set, and the methods over all users."""
+def overview(evaluation: Evaluation, published: Published | None = None) -> list[TextTable]:
+    """Return the tables of the data set, and of the methods' results for all users."""
     ranking = _ranking(evaluation, evaluation.groups["all"], "All users")
     return [_statistics(evaluation, published), ranking, _comparison(evaluation, published)]
 
 
-def breakdown(evaluation: Evaluation) -> list[Table]:
-    """Tags by the length of the list, and the first metric for each group of users."""
+def breakdown(evaluation: Evaluation) -> list[TextTable]:
+    """Return a table for each group of users and, for tags, one by the length of the list."""
     groups = [
         _ranking(evaluation, group, _GROUPS[name])
         for name, group in evaluation.groups.items()
@@ -48,7 +50,7 @@ def breakdown(evaluation: Evaluation) -> list[Table]:
 
 
 def notes(evaluation: Evaluation) -> Iterator[str]:
-    """What a reader must know to judge the figures."""
+    """Yield what a reader must know to judge the figures."""
     yield (
         f"Protocol {evaluation.protocol}: {_PROTOCOLS[evaluation.protocol]}. "
         f"{evaluation.train_posts:,} posts were stored and {evaluation.test_posts:,} held back."
@@ -71,7 +73,8 @@ def notes(evaluation: Evaluation) -> Iterator[str]:
         yield "* Too few users to resample, so their posts were resampled. The intervals hold for them alone."
 
 
-def tuned(tuning: Tuning) -> Table:
+def tuned(tuning: Tuning) -> TextTable:
+    """Return the table that compares the current settings with the tuned ones."""
     rows = [
         [
             label,
@@ -81,7 +84,7 @@ def tuned(tuning: Tuning) -> Table:
         ]
         for label, trial in (("current", tuning.current), ("tuned", tuning.tuned))
     ]
-    return Table(
+    return TextTable(
         f"{tuning.method}: {tuning.metric}, best of {tuning.tried:,} settings",
         [
             "",
@@ -94,23 +97,24 @@ def tuned(tuning: Tuning) -> Table:
 
 
 def verdict(tuning: Tuning) -> str:
+    """Say in one sentence whether tuning helped."""
     if tuning.tuned.settings == tuning.current.settings:
         return "The search found nothing better than the current settings."
     kind = "is more than noise" if tuning.gain.is_clear else "may be noise"
     return f"Gain on the later posts: {_interval(tuning.gain, '+')}, which {kind}."
 
 
-def _statistics(evaluation: Evaluation, published: Published | None) -> Table:
+def _statistics(evaluation: Evaluation, published: Published | None) -> TextTable:
     sets = {"this run": evaluation.statistics} | ({"the paper": published.statistics} if published else {})
-    rows = [[label, *(f"{count:,}" for count in asdict(each).values())] for label, each in sets.items()]
-    return Table("Data", ["", *asdict(evaluation.statistics)], rows)
+    rows = [[label, *(f"{count:,}" for count in asdict(counts).values())] for label, counts in sets.items()]
+    return TextTable("Data", ["", *asdict(evaluation.statistics)], rows)
 
 
-def _ranking(evaluation: Evaluation, group: Group, title: str) -> Table:
-    """Each method's first metric, and its gap to the best."""
+def _ranking(evaluation: Evaluation, group: Group, title: str) -> TextTable:
+    """Return the table of each method's first metric and its gap to the best."""
     metric = next(iter(group.methods[group.best].metrics))
     case = ("post" if evaluation.task == "tags" else "user") + "s" * (group.cases != 1)
-    return Table(
+    return TextTable(
         f"{title}: {group.cases:,} test {case}{' *' * (group.resampled == 'posts')}",
         ["method", f"{metric}@{evaluation.length}", "gap to the best"],
         [
@@ -120,32 +124,35 @@ def _ranking(evaluation: Evaluation, group: Group, title: str) -> Table:
     )
 
 
-def _comparison(evaluation: Evaluation, published: Published | None) -> Table:
+def _comparison(evaluation: Evaluation, published: Published | None) -> TextTable:
     def cell(method: str, metric: str, value: float | None) -> str:
-        theirs = f" ({_figure(metric, published.figure(method, metric))})" if published else ""
-        return _figure(metric, value) + theirs
+        suffix = f" ({_figure(metric, published.figure(method, metric))})" if published else ""
+        return _figure(metric, value) + suffix
 
     figures = {name: _figures(evaluation, result) for name, result in evaluation.methods.items()}
     beside = f" (and the CIRTT paper's published figures for {published.name})" if published else ""
-    return Table(
+    return TextTable(
         f"All metrics{beside}",
         ["method", *(_heading(evaluation, metric) for metric in next(iter(figures.values())))],
-        [[name, *(cell(name, *each) for each in row.items())] for name, row in figures.items()],
+        [
+            [name, *(cell(name, metric, value) for metric, value in row.items())]
+            for name, row in figures.items()
+        ],
     )
 
 
-def _by_length(evaluation: Evaluation) -> Table:
+def _by_length(evaluation: Evaluation) -> TextTable:
     rows = [
         [name, metric, *(f"{value:.4f}" for value in curve)]
         for name, result in evaluation.methods.items()
         for metric, curve in result.curves.items()
     ]
     lengths = [f"@{length}" for length in range(1, evaluation.length + 1)]
-    return Table("By the length of the list", ["method", "metric", *lengths], rows)
+    return TextTable("By the length of the list", ["method", "metric", *lengths], rows)
 
 
 def _figures(evaluation: Evaluation, result: MethodResult) -> dict[str, float | None]:
-    figures: dict[str, float | None] = {metric: each.value for metric, each in result.metrics.items()}
+    figures: dict[str, float | None] = {metric: estimate.value for metric, estimate in result.metrics.items()}
     if evaluation.task == "items":
         figures["diversity"] = result.diversity
     return figures | {"coverage": result.coverage}

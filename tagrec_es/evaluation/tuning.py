@@ -5,17 +5,16 @@ The later posts are the test set of `evaluate`. The validation slice is cut in t
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tagrec_es.evaluation import choices, dataset, items, tags
+from tagrec_es.evaluation import arguments, dataset, items, tags
 from tagrec_es.evaluation.results import Answer, Estimate, Trial, Tuning
 from tagrec_es.evaluation.scratch import Cluster, scratch_store
-from tagrec_es.evaluation.summary import Measures, headline, summarise
+from tagrec_es.evaluation.summary import Measures, main_metric, summarise
 from tagrec_es.items.cirtt import cirtt
 from tagrec_es.items.method import ItemQuery, Scores
-from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
 from tagrec_es.schema.retrieval import Matches
@@ -29,7 +28,7 @@ from tagrec_es.training.splits import Split
 Values = dict[str, float]
 Grid = Mapping[str, Sequence[float]]
 Answerer = Callable[[Settings], list[Answer]]
-"""Answers a split's test posts under some settings."""
+"""A function that answers a split's test posts under some settings."""
 
 STAR_GRID: Grid = {
     "alpha": (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1),
@@ -43,11 +42,13 @@ CIRTT_GRID: Grid = {
 
 
 @dataclass(frozen=True)
-class _Task:
+class _TuningTask:
+    """What to search for one method, and how to measure it."""
+
     method: str
     metric: str
     grid: Grid
-    protocol: tuple[Callable[[Iterable[Post]], Split], str]
+    hold_out: arguments.HoldOut
     measures: Measures
     answerer: Callable[[Recommender, Split, Progress], Answerer]
 
@@ -60,9 +61,28 @@ def tune_tags(
     scratch: Cluster = None,
     progress: Progress | None = None,
 ) -> Tuning:
-    """Searches STaR's α, β and γ. To keep them: `recommender.save_settings(**tuning.tuned.settings)`."""
-    task = _Task("star", f"F1@{metrics.TAGS}", STAR_GRID, tags.PROTOCOLS["frozen"], tags.MEASURES, _star)
-    return _tune(task, source, selection, settings, scratch, progress or choices.quietly)
+    """Search for the values of STaR's `alpha`, `beta` and `gamma` that give the best F1@5.
+
+    Args:
+        source: A file's path, an iterable of posts, or a `Recommender`. A recommender is only read, and its
+            ranking settings are used.
+        selection: Filters that drop some of the posts or tags first.
+        settings: The settings to start from, which override those of a recommender.
+        scratch: A cluster's URL or client, on which to run in a temporary namespace instead of in memory.
+        progress: A function that is called with the stage, the work done and the total, if that is known.
+
+    Returns:
+        The current and the tuned settings, each measured on later posts that the search never saw.
+        To keep the tuned ones, call `recommender.save_settings(**tuning.tuned.settings)`.
+
+    Raises:
+        InputError: An argument is invalid, or there are too few posts to hold any back.
+        StoreError: The source's store or the scratch cluster cannot be used.
+    """
+    task = _TuningTask(
+        "star", f"F1@{metrics.TAGS}", STAR_GRID, tags.PROTOCOLS["frozen"], tags.MEASURES, _star
+    )
+    return _tune(task, source, selection, settings, scratch, progress or arguments.no_progress)
 
 
 def tune_items(
@@ -73,14 +93,31 @@ def tune_items(
     scratch: Cluster = None,
     progress: Progress | None = None,
 ) -> Tuning:
-    """Searches CIRTT's number of neighbours and its rate of forgetting."""
+    """Search for the values of CIRTT's `neighbours` and `decay` that give the best nDCG@20.
+
+    Args:
+        source: A file's path, an iterable of posts, or a `Recommender`. A recommender is only read, and its
+            ranking settings are used.
+        selection: Filters that drop some of the posts or tags first.
+        settings: The settings to start from, which override those of a recommender.
+        scratch: A cluster's URL or client, on which to run in a temporary namespace instead of in memory.
+        progress: A function that is called with the stage, the work done and the total, if that is known.
+
+    Returns:
+        The current and the tuned settings, each measured on later posts that the search never saw.
+        To keep the tuned ones, call `recommender.save_settings(**tuning.tuned.settings)`.
+
+    Raises:
+        InputError: An argument is invalid, or there are too few posts to hold any back.
+        StoreError: The source's store or the scratch cluster cannot be used.
+    """
     metric = f"nDCG@{metrics.ITEMS}"
-    task = _Task("cirtt", metric, CIRTT_GRID, items.PROTOCOLS["per-user"], items.MEASURES, _cirtt)
-    return _tune(task, source, selection, settings, scratch, progress or choices.quietly)
+    task = _TuningTask("cirtt", metric, CIRTT_GRID, items.PROTOCOLS["per-user"], items.MEASURES, _cirtt)
+    return _tune(task, source, selection, settings, scratch, progress or arguments.no_progress)
 
 
-def climb(start: Values, grid: Grid, measure: Callable[[Values], float]) -> Values:
-    """Coordinate ascent: gives one setting its best value, then the next, until none moves. A tie stays."""
+def coordinate_ascent(start: Values, grid: Grid, measure: Callable[[Values], float]) -> Values:
+    """Give each setting in turn its best value on the grid, until none changes. A tie changes nothing."""
     best, before = start, None
     while best != before:
         before = best
@@ -90,7 +127,7 @@ def climb(start: Values, grid: Grid, measure: Callable[[Values], float]) -> Valu
 
 
 def _tune(
-    task: _Task,
+    task: _TuningTask,
     source: dataset.Source,
     selection: dataset.Selection | None,
     given: dataset.GivenSettings,
@@ -98,21 +135,21 @@ def _tune(
     progress: Progress,
 ) -> Tuning:
     posts, settings = dataset.load(source, selection, given, progress)
-    hold_back, needs = task.protocol
-    later = hold_back(posts)
-    validation = choices.testable(hold_back(later.train), f"{needs}, besides the newest fifth")
+    split, needs = task.hold_out
+    later = split(posts)
+    validation = arguments.HoldOut(split, f"{needs}, besides the newest fifth").apply(later.train)
     current = {name: getattr(settings, name) for name in sorted(task.grid)}
     figures: dict[tuple[float, ...], float] = {}
 
     def measure(values: Values) -> float:
         if (key := tuple(values.values())) not in figures:
-            figures[key] = headline(answer(settings.model_copy(update=values)), task.measures)
+            figures[key] = main_metric(answer(settings.model_copy(update=values)), task.measures)
             progress(f"Trying settings for {task.method}", len(figures), None)
         return figures[key]
 
     with scratch_store(validation.train, settings, scratch, progress) as recommender:
         answer = task.answerer(recommender, validation, progress)
-        tuned = climb(current, task.grid, measure)
+        tuned = coordinate_ascent(current, task.grid, measure)
         recommender.add(validation.test, progress=progress)
         answer = task.answerer(recommender, later, progress)
         answers = {"current": answer(settings), "tuned": answer(settings.model_copy(update=tuned))}
@@ -122,13 +159,14 @@ def _tune(
         tried=len(figures),
         validation_posts=len(validation.test),
         later_posts=len(later.test),
-        current=Trial(current, measure(current), headline(answers["current"], task.measures)),
-        tuned=Trial(tuned, measure(tuned), headline(answers["tuned"], task.measures)),
+        current=Trial(current, measure(current), main_metric(answers["current"], task.measures)),
+        tuned=Trial(tuned, measure(tuned), main_metric(answers["tuned"], task.measures)),
         gain=_gain(answers, task.measures),
     )
 
 
 def _gain(answers: Mapping[str, Sequence[Answer]], measures: Measures) -> Estimate:
+    """Return the tuned settings' figure less the current ones', with its paired interval."""
     group = summarise(answers, measures)["all"]
     if group.best == "current":
         return group.methods["tuned"].gap
@@ -137,7 +175,7 @@ def _gain(answers: Mapping[str, Sequence[Answer]], measures: Measures) -> Estima
 
 
 def _star(recommender: Recommender, split: Split, progress: Progress) -> Answerer:
-    """The hits do not depend on α, β or γ, so they are fetched once and only ranked again."""
+    """Fetch the hits once, since they do not depend on α, β or γ, and rank them under each setting."""
     fetched: dict[tuple[str | None, str | None], tuple[TagQuery, Matches]] = {}
 
     def fetch(query: TagQuery) -> Retrieval[TagScores]:
@@ -160,11 +198,11 @@ def _star(recommender: Recommender, split: Split, progress: Progress) -> Answere
 
 
 def _cirtt(recommender: Recommender, split: Split, progress: Progress) -> Answerer:
-    def under(settings: Settings, query: ItemQuery) -> Scores:
+    def cirtt_with(settings: Settings, query: ItemQuery) -> Scores:
         return cirtt(replace(query, settings=settings))
 
     def answer(settings: Settings) -> list[Answer]:
-        methods = {"cirtt": partial(under, settings)}
-        return items.answer_users(recommender, split, methods, choices.quietly)["cirtt"]
+        methods = {"cirtt": partial(cirtt_with, settings)}
+        return items.answer_users(recommender, split, methods, arguments.no_progress)["cirtt"]
 
     return answer

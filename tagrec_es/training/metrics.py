@@ -1,4 +1,4 @@
-"""The measures of one ranked list. A curve holds a measure at each length from 1 to k."""
+"""The metrics of ranked lists. A curve holds a metric's value at each list length from 1 to k."""
 
 from __future__ import annotations
 
@@ -18,64 +18,68 @@ ITEMS = 20
 
 
 def challenge_form(tag: str) -> str:
-    """What the challenge compares: letters and digits, without case. A tag that has none stays whole."""
+    """Return a tag's letters and digits without case, as the challenge compares them, or else the tag."""
     return "".join(filter(str.isalnum, normalize("NFKC", tag).casefold())) or tag
 
 
 def precision_recall(suggested: Sequence[str], given: Iterable[str], k: int = TAGS) -> Floats:
-    """Two curves for one post: hits over tags returned (0 for none), and hits over the tags it was given.
+    """Return the curves of precision and recall for one post.
 
-    Tags of one form count once, on either side.
+    Precision divides the hits by the tags suggested, and is 0 if there are none. Recall divides them by the
+    tags that the post was given. Tags with the same challenge form count once, on either side.
     """
     truth = set(map(challenge_form, given))
     forms = [challenge_form(tag) for tag in suggested[:k]]
     returned = [set(forms[:length]) for length in range(1, k + 1)]
-    hits = np.array([len(each & truth) for each in returned])
-    return np.array([hits / [len(each) or 1 for each in returned], hits / (len(truth) or 1)])
+    hits = np.array([len(listed & truth) for listed in returned])
+    return np.array([hits / [len(listed) or 1 for listed in returned], hits / (len(truth) or 1)])
 
 
 def f1(precision: ArrayLike, recall: ArrayLike) -> Floats:
-    """The harmonic mean. The challenge takes it after averaging precision and recall over the posts."""
+    """Return the harmonic mean. The challenge takes it after averaging precision and recall over posts."""
     total = np.add(precision, recall)
     return np.asarray(2 * np.multiply(precision, recall) / np.where(total > 0, total, 1), np.float64)
 
 
 def challenge_f1(answers: Iterable[tuple[Sequence[str], Iterable[str]]], k: int = TAGS) -> float:
-    """F1@k over some posts, each as the tags suggested and the tags given."""
+    """Return F1@k over some posts, given the suggested and the true tags of each."""
     pairs = [precision_recall(suggested, given, k)[:, -1] for suggested, given in answers]
     return float(f1(*np.mean(pairs, axis=0))) if pairs else 0.0
 
 
 def hits(ranked: Sequence[Hashable], relevant: Collection[Hashable], k: int = ITEMS) -> Floats:
-    """For each of the first k places, 1 if a relevant item stands there.
+    """Return 1 for each of the first k ranks that has a relevant item, and 0 for the others.
 
-    The next three take this and the number of relevant items, or rows of this and a column of numbers.
+    `ndcg`, `average_precision` and `recall` take these hits and the count of relevant items. To score many
+    lists at once, give them a row of hits for each list and a column of counts.
     """
     found = [item in relevant for item in ranked[:k]]
     return np.array(found + [False] * (k - len(found)), np.float64)
 
 
 def ndcg(hits: Floats, relevant: int | Floats) -> Floats:
-    """The curve of nDCG. The ideal list is cut at the same length."""
-    places = np.arange(hits.shape[-1])
-    gains = 1 / np.log2(places + 2)
-    return np.cumsum(hits * gains, axis=-1) / np.cumsum(gains * (places < relevant), axis=-1)
+    """Return the curve of nDCG. The ideal list is cut at the same length."""
+    ranks = np.arange(hits.shape[-1])
+    gains = 1 / np.log2(ranks + 2)
+    return np.cumsum(hits * gains, axis=-1) / np.cumsum(gains * (ranks < relevant), axis=-1)
 
 
 def average_precision(hits: Floats, relevant: int | Floats) -> Floats:
-    """The curve of AP: the precision at each hit, summed and divided by the number of relevant items."""
+    """Return the curve of AP, which sums the precision at each hit and divides by `relevant`."""
     precision = np.cumsum(hits, axis=-1) / np.arange(1, hits.shape[-1] + 1)
     return np.cumsum(hits * precision, axis=-1) / relevant
 
 
 def recall(hits: Floats, relevant: int | Floats) -> Floats:
+    """Return the curve of recall."""
     return np.cumsum(hits, axis=-1) / relevant
 
 
 def diversity(lists: sparse.csr_array, unit_vectors: sparse.csr_array) -> Floats:
-    """For each row of lists × items: the mean of 1 − cosine over its pairs of items; NaN with no pair.
+    """Return the mean of 1 − cosine over each list's pairs of items, or NaN for a list with no pair.
 
-    The cosines of all ordered pairs add up to |Σ v|² − Σ |v|², so no pair is ever formed.
+    `lists` is a matrix of lists × items. The cosines of all ordered pairs add up to |Σ v|² − Σ |v|², so no
+    pair is ever formed.
     """
     cosines = _squared_lengths(lists @ unit_vectors) - lists @ _squared_lengths(unit_vectors)
     lengths = lists.sum(axis=1)

@@ -1,6 +1,6 @@
-"""Ways to hold posts back. Each takes posts in any order, no two of one user and item.
+"""The ways to split posts into a training set and a test set.
 
-Posts of unknown time count as the oldest.
+The posts may come in any order, but no two may have the same user and item. Undated posts are the oldest.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from tagrec_es.schema.links import canonical_item
 from tagrec_es.schema.records import LONG_AGO
 
 UNDATED_NOW = datetime(1970, 1, 1, tzinfo=UTC)
-"""When an undated test post is taken to be made. Any fixed time will do: all before it is undated too."""
+"""The time given to an undated test post. Any fixed time will do, since all earlier posts are undated too."""
 
 
 class Split(NamedTuple):
@@ -27,10 +27,12 @@ class Split(NamedTuple):
 
 
 def seconds(post: Post) -> float:
+    """Return a post's Unix time, or a time before all others if it is undated."""
     return LONG_AGO if post.time is None else post.time.timestamp()
 
 
 def by_user(posts: Iterable[Post]) -> dict[str, list[Post]]:
+    """Group posts by their user, keeping their order."""
     groups = defaultdict(list)
     for post in posts:
         groups[post.user].append(post)
@@ -38,22 +40,22 @@ def by_user(posts: Iterable[Post]) -> dict[str, list[Post]]:
 
 
 def newest_tagged(posts: Iterable[Post], percent: int = 20, most: int = 2_000) -> Split:
-    """For tags: the last fifth of the tagged posts, and at most 2,000. Ties stay in the order given."""
+    """Hold back the newest fifth of the tagged posts, and at most 2,000. Ties keep the order given."""
     return _cut(_tagged(posts), percent, most)
 
 
 def last_tagged_of_each_user(posts: Iterable[Post]) -> Split:
-    """For tags: the last tagged post of each user who has another."""
+    """Hold back the last tagged post of each user who has another."""
     return _cut_each_user(_tagged(posts), lambda count: min(count - 1, 1))
 
 
 def newest_of_each_user(posts: Iterable[Post], percent: int = 20) -> Split:
-    """For items, as in the CIRTT paper: each user's newest fifth, rounded down."""
+    """Hold back each user's newest fifth, rounded down, as the CIRTT paper does."""
     return _cut_each_user(_timeline(posts), lambda count: count * percent // 100)
 
 
 def newest_of_all(posts: Iterable[Post], percent: int = 10) -> Split:
-    """For items: one cut in time for everyone, so that no method sees anybody's future."""
+    """Hold back the newest tenth of all posts, so that no method sees anybody's future."""
     ordered = _timeline(posts)
     return _cut(ordered, percent, len(ordered))
 
@@ -63,13 +65,13 @@ def _tagged(posts: Iterable[Post]) -> list[Post]:
 
 
 def _timeline(posts: Iterable[Post]) -> list[Post]:
-    """Ties go by a hash. Files are often sorted by item, and a sequence method would learn that order."""
+    """Sort posts by time, and ties by a hash. Files are often sorted by item, which a method could learn."""
     return sorted(posts, key=lambda post: (seconds(post), post_id(post.user, canonical_item(post.item))))
 
 
 def _cut(ordered: list[Post], percent: int, most: int) -> Split:
-    at = len(ordered) - min(len(ordered) * percent // 100, most)
-    return Split(ordered[:at], ordered[at:])
+    boundary = len(ordered) - min(len(ordered) * percent // 100, most)
+    return Split(ordered[:boundary], ordered[boundary:])
 
 
 def _cut_each_user(ordered: Sequence[Post], held_back: Callable[[int], int]) -> Split:

@@ -68,7 +68,7 @@ def test_without_a_file_it_reads_the_store_and_changes_no_byte(file, tmp_path):
 
 
 def test_one_persons_export_takes_a_user_and_bad_records_are_reported(file):
-    rows = [json.dumps({"item": f"i{at}", "tags": ["tea"], "title": "Tea"}) for at in range(10)]
+    rows = [json.dumps({"item": f"i{index}", "tags": ["tea"], "title": "Tea"}) for index in range(10)]
     file.write_text("\n".join([*rows, "{broken"]))
     result = run("tags", file, "--user", "ada", "--method", "star")
     assert "1.0000 [1.000, 1.000]" in result.stdout
@@ -90,8 +90,12 @@ def test_two_processes_write_the_same_bytes(task, file):
 
 
 def test_the_options_offer_what_the_library_has():
-    verbs = main.commands["evaluate"].commands.values()
-    offered = {(verb.name, each.name): each.type for verb in verbs for each in verb.params}
+    subcommands = main.commands["evaluate"].commands.values()
+    offered = {
+        (subcommand.name, option.name): option.type
+        for subcommand in subcommands
+        for option in subcommand.params
+    }
     assert list(offered["tags", "protocol"].choices) == list(tags.PROTOCOLS)
     assert list(offered["items", "protocol"].choices) == list(items.PROTOCOLS)
     assert list(offered["items", "paper"].choices) == list(paper.PUBLISHED)

@@ -55,8 +55,8 @@ def test_a_file_is_tuned_against_the_store_that_it_is_saved_in(path, tmp_path):
 def test_settings_that_lose_on_later_posts_are_not_saved(path):
     # The validation posts reward the rare second tag that a low γ lets through. The later ones punish it.
     posts = [
-        Post("ada", f"i{at}", ["tea", "rare"][: 1 + (at == 0 or 16 <= at < 20)], "Tea", time=at)
-        for at in range(25)
+        Post("ada", f"i{index}", ["tea", "rare"][: 1 + (index == 0 or 16 <= index < 20)], "Tea", time=index)
+        for index in range(25)
     ]
     stored(posts, path, gamma=0.5)
     assert "not saved" in tune("--store", path, "--only", "tags", "--save").stdout
@@ -64,7 +64,7 @@ def test_settings_that_lose_on_later_posts_are_not_saved(path):
 
 
 def test_a_task_with_too_few_posts_is_passed_over_with_a_note(path):
-    stored([Post(f"u{at}", "a", ["tea"], "Tea", time=at) for at in range(10)], path)
+    stored([Post(f"u{index}", "a", ["tea"], "Tea", time=index) for index in range(10)], path)
     result = tune("--store", path)
     assert (result.exit_code, "cannot tune items" in result.stderr) == (0, True)
     assert "nothing better" in result.stdout

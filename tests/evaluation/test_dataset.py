@@ -2,13 +2,13 @@ import pytest
 
 from tagrec_es import InputError, Post, Recommender, StoreNotFoundError
 from tagrec_es.evaluation import Selection
-from tagrec_es.evaluation.choices import quietly
+from tagrec_es.evaluation.arguments import no_progress
 from tagrec_es.evaluation.dataset import load
 from tagrec_es.evaluation.results import Statistics
 
 
 def loaded(source, settings=None, **selection):
-    return load(source, Selection(**selection), settings, quietly)
+    return load(source, Selection(**selection), settings, no_progress)
 
 
 def test_statistics_count_as_the_store_does():

@@ -15,7 +15,7 @@ POSTS = generated.posts()
 BOTH = pytest.mark.parametrize("evaluate", [evaluate_tags, evaluate_items])
 
 
-def said(evaluation):
+def lists_of(evaluation):
     return {
         name: [(answer.listed, answer.scores) for answer in answers]
         for name, answers in evaluation.answers.items()
@@ -36,7 +36,7 @@ def test_tag_answers_are_those_that_a_site_would_get():
                 )
                 for post in test
             ]
-            listed = [[each.tag for each in suggestions] for suggestions in served]
+            listed = [[suggestion.tag for suggestion in suggestions] for suggestions in served]
             assert [answer.listed for answer in evaluation.answers[name]] == listed
             pairs = list(zip(listed, (post.tags for post in test), strict=True))
             assert result.curves["F1"] == pytest.approx([metrics.challenge_f1(pairs, k) for k in range(1, 6)])
@@ -56,21 +56,21 @@ def test_item_answers_are_those_that_a_site_would_get(protocol, split):
             for answer, (user, posts) in zip(answers, splits.by_user(test).items(), strict=True):
                 method = None if name == "default" else name
                 served = site.recommend_items(user, limit=20, method=method, now=posts[0].time)
-                assert answer.listed == [each.item for each in served]
-                assert answer.scores == [each.score for each in served]
+                assert answer.listed == [result.item for result in served]
+                assert answer.scores == [result.score for result in served]
                 assert answer.expected == [post.item for post in posts]
 
 
 @pytest.mark.parametrize("protocol", tags.PROTOCOLS)
 def test_changing_a_test_posts_tags_cannot_change_the_answer_for_it(protocol):
-    test = tags.PROTOCOLS[protocol][0](POSTS).test
-    at = len(test) // 2
-    changed = [replace(post, tags=["garden", "leaked"]) if post in test[at:] else post for post in POSTS]
-    before, after = (said(evaluate_tags(posts, protocol=protocol)) for posts in (POSTS, changed))
+    test = tags.PROTOCOLS[protocol].split(POSTS).test
+    middle = len(test) // 2
+    changed = [replace(post, tags=["garden", "leaked"]) if post in test[middle:] else post for post in POSTS]
+    before, after = (lists_of(evaluate_tags(posts, protocol=protocol)) for posts in (POSTS, changed))
     # A replay stores each post once it is answered, so only the answers after that one may move.
-    fixed = at + 1 if protocol == "replay" else len(test)
-    assert {name: each[:fixed] for name, each in after.items()} == {
-        name: each[:fixed] for name, each in before.items()
+    fixed = middle + 1 if protocol == "replay" else len(test)
+    assert {name: lists[:fixed] for name, lists in after.items()} == {
+        name: lists[:fixed] for name, lists in before.items()
     }
     assert (after == before) == (protocol != "replay")
 
@@ -81,7 +81,9 @@ def test_changing_the_test_posts_cannot_change_the_items_listed(protocol):
     changed = [
         replace(post, item=post.item + "!", tags=["leaked"]) if post in test else post for post in POSTS
     ]
-    assert said(evaluate_items(changed, protocol=protocol)) == said(evaluate_items(POSTS, protocol=protocol))
+    assert lists_of(evaluate_items(changed, protocol=protocol)) == lists_of(
+        evaluate_items(POSTS, protocol=protocol)
+    )
 
 
 @BOTH
@@ -101,9 +103,9 @@ def test_a_repeated_post_is_not_both_stored_and_tested():
 def test_a_replay_learns_from_each_answered_post():
     posts = [Post("ada", f"i{time}", ["old"], time=time) for time in range(8)]
     posts += [Post("bo", f"i{time}", ["new"], time=time) for time in (8, 9)]
-    frozen, replay = (evaluate_tags(posts, methods=["bll"], protocol=each) for each in ("frozen", "replay"))
-    assert [(each.history, each.listed) for each in frozen.answers["bll"]] == [(0, []), (0, [])]
-    assert [(each.history, each.listed) for each in replay.answers["bll"]] == [(0, []), (1, ["new"])]
+    frozen, replay = (evaluate_tags(posts, methods=["bll"], protocol=name) for name in ("frozen", "replay"))
+    assert [(answer.history, answer.listed) for answer in frozen.answers["bll"]] == [(0, []), (0, [])]
+    assert [(answer.history, answer.listed) for answer in replay.answers["bll"]] == [(0, []), (1, ["new"])]
 
 
 def test_private_posts_and_tags_stay_private_in_the_scratch_store():
@@ -117,7 +119,7 @@ def test_private_posts_and_tags_stay_private_in_the_scratch_store():
 
 def test_where_all_is_private_no_item_is_listed():
     found = evaluate_items([replace(post, private=True) for post in POSTS]).methods
-    assert {(each.coverage, each.diversity) for each in found.values()} == {(0, None)}
+    assert {(result.coverage, result.diversity) for result in found.values()} == {(0, None)}
 
 
 def test_diversity_is_that_of_the_stored_tags():

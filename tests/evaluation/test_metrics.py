@@ -10,7 +10,7 @@ from scipy import sparse
 
 from tagrec_es.training import metrics
 
-NAMES = st.sampled_from([f"n{each}" for each in range(30)])
+NAMES = st.sampled_from([f"n{index}" for index in range(30)])
 RANKED, RELEVANT = st.lists(NAMES, min_size=1, unique=True), st.sets(NAMES, min_size=1)
 
 

@@ -3,7 +3,7 @@ from html.parser import HTMLParser
 import pytest
 
 from tagrec_es.evaluation import evaluate_items, evaluate_tags, html_report
-from tagrec_es.evaluation.chart import ticks
+from tagrec_es.evaluation.report import ticks
 from tests.evaluation import generated
 
 

@@ -8,7 +8,7 @@ from tagrec_es.evaluation.summary import bootstrap_means, estimate, summarise
 
 
 def answers(right, users=None, histories=None):
-    """One-tag answers that are right or wrong."""
+    """Return answers of one tag each, which are right or wrong."""
     users, histories = users or range(len(right)), histories or [1] * len(right)
     cases = zip(right, users, histories, strict=True)
     return [Answer(str(user), history, ["a"], ["a" if ok else "b"], [1]) for ok, user, history in cases]
@@ -22,20 +22,20 @@ def test_intervals_agree_with_scipy():
 
 
 def test_a_gap_is_resampled_in_pairs_so_noise_is_told_from_a_small_steady_win():
-    best = [at % 2 == 0 for at in range(200)]
-    steady = [ok and at >= 16 for at, ok in enumerate(best)]
+    best = [index % 2 == 0 for index in range(200)]
+    steady = [ok and index >= 16 for index, ok in enumerate(best)]
     unrelated = [not ok for ok in best[:184]] + [False] * 16
     group = summarise(
         {"steady": answers(steady), "best": answers(best), "unrelated": answers(unrelated)}, tags.MEASURES
     )["all"]
     assert group.best == "best"
-    assert [each.gap.value for each in group.methods.values()] == pytest.approx([-0.04, 0, -0.04])
-    assert [each.gap.is_clear for each in group.methods.values()] == [True, False, False]
+    assert [result.gap.value for result in group.methods.values()] == pytest.approx([-0.04, 0, -0.04])
+    assert [result.gap.is_clear for result in group.methods.values()] == [True, False, False]
 
 
 def test_a_users_posts_are_resampled_together_unless_users_are_too_few():
     right = [user % 2 == 0 for user in range(20) for _ in range(20)]
-    many = summarise({"m": answers(right, [at // 20 for at in range(400)])}, tags.MEASURES)["all"]
+    many = summarise({"m": answers(right, [index // 20 for index in range(400)])}, tags.MEASURES)["all"]
     one = summarise({"m": answers(right, ["ada"] * 400)}, tags.MEASURES)["all"]
     assert (many.resampled, one.resampled) == ("users", "posts")
     assert many.methods["m"].metrics["F1"].low < 0.35

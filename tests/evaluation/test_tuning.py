@@ -4,7 +4,7 @@ import pytest
 
 from tagrec_es import InputError
 from tagrec_es.evaluation import evaluate_items, evaluate_tags, tune_items, tune_tags
-from tagrec_es.evaluation.tuning import climb
+from tagrec_es.evaluation.tuning import coordinate_ascent
 from tagrec_es.training import splits
 from tests.evaluation import generated
 
@@ -19,10 +19,12 @@ TASKS = pytest.mark.parametrize(
 POOR = {"gamma": 0.95, "neighbours": 1}
 
 
-def test_the_climb_goes_round_until_nothing_moves_and_keeps_a_tie():
+def test_coordinate_ascent_repeats_until_nothing_changes_and_keeps_a_tie():
     heights = {(0, 0): 1, (0, 1): 2, (2, 1): 3, (2, 2): 4}
     grid = dict.fromkeys("xyz", (0, 1, 2))
-    top = climb({"x": 0, "y": 0, "z": 0.5}, grid, lambda at: heights.get((at["x"], at["y"]), 0))
+    top = coordinate_ascent(
+        {"x": 0, "y": 0, "z": 0.5}, grid, lambda point: heights.get((point["x"], point["y"]), 0)
+    )
     assert top == {"x": 2, "y": 2, "z": 0.5}
 
 
@@ -53,6 +55,6 @@ def test_tuning_runs_on_a_cluster(cluster_url):
 
 
 @pytest.mark.parametrize("tune", [tune_tags, tune_items])
-def test_it_takes_posts_for_two_slices(tune):
+def test_tuning_needs_enough_posts_for_two_slices(tune):
     with pytest.raises(InputError, match="besides the newest fifth"):
         tune(POSTS[:5])

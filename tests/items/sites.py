@@ -23,38 +23,38 @@ def holding(posts, store=":memory:", **options):
 
 
 def names(found):
-    return [each.item for each in found]
+    return [result.item for result in found]
 
 
 def kinds(recommendation):
     return [reason.kind for reason in recommendation.reasons]
 
 
-def random_post(chance, users=30, items=400):
-    """Few distinct times, tags and words, so that ties abound."""
-    item = int(items * chance.random() ** 2)
+def random_post(rng, users=30, items=400):
+    """Return a post with one of only a few times, tags and words, so that ties are common."""
+    item = int(items * rng.random() ** 2)
     return Post(
-        user=f"u{chance.randrange(users)}",
+        user=f"u{rng.randrange(users)}",
         item=f"i{item}",
-        tags=[f"t{chance.randrange(25)}" for _ in range(chance.randrange(3))],
-        title=f"w{item % 31} w{item % 47} n{item}" if chance.random() < 0.8 else f"w{chance.randrange(47)}",
-        time=None if chance.random() < 0.05 else chance.randrange(40) * DAY,
+        tags=[f"t{rng.randrange(25)}" for _ in range(rng.randrange(3))],
+        title=f"w{item % 31} w{item % 47} n{item}" if rng.random() < 0.8 else f"w{rng.randrange(47)}",
+        time=None if rng.random() < 0.05 else rng.randrange(40) * DAY,
     )
 
 
 def random_site(seed, size=900, **sizes):
-    chance = random.Random(seed)
-    posts = (random_post(chance, **sizes) for _ in range(size))
+    rng = random.Random(seed)
+    posts = (random_post(rng, **sizes) for _ in range(size))
     return list({(post.user, post.item): post for post in posts}.values())
 
 
 def novelty_site(users=150):
-    """People save only what has just come out, whatever it is about: the fixed blend cannot know that."""
-    chance = random.Random(0)
+    """Return a site whose users save only what has just come out, which the fixed blend cannot know."""
+    rng = random.Random(0)
     posts = {}
     for day in range(300):
-        for user in chance.sample(range(users), 6):
-            item = max(2 * day - chance.randrange(10), 0)
+        for user in rng.sample(range(users), 6):
+            item = max(2 * day - rng.randrange(10), 0)
             posts[user, item] = Post(
                 f"u{user}", f"i{item}", [f"t{item % 13}"], f"w{item % 17}", time=day * DAY
             )

@@ -1,4 +1,4 @@
-"""The CIRTT paper's baselines, on cases small enough to work out by hand."""
+"""Checks the CIRTT paper's baselines against small worked examples."""
 
 from math import log, sqrt
 
@@ -19,7 +19,7 @@ BASELINES = ["popular", "cf-binary", "cf-tags", "zheng", "huang"]
 
 
 def saved(user, *entries, **fields):
-    """Posts from entries of the form "item tag tag", a day apart."""
+    """Return posts from entries of the form "item tag tag", a day apart."""
     return [
         Post(user, item, tags, time=day * DAY, **fields)
         for day, (item, *tags) in enumerate(map(str.split, entries))
@@ -37,7 +37,9 @@ def scores(posts, method, user="ada", **settings):
 
 
 def listed(recommender, method, user="ada"):
-    return {each.item: each.score for each in recommender.recommend_items(user, method=method, now=9 * DAY)}
+    return {
+        result.item: result.score for result in recommender.recommend_items(user, method=method, now=9 * DAY)
+    }
 
 
 def cosine(a, b):
@@ -98,7 +100,7 @@ def test_huang_counts_only_rows_with_posts_in_idf():
 
 
 def test_huang_ranks_by_likeness_of_tags_to_the_users_items():
-    idf = np.log(5 / np.array([3, 3, 1]))  # Of x, y and z, over five items.
+    idf = np.log(5 / np.array([3, 3, 1]))  # These are for x, y and z, over five items.
     a, b, c, d = np.array([[2, 1, 0], [1, 2, 0], [1, 0, 1], [0, 1, 0]]) * idf
     # x is ada's weightiest tag and is on both of her items, so each weighs 1.
     expected = {"c": cosine(c, a) + cosine(c, b), "d": cosine(d, a) + cosine(d, b)}

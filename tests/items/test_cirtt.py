@@ -1,4 +1,4 @@
-"""Each of CIRTT's formulas, worked out by hand."""
+"""Checks each of CIRTT's formulas against a worked example."""
 
 from math import exp, log, sqrt
 
@@ -64,14 +64,16 @@ def test_an_untagged_post_weighs_the_mean_of_the_tagged_or_one():
 
 
 def test_users_are_compared_by_the_cosine_of_their_items():
-    asked = query()
-    cosines = cf.user_cosines(asked, cf.other_savers(asked))
-    assert by_name(asked, cosines) == pytest.approx({"bo": 1 / sqrt(2 * 2), "cy": 2 / sqrt(2 * 4)})
+    item_query = query()
+    cosines = cf.user_cosines(item_query, cf.other_savers(item_query))
+    assert by_name(item_query, cosines) == pytest.approx({"bo": 1 / sqrt(2 * 2), "cy": 2 / sqrt(2 * 4)})
 
 
 def test_only_the_nearest_users_are_neighbours():
-    asked = query(neighbours=1)
-    assert list(by_name(asked, cf.nearest(asked, cf.user_cosines(asked, cf.other_savers(asked))))) == ["cy"]
+    item_query = query(neighbours=1)
+    assert list(
+        by_name(item_query, cf.nearest(item_query, cf.user_cosines(item_query, cf.other_savers(item_query))))
+    ) == ["cy"]
 
 
 @pytest.mark.parametrize("private", [False, True])
@@ -82,7 +84,10 @@ def test_the_score_sums_item_cosines_times_levels(private):
     # a has 3 savers, and b, c and d have 2. Only di has e, and di is no neighbour.
     c = 2 / sqrt(2 * 3) * X + 1 / sqrt(2 * 2) * (X + Y)
     d = 1 / sqrt(2 * 3) * X + 1 / sqrt(2 * 2) * (X + Y)
-    assert [(each.item, each.score) for each in found] == [("c", pytest.approx(c)), ("d", pytest.approx(d))]
+    assert [(result.item, result.score) for result in found] == [
+        ("c", pytest.approx(c)),
+        ("d", pytest.approx(d)),
+    ]
     assert found[1].reasons == (Reason("saved-with", subject="B"), Reason("similar-users", 1))
 
 
@@ -96,4 +101,4 @@ def test_similar_items_are_ranked_by_the_cosine_of_their_savers():
         found = recommender.similar_items("d", method="cirtt")
     assert names(found)[0] == "e"
     expected = {"e": 1 / sqrt(2), "b": 1 / 2, "c": 1 / 2, "a": 1 / sqrt(6)}
-    assert {each.item: each.score for each in found} == pytest.approx(expected)
+    assert {result.item: result.score for result in found} == pytest.approx(expected)

@@ -9,7 +9,7 @@ from tagrec_es import InputError, Post
 from tests.items.sites import DAY, NOW, holding, names, random_site
 
 SITE = random_site(0, 1_500, items=900)
-# So old, unpopular and unlike anything that no walk finds them.
+# These are so old, unpopular and unusual that no candidate source finds them.
 NEEDLES = [Post(f"hermit{n}", f"needle{n}", ["Rare", f"half{n % 2}"], time=-DAY) for n in range(12)]
 NEWS = [Post(f"u{n % 30}", f"news{n}", [f"t{n % 25}"], time=50 * DAY + n) for n in range(1_200)]
 POSTS = SITE + NEEDLES + NEWS
@@ -22,7 +22,7 @@ def site():
 
 
 def passing(user, with_tags=(), without_tags=(), exclude=(), only=None, newer_than=None):
-    """The items that may be listed, the slow way."""
+    """Return the items that may be listed, computed the slow way."""
     tags, first = {}, {}
     for post in POSTS:
         tags.setdefault(post.item, set()).update(map(str.lower, post.tags))
@@ -37,24 +37,24 @@ def passing(user, with_tags=(), without_tags=(), exclude=(), only=None, newer_th
     }
 
 
-def random_filters(chance):
+def random_filters(rng):
     tags = [f"t{n}" for n in range(25)]
     items = sorted({post.item for post in POSTS})
     choices = {
-        "with_tags": chance.sample(tags, chance.randint(1, 3)),
-        "without_tags": chance.sample(tags, chance.randint(1, 25)),
-        "exclude": chance.sample(items, 900),
-        "only": chance.sample(items, chance.choice([5, 500])),
-        "newer_than": chance.randrange(50) * DAY,
+        "with_tags": rng.sample(tags, rng.randint(1, 3)),
+        "without_tags": rng.sample(tags, rng.randint(1, 25)),
+        "exclude": rng.sample(items, 900),
+        "only": rng.sample(items, rng.choice([5, 500])),
+        "newer_than": rng.randrange(50) * DAY,
     }
-    return dict(chance.sample(list(choices.items()), chance.randint(1, 2)))
+    return dict(rng.sample(list(choices.items()), rng.randint(1, 2)))
 
 
 @pytest.mark.parametrize("method", [None, "popular"])
 def test_the_list_is_as_full_as_the_filters_allow(site, method):
-    chance = random.Random(0)
+    rng = random.Random(0)
     for _ in range(40):
-        user, filters = f"u{chance.randrange(32)}", random_filters(chance)
+        user, filters = f"u{rng.randrange(32)}", random_filters(rng)
         found, allowed = (
             site.recommend_items(user, method=method, now=NOW, **filters),
             passing(user, **filters),
@@ -76,7 +76,7 @@ def test_the_list_is_as_full_as_the_filters_allow(site, method):
         ({"newer_than": NOW}, 0),
     ],
 )
-def test_a_narrow_filter_finds_what_no_walk_does(site, filters, length):
+def test_a_narrow_filter_finds_what_no_candidate_source_does(site, filters, length):
     found = names(site.recommend_items("u1", now=NOW, **filters))
     assert len(found) == length
     assert all(item.startswith("needle") for item in found)
@@ -87,12 +87,13 @@ def test_a_narrow_filter_finds_what_no_walk_does(site, filters, length):
 def test_a_filter_changes_no_score(site, method, call, subject):
     def scores(**options):
         return {
-            each.item: each.score for each in getattr(site, call)(subject, method=method, now=NOW, **options)
+            result.item: result.score
+            for result in getattr(site, call)(subject, method=method, now=NOW, **options)
         }
 
-    everything, chance = scores(limit=5_000), random.Random(1)
+    everything, rng = scores(limit=5_000), random.Random(1)
     for _ in range(15):
-        filters = random_filters(chance)
+        filters = random_filters(rng)
         found, allowed = scores(**filters), passing(subject, **filters)
         assert found.keys() <= allowed
         assert len(found) >= min(10, len(allowed & scores(limit=100).keys()))

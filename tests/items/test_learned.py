@@ -1,4 +1,4 @@
-"""The default methods: what they find, what they say about it, and what they keep private."""
+"""Tests what the default methods find, the reasons that they give, and what they keep private."""
 
 import random
 from dataclasses import replace
@@ -27,7 +27,9 @@ LINKS = [
 
 
 def history(user, items, **fields):
-    return [Post(user, item, title=item.upper(), time=at, **fields) for at, item in enumerate(items.split())]
+    return [
+        Post(user, item, title=item.upper(), time=index, **fields) for index, item in enumerate(items.split())
+    ]
 
 
 def candidates_for(posts, user="ada", now=NOW):
@@ -60,7 +62,7 @@ def test_the_cirtt_feature_is_cirtts_score():
     with holding(posts) as recommender:
         found = recommender.recommend_items("ada", method="cirtt", now=now)
     ours = values(features.cirtt, candidates_for(posts, now=now), " ".join(names(found)))
-    assert ours == pytest.approx([each.score for each in found])
+    assert ours == pytest.approx([result.score for result in found])
 
 
 def test_what_others_saved_next_comes_first():
@@ -72,7 +74,7 @@ def test_what_others_saved_next_comes_first():
 
 def test_tags_and_text_carry_a_site_where_nobody_shares_items():
     with holding(LINKS) as recommender:
-        found = {each.item: each.reasons for each in recommender.recommend_items("ada", now=NOW)}
+        found = {result.item: result.reasons for result in recommender.recommend_items("ada", now=NOW)}
     assert found["tagged"][0] == Reason("shared-tag", subject="Rust")
     assert found["worded"][0] == Reason("similar-text", subject="Borrow checker internals")
     assert list(found.items())[2:] == [("soup", (Reason("fallback"), Reason("popular-item", 5)))]
@@ -84,7 +86,7 @@ def test_a_stranger_gets_popular_items_and_is_told_so(user):
     with holding(LINKS) as recommender:
         found = recommender.recommend_items(user, now=NOW)
     assert names(found)[0] == "soup"
-    assert [kinds(each) for each in found] == [["fallback", "popular-item"]] + 3 * [
+    assert [kinds(result) for result in found] == [["fallback", "popular-item"]] + 3 * [
         ["fallback", "recent-item"]
     ]
 
@@ -99,12 +101,12 @@ def test_a_newcomer_starts_from_tags_or_items():
     assert (by_tag[0].item, by_tag[0].reasons[0]) == ("worded", Reason("shared-tag", subject="compilers"))
     assert sorted(names(by_item)[:2]) + names(by_item)[2:] == ["tagged", "worded", "soup"]
     assert names(with_a_past)[0] == "soup"
-    assert all("fallback" not in kinds(each) for each in with_a_past)
+    assert all("fallback" not in kinds(result) for result in with_a_past)
 
 
 def test_similar_items_share_savers_tags_or_words():
     with holding([*LINKS, Post("ada", "also", time=5), Post("di", "own", private=True)]) as recommender:
-        found = {each.item: each.reasons for each in recommender.similar_items("own")}
+        found = {result.item: result.reasons for result in recommender.similar_items("own")}
         assert set(names(recommender.similar_items("own", user="bo"))) == {"also", "worded"}
         assert recommender.similar_items("unheard of") == []
     assert found == {
@@ -132,7 +134,7 @@ def test_a_store_with_no_public_post():
         assert recommender.similar_items("own", user="ada") == []
 
 
-def everyones(recommender, users=range(8)):
+def results_for_many(recommender, users=range(8)):
     return [
         (recommender.recommend_items(f"u{n}", now=NOW), recommender.similar_items(f"i{n}", now=NOW))
         for n in users
@@ -142,15 +144,15 @@ def everyones(recommender, users=range(8)):
 def test_private_posts_and_tags_change_nothing_for_others():
     site = random_site(0)
     secrets = [replace(post, user="mole", private=True) for post in random_site(1, 200, items=600)]
-    hushed = [
+    privately_tagged = [
         replace(post, tags=(*post.tags, "t1"), private_tags=["t1"])
         for post in site
         if post.user == "u20" and "t1" not in post.tags
     ]
     with holding(site) as recommender:
-        before = everyones(recommender)
-        recommender.add(secrets + hushed)
-        assert everyones(recommender) == before
+        before = results_for_many(recommender)
+        recommender.add(secrets + privately_tagged)
+        assert results_for_many(recommender) == before
 
 
 def test_private_posts_serve_their_owner():
@@ -159,9 +161,9 @@ def test_private_posts_serve_their_owner():
         in_public = recommender.recommend_items("u1", now=NOW)
         recommender.add(replace(post, private=True) for post in site if post.user == "u1")
         in_private = recommender.recommend_items("u1", now=NOW)
-    # Not the very same: the community's counts of tags and words no longer include them.
+    # The lists may differ a little, since the community's term counts no longer include the posts.
     assert len(set(names(in_public)) & set(names(in_private))) >= 8
-    assert all("fallback" not in kinds(each) for each in in_private)
+    assert all("fallback" not in kinds(result) for result in in_private)
 
 
 def test_every_store_and_order_of_arrival_gives_the_same(store, namespace):
@@ -172,7 +174,7 @@ def test_every_store_and_order_of_arrival_gives_the_same(store, namespace):
         recommender.add([*late, Post("passing", "i0", ["t1"], time=50 * DAY)])
         recommender.warm()
         recommender.remove("passing", "i0")
-        assert everyones(recommender) == everyones(expected)
+        assert results_for_many(recommender) == results_for_many(expected)
 
 
 @pytest.mark.parametrize("sizes", [{}, {"users": 400, "items": 20_000}, {"users": 400, "items": 60}])
@@ -183,12 +185,12 @@ def test_every_reason_is_true(sizes):
     for user, found in lists.items():
         own = [post for post in site if post.user == user]
         assert len(found) == 40
-        for each in found:
-            posts = [post for post in site if post.item == each.item]
+        for result in found:
+            posts = [post for post in site if post.item == result.item]
             savers = {post.user for post in posts}
             assert user not in savers
-            assert set(kinds(each)) - {"fallback"}
-            for kind, count, subject in ((r.kind, r.count, r.subject) for r in each.reasons):
+            assert set(kinds(result)) - {"fallback"}
+            for kind, count, subject in ((r.kind, r.count, r.subject) for r in result.reasons):
                 named = {post.item for post in own if post.title == subject}
                 assert {
                     "saved-with": any(post.user in savers for post in site if post.item in named),
@@ -196,8 +198,8 @@ def test_every_reason_is_true(sizes):
                     "similar-text": named and any(set(subject.split()) & set(p.title.split()) for p in posts),
                     "popular-item": count == len(posts),
                     "recent-item": len(posts) == 1,
-                    "fallback": len(each.reasons) == 2,
-                }[kind], (user, each)
+                    "fallback": len(result.reasons) == 2,
+                }[kind], (user, result)
 
 
 def test_the_work_is_bounded_for_a_huge_user_and_a_huge_item():

@@ -1,4 +1,4 @@
-"""Fitting the item ranker."""
+"""Tests the fitting of the item ranker."""
 
 import pytest
 
@@ -19,7 +19,7 @@ def fitted():
     return training.fit(SITE, learned.shipped(), Settings(), lambda *stage: stages.append(stage)), stages
 
 
-def test_it_learns_what_the_blend_cannot_know(fitted):
+def test_training_learns_what_the_blend_cannot_know(fitted):
     (better, report, _), stages = fitted
     assert better.origin == "trained"
     assert report.after > 1.5 * report.before
@@ -43,9 +43,11 @@ def test_the_trained_ranker_serves_but_not_strangers_or_seeds(fitted):
             )
 
         trained, shipped = fitted[0].better, learned.shipped()
-        newest = [sum(int(item[1:]) > 570 for item in names(ask(each, "u1"))) for each in (shipped, trained)]
+        newest = [
+            sum(int(item[1:]) > 570 for item in names(ask(ranker, "u1"))) for ranker in (shipped, trained)
+        ]
         assert newest[0] < newest[1]
-        assert all(set(kinds(each)) - {"fallback"} for each in ask(trained, "u1"))
+        assert all(set(kinds(result)) - {"fallback"} for result in ask(trained, "u1"))
         assert ask(trained, "stranger") == ask(shipped, "stranger")
         assert ask(trained, "u1", tags=["t1"]) == ask(shipped, "u1", tags=["t1"])
 
@@ -60,7 +62,7 @@ def test_the_trained_ranker_serves_but_not_strangers_or_seeds(fitted):
     ],
     ids=["none", "few", "one user", "nothing shared"],
 )
-def test_too_little_to_learn_from(posts):
+def test_no_ranker_is_fitted_to_too_few_examples(posts):
     better, report, _ = training.fit(posts, learned.shipped(), Settings())
     assert (better, report.before, report.after) == (None, None, None)
 

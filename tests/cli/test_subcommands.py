@@ -1,4 +1,4 @@
-"""The verbs that ask a store, as a person at a terminal meets them."""
+"""Runs the subcommands that query a store, as a person at a terminal would."""
 
 import json
 import socket
@@ -13,7 +13,7 @@ from tests.stores.site import command
 
 @pytest.fixture
 def run(store, namespace):
-    """Runs a verb on a store that holds the demo's sample."""
+    """Return a function that runs a subcommand on a store that holds the demo's sample."""
 
     def run_(*arguments):
         return command(*arguments, "--namespace", namespace, TAGREC_STORE=store)
@@ -29,14 +29,14 @@ def test_the_demo_leaves_nothing_behind(tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_each_verb(run):
+def test_each_subcommand_answers_from_the_sample(run):
     [best, *_] = json.loads(run("suggest", "Rye", "sourdough", "--method", "star", "--json").stdout)
     assert (best["tag"], best["score"]) == ("sourdough", 0.3)
     assert best["reasons"][0]["text"] == "it is on 2 similar public posts"
     assert run("suggest", "--prefix", "sou").stdout.split("\n")[1].startswith("sourdough")
     assert "example.org/ltr" in run("recommend", "ada", "--with-tag", "machine-learning").stdout
     similar = run("similar", "https://example.org/rye", "--limit", "1", "--json")
-    assert [each["item"] for each in json.loads(similar.stdout)] == ["https://example.org/starter"]
+    assert [result["item"] for result in json.loads(similar.stdout)] == ["https://example.org/starter"]
     assert "too few public posts" in run("train").stdout
     assert run("forget", "ada").stdout == "Erased 4 posts of ada.\n"
     assert json.loads(run("status", "--json").stdout)["posts"] == 30
@@ -51,10 +51,10 @@ def test_a_backlog_is_proposed_and_then_applied(run, store, namespace):
             ]
         )
         [proposal] = json.loads(run("suggest", "--untagged", "--user", "ada", "--json").stdout)
-        tags = tuple(each["tag"] for each in proposal["tags"])
+        tags = tuple(suggestion["tag"] for suggestion in proposal["tags"])
         assert (proposal["item"], {"sourdough", "gift"} <= set(tags)) == ("bare", True)
         assert "1 of 1" in run("suggest", "--untagged", "--user", "ada", "--apply", "--min-score=0").stderr
-        [post] = [each for each in recommender.posts("ada") if each.item == "bare"]
+        [post] = [stored for stored in recommender.posts("ada") if stored.item == "bare"]
     assert (post.tags, post.private_tags) == (tags, ("gift",))
 
 
@@ -66,11 +66,11 @@ def test_the_demo_keeps_out_of_a_store_in_use(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "verb", ["suggest x", "recommend x", "similar x", "forget x", "status", "export", "train"]
+    "subcommand", ["suggest x", "recommend x", "similar x", "forget x", "status", "export", "train"]
 )
-def test_a_missing_store_is_said_to_be_missing(verb, store, namespace):
+def test_a_missing_store_is_said_to_be_missing(subcommand, store, namespace):
     for _ in range(2):
-        result = command(*verb.split(), "--store", store, "--namespace", namespace)
+        result = command(*subcommand.split(), "--store", store, "--namespace", namespace)
         assert (result.exit_code, "does not exist" in result.stderr, result.stdout) == (1, True, "")
 
 
