@@ -7,7 +7,7 @@ from click.core import ParameterSource
 
 from tagrec_es.cli import output
 from tagrec_es.cli.recommend import print_items
-from tagrec_es.cli.store import Target, store_options
+from tagrec_es.cli.store import StoreTarget, store_options
 from tagrec_es.cli.suggest import print_tags
 from tagrec_es.errors import InputError
 
@@ -18,7 +18,7 @@ _TITLE = "Tuning BM25 for short titles"
 @click.command()
 @output.json_option
 @store_options
-def demo(target: Target, as_json: bool) -> None:
+def demo(target: StoreTarget, as_json: bool) -> None:
     """Show suggestions and recommendations on a small invented sample.
 
     It runs in memory, unless --store names a place to keep the sample for the other subcommands.
@@ -26,7 +26,7 @@ def demo(target: Target, as_json: bool) -> None:
     from tagrec_es import sample
 
     if click.get_current_context().get_parameter_source("store") is not ParameterSource.COMMANDLINE:
-        target = Target(":memory:", target.namespace, target.settings)
+        target = StoreTarget(":memory:", target.namespace, target.settings)
     posts = sample.posts()
     with target.open(create=True) as recommender:
         if any(post not in posts for post in recommender.posts()):

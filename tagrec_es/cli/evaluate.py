@@ -13,7 +13,7 @@ import click
 
 from tagrec_es.cli import output
 from tagrec_es.cli.options import all_of, read, reading_options
-from tagrec_es.cli.store import Target, store_options
+from tagrec_es.cli.store import StoreTarget, store_options
 
 if TYPE_CHECKING:
     from tagrec_es.evaluation.dataset import Source
@@ -122,7 +122,7 @@ def library_arguments(options: dict[str, Any]) -> dict[str, Any]:
 
 
 @contextmanager
-def open_source(target: Target, file: str | None, how: Mapping[str, Any]) -> Iterator[Source]:
+def open_source(target: StoreTarget, file: str | None, how: Mapping[str, Any]) -> Iterator[Source]:
     """Yield the file's posts or, if there is no file, the store's recommender."""
     gc.set_threshold(100_000)  # The posts all live to the end, so frequent collections would free nothing.
     if file is not None:
@@ -138,7 +138,7 @@ def _run(
     measure: Callable[..., Evaluation],
     published: Published | None,
     *,
-    target: Target,
+    target: StoreTarget,
     file: str | None,
     how: Mapping[str, Any],
     methods: tuple[str, ...],

@@ -15,7 +15,7 @@ from tempfile import NamedTemporaryFile
 import click
 
 from tagrec_es.cli.output import note, printable
-from tagrec_es.cli.store import Target, store_options
+from tagrec_es.cli.store import StoreTarget, store_options
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
 from tagrec_es.schema.links import is_link
@@ -45,7 +45,7 @@ _SUFFIXES = {".html": "html", ".htm": "html", ".csv": "csv"}
 )
 @store_options
 def export(
-    target: Target,
+    target: StoreTarget,
     user: str | None,
     form: str | None,
     as_json: bool,

@@ -12,7 +12,7 @@ import click
 
 from tagrec_es.cli.options import NoticePrinter, open_sources, reading_options
 from tagrec_es.cli.output import json_option, note, print_json, print_table, printable, progress
-from tagrec_es.cli.store import Target, store_options
+from tagrec_es.cli.store import StoreTarget, store_options
 from tagrec_es.errors import InputError, PostsRefusedError
 from tagrec_es.post import Post
 
@@ -58,7 +58,9 @@ class _Summary:
 @click.option("--dry-run", is_flag=True, help="Show the first posts as they would be read; store nothing.")
 @json_option
 @store_options
-def ingest(target: Target, files: tuple[str, ...], how: dict[str, Any], dry_run: bool, as_json: bool) -> None:
+def ingest(
+    target: StoreTarget, files: tuple[str, ...], how: dict[str, Any], dry_run: bool, as_json: bool
+) -> None:
     """Store the posts in each FILE, folder or zip; - is standard input.
 
     The files may be bookmark HTML, JSON, JSON Lines, CSV, TSV, BibTeX, RIS, WordPress exports, lists of
@@ -104,7 +106,7 @@ def _readable_posts(reading: Reading) -> Iterator[Post]:
             raise
 
 
-def _store(target: Target, posts: Iterator[Post], summary: _Summary, printer: NoticePrinter) -> None:
+def _store(target: StoreTarget, posts: Iterator[Post], summary: _Summary, printer: NoticePrinter) -> None:
     with target.open(create=True) as recommender, progress() as report:
         try:
             result = recommender.add(posts, progress=report)

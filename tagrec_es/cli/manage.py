@@ -7,13 +7,13 @@ from dataclasses import asdict
 import click
 
 from tagrec_es.cli import output
-from tagrec_es.cli.store import Target, either, store_options
+from tagrec_es.cli.store import StoreTarget, either, store_options
 
 
 @click.command()
 @output.json_option
 @store_options
-def status(target: Target, as_json: bool) -> None:
+def status(target: StoreTarget, as_json: bool) -> None:
     """Show what a store holds, and anything unhealthy."""
     with target.open() as recommender:
         facts = {"store": recommender.location} | asdict(recommender.status())
@@ -34,7 +34,7 @@ def status(target: Target, as_json: bool) -> None:
 @click.option("--user", help="The same as USER.")
 @output.json_option
 @store_options
-def forget(target: Target, name: str | None, user: str | None, as_json: bool) -> None:
+def forget(target: StoreTarget, name: str | None, user: str | None, as_json: bool) -> None:
     """Erase every post of a user, for good."""
     user = either("USER", name, user)
     with target.open() as recommender:
@@ -52,7 +52,7 @@ def forget(target: Target, name: str | None, user: str | None, as_json: bool) ->
 @output.json_option
 @store_options
 def reindex(
-    target: Target, language: str | None, shards: int | None, replicas: int | None, as_json: bool
+    target: StoreTarget, language: str | None, shards: int | None, replicas: int | None, as_json: bool
 ) -> None:
     """Rebuild a store with another language or shard count.
 

@@ -9,7 +9,7 @@ import click
 
 from tagrec_es.cli import output
 from tagrec_es.cli.options import all_of, method_option
-from tagrec_es.cli.store import Target, either, store_options
+from tagrec_es.cli.store import StoreTarget, either, store_options
 
 if TYPE_CHECKING:
     from tagrec_es import ItemRecommendation
@@ -40,7 +40,7 @@ _list_options = all_of(
 @click.option("--tag", "tags", multiple=True, help="A tag that they like. May be repeated.")
 @click.option("--item", "items", multiple=True, help="An item that they like. May be repeated.")
 @_list_options
-def recommend(target: Target, name: str | None, user: str | None, as_json: bool, **options: Any) -> None:
+def recommend(target: StoreTarget, name: str | None, user: str | None, as_json: bool, **options: Any) -> None:
     """Recommend items for a user to save next. With --tag or --item the user is optional."""
     newcomer = name is None and user is None and (options["tags"] or options["items"])
     who = None if newcomer else either("USER", name, user)
@@ -54,7 +54,7 @@ def recommend(target: Target, name: str | None, user: str | None, as_json: bool,
 @click.option("--user", help="Leave out what this user has saved.")
 @method_option("cirtt: by shared savers alone.  [default: by savers, tags and text]")
 @_list_options
-def similar(target: Target, name: str | None, item: str | None, as_json: bool, **options: Any) -> None:
+def similar(target: StoreTarget, name: str | None, item: str | None, as_json: bool, **options: Any) -> None:
     """List the items most like one item."""
     with target.open() as recommender:
         _print(recommender.similar_items(either("ITEM", name, item), **_given(options)), as_json)

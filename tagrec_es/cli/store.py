@@ -49,7 +49,7 @@ _OPTIONS = all_of(
 
 
 @dataclass(frozen=True)
-class Target:
+class StoreTarget:
     """The store that the command line names."""
 
     store: str = field(repr=False)
@@ -79,7 +79,7 @@ def store_options(subcommand: Subcommand) -> Subcommand:
             if (value := others.pop(name)) is not None:
                 given[name] = value
         try:
-            subcommand(target=Target(store, namespace, given), **others)
+            subcommand(target=StoreTarget(store, namespace, given), **others)
         except KeyboardInterrupt as interrupt:
             for line in getattr(interrupt, "__notes__", ()):  # One may say how many posts were stored.
                 output.note(line)

@@ -8,7 +8,7 @@ import click
 
 from tagrec_es.cli import output
 from tagrec_es.cli.options import method_option
-from tagrec_es.cli.store import Target, store_options
+from tagrec_es.cli.store import StoreTarget, store_options
 from tagrec_es.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 @output.json_option
 @store_options
 def suggest(
-    target: Target,
+    target: StoreTarget,
     words: tuple[str, ...],
     user: str | None,
     item: str | None,

@@ -7,7 +7,7 @@ from dataclasses import asdict
 import click
 
 from tagrec_es.cli import output
-from tagrec_es.cli.store import Target, store_options
+from tagrec_es.cli.store import StoreTarget, store_options
 
 
 @click.command()
@@ -16,7 +16,7 @@ from tagrec_es.cli.store import Target, store_options
 )
 @output.json_option
 @store_options
-def train(target: Target, reset: bool, as_json: bool) -> None:
+def train(target: StoreTarget, reset: bool, as_json: bool) -> None:
     """Fit the default rankers to the stored public posts.
 
     A new ranker is saved in the store only if it beats the current one on held-back posts.
@@ -34,7 +34,7 @@ def train(target: Target, reset: bool, as_json: bool) -> None:
         click.echo(report)
 
 
-def _reset(target: Target, as_json: bool) -> None:
+def _reset(target: StoreTarget, as_json: bool) -> None:
     with target.open() as recommender:
         recommender.reset_rankers()
     if as_json:

@@ -10,7 +10,7 @@ import click
 
 from tagrec_es.cli import output
 from tagrec_es.cli.evaluate import data_options, library_arguments, open_source
-from tagrec_es.cli.store import Target
+from tagrec_es.cli.store import StoreTarget
 
 if TYPE_CHECKING:
     from tagrec_es.evaluation.dataset import Source
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @click.option("--save", is_flag=True, help="Keep the settings in the store, if they win on later posts.")
 @data_options
 def tune(
-    target: Target,
+    target: StoreTarget,
     file: str | None,
     how: dict[str, Any],
     only: str | None,
