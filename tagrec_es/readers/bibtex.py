@@ -35,7 +35,7 @@ _KNOWN_FIELDS = word_set(
     "title subtitle year date doi url abstract groups howpublished pubstate privnote author editor journal "
     "booktitle publisher series type school institution organization address"
 ).union(_KEYWORD_FIELDS, _TIME_FIELDS, _JABREF_FIELDS)
-_SIMPLE_FIELD = re.compile(r"""([\w-]++)\s*+=\s*+[{"]([^{}"]*+)[}"]""")
+_SIMPLE_FIELD = re.compile(r"""(?<![\w-])([\w-]++)\s*+=\s*+[{"]([^{}"]*+)[}"]""")
 _KEYWORDS = re.compile(r"\bkeywords?\s*+=\s*+[{\"]([^{}\"]*+)", re.IGNORECASE)
 _QUIET = logging.NullHandler()
 
@@ -100,7 +100,9 @@ def _broken(file: File, line: int, raw: str, reason: str) -> Record:
     """Reject an entry. If it may have had a privacy mark, other entries of the same work become private."""
     fields = {name.lower(): value for name, value in _SIMPLE_FIELD.findall(raw)}
     with suppress(InputError):
-        hides = mentions_privacy(" ".join(re.findall(r"([\w-]++)\s*+=", raw)).replace("howpublished", ""))
+        hides = mentions_privacy(
+            " ".join(re.findall(r"(?<![\w-])([\w-]++)\s*+=", raw)).replace("howpublished", "")
+        )
         return Entry(line, _item(fields), private=hides, fault=reason)
     return Rejected(file.name, line, reason)
 

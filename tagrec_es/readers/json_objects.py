@@ -16,11 +16,22 @@ from tagrec_es.readers.columns import Columns
 from tagrec_es.readers.files import File
 from tagrec_es.readers.privacy import TOO_DEEP, leaves
 from tagrec_es.readers.producers import LAYOUTS, Layout, Producer
-from tagrec_es.readers.records import Entry, Fields, FileError, Options, Record, Rejected, plain_name
+from tagrec_es.readers.records import (
+    Entry,
+    Fields,
+    FileError,
+    Options,
+    Record,
+    Rejected,
+    plain_name,
+    word_set,
+)
 from tagrec_es.readers.tag_lists import evident_separator
+from tagrec_es.schema.links import is_link
 
 _KEY = re.compile(r'"([^"\\\n]{1,100})"\s*:')
 _TAGS_AS_TEXT = re.compile(r'"(?:tags|keywords|labels)"\s*:\s*"([^"\\]*)"', re.IGNORECASE)
+_RECORD_LISTS = word_set("items posts bookmarks children entries records results data")
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _PAIR_OR_BRACKET = re.compile(rf"({_STRING}\s*+:\s*+(?:{_STRING}|-?\d++))|{_STRING}|([{{\[])|[}}\]]")
 
@@ -107,7 +118,8 @@ class Objects:
             keys = [key for key in layout.path.split(".") if key]
             return layout, list(self._follow(_Found(value), keys, layout))
         lists = [key for key, member in value.items() if self._lists_records(member)]
-        if "item" in fields and not lists:
+        # A record may list its images, but a feed or a folder has a link of its own as well as records.
+        if "item" in fields and _RECORD_LISTS.isdisjoint(lists):
             return None, [_Found(value)]
         paths = {path.rpartition(".")[0]: path for path in self._item_paths(value) if "." in path}
         # An object around a single list of records, as many APIs give, leaves nothing to guess.
@@ -170,6 +182,8 @@ class Objects:
         if producer and isinstance(value, str):  # Mastodon lists an account's bookmarks as bare links.
             self._file.producer = producer.name
             return Entry(line, value, private=True, link=True)
+        if isinstance(value, str) and is_link(value):
+            return Entry(line, value, outer=place.outer, link=True)
         if not isinstance(value, dict):
             return Rejected(self._file.name, line, f"a post must be a JSON object, not {shown(value)}")
         if producer and isinstance(inner := value.get(producer.unwrap), dict):

@@ -53,7 +53,7 @@ _HIDING_WORDS = word_set(
 )
 _SHOWING_WORDS = word_set(
     "live active enabled approved show shown display displayed searchable indexable indexed released online "
-    "moderated exposed open share shareable accessible available readable everyone world"
+    "moderated exposed open share shareable accessible available everyone world"
 )
 # A name with one of these words is unsettled unless its value is known to be harmless.
 _STATE_WORDS = word_set(

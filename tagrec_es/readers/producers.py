@@ -129,7 +129,7 @@ _FIREFOX = Producer(
     "guid uri dateAdded",
     {"tag": "", "item": "uri"},  # Firefox's `keyword` is a shortcut for the address bar.
     separator=",",
-    harmless="annos keyword",
+    harmless="annos keyword root",
     skip=_without_link("uri", "separators and empty folders"),
     finish=_finish_firefox,
 )
@@ -164,6 +164,13 @@ _POCKET_API = Producer(
     harmless="status",
     skip=lambda values: str(values.get("status")) == "2" and "deleted bookmarks",
 )
+_WALLABAG = Producer(
+    "wallabag",
+    "is_archived is_starred url tags",
+    {"text": "content", "time": "created_at", "item": "url"},
+    html="content",
+    harmless="published_at published_by headers http_status annotations uid",
+)
 PRODUCERS = (
     # A browser's whole export has these two beside the bookmarks.
     Producer("", "username password", skip=lambda values: "saved logins"),
@@ -181,12 +188,9 @@ PRODUCERS = (
         cited=True,
     ),
     Producer("Raindrop", "excerpt cover", separator=",", personal=False),
+    _WALLABAG,
     Producer(
-        "wallabag",
-        "is_archived is_starred url tags",
-        {"text": "content", "time": "created_at", "item": "url"},
-        html="content",
-        harmless="published_at published_by headers http_status annotations uid",
+        "wallabag", "Content MIME_Type Creation_date", {"text": "Content"}, html="Content", separator=","
     ),
     Producer(
         "Omnivore",
@@ -231,6 +235,7 @@ LAYOUTS = (
         inherited="root",
     ),
     Layout(_CHROME, lambda top: isinstance(top.get("roots"), dict), "roots.*", children="children"),
+    Layout(_WALLABAG, lambda top: "is_starred" in _first(top.get("_embedded"), "items"), "_embedded.items"),
     Layout(_POCKET_API, lambda top: isinstance(top.get("list"), dict), "list.*"),
 )
 ARCHIVES = (
@@ -240,6 +245,7 @@ ARCHIVES = (
 """The files that identify a program's archive, and the only files in it that hold posts."""
 
 _CSL_SIGNS = {"issued", "container-title", "citation-key", "DOI", "accessed", "publisher-place"}
+_NOT_CSL = {"user", "item", "url", "tags"}
 _CSL_CORE = {"id", "type", "title", "URL", "keyword", "author", "abstract", "note", "publisher", "language"}
 
 
@@ -248,7 +254,7 @@ def producer_of(names: Collection[str]) -> Producer:
     keys, plain = set(names), set(map(plain_name, names))
     if "href" in plain and "title" not in plain and plain & {"description", "extended"}:
         return _PINBOARD
-    if {"id", "type"} <= keys and (keys <= _CSL_CORE or keys & _CSL_SIGNS) and "user" not in plain:
+    if {"id", "type"} <= keys and (keys <= _CSL_CORE or keys & _CSL_SIGNS) and not keys & _NOT_CSL:
         return _CSL
     matching = (known for known in PRODUCERS if plain.issuperset(map(plain_name, known.signs.split())))
     return next(matching, _UNKNOWN)
@@ -259,9 +265,9 @@ def dotted(tags: Sequence[str]) -> list[str]:
     return [tag for tag in tags if tag.lstrip().startswith(".")]
 
 
-def _first(top: Mapping[str, Any], key: str) -> set[str]:
+def _first(top: object, key: str) -> set[str]:
     """Return the keys of the first object in the list under `key`."""
-    members = top.get(key)
+    members = top.get(key) if isinstance(top, dict) else None
     return (
         set(members[0]) if isinstance(members, list) and members and isinstance(members[0], dict) else set()
     )

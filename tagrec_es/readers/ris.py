@@ -27,7 +27,7 @@ def recognises(head: str) -> bool:
 
 
 def read(file: File, options: Options) -> Iterator[Record]:
-    fields: dict[str, list[str]] = {}
+    fields: dict[str, list[str]] = {}  # Each field has a list of its lines.
     name, first_line = "", 0
     for line_number, line in enumerate(map(str.strip, file.lines()), 1):
         match = _FIELD.fullmatch(line)
@@ -37,10 +37,8 @@ def read(file: File, options: Options) -> Iterator[Record]:
         if match and match[1] != "ER" and (fields or match[1] == "TY"):
             name, first_line = match[1], first_line if fields else line_number
             fields.setdefault(name, []).append(match[2] or "")
-        elif fields and name in ("KW", "UR"):  # EndNote gives each keyword or link a line of its own.
+        elif fields:  # A value may be wrapped, and EndNote gives each keyword or link a line of its own.
             fields[name].append(line)
-        elif fields:
-            fields[name][-1] += f" {line}"
     if fields:
         entry = _entry(first_line, fields, options)
         entry.fault = file.cut_short(first_line, "the last record has no ER line").reason
@@ -49,7 +47,7 @@ def read(file: File, options: Options) -> Iterator[Record]:
 
 def _entry(line: int, fields: Mapping[str, list[str]], options: Options) -> Entry:
     def first(*names: str) -> str:
-        return next((value.strip() for name in names for value in fields.get(name, ()) if value.strip()), "")
+        return next(filter(None, (" ".join(fields.get(name, ())).strip() for name in names)), "")
 
     separator = ";" if options.tag_separator is None else options.tag_separator
     entry = Entry(

@@ -15,7 +15,7 @@ NONE = ""
 _NAMED = {"space": SPACE, "none": NONE, "tab": "\t"}
 _USUAL = (",", "|", ";", "\n")
 
-KEYWORD_COMMA = re.compile(r"(?<![\d'′]),|,(?![\d,'′]++-[^\W\d])")
+KEYWORD_COMMA = re.compile(r"(?<![\d'′]),|,(?![\d,'′]{1,30}+-[^\W\d])")
 """Matches a comma between keywords, but not the one in a chemical's name such as 1,4-dioxane."""
 
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""

@@ -208,3 +208,11 @@ def test_shaarlis_dotted_tags_and_an_apis_nested_fields():
     link = {"url": LINK, "shorturl": "x", "private": False, "tags": ["a", ".b", "no_tag"]}
     post = one(json.dumps([link | {"user": {"$id": 5}, "comments": []}]), public=True)
     assert post == Post("me", LINK, ["a", ".b"], private_tags=[".b"])
+
+
+def test_a_record_that_lists_its_images_is_still_the_record():
+    assert one(json.dumps([{"url": LINK, "media": [{"url": "https://b.example/a.png"}]}])).item == LINK
+
+
+def test_a_list_may_hold_bare_links():
+    assert one(json.dumps([LINK])).item == LINK

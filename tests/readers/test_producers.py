@@ -142,3 +142,15 @@ def test_hetrecs_tables_are_joined(kind, items, expected):
     assert one(zip_of(files), user=None) == Post("2", expected, ["thé"], "Tea", time=NOON)
     with pytest.raises(InputError, match="name the folder"):
         read(files[f"user_tagged{kind}.dat"])
+
+
+def test_wallabags_api_and_csv_are_read_too():
+    entries = sample("wallabag_content_not_read.json")
+    page = json.dumps({"_links": {"self": {"href": LINK}}, "_embedded": {"items": entries}})
+    table = f"Title;URL;Content;MIME Type;Creation date\nA;{LINK};<p>Grafting pears onto hawthorn.</p>;;\n"
+    assert one(page).text == one(table).text == "Grafting pears onto hawthorn."
+
+
+def test_firefox_3s_last_comma_is_allowed():
+    text = json.dumps(sample("firefox_old_backup_tags_folder.json"))
+    assert posts(f"{text[:-2]},]}}") == posts(text)
