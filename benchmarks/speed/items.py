@@ -40,7 +40,7 @@ def run(bench: Bench) -> None:
         for recommender in (cluster, embedded):
             recommender.add(stored)
             recommender.warm()
-        bench.settle(namespace)
+        bench.wait_for_merges(namespace)
         calls = {
             "implicit's ALS": lambda post: als.recommend(0, matrix[row_of[post.user]], recalculate_user=True),
             "`cirtt`, embedded": partial(recommend, embedded, "cirtt"),

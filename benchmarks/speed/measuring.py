@@ -51,7 +51,7 @@ class Bench:
                 for index in client.indices.get(index=f"{name}*"):
                     client.indices.delete(index=index)
 
-    def round_scores(self, namespace: str) -> None:
+    def wait_for_merges(self, namespace: str) -> None:
         """Waits until the merges that an ingest set off are over."""
         with Elasticsearch(self.url, request_timeout=120) as client:
             while client.indices.stats(index=f"{namespace}*", metric="merge")["_all"]["total"]["merges"][

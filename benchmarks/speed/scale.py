@@ -65,7 +65,7 @@ def run_extremes(bench: Bench) -> None:
 
         def compare(case: str, some: dict[str, Call], posts: list[Post]) -> None:
             """Each turn has other usual posts, since the server caches some answers."""
-            bench.settle(namespace)
+            bench.wait_for_merges(namespace)
             for name, call in some.items():
                 ways = {"usual": lambda _, call=call: call(next(usual)), case: call}
                 typical, extreme = map(np.median, in_turns(ways, posts).values())
@@ -106,7 +106,7 @@ def _measure(bench: Bench, store: str, namespace: str, count: int) -> dict[str, 
     ingest, memory = command("ingest", path, "--store", store, "--namespace", namespace)
     bench.fact(f"`tagrec-es ingest`, {where}", f"{ingest:.0f} s, {memory:.0f} MB at its peak")
     if store == bench.url:
-        bench.settle(namespace)
+        bench.wait_for_merges(namespace)
         with Elasticsearch(store) as client:
             size = client.indices.stats(index=namespace, metric="store")["_all"]["total"]["store"][
                 "size_in_bytes"

@@ -73,7 +73,7 @@ def run(bench: Bench) -> None:
             "`warm(items=False)` on lobsters, embedded",
             f"{seconds(partial(embedded.warm, items=False)):.1f} s",
         )
-        bench.settle(namespace)
+        bench.wait_for_merges(namespace)
         calls = {
             "`more_like_this` and a vote": partial(more_like_this, client, plain),
             "`star`, Elasticsearch": partial(suggest, cluster, "star"),

@@ -149,7 +149,10 @@ class Store(Protocol):
         """Return the newest public posts, newest first."""
 
     def fetch(self, ids: Collection[int]) -> dict[int, Post]:
-        """Return the summary of each of these posts that exists, private or not. A summary has no text."""
+        """Return those of some posts that exist, private or not.
+
+        A post may come as its summary, without text.
+        """
 
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
         """Answer each request, in order. The requests share their round trips."""

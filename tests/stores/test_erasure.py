@@ -57,14 +57,24 @@ def traces(text):
     ]
 
 
+def every_document(url, namespace):
+    """Fetch each document's source and all its doc values."""
+    [index] = Api(url).request("GET", f"/{namespace}/_mapping").values()
+    properties = index["mappings"]["properties"].items()
+    fields = [
+        name for name, field in properties if field.get("doc_values", field["type"] not in ("text", "object"))
+    ]
+    return Api(url).request("POST", f"/{namespace}/_search", {"size": 1_000, "docvalue_fields": fields})
+
+
 def stored(store, namespace):
     """The bytes of the embedded store's folder, or the whole of every document."""
     if "://" not in store:
         raw = b"".join(path.read_bytes() for path in Path(store).parent.iterdir())
         return raw.replace(short_hash(USER).to_bytes(8), MARK.encode()).decode("latin-1")
-    documents = Api(store).request("POST", f"/{namespace}*/_search", {"size": 1_000})
+    documents = every_document(store, namespace)
     for hit in documents["hits"]["hits"]:
-        hit["targets"] = b64decode(hit["_source"].get("targets", "")).decode("latin-1")
+        hit["targets"] = b64decode(hit["fields"].get("targets", [""])[0] + "==").decode("latin-1")
     return json.dumps([documents, Api(store).request("GET", f"/{namespace}*")])
 
 
@@ -104,9 +114,9 @@ def test_a_user_with_more_posts_than_one_request_takes_is_erased_whole(cluster_u
     with Recommender(cluster_url, namespace=namespace) as recommender:
         recommender.add(theirs(0))
         assert recommender.forget(USER) == 45
-    documents = Api(cluster_url).request("POST", f"/{namespace}/_search", {"size": 100})["hits"]["hits"]
-    assert {tuple(sorted(each["_source"])) for each in documents} == {
-        ("flags", "id", "requested_at", "write_id", "write_size")
+    documents = every_document(cluster_url, namespace)["hits"]["hits"]
+    assert {tuple(sorted(hit["_source"] | hit["fields"])) for hit in documents} == {
+        ("id", "requested_at", "write_id", "write_size")
     }
 
 

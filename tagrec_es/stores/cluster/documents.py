@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
@@ -14,15 +14,20 @@ import numpy as np
 
 from tagrec_es.post import Post
 from tagrec_es.schema.ids import short_id
-from tagrec_es.schema.records import IndexedPost, TagAssignment, encode_post, summary_of
+from tagrec_es.schema.records import IndexedPost, TagAssignment, decode_post, encode_post, summary_of
 
 # These are the values of `flags`. They mark the exceptions, so that the usual search has little to leave out.
 PRIVATE = "private"
 UNTAGGED = "untagged"
 NO_PUBLIC_TAGS = "no-public-tags"
 NO_PUBLIC_WORDS = "no-public-words"
+OWN_RECORD = "own-record"
+LARGE = "large"
 TOMBSTONE = "tombstone"
 PENDING = "pending"
+
+_LARGE_BYTES = 10_000
+"""A post of more bytes than this also has a summary, so that naming it in a result need not load it whole."""
 
 PREFIX_LENGTH = 3
 """`tag_prefixes` holds the starts of a post's public tags up to this length.
@@ -48,11 +53,14 @@ class FieldNames(NamedTuple):
 FIELD_NAMES = {1: FieldNames("number", "stamp", "asset"), 2: FieldNames("id", "write_id", "artifact")}
 
 
+OWNERS_RECORD = ("own_record", "public_record")
+"""The fields to fetch for a post as its owner sees it. `own_record` is stored only where the two differ."""
+
+
 def post_document(post: Post, indexed: IndexedPost) -> bytes:
     """Return a post's document as JSON, without the write id that each attempt to store it adds."""
     own, public, terms = indexed.own, indexed.public, indexed.terms
-    stored, summary = encode_post(post), summary_of(post)
-    own_record, own_assignments = _pack(own), _assignments(indexed.own_tags)
+    stored, own_assignments = encode_post(post), _assignments(indexed.own_tags)
     source: dict[str, object] = {
         "id": own.id,
         "owner": indexed.owner,
@@ -60,12 +68,14 @@ def post_document(post: Post, indexed: IndexedPost) -> bytes:
         "time": own.time,
         "post": msgspec.Raw(stored),
         "post_bytes": len(stored),
-        "summary": stored if summary is post else encode_post(summary),
-        "own_record": own_record,
         "own_tags": own.tags,
         "own_stems": [tag.stem for tag in indexed.own_tags],
         "own_assignments": own_assignments,
     }
+    if is_large := len(stored) > _LARGE_BYTES:
+        source["summary"] = encode_post(summary_of(post))
+    if public is not own:
+        source["own_record"] = _pack(own)
     if indexed.host:
         source["host"] = indexed.host
     if terms:
@@ -74,7 +84,7 @@ def post_document(post: Post, indexed: IndexedPost) -> bytes:
         source["term_counts"] = _term_counts(terms)
         source["length"] = terms.count(" ") + 1
     if public:
-        source["public_record"] = own_record if public is own else _pack(public)
+        source["public_record"] = _pack(public)
         source["tags"] = public.tags
         source["tag_prefixes"] = [
             key[:length] for key in public.tags for length in range(1, PREFIX_LENGTH + 1)
@@ -83,15 +93,22 @@ def post_document(post: Post, indexed: IndexedPost) -> bytes:
         source["assignments"] = own_assignments if public is own else _assignments(indexed.public_tags)
         if terms:
             source["community"] = terms
-    if not (indexed.public_tags and terms):
+    if is_large or public is not own or not (own.tags and terms):
         flags = {
             PRIVATE: post.private,
+            OWN_RECORD: public is not own,
+            LARGE: is_large,
             UNTAGGED: not own.tags,
             NO_PUBLIC_TAGS: not indexed.public_tags,
             NO_PUBLIC_WORDS: not (public and terms),
         }
         source["flags"] = [flag for flag, applies in flags.items() if applies]
     return _encode_json(source)
+
+
+def post_in(source: Mapping[str, object]) -> Post:
+    """Return the post in a document's source."""
+    return decode_post(_encode_json(source["post"]))
 
 
 def tombstone(post_id: str) -> bytes:

@@ -40,13 +40,11 @@ def create_index(transport: Transport, name: str, settings: Settings, aliases: J
     try:
         _create(transport, name, body)
     except ServerError as error:
-        if (
-            error.kind != "illegal_argument_exception"
-            or settings.shards != 1
-            or settings.replicas is not None
-        ):
+        if error.status != 400 or settings.shards != 1 or settings.replicas is not None:
             raise
-        # A serverless service manages shards, replicas and merging itself, and refuses settings for them.
+        # A serverless service manages shards, replicas, merging and `_source` itself, and refuses settings
+        # for them.
+        del body["mappings"]["_source"]
         _create(
             transport,
             name,

@@ -19,7 +19,7 @@ from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, TermStatistics
 from tagrec_es.stores.cluster import documents
 from tagrec_es.stores.cluster.connection.transport import Json
-from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, NO_PUBLIC_WORDS, UNTAGGED
+from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, NO_PUBLIC_WORDS, OWNERS_RECORD, UNTAGGED
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.plans import Plan, together
 from tagrec_es.stores.cluster.search.queries import NEWEST, aggregate, counting, term, top, where
@@ -47,7 +47,7 @@ class _Field(NamedTuple):
     name: str
     prefix: str
     filters: Json
-    record: str
+    record: tuple[str, ...]
     limit: int
 
     def candidates(self, boosts: Mapping[str, float]) -> Plan[list[SearchHit]]:
@@ -57,7 +57,7 @@ class _Field(NamedTuple):
             term(self.name, {"value": self.prefix + word, "boost": boost}) for word, boost in boosts.items()
         ]
         query = {"bool": {"should": clauses, "minimum_should_match": 1, **self.filters}}
-        [reply] = yield [top(query, _BEST, self.limit + _SPARE_CANDIDATES, self.record, "term_counts")]
+        [reply] = yield [top(query, _BEST, self.limit + _SPARE_CANDIDATES, *self.record, "term_counts")]
         return reply.hits
 
     def was_cut(self, candidates: list[SearchHit]) -> bool:
@@ -83,12 +83,12 @@ class Matcher:
         owner = "" if request.user is None else long_hash(request.user)
         left_out = [term("flags", NO_PUBLIC_TAGS)] + [term("owner", owner)] * request.others_only
         own_filters = {"filter": term("owner", owner), "must_not": term("flags", UNTAGGED)}
-        community = _Field("community", "", {"must_not": left_out}, "public_record", request.community)
+        community = _Field("community", "", {"must_not": left_out}, ("public_record",), request.community)
         personal = _Field(
             "personal",
             documents.personal_prefix(owner),
             own_filters,
-            "own_record",
+            OWNERS_RECORD,
             request.personal if owner else 0,
         )
         sent = {} if request.shared_idf and len(request.terms) > request.max_terms else request.terms

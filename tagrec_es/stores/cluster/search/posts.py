@@ -6,11 +6,10 @@ import math
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 
-import msgspec
-
 from tagrec_es.post import Post
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.records import decode_post
+from tagrec_es.stores.cluster.documents import LARGE, OWNERS_RECORD, post_in
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import NEWEST, any_of, doc_values, exists, term, top, where
 from tagrec_es.stores.cluster.search.replies import SearchHit, binary, records_of
@@ -43,17 +42,26 @@ def newest_public(index: Index, limit: int) -> list[Post]:
 
 
 def summaries(index: Index, ids: Collection[int]) -> dict[int, Post]:
-    """Return the summaries of those of some posts that exist.
+    """Return those of some posts that exist, and a large one as its summary.
 
-    They come from the copy that the feed follows.
+    They are read from the copy that the feed follows.
     """
+    found: dict[int, Post] = {}
     listed = list(ids)
-    chunks = (listed[start : start + _RECORDS_AT_ONCE] for start in range(0, len(listed), _RECORDS_AT_ONCE))
-    searches = [
-        top(where(any_of("id", chunk), exists("owner")), ["id"], len(chunk), "summary") for chunk in chunks
-    ]
-    replies = index.search(searches, same_copy=True)
-    return {hit.sort[0]: decode_post(binary(hit.fields.summary)) for reply in replies for hit in reply.hits}
+    for start in range(0, len(listed), _RECORDS_AT_ONCE):
+        chunk = listed[start : start + _RECORDS_AT_ONCE]
+        posts, large = where(any_of("id", chunk), exists("owner")), term("flags", LARGE)
+        whole = {
+            "query": where(posts, without=[large]),
+            "sort": ["id"],
+            "size": len(chunk),
+            "_source": ["post"],
+        }
+        searches = [whole, top(where(posts, large), ["id"], len(chunk), "summary")]
+        small_posts, large_posts = index.search(searches, same_copy=True)
+        found |= {hit.sort[0]: post_in(hit.source) for hit in small_posts.hits}
+        found |= {hit.sort[0]: decode_post(binary(hit.fields.summary)) for hit in large_posts.hits}
+    return found
 
 
 def user_records(index: Index, user: str, known: Revision | None) -> UserRecords:
@@ -62,7 +70,7 @@ def user_records(index: Index, user: str, known: Revision | None) -> UserRecords
     The count and the sum of their write ids tell whether the known ones are unchanged.
     """
     owned = term("owner", long_hash(user))
-    search = top(owned, ["id"], _RECORDS_AT_ONCE, "own_record", "write_id")
+    search = top(owned, ["id"], _RECORDS_AT_ONCE, *OWNERS_RECORD, "write_id")
     search["aggs"] = {"write_ids": {"stats": {"field": "write_id"}}}
     if known:
         search["post_filter"] = {"range": {"write_id": {"gt": known.latest}}}
@@ -71,7 +79,7 @@ def user_records(index: Index, user: str, known: Revision | None) -> UserRecords
     revision = Revision(stats["count"], int(stats["max"] or 0) + _DOUBLE_ROUNDING, stats["sum"])
     if known and _adds_up(known, reply.hits, revision):
         return UserRecords(revision, records_of(reply.hits), whole=False)
-    hits = reply.hits if len(reply.hits) == revision.posts else index.scan(owned, doc_values("own_record"))
+    hits = reply.hits if len(reply.hits) == revision.posts else index.scan(owned, doc_values(*OWNERS_RECORD))
     return UserRecords.all(revision, records_of(hits))
 
 
@@ -87,8 +95,8 @@ def _whole_posts(index: Index, hits: Iterable[SearchHit], retries: int) -> Itera
         query = where(any_of(index.fields.id, ids), exists("owner"))
         search = {"query": query, "sort": [index.fields.id], "size": len(ids), "_source": ["post"]}
         [reply] = retrying(retries, partial(index.search, [search], same_copy=True))
-        found = {hit.sort[0]: hit.source["post"] for hit in reply.hits}
-        yield from ((id_, decode_post(msgspec.json.encode(found[id_]))) for id_ in ids if id_ in found)
+        found = {hit.sort[0]: hit.source for hit in reply.hits}
+        yield from ((id_, post_in(found[id_])) for id_ in ids if id_ in found)
 
 
 def _by_size(hits: Iterable[SearchHit]) -> Iterator[list[int]]:

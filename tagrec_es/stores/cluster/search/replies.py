@@ -99,5 +99,5 @@ def binary(values: tuple[str, ...]) -> bytes:
 
 
 def records_of(hits: Iterable[SearchHit]) -> list[PostRecord]:
-    """Decode hits that were fetched with either `public_record` or `own_record`."""
-    return [_unpack_record(binary(hit.fields.public_record or hit.fields.own_record)) for hit in hits]
+    """Decode hits that were fetched with `public_record`, and for their owner with `own_record` too."""
+    return [_unpack_record(binary(hit.fields.own_record or hit.fields.public_record)) for hit in hits]

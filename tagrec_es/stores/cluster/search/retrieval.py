@@ -21,7 +21,7 @@ from tagrec_es.schema.retrieval import (
     UserPosts,
 )
 from tagrec_es.stores.cluster.connection.transport import Json
-from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, PREFIX_LENGTH, UNTAGGED
+from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, OWNERS_RECORD, PREFIX_LENGTH, UNTAGGED
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.matches import Matcher
 from tagrec_es.stores.cluster.search.plans import Plan, run, together
@@ -153,6 +153,6 @@ def _own_newest(user: str | None, query: Json, limit: int) -> Plan[list[PostReco
     if user is None or not limit:
         return []
     [reply] = yield [
-        top(where(query, _owned_by(user), without=[term("flags", UNTAGGED)]), NEWEST, limit, "own_record")
+        top(where(query, _owned_by(user), without=[term("flags", UNTAGGED)]), NEWEST, limit, *OWNERS_RECORD)
     ]
     return records_of(reply.hits)

@@ -7,12 +7,10 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import islice
 
-import msgspec
-
 from tagrec_es.errors import StoreError
 from tagrec_es.post import Post
 from tagrec_es.schema.changes import Change, Outcome, apply_changes
-from tagrec_es.schema.records import decode_post, index_post, index_posts
+from tagrec_es.schema.records import index_post, index_posts
 from tagrec_es.stores.cluster import documents, write_ids
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import Index
@@ -79,13 +77,13 @@ def _decide(index: Index, changes: list[Change], prepared: bytes, source: Json) 
 
 
 def _post_in(source: Json) -> Post | None:
-    return decode_post(msgspec.json.encode(source["post"])) if "post" in source else None
+    return documents.post_in(source) if "post" in source else None
 
 
 def delete_posts(index: Index, ids: Iterable[str], retries: int) -> int:
     """Put a tombstone under each id, whether or not it has a post, and return how many had one."""
     before = _overwrite(index, {id_: documents.tombstone(id_) for id_ in ids}, retries)
-    return sum("owner" in source for source in before)
+    return sum("post_bytes" in source for source in before)
 
 
 def save_artifact(index: Index, name: str, value: str, retries: int) -> None:
@@ -98,7 +96,7 @@ def _overwrite(index: Index, sources: dict[str, bytes], retries: int) -> Iterabl
         return Decision(source)
 
     edits = [Edit(Target(id_), partial(always, source)) for id_, source in sources.items()]
-    bulk = BulkWrite(index, edits, "owner", write_ids.Clock(index.now, max_age=write_ids.MAX_FLIGHT))
+    bulk = BulkWrite(index, edits, "post_bytes", write_ids.Clock(index.now, max_age=write_ids.MAX_FLIGHT))
     bulk.run(retries)
     for reason in bulk.refused.values():
         raise StoreError(reason)
