@@ -1,8 +1,14 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+OLDEST_PYTHON := 3.11
+# This is the newest Python for which every dependency has a wheel. PyStemmer has none for 3.15 yet.
+NEWEST_PYTHON ?= 3.14
+# These leave out the servers, and the slow tests that only start the command in new processes.
+EMBEDDED_TESTS := -m "not faults" --ignore tests/test_packaging.py \
+	-k "not (elasticsearch or opensearch or the_commands_run or write_the_same_bytes)"
 
-.PHONY: demo test test-faults lint
+.PHONY: demo test test-faults test-oldest test-newest lint
 
 demo: $(VENV)/.installed
 	$(BIN)/tagrec-es demo
@@ -13,6 +19,18 @@ test: $(VENV)/.installed-dev
 test-faults: $(VENV)/.installed-dev
 	$(BIN)/pytest -m faults
 
+# Runs the embedded tests on the oldest Python, with each dependency at its lower bound.
+test-oldest: $(VENV)/python-$(OLDEST_PYTHON) $(VENV)/.installed-dev
+	$(BIN)/uv pip compile --quiet --python $< --resolution lowest-direct --no-deps --extra opensearch \
+		pyproject.toml >$</lower-bounds.txt
+	$(BIN)/uv pip install --quiet --python $< --constraints $</lower-bounds.txt --editable '.[dev]'
+	$</bin/pytest $(EMBEDDED_TESTS)
+
+# Runs the embedded tests on the newest Python, with the newest release of each dependency.
+test-newest: $(VENV)/python-$(NEWEST_PYTHON) $(VENV)/.installed-dev
+	$(BIN)/uv pip install --quiet --python $< --upgrade --editable '.[dev]'
+	$</bin/pytest $(EMBEDDED_TESTS)
+
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -22,6 +40,9 @@ lint: $(VENV)/.installed-dev
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/python-%: | $(BIN)/pip
+	micromamba create --quiet --yes --prefix $(abspath $@) --override-channels --channel conda-forge python=$*
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
