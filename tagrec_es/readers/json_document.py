@@ -15,6 +15,7 @@ NAME = "JSON"
 _COMMENT = r"(?://|#|```).*+"
 _START = re.compile(rf'(?:\s|{_COMMENT})*+(?:\[\s*+(?:[\[\]{{"]|null|[\d.]+\s*[,\]]|$)|\{{\s*+["}}])')
 _BETWEEN = re.compile(rf"(?:[\s,\[\]]++|{_COMMENT})*+")
+_CONTINUED = re.compile(r".*[,\[{] *+\n")
 _MOST_FAILURES = 1_000  # Each failure costs a pass over the text before it.
 
 
@@ -39,7 +40,9 @@ def read(file: File, options: Options) -> Iterator[Record]:
             value, position = decode(text, position)
         except (ValueError, RecursionError) as error:
             failures += 1
-            following = _next_member(text, position) if open_lists and failures < _MOST_FAILURES else -1
+            # Outside a list, only an object that has a line to itself can be stepped over.
+            can_skip = open_lists or not _CONTINUED.match(text, position)
+            following = _next_member(text, position) if can_skip and failures < _MOST_FAILURES else -1
             if following < 0:
                 file.incomplete = True
                 reason = f"{invalid(error)}; the file is damaged or cut short, and was read only this far"

@@ -41,7 +41,10 @@ def recognises(head: str) -> bool:
     first, line_end, rest = head.lstrip().partition("\n")
     if first.startswith("[") or (line_end and first.rstrip().endswith(("{", "["))):
         return False
-    if first.startswith("{") and (not rest.strip() or first.rstrip().endswith("}")):
+    if first.startswith("{") and not rest.strip():
+        # Many programs write a whole document on one line, and it may be over the limit on a line.
+        return re.match(r'\{\s*"(?:user|item|url)"\s*:\s*["\d]', first) is not None
+    if first.startswith("{") and first.rstrip().endswith("}"):
         return True
     # The first lines may be comments, or be damaged.
     return any(map(_OBJECT_LINE.fullmatch, rest.split("\n", 4)[:4])) and not first.rstrip().endswith(",")

@@ -161,8 +161,9 @@ class Reading:
             )
 
     def _note_lost_marks(self, files: Iterable[File], indices: Mapping[str, int]) -> None:
+        names_marks = self._options.privacy or self._options.columns.keys() & {"private", "public"}
         for file in files:
-            if self._options.privacy or mentions_privacy(file.start):
+            if names_marks or mentions_privacy(file.start):
                 self._lost_marks[indices.get(file.name, -1)] = file.name
 
     def _read_part(self, part: Part, merger: Merger) -> int:

@@ -22,8 +22,8 @@ POSTS = [
 ]
 
 
-def run(store, verb, *arguments, input=None):
-    arguments = [verb, "--store", str(store), *map(str, arguments)]
+def run(store, subcommand, *arguments, input=None):
+    arguments = [subcommand, "--store", str(store), *map(str, arguments)]
     return CliRunner().invoke(main, arguments, input=input, catch_exceptions=False)
 
 
@@ -105,7 +105,7 @@ def test_the_store_is_not_overwritten(path):
     assert "the store itself" in run(path, "export", "-o", path).stderr
 
 
-def test_the_recipe_for_missing_tags(tmp_path):
+def test_missing_tags_can_be_filled_in_and_exported(tmp_path):
     store = tmp_path / "mine.db"
     bookmarks = [
         ("Green tea", "tea"),
@@ -130,7 +130,7 @@ def test_a_private_tag_is_not_among_the_tags_that_other_programs_read(path):
     assert (row["tags"], row["private_tags"], "under private_tags" in result.stderr) == ("tea", "gift", True)
 
 
-def test_an_output_that_ends_in_gz_is_packed(path, tmp_path):
+def test_an_output_that_ends_in_gz_is_compressed(path, tmp_path):
     run(path, "export", "-o", output := tmp_path / "out.csv.gz")
     assert gzip.decompress(output.read_bytes()).startswith(b"user,item,url,")
     assert os.name != "posix" or path.stat().st_mode & 0o077 == 0

@@ -53,7 +53,7 @@ def test_public_spares_what_the_file_marks_private(ingest, path):
 
 
 @pytest.mark.parametrize("name", ["safari_no_root_list.html", "zotero_export.bib", "raindrop_backup.csv"])
-def test_a_second_time_changes_nothing(ingest, path, name):
+def test_ingesting_a_file_again_changes_nothing(ingest, path, name):
     ingest(SAMPLES / name, "--user", "me")
     before = stored(path)
     summary = json.loads(ingest(SAMPLES / name, "--user", "me", "--json").stdout)
@@ -115,7 +115,7 @@ def test_a_dry_run_shows_the_first_posts_as_text_and_stores_nothing(ingest, path
     assert not path.exists()
 
 
-def test_a_real_pipe(path):
+def test_a_real_pipe_can_be_read(path):
     command = [sys.executable, "-c", "from tagrec_es.cli import main; main()", "ingest", "-", "--store", path]
     subprocess.run(
         command, input=gzip.compress(b'{"user": "a", "item": "1"}'), capture_output=True, check=True

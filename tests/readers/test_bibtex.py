@@ -67,7 +67,7 @@ def test_different_works_stay_apart():
     )
 
 
-def test_strings_comments_and_other_syntax():
+def test_strings_and_comments_are_understood():
     post = one(
         'Exported today\n@String{Oat = "Oat"}\n@string{oats = oat # {s}}\n'
         '@preamble{"x"}\n@set{s, entryset = {a}}\n'
@@ -91,7 +91,7 @@ def test_strings_comments_and_other_syntax():
         ("keywords = {web mining, graphs}, interhash = {0}", ("web mining", "graphs")),
     ],
 )
-def test_keywords(fields, tags):
+def test_keywords_are_split_as_their_producer_meant(fields, tags):
     assert one(f"@misc{{a, title = {{T}}, {fields}}}").tags == tags
 
 
@@ -130,7 +130,7 @@ def test_strings_cannot_grow_without_end():
     assert "over the limit" in reading.rejected[0].reason
 
 
-def test_keywords_on_lines_of_their_own_a_bare_link_and_an_escaped_doi():
+def test_keyword_lines_bare_links_and_escaped_dois_are_read():
     post = one("@misc{a, title = {A}, url = {www.a.example/p}, keywords = {Mice\nCell Line}}")
     assert (post.item, post.tags) == ("https://www.a.example/p", ("Mice", "Cell Line"))
     assert one(r"@misc{a, doi = {10.1234/a{\textless}b\textunderscore c}}").item.endswith("/a%3Cb_c")

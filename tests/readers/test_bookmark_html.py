@@ -36,7 +36,7 @@ def test_no_markup_in_a_description_hides_or_adds_a_bookmark(markup):
         'ADD_DATE="1600000000000" PRIVATE="1">Tea time\n</DL>',
     ],
 )  # fmt: skip
-def test_ways_to_write_a_bookmark(bookmark):
+def test_a_bookmark_may_be_written_in_many_ways(bookmark):
     post = one(HEAD + bookmark, public=True)
     assert (post.item, post.title, post.tags) == ("http://a.example", "Tea time", ("x", "y"))
     assert (post.time, post.private) == (NOON, True)
@@ -86,7 +86,7 @@ def test_lines_are_counted_as_an_editor_shows_them():
         assert rejections(read(text.replace("\n", end))[1]) == [(4, "item is empty")]
 
 
-def test_thousands_of_unclosed_tags():
+def test_thousands_of_unclosed_tags_lose_no_bookmark():
     assert (
         len(posts(HEAD + "".join(f'<DT><A HREF="http://{n}.example">A</A><DD>x\n' for n in range(3000))))
         == 3000
@@ -98,7 +98,7 @@ def test_nesting_has_a_limit():
         read(HEAD + "<DT><H3>x</H3><DL>" * 101)
 
 
-def test_diigos_quoted_phrases():
+def test_diigos_quoted_phrases_are_tags():
     assert one('<DT><A HREF="http://a.example" TAGS="&quot;green tea&quot;,x">A</A>').tags == (
         "green tea",
         "x",

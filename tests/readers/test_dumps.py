@@ -31,7 +31,7 @@ def folder_of(root, files):
 
 
 @pytest.mark.parametrize("edition", EDITIONS)
-def test_movielens_as_a_folder_and_as_a_zip(tmp_path, edition):
+def test_movielens_is_read_as_a_folder_and_as_a_zip(tmp_path, edition):
     folder = folder_of(tmp_path, EDITIONS[edition] | {"README.txt": "About"})
     shutil.make_archive(tmp_path / "ml", "zip", folder.parent)
     for source in (folder, tmp_path / "ml.zip"):
@@ -48,7 +48,7 @@ def test_movielens_ratings_are_not_tags(tmp_path):
             read(source, user=None)
 
 
-def test_movielens_tags_alone():
+def test_movielens_tags_can_be_read_alone():
     got, reading = read("1::10::x::1600000000\n1::10\n", user=None)
     assert (got, rejections(reading)[0][0]) == ([Post("1", "10", ["x"], time=NOON)], 2)
 
@@ -63,7 +63,7 @@ def posts_xml(*rows, between="\n  "):
 
 @pytest.mark.parametrize("tags", ["&lt;c++&gt;&lt;.net&gt;", "|c++|.net|"])
 @pytest.mark.parametrize("between", ["\n  ", ""])
-def test_stack_exchange(tags, between):
+def test_stack_exchange_questions_are_posts(tags, between):
     body = "&lt;p&gt;Is a&amp;lt;b &lt;em&gt;tru&lt;/em&gt;e?&lt;/p&gt;&#xA;&lt;p>So&#x1B;&lt;/p&gt;"
     got, reading = read(
         posts_xml(
@@ -90,14 +90,14 @@ def test_xml_cut_between_rows_is_reported():
     assert "cut short" in reading.rejected[0].reason
 
 
-def test_a_stack_exchange_folder(tmp_path):
+def test_a_stack_exchange_folder_gives_only_its_questions(tmp_path):
     folder = folder_of(
         tmp_path, {"Posts.xml": posts_xml(question(1)), "Users.xml": '<users><row Id="9" /></users>'}
     )
     assert one(folder, user=None).item == "1"
 
 
-def test_delicious_xml():
+def test_delicious_xml_is_read_like_pinboards_json():
     row = '<post href="http://a.example" description="A" extended="B" tag="x .y" '
     row += 'time="2020-09-13T12:26:40Z" shared="no"/>'
     assert one(posts_xml(row), public=True) == Post(
@@ -105,13 +105,13 @@ def test_delicious_xml():
     )
 
 
-def test_citeulike():
+def test_citeulike_rows_are_joined_into_posts():
     rows = [("42", "a|b"), ("43", "no-tag"), ("42", '"c')]
     got = posts("".join(f"{item}|{'f' * 32}|2020-09-13 13:26:40+01|{tag}\n" for item, tag in rows), user=None)
     assert got == [Post("f" * 32, "42", ["a|b", '"c'], time=NOON), Post("f" * 32, "43", time=NOON)]
 
 
-def test_bibsonomy(tmp_path):
+def test_bibsonomys_tables_are_joined(tmp_path):
     def publication(content):
         cells = {0: content, 26: "One\\\ntwo", 28: "abc", 31: 'D{\\\\"u}nen'}
         return "\t".join(cells.get(at, "\\N") for at in range(35)) + "\n"

@@ -16,7 +16,7 @@ def lines(count):
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
-def test_packings_are_told_by_content(tmp_path, pack):
+def test_compression_is_recognised_from_the_content(tmp_path, pack):
     (path := tmp_path / "data.txt").write_bytes(pack(lines(3)))
     assert len(posts(path)) == 3
 
@@ -28,7 +28,7 @@ def test_the_only_accent_may_come_late(encoding, word):
     assert posts(data)[-1].item == word
 
 
-def test_a_character_across_two_reads():
+def test_a_character_may_span_two_reads():
     start = b'{"user": "a", "item": "1", "text": "'
     padding = "x" * (65535 - len(start))
     assert one(start + f'{padding}苔"}}'.encode()).text == f"{padding}苔"
@@ -148,7 +148,7 @@ def test_what_cannot_be_read_is_named(data, cause):
         read(data)
 
 
-def test_a_missing_file_and_a_text_stream(tmp_path):
+def test_a_missing_file_and_a_text_stream_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"absent\.csv: No such file"):
         read(tmp_path / "absent.csv")
     with pytest.raises(InputError, match="binary stream"):

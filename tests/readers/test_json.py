@@ -35,11 +35,11 @@ def test_lines_of_one_tag_each_are_merged():
 @pytest.mark.parametrize(
     "time", ["1600000000", "1600000000000", '"1600000000"', '"2020-09-13T14:26:40+02:00"']
 )
-def test_times(time):
+def test_a_time_may_be_a_number_or_text(time):
     assert one(f'{{"user": "a", "item": "1", "time": {time}}}').time == NOON
 
 
-def test_a_data_frames_gaps():
+def test_a_data_frames_missing_values_are_empty():
     assert one('{"user": 7.0, "item": "1", "title": NaN, "time": NaN, "tags": null}') == Post("7", "1")
 
 
@@ -105,13 +105,13 @@ def test_a_bad_line_costs_only_itself(line, reason, at):
         },
     ],
 )
-def test_shapes_of_documents(document, indent):
+def test_documents_of_several_shapes_give_the_same_post(document, indent):
     assert one(json.dumps(document, indent=indent)) == Post(
         "me", LINK, ["a", "b c"], "Tea", time=NOON, private=True
     )
 
 
-def test_browser_trees():
+def test_a_browsers_tree_gives_its_bookmarks_and_folders():
     firefox = {"guid": "root", "title": "", "dateAdded": 1, "children": [
         {"guid": "1", "title": "Empty", "type": "text/x-moz-place-container"},
         {"guid": "2", "title": "Drinks", "children": [
@@ -204,7 +204,7 @@ def test_a_private_list_makes_its_posts_private():
         assert one(json.dumps(document), user=None).private
 
 
-def test_shaarlis_dotted_tags_and_an_apis_nested_fields():
+def test_shaarlis_dotted_tags_are_private_and_nested_fields_are_passed_over():
     link = {"url": LINK, "shorturl": "x", "private": False, "tags": ["a", ".b", "no_tag"]}
     post = one(json.dumps([link | {"user": {"$id": 5}, "comments": []}]), public=True)
     assert post == Post("me", LINK, ["a", ".b"], private_tags=[".b"])

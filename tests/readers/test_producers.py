@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tagrec_es import InputError, Post
+from tagrec_es.readers import limits
 from tests.readers.helpers import NOON, SAMPLES, one, posts, read, rejections, zip_of
 
 LINK = "https://a.example/"
@@ -154,3 +155,8 @@ def test_wallabags_api_and_csv_are_read_too():
 def test_firefox_3s_last_comma_is_allowed():
     text = json.dumps(sample("firefox_old_backup_tags_folder.json"))
     assert posts(f"{text[:-2]},]}}") == posts(text)
+
+
+def test_a_document_on_one_line_is_not_held_to_the_limit_on_a_line(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_RECORD", 100)
+    assert len(posts(json.dumps(sample("mastodon_outbox.json")))) == 2

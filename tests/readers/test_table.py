@@ -27,7 +27,7 @@ TEA = Post("ada", "https://a.example/", ["1984", "null", "green tea"], "Tea", ti
         "user,url,title,time,tags\nada,https://a.example/,Tea,1600000000,<1984><null><green tea>\n",
     ],
 )
-def test_ways_to_save_one_table(table):
+def test_a_table_reads_the_same_however_it_is_saved(table):
     assert posts(table, user=None) == [TEA]
 
 
@@ -49,7 +49,7 @@ def test_unknown_and_mistyped_columns_are_named():
         read("user,item,x\na,b,1\n", columns={"title": "titel"})
 
 
-def test_ids_that_passed_through_floats():
+def test_ids_that_passed_through_floats_are_restored():
     assert one("userId,movieId,tag\n7.0,12.0,2.0\n", user=None) == Post("7", "12", ["2.0"])
 
 
@@ -74,7 +74,7 @@ def test_spaces_alone_are_ambiguous():
         ("status", "private", True), ("status", "unread", False),
     ],
 )  # fmt: skip
-def test_marks_of_privacy(column, value, private):
+def test_well_known_privacy_marks_are_read(column, value, private):
     assert one(f"user,item,{column}\na,1,{value}\n", user=None).private == private
 
 
@@ -118,7 +118,7 @@ def test_a_quote_in_tab_separated_text_is_a_character():
     assert [post.title for post in got] == ['"Tea" time', '"Open']
 
 
-def test_long_cells():
+def test_a_long_cell_is_read_up_to_the_limit():
     got, reading = read(f"url,note\nhttp://a.example,{'x' * 500_000}\nhttp://b.example,{'x' * 1_000_001}\n")
     assert len(got[0].text) == 500_000
     assert rejections(reading) == [(3, "text has 1,000,001 characters; the limit is 1,000,000")]
@@ -142,12 +142,12 @@ def test_a_bibliography_has_the_items_of_its_bibtex():
 
 
 @pytest.mark.parametrize("column", ["Privat", "Private bookmark"])
-def test_a_mark_of_privacy_under_another_name(column):
+def test_a_privacy_mark_is_read_under_a_similar_name(column):
     got = posts(f"user,item,{column}\na,1,yes\na,2,no\na,3,\n", user=None)
     assert [post.private for post in got] == [True, False, False]
 
 
-def test_a_column_of_private_tags_beside_the_public_ones():
+def test_private_tags_may_have_a_column_beside_the_public_ones():
     assert one("user,item,Tags (public),Tags (private)\na,1,tea,gift\n").private_tags == ("gift",)
 
 
@@ -155,7 +155,7 @@ def test_columns_that_are_passed_over_are_named():
     assert read("url,Categories,title\nhttp://a.example,x,A\n")[1].unread == ["Categories"]
 
 
-def test_a_stray_comma_does_not_settle_what_parts_the_tags():
+def test_a_stray_comma_does_not_settle_the_tag_separator():
     rows = "".join(f"http://a.example/{n},web dev\n" for n in range(50))
     with pytest.raises(InputError, match="--tag-separator"):
         read(f'url,tags\n{rows}http://b.example,"a, b"\n')
@@ -177,7 +177,7 @@ def test_a_line_that_starts_with_an_at_sign_is_no_bibtex():
     assert len(posts("title,url\n@home (todo),http://a.example\n")) == 1
 
 
-def test_works_by_their_doi_alone_and_with_zoteros_markup():
+def test_a_work_may_have_only_a_doi_or_zoteros_markup():
     assert one("Title,DOI,Year\nSeeds,10.1234/AB,2019\n").item == "https://doi.org/10.1234/ab"
     post = one("Publication Year,Title,DOI,Url,Notes,Manual Tags\n2016,Reed <i>beds</i>,,,<p>Wet</p>,\n")
     assert (post.item, post.title, post.text) == ("work:reed-beds:2016", "Reed beds", "Wet")

@@ -22,12 +22,12 @@ def table(*times):
         "13/Sep/2020:14:26:40 +0200",
     ],
 )  # fmt: skip
-def test_spellings_of_one_moment(spelling):
+def test_every_spelling_of_a_moment_gives_that_moment(spelling):
     assert one(table(spelling)).time == NOON
 
 
 @pytest.mark.parametrize("spelling", ["", " ", "0", "NULL", "n/a", "0000-00-00 00:00:00"])
-def test_unknown_stays_unknown(spelling):
+def test_an_unknown_time_stays_unknown(spelling):
     assert one(table(spelling)).time is None
 
 
@@ -52,12 +52,12 @@ def test_an_open_order_names_the_option(dates):
 
 
 @pytest.mark.parametrize(("order", "month"), [("day-first", 2), ("month-first", 1)])
-def test_the_option_settles_it(order, month):
+def test_the_option_settles_the_date_order(order, month):
     assert one(table("01/02/2024"), date_order=order).time == datetime(2024, month, 3 - month, tzinfo=UTC)
 
 
 @pytest.mark.parametrize(("later", "month"), [("25/12/2024", 2), ("12/25/2024", 1)])
-def test_a_later_row_settles_it(later, month):
+def test_a_later_row_settles_the_date_order(later, month):
     assert [post.time.month for post in posts(table("01/02/2024", "03/03/2024", later))] == [month, 3, 12]
 
 
