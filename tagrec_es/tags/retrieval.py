@@ -14,9 +14,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import Any, TypeVar
 
+from tagrec_es.concurrency.lockstep import run, together
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import Hit, Matches, Request, SimilarPosts, TagCounts
 from tagrec_es.stores.protocol import Store
@@ -35,19 +35,7 @@ _OVERFETCH = 5
 
 def run_together(store: Store, retrievals: Sequence[Retrieval[T]]) -> list[T]:
     """Run retrievals to their ends and return their values. Each round makes one call to the store."""
-    values: dict[int, T] = {}
-    replies: dict[int, Any] = dict.fromkeys(range(len(retrievals)))  # Sending None starts a generator.
-    while replies:
-        pending = {}
-        for index, reply in replies.items():
-            try:
-                pending[index] = retrievals[index].send(reply)
-            except StopIteration as finished:
-                values[index] = finished.value
-        batch = [request for requests in pending.values() for request in requests]
-        results = iter(store.retrieve(batch) if batch else ())
-        replies = {index: list(islice(results, len(requests))) for index, requests in pending.items()}
-    return [values[index] for index in range(len(retrievals))]
+    return run(together(*retrievals), store.retrieve)
 
 
 def filtered(retrieval: Retrieval[T], filters: TagFilters) -> Retrieval[tuple[T, list[PostRecord]]]:

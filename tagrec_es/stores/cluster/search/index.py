@@ -6,9 +6,10 @@ import math
 import re
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 from itertools import chain
+from typing import TypeAlias, TypeVar
 
 import msgspec
 
@@ -28,6 +29,11 @@ from tagrec_es.stores.cluster.search.queries import exists, term, top, where
 from tagrec_es.stores.cluster.search.replies import MultiSearchReply, SearchHit, SearchReply
 from tagrec_es.stores.protocol import Metadata, StoreMovedError
 from tagrec_es.stores.retrying import retrying
+
+T = TypeVar("T")
+
+Plan: TypeAlias = Generator[Sequence[Json], list[SearchReply], T]
+"""A query plan yields searches, is sent their replies, and returns a `T`. `lockstep` runs many at once."""
 
 FRESH = 5.0
 """For this many seconds, a process trusts what it has read, though another may have changed it."""

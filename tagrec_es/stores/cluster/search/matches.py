@@ -15,13 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagrec_es import bm25
+from tagrec_es.concurrency.lockstep import together
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, TermStatistics
 from tagrec_es.stores.cluster import documents
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, NO_PUBLIC_WORDS, OWNERS_RECORD, UNTAGGED
-from tagrec_es.stores.cluster.search.index import Index
-from tagrec_es.stores.cluster.search.plans import Plan, together
+from tagrec_es.stores.cluster.search.index import Index, Plan
 from tagrec_es.stores.cluster.search.queries import NEWEST, aggregate, counting, term, top, where
 from tagrec_es.stores.cluster.search.replies import SearchHit, binary, records_of
 from tagrec_es.stores.scoring import best_hits, query_weights

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from tagrec_es.concurrency.lockstep import run, together
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import (
@@ -22,9 +23,8 @@ from tagrec_es.schema.retrieval import (
 )
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, OWNERS_RECORD, PREFIX_LENGTH, UNTAGGED
-from tagrec_es.stores.cluster.search.index import Index
+from tagrec_es.stores.cluster.search.index import Index, Plan
 from tagrec_es.stores.cluster.search.matches import Matcher
-from tagrec_es.stores.cluster.search.plans import Plan, run, together
 from tagrec_es.stores.cluster.search.queries import (
     MAX_BUCKETS,
     NEWEST,
@@ -74,7 +74,7 @@ class Retriever:
         users = {request.user for request in requests if isinstance(request, SimilarPosts) and request.user}
         prefetches = map(self.tag_statistics.prefetch_user, users)
         plan = together(self.tag_statistics.tag_statistics(statistics), together(*others), *prefetches)
-        usages, results = map(iter, run(plan, self.index)[:2])
+        usages, results = map(iter, run(plan, self.index.search)[:2])
         return [next(usages if isinstance(request, TagStatistics) else results) for request in requests]
 
 

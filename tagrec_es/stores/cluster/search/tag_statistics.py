@@ -7,14 +7,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from tagrec_es.concurrency.forks import Lock
+from tagrec_es.concurrency.lockstep import together
 from tagrec_es.post import tag_key
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.records import TagAssignment
 from tagrec_es.schema.retrieval import KnownStems, Spellings, TagStatistics, TagUsage
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.documents import read_assignment
-from tagrec_es.stores.cluster.search.index import FRESH
-from tagrec_es.stores.cluster.search.plans import Plan, together
+from tagrec_es.stores.cluster.search.index import FRESH, Plan
 from tagrec_es.stores.cluster.search.queries import aggregate, any_of, commonest, commonest_of_few, term
 from tagrec_es.stores.scoring import MutableSpellings, count_tag
 
