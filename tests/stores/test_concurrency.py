@@ -14,6 +14,7 @@ import pytest
 
 from tagrec_es import Post, Recommender, StoreUnavailableError, WriteInterruptedError
 from tagrec_es.concurrency.threads import started
+from tests.servers import Proxy
 from tests.stores.site import eventually, in_order, item_answers, post, posts, processes
 
 
@@ -130,3 +131,29 @@ def test_two_writers_of_settings_keep_each_others(store, namespace):
             ]
             [each.result() for each in saves]
             assert (one.settings.alpha, one.settings.beta) == (value, value)
+
+
+def test_concurrent_writes_share_a_refresh_that_starts_after_all_of_them(cluster_url, namespace):
+    def hold_the_first_refresh(call):
+        if "_refresh" in call.path and not refreshes:
+            refreshes.append(call.forward())
+            later.extend(started(add_and_read, number) for number in range(2, 8))
+            eventually(lambda: len(withdrawn) == 7)
+            return refreshes[0]
+        answer = call.forward()
+        if call.method == "DELETE":
+            withdrawn.append(call)
+        return answer
+
+    def add_and_read(number):
+        recommender.add([post(number)])
+        return post(number) in recommender.posts()
+
+    refreshes, withdrawn, later = [], [], []
+    with Proxy(cluster_url) as proxy, Recommender(proxy.url, namespace=namespace) as recommender:
+        recommender.add([post(0)])
+        proxy.calls.clear()
+        proxy.relay = hold_the_first_refresh
+        assert add_and_read(1)
+        assert all(thread.result() for thread in later)
+    assert sum("_refresh" in call.path for call in proxy.calls) < 5

@@ -12,14 +12,15 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import NamedTuple
 
+from tagrec_es.concurrency.forks import Lock
 from tagrec_es.concurrency.threads import started
-from tagrec_es.errors import StoreError
+from tagrec_es.errors import StoreError, StoreUnavailableError
 from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.stores.cluster.connection.transport import Json
-from tagrec_es.stores.cluster.search.index import Index
+from tagrec_es.stores.cluster.search.index import FRESH, Index
 from tagrec_es.stores.cluster.search.queries import term
 from tagrec_es.stores.cluster.search.retrieval import Retriever
 from tagrec_es.stores.cluster.search.tag_statistics import TagChanges
@@ -28,7 +29,7 @@ from tagrec_es.stores.cluster.write.bulk import refresh
 from tagrec_es.stores.cluster.write.pending import Target, check_value, pending_targets
 from tagrec_es.stores.cluster.write_ids import Clock
 from tagrec_es.stores.protocol import StoreMovedError
-from tagrec_es.stores.retrying import restart_time_limit, retrying
+from tagrec_es.stores.retrying import restart_time_limit, retrying, time_left
 
 _PURGE_SECONDS = 3600
 _DELETED_AT_ONCE = 2_000
@@ -46,6 +47,30 @@ class _SentBatch(NamedTuple):
     outcomes: Future[list[Outcome | str]]
 
 
+class _SharedRefresh:
+    """Lets the threads of one process share a refresh.
+
+    Any that starts after a write has ended will do for it.
+    """
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._turns = count(1)
+        self._covered = 0
+
+    def __call__(self, index: Index) -> None:
+        turn = next(self._turns)
+        if not self._lock.acquire(time_left()):
+            raise StoreUnavailableError(f"{index.location} did not refresh within write_timeout")
+        try:
+            if self._covered < turn:
+                starting = next(self._turns)
+                refresh(index, retries=0)
+                self._covered = starting
+        finally:
+            self._lock.release()
+
+
 class Writer:
     """Writes to the index that `current` returns. `open_or_create` looks for that index again."""
 
@@ -58,6 +83,8 @@ class Writer:
         self._open_or_create = open_or_create
         self._retries = retries
         self._purged = -math.inf
+        self._refresh = _SharedRefresh()
+        self._clock = Clock(lambda: self._index.now(), max_age=FRESH)
 
     def write(self, batches: Iterable[Sequence[Change]]) -> Generator[list[Outcome | str], None, None]:
         """Apply batches of changes. Earlier batches are in flight while the next is read and analysed."""
@@ -65,7 +92,7 @@ class Writer:
         if (first := next(prepared, None)) is None:
             return
         in_flight: deque[_SentBatch] = deque()
-        stop, clock = threading.Event(), Clock(lambda: self._index.now(), _CLOCK_SECONDS)
+        stop, clock = threading.Event(), Clock(self._clock.now, _CLOCK_SECONDS)
         with self._writing() as tag_changes:
             try:
                 for sent, batch in enumerate(chain([first], prepared)):
@@ -163,7 +190,7 @@ class Writer:
                 raise
             else:
                 with suppress(StoreMovedError):  # A rebuild has taken the writes along.
-                    refresh(self._index, self._retries)
+                    retrying(self._retries, lambda: self._refresh(self._index))
             finally:
                 self.last_write = object()
                 with suppress(StoreMovedError):
