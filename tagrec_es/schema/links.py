@@ -19,6 +19,8 @@ _LINK = re.compile(
     r"(?P<path>[/\\][^?#]*+)?(?:\?(?P<query>[^#]*+))?(?:#(?P<fragment>.*+))?",
     re.DOTALL,
 )
+_ALREADY_CANONICAL = re.compile(r"https?://[a-z0-9.-]++(?:/(?!\.)[\w.~+,:=-]*+)++", re.ASCII)
+"""Most links match this, and need no further work."""
 _VALID_HOST = re.compile(r"\[.*\]|[^\x00-\x20#%/:<>?@\[\\\]^|\x7f\ufffd]+")
 _CANONICAL_HOST = re.compile(r"https?://(?:[^/?#]*@)?(?:www\.)?([^/?#]+)")
 _MAX_LABEL = 63
@@ -48,7 +50,7 @@ def canonical_item(item: str) -> str:
     A link gets a lower-case scheme and host, loses a default port, dot segments and `utm_*` parameters,
     and has its unsafe characters percent-encoded. A malformed link or any other item is returned as it is.
     """
-    if not is_link(item):
+    if not is_link(item) or _ALREADY_CANONICAL.fullmatch(item):
         return item
     parts = _LINK.fullmatch(
         item.rstrip(_CONTROLS_AND_SPACE).replace("\t", "").replace("\n", "").replace("\r", "")

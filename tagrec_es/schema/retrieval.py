@@ -164,8 +164,8 @@ class TagStatistics(Request[TagUsage]):
     user: str | None
     stems: frozenset[str]
     current_keys: frozenset[str] = frozenset()
-    """The tag keys on posts that this call has just fetched. Those tags certainly still exist, so a store
-    may answer for the common ones among them with counts that are up to five minutes old."""
+    """The tag keys in the results that this call has just received. Those tags certainly still exist, so a
+    store may answer for the common ones among them with counts that are up to five minutes old."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -66,7 +66,8 @@ def _suggest(method: TagMethod, query: TagQuery, limit: int) -> Retrieval[list[T
     else:
         ranked = rank(query, answer.scores, posts, limit)
         keys = list(ranked)
-    statistics = answer.statistics or (yield from fetch_statistics(query, keys, posts))
+    current_keys = (key for post in posts for key in post.tags)
+    statistics = answer.statistics or (yield from fetch_statistics(query, keys, current_keys))
     keys = [key for key in keys if _is_used_enough(key, statistics, filters)][:limit]
     length = answer.length([ranked[key] for key in keys])
     return [

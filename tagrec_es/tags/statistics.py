@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from tagrec_es.post import tag_key
-from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import TagCount, TagStatistics, TagUsage, TagUsers
 from tagrec_es.tags.aliases import Aliases
 from tagrec_es.tags.query import TagQuery
@@ -31,23 +30,23 @@ class KeyStatistics:
 def fetch_statistics(
     query: TagQuery,
     keys: Collection[str],
-    posts: Iterable[PostRecord],
+    current_keys: Iterable[str],
     *,
     other_stems: Iterable[str] = (),
     other_keys: Iterable[str] = (),
 ) -> Retrieval[KeyStatistics]:
     """Fetch the statistics of some tags and their aliases in one round.
 
-    `posts` are those that the call has just fetched, for whose tags a store may use cached counts. The tags
-    that have `other_stems` are included too, but their users are counted only if they are in `other_keys`.
+    `current_keys` are the tags that the call has just come across, for which a store may use cached counts.
+    The tags that have `other_stems` are included too, but their users are counted only if they are in
+    `other_keys`.
     """
     filters, aliases = query.filters, query.filters.aliases
     alias_stems = aliases.stems(query.analyzer)
     stems = {alias_stems.get(key) or query.analyzer.tag_stem(key) for key in aliases.expand(keys)}
-    current_keys = frozenset(key for post in posts for key in post.tags)
     counted = {*keys, *other_keys} if filters.counts_users else set()
     usage, users = yield [
-        TagStatistics(query.user, frozenset(stems.union(other_stems)), current_keys),
+        TagStatistics(query.user, frozenset(stems.union(other_stems)), frozenset(current_keys)),
         TagUsers(frozenset(aliases.expand(counted)), filters.min_users),
     ]
     user_counts = {

@@ -8,7 +8,9 @@ from dataclasses import replace
 import pytest
 
 from tagrec_es import Post, Recommender
-from tests.stores.site import NOW
+from tagrec_es.schema.retrieval import CommonTags
+from tests.servers import Api
+from tests.stores.site import NOW, store_of
 
 WORDS = [f"w{n}" for n in range(60)]
 
@@ -67,3 +69,57 @@ def test_the_sample_of_lengths_depends_on_the_live_posts_alone(cluster_url, name
             used.forget(f"user-{user}")
         clean.add(post for post in used.posts() if not post.private)
         assert suggestions(used, WORDS[30:40]) == suggestions(clean, WORDS[30:40])
+
+
+@pytest.mark.parametrize("shards", [1, 3])
+def test_cached_counts_and_completions_follow_every_kind_of_write(
+    cluster_url, namespace, monkeypatch, shards
+):
+    for module in ("common_tags", "tag_statistics"):
+        monkeypatch.setattr(f"tagrec_es.stores.cluster.search.{module}.COMMON_POSTS", 20)
+    chance, tags = (
+        random.Random(0),
+        [f"{start}{n}" for n in range(25) for start in ("py", "Pyt", "pytest", "go")],
+    )
+    weights = [1 / (rank + 1) for rank in range(len(tags))]
+
+    def new_post(number):
+        chosen = chance.choices(tags, weights, k=chance.randint(1, 4))
+        return Post(f"user-{number % 9}", f"item-{number}", chosen, chosen[0], time=number)
+
+    def completions(recommender):
+        asked = [
+            CommonTags("user-1", prefix, limit) for prefix in ("", "p", "pyt", "pyte") for limit in (3, 30)
+        ]
+        found = [
+            (list(counts.public.items()), counts.own) for counts in store_of(recommender).retrieve(asked)
+        ]
+        return found, suggestions(recommender, ["py0", "pyt1 go0"])
+
+    first, edited = list(map(new_post, range(400))), list(map(new_post, range(380, 420)))
+    writes = [
+        lambda recommender: recommender.add(first),
+        lambda recommender: recommender.add(edited),
+        lambda recommender: [recommender.remove(f"user-{n % 9}", f"item-{n}") for n in range(5)],
+        lambda recommender: recommender.add(
+            replace(post, private=True) for post in list(recommender.posts("user-2"))
+        ),
+        lambda recommender: recommender.forget("user-3"),
+    ]
+    with (
+        Recommender(cluster_url, namespace=namespace, settings={"shards": shards}) as cluster,
+        Recommender(":memory:") as embedded,
+    ):
+        for write in writes:
+            assert write(cluster) == write(embedded)
+            assert completions(cluster) == completions(embedded)
+
+
+def test_no_write_or_suggestion_builds_global_ordinals(elasticsearch_store, namespace):
+    with Recommender(elasticsearch_store, namespace=namespace) as recommender:
+        for posts in (generated(200), generated(50)):
+            recommender.add(posts)
+            for options in ({}, {"prefix": "t"}, {"min_users": 2}, {"method": "star"}):
+                assert recommender.suggest_tags(user="user-1", title="w1 w2", **options)
+    stats = Api(elasticsearch_store).request("GET", f"/{namespace}/_stats/fielddata?fielddata_fields=*")
+    assert not stats["_all"]["total"]["fielddata"].get("fields")

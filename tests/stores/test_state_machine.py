@@ -220,7 +220,11 @@ def view(recommender, user, title):
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_a_store_answers_as_if_built_afresh(store, namespace, seed, monkeypatch):
-    for module in ("index", "tag_statistics"):  # Each process then learns of the other's writes sooner.
+    for module in (
+        "index",
+        "retrieval",
+        "tag_statistics",
+    ):  # Each process then learns of the other's writes sooner.
         monkeypatch.setattr(f"tagrec_es.stores.cluster.search.{module}.FRESH", 0.1)
     monkeypatch.setattr("tagrec_es.stores.cluster.search.feed._POLL_SECONDS", 0.1)
     history, nonempty = [], set()

@@ -86,9 +86,7 @@ def post_document(post: Post, indexed: IndexedPost) -> bytes:
     if public:
         source["public_record"] = _pack(public)
         source["tags"] = public.tags
-        source["tag_prefixes"] = [
-            key[:length] for key in public.tags for length in range(1, PREFIX_LENGTH + 1)
-        ]
+        source["tag_prefixes"] = _prefixes(public.tags)
         source["stems"] = [tag.stem for tag in indexed.public_tags]
         source["assignments"] = own_assignments if public is own else _assignments(indexed.public_tags)
         if terms:
@@ -126,6 +124,11 @@ def personal_prefix(owner: str) -> str:
     return owner[:12]
 
 
+def repeated_prefix(prefix: str) -> str:
+    """Return the value of `tag_prefixes` that marks a post with several tags that start with a prefix."""
+    return prefix.rjust(PREFIX_LENGTH + 1)
+
+
 def term_hash(term: str) -> int:
     """Return the hash under which `term_counts` lists a term."""
     return crc32(term.encode())
@@ -135,6 +138,14 @@ def read_assignment(value: str) -> TagAssignment:
     """Decode a value of `assignments` or `own_assignments`."""
     stem, rest = value.split(" ", 1)
     return TagAssignment(rest[1:], stem, rest[0] == "1")
+
+
+def _prefixes(keys: Sequence[str]) -> list[str]:
+    prefixes = [key[:length] for key in keys for length in range(1, min(len(key), PREFIX_LENGTH) + 1)]
+    if len(set(prefixes)) == len(prefixes):
+        return prefixes
+    counts = Counter(prefixes)
+    return [*counts, *(repeated_prefix(prefix) for prefix, count in counts.items() if count > 1)]
 
 
 def _assignments(tags: Sequence[TagAssignment]) -> list[str]:

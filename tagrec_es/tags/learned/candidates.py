@@ -56,7 +56,7 @@ def fetch_candidates(query: TagQuery) -> Retrieval[TagCandidates]:
     statistics = yield from fetch_statistics(
         query,
         picked,
-        evidence.posts(),
+        [*(key for post in evidence.posts() for key in post.tags), *evidence.common_tags.public],
         other_stems=evidence.known_stems,
         other_keys=_mentioned(text, arrange_by_key(evidence.phrase_tags, query.filters.aliases, users={})),
     )

@@ -25,7 +25,7 @@ from tagrec_es.stores.cluster.connection.transport import (
     explain,
 )
 from tagrec_es.stores.cluster.documents import FIELD_NAMES
-from tagrec_es.stores.cluster.search.queries import exists, term, top, where
+from tagrec_es.stores.cluster.search.queries import aggregate, counting, exists, term, top, where
 from tagrec_es.stores.cluster.search.replies import MultiSearchReply, SearchHit, SearchReply
 from tagrec_es.stores.protocol import Metadata, StoreMovedError
 from tagrec_es.stores.retrying import retrying
@@ -119,6 +119,19 @@ class Index:
                 page = self._search([rest], options)[0].hits
                 reply.hits.extend(page)
         return replies
+
+    def count(self, queries: Sequence[Json]) -> Plan[list[int]]:
+        """Count the live documents that match each query.
+
+        A term query is answered from the term dictionary.
+        """
+        # Elasticsearch takes that shortcut in an aggregation of filters. OpenSearch tries each filter on
+        # every post, but takes it for the hit count of a single query.
+        if self.transport.server.startswith("OpenSearch") or not queries:
+            replies = yield [{"query": query, "size": 0, "track_total_hits": True} for query in queries]
+            return [reply.count for reply in replies]
+        [reply] = yield [aggregate({"match_all": {}}, {"counts": counting(queries)})]
+        return [bucket["doc_count"] for bucket in reply.buckets("counts")]
 
     def read_metadata(self) -> None:
         """Check now that the index is still the same one, and read the revisions of its artifacts."""

@@ -21,6 +21,7 @@ from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, TermStatistic
 from tagrec_es.stores.cluster import documents
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, NO_PUBLIC_WORDS, OWNERS_RECORD, UNTAGGED
+from tagrec_es.stores.cluster.search.cache import ResultCache
 from tagrec_es.stores.cluster.search.index import Index, Plan
 from tagrec_es.stores.cluster.search.queries import NEWEST, aggregate, counting, term, top, where
 from tagrec_es.stores.cluster.search.replies import SearchHit, binary, records_of
@@ -67,8 +68,9 @@ class _Field(NamedTuple):
 class Matcher:
     """Answers `SimilarPosts` on one index."""
 
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Index, recent: ResultCache) -> None:
         self._index = index
+        self._recent = recent
         self._public_posts = 0
         """The last count, from which the next search chooses its sample of lengths."""
 
@@ -114,24 +116,19 @@ class Matcher:
             term("flags", NO_PUBLIC_WORDS),
             *(term("community", word) for word in terms),
         ]
+        counts = self._index.count(queries)
         (everything, wordless, *frequencies), mean_length = yield from together(
-            self._count(queries), _mean_length(sample)
+            counts if terms else self._recent.get("documents", counts), self._mean_length(sample)
         )
         posts = self._public_posts = everything - wordless
         if _sample_bits(posts) != sample:
-            mean_length = yield from _mean_length(_sample_bits(posts))
+            mean_length = yield from self._mean_length(_sample_bits(posts))
         return _Statistics(
             TermStatistics(posts, dict(zip(terms, frequencies, strict=True))), mean_length
         ), everything
 
-    def _count(self, queries: list[Json]) -> Plan[list[int]]:
-        # Elasticsearch answers an aggregation of filters from its term dictionary. OpenSearch tries each
-        # filter on every post, but has the same shortcut for the hit count of a single query.
-        if self._index.transport.server.startswith("OpenSearch"):
-            replies = yield [{"query": query, "size": 0, "track_total_hits": True} for query in queries]
-            return [reply.count for reply in replies]
-        [reply] = yield [aggregate({"match_all": {}}, {"counts": counting(queries)})]
-        return [bucket["doc_count"] for bucket in reply.buckets("counts")]
+    def _mean_length(self, sample_bits: int) -> Plan[float]:
+        return self._recent.get(("mean length", sample_bits), _mean_length(sample_bits))
 
 
 def _sample_bits(posts: int) -> int:

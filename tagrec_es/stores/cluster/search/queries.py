@@ -48,13 +48,13 @@ def aggregate(query: Json, aggregations: Json) -> Json:
 
 
 def commonest(field: str, size: int = MAX_BUCKETS, include: object = None) -> Json:
-    """Return an aggregation of a field's commonest values, among those that `include` lists or matches."""
-    return {"terms": {"field": field, "size": size} | ({} if include is None else {"include": include})}
+    """Return an aggregation of a field's commonest values, among those that `include` lists or matches.
 
-
-def commonest_of_few(field: str, size: int = MAX_BUCKETS, include: object = None) -> Json:
-    """Return `commonest` for a search that matches few posts. It needs no global ordinals."""
-    return {"terms": commonest(field, size, include)["terms"] | {"execution_hint": "map"}}
+    It counts in a map. By default a server would number all the field's values first, again after each
+    refresh.
+    """
+    terms = {"field": field, "size": size, "execution_hint": "map"}
+    return {"terms": terms if include is None else terms | {"include": include}}
 
 
 def counting(queries: Iterable[Json]) -> Json:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from tagrec_es.concurrency.lockstep import run, together
@@ -15,15 +16,16 @@ from tagrec_es.schema.retrieval import (
     KnownStems,
     Request,
     SimilarPosts,
-    TagCounts,
     TaggedPosts,
     TagStatistics,
     TagUsers,
     UserPosts,
 )
 from tagrec_es.stores.cluster.connection.transport import Json
-from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, OWNERS_RECORD, PREFIX_LENGTH, UNTAGGED
-from tagrec_es.stores.cluster.search.index import Index, Plan
+from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, OWNERS_RECORD, UNTAGGED
+from tagrec_es.stores.cluster.search.cache import ResultCache
+from tagrec_es.stores.cluster.search.common_tags import CommonTagFinder
+from tagrec_es.stores.cluster.search.index import FRESH, Index, Plan
 from tagrec_es.stores.cluster.search.matches import Matcher
 from tagrec_es.stores.cluster.search.queries import (
     MAX_BUCKETS,
@@ -31,33 +33,31 @@ from tagrec_es.stores.cluster.search.queries import (
     aggregate,
     any_of,
     commonest,
-    commonest_of_few,
     term,
     top,
     where,
 )
 from tagrec_es.stores.cluster.search.replies import records_of
-from tagrec_es.stores.cluster.search.tag_statistics import TagStatisticsCache
+from tagrec_es.stores.cluster.search.tag_statistics import TagChanges, TagStatisticsCache
 from tagrec_es.stores.scoring import newest
-
-_MAX_PREFIX = 200
-"""A server limits the length of a pattern, so only this much of a prefix is sent."""
 
 
 class Retriever:
-    """Answers batches of requests on one index."""
+    """Answers batches of requests on one index, and holds what is cached about it."""
 
     def __init__(self, index: Index) -> None:
         self.index = index
-        self.tag_statistics = TagStatisticsCache()
+        self._recent = ResultCache(FRESH)
+        self._tag_statistics = TagStatisticsCache(self._recent)
+        self._common_tags = CommonTagFinder(index, self._recent)
         self._plans: dict[type, Callable[[Any], Plan[Any]]] = {
-            SimilarPosts: Matcher(index).similar_posts,
+            SimilarPosts: Matcher(index, self._recent).similar_posts,
             UserPosts: _user_posts,
             ItemPosts: _item_posts,
             HostPosts: _host_posts,
             TaggedPosts: _tagged_posts,
-            CommonTags: _common_tags,
-            KnownStems: self.tag_statistics.known_stems,
+            CommonTags: self._common_tags.common_tags,
+            KnownStems: self._tag_statistics.known_stems,
             TagUsers: _tag_users,
         }
 
@@ -69,13 +69,21 @@ class Retriever:
             for request in requests
             if not isinstance(request, TagStatistics)
         ]
-        # A search for a user's similar posts is always followed by a request for the statistics of their
-        # tags.
-        users = {request.user for request in requests if isinstance(request, SimilarPosts) and request.user}
-        prefetches = map(self.tag_statistics.prefetch_user, users)
-        plan = together(self.tag_statistics.tag_statistics(statistics), together(*others), *prefetches)
-        usages, results = map(iter, run(plan, self.index.search)[:2])
+        plan = together(self._tag_statistics.tag_statistics(statistics), together(*others))
+        usages, results = map(iter, run(plan, self.index.search))
         return [next(usages if isinstance(request, TagStatistics) else results) for request in requests]
+
+    @contextmanager
+    def writing(self) -> Iterator[TagChanges]:
+        """Wrap a write and its refresh, so that no cached result from before it is used afterwards."""
+        changes = TagChanges()
+        try:
+            with self._tag_statistics.writing(changes):
+                yield changes
+        finally:
+            self._recent.clear()
+            if changes.assignments is None:
+                self._common_tags.common_keys.clear()
 
 
 def _user_posts(request: UserPosts) -> Plan[list[PostRecord]]:
@@ -103,29 +111,12 @@ def _tagged_posts(request: TaggedPosts) -> Plan[list[PostRecord]]:
     return newest(theirs + own, limit)
 
 
-def _common_tags(request: CommonTags) -> Plan[TagCounts]:
-    if not (size := min(request.limit, MAX_BUCKETS)):
-        return TagCounts()
-    prefix = request.prefix[:_MAX_PREFIX]
-    pattern = (
-        "".join(letter if letter.isalnum() else "\\" + letter for letter in prefix) + ".*" if prefix else None
-    )
-    query = term("tag_prefixes", prefix[:PREFIX_LENGTH]) if prefix else {"match_all": {}}
-    searches = [aggregate(query, {"tags": commonest("tags", size, pattern)})]
-    if request.user is not None:
-        searches.append(
-            aggregate(_owned_by(request.user), {"tags": commonest_of_few("own_tags", size, pattern)})
-        )
-    replies = yield searches
-    return TagCounts(*(reply.counts("tags") for reply in replies))
-
-
 def _tag_users(request: TagUsers) -> Plan[Mapping[str, frozenset[object]]]:
     keys, per_search = (
         sorted(request.keys if request.limit else ()),
         max(MAX_BUCKETS // (request.limit + 1), 1),
     )
-    users = {"aggs": {"users": commonest_of_few("owner", request.limit)}}
+    users = {"aggs": {"users": commonest("owner", request.limit)}}
     replies = yield [
         aggregate(any_of("tags", some), {"tags": commonest("tags", len(some), some) | users})
         for some in (keys[start : start + per_search] for start in range(0, len(keys), per_search))

@@ -14,15 +14,17 @@ from tagrec_es.schema.records import TagAssignment
 from tagrec_es.schema.retrieval import KnownStems, Spellings, TagStatistics, TagUsage
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.documents import read_assignment
+from tagrec_es.stores.cluster.search.cache import ResultCache
 from tagrec_es.stores.cluster.search.index import FRESH, Plan
-from tagrec_es.stores.cluster.search.queries import aggregate, any_of, commonest, commonest_of_few, term
+from tagrec_es.stores.cluster.search.queries import aggregate, any_of, commonest, term, where
 from tagrec_es.stores.scoring import MutableSpellings, count_tag
 
-_COMMON_POSTS = 500
-_COMMON_SECONDS = 300.0
+COMMON_POSTS = 500
+COMMON_SECONDS = 300.0
 """A tag on that many posts is expensive to count and slow to change, so its counts last this long."""
 
-_PREFETCHED_ASSIGNMENTS = 400
+_FEW_STEMS = 100
+"""It costs less to count this many stems than to ask first which of them are in use."""
 _MAX_TRACKED_ASSIGNMENTS = 10_000
 _MAX_PATTERN = 900
 """A server refuses a regular expression of over 1,000 characters."""
@@ -33,30 +35,30 @@ class TagChanges:
     """What one write did to the public tags."""
 
     def __init__(self) -> None:
-        self.added: list[TagAssignment] | None = []
-        """The new assignments, or None if the cached counts cannot be brought up to date."""
+        self.assignments: list[tuple[TagAssignment, int]] | None = []
+        """Each assignment that came (+1) or went (-1), or None if the cached counts must be dropped."""
 
-    def add(self, assignments: Iterable[TagAssignment]) -> None:
-        """Note the public tags of a new post."""
-        if self.added is not None:
-            self.added += assignments
-            if len(self.added) > _MAX_TRACKED_ASSIGNMENTS:
+    def note(self, assignments: Iterable[TagAssignment], sign: int) -> None:
+        """Note the public tags of a post that came or went."""
+        if self.assignments is not None:
+            self.assignments += ((assignment, sign) for assignment in assignments)
+            if len(self.assignments) > _MAX_TRACKED_ASSIGNMENTS:
                 self.invalidate()
 
     def invalidate(self) -> None:
-        """Note that some tags may have gone."""
-        self.added = None
+        """Note that tags have changed in ways that are not known."""
+        self.assignments = None
 
 
 class TagStatisticsCache:
     """The counts of the tags that were asked about lately, kept in step with this process's own writes.
 
     Entries expire after five seconds. The counts of common tags last five minutes, but are then used only if
-    the tag is on a post that the call has just fetched. So a tag that was removed is never suggested for
-    long.
+    the call has just come across the tag. So a tag that was removed is never suggested for long.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, recent: ResultCache) -> None:
+        self._recent = recent
         self._lock = Lock(reset=self._clear)
         self._writers = 0
         self._finished_writes = 0
@@ -64,13 +66,12 @@ class TagStatisticsCache:
         self._clear()
 
     @contextmanager
-    def writing(self) -> Iterator[TagChanges]:
-        """Wrap a write, which lists in the `TagChanges` what it has done."""
-        changes = TagChanges()
+    def writing(self, changes: TagChanges) -> Iterator[None]:
+        """Wrap a write, which notes in `changes` what it does."""
         with self._lock:
             self._writers += 1
         try:
-            yield changes
+            yield
         except BaseException:
             changes.invalidate()
             raise
@@ -78,58 +79,50 @@ class TagStatisticsCache:
             with self._lock:
                 self._writers -= 1
                 self._finished_writes += 1
-                self._own.clear()
-                if changes.added is None:
+                if changes.assignments is None:
                     self._clear()
-                for tag in changes.added or ():
+                for tag, sign in changes.assignments or ():
                     if tag.stem in self._read_at:
-                        count_tag(self._public, tag.stem, tag.spelling, tag.mentioned, 1)
-
-    def prefetch_user(self, user: str) -> Plan[None]:
-        """Count all of a user's tags, if they are few, so that `tag_statistics` need not ask about them."""
-        owner, version, asked = long_hash(user), self._version(), time.monotonic()
-        [reply] = yield [
-            aggregate(term("owner", owner), {"all": commonest("own_assignments", _PREFETCHED_ASSIGNMENTS)})
-        ]
-        with self._lock:
-            self._own.pop(owner, None)
-            if not reply.aggregations["all"]["sum_other_doc_count"] and self._is_unchanged_since(version):
-                self._own[owner] = asked, _spellings(reply.counts("all"))
+                        count_tag(self._public, tag.stem, tag.spelling, tag.mentioned, sign)
 
     def known_stems(self, request: KnownStems) -> Plan[frozenset[str]]:
         """Answer `KnownStems`."""
-        known = {stem for stem in request.stems if stem in self._public}
-        searches = []
-        if unknown := [stem for stem in request.stems if stem not in known]:
-            searches.append(
-                aggregate(any_of("stems", unknown), {"stems": commonest("stems", include=unknown)})
-            )
-            if request.user is not None:
-                own = {"stems": commonest_of_few("own_stems", include=unknown)}
-                searches.append(aggregate(term("owner", long_hash(request.user)), own))
+        unknown = [stem for stem in request.stems if stem not in self._public]
+        if len(unknown) <= _FEW_STEMS:
+            return frozenset(request.stems)
+        searches = [aggregate(any_of("stems", unknown), {"stems": commonest("stems", include=unknown)})]
+        if request.user is not None:
+            own = {"stems": commonest("own_stems", include=unknown)}
+            searches.append(aggregate(term("owner", long_hash(request.user)), own))
         replies = yield searches
-        return frozenset(known.union(*(reply.counts("stems") for reply in replies)))
+        return (
+            frozenset(request.stems).difference(unknown).union(*(reply.counts("stems") for reply in replies))
+        )
 
     def tag_statistics(self, requests: list[TagStatistics]) -> Plan[list[TagUsage]]:
         """Answer a batch of `TagStatistics`. A stem that several of them need is counted once."""
         with self._lock:
             self._drop_expired()
-            version, asked = self._version(), time.monotonic()
+            counts, writes, asked = self._public, self._finished_writes, time.monotonic()
             cached = [self._cached(request) for request in requests]
         missing = sorted(
-            set().union(
-                *(request.stems - found.keys() for request, found in zip(requests, cached, strict=True))
-            )
+            {
+                stem
+                for request, found in zip(requests, cached, strict=True)
+                for stem in request.stems - found.keys()
+            }
         )
         public, *owns = yield from together(
             _count_spellings(None, missing), *map(self._own_spellings, requests)
         )
         with self._lock:
-            if self._is_unchanged_since(version):
+            if counts is self._public:  # Otherwise the cache has been cleared meanwhile.
+                # Counts that overlapped a write may be off by a few, which will do only for common tags.
+                overlapped = self._writers or self._finished_writes != writes
                 for stem in missing:
-                    self._public.pop(stem, None)
-                self._public |= public
-                self._read_at |= dict.fromkeys(missing, asked)
+                    counts.pop(stem, None)
+                counts |= public
+                self._read_at |= dict.fromkeys(missing, asked - FRESH if overlapped else asked)
         return [
             TagUsage(_of_stems(public | found, request.stems), _of_stems(own, request.stems))
             for request, found, own in zip(requests, cached, owns, strict=True)
@@ -139,14 +132,6 @@ class TagStatisticsCache:
         self._public: MutableSpellings = {}
         self._read_at: dict[str, float] = {}
         """When each stem was counted, whether or not it turned out to be in use."""
-        self._own: dict[str, tuple[float, MutableSpellings]] = {}
-
-    def _version(self) -> int | None:
-        return None if self._writers else self._finished_writes
-
-    def _is_unchanged_since(self, version: int | None) -> bool:
-        """Return whether an answer may be cached. If a write overlapped the search, it may be out of date."""
-        return version is not None and version == self._version()
 
     def _cached(self, request: TagStatistics) -> dict[str, Spellings]:
         """Return the public spellings of the stems that need not be counted again.
@@ -168,25 +153,22 @@ class TagStatisticsCache:
 
     def _own_spellings(self, request: TagStatistics) -> Plan[MutableSpellings]:
         if request.user is None:
-            return {}
+            return _count_spellings(None, ())
         owner = long_hash(request.user)
-        if (prefetched := self._own.get(owner)) and time.monotonic() - prefetched[0] < FRESH:
-            return prefetched[1]
-        return (yield from _count_spellings(owner, request.stems))
+        return self._recent.get((owner, request.stems), _count_spellings(owner, sorted(request.stems)))
 
     def _drop_expired(self) -> None:
         now = time.monotonic()
         if now - self._swept > FRESH:
             self._swept = now
-            self._own = {owner: entry for owner, entry in self._own.items() if now - entry[0] < FRESH}
             for stem, read_at in list(self._read_at.items()):
-                if now - read_at > (_COMMON_SECONDS if _is_common(self._public.get(stem, {})) else FRESH):
+                if now - read_at > (COMMON_SECONDS if _is_common(self._public.get(stem, {})) else FRESH):
                     del self._read_at[stem]
                     self._public.pop(stem, None)
 
 
 def _is_common(spellings: Spellings) -> bool:
-    return sum(count.posts for count in spellings.values()) >= _COMMON_POSTS
+    return sum(count.posts for count in spellings.values()) >= COMMON_POSTS
 
 
 def _of_stems(spellings: Mapping[str, Spellings], stems: Iterable[str]) -> dict[str, Spellings]:
@@ -209,7 +191,8 @@ def _count_spellings(owner: str | None, stems: Collection[str]) -> Plan[MutableS
     searches: list[Json] = []
     for start in range(0, len(groups), _PATTERNS_PER_SEARCH):
         some = groups[start : start + _PATTERNS_PER_SEARCH]
-        query = term("owner", owner) if owner else any_of("stems", (stem for group in some for stem in group))
+        listed = [stem for group in some for stem in group]
+        query = where(term("owner", owner), any_of("own_stems", listed)) if owner else any_of("stems", listed)
         field = "own_assignments" if owner else "assignments"
         # A stem holds no quote and no space, so quoting it makes it literal.
         patterns = ('("' + '"|"'.join(group) + '") .*' for group in some)

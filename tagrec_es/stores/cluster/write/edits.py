@@ -80,23 +80,29 @@ def _post_in(source: Json) -> Post | None:
     return documents.post_in(source) if "post" in source else None
 
 
+def delete_post(index: Index, id_: str, retries: int) -> Post | None:
+    """Put a tombstone under an id, whether or not it has a post, and return the post that it had."""
+    [before] = _overwrite(index, {id_: documents.tombstone(id_)}, "post", retries)
+    return _post_in(before)
+
+
 def delete_posts(index: Index, ids: Iterable[str], retries: int) -> int:
-    """Put a tombstone under each id, whether or not it has a post, and return how many had one."""
-    before = _overwrite(index, {id_: documents.tombstone(id_) for id_ in ids}, retries)
+    """Put a tombstone under each id, and return how many had a post. The posts are not read."""
+    before = _overwrite(index, {id_: documents.tombstone(id_) for id_ in ids}, "post_bytes", retries)
     return sum("post_bytes" in source for source in before)
 
 
 def save_artifact(index: Index, name: str, value: str, retries: int) -> None:
     """Keep a setting or a ranker under a name."""
-    _overwrite(index, {f"artifact-{name}": documents.artifact_document(name, value)}, retries)
+    _overwrite(index, {f"artifact-{name}": documents.artifact_document(name, value)}, "post_bytes", retries)
 
 
-def _overwrite(index: Index, sources: dict[str, bytes], retries: int) -> Iterable[Json]:
+def _overwrite(index: Index, sources: dict[str, bytes], reads: str, retries: int) -> Iterable[Json]:
     def always(source: bytes, _: Json) -> Decision:
         return Decision(source)
 
     edits = [Edit(Target(id_), partial(always, source)) for id_, source in sources.items()]
-    bulk = BulkWrite(index, edits, "post_bytes", write_ids.Clock(index.now, max_age=write_ids.MAX_FLIGHT))
+    bulk = BulkWrite(index, edits, reads, write_ids.Clock(index.now, max_age=write_ids.MAX_FLIGHT))
     bulk.run(retries)
     for reason in bulk.refused.values():
         raise StoreError(reason)

@@ -18,7 +18,9 @@ from typing import NamedTuple
 from tagrec_es.concurrency.forks import Lock
 from tagrec_es.concurrency.threads import started
 from tagrec_es.errors import StoreError, StoreUnavailableError
+from tagrec_es.post import Post
 from tagrec_es.schema.changes import Change, Outcome
+from tagrec_es.schema.records import TagAssignment, index_post
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import FRESH, Index
 from tagrec_es.stores.cluster.search.queries import term
@@ -119,8 +121,12 @@ class Writer:
 
     def remove(self, post_id: str) -> int:
         """Delete one post. Return the number deleted, 0 or 1."""
-        with self._deleting():
-            return edits.delete_posts(self._index, [post_id], self._retries)
+        with self._deleting() as tag_changes:
+            index = self._index
+            if (removed := edits.delete_post(index, post_id, self._retries)) is None:
+                return 0
+            tag_changes.note(_public_tags(removed, index), -1)
+            return 1
 
     def remove_item(self, item: int) -> int:
         """Delete every post of an item, and return how many there were."""
@@ -158,7 +164,8 @@ class Writer:
             refresh(self._index, retries=0)
             return [hit.id for hit in islice(self._index.scan(query, {"_source": False}), _DELETED_AT_ONCE)]
 
-        with self._deleting():
+        with self._deleting() as tag_changes:
+            tag_changes.invalidate()
             removed = edits.delete_posts(self._index, retrying(self._retries, on_their_way), self._retries)
             while True:
                 ids = retrying(self._retries, some_stored)
@@ -168,10 +175,9 @@ class Writer:
                 restart_time_limit()
 
     @contextmanager
-    def _deleting(self) -> Iterator[None]:
+    def _deleting(self) -> Iterator[TagChanges]:
         with self._writing() as tag_changes:
-            tag_changes.invalidate()
-            yield
+            yield tag_changes
         if time.monotonic() - self._purged > _PURGE_SECONDS:
             self._purged = time.monotonic()
             with suppress(StoreError):  # The posts are gone, and the housekeeping can wait.
@@ -181,7 +187,7 @@ class Writer:
     def _writing(self) -> Iterator[TagChanges]:
         """Wrap any write. However the block ends, this process's reads reflect the write afterwards."""
         retriever = self._current()
-        with retriever.tag_statistics.writing() as tag_changes:
+        with retriever.writing() as tag_changes:
             try:
                 yield tag_changes
             except BaseException:
@@ -195,7 +201,7 @@ class Writer:
                 self.last_write = object()
                 with suppress(StoreMovedError):
                     if (rebuilt := self._current()) is not retriever:
-                        with rebuilt.tag_statistics.writing() as unknown:
+                        with rebuilt.writing() as unknown:
                             unknown.invalidate()
 
 
@@ -208,10 +214,18 @@ def _await_oldest(in_flight: deque[_SentBatch], tag_changes: TagChanges) -> list
     if batch.contended:
         tag_changes.invalidate()
     for change, indexed, outcome in zip(batch.changes, batch.indexed, outcomes, strict=True):
-        if isinstance(outcome, str) or outcome.after is None:
+        if tag_changes.assignments is None or isinstance(outcome, str):
             continue
-        if outcome.before is None and outcome.after is change.post:
-            tag_changes.add(indexed.public_tags)
-        elif outcome.before != outcome.after:
-            tag_changes.invalidate()
+        if outcome.after is not None and outcome.after != outcome.before:
+            as_given = outcome.after is change.post
+            tag_changes.note(
+                indexed.public_tags if as_given else _public_tags(outcome.after, batch.index), +1
+            )
+            tag_changes.note(_public_tags(outcome.before, batch.index), -1)
     return outcomes
+
+
+def _public_tags(post: Post | None, index: Index) -> Sequence[TagAssignment]:
+    analyzer = index.metadata.analyzer
+    # With the wrong stemmer no tag can have been counted, and a deletion must still work.
+    return () if post is None or analyzer.problem else index_post(post, analyzer).public_tags

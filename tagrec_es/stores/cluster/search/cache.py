@@ -1,0 +1,40 @@
+"""Keeps the results of query plans for a short while."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Hashable
+from typing import Any, TypeVar
+
+from tagrec_es.concurrency.forks import Lock
+from tagrec_es.stores.cluster.search.index import Plan
+
+T = TypeVar("T")
+
+
+class ResultCache:
+    """Each result is used for `seconds` from when it was asked for, or until the cache is cleared."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._lock = Lock(reset=self.clear)
+        self._entries: dict[Hashable, tuple[float, Any]] = {}
+        """Each result with the time at which it expires. The oldest come first."""
+
+    def clear(self) -> None:
+        """Drop every result, including those of plans that are still running."""
+        self._entries = {}
+
+    def get(self, key: Hashable, plan: Plan[T]) -> Plan[T]:
+        """Return the result that is kept under a key, or else run the plan and keep its result."""
+        entries, now = self._entries, time.monotonic()
+        expires, result = entries.get(key, (now, None))
+        if expires <= now:
+            result = yield from plan
+            with self._lock:
+                entries.pop(key, None)
+                entries[key] = now + self._seconds, result
+                while entries[oldest := next(iter(entries))][0] < now:
+                    del entries[oldest]
+        kept: T = result
+        return kept
