@@ -43,11 +43,10 @@ def scratch_store(
 
 
 def _delete(cluster: object, namespace: str, settings: Settings) -> None:
-    from tagrec_es.stores.cluster.connection.transport import connect
+    from tagrec_es.stores.cluster.store import ClusterStore  # The client library is slow to import.
 
-    with closing(connect(cluster, settings)) as transport:
+    with closing(ClusterStore(cluster, namespace, settings)) as store:
         try:
-            for index in transport.read("GET", f"/{namespace}.*"):
-                transport.send("DELETE", f"/{index}")
+            store.delete()
         except StoreError as error:
             raise StoreError(f"{error}; the scratch indices {namespace}.* may be left behind") from error

@@ -125,7 +125,7 @@ class EmbeddedNamespace:
         with self.transaction(write=True) as connection:
             return connection.execute(
                 "REPLACE INTO post (namespace, short_id, id) SELECT namespace, short_id, id FROM post "
-                f"WHERE namespace = ? AND {condition} AND owner NOT NULL",
+                f"WHERE namespace = ? AND {condition} AND post NOT NULL",
                 (self.id, *values),
             ).rowcount
 
@@ -141,7 +141,7 @@ class EmbeddedNamespace:
         """
         query = (
             "SELECT short_id, post FROM post "
-            "WHERE namespace = ? AND short_id > ? AND owner NOT NULL ORDER BY short_id"
+            "WHERE namespace = ? AND short_id > ? AND post NOT NULL ORDER BY short_id"
         )
         while rows := self._page(query, after):
             yield from ((id_, decode_post(post)) for id_, post in rows)
@@ -199,10 +199,9 @@ class EmbeddedNamespace:
         return *keys, _pack(indexed), None if summary is post else encode_post(summary), encode_post(post)
 
     def _by_short_id(self, columns: str, ids: Collection[int]) -> list[Any]:
-        # Without the plus, SQLite scans the whole index by owner.
         return self.rows(
             f"SELECT {columns} FROM post "
-            "WHERE namespace = ? AND short_id IN (SELECT value FROM json_each(?)) AND +owner NOT NULL",
+            "WHERE namespace = ? AND short_id IN (SELECT value FROM json_each(?)) AND post NOT NULL",
             msgspec.json.encode(list(ids)).decode(),
         )
 
