@@ -43,6 +43,10 @@ _SUFFIXES = {".html": "html", ".htm": "html", ".csv": "csv"}
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Write a copy of this bookmark HTML with the stored tags added, and nothing else changed.",
 )
+@click.option(
+    "--tag-separator", metavar="CHAR", help="The character between the tags in --original, or space."
+)
+@click.option("--encoding", metavar="NAME", help="The encoding of --original, if it is in doubt.")
 @store_options
 def export(
     target: StoreTarget,
@@ -51,6 +55,8 @@ def export(
     as_json: bool,
     output: Path | None,
     original: Path | None,
+    tag_separator: str | None,
+    encoding: str | None,
 ) -> None:
     """Write out the stored posts, private ones included.
 
@@ -64,6 +70,8 @@ def export(
         raise click.UsageError(f"--json and --format {form} ask for different things")
     if original and (as_json or form not in (None, "html")):
         raise click.UsageError("--original writes bookmark HTML")
+    if not original and (tag_separator or encoding):
+        raise click.UsageError("--tag-separator and --encoding describe the file that --original names")
     suffix = Path(output.name.lower().removesuffix(".gz")).suffix if output and not as_json else ""
     form = "html" if original else form or _SUFFIXES.get(suffix, "jsonl")
     if output and output.exists() and Path(target.store).exists() and output.samefile(target.store):
@@ -79,7 +87,10 @@ def export(
         if first is None and user is not None:
             raise InputError(f"the store has no posts by {user!r}")
         posts = chain([first] if first else [], posts)
-        pieces = add_tags(original, posts) if original else WRITERS[form](posts)
+        if original:
+            pieces = add_tags(original, posts, tag_separator=tag_separator, encoding=encoding)
+        else:
+            pieces = WRITERS[form](posts)
         if output is None or str(output) == "-":
             _print(pieces)
         else:

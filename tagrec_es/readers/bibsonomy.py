@@ -12,7 +12,8 @@ from collections.abc import Iterator, Mapping
 import msgspec
 
 from tagrec_es.errors import InputError
-from tagrec_es.readers.files import File, undecodable
+from tagrec_es.readers.encodings import undecodable
+from tagrec_es.readers.files import File
 from tagrec_es.readers.latex import decode
 from tagrec_es.readers.merging import scratch_database
 from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected, Skipped

@@ -14,7 +14,7 @@ from tagrec_es.errors import InputError
 from tagrec_es.readers.cleaning import work_item
 from tagrec_es.readers.files import File
 from tagrec_es.readers.latex import decode, literal
-from tagrec_es.readers.privacy import mentions_privacy
+from tagrec_es.readers.privacy_words import mentions_privacy
 from tagrec_es.readers.records import Entry, Options, Record, Rejected, Skipped, word_set
 from tagrec_es.readers.tag_lists import KEYWORD_COMMA, split_tags
 
@@ -54,13 +54,17 @@ def read(file: File, options: Options) -> Iterator[Record]:
     text = _BLOCK_ACROSS_LINES.sub(r"\1\3\2", _COMMENT_LINE.sub(_blanked, file.text()))
     strings: dict[str, str] = {}
     style = _style_of(text)
-    for block in parse_string(text, parse_stack=[]).blocks:
+    blocks = parse_string(text, parse_stack=[]).blocks
+    for block in blocks:
+        is_last = block is blocks[-1]
         line = (block.start_line or 0) + 1
         # A repeated key or field counts as a failure there, though the entry is whole.
         while isinstance(block, model.ParsingFailedBlock) and block.ignore_error_block:
             block = block.ignore_error_block
         try:
             if isinstance(block, model.ParsingFailedBlock):
+                if is_last and block.raw and block.raw.count("{") > block.raw.count("}"):
+                    raise InputError(file.cut_short(line, "the last entry is not closed").reason)
                 raise InputError(
                     "the entry has a brace or quote that is not closed, or lacks a comma or an ="
                 )
@@ -80,6 +84,8 @@ def read(file: File, options: Options) -> Iterator[Record]:
                 yield _entry(line, fields, style, options)
         except InputError as error:
             yield _broken(file, line, block.raw or "", str(error))
+    if re.search(r"\n@[a-zA-Z]*\Z", text[-30:]):
+        yield file.cut_short(text.count("\n") + 1, "the last entry has only its first letters")
 
 
 class _Style(NamedTuple):

@@ -69,20 +69,20 @@ def recognises(head: str) -> bool:
 def read(file: File, options: Options) -> Iterator[Record]:
     text = file.text()
     hides_dotted = _HIDES_DOTTED_TAGS.search(file.head) is not None
-    separator = options.tag_separator
-    if separator is None and OWN_MARK not in file.head:
-        separator = _separator(file, text, only_words=hides_dotted)
+    separator = tag_separator(file, text) if options.tag_separator is None else options.tag_separator
     lists: list[tuple[str, Fields]] = []  # Each open list has its folder's name and attributes.
     heading: tuple[str, Fields] = ("", ())
     line, counted, reported = 1, 0, False
     for mark, body in sections(text):
         line, counted = line + text.count("\n", counted, mark.start()), mark.start()
+        # The <DT>, <LI> or <DL> may have attributes too.
+        around = _other(parse_anchor(mark[0][3:]).attributes)
         match mark.lastgroup:
             case "folder":
                 attributes, rest = parse_anchor(body)
-                heading = unescape(_TITLE_END.split(rest or "", 1)[0]), _other(attributes)
+                heading = unescape(_TITLE_END.split(rest or "", 1)[0]), [*around, *_other(attributes)]
             case "open":
-                lists.append(heading)
+                lists.append((heading[0], [*heading[1], *around]))
                 heading = "", ()
                 if len(lists) > limits.MAX_NESTING:
                     reason = f"folders are nested more than the limit of {limits.MAX_NESTING} levels deep"
@@ -94,20 +94,15 @@ def read(file: File, options: Options) -> Iterator[Record]:
                 record = _bookmark(line, parse_anchor(body), separator)
                 if isinstance(record, Entry):
                     if mark.end() + len(body) == len(text) and not re.search("</a|<dd", body, re.IGNORECASE):
-                        record.fault, reported = (
-                            file.cut_short(line, "the last bookmark is not closed").reason,
-                            True,
-                        )
+                        record.fault = file.cut_short(line, "the last bookmark is not closed").reason
+                        reported = True
                     record.folders = [name for name, _ in lists if name]
-                    record.outer = [field for _, fields in lists for field in fields]
+                    record.outer = [*around, *(field for _, fields in lists for field in fields)]
                     record.private_tags = dotted(record.tags) if hides_dotted else ()
                 yield record
     # Safari's and Pocket's files have no list around the whole, but have an <html> element.
-    if (
-        (lists or (_HTML_START.match(text) and not _HTML_END.search(text, counted)))
-        and not reported
-        and not file.damage
-    ):
+    is_open = lists or (_HTML_START.match(text) and not _HTML_END.search(text, counted))
+    if is_open and not (reported or file.damage):
         yield file.cut_short(line, "the list of bookmarks is not closed")
 
 
@@ -124,14 +119,19 @@ def parse_anchor(body: str) -> Anchor:
     attributes: dict[str, str] = {}
     position = 0
     while found := _ATTRIBUTE.match(body, position):
-        attributes.setdefault(found[1].lower(), found[3] or found[4] or "")
+        name = found[1].lower()
+        # In HTML, a bare `hidden` stands for `hidden="hidden"`.
+        is_bare = "=" not in found[0] and name not in _KNOWN
+        attributes.setdefault(name, name if is_bare else found[3] or found[4] or "")
         position = found.end()
     end = _TAG_END.match(body, position)
     return Anchor(attributes, body[end.end() :] if end else None)
 
 
-def _separator(file: File, text: str, *, only_words: bool) -> str | None:
+def tag_separator(file: File, text: str) -> str | None:
     """Return a space if the tags are separated by spaces, or None for the usual commas."""
+    if OWN_MARK in file.head:
+        return None
     anchors = ((mark, parse_anchor(body)) for mark, body in sections(text) if mark.lastgroup == "link")
     spaced = []
     for mark, anchor in anchors:
@@ -140,7 +140,9 @@ def _separator(file: File, text: str, *, only_words: bool) -> str | None:
             return None
         if " " in tags and not _QUOTED_PHRASE.match(tags):
             spaced.append((mark.start(), tags))
-    if only_words and spaced:  # Pinboard's and Shaarli's tags cannot have spaces in them.
+    if spaced and _HIDES_DOTTED_TAGS.search(
+        file.head
+    ):  # Pinboard's and Shaarli's tags cannot have spaces in them.
         return " "
     if len(spaced) > 1:
         raise FileError(file.name, text.count("\n", 0, spaced[0][0]) + 1, ambiguous_tags(spaced[0][1]))

@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 
 from tagrec_es.errors import InputError
 from tagrec_es.post import ImportedPost, Post, tag_key
-from tagrec_es.readers.files import undecodable
+from tagrec_es.readers.encodings import undecodable
 from tagrec_es.readers.records import Entry, Options, Skipped
 from tagrec_es.schema.links import is_link
 

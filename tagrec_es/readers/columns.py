@@ -72,7 +72,7 @@ class Columns:
         values = dict(zip(self._plain, row, strict=True)) if producer.name or producer.signs else {}
         if kind := producer.skip(values):
             return Skipped(str(kind))
-        entry = Entry(line, "", folders=folders, link=self._link)
+        entry = Entry(line, "", folders=folders, link=self._link, date_order=producer.date_order)
         entry.other = [(self._given[position], row[position]) for position in self.others]
         for field, positions in self.positions.items():
             for position in positions:
@@ -118,12 +118,14 @@ class Columns:
             case "tag":
                 tags = [value] if isinstance(value, str) else self._tags(entry, field, value)
                 entry.tags = [*entry.tags, *tags]
-            case "time":
+            case "time" if not isinstance(value, (list, dict)):
                 entry.time = entry.time or value
             case "folder" if isinstance(value, str):
                 entry.folders = value.split("/")
             case _:
                 entry.other = [*entry.other, (name, value)]
+                if field == "time":  # An object is no date, and is reported as such.
+                    entry.time = entry.time or value
 
     def _tags(self, entry: Entry, field: str, value: Any) -> list[str]:
         if isinstance(value, str):

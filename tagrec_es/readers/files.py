@@ -17,11 +17,10 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
-from charset_normalizer.utils import any_specified_encoding
-
 from tagrec_es.concurrency.forks import cached_property
+from tagrec_es.errors import InputError
 from tagrec_es.readers import limits
+from tagrec_es.readers.encodings import EncodingDetector
 from tagrec_es.readers.records import FileError, Notice, Rejected
 
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
@@ -38,14 +37,6 @@ _NOT_TEXT = {
     b"SQLite format": "a database; export its posts as CSV or JSON Lines",
 }
 _CHUNK = 1 << 16
-
-
-def encoding_name(encoding: str) -> str:
-    return encoding.replace("_", "-").upper()
-
-
-def undecodable(encoding: str) -> str:
-    return f"it has bytes that are not {encoding_name(encoding)}; --encoding names another encoding"
 
 
 @dataclass
@@ -70,7 +61,7 @@ class File:
     _open: Callable[[], AbstractContextManager[IO[bytes]]]
     _size_limit: SizeLimit
     _given_encoding: str | None
-    declared_encoding: str | None = None
+    prescribed_encoding: str | None = None
     """The encoding that the file's format prescribes for text that is not UTF-8."""
     producer: str = ""
     """The program that wrote the file, if its reader recognised one."""
@@ -80,8 +71,9 @@ class File:
     """Whether the file is known to have records that could not be read."""
     overlong: dict[int, str] = field(default_factory=dict)
     """The start of each line that was over the limit, by line number."""
+    encoding_doubt: str = ""
+    """Why the choice of encoding is in doubt, if it is."""
     _start: bytes = b""
-    _guessed: bool = False
 
     @property
     def base_name(self) -> str:
@@ -95,22 +87,27 @@ class File:
 
     @cached_property
     def encoding(self) -> str:
-        is_utf8, sample = self._survey()
+        """The name of the codec. Finding it reads the whole file once, which also checks its size."""
+        detector = EncodingDetector()
+        try:
+            with self._bytes() as stream:
+                while chunk := stream.read1(_CHUNK):
+                    self._size_limit.spend(len(chunk), self.name)
+                    self._start += chunk[: _CHUNK - len(self._start)]
+                    detector.feed(chunk)
+        except (RuntimeError, PermissionError) as error:  # zipfile raises the first for a password.
+            raise FileError(self.name, None, f"it cannot be opened: {error}") from None
+        except DAMAGE as error:
+            self.damage = str(error) or type(error).__name__
         if self._given_encoding:
             return self._given_encoding
-        if self._start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return "utf_32" if self._start.startswith(codecs.BOM_UTF32_LE) else "utf_16"
         self._require_text()
-        if is_utf8:  # An editor that saves a file as UTF-8 leaves its old declaration in place.
-            return "utf_8"
-        declared = self.declared_encoding or any_specified_encoding(self._start, search_zone=1024)
-        if declared and not declared.startswith(("utf", "ascii")):
-            return "cp1252" if declared == "latin_1" else declared  # Browsers read the label so too.
-        if not any("cp1252" in match.could_be_from_charset for match in from_bytes(sample)):
-            reason = "it is not UTF-8 and does not declare its encoding; name that with --encoding"
-            raise FileError(self.name, None, f"{reason}, such as cp1252, cp1251 or shift_jis")
-        self._guessed = True
-        return "cp1252"
+        try:
+            encoding = detector.choose(self._start, self.prescribed_encoding)
+        except InputError as error:
+            raise FileError(self.name, None, str(error)) from None
+        self.encoding_doubt = encoding.doubt
+        return encoding.name
 
     @cached_property
     def head(self) -> str:
@@ -154,9 +151,10 @@ class File:
 
     def notices(self) -> Iterator[Notice]:
         """Yield what decoding has had to leave out or to guess so far."""
-        if self._guessed:
-            reason = "it is not UTF-8 and was read as CP1252; if its accents come out wrong, use --encoding"
-            yield Notice(self.name, None, reason)
+        if self.encoding_doubt:
+            yield Notice(
+                self.name, None, f"{self.encoding_doubt}; if its text comes out wrong, use --encoding"
+            )
         for line in self.overlong:
             yield Rejected(self.name, line, too_long())
         if self.damage:
@@ -187,32 +185,10 @@ class File:
         except (*DAMAGE, UnicodeError) as error:
             self.damage = self.damage or str(error) or type(error).__name__
 
-    def _survey(self) -> tuple[bool, bytes]:
-        """Check the file's size. Return whether it is UTF-8, and a sample of its lines that are not ASCII.
-
-        A file counts as UTF-8 if it has at least as many multi-byte characters as stray bytes.
-        """
-        decode = codecs.getincrementaldecoder("utf-8")("ignore").decode
-        sample, characters, stray_bytes = b"", 0, 0
-        try:
-            with self._bytes() as stream:
-                while chunk := stream.read1(_CHUNK):
-                    self._size_limit.spend(len(chunk), self.name)
-                    self._start += chunk[: _CHUNK - len(self._start)]
-                    if not chunk.isascii():
-                        text = decode(chunk)
-                        characters += len(text) - len(text.encode("ascii", "ignore"))
-                        stray_bytes += len(chunk) - len(text.encode())
-                        if len(sample) < _CHUNK:
-                            sample += b"".join(line for line in chunk.splitlines(True) if not line.isascii())
-        except (RuntimeError, PermissionError) as error:  # zipfile raises the first for a password.
-            raise FileError(self.name, None, f"it cannot be opened: {error}") from None
-        except DAMAGE as error:
-            self.damage = str(error) or type(error).__name__
-        return characters >= stray_bytes, sample
-
     def _require_text(self) -> None:
         start = self._start
+        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+            return
         if start.count(0) > len(start) / 20 or 0 in start[:16]:
             kind = next((kind for magic, kind in _NOT_TEXT.items() if start.startswith(magic)), None)
             if start[257:262] == b"ustar":

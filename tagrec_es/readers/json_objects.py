@@ -112,14 +112,15 @@ class Objects:
                 raise InputError(f"it has no key {keys[0]!r}, which --records names")
             return None, list(self._follow(_Found(value), keys, None))
         fields = self._columns(tuple(self._lifted(value)), None).positions.keys()
-        if "item" in fields and fields & {"tags", "tag", "user"}:
+        lists = [key for key, member in value.items() if self._lists_records(member)]
+        # A record may list its images, but a user, a feed or a folder has a link as well as records.
+        is_record = "item" in fields and _RECORD_LISTS.isdisjoint(lists)
+        if is_record and fields & {"tags", "tag", "user"}:
             return None, [_Found(value)]
         if layout := next((layout for layout in LAYOUTS if layout.recognises(value)), None):
             keys = [key for key in layout.path.split(".") if key]
             return layout, list(self._follow(_Found(value), keys, layout))
-        lists = [key for key, member in value.items() if self._lists_records(member)]
-        # A record may list its images, but a feed or a folder has a link of its own as well as records.
-        if "item" in fields and _RECORD_LISTS.isdisjoint(lists):
+        if is_record:
             return None, [_Found(value)]
         paths = {path.rpartition(".")[0]: path for path in self._item_paths(value) if "." in path}
         # An object around a single list of records, as many APIs give, leaves nothing to guess.

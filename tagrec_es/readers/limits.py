@@ -12,3 +12,5 @@ MIN_UNPACKED = 256_000_000
 """Compressed input may grow to this many bytes, however small it is."""
 MAX_FILES = 10_000
 """The most files in one folder or zip."""
+MAX_REPORTED = 1_000
+"""The most rejections, warnings or names of fields that a reading holds in memory."""

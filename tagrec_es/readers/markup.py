@@ -9,7 +9,9 @@ from html.entities import html5
 from xml.etree import ElementTree
 
 from tagrec_es.readers import limits
-from tagrec_es.readers.files import File, undecodable
+from tagrec_es.readers.encodings import undecodable
+from tagrec_es.readers.files import File
+from tagrec_es.readers.privacy_words import mentions_privacy
 from tagrec_es.readers.records import FileError
 
 _REFERENCE = re.compile(r"&(#\d{1,7};|#[xX][\da-fA-F]{1,6};|\w{1,32};)", re.ASCII)
@@ -17,6 +19,7 @@ _INLINE_TAG = re.compile(r"</?(?:a|b|i|s|em|strong|strike|del|code|kbd|su[bp]|sp
 _ANY_TAG = re.compile(r"</?[a-zA-Z!][^<>]*+>")
 _NOT_PROSE = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)", re.DOTALL | re.IGNORECASE)
 _STYLE = re.compile(r"""<(i|b|em|su[bp]|sc|span)(?: (?:class|style)="[^"<>]*+")?>([^<]*+)</\1>""")
+_START_TAG = re.compile(r"<([\w:-]++)")
 _EMPTY_ELEMENT = re.compile(r"""<[\w-]++(?:[^"'>]++|"[^"]*+"|'[^']*+')*+>""")
 _ATTRIBUTE = re.compile(r'\s([\w-]++)="([^"]*+)"')
 # XML forbids these characters, but dumps of what people typed have them.
@@ -55,24 +58,47 @@ def xml_rows(file: File, name: str) -> Iterator[tuple[int, dict[str, str], str]]
     """Yield the line, the attributes and any fault of each element called `name`.
 
     Each element is parsed alone, so a broken one costs only itself, and no entity that the file declares
-    is used. A broken element comes with those of its attributes that can still be made out.
+    is used. A broken element comes with those of its attributes that can still be made out. The elements
+    inside it, and any around it that mention privacy, add fields with dotted names.
     """
-    start = re.compile(rf"<{name}\s")
+    outer: dict[str, str] = {}
+    row: tuple[int, dict[str, str], str] | None = None  # It is held until its child elements have been read.
     line, tag, fault = 0, "", ""
     for line, tag in _tags(file):
-        if not start.match(tag):
-            continue
-        element: ElementTree.Element | str = "it is not valid XML (the element is not closed)"
-        if whole := _EMPTY_ELEMENT.match(tag):
-            element = parse_xml(whole[0].removesuffix(">").removesuffix("/") + "/>", file.encoding)
-        if isinstance(element, str):
-            yield line, {key: unescape(value) for key, value in _ATTRIBUTE.findall(tag)}, (fault := element)
-        else:
-            yield line, element.attrib, (fault := "")
-    if not re.match(r"</\w+>|<!--", tag) and not file.damage:
-        cut = file.cut_short(line, "the outer element is not closed")
-        if not (fault and start.match(tag)):
-            yield line, {}, cut.reason
+        start = _START_TAG.match(tag)
+        if row and (tag.startswith(f"</{name}>") or (start and start[1] == name)):
+            yield row
+            row = None
+        fault = ""
+        if start and start[1] == name:
+            attributes, fault = _attributes(tag, file.encoding)
+            row = line, outer | attributes, fault
+            if tag.rstrip().endswith("/>"):
+                yield row
+                row = None
+        elif start and (row or mentions_privacy(tag)):
+            fields = {f"{start[1]}.{key}": value for key, value in _ATTRIBUTE.findall(tag)}
+            text = tag.partition(">")[2].strip()
+            if text or not fields:  # An element such as <private/> is a mark by itself.
+                fields[f"{name}.{start[1]}"] = text or "true"
+            (row[1] if row else outer).update(fields)
+    cut = ""
+    if not re.match(r"</\w+>|<!--", tag) or tag.startswith(f"</{name}>"):
+        cut = "" if file.damage else file.cut_short(line, "the outer element is not closed").reason
+    if row:
+        yield row[0], row[1], row[2] or cut
+    elif cut and not fault:
+        yield line, {}, cut
+
+
+def _attributes(tag: str, encoding: str) -> tuple[dict[str, str], str]:
+    """Return the attributes of a start tag, and why it is not valid if it is not."""
+    element: ElementTree.Element | str = "it is not valid XML (the element is not closed)"
+    if whole := _EMPTY_ELEMENT.match(tag):
+        element = parse_xml(whole[0].removesuffix(">").removesuffix("/") + "/>", encoding)
+    if isinstance(element, str):
+        return {key: unescape(value) for key, value in _ATTRIBUTE.findall(tag)}, element
+    return element.attrib, ""
 
 
 def _tags(file: File) -> Iterator[tuple[int, str]]:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from tagrec_es.readers.records import Entry, plain_name
+from tagrec_es.readers.records import DateOrder, Entry, plain_name
 from tagrec_es.readers.tag_lists import SPACE, split_keywords
 from tagrec_es.schema.links import is_link
 
@@ -34,6 +34,7 @@ class Producer:
     harmless: str = ""
     """The fields that are known to say nothing about who can see the post."""
     separator: str | None = None
+    date_order: DateOrder | None = None
     personal: bool = True
     """Whether the file is one person's export, whichever user ids it carries."""
     hides_dotted: bool = False
@@ -86,6 +87,13 @@ def _finish_csl(entry: Entry, values: Values) -> None:
 
 def _finish_json_feed(entry: Entry, values: Values) -> None:
     entry.text = str(values.get("contenttext") or entry.text)
+
+
+def _skip_readwise(values: Values) -> str:
+    tags = values.get("documenttags") or values.get("tags")
+    if str(values["location"]).strip().lower() == "feed" and (not tags or tags == "[]"):
+        return "feed entries that were not saved"
+    return "" if values.get("sourceurl", values.get("url")) and not values.get("parentid") else _NO_LINK
 
 
 def _without_link(key: str, kind: str) -> Callable[[Values], object]:
@@ -190,7 +198,21 @@ PRODUCERS = (
     Producer("Raindrop", "excerpt cover", separator=",", personal=False),
     _WALLABAG,
     Producer(
-        "wallabag", "Content MIME_Type Creation_date", {"text": "Content"}, html="Content", separator=","
+        "wallabag",
+        "URL Content MIME_Type",
+        {"text": "Content"},
+        html="Content",
+        separator=",",
+        date_order="day-first",
+    ),
+    # wallabag 1 writes each value twice: under its name, and under its column's position.
+    Producer(
+        "wallabag",
+        "is_read is_fav url content",
+        {"text": "content"},
+        html="content",
+        separator=",",
+        harmless="0 1 2 3 4 5 6",
     ),
     Producer(
         "Omnivore",
@@ -202,11 +224,15 @@ PRODUCERS = (
         "Readwise",
         "Document_tags Location",
         separator=",",
-        skip=lambda values: (
-            str(values["location"]).strip().lower() == "feed"
-            and values["documenttags"] in ("", "[]")
-            and "feed entries that were not saved"
-        ),
+        skip=_skip_readwise,
+    ),
+    # In Readwise's API, `url` leads to its own reader, and a highlight names its document as its parent.
+    Producer(
+        "Readwise",
+        "source_url location reading_progress",
+        {"item": "source_url"},
+        harmless="published_date",
+        skip=_skip_readwise,
     ),
     _READABILITY,
     _FIREFOX,

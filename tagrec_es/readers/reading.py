@@ -2,35 +2,31 @@
 
 from __future__ import annotations
 
-import io
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
-from functools import cache
-from itertools import islice
 from typing import get_args
 
 from tagrec_es import checks
-from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.errors import InputError
 from tagrec_es.post import ImportedPost, Post
+from tagrec_es.readers import limits
 from tagrec_es.readers.cleaning import privacy_only, to_post
 from tagrec_es.readers.columns import FIELDS
-from tagrec_es.readers.files import File, encoding_name
+from tagrec_es.readers.encodings import check_encoding, encoding_name
+from tagrec_es.readers.files import File
 from tagrec_es.readers.formats import Part, plan
 from tagrec_es.readers.merging import Merger, scratch_database
-from tagrec_es.readers.privacy import MarkReader, Verdict, mentions_privacy, parse_rule
-from tagrec_es.readers.records import DateOrder, Entry, Fields, FileError, Notice, Options, Rejected, Skipped
+from tagrec_es.readers.privacy import MarkReader, parse_rule
+from tagrec_es.readers.privacy_words import mentions_privacy
+from tagrec_es.readers.records import DateOrder, Entry, FileError, Notice, Options, Rejected, Skipped
+from tagrec_es.readers.resolving import EntryResolver
 from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.readers.tag_lists import named_separator
-from tagrec_es.readers.times import AmbiguousDateError, evident_order, parse_time
 
-_MOST_KEPT = 1_000
-"""The most rejections, warnings or names of fields that a reading holds in memory."""
 _MOST_NAMED = 10
-"""The most unsettled fields that an error names."""
+"""The most possible privacy marks that an error names."""
 
 
 @dataclass(slots=True)
@@ -105,7 +101,7 @@ class Reading:
         self.unread: list[str] = []
         self.personal = False
         self._marks = MarkReader(self._options)
-        self._unsettled: dict[str, Notice] = {}
+        self._possible_marks: dict[str, Notice] = {}
         # These files may have held privacy marks that could not be read. The key is the merger's index.
         self._lost_marks: dict[int, str] = {}
 
@@ -169,14 +165,12 @@ class Reading:
     def _read_part(self, part: Part, merger: Merger) -> int:
         """Give one file's records to the merger, and return how many of them are sound."""
         file, options, found = part.file, self._options, 0
-        survey = _Survey(part, self._marks)
+        resolver = EntryResolver(part, options, self._marks, self._report)
         for record in part.read():
             line = None
             if isinstance(record, Entry):
                 entry, line = record, record.line
-                self._find_owner(entry, survey)
-                self._read_marks(entry, survey)
-                time = None if entry.fault else self._time_of(entry, survey)
+                time = resolver.resolve(entry)
                 try:
                     record = to_post(entry, time, options, file.encoding)
                     self.counts.merged += entry.joined
@@ -189,68 +183,16 @@ class Reading:
                 found += 1
             else:
                 self._report(record)
+        self.personal |= resolver.personal
+        self.unread = list(dict.fromkeys([*self.unread, *resolver.unread]))[: limits.MAX_REPORTED]
+        for path, notice in resolver.possible_marks.items():
+            if len(self._possible_marks) < _MOST_NAMED:
+                self._possible_marks.setdefault(path, notice)
         name = file.producer or part.format
         name += f" in {encoding_name(file.encoding)}" * (file.encoding != "utf_8")
         if name not in self.formats:
             self.formats.append(name)
         return found
-
-    def _find_owner(self, entry: Entry, survey: _Survey) -> None:
-        """Give an entry of one person's export to that person, and make it private unless told otherwise."""
-        owner = self._options.user
-        if entry.user is not None:
-            # Some sites put the owner's name or numeric id on each record of their export.
-            if owner is None or entry.verbatim or not survey.names_one_user:
-                return
-            if entry.user.strip().isdecimal():
-                entry.user = None
-        elif owner is None:
-            if entry.fault:
-                return
-            raise FileError(survey.file.name, None, "it names no user; say whose posts these are with --user")
-        if not entry.fault:
-            self.personal = True
-        entry.private |= not self._options.public and not entry.fault
-
-    def _read_marks(self, entry: Entry, survey: _Survey) -> None:
-        marks = self._marks
-        if not (entry.other or entry.outer or entry.folders or entry.tag_fields or marks.required):
-            return
-        for name, _ in entry.other:
-            if name not in survey.names and len(survey.names) < _MOST_KEPT:
-                survey.names.add(name)
-                if name.strip() and name not in self.unread and not marks.is_read(name):
-                    self.unread.append(name)
-        own = marks.judge(entry.other)
-        verdicts = [own, survey.outer_verdict(entry.outer), marks.judge([("folder", list(entry.folders))])]
-        absent = marks.required - own.required - verdicts[1].required
-        entry.private |= any(verdict.private for verdict in verdicts) or any(map(survey.has_field, absent))
-        entry.public |= own.public
-        for tag, fields in entry.tag_fields:
-            verdicts.append(marks.judge(fields, "tags."))
-            if verdicts[-1].private:
-                entry.private_tags = [*entry.private_tags, tag]
-        for verdict in verdicts:
-            entry.fault = entry.fault or verdict.fault
-            for path, value in () if entry.private else verdict.unsettled.items():
-                if path not in self._unsettled and len(self._unsettled) < _MOST_KEPT:
-                    reason = f"the field {checks.shown(path)} is {checks.shown(value)}"
-                    self._unsettled[path] = Notice(survey.file.name, entry.line, reason)
-
-    def _time_of(self, entry: Entry, survey: _Survey) -> datetime | None:
-        try:
-            try:
-                return parse_time(entry.time, self._options.date_order)
-            except AmbiguousDateError:
-                return parse_time(entry.time, survey.date_order)
-        except AmbiguousDateError as error:
-            reason = f"{error}; settle it with --date-order day-first or month-first"
-            if not entry.mixed_dates:
-                raise FileError(survey.file.name, entry.line, reason) from None
-        except InputError as error:
-            reason = str(error)
-        self._report(Notice(survey.file.name, entry.line, f"{reason}; the post is kept, undated"))
-        return None
 
     def _refusal(self) -> str:
         """Return why no post may be stored, or an empty string."""
@@ -258,10 +200,10 @@ class Reading:
             # A mistyped name must not pass for a mark that no post happens to have.
             name = next(iter(self._marks.not_found.values()))
             return f"no record has the field {name!r}, which was named as a privacy mark; nothing was read"
-        if not self._unsettled:
+        if not self._possible_marks:
             return ""
-        places = "; ".join(map(str, islice(self._unsettled.values(), _MOST_NAMED)))
-        name = next(iter(self._unsettled))[:60]
+        places = "; ".join(map(str, self._possible_marks.values()))
+        name = next(iter(self._possible_marks))[:60]
         return (
             f"nothing was read, because some fields may say who can see a post ({places}). Settle each with "
             f"--privacy: 'private:{name}=VALUE' hides the posts with that value, 'public:{name}=VALUE' hides "
@@ -290,50 +232,16 @@ class Reading:
             self.counts.skipped[outcome.kind] += 1
         elif isinstance(outcome, Rejected):
             self.counts.rejected += 1
-            if len(self.rejected) < _MOST_KEPT:
+            if len(self.rejected) < limits.MAX_REPORTED:
                 self.rejected.append(outcome)
             if self._on_reject:
                 self._on_reject(outcome)
         else:
             self.counts.warnings += 1
-            if len(self.warnings) < _MOST_KEPT:
+            if len(self.warnings) < limits.MAX_REPORTED:
                 self.warnings.append(outcome)
             if self._on_warning:
                 self._on_warning(outcome)
-
-
-class _Survey:
-    """Facts about a whole file. Each costs another pass over the file, so it is found only when needed."""
-
-    def __init__(self, part: Part, marks: MarkReader) -> None:
-        self.file = part.file
-        self.names: set[str] = set()
-        self.has_field = cache(self._has_field)
-        self._part = part
-        self._marks = marks
-        self._outer: tuple[Fields, Verdict] = ((), Verdict())
-
-    @cached_property
-    def date_order(self) -> DateOrder | None:
-        return evident_order(entry.time for entry in self._entries())
-
-    @cached_property
-    def names_one_user(self) -> bool:
-        users = (entry.user for entry in self._entries() if entry.user and not entry.fault)
-        first = next(users, None)
-        return all(user == first for user in users)
-
-    def outer_verdict(self, fields: Fields) -> Verdict:
-        """Judge the fields around a record. Neighbouring records share them, so the last answer is kept."""
-        if fields is not self._outer[0]:
-            self._outer = fields, self._marks.judge(fields)
-        return self._outer[1]
-
-    def _has_field(self, path: str) -> bool:
-        return any(path in self._marks.judge(entry.other).required for entry in self._entries())
-
-    def _entries(self) -> Iterator[Entry]:
-        return (record for record in self._part.read() if isinstance(record, Entry))
 
 
 def _first_few(notices: Sequence[Notice], count: int) -> str:
@@ -395,17 +303,14 @@ def read_posts(
     columns = {{"url": "item"}.get(name, name): column for name, column in (columns or {}).items()}
     if unknown := [name for name in columns if name not in FIELDS]:
         raise InputError(f"a post has no field {unknown[0]!r}; columns can give {', '.join(FIELDS)}")
-    rules = checks.strings("privacy", privacy, checks.MAX_TAG, _MOST_KEPT)
+    rules = checks.strings("privacy", privacy, checks.MAX_TAG, limits.MAX_REPORTED)
     for rule in rules:
         parse_rule(rule)
     if records is not None:
         checks.text("records", records, checks.MAX_TAG)
     if date_order not in (None, *get_args(DateOrder)):
         raise InputError(f"date_order must be 'day-first' or 'month-first', not {date_order!r}")
-    try:
-        io.TextIOWrapper(io.BytesIO(), encoding or "utf-8")
-    except LookupError:
-        raise InputError(f"there is no text encoding called {encoding!r}") from None
+    check_encoding(encoding)
     separator = None if tag_separator is None else named_separator(tag_separator)
     options = Options(user, public, columns, date_order, separator, folder_tags, rules, records)
     return Reading((source, *more_sources), options, encoding, on_reject, on_warning)

@@ -59,6 +59,8 @@ class Entry:
     """Whether the item should be a web address. The record is skipped if it is another kind of address."""
     verbatim: bool = False
     """Whether the record is in the form that `export` writes, whose text is not tidied."""
+    date_order: DateOrder | None = None
+    """The order of day and month, if the file's producer always writes one."""
     mixed_dates: bool = False
     """Whether the file collects dates from many programs, so that one ambiguous date should not stop it."""
     joined: int = 0

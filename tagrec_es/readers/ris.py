@@ -28,7 +28,7 @@ def recognises(head: str) -> bool:
 
 def read(file: File, options: Options) -> Iterator[Record]:
     fields: dict[str, list[str]] = {}  # Each field has a list of its lines.
-    name, first_line = "", 0
+    name, line, first_line, line_number = "", "", 0, 0
     for line_number, line in enumerate(map(str.strip, file.lines()), 1):
         match = _FIELD.fullmatch(line)
         if match and match[1] in ("TY", "ER") and fields:
@@ -43,6 +43,8 @@ def read(file: File, options: Options) -> Iterator[Record]:
         entry = _entry(first_line, fields, options)
         entry.fault = file.cut_short(first_line, "the last record has no ER line").reason
         yield entry
+    elif line and "TY  -".startswith(line):
+        yield file.cut_short(line_number, "the last record has only its first letters")
 
 
 def _entry(line: int, fields: Mapping[str, list[str]], options: Options) -> Entry:

@@ -44,7 +44,7 @@ def write_html(posts: Iterable[Post]) -> Iterator[str]:
         added = f' ADD_DATE="{int(post.time.timestamp())}"' if post.time else ""
         # The format has no private tags, so they are kept from others by making their post private.
         private = int(post.private or bool(post.private_tags))
-        tags, title = html_tags(post.tags), html_text(post.title or post.item)
+        tags, title = _html_tags(post.tags), html_text(post.title or post.item)
         yield f'<DT><A HREF="{html_text(post.item)}"{added} PRIVATE="{private}" TAGS="{tags}">{title}</A>\n'
         if post.text:
             yield f"<DD>{escape(post.text)}\n"
@@ -84,7 +84,7 @@ def html_text(text: str) -> str:
     return escape(text).replace("\n", "&#10;").replace("\r", "&#13;")
 
 
-def html_tags(tags: Iterable[str]) -> str:
+def _html_tags(tags: Iterable[str]) -> str:
     return ",".join(html_text(tag).replace(",", "&#44;").replace("&quot;", "&#34;") for tag in tags)
 
 

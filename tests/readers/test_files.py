@@ -164,3 +164,45 @@ def test_a_browsers_whole_export_gives_neither_logins_nor_history():
     got, reading = read(packed, public=True)
     assert [post.item for post in got] == ["https://a.example/"]
     assert reading.counts.skipped == {"saved logins": 1, "pages of a browser's history": 1}
+
+
+@pytest.mark.parametrize("text", ["Huffman coding: greek", "charset=koi8-r", "<meta charset=koi8-r>"])
+def test_a_title_cannot_declare_the_encoding(text):
+    got = posts(f"url,title\nhttp://a.example,{text}\nhttp://b.example,Küche\n".encode("cp1252"))
+    assert got[1].title == "Küche"
+
+
+def page(label, title):
+    return f'<META CONTENT="text/html; charset={label}"><DT><A HREF="http://a.example">{title}</A>'
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "title"),
+    [
+        ("iso-2022-jp", "iso-2022-jp", "パン"),
+        ("Shift_JIS", "cp932", "①パン"),
+        ("iso-8859-1", "cp1252", "“é”"),
+    ],
+)
+def test_a_declared_label_is_read_as_browsers_read_it(label, codec, title):
+    assert one(page(label, title).encode(codec), on_warning=None).title == title
+
+
+def test_a_declaration_that_is_not_followed_is_reported():
+    with pytest.warns(UserWarning, match="declares CP1251 but looks like UTF-8.*--encoding"):
+        assert one(page("windows-1251", "хлеб"), on_warning=None).title == "хлеб"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "TY  - JOUR\nTI  - A\nER  -\n\nTY",
+        "@misc{a, title = {A}}\n\n@mis",
+        "@misc{a, title = {A}}\n\n@misc{b, title = {B},\n",
+        '<posts>\n<post href="a.example" description="A"></post>\n',
+    ],
+)
+def test_a_cut_in_the_last_record_is_called_a_cut(text):
+    got, reading = read(text)
+    assert [post.title for post in got] == ["A"]
+    assert ["cut short" in reason for _, reason in rejections(reading)] == [True]

@@ -57,7 +57,7 @@ def test_a_data_frames_missing_values_are_empty():
             json.dumps({"user": "a", "item": "1", "tags": list(range(1001))}), "limit is 1,000", id="tags"
         ),
         pytest.param('{"a":' * 200 + "1" + "}" * 200, "100 levels", id="deep"),
-        pytest.param('{"a":' * 50_000 + "1", "100 levels", id="deeper"),
+        pytest.param('{"a":' * 50_000 + "1" + "}" * 50_000, "100 levels", id="deeper"),
     ],
 )
 @pytest.mark.parametrize("at", [1, 2])

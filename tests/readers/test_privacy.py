@@ -157,6 +157,12 @@ def test_only_a_record_that_says_public_gives_a_plain_post(text, explicit):
         ("shared_with", ["bo"]), ("to", ["bo"]), ("not_private", False), ("Entwurf", "ja"),
         ("folder", "Private"), ("collection", {"isPublic": False}), ("comments", [{"private": True}]),
         ("tags", [{"name": "x", "audience": "me"}]), ("privacy", {"level": 3}), ("login_required", True),
+        ("state", "Archived"), ("state", "In Review"), ("status", "archived"), ("friendsonly", True),
+        ("isactive", 0), ("do_not_share", 1), ("nopublish", 1), ("can_view", ["bo"]), ("read_access", "team"),
+        ("share_with", "bo"), ("display", "none"), ("view", "owner"), ("members", True), ("pvt", 1),
+        ("flags", "pinned,private"), ("kind", "privatePost"), ("kind", "черновик"), ("kind", "do not share"),
+        ("time", {"private": True}), ("required_role", "editor"), ("link_disabled", True),
+        ("link_access", "team"),
     ],
 )  # fmt: skip
 def test_a_field_that_may_be_a_mark_stops_the_reading(name, value):
@@ -173,14 +179,20 @@ def test_a_field_that_may_be_a_mark_stops_the_reading(name, value):
         f'<DT><H3 DRAFT="true">F</H3><DL><DT><A HREF="{LINK}">A</A></DL>',
         f"@misc{{a, url = {{{LINK}}}, draft = {{true}}}}",
         f'<posts><post href="{LINK}" draft="true"/></posts>',
+        f'<posts draft="true"><post href="{LINK}"/></posts>',
+        f'<posts><post href="{LINK}"><draft>true</draft></post></posts>',
+        f'<DL><DT DRAFT="true"><A HREF="{LINK}">A</A></DL>',
+        f'<DL DRAFT="true"><DT><A HREF="{LINK}">A</A></DL>',
         '<posts><row Id="1" PostTypeId="1" OwnerUserId="9" Draft="true"/></posts>',
         json.dumps({"posts": [{"url": LINK}], "draft": True}),
     ],
 )
 def test_every_format_with_named_fields_is_examined(text):
-    with pytest.raises(InputError, match="--privacy"):
+    with pytest.raises(InputError, match="--privacy") as refusal:
         posts(text, public=True)
-    assert one(text, public=True, privacy=["private:draft=yes"]).private
+    field = str(refusal.value).split("'")[1]
+    assert field.lower().endswith("draft")
+    assert one(text, public=True, privacy=[f"private:{field}=yes"]).private
     assert one(text).private  # Nothing is public without `public`, so there is nothing to settle.
 
 
@@ -191,6 +203,9 @@ def test_harmless_fields_are_only_listed():
         "topic": "privacy", "share_count": 0, "last_access": "2020-09-13", "display_name": "",
         "archived": True,
         "deleted_at": None, "public_id": "x1", "status": "unread", "stats": {"views": 3}, "assigned_to": "bo",
+        "comments_enabled": False, "open_graph": {"width": 0}, "reading_status": "x", "job_status": "200 OK",
+        "book_status": "to-read", "notifications_enabled": True, "links": [{"rel": "self"}], "role": "owner",
+        "spam_score": 0.1, "followers": 1, "quote": "Friends, Romans", "country": "ME", "read_state": 2,
     }  # fmt: skip
     (post,), reading = read(lines(fields))
     assert (post.private, reading.unread) == (False, list(fields))
@@ -231,3 +246,8 @@ def test_a_mistyped_rule_is_refused():
         posts(lines({"level": 3}), privacy=["private:levle=3"])
     with pytest.raises(InputError, match="a privacy rule is"):
         read_posts("absent.csv", privacy=["level"])
+
+
+@pytest.mark.parametrize("attribute", ["PRIVATE", "hidden"])
+def test_an_html_attribute_without_a_value_is_a_mark(attribute):
+    assert one(f'<DL><DT><A HREF="{LINK}" {attribute}>A</A></DL>', public=True).private

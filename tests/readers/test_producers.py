@@ -160,3 +160,43 @@ def test_firefox_3s_last_comma_is_allowed():
 def test_a_document_on_one_line_is_not_held_to_the_limit_on_a_line(monkeypatch):
     monkeypatch.setattr(limits, "MAX_RECORD", 100)
     assert len(posts(json.dumps(sample("mastodon_outbox.json")))) == 2
+
+
+def test_an_export_of_wallabag_1_is_one_persons():
+    record = {
+        "1": "Draft",
+        "url": LINK,
+        "is_read": "0",
+        "is_fav": "0",
+        "content": "<p>Pears</p>",
+        "user_id": "1",
+    }
+    assert one(json.dumps([record])) == Post("me", LINK, text="Pears", private=True)
+    assert not one(json.dumps([record]), public=True).private
+    with pytest.raises(InputError, match="--user"):
+        posts(json.dumps([record]), user=None)
+
+
+def test_wallabags_csv_has_the_day_first_or_no_date():
+    assert one(f"URL;Content;MIME Type;Creation date\n{LINK};;;01/02/2020 03:04:05\n").time.month == 2
+    assert one(f"URL;Content;MIME Type\n{LINK};<p>Pears</p>;\n").text == "Pears"
+
+
+def test_readwise_gives_the_saved_link_and_skips_what_has_none():
+    document = {
+        "url": "https://reader.example/1",
+        "source_url": LINK,
+        "location": "new",
+        "reading_progress": 0,
+    }
+    results = [document, document | {"source_url": None}, document | {"location": "feed"}]
+    (post,), reading = read(json.dumps({"results": results}))
+    assert (post.item, reading.counts.skipped.total(), reading.rejected) == (LINK, 2, [])
+    assert one(f"Title,URL,Document tags,Location\nUpload,,,new\nA,{LINK},,new\n").item == LINK
+
+
+def test_a_users_own_link_does_not_hide_the_posts_nested_in_the_user():
+    users = json.dumps([{"user": "a", "url": f"{LINK}home", "posts": [{"url": LINK}]}])
+    with pytest.raises(InputError, match="--records posts"):
+        posts(users, user=None)
+    assert one(users, user=None, records="posts") == Post("a", LINK)

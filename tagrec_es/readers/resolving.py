@@ -1,0 +1,121 @@
+"""Decide each entry's owner, privacy and time, which can depend on the rest of its file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from functools import cache
+
+from tagrec_es.checks import shown
+from tagrec_es.concurrency.forks import cached_property
+from tagrec_es.errors import InputError
+from tagrec_es.readers import limits
+from tagrec_es.readers.formats import Part
+from tagrec_es.readers.privacy import MarkReader, Marks
+from tagrec_es.readers.records import DateOrder, Entry, Fields, FileError, Notice, Options
+from tagrec_es.readers.times import AmbiguousDateError, evident_order, parse_time
+
+
+class EntryResolver:
+    """Resolves the entries of one file. A fact about the whole file costs a pass, so it is found on demand.
+
+    Attributes:
+        personal: Whether the file is one person's export.
+        possible_marks: The first place of each field that needs a privacy rule, by the field's path.
+    """
+
+    def __init__(
+        self, part: Part, options: Options, mark_reader: MarkReader, warn: Callable[[Notice], object]
+    ) -> None:
+        self.personal = False
+        self.possible_marks: dict[str, Notice] = {}
+        self._part = part
+        self._file = part.file.name
+        self._options = options
+        self._mark_reader = mark_reader
+        self._warn = warn
+        self._other_names: dict[str, None] = {}
+        self._outer: tuple[Fields, Marks] = ((), Marks())
+        self._has_field = cache(self._find_field)
+
+    @property
+    def unread(self) -> list[str]:
+        """The names of the fields that have not been read, in the order of the file."""
+        return [name for name in self._other_names if name.strip() and not self._mark_reader.is_read(name)]
+
+    def resolve(self, entry: Entry) -> datetime | None:
+        """Set an entry's owner and privacy, and return its time."""
+        self._set_owner(entry)
+        self._set_privacy(entry)
+        return None if entry.fault else self._time_of(entry)
+
+    def _set_owner(self, entry: Entry) -> None:
+        """Give an entry of one person's export to that person, and make it private unless told otherwise."""
+        owner = self._options.user
+        if entry.user is not None:
+            # Some sites put the owner's name or numeric id on each record of their export.
+            if owner is None or entry.verbatim or not self._names_one_user:
+                return
+            if entry.user.strip().isdecimal():
+                entry.user = None
+        if entry.fault:
+            return
+        if owner is None:
+            raise FileError(self._file, None, "it names no user; say whose posts these are with --user")
+        self.personal = True
+        entry.private |= not self._options.public
+
+    def _set_privacy(self, entry: Entry) -> None:
+        reader = self._mark_reader
+        if not (entry.other or entry.outer or entry.folders or entry.tag_fields or reader.required):
+            return
+        if len(self._other_names) < limits.MAX_REPORTED:
+            self._other_names.update((name, None) for name, _ in entry.other)
+        if entry.outer is not self._outer[0]:  # Neighbouring records share the fields around them.
+            self._outer = entry.outer, reader.read(entry.outer)
+        own, outer = reader.read(entry.other), self._outer[1]
+        found = [own, outer, reader.read([("folder", list(entry.folders))])]
+        absent = reader.required - own.required - outer.required
+        entry.private |= any(marks.private for marks in found) or any(map(self._has_field, absent))
+        entry.public |= own.public
+        for tag, fields in entry.tag_fields:
+            found.append(reader.read(fields, "tags."))
+            if found[-1].private:
+                entry.private_tags = [*entry.private_tags, tag]
+        for marks in found:
+            entry.fault = entry.fault or marks.fault
+            for path, value in () if entry.private else marks.possible_marks.items():
+                if path not in self.possible_marks and len(self.possible_marks) < limits.MAX_REPORTED:
+                    reason = f"the field {shown(path)} is {shown(value)}"
+                    self.possible_marks[path] = Notice(self._file, entry.line, reason)
+
+    def _time_of(self, entry: Entry) -> datetime | None:
+        try:
+            try:
+                return parse_time(entry.time, self._options.date_order or entry.date_order)
+            except AmbiguousDateError:
+                return parse_time(entry.time, self._date_order)
+        except AmbiguousDateError as error:
+            reason = f"{error}; settle it with --date-order day-first or month-first"
+            if not entry.mixed_dates:
+                raise FileError(self._file, entry.line, reason) from None
+        except InputError as error:
+            reason = str(error)
+        self._warn(Notice(self._file, entry.line, f"{reason}; the post is kept, undated"))
+        return None
+
+    @cached_property
+    def _date_order(self) -> DateOrder | None:
+        return evident_order(entry.time for entry in self._entries())
+
+    @cached_property
+    def _names_one_user(self) -> bool:
+        users = (entry.user for entry in self._entries() if entry.user and not entry.fault)
+        first = next(users, None)
+        return all(user == first for user in users)
+
+    def _find_field(self, path: str) -> bool:
+        return any(path in self._mark_reader.read(entry.other).required for entry in self._entries())
+
+    def _entries(self) -> Iterator[Entry]:
+        return (record for record in self._part.read() if isinstance(record, Entry))
