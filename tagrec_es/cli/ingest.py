@@ -156,6 +156,8 @@ def _describe(summary: _Summary, reading: Reading, how: dict[str, Any], dry_run:
     for kind, skipped in summary.skipped_kinds.items():
         yield f"Skipped {kind}: {skipped:,}."
     line = f"{summary.private:,} private, {summary.read - summary.private:,} public"
+    if summary.kept_private:  # The store then holds more private posts than the files do.
+        line += " according to the files"
     yield (
         f"{line}: one person's export is private unless --public is given."
         if reading.personal and "public" not in how

@@ -32,7 +32,7 @@ class Encoding:
 
 
 class EncodingDetector:
-    """Is fed all the bytes of a file, and then chooses its encoding."""
+    """Chooses a file's encoding once `feed` has been given all of its bytes."""
 
     def __init__(self) -> None:
         self._decode = codecs.getincrementaldecoder("utf-8")("ignore").decode
@@ -49,7 +49,8 @@ class EncodingDetector:
 
     def choose(self, start: bytes, prescribed: str | None) -> Encoding:
         """Return the encoding, given the file's first bytes and any encoding that its format prescribes."""
-        if marked := identify_sig_or_bom(start)[0]:
+        marked = identify_sig_or_bom(start)[0]
+        if marked and marked != "utf_7":  # UTF-7's mark is plain ASCII, which any text may start with.
             return Encoding(marked)
         declared = _declared(start)
         if self._utf8_characters >= max(1, self._stray_bytes):

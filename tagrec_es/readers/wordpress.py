@@ -40,10 +40,11 @@ def recognises(head: str) -> bool:
 
 def read(file: File, options: Options) -> Iterator[Record]:
     records = list(_records(file))
-    if options.user and len({record.user for record in records if isinstance(record, Entry)}) == 1:
-        for record in records:  # A blog with one author is that person's export.
-            if isinstance(record, Entry):
-                record.user = None
+    entries = [record for record in records if isinstance(record, Entry)]
+    # A blog with one author is that person's export. A post whose author was deleted names nobody.
+    if options.user and len({entry.user for entry in entries if entry.user}) <= 1:
+        for entry in entries:
+            entry.user = None
     yield from records
 
 

@@ -152,7 +152,7 @@ def test_an_unreadable_date_is_reported_and_its_post_stored(ingest, path):
 def test_a_later_command_keeps_the_stored_privacy_unless_its_record_says_public(ingest, path):
     ingest(input="user,item,title,tags,private,private_tags\na,1,Lease,flat,yes,\na,2,Tea,gift,no,gift\n")
     result = ingest("--public", input="user,item,tag\na,1,home\na,2,gift\na,2,tea\n")
-    assert "2 of them kept the privacy" in result.stdout
+    assert "2 public according to the files.\n2 of them kept the privacy" in result.stdout
     assert stored(path) == [
         Post("a", "1", ["home"], private=True),
         Post("a", "2", ["gift", "tea"], private_tags=["gift"]),

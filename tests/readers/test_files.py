@@ -206,3 +206,7 @@ def test_a_cut_in_the_last_record_is_called_a_cut(text):
     got, reading = read(text)
     assert [post.title for post in got] == ["A"]
     assert ["cut short" in reason for _, reason in rejections(reading)] == [True]
+
+
+def test_plain_text_is_not_taken_for_a_byte_order_mark():
+    assert one("+/v8,url,title\n1,http://a.example,a+b\n").title == "a+b"

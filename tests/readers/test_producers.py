@@ -1,6 +1,7 @@
 """Invented exports in the layouts of particular programs."""
 
 import json
+import re
 
 import pytest
 
@@ -200,3 +201,9 @@ def test_a_users_own_link_does_not_hide_the_posts_nested_in_the_user():
     with pytest.raises(InputError, match="--records posts"):
         posts(users, user=None)
     assert one(users, user=None, records="posts") == Post("a", LINK)
+
+
+def test_a_blog_with_one_author_is_personal_even_if_a_post_names_no_author():
+    export = re.sub("<dc:creator>.*?</dc:creator>", "", WORDPRESS, count=1)
+    assert export != WORDPRESS
+    assert posts(export) == posts(WORDPRESS)
