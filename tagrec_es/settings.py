@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import platformdirs
 import Stemmer
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 
+from tagrec_es.checks import expanded
 from tagrec_es.errors import InputError
 
 SAVABLE = ("alpha", "beta", "gamma", "hits", "decay", "neighbours")
@@ -66,6 +69,13 @@ class Settings(BaseModel):
     retries: int = Field(default=_DEFAULT_RETRIES, ge=0, le=100)
     """How often a write is tried again, with growing pauses, when the cluster is away or busy."""
 
+    cache: bool | Path = Field(default=True, union_mode="left_to_right")
+    """The folder in which the processes of one machine share the item graph.
+
+    True stands for the folder in TAGREC_CACHE or else the user's cache folder. With False, each process loads
+    the graph from the store and keeps it in its own memory.
+    """
+
     api_key: SecretStr | None = None
     """The `encoded` value of an Elasticsearch API key, or its id and key with a colon between."""
     username: str | None = None
@@ -106,6 +116,19 @@ class Settings(BaseModel):
         """
         wants_to_wait = self.retries > _DEFAULT_RETRIES and "write_timeout" not in self.model_fields_set
         return math.inf if wants_to_wait else self.write_timeout
+
+    def cache_folder(self) -> Path | None:
+        """Return the folder that the setting `cache` stands for, if any."""
+        if not isinstance(self.cache, bool):
+            return expanded(self.cache).absolute()
+        if not self.cache:
+            return None
+        if named := os.environ.get("TAGREC_CACHE"):
+            return expanded(named).absolute()
+        try:
+            return expanded(platformdirs.user_cache_dir("tagrec_es", appauthor=False))
+        except (RuntimeError, InputError):  # The account has no home folder.
+            return None
 
     def given(self) -> dict[str, Any]:
         """Return the settings that were named, as opposed to left at their defaults."""

@@ -23,12 +23,13 @@ hypothesis.settings.load_profile("repeatable")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _clean_environment():
-    """Keep a developer's own store and credentials out of the tests."""
+def _clean_environment(tmp_path_factory):
+    """Keep a developer's own store, credentials and cache folder out of the tests."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.startswith("TAGREC_") and not name.startswith("TAGREC_TEST_"):
                 patch.delenv(name)
+        patch.setenv("TAGREC_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -55,6 +56,7 @@ def main() -> None:
 
             url = stack.enter_context(ElasticsearchNode(heap="3g")).url
         bench = Bench(arguments.data, url, Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        os.environ["TAGREC_CACHE"] = str(bench.scratch / "cache")
         stack.callback(lambda: print(bench.markdown()))  # Also what was measured before a failure.
         for part in parts:
             PARTS[part](bench)

@@ -32,6 +32,7 @@ def scratch_store(
     if isinstance(cluster, os.PathLike) or (isinstance(cluster, str) and "://" not in cluster):
         raise InputError("scratch must be a cluster's URL or client; leave it out to evaluate in memory")
     store, namespace = ":memory:" if cluster is None else cluster, NAMESPACE_PREFIX + secrets.token_hex(8)
+    settings = settings.model_copy(update={"cache": False})
     with Recommender(store, namespace=namespace, settings=settings) as recommender:
         recommender.exists()  # A cluster that cannot be reached fails here, with nothing to clean up.
         try:

@@ -1,6 +1,7 @@
 """Item recommendation.
 
-`service` keeps a `snapshot` of the public posts, reads the user's `profile`, and gives both to a method.
+`graph` keeps a `snapshot` of the public posts current. `service` reads the user's `profile`, and gives both
+to a method.
 To add a method, write an `ItemMethod` in a file of its own and name it in `METHODS`.
 """
 

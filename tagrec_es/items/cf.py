@@ -28,7 +28,7 @@ def user_cosines(query: ItemQuery, savers: CooPairs) -> SimilarUsers:
     """Return everyone who shares an item with the user, with the cosine of their two rows."""
     snapshot = query.snapshot
     users, shared = sum_by_key(savers.column, None, len(snapshot.users))
-    return SimilarUsers(users, shared / np.sqrt(float(len(query.profile)) * snapshot.by_user.sizes[users]))
+    return SimilarUsers(users, shared / np.sqrt(float(len(query.profile)) * snapshot.by_user.lengths(users)))
 
 
 def nearest(query: ItemQuery, everyone: SimilarUsers) -> SimilarUsers:
@@ -63,7 +63,7 @@ def weighted_item_cosines(query: ItemQuery, candidates: Ints, savers: CooPairs, 
     candidate_savers = snapshot.savers(candidates)
     shares = look_up(*affinities, candidate_savers.column, len(snapshot.users))
     sums = np.bincount(candidate_savers.row, shares, minlength=len(candidates))
-    return sums / np.sqrt(snapshot.by_item.sizes[candidates])
+    return sums / np.sqrt(snapshot.by_item.lengths(candidates))
 
 
 def cf_binary(query: ItemQuery) -> Scores:
@@ -82,4 +82,4 @@ def similar_by_savers(query: ItemQuery) -> Scores:
             [ReasonReference("shared-savers", int(count))] for count in shared[items.searchsorted(chosen)]
         ]
 
-    return Scores(items, shared / np.sqrt(float(len(users)) * snapshot.by_item.sizes[items]), explain)
+    return Scores(items, shared / np.sqrt(float(len(users)) * snapshot.by_item.lengths(items)), explain)

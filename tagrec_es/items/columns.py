@@ -12,7 +12,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.items.arrays import CsrLists, Floats, Ints
+from tagrec_es.items.arrays import Floats, Ints
+from tagrec_es.items.lists import CsrLists
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import PostRecord
 
@@ -47,7 +48,7 @@ class TermColumn(NamedTuple):
 
     def take(self, posts: Ints) -> TermColumn:
         """Return the terms of the posts at some positions."""
-        positions = CsrLists(self.sizes, self.positions).gather(posts).column
+        positions = CsrLists.of(self.sizes, self.positions).gather(posts).column
         return TermColumn(self.sizes[posts], positions, self.ids)
 
     def joined(self, other: TermColumn) -> TermColumn:

@@ -20,7 +20,7 @@ class ItemQuery:
     """Everything that an item method may use to score items for one call.
 
     Attributes:
-        snapshot: The public posts. It does not change while the method runs, but may change afterwards.
+        snapshot: The public posts. It never changes, and other threads may be reading it too.
         profile: The asking user's own posts, private ones included.
         now: The time of the call, in Unix seconds.
         filters: The caller's filters. They are applied to whatever the method returns.
@@ -53,7 +53,7 @@ class ItemQuery:
         """Tell which items have a public post, and are neither the user's own nor named in the query."""
         hashes = self.snapshot.items.ids.take(items)
         kept = ~self.profile.has_saved(hashes)
-        kept &= (self.snapshot.by_item.sizes.take(items) > 0) & (hashes != self.similar_to)
+        kept &= (self.snapshot.by_item.lengths(items) > 0) & (hashes != self.similar_to)
         if self.seeds:
             kept &= ~is_in_sorted(hashes, self.seeds.items)
         return kept

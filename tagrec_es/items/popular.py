@@ -10,11 +10,11 @@ from tagrec_es.items.method import ItemQuery, ReasonReference, Scores
 
 def popular(query: ItemQuery) -> Scores:
     """Score items by how many public posts they have."""
-    posts, items = query.snapshot.by_item.sizes, query.snapshot.most_saved()
+    posts, items = query.snapshot.by_item, query.snapshot.most_saved()
     if query.allows(items).sum() < query.limit:
-        items = np.flatnonzero(posts)
+        items = np.flatnonzero(posts.sizes)
 
     def explain(chosen: Ints) -> list[list[ReasonReference]]:
-        return [[ReasonReference("popular-item", count)] for count in posts[chosen].tolist()]
+        return [[ReasonReference("popular-item", count)] for count in posts.lengths(chosen).tolist()]
 
-    return Scores(items, posts[items].astype(np.float64), explain)
+    return Scores(items, posts.lengths(items).astype(np.float64), explain)

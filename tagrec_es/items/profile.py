@@ -1,4 +1,4 @@
-"""The asking user's own posts, private ones included. They come from the store, not from the snapshot."""
+"""The asking user's own posts, private ones included. The store is asked about them on every call."""
 
 from __future__ import annotations
 
@@ -40,8 +40,13 @@ class Profile:
 
     def plus(self, records: Iterable[PostRecord]) -> Profile:
         """Return a profile with one or more further posts."""
-        both = self._columns.joined(_oldest_first(records))
-        if len(self) and both.times[len(self)] <= self.times[-1]:  # Usually the new posts are the latest.
+        return self.joined(_oldest_first(records))
+
+    def joined(self, posts: PostColumns) -> Profile:
+        """Return a profile with further posts, which are given oldest first."""
+        both = self._columns.joined(posts)
+        # Usually the new posts are the latest.
+        if len(self) and len(posts.ids) and posts.times[0] <= self.times[-1]:
             both = both.take(np.lexsort((both.ids, both.times)))
         return self._with_posts(both)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from tagrec_es import checks
 from tagrec_es.items.arrays import CooPairs, Ints, Mask, is_in_sorted, look_up, sum_by_key
+from tagrec_es.items.lists import CsrLists
 from tagrec_es.items.snapshot import MANY_POSTS, Snapshot
 from tagrec_es.post import tag_key
 from tagrec_es.schema.ids import item_hash, short_hash
@@ -85,14 +86,16 @@ class ItemFilters:
             kept[kept] = _count_tags(snapshot, items[kept], self.without_tags) == 0
         return kept
 
-    def posts_to_search(self, snapshot: Snapshot) -> Ints:
-        """Return the snapshot's shortest list of posts that includes every item that can pass."""
-        lists = [snapshot.timeline]
-        if self.newer_than is not None:
-            lists.append(snapshot.timeline[snapshot.posts_until(self.newer_than) :])
-        for tag in snapshot.tags.find(self.with_tags).tolist():
-            lists.append(snapshot.by_tag[tag] if tag >= 0 else snapshot.timeline[:0])
-        return min(lists, key=len)
+    def posts_to_search(self, snapshot: Snapshot) -> tuple[CsrLists, Ints, int]:
+        """Return the snapshot's shortest list of posts that includes every item that can pass.
+
+        It is given as some lists, one key of them, and how many of that key's newest posts belong to it.
+        """
+        too_old = 0 if self.newer_than is None else snapshot.posts_until(self.newer_than)
+        choices = [(snapshot.timeline, np.array([0]), snapshot.size - too_old)]
+        for tag in snapshot.tags.find(self.with_tags)[:, None]:
+            choices.append((snapshot.by_tag, tag, int(snapshot.by_tag.lengths(tag)[0])))
+        return min(choices, key=lambda choice: choice[2])
 
 
 class Seeds(NamedTuple):
@@ -132,7 +135,7 @@ class ItemRequest(NamedTuple):
 
 def _count_tags(snapshot: Snapshot, items: Ints, tag_hashes: Ints) -> Ints:
     """Count how many of the tags each item has. Read the tags' posts or the items', whichever are fewer."""
-    tags, sizes = np.sort(snapshot.tags.find(tag_hashes)), snapshot.by_item.sizes[items]
+    tags, sizes = np.sort(snapshot.tags.find(tag_hashes)), snapshot.by_item.lengths(items)
     if snapshot.by_tag.lengths(tags).sum() < np.minimum(sizes, MANY_POSTS).sum():
         tagged = snapshot.by_tag.gather(tags).map_columns(snapshot.item).counted().column
         size = len(snapshot.items)

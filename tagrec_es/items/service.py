@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from tagrec_es.concurrency.forks import Lock
 from tagrec_es.errors import StoreUnavailableError
+from tagrec_es.items.cache_file import CacheFile
+from tagrec_es.items.graph import GraphState, ItemGraph
 from tagrec_es.items.method import ItemMethod, ItemQuery, ReasonReference
 from tagrec_es.items.profile import Profile
 from tagrec_es.items.request import ItemRequest
-from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.post import Post, tag_key
 from tagrec_es.results import ItemRecommendation, Reason
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.settings import Settings
-from tagrec_es.stores.protocol import Feed, Revision, Store
+from tagrec_es.stores.protocol import Revision, Store
 
 _CACHED_POSTS = 500_000
 """How many posts the cached profiles may hold between them."""
 _PROFILE_OVERHEAD = 20
 """An empty profile takes about as much memory as this many posts."""
+_LONG_HISTORY = 200
+"""A user with fewer public posts than this is read from the store alone, which is as quick."""
 _ATTEMPTS = 50
 """How often one call may rank. Each further attempt needs another of its posts to vanish meanwhile."""
 
@@ -40,44 +44,51 @@ class _RankedItem(NamedTuple):
         return {self.title_post, *(reason.post for reason in self.reasons if reason.post is not None)}
 
 
-class _ItemCache:
-    """The snapshot, and the profiles that were used most recently."""
+class _ProfileCache:
+    """The profiles that were used most recently. Threads may share it."""
 
     def __init__(self) -> None:
+        self._lock = Lock(reset=self.clear)
         self.clear()
 
     def clear(self) -> None:
-        self.following: tuple[Snapshot, Feed] | None = None
-        self.clear_profiles()
+        with self._lock:
+            self._profiles: OrderedDict[int, tuple[Revision | None, Profile]] = OrderedDict()
+            self._posts = 0
 
-    def clear_profiles(self) -> None:
-        self.profiles: OrderedDict[int, tuple[Revision | None, Profile]] = OrderedDict()
-        self._posts = 0
+    def get(self, user: int) -> tuple[Revision | None, Profile | None]:
+        with self._lock:
+            return self._profiles.get(user, (None, None))
 
-    def keep_profile(self, revision: Revision | None, profile: Profile) -> None:
-        self._evict(profile.user)
-        self.profiles[profile.user] = revision, profile
-        self._posts += len(profile) + _PROFILE_OVERHEAD
-        while self._posts > _CACHED_POSTS:
-            self._evict(next(iter(self.profiles)))
+    def keep(self, revision: Revision | None, profile: Profile) -> None:
+        with self._lock:
+            self._evict(profile.user)
+            self._profiles[profile.user] = revision, profile
+            self._posts += len(profile) + _PROFILE_OVERHEAD
+            while self._posts > _CACHED_POSTS:
+                self._evict(next(iter(self._profiles)))
 
     def _evict(self, user: int) -> None:
-        if cached := self.profiles.pop(user, None):
+        if cached := self._profiles.pop(user, None):
             self._posts -= len(cached[1]) + _PROFILE_OVERHEAD
 
 
 class ItemService:
     """Answers the item calls for one namespace. Threads may share it, and it survives a fork."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, file: CacheFile | None) -> None:
         self._store = store
-        self._cache = _ItemCache()
-        self._lock = Lock(reset=self._cache.clear)
+        self._profiles = _ProfileCache()
+        # Whenever a post is removed, a user may have been forgotten.
+        self._graph = ItemGraph(store, file, on_removal=self._profiles.clear)
 
     def warm(self) -> None:
         """Load the snapshot now, so that the first call need not."""
-        with self._snapshot():
-            pass
+        self._graph.current()
+
+    def close(self) -> None:
+        """Finish any work in the background."""
+        self._graph.close()
 
     def recommend(
         self, method: ItemMethod, request: ItemRequest, settings: Settings
@@ -105,67 +116,58 @@ class ItemService:
             posts = {id_: post for id_, post in posts.items() if id_ not in missed}
         raise StoreUnavailableError(f"posts in {self._store.location} are vanishing too fast to list items")
 
-    def purge(self) -> None:
-        """Drop whatever is left in memory of posts that are gone."""
-        with self._lock:
-            self._cache.clear_profiles()
-            if self._cache.following:
-                with self._snapshot() as snapshot:
-                    snapshot.compact()
+    def erase(self, user: str) -> None:
+        """Drop whatever is left in memory of a user whose posts are deleted."""
+        self._graph.erase(short_hash(user))
+        self._profiles.clear()
 
     def _rank(
         self, method: ItemMethod, request: ItemRequest, settings: Settings, catch_up: bool
     ) -> list[_RankedItem]:
         user, limit, now, filters, seeds, similar_to = request
-        profile = self._profile(user)
-        with self._snapshot(catch_up) as snapshot:
-            query = ItemQuery(snapshot, profile, now, filters, settings, similar_to, seeds, limit)
-            scores = method(query)
-            items, values = query.best(scores)
-            if not len(items):
-                return []
-            reasons = scores.explain(items) if scores.explain else [()] * len(items)
-            columns = (
-                snapshot.items.ids[items].tolist(),
-                values.tolist(),
-                snapshot.title_posts(items),
-                reasons,
-            )
-            return list(map(_RankedItem._make, zip(*columns, strict=True)))
+        state = self._graph.current(catch_up=catch_up)
+        snapshot, profile = state.snapshot, self._profile(user, state)
+        query = ItemQuery(snapshot, profile, now, filters, settings, similar_to, seeds, limit)
+        scores = method(query)
+        items, values = query.best(scores)
+        if not len(items):
+            return []
+        reasons = scores.explain(items) if scores.explain else [()] * len(items)
+        columns = snapshot.items.ids[items].tolist(), values.tolist(), snapshot.title_posts(items), reasons
+        return list(map(_RankedItem._make, zip(*columns, strict=True)))
 
-    @contextmanager
-    def _snapshot(self, catch_up: bool = False) -> Iterator[Snapshot]:
-        """Yield the current snapshot, which no other thread reads or changes until the block ends."""
-        with self._lock:
-            cache = self._cache
-            changes = cache.following[1].changes(force=catch_up) if cache.following else None
-            # If the update fails midway, the next call must load afresh and not use a half-changed snapshot.
-            following, cache.following = cache.following, None
-            if following is None or changes is None:
-                feed = self._store.feed()
-                following = Snapshot(feed.everything()), feed
-                cache.clear_profiles()
-            elif changes:
-                following[0].apply(changes)
-                if None in changes.values():  # A user may have been forgotten.
-                    cache.clear_profiles()
-            cache.following = following
-            yield following[0]
-
-    def _profile(self, user: str | None) -> Profile:
+    def _profile(self, user: str | None, state: GraphState) -> Profile:
         """Return the user's current posts. The store is asked every time, but sends only what is new."""
         if user is None:
             return Profile(None, ())
-        with self._lock:
-            known, profile = self._cache.profiles.get(short_hash(user), (None, None))
-        revision, records, whole = self._store.user_records(user, known)
-        if profile is None or whole:
-            profile = Profile(user, records)
-        elif records:
-            profile = profile.plus(records)
-        with self._lock:
-            self._cache.keep_profile(revision, profile)
+        revision, profile = self._profiles.get(short_hash(user))
+        if profile is None and (found := _profile_from_snapshot(user, state)):
+            revision, profile = found
+        else:
+            revision, records, whole = self._store.user_records(user, revision)
+            if profile is None or whole:
+                profile = Profile(user, records)
+            elif records:
+                profile = profile.plus(records)
+        self._profiles.keep(revision, profile)
         return profile
+
+
+def _profile_from_snapshot(user: str, state: GraphState) -> tuple[Revision, Profile] | None:
+    """Take a long history from the snapshot, and fetch only the posts that it may lack or show differently.
+
+    Return None if the history is short, or if the snapshot still has a post that the user has removed.
+    """
+    snapshot = state.snapshot
+    posts = snapshot.by_user[snapshot.users.get(short_hash(user))]
+    if len(posts) < _LONG_HISTORY:
+        return None
+    revision, records, _ = state.feed.unread_records(user)
+    profile = Profile(user, records)
+    posts = posts[~np.isin(snapshot.posts.ids[posts], profile.posts)]
+    if revision is None or len(posts) + len(profile) != revision.posts:
+        return None
+    return revision, profile.joined(snapshot.columns_of(posts))
 
 
 def _visible(posts: Mapping[int, Post], user: str | None) -> dict[int, Post]:

@@ -1,22 +1,22 @@
-"""The public posts as sparse arrays, which are loaded once and then kept current change by change.
+"""The public posts as sparse arrays: a large base, and a small delta of the changes since it was built.
 
 A snapshot holds hashes, times and checksums, and no text. It gives each post, user, item, tag and word an
-index that counts from 0. An index is valid only until the next change, so it must never decide a tie.
+index that counts from 0. Indices differ between snapshots, so one must never decide a tie.
 """
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from copy import copy
 from typing import Any, TypeVar
 
 import numpy as np
 
 from tagrec_es import ranking
-from tagrec_es.items.arrays import CooPairs, CsrLists, Floats, IdMap, Ints, csr_from_rows, with_capacity
-from tagrec_es.items.columns import PostColumns, TermColumn, word_id
-from tagrec_es.schema.ids import short_hash
+from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted
+from tagrec_es.items.base import Base, build_base
+from tagrec_es.items.columns import PostColumns, TermColumn
+from tagrec_es.items.lists import CsrLists, EditableLists, IdMap, appended
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.stores.protocol import Changes
 
@@ -25,26 +25,64 @@ T = TypeVar("T")
 MANY_POSTS = 256
 """For an item with more posts than this, whatever is computed from all of them is cached."""
 
-_REMOVED = -1
-"""The value that replaces the user of a removed post."""
 _TOP_ITEMS = 100
+_NONE = np.zeros(0, np.intp)
+_ONLY_KEY = np.zeros(1, np.intp)
 
 
 class Snapshot:
-    """The public posts of a namespace.
+    """The public posts of a namespace at one moment. It never changes, so threads may share it.
+
+    An edited post gets a new index. A removed post keeps its row, but is in none of the lists of posts.
 
     Attributes:
         size: How many posts there are.
         posts, users, items, tags, words: The maps between hashes and indices.
         user, item, time, title: Each post's user index, item index, Unix time and title checksum.
-        position: Each post's position in its user's list.
         tags_of, words_of: Each post's tags and words.
         by_user, by_item, by_tag, by_word: The posts of each user, item, tag and word, oldest first.
             Posts of the same time are in the order of their ids.
+        timeline: Every post in that order, as the list of the key 0.
     """
 
-    def __init__(self, records: Iterable[PostRecord]) -> None:
-        self._build(PostColumns.of(records))
+    def __init__(self, base: Base) -> None:
+        arrays, counts = base
+
+        def lists(name: str) -> tuple[Ints, Ints]:
+            return arrays[f"{name}.offsets"], arrays[f"{name}.values"]
+
+        self.size = counts["posts"]
+        self.posts, self.users, self.items, self.tags, self.words = (
+            IdMap(arrays[name], counts[name]) for name in ("posts", "users", "items", "tags", "words")
+        )
+        self.user: Ints = arrays["user"]
+        self.item: Ints = arrays["item"]
+        self.time: Floats = arrays["time"]
+        self.title = arrays["title"]
+        self.tags_of, self.words_of = (CsrLists(*lists(name), self.size) for name in ("tags_of", "words_of"))
+        self.by_user, self.by_item, self.by_tag, self.by_word = (
+            EditableLists(*lists(f"by_{name}"), counts[f"{name}s"])
+            for name in ("user", "item", "tag", "word")
+        )
+        self.timeline = EditableLists(*lists("timeline"), 1)
+        self._first_positions: Ints = arrays["position"]
+        """Each post's position in its user's list at the time when it joined that list."""
+        self._removed: Ints = _NONE
+        self._edits = 0
+        self._cache: dict[object, Any] = {}
+        self._item_caches: dict[int, dict[object, Any]] = {}
+        self._top_items: tuple[Ints, Ints] = self._find_top_items(), _NONE
+        """The items that had the most posts, and the items that have changed since."""
+
+    @classmethod
+    def of(cls, records: Iterable[PostRecord]) -> Snapshot:
+        """Build a snapshot of some posts."""
+        return cls(build_base(lambda: PostColumns.of(records)))
+
+    @property
+    def has_large_delta(self) -> bool:
+        """Whether a new base is worth building. Each change, and each new process, pays for the delta."""
+        return self._edits > 1_000 + self.size // 400
 
     def savers(self, items: Ints) -> CooPairs:
         """Return items × the users who saved them."""
@@ -63,14 +101,23 @@ class Snapshot:
         """Return the time of each key's newest post, given `by_item` or another of the lists of posts."""
         return self.time[lists.last(keys)]
 
-    @property
-    def timeline(self) -> Ints:
-        """Every post, oldest first."""
-        return self._timeline[0]
+    def posts_between(self, start: int, stop: int) -> Ints:
+        """Return a slice of the timeline."""
+        return self.timeline.between(np.array([max(start, 0)]), np.array([min(stop, self.size)])).column
 
     def posts_until(self, time: float) -> int:
         """Count the posts that are no later than `time`."""
-        return bisect_right(self.timeline, time, key=self.time.__getitem__)
+        return int(
+            self.timeline.search(_ONLY_KEY, lambda posts: self.time.take(posts, mode="clip") <= time)[0]
+        )
+
+    def history_positions(self, posts: Ints, starts: Ints) -> Ints:
+        """Return the positions of some posts in `by_user`, given where each one's user's list starts."""
+        positions = starts + self._first_positions.take(posts)
+        if self._edits:
+            moved = (self.by_user.at(positions) != posts) | (positions >= self.size)
+            positions[moved] = self._search(self.by_user, self.user.take(posts[moved]), posts[moved])
+        return positions
 
     def best_items(self, items: Ints, scores: Floats, limit: int) -> Ints:
         """Return the positions of the `limit` best of some items, best first."""
@@ -82,14 +129,16 @@ class Snapshot:
 
     def most_saved(self) -> Ints:
         """Return the hundred items with the most posts. The list is updated, and seldom made afresh."""
-        if self._changed_items:
-            self._update_top_items()
-        return self._top_items[:_TOP_ITEMS]
+        top, changed = self._top_items
+        if len(changed):
+            top = self._updated_top_items(top, changed)
+            self._top_items = top, _NONE
+        return top[:_TOP_ITEMS]
 
     def title_posts(self, items: Ints) -> list[int]:
         """Return, for each item, the id of the newest post that has the item's commonest title."""
         posts = self.by_item.gather(items, MANY_POSTS)
-        chosen, sizes = self.by_item.last(items), self.by_item.sizes[items]
+        chosen, sizes = self.by_item.last(items), self.by_item.lengths(items)
         newest = self.title[chosen]
         agreeing = np.bincount(posts.row, self.title[posts.column] == newest[posts.row], minlength=len(items))
         # Usually the newest post's title has a majority, and the other titles need not be counted.
@@ -100,10 +149,10 @@ class Snapshot:
 
     def live_posts(self) -> Ints:
         """Return the indices of the posts that have not been removed."""
-        return np.flatnonzero(self.user[: len(self.posts)] != _REMOVED)
+        return np.flatnonzero(self._is_live())
 
     def cached(self, compute: Callable[[Snapshot], T]) -> T:
-        """Return `compute(self)`, and keep the result until the next change."""
+        """Return `compute(self)`, and keep the result for as long as this snapshot."""
         if compute not in self._cache:
             self._cache[compute] = compute(self)
         result: T = self._cache[compute]
@@ -111,57 +160,64 @@ class Snapshot:
 
     def cached_for_item(self, compute: Callable[[Snapshot, int], T], item: int) -> T:
         """Return `compute(self, item)`. For an item with many posts, keep it until those posts change."""
-        cache = self._item_caches.setdefault(item, {}) if self.by_item.sizes[item] > MANY_POSTS else {}
+        if (cache := self._item_caches.get(item)) is None:
+            has_many = self.by_item.lengths(np.array([item]))[0] > MANY_POSTS
+            cache = self._item_caches.setdefault(item, {}) if has_many else {}
         if compute not in cache:
             cache[compute] = compute(self, item)
         result: T = cache[compute]
         return result
 
-    def apply(self, changes: Changes) -> None:
-        """Add, replace and remove posts."""
+    def after(self, changes: Changes) -> Snapshot:
+        """Return a snapshot with some posts added, replaced and removed.
+
+        It appends to arrays that the two share, so no other snapshot made from this one may be in use.
+        """
+        if not changes:
+            return self
         outdated = self.posts.find(list(changes))
-        outdated = outdated[outdated >= 0]
-        outdated = outdated[self.user[outdated] != _REMOVED]
-        records = [record for record in changes.values() if record]
-        if not (edits := len(outdated) + len(records)):
-            return
-        self._cache.clear()
-        self._edits += edits
-        # One edit costs about as much as rebuilding a hundred posts, and it wastes a little memory.
-        if edits > 50 + self.size // 100 or self._edits > 1_000 + self.size // 50:
-            self.user[outdated] = _REMOVED
-            self._build(self._columns().joined(PostColumns.of(records)))
-            return
-        for post in outdated.tolist():
-            self._remove(post)
-        for record in records:
-            self._add(record)
+        outdated = outdated[(outdated >= 0) & ~is_in_sorted(outdated, self._removed)]
+        records = sorted(filter(None, changes.values()), key=lambda record: (record.time, record.id))
+        if not (len(outdated) or records):
+            return self
+        other = copy(self)
+        if len(outdated):
+            other._remove(outdated)
+        if records:
+            other._add(PostColumns.of(records))
+        other._edits += len(outdated) + len(records)
+        items = np.concatenate([self.item[outdated], other.item[len(self.posts) : len(other.posts)]])
+        top, changed = self._top_items
+        other._top_items = top, np.concatenate([changed, items])
+        other._cache, other._item_caches = {}, self._item_caches.copy()
+        for item in items.tolist():
+            other._item_caches.pop(item, None)
+        return other
 
-    def compact(self) -> None:
-        """Drop the hashes that only removed posts had."""
-        if self._edits:
-            self._build(self._columns())
+    def columns(self) -> PostColumns:
+        """Return all the posts, from which a new base can be built."""
+        live = self._is_live()
+        return self._columns(live.nonzero()[0], lambda lists: lists.values_of(live))
 
-    def _build(self, columns: PostColumns) -> None:
-        by_id = np.argsort(columns.ids)
-        self.size = len(by_id)
-        self.posts = IdMap(columns.ids[by_id])
-        self.users, self.user = _index_ids(columns.users[by_id])
-        self.items, self.item = _index_ids(columns.items[by_id])
-        self.time, self.title = columns.times[by_id], columns.titles[by_id]
-        oldest_first = np.argsort(self.time, kind="stable").astype(np.int32)
-        self.by_user = CsrLists.of(self.user[oldest_first], oldest_first, len(self.users))
-        self.by_item = CsrLists.of(self.item[oldest_first], oldest_first, len(self.items))
-        self.tags, self.tags_of, self.by_tag = _index_terms(columns.tags, by_id, oldest_first)
-        self.words, self.words_of, self.by_word = _index_terms(columns.words, by_id, oldest_first)
-        histories = self.by_user.gather(np.arange(len(self.users)))
-        self.position = np.zeros(self.size, np.int32)
-        self.position[histories.column] = np.arange(self.size) - histories.row.searchsorted(histories.row)
-        self._timeline = CsrLists(np.array([self.size]), oldest_first)
-        self._find_top_items()
-        self._cache: dict[object, Any] = {}
-        self._item_caches: dict[int, dict[object, Any]] = {}
-        self._edits = 0
+    def columns_of(self, posts: Ints) -> PostColumns:
+        """Return some of the posts."""
+        return self._columns(posts, lambda lists: lists.gather(posts).column)
+
+    def _columns(self, posts: Ints, terms_in: Callable[[CsrLists], Ints]) -> PostColumns:
+        return PostColumns(
+            self.posts.ids[posts],
+            self.users.ids[self.user[posts]],
+            self.items.ids[self.item[posts]],
+            self.time[posts],
+            self.title[posts],
+            TermColumn(self.tags_of.lengths(posts), terms_in(self.tags_of), self.tags.ids),
+            TermColumn(self.words_of.lengths(posts), terms_in(self.words_of), self.words.ids),
+        )
+
+    def _is_live(self) -> Mask:
+        live = np.ones(len(self.posts), np.bool_)
+        live[self._removed] = False
+        return live
 
     def _best(self, lists: CsrLists, id_map: IdMap, keys: Ints, scores: Floats, limit: int) -> Ints:
         kept = ranking.shortlist(scores, limit)
@@ -169,99 +225,78 @@ class Snapshot:
         return kept[ranking.order(scores, self.latest(lists, keys), id_map.ids[keys])[:limit]]
 
     def _by_post_count(self, items: Ints, limit: int) -> Ints:
-        items = items[self.by_item.sizes[items] > 0]
-        return items[self.best_items(items, self.by_item.sizes[items].astype(np.float64), limit)]
+        sizes = self.by_item.lengths(items)
+        items = items[sizes > 0]
+        return items[self.best_items(items, sizes[sizes > 0].astype(np.float64), limit)]
 
-    def _find_top_items(self) -> None:
+    def _find_top_items(self) -> Ints:
         """Rank all items by their posts. Keep twice as many as are needed, so that some can drop out."""
-        self._top_items = self._by_post_count(self.by_item.sizes.nonzero()[0], 2 * _TOP_ITEMS)
-        self._changed_items: set[int] = set()
+        sizes, limit = copy(self.by_item).sizes, 2 * _TOP_ITEMS  # The copy takes the cached sizes with it.
+        least = np.partition(sizes, -limit)[-limit] if len(sizes) > limit else 0
+        return self._by_post_count(np.flatnonzero(sizes >= least), limit)
 
-    def _update_top_items(self) -> None:
+    def _updated_top_items(self, top: Ints, changed: Ints) -> Ints:
         """Rank only the top items and the changed ones, since unchanged items keep their order."""
-        changed = np.fromiter(self._changed_items, np.intp)
-        unchanged = self._top_items[~np.isin(self._top_items, changed)]
+        changed = np.unique(changed)
+        unchanged = top[~is_in_sorted(top, changed)]
         if len(unchanged) < _TOP_ITEMS:
-            self._find_top_items()
-            return
+            return self._find_top_items()
         ranked = self._by_post_count(np.concatenate([unchanged, changed]), len(unchanged) + len(changed))
-        self._top_items = ranked[: (ranked == unchanged[-1]).argmax() + 1][: 2 * _TOP_ITEMS]
-        self._changed_items.clear()
+        return ranked[: (ranked == unchanged[-1]).argmax() + 1][: 2 * _TOP_ITEMS]
 
-    def _columns(self) -> PostColumns:
-        posts = self.live_posts()
-        return PostColumns(
-            self.posts.ids[posts],
-            self.users.ids[self.user[posts]],
-            self.items.ids[self.item[posts]],
-            self.time[posts],
-            self.title[posts],
-            TermColumn(self.tags_of.sizes[posts], self.tags_of.gather(posts).column, self.tags.ids),
-            TermColumn(self.words_of.sizes[posts], self.words_of.gather(posts).column, self.words.ids),
-        )
+    def _add(self, new: PostColumns) -> None:
+        """Add some posts, given oldest first, to a copy that nobody reads yet."""
+        used = len(self.posts)
+        self.posts = self.posts.plus(new.ids)
+        self.users, users = self.users.including(new.users)
+        self.items, items = self.items.including(new.items)
+        self.tags, tags = self.tags.including(new.tags.ids)
+        self.words, words = self.words.including(new.words.ids)
+        self.user, self.item = appended(self.user, used, users), appended(self.item, used, items)
+        self.time, self.title = appended(self.time, used, new.times), appended(self.title, used, new.titles)
+        self.tags_of = self.tags_of.plus(new.tags.sizes, tags[new.tags.positions])
+        self.words_of = self.words_of.plus(new.words.sizes, words[new.words.positions])
+        for name, keys, posts in self._memberships(np.arange(used, len(self.posts))):
+            order, lists = keys.argsort(kind="stable"), getattr(self, name)
+            keys, posts = keys[order], posts[order]
+            positions = self._search(lists, keys, posts)
+            setattr(self, name, lists.with_values(keys, positions, posts))
+            if name == "by_user":
+                in_history = positions + np.arange(len(posts)) - self.by_user.starts(keys)
+                self._first_positions = appended(self._first_positions, used, in_history[order.argsort()])
+        self.size += len(new.ids)
 
-    def _add(self, record: PostRecord) -> None:
-        post = self.posts.add(record.id)
-        for column in ("user", "item", "time", "title", "position"):
-            setattr(self, column, with_capacity(getattr(self, column), post + 1))
-        self.user[post], self.item[post] = self.users.add(record.user), self.items.add(record.item)
-        self.time[post], self.title[post] = record.time, record.title
-        self.tags_of.assign(post, [self.tags.add(short_hash(tag)) for tag in record.tags])
-        self.words_of.assign(post, [self.words.add(word_id(word)) for word in record.keywords.split()])
-        for lists, key in self._memberships(post):
-            lists.insert(key, post, partial(self._position_in, post))
-        self._after_edit(post)
-        self.size += 1
+    def _remove(self, outdated: Ints) -> None:
+        """Remove some posts from a copy that nobody reads yet."""
+        for name, keys, posts in self._memberships(outdated):
+            lists = getattr(self, name)
+            positions = self._search(lists, keys, posts)
+            order = positions.argsort()
+            setattr(self, name, lists.without(keys[order], positions[order]))
+        self._removed = np.sort(np.concatenate([self._removed, outdated]), kind="stable")
+        self.size -= len(outdated)
 
-    def _remove(self, post: int) -> None:
-        for lists, key in self._memberships(post):
-            lists.delete(key, self._position_in(post, lists[key]))
-        self._after_edit(post)
-        self.tags_of.assign(post, [])
-        self.words_of.assign(post, [])
-        self.user[post] = _REMOVED
-        self.item[post] = self.time[post] = self.title[post] = 0
-        self.size -= 1
+    def _memberships(self, posts: Ints) -> Iterator[tuple[str, Ints, Ints]]:
+        """Yield the name of each kind of list that some posts belong in, with pairs of keys and posts."""
+        yield "timeline", np.zeros_like(posts), posts
+        yield "by_user", self.user[posts], posts
+        yield "by_item", self.item[posts], posts
+        for name, terms in (("by_tag", self.tags_of.gather(posts)), ("by_word", self.words_of.gather(posts))):
+            if len(terms.row):
+                yield name, terms.column, posts[terms.row]
 
-    def _memberships(self, post: int) -> Iterator[tuple[CsrLists, int]]:
-        """Yield every list that a post belongs in, as the lists and the key."""
-        yield self._timeline, 0
-        yield self.by_user, int(self.user[post])
-        yield self.by_item, int(self.item[post])
-        yield from ((self.by_tag, tag) for tag in self.tags_of[post].tolist())
-        yield from ((self.by_word, word) for word in self.words_of[post].tolist())
+    def _search(self, lists: CsrLists, keys: Ints, posts: Ints) -> Ints:
+        """Return the position at which each post belongs in its key's list."""
+        time, id_ = self.time.take(posts)[:, None], self.posts.ids.take(posts)[:, None]
 
-    def _position_in(self, post: int, posts: Ints) -> int:
-        """Return where a post belongs in a list that is sorted by time and id."""
-        if not len(posts) or self.time[posts[-1]] < self.time[post]:
-            return len(posts)
-        time, ids = self.time, self.posts.ids
-        return bisect_left(posts, (time[post], ids[post]), key=lambda other: (time[other], ids[other]))
+        def comes_before(others: Ints) -> Mask:
+            times = self.time.take(others, mode="clip")
+            before: Mask = times < time
+            if (tied := times == time).any():
+                before |= tied & (self.posts.ids.take(others, mode="clip") < id_)
+            return before
 
-    def _after_edit(self, post: int) -> None:
-        """Update whatever depends on the lists that a post has joined or left."""
-        history, item = self.by_user[self.user[post]], int(self.item[post])
-        self.position[history] = np.arange(len(history))
-        self._changed_items.add(item)
-        self._item_caches.pop(item, None)
-
-
-def _index_ids(ids: Ints) -> tuple[IdMap, Ints]:
-    """Return a map of the distinct ids, and the index of each of the given ones."""
-    distinct, indices = np.unique(ids, return_inverse=True)
-    return IdMap(distinct.astype(np.int64, copy=False)), indices.astype(np.int32)
-
-
-def _index_terms(column: TermColumn, by_id: Ints, oldest_first: Ints) -> tuple[IdMap, CsrLists, CsrLists]:
-    """Return a map of the tags or words, the terms of each post, and the posts of each term."""
-    sizes, indices, distinct = column.compacted()
-    of_post = csr_from_rows(sizes, indices, len(distinct))[by_id]
-    of_term = of_post[oldest_first].tocsc()
-    return (
-        IdMap(distinct),
-        CsrLists(np.diff(of_post.indptr), of_post.indices),
-        CsrLists(np.diff(of_term.indptr), oldest_first[of_term.indices]),
-    )
+        return lists.search(keys, comes_before)
 
 
 def _post_with_commonest_title(snapshot: Snapshot, item: int) -> int:

@@ -1,6 +1,6 @@
 """Collaborative filtering on weighted vectors, for the baselines that compare more than ones and zeros.
 
-All users' vectors form a sparse matrix, which the snapshot caches until its next change. The asking user's
+All users' vectors form a sparse matrix, which the snapshot caches. The asking user's
 vector comes from their profile, so their private posts count for them and for nobody else.
 """
 

@@ -10,9 +10,11 @@ from typing import Any, TypeVar
 
 from tagrec_es.concurrency.forks import Lock
 from tagrec_es.errors import InputError, StoreError, StoreNotFoundError
+from tagrec_es.items.cache_file import CacheFile
 from tagrec_es.items.service import ItemService
 from tagrec_es.results import Progress
 from tagrec_es.schema.artifacts import SETTING_PREFIX
+from tagrec_es.schema.ids import short_hash
 from tagrec_es.settings import LAYOUT, SAVABLE, Settings
 from tagrec_es.stores import open_store
 from tagrec_es.stores.protocol import Metadata, Store, StoreMovedError
@@ -44,6 +46,8 @@ class Connection:
         self.given = settings
         """The caller's own settings."""
         self.store = open_store(target, namespace, settings)
+        folder, address = settings.cache_folder(), self.store.address
+        self._cache_file = CacheFile(folder, str(namespace), address) if folder and address else None
         self._lock = Lock()
         self._configuration: Configuration | None = None
         self._expected_language: str | None = settings.given().get("language")
@@ -52,7 +56,9 @@ class Connection:
 
     def close(self) -> None:
         """Close the store, and refuse any further call."""
-        self._closed, self._configuration = True, None
+        configuration, self._closed, self._configuration = self._configuration, True, None
+        if configuration:
+            configuration.items.close()
         self.store.close()
 
     def exists(self) -> bool:
@@ -95,6 +101,12 @@ class Connection:
             store = self.wait_for_store()
             return self.run(lambda _: call(store))
 
+    def erase(self, user: str) -> None:
+        """Drop whatever is left, in memory and in the cache folder, of a user whose posts are deleted."""
+        if self._cache_file:  # A file may have outlasted its namespace.
+            self._cache_file.erase(short_hash(user))
+        self.read(lambda configuration: configuration.items.erase(user), None)
+
     def reindex(self, layout: Mapping[str, Any], progress: Progress) -> int:
         """Rebuild the namespace.
 
@@ -133,7 +145,9 @@ class Connection:
                 loaded = self._configuration
                 if loaded is None or loaded.metadata is not metadata:
                     same_posts = loaded and loaded.metadata.analyzer is metadata.analyzer
-                    items = loaded.items if loaded and same_posts else ItemService(self.store)
+                    items = (
+                        loaded.items if loaded and same_posts else ItemService(self.store, self._cache_file)
+                    )
                     loaded = Configuration(metadata, settings, rankers, items)
                     if (
                         self.store.last_metadata() is metadata

@@ -141,7 +141,7 @@ class Recommender:
         return self._delete(lambda store: store.remove_item(hashed))
 
     def forget(self, user: str) -> int:
-        """Delete every post of a user, and drop what this recommender has cached about them.
+        """Delete every post of a user, and drop what this recommender and its cache folder hold of them.
 
         Args:
             user: The user to erase.
@@ -154,7 +154,7 @@ class Recommender:
         """
         name = checks.user(user)
         removed = self._delete(lambda store: store.forget(name))
-        self._connection.read(lambda configuration: configuration.items.purge(), None)
+        self._connection.erase(name)
         return removed
 
     def posts(self, user: str | None = None) -> Iterator[Post]:

@@ -68,15 +68,33 @@ Changes = dict[int, PostRecord | None]
 
 
 class Feed(Protocol):
-    """Lets one reader load the public posts and then follow the changes to them."""
+    """Lets one reader load the public posts and then follow the changes to them.
+
+    A reader starts with either `everything` or `resume`. A shallow copy of a feed goes on independently.
+    """
 
     def everything(self) -> Iterator[PostRecord]:
-        """Return every public post. Call this once, first."""
+        """Return every public post."""
 
-    def changes(self, *, force: bool = False) -> Changes | None:
-        """Return what changed since the last call, or None if the reader must load everything again.
+    def position(self) -> bytes:
+        """Return how far this feed has read, in a form from which any process can resume."""
 
-        A store may skip asking if it asked a moment ago, unless `force` is set.
+    def resume(self, position: bytes) -> bool:
+        """Go on from a position. Return False if it is of another namespace, rebuild or restore."""
+
+    def changes(self) -> Changes | None:
+        """Return what changed since the last call, or None if the reader must load everything again."""
+
+    def is_due(self) -> bool:
+        """Tell whether it is time to ask for the changes."""
+
+    def is_overdue(self) -> bool:
+        """Tell whether the reader must not answer before it has asked for the changes."""
+
+    def unread_records(self, user: str) -> UserRecords:
+        """Return a user's revision, and at least those of their records that this feed has not given.
+
+        They include every post that is private or has private tags.
         """
 
 
@@ -86,6 +104,10 @@ class Store(Protocol):
     @property
     def location(self) -> str:
         """The store and the namespace, in words that are safe to show."""
+
+    @property
+    def address(self) -> str | None:
+        """What names the store to any process on this machine, or None if no other process can reach it."""
 
     @property
     def retries(self) -> int:

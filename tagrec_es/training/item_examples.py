@@ -50,7 +50,7 @@ def replay(
     ]
     if not users:
         return []
-    snapshot = Snapshot(public)
+    snapshot = Snapshot.of(public)
     examples = []
     for user in sorted(users, key=short_hash)[:most]:
         relevant = [records[post] for post in later[user]]

@@ -24,7 +24,7 @@ OTHERS = [Post(user, item, time=1) for user, items in HAVE.items() for item in i
 
 
 def query(**settings):
-    snapshot = Snapshot(map(record, ADA + OTHERS))
+    snapshot = Snapshot.of(map(record, ADA + OTHERS))
     return ItemQuery(snapshot, Profile("ada", map(record, ADA)), NOW, ItemFilters(), Settings(**settings))
 
 

@@ -34,7 +34,7 @@ def history(user, items, **fields):
 
 def candidates_for(posts, user="ada", now=NOW):
     own = Profile(user, (record(post) for post in posts if post.user == user))
-    query = ItemQuery(Snapshot(map(record, posts)), own, now, ItemFilters(), Settings())
+    query = ItemQuery(Snapshot.of(map(record, posts)), own, now, ItemFilters(), Settings())
     return CandidateItems(query, user_profile(query))
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from tagrec_es import Post, Reason, Recommender, StoreUnavailableError
 from tagrec_es.items import METHODS, ReasonReference, learned
+from tagrec_es.items.snapshot import Snapshot
 from tests.items.sites import NOW, holding, names, random_site
 
 SITE = [
@@ -149,7 +150,8 @@ def test_a_child_forked_while_another_thread_is_inside_a_call_works(store, names
         recommender.recommend_items("u1")
         recommender.add([last])
         if stage == "updating the snapshot":
-            monkeypatch.setattr("tagrec_es.items.snapshot.Snapshot.apply", pause)
+            after = Snapshot.after
+            monkeypatch.setattr(Snapshot, "after", lambda *arguments: (after(*arguments), pause())[0])
         call = threads.submit(recommender.recommend_items, "u1", method=changing(DEFAULT, pause))
         assert inside.wait(120)
         child = multiprocessing.get_context("fork").Process(target=in_child, daemon=True)

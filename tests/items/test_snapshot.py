@@ -3,15 +3,18 @@
 import random
 from collections import Counter
 
+import msgspec
 import numpy as np
 import pytest
 
 from tagrec_es import Post, Settings
 from tagrec_es.items import METHODS, learned
-from tagrec_es.items.arrays import CsrLists, is_in_sorted, look_up, sum_by_key, unique_inverse
+from tagrec_es.items.arrays import is_in_sorted, look_up, sum_by_key, unique_inverse
+from tagrec_es.items.base import build_base
 from tagrec_es.items.learned import features
 from tagrec_es.items.learned.candidates import CandidateItems
 from tagrec_es.items.learned.profile import user_profile
+from tagrec_es.items.lists import CsrLists
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import Profile
 from tagrec_es.items.request import ItemFilters
@@ -24,18 +27,19 @@ def contents(snapshot):
     posts, ids = snapshot.live_posts(), snapshot.posts.ids
     found = {
         "size": snapshot.size,
-        "timeline": ids[snapshot.timeline].tolist(),
+        "timeline": ids[snapshot.timeline[0]].tolist(),
         "most saved": snapshot.items.ids[snapshot.most_saved()].tolist(),
         "titles": set(snapshot.title_posts(snapshot.by_item.sizes.nonzero()[0])),
     }
     for name in ("user", "item", "tag", "word"):
         lists, keys = getattr(snapshot, f"by_{name}"), getattr(snapshot, f"{name}s")
         found[name] = {keys.ids[key]: ids[lists[key]].tolist() for key in lists.sizes.nonzero()[0]}
-    for row in posts:
+    starts = snapshot.by_user.starts(snapshot.user[posts])
+    for row, position in zip(posts, snapshot.history_positions(posts, starts) - starts, strict=True):
         found[ids[row]] = (
             snapshot.users.ids[snapshot.user[row]],
             snapshot.items.ids[snapshot.item[row]],
-            (snapshot.time[row], snapshot.title[row], snapshot.position[row]),
+            (snapshot.time[row], snapshot.title[row], position),
             snapshot.tags.ids[snapshot.tags_of[row]].tolist(),
             snapshot.words.ids[snapshot.words_of[row]].tolist(),
         )
@@ -60,61 +64,74 @@ def answers(snapshot, records, user):
 def test_changes_give_what_building_afresh_gives(seed, start):
     rng = random.Random(seed)
     records = {stored.id: stored for stored in map(record, random_site(seed, start))}
-    snapshot = Snapshot(records.values())
+    snapshot = Snapshot.of(records.values())
+    earlier, as_it_was = snapshot, contents(snapshot)
     for step in range(1, 401):
         changes = {}
-        # One step has so many changes that the snapshot is rebuilt.
         for _ in range(80 if step == 250 else rng.randint(1, 3)):
             new = record(random_post(rng))
             if rng.random() < 0.6:
                 changes[new.id] = new
             else:
                 changes[rng.choice([*records, new.id])] = None
-        snapshot.apply(changes)
+        snapshot = snapshot.after(changes)
         records = {id_: stored for id_, stored in (records | changes).items() if stored}
         if rng.random() < 0.3:
             snapshot.most_saved()
         if step % 80 == 0:
-            afresh, user = Snapshot(records.values()), f"u{rng.randrange(30)}"
+            afresh, user = Snapshot.of(records.values()), f"u{rng.randrange(30)}"
             assert contents(snapshot) == contents(afresh)
             assert answers(snapshot, records.values(), user) == answers(afresh, records.values(), user)
+            assert contents(earlier) == as_it_was
+            if step == 160:
+                snapshot = Snapshot(build_base(snapshot.columns))
+            earlier, as_it_was = snapshot, contents(afresh)
+
+
+def test_a_post_with_two_words_of_one_hash_comes_and_goes():
+    twice = record(Post("ada", "a", title="plumless buckeroo", time=1))
+    twice = msgspec.structs.replace(twice, keywords="plumless buckeroo")
+    other = msgspec.structs.replace(record(Post("bob", "b", time=2)), keywords="plumless")
+    both = Snapshot.of([other]).after({twice.id: twice})
+    assert contents(both) == contents(Snapshot.of([twice, other]))
+    assert contents(both.after({twice.id: None})) == contents(Snapshot.of([other]))
 
 
 def test_the_most_saved_stay_right_as_the_top_items_are_taken_down():
     records = list(map(record, random_site(0, 1_500)))
-    snapshot = Snapshot(records)
+    snapshot = Snapshot.of(records)
     for _ in range(130):
         leader = snapshot.items.ids[snapshot.most_saved()[0]]
-        snapshot.apply({stored.id: None for stored in records if stored.item == leader})
+        snapshot = snapshot.after({stored.id: None for stored in records if stored.item == leader})
         records = [stored for stored in records if stored.item != leader]
         counts = sorted(Counter(stored.item for stored in records).values(), reverse=True)
         assert snapshot.by_item.sizes[snapshot.most_saved()].tolist() == counts[:100]
 
 
 def test_one_change_rebuilds_nothing(monkeypatch):
-    snapshot = Snapshot(map(record, random_site(0)))
-    for rebuild in ("_build", "_find_top_items"):
-        monkeypatch.setattr(snapshot, rebuild, lambda *_: pytest.fail("it was rebuilt"))
+    snapshot = Snapshot.of(map(record, random_site(0)))
+    for rebuild in ("__init__", "_find_top_items"):
+        monkeypatch.setattr(Snapshot, rebuild, lambda *_: pytest.fail("it was rebuilt"))
     for user in range(50):
         new = record(Post(f"new{user}", "rising", time=user))
-        snapshot.apply({new.id: new})
+        snapshot = snapshot.after({new.id: new})
         leader = snapshot.most_saved()[0]
     assert snapshot.items.ids[leader] == new.item
 
 
 def test_an_emptied_snapshot_answers_nothing():
     records = list(map(record, random_site(0, 20)))
-    snapshot = Snapshot(records)
-    snapshot.apply(dict.fromkeys(stored.id for stored in records))
-    assert answers(snapshot, [], "u1") == answers(Snapshot([]), [], "u1")
+    snapshot = Snapshot.of(records)
+    snapshot = snapshot.after(dict.fromkeys(stored.id for stored in records))
+    assert answers(snapshot, [], "u1") == answers(Snapshot.of([]), [], "u1")
     assert all(items == [] for items, _, _ in answers(snapshot, [], "u1")[1:])
 
 
-def test_compacting_drops_a_removed_posts_hashes():
+def test_a_new_base_drops_a_removed_posts_hashes():
     gone = record(Post("gone", "secret", ["hush"], "whisper"))
-    snapshot = Snapshot([gone, record(Post("ada", "a"))])
-    snapshot.apply({gone.id: None})
-    snapshot.compact()
+    snapshot = Snapshot.of([gone, record(Post("ada", "a"))])
+    snapshot = snapshot.after({gone.id: None})
+    snapshot = Snapshot(build_base(snapshot.columns))
     assert [len(getattr(snapshot, name)) for name in ("posts", "users", "items", "tags", "words")] == [
         1,
         1,
@@ -137,7 +154,7 @@ def test_sparse_helpers_agree_on_both_paths(size):
 
 
 def test_csr_lists_give_the_last_few_of_each_list():
-    lists = CsrLists.of(np.array([0, 1, 0, 0]), np.array([10, 11, 12, 13]), 2)
+    lists = CsrLists.of(np.array([3, 1]), np.array([10, 12, 13, 11]))
     found = lists.gather(np.array([1, -1, 0]), np.array([5, 5, 2]))
     assert list(zip(*found, strict=True)) == [(0, 11), (2, 12), (2, 13)]
 

@@ -47,10 +47,10 @@ def test_a_suggestion_takes_at_most_three_round_trips_and_fetches_a_bounded_numb
     assert cost(rec.suggest_tags_many, [Post(f"user-{n}", "x", title="roses") for n in range(8)])[0] <= 3
 
 
-def test_after_an_add_a_users_earlier_posts_are_not_fetched_again(counted):
+def test_a_long_history_is_fetched_neither_at_first_nor_after_an_add(counted):
     rec, cost = counted
     rec.add(site.posts(300) + [Post("heavy", f"old-{n}", ["search"], time=n) for n in range(1_500)])
     rec.warm()
-    assert cost(rec.recommend_items, "heavy")[1] > 1_500
+    assert cost(rec.recommend_items, "heavy")[1] < 100
     rec.add([Post("heavy", "new", ["baking"], time=site.NOW)])
     assert cost(rec.recommend_items, "heavy")[1] < 100

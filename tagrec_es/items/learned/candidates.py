@@ -70,7 +70,7 @@ class CandidateItems:
         self.co_savers, self.co_saver_of = unique_inverse(self.co_saves.users, len(snapshot.users))
         self.windows = Windows._make(column.take(self.votes["nearby"].positions) for column in windows)
         self.closeness = self.windows.closeness()
-        self.saves = snapshot.by_item.sizes.take(self.items).astype(np.float64)
+        self.saves = snapshot.by_item.lengths(self.items).astype(np.float64)
         self.posts = snapshot.by_item.gather(self.items, POSTS_PER_ITEM)
         self.savers = self.posts.map_columns(snapshot.user)
         self.tags = snapshot.tag_uses(self.posts)
@@ -140,7 +140,9 @@ def _backfill(query: ItemQuery) -> Ints:
     if query.filters.only is not None:
         items = snapshot.items.find(query.filters.only)
         return items[items >= 0]
-    posts, depth = query.filters.posts_to_search(snapshot), max(_CANDIDATES, query.limit)
-    while depth < len(posts) and query.allows(np.unique(snapshot.item[posts[-depth:]])).sum() < query.limit:
+    (lists, key, length), depth = query.filters.posts_to_search(snapshot), max(_CANDIDATES, query.limit)
+    while True:
+        items = snapshot.item[lists.gather(key, min(depth, length)).column]
+        if depth >= length or query.allows(np.unique(items)).sum() >= query.limit:
+            return items
         depth *= 4
-    return snapshot.item[posts[-depth:]]

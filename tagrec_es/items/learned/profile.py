@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tagrec_es import ranking
-from tagrec_es.items.arrays import CooPairs, CsrLists, Floats, IdMap, Ints, sum_by_key
+from tagrec_es.items.arrays import CooPairs, Floats, Ints, sum_by_key
 from tagrec_es.items.cirtt import post_levels
+from tagrec_es.items.lists import CsrLists, IdMap
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import RECENT, Profile
 from tagrec_es.items.snapshot import Snapshot
@@ -66,7 +67,7 @@ def item_profile(query: ItemQuery) -> WeightedProfile:
 
 def idf(snapshot: Snapshot, posts_of: CsrLists, terms: Ints) -> Floats:
     """Return the inverse document frequency of some tags or words, given each one's posts."""
-    return np.log1p(snapshot.size / posts_of.sizes.take(terms))
+    return np.log1p(snapshot.size / posts_of.lengths(terms))
 
 
 def rank_weights(count: int) -> Floats:

@@ -77,7 +77,7 @@ def similar_text(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRe
 def popular(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
     """Count a candidate's savers. If it has only one post and that is among the newest, say so instead."""
     snapshot, saves = candidates.snapshot, candidates.saves[chosen]
-    since = snapshot.time[snapshot.timeline[-sources.TREND_POSTS :][0]]
+    since = snapshot.time[snapshot.posts_between(snapshot.size - sources.TREND_POSTS, snapshot.size)[0]]
     new = (saves == 1) & (snapshot.latest(snapshot.by_item, candidates.items[chosen]) >= since)
     return {
         candidate: ReasonReference("recent-item") if is_new else ReasonReference("popular-item", int(count))

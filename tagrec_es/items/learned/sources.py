@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagrec_es.items.arrays import CsrLists, Floats, Ints, sum_by_key
+from tagrec_es.items.arrays import Floats, Ints, ranges, sum_by_key
 from tagrec_es.items.learned.profile import POSTS_PER_ITEM, TermVector, WeightedProfile, rank_weights
+from tagrec_es.items.lists import CsrLists
 from tagrec_es.items.snapshot import Snapshot
 
 TREND_POSTS = 1_000
@@ -79,10 +80,11 @@ def find_co_saves(snapshot: Snapshot, profile: WeightedProfile) -> CoSaves:
 
 def find_windows(snapshot: Snapshot, co_saves: CoSaves) -> Windows:
     """Return the posts around each co-save in its user's history."""
-    positions = snapshot.position.take(co_saves.posts)
-    stops = np.minimum(positions + _WINDOW + 1, snapshot.by_user.sizes.take(co_saves.users))
-    co_save, posts = snapshot.by_user.slices(co_saves.users, np.maximum(positions - _WINDOW, 0), stops)
-    return Windows(co_save, posts, snapshot.position.take(posts) - positions.take(co_save))
+    histories = snapshot.by_user
+    starts, stops = histories.starts(co_saves.users), histories.starts(co_saves.users + 1)
+    positions = snapshot.history_positions(co_saves.posts, starts)
+    starts, stops = np.maximum(positions - _WINDOW, starts), np.minimum(positions + _WINDOW + 1, stops)
+    return Windows(*histories.between(starts, stops), ranges(starts - positions, stops - starts))
 
 
 def saved_nearby(co_saves: CoSaves, windows: Windows) -> WeightedPosts:
@@ -93,7 +95,7 @@ def saved_nearby(co_saves: CoSaves, windows: Windows) -> WeightedPosts:
 def saved_near_items(snapshot: Snapshot, items: Ints) -> WeightedPosts:
     """Return what their newest savers saved just before or just after a few items, given best first."""
     item, posts = snapshot.by_item.gather(items, POSTS_PER_ITEM)
-    shares = (rank_weights(len(items)) / np.minimum(snapshot.by_item.sizes.take(items), POSTS_PER_ITEM))[item]
+    shares = (rank_weights(len(items)) / np.minimum(snapshot.by_item.lengths(items), POSTS_PER_ITEM))[item]
     co_saves = CoSaves(item, posts, snapshot.user.take(posts), shares, shares)
     windows = find_windows(snapshot, co_saves)
     return WeightedPosts(windows.posts, saved_nearby(co_saves, windows).weights * (windows.offsets != 0))
@@ -102,7 +104,7 @@ def saved_near_items(snapshot: Snapshot, items: Ints) -> WeightedPosts:
 def saved_by_neighbours(snapshot: Snapshot, co_saves: CoSaves) -> WeightedPosts:
     """Return the nearest users' newest posts. The profile's new and rare items count most in the cosine."""
     users, shared = sum_by_key(co_saves.users, co_saves.strengths, len(snapshot.users))
-    similarities = shared / np.sqrt(snapshot.by_user.sizes.take(users))
+    similarities = shared / np.sqrt(snapshot.by_user.lengths(users))
     nearest = snapshot.best_users(users, similarities, _NEIGHBOURS)
     found = snapshot.by_user.gather(users[nearest], _POSTS_PER_NEIGHBOUR)
     return WeightedPosts(found.column, similarities[nearest].take(found.row))
@@ -113,14 +115,14 @@ def sharing_terms(posts_of: CsrLists, vector: TermVector) -> WeightedPosts:
     terms, weights = vector
     quotas = np.ceil(_TERM_POSTS * weights / (weights.sum() or 1)).astype(np.intp)
     found = posts_of.gather(terms, quotas)
-    return WeightedPosts(found.column, (weights / np.sqrt(posts_of.sizes.take(terms))).take(found.row))
+    return WeightedPosts(found.column, (weights / np.sqrt(posts_of.lengths(terms))).take(found.row))
 
 
 def trending(snapshot: Snapshot, now: float) -> WeightedPosts:
     """Return the posts nearest in time to `now`. On a live site they are the newest."""
     present = snapshot.posts_until(now)
     start = max(min(present - TREND_POSTS // 2, snapshot.size - TREND_POSTS), 0)
-    posts = snapshot.timeline[start : start + TREND_POSTS]
+    posts = snapshot.posts_between(start, start + TREND_POSTS)
     distances = abs(np.arange(start, start + len(posts)) - present + 0.5)
     return WeightedPosts(posts, 1 / np.sqrt(1 + distances / 10))
 
@@ -128,4 +130,4 @@ def trending(snapshot: Snapshot, now: float) -> WeightedPosts:
 def most_saved(snapshot: Snapshot) -> WeightedPosts:
     """Return one post of each of the most saved items, weighted by the item's count of posts."""
     items = snapshot.most_saved()
-    return WeightedPosts(snapshot.by_item.last(items), snapshot.by_item.sizes.take(items).astype(np.float64))
+    return WeightedPosts(snapshot.by_item.last(items), snapshot.by_item.lengths(items).astype(np.float64))

@@ -32,6 +32,7 @@ class ClusterStore:
         self._namespace = ClusterNamespace(connect(target, settings), namespace, settings)
         self._writer = Writer(self._namespace.current, self._namespace.open_or_create, settings.retries)
         self.location = self._namespace.location
+        self.address = self._namespace.transport.location
         self.retries = settings.retries
 
     def open(self, *, ask: bool = False) -> Metadata | None:

@@ -22,6 +22,16 @@ _KEPT_COMMITS = 50_000
 """A reader that is more transactions behind than this loads everything again."""
 
 
+Commit = tuple[int, int]
+"""A write transaction's id and its random token."""
+
+
+def has_commit(connection: sqlite3.Connection, commit: Commit | None) -> bool:
+    """Return whether a commit is part of the file's recent history."""
+    query = "SELECT 1 FROM commit_log WHERE id = ? AND token = ?"
+    return bool(connection.execute(query, commit or (0, 0)).fetchall())
+
+
 class ReadOnlyError(StoreError):
     """This process may not write to the file or its folder."""
 
@@ -42,11 +52,13 @@ class Database:
         self.layout = 0
         """The version of the file's tables, as of the current transaction. It is 0 for an empty file."""
         self._file = None if path == MEMORY else expanded(path).absolute()
+        self.address = str(self._file) if self._file else None
         self._timeout = timeout
         self._lock = ForkBarrier()
         self._connections: dict[int, sqlite3.Connection] = {}  # A child must not even close its parent's.
         self._file_state: tuple[int, ...] | None = None
-        self._last_commit: tuple[int, int] | None = None
+        self.last_commit: Commit | None = None
+        """The latest write transaction, as of the current transaction."""
 
     def has_file(self) -> bool:
         """Return whether there is anything to open."""
@@ -84,7 +96,7 @@ class Database:
                     commit = self._log_commit(connection)
                     self._limit_waiting(connection)
             if write:
-                self._last_commit, self._file_state = commit, self._stat()
+                self.last_commit, self._file_state = commit, self._stat()
 
     @contextmanager
     def copy_in_memory(self) -> Iterator[None]:
@@ -192,12 +204,9 @@ class Database:
             latest = connection.execute(
                 "SELECT id, token FROM commit_log ORDER BY id DESC LIMIT 1"
             ).fetchone()
-            known = "SELECT 1 FROM commit_log WHERE id = ? AND token = ?"
-            continues = latest == self._last_commit or bool(
-                connection.execute(known, self._last_commit or (0, 0)).fetchall()
-            )
+            continues = latest == self.last_commit or has_commit(connection, self.last_commit)
         self.generation += not continues
-        self._last_commit = latest
+        self.last_commit = latest
 
     def _log_commit(self, connection: sqlite3.Connection) -> tuple[int, int]:
         token = secrets.randbits(63)

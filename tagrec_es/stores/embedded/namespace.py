@@ -23,7 +23,7 @@ from tagrec_es.schema.records import (
     index_posts,
     summary_of,
 )
-from tagrec_es.stores.embedded.database import Database
+from tagrec_es.stores.embedded.database import Commit, Database, has_commit
 from tagrec_es.stores.protocol import Changes, Revision, StoreMovedError, UserRecords, being_reindexed
 
 _PAGE_ROWS = 5_000
@@ -77,6 +77,11 @@ class EmbeddedNamespace:
             return self._generation == self._database.generation and bool(
                 connection.execute("SELECT 1 FROM namespace WHERE id = ?", (self.id,)).fetchall()
             )
+
+    def last_commit(self) -> Commit | None:
+        """Return the file's latest commit. Any file that has it also has all that was read so far."""
+        with self.transaction():
+            return self._database.last_commit
 
     def is_being_rebuilt(self) -> bool:
         """Return whether a rebuild has started and not finished."""
@@ -220,7 +225,25 @@ class EmbeddedFeed:
     def everything(self) -> Iterator[PostRecord]:
         return (record for record in self.changes().values() if record)
 
-    def changes(self, *, force: bool = False) -> Changes:
+    def position(self) -> bytes:
+        return _pack((self._namespace.last_commit(), self._namespace.id, self._position))
+
+    def resume(self, position: bytes) -> bool:
+        commit, namespace, sequence = msgspec.msgpack.decode(position)
+        with self._namespace.transaction() as connection:
+            if continues := namespace == self._namespace.id and has_commit(connection, commit):
+                self._position = sequence
+        return continues
+
+    def is_due(self) -> bool:
+        return True  # Asking the file costs next to nothing, so every call does.
+
+    is_overdue = is_due
+
+    def unread_records(self, user: str) -> UserRecords:
+        return self._namespace.user_records(user, None)  # No column tells which posts have private tags.
+
+    def changes(self) -> Changes:
         changes: Changes = {}
         last = self._position
         for sequence, id_, indexed in self._namespace.written_after(self._position):

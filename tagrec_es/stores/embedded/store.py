@@ -35,6 +35,7 @@ class EmbeddedStore:
     def __init__(self, path: str, namespace: str, settings: Settings) -> None:
         self.location = f"namespace {namespace!r} in {path}"
         self._database = Database(path, settings.timeout)
+        self.address = self._database.address
         self._name = namespace
         self._language = settings.language
         self._opened: EmbeddedNamespace | None = None

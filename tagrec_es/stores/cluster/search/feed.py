@@ -5,15 +5,18 @@ from __future__ import annotations
 import math
 import time
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
+
+import msgspec
 
 from tagrec_es.concurrency.threads import prefetched
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.stores.cluster import write_ids
 from tagrec_es.stores.cluster.connection.transport import Json
-from tagrec_es.stores.cluster.documents import PENDING
+from tagrec_es.stores.cluster.documents import OWN_RECORD, PENDING
 from tagrec_es.stores.cluster.search.index import FRESH, Index
+from tagrec_es.stores.cluster.search.posts import some_user_records
 from tagrec_es.stores.cluster.search.queries import (
     aggregate,
     any_of,
@@ -24,17 +27,34 @@ from tagrec_es.stores.cluster.search.queries import (
     where,
 )
 from tagrec_es.stores.cluster.search.replies import SearchHit, records_of
-from tagrec_es.stores.protocol import Changes
+from tagrec_es.stores.protocol import Changes, UserRecords
 
 _POLL_SECONDS = 1.0
+_MAX_LAG = 10.0
+"""A reader whose last poll began more seconds ago than this must poll before it answers."""
 _MAX_TERMS = 50_000
+
+_Fingerprint = tuple[int, float]
+"""The count and the sum of the ids of the documents that have one write id."""
+
+
+class _Position(msgspec.Struct):
+    """What a feed has read of which index. `ClusterFeed` describes the fields."""
+
+    identity: str
+    server_time_at_poll: int
+    complete: set[int]
+    incomplete: dict[int, set[int]]
+    rereading: set[int]
+    abandoned: dict[int, _Fingerprint]
 
 
 class ClusterFeed:
-    """At most once a second, fetches the documents written since a minute before the last poll.
+    """Fetches the documents written since a minute before the last poll.
 
-    It skips the bulk requests that it has already read completely, so the overlap is cheap. It also polls
-    after each write of its own process, which `own_writes` counts.
+    It skips the bulk requests that it has already read completely, so the overlap is cheap. A poll is due
+    every second, and after each write of this process, which `own_writes` counts. A poll replaces the feed's
+    collections and never changes them, so that a shallow copy is independent.
     """
 
     def __init__(self, index: Index, own_writes: Callable[[], object]) -> None:
@@ -49,35 +69,62 @@ class ClusterFeed:
         self._incomplete: dict[int, set[int]] = {}
         """The posts that have been read of each other recent write id."""
         self._rereading: set[int] = set()
-        self._abandoned: dict[int, object] = {}
+        self._abandoned: dict[int, _Fingerprint] = {}
         """A fingerprint of what has landed of each request that was never answered."""
         self._abandoned_checked = -math.inf
 
     def everything(self) -> Iterator[PostRecord]:
+        self._abandoned = self._fingerprints(self._abandoned_writes(self._server_time_at_poll))
         query = {"bool": {"should": [exists("public_record"), self._recent()]}}
         return chain.from_iterable(map(_public, prefetched(self._read(query))))
 
-    def changes(self, *, force: bool = False) -> Changes | None:
+    def position(self) -> bytes:
+        read = self._complete, self._incomplete, self._rereading, self._abandoned
+        return msgspec.msgpack.encode(_Position(str(self._index.identity), self._server_time_at_poll, *read))
+
+    def resume(self, position: bytes) -> bool:
+        saved = msgspec.msgpack.decode(position, type=_Position)
+        if saved.identity != str(self._index.identity):
+            return False
+        self._server_time_at_poll, self._polled = saved.server_time_at_poll, -math.inf
+        self._complete, self._incomplete = saved.complete, saved.incomplete
+        self._rereading, self._abandoned = saved.rereading, saved.abandoned
+        return True
+
+    def is_due(self) -> bool:
+        return self._is_behind(_POLL_SECONDS)
+
+    def is_overdue(self) -> bool:
+        return self._is_behind(_MAX_LAG)
+
+    def changes(self) -> Changes | None:
         writes, started = self._own_writes(), time.monotonic()
-        if not force and writes is self._writes_at_poll and started - self._polled < _POLL_SECONDS:
-            return {}
         now = self._clock.now()
         if now - self._server_time_at_poll > 1000 * (write_ids.RETENTION - 2 * write_ids.OVERLAP):
             return None  # The tombstones that this reader needs may have been purged.
-        check_abandoned = started - self._abandoned_checked > FRESH
-        abandoned = self._fingerprints_of_abandoned(now) if check_abandoned else self._abandoned
-        landed = [write_id for write_id, state in abandoned.items() if state != self._abandoned.get(write_id)]
-        wanted = {"bool": {"should": [self._recent(), any_of("write_id", landed)]}}
+        abandoned, checked, landed = self._abandoned, self._abandoned_checked, []
+        if started - checked > FRESH:
+            pending = self._abandoned_writes(now)
+            # A request may have landed just before its pending write went, so it is looked at once more.
+            found = self._fingerprints({*pending, *abandoned})
+            landed = [write_id for write_id, state in found.items() if state != abandoned.get(write_id)]
+            abandoned, checked = {write_id: found[write_id] for write_id in pending}, started
         changes: Changes = {}
-        for page in self._read(
-            where(wanted, without=[any_of("write_id", sorted(self._complete)[-_MAX_TERMS:])])
-        ):
+        for page in self._read(self._unread(landed)):
             changes |= dict.fromkeys(hit.sort[0] for hit in page)
             changes |= {record.id: record for record in _public(page)}
         self._writes_at_poll, self._polled, self._server_time_at_poll = writes, started, now
-        if check_abandoned:
-            self._abandoned, self._abandoned_checked = abandoned, started
+        self._abandoned, self._abandoned_checked = abandoned, checked
         return changes
+
+    def unread_records(self, user: str) -> UserRecords:
+        partly_private = term("flags", OWN_RECORD)
+        return some_user_records(
+            self._index, user, {"bool": {"should": [partly_private, self._unread(self._abandoned)]}}
+        )
+
+    def _is_behind(self, seconds: float) -> bool:
+        return self._own_writes() is not self._writes_at_poll or time.monotonic() - self._polled >= seconds
 
     @property
     def _oldest_recent(self) -> int:
@@ -86,18 +133,23 @@ class ClusterFeed:
     def _recent(self) -> Json:
         return {"range": {"write_id": {"gte": self._oldest_recent}}}
 
-    def _fingerprints_of_abandoned(self, now: int) -> dict[int, object]:
+    def _unread(self, abandoned: Iterable[int]) -> Json:
+        """Return a query for the recent requests that are not completely read, and some abandoned ones."""
+        wanted = {"bool": {"should": [self._recent(), any_of("write_id", abandoned)]}}
+        return where(wanted, without=[any_of("write_id", sorted(self._complete)[-_MAX_TERMS:])])
+
+    def _abandoned_writes(self, now: int) -> list[int]:
         overdue = {"range": {"id": {"lt": write_ids.write_id_before(now, write_ids.MAX_FLIGHT)}}}
-        pending = [
-            hit.sort[0] for hit in self._index.scan(where(term("flags", PENDING), overdue), doc_values())
-        ]
-        if not pending:
+        return [hit.sort[0] for hit in self._index.scan(where(term("flags", PENDING), overdue), doc_values())]
+
+    def _fingerprints(self, writes: Collection[int]) -> dict[int, _Fingerprint]:
+        if not writes:
             return {}
         by_write = commonest("write_id") | {"aggs": {"ids": {"sum": {"field": "id"}}}}
         [reply] = self._index.search(
-            [aggregate(any_of("write_id", pending), {"writes": by_write})], same_copy=True
+            [aggregate(any_of("write_id", writes), {"writes": by_write})], same_copy=True
         )
-        return {
+        return dict.fromkeys(writes, (0, 0.0)) | {
             bucket["key"]: (bucket["doc_count"], bucket["ids"]["value"]) for bucket in reply.buckets("writes")
         }
 

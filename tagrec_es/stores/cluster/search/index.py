@@ -77,7 +77,7 @@ class Index:
         self.is_draft = namespace not in description["aliases"]
         """Whether this is a copy that only a rebuild uses so far."""
         self.gone = False
-        self._identity = _identity(settings)
+        self.identity = _identity(settings)
         self._window = int(settings.get("max_result_window", _DEFAULT_WINDOW))
         self._settings_read = time.monotonic()
         self._metadata_read = -math.inf
@@ -220,7 +220,7 @@ class Index:
         """Notice a restored snapshot, and return how many hits one search may ask for."""
         asked = time.monotonic()
         settings = self._get(f"/{self.alias}/_settings")["settings"]["index"]
-        if _identity(settings) != self._identity:
+        if _identity(settings) != self.identity:
             raise self._moved()
         self._window, self._settings_read = int(settings.get("max_result_window", _DEFAULT_WINDOW)), asked
         return self._window

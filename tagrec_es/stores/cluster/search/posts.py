@@ -9,6 +9,7 @@ from functools import partial
 from tagrec_es.post import Post
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.records import decode_post
+from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.documents import LARGE, OWNERS_RECORD, post_in
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import NEWEST, any_of, doc_values, exists, term, top, where
@@ -70,17 +71,37 @@ def user_records(index: Index, user: str, known: Revision | None) -> UserRecords
     The count and the sum of their write ids tell whether the known ones are unchanged.
     """
     owned = term("owner", long_hash(user))
+    newer = {"range": {"write_id": {"gt": known.latest}}} if known else None
+    revision, hits = _revision_and_hits(index, owned, newer)
+    if known and _adds_up(known, hits, revision):
+        return UserRecords(revision, records_of(hits), whole=False)
+    everything = hits if len(hits) == revision.posts else index.scan(owned, doc_values(*OWNERS_RECORD))
+    return UserRecords.all(revision, records_of(everything))
+
+
+def some_user_records(index: Index, user: str, wanted: Json) -> UserRecords:
+    """Return a user's revision, and those of their records that match a query.
+
+    They are read from the copy that the feed follows.
+    """
+    owned = term("owner", long_hash(user))
+    revision, hits = _revision_and_hits(index, owned, wanted, same_copy=True)
+    if len(hits) == _RECORDS_AT_ONCE:
+        hits += index.scan(where(owned, wanted), doc_values(*OWNERS_RECORD), start=hits[-1].sort[0] + 1)
+    return UserRecords(revision, records_of(hits), whole=False)
+
+
+def _revision_and_hits(
+    index: Index, owned: Json, wanted: Json | None, *, same_copy: bool = False
+) -> tuple[Revision, list[SearchHit]]:
+    """Return the revision of all of a user's posts, and the first of those that are wanted."""
     search = top(owned, ["id"], _RECORDS_AT_ONCE, *OWNERS_RECORD, "write_id")
     search["aggs"] = {"write_ids": {"stats": {"field": "write_id"}}}
-    if known:
-        search["post_filter"] = {"range": {"write_id": {"gt": known.latest}}}
-    [reply] = index.search([search])
+    if wanted:
+        search["post_filter"] = wanted
+    [reply] = index.search([search], same_copy=same_copy)
     stats = reply.aggregations["write_ids"]
-    revision = Revision(stats["count"], int(stats["max"] or 0) + _DOUBLE_ROUNDING, stats["sum"])
-    if known and _adds_up(known, reply.hits, revision):
-        return UserRecords(revision, records_of(reply.hits), whole=False)
-    hits = reply.hits if len(reply.hits) == revision.posts else index.scan(owned, doc_values(*OWNERS_RECORD))
-    return UserRecords.all(revision, records_of(hits))
+    return Revision(stats["count"], int(stats["max"] or 0) + _DOUBLE_ROUNDING, stats["sum"]), reply.hits
 
 
 def _adds_up(known: Revision, new: list[SearchHit], revision: Revision) -> bool:

@@ -1,0 +1,84 @@
+"""Builds the base of a snapshot: the named arrays that index some posts, and that a cache file holds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tagrec_es.items.arrays import Ints, csr_from_rows
+from tagrec_es.items.columns import PostColumns, TermColumn
+from tagrec_es.items.lists import with_spare_room
+
+VERSION = 1
+"""Raise this whenever the arrays' names or meanings change, so that no older cache file is used."""
+
+
+class Base(NamedTuple):
+    """Some arrays by name. Most of them end in spare room, for what is added to the snapshot later."""
+
+    arrays: dict[str, NDArray[Any]]
+    counts: dict[str, int]
+    """How many posts, users, items, tags and words there are."""
+
+    def has_user(self, user: int) -> bool:
+        """Tell whether a user, given by their hash, has a post here."""
+        return user in self.arrays["users"][: self.counts["users"]]
+
+
+def build_base(read_posts: Callable[[], PostColumns]) -> Base:
+    """Index some posts. They come from a function, so that each column can be freed once it is indexed."""
+    columns: dict[str, Any] = read_posts()._asdict()
+    by_id = columns["ids"].argsort(kind="stable").astype(np.int32)
+    base = Base({}, {"posts": len(by_id)})
+    for name, column in (("posts", "ids"), ("time", "times"), ("title", "titles")):
+        base.arrays[name] = with_spare_room(columns.pop(column)[by_id])
+    oldest_first = base.arrays["time"][: len(by_id)].argsort(kind="stable").astype(np.int32)
+    for name in ("word", "tag"):
+        _index_terms(base, name, columns.pop(f"{name}s"), by_id, oldest_first)
+    for name in ("item", "user"):
+        _index_owners(base, name, columns.pop(f"{name}s")[by_id], oldest_first)
+    _keep_lists(base, "timeline", np.array([0, len(by_id)]), oldest_first)
+    offsets, histories = base.arrays["by_user.offsets"], base.arrays["by_user.values"][: len(by_id)]
+    offsets = offsets[: base.counts["users"] + 1]
+    position = base.arrays["position"] = with_spare_room(by_id)
+    position[histories] = np.arange(len(by_id), dtype=np.int32) - offsets[:-1].repeat(np.diff(offsets))
+    return base
+
+
+def _index_terms(base: Base, name: str, column: TermColumn, by_id: Ints, oldest_first: Ints) -> None:
+    """Add the distinct tags or words, the terms of each post, and the posts of each term."""
+    column = column.compacted()
+    _keep_ids(base, f"{name}s", column.ids)
+    matrix: Any = csr_from_rows(column.sizes, column.positions, len(column.ids))
+    del column
+    matrix = matrix[by_id]
+    _keep_lists(base, f"{name}s_of", matrix.indptr, matrix.indices)
+    matrix = matrix[oldest_first]
+    matrix = matrix.tocsc()
+    matrix.indices = oldest_first[matrix.indices]
+    _keep_lists(base, f"by_{name}", matrix.indptr, matrix.indices)
+
+
+def _index_owners(base: Base, name: str, hashes: Ints, oldest_first: Ints) -> None:
+    """Add the distinct users or items, that of each post, and the posts of each."""
+    posts = oldest_first[hashes[oldest_first].argsort(kind="stable")]
+    hashes = hashes[posts]
+    is_first = np.ones(len(posts), np.bool_)
+    is_first[1:] = hashes[1:] != hashes[:-1]
+    _keep_ids(base, f"{name}s", hashes[is_first])
+    del hashes
+    _keep_lists(base, f"by_{name}", np.append(is_first, True).nonzero()[0], posts)
+    owners = base.arrays[name] = with_spare_room(posts)
+    owners[posts] = is_first.cumsum(dtype=np.int32) - 1
+
+
+def _keep_ids(base: Base, name: str, ids: Ints) -> None:
+    base.arrays[name], base.counts[name] = with_spare_room(ids), len(ids)
+
+
+def _keep_lists(base: Base, name: str, offsets: Ints, values: Ints) -> None:
+    for part, array in (("offsets", offsets), ("values", values)):
+        base.arrays[f"{name}.{part}"] = with_spare_room(array.astype(np.int32, copy=False))

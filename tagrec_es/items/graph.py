@@ -1,0 +1,182 @@
+"""Keeps a snapshot current: polls the store, renews the base in the background, and shares it in a file."""
+
+from __future__ import annotations
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import Context
+from copy import copy
+from pathlib import Path
+from typing import NamedTuple
+
+from tagrec_es.concurrency.forks import Lock
+from tagrec_es.concurrency.threads import started
+from tagrec_es.errors import StoreError
+from tagrec_es.items.base import Base, build_base
+from tagrec_es.items.cache_file import CacheFile, Stamp
+from tagrec_es.items.columns import PostColumns
+from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.stores.protocol import Feed, Store
+
+_log = logging.getLogger("tagrec_es")
+
+# These three are in seconds.
+_CHECK_INTERVAL = 1.0
+"""How often a process looks whether its base should be renewed."""
+_WRITE_INTERVAL = 60.0
+"""How soon after one base a process builds another merely because the file is missing or unusable."""
+_FILE_LIFETIME = 86_400
+"""The file is rewritten at this age even on a quiet site, so that a new process can catch up from it."""
+
+
+class GraphState(NamedTuple):
+    """A snapshot, and the feed at the point that it reflects. Neither of them changes any more."""
+
+    snapshot: Snapshot
+    feed: Feed
+    stamp: Stamp | None
+    """The cache file that the base is mapped from, if any."""
+
+
+class ItemGraph:
+    """The public posts of one namespace. Threads may share it, and it survives a fork.
+
+    A change replaces the whole state at once, so a reader needs no lock, and a child that is forked at any
+    moment has a state that it can go on from.
+    """
+
+    def __init__(self, store: Store, file: CacheFile | None, on_removal: Callable[[], object]) -> None:
+        self._store, self._file, self._on_removal = store, file, on_removal
+        self._state: GraphState | None = None
+        self._updating = Lock()
+        """Whoever replaces the state holds this."""
+        self._renewing = Lock()
+        """Whoever makes a new base for a loaded graph holds this, and takes it before `_updating`."""
+        self._last_file: Stamp | None = None
+        """The last cache file that this process wrote or tried to use."""
+        self._next_check = self._next_write = -math.inf
+
+    def current(self, *, catch_up: bool = False) -> GraphState:
+        """Return the latest state. If a poll is due and another thread is making it, do not wait for it."""
+        state = self._state
+        if state is None or catch_up or state.feed.is_overdue():
+            with self._updating:
+                state = self._update(force=catch_up)
+        elif state.feed.is_due() and self._updating.acquire(0):
+            try:
+                state = self._update(force=False)
+            finally:
+                self._updating.release()
+        if (now := time.monotonic()) >= self._next_check:
+            self._next_check = now + _CHECK_INTERVAL
+            if self._has_new_file() or self._needs_new_base(state):
+                Context().run(started, self._renew_in_background)  # No caller's time limit applies to it.
+        return state
+
+    def renew(self) -> None:
+        """Change to the base that another process has written, or build a new one, if either is due."""
+        with self._renewing:
+            if (state := self._state) is None:
+                return
+            if self._has_new_file() and (shared := self._from_file()):
+                self._change_to(shared)
+            elif self._needs_new_base(state) and not (self._file and self._file.is_being_written()):
+                self._fold()
+
+    def erase(self, user: int) -> None:
+        """Drop every trace of a user whose posts the store has deleted, from memory."""
+        with self._renewing:
+            with self._updating:  # A load that began before the deletion ends first.
+                state = self._state
+            if state and state.snapshot.users.get(user) >= 0:
+                self._fold()
+
+    def close(self) -> None:
+        """Wait for a new base that is being built, and let go of the snapshot."""
+        with self._renewing:
+            self._state = None
+
+    def _update(self, *, force: bool) -> GraphState:
+        state = self._state
+        if state and (force or state.feed.is_due()):
+            state = self._caught_up(state)
+        while state is None:
+            self._state = None
+            self._on_removal()
+            state = self._from_file() or self._from_store()
+        self._state = state
+        return state
+
+    def _caught_up(self, state: GraphState) -> GraphState | None:
+        """Return the state after a poll, or None if it is too old to catch up."""
+        feed = copy(state.feed)
+        if (changes := feed.changes()) is None:
+            return None
+        if None in changes.values():
+            self._on_removal()
+        return GraphState(state.snapshot.after(changes), feed, state.stamp)
+
+    def _from_file(self) -> GraphState | None:
+        if self._file is None:
+            return None
+        feed = self._store.feed()
+        stamp, state = self._file.stamp(), None
+        if (saved := self._file.read()) and feed.resume(saved.position):
+            state = self._caught_up(GraphState(Snapshot(saved.base), feed, saved.stamp))
+        self._last_file = stamp
+        return state
+
+    def _from_store(self) -> GraphState | None:
+        with self._draft() as draft:
+            feed = self._store.feed()
+            state = self._published(build_base(lambda: PostColumns.of(feed.everything())), feed, draft)
+        return self._caught_up(state) if feed.is_due() else state
+
+    def _fold(self) -> None:
+        """Build a new base from the old one and the changes since."""
+        with self._draft() as draft:
+            with self._updating:
+                snapshot, feed, _ = self._update(force=True)
+            state = self._published(build_base(snapshot.columns), feed, draft)
+        self._change_to(self._caught_up(state))
+
+    def _change_to(self, state: GraphState | None) -> None:
+        with self._updating:  # One more poll makes sure that no call sees older posts than the one before.
+            self._state = state and self._caught_up(state)
+
+    def _draft(self) -> AbstractContextManager[Path | None]:
+        return self._file.draft() if self._file else nullcontext()
+
+    def _published(self, base: Base, feed: Feed, draft: Path | None) -> GraphState:
+        self._next_write = time.monotonic() + _WRITE_INTERVAL
+        if self._file and draft and (saved := self._file.publish(draft, base, feed.position())):
+            base.arrays.clear()  # The mapped arrays take their place.
+            self._last_file = saved.stamp
+            return GraphState(Snapshot(saved.base), feed, saved.stamp)
+        return GraphState(Snapshot(base), feed, None)
+
+    def _has_new_file(self) -> bool:
+        return self._file is not None and self._file.stamp() not in (None, self._last_file)
+
+    def _needs_new_base(self, state: GraphState) -> bool:
+        if state.snapshot.has_large_delta:
+            return True
+        if self._file is None or time.monotonic() < self._next_write or not self._file.is_writable():
+            return False
+        stamp = self._file.stamp()
+        return stamp is None or stamp != state.stamp or time.time() - stamp.written > _FILE_LIFETIME
+
+    def _renew_in_background(self) -> None:
+        if not self._renewing.acquire(0):
+            return
+        try:
+            self.renew()
+        except StoreError as error:  # The calls meet the same error and report it, and a later one retries.
+            _log.info("the item graph was not renewed: %s", error)
+        except Exception:
+            _log.exception("the item graph was not renewed")
+        finally:
+            self._renewing.release()

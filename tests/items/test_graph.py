@@ -1,0 +1,334 @@
+"""Processes share the item graph through a cache file, and no call waits for another thread's work."""
+
+import multiprocessing
+import os
+import shutil
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from tagrec_es import Post, Recommender, Settings
+from tagrec_es.evaluation.scratch import scratch_store
+from tagrec_es.items import METHODS, graph
+from tagrec_es.schema.ids import short_hash
+from tagrec_es.stores.cluster.search.feed import ClusterFeed
+from tagrec_es.stores.embedded.namespace import EmbeddedFeed
+from tests.items.sites import NOW, holding, random_site
+from tests.servers import Api
+from tests.stores.site import abandoned_request
+
+SITE = random_site(0, 300)
+MANY = [Post(f"u{n % 30}", f"new{n % 401}", [f"t{n % 25}"], time=n) for n in range(1_200)]
+"""These posts make a delta that is worth a new base."""
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("TAGREC_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def worker(store, namespace, folder):
+    """Return a function that opens a further recommender on a site whose cache file exists."""
+    opened = []
+
+    def open_one(**settings):
+        opened.append(Recommender(store, namespace=namespace, settings=settings))
+        return opened[-1]
+
+    with holding(SITE, store, namespace=namespace) as first:
+        first.warm()
+    yield open_one
+    for recommender in opened:
+        recommender.close()
+
+
+@pytest.fixture
+def loads(worker, monkeypatch):
+    """Return a list that gets an entry whenever all posts are read from the store under test."""
+    calls = []
+    for feed in (ClusterFeed, EmbeddedFeed):
+        monkeypatch.setattr(
+            feed, "everything", lambda self, read=feed.everything: calls.append(self) or read(self)
+        )
+    return calls
+
+
+def answers(recommender, user="u1"):
+    methods = (None, "cirtt", "popular", "huang")
+    return [recommender.recommend_items(user, method=method, now=NOW) for method in methods]
+
+
+def expected(recommender, user="u1"):
+    with holding(recommender.posts()) as fresh:
+        return answers(fresh, user)
+
+
+def graph_of(recommender):
+    return recommender._connection.run(lambda configuration: configuration.items._graph)
+
+
+class Gate:
+    """Wraps a function so that its first call waits until the gate is opened."""
+
+    def __init__(self, function):
+        self.function, self.reached, self.opened = function, threading.Event(), threading.Event()
+
+    def __call__(self, *arguments):
+        if not self.reached.is_set():
+            self.reached.set()
+            assert self.opened.wait(120)
+        return self.function(*arguments)
+
+
+def test_a_new_process_maps_the_file_and_catches_up(worker, loads, folder):
+    writer = worker(cache=False)
+    writer.add([*MANY[:50], replace(SITE[0], private=True), replace(SITE[1], tags=["other"])])
+    writer.remove_item("i0")
+    found = answers(worker())
+    assert not loads
+    assert found == expected(writer)
+    [file] = folder.iterdir()
+    assert (file.stat().st_mode & 0o777, folder.stat().st_mode & 0o777) == (0o600, 0o700)
+
+
+DAMAGES = {
+    "empty": lambda data: b"",
+    "cut": lambda data: data[: len(data) // 2],
+    "one bit": lambda data: data[:100] + bytes([data[100] ^ 1]) + data[101:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_damaged_file_is_rebuilt(worker, loads, folder, damage):
+    [file] = folder.iterdir()
+    file.write_bytes(DAMAGES[damage](file.read_bytes()))
+    first, second = answers(worker()), answers(worker())
+    assert len(loads) == 1
+    assert first == second == expected(worker())
+
+
+def test_a_reindex_supersedes_the_file(worker, loads, folder):
+    worker().reindex(language="none")
+    answers(worker())
+    assert (len(loads), len(list(folder.iterdir()))) == (1, 1)
+
+
+def test_the_file_of_a_deleted_index_is_not_used_for_the_next(cluster_url, namespace, folder):
+    with holding(SITE, cluster_url, namespace=namespace) as old:
+        old.warm()
+    Api(cluster_url).delete_indices(namespace)
+    with holding(MANY[:100], cluster_url, namespace=namespace) as new:
+        assert answers(new) == expected(new)
+
+
+def test_the_file_of_a_later_state_is_not_used_after_a_restore(tmp_path, folder):
+    holding(SITE, tmp_path / "site.db").close()
+    shutil.copy(tmp_path / "site.db", tmp_path / "backup.db")
+    with holding(MANY[:100], tmp_path / "site.db") as later:
+        later.warm()
+    shutil.copy(tmp_path / "backup.db", tmp_path / "site.db")
+    with holding(MANY[100:200], tmp_path / "site.db") as restored:
+        assert answers(restored) == expected(restored)
+
+
+def test_a_file_older_than_the_tombstones_is_rebuilt(cluster_url, namespace, folder, monkeypatch):
+    with holding(SITE, cluster_url, namespace=namespace) as first:
+        first.warm()
+    monkeypatch.setattr("tagrec_es.stores.cluster.write_ids.RETENTION", 0)
+    with Recommender(cluster_url, namespace=namespace) as second:
+        second.remove_item("i0")  # It purges the tombstones too.
+        assert second.recommend_items(method=counting_posts) == []
+        assert counting_posts.size == len(list(second.posts()))
+
+
+def counting_posts(query):
+    counting_posts.size = query.snapshot.size
+    return METHODS["cirtt"](query)
+
+
+def test_a_request_that_lands_after_the_file_was_written_is_seen(cluster_url, namespace, folder, monkeypatch):
+    holding(SITE, cluster_url, namespace=namespace).close()
+    late = abandoned_request(cluster_url, namespace, lambda writer: writer.add(MANY[:20]))
+    for name in ("MAX_FLIGHT", "OVERLAP"):
+        monkeypatch.setattr(f"tagrec_es.stores.cluster.write_ids.{name}", 0)
+    with Recommender(cluster_url, namespace=namespace) as first:
+        first.warm()
+    late.forward()
+    Api(cluster_url).request("POST", f"/{namespace}/_refresh")
+    with Recommender(cluster_url, namespace=namespace) as second:
+        second.recommend_items(method=counting_posts)
+    assert counting_posts.size == len(SITE) + 20
+
+
+def test_nothing_is_written_where_no_file_is_wanted(store, namespace, folder):
+    with Recommender(store, namespace=namespace) as missing:
+        assert (missing.recommend_items("u1"), missing.forget("u1")) == ([], 0)
+    with (
+        holding(SITE) as in_memory,
+        holding(SITE, store, namespace=namespace, settings={"cache": False}) as without,
+        scratch_store(SITE, Settings(), store if "://" in store else None, lambda *_: None) as scratch,
+    ):
+        assert answers(in_memory) == answers(without) == answers(scratch)
+    assert not folder.exists()
+
+
+def test_the_graph_stays_in_memory_where_the_folder_cannot_be_made(worker, tmp_path):
+    (tmp_path / "file").touch()
+    recommender = worker(cache=tmp_path / "file" / "cache")
+    recommender.warm()
+    assert recommender.forget("u2")
+    assert answers(recommender) == expected(recommender)
+
+
+def test_only_our_own_files_are_deleted_when_long_unused(worker, folder, tmp_path):
+    [old] = folder.iterdir()
+    (folder / "notes.graph").touch()
+    for path in folder.iterdir():
+        os.utime(path, (0, time.time() - 15 * 86_400))
+    with holding(SITE, tmp_path / "other.db") as other:
+        other.warm()
+    assert (old.exists(), (folder / "notes.graph").exists()) == (False, True)
+
+
+def holds(folder, user):
+    return any(short_hash(user).to_bytes(8, sys.byteorder) in path.read_bytes() for path in folder.iterdir())
+
+
+@pytest.mark.parametrize("loaded", [False, True])
+def test_forget_erases_the_user_from_the_file(worker, folder, loaded):
+    recommender = worker()
+    if loaded:
+        recommender.warm()
+    assert holds(folder, "u2")
+    recommender.forget("u2")
+    assert not holds(folder, "u2")
+    assert answers(worker()) == answers(recommender) == expected(recommender)
+
+
+def test_a_base_that_was_begun_before_a_forget_never_becomes_the_file(worker, folder, monkeypatch):
+    next(folder.iterdir()).unlink()
+    gate = Gate(graph.CacheFile.publish)
+    monkeypatch.setattr(graph.CacheFile, "publish", lambda *arguments: gate(*arguments))
+    with ThreadPoolExecutor(1) as threads:
+        loading = threads.submit(worker().warm)
+        assert gate.reached.wait(120)
+        worker().forget("u2")
+        gate.opened.set()
+        loading.result()
+    assert not holds(folder, "u2")
+
+
+def test_workers_go_on_sharing_one_base(worker, loads, folder):
+    first, second = worker(), worker()
+    second.warm()
+    before = graph_of(second).current().stamp
+    first.add(MANY)
+    for recommender in (first, second):
+        graph_of(recommender).current(catch_up=True)
+        graph_of(recommender).renew()
+    states = [graph_of(recommender).current() for recommender in (first, second)]
+    assert before != states[0].stamp == states[1].stamp
+    assert not any(state.snapshot.has_large_delta for state in states)
+    assert (loads, len(list(folder.iterdir()))) == ([], 1)
+    assert answers(first) == answers(second) == expected(first)
+
+
+def test_calls_and_forked_children_go_on_while_a_base_is_built(worker, monkeypatch):
+    def in_child():
+        assert answers(recommender) == wanted
+
+    recommender = worker()
+    recommender.warm()
+    monkeypatch.setattr(graph, "build_base", gate := Gate(graph.build_base))
+    recommender.add(MANY)
+    graph_of(recommender)._next_check = 0
+    recommender.warm()
+    assert gate.reached.wait(120)
+    recommender.add([Post("u1", "i3", time=NOW)])
+    wanted = expected(recommender)
+    try:
+        assert answers(recommender) == wanted
+        child = multiprocessing.get_context("fork").Process(target=in_child, daemon=True)
+        child.start()
+        child.join(60)
+        assert child.exitcode == 0
+    finally:
+        gate.opened.set()
+    graph_of(recommender).renew()
+    assert not graph_of(recommender).current().snapshot.has_large_delta
+    assert answers(recommender) == wanted
+
+
+def test_no_call_waits_for_another_threads_scoring(worker):
+    recommender, gate = worker(), Gate(METHODS["popular"])
+    before = recommender.recommend_items(method="popular", limit=1_000)
+    with ThreadPoolExecutor(1) as threads:
+        slow = threads.submit(recommender.recommend_items, method=gate, limit=1_000)
+        assert gate.reached.wait(120)
+        recommender.add(MANY[:50])
+        found = answers(recommender)
+        gate.opened.set()
+    assert slow.result() == before
+    assert found == expected(recommender)
+
+
+def test_no_call_waits_for_another_threads_poll(cluster_url, namespace, monkeypatch):
+    with holding(SITE, cluster_url, namespace=namespace) as recommender, ThreadPoolExecutor(1) as threads:
+        before, gate = answers(recommender), Gate(ClusterFeed.changes)
+        monkeypatch.setattr("tagrec_es.stores.cluster.search.feed._POLL_SECONDS", 0)
+        monkeypatch.setattr("tagrec_es.stores.cluster.search.feed._MAX_LAG", 3_600)
+        monkeypatch.setattr(ClusterFeed, "changes", lambda feed: gate(feed))
+        threads.submit(recommender.warm)
+        assert gate.reached.wait(120)
+        found = answers(recommender)
+        gate.opened.set()
+    assert found == before
+
+
+HISTORY = [
+    Post(
+        "heavy",
+        f"i{n}",
+        [f"t{n % 25}", "t3"],
+        f"w{n % 31}",
+        time=n,
+        private=n % 9 == 0,
+        private_tags=["t3"][: n % 5 == 0],
+    )
+    for n in range(0, 600, 2)
+]
+EDITS = {
+    "none": lambda writer: None,
+    "added": lambda writer: writer.add([Post("heavy", "i7", ["t1"], time=NOW)]),
+    "retagged": lambda writer: writer.add([replace(HISTORY[-1], tags=["t9"], time=NOW)]),
+    "swapped": lambda writer: (writer.remove("heavy", "i2"), writer.add([Post("heavy", "i7", time=NOW)])),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_a_long_history_is_current_though_the_graph_is_behind(worker, monkeypatch, edit):
+    def profile_of(recommender):
+        def method(query):
+            own = query.profile
+            found.extend([own.posts, own.items, own.times, own.tags[own.tag_uses.column], own.words])
+            return METHODS["popular"](query)._replace(items=own.posts[:0], values=own.times[:0])
+
+        found = []
+        recommender.recommend_items("heavy", method=method)
+        return [column.tolist() for column in found]
+
+    reader, writer = worker(), worker()
+    writer.add(HISTORY)
+    reader.warm()
+    monkeypatch.setattr("tagrec_es.stores.cluster.search.feed._POLL_SECONDS", 3_600)
+    EDITS[edit](writer)
+    with holding(writer.posts("heavy")) as fresh:
+        found = profile_of(reader)
+        monkeypatch.setattr("tagrec_es.items.service._LONG_HISTORY", 10_000)
+        assert found == profile_of(fresh)
