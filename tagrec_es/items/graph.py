@@ -103,7 +103,7 @@ class ItemGraph:
         state = self._state
         if state and (force or state.feed.is_due()):
             state = self._caught_up(state)
-        while state is None:
+        if state is None:
             self._state = None
             self._on_removal()
             state = self._from_file() or self._from_store()
@@ -129,11 +129,11 @@ class ItemGraph:
         self._last_file = stamp
         return state
 
-    def _from_store(self) -> GraphState | None:
+    def _from_store(self) -> GraphState:
         with self._draft() as draft:
             feed = self._store.feed()
             state = self._published(build_base(lambda: PostColumns.of(feed.everything())), feed, draft)
-        return self._caught_up(state) if feed.is_due() else state
+        return (feed.is_due() and self._caught_up(state)) or state
 
     def _fold(self) -> None:
         """Build a new base from the old one and the changes since."""
@@ -145,7 +145,7 @@ class ItemGraph:
 
     def _change_to(self, state: GraphState | None) -> None:
         with self._updating:  # One more poll makes sure that no call sees older posts than the one before.
-            self._state = state and self._caught_up(state)
+            self._state = (state and self._caught_up(state)) or self._state
 
     def _draft(self) -> AbstractContextManager[Path | None]:
         return self._file.draft() if self._file else nullcontext()
