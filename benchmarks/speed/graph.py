@@ -16,7 +16,6 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.speed import generated
-from benchmarks.speed.items import recommend
 from benchmarks.speed.measuring import Bench, seconds
 from tagrec_es import Post, Recommender
 
@@ -48,7 +47,7 @@ def run(bench: Bench, namespace: str, count: int) -> None:
         bench.ratio(f"A further worker's private memory, {where}, to the graph", private / size, most=0.15)
 
         recommender.warm()
-        usual = np.median([seconds(recommend, recommender, None, post) for post in asked])
+        usual = np.median([seconds(_recommend, recommender, post) for post in asked])
         firsts = [_first_call(recommender, history[-1]) for _ in range(7)]
         what = f"The first item call of a user with 20,000 posts, {where}, to the median call"
         bench.ratio(what, np.median(firsts) / usual, most=10)
@@ -61,10 +60,14 @@ def _open(url: str, namespace: str, folder: Path) -> Recommender:
     return Recommender(url, namespace=namespace, settings={"cache": folder})
 
 
+def _recommend(recommender: Recommender, post: Post) -> object:
+    return recommender.recommend_items(post.user, now=post.time)
+
+
 def _first_call(recommender: Recommender, post: Post) -> float:
     recommender.forget("nobody")  # This lets go of every user's remembered posts.
     recommender.warm()
-    return seconds(recommend, recommender, None, post)
+    return seconds(_recommend, recommender, post)
 
 
 def _in_new_process(call: Callable[..., tuple[float, ...]], *arguments: object) -> tuple[float, ...]:
@@ -81,10 +84,10 @@ def _start(site: tuple[str, str, Path], asked: list[Post]) -> tuple[float, int, 
         recommender.warm(items=False)
         Path("/proc/self/clear_refs").write_text("5")  # This resets the peak.
         resident, private = _memory("VmRSS"), _memory("RssAnon")
-        taken = seconds(recommend, recommender, None, asked[0])
+        taken = seconds(_recommend, recommender, asked[0])
         peak = _memory("VmHWM") - resident
         for post in asked:
-            recommend(recommender, None, post)
+            _recommend(recommender, post)
         return taken, peak, _memory("RssAnon") - private
 
 

@@ -20,6 +20,8 @@ Array = TypeVar("Array", bound=NDArray[Any])
 
 _PROBES = 128
 """About how many values one step of a search compares. Few large steps cost numpy less than many small."""
+_FEW_KEYS = 2**19
+"""For up to this many keys, a table of their lists' starts or sizes costs less to make than it saves."""
 _BEYOND = 2**62
 
 
@@ -78,7 +80,10 @@ class IdMap:
 
     def get(self, id_: int) -> int:
         """Return one id's index, or -1 if it is unknown."""
-        return int(self.find([id_])[0])
+        if len(self._added) or not self._sorted:
+            return int(self.find([id_])[0])
+        nearest = int(self.ids[: self._sorted - 1].searchsorted(id_))
+        return nearest if self.ids[nearest] == id_ else -1
 
     def plus(self, ids: Ints) -> IdMap:
         """Return a map that gives the next indices to some distinct ids, even to those that had one."""
@@ -108,6 +113,7 @@ class CsrLists:
 
     def __init__(self, offsets: Ints, values: Ints, count: int) -> None:
         self._offsets, self._values, self._count = offsets, values, count
+        self._base_starts = offsets[: count + 1]
 
     @classmethod
     def of(cls, sizes: Ints, values: Ints) -> CsrLists:
@@ -120,11 +126,11 @@ class CsrLists:
     @cached_property
     def sizes(self) -> Ints:
         """The length of every key's list. For some of the keys, `lengths` is much quicker."""
-        return np.diff(self._offsets[: self._count + 1])
+        return np.diff(self._base_starts)
 
     def starts(self, keys: Ints) -> Ints:
         """Return the position at which each key's list starts, which is where the one before it stops."""
-        return self._offsets[: self._count + 1].take(keys, mode="clip")
+        return self._base_starts.take(keys, mode="clip")
 
     def at(self, positions: Ints) -> Ints:
         """Return the values at some positions. A position past the end gives an arbitrary value."""
@@ -192,6 +198,7 @@ class EditableLists(CsrLists):
     def __init__(self, offsets: Ints, values: Ints, count: int) -> None:
         super().__init__(offsets, values, count)
         self._keys, self._used = count, int(offsets[count])
+        self._edited = False
         self._piece_starts: Ints = np.array([0, _BEYOND])
         self._piece_sources: Ints = np.zeros(2, np.int64)
         """Where in the array of values each piece starts."""
@@ -203,13 +210,15 @@ class EditableLists(CsrLists):
     @cached_property
     def sizes(self) -> Ints:
         """The length of every key's list. For some of the keys, `lengths` is much quicker."""
-        sizes = np.pad(np.diff(self._offsets[: self._count + 1]), (0, self._keys - self._count))
-        np.add.at(sizes, self._edited_keys[:-1], np.diff(self._shifts))
-        return sizes
+        return self._padded_sizes[:-1]
 
     def starts(self, keys: Ints) -> Ints:
-        starts = super().starts(keys)
-        return starts + self._shifts.take(self._edited_keys.searchsorted(keys)) if self._edited else starts
+        if self._keys <= _FEW_KEYS or not self._edited:
+            return self._all_starts.take(keys, mode="clip")
+        return super().starts(keys) + self._shifts.take(self._edited_keys.searchsorted(keys))
+
+    def lengths(self, keys: Ints) -> Ints:
+        return self._padded_sizes.take(keys) if self._keys <= _FEW_KEYS else super().lengths(keys)
 
     def at(self, positions: Ints) -> Ints:
         return super().at(self._sources(positions) if self._edited else positions)
@@ -232,9 +241,22 @@ class EditableLists(CsrLists):
         positions = starts + np.arange(len(keys))
         return self._after_edits(keys, positions, -1, starts, self._sources(positions) + 1)
 
-    @property
-    def _edited(self) -> bool:
-        return len(self._shifts) > 1
+    @cached_property
+    def _all_starts(self) -> Ints:
+        if not self._edited:
+            return self._base_starts
+        bounds = np.concatenate([(0,), self._edited_keys[:-1] + 1, (self._keys + 1,)])
+        starts: Ints = self._shifts.astype(np.int32).repeat(bounds[1:] - bounds[:-1])
+        starts[: self._count] += self._base_starts[:-1]
+        starts[self._count :] += self._base_starts[-1]
+        return starts
+
+    @cached_property
+    def _padded_sizes(self) -> Ints:
+        """Every list's length, and then a 0 for the key -1."""
+        sizes = np.zeros(self._keys + 1, np.int32)
+        np.subtract(self._all_starts[1:], self._all_starts[:-1], out=sizes[:-1])
+        return sizes
 
     def _sources(self, positions: Ints) -> Ints:
         pieces = self._piece_starts.searchsorted(positions, "right") - 1
@@ -242,7 +264,7 @@ class EditableLists(CsrLists):
 
     def _read(self, starts: Ints, lengths: Ints) -> Ints:
         if not self._edited:
-            return super()._read(starts, lengths)
+            return self._values.take(ranges(starts, lengths))
         stops, first = starts + lengths, self._piece_starts.searchsorted(starts, "right") - 1
         counts = np.maximum(self._piece_starts.searchsorted(stops) - first, 0)
         pieces = ranges(first, counts)
@@ -257,8 +279,9 @@ class EditableLists(CsrLists):
     ) -> EditableLists:
         """Return a copy with further pieces, in which each edit has changed a list's length by `step`."""
         other = copy(self)
-        vars(other).pop("sizes", None)
-        other._keys = max(self._keys, int(keys[-1]) + 1)
+        for table in ("sizes", "_all_starts", "_padded_sizes"):
+            vars(other).pop(table, None)
+        other._edited, other._keys = True, max(self._keys, int(keys[-1]) + 1)
         cuts = self._piece_starts.searchsorted(positions, "right")
         other._piece_starts, other._piece_sources = _inserted(
             cuts.repeat(len(starts) // len(cuts)),

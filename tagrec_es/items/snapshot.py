@@ -6,6 +6,7 @@ index that counts from 0. Indices differ between snapshots, so one must never de
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from typing import Any, TypeVar
@@ -27,7 +28,6 @@ MANY_POSTS = 256
 
 _TOP_ITEMS = 100
 _NONE = np.zeros(0, np.intp)
-_ONLY_KEY = np.zeros(1, np.intp)
 
 
 class Snapshot:
@@ -65,6 +65,7 @@ class Snapshot:
             for name in ("user", "item", "tag", "word")
         )
         self.timeline = EditableLists(*lists("timeline"), 1)
+        self._base_timeline = arrays["timeline.values"][: self.size]
         self._first_positions: Ints = arrays["position"]
         """Each post's position in its user's list at the time when it joined that list."""
         self._removed: Ints = _NONE
@@ -107,16 +108,17 @@ class Snapshot:
 
     def posts_until(self, time: float) -> int:
         """Count the posts that are no later than `time`."""
-        return int(
-            self.timeline.search(_ONLY_KEY, lambda posts: self.time.take(posts, mode="clip") <= time)[0]
-        )
+        in_base = bisect_right(self._base_timeline, time, key=self.time.__getitem__)
+        added, removed = self.time[len(self._base_timeline) : len(self.posts)], self.time.take(self._removed)
+        return in_base + int(np.count_nonzero(added <= time) - np.count_nonzero(removed <= time))
 
     def history_positions(self, posts: Ints, starts: Ints) -> Ints:
         """Return the positions of some posts in `by_user`, given where each one's user's list starts."""
         positions = starts + self._first_positions.take(posts)
         if self._edits:
             moved = (self.by_user.at(positions) != posts) | (positions >= self.size)
-            positions[moved] = self._search(self.by_user, self.user.take(posts[moved]), posts[moved])
+            if moved.any():
+                positions[moved] = self._search(self.by_user, self.user.take(posts[moved]), posts[moved])
         return positions
 
     def best_items(self, items: Ints, scores: Floats, limit: int) -> Ints:

@@ -28,6 +28,7 @@ def contents(snapshot):
     found = {
         "size": snapshot.size,
         "timeline": ids[snapshot.timeline[0]].tolist(),
+        "until": [snapshot.posts_until(day * DAY) for day in (-1, 7, 50)],
         "most saved": snapshot.items.ids[snapshot.most_saved()].tolist(),
         "titles": set(snapshot.title_posts(snapshot.by_item.sizes.nonzero()[0])),
     }
@@ -61,7 +62,9 @@ def answers(snapshot, records, user):
 
 
 @pytest.mark.parametrize(("seed", "start"), [(0, 0), (1, 30), (2, 900), (3, 900)])
-def test_changes_give_what_building_afresh_gives(seed, start):
+def test_changes_give_what_building_afresh_gives(seed, start, monkeypatch):
+    if seed % 2:  # This takes the path of a site with very many items.
+        monkeypatch.setattr("tagrec_es.items.lists._FEW_KEYS", 0)
     rng = random.Random(seed)
     records = {stored.id: stored for stored in map(record, random_site(seed, start))}
     snapshot = Snapshot.of(records.values())
