@@ -19,7 +19,7 @@ from tagrec_es.stores.cluster.search.feed import ClusterFeed
 from tagrec_es.stores.embedded.namespace import EmbeddedFeed
 from tests.items.sites import NOW, holding, random_site
 from tests.servers import Api
-from tests.stores.site import abandoned_request
+from tests.stores.site import Backup, abandoned_request
 
 SITE = random_site(0, 300)
 MANY = [Post(f"u{n % 30}", f"new{n % 401}", [f"t{n % 25}"], time=n) for n in range(1_200)]
@@ -113,6 +113,13 @@ def test_a_damaged_file_is_rebuilt(worker, loads, folder, damage):
     assert first == second == expected(worker())
 
 
+def test_a_file_of_another_version_is_not_used(worker, loads, monkeypatch):
+    recommender = worker()
+    monkeypatch.setattr("tagrec_es.items.cache_file.VERSION", 0)
+    recommender.warm()
+    assert len(loads) == 1
+
+
 def test_a_reindex_supersedes_the_file(worker, loads, folder):
     worker().reindex(language="none")
     answers(worker())
@@ -135,6 +142,17 @@ def test_the_file_of_a_later_state_is_not_used_after_a_restore(tmp_path, folder)
     shutil.copy(tmp_path / "backup.db", tmp_path / "site.db")
     with holding(MANY[100:200], tmp_path / "site.db") as restored:
         assert answers(restored) == expected(restored)
+
+
+def test_the_file_is_not_used_after_a_cluster_snapshot_is_restored(cluster_url, namespace, folder):
+    holding(SITE, cluster_url, namespace=namespace).close()
+    with Backup(cluster_url, namespace) as backup:
+        with holding(MANY[:100], cluster_url, namespace=namespace) as later:
+            later.warm()
+        backup.restore()
+    with Recommender(cluster_url, namespace=namespace) as restored:
+        restored.recommend_items(method=counting_posts)
+    assert counting_posts.size == len(SITE)
 
 
 def test_a_file_older_than_the_tombstones_is_rebuilt(cluster_url, namespace, folder, monkeypatch):
