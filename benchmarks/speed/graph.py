@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import multiprocessing
 import shutil
+import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -18,6 +19,7 @@ import numpy as np
 from benchmarks.speed import generated
 from benchmarks.speed.measuring import Bench, seconds
 from tagrec_es import Post, Recommender
+from tagrec_es.stores.cluster import write_ids
 
 _HEAVY = 20_000
 _HEAVY_USER = "long-history"
@@ -33,6 +35,7 @@ def run(bench: Bench, namespace: str, count: int) -> None:
     history = [replace(post, user=_HEAVY_USER) for post in islice(distinct.values(), _HEAVY)]
     with _open(*site) as recommender:
         recommender.add(history)
+        time.sleep(write_ids.OVERLAP)  # Until then, a reader fetches some of the ingested posts again.
         bench.wait_for_merges(namespace)
 
         load, peak, _ = _in_new_process(_start, site, asked)
@@ -78,7 +81,7 @@ def _in_new_process(call: Callable[..., tuple[float, ...]], *arguments: object) 
 def _start(site: tuple[str, str, Path], asked: list[Post]) -> tuple[float, int, int]:
     """Return a first recommendation's seconds, the peak memory that it adds, and the private memory later.
 
-    The libraries and the rankers are loaded beforehand, since they are no part of the graph.
+    The libraries are imported beforehand, since they are no part of the graph.
     """
     with _open(*site) as recommender:
         recommender.warm(items=False)

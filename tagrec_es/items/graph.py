@@ -16,20 +16,24 @@ from tagrec_es.concurrency.forks import Lock
 from tagrec_es.concurrency.threads import started
 from tagrec_es.errors import StoreError
 from tagrec_es.items.base import Base, build_base
-from tagrec_es.items.cache_file import CacheFile, Stamp
+from tagrec_es.items.cache_file import CacheFile, SavedBase, Stamp
 from tagrec_es.items.columns import PostColumns
 from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.stores.protocol import Feed, Store
 
 _log = logging.getLogger("tagrec_es")
 
-# These three are in seconds.
+# These four are in seconds.
 _CHECK_INTERVAL = 1.0
 """How often a process looks whether its base should be renewed."""
 _WRITE_INTERVAL = 60.0
 """How soon after one base a process builds another merely because the file is missing or unusable."""
 _FILE_LIFETIME = 86_400
 """The file is rewritten at this age even on a quiet site, so that a new process can catch up from it."""
+_SHORT_FILE_LIFETIME = 120
+"""A file that was written just after a large ingest has a long position, which lists posts that every new
+process must fetch again. Such a file is rewritten at this age."""
+_LONG_POSITION_BYTES = 100_000
 
 
 class GraphState(NamedTuple):
@@ -39,6 +43,14 @@ class GraphState(NamedTuple):
     feed: Feed
     stamp: Stamp | None
     """The cache file that the base is mapped from, if any."""
+    expires: float = math.inf
+    """The Unix time at which that file should be rewritten."""
+
+    @classmethod
+    def mapped(cls, saved: SavedBase, feed: Feed) -> GraphState:
+        """Return the state that a cache file holds, given a feed at the file's position."""
+        lifetime = _SHORT_FILE_LIFETIME if len(saved.position) > _LONG_POSITION_BYTES else _FILE_LIFETIME
+        return cls(Snapshot(saved.base), feed, saved.stamp, saved.stamp.written + lifetime)
 
 
 class ItemGraph:
@@ -117,7 +129,7 @@ class ItemGraph:
             return None
         if None in changes.values():
             self._on_removal()
-        return GraphState(state.snapshot.after(changes), feed, state.stamp)
+        return state._replace(snapshot=state.snapshot.after(changes), feed=feed)
 
     def _from_file(self) -> GraphState | None:
         if self._file is None:
@@ -125,7 +137,7 @@ class ItemGraph:
         feed = self._store.feed()
         stamp, state = self._file.stamp(), None
         if (saved := self._file.read()) and feed.resume(saved.position):
-            state = self._caught_up(GraphState(Snapshot(saved.base), feed, saved.stamp))
+            state = self._caught_up(GraphState.mapped(saved, feed))
         self._last_file = stamp
         return state
 
@@ -139,7 +151,7 @@ class ItemGraph:
         """Build a new base from the old one and the changes since."""
         with self._draft() as draft:
             with self._updating:
-                snapshot, feed, _ = self._update(force=True)
+                snapshot, feed, *_ = self._update(force=True)
             state = self._published(build_base(snapshot.columns), feed, draft)
         self._change_to(self._caught_up(state))
 
@@ -155,7 +167,7 @@ class ItemGraph:
         if self._file and draft and (saved := self._file.publish(draft, base, feed.position())):
             base.arrays.clear()  # The mapped arrays take their place.
             self._last_file = saved.stamp
-            return GraphState(Snapshot(saved.base), feed, saved.stamp)
+            return GraphState.mapped(saved, feed)
         return GraphState(Snapshot(base), feed, None)
 
     def _has_new_file(self) -> bool:
@@ -167,7 +179,7 @@ class ItemGraph:
         if self._file is None or time.monotonic() < self._next_write or not self._file.is_writable():
             return False
         stamp = self._file.stamp()
-        return stamp is None or stamp != state.stamp or time.time() - stamp.written > _FILE_LIFETIME
+        return stamp is None or stamp != state.stamp or time.time() > state.expires
 
     def _renew_in_background(self) -> None:
         if not self._renewing.acquire(0):

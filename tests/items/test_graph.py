@@ -214,6 +214,16 @@ def test_only_our_own_files_are_deleted_when_long_unused(worker, folder, tmp_pat
     assert (old.exists(), (folder / "notes.graph").exists()) == (False, True)
 
 
+def test_an_old_file_is_rewritten_though_nothing_has_changed(worker, loads, folder):
+    [file] = folder.iterdir()
+    os.utime(file, (0, then := time.time() - 2 * 86_400))
+    recommender = worker()
+    recommender.warm()
+    graph_of(recommender).renew()
+    assert file.stat().st_mtime > then + 86_400
+    assert not loads
+
+
 def holds(folder, user):
     return any(short_hash(user).to_bytes(8, sys.byteorder) in path.read_bytes() for path in folder.iterdir())
 
