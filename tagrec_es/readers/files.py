@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -18,9 +17,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from tagrec_es.concurrency.forks import cached_property
-from tagrec_es.errors import InputError
 from tagrec_es.readers import limits
-from tagrec_es.readers.encodings import EncodingDetector
+from tagrec_es.readers.encodings import declared_encoding, encoding_name, find_encoding, marked_encoding
 from tagrec_es.readers.records import FileError, Notice, Rejected
 
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
@@ -37,6 +35,11 @@ _NOT_TEXT = {
     b"SQLite format": "a database; export its posts as CSV or JSON Lines",
 }
 _CHUNK = 1 << 16
+_SAMPLE_BYTES = 1 << 18
+_UNKNOWN_ENCODING = (
+    "its encoding is unknown or mixed; name it with --encoding, such as cp1251 or shift_jis. With "
+    "--encoding utf-8, only the records that are not UTF-8 are rejected"
+)
 
 
 @dataclass
@@ -88,26 +91,27 @@ class File:
     @cached_property
     def encoding(self) -> str:
         """The name of the codec. Finding it reads the whole file once, which also checks its size."""
-        detector = EncodingDetector()
+        sample = b""
         try:
             with self._bytes() as stream:
                 while chunk := stream.read1(_CHUNK):
                     self._size_limit.spend(len(chunk), self.name)
                     self._start += chunk[: _CHUNK - len(self._start)]
-                    detector.feed(chunk)
+                    if len(sample) < _SAMPLE_BYTES and not chunk.isascii():
+                        sample += b"".join(line for line in chunk.splitlines(True) if not line.isascii())
         except (RuntimeError, PermissionError) as error:  # zipfile raises the first for a password.
             raise FileError(self.name, None, f"it cannot be opened: {error}") from None
         except DAMAGE as error:
             self.damage = str(error) or type(error).__name__
-        if self._given_encoding:
-            return self._given_encoding
+        if stated := marked_encoding(self._start) or self._given_encoding:
+            return stated
         self._require_text()
-        try:
-            encoding = detector.choose(self._start, self.prescribed_encoding)
-        except InputError as error:
-            raise FileError(self.name, None, str(error)) from None
-        self.encoding_doubt = encoding.doubt
-        return encoding.name
+        declared = declared_encoding(self._start)
+        if not (found := find_encoding(sample, declared or self.prescribed_encoding)):
+            raise FileError(self.name, None, _UNKNOWN_ENCODING)
+        if found not in (expected := declared or "utf_8", self.prescribed_encoding):
+            self.encoding_doubt = f"it was read as {encoding_name(found)}, not {encoding_name(expected)}"
+        return found
 
     @cached_property
     def head(self) -> str:
@@ -187,8 +191,6 @@ class File:
 
     def _require_text(self) -> None:
         start = self._start
-        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
-            return
         if start.count(0) > len(start) / 20 or 0 in start[:16]:
             kind = next((kind for magic, kind in _NOT_TEXT.items() if start.startswith(magic)), None)
             if start[257:262] == b"ustar":

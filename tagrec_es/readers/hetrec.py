@@ -53,7 +53,7 @@ def read_dump(main: File, files: Mapping[str, File], options: Options) -> Iterat
 
 
 def _rows(file: File) -> Iterator[tuple[int, dict[str, str]]]:
-    file.prescribed_encoding = "iso-8859-1"  # Some of the tables are not UTF-8.
+    file.prescribed_encoding = "latin_1"  # Some of the tables are not UTF-8.
     rows = plain_rows(file, "\t")
     _, header = next(rows, (0, []))
     return ((line, dict(zip(header, map(str.strip, cells), strict=False))) for line, cells in rows)

@@ -1,4 +1,5 @@
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -34,17 +35,54 @@ def test_a_character_may_span_two_reads():
     assert one(start + f'{padding}苔"}}'.encode()).text == f"{padding}苔"
 
 
-def test_a_stray_byte_costs_one_record():
-    got, reading = read("url,title\nhttp://a.example,Küste\n".encode() + b"http://b.example,K\xfcste\n")
-    assert [post.title for post in got] == ["Küste"]
-    assert rejections(reading) == [(3, "it has bytes that are not UTF-8; --encoding names another encoding")]
+WESTERN = ["é", "Küche", "Hyvää päivää", "créé, été, élève", "«\xa0café\xa0»", "£5 ±2° ½ ©®™", "“so” – €5"]
+UNUSUAL = ["🍞", "😀🎉❤️" * 20, "★→∑≠" * 20, "aαbβcγ", "¯\\_(ツ)_/¯", "Z̷a̶l̸g̵o", "\x92\ue000", "KÃ¼che", "東京"]
 
 
-def test_an_early_stray_byte_does_not_garble_the_other_rows():
-    rows = "".join(f"http://a.example/{index},Küche\n" for index in range(998))
-    got, reading = read(b"url,title\nhttp://b.example,Caf\xe9\n" + rows.encode())
-    assert (len(got), {post.title for post in got}) == (998, {"Küche"})
-    assert "--encoding" in reading.rejected[0].reason
+def rows(title, count):
+    return "".join(f"http://a.example/{index}\t{title}\n" for index in range(count))
+
+
+@pytest.mark.parametrize("count", [1, 300])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_unicode_is_read_however_unusual_its_text(encoding, count):
+    for title in ["Küche", *UNUSUAL]:
+        got, reading = read(f"url\ttitle\n{rows(title, count)}".encode(encoding))
+        assert ([post.title for post in got], reading.warnings) == ([title] * count, [])
+
+
+@pytest.mark.parametrize("count", [1, 300])
+@pytest.mark.parametrize("title", WESTERN)
+def test_western_text_needs_no_declaration(title, count):
+    text = f"url\ttitle\n{rows(title, count)}".rstrip()
+    assert posts(text.encode("cp1252")) == posts(text)
+
+
+@pytest.mark.parametrize("count", [1, 998])
+@pytest.mark.parametrize("title", ["Küche", "Plain words, and only then a single à"])
+def test_a_stray_byte_does_not_garble_the_other_rows(title, count):
+    data = b"url\ttitle\nhttp://b.example\tCaf\xe9\n" + rows(title, count).encode()
+    with pytest.raises(InputError, match="--encoding utf-8"):
+        read(data)
+    for got, reading in (read(data, encoding="utf-8"), read(codecs.BOM_UTF8 + data)):
+        assert [post.title for post in got] == [title] * count
+        assert rejections(reading) == [
+            (2, "it has bytes that are not UTF-8; --encoding names another encoding")
+        ]
+
+
+def test_a_stray_byte_does_not_garble_json_that_is_on_one_line():
+    with pytest.raises(InputError, match="--encoding"):
+        read(b'[{"url": "a.example", "title": "\xe9"}, {"url": "b.example", "title": "K\xc3\xbcche"}]')
+
+
+def test_a_cut_within_a_character_costs_one_record():
+    got, reading = read(f"url\ttitle\n{rows('хлеб', 3)}".encode()[:-2])
+    assert ([post.title for post in got], reading.counts.rejected) == (["хлеб"] * 2, 1)
+
+
+def test_a_byte_order_mark_outranks_the_option():
+    assert one("url,title\nhttp://a.example,Küche\n".encode("utf-8-sig"), encoding="cp1251").title == "Küche"
 
 
 @pytest.mark.parametrize("encoding", ["windows-1251", "koi8-r", "shift_jis"])
@@ -61,11 +99,10 @@ def test_a_declared_encoding_is_honoured(template, encoding):
     assert (post.title, reading.warnings) == ("хлеб", [])
 
 
-def test_an_undeclared_encoding_is_never_guessed_in_silence():
-    with pytest.raises(InputError, match="--encoding"):
-        read("url,title\nhttp://a.example,Ржаной хлеб\n".encode("cp1251"))
+@pytest.mark.parametrize(("title", "encoding"), [("Küche", "cp1252"), ("Ржаной хлеб", "cp1251")])
+def test_an_undeclared_encoding_is_never_guessed_in_silence(title, encoding):
     with pytest.warns(UserWarning, match="read as CP1252.*--encoding"):
-        assert one("url,title\nhttp://a.example,Küche\n".encode("cp1252"), on_warning=None).title == "Küche"
+        read(f"url,title\nhttp://a.example,{title}\n".encode(encoding), on_warning=None)
 
 
 def test_another_encoding_can_be_named():
@@ -188,8 +225,19 @@ def test_a_declared_label_is_read_as_browsers_read_it(label, codec, title):
     assert one(page(label, title).encode(codec), on_warning=None).title == title
 
 
+def test_a_pages_description_cannot_declare_the_encoding():
+    text = '<META NAME="description" CONTENT="Huffman coding: greek">' + page("UTF-8", "Küche")
+    assert one(text.encode("cp1252")).title == "Küche"
+
+
+@pytest.mark.parametrize("label", ["base64", "rot13", "mbcs"])
+def test_a_declared_codec_that_cannot_give_text_is_refused(label):
+    with pytest.raises(InputError, match="--encoding"):
+        read(page(label, "Tea"))
+
+
 def test_a_declaration_that_is_not_followed_is_reported():
-    with pytest.warns(UserWarning, match="declares CP1251 but looks like UTF-8.*--encoding"):
+    with pytest.warns(UserWarning, match="read as UTF-8, not CP1251.*--encoding"):
         assert one(page("windows-1251", "хлеб"), on_warning=None).title == "хлеб"
 
 
