@@ -33,15 +33,13 @@ def recognises(head: str) -> bool:
     return _TAS_ROW.match(head) is not None
 
 
-def read(file: File, options: Options) -> Iterator[Record]:
-    raise FileError(file.name, None, _NEEDS_FOLDER)
-
-
 def main_file(files: Mapping[str, File]) -> File | None:
     return files.get("tas") if "bookmark" in files or "bibtex" in files else None
 
 
-def read_dump(main: File, files: Mapping[str, File], options: Options) -> Iterator[Record]:
+def read(file: File, options: Options, files: Mapping[str, File] = {}) -> Iterator[Record]:
+    if not files:
+        raise FileError(file.name, None, _NEEDS_FOLDER)
     with scratch_database() as db:
         db.execute("CREATE TABLE contents (id TEXT PRIMARY KEY, fields BLOB)")
         for kind, table in _TABLES.items():
@@ -59,13 +57,13 @@ def read_dump(main: File, files: Mapping[str, File], options: Options) -> Iterat
                     yield Rejected(files[table].name, line, undecodable(files[table].encoding))
                 except InputError as error:
                     yield Rejected(files[table].name, line, str(error))
-        for row in _rows(main, "tas"):
+        for row in _rows(file, "tas"):
             if isinstance(row, Rejected):
                 yield row
                 continue
             line, (user, tag, content, kind, time, *_) = row
             if kind not in _TABLES or not content.isdecimal():
-                yield Rejected(main.name, line, "it is not user, tag, content id, content type 1 or 2, date")
+                yield Rejected(file.name, line, "it is not user, tag, content id, content type 1 or 2, date")
             elif _TABLES[kind] not in files:
                 yield Skipped(f"tags whose {_TABLES[kind]} table is absent")
             elif found := db.execute(
@@ -74,7 +72,7 @@ def read_dump(main: File, files: Mapping[str, File], options: Options) -> Iterat
                 item, title, text = msgspec.msgpack.decode(found[0])
                 yield Entry(line, item, user, [tag], title, text, time, link=kind == "1")
             else:
-                yield Rejected(main.name, line, f"the {_TABLES[kind]} table has no content id {content}")
+                yield Rejected(file.name, line, f"the {_TABLES[kind]} table has no content id {content}")
 
 
 def _rows(file: File, table: str) -> Iterator[tuple[int, list[str]] | Rejected]:

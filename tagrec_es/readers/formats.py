@@ -40,15 +40,14 @@ class Format(Protocol):
     def read(self, file: File, options: Options) -> Iterator[Record]: ...
 
 
-class Dump(Protocol):
+class Dump(Format, Protocol):
     """A module that reads a data set of several files. It is given them by their names in lower case."""
 
-    NAME: str
     FILES: tuple[str, ...]
 
     def main_file(self, files: Mapping[str, File]) -> File | None: ...
 
-    def read_dump(self, main: File, files: Mapping[str, File], options: Options) -> Iterator[Record]: ...
+    def read(self, file: File, options: Options, files: Mapping[str, File] = {}) -> Iterator[Record]: ...
 
 
 # The first format that recognises a file reads it. Any text may be a table, so that comes last.
@@ -101,7 +100,7 @@ def plan(files: Sequence[File], options: Options) -> Iterator[Part | Rejected | 
         named = {file.base_name: file for file in folder.values()}
         for dump in DUMPS:
             if main := dump.main_file(named):
-                yield Part(dump.NAME, main, partial(dump.read_dump, main, named, options))
+                yield Part(dump.NAME, main, partial(dump.read, main, options, named))
                 unused = (name for name in named if name not in dump.FILES and _may_hold_posts(name))
                 yield from (Skipped(f"other files beside the {dump.NAME} data") for _ in unused)
                 break

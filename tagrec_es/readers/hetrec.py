@@ -23,23 +23,19 @@ def recognises(head: str) -> bool:
     return _HEADER.match(head) is not None
 
 
-def read(file: File, options: Options) -> Iterator[Record]:
-    raise FileError(file.name, None, _NEEDS_FOLDER)
-
-
 def main_file(files: Mapping[str, File]) -> File | None:
     return next((files[name] for name in FILES if name in files), None)
 
 
-def read_dump(main: File, files: Mapping[str, File], options: Options) -> Iterator[Record]:
+def read(file: File, options: Options, files: Mapping[str, File] = {}) -> Iterator[Record]:
     if "tags.dat" not in files:
-        raise FileError(main.name, None, _NEEDS_FOLDER)
-    kind = next(kind for kind in _KINDS if kind in main.base_name)
+        raise FileError(file.name, None, _NEEDS_FOLDER)
+    kind = next(kind for kind in _KINDS if kind in file.base_name)
     tags = dict(list(row.values())[:2] for _, row in _rows(files["tags.dat"]) if len(row) > 1)
     items = {row.get("id"): row for _, row in _rows(files[f"{kind}.dat"])} if f"{kind}.dat" in files else {}
-    for line, row in _rows(main):
+    for line, row in _rows(file):
         if len(row) < 4:
-            yield Rejected(main.name, line, "it is not a user, an item, a tag and a time")
+            yield Rejected(file.name, line, "it is not a user, an item, a tag and a time")
             continue
         user, item_id, tag_id, *time = row.values()
         item = items.get(item_id, {})

@@ -15,7 +15,7 @@ from tagrec_es.readers import limits
 from tagrec_es.readers.columns import Columns
 from tagrec_es.readers.files import File
 from tagrec_es.readers.privacy import TOO_DEEP, leaves
-from tagrec_es.readers.producers import LAYOUTS, Layout, Producer
+from tagrec_es.readers.producers import PRODUCERS, Producer
 from tagrec_es.readers.records import (
     Entry,
     Fields,
@@ -73,12 +73,12 @@ class Objects:
     def read(self, line: int, value: object) -> Iterator[Record]:
         """Yield the records in a line's value, a member of the outer list, or a whole document."""
         try:
-            layout, found = self._find(value)
+            producer, found = self._find(value)
         except InputError as error:
             yield Rejected(self._file.name, line, str(error))
             return
         for index, place in enumerate(found, 1):
-            record = self._record(line, place, layout.producer if layout else None)
+            record = self._record(line, place, producer)
             if isinstance(record, Entry) and record.fault and len(found) > 1:
                 record.fault = f"record {index}: {record.fault}"
             yield record
@@ -100,8 +100,8 @@ class Objects:
         entry.fault, entry.private = reason, True
         return entry
 
-    def _find(self, value: object) -> tuple[Layout | None, list[_Found]]:
-        """Return the layout of a known producer's document, if it is one, and the records in it."""
+    def _find(self, value: object) -> tuple[Producer | None, list[_Found]]:
+        """Return the producer of a document, if it is a known one, and the records in the document."""
         if isinstance(value, list):
             return None, [_Found(member) for member in value]
         if not isinstance(value, dict):
@@ -117,9 +117,9 @@ class Objects:
         is_record = "item" in fields and _RECORD_LISTS.isdisjoint(lists)
         if is_record and fields & {"tags", "tag", "user"}:
             return None, [_Found(value)]
-        if layout := next((layout for layout in LAYOUTS if layout.recognises(value)), None):
-            keys = [key for key in layout.path.split(".") if key]
-            return layout, list(self._follow(_Found(value), keys, layout))
+        if producer := next((known for known in PRODUCERS if known.document(value)), None):
+            keys = [key for key in producer.path.split(".") if key]
+            return producer, list(self._follow(_Found(value), keys, producer))
         if is_record:
             return None, [_Found(value)]
         paths = {path.rpartition(".")[0]: path for path in self._item_paths(value) if "." in path}
@@ -146,7 +146,7 @@ class Objects:
                     yield path
 
     def _follow(
-        self, place: _Found, keys: Sequence[str], layout: Layout | None, depth: int = 1
+        self, place: _Found, keys: Sequence[str], producer: Producer | None, depth: int = 1
     ) -> Iterator[_Found]:
         """Yield the records that a path of keys leads to, entering every list on the way."""
         value, outer, inherited, folders = place
@@ -154,18 +154,23 @@ class Objects:
             raise InputError(TOO_DEEP)
         if isinstance(value, list):
             for member in value:
-                yield from self._follow(place._replace(value=member), keys, layout, depth + 1)
+                yield from self._follow(place._replace(value=member), keys, producer, depth + 1)
             return
-        if not keys and layout and isinstance(value, dict) and layout.children in value:
-            keys = [layout.children]
+        if not keys and producer and isinstance(value, dict) and producer.children in value:
+            keys = [producer.children]
         if not keys or not isinstance(value, dict):
             # Chrome keeps a version beside its root folders.
-            yield from [place] * (not keys and (isinstance(value, dict) or not (layout and layout.children)))
+            yield from [place] * (
+                not keys and (isinstance(value, dict) or not (producer and producer.children))
+            )
             return
-        if layout:
-            inherited = {**inherited, **{key: value[key] for key in layout.inherited.split() if key in value}}
+        if producer:
+            inherited = {
+                **inherited,
+                **{key: value[key] for key in producer.inherited.split() if key in value},
+            }
             if isinstance(name := value.get("title") or value.get("name"), str) and (
-                depth > 1 or layout.children
+                depth > 1 or producer.children
             ):
                 folders = (*folders, name)
         elif keys[0] != "*":
@@ -175,8 +180,8 @@ class Objects:
             inherited = {"user": owners[0]} if owners and isinstance(owners[0], (str, int)) else inherited
         for key in value if keys[0] == "*" else [keys[0]] * (keys[0] in value):
             # The key may itself be a mark, as in {"private": [...]}.
-            inner = _Found(value[key], outer if layout else [*outer, (key, True)], inherited, folders)
-            yield from self._follow(inner, keys[1:], layout, depth + 1)
+            inner = _Found(value[key], outer if producer else [*outer, (key, True)], inherited, folders)
+            yield from self._follow(inner, keys[1:], producer, depth + 1)
 
     def _record(self, line: int, place: _Found, producer: Producer | None) -> Record:
         value = place.value

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from types import GenericAlias
-from typing import Any, NamedTuple, get_type_hints
+from typing import Any, get_type_hints
 
 import msgspec
 
@@ -22,6 +22,8 @@ _TYPES = get_type_hints(Post)
 _decode = msgspec.msgpack.Decoder(GenericAlias(tuple, tuple(_TYPES.values()))).decode
 _SETTERS = [getattr(Post, name).__set__ for name in _TYPES]
 _BATCH_BYTES = 1 << 18
+Merged = tuple[Post, set[int]]
+"""A whole post, and the indices of the files that had a record of it."""
 
 _SCHEMA = (
     "CREATE TABLE parts (id TEXT, file INTEGER, line INTEGER, explicit INTEGER, sound INTEGER, post BLOB)"
@@ -61,13 +63,6 @@ def _restored(kind: type[Post], packed: bytes) -> Post:
     return post
 
 
-class Merged(NamedTuple):
-    """A whole post, and the indices of the files that had a record of it."""
-
-    post: Post
-    files: set[int]
-
-
 class Merger:
     """Collects the records of posts, and then gives each post once, in the order of first mention."""
 
@@ -102,7 +97,7 @@ class Merger:
             if repeated:
                 yield from self._join(identity)
             elif sound:
-                yield Merged(_restored(Post if explicit else ImportedPost, packed), {file})
+                yield _restored(Post if explicit else ImportedPost, packed), {file}
 
     def _join(self, identity: str) -> Iterator[Merged | Rejected]:
         post: Post | None = None
@@ -132,7 +127,7 @@ class Merger:
             for *_, packed in self._db.execute(_ALL_PARTS, (identity,)):
                 post = with_privacy_of(post, _restored(Post, packed))
         explicit = says_public and not (post.private or hides_tags)
-        yield Merged(post if explicit else ImportedPost(*field_values(post)), files)
+        yield (post if explicit else ImportedPost(*field_values(post))), files
 
     def _flush(self) -> None:
         self._db.executemany("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?)", self._batch)

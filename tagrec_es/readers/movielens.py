@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
-from tagrec_es import checks
 from tagrec_es.readers import table
 from tagrec_es.readers.files import File
 from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected
@@ -20,17 +19,11 @@ FILES: tuple[str, ...] = ("tags.dat", "movies.dat", "tags.csv", "movies.csv")
 
 _ROW = re.compile(r"\s*\d+::\d+::.*::\d+\s*$", re.MULTILINE)
 _RATINGS = re.compile(r"(?:\d+::\d+::[\d.]{1,3}::\d+\n){20}")
-_SECONDS = re.compile(r"[1-9]\d{8,9}")
 _FILM_COLUMNS = Options(columns={"text": "genres"})
 
 
 def recognises(head: str) -> bool:
     return _ROW.match(head) is not None
-
-
-def read(file: File, options: Options) -> Iterator[Record]:
-    """Read `tags.dat` alone, which gives posts without titles."""
-    return read_dump(file, {}, options)
 
 
 def main_file(files: Mapping[str, File]) -> File | None:
@@ -39,10 +32,10 @@ def main_file(files: Mapping[str, File]) -> File | None:
     return files.get("tags.dat") or files.get("ratings.dat")
 
 
-def read_dump(main: File, files: Mapping[str, File], options: Options) -> Iterator[Record]:
-    if main.base_name == "ratings.dat" or _RATINGS.match(main.head):
+def read(file: File, options: Options, files: Mapping[str, File] = {}) -> Iterator[Record]:
+    if file.base_name == "ratings.dat" or _RATINGS.match(file.head):
         raise FileError(
-            main.name, None, "it holds ratings, not tags; MovieLens has tags from its 10M edition on"
+            file.name, None, "it holds ratings, not tags; MovieLens has tags from its 10M edition on"
         )
     films: dict[str, tuple[str, str]] = {}
     if film_file := files.get("movies.dat") or files.get("movies.csv"):
@@ -53,28 +46,12 @@ def read_dump(main: File, files: Mapping[str, File], options: Options) -> Iterat
                 yield Rejected(film_file.name, film.line, film.fault)
             else:
                 films[film.item.strip()] = film.title, film.text.replace("|", " ")
-    records = table.read(main, options) if main.base_name == "tags.csv" else _taggings(main)
+    records = table.read(file, options) if file.base_name == "tags.csv" else _taggings(file)
     for _, run in groupby(records, _post_of):
-        for record in _joined(sorted(run, key=_time_of)):
+        for record in sorted(run, key=_time_of):
             if isinstance(record, Entry):
                 record.title, record.text = films.get(record.item.strip(), ("", ""))
             yield record
-
-
-def _joined(run: list[Record]) -> list[Record]:
-    """Join a user's taggings of a film, which is quicker than merging, unless one may be rejected."""
-    plain = [row for row in run if isinstance(row, Entry) and _is_plain(row)]
-    tags = [tag for entry in plain for tag in entry.tags]
-    text = "".join(tags)
-    if len(plain) < len(run) or len(text) > checks.MAX_TAGS or not text.isprintable():
-        return run
-    plain[0].tags, plain[0].joined = tags, len(plain) - 1
-    return [plain[0]]
-
-
-def _is_plain(entry: Entry) -> bool:
-    has_more = entry.fault or entry.other or entry.private_tags
-    return not has_more and _SECONDS.fullmatch(str(entry.time)) is not None
 
 
 def _post_of(record: Record) -> object:

@@ -1,13 +1,12 @@
 """The programs whose tables or JSON need more than the names of their fields to be read correctly.
 
-To add a program, describe its records in `PRODUCERS`. If they are nested in a JSON document, also say where
-in `LAYOUTS`.
+To add a program, describe it in `PRODUCERS`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 from tagrec_es.readers.records import DateOrder, Entry, plain_name
@@ -24,7 +23,7 @@ class Producer:
 
     name: str = ""
     signs: str = ""
-    """The fields that together identify a record. Without any, only a `Layout` leads to this producer."""
+    """The fields that together identify a record."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """The keys of a post's fields, where they are not the usual ones. The first with a value is used."""
     unwrap: str = ""
@@ -45,15 +44,9 @@ class Producer:
     """Returns the kind of a record that is not a post, in the plural."""
     finish: Callable[[Entry, Values], None] = lambda entry, values: None
     """Sets what the attributes above cannot express."""
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Where one program's JSON document keeps its records."""
-
-    producer: Producer
-    recognises: Callable[[Mapping[str, Any]], object]
-    path: str
+    document: Callable[[Mapping[str, Any]], object] = lambda top: False
+    """Returns whether a JSON object is this program's whole document, in which the records are nested."""
+    path: str = ""
     """The keys that lead to the records. Lists are entered by themselves, and `*` stands for every key."""
     children: str = ""
     """The key under which a folder lists its members, if the records form a tree."""
@@ -102,61 +95,13 @@ def _without_link(key: str, kind: str) -> Callable[[Values], object]:
 
 _NO_LINK = "notes and uploads that have no link"
 _UNKNOWN = Producer(personal=False)
+_WALLABAG = Producer("wallabag", columns={"text": "content"}, html="content", separator=",")
 _PINBOARD = Producer(
     "Pinboard",
     columns={"title": "description", "text": "extended"},
     separator=SPACE,
     personal=False,
     hides_dotted=True,
-)
-_KARAKEEP = Producer(
-    "Karakeep",
-    columns={"text": "note summary description", "item": "url"},
-    unwrap="content",
-    harmless="type lists archived favourited taggingStatus summarizationStatus crawlStatus source",
-    skip=_without_link("url", _NO_LINK),
-)
-_LINKWARDEN = Producer(
-    "Linkwarden",
-    columns={"time": "importDate createdAt", "text": "description", "title": "name"},
-    harmless="type preview image pdf readable monolith textContent",
-    skip=_without_link("url", _NO_LINK),
-)
-_MASTODON = Producer(
-    "Mastodon",
-    columns={"item": "url id", "time": "published", "text": "summary content", "tag": ""},
-    unwrap="object",
-    html="content",
-    harmless="to cc tag sensitive attachment contentMap replies likes shares signature interactionPolicy "
-    "oneOf anyOf context",
-    skip=lambda values: isinstance(values.get("object"), str) and "boosts of other posts",
-    finish=_finish_mastodon,
-)
-_FIREFOX = Producer(
-    "Firefox",
-    "guid uri dateAdded",
-    {"tag": "", "item": "uri"},  # Firefox's `keyword` is a shortcut for the address bar.
-    separator=",",
-    harmless="annos keyword root",
-    skip=_without_link("uri", "separators and empty folders"),
-    finish=_finish_firefox,
-)
-_CHROME = Producer("Chrome", harmless="meta_info", skip=_without_link("url", "separators and empty folders"))
-_READABILITY = Producer(
-    "Readability",
-    "article__url",
-    {"item": "article__url", "title": "article__title", "text": "article__excerpt"},
-    html="article__excerpt",
-)
-_JSON_FEED = Producer(
-    "JSON Feed",
-    columns={"item": "url external_url id", "time": "date_published", "text": "summary content_html"},
-    html="content_html",
-    harmless="content_text attachments author authors",
-    skip=lambda values: (
-        not any(is_link(str(values.get(key))) for key in ("url", "externalurl", "id")) and _NO_LINK
-    ),
-    finish=_finish_json_feed,
 )
 _CSL = Producer(
     "CSL JSON",
@@ -165,26 +110,64 @@ _CSL = Producer(
     cited=True,
     finish=_finish_csl,
 )
-_POCKET_API = Producer(
-    "Pocket",
-    "given_url time_added",
-    {"item": "resolved_url given_url", "title": "resolved_title given_title"},
-    harmless="status",
-    skip=lambda values: str(values.get("status")) == "2" and "deleted bookmarks",
-)
-_WALLABAG = Producer(
-    "wallabag",
-    "is_archived is_starred url tags",
-    {"text": "content", "time": "created_at", "item": "url"},
-    html="content",
-    harmless="published_at published_by headers http_status annotations uid",
-)
 PRODUCERS = (
     # A browser's whole export has these two beside the bookmarks.
     Producer("", "username password", skip=lambda values: "saved logins"),
     Producer("", "url time_usec", skip=lambda values: "pages of a browser's history"),
+    Producer(
+        "Mastodon",
+        document=lambda top: "orderedItems" in top,
+        path="orderedItems",
+        columns={"item": "url id", "time": "published", "text": "summary content", "tag": ""},
+        unwrap="object",
+        html="content",
+        harmless="to cc tag sensitive attachment contentMap replies likes shares signature interactionPolicy "
+        "oneOf anyOf context",
+        skip=lambda values: isinstance(values.get("object"), str) and "boosts of other posts",
+        finish=_finish_mastodon,
+    ),
+    Producer(
+        "JSON Feed",
+        document=lambda top: "jsonfeed.org" in str(top.get("version")),
+        path="items",
+        columns={"item": "url external_url id", "time": "date_published", "text": "summary content_html"},
+        html="content_html",
+        harmless="content_text attachments author authors",
+        skip=lambda values: (
+            not any(is_link(str(values.get(key))) for key in ("url", "externalurl", "id")) and _NO_LINK
+        ),
+        finish=_finish_json_feed,
+    ),
+    Producer(
+        "Linkwarden",
+        document=lambda top: _first(top, "collections") >= {"links", "ownerId"},
+        path="collections.links",
+        inherited="isPublic",
+        columns={"time": "importDate createdAt", "text": "description", "title": "name"},
+        harmless="type preview image pdf readable monolith textContent",
+        skip=_without_link("url", _NO_LINK),
+    ),
+    Producer(
+        "Karakeep",
+        document=lambda top: (
+            {"content", "createdAt"} <= (keys := _first(top, "bookmarks")) and "url" not in keys
+        ),
+        path="bookmarks",
+        columns={"text": "note summary description", "item": "url"},
+        unwrap="content",
+        harmless="type lists archived favourited taggingStatus summarizationStatus crawlStatus source",
+        skip=_without_link("url", _NO_LINK),
+    ),
     Producer("Shaarli", "shorturl private", separator=SPACE, personal=False, hides_dotted=True),
-    _POCKET_API,
+    Producer(
+        "Pocket",
+        "given_url time_added",
+        document=lambda top: isinstance(top.get("list"), dict),
+        path="list.*",
+        columns={"item": "resolved_url given_url", "title": "resolved_title given_title"},
+        harmless="status",
+        skip=lambda values: str(values.get("status")) == "2" and "deleted bookmarks",
+    ),
     Producer("Pocket", "time_added status", separator="|", personal=False),
     Producer(
         "Zotero",
@@ -196,73 +179,62 @@ PRODUCERS = (
         cited=True,
     ),
     Producer("Raindrop", "excerpt cover", separator=",", personal=False),
-    _WALLABAG,
     Producer(
         "wallabag",
-        "URL Content MIME_Type",
-        {"text": "Content"},
-        html="Content",
-        separator=",",
-        date_order="day-first",
-    ),
-    # wallabag 1 writes each value twice: under its name, and under its column's position.
-    Producer(
-        "wallabag",
-        "is_read is_fav url content",
-        {"text": "content"},
+        "is_archived is_starred url tags",
+        document=lambda top: "is_starred" in _first(top.get("_embedded"), "items"),
+        path="_embedded.items",
+        columns={"text": "content", "time": "created_at", "item": "url"},
         html="content",
-        separator=",",
-        harmless="0 1 2 3 4 5 6",
+        harmless="published_at published_by headers http_status annotations uid",
     ),
+    replace(_WALLABAG, signs="URL Content MIME_Type", date_order="day-first"),
+    # wallabag 1 writes each value twice: under its name, and under its column's position.
+    replace(_WALLABAG, signs="is_read is_fav url content", harmless="0 1 2 3 4 5 6"),
     Producer(
         "Omnivore",
         "slug savedAt labels readingProgress",
         harmless="state publishedAt",
         skip=lambda values: str(values.get("state")).lower() == "deleted" and "deleted bookmarks",
     ),
-    Producer(
-        "Readwise",
-        "Document_tags Location",
-        separator=",",
-        skip=_skip_readwise,
-    ),
+    Producer("Readwise", "Document_tags Location", separator=",", skip=_skip_readwise),
     # In Readwise's API, `url` leads to its own reader, and a highlight names its document as its parent.
     Producer(
         "Readwise",
         "source_url location reading_progress",
-        {"item": "source_url"},
+        columns={"item": "source_url"},
         harmless="published_date",
         skip=_skip_readwise,
     ),
-    _READABILITY,
-    _FIREFOX,
-    Producer("", "private_tags", separator=",", personal=False),  # This is what `export` writes.
-)
-LAYOUTS = (
-    Layout(_MASTODON, lambda top: "orderedItems" in top, "orderedItems"),
-    Layout(_JSON_FEED, lambda top: "jsonfeed.org" in str(top.get("version")), "items"),
-    Layout(
-        _LINKWARDEN,
-        lambda top: _first(top, "collections") >= {"links", "ownerId"},
-        "collections.links",
-        inherited="isPublic",
+    Producer(
+        "Readability",
+        "article__url",
+        document=lambda top: "article__url" in _first(top, "bookmarks"),
+        path="bookmarks",
+        columns={"item": "article__url", "title": "article__title", "text": "article__excerpt"},
+        html="article__excerpt",
     ),
-    Layout(
-        _KARAKEEP,
-        lambda top: _first(top, "bookmarks") & {"content", "createdAt", "url"} == {"content", "createdAt"},
-        "bookmarks",
-    ),
-    Layout(_READABILITY, lambda top: "article__url" in _first(top, "bookmarks"), "bookmarks"),
-    Layout(
-        _FIREFOX,
-        lambda top: "children" in top and ("guid" in top or "x-moz" in str(top.get("type"))),
-        "",
+    Producer(
+        "Firefox",
+        "guid uri dateAdded",
+        document=lambda top: "children" in top and ("guid" in top or "x-moz" in str(top.get("type"))),
         children="children",
         inherited="root",
+        columns={"tag": "", "item": "uri"},  # Firefox's `keyword` is a shortcut for the address bar.
+        separator=",",
+        harmless="annos keyword root",
+        skip=_without_link("uri", "separators and empty folders"),
+        finish=_finish_firefox,
     ),
-    Layout(_CHROME, lambda top: isinstance(top.get("roots"), dict), "roots.*", children="children"),
-    Layout(_WALLABAG, lambda top: "is_starred" in _first(top.get("_embedded"), "items"), "_embedded.items"),
-    Layout(_POCKET_API, lambda top: isinstance(top.get("list"), dict), "list.*"),
+    Producer(
+        "Chrome",
+        document=lambda top: isinstance(top.get("roots"), dict),
+        path="roots.*",
+        children="children",
+        harmless="meta_info",
+        skip=_without_link("url", "separators and empty folders"),
+    ),
+    Producer("", "private_tags", separator=",", personal=False),  # This is what `export` writes.
 )
 ARCHIVES = (
     (("outbox.json", "actor.json"), ("outbox.json", "bookmarks.json")),  # Mastodon
@@ -282,8 +254,8 @@ def producer_of(names: Collection[str]) -> Producer:
         return _PINBOARD
     if {"id", "type"} <= keys and (keys <= _CSL_CORE or keys & _CSL_SIGNS) and not keys & _NOT_CSL:
         return _CSL
-    matching = (known for known in PRODUCERS if plain.issuperset(map(plain_name, known.signs.split())))
-    return next(matching, _UNKNOWN)
+    signed = (known for known in PRODUCERS if known.signs)
+    return next((known for known in signed if plain >= set(map(plain_name, known.signs.split()))), _UNKNOWN)
 
 
 def dotted(tags: Sequence[str]) -> list[str]:

@@ -80,14 +80,12 @@ class Reading:
         self,
         sources: Sequence[Source],
         options: Options,
-        encoding: str | None,
         on_reject: Callable[[Rejected], object] | None,
         on_warning: Callable[[Notice], object] | None,
     ) -> None:
         self.name = ", ".join(map(name_of, sources))
         self._sources = sources
         self._options = options
-        self._encoding = encoding
         self._on_reject = on_reject
         self._on_warning = on_warning
         self._reset()
@@ -130,7 +128,7 @@ class Reading:
 
     def _read_source(self, source: Source, merger: Merger) -> None:
         skipped, rejected, found = self.counts.skipped.copy(), self.counts.rejected, 0
-        with open_files(source, self._encoding) as files:
+        with open_files(source, self._options.encoding) as files:
             indices: dict[str, int] = {}
             try:
                 for part in plan(files, self._options):
@@ -173,7 +171,6 @@ class Reading:
                 time = resolver.resolve(entry)
                 try:
                     record = to_post(entry, time, options, file.encoding)
-                    self.counts.merged += entry.joined
                 except InputError as error:
                     record = Rejected(file.name, line, str(error))
                     if mark := privacy_only(entry, options):
@@ -225,7 +222,7 @@ class Reading:
             self.counts.posts += 1
             self.counts.private += post.private
             yield post
-        self.counts.merged += merger.merged
+        self.counts.merged = merger.merged
 
     def _report(self, outcome: Notice | Skipped) -> None:
         if isinstance(outcome, Skipped):
@@ -312,5 +309,5 @@ def read_posts(
         raise InputError(f"date_order must be 'day-first' or 'month-first', not {date_order!r}")
     check_encoding(encoding)
     separator = None if tag_separator is None else named_separator(tag_separator)
-    options = Options(user, public, columns, date_order, separator, folder_tags, rules, records)
-    return Reading((source, *more_sources), options, encoding, on_reject, on_warning)
+    options = Options(user, public, columns, date_order, separator, folder_tags, rules, records, encoding)
+    return Reading((source, *more_sources), options, on_reject, on_warning)

@@ -28,6 +28,7 @@ class Options:
     folder_tags: bool = False
     privacy: Sequence[str] = ()
     records: str | None = None
+    encoding: str | None = None
 
 
 @dataclass(slots=True)
@@ -63,8 +64,8 @@ class Entry:
     """The order of day and month, if the file's producer always writes one."""
     mixed_dates: bool = False
     """Whether the file collects dates from many programs, so that one ambiguous date should not stop it."""
-    joined: int = 0
-    """How many more of the file's records the reader has already merged into this one."""
+    is_blog_post: bool = False
+    """Whether the user is a blog's author. A blog with one author is that person's export."""
 
 
 @dataclass(frozen=True, slots=True)

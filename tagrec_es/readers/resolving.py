@@ -56,7 +56,7 @@ class EntryResolver:
             # Some sites put the owner's name or numeric id on each record of their export.
             if owner is None or entry.verbatim or not self._names_one_user:
                 return
-            if entry.user.strip().isdecimal():
+            if entry.is_blog_post or entry.user.strip().isdecimal():
                 entry.user = None
         if entry.fault:
             return

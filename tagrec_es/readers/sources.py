@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import io
 import os
+import re
 import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import islice
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, TypeAlias
 
@@ -20,6 +21,7 @@ from tagrec_es.readers.files import DAMAGE, File, SizeLimit
 from tagrec_es.readers.records import FileError
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
+_HIDDEN = re.compile(r"(?:^|/)(?:\.(?!/)|__MACOSX/)")
 
 
 def name_of(source: Source) -> str:
@@ -71,24 +73,16 @@ def _folder(name: str, encoding: str | None) -> list[File]:
     found = (path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
     paths = [root / member for member in _listed(name, found)]
     size_limit = SizeLimit(sum(path.stat().st_size for path in paths))
-    return [File(str(path), partial(_open_path, path), size_limit, encoding) for path in paths]
-
-
-def _open_path(path: Path) -> IO[bytes]:
-    return path.open("rb")
+    return [File(str(path), partial(open, path, "rb"), size_limit, encoding) for path in paths]
 
 
 def _listed(source: str, names: Iterator[str]) -> list[str]:
     """Return the names in order, without the hidden files that operating systems add."""
-    visible = (name for name in names if not any(map(_is_hidden, PurePosixPath(name).parts)))
+    visible = (name for name in names if not _HIDDEN.search(name))
     listed = sorted(islice(visible, limits.MAX_FILES + 1))
     if len(listed) > limits.MAX_FILES:
         raise FileError(source, None, f"it holds more than the limit of {limits.MAX_FILES:,} files")
     return listed
-
-
-def _is_hidden(part: str) -> bool:
-    return part.startswith(".") or part == "__MACOSX"
 
 
 class _View(io.RawIOBase):

@@ -27,7 +27,7 @@ def recognises(head: str) -> bool:
     return head.lstrip().startswith("<") and _ROW.search(head) is not None
 
 
-def read(file: File, options: Options) -> Iterator[Record]:
+def read(file: File, options: Options, files: Mapping[str, File] = {}) -> Iterator[Record]:
     for line, fields, fault in xml_rows(file, "row"):
         if fault:
             yield Rejected(file.name, line, fault)
@@ -52,7 +52,3 @@ def read(file: File, options: Options) -> Iterator[Record]:
 def main_file(files: Mapping[str, File]) -> File | None:
     file = files.get("posts.xml")
     return file if file and recognises(file.head) else None
-
-
-def read_dump(main: File, files: Mapping[str, File], options: Options) -> Iterator[Record]:
-    return read(main, options)

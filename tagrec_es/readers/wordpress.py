@@ -39,16 +39,6 @@ def recognises(head: str) -> bool:
 
 
 def read(file: File, options: Options) -> Iterator[Record]:
-    records = list(_records(file))
-    entries = [record for record in records if isinstance(record, Entry)]
-    # A blog with one author is that person's export. A post whose author was deleted names nobody.
-    if options.user and len({entry.user for entry in entries if entry.user}) <= 1:
-        for entry in entries:
-            entry.user = None
-    yield from records
-
-
-def _records(file: File) -> Iterator[Record]:
     """Parse each item alone, so that a broken one costs only itself and no declared entity is used."""
     text = file.text()
     prefixes = {"wp", "dc", "content", "excerpt", *_NAMESPACE.findall(file.head)}
@@ -78,11 +68,11 @@ def _entry(line: int, item: ElementTree.Element) -> Entry | Skipped:
     public = value("{wp}status") == "publish" and not value("{wp}post_password")
     time = value("{wp}post_date_gmt")
     # Plugins that restrict a post to members say so in its custom fields.
-    meta = {
-        field.findtext("{wp}meta_key", ""): field.findtext("{wp}meta_value", "")
+    meta = [
+        {key: field.findtext("{wp}meta_value", "")}
         for field in item.iterfind("{wp}postmeta")
-        if not field.findtext("{wp}meta_key", "").startswith(_HARMLESS_META)
-    }
+        if not (key := field.findtext("{wp}meta_key", "")).startswith(_HARMLESS_META)
+    ]
     return Entry(
         line,
         value("link") or value("guid"),
@@ -98,4 +88,5 @@ def _entry(line: int, item: ElementTree.Element) -> Entry | Skipped:
         folders=terms("category"),
         other=[("postmeta", meta)] if meta else (),
         link=True,
+        is_blog_post=True,
     )
