@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tagrec_es.cli import output
-from tagrec_es.cli.options import all_of, read, reading_options
+from tagrec_es.cli.options import NoticePrinter, all_of, open_sources, reading_options
 from tagrec_es.cli.store import StoreTarget, store_options
 
 if TYPE_CHECKING:
@@ -124,9 +124,15 @@ def library_arguments(options: dict[str, Any]) -> dict[str, Any]:
 @contextmanager
 def open_source(target: StoreTarget, file: str | None, how: Mapping[str, Any]) -> Iterator[Source]:
     """Yield the file's posts or, if there is no file, the store's recommender."""
+    from tagrec_es.readers import read_posts
+
     gc.set_threshold(100_000)  # The posts all live to the end, so frequent collections would free nothing.
     if file is not None:
-        yield read(file, how, lambda bad: output.note(f"Rejected {bad}"))
+        printer = NoticePrinter()
+        try:
+            yield read_posts(*open_sources([file]), on_reject=printer.reject, on_warning=printer.warn, **how)
+        finally:
+            printer.count_the_rest()
     elif how:
         raise click.UsageError("options such as --user and --public say how to read a FILE")
     else:

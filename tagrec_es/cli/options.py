@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,7 @@ import click
 from tagrec_es.cli.output import note
 
 if TYPE_CHECKING:
-    from tagrec_es.readers import Notice, Reading, Rejected
+    from tagrec_es.readers import Notice, Rejected
     from tagrec_es.readers.sources import Source
 
 Subcommand = Callable[..., None]
@@ -96,13 +96,6 @@ def reading_options(command: Subcommand) -> Subcommand:
 
 def open_sources(files: Iterable[str]) -> list[Source]:
     return [sys.stdin.buffer if file == "-" else file for file in files]
-
-
-def read(file: str, how: Mapping[str, Any], on_reject: Callable[[Rejected], object]) -> Reading:
-    """Read one file named on the command line, and print the first warnings of each kind."""
-    from tagrec_es.readers import read_posts
-
-    return read_posts(*open_sources([file]), on_reject=on_reject, on_warning=NoticePrinter().warn, **how)
 
 
 class NoticePrinter:

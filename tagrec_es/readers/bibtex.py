@@ -73,15 +73,13 @@ def read(file: File, options: Options) -> Iterator[Record]:
             elif isinstance(block, model.Entry) and block.entry_type in ("set", "xdata", "control"):
                 yield Skipped("entries that are no works")
             elif isinstance(block, model.Entry):
-                fields: dict[str, str] = {}
-                for field in block.fields:
-                    name = field.key.rpartition("\n")[2].strip().lower()  # A comment may come before it.
-                    value = _value(name, field.value, strings)
-                    if name in _KEYWORD_FIELDS and name in fields:
-                        fields[name] += f"{';' if ';' in fields[name] + value else ','} {value}"
-                    elif value.strip():
-                        fields.setdefault(name, value)
-                yield _entry(line, fields, style, options)
+                # A comment may come before a field's name.
+                named = (
+                    (field.key.rpartition("\n")[2].strip().lower(), field.value) for field in block.fields
+                )
+                yield _entry(
+                    line, [(name, _value(name, raw, strings)) for name, raw in named], style, options
+                )
         except InputError as error:
             yield _broken(file, line, block.raw or "", str(error))
     if re.search(r"\n@[a-zA-Z]*\Z", text[-30:]):
@@ -128,7 +126,13 @@ def _item(fields: Mapping[str, str]) -> str:
     return work_item(literal(fields.get("doi", "")), _link(fields), _title(fields), year)
 
 
-def _entry(line: int, fields: Mapping[str, str], style: _Style, options: Options) -> Entry:
+def _entry(line: int, pairs: list[tuple[str, str]], style: _Style, options: Options) -> Entry:
+    fields: dict[str, str] = {}
+    for name, value in pairs:
+        if name in _KEYWORD_FIELDS and name in fields:
+            fields[name] += f"{';' if ';' in fields[name] + value else ','} {value}"
+        elif value.strip():
+            fields.setdefault(name, value)
     # In an entry copied from dblp, the timestamp is that of dblp's own record.
     saved = (name for name in _TIME_FIELDS if name != "timestamp" or "bibsource" not in fields)
     return Entry(
@@ -139,7 +143,9 @@ def _entry(line: int, fields: Mapping[str, str], style: _Style, options: Options
         text=decode(fields.get("abstract", "")),
         time=next((fields[name] for name in saved if name in fields), None),
         folders=[decode(group) for group in _split(fields.get("groups", ""), ",")],
-        other=[(name, value.strip("{}")) for name, value in fields.items() if name not in _KNOWN_FIELDS],
+        other=[
+            (name, value.strip("{}")) for name, value in pairs if value.strip() and name not in _KNOWN_FIELDS
+        ],
         mixed_dates=True,
     )
 

@@ -60,6 +60,8 @@ class Anchor(NamedTuple):
     """The attributes by their names in lower case. Their values are still escaped."""
     rest: str | None
     """The text after the start tag, or None if the tag is broken."""
+    other: Fields
+    """The attributes that are not known, with each value of a repeated one."""
 
 
 def recognises(head: str) -> bool:
@@ -76,11 +78,11 @@ def read(file: File, options: Options) -> Iterator[Record]:
     for mark, body in sections(text):
         line, counted = line + text.count("\n", counted, mark.start()), mark.start()
         # The <DT>, <LI> or <DL> may have attributes too.
-        around = _other(parse_anchor(mark[0][3:]).attributes)
+        around = parse_anchor(mark[0][3:]).other
         match mark.lastgroup:
             case "folder":
-                attributes, rest = parse_anchor(body)
-                heading = unescape(_TITLE_END.split(rest or "", 1)[0]), [*around, *_other(attributes)]
+                _, rest, other = parse_anchor(body)
+                heading = unescape(_TITLE_END.split(rest or "", 1)[0]), [*around, *other]
             case "open":
                 lists.append((heading[0], [*heading[1], *around]))
                 heading = "", ()
@@ -117,15 +119,17 @@ def sections(text: str) -> Iterator[tuple[re.Match[str], str]]:
 def parse_anchor(body: str) -> Anchor:
     """Parse the text that follows `<A` or `<H3`."""
     attributes: dict[str, str] = {}
-    position = 0
+    other, position = [], 0
     while found := _ATTRIBUTE.match(body, position):
-        name = found[1].lower()
-        # In HTML, a bare `hidden` stands for `hidden="hidden"`.
-        is_bare = "=" not in found[0] and name not in _KNOWN
-        attributes.setdefault(name, name if is_bare else found[3] or found[4] or "")
+        name, value = found[1].lower(), found[3] or found[4] or ""
+        if name not in _KNOWN:
+            # In HTML, a bare `hidden` stands for `hidden="hidden"`.
+            value = value if "=" in found[0] else name
+            other.append((name, unescape(value)))
+        attributes.setdefault(name, value)
         position = found.end()
     end = _TAG_END.match(body, position)
-    return Anchor(attributes, body[end.end() :] if end else None)
+    return Anchor(attributes, body[end.end() :] if end else None, other)
 
 
 def tag_separator(file: File, text: str) -> str | None:
@@ -140,17 +144,12 @@ def tag_separator(file: File, text: str) -> str | None:
             return None
         if " " in tags and not _QUOTED_PHRASE.match(tags):
             spaced.append((mark.start(), tags))
-    if spaced and _HIDES_DOTTED_TAGS.search(
-        file.head
-    ):  # Pinboard's and Shaarli's tags cannot have spaces in them.
+    # Pinboard's and Shaarli's tags cannot have spaces in them.
+    if spaced and _HIDES_DOTTED_TAGS.search(file.head):
         return " "
     if len(spaced) > 1:
         raise FileError(file.name, text.count("\n", 0, spaced[0][0]) + 1, ambiguous_tags(spaced[0][1]))
     return None
-
-
-def _other(attributes: dict[str, str]) -> Fields:
-    return [(name, unescape(value)) for name, value in attributes.items() if name not in _KNOWN]
 
 
 def _bookmark(line: int, anchor: Anchor, separator: str | None) -> Entry | Skipped:
@@ -175,7 +174,7 @@ def _bookmark(line: int, anchor: Anchor, separator: str | None) -> Entry | Skipp
         title=unescape(_TITLE_END.split(before, 1)[0]),
         text=unescape(_STRUCTURE.sub("\n", text)),
         time=int(time) if re.fullmatch(r"-?[0-9]{1,19}", time) else time,
-        other=_other(attributes),
+        other=anchor.other,
         link=True,
         mixed_dates=True,
     )

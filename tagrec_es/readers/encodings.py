@@ -46,7 +46,7 @@ def find_encoding(sample: bytes, declared: str | None) -> str | None:
         ).best()
         for line in {line for line in lines if not line.isascii()} or {sample}
     )
-    answers = {match and match.encoding for match in matches}
+    answers = {match.encoding if match else None for match in matches}
     return answers.pop() if len(answers) == 1 else None
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from tagrec_es.readers.files import File
 from tagrec_es.readers.json_objects import Objects, invalid
-from tagrec_es.readers.records import Options, Record
+from tagrec_es.readers.records import Options, Record, keep_repeats
 
 NAME = "JSON"
 
@@ -29,7 +29,7 @@ def read(file: File, options: Options) -> Iterator[Record]:
     if "x-moz-place" in file.head:  # Firefox 3 left a comma after the last folder of its backups.
         text = re.sub(r",\]\}\s*\Z", "]}", text)
     objects = Objects(file, options)
-    decode = json.JSONDecoder(strict=False).raw_decode
+    decode = json.JSONDecoder(strict=False, object_pairs_hook=keep_repeats).raw_decode
     position, counted, line, open_lists, failures = 0, 0, 1, 0, 0
     while between := _BETWEEN.match(text, position):
         open_lists += between[0].count("[") - between[0].count("]")

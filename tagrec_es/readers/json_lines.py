@@ -15,7 +15,7 @@ from msgspec.structs import astuple
 from tagrec_es.post import ImportedPost, Post
 from tagrec_es.readers.files import File, too_long
 from tagrec_es.readers.json_objects import Objects, invalid
-from tagrec_es.readers.records import Options, Record
+from tagrec_es.readers.records import Options, Record, keep_repeats
 
 NAME = "JSON Lines"
 
@@ -52,10 +52,12 @@ def recognises(head: str) -> bool:
 
 def read(file: File, options: Options) -> Iterator[Record]:
     decode_own = msgspec.json.Decoder(_OwnForm).decode
+    decode = json.JSONDecoder(strict=False, object_pairs_hook=keep_repeats).decode
     objects = Objects(file, options)
     allows_fast_path = not (options.columns or options.records or options.privacy)
     for line_number, line in enumerate(file.lines(), 1):
-        if allows_fast_path:
+        # msgspec keeps only the last value of a repeated key.
+        if allows_fast_path and line.count('"private"') < 2 and line.count('"private_tags"') < 2:
             try:
                 own = decode_own(line)
                 if not isinstance(own.time, float) or abs(own.time) < _LARGEST_SECONDS:
@@ -70,7 +72,7 @@ def read(file: File, options: Options) -> Iterator[Record]:
         if not (text := line.strip().lstrip("\ufeff")):
             continue
         try:
-            value = json.loads(text, strict=False)
+            value = decode(text)
         except (ValueError, RecursionError) as error:
             reason = invalid(error)
             if not line.endswith(("\n", "\r")):

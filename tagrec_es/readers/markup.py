@@ -12,7 +12,7 @@ from tagrec_es.readers import limits
 from tagrec_es.readers.encodings import undecodable
 from tagrec_es.readers.files import File
 from tagrec_es.readers.privacy_words import mentions_privacy
-from tagrec_es.readers.records import FileError
+from tagrec_es.readers.records import FileError, keep_repeats
 
 _REFERENCE = re.compile(r"&(#\d{1,7};|#[xX][\da-fA-F]{1,6};|\w{1,32};)", re.ASCII)
 _INLINE_TAG = re.compile(r"</?(?:a|b|i|s|em|strong|strike|del|code|kbd|su[bp]|span)\b[^<>]*+>", re.IGNORECASE)
@@ -62,33 +62,39 @@ def xml_rows(file: File, name: str) -> Iterator[tuple[int, dict[str, str], str]]
     inside it, and any around it that mention privacy, add fields with dotted names.
     """
     outer: dict[str, str] = {}
-    row: tuple[int, dict[str, str], str] | None = None  # It is held until its child elements have been read.
-    line, tag, fault = 0, "", ""
+    row: list[tuple[str, str]] | None = None  # It is held until its child elements have been read.
+    line, row_line, tag, element, fault = 0, 0, "", "", ""
     for line, tag in _tags(file):
-        start = _START_TAG.match(tag)
-        if row and (tag.startswith(f"</{name}>") or (start and start[1] == name)):
-            yield row
+        element = start[1] if (start := _START_TAG.match(tag)) else ""
+        if row is not None and (element == name or tag.startswith(f"</{name}>")):
+            yield row_line, keep_repeats(row), fault
             row = None
-        fault = ""
-        if start and start[1] == name:
+        if element == name:
             attributes, fault = _attributes(tag, file.encoding)
-            row = line, outer | attributes, fault
+            row_line, row = line, [*outer.items(), *attributes.items()]
             if tag.rstrip().endswith("/>"):
-                yield row
+                yield line, dict(row), fault
                 row = None
-        elif start and (row or mentions_privacy(tag)):
-            fields = {f"{start[1]}.{key}": value for key, value in _ATTRIBUTE.findall(tag)}
-            text = tag.partition(">")[2].strip()
-            if text or not fields:  # An element such as <private/> is a mark by itself.
-                fields[f"{name}.{start[1]}"] = text or "true"
-            (row[1] if row else outer).update(fields)
+        elif element and row is not None:
+            row += _fields(tag, element, name).items()
+        elif element and mentions_privacy(tag):
+            outer |= _fields(tag, element, name)
     cut = ""
     if not re.match(r"</\w+>|<!--", tag) or tag.startswith(f"</{name}>"):
         cut = "" if file.damage else file.cut_short(line, "the outer element is not closed").reason
-    if row:
-        yield row[0], row[1], row[2] or cut
-    elif cut and not fault:
+    if row is not None:
+        yield row_line, keep_repeats(row), fault or cut
+    elif cut and not (fault and element == name):
         yield line, {}, cut
+
+
+def _fields(tag: str, element: str, row_name: str) -> dict[str, str]:
+    """Return the attributes and the text of an element around or inside a row, under dotted names."""
+    fields = {f"{element}.{key}": value for key, value in _ATTRIBUTE.findall(tag)}
+    text = tag.partition(">")[2].strip()
+    if text or not fields:  # An element such as <private/> is a mark by itself.
+        fields[f"{row_name}.{element}"] = text or "true"
+    return fields
 
 
 def _attributes(tag: str, encoding: str) -> tuple[dict[str, str], str]:

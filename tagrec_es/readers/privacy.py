@@ -26,7 +26,7 @@ from tagrec_es.readers.privacy_words import (
     value_test,
     yes_or_no,
 )
-from tagrec_es.readers.records import Fields, Options, plain_name, word_set
+from tagrec_es.readers.records import Fields, Options, keep_repeats, plain_name, word_set
 
 TOO_DEEP = f"it is nested more than the limit of {limits.MAX_NESTING} levels deep"
 
@@ -179,7 +179,7 @@ def leaves(path: str, value: object, depth: int = 1) -> Iterator[tuple[str, obje
     """Yield every plain value within a value, with its path of keys. A cell of JSON counts as nested."""
     if isinstance(value, str) and value.startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
-            value = json.loads(value)
+            value = json.loads(value, object_pairs_hook=keep_repeats)
     if not isinstance(value, (dict, list)):
         yield path, value
     elif depth >= limits.MAX_NESTING:

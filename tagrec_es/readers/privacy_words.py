@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from tagrec_es.errors import InputError
 from tagrec_es.readers.records import word_set
-from tagrec_es.readers.times import parse_time
+from tagrec_es.readers.times import evident_order, parse_time
 
 PRIVATE_VALUES = word_set("private hidden secret unlisted friends followers direct draft")
 PUBLIC_VALUES = word_set("public published publish everyone")
@@ -45,12 +45,14 @@ _SHOWING_NAMES = word_set(
     "released online moderated reviewed expose exposed open share shareable accessible available everyone "
     "world global pub publication"
 )
+# A name with one of these words is a possible mark when its value is a date that is still to come.
+_RELEASE_NAMES = word_set("pub publication release released live available online")
 # These words name an audience if their value is a yes. Otherwise they hold counts, as `followers` does.
 _GROUP_NAMES = word_set("friends followers members subscribers staff premium anonymous preview")
 # A name with one of these words is a possible mark unless its value is known to be harmless.
 _STATE_NAMES = word_set(
     "status state pubstate poststatus access accesslevel scope moderation recipients readers viewers circle "
-    "circles allow allowed security exposure who workflow lifecycle perm perms roles"
+    "circles allow allowed security exposure who workflow lifecycle perm perms roles stage phase approval"
 )
 _HARMLESS_STATES = word_set(
     "ok active public publish published live open approved unread read toread reading archive done finished "
@@ -62,11 +64,13 @@ _OTHER_SUBJECTS = re.compile(
     r"(?:read|reading|http|link|crawl|fetch|sync|comment|ping|marital|last) stat(?:e|us))\b"
 )
 # A name that ends in one of these describes a thing, as `public_id` does.
-_DESCRIPTIVE_ENDINGS = word_set("id ids url uri link links name key order total place score rating time ref")
+_DESCRIPTIVE_ENDINGS = word_set("id ids url uri link links name key order total place score rating ref")
 _NEGATIONS = word_set("no not non dont never")
-_KNOWN_NAMES = _AUDIENCE_NAMES | _HIDING_NAMES | _SHOWING_NAMES | _GROUP_NAMES | PUBLIC_VALUES | {"me"}
+_KNOWN_NAMES = (
+    _AUDIENCE_NAMES | _HIDING_NAMES | _SHOWING_NAMES | _GROUP_NAMES | PUBLIC_VALUES | {"me", "release"}
+)
 # This matches two words that are run together, as in `isactive` or `friendsonly`.
-_RUN_TOGETHER = re.compile(rf"(is|not?|dont|only)?({'|'.join(sorted(_KNOWN_NAMES))})(only)?")
+_RUN_TOGETHER = re.compile(rf"(is|not?|dont|only)?({'|'.join(sorted(_KNOWN_NAMES))})(only|date|time)?")
 
 # A value names an audience if it has a word of the first set, and all its other words are of the second.
 _AUDIENCE_VALUES = PRIVATE_VALUES | word_set(
@@ -131,6 +135,8 @@ def value_test(path: str) -> Callable[[object], bool] | None:
         return lambda value: _is_off(value) or as_word(value) in ("me", "self", "owner", "team")
     if words & {"can", "may"} and words & {"view", "read", "see"}:
         return lambda value: yes_or_no(as_word(value)) != "yes"
+    if words & _RELEASE_NAMES:
+        return lambda value: _is_off(value) or _is_future(value)
     if words & _SHOWING_NAMES:
         return _is_off
     if last in _GROUP_NAMES:
@@ -187,11 +193,21 @@ def _is_past(value: object) -> bool:
     """Return whether a value is a year or a date that has passed."""
     if yes_or_no(as_word(value)) in ("yes", "no", "") or re.fullmatch(r"\d{1,3}", str(value)):
         return False
+    if time := _time_of(value):
+        return time <= datetime.now(UTC)
+    year = re.search(r"\b(?:1\d|20)\d\d\b", str(value))
+    return year is not None and int(year[0]) <= datetime.now(UTC).year
+
+
+def _is_future(value: object) -> bool:
+    return (time := _time_of(value)) is not None and time > datetime.now(UTC)
+
+
+def _time_of(value: object) -> datetime | None:
     try:
-        time = parse_time(value, "day-first")
+        return parse_time(value, evident_order([value]) or "day-first")
     except InputError:
-        return re.search(r"\b(?:1\d|20)\d\d\b", str(value)) is not None
-    return time is not None and time.timestamp() <= datetime.now(UTC).timestamp()
+        return None
 
 
 def _parts(word: str) -> list[str]:

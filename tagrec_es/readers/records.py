@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
@@ -115,6 +115,21 @@ class FileError(InputError):
 def plain_name(name: str) -> str:
     """Return a field's name without case, punctuation or a remark in brackets, as in `Time (UTC)`."""
     return re.sub(r"(?<=.)\((?!private\))[^()]*\)|[\W_]", "", name.casefold())
+
+
+def keep_repeats(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    """Return fields by name. The earlier values of a repeated name are kept, as one may be a privacy mark.
+
+    They go under the name with a space after it, which has the same plain name.
+    """
+    fields = dict(pairs)
+    if len(fields) == len(pairs):
+        return fields
+    earlier: dict[str, list[Any]] = {}
+    for name, value in pairs:
+        if value != fields[name]:
+            earlier.setdefault(f"{name} ", []).append(value)
+    return fields | {name: values if values[1:] else values[0] for name, values in earlier.items()}
 
 
 def word_set(words: str) -> frozenset[str]:

@@ -73,7 +73,11 @@ def _folder(name: str, encoding: str | None) -> list[File]:
     found = (path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
     paths = [root / member for member in _listed(name, found)]
     size_limit = SizeLimit(sum(path.stat().st_size for path in paths))
-    return [File(str(path), partial(open, path, "rb"), size_limit, encoding) for path in paths]
+    return [File(str(path), partial(_open_path, path), size_limit, encoding) for path in paths]
+
+
+def _open_path(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _listed(source: str, names: Iterator[str]) -> list[str]:

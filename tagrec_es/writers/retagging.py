@@ -49,7 +49,7 @@ def add_tags(
     }
     position = 0
     for mark, body in bookmark_html.sections(text):
-        attributes, rest = bookmark_html.parse_anchor(body)
+        attributes, rest, _ = bookmark_html.parse_anchor(body)
         link = unescape(attributes.get("href", "")).strip()
         if mark.lastgroup != "link" or rest is None or not is_link(link):
             continue

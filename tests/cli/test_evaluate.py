@@ -69,11 +69,12 @@ def test_without_a_file_it_reads_the_store_and_changes_no_byte(file, tmp_path):
 
 def test_one_persons_export_takes_a_user_and_bad_records_are_reported(file):
     rows = [json.dumps({"item": f"i{index}", "tags": ["tea"], "title": "Tea"}) for index in range(10)]
-    file.write_text("\n".join([*rows, "{broken"]))
+    file.write_text("\n".join([*rows, *["{broken"] * 30, ""]))
     result = run("tags", file, "--user", "ada", "--method", "star")
     assert "1.0000 [1.000, 1.000]" in result.stdout
     assert "Too few users to resample" in result.stdout
-    assert "Rejected" in result.stderr
+    assert result.stderr.count("Rejected") == 6
+    assert "25 more of this kind (30 in all)" in result.stderr
 
 
 @pytest.mark.parametrize("task", ["tags", "items"])

@@ -50,6 +50,30 @@ def test_another_line_of_the_same_post_does_not_publish_it(twin, step):
     assert one(lines(*[marked, twin | {"tags": ["Gift", "tea"]}][::step])).public_tags == ("tea",)
 
 
+@pytest.mark.parametrize("values", [("true", "false"), ("false", "true"), ("false", "true", "false", "0")])
+@pytest.mark.parametrize(
+    ("record", "field", "rules"),
+    [
+        ('{"user": "a", "item": "1"%s}\n', ', "private": %s', []),
+        ('[{"user": "a", "item": "1"%s}]', ', "private": %s', []),
+        ('{"posts": [{"user": "a", "item": "1"}]%s}', ', "hidden": %s', []),
+        ('{"user": "a", "item": "1"%s}\n', ', "meta": {"draft": %s}', ["private:meta.draft=yes"]),
+        (f'<DT><A HREF="{LINK}"%s>A</A>', ' PRIVATE="%s"', []),
+        (f"@misc{{a, url = {{{LINK}}}%s}}", ", private = {%s}", []),
+        (f'<posts><post href="{LINK}">%s</post></posts>', "<draft>%s</draft>", ["private:post.draft=yes"]),
+    ],
+)
+def test_private_wins_if_a_record_has_its_mark_twice(record, field, rules, values):
+    assert one(record % "".join(field % value for value in values), public=True, privacy=rules).private
+
+
+def test_a_second_list_of_private_tags_does_not_replace_the_first():
+    line = (
+        '{"user": "a", "item": "1", "tags": ["x", "y", "z"], "private_tags": ["x"], "private_tags": ["y"]}\n'
+    )
+    assert one(line).public_tags == ("z",)
+
+
 def test_nothing_is_yielded_before_the_last_line_is_read():
     between = [{"item": str(index)} for index in range(20_000)]
     first = next(iter(read_posts(io.BytesIO(lines({}, *between, {"private": True}).encode()))))
@@ -162,7 +186,9 @@ def test_only_a_record_that_says_public_gives_a_plain_post(text, explicit):
         ("share_with", "bo"), ("display", "none"), ("view", "owner"), ("members", True), ("pvt", 1),
         ("flags", "pinned,private"), ("kind", "privatePost"), ("kind", "черновик"), ("kind", "do not share"),
         ("time", {"private": True}), ("required_role", "editor"), ("link_disabled", True),
-        ("link_access", "team"),
+        ("link_access", "team"), ("stage", "review"), ("publication_date", "2999-01-01"),
+        ("publish_time", 32_000_000_000), ("pubdate", "12/25/2999"), ("releaseDate", "1 May 2999"),
+        ("go_live_at", "2999-01-01T00:00:00Z"), ("published", "Spring 2099"), ("deleted_time", 1600000000),
     ],
 )  # fmt: skip
 def test_a_field_that_may_be_a_mark_stops_the_reading(name, value):
@@ -206,6 +232,7 @@ def test_harmless_fields_are_only_listed():
         "comments_enabled": False, "open_graph": {"width": 0}, "reading_status": "x", "job_status": "200 OK",
         "book_status": "to-read", "notifications_enabled": True, "links": [{"rel": "self"}], "role": "owner",
         "spam_score": 0.1, "followers": 1, "quote": "Friends, Romans", "country": "ME", "read_state": 2,
+        "publication_date": "2020-09-13", "publish_time": 1600000000, "release": "1.2", "due": "2999-01-01",
     }  # fmt: skip
     (post,), reading = read(lines(fields))
     assert (post.private, reading.unread) == (False, list(fields))
