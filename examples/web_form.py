@@ -28,11 +28,17 @@ def application(recommender: Recommender):
         found = recommender.suggest_tags(
             user=USER, item=form.get("url") or None, title=form.get("title", ""), tags=chosen, prefix=typed
         )
-        return [{"tag": each.tag, "score": each.score, "why": str(each.reasons[0])} for each in found]
+        return [
+            {"tag": suggestion.tag, "score": suggestion.score, "why": str(suggestion.reasons[0])}
+            for suggestion in found
+        ]
 
     def items(_):
         found = recommender.recommend_items(USER, limit=5)
-        return [{"title": each.title or each.item, "why": str(each.reasons[0])} for each in found]
+        return [
+            {"title": recommendation.title or recommendation.item, "why": str(recommendation.reasons[0])}
+            for recommendation in found
+        ]
 
     def save(form):
         chosen = [tag.strip() for tag in form["tags"].split(",")]

@@ -27,7 +27,7 @@ def test_terms(text, terms):
 def test_other_languages():
     assert Analyzer(Analysis.of("french")).terms(words("L'école des chevaux")) == ["ecol", "cheval"]
     assert Analyzer(Analysis.of("none")).terms(words("The cats")) == ["the", "cats"]
-    assert all(Analyzer(Analysis.of(each)).terms(["zebra7"]) for each in LANGUAGES)
+    assert all(Analyzer(Analysis.of(language)).terms(["zebra7"]) for language in LANGUAGES)
 
 
 @pytest.mark.parametrize("tag", ["machine-learning", "machinelearning", "machine learning", "model"])
@@ -40,10 +40,10 @@ def test_a_tag_is_recognised_however_it_is_joined(tag):
 
 @given(st.text())
 def test_terms_and_forms_are_safe_to_index(text):
-    for each in [*ENGLISH.terms(words(text)), ENGLISH.tag_stem(text), *ENGLISH.phrases(words(text))]:
-        assert each.split() == [each]
-        assert '"' not in each
-        assert len(each) < 100
+    for term in [*ENGLISH.terms(words(text)), ENGLISH.tag_stem(text), *ENGLISH.phrases(words(text))]:
+        assert term.split() == [term]
+        assert '"' not in term
+        assert len(term) < 100
 
 
 @given(st.text(st.characters(codec="ascii")))

@@ -40,5 +40,5 @@ def test_it_runs_the_demo_on_a_cluster(source, tmp_path, elasticsearch_url, name
     assert (target / "tagrec_es/py.typed").exists()
     demo = target / "bin/tagrec-es", "demo", "--json", "--store", elasticsearch_url, "--namespace", namespace
     shown = json.loads(run(*demo, **outside))
-    assert "search" in [each["tag"] for each in shown["tags"]]
+    assert "search" in [suggestion["tag"] for suggestion in shown["tags"]]
     assert shown["items"]

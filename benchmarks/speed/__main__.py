@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.speed import ingest, items, scale, tags
+from benchmarks.speed import ingest, items, live, scale, tags
 from benchmarks.speed.measuring import Bench, in_turns
 
 
@@ -37,7 +37,9 @@ PARTS = {
     "items": items.run,
     "extremes": scale.run_extremes,
     "embedded": scale.run_embedded,
+    "shards": live.run_shards,
     "scale": scale.run,
+    "largest": scale.run_largest,
 }
 
 
@@ -49,7 +51,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if missing := [name for name in SETS if not (arguments.data / name).is_file()]:
         parser.error(f"{arguments.data} has no {' and no '.join(missing)}")
-    parts = arguments.only or list(PARTS)
+    parts = arguments.only or [part for part in PARTS if part != "largest"]
     with ExitStack() as stack:
         if not (url := arguments.url) and set(parts) - {"help", "embedded"}:
             from tests.servers import ElasticsearchNode
@@ -62,4 +64,5 @@ def main() -> None:
             PARTS[part](bench)
 
 
-main()
+if __name__ == "__main__":
+    main()

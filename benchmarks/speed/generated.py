@@ -16,7 +16,7 @@ import numpy as np
 from tagrec_es import Post
 
 _CHUNK = 100_000
-_SYLLABLES = ["".join(each) for each in product("bdfgkmnprtvz", "aiou")]
+_SYLLABLES = ["".join(letters) for letters in product("bdfgkmnprtvz", "aiou")]
 _START, _YEARS = 1.3e9, 10
 
 
@@ -46,7 +46,7 @@ def posts(count: int, seed: int = 0) -> Iterator[Post]:
         )
         tag_counts = np.minimum(chance.geometric(0.45, size), 5)
         columns = users, items, hosts, words, lengths, tags, tag_counts
-        for at, row in enumerate(zip(*(each.tolist() for each in columns), strict=True), start):
+        for at, row in enumerate(zip(*(column.tolist() for column in columns), strict=True), start):
             user, item, host, its_words, length, its_tags, tag_count = row
             yield Post(
                 user=f"user-{user}",

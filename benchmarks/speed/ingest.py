@@ -20,9 +20,9 @@ from tagrec_es.stores.cluster.documents import post_document
 def run(bench: Bench) -> None:
     path = bench.data / "lobsters.jsonl.gz"
     analyzer = Analyzer(Analysis.of("english"))
-    documents = [post_document(post, index_post(post, analyzer)) for post in read_posts(path)]
+    indexed = ((post, index_post(post, analyzer)) for post in read_posts(path))
     actions = [
-        {"_id": each.id, "_source": json.loads(each.source) | {"stamp": 0, "batch": 0}} for each in documents
+        {"_id": derived.id, "_source": json.loads(post_document(post, derived))} for post, derived in indexed
     ]
 
     def ours(namespace: str) -> None:

@@ -76,7 +76,7 @@ class Bench:
         self._add(self.facts, (what, value))
 
     def latency(self, what: str, seconds: Sequence[float], rates: Sequence[float] = ()) -> None:
-        cells = [f"{1000 * each:.2f}" for each in np.percentile(seconds, [50, 95, 99])]
+        cells = [f"{1000 * taken:.2f}" for taken in np.percentile(seconds, [50, 95, 99])]
         self._add(
             self.latencies, (what, *cells, *([f"{rate:,.0f}" for rate in rates] or [""] * len(_CALLERS)))
         )
@@ -107,8 +107,8 @@ def in_turns(calls: Mapping[str, Call], inputs: Sequence[object]) -> dict[str, n
     taken = {name: [] for name in calls}
     for start in range(0, len(inputs), _TURN):
         for name, call in calls.items():
-            taken[name] += [seconds(call, each) for each in inputs[start : start + _TURN]]
-    return {name: np.array(each) for name, each in taken.items()}
+            taken[name] += [seconds(call, value) for value in inputs[start : start + _TURN]]
+    return {name: np.array(times) for name, times in taken.items()}
 
 
 def throughput(call: Call, inputs: Sequence[object]) -> list[float]:

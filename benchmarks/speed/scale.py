@@ -133,7 +133,7 @@ def _measure(bench: Bench, store: str, namespace: str, count: int) -> dict[str, 
         for name in ("Default tags", "Default items"):
             ratio = after_an_add(recommender, _calls(recommender)[name], asked[20:80])
             bench.ratio(f"{name} right after an `add`, {where}, to a steady call", ratio, most=2)
-    medians = {name: np.median(each) for name, each in taken.items()}
+    medians = {name: np.median(times) for name, times in taken.items()}
     return {"Ingest time": ingest, "Ingest's peak memory": memory} | medians
 
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from elasticsearch import Elasticsearch
-from elasticsearch.helpers import bulk
 
+from benchmarks.speed.baseline import create_plain_index, more_like_this
 from benchmarks.speed.measuring import Bench, in_turns, seconds, throughput
-from tagrec_es import Post, Recommender, Settings
+from tagrec_es import Post, Recommender
 from tagrec_es.readers import read_posts
-from tagrec_es.stores.cluster.admin.definition import definition
 
 _ASKED = 2_000
 
@@ -22,29 +20,6 @@ def suggest(recommender: Recommender, method: str | None, post: Post) -> object:
     return recommender.suggest_tags(
         user=post.user, item=post.item, title=post.title, text=post.text, now=post.time, method=method
     )
-
-
-def more_like_this(client: Elasticsearch, index: str, post: Post) -> object:
-    """The baseline: 50 hits with tags from doc values, no hit count, and a vote."""
-    like = {
-        "fields": ["title"],
-        "like": post.title,
-        "min_term_freq": 1,
-        "min_doc_freq": 1,
-        "minimum_should_match": 1,
-    }
-    reply = client.search(
-        index=index,
-        query={"more_like_this": like},
-        size=50,
-        track_total_hits=False,
-        stored_fields="_none_",
-        docvalue_fields=["tags"],
-    )
-    votes = Counter()
-    for hit in reply["hits"]["hits"]:
-        votes.update(dict.fromkeys(hit.get("fields", {}).get("tags", ()), hit["_score"]))
-    return votes.most_common(5)
 
 
 def run(bench: Bench) -> None:
@@ -59,14 +34,7 @@ def run(bench: Bench) -> None:
         Recommender(bench.scratch / "lobsters.db") as embedded,
     ):
         plain = f"{namespace}-plain"
-        title = {"type": "text", "analyzer": "stop"}
-        client.indices.create(
-            index=plain,
-            mappings={"properties": {"title": title, "tags": {"type": "keyword"}}},
-            settings={"merge": definition(plain, Settings())["settings"]["index"]["merge"]},
-        )
-        bulk(client, ({"title": post.title, "tags": post.tags} for post in stored), index=plain)
-        client.indices.refresh(index=plain)
+        create_plain_index(client, plain, stored)
         cluster.add(stored)
         embedded.add(stored)
         bench.fact(
@@ -97,7 +65,10 @@ def run(bench: Bench) -> None:
 
 
 def in_batches(recommender: Recommender, posts: list[Post]) -> float:
-    """The rate of `suggest_tags_many` over that of single calls. They take turns, each on half the posts."""
+    """Return the rate of `suggest_tags_many` over that of single calls.
+
+    They take turns, each on half the posts.
+    """
     single = many = 0.0
     for start in range(0, len(posts), 500):
         some = posts[start : start + 500]
@@ -107,7 +78,7 @@ def in_batches(recommender: Recommender, posts: list[Post]) -> float:
 
 
 def after_an_add(recommender: Recommender, call, posts: list[Post]) -> float:
-    """The median call that follows an add by its user, over the median call in a spell with no writes."""
+    """Return the median call that follows an add by its user, over the median call in a spell with no writes."""
     after, steady = [], []
     for start in range(0, len(posts), 20):
         some = posts[start : start + 20]

@@ -15,8 +15,8 @@ def open_recommender(store, namespace):
         return opened[-1]
 
     yield open_
-    for each in opened:
-        each.close()
+    for recommender in opened:
+        recommender.close()
 
 
 @pytest.fixture

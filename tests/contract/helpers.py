@@ -5,8 +5,8 @@ ITEM_METHODS = [None, *items.METHODS]
 
 
 def suggested(recommender, **asked):
-    return [each.tag for each in recommender.suggest_tags(**asked)]
+    return [suggestion.tag for suggestion in recommender.suggest_tags(**asked)]
 
 
 def recommended(recommender, user, **asked):
-    return [each.item for each in recommender.recommend_items(user, **asked)]
+    return [recommendation.item for recommendation in recommender.recommend_items(user, **asked)]

@@ -14,9 +14,11 @@ POSTS = site.posts(400)
 
 
 def test_every_store_gives_the_same_answers(rec):
-    def told(each):
-        found = [each.suggest_tags_many(QUESTIONS, method=method, limit=8) for method in TAG_METHODS] + [
-            [each.recommend_items(f"user-{n}", method=method, now=site.NOW) for n in (1, 2, 99)]
+    def told(recommender):
+        found = [
+            recommender.suggest_tags_many(QUESTIONS, method=method, limit=8) for method in TAG_METHODS
+        ] + [
+            [recommender.recommend_items(f"user-{n}", method=method, now=site.NOW) for n in (1, 2, 99)]
             for method in ITEM_METHODS
         ]
         return [answer for lists in found for answers in lists for answer in answers]
@@ -26,7 +28,7 @@ def test_every_store_gives_the_same_answers(rec):
         reference.add(reversed(POSTS))
         expected = told(reference)
     assert len(expected) > 300
-    assert told(rec) == [replace(each, score=pytest.approx(each.score, abs=2e-3)) for each in expected]
+    assert told(rec) == [replace(result, score=pytest.approx(result.score, abs=2e-3)) for result in expected]
 
 
 QUESTIONS = [
@@ -53,9 +55,9 @@ def test_lists_are_ordered_bounded_and_explained(rec):
     items = [rec.recommend_items("user-1", method=method, **asked) for method in ITEM_METHODS]
     for found in lists + items:
         assert 1 <= len(found) <= 3
-        assert [each.score for each in found] == sorted((each.score for each in found), reverse=True)
-        assert all(each.reasons and "{" not in str(each.reasons[0]) for each in found)
-    assert own.isdisjoint(each.item for found in items for each in found)
+        assert [result.score for result in found] == sorted((result.score for result in found), reverse=True)
+        assert all(result.reasons and "{" not in str(result.reasons[0]) for result in found)
+    assert own.isdisjoint(result.item for found in items for result in found)
     assert rec.suggest_tags(title="wind", limit=0) == rec.recommend_items("user-1", limit=0) == []
 
 
@@ -68,7 +70,7 @@ def test_little_to_go_on(rec):
     assert suggested(rec, user="bare", title="wind")[0] in ("sailing", "wind")
     assert recommended(rec, "bare", method="cirtt")
     assert recommended(rec, "stranger", method="cirtt") == []
-    assert all("fallback" in [r.kind for r in each.reasons] for each in rec.recommend_items("stranger"))
+    assert all("fallback" in [r.kind for r in result.reasons] for result in rec.recommend_items("stranger"))
     assert rec.similar_items("unheard of", method="cirtt") == []
 
 

@@ -90,7 +90,7 @@ def test_namespaces_are_apart(rec, open_recommender):
 def test_what_is_no_post_is_reported_and_the_rest_stored(rec):
     with pytest.raises(PostsRefusedError, match="post 1: it is a dict") as caught:
         rec.add([Post("a", "1"), {"user": "a"}, Post("a", "2")])
-    assert (caught.value.stored, [each.position for each in caught.value.refused]) == (2, [1])
+    assert (caught.value.stored, [refusal.position for refusal in caught.value.refused]) == (2, [1])
     assert len(list(rec.posts())) == 2
 
 
@@ -105,11 +105,11 @@ def test_a_failing_source_loses_nothing_that_it_gave(rec):
 
 
 def test_a_stream_longer_than_a_batch_and_a_page(rec):
-    seen = []
+    reports = []
     result = rec.add(
-        (Post(f"u{n % 3}", str(n)) for n in range(5_300)), progress=lambda *step: seen.append(step[1])
+        (Post(f"u{n % 3}", str(n)) for n in range(5_300)), progress=lambda *step: reports.append(step[1])
     )
-    assert (result.added, seen[-1], len(seen) > 1) == (5_300, 5_300, True)
+    assert (result.added, reports[-1], len(reports) > 1) == (5_300, 5_300, True)
     assert sorted(int(post.item) for post in rec.posts()) == list(range(5_300))
     assert len(recommended(rec, "u0", method="popular", limit=6_000)) == 5_300 - 1_767
     assert rec.forget("u1") == 1_767

@@ -55,10 +55,12 @@ def test_a_lone_users_private_posts_serve_them_as_public_ones_would(open_recomme
     public.add(posts)
     private.add(replace(post, private=True) for post in posts)
     for asked in ({"title": "Sailing in a tide"}, {"item": "https://example.org/x"}, {"prefix": "s"}):
-        theirs, ours = (each.suggest_tags(user="ada", now=site.NOW, **asked) for each in (public, private))
+        theirs, ours = (
+            recommender.suggest_tags(user="ada", now=site.NOW, **asked) for recommender in (public, private)
+        )
         assert ours
-        assert [(each.tag, pytest.approx(each.score, abs=1e-3)) for each in ours] == [
-            (each.tag, each.score) for each in theirs
+        assert [(result.tag, pytest.approx(result.score, abs=1e-3)) for result in ours] == [
+            (result.tag, result.score) for result in theirs
         ]
         assert private.suggest_tags(user="bo", **asked) == []
 
@@ -68,7 +70,8 @@ def test_private_posts_find_their_owner_the_same_items(open_recommender):
     public.add(PUBLIC)
     private.add(replace(post, private=post.user == "user-1") for post in PUBLIC)
     theirs, ours = (
-        each.recommend_items("user-1", method="cirtt", now=site.NOW) for each in (public, private)
+        recommender.recommend_items("user-1", method="cirtt", now=site.NOW)
+        for recommender in (public, private)
     )
     assert ours == theirs
 
@@ -89,7 +92,7 @@ def test_a_post_turned_private_is_never_again_a_hit_a_tag_or_an_item(rec):
 def test_no_reason_names_another_user(rec):
     rec.add(PUBLIC)
     reasons = [
-        reason for found in everything_told(rec, "user-1") for each in found for reason in each.reasons
+        reason for found in everything_told(rec, "user-1") for result in found for reason in result.reasons
     ]
     assert len(reasons) > 50
     assert not any("user-" in f"{reason} {reason.subject}" for reason in reasons)

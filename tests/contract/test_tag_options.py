@@ -53,12 +53,17 @@ def test_a_filter_leaves_the_other_scores_alone(rec):
     [first, *_] = everything = rec.suggest_tags(title=TITLE)
     assert rec.suggest_tags(title=TITLE, allow=[first.tag]) == [first]
     assert rec.suggest_tags(title=TITLE, min_score=first.score) == [first]
-    assert all(0 < each.score < 1 for each in everything)
+    assert all(0 < suggestion.score < 1 for suggestion in everything)
 
 
 def test_aliases_merge_the_evidence(rec):
     found = rec.suggest_tags(title="packaging", method="autotag", aliases={"py": "python", "python": "Snake"})
-    assert {each.tag: each.score for each in found} == {"casino": 20, "Snake": 8, "packaging": 6, "wheels": 2}
+    assert {suggestion.tag: suggestion.score for suggestion in found} == {
+        "casino": 20,
+        "Snake": 8,
+        "packaging": 6,
+        "wheels": 2,
+    }
     assert "Snake" in suggested(rec, title="A py script", aliases={"py": "Snake"})
     assert "Python" not in suggested(rec, title=TITLE, tags=["py"], aliases={"py": "python"})
 
@@ -100,8 +105,8 @@ def test_an_alias_counts_when_it_is_mentioned_or_typed(rec):
 def test_a_backlog_keeps_private_tags_private_under_any_name(rec):
     rec.add([Post("ada", "bare", title="Burning wood"), Post("ada", "vague", title="Zebra")])
     proposals = rec.tag_backlog("ada", apply=True, min_score=0.4, aliases={"pyrography": "Woodcraft"})
-    assert {each.post.item: each.stored for each in proposals} == {"bare": True, "vague": False}
-    [post] = [each for each in rec.posts("ada") if each.item == "bare"]
+    assert {proposal.post.item: proposal.stored for proposal in proposals} == {"bare": True, "vague": False}
+    [post] = [stored for stored in rec.posts("ada") if stored.item == "bare"]
     assert (set(post.private_tags), post.public_tags) == ({"Woodcraft", "wheels"}, ())
 
 

@@ -35,7 +35,7 @@ def test_any_string_is_a_user_an_item_a_title_and_a_tag(rec):
         assert suggested(rec, user=text, title=f"{text} word{n}", method="star")[0] == text
         assert text in suggested(rec, user=text, item=text, title=text, prefix=text, min_users=1)
         found = rec.recommend_items("someone", with_tags=[text])
-        assert [(each.item, each.title) for each in found] == [(text, posts[n].title)]
+        assert [(result.item, result.title) for result in found] == [(text, posts[n].title)]
     assert [rec.forget(text) for text in AWKWARD] == [1] * len(AWKWARD)
 
 
@@ -94,7 +94,7 @@ def test_an_items_title_is_the_commonest_among_its_public_posts(rec):
     titles = ["Kilns", "Kilns", "Ovens", "", "", ""]
     rec.add(Post(f"u{n}", "item", title=title, time=n) for n, title in enumerate(titles))
     rec.add(Post(f"p{n}", "item", title="Ovens", private=True) for n in range(3))
-    assert [each.title for each in rec.recommend_items("someone")] == ["Kilns"]
+    assert [result.title for result in rec.recommend_items("someone")] == ["Kilns"]
 
 
 def test_text_without_spaces_is_searchable(rec):

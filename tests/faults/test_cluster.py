@@ -93,8 +93,8 @@ def test_the_clusters_certificate_is_not_trusted_unasked(cluster):
 
 def test_several_shards_answer_as_one_does(log_in):
     with log_in("operator", shards=4) as sharded, Recommender(":memory:") as embedded:
-        for each in (sharded, embedded):
-            each.add(posts(600))
+        for recommender in (sharded, embedded):
+            recommender.add(posts(600))
         assert answers(sharded) == answers(embedded)
 
 
@@ -126,7 +126,7 @@ def test_killing_a_node_during_ingest_and_queries_loses_no_post(cluster, log_in,
         posts_then, answers_then = stored[-1], sum(answered)
         eventually(
             lambda: (
-                any(each.done() for each in running)
+                any(thread.done() for thread in running)
                 or (stored[-1] > posts_then + 600 and sum(answered) > answers_then + 5)
             ),
             seconds=180,
@@ -141,7 +141,7 @@ def test_killing_a_node_during_ingest_and_queries_loses_no_post(cluster, log_in,
             both_go_on()
         finally:
             done.set()
-        total, _ = (each.result() for each in running)
+        total, _ = (thread.result() for thread in running)
 
     assert ledger.audit(reader, posts(total)) == total
     assert "health is yellow" in log_in("operator").status().problems[0]

@@ -32,7 +32,7 @@ def watermarks(free):
 
 def is_flooded(node):
     found = node.api.request("GET", "/_all/_settings/index.blocks.read_only_allow_delete").values()
-    return any(each["settings"] for each in found)
+    return any(index["settings"] for index in found)
 
 
 def fill_disk(node):

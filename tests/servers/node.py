@@ -29,7 +29,7 @@ _TETHER = ("bash", "-c", '(read -r; kill -KILL 0) <&0 & exec "$@" </dev/null', "
 def free_ports(count: int) -> list[int]:
     with ExitStack() as held:
         sockets = [held.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in sockets]
+        return [listener.getsockname()[1] for listener in sockets]
 
 
 class Server(ABC):

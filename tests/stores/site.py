@@ -48,7 +48,7 @@ def posts(count, start=0):
 
 
 def in_order(found):
-    return sorted(found, key=lambda each: (each.user, each.item))
+    return sorted(found, key=lambda saved: (saved.user, saved.item))
 
 
 def answers(recommender, user="user-1"):
@@ -60,8 +60,8 @@ def answers(recommender, user="user-1"):
         for method in ("star", None)
     ]
     items = [recommender.recommend_items(method=method, **asked) for method in ("cirtt", None)]
-    return [[(each.tag, round(each.score, 3)) for each in found] for found in tags] + [
-        [(each.item, round(each.score, 3)) for each in found] for found in items
+    return [[(result.tag, round(result.score, 3)) for result in found] for found in tags] + [
+        [(result.item, round(result.score, 3)) for result in found] for found in items
     ]
 
 

@@ -25,8 +25,8 @@ def test_threads_share_a_recommender_from_its_first_call(store, namespace):
             mine = replace(post(23 * number + thread), user=user, tags=[f"tag-{thread}-{number}"])
             assert recommender.add([mine]).added == 1
             tags = recommender.suggest_tags(user=user, title=mine.title, method="star", limit=100)
-            assert mine.tags[0] in [each.tag for each in tags]
-            assert mine.item not in [each.item for each in recommender.recommend_items(user)]
+            assert mine.tags[0] in [result.tag for result in tags]
+            assert mine.item not in [result.item for result in recommender.recommend_items(user)]
             recommender.suggest_tags(user=user, title=mine.title)
             if chance.random() < 0.3:
                 assert recommender.remove(user, mine.item) == 1
@@ -39,7 +39,7 @@ def test_threads_share_a_recommender_from_its_first_call(store, namespace):
         Recommender(store, namespace=namespace, settings=settings) as recommender,
         ThreadPoolExecutor(6) as pool,
     ):
-        kept = [each for found in pool.map(work, range(6)) for each in found]
+        kept = [saved for found in pool.map(work, range(6)) for saved in found]
         assert in_order(recommender.posts()) == in_order(kept)
         assert item_answers(recommender) == item_answers(kept)
 
@@ -129,7 +129,7 @@ def test_two_writers_of_settings_keep_each_others(store, namespace):
                 started(partial(one.save_settings, alpha=value)),
                 started(partial(other.save_settings, beta=value)),
             ]
-            [each.result() for each in saves]
+            [save.result() for save in saves]
             assert (one.settings.alpha, one.settings.beta) == (value, value)
 
 

@@ -114,7 +114,7 @@ def test_a_library_newer_than_the_server_is_told_what_to_install(elasticsearch_u
 def test_opensearch_is_known_without_its_version_header(opensearch_url):
     def without_it(call):
         status, headers, body = call.forward()
-        return Answer(status, [each for each in headers if "opensearch" not in each[0].lower()], body)
+        return Answer(status, [header for header in headers if "opensearch" not in header[0].lower()], body)
 
     with Proxy(opensearch_url) as proxy:
         proxy.relay = without_it
@@ -169,7 +169,9 @@ def test_credentials_are_sent_from_settings_options_and_environment(proxy, names
     status = "status", "--store", proxy.url, "--namespace", namespace
     options = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
     assert command(*status, *options, TAGREC_API_KEY="loses to the options").exit_code == 0
-    assert command(*status, **{f"TAGREC_{name.upper()}": each for name, each in given.items()}).exit_code == 0
+    assert (
+        command(*status, **{f"TAGREC_{name.upper()}": value for name, value in given.items()}).exit_code == 0
+    )
     assert sent(proxy) == {header}
 
 
@@ -251,7 +253,7 @@ def test_certificates_are_verified(cluster_url, namespace, tmp_path):
 def test_a_damaged_reply_is_an_error_and_never_an_empty_list(cluster_url, namespace, body):
     def damage(call):
         status, headers, _ = call.forward()
-        kept = [each for each in headers if each[0].lower() != "content-length"]
+        kept = [header for header in headers if header[0].lower() != "content-length"]
         return Answer(status, kept, body)
 
     with Proxy(cluster_url) as proxy, Recommender(proxy.url, namespace=namespace) as recommender:

@@ -24,17 +24,17 @@ def theirs(version):
     own = [
         Post(
             USER,
-            f"https://{MARK}.example/{each}",
-            [f"{MARK}tag{each % 7}", f"{MARK}secret", "baking"],
+            f"https://{MARK}.example/{n}",
+            [f"{MARK}tag{n % 7}", f"{MARK}secret", "baking"],
             title=f"bread {MARK}title{version}",
-            text=f"{MARK}text " * (each * 40),  # Some spill out of SQLite's pages.
-            time=NOW - each,
-            private=each % 3 == 0,
+            text=f"{MARK}text " * (n * 40),  # Some spill out of SQLite's pages.
+            time=NOW - n,
+            private=n % 3 == 0,
             private_tags=[f"{MARK}secret"],
         )
-        for each in range(40)
+        for n in range(40)
     ]
-    return [*own, *(Post(USER, post(23 * each).item, [f"{MARK}tag"], title=MARK) for each in range(5))]
+    return [*own, *(Post(USER, post(23 * n).item, [f"{MARK}tag"], title=MARK) for n in range(5))]
 
 
 @pytest.fixture
@@ -53,7 +53,9 @@ def recommender(store, namespace):
 
 def traces(text):
     return [
-        each for each in (MARK, long_hash(USER), long_hash(USER)[:12], str(short_hash(USER))) if each in text
+        trace
+        for trace in (MARK, long_hash(USER), long_hash(USER)[:12], str(short_hash(USER)))
+        if trace in text
     ]
 
 
@@ -80,19 +82,19 @@ def stored(store, namespace):
 
 def remembered(recommender):
     """Every string and number that can be reached from it, but not by way of code."""
-    seen, queue, found = set(), [recommender], []
+    visited, queue, found = set(), [recommender], []
     while queue:
-        each = queue.pop()
-        if id(each) in seen or isinstance(each, type | ModuleType | FunctionType):
+        value = queue.pop()
+        if id(value) in seen or isinstance(value, type | ModuleType | FunctionType):
             continue
-        seen.add(id(each))
-        if isinstance(each, str | bytes | int):
-            found.append(repr(each))
-        elif isinstance(each, np.ndarray | array):
-            found.append(repr(each.tolist()))
+        visited.add(id(value))
+        if isinstance(value, str | bytes | int):
+            found.append(repr(value))
+        elif isinstance(value, np.ndarray | array):
+            found.append(repr(value.tolist()))
         # The collector passes over a dictionary's string keys, and the fields of a struct.
-        queue += [*gc.get_referents(each), *(each if isinstance(each, dict) else ())]
-        queue += [getattr(each, name) for name in getattr(type(each), "__struct_fields__", ())]
+        queue += [*gc.get_referents(value), *(value if isinstance(value, dict) else ())]
+        queue += [getattr(value, name) for name in getattr(type(value), "__struct_fields__", ())]
     return " ".join(found)
 
 

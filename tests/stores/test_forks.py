@@ -36,7 +36,7 @@ def serve_after_forking(recommender):
     def serve(user):
         for _ in range(5):
             assert answers(recommender, user) == expected[user]
-            assert {each.user for each in recommender.posts(user)} == {user}
+            assert {saved.user for saved in recommender.posts(user)} == {user}
         recommender.add([replace(post(0), user=f"guest of {user}", private=True, title="")])
 
     fork = multiprocessing.get_context("fork")

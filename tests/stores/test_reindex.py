@@ -39,7 +39,7 @@ def midway(action):
 
 
 def stems_german(recommender):
-    return [each.tag for each in recommender.suggest_tags(title="Haus", method="star")] == ["wohnen"]
+    return [result.tag for result in recommender.suggest_tags(title="Haus", method="star")] == ["wohnen"]
 
 
 def test_running_processes_take_up_a_new_language(recommender, other, store, namespace):
@@ -114,7 +114,7 @@ def test_no_read_fails_and_no_write_is_lost_across_swaps(recommender, other, sto
 
     def read():
         while not done.is_set():
-            assert [each.tag for each in other.suggest_tags(**ask)] == ["baking"]
+            assert [result.tag for result in other.suggest_tags(**ask)] == ["baking"]
             assert other.recommend_items("user-1", method="cirtt")
 
     def write():
@@ -134,8 +134,8 @@ def test_no_read_fails_and_no_write_is_lost_across_swaps(recommender, other, sto
                 recommender.reindex(shards=shards)
         finally:
             done.set()
-        for each in running:
-            each.result()
+        for thread in running:
+            thread.result()
     assert in_order(recommender.posts()) == in_order([*posts(250), GERMAN, *acknowledged])
 
 

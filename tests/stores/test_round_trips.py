@@ -17,7 +17,7 @@ def counted(elasticsearch_url, namespace):
     class Counting(elastic_transport.Transport):
         def perform_request(self, *arguments, **options):
             reply = super().perform_request(*arguments, **options)
-            fetched.append(sum(len(each["hits"]["hits"]) for each in reply.body.get("responses", ())))
+            fetched.append(sum(len(response["hits"]["hits"]) for response in reply.body.get("responses", ())))
             return reply
 
     def cost(call, *arguments, **asked):

@@ -17,7 +17,9 @@ def test_a_remembered_user_is_as_a_freshly_read_one_after_every_kind_of_write(st
 
     def answers(recommender):
         found = (recommender.recommend_items("ada", method=method, now=NOW) for method in ("cirtt", None))
-        return [[(each.item, round(each.score, 6), each.reasons) for each in listed] for listed in found]
+        return [
+            [(result.item, round(result.score, 6), result.reasons) for result in listed] for listed in found
+        ]
 
     with Recommender(store, namespace=namespace) as rec:
         rec.add(posts(3_000)[::3] + mine[:110])
