@@ -1,4 +1,4 @@
-"""A generated site as a live one is used: single writes, suggestions, and calls while another process writes."""
+"""Measures single writes and suggestions on a generated site, also while another process writes."""
 
 from __future__ import annotations
 

@@ -78,7 +78,7 @@ def in_batches(recommender: Recommender, posts: list[Post]) -> float:
 
 
 def after_an_add(recommender: Recommender, call, posts: list[Post]) -> float:
-    """Return the median call that follows an add by its user, over the median call in a spell with no writes."""
+    """Return the median call that follows an add by its user, over the median call with no writes."""
     after, steady = [], []
     for start in range(0, len(posts), 20):
         some = posts[start : start + 20]

@@ -85,7 +85,7 @@ def remembered(recommender):
     visited, queue, found = set(), [recommender], []
     while queue:
         value = queue.pop()
-        if id(value) in seen or isinstance(value, type | ModuleType | FunctionType):
+        if id(value) in visited or isinstance(value, type | ModuleType | FunctionType):
             continue
         visited.add(id(value))
         if isinstance(value, str | bytes | int):
