@@ -13,6 +13,7 @@ import os
 import struct
 import tempfile
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -29,8 +30,8 @@ from tagrec_es.schema.ids import long_hash
 _log = logging.getLogger("tagrec_es")
 
 _ALIGNMENT = 64
-_NUMBER = struct.Struct("<Q")
-_NAME = "[0-9a-f]" * 32
+_UINT64 = struct.Struct("<Q")
+_HASH_GLOB = "[0-9a-f]" * 32
 # These three are in seconds.
 _UNUSED = 14 * 86_400
 """A file that is in use is rewritten every day, so one of this age is deleted."""
@@ -39,16 +40,37 @@ _DRAFT_AWAITED = 120
 """For this long, a process leaves the work to another that has begun a draft."""
 
 
-class Stamp(NamedTuple):
-    """Tells one file from the next of the same name."""
+class FileStatus(NamedTuple):
+    """The facts about a file that differ once it has been replaced or written to."""
 
     inode: int
+    size: int
     written: float
 
     @classmethod
-    def of(cls, status: os.stat_result) -> Stamp:
-        """Return the stamp of a file with this status."""
-        return cls(status.st_ino, status.st_mtime)
+    def of(cls, status: os.stat_result) -> FileStatus:
+        """Pick the facts from the result of `stat`."""
+        return cls(status.st_ino, status.st_size, status.st_mtime)
+
+
+class MappedFile:
+    """A file in memory. It is kept open, so that it can be checked even after another has taken its name."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._descriptor = os.dup(file.fileno())
+        weakref.finalize(self, os.close, self._descriptor).atexit = False
+        self.status = FileStatus.of(os.fstat(self._descriptor))
+        self.data = memoryview(mmap.mmap(self._descriptor, 0, access=mmap.ACCESS_COPY))
+
+    def was_overwritten(self) -> bool:
+        """Tell whether another program has written to the file, as `cp` or `truncate` would.
+
+        The data must then not be read. It shows the new bytes, and reading past their end kills the process.
+        """
+        try:
+            return FileStatus.of(os.fstat(self._descriptor)) != self.status
+        except OSError:  # A network file system loses an open file that another machine replaces.
+            return True
 
 
 class SavedBase(NamedTuple):
@@ -56,7 +78,7 @@ class SavedBase(NamedTuple):
 
     base: Base
     position: bytes
-    stamp: Stamp
+    file: MappedFile
 
 
 class _Header(msgspec.Struct):
@@ -75,10 +97,10 @@ class CacheFile:
         self._prefix = long_hash(namespace)
         self._path = folder / f"{self._prefix}-{long_hash(f'{VERSION} {source}')}.graph"
 
-    def stamp(self) -> Stamp | None:
-        """Return the stamp of the file, or None if there is no file."""
+    def status(self) -> FileStatus | None:
+        """Return the status of the file, or None if there is no file."""
         try:
-            return Stamp.of(self._path.stat())
+            return FileStatus.of(self._path.stat())
         except OSError:
             return None
 
@@ -122,7 +144,7 @@ class CacheFile:
         try:
             with draft.open("r+b") as file:
                 _write(file, base, position)
-                saved = _parse(_map(file), Stamp.of(os.fstat(file.fileno())))
+                saved = _parse(MappedFile(file))
             draft.replace(self._path)
         except OSError as error:
             _log.info("the item graph is not cached: %s", error)
@@ -145,7 +167,7 @@ class CacheFile:
 
     def _delete_unused(self) -> None:
         for suffix, limit in (("graph", _UNUSED), ("*.draft", _DRAFT_ABANDONED)):
-            for path in self._folder.glob(f"{_NAME}-{_NAME}.{suffix}"):
+            for path in self._folder.glob(f"{_HASH_GLOB}-{_HASH_GLOB}.{suffix}"):
                 if _age(path) > limit:
                     path.unlink(missing_ok=True)
 
@@ -170,31 +192,28 @@ def _write(file: BinaryIO, base: Base, position: bytes) -> None:
         write(array.data)
         write(bytes(-file.tell() % _ALIGNMENT))
     encoded = msgspec.msgpack.encode(header)
-    write(encoded + _NUMBER.pack(len(encoded)))
+    write(encoded + _UINT64.pack(len(encoded)))
     # A crash may leave the file incomplete, since it is not synced. The checksum then tells.
-    file.write(_NUMBER.pack(checksum))
+    file.write(_UINT64.pack(checksum))
     file.flush()
-
-
-def _map(file: BinaryIO) -> memoryview:
-    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
 
 
 def _read(path: Path) -> SavedBase | None:
     with suppress(OSError, ValueError, struct.error, msgspec.DecodeError), path.open("rb") as file:
-        status = os.fstat(file.fileno())
-        if os.name != "posix" or status.st_uid == os.geteuid():
-            data = _map(file)
-            if _NUMBER.unpack(data[-_NUMBER.size :]) == (crc32(data[: -_NUMBER.size]),):
-                return _parse(data, Stamp.of(status))
+        if os.name != "posix" or os.fstat(file.fileno()).st_uid == os.geteuid():
+            mapped = MappedFile(file)
+            data = mapped.data
+            if _UINT64.unpack(data[-_UINT64.size :]) == (crc32(data[: -_UINT64.size]),):
+                return _parse(mapped)
     return None
 
 
-def _parse(data: memoryview, stamp: Stamp) -> SavedBase | None:
-    end = len(data) - 2 * _NUMBER.size
-    [length] = _NUMBER.unpack_from(data, end)
+def _parse(file: MappedFile) -> SavedBase | None:
+    data = file.data
+    end = len(data) - 2 * _UINT64.size
+    [length] = _UINT64.unpack_from(data, end)
     header = msgspec.msgpack.decode(data[end - length : end], type=_Header)
     if header.version != VERSION:
         return None
     arrays = {name: np.frombuffer(data, *layout) for name, layout in header.arrays.items()}
-    return SavedBase(Base(arrays, header.counts), header.position, stamp)
+    return SavedBase(Base(arrays, header.counts), header.position, file)

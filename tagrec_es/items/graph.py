@@ -16,7 +16,7 @@ from tagrec_es.concurrency.forks import Lock
 from tagrec_es.concurrency.threads import started
 from tagrec_es.errors import StoreError
 from tagrec_es.items.base import Base, build_base
-from tagrec_es.items.cache_file import CacheFile, SavedBase, Stamp
+from tagrec_es.items.cache_file import CacheFile, FileStatus, MappedFile, SavedBase
 from tagrec_es.items.columns import PostColumns
 from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.stores.protocol import Feed, Store
@@ -41,7 +41,7 @@ class GraphState(NamedTuple):
 
     snapshot: Snapshot
     feed: Feed
-    stamp: Stamp | None
+    file: MappedFile | None
     """The cache file that the base is mapped from, if any."""
     expires: float = math.inf
     """The Unix time at which that file should be rewritten."""
@@ -50,7 +50,11 @@ class GraphState(NamedTuple):
     def mapped(cls, saved: SavedBase, feed: Feed) -> GraphState:
         """Return the state that a cache file holds, given a feed at the file's position."""
         lifetime = _SHORT_FILE_LIFETIME if len(saved.position) > _LONG_POSITION_BYTES else _FILE_LIFETIME
-        return cls(Snapshot(saved.base), feed, saved.stamp, saved.stamp.written + lifetime)
+        return cls(Snapshot(saved.base), feed, saved.file, saved.file.status.written + lifetime)
+
+    def is_damaged(self) -> bool:
+        """Tell whether the file behind the snapshot has been overwritten, so that it must not be read."""
+        return self.file is not None and self.file.was_overwritten()
 
 
 class ItemGraph:
@@ -67,14 +71,14 @@ class ItemGraph:
         """Whoever replaces the state holds this."""
         self._renewing = Lock()
         """Whoever makes a new base for a loaded graph holds this, and takes it before `_updating`."""
-        self._last_file: Stamp | None = None
+        self._last_file: FileStatus | None = None
         """The last cache file that this process wrote or tried to use."""
         self._next_check = self._next_write = -math.inf
 
     def current(self, *, catch_up: bool = False) -> GraphState:
         """Return the latest state. If a poll is due and another thread is making it, do not wait for it."""
         state = self._state
-        if state is None or catch_up or state.feed.is_overdue():
+        if state is None or catch_up or state.feed.is_overdue() or state.is_damaged():
             with self._updating:
                 state = self._update(force=catch_up)
         elif state.feed.is_due() and self._updating.acquire(0):
@@ -96,15 +100,15 @@ class ItemGraph:
             if self._has_new_file() and (shared := self._from_file()):
                 self._change_to(shared)
             elif self._needs_new_base(state) and not (self._file and self._file.is_being_written()):
-                self._fold()
+                self._merge_delta()
 
     def erase(self, user: int) -> None:
         """Drop every trace of a user whose posts the store has deleted, from memory."""
         with self._renewing:
             with self._updating:  # A load that began before the deletion ends first.
                 state = self._state
-            if state and state.snapshot.users.get(user) >= 0:
-                self._fold()
+            if state and (state.is_damaged() or state.snapshot.users.get(user) >= 0):
+                self._merge_delta()
 
     def close(self) -> None:
         """Wait for a new base that is being built, and let go of the snapshot."""
@@ -113,7 +117,7 @@ class ItemGraph:
 
     def _update(self, *, force: bool) -> GraphState:
         state = self._state
-        if state and (force or state.feed.is_due()):
+        if state and (force or state.feed.is_due() or state.is_damaged()):
             state = self._caught_up(state)
         if state is None:
             self._state = None
@@ -123,9 +127,9 @@ class ItemGraph:
         return state
 
     def _caught_up(self, state: GraphState) -> GraphState | None:
-        """Return the state after a poll, or None if it is too old to catch up."""
+        """Return the state after a poll, or None if it is damaged or too old to catch up."""
         feed = copy(state.feed)
-        if (changes := feed.changes()) is None:
+        if (changes := feed.changes()) is None or state.is_damaged():
             return None
         if None in changes.values():
             self._on_removal()
@@ -135,10 +139,10 @@ class ItemGraph:
         if self._file is None:
             return None
         feed = self._store.feed()
-        stamp, state = self._file.stamp(), None
+        status, state = self._file.status(), None
         if (saved := self._file.read()) and feed.resume(saved.position):
             state = self._caught_up(GraphState.mapped(saved, feed))
-        self._last_file = stamp
+        self._last_file = status
         return state
 
     def _from_store(self) -> GraphState:
@@ -147,12 +151,15 @@ class ItemGraph:
             state = self._published(build_base(lambda: PostColumns.of(feed.everything())), feed, draft)
         return (feed.is_due() and self._caught_up(state)) or state
 
-    def _fold(self) -> None:
+    def _merge_delta(self) -> None:
         """Build a new base from the old one and the changes since."""
         with self._draft() as draft:
             with self._updating:
-                snapshot, feed, *_ = self._update(force=True)
-            state = self._published(build_base(snapshot.columns), feed, draft)
+                old = self._update(force=True)
+            base = build_base(old.snapshot.columns)
+            if old.is_damaged():  # The new file would give the damage a valid checksum.
+                return
+            state = self._published(base, old.feed, draft)
         self._change_to(self._caught_up(state))
 
     def _change_to(self, state: GraphState | None) -> None:
@@ -166,20 +173,19 @@ class ItemGraph:
         self._next_write = time.monotonic() + _WRITE_INTERVAL
         if self._file and draft and (saved := self._file.publish(draft, base, feed.position())):
             base.arrays.clear()  # The mapped arrays take their place.
-            self._last_file = saved.stamp
+            self._last_file = saved.file.status
             return GraphState.mapped(saved, feed)
         return GraphState(Snapshot(base), feed, None)
 
     def _has_new_file(self) -> bool:
-        return self._file is not None and self._file.stamp() not in (None, self._last_file)
+        return self._file is not None and self._file.status() not in (None, self._last_file)
 
     def _needs_new_base(self, state: GraphState) -> bool:
         if state.snapshot.has_large_delta:
             return True
         if self._file is None or time.monotonic() < self._next_write or not self._file.is_writable():
             return False
-        stamp = self._file.stamp()
-        return stamp is None or stamp != state.stamp or time.time() > state.expires
+        return state.file is None or state.file.status != self._file.status() or time.time() > state.expires
 
     def _renew_in_background(self) -> None:
         if not self._renewing.acquire(0):

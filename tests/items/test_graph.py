@@ -113,6 +113,38 @@ def test_a_damaged_file_is_rebuilt(worker, loads, folder, damage):
     assert first == second == expected(worker())
 
 
+@pytest.mark.parametrize("damage", [DAMAGES["empty"], lambda data: bytes(len(data))], ids=["empty", "zeros"])
+@pytest.mark.parametrize("replaced", [False, True])
+def test_a_file_that_is_damaged_while_it_is_mapped_is_rebuilt(worker, loads, folder, damage, replaced):
+    [file] = folder.iterdir()
+    os.utime(file, (0, time.time() - 1))  # Two writes within one tick of the clock would get the same time.
+    running = worker()
+    before = answers(running)
+    file.write_bytes(damage(file.read_bytes()))
+    if replaced:
+        worker().warm()
+    assert answers(running) == answers(worker()) == before
+    assert len(loads) == 1
+
+
+def test_damage_is_not_copied_into_the_next_file(worker, folder, monkeypatch):
+    def build_after_damage(read_posts, build=graph.build_base):
+        monkeypatch.setattr(graph, "build_base", build)
+        with file.open("r+b") as opened:
+            opened.write(bytes(1_000))
+        return build(read_posts)
+
+    [file] = folder.iterdir()
+    os.utime(file, (0, time.time() - 1))
+    running = worker()
+    running.warm()
+    monkeypatch.setattr(graph, "build_base", build_after_damage)
+    graph_of(running)._merge_delta()
+    running.remove_item("i0")
+    worker().recommend_items(method=counting_posts)
+    assert counting_posts.size == len(list(running.posts()))
+
+
 def test_a_file_of_another_version_is_not_used(worker, loads, monkeypatch):
     recommender = worker()
     monkeypatch.setattr("tagrec_es.items.cache_file.VERSION", 0)
@@ -255,13 +287,13 @@ def test_a_base_that_was_begun_before_a_forget_never_becomes_the_file(worker, fo
 def test_workers_go_on_sharing_one_base(worker, loads, folder):
     first, second = worker(), worker()
     second.warm()
-    before = graph_of(second).current().stamp
+    before = graph_of(second).current().file.status
     first.add(MANY)
     for recommender in (first, second):
         graph_of(recommender).current(catch_up=True)
         graph_of(recommender).renew()
     states = [graph_of(recommender).current() for recommender in (first, second)]
-    assert before != states[0].stamp == states[1].stamp
+    assert before != states[0].file.status == states[1].file.status
     assert not any(state.snapshot.has_large_delta for state in states)
     assert (loads, len(list(folder.iterdir()))) == ([], 1)
     assert answers(first) == answers(second) == expected(first)
