@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 from tagrec_es.concurrency.forks import Lock
 from tagrec_es.concurrency.threads import started
-from tagrec_es.errors import StoreError
+from tagrec_es.errors import StoreError, StoreUnavailableError
 from tagrec_es.items.base import Base, build_base
 from tagrec_es.items.cache_file import CacheFile, FileStatus, MappedFile, SavedBase
 from tagrec_es.items.columns import PostColumns
 from tagrec_es.items.snapshot import Snapshot
-from tagrec_es.stores.protocol import Feed, Store
+from tagrec_es.stores.protocol import Feed, Store, StoreMovedError
 
 _log = logging.getLogger("tagrec_es")
 
@@ -71,15 +71,20 @@ class ItemGraph:
         """Whoever replaces the state holds this."""
         self._renewing = Lock()
         """Whoever makes a new base for a loaded graph holds this, and takes it before `_updating`."""
+        self._failure: StoreUnavailableError | None = None
+        """Why the last update failed, if the store did not answer it."""
         self._last_file: FileStatus | None = None
         """The last cache file that this process wrote or tried to use."""
         self._next_check = self._next_write = -math.inf
 
     def current(self, *, catch_up: bool = False) -> GraphState:
         """Return the latest state. If a poll is due and another thread is making it, do not wait for it."""
-        state = self._state
+        state, earlier_failure = self._state, self._failure
         if state is None or catch_up or state.feed.is_overdue() or state.is_damaged():
             with self._updating:
+                # If each waiting thread asked in its turn, the last would wait out all the others' timeouts.
+                if self._failure and self._failure is not earlier_failure:
+                    raise copy(self._failure)
                 state = self._update(force=catch_up)
         elif state.feed.is_due() and self._updating.acquire(0):
             try:
@@ -116,14 +121,20 @@ class ItemGraph:
             self._state = None
 
     def _update(self, *, force: bool) -> GraphState:
+        """Poll if that is due or forced, and load the graph if there is no state to go on from."""
         state = self._state
-        if state and (force or state.feed.is_due() or state.is_damaged()):
-            state = self._caught_up(state)
-        if state is None:
-            self._state = None
-            self._on_removal()
-            state = self._from_file() or self._from_store()
-        self._state = state
+        try:
+            if state and (force or state.feed.is_due() or state.is_damaged()):
+                state = self._caught_up(state)
+            if state is None:
+                self._state = None
+                self._on_removal()
+                state = self._from_file() or self._from_store()
+        except StoreUnavailableError as error:
+            # The error itself is not kept, because its traceback holds the old snapshot.
+            self._failure = None if isinstance(error, StoreMovedError) else StoreUnavailableError(str(error))
+            raise
+        self._state, self._failure = state, None
         return state
 
     def _caught_up(self, state: GraphState) -> GraphState | None:

@@ -11,7 +11,8 @@ from dataclasses import replace
 
 import pytest
 
-from tagrec_es import Post, Recommender, Settings
+from tagrec_es import Post, Recommender, Settings, StoreUnavailableError
+from tagrec_es.concurrency.forks import Lock
 from tagrec_es.evaluation.scratch import scratch_store
 from tagrec_es.items import METHODS, graph
 from tagrec_es.schema.ids import short_hash
@@ -349,6 +350,28 @@ def test_no_call_waits_for_another_threads_poll(cluster_url, namespace, monkeypa
         found = answers(recommender)
         gate.opened.set()
     assert found == before
+
+
+def test_threads_that_wait_for_a_poll_share_its_failure(worker, monkeypatch):
+    class CountingLock(Lock):
+        def __enter__(self):
+            arrivals.release()
+            super().__enter__()
+
+    def fail_once_all_wait(feed):
+        polls.append(feed)
+        assert len(polls) > 1 or all(arrivals.acquire(timeout=120) for _ in range(4))
+        raise StoreUnavailableError("no answer")
+
+    recommender, arrivals, polls = worker(cache=False), threading.Semaphore(0), []
+    before, item_graph = answers(recommender), graph_of(recommender)
+    with monkeypatch.context() as patch, ThreadPoolExecutor(4) as threads:
+        patch.setattr(type(item_graph.current().feed), "changes", fail_once_all_wait)
+        patch.setattr(item_graph, "_updating", CountingLock())
+        calls = [threads.submit(item_graph.current, catch_up=True) for _ in range(4)]
+        assert [str(call.exception()) for call in calls] == ["no answer"] * 4
+    assert len(polls) == 1
+    assert answers(recommender) == before
 
 
 HISTORY = [
