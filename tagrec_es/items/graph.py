@@ -25,14 +25,15 @@ _log = logging.getLogger("tagrec_es")
 
 # These four are in seconds.
 _CHECK_INTERVAL = 1.0
-"""How often a process looks whether its base should be renewed."""
+"""How often a process checks whether its base should be renewed."""
 _WRITE_INTERVAL = 60.0
-"""How soon after one base a process builds another merely because the file is missing or unusable."""
+"""How soon after one base a process builds another merely because the file is missing or unusable.
+The wait doubles with each failure in a row to write the file, as on a full disk."""
 _FILE_LIFETIME = 86_400
 """The file is rewritten at this age even on a quiet site, so that a new process can catch up from it."""
 _SHORT_FILE_LIFETIME = 120
-"""A file that was written just after a large ingest has a long position, which lists posts that every new
-process must fetch again. Such a file is rewritten at this age."""
+"""A file that was written just after a large ingest is rewritten at this age. Its feed position lists the
+many recent posts that every new process must fetch again, and so is longer than `_LONG_POSITION_BYTES`."""
 _LONG_POSITION_BYTES = 100_000
 
 
@@ -76,6 +77,7 @@ class ItemGraph:
         self._last_file: FileStatus | None = None
         """The last cache file that this process wrote or tried to use."""
         self._next_check = self._next_write = -math.inf
+        self._write_interval = _WRITE_INTERVAL
 
     def current(self, *, catch_up: bool = False) -> GraphState:
         """Return the latest state. If a poll is due and another thread is making it, do not wait for it."""
@@ -108,7 +110,7 @@ class ItemGraph:
                 self._merge_delta()
 
     def erase(self, user: int) -> None:
-        """Drop every trace of a user whose posts the store has deleted, from memory."""
+        """Build a new base if the snapshot has any trace of a user whose posts the store has deleted."""
         with self._renewing:
             with self._updating:  # A load that began before the deletion ends first.
                 state = self._state
@@ -181,8 +183,11 @@ class ItemGraph:
         return self._file.draft() if self._file else nullcontext()
 
     def _published(self, base: Base, feed: Feed, draft: Path | None) -> GraphState:
-        self._next_write = time.monotonic() + _WRITE_INTERVAL
-        if self._file and draft and (saved := self._file.publish(draft, base, feed.position())):
+        """Return the state of a new base, which is mapped from the cache file if that can be written."""
+        saved = self._file.publish(draft, base, feed.position()) if self._file and draft else None
+        self._write_interval = _WRITE_INTERVAL if saved else min(2 * self._write_interval, _FILE_LIFETIME)
+        self._next_write = time.monotonic() + self._write_interval
+        if saved:
             base.arrays.clear()  # The mapped arrays take their place.
             self._last_file = saved.file.status
             return GraphState.mapped(saved, feed)

@@ -1,5 +1,6 @@
 """Processes share the item graph through a cache file, and no call waits for another thread's work."""
 
+import math
 import multiprocessing
 import os
 import shutil
@@ -8,6 +9,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -235,6 +237,24 @@ def test_the_graph_stays_in_memory_where_the_folder_cannot_be_made(worker, tmp_p
     recommender.warm()
     assert recommender.forget("u2")
     assert answers(recommender) == expected(recommender)
+
+
+def test_a_file_that_cannot_be_written_is_tried_ever_more_seldom(worker, folder, monkeypatch):
+    [file] = folder.iterdir()
+    file.unlink()
+    file.mkdir()  # No draft can take this name.
+    clock, built = SimpleNamespace(monotonic=lambda: 60 * minute, time=time.time), []
+    monkeypatch.setattr(graph, "time", clock)
+    monkeypatch.setattr(
+        graph, "build_base", lambda read, build=graph.build_base: built.append(minute) or build(read)
+    )
+    recommender, minute = worker(), 0
+    graph_of(recommender)._next_check = math.inf  # No thread renews the base in the background.
+    recommender.warm()
+    while (minute := minute + 1) < 20:
+        graph_of(recommender).renew()
+    assert built == [0, 2, 6, 14]
+    assert list(folder.iterdir()) == [file]
 
 
 def test_only_our_own_files_are_deleted_when_long_unused(worker, folder, tmp_path):
