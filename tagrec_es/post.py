@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from operator import attrgetter
+from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 from tagrec_es import checks
@@ -19,7 +20,7 @@ def tag_key(tag: str) -> str:
     return normalize("NFC", normalize("NFD", tag).casefold())
 
 
-@dataclass(frozen=True, slots=True, init=False, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Post:
     """One user's saving of one item. A store holds one post for each user and item.
 
@@ -51,36 +52,35 @@ class Post:
     private: bool = False
     private_tags: tuple[str, ...] = ()
 
-    # It is written by hand because it accepts wider types than the fields hold.
-    def __init__(
-        self,
-        user: str,
-        item: str,
-        tags: Iterable[str] = (),
-        title: str = "",
-        text: str = "",
-        time: datetime | float | None = None,
-        private: bool = False,
-        private_tags: Iterable[str] = (),
-    ) -> None:
-        spellings = _by_key("tags", tags)
-        hidden = _by_key("private_tags", private_tags)
+    if TYPE_CHECKING:  # A post accepts wider types than its fields hold.
+
+        def __init__(
+            self,
+            user: str,
+            item: str,
+            tags: Iterable[str] = (),
+            title: str = "",
+            text: str = "",
+            time: datetime | float | None = None,
+            private: bool = False,
+            private_tags: Iterable[str] = (),
+        ) -> None: ...
+
+    def __post_init__(self) -> None:
+        spellings = _by_key("tags", self.tags)
+        hidden = _by_key("private_tags", self.private_tags)
         for key, tag in hidden.items():
             if key not in spellings:
                 raise InputError(f"private_tags names {tag!r}, which is not among tags")
         assign = object.__setattr__
-        assign(self, "user", checks.user(user))
-        assign(self, "item", checks.item(item))
+        assign(self, "user", checks.user(self.user))
+        assign(self, "item", checks.item(self.item))
         assign(self, "tags", tuple(spellings.values()))
-        assign(self, "title", checks.text("title", title, checks.MAX_TITLE))
-        assign(self, "text", checks.text("text", text, checks.MAX_TEXT))
-        assign(self, "time", checks.moment("time", time))
-        assign(self, "private", checks.flag("private", private))
+        assign(self, "title", checks.text("title", self.title, checks.MAX_TITLE))
+        assign(self, "text", checks.text("text", self.text, checks.MAX_TEXT))
+        assign(self, "time", checks.moment("time", self.time))
+        assign(self, "private", checks.flag("private", self.private))
         assign(self, "private_tags", tuple(spellings[key] for key in hidden) if hidden else ())
-
-    def __post_init__(self) -> None:
-        """Check a post whose fields were set by pydantic or msgspec, which do not call `__init__`."""
-        Post.__init__(self, *field_values(self))
 
     def __eq__(self, other: object) -> bool:
         return field_values(self) == field_values(other) if isinstance(other, Post) else NotImplemented

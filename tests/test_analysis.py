@@ -34,8 +34,8 @@ def test_other_languages():
 def test_a_tag_is_recognised_however_it_is_joined(tag):
     read = words("Some Machine Learning models")
     assert ENGLISH.tag_stem(tag) in ENGLISH.phrases(read)
-    assert ENGLISH.mentions(read, ENGLISH.terms(read), ENGLISH.tag_stem(tag))
-    assert not ENGLISH.mentions(["remodelling", "machine"], ["remodel", "machin"], ENGLISH.tag_stem(tag))
+    assert ENGLISH.mentioned(read, ENGLISH.terms(read), [ENGLISH.tag_stem(tag)])
+    assert not ENGLISH.mentioned(["remodelling", "machine"], ["remodel", "machin"], [ENGLISH.tag_stem(tag)])
 
 
 @given(st.text())

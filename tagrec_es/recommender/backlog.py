@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import chain
@@ -9,8 +10,9 @@ from itertools import chain
 from tagrec_es.post import Post
 from tagrec_es.results import Proposal
 from tagrec_es.schema.changes import Change
-from tagrec_es.stores.ingest import batched
+from tagrec_es.stores.ingest import FEW_POSTS, batched
 from tagrec_es.stores.protocol import Store
+from tagrec_es.stores.retrying import time_limit
 from tagrec_es.tags.query import TagFilters
 
 MIN_SCORE = 0.5
@@ -23,10 +25,13 @@ def private_keys(posts: Collection[Post], filters: TagFilters) -> set[str]:
     return used - {filters.key(tag) for post in posts for tag in post.public_tags}
 
 
-def apply(store: Store, proposals: list[Proposal], private: set[str], filters: TagFilters) -> list[Proposal]:
+def apply(
+    store: Store, proposals: list[Proposal], private: set[str], filters: TagFilters, write_timeout: float
+) -> list[Proposal]:
     """Store each proposal's tags if its post is still exactly as it was, and return which were stored."""
-    changes = (_tagging(proposal, private, filters) for proposal in proposals if proposal.tags)
-    outcomes = chain.from_iterable(store.write(batched(changes)))
+    changes = [_tagging(proposal, private, filters) for proposal in proposals if proposal.tags]
+    with time_limit(write_timeout if len(changes) <= FEW_POSTS else math.inf):
+        outcomes = list(chain.from_iterable(store.write(batched(changes))))
     stored = {outcome.after.item for outcome in outcomes if not isinstance(outcome, str) and outcome.after}
     return [replace(proposal, stored=proposal.post.item in stored) for proposal in proposals]
 
@@ -36,4 +41,4 @@ def _tagging(proposal: Proposal, private: set[str], filters: TagFilters) -> Chan
     hidden: Iterable[str] = () if untagged.private else (tag for tag in tags if filters.key(tag) in private)
     tagged = replace(untagged, tags=tags, private_tags=tuple(hidden))
     # A retry can find that its own first attempt has landed.
-    return Change(tagged, lambda stored: tagged if stored in (untagged, tagged) else None)
+    return Change(tagged, lambda stored: tagged if stored in (untagged, tagged) else None, gives_way=True)

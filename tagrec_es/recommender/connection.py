@@ -149,9 +149,8 @@ class Connection:
                         loaded.items if loaded and same_posts else ItemService(self.store, self._cache_file)
                     )
                     loaded = Configuration(metadata, settings, rankers, items)
-                    if (
-                        self.store.last_metadata() is metadata
-                    ):  # Another thread may have found later metadata.
+                    # Another thread may have found later metadata.
+                    if self.store.last_metadata() is metadata:
                         self._configuration = loaded
         return loaded
 

@@ -302,7 +302,9 @@ class Recommender:
         private = backlog.private_keys(before, filters) | backlog.private_keys(
             list(self.posts(user)), filters
         )
-        return backlog.apply(self._connection.store, proposals, private, filters)
+        return backlog.apply(
+            self._connection.store, proposals, private, filters, self._connection.given.small_write_limit
+        )
 
     def recommend_items(
         self,
@@ -486,8 +488,7 @@ class Recommender:
         replicas: int | None = None,
         progress: Progress | None = None,
     ) -> int:
-        """Rebuild the namespace from its stored posts. This also upgrades a cluster's index to the current
-        format.
+        """Rebuild the namespace from its stored posts, which also upgrades a cluster's index.
 
         Whatever is named neither here nor in this recommender's settings stays as it is, and so do the saved
         settings and rankers. Reads go on meanwhile, and writes raise `ReindexingError`.

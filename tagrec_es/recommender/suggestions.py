@@ -20,7 +20,7 @@ from tagrec_es.tags.method import TagMethod
 from tagrec_es.tags.query import TagFilters, TagQuery
 from tagrec_es.tags.service import suggest
 
-_BATCH_POSTS = 32
+_BATCH_POSTS = 16
 
 
 class PostToTag(NamedTuple):

@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 import threading
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 from unicodedata import normalize
@@ -111,10 +111,10 @@ class Analyzer(threading.local):
         self._stemmer = None if analysis.language == "none" else Stemmer.Stemmer(analysis.language, 0)
         self.problem = problem
         """Why this process cannot make the terms that the store holds. It is empty if it can."""
-        if not problem and (installed := _stemmer_fingerprint(analysis.language)) != analysis.stemmer:
+        if not problem and _stemmer_fingerprint(analysis.language) != analysis.stemmer:
             self.problem = (
-                f"the store's words were stemmed by {analysis.stemmer or 'an unknown version of PyStemmer'}, "
-                f"and this process has {installed}: run `tagrec-es reindex`"
+                "the store's words were stemmed by another version of PyStemmer than this process has: "
+                "run `tagrec-es reindex`"
             )
 
     def terms(self, words: Sequence[str]) -> list[str]:
@@ -130,25 +130,29 @@ class Analyzer(threading.local):
         return self._stems([joined])[0] if joined else long_hash(tag_key)
 
     def phrases(self, words: Sequence[str]) -> dict[str, tuple[int, int]]:
-        """Return the stem of each phrase of up to three words, with its first position and its length in
-        words.
-        """
+        """Return the stem of each phrase of up to three words, with its first position and its word count."""
         phrases = list(_phrases(words))[::-1]
         stems = self._stems([phrase[:_MAX_WORD] for phrase, _, _ in phrases])
         return {stem: (position, size) for stem, (_, position, size) in zip(stems, phrases, strict=True)}
 
-    def mentions(self, words: Sequence[str], terms: Sequence[str], stem: str) -> bool:
-        """Return whether a text has a phrase with this stem, without making every phrase."""
-        if stem in terms:
-            return True
-        if not stem.isascii() and _IS_UNSPACED(stem):
-            return stem in "".join(words)
+    def mentioned(self, words: Sequence[str], terms: Sequence[str], stems: Iterable[str]) -> set[str]:
+        """Return the tag stems for which a text has a phrase, without making every phrase."""
+        found: set[str] = set()
+        others: set[str] = set()
+        for stem in stems:
+            if stem in terms:
+                found.add(stem)
+            elif stem.isascii() or not _IS_UNSPACED(stem):
+                others.add(stem)
+            elif stem in "".join(words):
+                found.add(stem)
+        # Only a word with which a stem starts can start its phrase.
+        starts = {stem[:length] for stem in others for length in range(1, len(stem) + 1)}
         for position, word in enumerate(words):
-            if stem.startswith(word):
-                phrases = list(accumulate(words[position : position + _PHRASE_WORDS]))
-                if stem in self._stems(phrases):
-                    return True
-        return False
+            if word in starts:
+                phrases = self._stems(list(accumulate(words[position : position + _PHRASE_WORDS])))
+                found.update(stem for stem in phrases if stem.startswith(word) and stem in others)
+        return found
 
     def _stems(self, words: list[str]) -> list[str]:
         if self.problem:

@@ -16,6 +16,11 @@ class Change(NamedTuple):
     """Makes the write conditional. It is given the stored post, if there is one, and returns the post to
     store, or None to leave things as they are. No other write can come between the two: if one does, the
     store calls it again. So it must be a pure function, and it must keep the user and the item."""
+    gives_way: bool = False
+    """Whether an earlier write that is still being retried may replace this one.
+
+    Usually the later one stands.
+    """
 
 
 class Outcome(NamedTuple):
@@ -33,7 +38,7 @@ def apply_changes(changes: Iterable[Change], stored: Post | None) -> tuple[Post 
     Return the post to store, if any, and each change's outcome.
     """
     outcomes, last = [], None
-    for post, revise in changes:
+    for post, revise, _ in changes:
         after = revise(stored) if revise else post
         outcomes.append(Outcome(stored, after))
         if after is not None:

@@ -36,7 +36,7 @@ def copy_of(post: Post) -> Change:
 
     Two posts that had different ids in an older format can have the same id now. They are merged.
     """
-    return Change(post, lambda stored: post if stored is None else _merged(stored, post))
+    return Change(post, lambda stored: post if stored is None else _merged(stored, post), gives_way=True)
 
 
 def report_merges(location: str, outcomes: Iterable[Outcome]) -> int:

@@ -94,10 +94,10 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
     def keys_and_assignments(tags: Sequence[str]) -> tuple[tuple[str, ...], tuple[TagAssignment, ...]]:
         tags = _indexed_tags(tags)
         keys = tuple(map(tag_key, tags))
-        stems = zip(tags, map(tag_stem or analyzer.tag_stem, keys), strict=True)
-        return keys, tuple(
-            [TagAssignment(tag, stem, analyzer.mentions(post_words, terms, stem)) for tag, stem in stems]
-        )
+        stems = list(map(tag_stem or analyzer.tag_stem, keys))
+        mentioned = analyzer.mentioned(post_words, terms, stems)
+        pairs = zip(tags, stems, strict=True)
+        return keys, tuple([TagAssignment(tag, stem, stem in mentioned) for tag, stem in pairs])
 
     keys, own_tags = keys_and_assignments(post.tags)
     own = PostRecord(

@@ -28,6 +28,8 @@ def open_store(target: object, namespace: object, settings: Settings) -> Store:
     if isinstance(target, str) and not _URL.match(target) and _BARE_ADDRESS.fullmatch(target):
         raise InputError("store looks like a cluster's address: put http:// or https:// in front of it")
     if isinstance(target, os.PathLike) or (isinstance(target, str) and not _URL.match(target)):
+        if "\0" in os.fsdecode(target):
+            raise InputError("store has a NUL character, which no file's path can have")
         with loading:
             from tagrec_es.stores.embedded.store import EmbeddedStore
 

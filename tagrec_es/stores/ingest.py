@@ -26,7 +26,8 @@ from tagrec_es.stores.retrying import time_limit
 
 _BATCH_POSTS = 2_000
 _BATCH_CHARACTERS = 1_500_000
-_FEW_POSTS = 100
+FEW_POSTS = 100
+"""A write of up to this many posts is bounded by `write_timeout`."""
 
 
 def ingest(
@@ -45,7 +46,7 @@ def ingest(
     kept_private = 0
     try:
         first = list(islice(batches, 1))
-        is_small = source.exhausted and len(source.unanswered) <= _FEW_POSTS
+        is_small = source.exhausted and len(source.unanswered) <= FEW_POSTS
         with (
             time_limit(write_timeout if is_small else math.inf),
             closing(connect().write(chain(first, batches))) as written,
@@ -110,14 +111,19 @@ class _Source:
             for position, post in enumerate(self._posts):
                 if isinstance(post, Post):
                     self.unanswered.append((position, post))
-                    yield Change(
-                        post, partial(_keep_privacy, post) if isinstance(post, ImportedPost) else None
-                    )
+                    yield _imported(post) if isinstance(post, ImportedPost) else Change(post)
                 else:
                     self.refused.append(Refusal(position, post, f"it is a {type(post).__name__}, not a Post"))
         except (Exception, KeyboardInterrupt) as error:
             self.error = error
         self.exhausted = True
+
+
+def _imported(post: Post) -> Change:
+    """Return a change that publishes nothing: not the stored post, nor a private one that is still on its
+    way.
+    """
+    return Change(post, partial(_keep_privacy, post), gives_way=not (post.private or post.private_tags))
 
 
 def _keep_privacy(post: Post, stored: Post | None) -> Post:

@@ -20,13 +20,13 @@ T = TypeVar("T")
 _log = logging.getLogger("tagrec_es")
 
 _limit: ContextVar[tuple[float, float]] = ContextVar("time_limit", default=(math.inf, math.inf))
-"""The time limit of the write in progress, and the moment at which it runs out."""
+"""The time limit of the write in progress, and the moment at which the write began."""
 
 
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
     """Make every wait for the store inside the block end within this many seconds from now."""
-    token = _limit.set((seconds, time.monotonic() + seconds))
+    token = _limit.set((seconds, time.monotonic()))
     try:
         yield
     finally:
@@ -36,12 +36,18 @@ def time_limit(seconds: float) -> Iterator[None]:
 def restart_time_limit() -> None:
     """Give a write its whole time limit again, because it has finished one step of several."""
     seconds, _ = _limit.get()
-    _limit.set((seconds, time.monotonic() + seconds))
+    _limit.set((seconds, time.monotonic()))
 
 
 def time_left() -> float:
     """Return the seconds until the time limit runs out, which is infinite if there is none."""
-    return max(_limit.get()[1] - time.monotonic(), 0)
+    seconds, began = _limit.get()
+    return max(began + seconds - time.monotonic(), 0)
+
+
+def write_began() -> float:
+    """Return the `time.monotonic()` at which the write in progress began, before any wait or retry."""
+    return min(_limit.get()[1], time.monotonic())
 
 
 def retrying(retries: int, action: Callable[[], T], stop: threading.Event | None = None) -> T:

@@ -2,12 +2,13 @@
 
 import threading
 import time
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from tagrec_es import AddResult, Post, Recommender
+from tagrec_es import AddResult, Post, Recommender, StoreUnavailableError
 from tagrec_es.concurrency.threads import started
 from tagrec_es.items import Scores
 from tagrec_es.post import ImportedPost
@@ -104,6 +105,67 @@ def test_a_retry_gives_way_to_a_later_change(recommender, cluster_url, namespace
         proxy.relay = lose_the_first_write
         assert writer.add([Post("ada", "1", ["secret"])]).stored == 1
     assert list(recommender.posts()) == later
+
+
+@contextmanager
+def overtaken(cluster_url, namespace, path, change):
+    """Yields a recommender whose first request to a path is lost while another writer makes a change."""
+    waiting = [change]
+
+    def lose_the_first(call):
+        if path not in call.path or not waiting:
+            return call.forward()
+        time.sleep(0.5)  # The writers know the server's time only to within a round trip.
+        waiting.pop()()
+        return None
+
+    with Proxy(cluster_url) as proxy, Recommender(proxy.url, namespace=namespace) as writer:
+        proxy.relay = lose_the_first
+        yield writer
+    assert not waiting
+
+
+HIDDEN = Post("ada", "1", ["gift"], private=True)
+LATER_CHANGES = {
+    "make private": (lambda other: other.add([HIDDEN]), [HIDDEN]),
+    "import private": (lambda other: other.add([ImportedPost("ada", "1", ["gift"], private=True)]), [HIDDEN]),
+    "remove": (lambda other: other.remove("ada", "1"), []),
+    "forget": (lambda other: other.forget("ada"), []),
+    "remove_item": (lambda other: other.remove_item("1"), []),
+}
+
+
+@pytest.mark.parametrize("path", ["_mget", "_doc/pending", "_bulk"])
+@pytest.mark.parametrize("name", LATER_CHANGES)
+def test_a_write_that_is_held_up_at_any_step_gives_way(recommender, cluster_url, namespace, path, name):
+    change, expected = LATER_CHANGES[name]
+    with overtaken(cluster_url, namespace, path, lambda: change(recommender)) as writer:
+        writer.add([Post("ada", "1", ["secret"])])
+    assert list(recommender.posts()) == expected
+
+
+def test_a_retried_removal_gives_way_to_a_later_add(recommender, cluster_url, namespace):
+    with overtaken(cluster_url, namespace, "_mget", lambda: recommender.add([HIDDEN])) as writer:
+        writer.remove("ada", "1")
+    assert list(recommender.posts()) == [HIDDEN]
+
+
+def test_a_retry_does_not_give_way_to_an_earlier_forget(recommender, cluster_url, namespace):
+    recommender.add([HIDDEN])
+    recommender.forget("ada")
+    with overtaken(cluster_url, namespace, "_mget", lambda: None) as writer:
+        writer.add([HIDDEN])
+    assert list(recommender.posts()) == [HIDDEN]
+
+
+def test_a_retry_brings_no_forgotten_user_into_a_rebuilt_index(recommender, cluster_url, namespace):
+    def erase():
+        recommender.forget("ada")
+        recommender.reindex()
+
+    with overtaken(cluster_url, namespace, "_bulk", erase) as writer, pytest.raises(StoreUnavailableError):
+        writer.add([HIDDEN])
+    assert list(recommender.posts()) == []
 
 
 def test_a_retry_does_not_give_way_to_a_backlog(recommender, cluster_url, namespace):

@@ -227,9 +227,9 @@ def test_another_stemmer_is_refused_until_a_reindex(store, namespace, monkeypatc
     monkeypatch.setattr("Stemmer.version", lambda: "9.9.0")
     with Recommender(store, namespace=namespace) as recommender:
         for call in (lambda: recommender.suggest_tags(title="bread"), lambda: recommender.add(POSTS)):
-            with pytest.raises(StoreFormatError, match=r"this process has PyStemmer 9\.9.*tagrec-es reindex"):
+            with pytest.raises(StoreFormatError, match=r"another version of PyStemmer.*tagrec-es reindex"):
                 call()
-        assert "PyStemmer 9.9" in recommender.status().problems[0]
+        assert "another version of PyStemmer" in recommender.status().problems[0]
         assert recommender.forget("bob") == 2
 
         assert recommender.reindex() == len(POSTS) - 2

@@ -10,9 +10,11 @@ readers keep watching the ids of those.
 
 from __future__ import annotations
 
+import math
 import secrets
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 # These three are in seconds.
 MAX_FLIGHT = 30
@@ -23,28 +25,48 @@ RETENTION = 7 * 24 * 3600
 _RANDOM_BITS = 20
 
 
+class _Reading(NamedTuple):
+    """The server's time, and the local times between which it was read."""
+
+    server: int
+    asked: float
+    answered: float
+    wall: float
+
+
 class Clock:
-    """The server's time in milliseconds, which is read once in `max_age` seconds and carried forward in
-    between.
-    """
+    """The server's time in milliseconds. A reading is carried forward for `max_age` seconds."""
 
     def __init__(self, ask: Callable[[], int], max_age: float) -> None:
         self._ask = ask
         self._max_age = max_age
-        self._reading: tuple[int, float, float] | None = None
+        self._reading: _Reading | None = None
 
     def now(self) -> int:
         """Return the server's time, to within a second."""
+        reading = self._read()
+        return reading.server + int(1000 * (time.monotonic() - reading.answered))
+
+    def bounds(self, moment: float) -> tuple[int, int]:
+        """Return the earliest and the latest that the server's time can have been at a `time.monotonic()`."""
+        server, asked, answered, _ = self._read()
+        return server + math.floor(1000 * (moment - answered)), server + math.ceil(1000 * (moment - asked))
+
+    def with_max_age(self, max_age: float) -> Clock:
+        """Return another clock, which starts from this one's reading."""
+        clock = Clock(self._ask, max_age)
+        clock._reading = self._reading
+        return clock
+
+    def _read(self) -> _Reading:
         steady, wall = time.monotonic(), time.time()
-        if self._reading:
-            server, steady_then, wall_then = self._reading
-            elapsed = steady - steady_then
+        if (reading := self._reading) and reading.answered - reading.asked < 1:
+            elapsed = steady - reading.asked
             # The two local clocks differ after this machine has slept.
-            if elapsed < self._max_age and abs(wall - wall_then - elapsed) < 1:
-                return server + int(1000 * elapsed)
-        server = self._ask()
-        self._reading = (server, steady, wall) if time.monotonic() - steady < 1 else None
-        return server
+            if elapsed < self._max_age and abs(wall - reading.wall - elapsed) < 1:
+                return reading
+        reading = self._reading = _Reading(self._ask(), steady, time.monotonic(), wall)
+        return reading
 
 
 def new_write_id(now: int) -> int:

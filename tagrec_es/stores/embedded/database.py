@@ -186,17 +186,14 @@ class Database:
         connection.execute(f"PRAGMA busy_timeout = {int(1000 * min(self._timeout, time_left()))}")
 
     def _check_file(self, connection: sqlite3.Connection) -> None:
-        """Refuse a file that is not ours, and notice one that does not continue the history that we have
-        seen.
-        """
+        """Refuse another program's file, and notice a file that does not continue the known history."""
         [(application,)] = connection.execute("PRAGMA application_id").fetchall()
         [(layout,)] = connection.execute("PRAGMA user_version").fetchall()
         if application != tables.APPLICATION_ID:
             if application or layout or connection.execute("SELECT 1 FROM sqlite_master").fetchall():
                 raise StoreFormatError(f"{self.name} is another program's database, not a tagrec_es store")
-            if (
-                self._file and self._file.stat().st_size == 1
-            ):  # SQLite takes a file of one byte for an empty one.
+            # SQLite takes a file of one byte for an empty one.
+            if self._file and self._file.stat().st_size == 1:
                 raise StoreFormatError(f"{self.name} is not a tagrec_es store")
         self.layout = check_readable(self.name, layout)
         latest, continues = None, False

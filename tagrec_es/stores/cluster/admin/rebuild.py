@@ -8,6 +8,7 @@ safe, whether the earlier run is dead or only seems to be.
 from __future__ import annotations
 
 import secrets
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -71,9 +72,8 @@ class Rebuild:
             self._manage("POST", "/_aliases", {"actions": [still_old, {"remove_index": {"indices": others}}]})
         was_blocked = old_description["settings"]["index"].get("blocks", {}).get("write") == "true"
         self._owns_block = bool(others) or not was_blocked
-        self._manage(
-            "PUT", f"/{self._old.name}/_block/write"
-        )  # This waits for the writes that are under way.
+        # This waits for the writes that are under way.
+        self._manage("PUT", f"/{self._old.name}/_block/write")
         if new := retrying(self._retries, lambda: self._namespace.find(self._draft)):
             return new
         raise StoreMovedError(f"{self._draft} is gone")
@@ -84,7 +84,7 @@ class Rebuild:
         progress("Reindexing posts", 0, total)
         clock = write_ids.Clock(new.now, max_age=write_ids.RETENTION)  # Nobody follows a draft.
         for changes in batched(copy_of(post) for _, post in all_posts(old, None, retries=retries)):
-            for outcome in edits.PostBatch(new, changes).write(retries, clock):
+            for outcome in edits.PostBatch(new, changes).write(retries, clock, time.monotonic()):
                 if isinstance(outcome, str):
                     raise StoreError(f"a post of {self._namespace.location} could not be copied: {outcome}")
                 if outcome.before:
@@ -95,10 +95,8 @@ class Rebuild:
         for name in old.metadata.artifacts:
             if (artifact := old.artifact(name)) is not None:
                 edits.save_artifact(new, name, artifact, retries)
-        if self._contents(new)[0] != total - len(self._merges) or self._contents(old) != (
-            total,
-            latest_write,
-        ):
+        is_whole = self._contents(new)[0] == total - len(self._merges)
+        if not is_whole or self._contents(old) != (total, latest_write):
             raise StoreError(f"{self._namespace.location} changed while it was copied: run `reindex` again")
         return copied
 
@@ -108,9 +106,8 @@ class Rebuild:
         try:
             self._manage("POST", "/_aliases", {"actions": actions})
         except ServerError:
-            if self._draft not in describe_indices(
-                self._transport, self._namespace.name
-            ):  # An earlier try may have done it.
+            # An earlier try may have done it.
+            if self._draft not in describe_indices(self._transport, self._namespace.name):
                 raise
 
     def _give_up(self) -> None:

@@ -18,7 +18,7 @@ from tagrec_es.stores.protocol import Revision, UserRecords
 from tagrec_es.stores.retrying import retrying
 
 _PAGE_BYTES = 8_000_000
-_UNKNOWN_BYTES = (20_000,)
+_UNKNOWN_BYTES = (100_000,)
 """The size that is assumed for a post in an older index, which does not record it."""
 _RECORDS_AT_ONCE = 1_000
 _DOUBLE_ROUNDING = 1024

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from tagrec_es.errors import StoreUnavailableError
@@ -12,13 +13,15 @@ from tagrec_es.stores.cluster import write_ids
 from tagrec_es.stores.cluster.connection.transport import Json, ServerError
 from tagrec_es.stores.cluster.search.index import Index, WriteBlockedError
 from tagrec_es.stores.cluster.write import pending
-from tagrec_es.stores.protocol import being_reindexed
+from tagrec_es.stores.protocol import StoreMovedError, being_reindexed
 from tagrec_es.stores.retrying import retrying, time_left
 
 _MAX_REQUEST_BYTES = 5_000_000
 """Small hosted servers take 10 MiB in one request. A server that answers 413 gets smaller ones."""
 _ACTION_BYTES = 200
 _MAX_ROUNDS = 20
+_PROMPT_SECONDS = 1
+"""A write that is older than this, or has failed once, is late: later calls may have overtaken it."""
 _VERSIONS = "docs._id,docs._seq_no,docs._primary_term,docs._source,docs.error"
 _FAILURES = "errors,items.*.status,items.*.error"
 _STATUS_OF_ERROR = {
@@ -35,11 +38,8 @@ class Decision(NamedTuple):
     source: bytes
     differs: bool = True
     """Whether this differs from the stored document. If not, it is usually not written again."""
-    conditional: bool = False
-    """Whether this was derived from the stored document.
-
-    If so, it does not override a write that is in progress.
-    """
+    gives_way: bool = False
+    """Whether an earlier write that is still being retried may replace this one."""
 
 
 class Edit(NamedTuple):
@@ -48,6 +48,8 @@ class Edit(NamedTuple):
     target: pending.Target
     decide: Callable[[Json], Decision | None]
     """Is given the stored document's source, which is empty if there is none. None leaves it as it is."""
+    erased_by: tuple[str | int, ...] = ()
+    """The owner and the item of a post. Deleting all the posts of either one cancels this edit."""
 
 
 class _Action(NamedTuple):
@@ -65,8 +67,13 @@ class BulkWrite:
     writer's change was requested later than this one. Then the later change stands.
     """
 
-    def __init__(self, index: Index, edits: Sequence[Edit], reads: str, clock: write_ids.Clock) -> None:
-        """`reads` names the field of the stored source that the edits look at."""
+    def __init__(
+        self, index: Index, edits: Sequence[Edit], reads: str, clock: write_ids.Clock, began: float
+    ) -> None:
+        """`reads` names the field of the source that the edits look at.
+
+        `began` is when they were requested.
+        """
         self.before: dict[str, Json] = {}
         """The stored source to which each edit was applied."""
         self.refused: dict[str, str] = {}
@@ -74,9 +81,18 @@ class BulkWrite:
         self.contended = False
         """Whether a later change has overridden one of the edits."""
         self._index = index
-        self._requested_at = 0
+        self._began = began
+        self._attempts = 0
+        self._requested_from, self._requested_until = 0, sys.maxsize
+        """The bounds of `began` on the server's clock.
+
+        The lower one is stored, and the upper one compared.
+        """
         self._first_read: dict[str, int] = {}
-        """When the version of each document that was first read had been requested."""
+        """The request time in each document that was read promptly.
+
+        Whatever the clocks say, it came earlier.
+        """
         self._reads = reads
         self._clock = clock
         self._remaining = {edit.target.id: edit for edit in edits}
@@ -87,11 +103,18 @@ class BulkWrite:
 
     def run(self, retries: int, stop: threading.Event | None = None) -> None:
         """Apply every edit. Setting `stop` ends the retries."""
-        retrying(retries, self._attempt, stop)
+        try:
+            retrying(retries, self._attempt, stop)
+        except StoreMovedError:
+            if self._attempts == 1:
+                raise
+            # The new index has no tombstones, so it cannot tell what was deleted since this write began.
+            raise being_reindexed(self._index.location) from None
         for write_id in self._announced:
             pending.withdraw(self._index, write_id)
 
     def _attempt(self) -> None:
+        self._attempts += 1
         try:
             for _ in range(_MAX_ROUNDS):
                 for actions in self._requests(self._actions()):
@@ -107,22 +130,27 @@ class BulkWrite:
 
     def _actions(self) -> list[_Action]:
         """Decide what to write for each remaining edit, and finish those that have nothing to write."""
-        self._requested_at = self._requested_at or self._clock.now()
+        earliest, latest = self._clock.bounds(self._began)
+        self._requested_from = max(self._requested_from, earliest)
+        self._requested_until = min(self._requested_until, latest)
         changed: list[_Action] = []
         unchanged: list[_Action] = []
-        for stored in self._stored():
+        documents, is_prompt = self._get(self._remaining), not self._is_late()
+        for stored in documents:
             id_, source = stored["_id"], stored.get("_source", {})
             decision = self._remaining[id_].decide(source)
             if decision is None or id_ not in self._in_doubt:
                 self.before[id_] = source
             theirs = source.get("requested_at", 0)
-            overridden = theirs != self._first_read.setdefault(id_, theirs) and theirs > self._requested_at
+            if is_prompt:
+                self._first_read.setdefault(id_, theirs)
+            overridden = theirs > self._requested_until and theirs != self._first_read.get(id_)
             self.contended |= overridden
             if decision is None or overridden:
                 del self._remaining[id_]
                 continue
             action = _Action(
-                id_, _header(stored), decision.source, theirs if decision.conditional else self._requested_at
+                id_, _header(stored), decision.source, theirs if decision.gives_way else self._requested_from
             )
             (changed if decision.differs or id_ in self._in_doubt else unchanged).append(action)
         if unchanged:
@@ -135,13 +163,31 @@ class BulkWrite:
                     del self._remaining[action.id]
         return changed
 
-    def _stored(self) -> list[Json]:
-        if not self._remaining:
+    def _is_late(self) -> bool:
+        return self._attempts > 1 or time.monotonic() - self._began > _PROMPT_SECONDS
+
+    def _without_erased(self, actions: list[_Action]) -> list[_Action]:
+        """Drop the edits of users and items that were erased after this write began."""
+        markers = {
+            action.id: set(map(pending.erasure_id, self._remaining[action.id].erased_by))
+            for action in actions
+        }
+        later = {
+            marker["_id"]
+            for marker in self._get(set[str]().union(*markers.values()))
+            if marker.get("_source", {}).get("requested_at", 0) > self._requested_until
+        }
+        for id_ in markers:
+            if markers[id_] & later:
+                self.contended = True
+                del self._remaining[id_]
+        return [action for action in actions if action.id in self._remaining]
+
+    def _get(self, ids: Collection[str]) -> list[Json]:
+        if not ids:
             return []
-        ids = {"ids": list(self._remaining)}
-        documents: list[Json] = self._index.send(
-            "POST", "_mget", ids, _source_includes=f"{self._reads},requested_at", filter_path=_VERSIONS
-        )["docs"]
+        options = {"_source_includes": f"{self._reads},requested_at", "filter_path": _VERSIONS}
+        documents: list[Json] = self._index.send("POST", "_mget", {"ids": list(ids)}, **options)["docs"]
         for document in documents:
             if error := document.get("error"):
                 raise self._index.failure(_STATUS_OF_ERROR.get(error.get("type"), 503), error)
@@ -162,26 +208,24 @@ class BulkWrite:
 
     def _send(self, actions: list[_Action]) -> None:
         started, write_id = time.monotonic(), write_ids.new_write_id(self._clock.now())
-        mark = b'{"write_id":%d,"write_size":%d,' % (write_id, len(actions))
-        body = b"".join(
-            b'%b\n%b"requested_at":%d,%b\n' % (action.header, mark, action.requested_at, action.source[1:])
-            for action in actions
-        )
         first_tried = {action.id for action in actions} - self._in_doubt
         try:
             if not self._index.is_draft:
                 self._announced.append(write_id)
                 targets = (self._remaining[action.id].target for action in actions)
                 pending.announce(self._index, write_id, targets, self._server_timeout())
+                # An erasure leaves its marker before it looks for pending writes, so one sees the other.
+                if self._is_late() and not (actions := self._without_erased(actions)):
+                    return
             self._check_flight_time(started)
             self._in_doubt |= first_tried
             options = {"require_alias": "true", "timeout": self._server_timeout(), "filter_path": _FAILURES}
-            reply = self._index.send("POST", "_bulk", body, **options)
+            reply = self._index.send("POST", "_bulk", _body(actions, write_id), **options)
         except ServerError as error:
             if error.status != 413:
                 raise
             self._in_doubt -= first_tried
-            self._send_smaller(actions, len(body))
+            self._send_smaller(actions, len(_body(actions, write_id)))
             return
         self._check_flight_time(started)
         failures: dict[int, object] = {}
@@ -247,3 +291,11 @@ def _header(stored: Json) -> bytes:
     if "_seq_no" in stored:
         return conditional_header(b"index", stored["_id"], stored["_seq_no"], stored["_primary_term"])
     return b'{"create":{"_id":"%b"}}' % stored["_id"].encode()
+
+
+def _body(actions: list[_Action], write_id: int) -> bytes:
+    mark = b'{"write_id":%d,"write_size":%d,' % (write_id, len(actions))
+    return b"".join(
+        b'%b\n%b"requested_at":%d,%b\n' % (action.header, mark, action.requested_at, action.source[1:])
+        for action in actions
+    )

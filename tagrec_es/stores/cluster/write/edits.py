@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import islice
@@ -17,6 +18,7 @@ from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import term, where
 from tagrec_es.stores.cluster.write.bulk import BulkWrite, Decision, Edit, conditional_header
 from tagrec_es.stores.cluster.write.pending import Target, check_value
+from tagrec_es.stores.retrying import write_began
 
 _PURGED_AT_ONCE = 5_000
 
@@ -37,10 +39,10 @@ class PostBatch:
         self._edits = [self._edit(positions) for positions in self.positions.values()]
 
     def write(
-        self, retries: int, clock: write_ids.Clock, stop: threading.Event | None = None
+        self, retries: int, clock: write_ids.Clock, began: float, stop: threading.Event | None = None
     ) -> list[Outcome | str]:
         """Apply the changes, and return the outcome of each, or why the server refused it."""
-        bulk = BulkWrite(self.index, self._edits, "post", clock)
+        bulk = BulkWrite(self.index, self._edits, "post", clock, began)
         bulk.run(retries, stop)
         self.contended = bulk.contended
         results: dict[int, Outcome | str] = {}
@@ -60,9 +62,8 @@ class PostBatch:
             indexed.id, check_value(indexed.id, indexed.owner), check_value(indexed.id, indexed.own.item)
         )
         changes = [self.changes[position] for position in positions]
-        return Edit(
-            target, partial(_decide, self.index, changes, documents.post_document(changes[-1].post, indexed))
-        )
+        decide = partial(_decide, self.index, changes, documents.post_document(changes[-1].post, indexed))
+        return Edit(target, decide, erased_by=(indexed.owner, indexed.own.item))
 
 
 def _decide(index: Index, changes: list[Change], prepared: bytes, source: Json) -> Decision | None:
@@ -72,8 +73,8 @@ def _decide(index: Index, changes: list[Change], prepared: bytes, source: Json) 
         return None
     if post is not changes[-1].post:
         prepared = documents.post_document(post, index_post(post, index.metadata.analyzer))
-    conditional = all(change.revise for change in changes)
-    return Decision(prepared, differs=stored is None or post != stored, conditional=conditional)
+    gives_way = all(change.gives_way for change in changes)
+    return Decision(prepared, differs=stored is None or post != stored, gives_way=gives_way)
 
 
 def _post_in(source: Json) -> Post | None:
@@ -82,27 +83,31 @@ def _post_in(source: Json) -> Post | None:
 
 def delete_post(index: Index, id_: str, retries: int) -> Post | None:
     """Put a tombstone under an id, whether or not it has a post, and return the post that it had."""
-    [before] = _overwrite(index, {id_: documents.tombstone(id_)}, "post", retries)
+    [before] = _overwrite(index, {id_: documents.tombstone(id_)}, "post", retries, write_began())
     return _post_in(before)
 
 
 def delete_posts(index: Index, ids: Iterable[str], retries: int) -> int:
     """Put a tombstone under each id, and return how many had a post. The posts are not read."""
-    before = _overwrite(index, {id_: documents.tombstone(id_) for id_ in ids}, "post_bytes", retries)
+    tombstones = {id_: documents.tombstone(id_) for id_ in ids}
+    before = _overwrite(index, tombstones, "post_bytes", retries, time.monotonic())
     return sum("post_bytes" in source for source in before)
 
 
 def save_artifact(index: Index, name: str, value: str, retries: int) -> None:
     """Keep a setting or a ranker under a name."""
-    _overwrite(index, {f"artifact-{name}": documents.artifact_document(name, value)}, "post_bytes", retries)
+    sources = {f"artifact-{name}": documents.artifact_document(name, value)}
+    _overwrite(index, sources, "post_bytes", retries, write_began())
 
 
-def _overwrite(index: Index, sources: dict[str, bytes], reads: str, retries: int) -> Iterable[Json]:
+def _overwrite(
+    index: Index, sources: dict[str, bytes], reads: str, retries: int, began: float
+) -> Iterable[Json]:
     def always(source: bytes, _: Json) -> Decision:
         return Decision(source)
 
     edits = [Edit(Target(id_), partial(always, source)) for id_, source in sources.items()]
-    bulk = BulkWrite(index, edits, reads, write_ids.Clock(index.now, max_age=write_ids.MAX_FLIGHT))
+    bulk = BulkWrite(index, edits, reads, write_ids.Clock(index.now, max_age=write_ids.MAX_FLIGHT), began)
     bulk.run(retries)
     for reason in bulk.refused.values():
         raise StoreError(reason)
@@ -122,6 +127,5 @@ def purge_expired(index: Index) -> None:
         for hit in islice(hits, _PURGED_AT_ONCE)
     )
     if body := b"".join(header + b"\n" for header in headers):
-        index.send(
-            "POST", "_bulk", body, filter_path="errors", refresh="true"
-        )  # A tombstone whose deletion fails has become a post again.
+        # A tombstone whose deletion fails has become a post again.
+        index.send("POST", "_bulk", body, filter_path="errors", refresh="true")

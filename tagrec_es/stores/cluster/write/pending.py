@@ -5,6 +5,9 @@ replaces, so it fails wherever that document has been written since. That leaves
 call would not write the document at all: `forget` or `remove_item` cannot find a post that is not stored yet,
 and `add` skips a post that is stored just as it was given. Both look at the pending writes, and write those
 documents too.
+
+A write that was held up before it left its note cannot be seen that way. So `forget` and `remove_item` also
+leave a marker, which a late write reads before it goes on.
 """
 
 from __future__ import annotations
@@ -16,7 +19,7 @@ from typing import NamedTuple
 import msgspec
 
 from tagrec_es.errors import StoreError
-from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.ids import long_hash, short_hash
 from tagrec_es.stores.cluster.documents import NO_PUBLIC_WORDS, PENDING
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import doc_values, term
@@ -33,10 +36,19 @@ class Target(NamedTuple):
     owner_check: int = 0
     item_check: int = 0
 
+    def belongs_to(self, owner_or_item: str | int) -> bool:
+        """Return whether this is a post by that owner or of that item."""
+        return check_value(self.id, owner_or_item) in (self.owner_check, self.item_check)
+
 
 def check_value(post_id: str, owner_or_item: str | int) -> int:
     """Hash a post's owner or item together with its id, so that a pending write holds no trace of either."""
     return short_hash(f"{post_id}{owner_or_item}")
+
+
+def erasure_id(owner_or_item: str | int) -> str:
+    """Return the id of the tombstone that marks when all of an owner's or an item's posts were deleted."""
+    return long_hash(f"erased {owner_or_item}")
 
 
 def announce(index: Index, write_id: int, targets: Iterable[Target], server_timeout: str) -> None:

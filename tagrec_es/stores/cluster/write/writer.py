@@ -21,26 +21,25 @@ from tagrec_es.errors import StoreError, StoreUnavailableError
 from tagrec_es.post import Post
 from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.schema.records import TagAssignment, index_post
-from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import FRESH, Index
 from tagrec_es.stores.cluster.search.queries import term
 from tagrec_es.stores.cluster.search.retrieval import Retriever
 from tagrec_es.stores.cluster.search.tag_statistics import TagChanges
 from tagrec_es.stores.cluster.write import edits
 from tagrec_es.stores.cluster.write.bulk import refresh
-from tagrec_es.stores.cluster.write.pending import Target, check_value, pending_targets
+from tagrec_es.stores.cluster.write.pending import erasure_id, pending_targets
 from tagrec_es.stores.cluster.write_ids import Clock
 from tagrec_es.stores.protocol import StoreMovedError
-from tagrec_es.stores.retrying import restart_time_limit, retrying, time_left
+from tagrec_es.stores.retrying import restart_time_limit, retrying, time_left, write_began
 
 _PURGE_SECONDS = 3600
 _DELETED_AT_ONCE = 2_000
 _BATCHES_IN_FLIGHT = 2
 """A shard works through a bulk request on one thread, which now and then stops to write out a segment."""
 _CLOCK_SECONDS = 600
-"""Reading the server's clock is a search.
+"""An ingest seldom reads the server's clock.
 
-A shard that nobody searches stops refreshing, which speeds up an ingest.
+That is a search, and a shard that is searched keeps refreshing.
 """
 
 
@@ -50,10 +49,7 @@ class _SentBatch(NamedTuple):
 
 
 class _SharedRefresh:
-    """Lets the threads of one process share a refresh.
-
-    Any that starts after a write has ended will do for it.
-    """
+    """Lets threads share a refresh: any refresh that starts after a write has ended covers that write."""
 
     def __init__(self) -> None:
         self._lock = Lock()
@@ -94,7 +90,7 @@ class Writer:
         if (first := next(prepared, None)) is None:
             return
         in_flight: deque[_SentBatch] = deque()
-        stop, clock = threading.Event(), Clock(self._clock.now, _CLOCK_SECONDS)
+        stop, clock = threading.Event(), self._clock
         with self._writing() as tag_changes:
             try:
                 for sent, batch in enumerate(chain([first], prepared)):
@@ -106,7 +102,10 @@ class Writer:
                         ids & other.positions.keys() for other, _ in in_flight
                     ):
                         yield _await_oldest(in_flight, tag_changes)
-                    in_flight.append(_SentBatch(batch, started(self._send, batch, clock, stop)))
+                    if sent == 1:
+                        clock = clock.with_max_age(_CLOCK_SECONDS)
+                    began = time.monotonic() if sent else write_began()
+                    in_flight.append(_SentBatch(batch, started(self._send, batch, clock, began, stop)))
                 while in_flight:
                     yield _await_oldest(in_flight, tag_changes)
             finally:
@@ -130,15 +129,11 @@ class Writer:
 
     def remove_item(self, item: int) -> int:
         """Delete every post of an item, and return how many there were."""
-        return self._delete_all(
-            term("item", str(item)), lambda target: target.item_check == check_value(target.id, item)
-        )
+        return self._delete_all("item", item)
 
     def forget(self, owner: str) -> int:
         """Delete every post of a user, given their long hash, and return how many there were."""
-        return self._delete_all(
-            term("owner", owner), lambda target: target.owner_check == check_value(target.id, owner)
-        )
+        return self._delete_all("owner", owner)
 
     @property
     def _index(self) -> Index:
@@ -147,25 +142,29 @@ class Writer:
     def _prepare(self, changes: Sequence[Change]) -> edits.PostBatch:
         return edits.PostBatch(retrying(self._retries, self._open_or_create), changes)
 
-    def _send(self, batch: edits.PostBatch, clock: Clock, stop: threading.Event) -> list[Outcome | str]:
+    def _send(
+        self, batch: edits.PostBatch, clock: Clock, began: float, stop: threading.Event
+    ) -> list[Outcome | str]:
         try:
-            return batch.write(self._retries, clock, stop)
+            return batch.write(self._retries, clock, began, stop)
         except StoreMovedError:
-            return self._send(self._prepare(batch.changes), clock, stop)
+            return self._send(self._prepare(batch.changes), clock, began, stop)
 
-    def _delete_all(self, query: Json, is_doomed: Callable[[Target], bool]) -> int:
+    def _delete_all(self, field: str, value: str | int) -> int:
         """Delete the posts that are on their way and then the stored ones, so that none slips between."""
 
         def on_their_way() -> list[str]:
             refresh(self._index, retries=0)
-            return [target.id for target in pending_targets(self._index) if is_doomed(target)]
+            return [target.id for target in pending_targets(self._index) if target.belongs_to(value)]
 
         def some_stored() -> list[str]:
             refresh(self._index, retries=0)
-            return [hit.id for hit in islice(self._index.scan(query, {"_source": False}), _DELETED_AT_ONCE)]
+            hits = self._index.scan(term(field, str(value)), {"_source": False})
+            return [hit.id for hit in islice(hits, _DELETED_AT_ONCE)]
 
         with self._deleting() as tag_changes:
             tag_changes.invalidate()
+            edits.delete_posts(self._index, [erasure_id(value)], self._retries)
             removed = edits.delete_posts(self._index, retrying(self._retries, on_their_way), self._retries)
             while True:
                 ids = retrying(self._retries, some_stored)
@@ -208,9 +207,8 @@ class Writer:
 def _await_oldest(in_flight: deque[_SentBatch], tag_changes: TagChanges) -> list[Outcome | str]:
     """Wait for the oldest batch in flight, and note what it did to the public tags."""
     outcomes = in_flight[0].outcomes.result()
-    batch, _ = (
-        in_flight.popleft()
-    )  # It leaves the queue only now, so that it is still waited for after Ctrl-C.
+    # It leaves the queue only now, so that it is still waited for after Ctrl-C.
+    batch, _ = in_flight.popleft()
     if batch.contended:
         tag_changes.invalidate()
     for change, indexed, outcome in zip(batch.changes, batch.indexed, outcomes, strict=True):
