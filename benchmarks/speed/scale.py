@@ -1,9 +1,7 @@
-"""A generated site of 420,000 posts, its worst cases, and one ten times its size."""
+"""A generated site of 420,000 posts, its worst cases, and sites of 4.2 and 10 million."""
 
 from __future__ import annotations
 
-import copy
-import tracemalloc
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -11,18 +9,17 @@ from itertools import islice
 import numpy as np
 from elasticsearch import Elasticsearch
 
-from benchmarks.speed import generated
+from benchmarks.speed import generated, graph, live
 from benchmarks.speed.items import recommend
 from benchmarks.speed.measuring import Bench, Call, command, in_turns, seconds, throughput
 from benchmarks.speed.tags import after_an_add, suggest
 from tagrec_es import Post, Recommender
-from tagrec_es.items import Scores
 from tagrec_es.schema.records import encode_post
 
-SMALL, LARGE = 420_000, 4_200_000
+SMALL, LARGE, LARGEST = 420_000, 4_200_000, 10_000_000
 _ASKED = 600
 _HEAVY = 20_000
-_GROWTH = {"Ingest time": 12, "Ingest's peak memory": 1.2, "Snapshot load": 12}
+_GROWTH = {"Ingest time": 12, "Ingest's peak memory": 1.2, "Loading the item graph": 12}
 
 
 def run(bench: Bench) -> None:
@@ -30,12 +27,21 @@ def run(bench: Bench) -> None:
     with bench.namespace() as name:
         before, large = (_measure(bench, bench.url, f"{name}-{count}", count) for count in (SMALL, LARGE))
         loads = [_load(bench.url, f"{name}-{count}") for count in [SMALL] * 5 + [LARGE] + [SMALL] * 5]
+        live.run(bench, f"{name}-{LARGE}", LARGE)
+        graph.run(bench, f"{name}-{LARGE}", LARGE)
     with bench.namespace() as name:
         after = _measure(bench, bench.url, name, SMALL)
     growths = {what: figure / np.mean([before[what], after[what]]) for what, figure in large.items()}
-    growths["Snapshot load"] = loads.pop(5) / np.mean(loads)
+    growths["Loading the item graph"] = loads.pop(5) / np.mean(loads)
     for what, growth in growths.items():
         bench.ratio(f"{what}, from 420,000 to 4.2 million posts", growth, most=_GROWTH.get(what, 3))
+
+
+def run_largest(bench: Bench) -> None:
+    """The site from which the manual's sizing advice comes."""
+    with bench.namespace() as name:
+        _measure(bench, bench.url, name, LARGEST)
+        graph.run(bench, name, LARGEST)
 
 
 def run_embedded(bench: Bench) -> None:
@@ -94,6 +100,7 @@ def run_extremes(bench: Bench) -> None:
 
 def _first_call(recommender: Recommender, call: Call, post: Post) -> float:
     recommender.forget("nobody")  # It lets go of every user's remembered posts.
+    recommender.warm()
     return seconds(call, post)
 
 
@@ -107,21 +114,17 @@ def _measure(bench: Bench, store: str, namespace: str, count: int) -> dict[str, 
     bench.fact(f"`tagrec-es ingest`, {where}", f"{ingest:.0f} s, {memory:.0f} MB at its peak")
     if store == bench.url:
         bench.wait_for_merges(namespace)
-        with Elasticsearch(store) as client:
-            size = client.indices.stats(index=namespace, metric="store")["_all"]["total"]["store"][
-                "size_in_bytes"
-            ]
+        with Elasticsearch(store, request_timeout=120) as client:
+            client.indices.flush(index=namespace)
+            totals = client.indices.stats(index=namespace, metric="store")["_all"]["total"]
+        size = totals["store"]["size_in_bytes"]
     else:
         size = (bench.scratch / "generated.db").stat().st_size
+    bench.fact(f"Disk, {where}", f"{size / count:,.0f} bytes a post")
     cold, peak = command("recommend", "user-0", "--store", store, "--namespace", namespace)
     bench.fact(f"`tagrec-es recommend` from a cold start, {where}", f"{cold:.0f} s, {peak:,.0f} MB")
     with Recommender(store, namespace=namespace) as recommender:
-        recommender.warm(items=False)
-        load = seconds(recommender.warm)
-        snapshot = _snapshot_bytes(recommender)
-        bench.fact(f"Snapshot, {where}", f"{load:.1f} s to load")
-        bench.ratio(f"Snapshot, {where}", snapshot / count, most=150, unit=" bytes a post")
-        bench.fact(f"Disk, {where}", f"{size / count:,.0f} bytes a post")
+        recommender.warm()
         asked = _asked(count)
         in_turns(_calls(recommender), asked[_ASKED:])
         taken = in_turns(_calls(recommender), asked[:_ASKED])
@@ -138,7 +141,7 @@ def _measure(bench: Bench, store: str, namespace: str, count: int) -> dict[str, 
 
 
 def _load(store: str, namespace: str) -> float:
-    with Recommender(store, namespace=namespace) as recommender:
+    with Recommender(store, namespace=namespace, settings={"cache": False}) as recommender:
         recommender.warm(items=False)
         return seconds(recommender.warm)
 
@@ -154,18 +157,3 @@ def _calls(recommender: Recommender) -> dict[str, Call]:
         "`cirtt`": partial(recommend, recommender, "cirtt"),
         "Default items": partial(recommend, recommender, None),
     }
-
-
-def _snapshot_bytes(recommender: Recommender) -> int:
-    """What a copy of the snapshot takes."""
-    sizes = []
-
-    def weigh(query) -> Scores:
-        tracemalloc.start()
-        copied = copy.deepcopy(query.snapshot)
-        sizes.append(tracemalloc.get_traced_memory()[0])
-        tracemalloc.stop()
-        return Scores(copied.item[:0], copied.time[:0])
-
-    recommender.recommend_items("nobody", method=weigh)
-    return sizes[0]
