@@ -87,7 +87,7 @@ def post_document(post: Post, indexed: IndexedPost) -> bytes:
         source["public_record"] = _pack(public)
         source["tags"] = public.tags
         source["tag_prefixes"] = _prefixes(public.tags)
-        source["stems"] = [tag.stem for tag in indexed.public_tags]
+        source["stems"] = _stems(indexed.public_tags)
         source["assignments"] = own_assignments if public is own else _assignments(indexed.public_tags)
         if terms:
             source["community"] = terms
@@ -129,6 +129,11 @@ def repeated_prefix(prefix: str) -> str:
     return prefix.rjust(PREFIX_LENGTH + 1)
 
 
+def repeated_stem(stem: str) -> str:
+    """Return the value of `stems` that marks a post with several tags of one stem."""
+    return f" {stem}"
+
+
 def term_hash(term: str) -> int:
     """Return the hash under which `term_counts` lists a term."""
     return crc32(term.encode())
@@ -146,6 +151,13 @@ def _prefixes(keys: Sequence[str]) -> list[str]:
         return prefixes
     counts = Counter(prefixes)
     return [*counts, *(repeated_prefix(prefix) for prefix, count in counts.items() if count > 1)]
+
+
+def _stems(tags: Sequence[TagAssignment]) -> list[str]:
+    stems = [tag.stem for tag in tags]
+    if len(set(stems)) == len(stems):
+        return stems
+    return stems + [repeated_stem(stem) for stem, count in Counter(stems).items() if count > 1]
 
 
 def _assignments(tags: Sequence[TagAssignment]) -> list[str]:

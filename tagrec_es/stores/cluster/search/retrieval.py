@@ -48,7 +48,7 @@ class Retriever:
     def __init__(self, index: Index) -> None:
         self.index = index
         self._recent = ResultCache(FRESH)
-        self._tag_statistics = TagStatisticsCache(self._recent)
+        self._tag_statistics = TagStatisticsCache(index, self._recent)
         self._common_tags = CommonTagFinder(index, self._recent)
         self._plans: dict[type, Callable[[Any], Plan[Any]]] = {
             SimilarPosts: Matcher(index, self._recent).similar_posts,

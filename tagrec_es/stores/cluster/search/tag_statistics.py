@@ -1,9 +1,9 @@
-"""Counts how tags are used and spelt, and caches the counts for a short while."""
+"""Answers how tags are used and spelt, and caches the counts for a short while."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from tagrec_es.concurrency.forks import Lock
@@ -12,11 +12,10 @@ from tagrec_es.post import tag_key
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.records import TagAssignment
 from tagrec_es.schema.retrieval import KnownStems, Spellings, TagStatistics, TagUsage
-from tagrec_es.stores.cluster.connection.transport import Json
-from tagrec_es.stores.cluster.documents import read_assignment
 from tagrec_es.stores.cluster.search.cache import ResultCache
-from tagrec_es.stores.cluster.search.index import FRESH, Plan
-from tagrec_es.stores.cluster.search.queries import aggregate, any_of, commonest, term, where
+from tagrec_es.stores.cluster.search.index import FRESH, Index, Plan
+from tagrec_es.stores.cluster.search.queries import term
+from tagrec_es.stores.cluster.search.spellings import SpellingCounter, count_own_spellings, stems_in_use
 from tagrec_es.stores.scoring import MutableSpellings, count_tag
 
 COMMON_POSTS = 500
@@ -26,9 +25,6 @@ COMMON_SECONDS = 300.0
 _FEW_STEMS = 100
 """It costs less to count this many stems than to ask first which of them are in use."""
 _MAX_TRACKED_ASSIGNMENTS = 10_000
-_MAX_PATTERN = 900
-"""A server refuses a regular expression of over 1,000 characters."""
-_PATTERNS_PER_SEARCH = 5
 
 
 class TagChanges:
@@ -57,7 +53,8 @@ class TagStatisticsCache:
     the call has just come across the tag. So a tag that was removed is never suggested for long.
     """
 
-    def __init__(self, recent: ResultCache) -> None:
+    def __init__(self, index: Index, recent: ResultCache) -> None:
+        self._counter = SpellingCounter(index)
         self._recent = recent
         self._lock = Lock(reset=self._clear)
         self._writers = 0
@@ -87,17 +84,14 @@ class TagStatisticsCache:
 
     def known_stems(self, request: KnownStems) -> Plan[frozenset[str]]:
         """Answer `KnownStems`."""
-        unknown = [stem for stem in request.stems if stem not in self._public]
+        public, frequent = self._public, self._counter.frequent
+        unknown = [stem for stem in request.stems if stem not in public and stem not in frequent]
         if len(unknown) <= _FEW_STEMS:
             return frozenset(request.stems)
-        searches = [aggregate(any_of("stems", unknown), {"stems": commonest("stems", include=unknown)})]
+        plans = [stems_in_use({"match_all": {}}, "stems", unknown)]
         if request.user is not None:
-            own = {"stems": commonest("own_stems", include=unknown)}
-            searches.append(aggregate(term("owner", long_hash(request.user)), own))
-        replies = yield searches
-        return (
-            frozenset(request.stems).difference(unknown).union(*(reply.counts("stems") for reply in replies))
-        )
+            plans.append(stems_in_use(term("owner", long_hash(request.user)), "own_stems", unknown))
+        return frozenset(request.stems).difference(unknown).union(*(yield from together(*plans)))
 
     def tag_statistics(self, requests: list[TagStatistics]) -> Plan[list[TagUsage]]:
         """Answer a batch of `TagStatistics`. A stem that several of them need is counted once."""
@@ -112,9 +106,7 @@ class TagStatisticsCache:
                 for stem in request.stems - found.keys()
             }
         )
-        public, *owns = yield from together(
-            _count_spellings(None, missing), *map(self._own_spellings, requests)
-        )
+        public, *owns = yield from together(self._counter.count(missing), *map(self._own_spellings, requests))
         with self._lock:
             if counts is self._public:  # Otherwise the cache has been cleared meanwhile.
                 # Counts that overlapped a write may be off by a few, which will do only for common tags.
@@ -129,6 +121,7 @@ class TagStatisticsCache:
         ]
 
     def _clear(self) -> None:
+        self._counter.frequent = {}
         self._public: MutableSpellings = {}
         self._read_at: dict[str, float] = {}
         """When each stem was counted, whether or not it turned out to be in use."""
@@ -153,9 +146,10 @@ class TagStatisticsCache:
 
     def _own_spellings(self, request: TagStatistics) -> Plan[MutableSpellings]:
         if request.user is None:
-            return _count_spellings(None, ())
+            return {}
         owner = long_hash(request.user)
-        return self._recent.get((owner, request.stems), _count_spellings(owner, sorted(request.stems)))
+        plan = count_own_spellings(owner, sorted(request.stems))
+        return (yield from self._recent.get((owner, request.stems), plan))
 
     def _drop_expired(self) -> None:
         now = time.monotonic()
@@ -173,54 +167,3 @@ def _is_common(spellings: Spellings) -> bool:
 
 def _of_stems(spellings: Mapping[str, Spellings], stems: Iterable[str]) -> dict[str, Spellings]:
     return {stem: spellings[stem] for stem in stems if spellings.get(stem)}
-
-
-def _spellings(counts: Mapping[str, int]) -> MutableSpellings:
-    spellings: MutableSpellings = {}
-    for value, posts in counts.items():
-        tag = read_assignment(value)
-        count_tag(spellings, tag.stem, tag.spelling, tag.mentioned, posts)
-    return spellings
-
-
-def _count_spellings(owner: str | None, stems: Collection[str]) -> Plan[MutableSpellings]:
-    """Count the assignments of some stems on one owner's posts, or on the public ones if `owner` is None."""
-    if not stems:
-        return {}
-    groups = list(_pattern_groups(stems))
-    searches: list[Json] = []
-    for start in range(0, len(groups), _PATTERNS_PER_SEARCH):
-        some = groups[start : start + _PATTERNS_PER_SEARCH]
-        listed = [stem for group in some for stem in group]
-        query = where(term("owner", owner), any_of("own_stems", listed)) if owner else any_of("stems", listed)
-        field = "own_assignments" if owner else "assignments"
-        # A stem holds no quote and no space, so quoting it makes it literal.
-        patterns = ('("' + '"|"'.join(group) + '") .*' for group in some)
-        searches.append(
-            aggregate(
-                query, {str(n): commonest(field, include=pattern) for n, pattern in enumerate(patterns)}
-            )
-        )
-    replies = yield searches
-    return _spellings(
-        {
-            value: posts
-            for reply in replies
-            for name in reply.aggregations
-            for value, posts in reply.counts(name).items()
-        }
-    )
-
-
-def _pattern_groups(stems: Iterable[str]) -> Iterator[list[str]]:
-    """Split stems into groups that each fit in one regular expression."""
-    group: list[str] = []
-    length = 0
-    for stem in stems:
-        needed = len(stem) * (1 if stem.isascii() else 2) + 3
-        if length + needed > _MAX_PATTERN:
-            yield group
-            group, length = [], 0
-        group.append(stem)
-        length += needed
-    yield group
