@@ -97,6 +97,13 @@ class Settings(BaseModel):
             raise ValueError(f"choose from {', '.join(LANGUAGES)}")
         return language
 
+    @field_validator("cache", mode="before")
+    @classmethod
+    def _possible_folder(cls, cache: object) -> object:
+        if cache == "" or "\0" in str(cache):
+            raise ValueError("give True, False or a folder's path")
+        return cache
+
     @classmethod
     def of(cls, settings: object) -> Settings:
         """Convert whatever a caller may pass as `settings=`."""
@@ -119,12 +126,13 @@ class Settings(BaseModel):
 
     def cache_folder(self) -> Path | None:
         """Return the folder that the setting `cache` stands for, if any."""
-        if not isinstance(self.cache, bool):
-            return expanded(self.cache).absolute()
-        if not self.cache:
+        cache = (
+            Settings(cache=os.environ.get("TAGREC_CACHE") or True).cache if self.cache is True else self.cache
+        )
+        if not isinstance(cache, bool):
+            return expanded(cache).absolute()
+        if not cache:
             return None
-        if named := os.environ.get("TAGREC_CACHE"):
-            return expanded(named).absolute()
         try:
             return expanded(platformdirs.user_cache_dir("tagrec_es", appauthor=False))
         except (RuntimeError, InputError):  # The account has no home folder.

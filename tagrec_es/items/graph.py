@@ -35,6 +35,11 @@ _SHORT_FILE_LIFETIME = 120
 """A file that was written just after a large ingest is rewritten at this age. Its feed position lists the
 many recent posts that every new process must fetch again, and so is longer than `_LONG_POSITION_BYTES`."""
 _LONG_POSITION_BYTES = 100_000
+_MAX_CHANGES = 100_000
+"""A change takes ten times the memory of a post in the base.
+
+So after very many, the graph is loaded again.
+"""
 
 
 class GraphState(NamedTuple):
@@ -142,7 +147,8 @@ class ItemGraph:
     def _caught_up(self, state: GraphState) -> GraphState | None:
         """Return the state after a poll, or None if it is damaged or too old to catch up."""
         feed = copy(state.feed)
-        if (changes := feed.changes()) is None or state.is_damaged():
+        changes = feed.changes(limit=max(_MAX_CHANGES, state.snapshot.size // 10))
+        if changes is None or state.is_damaged():
             return None
         if None in changes.values():
             self._on_removal()

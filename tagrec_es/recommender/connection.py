@@ -103,9 +103,11 @@ class Connection:
 
     def erase(self, user: str) -> None:
         """Drop whatever is left, in memory and in the cache folder, of a user whose posts are deleted."""
-        if self._cache_file:  # A file may have outlasted its namespace.
-            self._cache_file.erase(short_hash(user))
-        self.read(lambda configuration: configuration.items.erase(user), None)
+        try:
+            if self._cache_file:  # A file may have outlasted its namespace.
+                self._cache_file.erase(short_hash(user))
+        finally:
+            self.read(lambda configuration: configuration.items.erase(user), None)
 
     def reindex(self, layout: Mapping[str, Any], progress: Progress) -> int:
         """Rebuild the namespace.

@@ -82,8 +82,11 @@ class Feed(Protocol):
     def resume(self, position: bytes) -> bool:
         """Go on from a position. Return False if it is of another namespace, rebuild or restore."""
 
-    def changes(self) -> Changes | None:
-        """Return what changed since the last call, or None if the reader must load everything again."""
+    def changes(self, limit: int) -> Changes | None:
+        """Return what changed since the last call.
+
+        Return None if the reader must load everything again, as when more than `limit` posts have changed.
+        """
 
     def is_due(self) -> bool:
         """Tell whether it is time to ask for the changes."""

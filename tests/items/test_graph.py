@@ -364,7 +364,7 @@ def test_no_call_waits_for_another_threads_poll(cluster_url, namespace, monkeypa
         before, gate = answers(recommender), Gate(ClusterFeed.changes)
         monkeypatch.setattr("tagrec_es.stores.cluster.search.feed._POLL_SECONDS", 0)
         monkeypatch.setattr("tagrec_es.stores.cluster.search.feed._MAX_LAG", 3_600)
-        monkeypatch.setattr(ClusterFeed, "changes", lambda feed: gate(feed))
+        monkeypatch.setattr(ClusterFeed, "changes", lambda feed, limit: gate(feed, limit))
         threads.submit(recommender.warm)
         assert gate.reached.wait(120)
         found = answers(recommender)
@@ -435,3 +435,17 @@ def test_a_long_history_is_current_though_the_graph_is_behind(worker, monkeypatc
         found = profile_of(reader)
         monkeypatch.setattr("tagrec_es.items.service._LONG_HISTORY", 10_000)
         assert found == profile_of(fresh)
+
+
+def test_a_file_that_is_very_many_changes_behind_is_built_again(worker, loads, monkeypatch):
+    monkeypatch.setattr(graph, "_MAX_CHANGES", 500)
+    worker().add(MANY)
+    recommender = worker()
+    found = answers(recommender)
+    assert len(loads) == 1
+    assert found == expected(recommender)
+
+
+def test_the_variable_can_turn_the_file_off(monkeypatch):
+    monkeypatch.setenv("TAGREC_CACHE", "false")
+    assert Settings().cache_folder() is None

@@ -108,16 +108,16 @@ def test_a_retry_gives_way_to_a_later_change(recommender, cluster_url, namespace
 
 
 @contextmanager
-def overtaken(cluster_url, namespace, path, change):
-    """Yields a recommender whose first request to a path is lost while another writer makes a change."""
+def overtaken(cluster_url, namespace, path, change, *, lost=True):
+    """Yields a recommender whose first request to a path is held up while another writer makes a change."""
     waiting = [change]
 
     def lose_the_first(call):
-        if path not in call.path or not waiting:
+        if not waiting or path not in call.path + call.body.decode():
             return call.forward()
-        time.sleep(0.5)  # The writers know the server's time only to within a round trip.
+        time.sleep(0.5 if lost else 1.2)  # The writers know the server's time only to within a round trip.
         waiting.pop()()
-        return None
+        return None if lost else call.forward()
 
     with Proxy(cluster_url) as proxy, Recommender(proxy.url, namespace=namespace) as writer:
         proxy.relay = lose_the_first
@@ -144,6 +144,24 @@ def test_a_write_that_is_held_up_at_any_step_gives_way(recommender, cluster_url,
     assert list(recommender.posts()) == expected
 
 
+@pytest.mark.parametrize("path", ["date_range", "_mget"])
+@pytest.mark.parametrize("name", ["make private", "forget"])
+def test_a_slow_write_gives_way_too(recommender, cluster_url, namespace, path, name):
+    change, expected = LATER_CHANGES[name]
+    recommender.add([HIDDEN])
+    with overtaken(cluster_url, namespace, path, lambda: change(recommender), lost=False) as writer:
+        writer.add([Post("ada", "1", ["secret"])])
+    assert list(recommender.posts()) == expected
+
+
+def test_forget_erases_a_post_from_a_node_whose_clock_is_ahead(recommender, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(write_ids.Clock, "bounds", lambda clock, _: (clock.now() + 9_000,) * 2)
+        recommender.add([HIDDEN])
+    monkeypatch.setattr("tagrec_es.stores.cluster.write.bulk._PROMPT_SECONDS", 0)
+    assert (recommender.forget("ada"), list(recommender.posts())) == (1, [])
+
+
 def test_a_retried_removal_gives_way_to_a_later_add(recommender, cluster_url, namespace):
     with overtaken(cluster_url, namespace, "_mget", lambda: recommender.add([HIDDEN])) as writer:
         writer.remove("ada", "1")
@@ -158,12 +176,18 @@ def test_a_retry_does_not_give_way_to_an_earlier_forget(recommender, cluster_url
     assert list(recommender.posts()) == [HIDDEN]
 
 
-def test_a_retry_brings_no_forgotten_user_into_a_rebuilt_index(recommender, cluster_url, namespace):
+@pytest.mark.parametrize("lost", [True, False])
+def test_a_late_write_brings_no_forgotten_user_into_a_rebuilt_index(
+    recommender, cluster_url, namespace, lost
+):
     def erase():
         recommender.forget("ada")
         recommender.reindex()
 
-    with overtaken(cluster_url, namespace, "_bulk", erase) as writer, pytest.raises(StoreUnavailableError):
+    with (
+        overtaken(cluster_url, namespace, "_bulk", erase, lost=lost) as writer,
+        pytest.raises(StoreUnavailableError),
+    ):
         writer.add([HIDDEN])
     assert list(recommender.posts()) == []
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from tagrec_es import Post, Recommender
-from tagrec_es.schema.retrieval import CommonTags
+from tagrec_es.schema.retrieval import CommonTags, KnownStems, TagStatistics
 from tests.servers import Api
 from tests.stores.site import NOW, store_of
 
@@ -113,6 +113,41 @@ def test_cached_counts_and_completions_follow_every_kind_of_write(
         for write in writes:
             assert write(cluster) == write(embedded)
             assert completions(cluster) == completions(embedded)
+
+
+@pytest.mark.parametrize("shards", [1, 3])
+@pytest.mark.parametrize("most_counted", [3, 200])
+def test_spellings_are_counted_exactly_whatever_is_remembered(
+    cluster_url, namespace, monkeypatch, shards, most_counted
+):
+    for name, value in (("_SAMPLE", 40), ("_FREQUENT_POSTS", 5), ("_MAX_COUNTED", most_counted)):
+        monkeypatch.setattr(f"tagrec_es.stores.cluster.search.spellings.{name}", value)
+    monkeypatch.setattr("tagrec_es.stores.cluster.search.tag_statistics.FRESH", 0)
+    chance, stems = random.Random(0), frozenset({"blog", "map", "jam", "unused"})
+    tags = ["blog", "map", "Blog", "blogs", "other", "maps", "blogging", "jam", "MAP", "Jams"]
+    many_stems = stems | set(WORDS) | {f"x{n}" for n in range(100)}
+    with (
+        Recommender(cluster_url, namespace=namespace, settings={"shards": shards}) as cluster,
+        Recommender(":memory:") as embedded,
+    ):
+        for step, in_use in enumerate([tags[:2], tags[:4], tags[:1] * 40 + tags, tags[3:]]):
+            posts = [
+                Post(
+                    f"user-{n % 2}",
+                    str(n),
+                    chance.choices(in_use, k=3),
+                    chance.choice(tags),
+                    private=n % 7 == 0,
+                )
+                for n in range(50 * step, 50 * step + 200 - 40 * step)
+            ]
+            for recommender in (cluster, embedded):
+                recommender.add(posts)
+            [expected] = store_of(embedded).retrieve([TagStatistics("user-1", stems)])
+            [known] = store_of(cluster).retrieve([KnownStems("user-1", sorted(many_stems))])
+            assert known == {*expected.public, *expected.own}
+            for _ in range(2):
+                assert store_of(cluster).retrieve([TagStatistics("user-1", stems)]) == [expected]
 
 
 def test_no_write_or_suggestion_builds_global_ordinals(elasticsearch_store, namespace):

@@ -14,6 +14,7 @@ import math
 import secrets
 import time
 from collections.abc import Callable
+from operator import attrgetter
 from typing import NamedTuple
 
 # These three are in seconds.
@@ -22,6 +23,7 @@ OVERLAP = 2 * MAX_FLIGHT
 RETENTION = 7 * 24 * 3600
 """How long a tombstone or a pending write stays in the index."""
 
+_SLOW_SECONDS = 0.25
 _RANDOM_BITS = 20
 
 
@@ -32,6 +34,10 @@ class _Reading(NamedTuple):
     asked: float
     answered: float
     wall: float
+
+    @property
+    def round_trip(self) -> float:
+        return self.answered - self.asked
 
 
 class Clock:
@@ -59,14 +65,20 @@ class Clock:
         return clock
 
     def _read(self) -> _Reading:
-        steady, wall = time.monotonic(), time.time()
-        if (reading := self._reading) and reading.answered - reading.asked < 1:
-            elapsed = steady - reading.asked
+        if (reading := self._reading) and reading.round_trip < 1:
+            elapsed = time.monotonic() - reading.asked
             # The two local clocks differ after this machine has slept.
-            if elapsed < self._max_age and abs(wall - reading.wall - elapsed) < 1:
+            if elapsed < self._max_age and abs(time.time() - reading.wall - elapsed) < 1:
                 return reading
-        reading = self._reading = _Reading(self._ask(), steady, time.monotonic(), wall)
+        reading = self._ask_now()
+        if reading.round_trip > _SLOW_SECONDS:  # A slow answer tells the time only vaguely.
+            reading = min(reading, self._ask_now(), key=attrgetter("round_trip"))
+        self._reading = reading
         return reading
+
+    def _ask_now(self) -> _Reading:
+        asked, wall = time.monotonic(), time.time()
+        return _Reading(self._ask(), asked, time.monotonic(), wall)
 
 
 def new_write_id(now: int) -> int:

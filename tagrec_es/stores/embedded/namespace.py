@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
+import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -223,7 +224,7 @@ class EmbeddedFeed:
         self._position = 0
 
     def everything(self) -> Iterator[PostRecord]:
-        return (record for record in self.changes().values() if record)
+        return (record for record in (self.changes(sys.maxsize) or {}).values() if record)
 
     def position(self) -> bytes:
         return _pack((self._namespace.last_commit(), self._namespace.id, self._position))
@@ -243,10 +244,12 @@ class EmbeddedFeed:
     def unread_records(self, user: str) -> UserRecords:
         return self._namespace.user_records(user, None)  # No column tells which posts have private tags.
 
-    def changes(self) -> Changes:
+    def changes(self, limit: int) -> Changes | None:
         changes: Changes = {}
         last = self._position
         for sequence, id_, indexed in self._namespace.written_after(self._position):
             changes[short_id(id_)], last = indexed.public if indexed else None, sequence
+            if len(changes) > limit:
+                return None
         self._position = last  # It moves only now, so that a failed read is repeated whole.
         return changes

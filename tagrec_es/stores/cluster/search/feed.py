@@ -97,7 +97,7 @@ class ClusterFeed:
     def is_overdue(self) -> bool:
         return self._is_behind(_MAX_LAG)
 
-    def changes(self) -> Changes | None:
+    def changes(self, limit: int) -> Changes | None:
         writes, started = self._own_writes(), time.monotonic()
         now = self._clock.now()
         if now - self._server_time_at_poll > 1000 * (write_ids.RETENTION - 2 * write_ids.OVERLAP):
@@ -113,6 +113,8 @@ class ClusterFeed:
         for page in self._read(self._unread(landed)):
             changes |= dict.fromkeys(hit.sort[0] for hit in page)
             changes |= {record.id: record for record in _public(page)}
+            if len(changes) > limit:
+                return None
         self._writes_at_poll, self._polled, self._server_time_at_poll = writes, started, now
         self._abandoned, self._abandoned_checked = abandoned, checked
         return changes

@@ -36,8 +36,8 @@ class Decision(NamedTuple):
     """What to write in the place of a stored document."""
 
     source: bytes
-    differs: bool = True
-    """Whether this differs from the stored document. If not, it is usually not written again."""
+    skippable: bool = False
+    """Whether the stored document can stay as it is, unless a pending write threatens it."""
     gives_way: bool = False
     """Whether an earlier write that is still being retried may replace this one."""
 
@@ -68,11 +68,11 @@ class BulkWrite:
     """
 
     def __init__(
-        self, index: Index, edits: Sequence[Edit], reads: str, clock: write_ids.Clock, began: float
+        self, index: Index, edits: Sequence[Edit], reads: str, clock: write_ids.Clock, began: float | None
     ) -> None:
         """`reads` names the field of the source that the edits look at.
 
-        `began` is when they were requested.
+        `began` is when they were requested. With None, they replace whatever they find.
         """
         self.before: dict[str, Json] = {}
         """The stored source to which each edit was applied."""
@@ -81,7 +81,8 @@ class BulkWrite:
         self.contended = False
         """Whether a later change has overridden one of the edits."""
         self._index = index
-        self._began = began
+        self._began = time.monotonic() if began is None else began
+        self._always_wins = began is None
         self._attempts = 0
         self._requested_from, self._requested_until = 0, sys.maxsize
         """The bounds of `began` on the server's clock.
@@ -106,7 +107,7 @@ class BulkWrite:
         try:
             retrying(retries, self._attempt, stop)
         except StoreMovedError:
-            if self._attempts == 1:
+            if not self._is_late():
                 raise
             # The new index has no tombstones, so it cannot tell what was deleted since this write began.
             raise being_reindexed(self._index.location) from None
@@ -132,7 +133,8 @@ class BulkWrite:
         """Decide what to write for each remaining edit, and finish those that have nothing to write."""
         earliest, latest = self._clock.bounds(self._began)
         self._requested_from = max(self._requested_from, earliest)
-        self._requested_until = min(self._requested_until, latest)
+        if not self._always_wins:
+            self._requested_until = min(self._requested_until, latest)
         changed: list[_Action] = []
         unchanged: list[_Action] = []
         documents, is_prompt = self._get(self._remaining), not self._is_late()
@@ -152,7 +154,7 @@ class BulkWrite:
             action = _Action(
                 id_, _header(stored), decision.source, theirs if decision.gives_way else self._requested_from
             )
-            (changed if decision.differs or id_ in self._in_doubt else unchanged).append(action)
+            (unchanged if decision.skippable and id_ not in self._in_doubt else changed).append(action)
         if unchanged:
             refresh(self._index, retries=0)
             threatened = {target.id for target in pending.pending_targets(self._index)}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import islice
@@ -74,7 +73,9 @@ def _decide(index: Index, changes: list[Change], prepared: bytes, source: Json) 
     if post is not changes[-1].post:
         prepared = documents.post_document(post, index_post(post, index.metadata.analyzer))
     gives_way = all(change.gives_way for change in changes)
-    return Decision(prepared, differs=stored is None or post != stored, gives_way=gives_way)
+    # Writing a private post again stamps it, so that an earlier write that was held up cannot publish it.
+    skippable = post == stored and (gives_way or not (post.private or post.private_tags))
+    return Decision(prepared, skippable, gives_way)
 
 
 def _post_in(source: Json) -> Post | None:
@@ -90,7 +91,7 @@ def delete_post(index: Index, id_: str, retries: int) -> Post | None:
 def delete_posts(index: Index, ids: Iterable[str], retries: int) -> int:
     """Put a tombstone under each id, and return how many had a post. The posts are not read."""
     tombstones = {id_: documents.tombstone(id_) for id_ in ids}
-    before = _overwrite(index, tombstones, "post_bytes", retries, time.monotonic())
+    before = _overwrite(index, tombstones, "post_bytes", retries, began=None)
     return sum("post_bytes" in source for source in before)
 
 
@@ -101,7 +102,7 @@ def save_artifact(index: Index, name: str, value: str, retries: int) -> None:
 
 
 def _overwrite(
-    index: Index, sources: dict[str, bytes], reads: str, retries: int, began: float
+    index: Index, sources: dict[str, bytes], reads: str, retries: int, began: float | None
 ) -> Iterable[Json]:
     def always(source: bytes, _: Json) -> Decision:
         return Decision(source)
