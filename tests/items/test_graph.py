@@ -378,7 +378,7 @@ def test_threads_that_wait_for_a_poll_share_its_failure(worker, monkeypatch):
             arrivals.release()
             super().__enter__()
 
-    def fail_once_all_wait(feed):
+    def fail_once_all_wait(feed, limit):
         polls.append(feed)
         assert len(polls) > 1 or all(arrivals.acquire(timeout=120) for _ in range(4))
         raise StoreUnavailableError("no answer")
