@@ -14,7 +14,7 @@ demo: $(VENV)/.installed
 	$(BIN)/tagrec-es demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -m "not faults"
+	$(BIN)/pytest -m "not faults" --numprocesses 2 --dist worksteal
 
 test-faults: $(VENV)/.installed-dev
 	$(BIN)/pytest -m faults

@@ -8,8 +8,9 @@ posts with other assignments are visited. What is remembered affects the cost, a
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import partial
+from itertools import chain, islice
 
 from tagrec_es.concurrency.lockstep import together
 from tagrec_es.stores.cluster.connection.transport import Json
@@ -18,7 +19,7 @@ from tagrec_es.stores.cluster.search.index import Index, Plan
 from tagrec_es.stores.cluster.search.queries import aggregate, any_of, commonest, term, where
 from tagrec_es.stores.scoring import MutableSpellings, count_tag
 
-_SAMPLE = 1_000
+_SAMPLE = 2_000
 """A first search stops after this many posts."""
 _FREQUENT_POSTS = 30
 """The assignments of a stem on this many posts are worth remembering."""
@@ -41,17 +42,13 @@ class SpellingCounter:
         """Count the public spellings of some stems, usually in one round trip."""
         frequent = self.frequent
         known = list(islice((value for stem in stems for value in frequent.get(stem, ())), _MAX_COUNTED))
-        counts, (others, is_complete) = yield from together(
-            self._counts(known), _sample(_with_others(stems, known), "assignments", stems)
-        )
-        if not is_complete:
+        sample = _visit("assignments", stems, partial(_with_others, known), {"terminate_after": _SAMPLE})
+        counts, others = yield from together(self._counts(known), sample)
+        if sum(others.values()) >= _SAMPLE:  # The search may have stopped early.
             found = [value for value, _ in Counter(others).most_common() if value not in counts]
             found = found[: _MAX_COUNTED - len(known)]
-            searches = (
-                _search(_with_others(some, known + found), "assignments", patterns)
-                for some, patterns in _with_patterns(stems)
-            )
-            more, others = yield from together(self._counts(found), _merged(searches))
+            rest = _visit("assignments", stems, partial(_with_others, known + found), {})
+            more, others = yield from together(self._counts(found), rest)
             counts |= more
         by_stem = _by_stem(others | counts)
         for stem in stems:
@@ -72,12 +69,7 @@ def count_own_spellings(owner: str, stems: Collection[str]) -> Plan[MutableSpell
     def posts_with(some: Iterable[str]) -> Json:
         return where(term("owner", owner), any_of("own_stems", some))
 
-    counts, is_complete = yield from _sample(posts_with(stems), "own_assignments", stems)
-    if not is_complete:
-        counts = yield from _merged(
-            _search(posts_with(some), "own_assignments", patterns) for some, patterns in _with_patterns(stems)
-        )
-    return _spellings(counts)
+    return _spellings((yield from _visit("own_assignments", stems, posts_with, {})))
 
 
 def stems_in_use(posts: Json, field: str, stems: Iterable[str]) -> Plan[set[str]]:
@@ -93,7 +85,7 @@ def stems_in_use(posts: Json, field: str, stems: Iterable[str]) -> Plan[set[str]
     return seen
 
 
-def _with_others(stems: Collection[str], known: Iterable[str]) -> Json:
+def _with_others(known: Iterable[str], stems: Collection[str]) -> Json:
     """Return a query that matches every public post with an assignment of these stems that is not known."""
     by_stem = {stem: values for stem, values in _by_stem(dict.fromkeys(known, 1)).items() if stem in stems}
     always = any_of("stems", [repeated_stem(stem) if stem in by_stem else stem for stem in stems])
@@ -104,22 +96,19 @@ def _with_others(stems: Collection[str], known: Iterable[str]) -> Json:
     return {"bool": {"should": [always, *unless_known]}}
 
 
-def _sample(query: Json, field: str, stems: Collection[str]) -> Plan[tuple[dict[str, int], bool]]:
-    """Count the stems' assignments on the first matching posts, and tell whether those were all of them."""
+def _visit(
+    field: str, stems: Collection[str], posts_with: Callable[[list[str]], Json], options: Json
+) -> Plan[dict[str, int]]:
+    """Count the stems' assignments on each post that `posts_with` matches for some of them."""
     if not stems:
-        return {}, True
-    [reply] = yield [aggregate(query, {"all": commonest(field, _SAMPLE)}) | {"terminate_after": _SAMPLE}]
-    counts, wanted = reply.counts("all"), set(stems)
-    of_stems = {value: posts for value, posts in counts.items() if value.partition(" ")[0] in wanted}
-    return of_stems, sum(counts.values()) < _SAMPLE
-
-
-def _search(query: Json, field: str, patterns: list[str]) -> Json:
-    return aggregate(query, {str(n): commonest(field, include=pattern) for n, pattern in enumerate(patterns)})
-
-
-def _merged(searches: Iterable[Json]) -> Plan[dict[str, int]]:
-    replies = yield list(searches)
+        return {}
+    groups, searches = _pattern_groups(stems), []
+    while some := list(islice(groups, _PATTERNS_PER_SEARCH)):
+        # A stem holds no quote and no space, so quoting it makes it literal.
+        patterns = ('("' + '"|"'.join(group) + '") .*' for group in some)
+        aggregations = {str(n): commonest(field, include=pattern) for n, pattern in enumerate(patterns)}
+        searches.append(aggregate(posts_with(list(chain(*some))), aggregations) | options)
+    replies = yield searches
     counts = (reply.counts(name) for reply in replies for name in reply.aggregations)
     return {value: posts for some in counts for value, posts in some.items()}
 
@@ -139,15 +128,6 @@ def _spellings(counts: Mapping[str, int]) -> MutableSpellings:
             tag = read_assignment(value)
             count_tag(spellings, tag.stem, tag.spelling, tag.mentioned, posts)
     return spellings
-
-
-def _with_patterns(stems: Iterable[str]) -> Iterator[tuple[list[str], list[str]]]:
-    """Split stems among searches. Yield each one's stems, and the patterns that match their assignments."""
-    groups = _pattern_groups(stems)
-    while some := list(islice(groups, _PATTERNS_PER_SEARCH)):
-        # A stem holds no quote and no space, so quoting it makes it literal.
-        patterns = ['("' + '"|"'.join(group) + '") .*' for group in some]
-        yield [stem for group in some for stem in group], patterns
 
 
 def _pattern_groups(stems: Iterable[str]) -> Iterator[list[str]]:
