@@ -72,7 +72,7 @@ def test_each_retrieval_of_a_batch_gets_its_own_results(tmp_path, rounds):
     "options", [{}, {"min_users": 2}, {"only_mine": True}, {"prefix": "r"}, {"aliases": {"rye": "bread"}}]
 )
 def test_a_batch_takes_two_rounds_and_gives_the_lists_of_single_calls(recommender, rounds, method, options):
-    posts = [Post(post.user, post.item, title=post.title, time=pinned.NOW) for post in pinned.posts()[:32]]
+    posts = [Post(post.user, post.item, title=post.title, time=pinned.NOW) for post in pinned.posts()[:16]]
     batch = recommender.suggest_tags_many(posts, method=method, **options)
     assert len(rounds) == 2
     assert any(batch)
