@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from tagrec_es.readers import limits
 from tagrec_es.readers.encodings import undecodable
 from tagrec_es.readers.files import File
-from tagrec_es.readers.privacy_words import mentions_privacy
+from tagrec_es.readers.privacy_words import mentions_privacy, value_test
 from tagrec_es.readers.records import FileError, keep_repeats
 
 _REFERENCE = re.compile(r"&(#\d{1,7};|#[xX][\da-fA-F]{1,6};|\w{1,32};)", re.ASCII)
@@ -59,7 +59,7 @@ def xml_rows(file: File, name: str) -> Iterator[tuple[int, dict[str, str], str]]
 
     Each element is parsed alone, so a broken one costs only itself, and no entity that the file declares
     is used. A broken element comes with those of its attributes that can still be made out. The elements
-    inside it, and any around it that mention privacy, add fields with dotted names.
+    inside it, and any around it that may hold a privacy mark, add fields with dotted names.
     """
     outer: dict[str, str] = {}
     row: list[tuple[str, str]] | None = None  # It is held until its child elements have been read.
@@ -77,7 +77,9 @@ def xml_rows(file: File, name: str) -> Iterator[tuple[int, dict[str, str], str]]
                 row = None
         elif element and row is not None:
             row += _fields(tag, element, name).items()
-        elif element and mentions_privacy(tag):
+        elif element and (
+            mentions_privacy(tag) or any(value_test(key) for key, _ in _ATTRIBUTE.findall(tag))
+        ):
             outer |= _fields(tag, element, name)
     cut = ""
     if not re.match(r"</\w+>|<!--", tag) or tag.startswith(f"</{name}>"):

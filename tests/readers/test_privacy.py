@@ -67,6 +67,12 @@ def test_private_wins_if_a_record_has_its_mark_twice(record, field, rules, value
     assert one(record % "".join(field % value for value in values), public=True, privacy=rules).private
 
 
+@pytest.mark.parametrize("mark", ['status="pending"', 'audience="friends"', 'visible="false"'])
+def test_a_possible_mark_around_xml_records_must_be_settled(mark):
+    with pytest.raises(InputError, match="--privacy"):
+        posts(f'<posts {mark}><post href="{LINK}"/></posts>', public=True)
+
+
 def test_a_second_list_of_private_tags_does_not_replace_the_first():
     line = (
         '{"user": "a", "item": "1", "tags": ["x", "y", "z"], "private_tags": ["x"], "private_tags": ["y"]}\n'
