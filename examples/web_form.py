@@ -8,7 +8,6 @@ the user from its own login, never from the request, since a user's suggestions 
 
 import json
 import sys
-import time
 from pathlib import Path
 from urllib.parse import parse_qsl
 from wsgiref.simple_server import make_server
@@ -42,7 +41,7 @@ def application(recommender: Recommender):
 
     def save(form):
         chosen = [tag.strip() for tag in form["tags"].split(",")]
-        recommender.add([Post(USER, form["url"], chosen, form["title"], time=time.time())])
+        recommender.add([Post(USER, form["url"], chosen, form["title"])])
         return items(form)
 
     routes = {("GET", "/tags"): tags, ("GET", "/items"): items, ("PUT", "/post"): save}

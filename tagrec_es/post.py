@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError
+
+_LEFT_OUT: Any = object()
+"""The default of `time`. It tells a post that was given no time from one that was given None."""
 
 
 def tag_key(tag: str) -> str:
@@ -35,9 +38,13 @@ class Post:
         title: Up to 32,000 characters.
         text: A description or body, of up to 1,000,000 characters.
         time: When the item was saved, as a datetime (UTC if it has no zone) or as Unix seconds. It reads
-            back as a UTC datetime. None means that the time is unknown, and the post counts as old.
+            back as a UTC datetime. If it is left out, `Recommender.add` keeps the stored post's time, or
+            gives a new post the current time. None means that the time is unknown, and the post counts as
+            old.
         private: Whether the post serves only its owner.
         private_tags: Those of `tags` that serve only the owner.
+        auto_time: Whether `add` supplies the time. Leaving `time` out sets this, and giving a time clears it,
+            so that a copy behaves as the original does. Equality ignores it.
 
     Raises:
         InputError: A field has the wrong type or is past its limit.
@@ -48,9 +55,10 @@ class Post:
     tags: tuple[str, ...] = ()
     title: str = ""
     text: str = ""
-    time: datetime | None = None
+    time: datetime | None = field(default_factory=lambda: _LEFT_OUT)
     private: bool = False
     private_tags: tuple[str, ...] = ()
+    auto_time: bool = field(default=False, kw_only=True, repr=False, compare=False)
 
     if TYPE_CHECKING:  # A post accepts wider types than its fields hold.
 
@@ -61,9 +69,11 @@ class Post:
             tags: Iterable[str] = (),
             title: str = "",
             text: str = "",
-            time: datetime | float | None = None,
+            time: datetime | float | None = ...,
             private: bool = False,
             private_tags: Iterable[str] = (),
+            *,
+            auto_time: bool = False,
         ) -> None: ...
 
     def __post_init__(self) -> None:
@@ -78,7 +88,13 @@ class Post:
         assign(self, "tags", tuple(spellings.values()))
         assign(self, "title", checks.text("title", self.title, checks.MAX_TITLE))
         assign(self, "text", checks.text("text", self.text, checks.MAX_TEXT))
-        assign(self, "time", checks.moment("time", self.time))
+        if self.time is _LEFT_OUT:
+            assign(self, "time", None)
+            assign(self, "auto_time", True)
+        else:
+            assign(self, "time", checks.moment("time", self.time))
+            if self.auto_time is not False:
+                assign(self, "auto_time", checks.flag("auto_time", self.auto_time) and self.time is None)
         assign(self, "private", checks.flag("private", self.private))
         assign(self, "private_tags", tuple(spellings[key] for key in hidden) if hidden else ())
 
@@ -97,8 +113,16 @@ class Post:
         return tuple(tag for tag in self.tags if tag not in hidden)
 
 
-field_values = attrgetter(*(field.name for field in fields(Post)))
-"""Returns a post's fields as a tuple, in the order of `Post`'s arguments."""
+STORED_FIELDS = tuple(field.name for field in fields(Post) if field.compare)
+"""The names of the fields that a store keeps and a file holds, in the order of `Post`'s arguments."""
+
+field_values = attrgetter(*STORED_FIELDS)
+"""Returns the values of those fields as a tuple."""
+
+
+def without_auto_time(post: Post) -> Post:
+    """Return a post that stays undated when it is added, if it has no time."""
+    return replace(post, auto_time=False) if post.auto_time else post
 
 
 class ImportedPost(Post):

@@ -3,8 +3,8 @@
 import pytest
 
 from tagrec_es.post import tag_key
-from tagrec_es.schema.ids import post_id, short_hash, short_id
-from tagrec_es.schema.links import canonical_item
+from tagrec_es.schema.ids import PAGE_MASK, item_hash, post_id, short_hash, short_id
+from tagrec_es.schema.links import canonical_item, without_tracking
 
 
 @pytest.mark.parametrize(
@@ -41,3 +41,30 @@ def test_ids():
         339483805800880527,
         781494526275158675,
     )
+
+
+@pytest.mark.parametrize(
+    ("link", "untracked"),
+    [
+        ("https://example.org/a?utm_source=x", "https://example.org/a"),
+        ("HTTP://Example.org/ä?id=1&FBCLID=x&b=&gclid#top", "HTTP://Example.org/ä?id=1&b=#top"),
+        ("https://example.org/a#utm_source=x&utm_medium=y", "https://example.org/a"),
+        ("https://example.org/#/a?mc_eid=1&id=2", "https://example.org/#/a?id=2"),
+        ("https://example.org/utm_?q=fbclid&ref=main&gclids=1#", None),
+        ("https://example.org/a?", None),
+        ("doi:10.1000/ABC?utm_x", None),
+    ],
+)
+def test_a_link_loses_its_tracking_parameters_and_nothing_else(link, untracked):
+    assert without_tracking(link) == (untracked or link)
+
+
+def test_links_to_one_page_are_separate_items_that_share_the_low_bits_of_their_hash():
+    same = ["https://example.org/a", "http://example.org/a", "https://WWW.example.org/a/"]
+    same += ["https://example.org/a#top", "https://example.org/a/?fbclid=1#/", "https://example.org/a?"]
+    others = ["https://example.org/A", "https://example.org/a?id=1", "https://m.example.org/a"]
+    others += ["https://example.org/a#/b", "https://example.org/a#!b", "example.org/a", "example.org/a/"]
+    assert len({item_hash(link) for link in same}) == len(same)
+    assert len({item_hash(link) & PAGE_MASK for link in same}) == 1
+    assert len({item_hash(link) & PAGE_MASK for link in same + others}) == 1 + len(others)
+    assert (item_hash("ada"), item_hash(same[1])) == (short_hash("ada"), 5195253751737432457)

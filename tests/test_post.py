@@ -2,7 +2,7 @@
 
 import copy
 import pickle
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 import msgspec
@@ -13,11 +13,10 @@ import pytest
 from tagrec_es import Post, Recommender
 from tagrec_es.post import ImportedPost, merge_posts
 
+ADAPTER = pydantic.TypeAdapter(Post)
 MAKERS = {
-    "pydantic": pydantic.TypeAdapter(Post).validate_python,
-    "pydantic from JSON": lambda fields: pydantic.TypeAdapter(Post).validate_json(
-        msgspec.json.encode(fields)
-    ),
+    "pydantic": ADAPTER.validate_python,
+    "pydantic from JSON": lambda fields: ADAPTER.validate_json(msgspec.json.encode(fields)),
     "msgspec": lambda fields: msgspec.convert(fields, Post),
     "replace": lambda fields: replace(Post("other", "other"), **fields),
     "pickle": lambda fields: pickle.loads(pickle.dumps(Post(**fields))),
@@ -55,3 +54,38 @@ def test_two_versions_of_a_post_merge_with_the_privacy_of_both():
     assert merge_posts(first, second) == Post(
         "ada", "1", ["Gift", "a", "b"], "Title", "first", 3, True, ["Gift"]
     )
+
+
+COPIERS = {
+    "replace": lambda post: replace(post, title="Edited"),
+    "pickle": lambda post: pickle.loads(pickle.dumps(post)),
+    "asdict": lambda post: Post(**asdict(post)),
+    "msgspec": lambda post: msgspec.json.decode(msgspec.json.encode(post), type=Post),
+    "pydantic": lambda post: ADAPTER.validate_json(ADAPTER.dump_json(post)),
+}
+
+
+def stored_time(post):
+    with Recommender(":memory:") as recommender:
+        recommender.add([post])
+        return next(recommender.posts()).time
+
+
+@pytest.mark.parametrize("name", [name for name in MAKERS if name != "replace"])
+def test_leaving_the_time_out_differs_from_none_whatever_makes_the_post(name):
+    left_out, undated = (MAKERS[name]({"user": "ada", "item": "1"} | more) for more in ({}, {"time": None}))
+    assert (left_out.time, left_out) == (None, undated)
+    assert datetime.now(UTC) <= stored_time(left_out) <= datetime.now(UTC)
+    assert stored_time(undated) is None
+
+
+@pytest.mark.parametrize("copier", COPIERS.values(), ids=COPIERS)
+def test_a_copy_is_dated_as_its_original_would_be(copier):
+    assert stored_time(copier(Post("ada", "1"))) is not None
+    assert stored_time(copier(Post("ada", "1", time=None))) is None
+
+
+def test_a_time_that_replaces_a_missing_one_is_kept_and_can_be_cleared():
+    dated = replace(Post("ada", "1"), time=5)
+    assert stored_time(dated).timestamp() == 5
+    assert stored_time(replace(dated, time=None)) is None

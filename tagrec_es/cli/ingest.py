@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,7 +14,7 @@ from tagrec_es.cli.options import NoticePrinter, open_sources, reading_options
 from tagrec_es.cli.output import json_option, note, print_json, print_table, printable, progress
 from tagrec_es.cli.store import StoreTarget, store_options
 from tagrec_es.errors import InputError, PostsRefusedError
-from tagrec_es.post import Post
+from tagrec_es.post import STORED_FIELDS, Post, field_values
 
 if TYPE_CHECKING:
     from tagrec_es.readers import Reading
@@ -123,7 +123,8 @@ def _store(target: StoreTarget, posts: Iterator[Post], summary: _Summary, printe
 
 
 def _as_json(post: Post) -> dict[str, object]:
-    return asdict(post) | {"time": post.time and post.time.isoformat().replace("+00:00", "Z")}
+    fields = dict(zip(STORED_FIELDS, field_values(post), strict=True))
+    return fields | {"time": post.time and post.time.isoformat().replace("+00:00", "Z")}
 
 
 def _print_preview(posts: Sequence[Post]) -> None:

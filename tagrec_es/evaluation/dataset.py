@@ -13,7 +13,7 @@ from tagrec_es import checks
 from tagrec_es.errors import InputError, StoreNotFoundError
 from tagrec_es.evaluation.arguments import TooFewPostsError
 from tagrec_es.evaluation.results import Answer, Evaluation, Group, Statistics
-from tagrec_es.post import Post, tag_key
+from tagrec_es.post import Post, tag_key, without_auto_time
 from tagrec_es.readers import read_posts
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress, TrainReport
@@ -168,4 +168,4 @@ def _checked(posts: object, progress: Progress) -> Iterator[Post]:
             raise InputError(f"each of the posts to evaluate must be a Post, not {type(post).__name__}")
         if done % 2_000 == 0:
             progress("Reading posts", done, None)
-        yield post
+        yield without_auto_time(post)  # The scratch store must not date it.

@@ -64,9 +64,9 @@ def privacy_only(entry: Entry, options: Options) -> Post | None:
     hidden = _private_tags(entry)
     with suppress(InputError):
         hidden += map(_trimmed, list(hidden))
-        return ImportedPost(user, item, hidden, private=entry.private, private_tags=hidden)
+        return ImportedPost(user, item, hidden, time=None, private=entry.private, private_tags=hidden)
     with suppress(InputError):  # The private tags are themselves at fault, so the whole post is hidden.
-        return ImportedPost(user, item, private=True)
+        return ImportedPost(user, item, time=None, private=True)
     return None
 
 

@@ -12,7 +12,7 @@ from typing import Any, get_type_hints
 import msgspec
 from msgspec.structs import astuple
 
-from tagrec_es.post import ImportedPost, Post
+from tagrec_es.post import STORED_FIELDS, ImportedPost, Post
 from tagrec_es.readers.files import File, too_long
 from tagrec_es.readers.json_objects import Objects, invalid
 from tagrec_es.readers.records import Options, Record, keep_repeats
@@ -25,7 +25,8 @@ _LARGEST_SECONDS = 1e11  # A larger number counts a finer unit.
 # A line that has only `Post`'s own fields takes a fast path. It may give the time as a number, and its
 # `private` is None if it does not say.
 _TYPES = get_type_hints(Post) | {"time": datetime | float | None, "private": bool | None}
-_DEFAULTS = {field.name: field.default for field in fields(Post)} | {"private": None}
+_DEFAULTS = {field.name: field.default for field in fields(Post) if field.name in STORED_FIELDS}
+_DEFAULTS |= {"time": None, "private": None}
 _OwnForm: Any = msgspec.defstruct(
     "OwnForm",
     [

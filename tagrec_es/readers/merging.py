@@ -12,13 +12,13 @@ import msgspec
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError, TagrecError
-from tagrec_es.post import ImportedPost, Post, field_values, merge_posts, with_privacy_of
+from tagrec_es.post import STORED_FIELDS, ImportedPost, Post, field_values, merge_posts, with_privacy_of
 from tagrec_es.readers.records import Rejected
 from tagrec_es.schema.ids import post_id
 from tagrec_es.schema.links import canonical_item
 
 _encode = msgspec.msgpack.Encoder().encode
-_TYPES = get_type_hints(Post)
+_TYPES = {name: kind for name, kind in get_type_hints(Post).items() if name in STORED_FIELDS}
 _decode = msgspec.msgpack.Decoder(GenericAlias(tuple, tuple(_TYPES.values()))).decode
 _SETTERS = [getattr(Post, name).__set__ for name in _TYPES]
 _BATCH_BYTES = 1 << 18
@@ -60,6 +60,7 @@ def _restored(kind: type[Post], packed: bytes) -> Post:
     post = object.__new__(kind)
     for assign, value in zip(_SETTERS, _decode(packed), strict=True):
         assign(post, value)
+    object.__setattr__(post, "auto_time", False)
     return post
 
 

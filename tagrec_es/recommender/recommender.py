@@ -87,8 +87,9 @@ class Recommender:
         """Store posts, and create the namespace if it does not exist.
 
         Each post replaces the stored post of the same user and item. A post from `read_posts` keeps whatever
-        is private in the stored one, unless its record explicitly says that it is public. When the call
-        returns, the posts are durable and this recommender's next call reflects them.
+        is private in the stored one, unless its record explicitly says that it is public. A post that
+        was made without `time` keeps the stored post's time, or gets the current time if it is new. When the
+        call returns, the posts are durable and this recommender's next call reflects them.
 
         Args:
             posts: Any iterable of posts, which is read as a stream. If it raises an error, the posts that it

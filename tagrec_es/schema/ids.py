@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from hashlib import blake2b
 
-from tagrec_es.schema.links import canonical_item
+from tagrec_es.schema.links import canonical_item, page_of
+
+PAGE_MASK = 2**32 - 1
+"""The bits of an item's hash that all the links to one page share."""
 
 
 def long_hash(value: str) -> str:
@@ -18,8 +21,14 @@ def short_hash(value: str) -> int:
 
 
 def item_hash(item: str) -> int:
-    """Return the short hash of an item's canonical form."""
-    return short_hash(canonical_item(item))
+    """Return the 63-bit hash of an item, which is the same for every form of its link."""
+    return canonical_item_hash(canonical_item(item))
+
+
+def canonical_item_hash(canonical: str) -> int:
+    """Return the hash of an item in its canonical form. The low bits come from its page, to store no more."""
+    whole, page = short_hash(canonical), page_of(canonical)
+    return whole if page == canonical else whole & ~PAGE_MASK | short_hash(page) & PAGE_MASK
 
 
 def post_id(user: str, canonical: str) -> str:

@@ -1,7 +1,7 @@
-"""The canonical form of a link, by which two links are recognised as one item.
+"""The forms of a link by which two links are recognised as one item, or as two items of one page.
 
-Stored ids are hashes of this form, so it must never change within a format. That is why no URL library
-computes it: libraries follow the WHATWG URL standard, which changes. These rules are a frozen subset of it.
+Stored ids are hashes of these forms, so they must never change within a format. That is why no URL library
+computes them: libraries follow the WHATWG URL standard, which changes. These rules are a frozen subset of it.
 """
 
 from __future__ import annotations
@@ -23,6 +23,16 @@ _ALREADY_CANONICAL = re.compile(r"https?://[a-z0-9.-]++(?:/(?!\.)[\w.~+,:=-]*+)+
 """Most links match this, and need no further work."""
 _VALID_HOST = re.compile(r"\[.*\]|[^\x00-\x20#%/:<>?@\[\\\]^|\x7f\ufffd]+")
 _CANONICAL_HOST = re.compile(r"https?://(?:[^/?#]*@)?(?:www\.)?([^/?#]+)")
+_PARAMETERS = re.compile(r"([?#])((?<=\?)[^#]*+|[^?]*+)")
+"""A link's query, its fragment, or the query within its fragment."""
+_TRACKING = re.compile(
+    r"(?:(?:utm|mtm|hsa)_[^=]*|(?:fb|g|d|y|ys|tw|tt)clid|msclkid|irclickid|[gw]braid|gclsrc"
+    r"|gad_source|gad_campaignid|srsltid|_ga|_gl|igshid|igsh|mibextid|li_fat_id|rdt_cid|epik|ref_src"
+    r"|mc_[ce]id|_hsenc|_hsmi|__hs(?:sc|tc|fp)|mkt_tok|vero_(?:id|conv)|oly_(?:anon|enc)_id|ck_subscriber_id"
+    r"|pk_(?:campaign|kwd|source|medium)|wt\.mc_id|s_kwcid)(?:=.*)?",
+    re.IGNORECASE | re.ASCII | re.DOTALL,
+)
+"""The parameters by which advertisers, social sites and newsletters tell who followed a link."""
 _MAX_LABEL = 63
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
 _CONTROLS_AND_SPACE = "".join(map(chr, range(0x21)))
@@ -72,10 +82,38 @@ def canonical_item(item: str) -> str:
     return link if fragment is None else f"{link}#{quote(fragment, _SAFE_IN_FRAGMENT)}"
 
 
+def without_tracking(item: str) -> str:
+    """Return a link without `utm_*` parameters and click ids, and otherwise as it is given."""
+    if not (is_link(item) and ("?" in item or "#" in item)):
+        return item
+    return _PARAMETERS.sub(_untracked, item)
+
+
+def page_of(canonical: str) -> str:
+    """Return the page to which a canonical item leads, or the item itself if it is not a link.
+
+    Links to one page may differ in http or https, `www.`, a trailing slash, click ids and the fragment. A
+    fragment that starts with `/` or `!` is kept, because single-page sites name their pages that way.
+    """
+    if not canonical.startswith(("https://", "http://")):
+        return canonical
+    rest, _, fragment = without_tracking(canonical).partition("://")[2].partition("#")
+    path, _, query = rest.removeprefix("www.").partition("?")
+    page = f"https://{path.rstrip('/')}?{query}" if query else f"https://{path.rstrip('/')}"
+    return f"{page}#{fragment}" if fragment.startswith(("/", "!")) and fragment.strip("/!") else page
+
+
 def host_of(canonical: str) -> str:
     """Return the host of a canonical item without `www.`, or an empty string if the item is not a link."""
     match = _CANONICAL_HOST.match(canonical)
     return match[1][:255] if match else ""
+
+
+def _untracked(parameters: re.Match[str]) -> str:
+    """Return a match of `_PARAMETERS` without those that track, and without its sign if none is left."""
+    sign, pairs = parameters.groups()
+    kept = [pair for pair in pairs.split("&") if not _TRACKING.fullmatch(pair)]
+    return sign + "&".join(kept) if kept else ""
 
 
 def _host(host: str) -> str:

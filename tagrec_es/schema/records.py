@@ -7,16 +7,16 @@ large, but what is derived from it is bounded, and suggestions and recommendatio
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cache
 from itertools import accumulate, islice
 from zlib import crc32
 
 import msgspec
 
-from tagrec_es.post import Post, field_values, tag_key
+from tagrec_es.post import STORED_FIELDS, Post, field_values, tag_key, without_auto_time
 from tagrec_es.schema.analysis import Analyzer, words
-from tagrec_es.schema.ids import long_hash, post_id, short_hash, short_id
+from tagrec_es.schema.ids import canonical_item_hash, long_hash, post_id, short_hash, short_id
 from tagrec_es.schema.links import canonical_item, host_of
 
 LONG_AGO = -62_135_596_801.0
@@ -26,9 +26,10 @@ MAX_DISTINCT_TERMS = 2_000
 """How many different terms of a post are indexed."""
 MAX_TAG_BYTES = 8_000
 """A post's tags are indexed in order until they have taken this many bytes."""
+TITLE_SPELLING_BITS = 4
+"""How many of the lowest bits of a title's checksum depend on its case, spacing and punctuation."""
 
 _KEYWORDS = 8
-_FIELD_NAMES = [field.name for field in fields(Post)]
 
 
 class PostRecord(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -41,7 +42,7 @@ class PostRecord(msgspec.Struct, array_like=True, frozen=True, gc=False):
     tags: tuple[str, ...]
     """The tags' keys."""
     title: int
-    """The title's checksum, by which an item's commonest title is found. It is 0 if there is no title."""
+    """The title's checksum, or 0 for no title. Titles of the same words differ only in its last bits."""
     keywords: str
     """The first few distinct terms, with spaces between them."""
 
@@ -85,7 +86,8 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
     """Derive a post's ids, terms, records and tag assignments."""
     item = canonical_item(post.item)
     id_ = post_id(post.user, item)
-    post_words = words(post.title) + words(post.text) if post.text else words(post.title)
+    title_words = words(post.title)
+    post_words = title_words + words(post.text) if post.text else title_words
     terms = analyzer.terms(post_words)
     if len(terms) > MAX_DISTINCT_TERMS:
         kept = set(islice(dict.fromkeys(terms), MAX_DISTINCT_TERMS))
@@ -103,10 +105,10 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
     own = PostRecord(
         id=short_id(id_),
         user=short_hash(post.user),
-        item=short_hash(item),
+        item=canonical_item_hash(item),
         time=LONG_AGO if post.time is None else post.time.timestamp(),
         tags=keys,
-        title=crc32(post.title.encode()),
+        title=_title_checksum(post.title, title_words),
         keywords=" ".join(islice(dict.fromkeys(terms), _KEYWORDS)),
     )
     public, public_tags = (None, ()) if post.private else (own, own_tags)
@@ -132,6 +134,15 @@ def summary_of(post: Post) -> Post:
     )
 
 
+def _title_checksum(title: str, title_words: Sequence[str]) -> int:
+    """Return a checksum that serves both to find an item's commonest title and to list no title twice."""
+    exact = crc32(title.strip().encode())
+    if not title_words:
+        return exact
+    spelling = (1 << TITLE_SPELLING_BITS) - 1
+    return crc32(" ".join(title_words).encode()) & ~spelling | exact & spelling
+
+
 def _indexed_tags(tags: Sequence[str]) -> Sequence[str]:
     if len("".join(tags).encode()) < MAX_TAG_BYTES:
         return tags
@@ -146,10 +157,10 @@ _decode_json = msgspec.json.Decoder(Post).decode
 def encode_post(post: Post) -> bytes:
     """Return a post as a JSON object, without the fields that have their default."""
     return _encode_json(
-        {name: value for name, value in zip(_FIELD_NAMES, field_values(post), strict=True) if value}
+        {name: value for name, value in zip(STORED_FIELDS, field_values(post), strict=True) if value}
     )
 
 
 def decode_post(stored: bytes | msgspec.Raw) -> Post:
     """Read a post that this or any earlier format has stored."""
-    return _decode_json(stored)
+    return without_auto_time(_decode_json(stored))

@@ -6,7 +6,8 @@ import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from functools import partial
+from dataclasses import replace
+from datetime import UTC, datetime
 from itertools import chain, islice
 
 from tagrec_es import checks
@@ -58,7 +59,7 @@ def ingest(
                         source.refused.append(Refusal(position, post, outcome))
                     else:
                         counts[_kind_of(outcome)] += 1
-                        kept_private += outcome.after is not post and outcome.after != post
+                        kept_private += _privacy(outcome.after or post) != _privacy(post)
                 if progress:
                     progress("Storing posts", counts.total(), None)
     except StoreError as error:
@@ -111,7 +112,7 @@ class _Source:
             for position, post in enumerate(self._posts):
                 if isinstance(post, Post):
                     self.unanswered.append((position, post))
-                    yield _imported(post) if isinstance(post, ImportedPost) else Change(post)
+                    yield _change(post)
                 else:
                     self.refused.append(Refusal(position, post, f"it is a {type(post).__name__}, not a Post"))
         except (Exception, KeyboardInterrupt) as error:
@@ -119,15 +120,28 @@ class _Source:
         self.exhausted = True
 
 
-def _imported(post: Post) -> Change:
-    """Return a change that publishes nothing: not the stored post, nor a private one that is still on its
-    way.
+def _change(post: Post) -> Change:
+    """Return the change that adds a post.
+
+    A post from a file publishes nothing: not the stored post, nor a private one that is still on its way.
     """
-    return Change(post, partial(_keep_privacy, post), gives_way=not (post.private or post.private_tags))
+    is_imported, keeps_time = isinstance(post, ImportedPost), post.auto_time
+    if not (is_imported or keeps_time):
+        return Change(post)
+    if keeps_time:  # The store analyses this version ahead, and needs no other unless it has the post.
+        post = replace(post, time=datetime.now(UTC))
+
+    def revise(stored: Post | None) -> Post:
+        if stored is None:
+            return post
+        revised = replace(post, time=stored.time) if keeps_time else post
+        return with_privacy_of(revised, stored) if is_imported and any(_privacy(stored)) else revised
+
+    return Change(post, revise, gives_way=is_imported and not any(_privacy(post)))
 
 
-def _keep_privacy(post: Post, stored: Post | None) -> Post:
-    return with_privacy_of(post, stored) if stored and (stored.private or stored.private_tags) else post
+def _privacy(post: Post) -> tuple[bool, tuple[str, ...]]:
+    return post.private, post.private_tags
 
 
 def _kind_of(outcome: Outcome) -> str:

@@ -9,7 +9,7 @@ from html import escape
 import msgspec
 
 from tagrec_es.errors import InputError
-from tagrec_es.post import Post
+from tagrec_es.post import STORED_FIELDS, Post, field_values
 from tagrec_es.readers.bookmark_html import OWN_MARK
 from tagrec_es.schema.links import is_link
 
@@ -32,7 +32,8 @@ def write_json_lines(posts: Iterable[Post]) -> Iterator[str]:
     """Yield JSON Lines with `Post`'s field names, which loses nothing."""
     encode = msgspec.json.Encoder().encode
     for post in posts:
-        yield _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", encode(post).decode()) + "\n"
+        line = encode(dict(zip(STORED_FIELDS, field_values(post), strict=True))).decode()
+        yield _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
 
 
 def write_html(posts: Iterable[Post]) -> Iterator[str]:

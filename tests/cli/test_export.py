@@ -15,10 +15,10 @@ from tests.readers.helpers import SAMPLES, posts
 
 POSTS = [
     Post("ada", "https://a.example/", ["tea", "gift"], " =Tea  time", "a\r\nb", 1.25, private_tags=["gift"]),
-    Post("ada", "https://b.example/", ["苔"], private=True),
-    Post("ada", "https://c.example/", ["open"]),
-    Post("ada", "isbn:1"),
-    Post("bo", "isbn:1", ["book"]),
+    Post("ada", "https://b.example/", ["苔"], time=None, private=True),
+    Post("ada", "https://c.example/", ["open"], time=None),
+    Post("ada", "isbn:1", time=None),
+    Post("bo", "isbn:1", ["book"], time=None),
 ]
 
 

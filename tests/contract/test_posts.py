@@ -14,7 +14,7 @@ def test_posts_read_back_as_given(rec, open_recommender):
     posts = [
         Post("ada", "https://Example.org:443/a?utm_source=x", ["B", "a"], " A  title ", "Text\n", 1.5),
         Post("ada", "b", ["open", "Secret"], time=datetime(1901, 2, 3, tzinfo=UTC), private_tags=["secret"]),
-        Post("bo", "b", private=True),
+        Post("bo", "b", time=None, private=True),
     ]
     assert rec.add(iter(posts)) == AddResult(added=3)
     assert site.in_order(open_recommender().posts()) == site.in_order(posts)
@@ -23,9 +23,12 @@ def test_posts_read_back_as_given(rec, open_recommender):
 
 
 def test_a_post_replaces_the_earlier_one_of_its_user_and_item(rec):
-    first = Post("ada", "https://example.org/a?id=1", ["old"], "Knots")
-    second = Post("ada", "https://EXAMPLE.org:443/a?id=1&utm_medium=mail", ["new"], "Knots")
-    others = [Post("ada", "https://example.org/a?id=2"), Post("ada", "https://example.org/a?id=1#top")]
+    first = Post("ada", "https://example.org/a?id=1", ["old"], "Knots", time=None)
+    second = Post("ada", "https://EXAMPLE.org:443/a?id=1&utm_medium=mail", ["new"], "Knots", time=None)
+    others = [
+        Post("ada", "https://example.org/a?id=2", time=None),
+        Post("ada", "https://example.org/a?id=1#top", time=None),
+    ]
     assert rec.add([first, *others]) == AddResult(added=3)
     assert suggested(rec, title="knots") == ["old"]
     assert rec.add([first, second, *others]) == AddResult(replaced=1, unchanged=3)
@@ -96,8 +99,8 @@ def test_what_is_no_post_is_reported_and_the_rest_stored(rec):
 
 def test_a_failing_source_loses_nothing_that_it_gave(rec):
     def source():
-        yield Post("a", "1")
-        yield Post("a", "2", tags="bare")
+        yield Post("a", "1", time=None)
+        yield Post("a", "2", time=None, tags="bare")
 
     with pytest.raises(InputError, match="not one string"):
         rec.add(source())

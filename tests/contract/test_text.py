@@ -27,7 +27,7 @@ AWKWARD = [
 
 
 def test_any_string_is_a_user_an_item_a_title_and_a_tag(rec):
-    posts = [Post(text, text, [text], f"{text} word{n}") for n, text in enumerate(AWKWARD)]
+    posts = [Post(text, text, [text], f"{text} word{n}", time=None) for n, text in enumerate(AWKWARD)]
     rec.add(posts)
     assert site.in_order(rec.posts()) == site.in_order(posts)
     for n, text in enumerate(AWKWARD):
@@ -42,7 +42,7 @@ def test_any_string_is_a_user_an_item_a_title_and_a_tag(rec):
 @pytest.mark.parametrize("letter", ["x", "ΐ", "𝄠", "語"])
 def test_strings_at_the_limits(rec, letter):
     user, item, tag = letter * checks.MAX_USER, letter * checks.MAX_ITEM, letter * checks.MAX_TAG
-    post = Post(user, item, [tag], "kiln " + letter * 9_000, letter * checks.MAX_TEXT)
+    post = Post(user, item, [tag], "kiln " + letter * 9_000, letter * checks.MAX_TEXT, time=None)
     rec.add([post])
     assert list(rec.posts(user)) == [post]
     assert suggested(rec, user=user, item=item, title=post.title, text=post.text) == [tag]

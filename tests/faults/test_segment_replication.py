@@ -35,7 +35,7 @@ def nodes():
 def test_a_process_sees_its_own_writes_and_forgets_all_of_them(nodes, namespace):
     api = nodes[0].api
     with Recommender([node.url for node in nodes], namespace=namespace) as recommender:
-        recommender.add([Post("first", "item")])
+        recommender.add([Post("first", "item", time=None)])
         api.request("GET", f"/_cluster/health/{namespace}?wait_for_status=green&wait_for_active_shards=2")
         [index] = api.request("GET", f"/{namespace}/_settings").values()
         assert index["settings"]["index"]["replication"]["type"] == "SEGMENT"

@@ -61,7 +61,7 @@ def test_a_late_request_undoes_no_edit_and_no_removal(recommender, abandon):
 def test_a_late_request_brings_back_no_forgotten_user_and_no_item_that_was_taken_down(
     recommender, abandon, was_removed
 ):
-    late = [Post("ada", "hers"), Post("bob", "spam"), Post("cy", "fine")]
+    late = [Post("ada", "hers", time=None), Post("bob", "spam", time=None), Post("cy", "fine", time=None)]
     if was_removed:
         for saved in late:
             recommender.remove(saved.user, saved.item)
@@ -81,7 +81,7 @@ def test_a_late_request_brings_back_no_forgotten_user_and_no_item_that_was_taken
     ids=["add", "remove", "forget"],
 )
 def test_a_late_request_does_not_undo_saving_a_post_again_unchanged(recommender, abandon, call):
-    saved = Post("ada", "1", ["gift"], private_tags=["gift"])
+    saved = Post("ada", "1", ["gift"], time=None, private_tags=["gift"])
     recommender.add([saved])
     arrive = abandon(call)
     assert recommender.add([saved]).unchanged == 1
@@ -90,7 +90,9 @@ def test_a_late_request_does_not_undo_saving_a_post_again_unchanged(recommender,
 
 
 @pytest.mark.parametrize("request_lands", [True, False], ids=["reply lost", "request lost"])
-@pytest.mark.parametrize("later", [[], [Post("ada", "1", private=True)]], ids=["forget", "make private"])
+@pytest.mark.parametrize(
+    "later", [[], [Post("ada", "1", time=None, private=True)]], ids=["forget", "make private"]
+)
 def test_a_retry_gives_way_to_a_later_change(recommender, cluster_url, namespace, request_lands, later):
     def lose_the_first_write(call):
         if "_bulk" not in call.path or lost:
@@ -125,10 +127,13 @@ def overtaken(cluster_url, namespace, path, change, *, lost=True):
     assert not waiting
 
 
-HIDDEN = Post("ada", "1", ["gift"], private=True)
+HIDDEN = Post("ada", "1", ["gift"], time=None, private=True)
 LATER_CHANGES = {
     "make private": (lambda other: other.add([HIDDEN]), [HIDDEN]),
-    "import private": (lambda other: other.add([ImportedPost("ada", "1", ["gift"], private=True)]), [HIDDEN]),
+    "import private": (
+        lambda other: other.add([ImportedPost("ada", "1", ["gift"], time=None, private=True)]),
+        [HIDDEN],
+    ),
     "remove": (lambda other: other.remove("ada", "1"), []),
     "forget": (lambda other: other.forget("ada"), []),
     "remove_item": (lambda other: other.remove_item("1"), []),
@@ -199,7 +204,7 @@ def test_a_retry_does_not_give_way_to_a_backlog(recommender, cluster_url, namesp
         proposals.extend(recommender.tag_backlog("ada", apply=True, method="star"))
         return None
 
-    proposals, untagged = [], Post("ada", "2", title="rye bread")
+    proposals, untagged = [], Post("ada", "2", time=None, title="rye bread")
     recommender.add([Post("ada", "1", ["baking"], "rye bread"), untagged])
     with Proxy(cluster_url) as proxy, Recommender(proxy.url, namespace=namespace) as writer:
         proxy.relay = lose_the_first_write
@@ -310,7 +315,7 @@ def racing(store, namespace, monkeypatch):
 
 def test_a_backlog_leaves_alone_whatever_changes_just_before_its_write(racing):
     other, open_racing = racing
-    tagged = Post("ada", "0", ["baking"], "rye bread")
+    tagged = Post("ada", "0", ["baking"], "rye bread", time=None)
     hidden, removed, edited, untouched = (
         Post("ada", item, title="rye bread", time=int(item)) for item in "1234"
     )

@@ -15,7 +15,7 @@ from tagrec_es.training.saved_rankers import save_ranker
 from tests.servers import Api, Proxy
 from tests.stores.site import answers, command, eventually, in_order, post, posts, store_of
 
-GERMAN = Post("ada", "haus", ["wohnen"], title="Alte Häuser")
+GERMAN = Post("ada", "haus", ["wohnen"], time=None, title="Alte Häuser")
 
 
 @pytest.fixture
@@ -254,7 +254,9 @@ def test_nothing_is_created_and_bad_settings_are_refused(store, namespace):
 
 
 def test_export_then_ingest_moves_an_embedded_store_to_a_cluster(cluster_url, namespace, tmp_path):
-    odd = Post("Ada, L.", "ISBN 0", ["C++", "diary"], title=" <b>", text="a\nb", private_tags=["diary"])
+    odd = Post(
+        "Ada, L.", "ISBN 0", ["C++", "diary"], time=None, title=" <b>", text="a\nb", private_tags=["diary"]
+    )
     with Recommender(tmp_path / "site.db") as embedded:
         embedded.add([*posts(200), odd])
         assert (
