@@ -5,7 +5,7 @@ of evidence, define a request here and answer it in `stores/embedded/retrieval.p
 `stores/cluster/search/retrieval.py`.
 
 A request that has a `user` sees that user's private posts and tags, and nobody else's. A post with no tags
-is never returned. Hits are ordered best first, and other lists of posts newest first.
+is returned only if the request asks for that. Hits are ordered best first, and other posts newest first.
 """
 
 from __future__ import annotations
@@ -71,6 +71,8 @@ class SimilarPosts(Request[Matches]):
     """Whether both searches use the idf of all that the user can see, and not each index's own."""
     max_terms: int = 64
     """With `shared_idf`, only this many terms are searched for: those of the highest weight times idf."""
+    untagged: bool = False
+    """Whether posts without tags may be hits too."""
 
 
 @dataclass(frozen=True, slots=True)

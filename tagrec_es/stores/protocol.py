@@ -173,10 +173,10 @@ class Store(Protocol):
     def newest_public(self, limit: int) -> list[Post]:
         """Return the newest public posts, newest first."""
 
-    def fetch(self, ids: Collection[int]) -> dict[int, Post]:
+    def fetch(self, ids: Collection[int], *, whole: bool = False) -> dict[int, Post]:
         """Return those of some posts that exist, private or not.
 
-        A post may come as its summary, without text.
+        Unless they are wanted `whole`, a post may come as its summary, without text.
         """
 
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:

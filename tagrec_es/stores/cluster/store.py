@@ -95,8 +95,8 @@ class ClusterStore:
     def newest_public(self, limit: int) -> list[Post]:
         return posts.newest_public(self._index, limit)
 
-    def fetch(self, ids: Collection[int]) -> dict[int, Post]:
-        return posts.summaries(self._index, ids)
+    def fetch(self, ids: Collection[int], *, whole: bool = False) -> dict[int, Post]:
+        return (posts.whole_posts if whole else posts.summaries)(self._index, ids)
 
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
         return self._namespace.current().retrieve(requests)

@@ -53,16 +53,24 @@ class MemoryIndex:
         return self._own.get(user) or PostingLists()
 
     def hits(
-        self, weights: Mapping[str, float], owner: int | None, limit: int, without: int = NOBODY
+        self,
+        weights: Mapping[str, float],
+        owner: int | None,
+        limit: int,
+        without: int = NOBODY,
+        *,
+        untagged: bool,
     ) -> list[Hit]:
-        """Return the best tagged posts of one owner, or of the public if `owner` is None."""
+        """Return the best posts of one owner, or of the public if `owner` is None."""
         if not (limit and weights):
             return []
         rows, scores = self.text.search(weights, owner)
         tagged = np.frombuffer(self._tag_flags, np.int8)[rows] & (
             _HAS_PUBLIC_TAGS if owner is None else _HAS_TAGS
         )
-        kept = np.flatnonzero((tagged > 0) & (np.frombuffer(self._users, np.int64)[rows] != without))
+        kept = np.flatnonzero(
+            ((tagged > 0) | untagged) & (np.frombuffer(self._users, np.int64)[rows] != without)
+        )
         kept = kept[ranking.shortlist(scores[kept], limit)]
         posts = map(self._post, rows[kept].tolist())
         return best_hits(

@@ -35,11 +35,10 @@ def answer(request: Request[Any], index: MemoryIndex) -> Any:
 def _similar_posts(request: SimilarPosts, index: MemoryIndex) -> Matches:
     user = _hash(request.user)
     weights = query_weights(request, *(index.text.statistics(request.terms, owner) for owner in (None, user)))
+    without = user if request.others_only else NOBODY
     return weights.matches(
-        index.hits(
-            weights.community, None, request.community, without=user if request.others_only else NOBODY
-        ),
-        index.hits(weights.personal, user, request.personal),
+        index.hits(weights.community, None, request.community, without, untagged=request.untagged),
+        index.hits(weights.personal, user, request.personal, untagged=request.untagged),
     )
 
 

@@ -129,8 +129,8 @@ class EmbeddedStore:
         posts = self._namespace.fetch([record.id for record in records], whole=True)
         return [post for record in records if (post := posts.get(record.id)) and not post.private]
 
-    def fetch(self, ids: Collection[int]) -> dict[int, Post]:
-        return self._namespace.fetch(ids)
+    def fetch(self, ids: Collection[int], *, whole: bool = False) -> dict[int, Post]:
+        return self._namespace.fetch(ids, whole=whole)
 
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
         with self._database.lock():

@@ -83,8 +83,10 @@ class Matcher:
         if not (request.terms or request.shared_idf):
             return Matches()
         owner = "" if request.user is None else long_hash(request.user)
-        left_out = [term("flags", NO_PUBLIC_TAGS)] + [term("owner", owner)] * request.others_only
-        own_filters = {"filter": term("owner", owner), "must_not": term("flags", UNTAGGED)}
+        left_out = [term("flags", NO_PUBLIC_TAGS)] * (not request.untagged)
+        left_out += [term("owner", owner)] * request.others_only
+        own_left_out = [term("flags", UNTAGGED)] * (not request.untagged)
+        own_filters = {"filter": term("owner", owner), "must_not": own_left_out}
         community = _Field("community", "", {"must_not": left_out}, ("public_record",), request.community)
         personal = _Field(
             "personal",

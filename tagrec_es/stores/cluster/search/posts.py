@@ -42,6 +42,14 @@ def newest_public(index: Index, limit: int) -> list[Post]:
     return [post for _, post in _whole_posts(index, reply.hits, retries=0) if not post.private]
 
 
+def whole_posts(index: Index, ids: Collection[int], retries: int = 0) -> dict[int, Post]:
+    """Return those of a few posts that exist, in one request to the copy that the feed follows."""
+    query = where(any_of(index.fields.id, ids), exists("owner"))
+    search = {"query": query, "sort": [index.fields.id], "size": len(ids), "_source": ["post"]}
+    [reply] = retrying(retries, partial(index.search, [search], same_copy=True))
+    return {hit.sort[0]: post_in(hit.source) for hit in reply.hits}
+
+
 def summaries(index: Index, ids: Collection[int]) -> dict[int, Post]:
     """Return those of some posts that exist, and a large one as its summary.
 
@@ -113,11 +121,8 @@ def _adds_up(known: Revision, new: list[SearchHit], revision: Revision) -> bool:
 def _whole_posts(index: Index, hits: Iterable[SearchHit], retries: int) -> Iterator[tuple[int, Post]]:
     """Fetch the posts of some hits, in order, with requests that are bounded in bytes."""
     for ids in _by_size(hits):
-        query = where(any_of(index.fields.id, ids), exists("owner"))
-        search = {"query": query, "sort": [index.fields.id], "size": len(ids), "_source": ["post"]}
-        [reply] = retrying(retries, partial(index.search, [search], same_copy=True))
-        found = {hit.sort[0]: hit.source for hit in reply.hits}
-        yield from ((id_, post_in(found[id_])) for id_ in ids if id_ in found)
+        found = whole_posts(index, ids, retries)
+        yield from ((id_, found[id_]) for id_ in ids if id_ in found)
 
 
 def _by_size(hits: Iterable[SearchHit]) -> Iterator[list[int]]:
