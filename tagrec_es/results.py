@@ -11,14 +11,15 @@ Progress = Callable[[str, int, int | None], object]
 """A function that a long call tells its stage, how much of that is done, and the total if it is known."""
 
 _PHRASES = {
-    "own-similar": "you used it on {count} similar {posts}",
-    "community-similar": "it is on {count} similar public {posts}",
-    "own-history": "you used it on {count} {posts}",
-    "same-item": "it is on {count} public {posts} of this item",
-    "same-site": "it is on {count} {posts} from this site",
-    "with-chosen": "it is on {count} {posts} with a tag that you chose",
-    "named": "the post mentions it",
-    "popular-tag": "it is popular, on {count} public {posts}",
+    "own-similar": "you used it on {count} of your most similar posts",
+    "community-similar": "it is on {count} of the most similar public posts",
+    "own-history": "you used it on {count}{among} {posts}",
+    "same-item": "it is on {count}{among} public {posts} of this item",
+    "same-site": "it is on {count}{among} {posts} from {subject}",
+    "with-chosen": "it is on {count}{among} {posts} with a tag that you chose",
+    "named": "the post mentions {it}",
+    "in-link": "the link mentions {it}",
+    "popular-tag": "it is on {count} public {posts}",
     "similar-users": "{count} {people} with similar taste saved it",
     "saved-with": "people who saved “{subject}” saved it too",
     "shared-savers": "{count} {people} saved both",
@@ -34,19 +35,23 @@ _PHRASES = {
 class Reason:
     """Why a result was given. It prints as an English phrase, and holds the data for writing your own.
 
-    `kind` names the evidence, `count` is how many posts or people stand behind it, and `subject` is the tag
-    or the title that it is about. A kind of your own prints as itself, with the same placeholders.
+    `kind` names the evidence, `count` is how many posts or people stand behind it, and `subject` is the tag,
+    title, site or word that it is about. If `among` is not 0, `count` is taken among that many of the newest
+    posts and not among all. A kind of your own prints as itself, with the same placeholders.
     """
 
     kind: str
     count: int = 0
     subject: str = ""
+    among: int = 0
 
     def __str__(self) -> str:
-        one = self.count == 1
+        one = (self.among or self.count) == 1
         return _PHRASES.get(self.kind, self.kind).format(
             count=f"{self.count:,}",
+            among=f" of the newest {self.among:,}" if self.among else "",
             subject=self.subject,
+            it=f"“{self.subject}”" if self.subject else "it",
             posts="post" if one else "posts",
             people="person" if one else "people",
         )

@@ -37,6 +37,7 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khm
 _WORD = regex.compile(
     rf"(?V1){_UNSPACED}+|[a-z]#(?![a-z0-9])|[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]{{1,64}}(?:\+\+)?"
 )
+_WORD_CHARACTER = regex.compile(r"[\p{Han}\p{Hangul}]")
 _IS_UNSPACED = regex.compile(_UNSPACED).match
 # In other scripts a mark makes another letter, and stays.
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+|[\p{Cf}\p{Variation_Selector}]")
@@ -61,6 +62,10 @@ _UNICODE_14_GAPS = [
     int(bound, 16) for bound in Path(__file__).with_name("unicode-14-gaps.txt").read_text().split()
 ]
 """The code points at which ranges that Unicode 14 leaves unassigned start and stop, in turn."""
+
+
+Phrase = tuple[str, int, int]
+"""A phrase's words run together, the position of its first word, and its number of words."""
 
 
 class Analysis(msgspec.Struct, frozen=True):
@@ -92,8 +97,27 @@ def words(text: str) -> list[str]:
         return _ASCII_WORD.findall(text.lower())
     if too_new := {point: " " for point in map(ord, set(text)) if bisect_right(_UNICODE_14_GAPS, point) % 2}:
         text = text.translate(too_new)
-    folded = _ACCENTS.sub("", normalize("NFKD", normalize("NFKC", text).casefold()))
+    folded = without_accents(normalize("NFKD", normalize("NFKC", text).casefold()))
     return _WORD.findall(normalize("NFC", folded[: 2 * MAX_ANALYSED]))
+
+
+def single_characters(words: Sequence[str]) -> list[str]:
+    """Return the Chinese and Korean characters of some longer words.
+
+    Such a character can be a word and a tag by itself, which no bigram would match.
+    """
+    longer = "".join(word for word in words if len(word) > 1)
+    return [] if longer.isascii() else _WORD_CHARACTER.findall(longer)
+
+
+def joined_words(tag_key: str) -> str:
+    """Return a tag's words run together, as a `Phrase` has them."""
+    return "".join(words(tag_key))[:_MAX_WORD]
+
+
+def without_accents(decomposed: str) -> str:
+    """Return a text, which is given in a decomposed form, without its accents and invisible characters."""
+    return _ACCENTS.sub("", decomposed)
 
 
 class Analyzer(threading.local):
@@ -126,14 +150,16 @@ class Analyzer(threading.local):
 
     def tag_stem(self, tag_key: str) -> str:
         """Return a tag's stem. A tag that has no letter or digit gets a hash instead."""
-        joined = "".join(words(tag_key))[:_MAX_WORD]
+        joined = joined_words(tag_key)
         return self._stems([joined])[0] if joined else long_hash(tag_key)
 
-    def phrases(self, words: Sequence[str]) -> dict[str, tuple[int, int]]:
-        """Return the stem of each phrase of up to three words, with its first position and its word count."""
-        phrases = list(_phrases(words))[::-1]
-        stems = self._stems([phrase[:_MAX_WORD] for phrase, _, _ in phrases])
-        return {stem: (position, size) for stem, (_, position, size) in zip(stems, phrases, strict=True)}
+    def phrases(self, words: Sequence[str]) -> dict[str, list[Phrase]]:
+        """Return each phrase of up to three words under its stem, in the order of the text."""
+        phrases = list(_phrases(words))
+        by_stem: dict[str, list[Phrase]] = {}
+        for stem, phrase in zip(self._stems([form for form, _, _ in phrases]), phrases, strict=True):
+            by_stem.setdefault(stem, []).append(phrase)
+        return by_stem
 
     def mentioned(self, words: Sequence[str], terms: Sequence[str], stems: Iterable[str]) -> set[str]:
         """Return the tag stems for which a text has a phrase, without making every phrase."""
@@ -177,10 +203,10 @@ def _bigrams(word: str) -> list[str]:
     return [word]
 
 
-def _phrases(words: Sequence[str]) -> Iterator[tuple[str, int, int]]:
+def _phrases(words: Sequence[str]) -> Iterator[Phrase]:
     for position, word in enumerate(words):
         for size, phrase in enumerate(accumulate(words[position : position + _PHRASE_WORDS]), 1):
-            yield phrase, position, size
+            yield phrase[:_MAX_WORD], position, size
         if not word.isascii() and _IS_UNSPACED(word):
             for start in range(min(len(word), _MAX_WORD)):
                 for stop in range(start + 1, min(start + _PHRASE_CHARACTERS, len(word)) + 1):

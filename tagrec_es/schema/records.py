@@ -17,7 +17,8 @@ import msgspec
 from tagrec_es.post import STORED_FIELDS, Post, field_values, tag_key, without_auto_time
 from tagrec_es.schema.analysis import Analyzer, words
 from tagrec_es.schema.ids import canonical_item_hash, long_hash, post_id, short_hash, short_id
-from tagrec_es.schema.links import canonical_item, host_of
+from tagrec_es.schema.links import canonical_item
+from tagrec_es.schema.sites import sites_of
 
 LONG_AGO = -62_135_596_801.0
 """The time of an undated post, which is a second before the year 1."""
@@ -25,7 +26,7 @@ LONG_AGO = -62_135_596_801.0
 MAX_DISTINCT_TERMS = 2_000
 """How many different terms of a post are indexed."""
 MAX_TAG_BYTES = 8_000
-"""A post's tags are indexed in order until they have taken this many bytes."""
+"""A post's public tags are indexed in order until they have taken this many bytes, and so are the others."""
 TITLE_SPELLING_BITS = 4
 """How many of the lowest bits of a title's checksum depend on its case, spacing and punctuation."""
 
@@ -62,7 +63,7 @@ class IndexedPost(msgspec.Struct, array_like=True, frozen=True, gc=False):
     id: str
     owner: str
     """The long hash of the user."""
-    host: str
+    sites: tuple[str, ...]
     terms: str
     """The terms of the title and the text, with spaces between them."""
     own: PostRecord
@@ -94,14 +95,13 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
         terms = [term for term in terms if term in kept]
 
     def keys_and_assignments(tags: Sequence[str]) -> tuple[tuple[str, ...], tuple[TagAssignment, ...]]:
-        tags = _indexed_tags(tags)
         keys = tuple(map(tag_key, tags))
         stems = list(map(tag_stem or analyzer.tag_stem, keys))
         mentioned = analyzer.mentioned(post_words, terms, stems)
         pairs = zip(tags, stems, strict=True)
         return keys, tuple([TagAssignment(tag, stem, stem in mentioned) for tag, stem in pairs])
 
-    keys, own_tags = keys_and_assignments(post.tags)
+    keys, own_tags = keys_and_assignments(_indexed_tags(post))
     own = PostRecord(
         id=short_id(id_),
         user=short_hash(post.user),
@@ -113,25 +113,20 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
     )
     public, public_tags = (None, ()) if post.private else (own, own_tags)
     if public and post.private_tags:
-        keys, public_tags = keys_and_assignments(post.public_tags)
+        keys, public_tags = keys_and_assignments(_first_bytes(post.public_tags))
         public = msgspec.structs.replace(own, tags=keys)
     return IndexedPost(
-        id_, long_hash(post.user), host_of(item), " ".join(terms), own, own_tags, public, public_tags
+        id_, long_hash(post.user), sites_of(item), " ".join(terms), own, own_tags, public, public_tags
     )
 
 
 def summary_of(post: Post) -> Post:
     """Return a post without its text and without any tag that is not indexed. Results are named from this."""
-    tags = _indexed_tags(post.tags)
+    tags = _indexed_tags(post)
     if len(tags) == len(post.tags):
         return replace(post, text="") if post.text else post
-    kept = {*tags, *_indexed_tags(post.public_tags)}
-    return replace(
-        post,
-        text="",
-        tags=tuple(tag for tag in post.tags if tag in kept),
-        private_tags=tuple(tag for tag in post.private_tags if tag in kept),
-    )
+    private_tags = tuple(filter(set(tags).__contains__, post.private_tags))
+    return replace(post, text="", tags=tuple(tags), private_tags=private_tags)
 
 
 def _title_checksum(title: str, title_words: Sequence[str]) -> int:
@@ -143,7 +138,14 @@ def _title_checksum(title: str, title_words: Sequence[str]) -> int:
     return crc32(" ".join(title_words).encode()) & ~spelling | exact & spelling
 
 
-def _indexed_tags(tags: Sequence[str]) -> Sequence[str]:
+def _indexed_tags(post: Post) -> Sequence[str]:
+    if post.private or not post.private_tags:
+        return _first_bytes(post.tags)
+    kept = {*_first_bytes(post.public_tags), *_first_bytes(post.private_tags)}
+    return [tag for tag in post.tags if tag in kept]
+
+
+def _first_bytes(tags: Sequence[str]) -> Sequence[str]:
     if len("".join(tags).encode()) < MAX_TAG_BYTES:
         return tags
     bytes_before = accumulate((len(tag.encode()) for tag in tags), initial=0)

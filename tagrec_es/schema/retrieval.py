@@ -10,7 +10,7 @@ is returned only if the request asks for that. Hits are ordered best first, and 
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -67,6 +67,8 @@ class SimilarPosts(Request[Matches]):
     """How many of the best of the user's own posts to return."""
     others_only: bool = False
     """Whether to leave the user's own posts out of the community's hits."""
+    without: frozenset[int] = frozenset()
+    """The hashes of further users whose posts are left out of the community's hits."""
     shared_idf: bool = False
     """Whether both searches use the idf of all that the user can see, and not each index's own."""
     max_terms: int = 64
@@ -92,12 +94,27 @@ class ItemPosts(Request[Sequence[PostRecord]]):
 
 
 @dataclass(frozen=True, slots=True)
-class HostPosts(Request[Sequence[PostRecord]]):
-    """Fetch the newest posts of links to one host, among the posts that the user can see."""
+class SiteMatches:
+    """The result of `SitePosts`."""
+
+    posts: Sequence[PostRecord] = ()
+    sites: Sequence[str] = ()
+    """For each post, the narrowest of the request's sites that it belongs to."""
+
+
+@dataclass(frozen=True, slots=True)
+class SitePosts(Request[SiteMatches]):
+    """Fetch posts of links to some sites, among the posts that the user can see.
+
+    The sites come widest first, as `sites_of` gives them. The posts of the narrowest site come first, and
+    those of one site newest first.
+    """
 
     user: str | None
-    host: str
+    sites: Sequence[str]
     limit: int
+    without: frozenset[int] = frozenset()
+    """The hashes of other users whose posts are left out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +124,8 @@ class TaggedPosts(Request[Sequence[PostRecord]]):
     user: str | None
     keys: Sequence[str]
     limit: int
+    without: frozenset[int] = frozenset()
+    """The hashes of other users whose posts are left out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,32 +138,24 @@ class TagCounts:
 
 @dataclass(frozen=True, slots=True)
 class CommonTags(Request[TagCounts]):
-    """Count the commonest public tags, and the user's own, whose keys start with a prefix.
+    """Count the commonest public tags, and the user's own, that match what a user has typed.
 
-    Without a prefix a cluster visits every post, so a method should ask only when it has nothing else.
+    Without a prefix a cluster visits every post.
     """
 
     user: str | None
     prefix: str
     limit: int
-
-
-@dataclass(frozen=True, slots=True)
-class KnownStems(Request[frozenset[str]]):
-    """Find which of some stems may belong to a public tag or to one of the user's.
-
-    The result can hold a stem whose tag was removed a moment ago. `TagStatistics` has the last word.
-    """
-
-    user: str | None
-    stems: Sequence[str]
+    by_people: bool = False
+    """Whether the commonest public tags are those of the most people, and not those on the most posts."""
 
 
 class TagCount(msgspec.Struct, frozen=True, gc=False):
-    """How many posts carry a tag, and how many of those also mention it in their title or text."""
+    """How many posts carry a tag, how many of those mention it, and how many people they belong to."""
 
     posts: int
     mentions: int
+    people: int
 
 
 Spellings = Mapping[str, TagCount]
@@ -161,18 +172,19 @@ class TagUsage:
 
 @dataclass(frozen=True, slots=True)
 class TagStatistics(Request[TagUsage]):
-    """Count how the public and the user use and spell the tags that have some stems."""
+    """Count how the public and the user use and spell the tags that have some stems.
+
+    The public counts of a tag that is on 500 posts or more may be up to five minutes old.
+    """
 
     user: str | None
-    stems: frozenset[str]
-    current_keys: frozenset[str] = frozenset()
-    """The tag keys in the results that this call has just received. Those tags certainly still exist, so a
-    store may answer for the common ones among them with counts that are up to five minutes old."""
+    stems: Mapping[str, Collection[str]]
+    """Each stem, with the keys that its tags are likely to have. Good guesses save a store some work."""
 
 
 @dataclass(frozen=True, slots=True)
 class TagUsers(Request[Mapping[str, frozenset[object]]]):
-    """Find up to `limit` of the people who use each tag key in public. They come as opaque ids."""
+    """Find up to `limit` of the people who use each of some spellings in public. They come as opaque ids."""
 
-    keys: frozenset[str]
+    spellings: frozenset[str]
     limit: int

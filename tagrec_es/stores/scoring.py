@@ -1,19 +1,19 @@
-"""The parts of a search that both stores share: weighing the query's terms, and cutting lists of posts."""
+"""The parts of a search that both stores share: weighing the query's terms, and cutting lists."""
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tagrec_es import bm25, ranking
+from tagrec_es.schema.completion import matching_form
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, TagCount, TermStatistics
-
-MutableSpellings = dict[str, dict[str, TagCount]]
-"""The counts of some tags, by stem and then by spelling."""
+from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, SiteMatches, TermStatistics
 
 
 class QueryWeights(NamedTuple):
@@ -80,16 +80,26 @@ def newest(records: Iterable[PostRecord], limit: int) -> list[PostRecord]:
     return sorted(distinct.values(), key=lambda record: (-record.time, record.id))[:limit]
 
 
-def count_tag(counts: MutableSpellings, stem: str, spelling: str, mentioned: bool, posts: int) -> None:
-    """Add `posts` uses of a tag, or take them away if that is negative.
+def closest_sites(sites: Sequence[str], posts: Iterable[tuple[int, PostRecord]], limit: int) -> SiteMatches:
+    """Return the result of `SitePosts`, given some posts, each with the position of one of its sites."""
+    ordered = sorted(posts, key=lambda pair: (-pair[0], -pair[1].time, pair[1].id))
+    closest: dict[int, tuple[PostRecord, str]] = {}
+    for position, record in ordered:
+        closest.setdefault(record.id, (record, sites[position]))
+    return SiteMatches(*zip(*islice(closest.values(), limit), strict=True))
 
-    A stem's spellings are replaced and never changed in place, because a result may still refer to them.
-    """
-    spellings = dict(counts.get(stem, ()))
-    before = spellings.pop(spelling, None) or TagCount(0, 0)
-    if before.posts + posts > 0:
-        spellings[spelling] = TagCount(before.posts + posts, before.mentions + posts * mentioned)
-    if spellings:
-        counts[stem] = spellings
-    else:
-        counts.pop(stem, None)
+
+class Popularity(NamedTuple):
+    """What orders the commonest tags. `people` is 0 unless the tags are ordered by people."""
+
+    people: int
+    posts: int
+
+
+def commonest_tags(tags: Mapping[str, Popularity], typed: str, limit: int) -> dict[str, int]:
+    """Return the `limit` commonest of some tag keys that match a typed form, with their numbers of posts."""
+
+    def order(key: str) -> tuple[int, int, str, str]:
+        return -tags[key].people, -tags[key].posts, (typed and matching_form(key, typed)) or "", key
+
+    return {key: tags[key].posts for key in heapq.nsmallest(limit, tags, order)}

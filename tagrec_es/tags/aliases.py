@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
-
-from msgspec.structs import replace
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.post import tag_key
 from tagrec_es.schema.analysis import Analyzer
-from tagrec_es.schema.records import PostRecord
 
 MAX_ALIASES = 10_000
 MAX_ALIAS_CHARACTERS = 1_000_000
@@ -61,19 +57,6 @@ class Aliases:
         if analyzer not in self._stems:
             self._stems[analyzer] = {alias: analyzer.tag_stem(alias) for alias in self.targets}
         return self._stems[analyzer]
-
-    def merge_record(self, record: PostRecord) -> PostRecord:
-        """Return a post record with each alias replaced by its target."""
-        if self.targets.keys().isdisjoint(record.tags):
-            return record
-        return replace(record, tags=tuple(dict.fromkeys(map(self.resolve, record.tags))))
-
-    def merge_counts(self, counts: Mapping[str, int]) -> Mapping[str, int]:
-        """Return counts by tag key with each alias's count added to its target's."""
-        merged: Counter[str] = Counter()
-        for key, count in counts.items():
-            merged[self.resolve(key)] += count
-        return merged
 
 
 def _resolve_chains(links: Mapping[str, str]) -> dict[str, str]:

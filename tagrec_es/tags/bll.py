@@ -11,7 +11,7 @@ from tagrec_es.bll import base_level, normalised
 from tagrec_es.schema.ids import item_hash
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import ItemPosts, UserPosts
-from tagrec_es.tags.method import TagScores, count_tagged, counted_reasons
+from tagrec_es.tags.method import TagScores, counted_among
 from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.retrieval import Retrieval
 
@@ -27,9 +27,10 @@ def bll(query: TagQuery) -> Retrieval[TagScores]:
     scores = levels | {key: levels.get(key, 0) + share for key, share in tag_shares(same_item).items()}
     return TagScores(
         scores,
-        lambda key: counted_reasons(
-            own_history=count_tagged(history, key), same_item=count_tagged(same_item, key)
-        ),
+        lambda key: [
+            *counted_among("own-history", history, key, POSTS),
+            *counted_among("same-item", same_item, key, POSTS),
+        ],
     )
 
 

@@ -24,6 +24,8 @@ class TagScores:
     """Returns how many tags to show, given the best scores that passed the filters, up to the limit."""
     statistics: KeyStatistics | None = None
     """The statistics of all the scored tags, if the method fetched them. Otherwise the service does."""
+    lists_exact_match: bool = False
+    """Whether a tag that equals the prefix is listed however low it scores."""
 
 
 TagMethod = Callable[[TagQuery], Retrieval[TagScores] | TagScores]
@@ -33,6 +35,17 @@ TagMethod = Callable[[TagQuery], Retrieval[TagScores] | TagScores]
 def counted_reasons(**counts: int) -> list[Reason]:
     """Return a reason for each count that is not zero. The argument `own_similar` gives "own-similar"."""
     return [Reason(kind.replace("_", "-"), count) for kind, count in counts.items() if count]
+
+
+def counted_among(
+    kind: str, posts: Sequence[PostRecord], key: str, limit: int, subject: str = ""
+) -> list[Reason]:
+    """Return a reason if any of the newest posts of some kind has a tag.
+
+    If the list was cut at `limit` posts there may be more, so the reason then says how many were read.
+    """
+    count = count_tagged(posts, key)
+    return [Reason(kind, count, subject, among=limit if len(posts) == limit else 0)] if count else []
 
 
 def count_tagged(posts: Iterable[PostRecord], key: str) -> int:

@@ -10,6 +10,7 @@ from typing import TypedDict
 from tagrec_es import checks
 from tagrec_es.post import tag_key
 from tagrec_es.schema.analysis import Analyzer
+from tagrec_es.schema.completion import matching_form, typed_form
 from tagrec_es.settings import Settings
 from tagrec_es.tags.aliases import Aliases
 
@@ -38,7 +39,7 @@ class TagOptions(TypedDict, total=False):
     """Each key counts as its value and is never suggested itself. There may be up to 10,000 aliases, with
     1,000,000 characters between them, and up to 100 of them may lead to one tag."""
     prefix: str
-    """What the user has typed. A tag must start with it, or have an alias that does."""
+    """What the user has typed. A word of the tag, or of one of its aliases, must start with it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,8 @@ class TagFilters:
     min_users: int
     aliases: Aliases
     prefix: str
+    typed: str
+    """The prefix without its accents and separators."""
     completions: Collection[str]
     """The targets of aliases that match the prefix by their own key or an alias's, in alphabetical order."""
 
@@ -63,10 +66,11 @@ class TagFilters:
         checks.options(options, TagOptions.__annotations__)
         aliases, allow = Aliases(options.get("aliases", {})), options.get("allow")
         prefix = tag_key(checks.text("prefix", options.get("prefix", ""), checks.MAX_TAG))
+        typed = typed_form(prefix)
         completions = (
             target
             for alias, target in aliases.targets.items()
-            if alias.startswith(prefix) or target.startswith(prefix)
+            if any(matching_form(key, typed) is not None for key in (alias, target))
         )
         return cls(
             new_tags=checks.flag("new_tags", options.get("new_tags", False)),
@@ -77,13 +81,9 @@ class TagFilters:
             min_users=checks.count("min_users", options.get("min_users", 0), most=MAX_MIN_USERS),
             aliases=aliases,
             prefix=prefix,
+            typed=typed,
             completions=_sorted_set(completions if prefix else ()),
         )
-
-    @property
-    def counts_users(self) -> bool:
-        """Whether the people behind each tag must be counted. For one person, any public post is enough."""
-        return self.min_users > 1 and not self.only_mine
 
     def key(self, tag: str) -> str:
         """Return the key of the tag that a spelling counts as."""
@@ -91,7 +91,7 @@ class TagFilters:
 
     def admits(self, key: str) -> bool:
         """Return whether a tag passes `prefix`, `allow` and `deny`, which need nothing from the store."""
-        matches_prefix = key.startswith(self.prefix) or key in self.completions
+        matches_prefix = not self.typed or key in self.completions or bool(matching_form(key, self.typed))
         return matches_prefix and key not in self.deny and (self.allow is None or key in self.allow)
 
 

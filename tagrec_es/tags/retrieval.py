@@ -12,13 +12,15 @@ Code that needs the store is a generator. It yields a list of requests, and is s
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from msgspec import structs
+
 from tagrec_es.concurrency.lockstep import run, together
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.schema.retrieval import Hit, Matches, Request, SimilarPosts, TagCounts
+from tagrec_es.schema.retrieval import Hit, Matches, Request, SimilarPosts, SiteMatches, TagCounts
 from tagrec_es.stores.protocol import Store
 from tagrec_es.tags.query import TagFilters
 
@@ -57,8 +59,7 @@ def filtered(retrieval: Retrieval[T], filters: TagFilters) -> Retrieval[tuple[T,
             results = list(map(_capped, requests, results))
         else:
             results = yield requests
-        if filters.aliases.targets:
-            results = [_with_aliases_merged(result, filters) for result in results]
+        results = [with_tags_replaced(result, filters.aliases.targets) for result in results]
         received += posts_in(results)
 
 
@@ -68,6 +69,8 @@ def posts_in(results: Iterable[object]) -> list[PostRecord]:
     for result in results:
         if isinstance(result, Matches):
             posts += [hit.record for hit in (*result.community, *result.personal)]
+        elif isinstance(result, SiteMatches):
+            posts += result.posts
         elif isinstance(result, Sequence):
             posts += result
     return posts
@@ -91,16 +94,34 @@ def _capped(request: Request[Any], result: Any) -> Any:
     return replace(result, community=kept[: request.community])
 
 
-def _with_aliases_merged(result: object, filters: TagFilters) -> object:
-    aliases = filters.aliases
-    if isinstance(result, Matches):
-        community, personal = (
-            [Hit(aliases.merge_record(hit.record), hit.score) for hit in hits]
-            for hits in (result.community, result.personal)
+def with_tags_replaced(result: Any, targets: Mapping[str, str]) -> Any:
+    """Return a request's result with each tag that is a key of `targets` counted as its value."""
+
+    def in_record(record: PostRecord) -> PostRecord:
+        if targets.keys().isdisjoint(record.tags):
+            return record
+        return structs.replace(
+            record, tags=tuple(dict.fromkeys(targets.get(key, key) for key in record.tags))
         )
-        return replace(result, community=community, personal=personal)
-    if isinstance(result, TagCounts):
-        return TagCounts(aliases.merge_counts(result.public), aliases.merge_counts(result.own))
-    if isinstance(result, Sequence):
-        return list(map(aliases.merge_record, result))
+
+    def in_hits(hits: Sequence[Hit]) -> list[Hit]:
+        return [Hit(in_record(hit.record), hit.score) for hit in hits]
+
+    def in_counts(counts: Mapping[str, int]) -> Counter[str]:
+        merged: Counter[str] = Counter()
+        for key, count in counts.items():
+            merged[targets.get(key, key)] += count
+        return merged
+
+    match result:
+        case _ if not targets:
+            return result
+        case Matches():
+            return replace(result, community=in_hits(result.community), personal=in_hits(result.personal))
+        case SiteMatches():
+            return replace(result, posts=list(map(in_record, result.posts)))
+        case TagCounts():
+            return TagCounts(in_counts(result.public), in_counts(result.own))
+        case Sequence():
+            return list(map(in_record, result))
     return result

@@ -10,13 +10,14 @@ import numpy as np
 
 from tagrec_es import ranking
 from tagrec_es.results import TagSuggestion
+from tagrec_es.schema.completion import typed_form
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.stores.protocol import Store
 from tagrec_es.tags.method import TagMethod, TagScores
 from tagrec_es.tags.query import TagFilters, TagQuery
 from tagrec_es.tags.retrieval import Retrieval, filtered, run_together
-from tagrec_es.tags.statistics import KeyStatistics, fetch_statistics
+from tagrec_es.tags.statistics import KeyStatistics, fetch_statistics, used_by_enough
 
 MAX_CHECKED = 1_000
 """How many of a method's tags are checked against `only_mine` and `min_users`, unless `limit` is larger."""
@@ -60,16 +61,19 @@ def rank(
 def _suggest(method: TagMethod, query: TagQuery, limit: int) -> Retrieval[list[TagSuggestion]]:
     filters = query.filters
     answer, posts = yield from filtered(_scores(method, query), filters)
-    if filters.only_mine or filters.min_users:
+    if filters.only_mine or filters.min_users or filters.prefix:
         ranked = rank(query, answer.scores, posts, len(answer.scores))
-        keys = _worth_checking(list(ranked), posts, max(limit, MAX_CHECKED))
     else:
         ranked = rank(query, answer.scores, posts, limit)
-        keys = list(ranked)
-    current_keys = (key for post in posts for key in post.tags)
-    statistics = answer.statistics or (yield from fetch_statistics(query, keys, current_keys))
-    keys = [key for key in keys if _is_used_enough(key, statistics, filters)][:limit]
-    length = answer.length([ranked[key] for key in keys])
+    if filters.only_mine or filters.min_users:
+        keys = _worth_checking(list(ranked), posts, max(limit, MAX_CHECKED))
+    else:
+        keys = list(ranked)[: None if answer.statistics else limit]
+    statistics = answer.statistics or (yield from fetch_statistics(query, keys))
+    keys = yield from _used_enough(keys, statistics, filters)
+    if answer.lists_exact_match and limit and (exact := _exact_match(keys, filters)) in keys[limit:]:
+        keys[limit - 1] = exact
+    length = answer.length([ranked[key] for key in keys[:limit]])
     return [
         TagSuggestion(
             statistics.spellings.get(key) or filters.aliases.spellings.get(key, key),
@@ -99,11 +103,15 @@ def _worth_checking(keys: list[str], posts: Sequence[PostRecord], most: int) -> 
     return [key for key in keys if key in kept]
 
 
-def _is_used_enough(key: str, statistics: KeyStatistics, filters: TagFilters) -> bool:
-    """Return whether a tag passes `only_mine` and `min_users`."""
-    if key in statistics.own:
-        return True
-    if filters.only_mine:
-        return False
-    users = statistics.users.get(key, 0) if filters.counts_users else int(key in statistics.public)
-    return users >= filters.min_users
+def _used_enough(keys: list[str], statistics: KeyStatistics, filters: TagFilters) -> Retrieval[list[str]]:
+    """Return the tags that pass `only_mine` and `min_users`."""
+    others = [key for key in keys if key not in statistics.own and not filters.only_mine]
+    admitted = yield from used_by_enough(others, statistics, filters.min_users)
+    return [key for key in keys if key in statistics.own or key in admitted]
+
+
+def _exact_match(keys: list[str], filters: TagFilters) -> str:
+    """Return the tag that has been typed in full, if need be without its accents and separators."""
+    if (exact := filters.aliases.resolve(filters.prefix)) in keys or not filters.typed:
+        return exact
+    return next((key for key in keys if typed_form(key) == filters.typed), exact)

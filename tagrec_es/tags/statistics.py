@@ -6,12 +6,15 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from tagrec_es.post import tag_key
-from tagrec_es.schema.retrieval import TagCount, TagStatistics, TagUsage, TagUsers
+from tagrec_es.schema.retrieval import Spellings, TagCount, TagStatistics, TagUsage, TagUsers
 from tagrec_es.tags.aliases import Aliases
 from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.retrieval import Retrieval
 
-UNUSED = TagCount(0, 0)
+UNUSED = TagCount(0, 0, 0)
+
+_SAFE_MARGIN = 100
+"""A common tag's count of people may be minutes old. It is trusted if it exceeds `min_users` by this much."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,53 +25,68 @@ class KeyStatistics:
     public: Mapping[str, TagCount]
     keys_by_stem: Mapping[str, Collection[str]]
     spellings: Mapping[str, str]
-    """The user's commonest spelling of each tag, or else the community's."""
-    users: Mapping[str, int]
-    """How many people use each tag in public. They are counted only as far as `min_users` needs."""
+    """The user's commonest spelling of each tag, or else that of the most people."""
+    public_spellings: Mapping[str, Spellings]
+    """The public counts of each spelling of each tag and of its aliases."""
+
+
+def add_counts(first: TagCount, second: TagCount) -> TagCount:
+    """Count two spellings as one tag. A person may use both, so the larger number of people stands."""
+    return TagCount(
+        first.posts + second.posts, first.mentions + second.mentions, max(first.people, second.people)
+    )
 
 
 def fetch_statistics(
-    query: TagQuery,
-    keys: Collection[str],
-    current_keys: Iterable[str],
-    *,
-    other_stems: Iterable[str] = (),
-    other_keys: Iterable[str] = (),
+    query: TagQuery, keys: Iterable[str], other_stems: Mapping[str, Collection[str]] | None = None
 ) -> Retrieval[KeyStatistics]:
     """Fetch the statistics of some tags and their aliases in one round.
 
-    `current_keys` are the tags that the call has just come across, for which a store may use cached counts.
-    The tags that have `other_stems` are included too, but their users are counted only if they are in
-    `other_keys`.
+    The tags that have `other_stems` are included too. Each of those stems comes with its likely keys.
     """
-    filters, aliases = query.filters, query.filters.aliases
-    alias_stems = aliases.stems(query.analyzer)
-    stems = {alias_stems.get(key) or query.analyzer.tag_stem(key) for key in aliases.expand(keys)}
-    counted = {*keys, *other_keys} if filters.counts_users else set()
-    usage, users = yield [
-        TagStatistics(query.user, frozenset(stems.union(other_stems)), frozenset(current_keys)),
-        TagUsers(frozenset(aliases.expand(counted)), filters.min_users),
-    ]
-    user_counts = {
-        key: len({user for name in aliases.expand([key]) for user in users.get(name, ())}) for key in counted
+    aliases = query.filters.aliases
+    alias_stems, stems = aliases.stems(query.analyzer), dict(other_stems or {})
+    for key in aliases.expand(keys):
+        stem = alias_stems.get(key) or query.analyzer.tag_stem(key)
+        stems[stem] = [*stems.get(stem, ()), key]
+    [usage] = yield [TagStatistics(query.user, stems)]
+    return _arrange_by_key(usage, aliases)
+
+
+def used_by_enough(keys: Iterable[str], statistics: KeyStatistics, min_users: int) -> Retrieval[set[str]]:
+    """Return those of some tags that at least `min_users` people use in public."""
+    counts = {key: statistics.public.get(key, UNUSED) for key in keys}
+    enough = {
+        key for key, count in counts.items() if count.people >= min_users + _SAFE_MARGIN * (min_users > 1)
     }
-    return arrange_by_key(usage, aliases, user_counts)
+    doubtful = {
+        key: statistics.public_spellings[key]
+        for key, count in counts.items()
+        if key not in enough and count.posts >= min_users
+    }
+    if doubtful:
+        [users] = yield [TagUsers(frozenset().union(*doubtful.values()), min_users)]
+        for key, spellings in doubtful.items():
+            if len({user for spelling in spellings for user in users.get(spelling, ())}) >= min_users:
+                enough.add(key)
+    return enough
 
 
-def arrange_by_key(usage: TagUsage, aliases: Aliases, users: Mapping[str, int]) -> KeyStatistics:
-    """Convert a store's counts, which come by stem and spelling, to counts by tag key."""
+def _arrange_by_key(usage: TagUsage, aliases: Aliases) -> KeyStatistics:
     own: dict[str, TagCount] = {}
     public: dict[str, TagCount] = {}
     keys_by_stem: dict[str, set[str]] = {}
-    best_spellings: dict[str, tuple[bool, int, str]] = {}
+    public_spellings: dict[str, dict[str, TagCount]] = {}
+    best_spellings: dict[str, tuple[bool, int, int, str]] = {}
     for by_stem, totals in ((usage.own, own), (usage.public, public)):
         for stem, spellings in by_stem.items():
             for spelling, count in spellings.items():
-                key, preference = tag_key(spelling), (totals is public, -count.posts, spelling)
+                key, preference = tag_key(spelling), (totals is public, -count.people, -count.posts, spelling)
                 best_spellings[key] = min(preference, best_spellings.get(key, preference))
                 target = aliases.resolve(key)
                 keys_by_stem.setdefault(stem, set()).add(target)
-                before = totals.get(target, UNUSED)
-                totals[target] = TagCount(before.posts + count.posts, before.mentions + count.mentions)
-    chosen_spellings = {key: spelling for key, (_, _, spelling) in best_spellings.items()}
-    return KeyStatistics(own, public, keys_by_stem, chosen_spellings, users)
+                totals[target] = add_counts(totals[target], count) if target in totals else count
+                if totals is public:
+                    public_spellings.setdefault(target, {})[spelling] = count
+    chosen_spellings = {key: preference[-1] for key, preference in best_spellings.items()}
+    return KeyStatistics(own, public, keys_by_stem, chosen_spellings, public_spellings)

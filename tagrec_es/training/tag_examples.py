@@ -88,7 +88,9 @@ def replay(posts: Sequence[Post], count: int, settings: Settings, progress: Prog
                 analyzer=metadata.analyzer,
             )
             [candidates] = run_together(store, [fetch_candidates(query)])
-            answers = frozenset(map(tag_key, post.tags)) - query.chosen
+            given = list(map(tag_key, post.tags))
+            candidates.variants.add(given)
+            answers = frozenset(map(candidates.variants.first, given)) - query.chosen
             return TagExample(index - start, kind, candidates.keys, candidates.features, answers)
 
         for first, stop in pairwise(edges):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
@@ -14,7 +14,8 @@ import numpy as np
 
 from tagrec_es.post import Post
 from tagrec_es.schema.ids import short_id
-from tagrec_es.schema.records import IndexedPost, TagAssignment, decode_post, encode_post, summary_of
+from tagrec_es.schema.records import IndexedPost, decode_post, encode_post, summary_of
+from tagrec_es.stores.cluster.tag_fields import PRIVATE_TAGS, PUBLIC_TAGS, TagEncoder
 
 # These are the values of `flags`. They mark the exceptions, so that the usual search has little to leave out.
 PRIVATE = "private"
@@ -28,12 +29,6 @@ PENDING = "pending"
 
 _LARGE_BYTES = 10_000
 """A post of more bytes than this also has a summary, so that naming it in a result need not load it whole."""
-
-PREFIX_LENGTH = 3
-"""`tag_prefixes` holds the starts of a post's public tags up to this length.
-
-A cluster may forbid prefix queries.
-"""
 
 TERM_COUNT = np.dtype([("term", "<u4"), ("count", "<u2")])
 """One entry of `term_counts`: a term's hash, and how often the post has the term."""
@@ -57,27 +52,30 @@ OWNERS_RECORD = ("own_record", "public_record")
 """The fields to fetch for a post as its owner sees it. `own_record` is stored only where the two differ."""
 
 
-def post_document(post: Post, indexed: IndexedPost) -> bytes:
-    """Return a post's document as JSON, without the write id that each attempt to store it adds."""
+def post_document(post: Post, indexed: IndexedPost, tags: TagEncoder | None = None) -> bytes:
+    """Return a post's document as JSON, without the write id that each attempt to store it adds.
+
+    The posts of a batch can share `tags`.
+    """
     own, public, terms = indexed.own, indexed.public, indexed.terms
-    stored, own_assignments = encode_post(post), _assignments(indexed.own_tags)
+    stored, tags = encode_post(post), tags or TagEncoder()
     source: dict[str, object] = {
         "id": own.id,
         "owner": indexed.owner,
-        "item": str(own.item),
+        "person": person_hash(own.user),
+        "item": own.item,
         "time": own.time,
         "post": msgspec.Raw(stored),
         "post_bytes": len(stored),
-        "own_tags": own.tags,
-        "own_stems": [tag.stem for tag in indexed.own_tags],
-        "own_assignments": own_assignments,
     }
     if is_large := len(stored) > _LARGE_BYTES:
         source["summary"] = encode_post(summary_of(post))
     if public is not own:
         source["own_record"] = _pack(own)
-    if indexed.host:
-        source["host"] = indexed.host
+        public_tags = set(indexed.public_tags)
+        source[PRIVATE_TAGS.name] = tags.fields([tag for tag in indexed.own_tags if tag not in public_tags])
+    if indexed.sites:
+        source["sites"] = indexed.sites
     if terms:
         prefix = personal_prefix(indexed.owner)
         source["personal"] = prefix + terms.replace(" ", " " + prefix)
@@ -85,10 +83,7 @@ def post_document(post: Post, indexed: IndexedPost) -> bytes:
         source["length"] = terms.count(" ") + 1
     if public:
         source["public_record"] = _pack(public)
-        source["tags"] = public.tags
-        source["tag_prefixes"] = _prefixes(public.tags)
-        source["stems"] = _stems(indexed.public_tags)
-        source["assignments"] = own_assignments if public is own else _assignments(indexed.public_tags)
+        source[PUBLIC_TAGS.name] = tags.fields(indexed.public_tags)
         if terms:
             source["community"] = terms
     if is_large or public is not own or not (own.tags and terms):
@@ -124,44 +119,14 @@ def personal_prefix(owner: str) -> str:
     return owner[:12]
 
 
-def repeated_prefix(prefix: str) -> str:
-    """Return the value of `tag_prefixes` that marks a post with several tags that start with a prefix."""
-    return prefix.rjust(PREFIX_LENGTH + 1)
-
-
-def repeated_stem(stem: str) -> str:
-    """Return the value of `stems` that marks a post with several tags of one stem."""
-    return f" {stem}"
+def person_hash(user: int) -> int:
+    """Return the value of `person`, by which people are counted, given a user's short hash."""
+    return user >> 32
 
 
 def term_hash(term: str) -> int:
     """Return the hash under which `term_counts` lists a term."""
     return crc32(term.encode())
-
-
-def read_assignment(value: str) -> TagAssignment:
-    """Decode a value of `assignments` or `own_assignments`."""
-    stem, rest = value.split(" ", 1)
-    return TagAssignment(rest[1:], stem, rest[0] == "1")
-
-
-def _prefixes(keys: Sequence[str]) -> list[str]:
-    prefixes = [key[:length] for key in keys for length in range(1, min(len(key), PREFIX_LENGTH) + 1)]
-    if len(set(prefixes)) == len(prefixes):
-        return prefixes
-    counts = Counter(prefixes)
-    return [*counts, *(repeated_prefix(prefix) for prefix, count in counts.items() if count > 1)]
-
-
-def _stems(tags: Sequence[TagAssignment]) -> list[str]:
-    stems = [tag.stem for tag in tags]
-    if len(set(stems)) == len(stems):
-        return stems
-    return stems + [repeated_stem(stem) for stem, count in Counter(stems).items() if count > 1]
-
-
-def _assignments(tags: Sequence[TagAssignment]) -> list[str]:
-    return [f"{tag.stem} {tag.mentioned:d}{tag.spelling}" for tag in tags]
 
 
 def _term_counts(terms: str) -> bytes:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import heapq
 from array import array
 from bisect import bisect_left, insort
 from collections.abc import Hashable, Iterable, Iterator, Mapping
@@ -13,8 +12,9 @@ import numpy as np
 from tagrec_es import ranking
 from tagrec_es.schema.records import IndexedPost, PostRecord
 from tagrec_es.schema.retrieval import Hit
+from tagrec_es.stores.embedded.tag_counter import TagCounter
 from tagrec_es.stores.embedded.text_index import TextIndex
-from tagrec_es.stores.scoring import MutableSpellings, best_hits, count_tag
+from tagrec_es.stores.scoring import best_hits
 
 NOBODY = -1
 """Stands in for a user's hash where there is no user."""
@@ -57,7 +57,7 @@ class MemoryIndex:
         weights: Mapping[str, float],
         owner: int | None,
         limit: int,
-        without: int = NOBODY,
+        without: Iterable[int] = (),
         *,
         untagged: bool,
     ) -> list[Hit]:
@@ -68,9 +68,10 @@ class MemoryIndex:
         tagged = np.frombuffer(self._tag_flags, np.int8)[rows] & (
             _HAS_PUBLIC_TAGS if owner is None else _HAS_TAGS
         )
-        kept = np.flatnonzero(
-            ((tagged > 0) | untagged) & (np.frombuffer(self._users, np.int64)[rows] != without)
-        )
+        wanted = (tagged > 0) | untagged
+        for user in without:
+            wanted &= np.frombuffer(self._users, np.int64)[rows] != user
+        kept = np.flatnonzero(wanted)
         kept = kept[ranking.shortlist(scores[kept], limit)]
         posts = map(self._post, rows[kept].tolist())
         return best_hits(
@@ -108,17 +109,16 @@ class MemoryIndex:
 
 
 class PostingLists:
-    """The public's or one user's tagged posts, listed by tag, host and item, with their tags' counts."""
+    """The public's or one user's tagged posts, listed by tag, site and item, with their tags' counts."""
 
     def __init__(self, posts: Iterable[IndexedPost] = (), *, public: bool = False) -> None:
-        self.spellings: MutableSpellings = {}
+        self.tags = TagCounter()
         self._public = public
         # Each list is oldest first.
         self._by_tag: dict[str, list[PostRecord]] = {}
-        self._by_host: dict[str, list[PostRecord]] = {}
+        self._by_site: dict[str, list[PostRecord]] = {}
         self._by_item: dict[int, list[PostRecord]] = {}
         self._all: dict[None, list[PostRecord]] = {}
-        self._last_commonest: tuple[str, int, dict[str, int]] | None = None
         for post in sorted(posts, key=lambda post: _oldest_first(post.own)):
             self.add(post)
 
@@ -149,24 +149,13 @@ class PostingLists:
         """Iterate over an item's posts, newest first. Only the public lists keep these."""
         return reversed(self._by_item.get(item, ()))
 
-    def of_host(self, host: str) -> Iterator[PostRecord]:
-        """Iterate over the posts of links to a host, newest first."""
-        return reversed(self._by_host.get(host, ()))
+    def of_site(self, site: str) -> Iterator[PostRecord]:
+        """Iterate over the posts of links to a site, newest first."""
+        return reversed(self._by_site.get(site, ()))
 
     def of_tag(self, key: str) -> Iterator[PostRecord]:
         """Iterate over the posts that have a tag, newest first."""
         return reversed(self._by_tag.get(key, ()))
-
-    def commonest(self, prefix: str, limit: int) -> dict[str, int]:
-        """Return the commonest tag keys that start with a prefix, with their numbers of posts."""
-        if self._last_commonest is None or self._last_commonest[:2] != (prefix, limit):
-            counts = ((-len(records), key) for key, records in self._by_tag.items() if key.startswith(prefix))
-            self._last_commonest = (
-                prefix,
-                limit,
-                {key: -posts for posts, key in heapq.nsmallest(limit, counts)},
-            )
-        return self._last_commonest[2]
 
     def _count(
         self, post: IndexedPost, sign: int
@@ -175,15 +164,13 @@ class PostingLists:
         record, tags = (post.public, post.public_tags) if self._public else (post.own, post.own_tags)
         if record is None or not tags:
             return []
-        self._last_commonest = None
-        for tag in tags:
-            count_tag(self.spellings, tag.stem, tag.spelling, tag.mentioned, sign)
+        for key, tag in zip(record.tags, tags, strict=True):
+            self.tags.count(key, tag, record.user, sign)
         lists: list[tuple[dict[Any, list[PostRecord]], Hashable, PostRecord]] = [
             (self._by_tag, key, record) for key in record.tags
         ]
         lists.append((self._by_item, record.item, record) if self._public else (self._all, None, record))
-        if post.host:
-            lists.append((self._by_host, post.host, record))
+        lists += [(self._by_site, site, record) for site in post.sites]
         return lists
 
 

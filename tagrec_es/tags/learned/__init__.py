@@ -4,10 +4,11 @@ A call goes through these modules in order:
 
 1. `query_text` finds the terms and phrases of the post.
 2. `evidence` fetches the related posts. A new source of evidence adds one request there.
+   `people` limits each person's share of them, and `variants` joins tags that differ only in separators.
 3. `post_features` computes what those posts say about each of their tags.
-4. `candidates` picks the tags to score, and fetches their statistics.
+4. `candidates` picks the tags to score, among them the ones that `mentions` finds, and fetches their counts.
 5. `features` adds the features of the tags themselves. It also has the list of all features.
-6. `method` asks the model, and gives the reasons.
+6. `method` asks the model. `completion` adjusts the answer to a prefix, and `reasons` explains it.
 """
 
 from tagrec_es.tags.learned.features import FEATURES

@@ -2,37 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from tagrec_es.schema.ids import item_hash
+from tagrec_es.concurrency.lockstep import together
+from tagrec_es.schema.ids import item_hash, short_hash
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import (
     CommonTags,
-    HostPosts,
     ItemPosts,
-    KnownStems,
     Matches,
-    Request,
     SimilarPosts,
+    SiteMatches,
+    SitePosts,
     TagCounts,
     TaggedPosts,
-    TagStatistics,
-    TagUsage,
     UserPosts,
 )
+from tagrec_es.tags.learned.people import fair_share, flooding_users
 from tagrec_es.tags.learned.query_text import QueryText
 from tagrec_es.tags.query import TagQuery
-from tagrec_es.tags.retrieval import Retrieval, posts_in
+from tagrec_es.tags.retrieval import Retrieval, posts_in, with_tags_replaced
 
 NEIGHBOURS = 80
 """How many of the best hits vote."""
+ITEM_POSTS = 100
+SITE_POSTS = 20
+CHOSEN_POSTS = 50
+CHOSEN_KEYS = 20
+"""At most this many of the chosen tags are looked up."""
 
-_CHOSEN_KEYS = 20
-_COMMON_TAGS = 30
-_FEW_PHRASES = 1_200
-"""Only a long text in a script without spaces has more phrases. Statistics for all would take seconds."""
+_COMPLETIONS = 30
 
 
 @dataclass(frozen=True)
@@ -42,53 +42,82 @@ class TagEvidence:
     matches: Matches
     history: Sequence[PostRecord]
     same_item: Sequence[PostRecord]
-    same_host: Sequence[PostRecord]
+    same_site: SiteMatches
     with_chosen: Sequence[PostRecord]
     """The newest posts that have one of the chosen tags."""
-    known_stems: frozenset[str]
-    """The stems of those of the post's phrases that may be tags."""
-    phrase_tags: TagUsage
-    """The tags that have those stems. They are fetched this early only if their users must be counted."""
-    common_tags: TagCounts
-    """The commonest tags. They are fetched only to complete a prefix, or when no term matches."""
+    site_voters: SiteMatches
+    chosen_voters: Sequence[PostRecord]
+    """In these two lists, as in the community's hits, no other person has more than a fair share."""
+    completions: TagCounts
+    """The commonest tags that match the prefix, if there is one."""
 
     def posts(self) -> list[PostRecord]:
         """Return all the posts that were fetched."""
         return posts_in(vars(self).values())
 
+    def with_tags_replaced(self, targets: Mapping[str, str]) -> TagEvidence:
+        """Return the same evidence with some tags counted as others."""
+        return TagEvidence(*(with_tags_replaced(result, targets) for result in vars(self).values()))
+
 
 def fetch_evidence(query: TagQuery, text: QueryText) -> Retrieval[TagEvidence]:
-    """Fetch the evidence for a query, usually in one round.
-
-    Another round is needed if no stored post has any of its terms, or for `min_users` with very many phrases.
-    """
+    """Fetch the evidence for a query in one round, or in two if one person's posts flood a list."""
     user, filters = query.user, query.filters
-    common_tags = CommonTags(user, filters.prefix, _COMMON_TAGS)
-    needs_common_tags = bool(filters.prefix) or not text.term_weights
-    asks_about_phrases = filters.counts_users and len(text.stems) <= _FEW_PHRASES
-    requests: dict[str, Request[Any]] = {
-        "matches": SimilarPosts(
-            user,
-            text.term_weights,
-            community=NEIGHBOURS,
-            personal=40,
-            others_only=True,
-            shared_idf=True,
-            max_terms=25,
-        ),
-        "history": UserPosts(user, limit=120),
-        "same_item": ItemPosts(None if query.item is None else item_hash(query.item), limit=100),
-        "same_host": HostPosts(user, text.host, limit=20),
-        "with_chosen": TaggedPosts(
-            user, sorted(filters.aliases.expand(query.chosen))[:_CHOSEN_KEYS], limit=50
-        ),
-        "known_stems": KnownStems(user, text.stems),
-        "phrase_tags": TagStatistics(user, frozenset(text.stems if asks_about_phrases else ())),
-        "common_tags": common_tags if needs_common_tags else CommonTags(user, "", limit=0),
-    }
-    results = dict(zip(requests, (yield list(requests.values())), strict=True))
-    if not needs_common_tags and not results["matches"].weights:
-        [results["common_tags"]] = yield [common_tags]
-    if filters.counts_users and not asks_about_phrases and results["known_stems"]:
-        [results["phrase_tags"]] = yield [TagStatistics(user, results["known_stems"])]
-    return TagEvidence(**results)
+    similar = SimilarPosts(
+        user,
+        text.term_weights,
+        community=NEIGHBOURS,
+        personal=40,
+        others_only=True,
+        shared_idf=True,
+        max_terms=25,
+    )
+    of_site = SitePosts(user, text.sites, SITE_POSTS)
+    tagged = TaggedPosts(user, sorted(filters.aliases.expand(query.chosen))[:CHOSEN_KEYS], CHOSEN_POSTS)
+    matches, history, same_item, same_site, with_chosen, completions = yield [
+        similar,
+        UserPosts(user, limit=120),
+        ItemPosts(None if query.item is None else item_hash(query.item), ITEM_POSTS),
+        of_site,
+        tagged,
+        CommonTags(user, filters.prefix, _COMPLETIONS if filters.prefix else 0, by_people=True),
+    ]
+    asker = None if user is None else short_hash(user)
+    matches, site_voters, chosen_voters = yield from together(
+        _fair_matches(similar, matches),
+        _fair_site_posts(of_site, same_site, asker),
+        _fair_tagged_posts(tagged, with_chosen, asker),
+    )
+    return TagEvidence(
+        matches, history, same_item, same_site, with_chosen, site_voters, chosen_voters, completions
+    )
+
+
+def _fair_matches(request: SimilarPosts, matches: Matches) -> Retrieval[Matches]:
+    hits = matches.community
+    if flooding := flooding_users([hit.record for hit in hits], NEIGHBOURS, None):
+        [others] = yield [replace(request, personal=0, without=flooding)]
+        theirs = (hit for hit in hits if hit.record.user in flooding)
+        hits = sorted([*others.community, *theirs], key=lambda hit: -hit.score)
+    kept = fair_share([hit.record for hit in hits], NEIGHBOURS, None)
+    return replace(matches, community=[hits[position] for position in kept])
+
+
+def _fair_site_posts(request: SitePosts, found: SiteMatches, asker: int | None) -> Retrieval[SiteMatches]:
+    pairs = list(zip(found.posts, found.sites, strict=True))
+    if flooding := flooding_users(found.posts, request.limit, asker):
+        [others] = yield [replace(request, without=flooding)]
+        pairs = [pair for pair in pairs if pair[0].user in flooding]
+        pairs += zip(others.posts, others.sites, strict=True)
+        pairs.sort(key=lambda pair: -len(pair[1]))
+    kept = fair_share([post for post, _ in pairs], request.limit, asker)
+    return SiteMatches(*zip(*(pairs[position] for position in kept), strict=True))
+
+
+def _fair_tagged_posts(
+    request: TaggedPosts, posts: Sequence[PostRecord], asker: int | None
+) -> Retrieval[Sequence[PostRecord]]:
+    if flooding := flooding_users(posts, request.limit, asker):
+        [others] = yield [replace(request, without=flooding)]
+        posts = [*(post for post in posts if post.user in flooding), *others]
+    return [posts[position] for position in fair_share(posts, request.limit, asker)]

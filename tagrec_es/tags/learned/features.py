@@ -136,11 +136,11 @@ def _mention_features(
 
 def _describe_phrase(stem: str, stems: set[str], text: QueryText, terms: TermStatistics) -> tuple[float, ...]:
     """Return the features in `_OF_A_PHRASE` for one of the mentioned stems."""
-    occurrences = [part.get(stem) for part in (text.title_phrases, text.text_phrases, text.link_phrases)]
+    occurrences = [part[stem][0] if stem in part else None for part in text.phrases]
     start = stem[:-1]
     return (
-        *(1 / (1 + occurrence[0] / 10) if occurrence else 0 for occurrence in occurrences),
-        next(length for _, length in filter(None, occurrences)),
+        *(1 / (1 + occurrence[1] / 10) if occurrence else 0 for occurrence in occurrences),
+        next(length for _, _, length in filter(None, occurrences)),
         text.term_counts.get(stem, 0),
         terms.frequencies.get(stem, -1),
         any(start in other and other != stem for other in stems),

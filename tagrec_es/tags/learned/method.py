@@ -1,4 +1,4 @@
-"""Asks the model how likely each candidate is, decides how many to show, and gives the reasons."""
+"""Asks the model how likely each candidate is, and decides how many to show and in which variant."""
 
 from __future__ import annotations
 
@@ -6,18 +6,19 @@ from collections.abc import Sequence
 from functools import partial
 
 from tagrec_es.ranker.model import Model
-from tagrec_es.results import Reason
 from tagrec_es.tags.learned.candidates import TagCandidates, fetch_candidates
+from tagrec_es.tags.learned.completion import completion_chances
 from tagrec_es.tags.learned.features import FEATURES
-from tagrec_es.tags.method import TagScores, count_tagged, counted_reasons
+from tagrec_es.tags.learned.reasons import reasons
+from tagrec_es.tags.method import TagScores
 from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.retrieval import Retrieval
 from tagrec_es.tags.statistics import UNUSED
 
 _RECALL_WEIGHT = 1.2
 """F1 gains more from the lower of precision and recall, which on most sites is recall."""
-_SIMILAR = 0.3
-"""A reason calls a hit similar if its score is at least this share of the best hit's."""
+_LEAST_PROBABILITY = 0.0
+"""A less likely tag is a blind guess, and is not shown."""
 
 
 def shipped() -> Model:
@@ -26,15 +27,19 @@ def shipped() -> Model:
 
 
 def score_tags(model: Model, query: TagQuery) -> Retrieval[TagScores]:
-    """Score each candidate by the probability that the user gives it to the post."""
+    """Score each candidate by the probability that the user gives it to the post, or is typing it."""
     candidates = yield from fetch_candidates(query)
     probabilities = model.predict(FEATURES.names, candidates.features)
+    scores = dict(zip(candidates.keys, probabilities.tolist(), strict=True))
+    if query.filters.prefix:
+        scores = completion_chances(query, candidates, scores)
     return TagScores(
-        dict(zip(candidates.keys, probabilities.tolist(), strict=True)),
-        explain=partial(_reasons, candidates),
+        {_variant_to_show(query, candidates, key): score for key, score in scores.items()},
+        explain=partial(reasons, candidates),
         # A user who is typing has said that the tag is among these, however unlikely each was before.
         length=len if query.filters.prefix else partial(best_length, expected=float(probabilities.sum())),
-        statistics=candidates.statistics,
+        statistics=candidates.unpooled,
+        lists_exact_match=True,
     )
 
 
@@ -47,6 +52,8 @@ def best_length(probabilities: Sequence[float], expected: float) -> int:
     """
     best, length, hits, recall = 0.0, 0, 0.0, 0.0
     for count, probability in enumerate(probabilities, 1):
+        if probability < _LEAST_PROBABILITY:
+            break
         hits += probability
         recall += _RECALL_WEIGHT * probability / (1 + max(expected - probability, 0))
         if hits / count + recall > best:
@@ -54,21 +61,15 @@ def best_length(probabilities: Sequence[float], expected: float) -> int:
     return length
 
 
-def _reasons(candidates: TagCandidates, key: str) -> list[Reason]:
-    evidence, statistics = candidates.evidence, candidates.statistics
-    personal, community = evidence.matches.personal, evidence.matches.community
-    least_score = _SIMILAR * max((hits[0].score for hits in (personal, community) if hits), default=0)
-    own_similar, community_similar = (
-        count_tagged((hit.record for hit in hits if hit.score >= least_score), key)
-        for hits in (personal, community)
-    )
-    reasons = [Reason("named")] if key in candidates.mentioned else []
-    reasons += counted_reasons(
-        own_similar=own_similar,
-        own_history=0 if own_similar else statistics.own.get(key, UNUSED).posts,
-        same_item=count_tagged(evidence.same_item, key),
-        community_similar=community_similar,
-        same_site=count_tagged(evidence.same_host, key),
-        with_chosen=count_tagged(evidence.with_chosen, key),
-    )
-    return reasons or counted_reasons(popular_tag=statistics.public.get(key, UNUSED).posts)
+def _variant_to_show(query: TagQuery, candidates: TagCandidates, key: str) -> str:
+    """Return the variant of a tag that was typed, or else the user's own, or else that of the most people."""
+    if len(variants := candidates.variants.group(key)) == 1:
+        return key
+    filters, statistics = query.filters, candidates.unpooled
+
+    def preference(variant: str) -> tuple[object, ...]:
+        own, public = statistics.own.get(variant, UNUSED), statistics.public.get(variant, UNUSED)
+        is_typed = variant == filters.prefix and (own.posts or public.posts)
+        return not filters.admits(variant), not is_typed, -own.posts, -public.people, -public.posts, variant
+
+    return min(variants, key=preference)

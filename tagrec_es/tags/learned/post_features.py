@@ -5,7 +5,8 @@ Each function here covers one source of evidence, and yields its features under 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
@@ -47,8 +48,9 @@ class PostFeatures:
 def post_features(query: TagQuery, evidence: TagEvidence) -> PostFeatures:
     """Compute the features that need only the fetched posts.
 
-    The stored names start with "near" for the best hits of both indices together, with "own" for those of
-    the personal index, and with "alike" for the posts that have a chosen tag.
+    The stored names start with "near" for the best hits of both indices together, with "own" for those of the
+    personal index, with "host" for the posts of the same sites, and with "alike" for the posts that have a
+    chosen tag.
     """
     matches = evidence.matches
     best_hits = sorted([*matches.community, *matches.personal], key=lambda hit: -hit.score)[:NEIGHBOURS]
@@ -57,8 +59,8 @@ def post_features(query: TagQuery, evidence: TagEvidence) -> PostFeatures:
         "own": [hit.record for hit in matches.personal],
         "history": evidence.history,
         "item": evidence.same_item,
-        "host": evidence.same_host,
-        "alike": evidence.with_chosen,
+        "host": evidence.site_voters.posts,
+        "alike": evidence.chosen_voters,
     }
     fetched = [key for posts in sources.values() for post in posts for key in post.tags]
     positions = {key: position for position, key in enumerate(dict.fromkeys(sorted(query.chosen) + fetched))}
@@ -77,7 +79,7 @@ def post_features(query: TagQuery, evidence: TagEvidence) -> PostFeatures:
             _term_features(near, near_scores, matches.weights),
             _history_features(history, query.now),
             _item_features(matrices["item"]),
-            _host_features(matrices["host"], query.user),
+            _site_features(matrices["host"], evidence.site_voters.sites, query.user),
             _chosen_features(matrices["alike"], near, near_scores, len(query.chosen)),
         )
     )
@@ -162,13 +164,24 @@ def _item_features(same_item: TagMatrix) -> NamedFeatures:
     yield "item_agreement", same_item.agreement()
 
 
-def _host_features(same_host: TagMatrix, user: str | None) -> NamedFeatures:
-    """Yield the votes of the posts of links to the same host, and of the user's own among them."""
+def _site_features(same_site: TagMatrix, sites: Sequence[str], user: str | None) -> NamedFeatures:
+    """Yield the votes of the posts of links to the same sites, and of the user's own among them."""
     user_hash = None if user is None else short_hash(user)
-    is_own = np.array([post.user == user_hash for post in same_host.posts], np.float64)
-    yield "host_share", _smoothed_shares(same_host)
-    yield "host_posts", len(same_host)
-    yield "host_own_share", same_host.tag_sums(is_own) / (is_own.sum() + 1)
+    own_sites = [site if post.user == user_hash else "" for post, site in zip(same_site.posts, sites, strict=True)]
+    yield "host_share", same_site.tag_sums(_site_weights(sites))
+    yield "host_posts", sites.count(sites[0]) if sites else 0
+    yield "host_own_share", same_site.tag_sums(_site_weights(own_sites))
+
+
+def _site_weights(sites: Sequence[str]) -> Floats:
+    """Weigh posts by their sites, which come narrowest first. A post whose site is empty weighs nothing.
+
+    The posts of all the wider sites together count as much as one more post of the narrowest.
+    """
+    weights, weight = {"": 0.0}, 1.0
+    for site, posts in Counter(filter(None, sites)).items():
+        weights[site] = weight = weight / (posts + 1)
+    return np.array([weights[site] for site in sites], np.float64)
 
 
 def _chosen_features(with_chosen: TagMatrix, hits: TagMatrix, scores: Floats, chosen: int) -> NamedFeatures:

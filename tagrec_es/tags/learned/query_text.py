@@ -8,13 +8,14 @@ from collections import Counter
 from itertools import islice
 from urllib.parse import unquote
 
-from tagrec_es.schema.analysis import words
-from tagrec_es.schema.links import canonical_item, host_of
+from tagrec_es.schema.analysis import single_characters, words
+from tagrec_es.schema.links import canonical_item
+from tagrec_es.schema.sites import sites_of
 from tagrec_es.tags.query import TagQuery
 
 _WEIGHTED_TERMS = 64
 _TITLE_WORDS, _TEXT_WORDS, _LINK_WORDS = 50, 300, 20
-_PHRASES = 30_000  # A script without spaces can give more phrases than a cluster takes in one query.
+_PHRASES = 30_000  # A script without spaces can give a great many phrases.
 _LINK_NOISE = re.compile(r"^https?://(www\.)?|\.(com|org|net)\b|\.(s?html?|php|aspx?)\b|[?#].*", re.DOTALL)
 
 
@@ -24,21 +25,40 @@ class QueryText:
     def __init__(self, query: TagQuery) -> None:
         self.analyzer = analyzer = query.analyzer
         item = canonical_item(query.item or "")
-        self.host = host_of(item)
+        self.sites = sites_of(item)
         self.title_words = words(query.title)[:_TITLE_WORDS]
         text = words(query.text)[:_TEXT_WORDS]
-        link = words(unquote(_LINK_NOISE.sub(" ", item))) if self.host else []
+        link = words(unquote(_LINK_NOISE.sub(" ", item))) if self.sites else []
         link = [word for word in link if not word.isdigit()][:_LINK_WORDS]
         chosen = words(" ".join(sorted(query.chosen)))[:_TITLE_WORDS]
 
-        # Each of these maps the stem of a phrase to its first position and its number of words.
-        self.title_phrases = analyzer.phrases(self.title_words)
-        self.text_phrases = analyzer.phrases(text)
-        self.link_phrases = analyzer.phrases(link)
-        self.stems = sorted(islice(self.title_phrases | self.link_phrases | self.text_phrases, _PHRASES))
-        """The stems of all the phrases."""
-        self.title_terms = analyzer.terms(self.title_words)
+        self._words = self.title_words, text, link
+        self.phrases = tuple(map(analyzer.phrases, self._words))
+        """The phrases of the title, the text and the link, by their stems."""
+        self.title_phrases, text_phrases, link_phrases = self.phrases
+        stems = islice(self.title_phrases | link_phrases | text_phrases, _PHRASES)
+        self.stems: dict[str, list[str]] = {stem: [] for stem in stems}
+        """The stem of each phrase, with the title's words that have it.
+
+        Those may well be tags as they are.
+        """
+        for stem, phrases in self.title_phrases.items():
+            self.stems[stem] = [form for form, _, size in phrases if size == 1]
+        self.title_terms = analyzer.terms(self.title_words) + single_characters(self.title_words)
         self.term_counts = Counter(2 * self.title_terms + analyzer.terms(text + link + chosen))
         """How often each term occurs. The title counts twice, and the chosen tags count too."""
         commonest = self.term_counts.most_common(_WEIGHTED_TERMS)
         self.term_weights = {term: 1 + math.log(count) for term, count in commonest}
+
+    def forms(self, stem: str) -> list[str]:
+        """Return the phrases that have a stem, each with its words run together."""
+        return [form for part in self.phrases for form, _, _ in part.get(stem, ())]
+
+    def quote(self, stem: str, form: str) -> tuple[str, bool]:
+        """Return the words of one of those phrases, and whether only the link has it."""
+        return next(
+            (form if size == 1 else " ".join(part_words[start : start + size]), part is self.phrases[-1])
+            for part, part_words in zip(self.phrases, self._words, strict=True)
+            for found, start, size in part.get(stem, ())
+            if found == form
+        )

@@ -23,7 +23,16 @@ from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, NO_PUBLIC_WORDS, OWNERS_RECORD, UNTAGGED
 from tagrec_es.stores.cluster.search.cache import ResultCache
 from tagrec_es.stores.cluster.search.index import Index, Plan
-from tagrec_es.stores.cluster.search.queries import NEWEST, aggregate, counting, term, top, where
+from tagrec_es.stores.cluster.search.queries import (
+    NEWEST,
+    aggregate,
+    counting,
+    in_sample,
+    posts_by,
+    term,
+    top,
+    where,
+)
 from tagrec_es.stores.cluster.search.replies import SearchHit, binary, records_of
 from tagrec_es.stores.scoring import best_hits, query_weights
 
@@ -84,7 +93,7 @@ class Matcher:
             return Matches()
         owner = "" if request.user is None else long_hash(request.user)
         left_out = [term("flags", NO_PUBLIC_TAGS)] * (not request.untagged)
-        left_out += [term("owner", owner)] * request.others_only
+        left_out += posts_by(owner if request.others_only else "", request.without)
         own_left_out = [term("flags", UNTAGGED)] * (not request.untagged)
         own_filters = {"filter": term("owner", owner), "must_not": own_left_out}
         community = _Field("community", "", {"must_not": left_out}, ("public_record",), request.community)
@@ -140,9 +149,8 @@ def _sample_bits(posts: int) -> int:
 
 def _mean_length(sample_bits: int) -> Plan[float]:
     """Average the lengths in a sample that depends on nothing but the live public posts."""
-    sample = {"range": {"id": {"lte": (2**63 - 1) >> sample_bits}}}
     mean = {"mean": {"avg": {"field": "length"}}}
-    [reply] = yield [aggregate(where(sample, without=[term("flags", NO_PUBLIC_WORDS)]), mean)]
+    [reply] = yield [aggregate(where(in_sample(sample_bits), without=[term("flags", NO_PUBLIC_WORDS)]), mean)]
     return float(reply.aggregations["mean"]["value"] or 1)
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from tagrec_es.stores.cluster.connection.transport import Json
+from tagrec_es.stores.cluster.documents import person_hash
 
 MAX_BUCKETS = 10_000
 """The most buckets that one aggregation asks for. A server allows 65,536 in a search by default."""
@@ -20,6 +21,16 @@ def term(field: str, value: object) -> Json:
 def any_of(field: str, values: Iterable[object]) -> Json:
     """Return a query for any of several exact values."""
     return {"terms": {field: list(values)}}
+
+
+def either(*queries: Json) -> Json:
+    """Return a query for the documents that match any of some queries."""
+    return {"bool": {"should": queries, "minimum_should_match": 1}}
+
+
+def posts_by(owner: str, users: Collection[int]) -> list[Json]:
+    """Return queries for the posts of an owner, if there is one, and of some users by their short hashes."""
+    return [term("owner", owner)] * bool(owner) + [any_of("person", map(person_hash, users))] * bool(users)
 
 
 def exists(field: str) -> Json:
@@ -55,6 +66,21 @@ def commonest(field: str, size: int = MAX_BUCKETS, include: object = None) -> Js
     """
     terms = {"field": field, "size": size, "execution_hint": "map"}
     return {"terms": terms if include is None else terms | {"include": include}}
+
+
+def with_hashes(field: str, hashes: Collection[int]) -> Json:
+    """Return an aggregation that counts the documents with each of some values of a numeric field."""
+    return {"terms": {"field": field, "include": list(hashes), "size": len(hashes) or 1}}
+
+
+def counting_people(exact_up_to: int) -> Json:
+    """Return what makes an aggregation count the people in each bucket. Larger counts are estimates."""
+    return {"aggs": {"people": {"cardinality": {"field": "person", "precision_threshold": exact_up_to}}}}
+
+
+def in_sample(bits: int) -> Json:
+    """Return a query for the one document in 2 ** `bits` whose id starts with that many zeros."""
+    return {"range": {"id": {"lte": (2**63 - 1) >> bits}}}
 
 
 def counting(queries: Iterable[Json]) -> Json:

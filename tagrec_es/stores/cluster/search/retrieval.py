@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,11 +11,11 @@ from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import (
     CommonTags,
-    HostPosts,
     ItemPosts,
-    KnownStems,
     Request,
     SimilarPosts,
+    SiteMatches,
+    SitePosts,
     TaggedPosts,
     TagStatistics,
     TagUsers,
@@ -28,18 +28,18 @@ from tagrec_es.stores.cluster.search.common_tags import CommonTagFinder
 from tagrec_es.stores.cluster.search.index import FRESH, Index, Plan
 from tagrec_es.stores.cluster.search.matches import Matcher
 from tagrec_es.stores.cluster.search.queries import (
-    MAX_BUCKETS,
     NEWEST,
-    aggregate,
     any_of,
-    commonest,
+    either,
+    posts_by,
     term,
     top,
-    where,
 )
 from tagrec_es.stores.cluster.search.replies import records_of
+from tagrec_es.stores.cluster.search.spellings import tag_users
 from tagrec_es.stores.cluster.search.tag_statistics import TagChanges, TagStatisticsCache
-from tagrec_es.stores.scoring import newest
+from tagrec_es.stores.cluster.tag_fields import PRIVATE_TAGS, PUBLIC_TAGS
+from tagrec_es.stores.scoring import closest_sites, newest
 
 
 class Retriever:
@@ -54,11 +54,10 @@ class Retriever:
             SimilarPosts: Matcher(index, self._recent).similar_posts,
             UserPosts: _user_posts,
             ItemPosts: _item_posts,
-            HostPosts: _host_posts,
+            SitePosts: _site_posts,
             TaggedPosts: _tagged_posts,
             CommonTags: self._common_tags.common_tags,
-            KnownStems: self._tag_statistics.known_stems,
-            TagUsers: _tag_users,
+            TagUsers: tag_users,
         }
 
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
@@ -91,59 +90,59 @@ def _user_posts(request: UserPosts) -> Plan[list[PostRecord]]:
 
 
 def _item_posts(request: ItemPosts) -> Plan[list[PostRecord]]:
-    return _public_newest(None, term("item", str(request.item)), 0 if request.item is None else request.limit)
+    return _public_newest(term("item", request.item), 0 if request.item is None else request.limit)
 
 
-def _host_posts(request: HostPosts) -> Plan[list[PostRecord]]:
-    host, limit = term("host", request.host), request.limit if request.host else 0
-    theirs, own = yield from together(
-        _public_newest(request.user, host, limit), _own_newest(request.user, host, limit)
-    )
-    return newest(theirs + own, limit)
+def _site_posts(request: SitePosts) -> Plan[SiteMatches]:
+    if not (request.sites and request.limit):
+        return SiteMatches()
+    scored = [
+        {"constant_score": {"filter": term("sites", site), "boost": position + 1}}
+        for position, site in enumerate(request.sites)
+    ]
+    query, order = {"dis_max": {"queries": scored}}, ["_score", *NEWEST]
+    searches = [top(_public(query, _left_out(request)), order, request.limit, "public_record")]
+    if request.user is not None:
+        searches.append(top(_own(query, request.user), order, request.limit, *OWNERS_RECORD))
+    hits = [hit for reply in (yield searches) for hit in reply.hits]
+    positions = (round(hit.sort[0]) - 1 for hit in hits)
+    return closest_sites(request.sites, zip(positions, records_of(hits), strict=True), request.limit)
 
 
 def _tagged_posts(request: TaggedPosts) -> Plan[list[PostRecord]]:
     limit = request.limit if request.keys else 0
+    public, private = (any_of(fields.keys, request.keys) for fields in (PUBLIC_TAGS, PRIVATE_TAGS))
     theirs, own = yield from together(
-        _public_newest(request.user, any_of("tags", request.keys), limit),
-        _own_newest(request.user, any_of("own_tags", request.keys), limit),
+        _public_newest(public, limit, _left_out(request)),
+        _own_newest(request.user, either(public, private), limit),
     )
     return newest(theirs + own, limit)
 
 
-def _tag_users(request: TagUsers) -> Plan[Mapping[str, frozenset[object]]]:
-    keys, per_search = (
-        sorted(request.keys if request.limit else ()),
-        max(MAX_BUCKETS // (request.limit + 1), 1),
-    )
-    users = {"aggs": {"users": commonest("owner", request.limit)}}
-    replies = yield [
-        aggregate(any_of("tags", some), {"tags": commonest("tags", len(some), some) | users})
-        for some in (keys[start : start + per_search] for start in range(0, len(keys), per_search))
-    ]
-    return {
-        tag["key"]: frozenset(user["key"] for user in tag["users"]["buckets"])
-        for reply in replies
-        for tag in reply.buckets("tags")
-    }
+def _left_out(request: SitePosts | TaggedPosts) -> list[Json]:
+    return posts_by("" if request.user is None else long_hash(request.user), request.without)
 
 
-def _owned_by(user: str) -> Json:
-    return term("owner", long_hash(user))
+def _public(query: Json, left_out: Sequence[Json]) -> Json:
+    """Narrow a query to the posts that have public tags."""
+    return {"bool": {"must": query, "must_not": [term("flags", NO_PUBLIC_TAGS), *left_out]}}
 
 
-def _public_newest(except_user: str | None, query: Json, limit: int) -> Plan[list[PostRecord]]:
+def _own(query: Json, user: str) -> Json:
+    """Narrow a query to one user's tagged posts."""
+    owned = term("owner", long_hash(user))
+    return {"bool": {"must": query, "filter": owned, "must_not": term("flags", UNTAGGED)}}
+
+
+def _public_newest(query: Json, limit: int, left_out: Sequence[Json] = ()) -> Plan[list[PostRecord]]:
     if not limit:
         return []
-    left_out = [term("flags", NO_PUBLIC_TAGS)] + ([] if except_user is None else [_owned_by(except_user)])
-    [reply] = yield [top(where(query, without=left_out), NEWEST, limit, "public_record")]
+    [reply] = yield [top(_public(query, left_out), NEWEST, limit, "public_record")]
     return records_of(reply.hits)
 
 
 def _own_newest(user: str | None, query: Json, limit: int) -> Plan[list[PostRecord]]:
     if user is None or not limit:
         return []
-    [reply] = yield [
-        top(where(query, _owned_by(user), without=[term("flags", UNTAGGED)]), NEWEST, limit, *OWNERS_RECORD)
-    ]
+    [reply] = yield [top(_own(query, user), NEWEST, limit, *OWNERS_RECORD)]
     return records_of(reply.hits)

@@ -1,144 +1,196 @@
-"""Counts how the tags with some stems are spelt, while visiting as few posts as it can.
+"""Counts how the tags with some stems are spelt, and by how many people.
 
-A server takes several microseconds to read one post's tags, but counts a known assignment in the term
-dictionary almost for nothing. So the frequent assignments are remembered and counted that way, and only the
-posts with other assignments are visited. What is remembered affects the cost, and never the result.
+A server takes microseconds to read one post's tags as strings, but only nanoseconds to read their hashes. So
+the spellings are guessed, and the hashes of the guesses are counted beside those of the stems. If a stem's
+guesses add up to less than its own count, the missing spellings are read from a few posts, and remembered as
+the next call's guesses. A guess affects the cost, and never the result.
 """
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import partial
-from itertools import chain, islice
+from typing import NamedTuple, TypeVar
 
-from tagrec_es.concurrency.lockstep import together
+from tagrec_es.post import tag_key
+from tagrec_es.schema.retrieval import Spellings, TagCount, TagUsers
 from tagrec_es.stores.cluster.connection.transport import Json
-from tagrec_es.stores.cluster.documents import read_assignment, repeated_stem
-from tagrec_es.stores.cluster.search.index import Index, Plan
-from tagrec_es.stores.cluster.search.queries import aggregate, any_of, commonest, term, where
-from tagrec_es.stores.scoring import MutableSpellings, count_tag
+from tagrec_es.stores.cluster.search.index import Plan
+from tagrec_es.stores.cluster.search.queries import (
+    MAX_BUCKETS,
+    aggregate,
+    any_of,
+    commonest,
+    counting_people,
+    either,
+    term,
+    where,
+    with_hashes,
+)
+from tagrec_es.stores.cluster.tag_fields import PUBLIC_TAGS, TagFields, repeated, spelling_hash, stem_hash
 
-_SAMPLE = 2_000
-"""A first search stops after this many posts."""
-_FREQUENT_POSTS = 30
-"""The assignments of a stem on this many posts are worth remembering."""
-_MAX_COUNTED = 200
-"""The most assignments that one search names. A server may allow only 1,024 clauses."""
+T = TypeVar("T")
+
+_MAX_SPELLINGS = 500
+"""The most spellings of one stem that are counted. Those of the most people are found first."""
+_MAX_REMEMBERED = 200_000
+_SAMPLE = 1_000
+"""A search for missing spellings stops after this many posts."""
+_EXACT_PEOPLE = 3_000
 _MAX_PATTERN = 900
-"""A server refuses a regular expression of over 1,000 characters."""
-_PATTERNS_PER_SEARCH = 5
+"""A server refuses a regular expression of over 1,000 characters, and may allow only 1,024 clauses."""
+
+Guesses = Mapping[str, Collection[str]]
+"""Some stems, each with spellings that it may have."""
+
+
+class Scope(NamedTuple):
+    """Which tags are counted: the public or the private ones, of everybody or of one owner."""
+
+    fields: TagFields
+    owner: str = ""
+
+    def narrow(self, query: Json) -> Json:
+        """Return a query for the scope's posts that match another query."""
+        return where(term("owner", self.owner), query) if self.owner else query
+
+
+EVERYBODY = Scope(PUBLIC_TAGS)
 
 
 class SpellingCounter:
-    """Counts the public assignments of one index."""
+    """Counts spellings in one index, and remembers the ones that it has found."""
 
-    def __init__(self, index: Index) -> None:
-        self._index = index
-        self.frequent: dict[str, list[str]] = {}
-        """The assignments that each frequent stem had when it was last counted."""
+    def __init__(self) -> None:
+        self._remembered: dict[tuple[Scope, str], tuple[str, ...]] = {}
 
-    def count(self, stems: Collection[str]) -> Plan[MutableSpellings]:
-        """Count the public spellings of some stems, usually in one round trip."""
-        frequent = self.frequent
-        known = list(islice((value for stem in stems for value in frequent.get(stem, ())), _MAX_COUNTED))
-        sample = _visit("assignments", stems, partial(_with_others, known), {"terminate_after": _SAMPLE})
-        counts, others = yield from together(self._counts(known), sample)
-        if sum(others.values()) >= _SAMPLE:  # The search may have stopped early.
-            found = [value for value, _ in Counter(others).most_common() if value not in counts]
-            found = found[: _MAX_COUNTED - len(known)]
-            rest = _visit("assignments", stems, partial(_with_others, known + found), {})
-            more, others = yield from together(self._counts(found), rest)
-            counts |= more
-        by_stem = _by_stem(others | counts)
-        for stem in stems:
-            if sum(by_stem.get(stem, {}).values()) >= _FREQUENT_POSTS:
-                frequent[stem] = list(by_stem[stem])
+    def count(self, scope: Scope, likely_keys: Guesses) -> Plan[dict[str, Spellings]]:
+        """Count the spellings of those of some stems that are in use, usually in one round trip."""
+        # One owner's public spellings are among everybody's.
+        remembered_for = EVERYBODY if scope.fields is PUBLIC_TAGS else scope
+        guesses = {
+            stem: {*self._remembered.get((remembered_for, stem), ()), *keys}
+            for stem, keys in likely_keys.items()
+        }
+        counts: dict[str, Spellings] = {}
+        while guesses:
+            counted, incomplete = yield from _count(scope, guesses)
+            counts |= counted
+            guesses = {stem: guesses[stem] for stem in incomplete if len(guesses[stem]) < _MAX_SPELLINGS}
+            missing = (yield from _missing(scope, guesses, _SAMPLE)) or (yield from _missing(scope, guesses))
+            if not missing:  # A write has come between the searches.
+                break
+            for stem, spelling in missing:
+                if len(guesses[stem]) < _MAX_SPELLINGS:
+                    guesses[stem].add(spelling)
+        if scope == remembered_for:
+            self._remember(scope, likely_keys, counts)
+        return counts
+
+    def _remember(self, scope: Scope, asked: Iterable[str], counts: Mapping[str, Spellings]) -> None:
+        if len(self._remembered) > _MAX_REMEMBERED:
+            self._remembered = {}
+        for stem in asked:
+            if stem in counts:
+                self._remembered[scope, stem] = tuple(counts[stem])
             else:
-                frequent.pop(stem, None)
-        return _spellings(others | counts)
-
-    def _counts(self, assignments: list[str]) -> Plan[dict[str, int]]:
-        counts = yield from self._index.count([term("assignments", value) for value in assignments])
-        return dict(zip(assignments, counts, strict=True))
+                self._remembered.pop((scope, stem), None)
 
 
-def count_own_spellings(owner: str, stems: Collection[str]) -> Plan[MutableSpellings]:
-    """Count the spellings of some stems on one owner's posts."""
-
-    def posts_with(some: Iterable[str]) -> Json:
-        return where(term("owner", owner), any_of("own_stems", some))
-
-    return _spellings((yield from _visit("own_assignments", stems, posts_with, {})))
-
-
-def stems_in_use(posts: Json, field: str, stems: Iterable[str]) -> Plan[set[str]]:
-    """Return the stems that some posts have. A stem is no longer looked for once a sample has shown it."""
-    unseen, seen = set(stems), set[str]()
-    while unseen:
-        listed = sorted(unseen)
-        search = aggregate(where(posts, any_of(field, listed)), {"stems": commonest(field, include=listed)})
-        [reply] = yield [search | {"terminate_after": _SAMPLE}]
-        counts = reply.counts("stems")
-        seen.update(counts)
-        unseen = unseen - seen if sum(counts.values()) >= _SAMPLE else set()
-    return seen
+def tag_users(request: TagUsers) -> Plan[Mapping[str, frozenset[object]]]:
+    """Answer `TagUsers`."""
+    users = {"aggs": {"users": {"terms": {"field": "person", "size": request.limit}}}}
+    spellings = {spelling_hash(spelling): spelling for spelling in request.spellings if request.limit}
+    replies = yield [
+        aggregate(
+            any_of(PUBLIC_TAGS.keys, [tag_key(spellings[hashed]) for hashed in some]),
+            {"tags": with_hashes(PUBLIC_TAGS.hashes, some) | users},
+        )
+        for some in _groups(spellings, lambda _: request.limit + 1, MAX_BUCKETS)
+    ]
+    return {
+        spellings[tag["key"]]: frozenset(user["key"] for user in tag["users"]["buckets"])
+        for reply in replies
+        for tag in reply.buckets("tags")
+    }
 
 
-def _with_others(known: Iterable[str], stems: Collection[str]) -> Json:
-    """Return a query that matches every public post with an assignment of these stems that is not known."""
-    by_stem = {stem: values for stem, values in _by_stem(dict.fromkeys(known, 1)).items() if stem in stems}
-    always = any_of("stems", [repeated_stem(stem) if stem in by_stem else stem for stem in stems])
-    unless_known = (
-        where(term("stems", stem), without=[any_of("assignments", values)])
-        for stem, values in by_stem.items()
-    )
-    return {"bool": {"should": [always, *unless_known]}}
+def _count(scope: Scope, guesses: Guesses) -> Plan[tuple[dict[str, Spellings], list[str]]]:
+    """Count some guessed spellings. Also return the stems that have further spellings."""
+    hashes = {stem: {spelling: spelling_hash(spelling) for spelling in guesses[stem]} for stem in guesses}
+    # A post with more tags of a stem than there are guesses shows as one more.
+    stem_hashes = {
+        stem: range(first := stem_hash(stem), first + len(spellings) + 1)
+        for stem, spellings in guesses.items()
+    }
+    searches = []
+    for stems in _groups(guesses, lambda stem: 1 + 10 * len(guesses[stem]), 10 * _MAX_SPELLINGS):
+        spellings = [hashed for stem in stems for hashed in hashes[stem].values()]
+        others = [hashed + 1 for hashed in spellings] + [h for stem in stems for h in stem_hashes[stem]]
+        searches.append(_counting_search(scope, stems, spellings, others))
+    buckets = [
+        bucket for reply in (yield searches) for name in reply.aggregations for bucket in reply.buckets(name)
+    ]
+    posts = {bucket["key"]: bucket["doc_count"] for bucket in buckets}
+    people = {bucket["key"]: bucket["people"]["value"] for bucket in buckets if "people" in bucket}
+    counts: dict[str, Spellings] = {}
+    incomplete = []
+    for stem, values in stem_hashes.items():
+        if values[0] not in posts:
+            continue
+        found = {
+            spelling: TagCount(posts[hashed], posts.get(hashed + 1, 0), people.get(hashed, 1))
+            for spelling, hashed in hashes[stem].items()
+            if hashed in posts
+        }
+        if found:
+            counts[stem] = found
+        if sum(count.posts for count in found.values()) < sum(posts.get(value, 0) for value in values):
+            incomplete.append(stem)
+    return counts, incomplete
 
 
-def _visit(
-    field: str, stems: Collection[str], posts_with: Callable[[list[str]], Json], options: Json
-) -> Plan[dict[str, int]]:
-    """Count the stems' assignments on each post that `posts_with` matches for some of them."""
-    if not stems:
-        return {}
-    groups, searches = _pattern_groups(stems), []
-    while some := list(islice(groups, _PATTERNS_PER_SEARCH)):
+def _counting_search(scope: Scope, stems: list[str], spellings: list[int], others: list[int]) -> Json:
+    field, with_stems = scope.fields.hashes, any_of(scope.fields.stems, stems)
+    if scope.owner:
+        # It is quicker to read all of one owner's posts than to look up stems that the whole site uses.
+        query = term("owner", scope.owner) if scope.fields is PUBLIC_TAGS else scope.narrow(with_stems)
+        return aggregate(query, {"all": with_hashes(field, spellings + others)})
+    by_spelling = with_hashes(field, spellings) | counting_people(_EXACT_PEOPLE)
+    return aggregate(with_stems, {"spellings": by_spelling, "others": with_hashes(field, others)})
+
+
+def _missing(scope: Scope, guesses: Guesses, most_posts: int = 0) -> Plan[list[tuple[str, str]]]:
+    """Read spellings that were not guessed, each with its stem. With `most_posts`, some may be left out."""
+    if not guesses:
+        return []
+    fields, searches = scope.fields, []
+    for stems in _groups(guesses, lambda stem: 2 * len(stem) + 5, _MAX_PATTERN):
+        without_a_guess = (
+            where(
+                term(fields.stems, stem),
+                without=[any_of(fields.spellings, [f"{stem} {spelling}" for spelling in guesses[stem]])],
+            )
+            for stem in stems
+        )
+        query = scope.narrow(either(any_of(fields.stems, map(repeated, stems)), *without_a_guess))
         # A stem holds no quote and no space, so quoting it makes it literal.
-        patterns = ('("' + '"|"'.join(group) + '") .*' for group in some)
-        aggregations = {str(n): commonest(field, include=pattern) for n, pattern in enumerate(patterns)}
-        searches.append(aggregate(posts_with(list(chain(*some))), aggregations) | options)
-    replies = yield searches
-    counts = (reply.counts(name) for reply in replies for name in reply.aggregations)
-    return {value: posts for some in counts for value, posts in some.items()}
+        values = commonest(fields.spellings, include='("' + '"|"'.join(stems) + '") .*')
+        values["terms"]["order"] = {"people": "desc"}
+        search = aggregate(query, {"values": values | counting_people(10)})
+        searches.append(search | {"terminate_after": most_posts} if most_posts else search)
+    found = (value.partition(" ") for reply in (yield searches) for value in reply.counts("values"))
+    return [(stem, spelling) for stem, _, spelling in found if spelling not in guesses[stem]]
 
 
-def _by_stem(counts: Mapping[str, int]) -> dict[str, dict[str, int]]:
-    by_stem: dict[str, dict[str, int]] = {}
-    for value, posts in counts.items():
-        if posts:
-            by_stem.setdefault(value.partition(" ")[0], {})[value] = posts
-    return by_stem
-
-
-def _spellings(counts: Mapping[str, int]) -> MutableSpellings:
-    spellings: MutableSpellings = {}
-    for value, posts in counts.items():
-        if posts:
-            tag = read_assignment(value)
-            count_tag(spellings, tag.stem, tag.spelling, tag.mentioned, posts)
-    return spellings
-
-
-def _pattern_groups(stems: Iterable[str]) -> Iterator[list[str]]:
-    """Split stems into groups that each fit in one regular expression."""
-    group: list[str] = []
-    length = 0
-    for stem in stems:
-        needed = len(stem) * (1 if stem.isascii() else 2) + 3
-        if length + needed > _MAX_PATTERN:
+def _groups(values: Iterable[T], size: Callable[[T], int], most: int) -> Iterator[list[T]]:
+    """Cut values into lists whose sizes add up to at most `most`, unless one value alone is larger."""
+    group: list[T] = []
+    total = 0
+    for value in values:
+        total += size(value)
+        if group and total > most:
             yield group
-            group, length = [], 0
-        group.append(stem)
-        length += needed
-    yield group
+            group, total = [], size(value)
+        group.append(value)
+    if group:
+        yield group

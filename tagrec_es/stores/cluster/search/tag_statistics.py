@@ -3,27 +3,27 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from tagrec_es.concurrency.forks import Lock
 from tagrec_es.concurrency.lockstep import together
 from tagrec_es.post import tag_key
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.records import TagAssignment
-from tagrec_es.schema.retrieval import KnownStems, Spellings, TagStatistics, TagUsage
+from tagrec_es.schema.retrieval import Spellings, TagCount, TagStatistics, TagUsage
 from tagrec_es.stores.cluster.search.cache import ResultCache
 from tagrec_es.stores.cluster.search.index import FRESH, Index, Plan
 from tagrec_es.stores.cluster.search.queries import term
-from tagrec_es.stores.cluster.search.spellings import SpellingCounter, count_own_spellings, stems_in_use
-from tagrec_es.stores.scoring import MutableSpellings, count_tag
+from tagrec_es.stores.cluster.search.spellings import EVERYBODY, Guesses, Scope, SpellingCounter
+from tagrec_es.stores.cluster.tag_fields import PRIVATE_TAGS, PUBLIC_TAGS
 
 COMMON_POSTS = 500
 COMMON_SECONDS = 300.0
 """A tag on that many posts is expensive to count and slow to change, so its counts last this long."""
 
-_FEW_STEMS = 100
-"""It costs less to count this many stems than to ask first which of them are in use."""
 _MAX_TRACKED_ASSIGNMENTS = 10_000
 
 
@@ -46,15 +46,35 @@ class TagChanges:
         self.assignments = None
 
 
+class _Entry(NamedTuple):
+    """The public spellings of one stem. A stem that is not in use has none."""
+
+    spellings: Spellings
+    fresh_until: float
+    usable_until: float
+    """Until this time, an entry that is no longer fresh can be made so by a check."""
+
+    def posts_by_key(self) -> Counter[str]:
+        posts: Counter[str] = Counter()
+        for spelling, count in self.spellings.items():
+            posts[tag_key(spelling)] += count.posts
+        return posts
+
+    def agrees_with(self, posts: Mapping[str, int]) -> bool:
+        """Return whether each tag is still common, or else still has its number of posts."""
+        before = self.posts_by_key()
+        return all(now == before[key] or min(now, before[key]) >= COMMON_POSTS for key, now in posts.items())
+
+
 class TagStatisticsCache:
     """The counts of the tags that were asked about lately, kept in step with this process's own writes.
 
-    Entries expire after five seconds. The counts of common tags last five minutes, but are then used only if
-    the call has just come across the tag. So a tag that was removed is never suggested for long.
+    An entry is fresh for five seconds. After that a rare tag is counted again. A common tag is only looked up
+    in the term dictionary, to check that it is still common, and is counted again after five minutes.
     """
 
     def __init__(self, index: Index, recent: ResultCache) -> None:
-        self._counter = SpellingCounter(index)
+        self._index = index
         self._recent = recent
         self._lock = Lock(reset=self._clear)
         self._writers = 0
@@ -79,91 +99,98 @@ class TagStatisticsCache:
                 if changes.assignments is None:
                     self._clear()
                 for tag, sign in changes.assignments or ():
-                    if tag.stem in self._read_at:
-                        count_tag(self._public, tag.stem, tag.spelling, tag.mentioned, sign)
-
-    def known_stems(self, request: KnownStems) -> Plan[frozenset[str]]:
-        """Answer `KnownStems`."""
-        public, frequent = self._public, self._counter.frequent
-        unknown = [stem for stem in request.stems if stem not in public and stem not in frequent]
-        if len(unknown) <= _FEW_STEMS:
-            return frozenset(request.stems)
-        plans = [stems_in_use({"match_all": {}}, "stems", unknown)]
-        if request.user is not None:
-            plans.append(stems_in_use(term("owner", long_hash(request.user)), "own_stems", unknown))
-        return frozenset(request.stems).difference(unknown).union(*(yield from together(*plans)))
+                    self._apply(tag, sign)
 
     def tag_statistics(self, requests: list[TagStatistics]) -> Plan[list[TagUsage]]:
         """Answer a batch of `TagStatistics`. A stem that several of them need is counted once."""
-        with self._lock:
-            self._drop_expired()
-            counts, writes, asked = self._public, self._finished_writes, time.monotonic()
-            cached = [self._cached(request) for request in requests]
-        missing = sorted(
-            {
-                stem
-                for request, found in zip(requests, cached, strict=True)
-                for stem in request.stems - found.keys()
-            }
-        )
-        public, *owns = yield from together(self._counter.count(missing), *map(self._own_spellings, requests))
-        with self._lock:
-            if counts is self._public:  # Otherwise the cache has been cleared meanwhile.
-                # Counts that overlapped a write may be off by a few, which will do only for common tags.
-                overlapped = self._writers or self._finished_writes != writes
-                for stem in missing:
-                    counts.pop(stem, None)
-                counts |= public
-                self._read_at |= dict.fromkeys(missing, asked - FRESH if overlapped else asked)
+        likely_keys: dict[str, set[str]] = {}
+        for request in requests:
+            for stem, keys in request.stems.items():
+                likely_keys.setdefault(stem, set()).update(keys)
+        public, *owns = yield from together(self._public(likely_keys), *map(self._own, requests))
         return [
-            TagUsage(_of_stems(public | found, request.stems), _of_stems(own, request.stems))
-            for request, found, own in zip(requests, cached, owns, strict=True)
+            TagUsage({stem: public[stem] for stem in request.stems if public.get(stem)}, own)
+            for request, own in zip(requests, owns, strict=True)
         ]
 
-    def _clear(self) -> None:
-        self._counter.frequent = {}
-        self._public: MutableSpellings = {}
-        self._read_at: dict[str, float] = {}
-        """When each stem was counted, whether or not it turned out to be in use."""
+    def _public(self, likely_keys: Guesses) -> Plan[dict[str, Spellings]]:
+        with self._lock:
+            self._drop_expired()
+            cache, writes, asked = self._entries, self._finished_writes, time.monotonic()
+            cached = {stem: cache[stem] for stem in likely_keys if stem in cache}
+        fresh = {stem: entry for stem, entry in cached.items() if entry.fresh_until > asked}
+        aged = {
+            stem: entry for stem, entry in cached.items() if entry.fresh_until <= asked < entry.usable_until
+        }
+        unknown = {stem: keys for stem, keys in likely_keys.items() if stem not in fresh and stem not in aged}
+        renewed, counted = yield from together(self._check(aged, likely_keys), self._count(unknown, asked))
+        renewed |= counted
+        with self._lock:
+            if cache is self._entries:  # Otherwise the cache has been cleared meanwhile.
+                # Counts that overlapped a write may be off by a few, which will do only for common tags.
+                fresh_until = asked if self._writers or self._finished_writes != writes else asked + FRESH
+                cache |= {stem: entry._replace(fresh_until=fresh_until) for stem, entry in renewed.items()}
+        return {stem: entry.spellings for stem, entry in (fresh | renewed).items()}
 
-    def _cached(self, request: TagStatistics) -> dict[str, Spellings]:
-        """Return the public spellings of the stems that need not be counted again.
+    def _check(self, entries: dict[str, _Entry], likely_keys: Guesses) -> Plan[dict[str, _Entry]]:
+        """Return the entries of some common stems, counted again if their tags have changed much."""
+        asked = time.monotonic()
+        keys = {stem: list({*entry.posts_by_key(), *likely_keys[stem]}) for stem, entry in entries.items()}
+        listed = [key for some in keys.values() for key in some]
+        counts = yield from self._index.count([term(PUBLIC_TAGS.keys, key) for key in listed])
+        posts = dict(zip(listed, counts, strict=True))
+        changed = {
+            stem: keys[stem]
+            for stem, entry in entries.items()
+            if not entry.agrees_with({key: posts[key] for key in keys[stem]})
+        }
+        return entries | (yield from self._count(changed, asked))
 
-        An unused stem has none.
-        """
-        found: dict[str, Spellings] = {}
-        expired_before = time.monotonic() - FRESH
-        for stem in request.stems & self._read_at.keys():
-            spellings = self._public.get(stem, {})
-            if self._read_at[stem] <= expired_before:
-                spellings = {
-                    tag: count for tag, count in spellings.items() if tag_key(tag) in request.current_keys
-                }
-                if not _is_common(spellings):
-                    continue
-            found[stem] = spellings
-        return found
+    def _count(self, likely_keys: Guesses, asked: float) -> Plan[dict[str, _Entry]]:
+        counts = yield from self._counter.count(EVERYBODY, likely_keys)
+        entries = dict.fromkeys(likely_keys, _Entry({}, asked, asked))
+        for stem, spellings in counts.items():
+            is_common = sum(count.posts for count in spellings.values()) >= COMMON_POSTS
+            entries[stem] = _Entry(spellings, asked, asked + COMMON_SECONDS * is_common)
+        return entries
 
-    def _own_spellings(self, request: TagStatistics) -> Plan[MutableSpellings]:
+    def _own(self, request: TagStatistics) -> Plan[dict[str, Spellings]]:
         if request.user is None:
             return {}
         owner = long_hash(request.user)
-        plan = count_own_spellings(owner, sorted(request.stems))
-        return (yield from self._recent.get((owner, request.stems), plan))
+        plan = together(
+            *(
+                self._counter.count(Scope(fields, owner), request.stems)
+                for fields in (PUBLIC_TAGS, PRIVATE_TAGS)
+            )
+        )
+        public, private = yield from self._recent.get((owner, frozenset(request.stems)), plan)
+        return {**public, **{stem: _sum(public.get(stem, {}), private[stem]) for stem in private}}
+
+    def _apply(self, tag: TagAssignment, sign: int) -> None:
+        """Count one use of a tag in or out, if that spelling is common. Otherwise drop the stem's entry."""
+        entry = self._entries.pop(tag.stem, None)
+        if entry and (before := entry.spellings.get(tag.spelling)) and before.posts + sign >= COMMON_POSTS:
+            after = TagCount(before.posts + sign, before.mentions + sign * tag.mentioned, before.people)
+            self._entries[tag.stem] = entry._replace(spellings={**entry.spellings, tag.spelling: after})
+
+    def _clear(self) -> None:
+        self._counter = SpellingCounter()
+        self._entries: dict[str, _Entry] = {}
 
     def _drop_expired(self) -> None:
         now = time.monotonic()
         if now - self._swept > FRESH:
             self._swept = now
-            for stem, read_at in list(self._read_at.items()):
-                if now - read_at > (COMMON_SECONDS if _is_common(self._public.get(stem, {})) else FRESH):
-                    del self._read_at[stem]
-                    self._public.pop(stem, None)
+            for stem, entry in list(self._entries.items()):
+                if now > max(entry.fresh_until, entry.usable_until):
+                    del self._entries[stem]
 
 
-def _is_common(spellings: Spellings) -> bool:
-    return sum(count.posts for count in spellings.values()) >= COMMON_POSTS
-
-
-def _of_stems(spellings: Mapping[str, Spellings], stems: Iterable[str]) -> dict[str, Spellings]:
-    return {stem: spellings[stem] for stem in stems if spellings.get(stem)}
+def _sum(first: Spellings, second: Spellings) -> Spellings:
+    """Add up two counts of one person's spellings."""
+    total = {**first, **second}
+    for spelling in first.keys() & second.keys():
+        one, other = first[spelling], second[spelling]
+        total[spelling] = TagCount(one.posts + other.posts, one.mentions + other.mentions, 1)
+    return total

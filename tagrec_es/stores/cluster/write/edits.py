@@ -15,6 +15,7 @@ from tagrec_es.stores.cluster import documents, write_ids
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import term, where
+from tagrec_es.stores.cluster.tag_fields import TagEncoder
 from tagrec_es.stores.cluster.write.bulk import BulkWrite, Decision, Edit, conditional_header
 from tagrec_es.stores.cluster.write.pending import Target, check_value
 from tagrec_es.stores.retrying import write_began
@@ -35,7 +36,8 @@ class PostBatch:
         """The positions of each post's changes in the batch, by the post's id."""
         for position, indexed in enumerate(self.indexed):
             self.positions.setdefault(indexed.id, []).append(position)
-        self._edits = [self._edit(positions) for positions in self.positions.values()]
+        tags = TagEncoder()
+        self._edits = [self._edit(positions, tags) for positions in self.positions.values()]
 
     def write(
         self, retries: int, clock: write_ids.Clock, began: float, stop: threading.Event | None = None
@@ -55,13 +57,15 @@ class PostBatch:
                 results.update(zip(positions, outcomes, strict=True))
         return [results[position] for position in range(len(self.changes))]
 
-    def _edit(self, positions: list[int]) -> Edit:
+    def _edit(self, positions: list[int], tags: TagEncoder) -> Edit:
         indexed = self.indexed[positions[-1]]
         target = Target(
             indexed.id, check_value(indexed.id, indexed.owner), check_value(indexed.id, indexed.own.item)
         )
         changes = [self.changes[position] for position in positions]
-        decide = partial(_decide, self.index, changes, documents.post_document(changes[-1].post, indexed))
+        decide = partial(
+            _decide, self.index, changes, documents.post_document(changes[-1].post, indexed, tags)
+        )
         return Edit(target, decide, erased_by=(indexed.owner, indexed.own.item))
 
 

@@ -1,0 +1,76 @@
+"""Finds the existing tags that a post's own words name."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from tagrec_es.schema.analysis import joined_words
+from tagrec_es.tags.learned.query_text import QueryText
+from tagrec_es.tags.query import TagQuery
+from tagrec_es.tags.statistics import UNUSED, KeyStatistics
+
+_TAGS_OF_A_PHRASE = 20
+"""How many of the tags that share the stem of one phrase are candidates."""
+
+
+class Mention(NamedTuple):
+    """How a post mentions a tag."""
+
+    stem: str
+    """The stem of the phrase."""
+    form: str
+    """The phrase's words, run together."""
+
+
+def mentioned_tags(text: QueryText, statistics: KeyStatistics) -> dict[str, Mention]:
+    """Return the existing tags that one of the post's phrases names, as they are or in another form."""
+
+    def commonest_first(key: str) -> tuple[int, int, int, str]:
+        own, public = statistics.own.get(key, UNUSED), statistics.public.get(key, UNUSED)
+        return -own.posts, -public.people, -public.posts, key
+
+    mentioned: dict[str, Mention] = {}
+    for stem in sorted(statistics.keys_by_stem.keys() & text.stems):
+        keys = sorted(heapq.nsmallest(_TAGS_OF_A_PHRASE, statistics.keys_by_stem[stem], commonest_first))
+        tags, phrases = list(map(joined_words, keys)), text.forms(stem)
+        for key, tag in zip(keys, tags, strict=True):
+            naming = (phrase for phrase in phrases if _names(phrase, tag, stem, tags))
+            if form := tag if tag in phrases else next(naming, ""):
+                mentioned[key] = Mention(stem, form)
+    return mentioned
+
+
+def mentioned_by_alias(query: TagQuery, text: QueryText) -> dict[str, Mention]:
+    """Return the tags whose aliases the post mentions, also if nobody has used the alias as a tag."""
+    aliases = query.filters.aliases
+    return {
+        aliases.resolve(alias): Mention(stem, form)
+        for alias, stem in aliases.stems(query.analyzer).items()
+        if stem in text.stems
+        for form in text.forms(stem)
+        if _names(form, joined_words(alias), stem, ())
+    }
+
+
+def new_tags(query: TagQuery, text: QueryText, statistics: KeyStatistics) -> Iterator[tuple[str, Mention]]:
+    """Yield the words of the title that are nobody's tag yet."""
+    for word in text.title_words:
+        if len(word) > 1 and query.analyzer.terms([word]):
+            stem = query.analyzer.tag_stem(word)
+            if stem in text.title_phrases and stem not in statistics.keys_by_stem:
+                yield query.filters.key(word), Mention(stem, word)
+
+
+def _names(phrase: str, tag: str, stem: str, tags: Collection[str]) -> bool:
+    """Return whether a phrase names a tag that has the same stem. `tags` are all the tags with that stem.
+
+    A stemmer also joins words that mean different things. If the phrase is a tag itself, as "universe" may
+    be, it names besides only its singular or plural, and not "university". And a word that merely equals the
+    stem of another, as "pypi" is the stem of "pypy", is not a form of it.
+    """
+    shorter, longer = sorted((phrase, tag), key=len)
+    if phrase in tags:
+        return longer in (f"{shorter}s", f"{shorter}es", f"{shorter.removesuffix('y')}ies")
+    return stem not in (phrase, tag) or longer.startswith(shorter)

@@ -1,0 +1,57 @@
+"""Says why the default method suggests a tag. Each reason states only what the fetched evidence shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tagrec_es.results import Reason
+from tagrec_es.schema.analysis import joined_words
+from tagrec_es.tags.learned.candidates import TagCandidates
+from tagrec_es.tags.learned.evidence import CHOSEN_POSTS, ITEM_POSTS, SITE_POSTS
+from tagrec_es.tags.method import count_tagged, counted_among, counted_reasons
+from tagrec_es.tags.statistics import UNUSED
+
+_SIMILAR = 0.3
+"""A reason calls a hit similar if its score is at least this share of the best hit's."""
+
+
+def reasons(candidates: TagCandidates, shown_key: str) -> list[Reason]:
+    """Return the reasons for one tag, strongest kind first. A tag's variants count as the tag."""
+    key, evidence, statistics = (
+        candidates.variants.first(shown_key),
+        candidates.evidence,
+        candidates.statistics,
+    )
+    personal, community = evidence.matches.personal, evidence.matches.community
+    least_score = _SIMILAR * max((hits[0].score for hits in (personal, community) if hits), default=0)
+    own_similar, community_similar = (
+        count_tagged((hit.record for hit in hits if hit.score >= least_score), key)
+        for hits in (personal, community)
+    )
+    found = [
+        *_mention(candidates, key, shown_key),
+        *counted_reasons(
+            own_similar=own_similar, own_history=0 if own_similar else statistics.own.get(key, UNUSED).posts
+        ),
+        *counted_among("same-item", evidence.same_item, key, ITEM_POSTS),
+        *counted_reasons(community_similar=community_similar),
+        *_same_site(candidates, key),
+        *counted_among("with-chosen", evidence.with_chosen, key, CHOSEN_POSTS),
+    ]
+    return found or counted_reasons(popular_tag=statistics.public.get(key, UNUSED).posts)
+
+
+def _mention(candidates: TagCandidates, key: str, shown_key: str) -> Iterator[Reason]:
+    if mention := candidates.mentioned.get(key):
+        quoted, only_in_link = candidates.text.quote(mention.stem, mention.form)
+        subject = "" if mention.form == joined_words(shown_key) else quoted
+        yield Reason("in-link" if only_in_link else "named", subject=subject)
+
+
+def _same_site(candidates: TagCandidates, key: str) -> list[Reason]:
+    """Count the tag on the posts of the narrowest site that has any. They are that site's newest posts."""
+    found = candidates.evidence.same_site
+    if not found.posts:
+        return []
+    site = found.sites[0]
+    return counted_among("same-site", found.posts[: found.sites.count(site)], key, SITE_POSTS, site)
