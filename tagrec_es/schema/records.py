@@ -15,7 +15,7 @@ from zlib import crc32
 import msgspec
 
 from tagrec_es.post import STORED_FIELDS, Post, field_values, tag_key, without_auto_time
-from tagrec_es.schema.analysis import Analyzer, words
+from tagrec_es.schema.analysis import Analyzer, single_characters, words
 from tagrec_es.schema.ids import canonical_item_hash, long_hash, post_id, short_hash, short_id
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.schema.sites import sites_of
@@ -89,7 +89,7 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
     id_ = post_id(post.user, item)
     title_words = words(post.title)
     post_words = title_words + words(post.text) if post.text else title_words
-    terms = analyzer.terms(post_words)
+    terms = analyzer.terms(post_words) + single_characters(title_words)
     if len(terms) > MAX_DISTINCT_TERMS:
         kept = set(islice(dict.fromkeys(terms), MAX_DISTINCT_TERMS))
         terms = [term for term in terms if term in kept]

@@ -167,7 +167,9 @@ def _item_features(same_item: TagMatrix) -> NamedFeatures:
 def _site_features(same_site: TagMatrix, sites: Sequence[str], user: str | None) -> NamedFeatures:
     """Yield the votes of the posts of links to the same sites, and of the user's own among them."""
     user_hash = None if user is None else short_hash(user)
-    own_sites = [site if post.user == user_hash else "" for post, site in zip(same_site.posts, sites, strict=True)]
+    own_sites = [
+        site if post.user == user_hash else "" for post, site in zip(same_site.posts, sites, strict=True)
+    ]
     yield "host_share", same_site.tag_sums(_site_weights(sites))
     yield "host_posts", sites.count(sites[0]) if sites else 0
     yield "host_own_share", same_site.tag_sums(_site_weights(own_sites))

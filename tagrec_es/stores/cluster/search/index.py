@@ -68,6 +68,8 @@ class Index:
         self.format: int = meta["format"]
         self.fields = FIELD_NAMES[self.format]
         self.shards = int(settings.get("number_of_shards", 1))
+        self.has_one_shard = settings.get("number_of_shards") == "1"
+        """A serverless service does not tell its number of shards, so there this is False."""
         outdated = (
             f"namespace {namespace!r} is in format {self.format} and must be upgraded to format {FORMAT}: "
             f"run `tagrec-es reindex --store {transport.location} --namespace {namespace}`"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -13,6 +12,7 @@ from tagrec_es.stores.cluster import write_ids
 from tagrec_es.stores.cluster.connection.transport import Json, ServerError
 from tagrec_es.stores.cluster.search.index import Index, WriteBlockedError
 from tagrec_es.stores.cluster.write import pending
+from tagrec_es.stores.cluster.write.ordering import RequestTime
 from tagrec_es.stores.protocol import StoreMovedError, being_reindexed
 from tagrec_es.stores.retrying import retrying, time_left
 
@@ -20,8 +20,6 @@ _MAX_REQUEST_BYTES = 5_000_000
 """Small hosted servers take 10 MiB in one request. A server that answers 413 gets smaller ones."""
 _ACTION_BYTES = 200
 _MAX_ROUNDS = 20
-_PROMPT_SECONDS = 1
-"""A write that is older than this, or has failed once, is late: later calls may have overtaken it."""
 _VERSIONS = "docs._id,docs._seq_no,docs._primary_term,docs._source,docs.error"
 _FAILURES = "errors,items.*.status,items.*.error"
 _STATUS_OF_ERROR = {
@@ -81,19 +79,7 @@ class BulkWrite:
         self.contended = False
         """Whether a later change has overridden one of the edits."""
         self._index = index
-        self._began = time.monotonic() if began is None else began
-        self._always_wins = began is None
-        self._attempts = 0
-        self._requested_from, self._requested_until = 0, sys.maxsize
-        """The bounds of `began` on the server's clock.
-
-        The lower one is stored, and the upper one compared.
-        """
-        self._first_read: dict[str, int] = {}
-        """The request time in each document that was read promptly.
-
-        Whatever the clocks say, it came earlier.
-        """
+        self._requested = RequestTime(clock, began)
         self._reads = reads
         self._clock = clock
         self._remaining = {edit.target.id: edit for edit in edits}
@@ -101,13 +87,19 @@ class BulkWrite:
         """The documents that an unanswered request may have written, or may still write."""
         self._announced: list[int] = []
         self._max_bytes = _MAX_REQUEST_BYTES
+        self._expects_new = False
 
-    def run(self, retries: int, stop: threading.Event | None = None) -> None:
-        """Apply every edit. Setting `stop` ends the retries."""
+    def run(self, retries: int, stop: threading.Event | None = None, *, expects_new: bool = False) -> None:
+        """Apply every edit. Setting `stop` ends the retries.
+
+        With `expects_new`, only the documents that turn out to exist are read. No edit may then decide to
+        leave a missing document missing.
+        """
+        self._expects_new = expects_new
         try:
             retrying(retries, self._attempt, stop)
         except StoreMovedError:
-            if not self._is_late():
+            if not self._requested.is_late:
                 raise
             # The new index has no tombstones, so it cannot tell what was deleted since this write began.
             raise being_reindexed(self._index.location) from None
@@ -115,7 +107,7 @@ class BulkWrite:
             pending.withdraw(self._index, write_id)
 
     def _attempt(self) -> None:
-        self._attempts += 1
+        self._requested.start_attempt()
         try:
             for _ in range(_MAX_ROUNDS):
                 for actions in self._requests(self._actions()):
@@ -131,28 +123,25 @@ class BulkWrite:
 
     def _actions(self) -> list[_Action]:
         """Decide what to write for each remaining edit, and finish those that have nothing to write."""
-        earliest, latest = self._clock.bounds(self._began)
-        self._requested_from = max(self._requested_from, earliest)
-        if not self._always_wins:
-            self._requested_until = min(self._requested_until, latest)
+        self._requested.read_clock()
         changed: list[_Action] = []
         unchanged: list[_Action] = []
-        documents, is_prompt = self._get(self._remaining), not self._is_late()
-        for stored in documents:
+        for stored in self._stored():
             id_, source = stored["_id"], stored.get("_source", {})
             decision = self._remaining[id_].decide(source)
             if decision is None or id_ not in self._in_doubt:
                 self.before[id_] = source
-            theirs = source.get("requested_at", 0)
-            if is_prompt:
-                self._first_read.setdefault(id_, theirs)
-            overridden = theirs > self._requested_until and theirs != self._first_read.get(id_)
+            theirs = _requested_at(stored)
+            overridden = self._requested.is_before(id_, theirs)
             self.contended |= overridden
             if decision is None or overridden:
                 del self._remaining[id_]
                 continue
             action = _Action(
-                id_, _header(stored), decision.source, theirs if decision.gives_way else self._requested_from
+                id_,
+                _header(stored),
+                decision.source,
+                theirs if decision.gives_way else self._requested.earliest,
             )
             (unchanged if decision.skippable and id_ not in self._in_doubt else changed).append(action)
         if unchanged:
@@ -165,8 +154,14 @@ class BulkWrite:
                     del self._remaining[action.id]
         return changed
 
-    def _is_late(self) -> bool:
-        return self._attempts > 1 or time.monotonic() - self._began > _PROMPT_SECONDS
+    def _stored(self) -> list[Json]:
+        """Read the documents that remain to be written, or at first assume that none of them exists."""
+        if self._expects_new:
+            self._expects_new = False
+            return [{"_id": id_} for id_ in self._remaining]
+        documents = self._get(self._remaining)
+        self._requested.note_read({stored["_id"]: _requested_at(stored) for stored in documents})
+        return documents
 
     def _without_erased(self, actions: list[_Action]) -> list[_Action]:
         """Drop the edits of users and items that were erased after this write began."""
@@ -177,7 +172,7 @@ class BulkWrite:
         later = {
             marker["_id"]
             for marker in self._get(set[str]().union(*markers.values()))
-            if marker.get("_source", {}).get("requested_at", 0) > self._requested_until
+            if self._requested.is_before(marker["_id"], _requested_at(marker))
         }
         for id_ in markers:
             if markers[id_] & later:
@@ -217,12 +212,13 @@ class BulkWrite:
                 targets = (self._remaining[action.id].target for action in actions)
                 pending.announce(self._index, write_id, targets, self._server_timeout())
                 # An erasure leaves its marker before it looks for pending writes, so one sees the other.
-                if self._is_late() and not (actions := self._without_erased(actions)):
+                if self._requested.is_late and not (actions := self._without_erased(actions)):
                     return
             self._check_flight_time(started)
             self._in_doubt |= first_tried
             options = {"require_alias": "true", "timeout": self._server_timeout(), "filter_path": _FAILURES}
-            reply = self._index.send("POST", "_bulk", _body(actions, write_id), **options)
+            withdrawal = pending.withdrawal_within(self._index, write_id)
+            reply = self._index.send("POST", "_bulk", _body(actions, write_id) + withdrawal, **options)
         except ServerError as error:
             if error.status != 413:
                 raise
@@ -230,6 +226,8 @@ class BulkWrite:
             self._send_smaller(actions, len(_body(actions, write_id)))
             return
         self._check_flight_time(started)
+        if withdrawal and "error" not in reply["items"].pop()["delete"]:
+            self._announced.remove(write_id)
         failures: dict[int, object] = {}
         for action, item in zip(actions, reply["items"], strict=True):
             [result] = item.values()
@@ -287,6 +285,11 @@ def conditional_header(action: bytes, id_: str, seq_no: int, primary_term: int) 
         seq_no,
         primary_term,
     )
+
+
+def _requested_at(stored: Json) -> int:
+    requested_at: int = stored.get("_source", {}).get("requested_at", 0)
+    return requested_at
 
 
 def _header(stored: Json) -> bytes:

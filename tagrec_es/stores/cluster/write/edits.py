@@ -31,6 +31,8 @@ class PostBatch:
         self.changes = changes
         self.contended = False
         """Whether another writer's later change has overridden one of these."""
+        self.expects_new = False
+        """Whether the store probably has none of the posts, so that reading them first would be wasted."""
         self.indexed = index_posts((change.post for change in changes), index.metadata.analyzer)
         self.positions: dict[str, list[int]] = {}
         """The positions of each post's changes in the batch, by the post's id."""
@@ -44,7 +46,8 @@ class PostBatch:
     ) -> list[Outcome | str]:
         """Apply the changes, and return the outcome of each, or why the server refused it."""
         bulk = BulkWrite(self.index, self._edits, "post", clock, began)
-        bulk.run(retries, stop)
+        adds_all = self.expects_new and all(not revise or revise(None) for _, revise, _ in self.changes)
+        bulk.run(retries, stop, expects_new=adds_all)
         self.contended = bulk.contended
         results: dict[int, Outcome | str] = {}
         for id_, positions in self.positions.items():

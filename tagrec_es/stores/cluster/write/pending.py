@@ -64,6 +64,16 @@ def withdraw(index: Index, write_id: int) -> None:
         index.send("DELETE", f"_doc/pending-{write_id}")
 
 
+def withdrawal_within(index: Index, write_id: int) -> bytes:
+    """Return the bulk action with which a request deletes its own pending write, or nothing if it must not.
+
+    One shard applies a request's actions in order, so the last of them may do that. Several shards work side
+    by side, and the pending write could be gone while a post is still on its way.
+    """
+    is_safe = index.has_one_shard and not index.is_draft
+    return b'{"delete":{"_id":"pending-%d"}}\n' % write_id if is_safe else b""
+
+
 def pending_targets(index: Index) -> Iterator[Target]:
     """Yield the targets of every write that was pending at the index's last refresh."""
     for hit in index.scan(term("flags", PENDING), doc_values("targets")):

@@ -90,7 +90,7 @@ class Writer:
         if (first := next(prepared, None)) is None:
             return
         in_flight: deque[_SentBatch] = deque()
-        stop, clock = threading.Event(), self._clock
+        stop, clock, were_new = threading.Event(), self._clock, False
         with self._writing() as tag_changes:
             try:
                 for sent, batch in enumerate(chain([first], prepared)):
@@ -101,7 +101,9 @@ class Writer:
                     while len(in_flight) == room or any(
                         ids & other.positions.keys() for other, _ in in_flight
                     ):
-                        yield _await_oldest(in_flight, tag_changes)
+                        yield (outcomes := _await_oldest(in_flight, tag_changes))
+                        were_new = all(isinstance(done, Outcome) and not done.before for done in outcomes)
+                    batch.expects_new = were_new
                     if sent == 1:
                         clock = clock.with_max_age(_CLOCK_SECONDS)
                     began = time.monotonic() if sent else write_began()
