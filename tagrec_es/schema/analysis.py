@@ -106,8 +106,9 @@ def single_characters(words: Sequence[str]) -> list[str]:
 
     Such a character can be a word and a tag by itself, which no bigram would match.
     """
-    longer = "".join(word for word in words if len(word) > 1)
-    return [] if longer.isascii() else _WORD_CHARACTER.findall(longer)
+    if "".join(words).isascii():
+        return []
+    return _WORD_CHARACTER.findall("".join(word for word in words if len(word) > 1))
 
 
 def joined_words(tag_key: str) -> str:

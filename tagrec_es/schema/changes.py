@@ -1,14 +1,19 @@
-"""A write to one post, which may depend on the post that is stored."""
+"""A write to one post, which may depend on the post that is stored.
+
+An ingest keeps thousands of these alive at once. They are structs that Python's garbage collector does not
+follow, as is all else that is made for each post, because it would otherwise take a third of the time.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from tagrec_es.post import Post
 
 
-class Change(NamedTuple):
+class Change(Struct, frozen=True, gc=False):
     """A post to store. It replaces the stored post of the same user and item, unless it has a `revise`."""
 
     post: Post
@@ -23,7 +28,7 @@ class Change(NamedTuple):
     """
 
 
-class Outcome(NamedTuple):
+class Outcome(Struct, frozen=True, gc=False):
     """What a change did."""
 
     before: Post | None
@@ -38,8 +43,8 @@ def apply_changes(changes: Iterable[Change], stored: Post | None) -> tuple[Post 
     Return the post to store, if any, and each change's outcome.
     """
     outcomes, last = [], None
-    for post, revise, _ in changes:
-        after = revise(stored) if revise else post
+    for change in changes:
+        after = change.revise(stored) if change.revise else change.post
         outcomes.append(Outcome(stored, after))
         if after is not None:
             stored = last = after

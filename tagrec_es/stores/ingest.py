@@ -10,6 +10,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain, islice
 
+from msgspec import Struct
+
 from tagrec_es import checks
 from tagrec_es.errors import (
     PostsRefusedError,
@@ -54,12 +56,14 @@ def ingest(
         ):
             for outcomes in written:
                 for outcome in outcomes:
-                    position, post = source.unanswered.popleft()
+                    given = source.unanswered.popleft()
+                    post = given.post
                     if isinstance(outcome, str):
-                        source.refused.append(Refusal(position, post, outcome))
+                        source.refused.append(Refusal(given.position, post, outcome))
                     else:
                         counts[_kind_of(outcome)] += 1
-                        kept_private += _privacy(outcome.after or post) != _privacy(post)
+                        if outcome.before and outcome.after:
+                            kept_private += _privacy(outcome.after) != _privacy(post)
                 if progress:
                     progress("Storing posts", counts.total(), None)
     except StoreError as error:
@@ -94,6 +98,13 @@ def batched(changes: Iterable[Change]) -> Iterator[list[Change]]:
         yield batch
 
 
+class _Given(Struct, frozen=True, gc=False):
+    """A post, with its position in the caller's iterable."""
+
+    position: int
+    post: Post
+
+
 class _Source:
     """Turns the caller's iterable into changes.
 
@@ -102,7 +113,7 @@ class _Source:
 
     def __init__(self, posts: Iterable[object]) -> None:
         self._posts = posts
-        self.unanswered: deque[tuple[int, Post]] = deque()
+        self.unanswered: deque[_Given] = deque()
         self.refused: list[Refusal] = []
         self.error: BaseException | None = None
         self.exhausted = False
@@ -111,7 +122,7 @@ class _Source:
         try:
             for position, post in enumerate(self._posts):
                 if isinstance(post, Post):
-                    self.unanswered.append((position, post))
+                    self.unanswered.append(_Given(position, post))
                     yield _change(post)
                 else:
                     self.refused.append(Refusal(position, post, f"it is a {type(post).__name__}, not a Post"))
@@ -130,14 +141,21 @@ def _change(post: Post) -> Change:
         return Change(post)
     if keeps_time:  # The store analyses this version ahead, and needs no other unless it has the post.
         post = replace(post, time=datetime.now(UTC))
+    return Change(post, _Revision(post, keeps_time, is_imported), is_imported and not any(_privacy(post)))
 
-    def revise(stored: Post | None) -> Post:
+
+class _Revision(Struct, frozen=True, gc=False):
+    """Makes the post to store from a given post and the stored one."""
+
+    post: Post
+    keeps_time: bool
+    keeps_privacy: bool
+
+    def __call__(self, stored: Post | None) -> Post:
         if stored is None:
-            return post
-        revised = replace(post, time=stored.time) if keeps_time else post
-        return with_privacy_of(revised, stored) if is_imported and any(_privacy(stored)) else revised
-
-    return Change(post, revise, gives_way=is_imported and not any(_privacy(post)))
+            return self.post
+        revised = replace(self.post, time=stored.time) if self.keeps_time else self.post
+        return with_privacy_of(revised, stored) if self.keeps_privacy and any(_privacy(stored)) else revised
 
 
 def _privacy(post: Post) -> tuple[bool, tuple[str, ...]]:

@@ -130,5 +130,8 @@ def term_hash(term: str) -> int:
 
 
 def _term_counts(terms: str) -> bytes:
-    counts = Counter(map(crc32, terms.encode().split()))
+    hashes = list(map(crc32, terms.encode().split()))
+    counts = dict.fromkeys(hashes, 1)
+    if len(counts) < len(hashes):
+        counts = Counter(hashes)
     return struct.pack("<" + "IH" * len(counts), *chain.from_iterable(counts.items()))

@@ -73,9 +73,9 @@ class _Values(NamedTuple):
     key: str
     stem: str
     spelling: str
-    hashes: list[int]
-    prefixes: list[str]
-    completions: list[str]
+    hashes: tuple[int, ...]
+    prefixes: tuple[str, ...]
+    completions: tuple[str, ...]
 
 
 class TagEncoder:
@@ -114,9 +114,9 @@ def _values(tag: TagAssignment) -> _Values:
         key,
         tag.stem,
         f"{tag.stem} {tag.spelling}",
-        [stem_hash(tag.stem), hashed, hashed + 1] if tag.mentioned else [stem_hash(tag.stem), hashed],
-        list(dict.fromkeys(prefixes)),
-        [f"{form[:FORM_LENGTH]} {key}" for form in forms],
+        (stem_hash(tag.stem), hashed, hashed + 1) if tag.mentioned else (stem_hash(tag.stem), hashed),
+        tuple(dict.fromkeys(prefixes)),
+        tuple(f"{form[:FORM_LENGTH]} {key}" for form in forms),
     )
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from tagrec_es.errors import StoreUnavailableError
 from tagrec_es.stores.cluster import write_ids
@@ -30,7 +31,7 @@ _STATUS_OF_ERROR = {
 """`_mget` gives its errors no status."""
 
 
-class Decision(NamedTuple):
+class Decision(Struct, frozen=True, gc=False):
     """What to write in the place of a stored document."""
 
     source: bytes
@@ -40,7 +41,7 @@ class Decision(NamedTuple):
     """Whether an earlier write that is still being retried may replace this one."""
 
 
-class Edit(NamedTuple):
+class Edit(Struct, frozen=True, gc=False):
     """A write to one document."""
 
     target: pending.Target
@@ -50,7 +51,7 @@ class Edit(NamedTuple):
     """The owner and the item of a post. Deleting all the posts of either one cancels this edit."""
 
 
-class _Action(NamedTuple):
+class _Action(Struct, frozen=True, gc=False):
     id: str
     header: bytes
     source: bytes

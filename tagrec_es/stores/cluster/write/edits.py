@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import islice
 
+from msgspec import Struct
+
 from tagrec_es.errors import StoreError
 from tagrec_es.post import Post
 from tagrec_es.schema.changes import Change, Outcome, apply_changes
@@ -34,10 +36,10 @@ class PostBatch:
         self.expects_new = False
         """Whether the store probably has none of the posts, so that reading them first would be wasted."""
         self.indexed = index_posts((change.post for change in changes), index.metadata.analyzer)
-        self.positions: dict[str, list[int]] = {}
+        self.positions: dict[str, tuple[int, ...]] = {}
         """The positions of each post's changes in the batch, by the post's id."""
         for position, indexed in enumerate(self.indexed):
-            self.positions.setdefault(indexed.id, []).append(position)
+            self.positions[indexed.id] = (*self.positions.get(indexed.id, ()), position)
         tags = TagEncoder()
         self._edits = [self._edit(positions, tags) for positions in self.positions.values()]
 
@@ -46,7 +48,9 @@ class PostBatch:
     ) -> list[Outcome | str]:
         """Apply the changes, and return the outcome of each, or why the server refused it."""
         bulk = BulkWrite(self.index, self._edits, "post", clock, began)
-        adds_all = self.expects_new and all(not revise or revise(None) for _, revise, _ in self.changes)
+        adds_all = self.expects_new and all(
+            not change.revise or change.revise(None) for change in self.changes
+        )
         bulk.run(retries, stop, expects_new=adds_all)
         self.contended = bulk.contended
         results: dict[int, Outcome | str] = {}
@@ -60,29 +64,35 @@ class PostBatch:
                 results.update(zip(positions, outcomes, strict=True))
         return [results[position] for position in range(len(self.changes))]
 
-    def _edit(self, positions: list[int], tags: TagEncoder) -> Edit:
+    def _edit(self, positions: Sequence[int], tags: TagEncoder) -> Edit:
         indexed = self.indexed[positions[-1]]
         target = Target(
             indexed.id, check_value(indexed.id, indexed.owner), check_value(indexed.id, indexed.own.item)
         )
-        changes = [self.changes[position] for position in positions]
-        decide = partial(
-            _decide, self.index, changes, documents.post_document(changes[-1].post, indexed, tags)
-        )
+        changes = tuple(map(self.changes.__getitem__, positions))
+        decide = _PostDecider(self.index, changes, documents.post_document(changes[-1].post, indexed, tags))
         return Edit(target, decide, erased_by=(indexed.owner, indexed.own.item))
 
 
-def _decide(index: Index, changes: list[Change], prepared: bytes, source: Json) -> Decision | None:
-    stored = _post_in(source)
-    post, _ = apply_changes(changes, stored)
-    if post is None:
-        return None
-    if post is not changes[-1].post:
-        prepared = documents.post_document(post, index_post(post, index.metadata.analyzer))
-    gives_way = all(change.gives_way for change in changes)
-    # Writing a private post again stamps it, so that an earlier write that was held up cannot publish it.
-    skippable = post == stored and (gives_way or not (post.private or post.private_tags))
-    return Decision(prepared, skippable, gives_way)
+class _PostDecider(Struct, frozen=True, gc=False):
+    """Decides what the changes to one post write in the place of its stored document."""
+
+    index: Index
+    changes: tuple[Change, ...]
+    prepared: bytes
+    """The document of the last change's post, as it was given."""
+
+    def __call__(self, source: Json) -> Decision | None:
+        stored, document = _post_in(source), self.prepared
+        post, _ = apply_changes(self.changes, stored)
+        if post is None:
+            return None
+        if post is not self.changes[-1].post:
+            document = documents.post_document(post, index_post(post, self.index.metadata.analyzer))
+        gives_way = all(change.gives_way for change in self.changes)
+        # Writing a private post again stamps it, so that an earlier write that was held up cannot publish it.
+        skippable = post == stored and (gives_way or not (post.private or post.private_tags))
+        return Decision(document, skippable, gives_way)
 
 
 def _post_in(source: Json) -> Post | None:

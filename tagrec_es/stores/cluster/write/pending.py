@@ -14,7 +14,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 import msgspec
 
@@ -26,7 +25,7 @@ from tagrec_es.stores.cluster.search.queries import doc_values, term
 from tagrec_es.stores.cluster.search.replies import binary
 
 
-class Target(NamedTuple):
+class Target(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """One document that a request writes.
 
     For a post, it also tells the user and the item to whoever knows them.
