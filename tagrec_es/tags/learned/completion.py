@@ -1,14 +1,55 @@
-"""Turns the model's probabilities into the chance that each tag is the one being typed."""
+"""Gives each tag that matches a prefix the chance that it is the one being typed.
+
+The model was fitted to tell a post's few likely tags from the rest, and says little about the order of the
+unlikely ones. A prefix mostly selects among those, so their numbers of posts count here too. The exponents
+were chosen on the newest training posts of the six benchmark sets.
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 
+from tagrec_es.schema.completion import matching_form, typed_form
 from tagrec_es.tags.learned.candidates import TagCandidates
-from tagrec_es.tags.query import TagQuery
+from tagrec_es.tags.query import TagFilters
+from tagrec_es.tags.statistics import UNUSED
+
+_POSTS_EXPONENT = 0.5
+_OWN_POSTS_EXPONENT = 0.25
+# These weigh a match that differs from what was typed, beside one that is the very start of the tag.
+_OTHER_SPELLING = 0.5
+_LATER_WORD = 0.02
+_UNKNOWN_TAG = 0.5
+"""The user may be typing a tag that nobody has used. That counts as this share of the least likely match."""
 
 
 def completion_chances(
-    query: TagQuery, candidates: TagCandidates, probabilities: Mapping[str, float]
+    filters: TagFilters, candidates: TagCandidates, probabilities: Mapping[str, float]
 ) -> dict[str, float]:
-    return dict(probabilities)
+    """Return the chance of each candidate that matches the prefix, given the model's probabilities."""
+    statistics, group = candidates.statistics, candidates.variants.group
+    closeness = {key: max(_closeness(filters, variant) for variant in group(key)) for key in probabilities}
+    counts = {key: statistics.public.get(key, UNUSED) for key, close in closeness.items() if close}
+    any_is_shared = any(count.people > 1 for count in counts.values())
+    knows_the_post = bool(candidates.mentioned or candidates.evidence.posts())
+    weights = {}
+    for key, count in counts.items():
+        # Where people share tags, one account cannot lift a tag of its own by sheer numbers.
+        public_posts = 1 + math.log(count.posts) if count.people == 1 and any_is_shared else count.posts
+        own_posts = statistics.own.get(key, UNUSED).posts
+        weight = max(public_posts, own_posts, 1)
+        if knows_the_post:
+            weight = probabilities[key] * weight**_POSTS_EXPONENT * (1 + own_posts) ** _OWN_POSTS_EXPONENT
+        weights[key] = weight * closeness[key]
+    total = sum(weights.values()) + _UNKNOWN_TAG * min(weights.values(), default=0)
+    return {key: weight / total for key, weight in weights.items()}
+
+
+def _closeness(filters: TagFilters, key: str) -> float:
+    """Return how well a tag matches what was typed, or 0 if it does not."""
+    if key.startswith(filters.prefix):
+        return 1
+    if key in filters.completions or typed_form(key).startswith(filters.typed):
+        return _OTHER_SPELLING
+    return _LATER_WORD if matching_form(key, filters.typed) else 0

@@ -17,7 +17,7 @@ from tagrec_es.tags.statistics import UNUSED
 
 _RECALL_WEIGHT = 1.2
 """F1 gains more from the lower of precision and recall, which on most sites is recall."""
-_LEAST_PROBABILITY = 0.0
+_LEAST_PROBABILITY = 0.04
 """A less likely tag is a blind guess, and is not shown."""
 
 
@@ -32,7 +32,7 @@ def score_tags(model: Model, query: TagQuery) -> Retrieval[TagScores]:
     probabilities = model.predict(FEATURES.names, candidates.features)
     scores = dict(zip(candidates.keys, probabilities.tolist(), strict=True))
     if query.filters.prefix:
-        scores = completion_chances(query, candidates, scores)
+        scores = completion_chances(query.filters, candidates, scores)
     return TagScores(
         {_variant_to_show(query, candidates, key): score for key, score in scores.items()},
         explain=partial(reasons, candidates),
