@@ -180,6 +180,8 @@ class TagStatistics(Request[TagUsage]):
     user: str | None
     stems: Mapping[str, Collection[str]]
     """Each stem, with the keys that its tags are likely to have. Good guesses save a store some work."""
+    for_spelling: bool = False
+    """Whether the user's counts may be left out where the user spells each tag as everybody else does."""
 
 
 @dataclass(frozen=True, slots=True)

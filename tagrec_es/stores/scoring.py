@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tagrec_es import bm25, ranking
+from tagrec_es.post import tag_key
 from tagrec_es.schema.completion import matching_form
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, SiteMatches, TermStatistics
+from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, SiteMatches, Spellings, TermStatistics
 
 
 class QueryWeights(NamedTuple):
@@ -89,17 +90,37 @@ def closest_sites(sites: Sequence[str], posts: Iterable[tuple[int, PostRecord]],
     return SiteMatches(*zip(*islice(closest.values(), limit), strict=True))
 
 
-class Popularity(NamedTuple):
-    """What orders the commonest tags. `people` is 0 unless the tags are ordered by people."""
+class TagRank(NamedTuple):
+    """A tag's place among the commonest tags. Sorting these puts the commonest first."""
 
-    people: int
-    posts: int
+    minus_people: int
+    minus_posts: int
+    form: str
+    """The completion form that matches the prefix, by which a cluster breaks ties."""
+    key: str
+
+    @property
+    def posts(self) -> int:
+        """The tag's number of posts."""
+        return -self.minus_posts
 
 
-def commonest_tags(tags: Mapping[str, Popularity], typed: str, limit: int) -> dict[str, int]:
-    """Return the `limit` commonest of some tag keys that match a typed form, with their numbers of posts."""
+def popularity(key: str, spellings: Spellings, *, by_people: bool) -> tuple[int, int]:
+    """Return a tag's numbers of people and of posts, given the spellings of its stem.
 
-    def order(key: str) -> tuple[int, int, str, str]:
-        return -tags[key].people, -tags[key].posts, (typed and matching_form(key, typed)) or "", key
+    The people are those of the tag's most widely used spelling, or 0 if they are not to count.
+    """
+    counts = [count for spelling, count in spellings.items() if tag_key(spelling) == key]
+    people = max((count.people for count in counts if by_people), default=0)
+    return people, sum(count.posts for count in counts)
 
-    return {key: tags[key].posts for key in heapq.nsmallest(limit, tags, order)}
+
+def rank_tags(tags: Mapping[str, tuple[int, int]], typed: str, limit: int) -> list[TagRank]:
+    """Return the `limit` commonest of some tags that match a typed form, given each one's `popularity`."""
+    least = min(heapq.nlargest(limit, tags.values()), default=(0, 0))
+    ranks = (
+        TagRank(-people, -posts, (typed and matching_form(key, typed)) or "", key)
+        for key, (people, posts) in tags.items()
+        if posts and (people, posts) >= least
+    )
+    return sorted(ranks)[:limit]

@@ -61,17 +61,16 @@ def rank(
 def _suggest(method: TagMethod, query: TagQuery, limit: int) -> Retrieval[list[TagSuggestion]]:
     filters = query.filters
     answer, posts = yield from filtered(_scores(method, query), filters)
-    if filters.only_mine or filters.min_users or filters.prefix:
-        ranked = rank(query, answer.scores, posts, len(answer.scores))
-    else:
-        ranked = rank(query, answer.scores, posts, limit)
-    if filters.only_mine or filters.min_users:
-        keys = _worth_checking(list(ranked), posts, max(limit, MAX_CHECKED))
-    else:
-        keys = list(ranked)[: None if answer.statistics else limit]
-    statistics = answer.statistics or (yield from fetch_statistics(query, keys))
-    keys = yield from _used_enough(keys, statistics, filters)
-    if answer.lists_exact_match and limit and (exact := _exact_match(keys, filters)) in keys[limit:]:
+    checks_use, lists_exact = (
+        filters.only_mine or filters.min_users,
+        answer.lists_exact_match and filters.prefix,
+    )
+    ranked = rank(query, answer.scores, posts, len(answer.scores) if checks_use or lists_exact else limit)
+    keys = _worth_checking(list(ranked), posts, max(limit, MAX_CHECKED))
+    statistics = answer.statistics or (yield from fetch_statistics(query, keys, for_spelling=not checks_use))
+    if checks_use:
+        keys = yield from _used_enough(keys, statistics, filters)
+    if lists_exact and limit and (exact := _exact_match(keys, filters)) in keys[limit:]:
         keys[limit - 1] = exact
     length = answer.length([ranked[key] for key in keys[:limit]])
     return [

@@ -38,18 +38,23 @@ def add_counts(first: TagCount, second: TagCount) -> TagCount:
 
 
 def fetch_statistics(
-    query: TagQuery, keys: Iterable[str], other_stems: Mapping[str, Collection[str]] | None = None
+    query: TagQuery,
+    keys: Iterable[str],
+    other_stems: Mapping[str, Collection[str]] | None = None,
+    *,
+    for_spelling: bool = False,
 ) -> Retrieval[KeyStatistics]:
     """Fetch the statistics of some tags and their aliases in one round.
 
-    The tags that have `other_stems` are included too. Each of those stems comes with its likely keys.
+    The tags that have `other_stems` are included too. Each of those stems comes with its likely keys. With
+    `for_spelling`, the result may lack some of the user's own counts.
     """
     aliases = query.filters.aliases
     alias_stems, stems = aliases.stems(query.analyzer), dict(other_stems or {})
     for key in aliases.expand(keys):
         stem = alias_stems.get(key) or query.analyzer.tag_stem(key)
         stems[stem] = [*stems.get(stem, ()), key]
-    [usage] = yield [TagStatistics(query.user, stems)]
+    [usage] = yield [TagStatistics(query.user, stems, for_spelling)]
     return _arrange_by_key(usage, aliases)
 
 

@@ -91,7 +91,7 @@ def replay(posts: Sequence[Post], count: int, settings: Settings, progress: Prog
             given = list(map(tag_key, post.tags))
             candidates.variants.add(given)
             answers = frozenset(map(candidates.variants.first, given)) - query.chosen
-            return TagExample(index - start, kind, candidates.keys, candidates.features, answers)
+            return TagExample(index - start, kind, candidates.keys, candidates.features(), answers)
 
         for first, stop in pairwise(edges):
             for index in range(first, stop):

@@ -34,14 +34,19 @@ class TagCandidates:
     """
 
     keys: Sequence[str]
-    features: NDArray[np.float32]
-    """A row for each key, with the columns of `FEATURES`."""
     text: QueryText
     mentioned: Mapping[str, Mention]
     evidence: TagEvidence
+    from_posts: PostFeatures
     variants: Variants
     statistics: KeyStatistics
     unpooled: KeyStatistics
+
+    def features(self) -> NDArray[np.float32]:
+        """Return a row for each key, with the columns of `FEATURES`."""
+        stems = {key: mention.stem for key, mention in self.mentioned.items()}
+        terms = self.evidence.matches.visible
+        return feature_matrix(self.keys, stems, self.from_posts, self.text, terms, self.statistics)
 
 
 def fetch_candidates(query: TagQuery) -> Retrieval[TagCandidates]:
@@ -79,9 +84,7 @@ def fetch_candidates(query: TagQuery) -> Retrieval[TagCandidates]:
         outvoted.difference_update(map(variants.first, named))
         picked = [key for key in picked if key in from_posts.positions and key not in outvoted]
     keys = [key for key in dict.fromkeys([*picked, *mentioned]) if key not in query.chosen]
-    stems = {key: mention.stem for key, mention in mentioned.items()}
-    features = feature_matrix(keys, stems, from_posts, text, evidence.matches.visible, statistics)
-    return TagCandidates(keys, features, text, mentioned, evidence, variants, statistics, unpooled)
+    return TagCandidates(keys, text, mentioned, evidence, from_posts, variants, statistics, unpooled)
 
 
 def _best_of_posts(

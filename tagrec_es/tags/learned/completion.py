@@ -27,19 +27,18 @@ _UNKNOWN_TAG = 0.5
 def completion_chances(
     filters: TagFilters, candidates: TagCandidates, probabilities: Mapping[str, float]
 ) -> dict[str, float]:
-    """Return the chance of each candidate that matches the prefix, given the model's probabilities."""
+    """Return the chance of each candidate that matches the prefix, given any probabilities."""
     statistics, group = candidates.statistics, candidates.variants.group
-    closeness = {key: max(_closeness(filters, variant) for variant in group(key)) for key in probabilities}
+    closeness = {key: max(_closeness(filters, variant) for variant in group(key)) for key in candidates.keys}
     counts = {key: statistics.public.get(key, UNUSED) for key, close in closeness.items() if close}
     any_is_shared = any(count.people > 1 for count in counts.values())
-    knows_the_post = bool(candidates.mentioned or candidates.evidence.posts())
     weights = {}
     for key, count in counts.items():
         # Where people share tags, one account cannot lift a tag of its own by sheer numbers.
         public_posts = 1 + math.log(count.posts) if count.people == 1 and any_is_shared else count.posts
         own_posts = statistics.own.get(key, UNUSED).posts
         weight = max(public_posts, own_posts, 1)
-        if knows_the_post:
+        if probabilities:
             weight = probabilities[key] * weight**_POSTS_EXPONENT * (1 + own_posts) ** _OWN_POSTS_EXPONENT
         weights[key] = weight * closeness[key]
     total = sum(weights.values()) + _UNKNOWN_TAG * min(weights.values(), default=0)

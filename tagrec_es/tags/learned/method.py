@@ -29,15 +29,17 @@ def shipped() -> Model:
 def score_tags(model: Model, query: TagQuery) -> Retrieval[TagScores]:
     """Score each candidate by the probability that the user gives it to the post, or is typing it."""
     candidates = yield from fetch_candidates(query)
-    probabilities = model.predict(FEATURES.names, candidates.features)
-    scores = dict(zip(candidates.keys, probabilities.tolist(), strict=True))
+    scores: dict[str, float] = {}
+    if candidates.mentioned or candidates.evidence.posts():  # Otherwise the model has nothing to go on.
+        probabilities = model.predict(FEATURES.names, candidates.features())
+        scores = dict(zip(candidates.keys, probabilities.tolist(), strict=True))
     if query.filters.prefix:
         scores = completion_chances(query.filters, candidates, scores)
     return TagScores(
         {_variant_to_show(query, candidates, key): score for key, score in scores.items()},
         explain=partial(reasons, candidates),
         # A user who is typing has said that the tag is among these, however unlikely each was before.
-        length=len if query.filters.prefix else partial(best_length, expected=float(probabilities.sum())),
+        length=len if query.filters.prefix else partial(best_length, expected=sum(scores.values())),
         statistics=candidates.unpooled,
         lists_exact_match=True,
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from tagrec_es.concurrency.forks import Lock
@@ -25,16 +25,28 @@ class ResultCache:
         """Drop every result, including those of plans that are still running."""
         self._entries = {}
 
-    def get(self, key: Hashable, plan: Plan[T]) -> Plan[T]:
-        """Return the result that is kept under a key, or else run the plan and keep its result."""
+    def peek(self, key: Hashable) -> Any:
+        """Return the result that is kept under a key, or None."""
+        expires, result = self._entries.get(key, (0, None))
+        return result if expires > time.monotonic() else None
+
+    def keeper(self, key: Hashable) -> Callable[[object], None]:
+        """Return a function that keeps a result under a key. Call this before asking the server."""
         entries, now = self._entries, time.monotonic()
-        expires, result = entries.get(key, (now, None))
-        if expires <= now:
-            result = yield from plan
+
+        def keep(result: object) -> None:
             with self._lock:
                 entries.pop(key, None)
                 entries[key] = now + self._seconds, result
                 while entries[oldest := next(iter(entries))][0] < now:
                     del entries[oldest]
-        kept: T = result
-        return kept
+
+        return keep
+
+    def get(self, key: Hashable, plan: Plan[T]) -> Plan[T]:
+        """Return the result that is kept under a key, or else run the plan and keep its result."""
+        result: T = self.peek(key)
+        if result is None:
+            keep = self.keeper(key)
+            keep(result := (yield from plan))
+        return result

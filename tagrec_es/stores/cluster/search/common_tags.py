@@ -1,15 +1,17 @@
-"""Finds the commonest tags that match a prefix, without visiting every post of a common tag."""
+"""Finds the commonest tags that match a prefix, without visiting the prefix's posts on each call."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
+from typing import NamedTuple
 
 from tagrec_es.concurrency.lockstep import together
-from tagrec_es.schema.completion import MAX_WORDS, matching_form, typed_form
+from tagrec_es.schema.completion import MAX_WORDS, typed_form
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.retrieval import CommonTags, TagCounts
+from tagrec_es.stores.cluster import write_ids
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.cache import ResultCache
 from tagrec_es.stores.cluster.search.index import Index, Plan
@@ -24,7 +26,8 @@ from tagrec_es.stores.cluster.search.queries import (
     term,
     where,
 )
-from tagrec_es.stores.cluster.search.tag_statistics import COMMON_POSTS, COMMON_SECONDS
+from tagrec_es.stores.cluster.search.replies import SearchReply
+from tagrec_es.stores.cluster.search.tag_statistics import TagStatisticsCache
 from tagrec_es.stores.cluster.tag_fields import (
     FORM_LENGTH,
     PRIVATE_TAGS,
@@ -33,125 +36,173 @@ from tagrec_es.stores.cluster.tag_fields import (
     indexed_prefix,
     repeated,
 )
-from tagrec_es.stores.scoring import Popularity, commonest_tags
+from tagrec_es.stores.scoring import TagRank, popularity, rank_tags
 
-_SAMPLE = 2**13
-"""The common tags of a prefix are looked for on at most about this many posts."""
-_SURE_POSTS = 8
-"""A tag on fewer posts of a sample may be there by chance."""
-_EXACT_PEOPLE = 100
-"""Larger numbers of people are estimated. A tag needs this many to be common among tags ordered by people."""
-_EVERYTHING: Json = {"match_all": {}}
 _SPARE = 20
-"""A tag may have overtaken another since the sample, so this many more are counted than are needed."""
+"""A shortlist has this many more tags than are asked for, so that it outlasts some removals."""
+_SHORTLIST_SECONDS = 3600
+"""A shortlist is kept for this long after its last use."""
+_SAMPLE = 2**12
+"""A shortlist is first drawn from at most about this many posts."""
+_SURE_POSTS = 4
+"""A tag on fewer posts of a sample may be there by chance."""
+_MAX_RECENT_POSTS = 1_000
+"""If more posts with a prefix have been written since, its shortlist is made again."""
+_EXACT_PEOPLE = 100
+_EVERYTHING: Json = {"match_all": {}}
+
+
+class _Wanted(NamedTuple):
+    """The part of a request on which the public tags depend."""
+
+    typed: str
+    limit: int
+    by_people: bool
+
+    @property
+    def posts(self) -> Json:
+        """A query for at least the posts that have a matching public tag."""
+        return _with_prefix(PUBLIC_TAGS, self.typed)
+
+
+class _Shortlist(NamedTuple):
+    """The leading tags of one prefix."""
+
+    keys: list[str]
+    others: TagRank | None
+    """No other tag ranked above this. It is None if there were no other tags."""
+    written_up_to: int
+    """Every write with a lower id had been seen."""
 
 
 class CommonTagFinder:
     """Answers `CommonTags` on one index.
 
-    Once in five minutes it learns from a sample of the posts with a prefix which of their tags are common. It
-    counts those tags in the term dictionary, and visits the posts of the others only if the common ones do
-    not fill the list.
+    It visits the posts with a prefix once, and keeps a shortlist of their commonest tags. Another tag can
+    overtake those only through a write. So later calls count just the shortlist and the tags of the posts
+    that have been written since.
     """
 
-    def __init__(self, index: Index, recent: ResultCache) -> None:
-        self.common_keys = ResultCache(COMMON_SECONDS)
+    def __init__(self, index: Index, recent: ResultCache, statistics: TagStatisticsCache) -> None:
+        self.shortlists = ResultCache(_SHORTLIST_SECONDS)
         self._index = index
         self._recent = recent
+        self._statistics = statistics
+        self._clock = write_ids.Clock(index.now, max_age=write_ids.OVERLAP)
 
     def common_tags(self, request: CommonTags) -> Plan[TagCounts]:
         """Return the commonest public tags and the user's own."""
-        if not (limit := min(request.limit, MAX_BUCKETS)):
+        if not (limit := min(request.limit, MAX_BUCKETS - _SPARE)):
             return TagCounts()
-        typed, by_people = typed_form(request.prefix)[:FORM_LENGTH], request.by_people
-        public = self._recent.get(
-            ("common tags", typed, limit, by_people), self._public(typed, limit, by_people)
-        )
+        wanted = _Wanted(typed_form(request.prefix)[:FORM_LENGTH], limit, request.by_people)
+        public = self._recent.get(wanted, self._public(wanted))
         if request.user is None:
             return TagCounts((yield from public))
-        return TagCounts(*(yield from together(public, self._own(long_hash(request.user), typed, limit))))
+        return TagCounts(*(yield from together(public, self._own(long_hash(request.user), wanted))))
 
-    def _public(self, typed: str, limit: int, by_people: bool) -> Plan[Mapping[str, int]]:
-        start = indexed_prefix(typed)
-        common = yield from self.common_keys.get((start, by_people), self._common_keys(start, by_people))
-        matching = {key for key in common if matching_form(key, typed) is not None}
-        leaders = list(islice(filter(matching.__contains__, common), limit + _SPARE))
-        counts = yield from self._index.count([term(PUBLIC_TAGS.keys, key) for key in leaders])
-        tags = {
-            key: Popularity(min(common[key].people, posts), posts)
-            for key, posts in zip(leaders, counts, strict=True)
-            if posts
-        }
-        if sum(posts >= COMMON_POSTS for posts in counts) < limit:
-            query = _with_other_tags(start, (common.keys() - matching).union(leaders))
-            tags = (yield from self._visit(query, PUBLIC_TAGS, typed, limit + len(tags), by_people)) | tags
-        return commonest_tags(tags, typed, limit)
+    def _public(self, wanted: _Wanted) -> Plan[Mapping[str, int]]:
+        keep, size = self.shortlists.keeper(wanted), wanted.limit + _SPARE
+        written_up_to = write_ids.write_id_before(self._clock.now(), write_ids.OVERLAP)
+        ranks, others = None, None
+        if shortlist := self.shortlists.peek(wanted):
+            ranks, others = (yield from self._caught_up(wanted, shortlist)), shortlist.others
+        if ranks is None or (others and sum(rank <= others for rank in ranks) < wanted.limit):
+            keys = yield from self._leaders(wanted, size)
+            ranks = yield from self._ranks(wanted, keys)
+            others = ranks[-1] if ranks and len(keys) >= size else None
+        if len(ranks) > size:
+            others = min(others or ranks[size], ranks[size])
+        keep(_Shortlist([rank.key for rank in ranks[:size]], others, written_up_to))
+        return {rank.key: rank.posts for rank in ranks[: wanted.limit]}
 
-    def _own(self, owner: str, typed: str, limit: int) -> Plan[Mapping[str, int]]:
-        # A tag's uses may be split between the two objects, so neither list is cut.
-        visits = (
-            self._visit(
-                where(term("owner", owner), _with_prefix(fields, indexed_prefix(typed))),
-                fields,
-                typed,
-                MAX_BUCKETS,
-            )
-            for fields in (PUBLIC_TAGS, PRIVATE_TAGS)
+    def _caught_up(self, wanted: _Wanted, shortlist: _Shortlist) -> Plan[list[TagRank] | None]:
+        """Rank a shortlist together with the tags of later writes, or return None if those are too many."""
+        written = where(wanted.posts, {"range": {"write_id": {"gte": shortlist.written_up_to}}})
+        search = aggregate(written, {"tags": self._matching(PUBLIC_TAGS, wanted.typed, MAX_BUCKETS)})
+        [reply], ranks = yield from together(
+            _searched(search | {"terminate_after": _MAX_RECENT_POSTS, "track_total_hits": True}),
+            self._ranks(wanted, shortlist.keys),
         )
-        posts: Counter[str] = Counter()
-        for tags in (yield from together(*visits)):
-            posts.update({key: tag.posts for key, tag in tags.items()})
-        return commonest_tags({key: Popularity(0, count) for key, count in posts.items()}, typed, limit)
+        new = _by_key(reply.counts("tags"), wanted.typed).keys() - shortlist.keys
+        if reply.count >= _MAX_RECENT_POSTS or len(new) > _MAX_RECENT_POSTS:
+            return None
+        return sorted(ranks + (yield from self._ranks(wanted, new)))
 
-    def _common_keys(self, start: str, by_people: bool) -> Plan[dict[str, Popularity]]:
-        """Estimate which public tags with an indexed prefix are common. Return them commonest first."""
-        query = _with_prefix(PUBLIC_TAGS, start)
-        [posts] = yield from self._index.count([query])
-        if posts < COMMON_POSTS:
-            return {}
-        bits = (posts // _SAMPLE).bit_length()
-        sample = yield from self._visit(where(query, in_sample(bits)), PUBLIC_TAGS, start, 1_000, by_people)
-        return {
-            key: Popularity(tag.people << bits, tag.posts << bits)
-            for key, tag in sample.items()
-            if tag.posts >= max(COMMON_POSTS >> bits, _SURE_POSTS)
-            and (not by_people or tag.people >= max(_EXACT_PEOPLE >> bits, _SURE_POSTS))
-        }
+    def _leaders(self, wanted: _Wanted, size: int) -> Plan[list[str]]:
+        """Find the commonest tags on a sample of the posts, and any that the sample lacks on all the rest."""
+        [posts] = yield from self._index.count([wanted.posts])
+        if not (bits := (posts // _SAMPLE).bit_length()):
+            return list((yield from self._visit(wanted, wanted.posts, size)))
+        sample = yield from self._visit(wanted, where(wanted.posts, in_sample(bits)), 2 * size)
+        sure = [key for key, count in sample.items() if count >= _SURE_POSTS]
+        if list(sample)[: wanted.limit] == sure[: wanted.limit] and len(sure) >= wanted.limit:
+            return list(sample)
+        rest = yield from self._visit(wanted, _with_other_tags(wanted, sure), size + len(sure))
+        return list(dict.fromkeys([*sure, *rest]))
 
-    def _visit(
-        self, query: Json, fields: TagFields, typed: str, limit: int, by_people: bool = False
-    ) -> Plan[dict[str, Popularity]]:
-        """Visit each post that a query matches, and count the commonest of its tags that match a prefix."""
-        if typed:
-            literal = "".join(letter if letter.isalnum() else "\\" + letter for letter in typed)
-            # A tag has a value for each of its words that matches.
-            tags = commonest(fields.completions, min(limit * MAX_WORDS, MAX_BUCKETS), f"{literal}.*")
-        else:
-            tags = commonest(fields.keys, limit)
+    def _visit(self, wanted: _Wanted, query: Json, size: int) -> Plan[dict[str, int]]:
+        """Visit each post that a query matches, and count the commonest of its tags that are wanted."""
+        tags = self._matching(PUBLIC_TAGS, wanted.typed, size)
         if query is _EVERYTHING:  # Over every post, it is several times quicker to number the tags first.
             del tags["terms"]["execution_hint"]
-        if self._index.shards > 1:  # Otherwise each shard would report only its own few commonest.
-            tags["terms"]["shard_size"] = MAX_BUCKETS
-        if by_people:
+        if wanted.by_people:
             tags["terms"]["order"] = [{"people": "desc"}, {"_count": "desc"}, {"_key": "asc"}]
             tags |= counting_people(_EXACT_PEOPLE)
         [reply] = yield [aggregate(query, {"tags": tags})]
-        return {
-            bucket["key"].partition(" ")[2] if typed else bucket["key"]: Popularity(
-                bucket["people"]["value"] if by_people else 0, bucket["doc_count"]
-            )
-            for bucket in reply.buckets("tags")
-        }
+        return dict(islice(_by_key(reply.counts("tags"), wanted.typed).items(), size))
+
+    def _ranks(self, wanted: _Wanted, keys: Iterable[str]) -> Plan[list[TagRank]]:
+        """Count some tags, and return those that still exist, commonest first."""
+        stems = {key: self._index.metadata.analyzer.tag_stem(key) for key in keys}
+        by_stem: dict[str, list[str]] = {}
+        for key, stem in stems.items():
+            by_stem.setdefault(stem, []).append(key)
+        counts = yield from self._statistics.public(by_stem)
+        tags = {key: popularity(key, counts[stem], by_people=wanted.by_people) for key, stem in stems.items()}
+        return rank_tags(tags, wanted.typed, len(tags))
+
+    def _own(self, owner: str, wanted: _Wanted) -> Plan[Mapping[str, int]]:
+        # A tag's uses may be split between the two objects, so neither list is cut.
+        objects = PUBLIC_TAGS, PRIVATE_TAGS
+        query = where(term("owner", owner), either(*(_with_prefix(tags, wanted.typed) for tags in objects)))
+        [reply] = yield [
+            aggregate(query, {tags.name: self._matching(tags, wanted.typed, MAX_BUCKETS) for tags in objects})
+        ]
+        posts: Counter[str] = Counter()
+        for tags in objects:
+            posts.update(_by_key(reply.counts(tags.name), wanted.typed))
+        ranks = rank_tags({key: (0, count) for key, count in posts.items()}, wanted.typed, wanted.limit)
+        return {rank.key: rank.posts for rank in ranks}
+
+    def _matching(self, fields: TagFields, typed: str, size: int) -> Json:
+        """Return an aggregation that has at least the `size` commonest tags that match a typed form."""
+        if typed:
+            literal = "".join(letter if letter.isalnum() else "\\" + letter for letter in typed)
+            # A tag has a value for each of its words that matches.
+            tags = commonest(fields.completions, min(size * MAX_WORDS, MAX_BUCKETS), f"{literal}.*")
+        else:
+            tags = commonest(fields.keys, min(size, MAX_BUCKETS))
+        if self._index.shards > 1:  # Otherwise each shard would report only its own few commonest.
+            tags["terms"]["shard_size"] = MAX_BUCKETS
+        return tags
 
 
-def _with_prefix(fields: TagFields, start: str) -> Json:
-    return term(fields.prefixes, start) if start else _EVERYTHING
+def _searched(search: Json) -> Plan[list[SearchReply]]:
+    return (yield [search])
 
 
-def _with_other_tags(start: str, keys: Collection[str]) -> Json:
-    """Return a query for at least the posts with a public tag that has this start and is not in `keys`."""
-    with_start = _with_prefix(PUBLIC_TAGS, start)
-    if not start:
-        return with_start
-    without_them = where(with_start, without=[any_of(PUBLIC_TAGS.keys, sorted(keys))])
-    return either(without_them, term(PUBLIC_TAGS.prefixes, repeated(start)))
+def _by_key(counts: Mapping[str, int], typed: str) -> Mapping[str, int]:
+    """Convert the counts of a `_matching` aggregation to counts by tag key."""
+    return {value.partition(" ")[2]: count for value, count in counts.items()} if typed else counts
+
+
+def _with_prefix(fields: TagFields, typed: str) -> Json:
+    return term(fields.prefixes, indexed_prefix(typed)) if typed else _EVERYTHING
+
+
+def _with_other_tags(wanted: _Wanted, keys: Collection[str]) -> Json:
+    """Return a query for at least the posts with a wanted tag that is not among some keys."""
+    if not wanted.typed:
+        return _EVERYTHING
+    with_several = term(PUBLIC_TAGS.prefixes, repeated(indexed_prefix(wanted.typed)))
+    return either(where(wanted.posts, without=[any_of(PUBLIC_TAGS.keys, keys)]), with_several)

@@ -8,7 +8,7 @@ of live posts.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,13 @@ from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, TermStatistics
 from tagrec_es.stores.cluster import documents
 from tagrec_es.stores.cluster.connection.transport import Json
-from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, NO_PUBLIC_WORDS, OWNERS_RECORD, UNTAGGED
+from tagrec_es.stores.cluster.documents import (
+    NO_PUBLIC_TAGS,
+    NO_PUBLIC_WORDS,
+    OWN_RECORD,
+    OWNERS_RECORD,
+    UNTAGGED,
+)
 from tagrec_es.stores.cluster.search.cache import ResultCache
 from tagrec_es.stores.cluster.search.index import Index, Plan
 from tagrec_es.stores.cluster.search.queries import (
@@ -36,7 +42,7 @@ from tagrec_es.stores.cluster.search.queries import (
 from tagrec_es.stores.cluster.search.replies import SearchHit, binary, records_of
 from tagrec_es.stores.scoring import best_hits, query_weights
 
-_SPARE_CANDIDATES = 50
+_SPARE_CANDIDATES = 25
 """How many more candidates are fetched than hits are wanted."""
 _LENGTH_SAMPLE = 2**14
 """The mean length of the public posts is taken over at most about this many of them."""
@@ -107,7 +113,7 @@ class Matcher:
         sent = {} if request.shared_idf and len(request.terms) > request.max_terms else request.terms
         (public, all_documents), own, their_candidates, own_candidates = yield from together(
             self._public_statistics(request.terms),
-            _own_statistics(owner if request.personal or request.shared_idf else "", request.terms),
+            self._own_statistics(owner if request.personal or request.shared_idf else "", request.terms),
             community.candidates(sent),
             personal.candidates(sent),
         )
@@ -138,8 +144,28 @@ class Matcher:
             TermStatistics(posts, dict(zip(terms, frequencies, strict=True))), mean_length
         ), everything
 
+    def _own_statistics(self, owner: str, terms: Mapping[str, float]) -> Plan[_Statistics]:
+        """Count an owner's posts and terms. Also note whether all their tags are public."""
+        if not owner:
+            return _NO_POSTS
+        prefix, keep = documents.personal_prefix(owner), self._recent.keeper(all_public(owner))
+        queries = [term("flags", OWN_RECORD), *(term("personal", prefix + word) for word in terms)]
+        aggregations = {"lengths": {"stats": {"field": "length"}}, "counts": counting(queries)}
+        [reply] = yield [aggregate(term("owner", owner), aggregations)]
+        partly_private, *frequencies = (bucket["doc_count"] for bucket in reply.buckets("counts"))
+        keep(not partly_private)
+        lengths = reply.aggregations["lengths"]
+        return _Statistics(
+            TermStatistics(lengths["count"], dict(zip(terms, frequencies, strict=True))), lengths["avg"] or 1
+        )
+
     def _mean_length(self, sample_bits: int) -> Plan[float]:
         return self._recent.get(("mean length", sample_bits), _mean_length(sample_bits))
+
+
+def all_public(owner: str) -> Hashable:
+    """Return the key under which the cache of recent results tells that an owner has no private tags."""
+    return "all public", owner
 
 
 def _sample_bits(posts: int) -> int:
@@ -152,21 +178,6 @@ def _mean_length(sample_bits: int) -> Plan[float]:
     mean = {"mean": {"avg": {"field": "length"}}}
     [reply] = yield [aggregate(where(in_sample(sample_bits), without=[term("flags", NO_PUBLIC_WORDS)]), mean)]
     return float(reply.aggregations["mean"]["value"] or 1)
-
-
-def _own_statistics(owner: str, terms: Mapping[str, float]) -> Plan[_Statistics]:
-    if not owner:
-        return _NO_POSTS
-    aggregations = {"lengths": {"stats": {"field": "length"}}}
-    if terms:
-        prefix = documents.personal_prefix(owner)
-        aggregations["counts"] = counting(term("personal", prefix + word) for word in terms)
-    [reply] = yield [aggregate(term("owner", owner), aggregations)]
-    frequencies = [bucket["doc_count"] for bucket in reply.buckets("counts")] if terms else []
-    lengths = reply.aggregations["lengths"]
-    return _Statistics(
-        TermStatistics(lengths["count"], dict(zip(terms, frequencies, strict=True))), lengths["avg"] or 1
-    )
 
 
 def _best(

@@ -49,7 +49,7 @@ class Retriever:
         self.index = index
         self._recent = ResultCache(FRESH)
         self._tag_statistics = TagStatisticsCache(index, self._recent)
-        self._common_tags = CommonTagFinder(index, self._recent)
+        self._common_tags = CommonTagFinder(index, self._recent, self._tag_statistics)
         self._plans: dict[type, Callable[[Any], Plan[Any]]] = {
             SimilarPosts: Matcher(index, self._recent).similar_posts,
             UserPosts: _user_posts,
@@ -82,7 +82,7 @@ class Retriever:
         finally:
             self._recent.clear()
             if changes.assignments is None:
-                self._common_tags.common_keys.clear()
+                self._common_tags.shortlists.clear()
 
 
 def _user_posts(request: UserPosts) -> Plan[list[PostRecord]]:

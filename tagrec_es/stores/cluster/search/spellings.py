@@ -9,7 +9,8 @@ the next call's guesses. A guess affects the cost, and never the result.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from typing import NamedTuple, TypeVar
+from itertools import chain
+from typing import TypeVar
 
 from tagrec_es.post import tag_key
 from tagrec_es.schema.retrieval import Spellings, TagCount, TagUsers
@@ -22,11 +23,19 @@ from tagrec_es.stores.cluster.search.queries import (
     commonest,
     counting_people,
     either,
+    posts_by,
     term,
     where,
     with_hashes,
 )
-from tagrec_es.stores.cluster.tag_fields import PUBLIC_TAGS, TagFields, repeated, spelling_hash, stem_hash
+from tagrec_es.stores.cluster.tag_fields import (
+    PRIVATE_TAGS,
+    PUBLIC_TAGS,
+    TagFields,
+    repeated,
+    spelling_hash,
+    stem_hash,
+)
 
 T = TypeVar("T")
 
@@ -43,57 +52,43 @@ Guesses = Mapping[str, Collection[str]]
 """Some stems, each with spellings that it may have."""
 
 
-class Scope(NamedTuple):
-    """Which tags are counted: the public or the private ones, of everybody or of one owner."""
-
-    fields: TagFields
-    owner: str = ""
-
-    def narrow(self, query: Json) -> Json:
-        """Return a query for the scope's posts that match another query."""
-        return where(term("owner", self.owner), query) if self.owner else query
-
-
-EVERYBODY = Scope(PUBLIC_TAGS)
-
-
 class SpellingCounter:
-    """Counts spellings in one index, and remembers the ones that it has found."""
+    """Counts spellings in one index, and remembers the ones that it has found.
+
+    With an `owner`, it counts that user's public and private tags. With an empty one, it counts everybody's
+    public tags.
+    """
 
     def __init__(self) -> None:
-        self._remembered: dict[tuple[Scope, str], tuple[str, ...]] = {}
+        self._remembered: dict[tuple[str, str], tuple[str, ...]] = {}
+        """The spellings that each owner had of each stem. A user's are kept only if not all are public."""
 
-    def count(self, scope: Scope, likely_keys: Guesses) -> Plan[dict[str, Spellings]]:
+    def count(self, owner: str, likely_keys: Guesses) -> Plan[dict[str, Spellings]]:
         """Count the spellings of those of some stems that are in use, usually in one round trip."""
-        # One owner's public spellings are among everybody's.
-        remembered_for = EVERYBODY if scope.fields is PUBLIC_TAGS else scope
+        remembered = self._remembered
         guesses = {
-            stem: {*self._remembered.get((remembered_for, stem), ()), *keys}
+            stem: {*keys, *remembered.get(("", stem), ()), *remembered.get((owner, stem), ())}
             for stem, keys in likely_keys.items()
         }
         counts: dict[str, Spellings] = {}
         while guesses:
-            counted, incomplete = yield from _count(scope, guesses)
+            counted, incomplete = yield from _count(owner, guesses)
             counts |= counted
             guesses = {stem: guesses[stem] for stem in incomplete if len(guesses[stem]) < _MAX_SPELLINGS}
-            missing = (yield from _missing(scope, guesses, _SAMPLE)) or (yield from _missing(scope, guesses))
-            if not missing:  # A write has come between the searches.
+            missing = (yield from _missing(owner, guesses, _SAMPLE)) or (yield from _missing(owner, guesses))
+            if not missing:  # Either all are counted, or a write has come between the searches.
                 break
             for stem, spelling in missing:
                 if len(guesses[stem]) < _MAX_SPELLINGS:
                     guesses[stem].add(spelling)
-        if scope == remembered_for:
-            self._remember(scope, likely_keys, counts)
+        if len(remembered) > _MAX_REMEMBERED:
+            remembered.clear()
+        for stem in likely_keys:
+            remembered.pop((owner, stem), None)
+        for stem, spellings in counts.items():
+            if not all(map(remembered.get(("", stem), ()).__contains__, spellings)):
+                remembered[owner, stem] = tuple(spellings)
         return counts
-
-    def _remember(self, scope: Scope, asked: Iterable[str], counts: Mapping[str, Spellings]) -> None:
-        if len(self._remembered) > _MAX_REMEMBERED:
-            self._remembered = {}
-        for stem in asked:
-            if stem in counts:
-                self._remembered[scope, stem] = tuple(counts[stem])
-            else:
-                self._remembered.pop((scope, stem), None)
 
 
 def tag_users(request: TagUsers) -> Plan[Mapping[str, frozenset[object]]]:
@@ -114,7 +109,7 @@ def tag_users(request: TagUsers) -> Plan[Mapping[str, frozenset[object]]]:
     }
 
 
-def _count(scope: Scope, guesses: Guesses) -> Plan[tuple[dict[str, Spellings], list[str]]]:
+def _count(owner: str, guesses: Guesses) -> Plan[tuple[dict[str, Spellings], list[str]]]:
     """Count some guessed spellings. Also return the stems that have further spellings."""
     hashes = {stem: {spelling: spelling_hash(spelling) for spelling in guesses[stem]} for stem in guesses}
     # A post with more tags of a stem than there are guesses shows as one more.
@@ -125,13 +120,17 @@ def _count(scope: Scope, guesses: Guesses) -> Plan[tuple[dict[str, Spellings], l
     searches = []
     for stems in _groups(guesses, lambda stem: 1 + 10 * len(guesses[stem]), 10 * _MAX_SPELLINGS):
         spellings = [hashed for stem in stems for hashed in hashes[stem].values()]
-        others = [hashed + 1 for hashed in spellings] + [h for stem in stems for h in stem_hashes[stem]]
-        searches.append(_counting_search(scope, stems, spellings, others))
-    buckets = [
-        bucket for reply in (yield searches) for name in reply.aggregations for bucket in reply.buckets(name)
-    ]
-    posts = {bucket["key"]: bucket["doc_count"] for bucket in buckets}
-    people = {bucket["key"]: bucket["people"]["value"] for bucket in buckets if "people" in bucket}
+        others = [hashed + 1 for hashed in spellings] + [
+            value for stem in stems for value in stem_hashes[stem]
+        ]
+        searches.append(_counting_search(owner, stems, spellings, others))
+    posts: dict[int, int] = {}
+    people: dict[int, int] = {}
+    for reply in (yield searches):
+        for bucket in chain.from_iterable(map(reply.buckets, reply.aggregations)):
+            posts[bucket["key"]] = posts.get(bucket["key"], 0) + bucket["doc_count"]
+            if "people" in bucket:
+                people[bucket["key"]] = bucket["people"]["value"]
     counts: dict[str, Spellings] = {}
     incomplete = []
     for stem, values in stem_hashes.items():
@@ -149,37 +148,45 @@ def _count(scope: Scope, guesses: Guesses) -> Plan[tuple[dict[str, Spellings], l
     return counts, incomplete
 
 
-def _counting_search(scope: Scope, stems: list[str], spellings: list[int], others: list[int]) -> Json:
-    field, with_stems = scope.fields.hashes, any_of(scope.fields.stems, stems)
-    if scope.owner:
-        # It is quicker to read all of one owner's posts than to look up stems that the whole site uses.
-        query = term("owner", scope.owner) if scope.fields is PUBLIC_TAGS else scope.narrow(with_stems)
-        return aggregate(query, {"all": with_hashes(field, spellings + others)})
-    by_spelling = with_hashes(field, spellings) | counting_people(_EXACT_PEOPLE)
-    return aggregate(with_stems, {"spellings": by_spelling, "others": with_hashes(field, others)})
+def _counting_search(owner: str, stems: list[str], spellings: list[int], others: list[int]) -> Json:
+    if owner:  # It is quicker to read all of one user's posts than to look up stems that the whole site uses.
+        by_object = {tags.name: with_hashes(tags.hashes, spellings + others) for tags in _objects(owner)}
+        return aggregate(term("owner", owner), by_object)
+    aggregations = {
+        "spellings": with_hashes(PUBLIC_TAGS.hashes, spellings) | counting_people(_EXACT_PEOPLE),
+        "others": with_hashes(PUBLIC_TAGS.hashes, others),
+    }
+    return aggregate(any_of(PUBLIC_TAGS.stems, stems), aggregations)
 
 
-def _missing(scope: Scope, guesses: Guesses, most_posts: int = 0) -> Plan[list[tuple[str, str]]]:
+def _missing(owner: str, guesses: Guesses, most_posts: int = 0) -> Plan[list[tuple[str, str]]]:
     """Read spellings that were not guessed, each with its stem. With `most_posts`, some may be left out."""
     if not guesses:
         return []
-    fields, searches = scope.fields, []
+    searches = []
     for stems in _groups(guesses, lambda stem: 2 * len(stem) + 5, _MAX_PATTERN):
-        without_a_guess = (
-            where(
-                term(fields.stems, stem),
-                without=[any_of(fields.spellings, [f"{stem} {spelling}" for spelling in guesses[stem]])],
-            )
-            for stem in stems
-        )
-        query = scope.narrow(either(any_of(fields.stems, map(repeated, stems)), *without_a_guess))
-        # A stem holds no quote and no space, so quoting it makes it literal.
-        values = commonest(fields.spellings, include='("' + '"|"'.join(stems) + '") .*')
-        values["terms"]["order"] = {"people": "desc"}
-        search = aggregate(query, {"values": values | counting_people(10)})
-        searches.append(search | {"terminate_after": most_posts} if most_posts else search)
+        for fields in _objects(owner):
+            # A stem holds no quote and no space, so quoting it makes it literal.
+            values = commonest(fields.spellings, MAX_BUCKETS, '("' + '"|"'.join(stems) + '") .*')
+            values["terms"]["order"] = {"people": "desc"}
+            query = _with_other_spellings(fields, {stem: guesses[stem] for stem in stems})
+            search = aggregate(where(query, *posts_by(owner, ())), {"values": values | counting_people(10)})
+            searches.append(search | {"terminate_after": most_posts} if most_posts else search)
     found = (value.partition(" ") for reply in (yield searches) for value in reply.counts("values"))
     return [(stem, spelling) for stem, _, spelling in found if spelling not in guesses[stem]]
+
+
+def _with_other_spellings(fields: TagFields, guesses: Guesses) -> Json:
+    """Return a query for at least the posts that spell one of some stems in a way that was not guessed."""
+    without_a_guess = (
+        where(term(fields.stems, stem), without=[any_of(fields.spellings, (f"{stem} {tag}" for tag in tags))])
+        for stem, tags in guesses.items()
+    )
+    return either(any_of(fields.stems, map(repeated, guesses)), *without_a_guess)
+
+
+def _objects(owner: str) -> tuple[TagFields, ...]:
+    return (PUBLIC_TAGS, PRIVATE_TAGS) if owner else (PUBLIC_TAGS,)
 
 
 def _groups(values: Iterable[T], size: Callable[[T], int], most: int) -> Iterator[list[T]]:

@@ -16,9 +16,10 @@ from tagrec_es.schema.records import TagAssignment
 from tagrec_es.schema.retrieval import Spellings, TagCount, TagStatistics, TagUsage
 from tagrec_es.stores.cluster.search.cache import ResultCache
 from tagrec_es.stores.cluster.search.index import FRESH, Index, Plan
+from tagrec_es.stores.cluster.search.matches import all_public
 from tagrec_es.stores.cluster.search.queries import term
-from tagrec_es.stores.cluster.search.spellings import EVERYBODY, Guesses, Scope, SpellingCounter
-from tagrec_es.stores.cluster.tag_fields import PRIVATE_TAGS, PUBLIC_TAGS
+from tagrec_es.stores.cluster.search.spellings import Guesses, SpellingCounter
+from tagrec_es.stores.cluster.tag_fields import PUBLIC_TAGS
 
 COMMON_POSTS = 500
 COMMON_SECONDS = 300.0
@@ -107,13 +108,14 @@ class TagStatisticsCache:
         for request in requests:
             for stem, keys in request.stems.items():
                 likely_keys.setdefault(stem, set()).update(keys)
-        public, *owns = yield from together(self._public(likely_keys), *map(self._own, requests))
+        public, *owns = yield from together(self.public(likely_keys), *map(self._own, requests))
         return [
             TagUsage({stem: public[stem] for stem in request.stems if public.get(stem)}, own)
             for request, own in zip(requests, owns, strict=True)
         ]
 
-    def _public(self, likely_keys: Guesses) -> Plan[dict[str, Spellings]]:
+    def public(self, likely_keys: Guesses) -> Plan[dict[str, Spellings]]:
+        """Return the public spellings of each of some stems."""
         with self._lock:
             self._drop_expired()
             cache, writes, asked = self._entries, self._finished_writes, time.monotonic()
@@ -147,7 +149,7 @@ class TagStatisticsCache:
         return entries | (yield from self._count(changed, asked))
 
     def _count(self, likely_keys: Guesses, asked: float) -> Plan[dict[str, _Entry]]:
-        counts = yield from self._counter.count(EVERYBODY, likely_keys)
+        counts = yield from self._counter.count("", likely_keys)
         entries = dict.fromkeys(likely_keys, _Entry({}, asked, asked))
         for stem, spellings in counts.items():
             is_common = sum(count.posts for count in spellings.values()) >= COMMON_POSTS
@@ -158,14 +160,22 @@ class TagStatisticsCache:
         if request.user is None:
             return {}
         owner = long_hash(request.user)
-        plan = together(
-            *(
-                self._counter.count(Scope(fields, owner), request.stems)
-                for fields in (PUBLIC_TAGS, PRIVATE_TAGS)
-            )
+        if (
+            request.for_spelling
+            and self._recent.peek(all_public(owner))
+            and self._spelt_one_way(request.stems)
+        ):
+            return {}
+        plan = self._counter.count(owner, request.stems)
+        return (yield from self._recent.get((owner, frozenset(request.stems)), plan))
+
+    def _spelt_one_way(self, stems: Iterable[str]) -> bool:
+        """Return whether the cache shows that each tag with one of some stems has one public spelling."""
+        now, entries = time.monotonic(), map(self._entries.get, stems)
+        return all(
+            entry and entry.fresh_until > now and len(entry.posts_by_key()) == len(entry.spellings)
+            for entry in entries
         )
-        public, private = yield from self._recent.get((owner, frozenset(request.stems)), plan)
-        return {**public, **{stem: _sum(public.get(stem, {}), private[stem]) for stem in private}}
 
     def _apply(self, tag: TagAssignment, sign: int) -> None:
         """Count one use of a tag in or out, if that spelling is common. Otherwise drop the stem's entry."""
@@ -185,12 +195,3 @@ class TagStatisticsCache:
             for stem, entry in list(self._entries.items()):
                 if now > max(entry.fresh_until, entry.usable_until):
                     del self._entries[stem]
-
-
-def _sum(first: Spellings, second: Spellings) -> Spellings:
-    """Add up two counts of one person's spellings."""
-    total = {**first, **second}
-    for spelling in first.keys() & second.keys():
-        one, other = first[spelling], second[spelling]
-        total[spelling] = TagCount(one.posts + other.posts, one.mentions + other.mentions, 1)
-    return total
