@@ -14,6 +14,8 @@ from tagrec_es.errors import InputError
 if TYPE_CHECKING:
     from tagrec_es import Recommender, TagSuggestion
 
+_FILTERS = "only_mine", "allow", "deny", "min_score", "min_users"
+
 
 @click.command()
 @click.argument("words", metavar="[TITLE]", nargs=-1)
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
 )
 @click.option("--limit", type=int, default=5, show_default=True, help="The most tags for a post.")
 @method_option("star, star-literal, bll, autotag or popular.  [default: the learned ranker]")
-@click.option("--prefix", help="Suggest only tags that start with this text.")
+@click.option("--prefix", help="Complete this text: suggest only tags with a word that starts with it.")
 @click.option("--only-mine", is_flag=True, help="Suggest only tags that the user has used.")
 @click.option("--new-tags", is_flag=True, help="Also offer words that are nobody's tag yet.")
 @click.option("--allow", multiple=True, help="Suggest no tags but these. May be repeated.")
@@ -78,18 +80,43 @@ def suggest(
         if untagged and user is not None:
             _backlog(recommender, user, options, apply, as_json)
             return
-        found = recommender.suggest_tags(user=user, item=item, title=title, text=text, tags=tags, **options)
+        post: dict[str, Any] = {"user": user, "item": item, "title": title, "text": text, "tags": tags}
+        found = recommender.suggest_tags(**post, **options)
+        if not found:
+            output.note(_why_empty(recommender, post, options))
     if as_json:
         output.print_json(list(map(output.result_json, found)))
-    else:
+    elif found:
         print_tags(found)
+
+
+def _why_empty(recommender: Recommender, post: dict[str, Any], options: dict[str, Any]) -> str:
+    """Return why a call gave no tags, by asking again with fewer options."""
+    if not options["limit"]:
+        return "No tag is listed, because --limit is 0."
+    if not recommender.suggest_tags(prefix=" ", user=post["user"]):  # Every tag matches a blank prefix.
+        status = recommender.status()
+        if status.private_posts and post["user"] is None:
+            share = (
+                "All the"
+                if status.private_posts == status.posts
+                else "No public post has a tag, and the other"
+            )
+            return f"{share} posts are private. Give --user to use that person's own."
+        if status.private_posts:
+            return "No tags yet: neither this user's posts nor the public ones have any."
+        return "No tags yet: no post in the store has any."
+    if options.get("prefix") and not recommender.suggest_tags(prefix=options["prefix"], user=post["user"]):
+        return "No tag matches --prefix."
+    filters = [f"--{name.replace('_', '-')}" for name in _FILTERS if options.get(name)]
+    unfiltered = {name: value for name, value in options.items() if name not in _FILTERS}
+    if filters and recommender.suggest_tags(**post, **unfiltered):
+        return f"Some tags fit, but none passes {' and '.join(filters)}."
+    return "No tag fits: nothing in the store points to a further tag for this post."
 
 
 def print_tags(found: list[TagSuggestion], title: str = "") -> None:
     """Print suggestions as a table with their scores and reasons."""
-    if not found:
-        output.note("No tag fits.")
-        return
     rows = [
         (suggestion.tag, f"{suggestion.score:.2f}", "; ".join(map(str, suggestion.reasons)))
         for suggestion in found

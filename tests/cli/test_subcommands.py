@@ -32,7 +32,7 @@ def test_the_demo_leaves_nothing_behind(tmp_path, monkeypatch):
 def test_each_subcommand_answers_from_the_sample(run):
     [best, *_] = json.loads(run("suggest", "Rye", "sourdough", "--method", "star", "--json").stdout)
     assert (best["tag"], best["score"]) == ("sourdough", 0.3)
-    assert best["reasons"][0]["text"] == "it is on 2 similar public posts"
+    assert best["reasons"][0]["text"] == "it is on 2 of the most similar public posts"
     assert run("suggest", "--prefix", "sou").stdout.split("\n")[1].startswith("sourdough")
     assert "example.org/ltr" in run("recommend", "ada", "--with-tag", "machine-learning").stdout
     similar = run("similar", "https://example.org/rye", "--limit", "1", "--json")
@@ -95,3 +95,22 @@ def test_help_loads_nothing_heavy():
         "import sys, tagrec_es.cli; print(*{'numpy', 'pydantic', 'elasticsearch', 'rich'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "\n"
+
+
+def test_an_empty_list_of_tags_says_why(tmp_path):
+    def why(*arguments):
+        result = command("suggest", *arguments, "--store", str(tmp_path / "site.db"))
+        assert (result.exit_code, result.stdout) == (0, "")
+        return result.stderr
+
+    with Recommender(tmp_path / "site.db") as recommender:
+        recommender.add([Post("ada", "1", title="Owls")])
+        assert "No tags yet" in why("Owls")
+        recommender.add([Post("ada", "1", ["birds"], "Owls", private=True)])
+        assert "All the posts are private. Give --user" in why("Owls")
+        assert "No tags yet: neither this user's" in why("Owls", "--user", "bo")
+        recommender.add([Post("ada", "1", ["birds"], "Owls")])
+    assert "none passes --min-users" in why("Owls", "--min-users", "2")
+    assert "No tag matches --prefix" in why("Owls", "--prefix", "x")
+    assert "--limit is 0" in why("Owls", "--limit", "0")
+    assert "nothing in the store points to" in why("Quokka", "--deny", "x")

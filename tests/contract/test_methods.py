@@ -66,7 +66,7 @@ def test_little_to_go_on(rec):
     assert suggested(rec, user="stranger", title="wind and tide", method="star")[0] == "sailing"
     assert suggested(rec, user="user-1", title="of the and", method="star") == []
     assert suggested(rec, title="of the and", text="wind", method="star")[0] == "sailing"
-    assert [reason.kind for reason in rec.suggest_tags(title="of the and")[0].reasons] == ["popular-tag"]
+    assert suggested(rec, title="of the and") == []
     assert suggested(rec, user="bare", title="wind")[0] in ("sailing", "wind")
     assert recommended(rec, "bare", method="cirtt")
     assert recommended(rec, "stranger", method="cirtt") == []

@@ -69,7 +69,7 @@ def test_c_and_cpp_and_csharp_stay_three_tags(rec):
 
 
 @pytest.mark.parametrize("method", [None, "star"])
-def test_the_users_own_spelling_else_the_communitys_commonest(rec, method):
+def test_the_users_own_spelling_else_that_of_most_people(rec, method):
     rec.add(
         [
             Post("a", "1", ["cafe\u0301"], "Espresso"),
@@ -81,6 +81,8 @@ def test_the_users_own_spelling_else_the_communitys_commonest(rec, method):
     assert suggested(rec, user="e", title="espresso", method=method) == ["Café"]
     assert suggested(rec, user="d", title="espresso", method=method) == ["CAFÉ"]
     rec.add(Post("f", str(n), ["café"]) for n in range(3))
+    assert suggested(rec, user="e", title="espresso", method=method) == ["Café"]
+    rec.add([Post("g", "5", ["café"])])
     assert suggested(rec, user="e", title="espresso", method=method) == ["café"]
 
 

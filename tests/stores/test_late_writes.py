@@ -163,7 +163,7 @@ def test_forget_erases_a_post_from_a_node_whose_clock_is_ahead(recommender, monk
     with monkeypatch.context() as patch:
         patch.setattr(write_ids.Clock, "bounds", lambda clock, _: (clock.now() + 9_000,) * 2)
         recommender.add([HIDDEN])
-    monkeypatch.setattr("tagrec_es.stores.cluster.write.bulk._PROMPT_SECONDS", 0)
+    monkeypatch.setattr("tagrec_es.stores.cluster.write.ordering._PROMPT_SECONDS", 0)
     assert (recommender.forget("ada"), list(recommender.posts())) == (1, [])
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from tagrec_es import Post, Recommender
-from tagrec_es.schema.retrieval import CommonTags, KnownStems, TagStatistics
+from tagrec_es.schema.retrieval import CommonTags, TagStatistics
 from tests.servers import Api
 from tests.stores.site import NOW, store_of
 
@@ -71,12 +71,13 @@ def test_the_sample_of_lengths_depends_on_the_live_posts_alone(cluster_url, name
         assert suggestions(used, WORDS[30:40]) == suggestions(clean, WORDS[30:40])
 
 
-@pytest.mark.parametrize("shards", [1, 3])
+@pytest.mark.parametrize(("shards", "sample", "recent"), [(1, 4_096, 1_000), (3, 4_096, 5), (3, 200, 1_000)])
 def test_cached_counts_and_completions_follow_every_kind_of_write(
-    cluster_url, namespace, monkeypatch, shards
+    cluster_url, namespace, monkeypatch, shards, sample, recent
 ):
-    for module in ("common_tags", "tag_statistics"):
-        monkeypatch.setattr(f"tagrec_es.stores.cluster.search.{module}.COMMON_POSTS", 20)
+    monkeypatch.setattr("tagrec_es.stores.cluster.search.tag_statistics.COMMON_POSTS", 20)
+    for name, value in (("_SPARE", 2), ("_SAMPLE", sample), ("_MAX_RECENT_POSTS", recent)):
+        monkeypatch.setattr(f"tagrec_es.stores.cluster.search.common_tags.{name}", value)
     chance, tags = (
         random.Random(0),
         [f"{start}{n}" for n in range(25) for start in ("py", "Pyt", "pytest", "go")],
@@ -104,6 +105,9 @@ def test_cached_counts_and_completions_follow_every_kind_of_write(
         lambda recommender: recommender.add(
             replace(post, private=True) for post in list(recommender.posts("user-2"))
         ),
+        lambda recommender: recommender.add(Post(f"new-{n}", "x", ["old Pytea"], time=n) for n in range(90)),
+        lambda recommender: [recommender.remove(f"new-{n}", "x") for n in range(3)],
+        lambda recommender: recommender.add(replace(post, tags=["go0"]) for post in first[:300]),
         lambda recommender: recommender.forget("user-3"),
     ]
     with (
@@ -116,16 +120,16 @@ def test_cached_counts_and_completions_follow_every_kind_of_write(
 
 
 @pytest.mark.parametrize("shards", [1, 3])
-@pytest.mark.parametrize("most_counted", [3, 200])
-def test_spellings_are_counted_exactly_whatever_is_remembered(
-    cluster_url, namespace, monkeypatch, shards, most_counted
+@pytest.mark.parametrize(
+    "guesses", [{}, {"blog": ["blog", "blogged"], "jam": ["jams"], "unused": ["unused"]}]
+)
+def test_spellings_are_counted_exactly_whatever_is_guessed(
+    cluster_url, namespace, monkeypatch, shards, guesses
 ):
-    for name, value in (("_SAMPLE", 40), ("_FREQUENT_POSTS", 5), ("_MAX_COUNTED", most_counted)):
-        monkeypatch.setattr(f"tagrec_es.stores.cluster.search.spellings.{name}", value)
+    monkeypatch.setattr("tagrec_es.stores.cluster.search.spellings._SAMPLE", 3)
     monkeypatch.setattr("tagrec_es.stores.cluster.search.tag_statistics.FRESH", 0)
-    chance, stems = random.Random(0), frozenset({"blog", "map", "jam", "unused"})
+    chance, stems = random.Random(0), dict.fromkeys(["blog", "map", "jam", "unused", *WORDS], ()) | guesses
     tags = ["blog", "map", "Blog", "blogs", "other", "maps", "blogging", "jam", "MAP", "Jams"]
-    many_stems = stems | set(WORDS) | {f"x{n}" for n in range(100)}
     with (
         Recommender(cluster_url, namespace=namespace, settings={"shards": shards}) as cluster,
         Recommender(":memory:") as embedded,
@@ -133,7 +137,7 @@ def test_spellings_are_counted_exactly_whatever_is_remembered(
         for step, in_use in enumerate([tags[:2], tags[:4], tags[:1] * 40 + tags, tags[3:]]):
             posts = [
                 Post(
-                    f"user-{n % 2}",
+                    f"user-{n % 5}",
                     str(n),
                     chance.choices(in_use, k=3),
                     chance.choice(tags),
@@ -144,8 +148,6 @@ def test_spellings_are_counted_exactly_whatever_is_remembered(
             for recommender in (cluster, embedded):
                 recommender.add(posts)
             [expected] = store_of(embedded).retrieve([TagStatistics("user-1", stems)])
-            [known] = store_of(cluster).retrieve([KnownStems("user-1", sorted(many_stems))])
-            assert known == {*expected.public, *expected.own}
             for _ in range(2):
                 assert store_of(cluster).retrieve([TagStatistics("user-1", stems)]) == [expected]
 

@@ -27,7 +27,7 @@ QUERIES = [
         "tags": ["sailing", "knots"],
     },
     {"user": "user-5", "title": "Pruning roses in a cold frame", "new_tags": True},
-    {"title": "Quokka"},
+    {"title": "Quokka", "prefix": "b"},
 ]
 
 

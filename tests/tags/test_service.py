@@ -71,24 +71,21 @@ def test_each_retrieval_of_a_batch_gets_its_own_results(tmp_path, rounds):
 @pytest.mark.parametrize(
     "options", [{}, {"min_users": 2}, {"only_mine": True}, {"prefix": "r"}, {"aliases": {"rye": "bread"}}]
 )
-def test_a_batch_takes_two_rounds_and_gives_the_lists_of_single_calls(recommender, rounds, method, options):
+def test_a_batch_shares_its_rounds_and_gives_the_lists_of_single_calls(recommender, rounds, method, options):
     posts = [Post(post.user, post.item, title=post.title, time=pinned.NOW) for post in pinned.posts()[:16]]
     batch = recommender.suggest_tags_many(posts, method=method, **options)
-    assert len(rounds) == 2
+    # The default searches again if one person floods the hits, and `min_users` asks who uses each tag.
+    assert len(rounds) <= 2 + (method is None) + ("min_users" in options)
     assert any(batch)
     assert batch[:4] == [
         recommender.suggest_tags_many([post], method=method, **options)[0] for post in posts[:4]
     ]
 
 
-def test_the_commonest_tags_are_counted_only_as_a_last_resort(recommender, rounds):
-    def counted():
-        return [request for request in sent(rounds, CommonTags) if request.limit]
-
-    assert recommender.suggest_tags(title="rye")
-    assert not counted()
-    assert recommender.suggest_tags(title="quokka")
-    assert len(counted()) == 1
+def test_the_commonest_tags_are_counted_only_for_a_prefix(recommender, rounds):
+    for title in ("rye", "quokka", ""):
+        recommender.suggest_tags(title=title)
+    assert not any(request.limit for request in sent(rounds, CommonTags))
 
 
 @pytest.mark.parametrize(("authors", "expected"), [("ab", ["quokka"]), ("aa", [])])
@@ -96,15 +93,14 @@ def test_min_users_holds_for_a_tag_that_only_the_posts_words_lead_to(recommender
     recommender.add(Post(user, f"item-{index}", ["quokka"], "Animals") for index, user in enumerate(authors))
     found = recommender.suggest_tags(title="Rye for a quokka", min_users=2, deny=ALL_TAGS)
     assert tags_of(found) == expected
-    assert len(rounds) == 2
 
 
-def test_min_users_does_not_ask_about_every_phrase_of_a_long_chinese_text(recommender, rounds):
+def test_min_users_does_not_count_the_users_of_every_phrase_of_a_long_chinese_text(recommender, rounds):
     recommender.add(Post(user, "item", ["面包"], "Loaves") for user in "ab")
     text = " ".join("".join(chr(0x4E00 + 20 * word + index) for index in range(20)) for word in range(50))
     found = recommender.suggest_tags(title="Rye 面包", text=text, min_users=2, deny=ALL_TAGS)
     assert tags_of(found) == ["面包"]
-    assert sum(len(request.stems) for request in sent(rounds, TagStatistics)) < 100
+    assert sum(len(request.spellings) for request in sent(rounds, TagUsers)) < 100
 
 
 def test_a_method_of_ones_own_gets_aliases_filters_and_spellings():
@@ -180,7 +176,7 @@ def test_hits_with_a_thousand_tags_do_not_multiply_the_requests(recommender, rou
     found = recommender.suggest_tags(user="user-0", title="rye", method=method, **options)
     assert "baking" in tags_of(found) or "rye" in tags_of(found)
     assert sum(len(request.stems) for request in sent(rounds, TagStatistics)) <= MAX_CHECKED
-    assert sum(len(request.keys) for request in sent(rounds, TagUsers)) <= MAX_CHECKED
+    assert sum(len(request.spellings) for request in sent(rounds, TagUsers)) <= MAX_CHECKED
 
 
 def test_a_thousand_tags_with_one_stem_give_few_candidates(recommender):

@@ -66,6 +66,6 @@ def test_star_gives_the_scores_that_were_worked_out_by_hand(method, settings, ex
     assert {suggestion.tag: suggestion.score for suggestion in found} == pytest.approx(expected)
     [news] = [suggestion for suggestion in found if suggestion.tag == "news"]
     assert list(map(str, news.reasons)) == [
-        "you used it on 1 similar post",
-        "it is on 2 similar public posts",
+        "you used it on 1 of your most similar posts",
+        "it is on 2 of the most similar public posts",
     ]

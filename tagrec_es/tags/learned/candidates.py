@@ -77,10 +77,11 @@ def fetch_candidates(query: TagQuery) -> Retrieval[TagCandidates]:
     if filters.new_tags:
         mentioned |= islice(new_tags(query, text, statistics), _NEW_TAGS)
     if filters.prefix:
-        picked = list(filter(exists, picked))
+        typed_in_full = sorted(statistics.keys_by_stem.get(query.analyzer.tag_stem(filters.prefix), ()))
+        picked = [*filter(exists, picked), *typed_in_full]
     else:
         # Without a prefix, a tag needs some evidence besides being common or allowed.
-        outvoted = outvoted_tags(evidence.matches.community, statistics.public) - statistics.own.keys()
+        outvoted = outvoted_tags(evidence.votes(), statistics.public) - statistics.own.keys()
         outvoted.difference_update(map(variants.first, named))
         picked = [key for key in picked if key in from_posts.positions and key not in outvoted]
     keys = [key for key in dict.fromkeys([*picked, *mentioned]) if key not in query.chosen]

@@ -20,8 +20,9 @@ _OWN_POSTS_EXPONENT = 0.25
 # These weigh a match that differs from what was typed, beside one that is the very start of the tag.
 _OTHER_SPELLING = 0.5
 _LATER_WORD = 0.02
-_UNKNOWN_TAG = 0.5
-"""The user may be typing a tag that nobody has used. That counts as this share of the least likely match."""
+# The user may be typing a tag that nobody has used. That weighs as a tag with these would.
+_POSTS_OF_A_NEW_TAG = 0.5
+_PROBABILITY_OF_A_NEW_TAG = 0.005
 
 
 def completion_chances(
@@ -41,7 +42,7 @@ def completion_chances(
         if probabilities:
             weight = probabilities[key] * weight**_POSTS_EXPONENT * (1 + own_posts) ** _OWN_POSTS_EXPONENT
         weights[key] = weight * closeness[key]
-    total = sum(weights.values()) + _UNKNOWN_TAG * min(weights.values(), default=0)
+    total = sum(weights.values()) + (_PROBABILITY_OF_A_NEW_TAG if probabilities else _POSTS_OF_A_NEW_TAG)
     return {key: weight / total for key, weight in weights.items()}
 
 

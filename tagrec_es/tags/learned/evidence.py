@@ -10,6 +10,7 @@ from tagrec_es.schema.ids import item_hash, short_hash
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import (
     CommonTags,
+    Hit,
     ItemPosts,
     Matches,
     SimilarPosts,
@@ -33,6 +34,8 @@ CHOSEN_KEYS = 20
 """At most this many of the chosen tags are looked up."""
 
 _COMPLETIONS = 30
+_SIMILAR = 0.3
+"""A hit is called similar if its score is at least this share of the best hit's."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,20 @@ class TagEvidence:
     def posts(self) -> list[PostRecord]:
         """Return all the posts that were fetched."""
         return posts_in(vars(self).values())
+
+    def similar_posts(self) -> list[list[PostRecord]]:
+        """Return the better ones of the user's hits, and those of the community's."""
+        both = self.matches.personal, self.matches.community
+        least_score = _SIMILAR * max((hits[0].score for hits in both if hits), default=0)
+        return [[hit.record for hit in hits if hit.score >= least_score] for hits in both]
+
+    def votes(self) -> list[Hit]:
+        """Return the related posts of every kind best first, on a rough scale where the top hit has 1."""
+        hits = self.matches.community
+        votes = [Hit(hit.record, hit.score / hits[0].score) for hit in hits]
+        votes += [Hit(post, 3) for post in self.same_item]
+        votes += [Hit(post, 0.5) for post in (*self.site_voters.posts, *self.chosen_voters)]
+        return sorted(votes, key=lambda vote: -vote.score)
 
     def with_tags_replaced(self, targets: Mapping[str, str]) -> TagEvidence:
         """Return the same evidence with some tags counted as others."""

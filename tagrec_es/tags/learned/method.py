@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from tagrec_es.ranker.model import Model
@@ -17,8 +18,8 @@ from tagrec_es.tags.statistics import UNUSED
 
 _RECALL_WEIGHT = 1.2
 """F1 gains more from the lower of precision and recall, which on most sites is recall."""
-_LEAST_PROBABILITY = 0.04
-"""A less likely tag is a blind guess, and is not shown."""
+_LIKELY = 0.04
+_AGREEMENT = 1 / 3
 
 
 def shipped() -> Model:
@@ -33,13 +34,16 @@ def score_tags(model: Model, query: TagQuery) -> Retrieval[TagScores]:
     if candidates.mentioned or candidates.evidence.posts():  # Otherwise the model has nothing to go on.
         probabilities = model.predict(FEATURES.names, candidates.features())
         scores = dict(zip(candidates.keys, probabilities.tolist(), strict=True))
+    length: Callable[[Sequence[float]], int] = partial(best_length, expected=sum(scores.values()))
     if query.filters.prefix:
-        scores = completion_chances(query.filters, candidates, scores)
+        # A user who is typing has said that the tag is among these, however unlikely each was before.
+        scores, length = completion_chances(query.filters, candidates, scores), len
+    else:
+        scores = _without_blind_guesses(candidates, scores)
     return TagScores(
         {_variant_to_show(query, candidates, key): score for key, score in scores.items()},
         explain=partial(reasons, candidates),
-        # A user who is typing has said that the tag is among these, however unlikely each was before.
-        length=len if query.filters.prefix else partial(best_length, expected=sum(scores.values())),
+        length=length,
         statistics=candidates.unpooled,
         lists_exact_match=True,
     )
@@ -54,13 +58,28 @@ def best_length(probabilities: Sequence[float], expected: float) -> int:
     """
     best, length, hits, recall = 0.0, 0, 0.0, 0.0
     for count, probability in enumerate(probabilities, 1):
-        if probability < _LEAST_PROBABILITY:
-            break
         hits += probability
         recall += _RECALL_WEIGHT * probability / (1 + max(expected - probability, 0))
         if hits / count + recall > best:
             best, length = hits / count + recall, count
     return length
+
+
+def _without_blind_guesses(candidates: TagCandidates, scores: dict[str, float]) -> dict[str, float]:
+    """Keep the likely tags, and those that a related post or the post's own words point to.
+
+    A shared word or site is weak evidence. If there is no other and no tag is likely, none is kept, unless
+    those posts largely agree on one. The model distrusts a site of a few posts even where they all agree.
+    """
+    evidence = candidates.evidence
+    direct = (key for post in (*evidence.same_item, *evidence.chosen_voters) for key in post.tags)
+    shares = dict.fromkeys([*candidates.mentioned, *direct], 1.0)
+    for posts in (*evidence.similar_posts(), evidence.site_voters.posts):
+        for key, count in Counter(key for post in posts for key in post.tags).items():
+            shares[key] = max(shares.get(key, 0), count / len(posts))
+    if not any(score >= _LIKELY or shares.get(key, 0) >= _AGREEMENT for key, score in scores.items()):
+        return {}
+    return {key: score for key, score in scores.items() if score >= _LIKELY or key in shares}
 
 
 def _variant_to_show(query: TagQuery, candidates: TagCandidates, key: str) -> str:

@@ -37,23 +37,21 @@ def fair_share(posts: Sequence[PostRecord], limit: int, asker: int | None) -> li
     return kept[:limit]
 
 
-def outvoted_tags(hits: Sequence[Hit], public: Mapping[str, TagCount]) -> set[str]:
+def outvoted_tags(votes: Sequence[Hit], public: Mapping[str, TagCount]) -> set[str]:
     """Return the tags of a single person that give way to the tags that many people use.
 
-    Such a tag stays only if its best hit is far better than everybody else's best hit with a widely used tag.
-    The more posts its user has put it on without anybody taking it up, the better that hit has to be.
+    Such a tag stays only if the best related post that has it is far closer than anybody else's post with a
+    widely used tag. The more posts its user has put it on without anybody taking it up, the closer that post
+    has to be.
     """
     widely_used = {key for key, count in public.items() if count.people >= _WIDELY_USED}
-    rivals = [hit for hit in hits if not widely_used.isdisjoint(hit.record.tags)]
+    rivals = [hit for hit in votes if not widely_used.isdisjoint(hit.record.tags)]
     lone = {key: count.posts for key, count in public.items() if count.people == 1}
-    if not (rivals and lone):
-        return set()
-    best_hits = {key: hit for hit in reversed(hits) for key in lone.keys() & hit.record.tags}
+    best_hits = {key: hit for hit in reversed(votes) for key in lone.keys() & hit.record.tags}
 
     def is_outvoted(key: str) -> bool:
-        if (best := best_hits.get(key)) is None:
-            return True
+        best = best_hits[key]
         rival = next((hit.score for hit in rivals if hit.record.user != best.record.user), 0)
         return rival * (lone[key] + 1) >= best.score
 
-    return set(filter(is_outvoted, lone))
+    return set(filter(is_outvoted, best_hits))

@@ -11,9 +11,6 @@ from tagrec_es.tags.learned.evidence import CHOSEN_POSTS, ITEM_POSTS, SITE_POSTS
 from tagrec_es.tags.method import count_tagged, counted_among, counted_reasons
 from tagrec_es.tags.statistics import UNUSED
 
-_SIMILAR = 0.3
-"""A reason calls a hit similar if its score is at least this share of the best hit's."""
-
 
 def reasons(candidates: TagCandidates, shown_key: str) -> list[Reason]:
     """Return the reasons for one tag, strongest kind first. A tag's variants count as the tag."""
@@ -22,12 +19,7 @@ def reasons(candidates: TagCandidates, shown_key: str) -> list[Reason]:
         candidates.evidence,
         candidates.statistics,
     )
-    personal, community = evidence.matches.personal, evidence.matches.community
-    least_score = _SIMILAR * max((hits[0].score for hits in (personal, community) if hits), default=0)
-    own_similar, community_similar = (
-        count_tagged((hit.record for hit in hits if hit.score >= least_score), key)
-        for hits in (personal, community)
-    )
+    own_similar, community_similar = (count_tagged(posts, key) for posts in evidence.similar_posts())
     found = [
         *_mention(candidates, key, shown_key),
         *counted_reasons(

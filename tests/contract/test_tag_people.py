@@ -1,0 +1,70 @@
+"""People count, not posts: no one account decides which tags everybody else is offered."""
+
+import pytest
+
+from tagrec_es import Post
+from tests.contract.helpers import suggested
+
+TITLES = [f"Monads and functors part{n}" for n in range(30)]
+
+
+@pytest.fixture
+def rec(rec):
+    rec.add(
+        Post(f"user-{n}", f"https://example.org/{n}", ["haskell", "types"], title, time=n)
+        for n, title in enumerate(TITLES)
+    )
+    return rec
+
+
+def flood(tags, count=200, title="", host="spam.example"):
+    return [
+        Post("spammer", f"https://{host}/s{n}", tags(n), title or TITLES[n % 30], time=100)
+        for n in range(count)
+    ]
+
+
+@pytest.mark.parametrize("method", [None, "star", "popular"])
+def test_a_tag_is_spelt_as_most_people_spell_it(rec, method):
+    rec.add(flood(lambda n: ["hAsKeLL"]))
+    for options in ({}, {"min_users": 5}, {"prefix": "has"}):
+        assert "haskell" in suggested(rec, title="Monads", method=method, **options)
+    assert "hAsKeLL" in suggested(rec, user="spammer", title="Monads", method=method)
+
+
+@pytest.mark.parametrize("tags", [lambda n: ["casino"], lambda n: [f"casino{n}"]], ids=["one", "many"])
+@pytest.mark.parametrize("title", ["", "Monads and functors"], ids=["copied", "repeated"])
+def test_copied_titles_neither_bring_in_a_tag_nor_push_out_other_peoples(rec, tags, title):
+    rec.add(flood(tags, title=title))
+    for asked in ("Monads and functors", TITLES[3]):
+        assert sorted(suggested(rec, user="newcomer", title=asked, now=101)) == ["haskell", "types"]
+    assert suggested(rec, user="spammer", title=TITLES[3], now=101)[0].startswith("casino")
+
+
+def test_the_newest_posts_of_a_site_or_a_chosen_tag_cannot_be_taken_over(rec):
+    rec.add(flood(lambda n: ["haskell", "casino"], title="Else", host="example.org"))
+    assert "types" in suggested(rec, item="https://example.org/new")
+    assert "casino" not in suggested(rec, item="https://example.org/new")
+    assert suggested(rec, tags=["haskell"]) == ["types"]
+
+
+def test_one_account_cannot_take_over_the_completions(rec):
+    rec.add(flood(lambda n: [f"ha{other}" for other in range(60)], count=50))
+    assert suggested(rec, prefix="ha")[0] == "haskell"
+
+
+def test_a_single_persons_tag_is_offered_where_theirs_is_the_best_evidence(rec):
+    rec.add(Post("ada", str(n), ["marsupials"], "Quokka sightings", time=50) for n in range(8))
+    rec.add([Post("bo", "z", ["zig"], "Else", time=50)])
+    assert suggested(rec, user="cy", title="A quokka") == ["marsupials"]
+    assert "zig" in suggested(rec, user="cy", title="Monads in Zig", limit=9, allow=["zig"])
+
+
+def test_a_site_with_one_author_keeps_all_its_votes(open_recommender):
+    blog = open_recommender("-blog")
+    blog.add(
+        Post("me", str(n), ["pottery", "kilns" if n % 4 else "glaze"], "Clay", time=n) for n in range(200)
+    )
+    found = blog.suggest_tags(title="Clay")
+    assert [suggestion.tag for suggestion in found][:2] == ["pottery", "kilns"]
+    assert found[0].reasons[0].count == 80
