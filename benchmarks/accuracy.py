@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks import item_peers, tag_accuracy
+from benchmarks import item_peers, related, tag_accuracy
 from benchmarks.plot import plot
 from benchmarks.tables import figure, table
 from benchmarks.tag_accuracy import BANDS, precision_by_band
@@ -54,15 +54,21 @@ def main() -> None:
     """Run the benchmark that the command line describes."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with each set as NAME.jsonl.gz")
-    parser.add_argument("--only", choices=["tags", "items"])
+    parser.add_argument("--only", choices=["tags", "items", "related"])
     parser.add_argument("--no-peers", dest="peers", action="store_false")
-    parser.add_argument("--url", help="a cluster to run the tag methods on; by default they run in memory")
+    parser.add_argument("--url", help="a cluster for tags and related items; by default they run in memory")
     parser.add_argument("--plot", type=Path, help="where to draw the headline figures of a whole run")
     arguments = parser.parse_args()
     if arguments.plot and (arguments.only or not arguments.peers):
         parser.error("--plot needs a whole run")
-    f1 = {} if arguments.only == "items" else tags(arguments.data, arguments.url, arguments.peers)
-    ndcg = {} if arguments.only == "tags" else items(arguments.data, arguments.peers)
+    f1 = tags(arguments.data, arguments.url, arguments.peers) if arguments.only in (None, "tags") else {}
+    ndcg = items(arguments.data, arguments.peers) if arguments.only in (None, "items") else {}
+    if arguments.only in (None, "related"):
+        rows = [
+            [method, figure(value)]
+            for method, value in related.compare(arguments.data, arguments.url).items()
+        ]
+        print("", table(["nDCG@10", "cardano-links"], rows), sep="\n")
     if arguments.plot:
         plot(f1, ndcg, arguments.plot)
 

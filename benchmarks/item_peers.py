@@ -22,10 +22,9 @@ from scipy import linalg, sparse
 
 from tagrec_es import Post, Recommender
 from tagrec_es.evaluation import Selection
-from tagrec_es.evaluation.items import PROTOCOLS
+from tagrec_es.evaluation.items import PROTOCOLS, listed_form
 from tagrec_es.readers import read_posts
 from tagrec_es.schema.ids import short_hash
-from tagrec_es.schema.links import canonical_item
 from tagrec_es.training import metrics, splits
 
 SETS = ("movielens", "travel-favourites", "lobsters")
@@ -131,7 +130,7 @@ def new_items(posts: Sequence[Post], newest: int = 1_500) -> list[ItemAccuracy]:
         def row(name: str, method: str | None) -> ItemAccuracy:
             ask = partial(recommender.recommend_items, limit=metrics.ITEMS, method=method, only=only)
             lists = (
-                [canonical_item(result.item) for result in ask(user, now=ordered[-1].time)] for user in tests
+                [listed_form(result.item) for result in ask(user, now=ordered[-1].time)] for user in tests
             )
             return ItemAccuracy("new items", name, _ndcg(lists, tests), len(tests))
 
@@ -142,10 +141,10 @@ def peer_ndcg(peer: Peer, settings: Mapping[str, float], split: splits.Split) ->
     """Fit a peer to a split's training posts, and return its nDCG on the test posts."""
     tests = _test_posts_by_user(split)
     # The items are sorted by a hash, so that neither time nor the file's order breaks a tie.
-    items = sorted({canonical_item(post.item) for post in split.train}, key=short_hash)
+    items = sorted({listed_form(post.item) for post in split.train}, key=short_hash)
     columns = {item: index for index, item in enumerate(items)}
     rows = {user: index for index, user in enumerate(splits.by_user(split.train))}
-    cells = zip(*((rows[post.user], columns[canonical_item(post.item)]) for post in split.train), strict=True)
+    cells = zip(*((rows[post.user], columns[listed_form(post.item)]) for post in split.train), strict=True)
     saved = sparse.csr_matrix((np.ones(len(split.train), np.float32), tuple(cells)))
     users = np.array([rows[user] for user in tests])
     scores = peer(saved, users, **settings)
@@ -160,7 +159,7 @@ def our_ndcg(recommender: Recommender, method: str | None, tests: Mapping[str, S
         recommender.recommend_items(user, limit=metrics.ITEMS, method=method, now=posts[0].time)
         for user, posts in tests.items()
     )
-    return _ndcg(([canonical_item(result.item) for result in results] for results in lists), tests)
+    return _ndcg(([listed_form(result.item) for result in results] for results in lists), tests)
 
 
 def _test_posts_by_user(split: splits.Split) -> dict[str, list[Post]]:
@@ -170,6 +169,6 @@ def _test_posts_by_user(split: splits.Split) -> dict[str, list[Post]]:
 
 def _ndcg(lists: Iterable[Sequence[str]], tests: Mapping[str, Sequence[Post]]) -> float:
     return fmean(
-        metrics.ndcg(metrics.hits(listed, {canonical_item(post.item) for post in posts}), len(posts))[-1]
+        metrics.ndcg(metrics.hits(listed, {listed_form(post.item) for post in posts}), len(posts))[-1]
         for listed, posts in zip(lists, tests.values(), strict=True)
     )

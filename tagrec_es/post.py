@@ -109,6 +109,8 @@ class Post:
         """The tags that other people may see."""
         if self.private:
             return ()
+        if not self.private_tags:
+            return self.tags
         hidden = set(self.private_tags)
         return tuple(tag for tag in self.tags if tag not in hidden)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from tagrec_es.post import Post
 
@@ -21,13 +22,15 @@ _PHRASES = {
     "in-link": "the link mentions {it}",
     "popular-tag": "it is on {count} public {posts}",
     "similar-users": "{count} {people} with similar taste saved it",
-    "saved-with": "people who saved “{subject}” saved it too",
+    "saved-with": "somebody who saved “{subject}” saved it too",
     "shared-savers": "{count} {people} saved both",
     "shared-tag": "it is tagged “{subject}”",
     "similar-text": "it reads like “{subject}”",
+    "shared-word": "it has a word in common with “{subject}”",
     "popular-item": "it is popular, saved by {count} {people}",
-    "recent-item": "it is among the latest saves",
-    "fallback": "there is nothing personal to go on, so popular items stand in",
+    "saved-by": "{count} {people} saved it",
+    "recent-item": "it was saved in the last week",
+    "fallback": "it fills the list, and is not based on your interests",
 }
 
 
@@ -80,12 +83,18 @@ class Proposal:
 
 @dataclass(frozen=True, slots=True)
 class ItemRecommendation:
-    """A recommended item, with the commonest title among its public posts."""
+    """A recommended item. One that comes from the user's private posts is described by that post alone."""
 
     item: str
+    """The link or id as the first person saved it, without tracking parameters."""
     title: str
+    """The commonest title among the item's public posts. The earliest wins a tie."""
     score: float
     reasons: tuple[Reason, ...] = ()
+    tags: tuple[str, ...] = ()
+    """The public tags of the first person who tagged it, and up to ten that several people gave."""
+    time: datetime | None = None
+    """When it was first saved in public, or None if that post is undated."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""The `evaluate tags` and `evaluate items` subcommands, which measure the methods on some posts."""
+"""The `evaluate` subcommands, which measure the methods for tags, items and related items on some posts."""
 
 from __future__ import annotations
 
@@ -41,6 +41,9 @@ data_options = all_of(
     output.json_option,
     store_options,
 )
+_train_option = click.option(
+    "--train", is_flag=True, help="First fit the default ranker to the posts not held back."
+)
 _evaluate_options = all_of(
     click.option(
         "--method",
@@ -48,7 +51,6 @@ _evaluate_options = all_of(
         multiple=True,
         help="A method's name, or default. May be repeated, or list several with commas.  [default: all]",
     ),
-    click.option("--train", is_flag=True, help="First fit the default ranker to the posts not held back."),
     click.option(
         "--report",
         type=click.Path(dir_okay=False, writable=True, path_type=Path),
@@ -62,7 +64,7 @@ _evaluate_options = all_of(
 
 @click.group()
 def evaluate() -> None:
-    """Compare the methods on held-back posts."""
+    """Compare the methods on held-back posts, or on items that people have linked."""
 
 
 @evaluate.command()
@@ -73,6 +75,7 @@ def evaluate() -> None:
     show_default=True,
     help="Test the newest posts; the same, storing each once it is answered; or each user's last.",
 )
+@_train_option
 @_evaluate_options
 def tags(**options: Any) -> None:
     """Compare the tag methods on the posts in FILE, or else in the store, which is only read."""
@@ -94,6 +97,7 @@ def tags(**options: Any) -> None:
     type=click.Choice(["movielens", "bibsonomy", "citeulike"], case_sensitive=False),
     help="Use the CIRTT paper's filters and six methods, and show what it published for this data set.",
 )
+@_train_option
 @_evaluate_options
 def items(paper: str | None, **options: Any) -> None:
     """Compare the item methods on the posts in FILE, or else in the store, which is only read."""
@@ -109,6 +113,22 @@ def items(paper: str | None, **options: Any) -> None:
         if options["sample_users"] is None:
             options["sample_users"] = published.sample_users
     _run(evaluate_items, published, **options)
+
+
+@evaluate.command()
+@click.option(
+    "--links",
+    required=True,
+    type=click.Path(dir_okay=False),
+    metavar="FILE.csv",
+    help="Pairs of items that belong together, in the columns item and linked.",
+)
+@_evaluate_options
+def related(**options: Any) -> None:
+    """Compare the methods of `similar` on the posts in FILE, or else in the store, which is only read."""
+    from tagrec_es.evaluation import evaluate_related
+
+    _run(evaluate_related, None, **options)
 
 
 def library_arguments(options: dict[str, Any]) -> dict[str, Any]:

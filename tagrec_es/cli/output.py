@@ -39,7 +39,10 @@ def print_json(value: object) -> None:
 def result_json(result: TagSuggestion | ItemRecommendation) -> dict[str, object]:
     """Return a result's fields as JSON values. Each reason gets its phrase as `text`."""
     reasons = [asdict(reason) | {"text": str(reason)} for reason in result.reasons]
-    return asdict(result) | {"reasons": reasons}
+    fields = asdict(result) | {"reasons": reasons}
+    if isinstance(result, ItemRecommendation) and result.time:
+        fields["time"] = result.time.isoformat().replace("+00:00", "Z")
+    return fields
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:

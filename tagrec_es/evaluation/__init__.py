@@ -1,11 +1,13 @@
 """Measures methods on held-back posts. docs/evaluation.md defines the protocols and the metrics.
 
 `dataset` picks the posts, a protocol holds some back, and `scratch` stores the rest. Then `tags` and `items`
-ask a recommender about the held-back posts, and `summary` sums up its answers.
+ask a recommender about the held-back posts, and `summary` sums up its answers. `related` holds no post
+back, and asks about items that people have linked.
 """
 
 from tagrec_es.evaluation.dataset import Selection
 from tagrec_es.evaluation.items import evaluate_items
+from tagrec_es.evaluation.related import evaluate_related
 from tagrec_es.evaluation.report import html_report
 from tagrec_es.evaluation.results import Evaluation, Tuning
 from tagrec_es.evaluation.tags import evaluate_tags
@@ -16,6 +18,7 @@ __all__ = [
     "Selection",
     "Tuning",
     "evaluate_items",
+    "evaluate_related",
     "evaluate_tags",
     "html_report",
     "tune_items",

@@ -117,7 +117,7 @@ class Dataset(NamedTuple):
         answers: Mapping[str, Sequence[Answer]],
     ) -> Evaluation:
         """Combine the results of a run with the facts about its data."""
-        length = metrics.TAGS if task == "tags" else metrics.ITEMS
+        length = {"tags": metrics.TAGS, "items": metrics.ITEMS, "related": metrics.RELATED}[task]
         public = set(map(canonical_item, {post.item for post in split.train if not post.private}))
         return Evaluation(
             task,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from tagrec_es.post import Post, tag_key
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
 from tagrec_es.schema.ids import short_hash
-from tagrec_es.schema.links import canonical_item
+from tagrec_es.schema.links import canonical_item, without_tracking
 from tagrec_es.training import metrics, splits
 
 PROTOCOLS: dict[str, HoldOut] = {
@@ -30,15 +30,22 @@ PROTOCOLS: dict[str, HoldOut] = {
 }
 
 
-def _curves(answers: Sequence[Answer]) -> Floats:
-    hits = np.array([metrics.hits(answer.listed, set(answer.expected)) for answer in answers])
+def _curves(length: int, answers: Sequence[Answer]) -> Floats:
+    hits = np.array([metrics.hits(answer.listed, set(answer.expected), length) for answer in answers])
     relevant = np.array([[len(answer.expected)] for answer in answers], np.float64)
     return np.stack(
         [metric(hits, relevant) for metric in (metrics.ndcg, metrics.average_precision, metrics.recall)], 1
     )
 
 
-MEASURES = Measures(_curves, lambda means: {"nDCG": means[0], "MAP": means[1], "recall": means[2]})
+def measures(length: int) -> Measures:
+    """Return the measures of lists of items that are cut at a length."""
+    return Measures(
+        partial(_curves, length), lambda means: {"nDCG": means[0], "MAP": means[1], "recall": means[2]}
+    )
+
+
+MEASURES = measures(metrics.ITEMS)
 
 
 def evaluate_items(
@@ -81,7 +88,7 @@ def evaluate_items(
     with scratch_store(split.train, data.settings, scratch, progress) as recommender:
         training = recommender.train(progress=progress) if train else None
         answers = answer_users(recommender, split, chosen, progress)
-    groups = summarise(answers, MEASURES, _diversities(split.train, answers))
+    groups = summarise(answers, MEASURES, diversities(split.train, answers))
     return data.evaluation("items", protocol, split, training, groups, answers)
 
 
@@ -91,12 +98,15 @@ def answer_users(
     methods: Mapping[str, ItemMethod | None],
     progress: Progress,
 ) -> dict[str, list[Answer]]:
-    """Call `recommend_items` at the time of each user's first test post. Items are in canonical form."""
+    """Call `recommend_items` at the time of each user's first test post. Items are in `listed_form`."""
     answers: dict[str, list[Answer]] = {name: [] for name in methods}
     history, tests = Counter(post.user for post in split.train), splits.by_user(split.test)
-    canonical = cache(canonical_item)
+    canonical = cache(listed_form)
     for done, (user, posts) in enumerate(tests.items(), 1):
-        expected, now = [canonical(post.item) for post in posts], posts[0].time or splits.UNDATED_NOW
+        expected, now = (
+            list(dict.fromkeys(canonical(post.item) for post in posts)),
+            posts[0].time or splits.UNDATED_NOW,
+        )
         for name, method in methods.items():
             results = recommender.recommend_items(user, limit=metrics.ITEMS, method=method, now=now)
             listed, scores = (
@@ -108,12 +118,17 @@ def answer_users(
     return answers
 
 
-def _diversities(stored: Sequence[Post], answers: Mapping[str, Sequence[Answer]]) -> dict[str, Floats]:
+def listed_form(item: str) -> str:
+    """Return the form in which a post's item is compared with a result's, which has no click id."""
+    return canonical_item(without_tracking(item))
+
+
+def diversities(stored: Sequence[Post], answers: Mapping[str, Sequence[Answer]]) -> dict[str, Floats]:
     """Return the diversity of each method's lists, comparing items by their counts of public tags."""
     tags_of: dict[str, list[str]] = {}
     for post in stored:
         if not post.private:
-            tags_of.setdefault(canonical_item(post.item), []).extend(map(tag_key, post.public_tags))
+            tags_of.setdefault(listed_form(post.item), []).extend(map(tag_key, post.public_tags))
     items, tags = _indices(tags_of), _indices({tag for keys in tags_of.values() for tag in keys})
     vectors = _counts([tags_of[item] for item in items], tags).unit_rows().to_csr(len(items), len(tags))
 

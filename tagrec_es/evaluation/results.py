@@ -38,6 +38,7 @@ class Answer(NamedTuple):
     """One method's list for one case. A case is a test post for tags, and a test user for items."""
 
     user: str
+    """The user who was asked about or, for related items, the item."""
     history: int
     """How many of the user's posts were stored."""
     expected: Sequence[str]
@@ -68,7 +69,7 @@ class Group:
 
     cases: int
     resampled: str
-    """What the bootstrap drew: "users", or "posts" where the users are too few."""
+    """What the bootstrap drew: "users", "posts" where the users are too few, or "items" for related items."""
     best: str
     """The method whose first metric is highest."""
     methods: Mapping[str, MethodResult]
@@ -76,16 +77,17 @@ class Group:
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
-    """The result of `evaluate_tags` or `evaluate_items`. Start with its `methods`."""
+    """The result of `evaluate_tags`, `evaluate_items` or `evaluate_related`. Start with its `methods`."""
 
     task: str
-    """Either "tags" or "items"."""
+    """One of "tags", "items" and "related"."""
     protocol: str
     length: int
     """The length of a whole list."""
     statistics: Statistics
     train_posts: int
     test_posts: int
+    """How many posts were held back or, for related items, how many items the links name."""
     undated_posts: int
     shared_test_posts: int
     """How many test posts have an item that a stored public post has. No other can be recommended."""

@@ -17,6 +17,8 @@ _PROTOCOLS = {
     "per-user": "each user's newest fifth is tested",
     "time-cut": "the newest tenth of all posts is tested",
 }
+_CASES = {"tags": "post", "items": "user", "related": "item"}
+_INTERVALS = "Brackets hold 95% bootstrap intervals. A gap to the best whose interval holds 0 may be noise."
 _GROUPS = {
     "new": "New users (no stored post)",
     "known": "Known users (light and heavy together)",
@@ -35,7 +37,8 @@ class TextTable(NamedTuple):
 
 def overview(evaluation: Evaluation, published: Published | None = None) -> list[TextTable]:
     """Return the tables of the data set, and of the methods' results for all users."""
-    ranking = _ranking(evaluation, evaluation.groups["all"], "All users")
+    title = "Linked items" if evaluation.task == "related" else "All users"
+    ranking = _ranking(evaluation, evaluation.groups["all"], title)
     return [_statistics(evaluation, published), ranking, _comparison(evaluation, published)]
 
 
@@ -51,6 +54,9 @@ def breakdown(evaluation: Evaluation) -> list[TextTable]:
 
 def notes(evaluation: Evaluation) -> Iterator[str]:
     """Yield what a reader must know to judge the figures."""
+    if evaluation.task == "related":
+        yield from _notes_on_links(evaluation)
+        return
     yield (
         f"Protocol {evaluation.protocol}: {_PROTOCOLS[evaluation.protocol]}. "
         f"{evaluation.train_posts:,} posts were stored and {evaluation.test_posts:,} held back."
@@ -68,7 +74,7 @@ def notes(evaluation: Evaluation) -> Iterator[str]:
     yield f"Settings: {', '.join(f'{name}={value}' for name, value in evaluation.settings.items())}."
     if evaluation.training:
         yield f"Training: {getattr(evaluation.training, evaluation.task)}."
-    yield "Brackets hold 95% bootstrap intervals. A gap to the best whose interval holds 0 may be noise."
+    yield _INTERVALS
     if any(group.resampled == "posts" for group in evaluation.groups.values()):
         yield "* Too few users to resample, so their posts were resampled. The intervals hold for them alone."
 
@@ -104,6 +110,13 @@ def verdict(tuning: Tuning) -> str:
     return f"Gain on the later posts: {_interval(tuning.gain, '+')}, which {kind}."
 
 
+def _notes_on_links(evaluation: Evaluation) -> Iterator[str]:
+    yield f"All {evaluation.train_posts:,} posts were stored. An item's list should hold its linked items."
+    if left_out := evaluation.test_posts - evaluation.shared_test_posts:
+        yield f"{left_out:,} linked items were left out, since they or their partners have no public post."
+    yield _INTERVALS
+
+
 def _statistics(evaluation: Evaluation, published: Published | None) -> TextTable:
     sets = {"this run": evaluation.statistics} | ({"the paper": published.statistics} if published else {})
     rows = [[label, *(f"{count:,}" for count in asdict(counts).values())] for label, counts in sets.items()]
@@ -113,7 +126,7 @@ def _statistics(evaluation: Evaluation, published: Published | None) -> TextTabl
 def _ranking(evaluation: Evaluation, group: Group, title: str) -> TextTable:
     """Return the table of each method's first metric and its gap to the best."""
     metric = next(iter(group.methods[group.best].metrics))
-    case = ("post" if evaluation.task == "tags" else "user") + "s" * (group.cases != 1)
+    case = _CASES[evaluation.task] + "s" * (group.cases != 1)
     return TextTable(
         f"{title}: {group.cases:,} test {case}{' *' * (group.resampled == 'posts')}",
         ["method", f"{metric}@{evaluation.length}", "gap to the best"],
@@ -153,7 +166,7 @@ def _by_length(evaluation: Evaluation) -> TextTable:
 
 def _figures(evaluation: Evaluation, result: MethodResult) -> dict[str, float | None]:
     figures: dict[str, float | None] = {metric: estimate.value for metric, estimate in result.metrics.items()}
-    if evaluation.task == "items":
+    if evaluation.task != "tags":
         figures["diversity"] = result.diversity
     return figures | {"coverage": result.coverage}
 

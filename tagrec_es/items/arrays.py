@@ -110,11 +110,12 @@ class CooPairs(NamedTuple):
 
     def incidence(self, rows: int, columns: Ints) -> Floats:
         """Return a dense matrix of rows × some distinct `columns`, with a 1 wherever there is a pair."""
-        order = np.argsort(columns)
-        pairs = self.where(is_in_sorted(self.column, columns[order]))
-        table = np.zeros((rows, len(columns)))
-        table[pairs.row, order[columns[order].searchsorted(pairs.column)]] = 1
-        return table
+        size = int(max(self.column.max(initial=0), columns.max(initial=0))) + 1
+        table = np.zeros((rows, len(columns) + 1))  # Column 0 takes the other pairs.
+        table[
+            self.row, look_up(columns, np.arange(1.0, len(columns) + 1), self.column, size).astype(np.intp)
+        ] = 1
+        return table[:, 1:]
 
 
 class CooMatrix(NamedTuple):

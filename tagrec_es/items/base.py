@@ -12,7 +12,7 @@ from tagrec_es.items.arrays import Ints, csr_from_rows
 from tagrec_es.items.columns import PostColumns, TermColumn
 from tagrec_es.items.lists import with_spare_room
 
-VERSION = 1
+VERSION = 2
 """Raise this whenever the arrays' names or meanings change, so that no older cache file is used."""
 
 
@@ -40,6 +40,9 @@ def build_base(read_posts: Callable[[], PostColumns]) -> Base:
         _index_terms(base, name, columns.pop(f"{name}s"), by_id, oldest_first)
     for name in ("item", "user"):
         _index_owners(base, name, columns.pop(f"{name}s")[by_id], oldest_first)
+    pages = base.arrays["items"][: base.counts["items"]].astype(np.uint32)  # These are the hashes' low bits.
+    base.arrays["by_page"] = pages.argsort().astype(np.int32)
+    del pages
     _keep_lists(base, "timeline", np.array([0, len(by_id)]), oldest_first)
     offsets, histories = base.arrays["by_user.offsets"], base.arrays["by_user.values"][: len(by_id)]
     offsets = offsets[: base.counts["users"] + 1]

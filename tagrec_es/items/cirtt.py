@@ -56,11 +56,8 @@ def _explain(
     items: Ints, saved: CooPairs, own_items: Ints, own_posts: Ints, weights: Floats
 ) -> list[list[ReasonReference]]:
     """Say how many neighbours saved each item, and which of the user's items counts most through them."""
-    neighbours = int(saved.row[-1]) + 1
-    savers, own_shares = (
-        saved.incidence(neighbours, items).T,
-        saved.incidence(neighbours, own_items) * weights,
-    )
+    both = saved.incidence(int(saved.row[-1]) + 1, np.concatenate([items, own_items]))
+    savers, own_shares = both[:, : len(items)].T, both[:, len(items) :] * weights
     sources = []
     for start in range(0, len(items), _EXPLAINED_AT_ONCE):
         shares = savers[start : start + _EXPLAINED_AT_ONCE] @ own_shares

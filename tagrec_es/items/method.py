@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from tagrec_es import ranking
 from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.items.arrays import Floats, Ints, Mask, is_in_sorted
-from tagrec_es.items.profile import Profile
+from tagrec_es.items.columns import DAY
+from tagrec_es.items.profile import Profile, pages_of
 from tagrec_es.items.request import NO_SEEDS, ItemFilters, Seeds
 from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.schema.ids import PAGE_MASK
 from tagrec_es.settings import Settings
 
 
@@ -27,7 +32,7 @@ class ItemQuery:
         settings: The settings in force.
         similar_to: The hash of the item given to `similar_items`, or -1.
         seeds: The tags and items that the caller said the user likes.
-        limit: How many items the caller wants.
+        limit: How many items the caller wants, counting those that an offset skips.
     """
 
     snapshot: Snapshot
@@ -49,6 +54,20 @@ class ItemQuery:
         """The snapshot's index of each item in the profile, or -1 for an item that it lacks."""
         return self.snapshot.items.find(self.profile.items)
 
+    @cached_property
+    def horizon(self) -> float:
+        """The time after which no post can have been saved. A day is allowed for wrong time zones."""
+        return max(self.now, time.time()) + DAY
+
+    def unseen_pages(self, items: Ints) -> Mask:
+        """Tell which items have a public post, and lead to no page that the user has saved or named."""
+        hashes = self.snapshot.items.ids.take(items)
+        kept = ~self.profile.has_saved_page(hashes) & (self.snapshot.by_item.lengths(items) > 0)
+        if self.similar_to >= 0 or self.seeds:
+            named = self.seeds.items if self.seeds else np.array([self.similar_to])
+            kept &= ~is_in_sorted(hashes & PAGE_MASK, pages_of(named))
+        return kept
+
     def unseen(self, items: Ints) -> Mask:
         """Tell which items have a public post, and are neither the user's own nor named in the query."""
         hashes = self.snapshot.items.ids.take(items)
@@ -68,7 +87,9 @@ class ItemQuery:
     def best(self, scores: Scores) -> tuple[Ints, Floats]:
         """Return the `limit` best items that may be recommended, best first, and their scores."""
         kept = self.allows(scores.items).nonzero()[0]
-        kept = kept[self.snapshot.best_items(scores.items[kept], scores.values[kept], self.limit)]
+        if not scores.in_order:
+            kept = kept[self.snapshot.best_items(scores.items[kept], scores.values[kept], self.limit)]
+        kept = kept[: self.limit]
         return scores.items[kept], ranking.round_scores(scores.values[kept])
 
 
@@ -95,11 +116,13 @@ class Scores(NamedTuple):
         items: Distinct item indices of the snapshot.
         values: Each item's score. Higher is better.
         explain: An optional function that takes the items in the final list and returns each one's reasons.
+        in_order: Whether the items are to be listed in the order given. Otherwise the scores decide.
     """
 
     items: Ints
     values: Floats
     explain: Callable[[Ints], Sequence[Sequence[ReasonReference]]] | None = None
+    in_order: bool = False
 
 
 ItemMethod = Callable[[ItemQuery], Scores]

@@ -6,6 +6,9 @@ import numpy as np
 
 from tagrec_es.items.arrays import Ints
 from tagrec_es.items.method import ItemQuery, ReasonReference, Scores
+from tagrec_es.items.snapshot import Snapshot
+
+_SURELY_POPULAR = 10
 
 
 def popular(query: ItemQuery) -> Scores:
@@ -15,6 +18,17 @@ def popular(query: ItemQuery) -> Scores:
         items = np.flatnonzero(posts.sizes)
 
     def explain(chosen: Ints) -> list[list[ReasonReference]]:
-        return [[ReasonReference("popular-item", count)] for count in posts.lengths(chosen).tolist()]
+        return [[savers_reason(query.snapshot, count)] for count in posts.lengths(chosen).tolist()]
 
     return Scores(items, posts.lengths(items).astype(np.float64), explain)
+
+
+def savers_reason(snapshot: Snapshot, savers: int) -> ReasonReference:
+    """Say how many people saved an item, and call it popular only if that is many for this site."""
+    return ReasonReference("popular-item" if savers >= snapshot.cached(_popular_from) else "saved-by", savers)
+
+
+def _popular_from(snapshot: Snapshot) -> float:
+    """Return how many savers make an item popular: a tenth of what the top item has, and from 2 to 10."""
+    most = int(snapshot.by_item.lengths(snapshot.most_saved()[:1]).sum())
+    return min(max(most / 10, 2), _SURELY_POPULAR)

@@ -9,11 +9,16 @@ import numpy as np
 
 from tagrec_es.items.arrays import CooPairs, Ints, Mask, is_in_sorted
 from tagrec_es.items.columns import PostColumns
-from tagrec_es.schema.ids import short_hash
-from tagrec_es.schema.records import PostRecord
+from tagrec_es.schema.ids import PAGE_MASK, short_hash
+from tagrec_es.schema.records import LONG_AGO, PostRecord
 
 RECENT = 100
 """How many posts `Profile.recent` has at most."""
+
+
+def pages_of(item_hashes: Ints) -> Ints:
+    """Return the hashes of some items' pages, in ascending order."""
+    return np.sort(item_hashes & PAGE_MASK)
 
 
 class Profile:
@@ -21,7 +26,7 @@ class Profile:
 
     Attributes:
         user: The hash of the user's name, or -1 if there is no user.
-        posts, items, times: Each post's id, item hash and Unix time.
+        posts, items, times, titles: Each post's id, item hash, Unix time and title checksum.
         tags, words: The hashes of the user's distinct tags and words.
         tag_uses, word_uses: Posts × positions in `tags`, and posts × positions in `words`.
     """
@@ -33,10 +38,18 @@ class Profile:
     def __len__(self) -> int:
         return len(self.posts)
 
-    @property
-    def recent(self) -> Profile:
-        """The newest posts alone, for a method whose work must not grow with the user's history."""
-        return self._recent or self
+    def recent(self, horizon: float) -> Profile:
+        """Return the newest posts alone, for a method whose work must not grow with the user's history.
+
+        A post that is dated after `horizon` counts as undated.
+        """
+        if not len(self) or self.times[-1] <= horizon:
+            return self._recent or self
+        dated = int(self.times.searchsorted(horizon, "right"))
+        columns = self._columns.take(np.roll(np.arange(len(self)), -dated)[-RECENT:])
+        return self._with_posts(
+            columns._replace(times=np.where(columns.times > horizon, LONG_AGO, columns.times))
+        )
 
     def plus(self, records: Iterable[PostRecord]) -> Profile:
         """Return a profile with one or more further posts."""
@@ -50,13 +63,20 @@ class Profile:
             both = both.take(np.lexsort((both.ids, both.times)))
         return self._with_posts(both)
 
-    def only_item(self, item: int) -> Profile:
-        """Return a profile with just the user's post of one item, or with no post if there is none."""
-        return self._with_posts(self._columns.take(np.flatnonzero(self.items == item)))
+    def only_page(self, item: int) -> Profile:
+        """Return a profile with at most one post: that of an item, or else of another link to its page."""
+        posts = np.flatnonzero((self.items ^ item) & PAGE_MASK == 0)
+        return self._with_posts(
+            self._columns.take(posts[np.argsort(self.items[posts] != item, kind="stable")[:1]])
+        )
 
     def has_saved(self, items: Ints) -> Mask:
         """Tell which of some item hashes the user has saved."""
         return is_in_sorted(items, self._ascending_items)
+
+    def has_saved_page(self, items: Ints) -> Mask:
+        """Tell which of some item hashes the user has saved under any link to the same page."""
+        return is_in_sorted(items & PAGE_MASK, self._ascending_pages)
 
     def _with_posts(self, columns: PostColumns) -> Profile:
         other = copy(self)
@@ -67,9 +87,10 @@ class Profile:
         tags, words, posts = columns.tags.compacted(), columns.words.compacted(), np.arange(len(columns.ids))
         self._columns = columns._replace(tags=tags, words=words)
         self.posts, self.items, self.times = columns.ids, columns.items, columns.times
+        self.titles = columns.titles
         self.tags, self.tag_uses = tags.ids, CooPairs(posts.repeat(tags.sizes), tags.positions)
         self.words, self.word_uses = words.ids, CooPairs(posts.repeat(words.sizes), words.positions)
-        self._ascending_items = np.sort(columns.items)
+        self._ascending_items, self._ascending_pages = np.sort(columns.items), pages_of(columns.items)
         self._recent = self._with_posts(self._columns.take(posts[-RECENT:])) if len(posts) > RECENT else None
 
 

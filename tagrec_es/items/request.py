@@ -10,14 +10,19 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from tagrec_es import checks
+from tagrec_es.errors import InputError
 from tagrec_es.items.arrays import CooPairs, Ints, Mask, is_in_sorted, look_up, sum_by_key
 from tagrec_es.items.lists import CsrLists
-from tagrec_es.items.snapshot import MANY_POSTS, Snapshot
+from tagrec_es.items.profile import Profile, pages_of
+from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.post import tag_key
-from tagrec_es.schema.ids import item_hash, short_hash
+from tagrec_es.schema.ids import PAGE_MASK, item_hash, short_hash
 
 MAX_ITEMS = 10_000
-"""The largest `limit` of a list of items, each of which needs its title and reasons fetched."""
+"""The length of the longest list of items, each of which needs its title and reasons fetched."""
+
+_MANY_POSTS = 256
+"""For an item with more posts than this, the tags of all of them are cached."""
 
 
 class ItemOptions(TypedDict, total=False):
@@ -28,7 +33,7 @@ class ItemOptions(TypedDict, total=False):
     without_tags: Iterable[str]
     """List no item that has any of these tags on a public post. The limit is 100,000 tags."""
     exclude: Iterable[str]
-    """List none of these items. The limit is 100,000 items."""
+    """List none of these items, nor another link to one of their pages. The limit is 100,000 items."""
     only: Iterable[str] | None
     """List no item but these. The limit is 100,000 items."""
     newer_than: datetime | float | None
@@ -46,18 +51,21 @@ class ItemFilters:
     with_tags: Ints = field(default_factory=_no_hashes)
     without_tags: Ints = field(default_factory=_no_hashes)
     exclude: Ints = field(default_factory=_no_hashes)
+    """These are hashes of pages, since a result's link may lack the click id that the item has."""
     only: Ints | None = None
     newer_than: float | None = None
 
     @classmethod
     def of(cls, options: ItemOptions) -> ItemFilters:
         """Check a caller's options."""
+        if not options:
+            return _NO_FILTERS
         checks.options(options, ItemOptions.__annotations__)
         only, newer_than = options.get("only"), checks.moment("newer_than", options.get("newer_than"))
         return cls(
             with_tags=_tag_hashes("with_tags", options.get("with_tags", ()), checks.MAX_TAGS),
             without_tags=_tag_hashes("without_tags", options.get("without_tags", ())),
-            exclude=_item_hashes("exclude", options.get("exclude", ())),
+            exclude=pages_of(_item_hashes("exclude", options.get("exclude", ()))),
             only=None if only is None else _item_hashes("only", only),
             newer_than=newer_than.timestamp() if newer_than else None,
         )
@@ -70,14 +78,11 @@ class ItemFilters:
 
     def excluding(self, item_hashes: list[int]) -> ItemFilters:
         """Return filters that exclude some further items."""
-        return replace(self, exclude=np.union1d(self.exclude, np.array(item_hashes, np.int64)))
+        return replace(self, exclude=np.union1d(self.exclude, pages_of(np.array(item_hashes, np.int64))))
 
     def allows(self, snapshot: Snapshot, items: Ints) -> Mask:
         """Tell which of some items pass the filters. Each item must have a post in the snapshot."""
-        hashes = snapshot.items.ids.take(items)
-        kept = ~is_in_sorted(hashes, self.exclude)
-        if self.only is not None:
-            kept &= is_in_sorted(hashes, self.only)
+        kept = self._allows_hashes(snapshot.items.ids.take(items))
         if self.newer_than is not None:
             kept &= snapshot.time[snapshot.by_item.first(items)] > self.newer_than
         if len(self.with_tags):
@@ -85,6 +90,19 @@ class ItemFilters:
         if len(self.without_tags):
             kept[kept] = _count_tags(snapshot, items[kept], self.without_tags) == 0
         return kept
+
+    def allows_own(self, profile: Profile) -> Mask:
+        """Tell which of a user's own posts pass the filters, by their own tags and times."""
+
+        def count(tags: Ints) -> Ints:
+            uses = profile.tag_uses
+            return np.bincount(
+                uses.row[is_in_sorted(profile.tags, tags)[uses.column]], minlength=len(profile)
+            )
+
+        kept = self._allows_hashes(profile.items)
+        kept &= (count(self.with_tags) == len(self.with_tags)) & (count(self.without_tags) == 0)
+        return kept if self.newer_than is None else kept & (profile.times > self.newer_than)
 
     def posts_to_search(self, snapshot: Snapshot) -> tuple[CsrLists, Ints, int]:
         """Return the snapshot's shortest list of posts that includes every item that can pass.
@@ -97,6 +115,13 @@ class ItemFilters:
             choices.append((snapshot.by_tag, tag, int(snapshot.by_tag.lengths(tag)[0])))
         return min(choices, key=lambda choice: choice[2])
 
+    def _allows_hashes(self, hashes: Ints) -> Mask:
+        kept = ~is_in_sorted(hashes & PAGE_MASK, self.exclude)
+        return kept if self.only is None else kept & is_in_sorted(hashes, self.only)
+
+
+_NO_FILTERS = ItemFilters()
+
 
 class Seeds(NamedTuple):
     """The tags and items that a person says they like, as distinct hashes in ascending order."""
@@ -107,6 +132,8 @@ class Seeds(NamedTuple):
     @classmethod
     def of(cls, tags: object, items: object) -> Seeds:
         """Check a caller's tags and items."""
+        if isinstance(tags, tuple) and isinstance(items, tuple) and not tags + items:
+            return NO_SEEDS
         return cls(_tag_hashes("tags", tags), _item_hashes("items", items))
 
     def __bool__(self) -> bool:
@@ -125,24 +152,29 @@ class ItemRequest(NamedTuple):
     filters: ItemFilters
     seeds: Seeds = NO_SEEDS
     similar_to: int = -1
+    offset: int = 0
+    """How many items at the start of the list are left out. `limit` counts them too."""
 
     @classmethod
-    def of(cls, user: object, limit: object, now: float, options: ItemOptions) -> ItemRequest:
+    def of(cls, user: object, limit: object, offset: object, now: float, options: ItemOptions) -> ItemRequest:
         """Check the arguments that `recommend_items` and `similar_items` share."""
         name = None if user is None else checks.user(user)
-        return cls(name, checks.count("limit", limit, most=MAX_ITEMS), now, ItemFilters.of(options))
+        start = checks.count("offset", offset, most=MAX_ITEMS)
+        if (stop := start + checks.count("limit", limit, most=MAX_ITEMS)) > MAX_ITEMS:
+            raise InputError(f"offset and limit add up to {stop:,}; the limit is {MAX_ITEMS:,}")
+        return cls(name, stop, now, ItemFilters.of(options), offset=start)
 
 
 def _count_tags(snapshot: Snapshot, items: Ints, tag_hashes: Ints) -> Ints:
     """Count how many of the tags each item has. Read the tags' posts or the items', whichever are fewer."""
     tags, sizes = np.sort(snapshot.tags.find(tag_hashes)), snapshot.by_item.lengths(items)
-    if snapshot.by_tag.lengths(tags).sum() < np.minimum(sizes, MANY_POSTS).sum():
+    if snapshot.by_tag.lengths(tags).sum() < np.minimum(sizes, _MANY_POSTS).sum():
         tagged = snapshot.by_tag.gather(tags).map_columns(snapshot.item).counted().column
         size = len(snapshot.items)
         return look_up(*sum_by_key(tagged, None, size), items, size).astype(np.intp)
-    uses = _item_tags(snapshot, np.where(sizes > MANY_POSTS, -1, items))
+    uses = _item_tags(snapshot, np.where(sizes > _MANY_POSTS, -1, items))
     counts = np.bincount(uses.where(is_in_sorted(uses.column, tags)).counted().row, minlength=len(items))
-    for position in np.flatnonzero(sizes > MANY_POSTS):
+    for position in np.flatnonzero(sizes > _MANY_POSTS):
         distinct = snapshot.cached_for_item(_distinct_tags, int(items[position]))
         counts[position] = is_in_sorted(distinct, tags).sum()
     return counts

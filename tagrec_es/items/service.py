@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 from collections import OrderedDict
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from tagrec_es.concurrency.forks import Lock
+from tagrec_es.concurrency.lockstep import run
 from tagrec_es.errors import StoreUnavailableError
 from tagrec_es.items.cache_file import CacheFile
+from tagrec_es.items.description import describe
 from tagrec_es.items.graph import GraphState, ItemGraph
-from tagrec_es.items.method import ItemMethod, ItemQuery, ReasonReference
+from tagrec_es.items.learned import related
+from tagrec_es.items.listing import RankedItem, make_listing, posts_named, visible
+from tagrec_es.items.method import ItemMethod, ItemQuery
 from tagrec_es.items.profile import Profile
 from tagrec_es.items.request import ItemRequest
-from tagrec_es.post import Post, tag_key
-from tagrec_es.results import ItemRecommendation, Reason
+from tagrec_es.post import Post
+from tagrec_es.results import ItemRecommendation
+from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.links import canonical_item, page_of
 from tagrec_es.settings import Settings
 from tagrec_es.stores.protocol import Revision, Store
 
@@ -29,19 +35,6 @@ _LONG_HISTORY = 200
 """A user with fewer public posts than this is read from the store alone, which is as quick."""
 _ATTEMPTS = 50
 """How often one call may rank. Each further attempt needs another of its posts to vanish meanwhile."""
-
-
-class _RankedItem(NamedTuple):
-    """An item in the final list, before any text is fetched."""
-
-    item_hash: int
-    score: float
-    title_post: int
-    reasons: Sequence[ReasonReference]
-
-    def posts(self) -> set[int]:
-        """Return the ids of the posts that supply its title and its reasons' subjects."""
-        return {self.title_post, *(reason.post for reason in self.reasons if reason.post is not None)}
 
 
 class _ProfileCache:
@@ -93,48 +86,67 @@ class ItemService:
     def recommend(
         self, method: ItemMethod, request: ItemRequest, settings: Settings
     ) -> list[ItemRecommendation]:
-        """Return a method's best items, with their titles and reasons.
+        """Return a method's best items, with their titles and reasons."""
+        return self._list(partial(_ranked_by, method, request.offset), request, settings)
 
-        The snapshot can be a moment behind another process. If it leads to a post that has since been
-        removed, made private or retagged, the snapshot catches up and the items are ranked again.
-        """
-        posts: dict[int, Post] = {}
-        missed_before: set[int] = set()
-        for attempt in range(_ATTEMPTS):
-            ranked = self._rank(method, request, settings, catch_up=attempt > 0)
-            # Only posts that are new to the list are fetched, so that the attempts get ever shorter.
-            if wanted := set[int]().union(*(item.posts() for item in ranked)) - posts.keys():
-                posts |= _visible(self._store.fetch(wanted), request.user)
-            recommendations, missed = _resolve(ranked, posts, request.user)
-            if missed <= missed_before:
-                if len(recommendations) == len(ranked):
-                    return recommendations
-                # Catching up did not help, as when a replica lags. The next best items take these places.
-                untitled = [item.item_hash for item in ranked if item.title_post not in posts]
-                request = request._replace(filters=request.filters.excluding(untitled))
-            missed_before |= missed
-            posts = {id_: post for id_, post in posts.items() if id_ not in missed}
-        raise StoreUnavailableError(f"posts in {self._store.location} are vanishing too fast to list items")
+    def related(
+        self, item: str, request: ItemRequest, settings: Settings, analyzer: Analyzer
+    ) -> list[ItemRecommendation]:
+        """Return the items that the default method finds most like one item, whose text it searches for."""
+
+        def rank(query: ItemQuery) -> list[RankedItem] | None:
+            subject, page = related.find_subject(query), page_of(canonical_item(item))
+            if not subject.posts:
+                return []
+            posts = visible(self._store.fetch(subject.posts, whole=True), request.user)
+            if len(posts) < len(subject.posts):
+                return None
+            # Two pages can share the bits of the hash by which another link to the page was found.
+            if any(page_of(canonical_item(post.item)) != page for post in posts.values()):
+                return []
+            search = related.search(
+                query, subject, request.user, map(posts.__getitem__, subject.posts), analyzer
+            )
+            return related.rank(query, subject, run(search, self._store.retrieve), request.offset)
+
+        return self._list(rank, request, settings)
 
     def erase(self, user: str) -> None:
         """Drop whatever is left in memory of a user whose posts are deleted."""
         self._graph.erase(short_hash(user))
         self._profiles.clear()
 
-    def _rank(
-        self, method: ItemMethod, request: ItemRequest, settings: Settings, catch_up: bool
-    ) -> list[_RankedItem]:
-        user, limit, now, filters, seeds, similar_to = request
-        state = self._graph.current(catch_up=catch_up)
-        snapshot, profile = state.snapshot, self._profile(user, state)
-        query = ItemQuery(snapshot, profile, now, filters, settings, similar_to, seeds, limit)
-        scores = method(query)
-        items, values = query.best(scores)
-        if not len(items):
-            return []
-        reasons = scores.explain(items) if scores.explain else [()] * len(items)
-        columns = snapshot.items.ids[items].tolist(), values.tolist(), snapshot.title_posts(items), reasons
-        return list(map(_RankedItem._make, zip(*columns, strict=True)))
+    def _list(
+        self, rank: Callable[[ItemQuery], list[RankedItem] | None], request: ItemRequest, settings: Settings
+    ) -> list[ItemRecommendation]:
+        """Rank items, and read their text from the store. `rank` returns None if it misses a post.
+
+        The snapshot can be a moment behind another process. If it leads to a post that has since been
+        removed, made private or retagged, the snapshot catches up and the items are ranked again.
+        """
+        user, limit, now, filters, seeds, similar_to, _ = request
+        posts: dict[int, Post] = {}
+        missed_before: set[int] = set()
+        for attempt in range(_ATTEMPTS):
+            state = self._graph.current(catch_up=attempt > 0)
+            profile = self._profile(user, state)
+            ranked = rank(
+                ItemQuery(state.snapshot, profile, now, filters, settings, similar_to, seeds, limit)
+            )
+            if ranked is None:
+                continue
+            # Only posts that are new to the list are fetched, so that the attempts get ever shorter.
+            if wanted := posts_named(ranked) - posts.keys():
+                posts |= visible(self._store.fetch(wanted), user)
+            results, missed, missed_items = make_listing(ranked, posts, user)
+            if missed <= missed_before:
+                if not missed_items:
+                    return results
+                # Catching up did not help, as when a replica lags. The next best items take these places.
+                filters = filters.excluding(missed_items)
+            missed_before |= missed
+            posts = {id_: post for id_, post in posts.items() if id_ not in missed}
+        raise StoreUnavailableError(f"posts in {self._store.location} are vanishing too fast to list items")
 
     def _profile(self, user: str | None, state: GraphState) -> Profile:
         """Return the user's current posts. The store is asked every time, but sends only what is new."""
@@ -153,6 +165,18 @@ class ItemService:
         return profile
 
 
+def _ranked_by(method: ItemMethod, offset: int, query: ItemQuery) -> list[RankedItem]:
+    """Return a method's best items from a position on."""
+    snapshot, scores = query.snapshot, method(query)
+    items, values = query.best(scores)
+    if not len(items := items[offset:]):
+        return []
+    descriptions = [describe(snapshot, item) for item in items.tolist()]
+    reasons = scores.explain(items) if scores.explain else [()] * len(items)
+    columns = snapshot.items.ids[items].tolist(), values[offset:].tolist(), descriptions, reasons
+    return list(map(RankedItem._make, zip(*columns, strict=True)))
+
+
 def _profile_from_snapshot(user: str, state: GraphState) -> tuple[Revision, Profile] | None:
     """Take a long history from the snapshot, and fetch only the posts that it may lack or show differently.
 
@@ -168,36 +192,3 @@ def _profile_from_snapshot(user: str, state: GraphState) -> tuple[Revision, Prof
     if revision is None or len(posts) + len(profile) != revision.posts:
         return None
     return revision, profile.joined(snapshot.columns_of(posts))
-
-
-def _visible(posts: Mapping[int, Post], user: str | None) -> dict[int, Post]:
-    return {id_: post for id_, post in posts.items() if post.user == user or not post.private}
-
-
-def _resolve(
-    ranked: Sequence[_RankedItem], posts: Mapping[int, Post], user: str | None
-) -> tuple[list[ItemRecommendation], set[int]]:
-    """Fill in the titles and subjects. Also return the ids of the posts that could not supply theirs."""
-    recommendations, missed = [], set()
-    for item in ranked:
-        reasons = []
-        for kind, count, post_id, tag in item.reasons:
-            if post_id is None:
-                reasons.append(Reason(kind, count))
-            elif post_id in posts and (subject := _subject(posts[post_id], tag, user)):
-                reasons.append(Reason(kind, count, subject))
-            else:
-                missed.add(post_id)
-        if post := posts.get(item.title_post):
-            recommendations.append(ItemRecommendation(post.item, post.title, item.score, tuple(reasons)))
-        else:
-            missed.add(item.title_post)
-    return recommendations, missed
-
-
-def _subject(post: Post, tag_hash: int | None, user: str | None) -> str | None:
-    """Return a post's title or, given a tag's hash, its spelling of that tag if the user may see it."""
-    if tag_hash is None:
-        return post.title or post.item
-    tags = post.tags if post.user == user else post.public_tags
-    return next((tag for tag in tags if short_hash(tag_key(tag)) == tag_hash), None)

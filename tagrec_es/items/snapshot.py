@@ -6,7 +6,7 @@ index that counts from 0. Indices differ between snapshots, so one must never de
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from typing import Any, TypeVar
@@ -18,14 +18,13 @@ from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted
 from tagrec_es.items.base import Base, build_base
 from tagrec_es.items.columns import PostColumns, TermColumn
 from tagrec_es.items.lists import CsrLists, EditableLists, IdMap, appended
+from tagrec_es.schema.ids import PAGE_MASK
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.stores.protocol import Changes
 
 T = TypeVar("T")
 
-MANY_POSTS = 256
-"""For an item with more posts than this, whatever is computed from all of them is cached."""
-
+_CACHED_ITEMS = 10_000
 _TOP_ITEMS = 100
 _NONE = np.zeros(0, np.intp)
 
@@ -68,6 +67,8 @@ class Snapshot:
         self._base_timeline = arrays["timeline.values"][: self.size]
         self._first_positions: Ints = arrays["position"]
         """Each post's position in its user's list at the time when it joined that list."""
+        self._by_page: Ints = arrays["by_page"]
+        """The base's items, ordered by the part of their hashes that stands for the page."""
         self._removed: Ints = _NONE
         self._edits = 0
         self._cache: dict[object, Any] = {}
@@ -137,17 +138,20 @@ class Snapshot:
             self._top_items = top, _NONE
         return top[:_TOP_ITEMS]
 
-    def title_posts(self, items: Ints) -> list[int]:
-        """Return, for each item, the id of the newest post that has the item's commonest title."""
-        posts = self.by_item.gather(items, MANY_POSTS)
-        chosen, sizes = self.by_item.last(items), self.by_item.lengths(items)
-        newest = self.title[chosen]
-        agreeing = np.bincount(posts.row, self.title[posts.column] == newest[posts.row], minlength=len(items))
-        # Usually the newest post's title has a majority, and the other titles need not be counted.
-        for position in ((2 * agreeing < sizes) | (newest == 0)).nonzero()[0]:
-            chosen[position] = self.cached_for_item(_post_with_commonest_title, int(items[position]))
-        ids: list[int] = self.posts.ids[chosen].tolist()
-        return ids
+    def item_for_link(self, item_hash: int) -> int:
+        """Return the index of an item that has a post, or else of one that leads to the same page, or -1."""
+        item = self.items.get(item_hash)
+        if self.by_item.lengths(np.array([item]))[0]:
+            return item
+
+        def page_of(index: int) -> int:
+            return int(self.items.ids[index]) & PAGE_MASK
+
+        page, in_base = item_hash & PAGE_MASK, self._by_page
+        same = in_base[bisect_left(in_base, page, key=page_of) : bisect_right(in_base, page, key=page_of)]
+        added = np.flatnonzero(self.items.ids[len(in_base) : len(self.items)] & PAGE_MASK == page)
+        best = self._by_post_count(np.concatenate([same, len(in_base) + added]), 1)
+        return int(best[0]) if len(best) else -1
 
     def live_posts(self) -> Ints:
         """Return the indices of the posts that have not been removed."""
@@ -161,10 +165,11 @@ class Snapshot:
         return result
 
     def cached_for_item(self, compute: Callable[[Snapshot, int], T], item: int) -> T:
-        """Return `compute(self, item)`. For an item with many posts, keep it until those posts change."""
+        """Return `compute(self, item)`. Keep it until the item's posts change, or very many are kept."""
         if (cache := self._item_caches.get(item)) is None:
-            has_many = self.by_item.lengths(np.array([item]))[0] > MANY_POSTS
-            cache = self._item_caches.setdefault(item, {}) if has_many else {}
+            if len(self._item_caches) >= _CACHED_ITEMS:
+                self._item_caches.clear()
+            cache = self._item_caches.setdefault(item, {})
         if compute not in cache:
             cache[compute] = compute(self, item)
         result: T = cache[compute]
@@ -299,10 +304,3 @@ class Snapshot:
             return before
 
         return lists.search(keys, comes_before)
-
-
-def _post_with_commonest_title(snapshot: Snapshot, item: int) -> int:
-    """Return the newest post with an item's commonest title. Any title beats having none."""
-    posts = snapshot.by_item[item][::-1]
-    titles, first, counts = np.unique(snapshot.title[posts], return_index=True, return_counts=True)
-    return int(posts[first[np.lexsort((first, -counts, titles == 0))[0]]])

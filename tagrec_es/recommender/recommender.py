@@ -314,6 +314,7 @@ class Recommender:
         tags: Iterable[str] = (),
         items: Iterable[str] = (),
         limit: int = 10,
+        offset: int = 0,
         method: str | ItemMethod | None = None,
         now: datetime | float | None = None,
         **options: Unpack[ItemOptions],
@@ -325,18 +326,21 @@ class Recommender:
             tags: Up to 100,000 tags that the person likes. They help when there is no user, or a new one.
             items: Up to 100,000 items that the person likes. These are not recommended themselves.
             limit: The most items to return, up to 10,000.
+            offset: How many items to skip, for a later page. With `limit` it may add up to 10,000. Pages
+                follow on without repeats or gaps while the posts and `now` stay the same.
             method: None for the learned ranker, or "cirtt", "cf-binary", "cf-tags", "zheng", "huang" or
                 "popular", or a function of your own. A named method takes no `tags` or `items`.
             now: The time from which the ages of posts are counted, as a datetime or Unix seconds.
             with_tags: Up to 1,000 tags, each of which an item must have on some public post.
             without_tags: Up to 100,000 tags, none of which an item may have on a public post.
             only: The only items that may be recommended, up to 100,000 of them.
-            exclude: Up to 100,000 items that are never recommended.
+            exclude: Up to 100,000 items that are never recommended, under any link to their pages.
             newer_than: Only items that were first saved in public after this time are recommended.
 
         Returns:
-            The items, best first, each with its title, score and reasons. Scores order one list, and mean
-            nothing across lists. With no personal evidence, the default method lists popular items.
+            The items, best first, each with its title, tags, time, score and reasons. Scores order one list,
+            and mean nothing across lists. With no personal evidence, the default method lists popular and
+            new items.
 
         Raises:
             InputError: An argument has the wrong type or is past its limit.
@@ -345,7 +349,7 @@ class Recommender:
         chosen, seeds = _method(method, ITEM_METHODS), Seeds.of(tags, items)
         if isinstance(method, str) and seeds:
             raise InputError(f"the method {method!r} cannot start from tags or items: leave method out")
-        request = ItemRequest.of(user, limit, _seconds(now), options)._replace(seeds=seeds)
+        request = ItemRequest.of(user, limit, offset, _seconds(now), options)._replace(seeds=seeds)
 
         def recommend(configuration: Configuration) -> list[ItemRecommendation]:
             in_use = chosen or partial(learned.recommend, configuration.rankers.items)
@@ -359,6 +363,7 @@ class Recommender:
         *,
         user: str | None = None,
         limit: int = 10,
+        offset: int = 0,
         method: str | ItemMethod | None = None,
         now: datetime | float | None = None,
         **options: Unpack[ItemOptions],
@@ -367,8 +372,10 @@ class Recommender:
 
         Args:
             item: The item's link or id.
-            user: Who is looking. The items that they have saved are left out.
+            user: Who is looking. The default method searches their private posts too. What they have saved
+                in public is left out, unless nobody else has a public post.
             limit: The most items to return, up to 10,000.
+            offset: How many items to skip, for a later page. With `limit` it may add up to 10,000.
             method: None to compare savers, tags and words, or "cirtt" to compare only savers, or a function
                 of your own.
             now: The time from which the ages of posts are counted, as a datetime or Unix seconds.
@@ -376,17 +383,24 @@ class Recommender:
                 `recommend_items` describes.
 
         Returns:
-            The items, best first, each with its title, score and reasons. An unknown item has none.
+            The items, best first, each with its title, tags, time, score and reasons. An item that the user
+            cannot see has none.
 
         Raises:
             InputError: An argument has the wrong type or is past its limit.
             StoreUnavailableError: The store did not answer, or answered only in part.
         """
-        in_use, hashed = _method(method, SIMILARITIES) or learned.similar, item_hash(checks.item(item))
-        request = ItemRequest.of(user, limit, _seconds(now), options)._replace(similar_to=hashed)
-        return self._connection.read(
-            lambda configuration: configuration.items.recommend(in_use, request, configuration.settings), []
-        )
+        chosen, checked = _method(method, SIMILARITIES), checks.item(item)
+        request = ItemRequest.of(user, limit, offset, _seconds(now), options)
+        request = request._replace(similar_to=item_hash(checked))
+
+        def find(configuration: Configuration) -> list[ItemRecommendation]:
+            service, settings = configuration.items, configuration.settings
+            if chosen:
+                return service.recommend(chosen, request, settings)
+            return service.related(checked, request, settings, configuration.metadata.analyzer)
+
+        return self._connection.read(find, [])
 
     def train(self, *, progress: Progress | None = None) -> TrainReport:
         """Fit the default rankers to the newest 100,000 public posts. This can take a few minutes.

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagrec_es.items.learned import features
-from tagrec_es.items.learned.candidates import CandidateItems
+from tagrec_es.items.learned.candidates import CandidatePool
 from tagrec_es.items.learned.profile import user_profile
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import Profile
@@ -56,7 +56,7 @@ def replay(
         relevant = [records[post] for post in later[user]]
         profile = Profile(user, (records[post] for post in earlier[user]))
         query = ItemQuery(snapshot, profile, relevant[0].time, ItemFilters(), settings)
-        candidates = CandidateItems(query, user_profile(query))
+        candidates = next(CandidatePool(query, user_profile(query)).blocks())
         saved = np.isin(snapshot.items.ids[candidates.items], [record.item for record in relevant])
         examples.append(ItemExample(features.matrix(candidates).astype(np.float32), saved, len(relevant)))
     return examples

@@ -15,6 +15,8 @@ TAGS = 5
 """The length of a list of tags in the ECML PKDD 2009 Discovery Challenge."""
 ITEMS = 20
 """The length of a list of items in the CIRTT paper."""
+RELATED = 10
+"""The length of a list of related items."""
 
 
 def challenge_form(tag: str) -> str:
@@ -48,12 +50,12 @@ def challenge_f1(answers: Iterable[tuple[Sequence[str], Iterable[str]]], k: int 
 
 
 def hits(ranked: Sequence[Hashable], relevant: Collection[Hashable], k: int = ITEMS) -> Floats:
-    """Return 1 for each of the first k ranks that has a relevant item, and 0 for the others.
+    """Return 1 for each of the first k ranks that brings a relevant item, and 0 for the others.
 
     `ndcg`, `average_precision` and `recall` take these hits and the count of relevant items. To score many
     lists at once, give them a row of hits for each list and a column of counts.
     """
-    found = [item in relevant for item in ranked[:k]]
+    found = [item in relevant and item not in ranked[:rank] for rank, item in enumerate(ranked[:k])]
     return np.array(found + [False] * (k - len(found)), np.float64)
 
 

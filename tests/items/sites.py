@@ -3,6 +3,8 @@
 import random
 
 from tagrec_es import Post, Recommender
+from tagrec_es.items.learned.candidates import CandidatePool
+from tagrec_es.items.learned.profile import user_profile
 from tagrec_es.schema.analysis import Analysis, Analyzer
 from tagrec_es.schema.records import index_post
 
@@ -14,6 +16,10 @@ _ANALYZER = Analyzer(Analysis.of("english"))
 
 def record(post):
     return index_post(post, _ANALYZER).own
+
+
+def first_block(query):
+    return next(CandidatePool(query, user_profile(query)).blocks())
 
 
 def holding(posts, store=":memory:", **options):
@@ -59,3 +65,18 @@ def novelty_site(users=150):
                 f"u{user}", f"i{item}", [f"t{item % 13}"], f"w{item % 17}", time=day * DAY
             )
     return sorted(posts.values(), key=lambda post: post.time)
+
+
+def news_site(size=1_200):
+    """Return a site where each link has one saver, with 30 tags of which a few are common."""
+    rng = random.Random(0)
+    return [
+        Post(
+            f"u{rng.randrange(150)}",
+            f"https://news.example/{n}",
+            [f"t{int(30 * rng.random() ** 2)}" for _ in range(2)],
+            " ".join(f"w{rng.randrange(900)}" for _ in range(5)),
+            time=NOW - (size - n) * 3_600,
+        )
+        for n in range(size)
+    ]

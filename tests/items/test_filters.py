@@ -84,7 +84,7 @@ def test_a_narrow_filter_finds_what_no_candidate_source_does(site, filters, leng
 
 @pytest.mark.parametrize("method", [None, "cirtt"])
 @pytest.mark.parametrize(("call", "subject"), [("recommend_items", "u1"), ("similar_items", "i0")])
-def test_a_filter_changes_no_score(site, method, call, subject):
+def test_a_filter_changes_no_score_of_a_named_method_and_leaves_any_list_full(site, method, call, subject):
     def scores(**options):
         return {
             result.item: result.score
@@ -97,11 +97,16 @@ def test_a_filter_changes_no_score(site, method, call, subject):
         found, allowed = scores(**filters), passing(subject, **filters)
         assert found.keys() <= allowed
         assert len(found) >= min(10, len(allowed & scores(limit=100).keys()))
-        assert all(score == everything[item] for item, score in found.items() if item in everything)
+        # The default lowers the score of an item that waits behind others, which a filter may take away.
+        assert method is None or found.items() <= everything.items()
 
 
-def test_a_long_list_holds_every_item(site):
-    assert set(names(site.recommend_items("u1", limit=5_000, now=NOW))) == passing("u1")
+def test_a_long_list_holds_every_item_but_for_repeated_titles(site):
+    listed, everything = (
+        site.recommend_items("u1", limit=5_000, method=method) for method in (None, "popular")
+    )
+    assert set(names(everything)) == passing("u1")
+    assert sorted(r.title or r.item for r in listed) == sorted({r.title or r.item for r in everything})
 
 
 def test_private_tags_and_posts_pass_no_filter():

@@ -1,4 +1,4 @@
-"""Tests what the default methods find, the reasons that they give, and what they keep private."""
+"""Tests what the default methods find and what they keep private."""
 
 import random
 from dataclasses import replace
@@ -8,15 +8,13 @@ import pytest
 
 from tagrec_es import InputError, Post, Reason, Settings
 from tagrec_es.items.learned import features
-from tagrec_es.items.learned.candidates import CandidateItems
-from tagrec_es.items.learned.profile import user_profile
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import Profile
 from tagrec_es.items.request import ItemFilters
 from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.schema.ids import short_hash
 from tests.items import test_cirtt
-from tests.items.sites import DAY, NOW, holding, kinds, names, random_site, record
+from tests.items.sites import DAY, NOW, first_block, holding, kinds, names, random_site, record
 
 LINKS = [
     Post("ada", "own", ["rust"], "Borrow checker internals", time=1),
@@ -35,7 +33,7 @@ def history(user, items, **fields):
 def candidates_for(posts, user="ada", now=NOW):
     own = Profile(user, (record(post) for post in posts if post.user == user))
     query = ItemQuery(Snapshot.of(map(record, posts)), own, now, ItemFilters(), Settings())
-    return CandidateItems(query, user_profile(query))
+    return first_block(query)
 
 
 def values(feature, candidates, items):
@@ -87,7 +85,7 @@ def test_a_stranger_gets_popular_items_and_is_told_so(user):
         found = recommender.recommend_items(user, now=NOW)
     assert names(found)[0] == "soup"
     assert [kinds(result) for result in found] == [["fallback", "popular-item"]] + 3 * [
-        ["fallback", "recent-item"]
+        ["fallback", "saved-by"]
     ]
 
 
@@ -104,24 +102,6 @@ def test_a_newcomer_starts_from_tags_or_items():
     assert all("fallback" not in kinds(result) for result in with_a_past)
 
 
-def test_similar_items_share_savers_tags_or_words():
-    with holding([*LINKS, Post("ada", "also", time=5), Post("di", "own", private=True)]) as recommender:
-        found = {result.item: result.reasons for result in recommender.similar_items("own")}
-        assert set(names(recommender.similar_items("own", user="bo"))) == {"also", "worded"}
-        assert recommender.similar_items("unheard of") == []
-    assert found == {
-        "also": (Reason("shared-savers", 1),),
-        "tagged": (Reason("shared-tag", subject="Rust"),),
-        "worded": (Reason("similar-text", subject="Borrow checker internals"),),
-    }
-
-
-def test_a_private_item_has_similar_ones_for_its_owner_alone():
-    with holding([*LINKS, Post("ada", "diary", ["food"], "Cargo", private=True)]) as recommender:
-        assert set(names(recommender.similar_items("diary", user="ada"))) == {"soup", "tagged"}
-        assert recommender.similar_items("diary", user="bo") == recommender.similar_items("diary") == []
-
-
 def test_a_store_of_one_user():
     with holding(replace(post, user="ada") for post in LINKS) as recommender:
         assert recommender.recommend_items("ada") == []
@@ -131,7 +111,7 @@ def test_a_store_of_one_user():
 def test_a_store_with_no_public_post():
     with holding(replace(post, private=True) for post in LINKS) as recommender:
         assert recommender.recommend_items("ada", tags=["rust"], items=["soup"]) == []
-        assert recommender.similar_items("own", user="ada") == []
+        assert recommender.similar_items("own") == []
 
 
 def results_for_many(recommender, users=range(8)):
@@ -175,31 +155,6 @@ def test_every_store_and_order_of_arrival_gives_the_same(store, namespace):
         recommender.warm()
         recommender.remove("passing", "i0")
         assert results_for_many(recommender) == results_for_many(expected)
-
-
-@pytest.mark.parametrize("sizes", [{}, {"users": 400, "items": 20_000}, {"users": 400, "items": 60}])
-def test_every_reason_is_true(sizes):
-    site = random_site(2, 2_000, **sizes)
-    with holding(site) as recommender:
-        lists = {f"u{n}": recommender.recommend_items(f"u{n}", limit=40, now=NOW) for n in range(10)}
-    for user, found in lists.items():
-        own = [post for post in site if post.user == user]
-        assert len(found) == 40
-        for result in found:
-            posts = [post for post in site if post.item == result.item]
-            savers = {post.user for post in posts}
-            assert user not in savers
-            assert set(kinds(result)) - {"fallback"}
-            for kind, count, subject in ((r.kind, r.count, r.subject) for r in result.reasons):
-                named = {post.item for post in own if post.title == subject}
-                assert {
-                    "saved-with": any(post.user in savers for post in site if post.item in named),
-                    "shared-tag": any(subject in post.tags for post in posts),
-                    "similar-text": named and any(set(subject.split()) & set(p.title.split()) for p in posts),
-                    "popular-item": count == len(posts),
-                    "recent-item": len(posts) == 1,
-                    "fallback": len(result.reasons) == 2,
-                }[kind], (user, result)
 
 
 def test_the_work_is_bounded_for_a_huge_user_and_a_huge_item():

@@ -11,6 +11,7 @@ from tagrec_es.evaluation import evaluate_items
 from tagrec_es.items import learned
 from tagrec_es.schema.ids import short_hash
 from tests.evaluation import generated
+from tests.items.sites import first_block
 
 DAY = 86_400
 PINNED = json.loads(Path(__file__).with_name("features-1.json").read_text())
@@ -42,9 +43,8 @@ def given_to_ranker():
             return features[:, 0]
 
     def method(query):
-        scores = learned.recommend(Recorder(), query)
-        hashes.extend(query.snapshot.items.ids[scores.items].tolist())
-        return scores
+        hashes.extend(query.snapshot.items.ids[first_block(query).items].tolist())
+        return learned.recommend(Recorder(), query)
 
     with Recommender(":memory:") as recommender:
         recommender.add(small_site())

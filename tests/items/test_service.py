@@ -10,6 +10,7 @@ import pytest
 
 from tagrec_es import Post, Reason, Recommender, StoreUnavailableError
 from tagrec_es.items import METHODS, ReasonReference, learned
+from tagrec_es.items.description import describe
 from tagrec_es.items.snapshot import Snapshot
 from tests.items.sites import NOW, holding, names, random_site
 
@@ -18,15 +19,15 @@ SITE = [
     for item, savers in {"a": 9, "b": 5, "c": 4, "d": 3}.items()
     for user in range(savers)
 ]
-NEWEST_OF_A = SITE[8]
+FIRST_OF_A = SITE[0]
 """This post supplies both the title of its item and the spelling of its tag."""
 
 DEFAULT = partial(learned.recommend, learned.shipped())
 CHANGES = {
-    "removed": lambda writer: writer.remove(NEWEST_OF_A.user, "a"),
-    "forgotten": lambda writer: writer.forget(NEWEST_OF_A.user),
+    "removed": lambda writer: writer.remove(FIRST_OF_A.user, "a"),
+    "forgotten": lambda writer: writer.forget(FIRST_OF_A.user),
     "taken down": lambda writer: writer.remove_item("a"),
-    "made private": lambda writer: writer.add([replace(NEWEST_OF_A, private=True)]),
+    "made private": lambda writer: writer.add([replace(FIRST_OF_A, private=True)]),
 }
 
 
@@ -70,14 +71,14 @@ def test_a_list_is_full_when_a_post_goes_during_the_call(pair, change):
 
 def test_a_list_is_full_straight_after_another_recommender_removes_a_post(pair):
     reader, writer = pair
-    for user in range(8, 4, -1):
+    for user in range(4):
         writer.remove(f"u{user}", "a")
         assert reader.recommend_items(limit=3, now=NOW) == expected(writer)
 
 
 def test_a_list_is_full_when_posts_go_during_each_attempt(pair):
     reader, writer = pair
-    method = changing(DEFAULT, *(partial(writer.remove, f"u{user}", "a") for user in range(8, 0, -1)))
+    method = changing(DEFAULT, *(partial(writer.remove, f"u{user}", "a") for user in range(8)))
     assert names(reader.recommend_items(limit=3, method=method, now=NOW)) == ["b", "c", "d"]
 
 
@@ -99,14 +100,14 @@ def test_a_reason_survives_the_removal_of_the_users_own_post_that_it_named(pair)
 
 
 def test_an_item_whose_title_cannot_be_read_gives_way_to_the_next(monkeypatch):
-    def title_posts(snapshot, items):
+    def describe_with_a_gap(snapshot, item):
         """Name a post that the store lacks for the most saved item, as a lagging replica would."""
-        posts = snapshot.posts.ids[snapshot.by_item.last(items)].tolist()
-        return [
-            0 if size == 9 else post for post, size in zip(posts, snapshot.by_item.sizes[items], strict=True)
-        ]
+        description = describe(snapshot, item)
+        if snapshot.by_item.sizes[item] < 9:
+            return description
+        return description._replace(title_post=0, posts=description.posts | {0})
 
-    monkeypatch.setattr("tagrec_es.items.snapshot.Snapshot.title_posts", title_posts)
+    monkeypatch.setattr("tagrec_es.items.service.describe", describe_with_a_gap)
     with holding(SITE) as recommender:
         assert names(recommender.recommend_items(limit=3, method="popular")) == ["b", "c", "d"]
 
@@ -124,7 +125,7 @@ def test_a_reason_that_names_no_stored_post_is_left_out():
 def test_a_call_that_can_never_catch_up_fails_and_gives_no_short_list(tmp_path):
     posts = [Post(f"u{user}", "a", time=user) for user in range(60)]
     with holding(posts, tmp_path / "site.db") as writer, Recommender(tmp_path / "site.db") as reader:
-        method = changing(DEFAULT, *(partial(writer.remove, post.user, "a") for post in reversed(posts)))
+        method = changing(DEFAULT, *(partial(writer.remove, post.user, "a") for post in posts))
         with pytest.raises(StoreUnavailableError, match="vanishing too fast"):
             reader.recommend_items(method=method)
 

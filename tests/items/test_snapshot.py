@@ -11,15 +11,19 @@ from tagrec_es import Post, Settings
 from tagrec_es.items import METHODS, learned
 from tagrec_es.items.arrays import is_in_sorted, look_up, sum_by_key, unique_inverse
 from tagrec_es.items.base import build_base
+from tagrec_es.items.description import describe
 from tagrec_es.items.learned import features
-from tagrec_es.items.learned.candidates import CandidateItems
-from tagrec_es.items.learned.profile import user_profile
 from tagrec_es.items.lists import CsrLists
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import Profile
 from tagrec_es.items.request import ItemFilters
 from tagrec_es.items.snapshot import Snapshot
-from tests.items.sites import DAY, holding, random_post, random_site, record
+from tests.items.sites import DAY, first_block, holding, random_post, random_site, record
+
+
+def shown(snapshot, item):
+    description = describe(snapshot, item)
+    return description.first_post, description.title_post, tuple(tag[1:] for tag in description.tags)
 
 
 def contents(snapshot):
@@ -30,7 +34,11 @@ def contents(snapshot):
         "timeline": ids[snapshot.timeline[0]].tolist(),
         "until": [snapshot.posts_until(day * DAY) for day in (-1, 7, 50)],
         "most saved": snapshot.items.ids[snapshot.most_saved()].tolist(),
-        "titles": set(snapshot.title_posts(snapshot.by_item.sizes.nonzero()[0])),
+        "shown": {shown(snapshot, item) for item in snapshot.by_item.sizes.nonzero()[0].tolist()},
+        "pages": {
+            snapshot.item_for_link(snapshot.items.ids[item] ^ 1 << 40) == item
+            for item in snapshot.item[posts]
+        },
     }
     for name in ("user", "item", "tag", "word"):
         lists, keys = getattr(snapshot, f"by_{name}"), getattr(snapshot, f"{name}s")
@@ -52,8 +60,8 @@ def answers(snapshot, records, user):
     asker = record(Post(user, "any")).user
     profile = Profile(user, (stored for stored in records if stored.user == asker))
     query = ItemQuery(snapshot, profile, 30 * DAY, ItemFilters(), Settings(), record(Post(user, "i1")).item)
-    found = [features.matrix(CandidateItems(query, user_profile(query))).tolist()]
-    for method in (lambda q: learned.recommend(learned.shipped(), q), learned.similar, *METHODS.values()):
+    found = [features.matrix(first_block(query)).tolist()]
+    for method in (lambda q: learned.recommend(learned.shipped(), q), *METHODS.values()):
         scores = method(query)
         items, values = query.best(scores)
         reasons = scores.explain(items) if len(items) and scores.explain else None

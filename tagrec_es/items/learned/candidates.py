@@ -1,26 +1,43 @@
 """The first stage, which picks the few hundred items that are worth ranking.
 
-To add a candidate source, write it in `sources`, call it in `CandidateItems`, and give it a weight here.
+To add a candidate source, write it in `sources`, call it in `CandidatePool`, and give it a weight here.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from tagrec_es.items.arrays import Floats, Ints, unique_inverse
+from tagrec_es import ranking
+from tagrec_es.items.arrays import Floats, Ints, Mask, is_in_sorted, unique_inverse
+from tagrec_es.items.description import Description, describe
 from tagrec_es.items.learned import sources
+from tagrec_es.items.learned.credit import account_credits
 from tagrec_es.items.learned.profile import POSTS_PER_ITEM, WeightedProfile
+from tagrec_es.items.learned.reranking import NO_ACCOUNT, UNKNOWN_TITLE, Entry
 from tagrec_es.items.learned.sources import WeightedPosts, Windows
 from tagrec_es.items.method import ItemQuery
 
-_CANDIDATES = 200
+SOURCE_WEIGHTS = {
+    "nearby": 1.0,
+    "neighbours": 0.5,
+    "tags": 0.7,
+    "community_tags": 0.5,
+    "words": 0.5,
+    "trending": 0.4,
+    "most_saved": 0.4,
+    "search": 0.5,
+}
+"""The weight of each source in the first-stage score."""
 
-PERSONAL_SOURCES = {"nearby": 1.0, "neighbours": 0.5, "tags": 0.7, "community_tags": 0.5, "words": 0.5}
-"""The weight in the first-stage score of each source that depends on the profile."""
-ALL_SOURCES = PERSONAL_SOURCES | {"trending": 0.4, "most_saved": 0.4}
+_BLOCKS = (200, 1_200, 5_000, 25_000)
+"""How many candidates there are up to the end of each block."""
+_MAIN_TAGS = 8
+_PER_TAG = 5
+_new_entry = partial(tuple.__new__, Entry)  # This is three times as quick as `Entry._make`.
 
 
 class CandidateVotes(NamedTuple):
@@ -33,56 +50,189 @@ class CandidateVotes(NamedTuple):
     weights: Floats
 
 
+class CandidatePool:
+    """Every item that a source has voted for in one call, with its first-stage score.
+
+    The items are ranked in blocks, the best first. What a block holds does not depend on the list's length.
+    """
+
+    def __init__(
+        self, query: ItemQuery, profile: WeightedProfile, search_hits: WeightedPosts | None = None
+    ) -> None:
+        """With `search_hits` the pool is one of related items, to which popularity adds nothing."""
+        self.query, self.profile = query, profile
+        snapshot = query.snapshot
+        self.co_saves = sources.find_co_saves(snapshot, profile)
+        self.windows = sources.find_windows(snapshot, self.co_saves)
+        tagged, self._tag_of_vote = sources.sharing_tags(query, profile.tags)
+        self.found = {
+            "nearby": sources.saved_nearby(self.co_saves, self.windows),
+            "neighbours": sources.saved_by_neighbours(snapshot, self.co_saves),
+            "tags": tagged,
+            "community_tags": sources.sharing_tags(query, profile.community_tags)[0],
+            "words": sources.sharing_terms(query, snapshot.by_word, profile.words)[0],
+        }
+        if search_hits is None:
+            self.found |= {"trending": sources.trending(query), "most_saved": sources.most_saved(snapshot)}
+        else:
+            self.found["search"] = search_hits
+        self._fills_up = search_hits is None or query.filters.active
+
+        posts = np.concatenate([votes.posts for votes in self.found.values()])
+        self.items, positions = unique_inverse(snapshot.item.take(posts), len(snapshot.items))
+        stops = np.cumsum([len(votes.posts) for votes in self.found.values()]).tolist()
+        self.voted_for = {
+            name: positions[start:stop]
+            for name, start, stop in zip(self.found, [0, *stops], stops, strict=False)
+        }
+        """The position in `items` of each vote's item, by the source's name."""
+        self._unseen = query.unseen_pages(self.items)
+        self.credits = self._unseen * account_credits(query, self.items)
+        self._scores = np.zeros(len(self.items))
+        for name, votes in self.found.items():
+            sums = np.bincount(self.voted_for[name], votes.weights, len(self.items)) * self.credits
+            self._scores += sums * (SOURCE_WEIGHTS[name] / (sums.max(initial=0) or 1))
+
+    def blocks(self) -> Iterator[CandidateItems]:
+        """Yield the candidates block by block. The first block is enough for nearly every list."""
+        query = self.query
+        core = self._best(self._unseen, _BLOCKS[0])
+        allowed = self._allowed(self.items) if query.filters.active else self._unseen
+        done = np.zeros(0, np.intp)
+        for total in _BLOCKS:
+            best = self._best(allowed, total) if query.filters.active or total > _BLOCKS[0] else core
+            if len(best) < total and self._fills_up:
+                best = np.concatenate([best, self._backfill(total - len(best))])
+            is_last = len(best) < total
+            if len(done):
+                best = _without(best, done)
+            else:
+                best = np.concatenate([best, _without(self._reserved(allowed), best)])
+            if len(done) or query.filters.active:
+                items = np.concatenate([core, _without(best, core)])
+                yield CandidateItems(self, items, len(core), is_in_sorted(items, np.sort(best)).nonzero()[0])
+            else:
+                yield CandidateItems(self, best, len(core), np.arange(len(best)))
+            if is_last:
+                return
+            done = np.concatenate([done, best])
+
+    def _allowed(self, items: Ints) -> Mask:
+        kept = self.query.unseen_pages(items)
+        kept[kept] = self.query.filters.allows(self.query.snapshot, items[kept])
+        return kept
+
+    def _best(self, among: Mask, count: int) -> Ints:
+        items = self.items[among]
+        return items[self.query.snapshot.best_items(items, self._scores[among], count)]
+
+    def _reserved(self, allowed: Mask) -> Ints:
+        """Return the items that join the first block whatever their score.
+
+        They are the search's hits, or the best few of each main tag, so that every interest has some.
+        """
+        if (hits := self.voted_for.get("search")) is not None:
+            return self.items[np.unique(hits[allowed[hits]])]
+        positions, tags = self.voted_for["tags"], self._tag_of_vote
+        kept = (tags < _MAIN_TAGS) & allowed[positions]
+        positions, tags = positions[kept][::-1], tags[kept][::-1]  # The newer post wins a tie.
+        order = np.lexsort((-ranking.round_scores(self._scores[positions]), tags))
+        ranks = np.arange(len(order)) - tags[order].searchsorted(tags[order])
+        return self.items[np.unique(positions[order[ranks < _PER_TAG]])]
+
+    def _backfill(self, count: int) -> Ints:
+        """Return the newest of the items that pass the filters and that no source has found."""
+        snapshot, filters = self.query.snapshot, self.query.filters
+        if filters.only is not None:
+            items = snapshot.items.find(filters.only)
+            items = items[(items >= 0) & ~is_in_sorted(items, self.items)]
+            items = items[self._allowed(items)]
+            return items[snapshot.best_items(items, np.zeros(len(items)), count)]
+        (lists, key, length), depth = filters.posts_to_search(snapshot), _BLOCKS[0] + count
+        while True:
+            items = snapshot.item[lists.gather(key, min(depth, length)).column[::-1]]
+            items = items[np.sort(np.unique(items, return_index=True)[1])]
+            items = items[self._allowed(items) & ~is_in_sorted(items, self.items)]
+            if depth >= length or len(items) >= count:
+                return items[:count]
+            depth *= 4
+
+
 class CandidateItems:
-    """The candidates of one call, with what the features and the reasons read about them.
+    """One block of candidates, with what the features and the reasons read about them.
 
     A candidate is known by its position in `items`.
 
     Attributes:
         items: The candidates' indices in the snapshot.
-        core: How many of the first items are candidates whatever the filters and the limit are.
+        core: How many of the first items are in every block, whatever the filters are. Scores refer to them.
+        listed: The positions of the candidates that this block offers for the list.
         votes: The votes of each source, by its name.
         co_saves: Other users' posts of the profile's items.
         co_savers, co_saver_of: The distinct users of the co-saves, and each co-save's position among them.
         windows, closeness: The window post behind each vote of the source "nearby", and its closeness.
         saves: Each candidate's count of public posts.
+        credits: How much of each candidate's evidence counts, from 0 to 1.
+        first_posts: Each candidate's earliest post.
         posts, savers, tags: The candidates × their newest posts, those posts' users, and those posts' tags.
         words: The candidates × the words of their newest post.
     """
 
-    def __init__(
-        self, query: ItemQuery, profile: WeightedProfile, source_weights: Mapping[str, float] = ALL_SOURCES
-    ) -> None:
-        self.query, self.profile = query, profile
-        self.snapshot = snapshot = query.snapshot
-        self.co_saves = sources.find_co_saves(snapshot, profile)
-        windows = sources.find_windows(snapshot, self.co_saves)
-        found = {
-            "nearby": sources.saved_nearby(self.co_saves, windows),
-            "neighbours": sources.saved_by_neighbours(snapshot, self.co_saves),
-            "tags": sources.sharing_terms(snapshot.by_tag, profile.tags),
-            "community_tags": sources.sharing_terms(snapshot.by_tag, profile.community_tags),
-            "words": sources.sharing_terms(snapshot.by_word, profile.words),
-            "trending": sources.trending(snapshot, query.now),
-            "most_saved": sources.most_saved(snapshot),
+    def __init__(self, pool: CandidatePool, items: Ints, core: int, listed: Ints) -> None:
+        self.query, self.profile, self.co_saves = pool.query, pool.profile, pool.co_saves
+        self.snapshot = snapshot = pool.query.snapshot
+        self.items, self.core, self.listed = items, core, listed
+        in_pool = is_in_sorted(items, pool.items)
+        positions, candidate_of = pool.items.searchsorted(items[in_pool]), np.full(len(pool.items), -1)
+        candidate_of[positions] = in_pool.nonzero()[0]
+        self.credits = np.empty(len(items))
+        self.credits[in_pool] = pool.credits[positions]
+        if len(positions) < len(items):
+            self.credits[~in_pool] = account_credits(pool.query, items[~in_pool])
+        self.votes = {
+            name: _votes_for_candidates(votes, candidate_of.take(pool.voted_for[name]))
+            for name, votes in pool.found.items()
         }
-        self.items, self.core, self.votes = _select(query, found, source_weights)
         self.co_savers, self.co_saver_of = unique_inverse(self.co_saves.users, len(snapshot.users))
-        self.windows = Windows._make(column.take(self.votes["nearby"].positions) for column in windows)
+        self.windows = Windows._make(column.take(self.votes["nearby"].positions) for column in pool.windows)
         self.closeness = self.windows.closeness()
-        self.saves = snapshot.by_item.lengths(self.items).astype(np.float64)
-        self.posts = snapshot.by_item.gather(self.items, POSTS_PER_ITEM)
+        self.saves = snapshot.by_item.lengths(items).astype(np.float64)
+        self.first_posts = snapshot.by_item.first(items)
+        self.posts = snapshot.by_item.gather(items, POSTS_PER_ITEM)
         self.savers = self.posts.map_columns(snapshot.user)
         self.tags = snapshot.tag_uses(self.posts)
-        self.words = snapshot.words_of.gather(snapshot.by_item.last(self.items))
+        self.words = snapshot.words_of.gather(snapshot.by_item.last(items))
 
     def __len__(self) -> int:
         return len(self.items)
 
-    def positions_of(self, items: Ints) -> Ints:
-        """Return the positions of some items, all of which must be candidates."""
-        ascending = np.argsort(self.items)
-        return ascending[self.items.searchsorted(items, sorter=ascending)]
+    def entries(self, block: int, chosen: Ints, scores: Floats, interests: Ints | None = None) -> list[Entry]:
+        """Return some of the candidates for reranking, best first, given the scores of all."""
+        snapshot = self.snapshot
+        chosen = chosen[snapshot.best_items(self.items[chosen], scores[chosen], len(chosen))]
+        posts, is_shared = self.first_posts[chosen], self.saves[chosen] > 1
+        columns = (
+            ranking.round_scores(scores[chosen]),
+            snapshot.items.ids[self.items[chosen]],
+            np.where(is_shared, UNKNOWN_TITLE, snapshot.title[posts].astype(np.int64)),
+            np.where(is_shared, NO_ACCOUNT, snapshot.user[posts]),
+            np.zeros_like(chosen) if interests is None else interests[chosen],
+            np.full(len(chosen), block),
+            chosen,
+        )
+        return list(map(_new_entry, zip(*(column.tolist() for column in columns), strict=True)))
+
+    def title_posts(self) -> Ints:
+        """Return the post that supplies each candidate's title. It is the first, unless others disagree."""
+        titles, posts = self.snapshot.title, self.first_posts.copy()
+        disagreeing = titles.take(self.posts.column) != titles.take(posts).take(self.posts.row)
+        for candidate in np.unique(self.posts.row[disagreeing]).tolist():
+            posts[candidate] = self.describe(candidate).title_index
+        return posts
+
+    def describe(self, candidate: int) -> Description:
+        """Return the posts from which a candidate is shown."""
+        return describe(self.snapshot, int(self.items[candidate]))
 
     def sum(self, candidates: Ints, values: Floats) -> Floats:
         """Return each candidate's total, given some values and the candidate that each belongs to."""
@@ -93,56 +243,10 @@ class CandidateItems:
         return self.sum(self.votes[source].candidates, self.votes[source].weights)
 
 
-def _select(
-    query: ItemQuery, found: Mapping[str, WeightedPosts], source_weights: Mapping[str, float]
-) -> tuple[Ints, int, dict[str, CandidateVotes]]:
-    """Return the candidates, how many of them form the core, and each source's votes for them.
-
-    The core has the best first-stage scores. After it come the items that the filters and the limit need.
-    """
-    snapshot = query.snapshot
-    posts = np.concatenate([votes.posts for votes in found.values()])
-    pool, positions = unique_inverse(snapshot.item.take(posts), len(snapshot.items))
-    stops = np.cumsum([len(votes.posts) for votes in found.values()]).tolist()
-    voted_for = {
-        name: positions[start:stop] for name, start, stop in zip(found, [0, *stops], stops, strict=False)
-    }
-
-    unseen, scores = query.unseen(pool), np.zeros(len(pool))
-    for name, weight in source_weights.items():
-        sums = np.bincount(voted_for[name], found[name].weights, len(pool)) * unseen
-        scores += sums * (weight / (sums.max(initial=0) or 1))
-    chosen = core = _best(query, pool, scores, scores.nonzero()[0], _CANDIDATES)
-    if query.filters.active or len(core) < query.limit:
-        pool = np.concatenate([pool, np.setdiff1d(_backfill(query), pool)])
-        scores = np.pad(scores, (0, len(pool) - len(scores)))
-        allowed = _best(query, pool, scores, query.allows(pool).nonzero()[0], max(_CANDIDATES, query.limit))
-        chosen = np.concatenate([core, allowed[~np.isin(allowed, core)]])
-
-    candidate_of = np.full(len(pool), -1)
-    candidate_of[chosen] = np.arange(len(chosen))
-    votes = {name: _votes_for_candidates(found[name], candidate_of.take(voted_for[name])) for name in found}
-    return pool[chosen], len(core), votes
-
-
-def _best(query: ItemQuery, pool: Ints, scores: Floats, positions: Ints, count: int) -> Ints:
-    return positions[query.snapshot.best_items(pool[positions], scores[positions], count)]
+def _without(items: Ints, others: Ints) -> Ints:
+    return items[~is_in_sorted(items, np.sort(others))]
 
 
 def _votes_for_candidates(votes: WeightedPosts, candidates: Ints) -> CandidateVotes:
     kept = (candidates >= 0).nonzero()[0]
     return CandidateVotes(kept, candidates.take(kept), votes.posts.take(kept), votes.weights.take(kept))
-
-
-def _backfill(query: ItemQuery) -> Ints:
-    """Return enough items that pass the filters to fill the list, even if no source finds any."""
-    snapshot = query.snapshot
-    if query.filters.only is not None:
-        items = snapshot.items.find(query.filters.only)
-        return items[items >= 0]
-    (lists, key, length), depth = query.filters.posts_to_search(snapshot), max(_CANDIDATES, query.limit)
-    while True:
-        items = snapshot.item[lists.gather(key, min(depth, length)).column]
-        if depth >= length or query.allows(np.unique(items)).sum() >= query.limit:
-            return items
-        depth *= 4

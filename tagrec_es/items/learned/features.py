@@ -5,7 +5,7 @@ To add a feature, write its function and list it under a new stored name at the 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 import numpy as np
 
@@ -161,7 +161,7 @@ def early_popularity(candidates: CandidateItems) -> Floats:
 def age(candidates: CandidateItems) -> Floats:
     """Count the days since a candidate's first post."""
     snapshot = candidates.snapshot
-    return (candidates.query.now - snapshot.time.take(snapshot.by_item.first(candidates.items))) / DAY
+    return (candidates.query.now - snapshot.time.take(candidates.first_posts)) / DAY
 
 
 def relative_popularity(candidates: CandidateItems) -> Floats:
@@ -178,8 +178,7 @@ def history_length(candidates: CandidateItems) -> Floats:
 
 def idle_time(candidates: CandidateItems) -> Floats:
     """Count the seconds since the user's last post. During a visit, the last few items matter most."""
-    times = candidates.query.profile.times
-    return np.full(len(candidates), max(candidates.query.now - times[-1], 0.0) if len(times) else np.inf)
+    return np.full(len(candidates), max(candidates.query.now - candidates.profile.latest, 0.0))
 
 
 def future_share(candidates: CandidateItems) -> Floats:
@@ -188,7 +187,7 @@ def future_share(candidates: CandidateItems) -> Floats:
     It is 0 on a live site, so the ranker can set aside whatever holds only in examples that see the future.
     """
     snapshot = candidates.snapshot
-    later = snapshot.size - snapshot.posts_until(candidates.query.now)
+    later = snapshot.posts_until(candidates.query.horizon) - snapshot.posts_until(candidates.query.now)
     return np.full(len(candidates), round(later / max(snapshot.size, 1), 2))
 
 
@@ -265,9 +264,17 @@ NAMES = (*RELATIVE.values(), *MONOTONE, *CONTEXT)
 """The stored names of all columns, in order."""
 
 
-def matrix(candidates: CandidateItems) -> Floats:
-    """Return candidates × `NAMES`. Shares refer to the best core candidate, so no filter changes a score."""
-    monotone = np.array([feature(candidates) for feature in MONOTONE.values()])
+def matrix(candidates: CandidateItems, needed: Container[str] = NAMES) -> Floats:
+    """Return candidates × `NAMES`, with zeros for the features that are not `needed`.
+
+    Shares refer to the best core candidate, whatever the filters are.
+    """
+    columns = np.zeros((len(NAMES), len(candidates)))
+    shares, monotone = columns[: len(MONOTONE)], columns[len(MONOTONE) : 2 * len(MONOTONE)]
+    for column, (name, feature) in zip(columns[len(MONOTONE) :], (MONOTONE | CONTEXT).items(), strict=True):
+        if name in needed:
+            column[:] = feature(candidates)
+    monotone *= candidates.credits
     best = monotone[:, : candidates.core].max(axis=1, initial=0, keepdims=True)
-    context = [feature(candidates) for feature in CONTEXT.values()]
-    return np.vstack([monotone / np.where(best > 0, best, 1), monotone, *context]).T
+    np.divide(monotone, np.where(best > 0, best, 1), out=shares)
+    return columns.T

@@ -1,79 +1,107 @@
-"""The default methods of `recommend_items` and `similar_items`."""
+"""The default method of `recommend_items`."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from itertools import islice
 
 import numpy as np
 
-from tagrec_es.items.arrays import Floats, Ints
+from tagrec_es.items.arrays import Floats, Ints, look_up
 from tagrec_es.items.learned import features, reasons
-from tagrec_es.items.learned.candidates import PERSONAL_SOURCES, CandidateItems
+from tagrec_es.items.learned.candidates import CandidateItems, CandidatePool
 from tagrec_es.items.learned.features import COLLABORATIVE, NAMES, POPULARITY, TAGS, TEXT
-from tagrec_es.items.learned.profile import item_profile, user_profile
-from tagrec_es.items.learned.rankers import ITEM_BLEND, USER_BLEND, Blend, Ranker
+from tagrec_es.items.learned.profile import user_profile
+from tagrec_es.items.learned.rankers import USER_BLEND, Ranker
+from tagrec_es.items.learned.reranking import Entry, Interests, in_batches, rerank
 from tagrec_es.items.method import ItemQuery, ReasonReference, Scores
 
 _MIN_REASON_SHARE = 0.4
 """A reason is given if its features add at least this share of what the strongest personal ones add."""
 
-_Explainers = Mapping[reasons.Explainer, Collection[str]]
-"""Maps the function for each kind of reason to the features that the reason describes."""
-
-_CONTENT_REASONS: _Explainers = {reasons.shared_tag: TAGS, reasons.similar_text: TEXT}
-_USER_REASONS: _Explainers = {
+_PERSONAL_REASONS: Mapping[reasons.Explainer, Collection[str]] = {
     reasons.saved_with: COLLABORATIVE,
-    **_CONTENT_REASONS,
-    reasons.popular: POPULARITY,
+    reasons.shared_tag: TAGS,
+    reasons.similar_text: TEXT,
 }
-_ITEM_REASONS: _Explainers = {reasons.shared_savers: COLLABORATIVE, **_CONTENT_REASONS}
+"""Maps the function for each kind of reason to the features that the reason describes."""
+_WEAK_REASONS = ("shared-word", "saved-by")
+"""These kinds are true but say little, so one is given only if there is no other."""
 
 
 def recommend(ranker: Ranker, query: ItemQuery) -> Scores:
-    """Score items for a user. Where personal evidence runs out, popular items fill the list and say so."""
-    candidates = CandidateItems(query, user_profile(query))
-    matrix = features.matrix(candidates)
-    personal = USER_BLEND.personal(NAMES, matrix) > 0
-    # No training example has seeds or lacks personal evidence, so those queries get the blend.
-    like_training = not query.seeds and personal[: candidates.core].any()
-    scores = (ranker if like_training else USER_BLEND).predict(NAMES, matrix)
+    """List items for a user. Where personal evidence runs out, popular and new items fill the list."""
+    profile = user_profile(query)
+    blocks: list[tuple[CandidateItems, Floats]] = []
+
+    def scored() -> Iterator[list[Entry]]:
+        for candidates in CandidatePool(query, profile).blocks():
+            matrix = features.matrix(candidates, USER_BLEND.weights if ranker is USER_BLEND else NAMES)
+            # No training example has seeds or lacks personal evidence, so those queries get the blend.
+            like_training = not query.seeds and USER_BLEND.personal(NAMES, matrix[: candidates.core]).any()
+            scores = (ranker if like_training else USER_BLEND).predict(NAMES, matrix)
+            blocks.append((candidates, matrix))
+            bits = _interest_bits(candidates) if len(blocks) == 1 else None
+            yield from in_batches(candidates.entries(len(blocks) - 1, candidates.listed, scores, bits))
+
+    def title_of(entry: Entry) -> int:
+        return blocks[entry.block][0].describe(entry.position).title
+
+    interests = Interests.of(profile.tag_posts.tolist(), profile.tagged_posts)
+    entries = list(islice(rerank(scored(), title_of, interests), query.limit))
+    by_item = {int(blocks[entry.block][0].items[entry.position]): entry for entry in entries}
 
     def explain(items: Ints) -> list[list[ReasonReference]]:
-        chosen = candidates.positions_of(items)
-        lists = _explain(candidates, chosen, matrix, USER_BLEND, _USER_REASONS)
-        for item_reasons in lists[personal[chosen].nonzero()[0].max(initial=-1) + 1 :]:
-            item_reasons.insert(0, ReasonReference("fallback"))
-        return lists
+        chosen = [by_item[item] for item in items.tolist()]
+        by_block = [
+            _explain(*block, np.array([entry.position for entry in chosen if entry.block == index], np.intp))
+            for index, block in enumerate(blocks)
+        ]
+        return [by_block[entry.block][entry.position] for entry in chosen]
 
-    return Scores(candidates.items, scores, explain)
-
-
-def similar(query: ItemQuery) -> Scores:
-    """Score the items that share savers, tags or words with one item. No others fill the list."""
-    candidates = CandidateItems(query, item_profile(query), PERSONAL_SOURCES)
-    matrix = features.matrix(candidates)
-    scores = ITEM_BLEND.personal(NAMES, matrix)
-
-    def explain(items: Ints) -> list[list[ReasonReference]]:
-        return _explain(candidates, candidates.positions_of(items), matrix, ITEM_BLEND, _ITEM_REASONS)
-
-    return Scores(candidates.items[scores > 0], scores[scores > 0], explain)
+    values = np.array([entry.score for entry in entries])
+    return Scores(np.array(list(by_item), np.intp), values, explain, in_order=True)
 
 
-def _explain(
-    candidates: CandidateItems, chosen: Ints, matrix: Floats, blend: Blend, explainers: _Explainers
-) -> list[list[ReasonReference]]:
-    """Return each chosen candidate's reasons, strongest first. Popularity never displaces a personal one."""
+def _interest_bits(candidates: CandidateItems) -> Ints:
+    """Return, for each candidate, one bit for each of the user's tags that it has."""
+    terms, (owners, tags) = candidates.profile.tags.terms, candidates.tags
+    bits = look_up(
+        terms, np.ldexp(np.ones(len(terms)), np.arange(len(terms))), tags, len(candidates.snapshot.tags)
+    )
+    interests, used = np.zeros(len(candidates), np.int64), bits.nonzero()[0]
+    np.bitwise_or.at(interests, owners[used], bits[used].astype(np.int64))
+    return interests
+
+
+def _explain(candidates: CandidateItems, matrix: Floats, chosen: Ints) -> dict[int, list[ReasonReference]]:
+    """Return each chosen candidate's personal reasons, strongest first, and then one of popularity."""
     matrix = matrix[chosen]
-    strengths = np.array([blend.contribution(group, NAMES, matrix) for group in explainers.values()])
-    personal = [group is not POPULARITY for group in explainers.values()]
-    given = (strengths > 0) & (strengths >= _MIN_REASON_SHARE * strengths[personal].max(axis=0))
+    strengths = np.array(
+        [USER_BLEND.contribution(group, NAMES, matrix) for group in _PERSONAL_REASONS.values()]
+    )
+    enough = _MIN_REASON_SHARE * strengths.max(axis=0, initial=0)
     by_kind = [
-        explainer(candidates, chosen[mask]) if mask.any() else {}
-        for explainer, mask in zip(explainers, given, strict=True)
+        explainer(candidates, chosen[given]) if given.any() else {}
+        for explainer, given in zip(_PERSONAL_REASONS, (strengths > 0) & (strengths >= enough), strict=True)
     ]
-    orders = np.argsort(-strengths, axis=0, kind="stable").T.tolist()
-    return [
-        [by_kind[kind][candidate] for kind in order if candidate in by_kind[kind]]
-        for candidate, order in zip(chosen.tolist(), orders, strict=True)
-    ]
+    lists = {}
+    for candidate, order in zip(
+        chosen.tolist(), np.argsort(-strengths.T, kind="stable").tolist(), strict=True
+    ):
+        found = (by_kind[kind].get(candidate) for kind in order)
+        lists[candidate] = [reason for reason in found if reason and reason.kind not in _WEAK_REASONS]
+    # Where the strongest evidence gives no reason worth showing, any other evidence does.
+    for explainer in (reasons.shared_tag, reasons.saved_with, reasons.own_tag, reasons.similar_text):
+        if unexplained := [candidate for candidate in chosen[enough > 0].tolist() if not lists[candidate]]:
+            for candidate, reason in explainer(candidates, np.array(unexplained)).items():
+                lists[candidate].append(reason)
+    matters = (USER_BLEND.contribution(POPULARITY, NAMES, matrix) >= enough).tolist()
+    for (candidate, reason), is_strong in zip(
+        reasons.popularity(candidates, chosen).items(), matters, strict=True
+    ):
+        if not lists[candidate] or (is_strong and reason.kind not in _WEAK_REASONS):
+            lists[candidate].append(reason)
+    for candidate in chosen[enough == 0].tolist():
+        lists[candidate].insert(0, ReasonReference("fallback"))
+    return lists

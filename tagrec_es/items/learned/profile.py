@@ -9,6 +9,7 @@ import numpy as np
 from tagrec_es import ranking
 from tagrec_es.items.arrays import CooPairs, Floats, Ints, sum_by_key
 from tagrec_es.items.cirtt import post_levels
+from tagrec_es.items.description import describe
 from tagrec_es.items.lists import CsrLists, IdMap
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import RECENT, Profile
@@ -21,7 +22,6 @@ _COMMUNITY_TAG_ITEMS = 20
 _TERMS = 50
 """How many terms a vector keeps."""
 _DECAY = 0.7
-_NO_POSTS = Profile(None, ())
 
 
 class TermVector(NamedTuple):
@@ -48,6 +48,11 @@ class WeightedProfile(NamedTuple):
     """The items × their words."""
     tags: TermVector
     """The tags that the user gave."""
+    tag_posts: Ints
+    """How many of the user's posts have each of those tags. A seed tag counts as one post."""
+    tagged_posts: int
+    latest: float
+    """The time of the user's newest post."""
     community_tags: TermVector
     """The tags that other users gave to the same items."""
     words: TermVector
@@ -56,13 +61,12 @@ class WeightedProfile(NamedTuple):
 
 def user_profile(query: ItemQuery) -> WeightedProfile:
     """Weight the user's newest posts, private ones included, and the query's seeds."""
-    return _weighted(query, query.user, query.profile.recent, _public_items(query, query.seeds.items))
+    return _weighted(query, query.user, query.profile.recent(query.horizon), _seed_items(query))
 
 
-def item_profile(query: ItemQuery) -> WeightedProfile:
-    """Describe the item `query.similar_to` by its public posts, or else by the user's private post."""
-    items = _public_items(query, np.array([query.similar_to]))
-    return _weighted(query, -1, _NO_POSTS if len(items) else query.profile.only_item(query.similar_to), items)
+def item_profile(query: ItemQuery, item: int, own: Profile) -> WeightedProfile:
+    """Describe one item by its public posts, given its index or -1, and by the user's own post of it."""
+    return _weighted(query, -1, own, np.array([item] if item >= 0 else [], np.intp))
 
 
 def idf(snapshot: Snapshot, posts_of: CsrLists, terms: Ints) -> Floats:
@@ -78,7 +82,7 @@ def rank_weights(count: int) -> Floats:
 def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> WeightedProfile:
     """Weight posts by how new they are. A seed item weighs as much as the newest post."""
     snapshot = query.snapshot
-    seed_posts = snapshot.by_item.last(seed_items)
+    seed_posts = np.array([describe(snapshot, item).title_index for item in seed_items.tolist()], np.intp)
     positions = len(seed_items) + np.arange(len(own))[::-1]
     items = np.concatenate([seed_items, snapshot.items.find(own.items[::-1])])
     weights = np.concatenate([np.ones(len(seed_items)), rank_weights(len(own))])
@@ -86,14 +90,16 @@ def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> We
 
     tags = snapshot.tags.find(own.tags)[own.tag_uses.column]
     tag_weights = weights[positions[own.tag_uses.row]]
+    tagged_posts = int(np.count_nonzero(np.bincount(own.tag_uses.row)))
     if len(query.seeds.tags):
         seed_tags = snapshot.tags.find(query.seeds.tags)
         seed_tags = seed_tags[snapshot.by_tag.lengths(seed_tags) > 0]
         # A seed tag weighs as if it were on every post. People like the tags that they name equally, so
         # the idf is divided out, or a rare tag would outweigh the rest.
         rarity = idf(snapshot, snapshot.by_tag, seed_tags)
-        tags = np.concatenate([tags, seed_tags])
+        tags, tagged_posts = np.concatenate([tags, seed_tags]), tagged_posts + len(seed_tags)
         tag_weights = np.concatenate([tag_weights, max(weights.sum(), 1) * rarity.max(initial=0) / rarity])
+    tag_vector = _term_vector(snapshot, snapshot.by_tag, snapshot.tags, tags, tag_weights)
 
     seed_words = snapshot.words_of.gather(seed_posts)
     words_of = CooPairs(
@@ -107,7 +113,10 @@ def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> We
         weights=weights,
         levels=np.concatenate([np.ones(len(seed_items)), levels]),
         words_of=words_of,
-        tags=_term_vector(snapshot, snapshot.by_tag, snapshot.tags, tags, tag_weights),
+        tags=tag_vector,
+        tag_posts=(tag_vector.terms[:, None] == tags).sum(axis=1),
+        tagged_posts=tagged_posts,
+        latest=float(own.times[-1]) if len(own) else -np.inf,
         community_tags=_community_tags(snapshot, user, items[:_COMMUNITY_TAG_ITEMS], weights),
         words=_term_vector(
             snapshot, snapshot.by_word, snapshot.words, words_of.column, weights[words_of.row]
@@ -115,10 +124,16 @@ def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> We
     )
 
 
-def _public_items(query: ItemQuery, hashes: Ints) -> Ints:
-    """Return the indices of the first hundred of some items that have a public post."""
-    items = query.snapshot.items.find(hashes)
-    return items[query.snapshot.by_item.lengths(items) > 0][:RECENT]
+def _seed_items(query: ItemQuery) -> Ints:
+    """Return the indices of the first hundred seed items that have a public post, under any link."""
+    snapshot, hashes = query.snapshot, query.seeds.items
+    if not len(hashes):
+        return np.zeros(0, np.intp)
+    items = snapshot.items.find(hashes)
+    known = snapshot.by_item.lengths(items) > 0
+    others = map(snapshot.item_for_link, hashes[~known][:RECENT].tolist())
+    found = dict.fromkeys([*items[known][:RECENT].tolist(), *others])
+    return np.array([item for item in found if item >= 0][:RECENT], np.intp)
 
 
 def _community_tags(snapshot: Snapshot, user: int, items: Ints, weights: Floats) -> TermVector:

@@ -76,21 +76,6 @@ USER_BLEND = Blend(
 )
 """The blend of `recommend_items`."""
 
-ITEM_BLEND = Blend(
-    {
-        "nearby": 0.5,
-        "peers": 0.1,
-        "cirtt": 0.25,
-        "tagged": 0.25,
-        "topical": 0.25,
-        "tag_match": 0.5,
-        "topic_match": 0.5,
-        "worded": 0.25,
-        "word_match": 1.0,
-    }
-)
-"""The blend of `similar_items`. It leaves out popularity, which makes no item similar."""
-
 
 def shipped() -> Ranker:
     """Return the ranker that is used until `train` has found a better one."""

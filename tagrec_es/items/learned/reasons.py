@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from math import prod
 
 import numpy as np
 
 from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, look_up, sum_by_key
-from tagrec_es.items.learned import sources
+from tagrec_es.items.columns import DAY
 from tagrec_es.items.learned.candidates import CandidateItems
 from tagrec_es.items.method import ReasonReference
+from tagrec_es.items.popular import savers_reason
 
 Explainer = Callable[[CandidateItems, Ints], dict[int, ReasonReference]]
 """Takes the positions of some chosen candidates, and returns a reason of one kind for each that has one."""
+
+_WEEK = 7 * DAY
+_ALIKE = 0.5
 
 
 def saved_with(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
@@ -31,58 +36,87 @@ def saved_with(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRefe
     return {candidate: ReasonReference("saved-with", post=posts[item]) for candidate, item in found.items()}
 
 
-def shared_savers(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
-    """Count the users who saved both a candidate and the item given to `similar_items`."""
-    snapshot = candidates.snapshot
-    savers = snapshot.savers(candidates.items[chosen])
-    both = savers.row[np.isin(savers.column, snapshot.savers(candidates.profile.items).column)]
-    counts = zip(chosen.tolist(), np.bincount(both, minlength=len(chosen)).tolist(), strict=True)
-    return {candidate: ReasonReference("shared-savers", count) for candidate, count in counts if count}
-
-
 def shared_tag(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
-    """Name a candidate's tag that weighs most in the profile."""
-    snapshot, profile = candidates.snapshot, candidates.profile
-    posts = _posts_read(candidates, chosen, "tags", "community_tags")
+    """Name the tag that weighs most in the profile, among those with which a candidate is shown."""
+    weights: dict[int, float] = {}
+    # One of the user's own tags beats any that others gave to the user's items.
+    for bonus, (terms, values) in enumerate((candidates.profile.community_tags, candidates.profile.tags)):
+        weights.update(zip(terms.tolist(), (values + bonus).tolist(), strict=True))
+    found = {candidate: weightiest_tag(candidates, candidate, weights) for candidate in chosen.tolist()}
+    return {candidate: reason for candidate, reason in found.items() if reason}
+
+
+def weightiest_tag(
+    candidates: CandidateItems, candidate: int, weights: Mapping[int, float]
+) -> ReasonReference | None:
+    """Name the weightiest of a candidate's shown tags, given the weights of some tags by their indices."""
+    if not (tags := [shown for shown in candidates.describe(candidate).tags or () if shown.tag in weights]):
+        return None
+    best = max(tags, key=lambda shown: weights[shown.tag])
+    return ReasonReference("shared-tag", post=best.post, tag=int(candidates.snapshot.tags.ids[best.tag]))
+
+
+def own_tag(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
+    """Name a tag of the user's on any of a candidate's posts, even if only one later saver gave it."""
+    snapshot = candidates.snapshot
+    posts = _posts_read(candidates, chosen, "tags")
     post_of_use, tags = snapshot.tags_of.gather(posts.column)
-    size = len(snapshot.tags)
-    weights = look_up(*profile.tags, tags, size) + look_up(*profile.community_tags, tags, size)
     owners = posts.row.take(post_of_use)
-    best = _largest_of_each(owners, weights)
+    best = _largest_of_each(owners, look_up(*candidates.profile.tags, tags, len(snapshot.tags)))
     post_ids, tag_hashes = snapshot.posts.ids[posts.column[post_of_use[best]]], snapshot.tags.ids[tags[best]]
     found = zip(owners[best].tolist(), post_ids.tolist(), tag_hashes.tolist(), strict=True)
     return {candidate: ReasonReference("shared-tag", post=post, tag=tag) for candidate, post, tag in found}
 
 
 def similar_text(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
-    """Name the user's item that shares the weightiest words with a candidate."""
-    snapshot, profile, votes = candidates.snapshot, candidates.profile, candidates.votes["words"]
-    voters = CooPairs(votes.candidates, votes.posts).where(
-        _is_chosen(candidates, chosen).take(votes.candidates)
+    """Name the user's item whose first words are most like those with which a candidate is shown."""
+    snapshot, profile = candidates.snapshot, candidates.profile
+    if not len(profile.items):
+        return {}
+    titled = np.array([candidates.describe(candidate).title_index for candidate in chosen.tolist()])
+    theirs, own = snapshot.words_of.gather(titled), profile.words_of
+
+    def weights_and_lengths(uses: CooPairs, rows: int) -> tuple[Floats, Floats]:
+        squares = np.square(np.log1p(snapshot.size / np.maximum(snapshot.by_word.lengths(uses.column), 1)))
+        return squares, np.sqrt(np.maximum(np.bincount(uses.row, squares, rows), 1e-12))
+
+    squares, their_lengths = weights_and_lengths(theirs, len(chosen))
+    _, own_lengths = weights_and_lengths(own, len(profile.items))
+    their_use, own_use = np.nonzero(theirs.column[:, None] == own.column)
+    pairs, shape = (
+        theirs.row[their_use] * len(own_lengths) + own.row[own_use],
+        (len(chosen), len(own_lengths)),
     )
-    newest_posts = snapshot.by_item.last(candidates.items[chosen])
-    post_of_use, words = snapshot.words_of.gather(np.concatenate([newest_posts, voters.column]))
-    uses = CooPairs(np.concatenate([chosen, voters.row]).take(post_of_use), words)
-    terms, weights = profile.words
-    shared = uses.incidence(len(candidates), terms)[chosen]
-    overlaps = shared @ (profile.words_of.incidence(len(profile.items), terms) * weights).T
-    # The sums are rounded, so that the order of adding cannot change which item wins.
-    posts = profile.posts[overlaps.round(9).argmax(axis=1)]
-    found = zip(chosen.tolist(), posts.tolist(), shared.sum(axis=1).tolist(), strict=True)
+    shared = np.bincount(pairs, minlength=prod(shape)).reshape(shape)
+    products = np.bincount(pairs, squares[their_use], prod(shape)).reshape(shape)
+    # The cosines are rounded, so that the order of adding cannot change which item wins.
+    cosines = (products / their_lengths[:, None] / own_lengths).round(9)
+    best = np.arange(len(chosen)), cosines.argmax(axis=1)
+    columns = chosen, profile.posts[best[1]], reads_alike(cosines[best], shared[best]), shared[best]
     return {
-        candidate: ReasonReference("similar-text", post=post) for candidate, post, count in found if count
+        candidate: ReasonReference("similar-text" if is_alike else "shared-word", post=post)
+        for candidate, post, is_alike, count in zip(*(column.tolist() for column in columns), strict=True)
+        if count
     }
 
 
-def popular(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
-    """Count a candidate's savers. If it has only one post and that is among the newest, say so instead."""
-    snapshot, saves = candidates.snapshot, candidates.saves[chosen]
-    since = snapshot.time[snapshot.posts_between(snapshot.size - sources.TREND_POSTS, snapshot.size)[0]]
-    new = (saves == 1) & (snapshot.latest(snapshot.by_item, candidates.items[chosen]) >= since)
-    return {
-        candidate: ReasonReference("recent-item") if is_new else ReasonReference("popular-item", int(count))
-        for candidate, is_new, count in zip(chosen.tolist(), new.tolist(), saves.tolist(), strict=True)
-    }
+def reads_alike(cosines: Floats, shared_words: Ints) -> Mask:
+    """Tell which pairs of posts read alike, given the TF-IDF cosine and the overlap of their first words."""
+    return (cosines >= _ALIKE) & ((shared_words > 1) | (cosines > 0.99))
+
+
+def popularity(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
+    """Count a candidate's savers. If they are few and the last of them is recent, say that instead."""
+    snapshot, now = candidates.snapshot, candidates.query.now
+    ages = now - snapshot.latest(snapshot.by_item, candidates.items[chosen])
+    found = {}
+    for candidate, age, savers in zip(
+        chosen.tolist(), ages.tolist(), candidates.saves[chosen].tolist(), strict=True
+    ):
+        reason = savers_reason(snapshot, int(savers))
+        is_new = reason.kind != "popular-item" and 0 <= age <= _WEEK
+        found[candidate] = ReasonReference("recent-item") if is_new else reason
+    return found
 
 
 def _is_chosen(candidates: CandidateItems, chosen: Ints) -> Mask:

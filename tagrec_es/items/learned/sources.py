@@ -6,16 +6,20 @@ The order of those lists does not depend on the snapshot's indices, so every sum
 
 from __future__ import annotations
 
+from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
 
 from tagrec_es.items.arrays import Floats, Ints, ranges, sum_by_key
+from tagrec_es.items.columns import DAY
 from tagrec_es.items.learned.profile import POSTS_PER_ITEM, TermVector, WeightedProfile, rank_weights
 from tagrec_es.items.lists import CsrLists
+from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.schema.records import LONG_AGO
 
-TREND_POSTS = 1_000
+_TREND_POSTS = 1_000
 """How many posts around the present show what is trending."""
 _SAVERS = 200
 """How many savers of the profile's newest item are read. Older items get fewer, in step with their weight."""
@@ -28,6 +32,11 @@ _NEIGHBOURS = 40
 _POSTS_PER_NEIGHBOUR = 100
 _TERM_POSTS = 600
 """About how many posts are read over all the terms of one vector."""
+_PROBES = (np.arange(6) + 0.5) / 6
+"""Where a run of posts is sampled. It is a flood if one account made all but one of the samples."""
+_SAMPLE = 200
+_FEW_TAGS = 4
+"""This many tags on a post are usual on any site."""
 
 
 class WeightedPosts(NamedTuple):
@@ -110,24 +119,91 @@ def saved_by_neighbours(snapshot: Snapshot, co_saves: CoSaves) -> WeightedPosts:
     return WeightedPosts(found.column, similarities[nearest].take(found.row))
 
 
-def sharing_terms(posts_of: CsrLists, vector: TermVector) -> WeightedPosts:
-    """Return the newest posts with each tag or word of a vector. A weightier term gets more posts."""
+def sharing_terms(query: ItemQuery, posts_of: CsrLists, vector: TermVector) -> tuple[WeightedPosts, Ints]:
+    """Return the newest posts with each tag or word of a vector, and the position of each post's term.
+
+    A weightier term gets more posts.
+    """
     terms, weights = vector
     quotas = np.ceil(_TERM_POSTS * weights / (weights.sum() or 1)).astype(np.intp)
-    found = posts_of.gather(terms, quotas)
-    return WeightedPosts(found.column, (weights / np.sqrt(posts_of.lengths(terms))).take(found.row))
+    starts, stops = posts_of.starts(terms), _dated_stops(query, posts_of, terms)
+    rows, positions = _positions_to_read(query.snapshot, posts_of, starts, stops, quotas)
+    return WeightedPosts(
+        posts_of.at(positions), (weights / np.sqrt(posts_of.lengths(terms))).take(rows)
+    ), rows
 
 
-def trending(snapshot: Snapshot, now: float) -> WeightedPosts:
+def sharing_tags(query: ItemQuery, vector: TermVector) -> tuple[WeightedPosts, Ints]:
+    """Do `sharing_terms` for tags. A post with very many tags says little about each."""
+    (posts, weights), rows = sharing_terms(query, query.snapshot.by_tag, vector)
+    return WeightedPosts(posts, weights * tag_credit(query.snapshot, posts)), rows
+
+
+def tag_credit(snapshot: Snapshot, posts: Ints) -> Floats:
+    """Return 1 for each post that has no more tags than is usual on this site, and less for the others."""
+    usual = snapshot.cached(_usual_tags)
+    return usual / np.maximum(snapshot.tags_of.lengths(posts), usual)
+
+
+def trending(query: ItemQuery) -> WeightedPosts:
     """Return the posts nearest in time to `now`. On a live site they are the newest."""
-    present = snapshot.posts_until(now)
-    start = max(min(present - TREND_POSTS // 2, snapshot.size - TREND_POSTS), 0)
-    posts = snapshot.posts_between(start, start + TREND_POSTS)
-    distances = abs(np.arange(start, start + len(posts)) - present + 0.5)
-    return WeightedPosts(posts, 1 / np.sqrt(1 + distances / 10))
+    snapshot, timeline = query.snapshot, query.snapshot.timeline
+    present, dated = snapshot.posts_until(query.now), _dated_stops(query, timeline, np.array([0]))
+    stop = np.minimum(max(present + _TREND_POSTS // 2, _TREND_POSTS), dated)
+    _, positions = _positions_to_read(snapshot, timeline, np.array([0]), stop, np.array([_TREND_POSTS]))
+    posts = timeline.at(positions)
+    months_ahead = (snapshot.time.take(posts) - query.now) / (30 * DAY)
+    return WeightedPosts(
+        posts, 1 / np.sqrt(1 + abs(positions - present + 0.5) / 10) / np.maximum(months_ahead, 1)
+    )
 
 
 def most_saved(snapshot: Snapshot) -> WeightedPosts:
     """Return one post of each of the most saved items, weighted by the item's count of posts."""
     items = snapshot.most_saved()
     return WeightedPosts(snapshot.by_item.last(items), snapshot.by_item.lengths(items).astype(np.float64))
+
+
+def _dated_stops(query: ItemQuery, lists: CsrLists, keys: Ints) -> Ints:
+    """Return where each key's list stops, without the posts that are dated in the future."""
+    snapshot = query.snapshot
+    if snapshot.cached(_last_time) <= query.horizon:
+        return lists.starts(keys + 1)
+    return lists.search(keys, lambda posts: snapshot.time.take(posts, mode="clip") <= query.horizon)
+
+
+def _positions_to_read(
+    snapshot: Snapshot, lists: CsrLists, starts: Ints, stops: Ints, quotas: Ints
+) -> tuple[Ints, Ints]:
+    """Return the last few positions of some lists of posts, with the row of each.
+
+    Where one account has made nearly all of those posts, as many again are read from the rest of the list, at
+    ever longer steps. So a flood of any size hides nobody else's posts, and the work stays bounded.
+    """
+    lengths = np.minimum(quotas, stops - starts).astype(np.intp)
+    firsts = stops - lengths
+    rows, positions = np.arange(len(starts)).repeat(lengths), ranges(firsts, lengths)
+    cut = np.flatnonzero((firsts > starts) & (lengths >= len(_PROBES)))
+    probes = firsts[cut, None] + (lengths[cut, None] * _PROBES).astype(np.intp)
+    users = np.sort(snapshot.user.take(lists.at(probes)), axis=1)
+    flooded = cut[(users[:, 0] == users[:, -2]) | (users[:, 1] == users[:, -1])]
+    if not len(flooded):
+        return rows, positions
+    more = flooded.repeat(lengths[flooded])
+    steps = ranges(np.ones_like(flooded), lengths[flooded]) / lengths[more]
+    deeper = stops[more] - (lengths[more] * ((stops - starts)[more] / lengths[more]) ** steps).round().astype(
+        np.intp
+    )
+    kept = (deeper < firsts[more]) & (np.diff(deeper, prepend=-1) != 0)
+    return np.concatenate([rows, more[kept]]), np.concatenate([positions, deeper[kept]])
+
+
+def _last_time(snapshot: Snapshot) -> float:
+    return float(snapshot.latest(snapshot.timeline, np.array([0]))[0]) if snapshot.size else LONG_AGO
+
+
+def _usual_tags(snapshot: Snapshot) -> float:
+    """Return twice the median of how many tags people give a post, from a sample with one post of each."""
+    posts = snapshot.timeline.at(np.arange(0, snapshot.size, snapshot.size // _SAMPLE + 1))
+    by_user = dict(zip(snapshot.user[posts].tolist(), snapshot.tags_of.lengths(posts).tolist(), strict=True))
+    return max(2 * median_low([count for count in by_user.values() if count] or [0]), _FEW_TAGS)

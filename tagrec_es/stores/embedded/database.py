@@ -59,6 +59,12 @@ class Database:
         self._file_state: tuple[int, ...] | None = None
         self.last_commit: Commit | None = None
         """The latest write transaction, as of the current transaction."""
+        self.version: object = None
+        """This is another object in each transaction that may find the file changed, and None in a write."""
+        self._checked: tuple[sqlite3.Connection, int] | None = None
+        """The connection that last checked the file, and SQLite's count of others' commits at that time."""
+        self._waiting: tuple[sqlite3.Connection, int] | None = None
+        """The connection whose busy timeout was last set, and to what."""
 
     def has_file(self) -> bool:
         """Return whether there is anything to open."""
@@ -90,7 +96,11 @@ class Database:
             with connection:
                 self._limit_waiting(connection)
                 connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                self._check_file(connection)
+                state = connection, connection.execute("PRAGMA data_version").fetchall()[0][0]
+                if write or state != self._checked:
+                    self._checked, self.version = None, None if write else object()
+                    self._check_file(connection)
+                    self._checked = None if write else state
                 yield connection
                 if write:
                     commit = self._log_commit(connection)
@@ -183,7 +193,9 @@ class Database:
         return connection
 
     def _limit_waiting(self, connection: sqlite3.Connection) -> None:
-        connection.execute(f"PRAGMA busy_timeout = {int(1000 * min(self._timeout, time_left()))}")
+        if (waiting := (connection, int(1000 * min(self._timeout, time_left())))) != self._waiting:
+            connection.execute(f"PRAGMA busy_timeout = {waiting[1]}")
+            self._waiting = waiting
 
     def _check_file(self, connection: sqlite3.Connection) -> None:
         """Refuse another program's file, and notice a file that does not continue the known history."""

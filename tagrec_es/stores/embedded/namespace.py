@@ -29,6 +29,9 @@ from tagrec_es.stores.protocol import Changes, Revision, StoreMovedError, UserRe
 
 _PAGE_ROWS = 5_000
 _PAGE_BYTES = 8_000_000
+_CACHED_SUMMARIES = 30_000
+_CACHED_SUMMARY_BYTES = 1_000
+_FEW_CHANGES = 1_000
 
 _pack = msgspec.msgpack.Encoder().encode
 _unpack = msgspec.msgpack.Decoder(IndexedPost).decode
@@ -53,6 +56,11 @@ class EmbeddedNamespace:
         self.analyzer = Analyzer(msgspec.json.decode(analysis, type=Analysis))
         self._database = database
         self._generation = database.generation
+        self._current_at: object = object()
+        """The version of the file in which the namespace was last found to be current."""
+        self._summaries: dict[int, Post] = {}
+        """Recently fetched summaries, by their short ids. They are as they were at `_summaries_sequence`."""
+        self._summaries_sequence = 0
 
     @classmethod
     def find(cls, database: Database, name: str) -> EmbeddedNamespace | None:
@@ -72,12 +80,15 @@ class EmbeddedNamespace:
         assert namespace
         return namespace
 
+    @property
+    def version(self) -> object:
+        """What the latest transaction found: another object after any change, or None if it was a write."""
+        return self._database.version
+
     def is_current(self) -> bool:
         """Return whether the namespace has been neither rebuilt nor restored since it was found."""
         with self._database.transaction() as connection:
-            return self._generation == self._database.generation and bool(
-                connection.execute("SELECT 1 FROM namespace WHERE id = ?", (self.id,)).fetchall()
-            )
+            return self._is_current(connection)
 
     def last_commit(self) -> Commit | None:
         """Return the file's latest commit. Any file that has it also has all that was read so far."""
@@ -97,7 +108,7 @@ class EmbeddedNamespace:
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         """Run a block as one transaction on this very namespace. A write is refused during a rebuild."""
         with self._database.transaction(write=write) as connection:
-            if not self.is_current():
+            if not self._is_current(connection):
                 raise StoreMovedError(f"{self.location} was rebuilt or restored")
             if write and self.is_being_rebuilt():
                 raise being_reindexed(self.location)
@@ -129,6 +140,7 @@ class EmbeddedNamespace:
     def delete(self, condition: str, *values: object) -> int:
         """Replace the posts that meet an SQL condition with tombstones, and return how many there were."""
         with self.transaction(write=True) as connection:
+            self._summaries.clear()  # Nothing of a forgotten user may stay in memory.
             return connection.execute(
                 "REPLACE INTO post (namespace, short_id, id) SELECT namespace, short_id, id FROM post "
                 f"WHERE namespace = ? AND {condition} AND post NOT NULL",
@@ -159,13 +171,24 @@ class EmbeddedNamespace:
 
     def fetch(self, ids: Collection[int], *, whole: bool = False) -> dict[int, Post]:
         """Return the summaries of some posts, or the `whole` posts, by their short ids."""
-        column = "post" if whole else "coalesce(summary, post)"
-        return {id_: decode_post(post) for id_, post in self._by_short_id(f"short_id, {column}", ids)}
+        if whole:
+            return {id_: decode_post(post) for id_, post in self._by_short_id("short_id, post", ids)}
+        with self.transaction() as connection:
+            self._drop_changed_summaries(connection)
+            found = {id_: post for id_ in ids if (post := self._summaries.get(id_)) is not None}
+            if len(found) < len(ids):
+                missing = [id_ for id_ in ids if id_ not in found]
+                for id_, summary in self._by_short_id("short_id, coalesce(summary, post)", missing):
+                    found[id_] = decode_post(summary)
+                    if len(summary) <= _CACHED_SUMMARY_BYTES:
+                        self._summaries[id_] = found[id_]
+        return found
 
     def user_records(self, user: str, known: Revision | None) -> UserRecords:
         """Return a user's records. Any write raises their highest sequence number or lowers their count."""
-        with self.transaction():
-            [(posts, latest)] = self._owned("count(*), max(sequence)", user)
+        with self.transaction() as connection:
+            query = "SELECT count(*), max(sequence) FROM post WHERE namespace = ? AND owner = ?"
+            [(posts, latest)] = connection.execute(query, (self.id, long_hash(user))).fetchall()
             if (revision := Revision(posts, latest or 0)) == known:
                 return UserRecords(known, [], whole=False)
             if known and known.posts + len(newer := self._owned("indexed_post", user, known.latest)) == posts:
@@ -186,6 +209,28 @@ class EmbeddedNamespace:
         while rows := self._page(query, sequence):
             for sequence, id_, indexed in rows:
                 yield sequence, id_, None if indexed is None else _unpack(indexed)
+
+    def _is_current(self, connection: sqlite3.Connection) -> bool:
+        if self._current_at is not self._database.version:
+            query = "SELECT 1 FROM namespace WHERE id = ?"
+            if (
+                self._generation != self._database.generation
+                or not connection.execute(query, (self.id,)).fetchall()
+            ):
+                return False
+            self._current_at = self._database.version or object()
+        return True
+
+    def _drop_changed_summaries(self, connection: sqlite3.Connection) -> None:
+        """Drop the summaries of the posts written since the last fetch, or all if that is quicker."""
+        query = "SELECT sequence, short_id FROM post WHERE sequence > ? ORDER BY sequence DESC LIMIT ?"
+        changed = connection.execute(query, (self._summaries_sequence, _FEW_CHANGES)).fetchall()
+        if len(changed) == _FEW_CHANGES or len(self._summaries) > _CACHED_SUMMARIES:
+            self._summaries.clear()
+        for _, id_ in changed:
+            self._summaries.pop(id_, None)
+        if changed:
+            self._summaries_sequence = changed[0][0]
 
     def _page(self, query: str, after: int) -> list[Any]:
         """Return a query's first rows, bounded by their number and by the size of their last column."""
@@ -222,6 +267,8 @@ class EmbeddedFeed:
     def __init__(self, namespace: EmbeddedNamespace) -> None:
         self._namespace = namespace
         self._position = 0
+        self._read_at: object = None
+        """A version of the file whose changes have all been read."""
 
     def everything(self) -> Iterator[PostRecord]:
         return (record for record in (self.changes(sys.maxsize) or {}).values() if record)
@@ -237,7 +284,8 @@ class EmbeddedFeed:
         return continues
 
     def is_due(self) -> bool:
-        return True  # Asking the file costs next to nothing, so every call does.
+        # Every call begins by opening the store, which finds the file's version.
+        return self._read_at is None or self._read_at is not self._namespace.version
 
     is_overdue = is_due
 
@@ -246,10 +294,11 @@ class EmbeddedFeed:
 
     def changes(self, limit: int) -> Changes | None:
         changes: Changes = {}
-        last = self._position
+        last, version = self._position, self._namespace.version
         for sequence, id_, indexed in self._namespace.written_after(self._position):
             changes[short_id(id_)], last = indexed.public if indexed else None, sequence
             if len(changes) > limit:
                 return None
-        self._position = last  # It moves only now, so that a failed read is repeated whole.
+        # The position moves only now, so that a failed read is repeated whole.
+        self._position, self._read_at = last, version
         return changes

@@ -40,6 +40,8 @@ class EmbeddedStore:
         self._language = settings.language
         self._opened: EmbeddedNamespace | None = None
         self._metadata: Metadata | None = None
+        self._read_at: object = object()
+        """The version of the file from which the metadata was read."""
         self._index = MemoryIndex()
 
     def open(self, *, ask: bool = False) -> Metadata | None:
@@ -153,6 +155,8 @@ class EmbeddedStore:
         """Find the namespace and read its metadata. Return False if the file must be upgraded first."""
         database = self._database
         with database.transaction():
+            if self._metadata and database.version is self._read_at:
+                return True
             if 0 < database.layout < tables.LAYOUT:
                 return False
             if not (self._opened and self._opened.is_current()):
@@ -164,6 +168,7 @@ class EmbeddedStore:
                 artifacts = dict(namespace.rows("SELECT name, revision FROM artifact WHERE namespace = ?"))
                 if self._metadata is None or self._metadata.artifacts != artifacts:
                     self._metadata = Metadata(namespace.analyzer, artifacts)
+                self._read_at = database.version or object()
         return True
 
     def _create(self) -> None:

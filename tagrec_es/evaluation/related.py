@@ -1,0 +1,110 @@
+"""Evaluates `similar_items` on pairs of items that people have linked."""
+
+from __future__ import annotations
+
+import csv
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TypeAlias
+
+from tagrec_es import checks
+from tagrec_es.errors import InputError
+from tagrec_es.evaluation import arguments, dataset
+from tagrec_es.evaluation.items import diversities, listed_form, measures
+from tagrec_es.evaluation.results import Answer, Evaluation
+from tagrec_es.evaluation.scratch import Cluster, scratch_store
+from tagrec_es.evaluation.summary import summarise
+from tagrec_es.items import SIMILARITIES
+from tagrec_es.items.method import ItemMethod
+from tagrec_es.results import Progress
+from tagrec_es.training import metrics, splits
+
+Links: TypeAlias = str | os.PathLike[str] | Iterable[tuple[str, str]]
+"""Pairs of items, or the path of a CSV file that has them in the columns `item` and `linked`."""
+
+
+def evaluate_related(
+    source: dataset.Source,
+    links: Links,
+    *,
+    methods: arguments.Methods[ItemMethod] = None,
+    selection: dataset.Selection | None = None,
+    settings: dataset.GivenSettings = None,
+    scratch: Cluster = None,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Store all the posts, ask each method for the items like each linked item, and score the lists.
+
+    Args:
+        source: A file's path, an iterable of posts, or a `Recommender`, which is only read.
+        links: Pairs of items that belong together, or the path of a CSV file with the columns `item` and
+            `linked`. A link counts both ways. One whose items do not both have a public post is left out.
+        methods: "default", "cirtt" or custom item methods, or a dict that gives each a label. If this is left
+            out, both built-in methods run.
+        selection: Filters that drop some of the posts or tags first.
+        settings: Settings for this run, which override those of a recommender.
+        scratch: A cluster's URL or client, on which to run in a temporary namespace instead of in memory.
+        progress: A function that is called with the stage, the work done and the total, if that is known.
+
+    Returns:
+        Each method's nDCG, MAP and recall at 10 items with bootstrap intervals, and its answers.
+
+    Raises:
+        InputError: An argument is invalid, or no link joins two items that have public posts.
+        StoreError: The source's store or the scratch cluster cannot be used.
+    """
+    chosen, progress = arguments.methods(methods, SIMILARITIES), progress or arguments.no_progress
+    linked = linked_items(links)
+    data = dataset.load(source, selection, settings, progress)
+    public = {listed_form(post.item) for post in data.posts if not post.private}
+    cases = {
+        item: sorted(others & public) for item, others in linked.items() if item in public and others & public
+    }
+    if not cases:
+        raise InputError("no link joins two items that have public posts")
+    answers: dict[str, list[Answer]] = {name: [] for name in chosen}
+    with scratch_store(data.posts, data.settings, scratch, progress) as recommender:
+        now = max(filter(None, (post.time for post in data.posts)), default=splits.UNDATED_NOW)
+        for done, (item, expected) in enumerate(cases.items(), 1):
+            for name, method in chosen.items():
+                results = recommender.similar_items(item, limit=metrics.RELATED, method=method, now=now)
+                listed, scores = (
+                    [listed_form(result.item) for result in results],
+                    [result.score for result in results],
+                )
+                answers[name].append(Answer(item, 0, expected, listed, scores))
+            progress("Finding related items", done, len(cases))
+    group = summarise(answers, measures(metrics.RELATED), diversities(data.posts, answers))["all"]
+    groups = {"all": replace(group, resampled="items")}
+    evaluation = data.evaluation("related", "links", splits.Split(data.posts, []), None, groups, answers)
+    return replace(evaluation, test_posts=len(linked), shared_test_posts=len(cases))
+
+
+def linked_items(links: Links) -> dict[str, set[str]]:
+    """Return each linked item with the items that it is linked to, in either direction."""
+    linked: dict[str, set[str]] = {}
+    for pair in (
+        _read_links(links) if isinstance(links, str | os.PathLike) else checks.iterable("links", links)
+    ):
+        if len(items := checks.strings("a link", pair, checks.MAX_ITEM)) != 2:
+            raise InputError(f"a link must be a pair of items, not {checks.shown(pair)}")
+        first, second = map(listed_form, items)
+        if first != second:
+            linked.setdefault(first, set()).add(second)
+            linked.setdefault(second, set()).add(first)
+    return dict(sorted(linked.items()))
+
+
+def _read_links(path: str | os.PathLike[str]) -> Iterator[tuple[str, str]]:
+    try:
+        with checks.expanded(os.fspath(path)).open(encoding="utf-8-sig", newline="") as file:
+            rows = csv.DictReader(file, restval="")
+            if not {"item", "linked"} <= set(rows.fieldnames or ()):
+                raise InputError(f"{path} must start with a line that names the columns item and linked")
+            for row in rows:
+                if not (row["item"] and row["linked"]):
+                    raise InputError(f"line {rows.line_num} of {path} lacks one of its two items")
+                yield row["item"], row["linked"]
+    except (OSError, UnicodeDecodeError, csv.Error) as error:
+        raise InputError(f"cannot read the links in {path}: {error}") from None

@@ -1,0 +1,78 @@
+"""Decides whose link, title, tags and time an item is shown with. Saving it again changes none of them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from tagrec_es.items.snapshot import Snapshot
+
+_POSTS_READ = 256
+"""An item with more posts than this is described by an evenly spaced sample of them."""
+_SHARED_TAGS = 10
+"""How many tags are shown besides those of the first person who tagged the item."""
+
+
+class ShownTag(NamedTuple):
+    """One of an item's tags."""
+
+    tag: int
+    """The tag's index in the snapshot."""
+    people: int
+    post: int
+    """The id of the earliest post that has the tag, which supplies its spelling."""
+    position: int
+    """The tag's position among that post's public tags."""
+
+
+class Description(NamedTuple):
+    """The posts from which an item is shown, since the snapshot holds no text."""
+
+    first_post: int
+    """The id of the earliest post, which supplies the link and the time."""
+    title_post: int
+    """The id of the earliest post that has the commonest title. Any title beats having none."""
+    title_index: int
+    """That post's index in the snapshot."""
+    title: int
+    """That title's checksum."""
+    tags: tuple[ShownTag, ...] | None
+    """The tags, commonest first. None stands for all the tags of `first_post`, which is the user's own."""
+    posts: frozenset[int]
+    """The ids of all the posts that these fields name."""
+
+    @classmethod
+    def of_own_post(cls, post: int, title: int) -> Description:
+        """Describe an item by the asking user's post of it, given the post's id and its title's checksum."""
+        return cls(post, post, -1, title, None, frozenset([post]))
+
+
+def describe(snapshot: Snapshot, item: int) -> Description:
+    """Describe an item that has a public post."""
+    return snapshot.cached_for_item(_describe, item)
+
+
+def _describe(snapshot: Snapshot, item: int) -> Description:
+    start, stop = snapshot.by_item.starts(np.array([item, item + 1])).tolist()
+    posts = snapshot.by_item.at(np.arange(start, stop, -((start - stop) // _POSTS_READ)))
+    ids, titles = snapshot.posts.ids.take(posts).tolist(), snapshot.title.take(posts).tolist()
+    votes = Counter(filter(None, titles))
+    # Both a Counter and `max` prefer what came first, which is the earliest post.
+    title = max(votes, key=votes.__getitem__, default=0)
+    titled = titles.index(title)
+
+    rows, uses = (column.tolist() for column in snapshot.tags_of.gather(posts))
+    tags: list[ShownTag] = []
+    room = _SHARED_TAGS
+    for tag, people in Counter(uses).most_common():
+        use = uses.index(tag)
+        if rows[use] != rows[0]:
+            if people < 2:  # The first person's tags lead those that only one person gave.
+                break
+            if (room := room - 1) < 0:
+                continue
+        tags.append(ShownTag(tag, people, ids[rows[use]], use - rows.index(rows[use])))
+    named = frozenset([ids[0], ids[titled], *(tag.post for tag in tags)])
+    return Description(ids[0], ids[titled], int(posts[titled]), title, tuple(tags), named)

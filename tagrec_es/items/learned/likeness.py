@@ -1,0 +1,209 @@
+"""Measures how alike two items are by their words, tags and savers, and says so in reasons."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, look_up
+from tagrec_es.items.description import Description
+from tagrec_es.items.learned import features
+from tagrec_es.items.learned.candidates import CandidateItems
+from tagrec_es.items.learned.reasons import reads_alike
+from tagrec_es.items.lists import CsrLists, IdMap
+from tagrec_es.items.method import ItemQuery, ReasonReference
+from tagrec_es.items.profile import Profile
+
+_FIRST_WORDS_WEIGHT = 0.4
+_TAG_WEIGHT = 2
+"""How much a tag weighs against a word that is as rare."""
+_LEAST_TAGS_WEIGHT = 0.15
+_FEW_WORDS = 0.04
+"""Words that add less than this to a score are no likeness by themselves."""
+_SAVER_FEATURES = {features.nearby: 0.5, features.neighbour_votes: 0.1, features.cirtt: 0.25}
+_HASHES = 2**63
+"""Every hash is below this."""
+
+
+class Subject(NamedTuple):
+    """The item whose related items are sought."""
+
+    item: int
+    """Its index in the snapshot, or -1 if it has no public post."""
+    author: int
+    """The index of the first user who saved it in public, or -1."""
+    description: Description | None
+    own: Profile
+    """The user's own post of it, if there is one."""
+    posts: list[int]
+    """The ids of the posts whose text describes it. There are none if the user cannot see the item."""
+
+
+class Likeness(NamedTuple):
+    """How alike the subject and each of some items are. Each measure runs from 0 to about 1."""
+
+    text: Floats
+    """The search's BM25 score, as a share of the best hit's. That hit is usually the subject itself."""
+    first_words: Floats
+    """The TF-IDF cosine of the first few words, which are mostly the title."""
+    shared_words: Ints
+    """How many of those words the two share."""
+    tags: Floats
+    """The TF-IDF cosine of the tags, weighted by how much they say beside the subject's words."""
+    savers: Floats
+    """How strongly the same people saved both, as a share of the best candidate's figure."""
+
+    def scores(self) -> Floats:
+        """Return each item's score, which is 0 if all that it shares is a few unimportant words."""
+        words, others = self.text + _FIRST_WORDS_WEIGHT * self.first_words, self.tags + self.savers
+        return np.where((others > 0) | (words >= _FEW_WORDS), words + others, 0)
+
+
+class _TermCounts(NamedTuple):
+    """How many public posts, and how many of the user's own, have each tag or each word."""
+
+    ids: IdMap
+    posts_of: CsrLists
+    own_hashes: Ints
+    own_uses: CooPairs
+    posts: int
+
+    def idf(self, hashes: Ints) -> Floats:
+        """Take the larger of the two counts, so that the user's private posts count as public ones would."""
+        own_counts = np.bincount(self.own_uses.column, minlength=len(self.own_hashes)).astype(np.float64)
+        own = look_up(self.own_hashes, own_counts, hashes, _HASHES)
+        counts: Floats = np.maximum(self.posts_of.lengths(self.ids.find(hashes)), own).clip(1)
+        return np.log1p(self.posts / counts)
+
+
+class _SubjectVector:
+    """The subject's tags or words as a unit vector of TF-IDF weights, by their hashes."""
+
+    def __init__(self, counts: _TermCounts, uses: Mapping[int, int]) -> None:
+        self._counts, self._hashes = counts, np.array(sorted(uses), np.int64)
+        weights = np.sqrt([uses[term] for term in sorted(uses)]) * counts.idf(self._hashes)
+        self._weights = weights / (np.sqrt(np.square(weights).sum()) or 1)
+        self.rarity = float(np.square(counts.idf(self._hashes)).sum())
+        """The squared length that the vector would have with one use of each term."""
+
+    def weights_of(self, hashes: Ints) -> Floats:
+        return look_up(self._hashes, self._weights, hashes, _HASHES)
+
+    def cosines(self, uses: CooPairs, ids: Ints, rows: int) -> tuple[Floats, Ints]:
+        """Return each row's cosine and count of shared terms, given rows × positions in the hashes `ids`."""
+        distinct, columns = np.unique(uses.column, return_inverse=True)
+        hashes, cells = ids[distinct], CooPairs(uses.row, columns).counted()
+        cells = cells._replace(value=np.sqrt(cells.value)).weighted(self._counts.idf(hashes)).unit_rows()
+        weights = self.weights_of(hashes)[cells.column]
+        # The sums are rounded, because their order differs between snapshots.
+        cosines = np.bincount(cells.row, cells.value * weights, rows).astype(np.float64).round(8)
+        return cosines, np.bincount(cells.row[weights > 0], minlength=rows)
+
+
+class Comparison:
+    """Compares the subject with public candidates and with the user's own posts, on one scale."""
+
+    def __init__(self, query: ItemQuery, subject: Subject, searched: Collection[float]) -> None:
+        """`searched` has the TF-IDF weight of each term that the search looked for."""
+        self._query, self._subject = query, subject
+        snapshot, profile = query.snapshot, query.profile
+        tags, words = Counter(subject.own.tags.tolist()), Counter(subject.own.words.tolist())
+        if description := subject.description:
+            tags |= Counter(
+                {int(snapshot.tags.ids[shown.tag]): shown.people for shown in description.tags or ()}
+            )
+            words |= Counter(snapshot.words.ids[snapshot.words_of[description.title_index]].tolist())
+        posts = max(snapshot.size, len(profile))
+        tag_counts = _TermCounts(snapshot.tags, snapshot.by_tag, profile.tags, profile.tag_uses, posts)
+        word_counts = _TermCounts(snapshot.words, snapshot.by_word, profile.words, profile.word_uses, posts)
+        self._tags, self._words = _SubjectVector(tag_counts, tags), _SubjectVector(word_counts, words)
+        # The tags weigh as they would in one vector with the words, and more if there are only a few words.
+        in_one_vector = self._tags.rarity / (sum(weight**2 for weight in searched) or 1)
+        self._tags_weight = min(
+            max(_TAG_WEIGHT * max(in_one_vector, 1 / max(len(searched), 1)), _LEAST_TAGS_WEIGHT), 1
+        )
+
+    def with_candidates(self, candidates: CandidateItems) -> Likeness:
+        """Compare the subject with some public items."""
+        snapshot, rows = self._query.snapshot, len(candidates)
+        savers, credits = np.zeros(rows), self._share_a_reader(candidates) * candidates.credits
+        for feature, weight in _SAVER_FEATURES.items():
+            values = feature(candidates) * credits
+            savers += weight * values / (values[: candidates.core].max(initial=0) or 1)
+        tags, _ = self._tags.cosines(candidates.tags, snapshot.tags.ids, rows)
+        first_words = self._words.cosines(
+            snapshot.words_of.gather(candidates.title_posts()), snapshot.words.ids, rows
+        )
+        return Likeness(candidates.vote_totals("search"), *first_words, self._tags_weight * tags, savers)
+
+    def with_own_posts(self, hits: Mapping[int, float]) -> Likeness:
+        """Compare the subject with each of the user's posts, given the search's scores by the posts' ids."""
+        profile = self._query.profile
+        text = look_up(np.array(list(hits), np.int64), np.array(list(hits.values())), profile.posts, _HASHES)
+        tags, _ = self._tags.cosines(profile.tag_uses, profile.tags, len(profile))
+        first_words = self._words.cosines(profile.word_uses, profile.words, len(profile))
+        return Likeness(text, *first_words, self._tags_weight * tags, np.zeros(len(profile)))
+
+    def explain_candidate(
+        self, candidates: CandidateItems, likeness: Likeness, row: int
+    ) -> list[ReasonReference]:
+        """Return a public item's reasons, strongest first."""
+        snapshot, savers = self._query.snapshot, 0
+        if likeness.savers[row]:
+            both = snapshot.savers(np.array([self._subject.item, candidates.items[row]])).column
+            savers = len(both) - len(np.unique(both))
+        shown = [(int(snapshot.tags.ids[tag.tag]), tag.post) for tag in candidates.describe(row).tags or ()]
+        if found := self._explain(likeness, row, shown, savers):
+            return found
+        # All that it shares is a tag that one later saver gave.
+        posts = candidates.posts.column[candidates.posts.row == row]
+        owners, tags = snapshot.tags_of.gather(posts)
+        uses = zip(snapshot.tags.ids[tags].tolist(), snapshot.posts.ids[posts[owners]].tolist(), strict=True)
+        return self._explain(likeness, row, uses, savers)
+
+    def explain_own_post(self, likeness: Likeness, row: int) -> list[ReasonReference]:
+        """Return the reasons for one of the user's posts, strongest first."""
+        profile = self._query.profile
+        tags = profile.tags[profile.tag_uses.column[profile.tag_uses.row == row]]
+        return self._explain(likeness, row, [(tag, int(profile.posts[row])) for tag in tags.tolist()], 0)
+
+    def _explain(
+        self, likeness: Likeness, row: int, tags: Iterable[tuple[int, int]], savers: int
+    ) -> list[ReasonReference]:
+        """Make an item's reasons, given its tags' hashes with a post that has each, and its shared savers."""
+        found: list[tuple[float, ReasonReference]] = []
+        if savers:
+            found.append((likeness.savers[row], ReasonReference("shared-savers", savers)))
+        uses = np.array(list(tags), np.int64).reshape(-1, 2)
+        if (weights := self._tags.weights_of(uses[:, 0])).any():
+            tag, post = uses[weights.round(8).argmax()].tolist()
+            found.append((likeness.tags[row], ReasonReference("shared-tag", post=post, tag=tag)))
+        text, first_words, shared_words = (measure[row] for measure in likeness[:3])
+        is_alike = reads_alike(first_words, shared_words)
+        if is_alike or (not found and (text or shared_words)):
+            reason = ReasonReference(
+                "similar-text" if is_alike else "shared-word", post=self._subject.posts[0]
+            )
+            found.append((text + _FIRST_WORDS_WEIGHT * first_words, reason))
+        return [reason for _, reason in sorted(found, key=lambda pair: -pair[0])]
+
+    def _share_a_reader(self, candidates: CandidateItems) -> Mask:
+        """Tell which candidates share two savers with the subject, or one who was the first to save neither.
+
+        The first to save an item is often its author, and an author's posts need not be alike.
+        """
+        snapshot, votes = self._query.snapshot, [candidates.votes[name] for name in ("nearby", "neighbours")]
+        savers = candidates.savers.where(is_in_sorted(candidates.savers.column, candidates.co_savers))
+        rows = np.concatenate([savers.row, *(source.candidates for source in votes)])
+        users = np.concatenate([savers.column, *(snapshot.user.take(source.posts) for source in votes)])
+        if not len(rows):
+            return np.zeros(len(candidates), np.bool_)
+        is_reader = (users != self._subject.author) & (
+            users != snapshot.user.take(candidates.first_posts).take(rows)
+        )
+        one_saver = np.zeros(len(candidates), users.dtype)
+        one_saver[rows] = users
+        return np.bincount(rows[is_reader | (users != one_saver[rows])], minlength=len(candidates)) > 0

@@ -1,0 +1,83 @@
+"""Turns ranked items into results, by reading their text from the posts that the store has now."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from tagrec_es.items.description import Description
+from tagrec_es.items.method import ReasonReference
+from tagrec_es.post import Post, tag_key
+from tagrec_es.results import ItemRecommendation, Reason
+from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.links import without_tracking
+
+_plain_reason = lru_cache(1_000)(Reason)
+"""Makes a reason that has no subject. The same few recur in every list."""
+
+
+class RankedItem(NamedTuple):
+    """An item in the final list, before any text is fetched."""
+
+    item_hash: int
+    score: float
+    description: Description
+    reasons: Sequence[ReasonReference]
+
+
+class Listing(NamedTuple):
+    """The results that could be made, and what was lacking for the others."""
+
+    results: list[ItemRecommendation]
+    missed_posts: set[int]
+    """The ids of the posts that could not supply what was wanted of them."""
+    missed_items: list[int]
+    """The hashes of the items that are left out for want of a link or a title."""
+
+
+def posts_named(ranked: Sequence[RankedItem]) -> set[int]:
+    """Return the ids of the posts that supply some items' text and their reasons' subjects."""
+    subjects = {reason.post for item in ranked for reason in item.reasons if reason.post is not None}
+    return subjects.union(*(item.description.posts for item in ranked))
+
+
+def visible(posts: Mapping[int, Post], user: str | None) -> dict[int, Post]:
+    """Return those of some posts that are public or the user's own."""
+    return {id_: post for id_, post in posts.items() if not post.private or post.user == user}
+
+
+def make_listing(ranked: Sequence[RankedItem], posts: Mapping[int, Post], user: str | None) -> Listing:
+    """Fill in the links, titles, tags, times and subjects from posts that the user may see."""
+    results, missed, missed_items = listing = Listing([], set(), [])
+    for item_hash, score, description, references in ranked:
+        reasons = []
+        for kind, count, post_id, tag in references:
+            if post_id is None:
+                reasons.append(_plain_reason(kind, count))
+            elif post_id in posts and (subject := _subject(posts[post_id], tag, user)):
+                reasons.append(Reason(kind, count, subject))
+            else:
+                missed.add(post_id)
+        first, titled = posts.get(description.first_post), posts.get(description.title_post)
+        if first is None or titled is None:
+            missed.update(description.posts - posts.keys())
+            missed_items.append(item_hash)
+            continue
+        tags = list(first.tags) if description.tags is None else []
+        for _, _, post_id, position in description.tags or ():
+            try:
+                tags.append(posts[post_id].public_tags[position])
+            except LookupError:
+                missed.add(post_id)
+        link = without_tracking(first.item)
+        results.append(ItemRecommendation(link, titled.title, score, tuple(reasons), tuple(tags), first.time))
+    return listing
+
+
+def _subject(post: Post, tag_hash: int | None, user: str | None) -> str | None:
+    """Return a post's title or, given a tag's hash, its spelling of that tag if the user may see it."""
+    if tag_hash is None:
+        return post.title or without_tracking(post.item)
+    tags = post.tags if post.user == user else post.public_tags
+    return next((tag for tag in tags if short_hash(tag_key(tag)) == tag_hash), None)

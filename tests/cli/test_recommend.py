@@ -1,0 +1,61 @@
+"""`recommend` and `similar` page through a list, and say why one is empty."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from tagrec_es import Post, Recommender
+from tests.stores.site import command
+
+PUBLIC = [Post("ada", "a", ["owls"], time=1), Post("bo", "b", ["owls"], time=2), Post("bo", "c", time=None)]
+SITES = {
+    "public": PUBLIC,
+    "private": [replace(post, private=True) for post in PUBLIC],
+    "one author": [replace(post, user="ada") for post in PUBLIC],
+    "emptied": [],
+}
+
+
+def run(tmp_path, site, line):
+    with Recommender(tmp_path / "site.db") as recommender:
+        recommender.add([*SITES[site], Post("gone", "gone")])
+        recommender.forget("gone")
+    return command(*line.split(), "--store", tmp_path / "site.db")
+
+
+@pytest.mark.parametrize(
+    ("site", "line", "why"),
+    [
+        ("emptied", "recommend ada", "has no posts"),
+        ("emptied", "similar a --user ada", "has no posts"),
+        ("private", "recommend ada", "Every post is private"),
+        ("private", "similar a", "Every post is private. Give --user"),
+        ("private", "similar a --user bo", "bo has not saved it"),
+        ("private", "similar a --user ada", "No other item is like it"),
+        ("one author", "recommend ada", "the user has saved"),
+        ("public", "recommend ada --method cirtt", "Try without --method"),
+        ("public", "recommend ada --with-tag x --exclude c", "passes --with-tag and --exclude"),
+        ("public", "recommend ada --offset 2", "ends before"),
+        ("public", "recommend ada --limit 0", "--limit 0"),
+        ("public", "similar a --newer-than 2000-01-01", "passes --newer-than"),
+        ("public", "similar x --with-tag owls", "No public post has this item"),
+        ("public", "similar a --user bo", "bo has already saved"),
+        ("public", "similar c", "No other item is like it"),
+        ("public", "similar a --method cirtt", "shares a saver"),
+    ],
+)
+def test_an_empty_list_comes_with_its_cause(tmp_path, site, line, why):
+    result = run(tmp_path, site, f"{line} --json")
+    assert (result.exit_code, result.stdout, why in result.stderr) == (0, "[]\n", True)
+
+
+def test_json_has_each_items_tags_and_time(tmp_path):
+    pages = [
+        json.loads(run(tmp_path, "public", f"recommend ada --limit 1 --offset {n} --json").stdout)
+        for n in (0, 1)
+    ]
+    assert [(result["item"], result["tags"], result["time"]) for [result] in pages] == [
+        ("b", ["owls"], "1970-01-01T00:00:02Z"),
+        ("c", [], None),
+    ]

@@ -1,0 +1,90 @@
+"""No one account decides what everybody sees, and sites with few accounts still get full lists."""
+
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from tagrec_es import Post
+from tests.items.sites import NOW, holding, names, news_site
+
+SITE = news_site()
+TAGS = [f"t{n}" for n in range(30)]
+
+
+def spam(n, tags, title=""):
+    return Post("spammer", f"spam{n}", tags, title or f"Pills {n}", time=NOW - 1 / (n + 1))
+
+
+FLOODS = {
+    "many tags": [spam(n, TAGS) for n in range(10)],
+    "many posts": [spam(n, [TAGS[n % 5], TAGS[n % 7]]) for n in range(2_500)],
+    "copies": [spam(n, post.tags, f"{post.title} too") for n, post in enumerate(SITE[-300:])],
+    "saved in between": [
+        Post("spammer", post.item if n % 4 else f"spam{n}", time=NOW - 1 / (n + 1))
+        for n, post in enumerate(SITE[-400:])
+    ],
+}
+
+
+@pytest.mark.parametrize("flood", FLOODS)
+def test_one_account_gets_two_of_any_ten_places_and_a_twentieth_of_all(flood):
+    def spam_in(found):
+        return [item.startswith("spam") for item in names(found)]
+
+    with holding(SITE + FLOODS[flood]) as recommender:
+        feeds = [spam_in(recommender.recommend_items(f"u{n}", now=NOW)) for n in range(40)]
+        long_lists = [
+            spam_in(recommender.recommend_items(now=NOW, limit=60)),
+            spam_in(recommender.recommend_items(tags=["t1"], now=NOW, limit=60)),
+            spam_in(recommender.similar_items(SITE[-1].item, now=NOW, limit=60)),
+        ]
+    assert list(map(len, feeds + long_lists)) == [10] * 40 + [60] * 3
+    assert max(sum(places[start : start + 10]) for places in feeds + long_lists for start in range(51)) <= 2
+    assert sum(map(sum, feeds)) <= 20
+
+
+@pytest.mark.parametrize("method", [None, "popular"])
+def test_saving_an_item_again_changes_nothing_that_it_is_shown_with(method):
+    def shown(found):
+        return [(result.item, result.title, result.tags, result.time) for result in found]
+
+    with holding(SITE) as recommender:
+        top, related = recommender.recommend_items(method=method), recommender.similar_items(SITE[0].item)
+        recommender.add(
+            Post(
+                "spammer",
+                f"{result.item}?utm_source=pills",
+                [result.tags[0].upper(), "pills"],
+                "Pills",
+                time=NOW,
+            )
+            for result in top + related
+        )
+        after = recommender.recommend_items(method=method, only=names(top))
+        related_after = recommender.similar_items(SITE[0].item, only=names(related))
+        seeded = recommender.recommend_items(items=names(top), limit=30)
+    assert (sorted(shown(after)), sorted(shown(related_after))) == (
+        sorted(shown(top)),
+        sorted(shown(related)),
+    )
+    assert not {reason.subject for result in seeded for reason in result.reasons} & {"Pills", "pills"}
+
+
+def test_most_people_outvote_the_first_savers_title():
+    titles = ["KILNS!", "", "", "", "Kilns", "Kilns"]
+    with holding(Post(f"u{n}", "a", title=title, time=n) for n, title in enumerate(titles)) as recommender:
+        assert recommender.recommend_items()[0].title == "Kilns"
+
+
+@pytest.mark.parametrize("authors", [1, 2, 3])
+def test_a_site_with_few_authors_shares_full_lists_between_them(authors):
+    posts = [replace(post, user=f"author{n % authors}") for n, post in enumerate(SITE)]
+    author_of = {post.item: post.user for post in posts}
+    with holding(posts) as recommender:
+        places = Counter(
+            author_of[item] for item in names(recommender.recommend_items(tags=["t1"], limit=30))
+        )
+        assert len(recommender.similar_items(SITE[0].item)) == 10
+    assert (places.total(), len(places)) == (30, authors)
+    assert max(places.values()) <= 30 / authors + 2
