@@ -1,0 +1,127 @@
+"""Evaluates autocomplete, by typing the first letters of the test posts' tags."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tagrec_es import checks
+from tagrec_es.evaluation import arguments, dataset
+from tagrec_es.evaluation.results import Answer, Evaluation
+from tagrec_es.evaluation.scratch import Cluster, scratch_store
+from tagrec_es.evaluation.summary import Measures, summarise
+from tagrec_es.evaluation.tags import PROTOCOLS as TAG_PROTOCOLS
+from tagrec_es.post import tag_key
+from tagrec_es.recommender import Recommender
+from tagrec_es.results import Progress
+from tagrec_es.tags.learned.variants import without_separators
+from tagrec_es.tags.method import TagMethod, TagScores
+from tagrec_es.tags.popular import popular
+from tagrec_es.tags.query import TagQuery
+from tagrec_es.tags.retrieval import Retrieval
+from tagrec_es.training import metrics, splits
+
+PROTOCOLS: dict[str, tuple[str, ...]] = {"prefix": (), "title": ("user", "title")}
+"""The fields of a test post that a method is given besides the prefix."""
+
+TEST_POSTS = 250
+TYPED = 2
+"""How many characters are typed. Only a longer tag is tested."""
+
+
+def commonest(query: TagQuery) -> Retrieval[TagScores]:
+    """Score each tag that starts with the prefix by its number of public posts. This is the baseline."""
+    answer = yield from popular(query)
+    starting = {key: posts for key, posts in answer.scores.items() if key.startswith(query.filters.prefix)}
+    return replace(answer, scores=starting)
+
+
+def _curves(answers: Sequence[Answer]) -> metrics.Floats:
+    """Compare tags without their case and separators, since the default lists only one of such variants."""
+
+    def forms(tags: Sequence[str]) -> list[str]:
+        return [without_separators(tag_key(tag)) for tag in tags]
+
+    hits = np.array([metrics.hits(forms(answer.listed), forms(answer.expected), metrics.TAGS) for answer in answers])
+    return np.stack([metrics.reciprocal_rank(hits), np.maximum.accumulate(hits, axis=1)], 1)
+
+
+MEASURES = Measures(_curves, lambda means: {"MRR": means[0], "recall": means[1]})
+
+
+def evaluate_completions(
+    source: dataset.Source,
+    *,
+    methods: arguments.Methods[TagMethod] = None,
+    protocol: str = "prefix",
+    selection: dataset.Selection | None = None,
+    settings: dataset.GivenSettings = None,
+    train: bool = False,
+    scratch: Cluster = None,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Hold the newest posts back, type the first two characters of each of their tags, and score the lists.
+
+    Args:
+        source: A file's path, an iterable of posts, or a `Recommender`, which is only read.
+        methods: "default", the baseline "commonest" or custom tag methods, or a dict that gives each a label.
+            If this is left out, both built-in methods run.
+        protocol: "prefix" gives a method only what was typed, and "title" also the post's user and title.
+        selection: Filters that drop some of the posts or tags first.
+        settings: Settings for this run, which override those of a recommender.
+        train: Whether to fit the default ranker to the posts that were not held back.
+        scratch: A cluster's URL or client, on which to run in a temporary namespace instead of in memory.
+        progress: A function that is called with the stage, the work done and the total, if that is known.
+
+    Returns:
+        Each method's mean reciprocal rank and recall within 5 tags with bootstrap intervals, and its answers.
+
+    Raises:
+        InputError: An argument is invalid, or no test post has a tag that was used before.
+        StoreError: The source's store or the scratch cluster cannot be used.
+    """
+    chosen, progress = arguments.methods(methods, {"commonest": commonest}), progress or arguments.no_progress
+    arguments.choice("protocol", protocol, PROTOCOLS)
+    checks.flag("train", train)
+    data = dataset.load(source, selection, settings, progress)
+    split = TAG_PROTOCOLS["frozen"].apply(data.posts)
+    split = splits.Split(split.train, split.test[:TEST_POSTS])
+    with scratch_store(split.train, data.settings, scratch, progress) as recommender:
+        training = recommender.train(progress=progress) if train else None
+        answers = answer_prefixes(recommender, split, chosen, protocol, progress)
+    return data.evaluation("completions", protocol, split, training, summarise(answers, MEASURES), answers)
+
+
+def answer_prefixes(
+    recommender: Recommender,
+    split: splits.Split,
+    methods: Mapping[str, TagMethod | None],
+    protocol: str,
+    progress: Progress,
+) -> dict[str, list[Answer]]:
+    """Ask each method to complete each tag of the first test posts that a stored post has too."""
+    history = Counter(post.user for post in split.train)
+    known = {tag_key(tag) for post in split.train for tag in post.public_tags}
+    own = {(post.user, tag_key(tag)) for post in split.train for tag in post.tags}
+    cases = [
+        (post, key)
+        for post in split.test[:TEST_POSTS]
+        for key in map(tag_key, post.tags)
+        if len(key) > TYPED and (key in known or (post.user, key) in own)
+    ]
+    if not cases:
+        raise arguments.TooFewPostsError("no held-back post has a tag of three characters that was used before")
+    answers: dict[str, list[Answer]] = {name: [] for name in methods}
+    for done, (post, key) in enumerate(cases, 1):
+        given: dict[str, Any] = {field: getattr(post, field) for field in PROTOCOLS[protocol]}
+        given |= {"prefix": key[:TYPED], "limit": metrics.TAGS, "now": post.time or splits.UNDATED_NOW}
+        for name, method in methods.items():
+            found = recommender.suggest_tags(method=method, **given)
+            listed, scores = [tag.tag for tag in found], [tag.score for tag in found]
+            answers[name].append(Answer(post.user, history[post.user], [key], listed, scores))
+        progress("Completing tags", done, len(cases))
+    return answers
