@@ -32,6 +32,13 @@ def tags(data: Path, url: str | None, peers: bool) -> dict[str, dict[str, float]
     return f1
 
 
+def completions(data: Path, url: str | None) -> None:
+    """Print the table of autocomplete."""
+    by_set = [tag_accuracy.measure_completions(data, name, url) for name in tag_accuracy.SETS]
+    rows = [[row, *(figure(figures[row]) for figures in by_set)] for row in by_set[0]]
+    print(table(["MRR@5", *tag_accuracy.SETS], rows), end="\n\n", flush=True)
+
+
 def items(data: Path, peers: bool) -> dict[str, dict[str, float]]:
     """Print the item methods' table, and return their nDCG by method and column."""
     ndcg: dict[str, dict[str, float]] = {}
@@ -54,7 +61,7 @@ def main() -> None:
     """Run the benchmark that the command line describes."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with each set as NAME.jsonl.gz")
-    parser.add_argument("--only", choices=["tags", "items", "related"])
+    parser.add_argument("--only", choices=["tags", "completions", "items", "related"])
     parser.add_argument("--no-peers", dest="peers", action="store_false")
     parser.add_argument("--url", help="a cluster for tags and related items; by default they run in memory")
     parser.add_argument("--plot", type=Path, help="where to draw the headline figures of a whole run")
@@ -62,6 +69,8 @@ def main() -> None:
     if arguments.plot and (arguments.only or not arguments.peers):
         parser.error("--plot needs a whole run")
     f1 = tags(arguments.data, arguments.url, arguments.peers) if arguments.only in (None, "tags") else {}
+    if arguments.only in (None, "completions"):
+        completions(arguments.data, arguments.url)
     ndcg = items(arguments.data, arguments.peers) if arguments.only in (None, "items") else {}
     if arguments.only in (None, "related"):
         rows = [

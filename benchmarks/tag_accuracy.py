@@ -15,8 +15,10 @@ import numpy as np
 from benchmarks import ship_tags
 from benchmarks.tag_peers import omikuji_f1
 from tagrec_es import Settings
+from tagrec_es.evaluation import completions
 from tagrec_es.evaluation.results import Answer
 from tagrec_es.evaluation.scratch import scratch_store
+from tagrec_es.evaluation.summary import main_metric
 from tagrec_es.evaluation.tags import answer_posts
 from tagrec_es.readers import read_posts
 from tagrec_es.tags.learned import score_tags, shipped
@@ -57,6 +59,24 @@ def measure(data: Path, name: str, url: str | None, peers: bool) -> Result:
         f1[method] = metrics.challenge_f1((answer.listed, answer.expected) for answer in given)
     print(name, f1, report, sep="\n", file=sys.stderr, flush=True)
     return Result(f1, answers, taken)
+
+
+def measure_completions(data: Path, name: str, url: str | None) -> dict[str, float]:
+    """Return the mean reciprocal rank of the baseline and of the shipped ranker, under both protocols."""
+    split = splits.newest_tagged(read_posts(data / f"{name}.jsonl.gz"))
+    rows = {
+        "The commonest tags with the prefix": (completions.commonest, "prefix"),
+        "Default, prefix alone": (None, "prefix"),
+        "Default, with user and title": (None, "title"),
+    }
+    with scratch_store(split.train, Settings(), url, _quietly) as recommender:
+        return {
+            row: main_metric(
+                completions.answer_prefixes(recommender, split, {row: method}, protocol, _quietly)[row],
+                completions.MEASURES,
+            )
+            for row, (method, protocol) in rows.items()
+        }
 
 
 def precision_by_band(answers: Sequence[Answer]) -> list[str]:

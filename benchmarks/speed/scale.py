@@ -106,7 +106,15 @@ def _first_call(recommender: Recommender, call: Call, post: Post) -> float:
 
 def _measure(bench: Bench, store: str, namespace: str, count: int) -> dict[str, float]:
     """Reports on one size, and returns the figures whose growth has a target."""
-    where = f"{'Elasticsearch' if store == bench.url else 'embedded'}, {count:,} posts"
+    return _ingest(bench, store, namespace, count) | measure_calls(bench, store, namespace, count)
+
+
+def _where(bench: Bench, store: str, count: int) -> str:
+    return f"{'Elasticsearch' if store == bench.url else 'embedded'}, {count:,} posts"
+
+
+def _ingest(bench: Bench, store: str, namespace: str, count: int) -> dict[str, float]:
+    where = _where(bench, store, count)
     path = bench.scratch / "generated.jsonl"
     with path.open("wb") as file:
         file.writelines(encode_post(post) + b"\n" for post in generated.posts(count))
@@ -121,6 +129,12 @@ def _measure(bench: Bench, store: str, namespace: str, count: int) -> dict[str, 
     else:
         size = (bench.scratch / "generated.db").stat().st_size
     bench.fact(f"Disk, {where}", f"{size / count:,.0f} bytes a post")
+    return {"Ingest time": ingest, "Ingest's peak memory": memory}
+
+
+def measure_calls(bench: Bench, store: str, namespace: str, count: int) -> dict[str, float]:
+    """Time the calls on a generated site that is already stored, and return their medians."""
+    where = _where(bench, store, count)
     cold, peak = command("recommend", "user-0", "--store", store, "--namespace", namespace)
     bench.fact(f"`tagrec-es recommend` from a cold start, {where}", f"{cold:.0f} s, {peak:,.0f} MB")
     with Recommender(store, namespace=namespace) as recommender:
@@ -136,8 +150,7 @@ def _measure(bench: Bench, store: str, namespace: str, count: int) -> dict[str, 
         for name in ("Default tags", "Default items"):
             ratio = after_an_add(recommender, _calls(recommender)[name], asked[20:80])
             bench.ratio(f"{name} right after an `add`, {where}, to a steady call", ratio, most=2)
-    medians = {name: np.median(times) for name, times in taken.items()}
-    return {"Ingest time": ingest, "Ingest's peak memory": memory} | medians
+    return {name: np.median(times) for name, times in taken.items()}
 
 
 def _load(store: str, namespace: str) -> float:

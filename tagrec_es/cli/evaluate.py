@@ -1,4 +1,4 @@
-"""The `evaluate` subcommands, which measure the methods for tags, items and related items on some posts."""
+"""The `evaluate` subcommands, which measure the methods on some posts."""
 
 from __future__ import annotations
 
@@ -82,6 +82,23 @@ def tags(**options: Any) -> None:
     from tagrec_es.evaluation import evaluate_tags
 
     _run(evaluate_tags, None, **options)
+
+
+@evaluate.command()
+@click.option(
+    "--protocol",
+    type=click.Choice(["prefix", "title"]),
+    default="prefix",
+    show_default=True,
+    help="Give the two typed characters alone, or with the post's user and title.",
+)
+@_train_option
+@_evaluate_options
+def completions(**options: Any) -> None:
+    """Compare autocomplete with plain counting on the posts in FILE, or else in the store."""
+    from tagrec_es.evaluation import evaluate_completions
+
+    _run(evaluate_completions, None, **options)
 
 
 @evaluate.command()

@@ -95,17 +95,12 @@ def _why_empty(recommender: Recommender, post: dict[str, Any], options: dict[str
     if not options["limit"]:
         return "No tag is listed, because --limit is 0."
     if not recommender.suggest_tags(prefix=" ", user=post["user"]):  # Every tag matches a blank prefix.
-        status = recommender.status()
-        if status.private_posts and post["user"] is None:
-            share = (
-                "All the"
-                if status.private_posts == status.posts
-                else "No public post has a tag, and the other"
-            )
-            return f"{share} posts are private. Give --user to use that person's own."
-        if status.private_posts:
+        if post["user"] is not None:
             return "No tags yet: neither this user's posts nor the public ones have any."
-        return "No tags yet: no post in the store has any."
+        status = recommender.status()
+        if 0 < status.private_posts == status.posts:
+            return "All the posts are private. Give --user to use that person's own."
+        return "No tags yet in public. Private posts and tags serve only their owner, whom --user names."
     if options.get("prefix") and not recommender.suggest_tags(prefix=options["prefix"], user=post["user"]):
         return "No tag matches --prefix."
     filters = [f"--{name.replace('_', '-')}" for name in _FILTERS if options.get(name)]

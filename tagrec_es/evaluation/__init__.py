@@ -1,10 +1,11 @@
 """Measures methods on held-back posts. docs/evaluation.md defines the protocols and the metrics.
 
-`dataset` picks the posts, a protocol holds some back, and `scratch` stores the rest. Then `tags` and `items`
-ask a recommender about the held-back posts, and `summary` sums up its answers. `related` holds no post
-back, and asks about items that people have linked.
+`dataset` picks the posts, a protocol holds some back, and `scratch` stores the rest. Then `tags`,
+`completions` and `items` ask a recommender about the held-back posts, and `summary` sums up its answers.
+`related` holds no post back, and asks about items that people have linked.
 """
 
+from tagrec_es.evaluation.completions import evaluate_completions
 from tagrec_es.evaluation.dataset import Selection
 from tagrec_es.evaluation.items import evaluate_items
 from tagrec_es.evaluation.related import evaluate_related
@@ -17,6 +18,7 @@ __all__ = [
     "Evaluation",
     "Selection",
     "Tuning",
+    "evaluate_completions",
     "evaluate_items",
     "evaluate_related",
     "evaluate_tags",

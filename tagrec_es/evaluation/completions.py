@@ -46,7 +46,9 @@ def _curves(answers: Sequence[Answer]) -> metrics.Floats:
     def forms(tags: Sequence[str]) -> list[str]:
         return [without_separators(tag_key(tag)) for tag in tags]
 
-    hits = np.array([metrics.hits(forms(answer.listed), forms(answer.expected), metrics.TAGS) for answer in answers])
+    hits = np.array(
+        [metrics.hits(forms(answer.listed), forms(answer.expected), metrics.TAGS) for answer in answers]
+    )
     return np.stack([metrics.reciprocal_rank(hits), np.maximum.accumulate(hits, axis=1)], 1)
 
 
@@ -114,7 +116,9 @@ def answer_prefixes(
         if len(key) > TYPED and (key in known or (post.user, key) in own)
     ]
     if not cases:
-        raise arguments.TooFewPostsError("no held-back post has a tag of three characters that was used before")
+        raise arguments.TooFewPostsError(
+            "no held-back post has a tag of three characters that was used before"
+        )
     answers: dict[str, list[Answer]] = {name: [] for name in methods}
     for done, (post, key) in enumerate(cases, 1):
         given: dict[str, Any] = {field: getattr(post, field) for field in PROTOCOLS[protocol]}

@@ -117,7 +117,7 @@ class Dataset(NamedTuple):
         answers: Mapping[str, Sequence[Answer]],
     ) -> Evaluation:
         """Combine the results of a run with the facts about its data."""
-        length = {"tags": metrics.TAGS, "items": metrics.ITEMS, "related": metrics.RELATED}[task]
+        length = {"items": metrics.ITEMS, "related": metrics.RELATED}.get(task, metrics.TAGS)
         public = set(map(canonical_item, {post.item for post in split.train if not post.private}))
         return Evaluation(
             task,

@@ -11,7 +11,12 @@ from tagrec_es.evaluation import tables
 from tagrec_es.evaluation.paper import Published
 from tagrec_es.evaluation.results import Evaluation
 
-_TASKS = {"tags": "Tag suggestions", "items": "Item recommendations", "related": "Related items"}
+_TASKS = {
+    "tags": "Tag suggestions",
+    "completions": "Completions",
+    "items": "Item recommendations",
+    "related": "Related items",
+}
 
 _WIDTH, _HEIGHT = 340, 280
 _LEFT, _RIGHT, _TOP, _BOTTOM = 44, 330, 30, 238
@@ -30,7 +35,7 @@ def html_report(evaluation: Evaluation, name: str = "", published: Published | N
     """Return an HTML page with an evaluation's tables, and curves like those of the CIRTT paper's Figure 1.
 
     Args:
-        evaluation: The result of `evaluate_tags`, `evaluate_items` or `evaluate_related`.
+        evaluation: The result of `evaluate_tags` or of another `evaluate_` function.
         name: What to call the data in the page's title.
         published: The paper's figures for the same data set, to show beside the measured ones.
 
@@ -65,7 +70,7 @@ def _table(table: tables.TextTable) -> Iterator[str]:
 
 
 def _curves(evaluation: Evaluation) -> Iterator[str]:
-    methods, listed = evaluation.methods, "tags" if evaluation.task == "tags" else "items"
+    methods, listed = evaluation.methods, "tags" if evaluation.lists_tags else "items"
     yield f'<h2>Lists of 1 to {evaluation.length} {listed}</h2><ul class="legend">'
     yield from (f"<li>{_swatch(series)}{escape(name)}</li>" for series, name in enumerate(methods))
     yield '</ul><div class="charts">'

@@ -77,10 +77,10 @@ class Group:
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
-    """The result of `evaluate_tags`, `evaluate_items` or `evaluate_related`. Start with its `methods`."""
+    """The result of `evaluate_tags` or of another `evaluate_` function. Start with its `methods`."""
 
     task: str
-    """One of "tags", "items" and "related"."""
+    """One of "tags", "completions", "items" and "related"."""
     protocol: str
     length: int
     """The length of a whole list."""
@@ -103,6 +103,11 @@ class Evaluation:
     def methods(self) -> Mapping[str, MethodResult]:
         """The results for all users."""
         return self.groups["all"].methods
+
+    @property
+    def lists_tags(self) -> bool:
+        """Whether the methods listed tags, and not items."""
+        return self.task in ("tags", "completions")
 
     def as_json(self) -> dict[str, Any]:
         """Return the figures as JSON values. The answers are left out, so no user, item or tag is named."""

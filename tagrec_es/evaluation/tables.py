@@ -14,10 +14,12 @@ _PROTOCOLS = {
     "frozen": "the newest tagged posts are tested against the earlier ones alone",
     "replay": "the newest tagged posts are tested in turn, and each is then stored",
     "last-post": "each user's last tagged post is tested",
+    "prefix": "two characters of each held-back post's known tags are typed, and nothing else is given",
+    "title": "two characters of each held-back post's known tags are typed, with its user and title",
     "per-user": "each user's newest fifth is tested",
     "time-cut": "the newest tenth of all posts is tested",
 }
-_CASES = {"tags": "post", "items": "user", "related": "item"}
+_CASES = {"tags": "post", "completions": "tag", "items": "user", "related": "item"}
 _INTERVALS = "Brackets hold 95% bootstrap intervals. A gap to the best whose interval holds 0 may be noise."
 _GROUPS = {
     "new": "New users (no stored post)",
@@ -49,7 +51,7 @@ def breakdown(evaluation: Evaluation) -> list[TextTable]:
         for name, group in evaluation.groups.items()
         if name != "all"
     ]
-    return [_by_length(evaluation), *groups] if evaluation.task == "tags" else groups
+    return [_by_length(evaluation), *groups] if evaluation.lists_tags else groups
 
 
 def notes(evaluation: Evaluation) -> Iterator[str]:
@@ -73,7 +75,7 @@ def notes(evaluation: Evaluation) -> Iterator[str]:
         )
     yield f"Settings: {', '.join(f'{name}={value}' for name, value in evaluation.settings.items())}."
     if evaluation.training:
-        yield f"Training: {getattr(evaluation.training, evaluation.task)}."
+        yield f"Training: {evaluation.training.tags if evaluation.lists_tags else evaluation.training.items}."
     yield _INTERVALS
     if any(group.resampled == "posts" for group in evaluation.groups.values()):
         yield "* Too few users to resample, so their posts were resampled. The intervals hold for them alone."
@@ -166,7 +168,7 @@ def _by_length(evaluation: Evaluation) -> TextTable:
 
 def _figures(evaluation: Evaluation, result: MethodResult) -> dict[str, float | None]:
     figures: dict[str, float | None] = {metric: estimate.value for metric, estimate in result.metrics.items()}
-    if evaluation.task != "tags":
+    if not evaluation.lists_tags:
         figures["diversity"] = result.diversity
     return figures | {"coverage": result.coverage}
 

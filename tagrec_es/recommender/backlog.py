@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import chain
 
@@ -13,6 +13,7 @@ from tagrec_es.schema.changes import Change
 from tagrec_es.stores.ingest import FEW_POSTS, batched
 from tagrec_es.stores.protocol import Store
 from tagrec_es.stores.retrying import time_limit
+from tagrec_es.tags.learned.variants import without_separators
 from tagrec_es.tags.query import TagFilters
 
 MIN_SCORE = 0.5
@@ -20,9 +21,10 @@ MIN_SCORE = 0.5
 
 
 def private_keys(posts: Collection[Post], filters: TagFilters) -> set[str]:
-    """Return the keys of the tags that a user has used only in private."""
+    """Return the keys of the tags that a user has used only in private, as their variants share them."""
     used = {filters.key(tag) for post in posts for tag in post.tags}
-    return used - {filters.key(tag) for post in posts for tag in post.public_tags}
+    private = used - {filters.key(tag) for post in posts for tag in post.public_tags}
+    return set(map(without_separators, private))
 
 
 def apply(
@@ -38,7 +40,7 @@ def apply(
 
 def _tagging(proposal: Proposal, private: set[str], filters: TagFilters) -> Change:
     untagged, tags = proposal.post, tuple(suggestion.tag for suggestion in proposal.tags)
-    hidden: Iterable[str] = () if untagged.private else (tag for tag in tags if filters.key(tag) in private)
-    tagged = replace(untagged, tags=tags, private_tags=tuple(hidden))
+    hidden = tuple(tag for tag in tags if without_separators(filters.key(tag)) in private)
+    tagged = replace(untagged, tags=tags, private_tags=() if untagged.private else hidden)
     # A retry can find that its own first attempt has landed.
     return Change(tagged, lambda stored: tagged if stored in (untagged, tagged) else None, gives_way=True)

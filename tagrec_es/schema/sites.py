@@ -1,4 +1,4 @@
-"""The sites that a link belongs to. They are stored, so changing them changes the storage format."""
+"""The sites that a link belongs to: its host, the domains above that, and the first folders of its path."""
 
 from __future__ import annotations
 
@@ -6,28 +6,44 @@ import re
 
 from tagrec_es.schema.links import host_of
 
+_MIRROR = re.compile(r"(?:m|mobile|amp|old|www[0-9])\.(?=.+\.)")
 _FOLDERS = re.compile(r"https?://[^/]*+((?:/(?![0-9]+/)[^/?#]{1,64}(?=/[^?#])){1,2})")
 """Matches the first two parts of a path.
 
 A number is a date or an id, and the last part is the page itself.
 """
-_NATIONAL_SUFFIX = re.compile(r"(ac|co|com|edu|go|gov|ne|net|or|org)\.[a-z]{2}")
+
+# The Public Suffix List would not do here, because it lacks most of the large blog hosts.
+_SHARED_DOMAIN = re.compile(
+    r"(?:ac|co|com|edu|go|gov|ne|net|or|org)\.[a-z]{2}|blogspot\..+"
+    r"|(?:github|gitlab|itch|readthedocs|ghost|gitbook)\.io|(?:pages|bearblog|hashnode|workers|fly)\.dev"
+    r"|(?:netlify|vercel|web)\.app|(?:neocities|dreamwidth)\.org|sourceforge\.net|codeberg\.page|micro\.blog"
+    r"|(?:wordpress|substack|medium|tumblr|livejournal|typepad|bandcamp|herokuapp|appspot|wixsite|weebly"
+    r"|squarespace|beehiiv|fandom|hatenablog|stackexchange|amazonaws)\.com"
+)
 
 
 def sites_of(canonical: str) -> tuple[str, ...]:
     """Return the sites of a canonical item, widest first. An item that is not a link has none.
 
-    For https://m.forum.example.org/r/jazz/9 they are example.org, forum.example.org, the host itself, and the
-    host with /r and with /r/jazz.
+    For https://eu.forum.example.org/r/jazz/9 they are example.org, forum.example.org, the host itself, and
+    the host with /r and with /r/jazz. They are stored, so changing them changes the storage format.
     """
     if not (host := host_of(canonical)):
         return ()
+    if mirror := _MIRROR.match(host):
+        host = host[mirror.end() :]
     sites = [host]
     if host.count(".") > 1 and host[-1].isalpha():
         labels = host.split(".")
-        domains = (".".join(labels[-size:]) for size in (2, 3) if size < len(labels))
-        sites[:0] = (domain for domain in domains if not _NATIONAL_SUFFIX.fullmatch(domain))
+        sites[:0] = (".".join(labels[-size:]) for size in (2, 3) if size < len(labels))
     if path := _FOLDERS.match(canonical):
         for folder in path[1].split("/")[1:]:
             sites.append(f"{sites[-1]}/{folder}")
     return tuple(sites)
+
+
+def sites_to_search(canonical: str) -> tuple[str, ...]:
+    """Return an item's sites without the domains above its host that unrelated people share, as github.io."""
+    sites, host = sites_of(canonical), host_of(canonical)
+    return tuple(site for site in sites if site == host or "/" in site or not _SHARED_DOMAIN.fullmatch(site))

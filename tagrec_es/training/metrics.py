@@ -77,6 +77,11 @@ def recall(hits: Floats, relevant: int | Floats) -> Floats:
     return np.cumsum(hits, axis=-1) / relevant
 
 
+def reciprocal_rank(hits: Floats) -> Floats:
+    """Return the curve of 1 / the rank of the first hit, which is 0 until there is one."""
+    return np.maximum.accumulate(hits / np.arange(1, hits.shape[-1] + 1), axis=-1)
+
+
 def diversity(lists: sparse.csr_array, unit_vectors: sparse.csr_array) -> Floats:
     """Return the mean of 1 − cosine over each list's pairs of items, or NaN for a list with no pair.
 

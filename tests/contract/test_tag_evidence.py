@@ -117,3 +117,35 @@ def test_every_reason_holds_for_the_stored_posts(rec):
                 assert reason.kind != "named" or suggestion.tag in asked.title
     assert len({kind for kind, _ in kinds}) == 8
     assert {("same-site", True), ("same-site", False), ("same-item", True), ("same-item", False)} <= kinds
+
+
+def test_variants_pass_the_filters_together(rec):
+    rec.add(Post(f"u{n}", "a", [tag], "Walls", time=n) for n, tag in enumerate(WALLS))
+    assert suggested(rec, prefix="drystone", min_users=4) == ["drystone"]
+    assert suggested(rec, prefix="drystone", min_users=5) == []
+    assert suggested(rec, prefix="drystone", user="u0", only_mine=True) == ["drystone"]
+
+
+def test_a_variant_of_a_private_tag_is_stored_as_private(rec):
+    rec.add([Post("ada", "1", ["job hunt"], "Offers", private=True), Post("ada", "2", title="Offers")])
+    rec.tag_backlog("ada", apply=True, min_score=0, allow=["job-hunt"])
+    assert [post.private_tags for post in rec.posts("ada") if post.item == "2"] == [("job-hunt",)]
+
+
+def test_the_neighbours_on_a_shared_host_are_not_evidence(rec):
+    hosts = ["alice.github.io", "alice.substack.com", "alice.co.uk", "en.wikipedia.org"]
+    rec.add(Post("ada", f"https://{host}/{n}", ["hers"], time=n) for host in hosts for n in range(2))
+    others = ["bob.github.io", "bob.substack.com", "bob.co.uk", "de.wikipedia.org"]
+    assert [suggested(rec, item=f"https://{host}/9") for host in others] == [[], [], [], ["hers"]]
+
+
+def test_stop_words_and_tags_with_other_symbols_are_not_mentioned(rec):
+    rec.add([Post("ada", "a", ["with", ".net", "fish 💩", "ios"], "Else")])
+    assert suggested(rec, title="Async io with a net for fish") == []
+    assert suggested(rec, title="Porting to .NET") == [".net"]
+
+
+def test_a_tag_is_not_listed_beside_its_plural(rec):
+    rec.add(Post(f"u{n}", "a", ["maps" if n % 3 else "map"], "An atlas", time=n) for n in range(9))
+    assert suggested(rec, title="An atlas") == ["maps"]
+    assert suggested(rec, title="An atlas", deny=["maps"]) == ["map"]

@@ -1,5 +1,7 @@
 """People count, not posts: no one account decides which tags everybody else is offered."""
 
+from itertools import islice, product
+
 import pytest
 
 from tagrec_es import Post
@@ -68,3 +70,26 @@ def test_a_site_with_one_author_keeps_all_its_votes(open_recommender):
     found = blog.suggest_tags(title="Clay")
     assert [suggestion.tag for suggestion in found][:2] == ["pottery", "kilns"]
     assert found[0].reasons[0].count == 80
+
+
+def test_a_thousand_spellings_do_not_hide_the_one_of_most_people(rec):
+    cases = product(*zip("elasticsearch", "ELASTICSEARCH", strict=True))
+    spellings = ["".join(letters) for letters in islice(cases, 1, 1_200)]
+    rec.add(flood(lambda n: [spellings[n]], count=len(spellings)))
+    assert suggested(rec, prefix="elas")
+    rec.add(Post(f"user-{n}", "e", ["Elasticsearch"]) for n in range(5))
+    assert suggested(rec, prefix="elas") == ["Elasticsearch"]
+
+
+def test_a_tag_that_a_few_others_use_cannot_be_lifted_either(rec):
+    rec.add(Post(f"user-{n}", "f", ["hack"], "Else", time=1) for n in range(3))
+    rec.add(flood(lambda n: ["hack"]))
+    assert sorted(suggested(rec, title=TITLES[3], now=101)) == ["haskell", "types"]
+    assert suggested(rec, prefix="ha") == ["haskell", "hack"]
+
+
+def test_a_shared_tag_is_completed_among_more_posts_than_a_sample_takes(rec, monkeypatch):
+    monkeypatch.setattr("tagrec_es.stores.cluster.search.common_tags._SAMPLE", 40)
+    rec.add(flood(lambda n: [f"q{other}" for other in range(35)], count=600))
+    rec.add(Post(f"user-{n}", "q", ["quokka"]) for n in range(2))
+    assert "quokka" in suggested(rec, prefix="q", limit=40)

@@ -6,7 +6,7 @@ import pytest
 
 from tagrec_es import InputError, Post
 from tagrec_es.evaluation import evaluate_completions, html_report
-from tagrec_es.writers import write_posts
+from tests.evaluation.generated import write
 from tests.stores.site import command
 
 
@@ -31,7 +31,9 @@ def test_the_figure_is_the_mean_reciprocal_rank_of_the_known_tags():
 
 def test_the_title_helps_the_default_and_not_the_baseline():
     methods = evaluate_completions(site(), protocol="title").methods
-    assert [methods[name].metrics["MRR"].value for name in ("commonest", "default")] == pytest.approx([2 / 3, 1])
+    assert [methods[name].metrics["MRR"].value for name in ("commonest", "default")] == pytest.approx(
+        [2 / 3, 1]
+    )
 
 
 def test_a_site_whose_tags_never_recur_is_refused():
@@ -40,9 +42,7 @@ def test_a_site_whose_tags_never_recur_is_refused():
 
 
 def test_the_command_prints_the_figures(tmp_path):
-    with (tmp_path / "site.jsonl").open("wb") as file:
-        write_posts(site(), file)
-    asked = "evaluate", "completions", str(tmp_path / "site.jsonl"), "--protocol", "title"
+    asked = "evaluate", "completions", str(write(tmp_path / "site.jsonl", site())), "--protocol", "title"
     assert "3 test tags" in command(*asked).stdout
     figures = json.loads(command(*asked, "--json").stdout)
     assert figures["groups"]["all"]["methods"]["default"]["metrics"]["MRR"]["value"] == 1

@@ -57,6 +57,23 @@ def test_a_late_request_undoes_no_edit_and_no_removal(recommender, abandon):
     assert in_order(recommender.posts()) == private
 
 
+def test_a_request_that_lands_while_a_post_is_saved_again_does_not_undo_that(
+    recommender, abandon, cluster_url, namespace
+):
+    def relay(call):
+        answer = call.forward()
+        if "_mget" in call.path and late:
+            late.pop()()
+        return answer
+
+    recommender.add([kept := Post("ada", "1", ["kept"], time=1)])
+    late = [abandon(lambda writer: writer.add([replace(kept, tags=["given up"])]))]
+    with Proxy(cluster_url) as proxy, Recommender(proxy.url, namespace=namespace) as writer:
+        proxy.relay = relay
+        writer.add([kept])
+    assert (late, list(recommender.posts())) == ([], [kept])
+
+
 @pytest.mark.parametrize("was_removed", [False, True])
 def test_a_late_request_brings_back_no_forgotten_user_and_no_item_that_was_taken_down(
     recommender, abandon, was_removed

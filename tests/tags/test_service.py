@@ -180,7 +180,7 @@ def test_hits_with_a_thousand_tags_do_not_multiply_the_requests(recommender, rou
 
 
 def test_a_thousand_tags_with_one_stem_give_few_candidates(recommender):
-    recommender.add([Post("hoarder", "item", ["rye" + "!" * length for length in range(1, 1_001)])])
+    recommender.add([Post("hoarder", "item", ["rye" + "." * length for length in range(1, 1_001)])])
     found = []
 
     def record(query):

@@ -79,7 +79,8 @@ def post_document(post: Post, indexed: IndexedPost, tags: TagEncoder | None = No
     if terms:
         prefix = personal_prefix(indexed.owner)
         source["personal"] = prefix + terms.replace(" ", " " + prefix)
-        source["term_counts"] = _term_counts(terms)
+        if terms != own.keywords:  # The record of a short post already lists each of its terms.
+            source["term_counts"] = _term_counts(terms)
         source["length"] = terms.count(" ") + 1
     if public:
         source["public_record"] = _pack(public)

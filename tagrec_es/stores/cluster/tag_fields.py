@@ -53,8 +53,13 @@ def stem_hash(stem: str) -> int:
 
 
 def spelling_hash(spelling: str) -> int:
-    """Return the value of `hashes` for a spelling. A post that mentions the tag also has the next one."""
+    """Return the value of `hashes` for a spelling."""
     return short_hash(f"spelling {spelling}") >> 16
+
+
+def mention_hash(of_spelling: int) -> int:
+    """Return the further value of `hashes` on a post that mentions a tag, given that of its spelling."""
+    return of_spelling + 1
 
 
 def repeated(value: str) -> str:
@@ -114,7 +119,9 @@ def _values(tag: TagAssignment) -> _Values:
         key,
         tag.stem,
         f"{tag.stem} {tag.spelling}",
-        (stem_hash(tag.stem), hashed, hashed + 1) if tag.mentioned else (stem_hash(tag.stem), hashed),
+        (stem_hash(tag.stem), hashed, mention_hash(hashed))
+        if tag.mentioned
+        else (stem_hash(tag.stem), hashed),
         tuple(dict.fromkeys(prefixes)),
         tuple(f"{form[:FORM_LENGTH]} {key}" for form in forms),
     )

@@ -7,17 +7,20 @@ were chosen on the newest training posts of the six benchmark sets.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 
 from tagrec_es.schema.completion import matching_form, typed_form
 from tagrec_es.tags.learned.candidates import TagCandidates
+from tagrec_es.tags.learned.people import fair_counts
 from tagrec_es.tags.query import TagFilters
 from tagrec_es.tags.statistics import UNUSED
 
 _POSTS_EXPONENT = 0.5
 _OWN_POSTS_EXPONENT = 0.25
-# These weigh a match that differs from what was typed, beside one that is the very start of the tag.
+_WHOLE_WORD = 4
+"""Fewer letters are more likely the start of a longer tag than a whole one."""
+# These weigh other kinds of match, beside one in which the tag starts with exactly what was typed.
+_TYPED_IN_FULL = 4
 _OTHER_SPELLING = 0.5
 _LATER_WORD = 0.02
 # The user may be typing a tag that nobody has used. That weighs as a tag with these would.
@@ -31,12 +34,11 @@ def completion_chances(
     """Return the chance of each candidate that matches the prefix, given any probabilities."""
     statistics, group = candidates.statistics, candidates.variants.group
     closeness = {key: max(_closeness(filters, variant) for variant in group(key)) for key in candidates.keys}
-    counts = {key: statistics.public.get(key, UNUSED) for key, close in closeness.items() if close}
-    any_is_shared = any(count.people > 1 for count in counts.values())
+    counts = fair_counts(
+        {key: statistics.public.get(key, UNUSED) for key, close in closeness.items() if close}
+    )
     weights = {}
-    for key, count in counts.items():
-        # Where people share tags, one account cannot lift a tag of its own by sheer numbers.
-        public_posts = 1 + math.log(count.posts) if count.people == 1 and any_is_shared else count.posts
+    for key, public_posts in counts.items():
         own_posts = statistics.own.get(key, UNUSED).posts
         weight = max(public_posts, own_posts, 1)
         if probabilities:
@@ -48,6 +50,8 @@ def completion_chances(
 
 def _closeness(filters: TagFilters, key: str) -> float:
     """Return how well a tag matches what was typed, or 0 if it does not."""
+    if len(filters.typed) >= _WHOLE_WORD and typed_form(key) == filters.typed:
+        return _TYPED_IN_FULL
     if key.startswith(filters.prefix):
         return 1
     if key in filters.completions or typed_form(key).startswith(filters.typed):

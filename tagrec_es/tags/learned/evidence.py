@@ -68,7 +68,7 @@ class TagEvidence:
         """Return the related posts of every kind best first, on a rough scale where the top hit has 1."""
         hits = self.matches.community
         votes = [Hit(hit.record, hit.score / hits[0].score) for hit in hits]
-        votes += [Hit(post, 3) for post in self.same_item]
+        votes += [Hit(post, 1) for post in self.same_item]
         votes += [Hit(post, 0.5) for post in (*self.site_voters.posts, *self.chosen_voters)]
         return sorted(votes, key=lambda vote: -vote.score)
 

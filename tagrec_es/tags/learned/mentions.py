@@ -7,12 +7,14 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from tagrec_es.schema.analysis import joined_words
+from tagrec_es.schema.completion import typed_form
 from tagrec_es.tags.learned.query_text import QueryText
 from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.statistics import UNUSED, KeyStatistics
 
 _TAGS_OF_A_PHRASE = 20
 """How many of the tags that share the stem of one phrase are candidates."""
+_SHORTEST_INFLECTED = 3
 
 
 class Mention(NamedTuple):
@@ -34,7 +36,9 @@ def mentioned_tags(text: QueryText, statistics: KeyStatistics) -> dict[str, Ment
     mentioned: dict[str, Mention] = {}
     for stem in sorted(statistics.keys_by_stem.keys() & text.stems):
         keys = sorted(heapq.nsmallest(_TAGS_OF_A_PHRASE, statistics.keys_by_stem[stem], commonest_first))
-        tags, phrases = list(map(joined_words, keys)), text.forms(stem)
+        keys = [key for key in keys if _has_the_symbols(text, key)]
+        tags = list(map(joined_words, keys))
+        phrases = [phrase for phrase in text.forms(stem) if text.analyzer.terms([phrase])]
         for key, tag in zip(keys, tags, strict=True):
             naming = (phrase for phrase in phrases if _names(phrase, tag, stem, tags))
             if form := tag if tag in phrases else next(naming, ""):
@@ -63,6 +67,19 @@ def new_tags(query: TagQuery, text: QueryText, statistics: KeyStatistics) -> Ite
                 yield query.filters.key(word), Mention(stem, word)
 
 
+def plurals(word: str) -> tuple[str, ...]:
+    """Return what a word's regular plural may be. A very short word is taken for an abbreviation."""
+    if len(word) < _SHORTEST_INFLECTED:
+        return ()
+    return f"{word}s", f"{word}es", f"{word.removesuffix('y')}ies"
+
+
+def _has_the_symbols(text: QueryText, key: str) -> bool:
+    """Return whether a post has whatever a tag has besides its words, as the dot of ".net"."""
+    name = key.lstrip("#")
+    return name.isalnum() or typed_form(name) == typed_form(joined_words(name)) or name in text.written
+
+
 def _names(phrase: str, tag: str, stem: str, tags: Collection[str]) -> bool:
     """Return whether a phrase names a tag that has the same stem. `tags` are all the tags with that stem.
 
@@ -71,6 +88,6 @@ def _names(phrase: str, tag: str, stem: str, tags: Collection[str]) -> bool:
     stem of another, as "pypi" is the stem of "pypy", is not a form of it.
     """
     shorter, longer = sorted((phrase, tag), key=len)
-    if phrase in tags:
-        return longer in (f"{shorter}s", f"{shorter}es", f"{shorter.removesuffix('y')}ies")
+    if phrase in tags or len(shorter) < _SHORTEST_INFLECTED:
+        return phrase == tag or longer in plurals(shorter)
     return stem not in (phrase, tag) or longer.startswith(shorter)

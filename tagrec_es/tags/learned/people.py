@@ -6,8 +6,10 @@ on a site with one author, none of them changes anything.
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from statistics import median
 
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import Hit, TagCount
@@ -15,6 +17,13 @@ from tagrec_es.schema.retrieval import Hit, TagCount
 _VOTES_OF_ONE_PERSON = 3
 _WIDELY_USED = 5
 """A tag of this many people is part of the site's own vocabulary."""
+_MARGIN = 3
+"""A tag of one person needs a vote that is better by a factor of its number of posts plus this."""
+_CLOSE = 0.5
+"""A vote backs up the best vote for a tag if it has this share of that one's score."""
+# A tag with this many times the usual number of posts for each of its people owes them to a few accounts.
+_LOPSIDED = 4
+_VERY_LOPSIDED = 15
 
 
 def flooding_users(posts: Sequence[PostRecord], limit: int, asker: int | None) -> frozenset[int]:
@@ -38,20 +47,52 @@ def fair_share(posts: Sequence[PostRecord], limit: int, asker: int | None) -> li
 
 
 def outvoted_tags(votes: Sequence[Hit], public: Mapping[str, TagCount]) -> set[str]:
-    """Return the tags of a single person that give way to the tags that many people use.
+    """Return the tags that rest on a single person, and give way to the tags that many people use.
 
-    Such a tag stays only if the best related post that has it is far closer than anybody else's post with a
-    widely used tag. The more posts its user has put it on without anybody taking it up, the closer that post
-    has to be.
+    Those are the tags that one person has given all or nearly all of their posts, and for which nobody else
+    has a close vote. Such a tag stays only if its best vote is far better than anybody else's vote for a
+    widely used tag. The more posts it is on without being taken up, the better that vote has to be. `votes`
+    come best first.
     """
     widely_used = {key for key, count in public.items() if count.people >= _WIDELY_USED}
-    rivals = [hit for hit in votes if not widely_used.isdisjoint(hit.record.tags)]
-    lone = {key: count.posts for key, count in public.items() if count.people == 1}
-    best_hits = {key: hit for hit in reversed(votes) for key in lone.keys() & hit.record.tags}
+    if not widely_used:
+        return set()
+    lopsided = _LOPSIDED * median(_posts_a_person(public[key]) for key in widely_used)
+    doubtful = {
+        key for key, count in public.items() if count.people == 1 or _posts_a_person(count) > lopsided
+    }
+    widely_used -= doubtful
+    for_widely_used = [vote for vote in votes if not widely_used.isdisjoint(vote.record.tags)]
+    votes_for: dict[str, list[Hit]] = {}
+    for vote in votes:
+        for key in doubtful.intersection(vote.record.tags):
+            votes_for.setdefault(key, []).append(vote)
 
     def is_outvoted(key: str) -> bool:
-        best = best_hits[key]
-        rival = next((hit.score for hit in rivals if hit.record.user != best.record.user), 0)
-        return rival * (lone[key] + 1) >= best.score
+        best = votes_for[key][0]
+        support, opposition = (
+            next((vote.score for vote in some if vote.record.user != best.record.user), 0)
+            for some in (votes_for[key], for_widely_used)
+        )
+        lead = _posts_a_person(public[key]) + _MARGIN
+        return support < _CLOSE * best.score and best.score <= lead * opposition
 
-    return set(filter(is_outvoted, best_hits))
+    return set(filter(is_outvoted, votes_for))
+
+
+def fair_counts(public: Mapping[str, TagCount]) -> dict[str, float]:
+    """Return each tag's number of posts, lowered where one account may have lifted it above shared tags."""
+    widest = max(public.values(), key=lambda count: (count.people, count.posts), default=None)
+
+    def fair_count(count: TagCount) -> float:
+        if widest is None or widest.people <= 1 or not count.posts:
+            return count.posts
+        posts = 1 + math.log(count.posts) if count.people == 1 else count.posts
+        is_lifted = _posts_a_person(count) > _VERY_LOPSIDED * _posts_a_person(widest)
+        return min(posts, 0.9 * widest.posts) if is_lifted else posts
+
+    return {key: fair_count(count) for key, count in public.items()}
+
+
+def _posts_a_person(count: TagCount) -> float:
+    return count.posts / max(count.people, 1)

@@ -8,9 +8,9 @@ from collections import Counter
 from itertools import islice
 from urllib.parse import unquote
 
-from tagrec_es.schema.analysis import single_characters, words
+from tagrec_es.schema.analysis import MAX_ANALYSED, single_characters, words
 from tagrec_es.schema.links import canonical_item
-from tagrec_es.schema.sites import sites_of
+from tagrec_es.schema.sites import sites_to_search
 from tagrec_es.tags.query import TagQuery
 
 _WEIGHTED_TERMS = 64
@@ -25,7 +25,9 @@ class QueryText:
     def __init__(self, query: TagQuery) -> None:
         self.analyzer = analyzer = query.analyzer
         item = canonical_item(query.item or "")
-        self.sites = sites_of(item)
+        self.sites = sites_to_search(item)
+        self.written = " ".join([query.title, query.text[:MAX_ANALYSED], item]).casefold()
+        """The post's own characters, in which to look for a tag's symbols."""
         self.title_words = words(query.title)[:_TITLE_WORDS]
         text = words(query.text)[:_TEXT_WORDS]
         link = words(unquote(_LINK_NOISE.sub(" ", item))) if self.sites else []

@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from tagrec_es.schema.retrieval import TagCount
 from tagrec_es.tags.statistics import KeyStatistics, add_counts
+
+T = TypeVar("T")
 
 # Separators between two digits tell "1-2" from "12", and those at either end tell "c--" from "c".
 _SEPARATORS = re.compile(r"(?<=[^\s_\d-])[\s_-]++(?=.)|(?<=\d)[\s_-]++(?=\D)", re.DOTALL)
@@ -50,12 +53,29 @@ class Variants:
         self.add(sorted({*statistics.own, *statistics.public}))
         if not self.merged:
             return statistics
+        spellings: dict[str, dict[str, TagCount]] = {}
+        for key, counts in statistics.public_spellings.items():
+            spellings.setdefault(self.first(key), {}).update(counts)
         return replace(
             statistics,
             own=self._pool_counts(statistics.own),
             public=self._pool_counts(statistics.public),
             keys_by_stem={stem: set(map(self.first, keys)) for stem, keys in statistics.keys_by_stem.items()},
+            public_spellings=spellings,
         )
+
+    def spread(self, pooled: KeyStatistics) -> KeyStatistics:
+        """Return pooled statistics in which every variant has the counts of its whole group."""
+
+        def for_each(values: Mapping[str, T]) -> dict[str, T]:
+            return {**values, **{key: values[first] for key, first in self.merged.items() if first in values}}
+
+        own, public, spellings = (
+            for_each(pooled.own),
+            for_each(pooled.public),
+            for_each(pooled.public_spellings),
+        )
+        return replace(pooled, own=own, public=public, public_spellings=spellings)
 
     def _pool_counts(self, counts: Mapping[str, TagCount]) -> dict[str, TagCount]:
         pooled: dict[str, TagCount] = {}

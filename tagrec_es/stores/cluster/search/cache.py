@@ -11,6 +11,8 @@ from tagrec_es.stores.cluster.search.index import Plan
 
 T = TypeVar("T")
 
+_MAX_ENTRIES = 10_000
+
 
 class ResultCache:
     """Each result is used for `seconds` from when it was asked for, or until the cache is cleared."""
@@ -38,7 +40,7 @@ class ResultCache:
             with self._lock:
                 entries.pop(key, None)
                 entries[key] = now + self._seconds, result
-                while entries[oldest := next(iter(entries))][0] < now:
+                while entries[oldest := next(iter(entries))][0] < now or len(entries) > _MAX_ENTRIES:
                     del entries[oldest]
 
         return keep

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tagrec_es.concurrency.lockstep import together
 from tagrec_es.schema.completion import MAX_WORDS, typed_form
@@ -38,14 +39,16 @@ from tagrec_es.stores.cluster.tag_fields import (
 )
 from tagrec_es.stores.scoring import TagRank, popularity, rank_tags
 
+T = TypeVar("T")
+
 _SPARE = 20
 """A shortlist has this many more tags than are asked for, so that it outlasts some removals."""
 _SHORTLIST_SECONDS = 3600
-"""A shortlist is kept for this long after its last use."""
+"""A shortlist is made again after this long, in case a request that was given up on has landed late."""
 _SAMPLE = 2**12
 """A shortlist is first drawn from at most about this many posts."""
-_SURE_POSTS = 4
-"""A tag on fewer posts of a sample may be there by chance."""
+_CLEAR = 4
+"""A tag with fewer posts or people in a sample may be there by chance."""
 _MAX_RECENT_POSTS = 1_000
 """If more posts with a prefix have been written since, its shortlist is made again."""
 _EXACT_PEOPLE = 100
@@ -66,13 +69,14 @@ class _Wanted(NamedTuple):
 
 
 class _Shortlist(NamedTuple):
-    """The leading tags of one prefix."""
+    """The commonest tags of one prefix."""
 
     keys: list[str]
-    others: TagRank | None
-    """No other tag ranked above this. It is None if there were no other tags."""
+    cutoff: TagRank | None
+    """No tag that is left out ranked above this. It is None if no tag was left out."""
     written_up_to: int
     """Every write with a lower id had been seen."""
+    expires: float
 
 
 class CommonTagFinder:
@@ -103,16 +107,18 @@ class CommonTagFinder:
     def _public(self, wanted: _Wanted) -> Plan[Mapping[str, int]]:
         keep, size = self.shortlists.keeper(wanted), wanted.limit + _SPARE
         written_up_to = write_ids.write_id_before(self._clock.now(), write_ids.OVERLAP)
-        ranks, others = None, None
-        if shortlist := self.shortlists.peek(wanted):
-            ranks, others = (yield from self._caught_up(wanted, shortlist)), shortlist.others
-        if ranks is None or (others and sum(rank <= others for rank in ranks) < wanted.limit):
-            keys = yield from self._leaders(wanted, size)
+        ranks, cutoff, expires = None, None, 0.0
+        if (shortlist := self.shortlists.peek(wanted)) and shortlist.expires > time.monotonic():
+            cutoff, expires = shortlist.cutoff, shortlist.expires
+            ranks = yield from self._caught_up(wanted, shortlist)
+        if ranks is None or (cutoff and sum(rank <= cutoff for rank in ranks) < wanted.limit):
+            expires = time.monotonic() + _SHORTLIST_SECONDS
+            keys = yield from self._commonest_keys(wanted, size)
             ranks = yield from self._ranks(wanted, keys)
-            others = ranks[-1] if ranks and len(keys) >= size else None
+            cutoff = ranks[-1] if ranks and len(keys) >= size else None
         if len(ranks) > size:
-            others = min(others or ranks[size], ranks[size])
-        keep(_Shortlist([rank.key for rank in ranks[:size]], others, written_up_to))
+            cutoff = min(cutoff or ranks[size], ranks[size])
+        keep(_Shortlist([rank.key for rank in ranks[:size]], cutoff, written_up_to, expires))
         return {rank.key: rank.posts for rank in ranks[: wanted.limit]}
 
     def _caught_up(self, wanted: _Wanted, shortlist: _Shortlist) -> Plan[list[TagRank] | None]:
@@ -128,20 +134,23 @@ class CommonTagFinder:
             return None
         return sorted(ranks + (yield from self._ranks(wanted, new)))
 
-    def _leaders(self, wanted: _Wanted, size: int) -> Plan[list[str]]:
-        """Find the commonest tags on a sample of the posts, and any that the sample lacks on all the rest."""
+    def _commonest_keys(self, wanted: _Wanted, size: int) -> Plan[list[str]]:
+        """Find the commonest tags on a sample of the posts.
+
+        If it shows too few clearly, read the rest too.
+        """
         [posts] = yield from self._index.count([wanted.posts])
         if not (bits := (posts // _SAMPLE).bit_length()):
-            return list((yield from self._visit(wanted, wanted.posts, size)))
-        sample = yield from self._visit(wanted, where(wanted.posts, in_sample(bits)), 2 * size)
-        sure = [key for key, count in sample.items() if count >= _SURE_POSTS]
-        if list(sample)[: wanted.limit] == sure[: wanted.limit] and len(sure) >= wanted.limit:
+            return list((yield from self._count_on(wanted.posts, wanted, size)))
+        sample = yield from self._count_on(where(wanted.posts, in_sample(bits)), wanted, 2 * size)
+        if sum((people or posts) >= _CLEAR for people, posts in sample.values()) >= wanted.limit:
             return list(sample)
-        rest = yield from self._visit(wanted, _with_other_tags(wanted, sure), size + len(sure))
-        return list(dict.fromkeys([*sure, *rest]))
+        frequent = [key for key, (_, posts) in sample.items() if posts >= _CLEAR]
+        rest = yield from self._count_on(_with_other_tags(wanted, frequent), wanted, size + len(frequent))
+        return list(dict.fromkeys([*frequent, *rest]))
 
-    def _visit(self, wanted: _Wanted, query: Json, size: int) -> Plan[dict[str, int]]:
-        """Visit each post that a query matches, and count the commonest of its tags that are wanted."""
+    def _count_on(self, query: Json, wanted: _Wanted, size: int) -> Plan[dict[str, tuple[int, int]]]:
+        """Read each post that a query matches. Return the `popularity` of their commonest wanted tags."""
         tags = self._matching(PUBLIC_TAGS, wanted.typed, size)
         if query is _EVERYTHING:  # Over every post, it is several times quicker to number the tags first.
             del tags["terms"]["execution_hint"]
@@ -149,7 +158,11 @@ class CommonTagFinder:
             tags["terms"]["order"] = [{"people": "desc"}, {"_count": "desc"}, {"_key": "asc"}]
             tags |= counting_people(_EXACT_PEOPLE)
         [reply] = yield [aggregate(query, {"tags": tags})]
-        return dict(islice(_by_key(reply.counts("tags"), wanted.typed).items(), size))
+        counts = {
+            bucket["key"]: (bucket["people"]["value"] if wanted.by_people else 0, bucket["doc_count"])
+            for bucket in reply.buckets("tags")
+        }
+        return dict(islice(_by_key(counts, wanted.typed).items(), size))
 
     def _ranks(self, wanted: _Wanted, keys: Iterable[str]) -> Plan[list[TagRank]]:
         """Count some tags, and return those that still exist, commonest first."""
@@ -191,7 +204,7 @@ def _searched(search: Json) -> Plan[list[SearchReply]]:
     return (yield [search])
 
 
-def _by_key(counts: Mapping[str, int], typed: str) -> Mapping[str, int]:
+def _by_key(counts: Mapping[str, T], typed: str) -> Mapping[str, T]:
     """Convert the counts of a `_matching` aggregation to counts by tag key."""
     return {value.partition(" ")[2]: count for value, count in counts.items()} if typed else counts
 

@@ -86,7 +86,8 @@ class Index:
         # Under OpenSearch's segment replication, a refresh reaches only the primaries.
         by_segments = settings.get("replication", {}).get("type", "").upper() == "SEGMENT"
         self._any_copy = {"preference": "_primary"} if by_segments else {}
-        self._same_copy = self._any_copy or {"preference": secrets.token_hex(4)}
+        self.same_copy = self._any_copy or {"preference": secrets.token_hex(4)}
+        """The parameter that sends each of this process's requests to the same copy of a shard."""
 
     def search(self, searches: Sequence[Json], *, same_copy: bool = False) -> list[SearchReply]:
         """Run searches in one round trip, or in more if one asks for more hits than the index allows at once.
@@ -96,7 +97,7 @@ class Index:
         """
         if time.monotonic() - self._settings_read > FRESH:
             self._read_settings()
-        window, options = self._window, self._same_copy if same_copy else self._any_copy
+        window, options = self._window, self.same_copy if same_copy else self._any_copy
         first_pages = [
             search | {"size": window} if search["size"] > window else search for search in searches
         ]

@@ -12,11 +12,13 @@ from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from tagrec_es import bm25
 from tagrec_es.concurrency.lockstep import together
 from tagrec_es.schema.ids import long_hash
+from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, TermStatistics
 from tagrec_es.stores.cluster import documents
 from tagrec_es.stores.cluster.connection.transport import Json
@@ -39,7 +41,7 @@ from tagrec_es.stores.cluster.search.queries import (
     top,
     where,
 )
-from tagrec_es.stores.cluster.search.replies import SearchHit, binary, records_of
+from tagrec_es.stores.cluster.search.replies import binary, records_of
 from tagrec_es.stores.scoring import best_hits, query_weights
 
 _SPARE_CANDIDATES = 25
@@ -57,6 +59,16 @@ class _Statistics(NamedTuple):
 _NO_POSTS = _Statistics(TermStatistics(), 1)
 
 
+class _Candidate(Struct, frozen=True, gc=False):
+    """A post that the server has picked.
+
+    `term_counts` is empty if the record's keywords are all its terms.
+    """
+
+    record: PostRecord
+    term_counts: bytes
+
+
 class _Field(NamedTuple):
     """Where one of the two searches looks, and what it fetches."""
 
@@ -66,7 +78,7 @@ class _Field(NamedTuple):
     record: tuple[str, ...]
     limit: int
 
-    def candidates(self, boosts: Mapping[str, float]) -> Plan[list[SearchHit]]:
+    def candidates(self, boosts: Mapping[str, float]) -> Plan[list[_Candidate]]:
         if not (self.limit and boosts):
             return []
         clauses = [
@@ -74,9 +86,10 @@ class _Field(NamedTuple):
         ]
         query = {"bool": {"should": clauses, "minimum_should_match": 1, **self.filters}}
         [reply] = yield [top(query, _BEST, self.limit + _SPARE_CANDIDATES, *self.record, "term_counts")]
-        return reply.hits
+        packed = (binary(hit.fields.term_counts) if hit.fields.term_counts else b"" for hit in reply.hits)
+        return list(map(_Candidate, records_of(reply.hits), packed))
 
-    def was_cut(self, candidates: list[SearchHit]) -> bool:
+    def was_cut(self, candidates: list[_Candidate]) -> bool:
         return len(candidates) == self.limit + _SPARE_CANDIDATES
 
 
@@ -186,7 +199,7 @@ def _best(
     live: _Statistics,
     server_posts: int,
     sent: Mapping[str, float],
-    candidates: list[SearchHit],
+    candidates: list[_Candidate],
 ) -> Plan[list[Hit]]:
     """Return one field's best hits, given the candidates that the query `sent` has found."""
     if not (field.limit and weights):
@@ -206,12 +219,10 @@ def _best(
         missing = 2 * np.count_nonzero(counts, axis=0) < np.minimum(frequency, field.limit)
         if underrated := np.flatnonzero(missing & (usual_score > np.sort(scores)[-field.limit])).tolist():
             more = yield from field.candidates({terms[index]: boosts[terms[index]] for index in underrated})
-            candidates = list({hit.sort[-1]: hit for hit in candidates + more}.values())
+            candidates = list({found.record.id: found for found in candidates + more}.values())
             _, scores = _rescore(candidates, terms, weight, live.mean_length)
     matching = np.flatnonzero(scores)
-    return best_hits(
-        records_of(candidates[index] for index in matching.tolist()), scores[matching], field.limit
-    )
+    return best_hits([candidates[index].record for index in matching.tolist()], scores[matching], field.limit)
 
 
 def _proportional(first: NDArray[np.float64], second: list[float]) -> bool:
@@ -220,15 +231,25 @@ def _proportional(first: NDArray[np.float64], second: list[float]) -> bool:
 
 
 def _rescore(
-    candidates: list[SearchHit], terms: list[str], weights: NDArray[np.float64], mean_length: float
+    candidates: list[_Candidate], terms: list[str], weights: NDArray[np.float64], mean_length: float
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return the candidates × terms matrix of counts, and each candidate's BM25 score."""
-    packed = [binary(hit.fields.term_counts) for hit in candidates]
-    entries = np.frombuffer(b"".join(packed), documents.TERM_COUNT)
-    sizes = np.array(list(map(len, packed)), np.intp) // documents.TERM_COUNT.itemsize
-    rows = np.arange(len(packed)).repeat(sizes)
-    matched, columns = np.nonzero(entries["term"][:, None] == list(map(documents.term_hash, terms)))
-    counts = np.zeros((len(packed), len(terms)))
-    counts[rows[matched], columns] = entries["count"][matched]
-    lengths = np.bincount(rows, entries["count"], len(packed))
+    counts, lengths = np.zeros((len(candidates), len(terms))), np.zeros(len(candidates))
+    if any(packed := [candidate.term_counts for candidate in candidates]):
+        entries = np.frombuffer(b"".join(packed), documents.TERM_COUNT)
+        sizes = np.array(list(map(len, packed)), np.intp) // documents.TERM_COUNT.itemsize
+        rows = np.arange(len(packed)).repeat(sizes)
+        matched, columns = np.nonzero(entries["term"][:, None] == list(map(documents.term_hash, terms)))
+        counts[rows[matched], columns] = entries["count"][matched]
+        lengths += np.bincount(rows, entries["count"], len(packed))
+    column_of = {word: column for column, word in enumerate(terms)}
+    short = [() if candidate.term_counts else candidate.record.keywords.split() for candidate in candidates]
+    cells = [
+        row * len(terms) + column_of[word]
+        for row, words in enumerate(short)
+        for word in words
+        if word in column_of
+    ]
+    counts.put(cells, 1)
+    lengths += list(map(len, short))
     return counts, bm25.saturation(counts, lengths[:, None], mean_length) @ weights

@@ -3,11 +3,12 @@
 A server takes microseconds to read one post's tags as strings, but only nanoseconds to read their hashes. So
 the spellings are guessed, and the hashes of the guesses are counted beside those of the stems. If a stem's
 guesses add up to less than its own count, the missing spellings are read from a few posts, and remembered as
-the next call's guesses. A guess affects the cost, and never the result.
+the next call's guesses. A guess affects the cost, and not the result.
 """
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import TypeVar
@@ -32,6 +33,7 @@ from tagrec_es.stores.cluster.tag_fields import (
     PRIVATE_TAGS,
     PUBLIC_TAGS,
     TagFields,
+    mention_hash,
     repeated,
     spelling_hash,
     stem_hash,
@@ -40,7 +42,9 @@ from tagrec_es.stores.cluster.tag_fields import (
 T = TypeVar("T")
 
 _MAX_SPELLINGS = 500
-"""The most spellings of one stem that are counted. Those of the most people are found first."""
+"""The most spellings of one stem that are counted. They are those of the most people."""
+_COST_OF_A_STEM = 0.1
+"""One search counts as many spellings as one stem may have. A stem without a guess costs this much of one."""
 _MAX_REMEMBERED = 200_000
 _SAMPLE = 1_000
 """A search for missing spellings stops after this many posts."""
@@ -70,17 +74,7 @@ class SpellingCounter:
             stem: {*keys, *remembered.get(("", stem), ()), *remembered.get((owner, stem), ())}
             for stem, keys in likely_keys.items()
         }
-        counts: dict[str, Spellings] = {}
-        while guesses:
-            counted, incomplete = yield from _count(owner, guesses)
-            counts |= counted
-            guesses = {stem: guesses[stem] for stem in incomplete if len(guesses[stem]) < _MAX_SPELLINGS}
-            missing = (yield from _missing(owner, guesses, _SAMPLE)) or (yield from _missing(owner, guesses))
-            if not missing:  # Either all are counted, or a write has come between the searches.
-                break
-            for stem, spelling in missing:
-                if len(guesses[stem]) < _MAX_SPELLINGS:
-                    guesses[stem].add(spelling)
+        counts = yield from _count_all(owner, guesses)
         if len(remembered) > _MAX_REMEMBERED:
             remembered.clear()
         for stem in likely_keys:
@@ -109,6 +103,32 @@ def tag_users(request: TagUsers) -> Plan[Mapping[str, frozenset[object]]]:
     }
 
 
+def _count_all(owner: str, guesses: dict[str, set[str]]) -> Plan[dict[str, Spellings]]:
+    """Count some guesses, and add the missing spellings to them until none is missing."""
+    counts: dict[str, Spellings] = {}
+    cut: set[str] = set()
+    while guesses:
+        counted, incomplete = yield from _count(owner, guesses)
+        counts |= counted
+        guesses = {stem: guesses[stem] for stem in incomplete if stem not in cut}
+        # A stem with too many spellings makes room, once, for those that all its posts show to be widest.
+        overfull = [stem for stem in guesses if len(guesses[stem]) >= _MAX_SPELLINGS]
+        for stem in overfull:
+            guesses[stem] = _of_most_people(counted.get(stem, {}), _MAX_SPELLINGS // 2)
+        cut.update(overfull)
+        missing = [] if overfull else (yield from _missing(owner, guesses, _SAMPLE))
+        if not (missing := missing or (yield from _missing(owner, guesses))):
+            break  # Either all are counted, or a write has come between the searches.
+        for stem, spelling in missing:
+            if len(guesses[stem]) < _MAX_SPELLINGS:
+                guesses[stem].add(spelling)
+    return counts
+
+
+def _of_most_people(spellings: Spellings, limit: int) -> set[str]:
+    return set(heapq.nlargest(limit, spellings, lambda tag: (spellings[tag].people, spellings[tag].posts)))
+
+
 def _count(owner: str, guesses: Guesses) -> Plan[tuple[dict[str, Spellings], list[str]]]:
     """Count some guessed spellings. Also return the stems that have further spellings."""
     hashes = {stem: {spelling: spelling_hash(spelling) for spelling in guesses[stem]} for stem in guesses}
@@ -118,11 +138,9 @@ def _count(owner: str, guesses: Guesses) -> Plan[tuple[dict[str, Spellings], lis
         for stem, spellings in guesses.items()
     }
     searches = []
-    for stems in _groups(guesses, lambda stem: 1 + 10 * len(guesses[stem]), 10 * _MAX_SPELLINGS):
+    for stems in _groups(guesses, lambda stem: len(guesses[stem]) + _COST_OF_A_STEM, _MAX_SPELLINGS):
         spellings = [hashed for stem in stems for hashed in hashes[stem].values()]
-        others = [hashed + 1 for hashed in spellings] + [
-            value for stem in stems for value in stem_hashes[stem]
-        ]
+        others = [*map(mention_hash, spellings)] + [value for stem in stems for value in stem_hashes[stem]]
         searches.append(_counting_search(owner, stems, spellings, others))
     posts: dict[int, int] = {}
     people: dict[int, int] = {}
@@ -137,7 +155,7 @@ def _count(owner: str, guesses: Guesses) -> Plan[tuple[dict[str, Spellings], lis
         if values[0] not in posts:
             continue
         found = {
-            spelling: TagCount(posts[hashed], posts.get(hashed + 1, 0), people.get(hashed, 1))
+            spelling: TagCount(posts[hashed], posts.get(mention_hash(hashed), 0), people.get(hashed, 1))
             for spelling, hashed in hashes[stem].items()
             if hashed in posts
         }
@@ -168,7 +186,7 @@ def _missing(owner: str, guesses: Guesses, most_posts: int = 0) -> Plan[list[tup
         for fields in _objects(owner):
             # A stem holds no quote and no space, so quoting it makes it literal.
             values = commonest(fields.spellings, MAX_BUCKETS, '("' + '"|"'.join(stems) + '") .*')
-            values["terms"]["order"] = {"people": "desc"}
+            values["terms"]["order"] = [{"people": "desc"}, {"_count": "desc"}]
             query = _with_other_spellings(fields, {stem: guesses[stem] for stem in stems})
             search = aggregate(where(query, *posts_by(owner, ())), {"values": values | counting_people(10)})
             searches.append(search | {"terminate_after": most_posts} if most_posts else search)
@@ -189,10 +207,10 @@ def _objects(owner: str) -> tuple[TagFields, ...]:
     return (PUBLIC_TAGS, PRIVATE_TAGS) if owner else (PUBLIC_TAGS,)
 
 
-def _groups(values: Iterable[T], size: Callable[[T], int], most: int) -> Iterator[list[T]]:
+def _groups(values: Iterable[T], size: Callable[[T], float], most: int) -> Iterator[list[T]]:
     """Cut values into lists whose sizes add up to at most `most`, unless one value alone is larger."""
     group: list[T] = []
-    total = 0
+    total = 0.0
     for value in values:
         total += size(value)
         if group and total > most:

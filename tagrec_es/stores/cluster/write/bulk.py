@@ -145,15 +145,23 @@ class BulkWrite:
                 theirs if decision.gives_way else self._requested.earliest,
             )
             (unchanged if decision.skippable and id_ not in self._in_doubt else changed).append(action)
-        if unchanged:
-            refresh(self._index, retries=0)
-            threatened = {target.id for target in pending.pending_targets(self._index)}
-            for action in unchanged:
-                if action.id in threatened:
-                    changed.append(action)
-                else:
-                    del self._remaining[action.id]
-        return changed
+        return changed + self._threatened(unchanged)
+
+    def _threatened(self, unchanged: list[_Action]) -> list[_Action]:
+        """Return the actions whose documents a pending write may overwrite, and finish the others.
+
+        A request that has landed since the documents were read is no longer pending. So their versions are
+        read once more, and an edit whose document has changed remains for the next round.
+        """
+        if not unchanged:
+            return []
+        refresh(self._index, retries=0)
+        threatened = {target.id for target in pending.pending_targets(self._index)}
+        headers = {action.id: action.header for action in unchanged if action.id not in threatened}
+        for stored in self._get(headers, _source="false", **self._index.same_copy):
+            if _header(stored) == headers[stored["_id"]]:
+                del self._remaining[stored["_id"]]
+        return [action for action in unchanged if action.id in threatened]
 
     def _stored(self) -> list[Json]:
         """Read the documents that remain to be written, or at first assume that none of them exists."""
@@ -181,10 +189,12 @@ class BulkWrite:
                 del self._remaining[id_]
         return [action for action in actions if action.id in self._remaining]
 
-    def _get(self, ids: Collection[str]) -> list[Json]:
+    def _get(self, ids: Collection[str], **options: str) -> list[Json]:
         if not ids:
             return []
-        options = {"_source_includes": f"{self._reads},requested_at", "filter_path": _VERSIONS}
+        options = (options or {"_source_includes": f"{self._reads},requested_at"}) | {
+            "filter_path": _VERSIONS
+        }
         documents: list[Json] = self._index.send("POST", "_mget", {"ids": list(ids)}, **options)["docs"]
         for document in documents:
             if error := document.get("error"):

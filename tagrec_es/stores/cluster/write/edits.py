@@ -48,10 +48,10 @@ class PostBatch:
     ) -> list[Outcome | str]:
         """Apply the changes, and return the outcome of each, or why the server refused it."""
         bulk = BulkWrite(self.index, self._edits, "post", clock, began)
-        adds_all = self.expects_new and all(
+        creates_all = self.expects_new and all(
             not change.revise or change.revise(None) for change in self.changes
         )
-        bulk.run(retries, stop, expects_new=adds_all)
+        bulk.run(retries, stop, expects_new=creates_all)
         self.contended = bulk.contended
         results: dict[int, Outcome | str] = {}
         for id_, positions in self.positions.items():
