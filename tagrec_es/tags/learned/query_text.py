@@ -40,12 +40,12 @@ class QueryText:
         self.title_phrases, text_phrases, link_phrases = self.phrases
         stems = islice(self.title_phrases | link_phrases | text_phrases, _PHRASES)
         self.stems: dict[str, list[str]] = {stem: [] for stem in stems}
-        """The stem of each phrase, with the title's words that have it.
+        """The stem of each phrase, with the title's phrases that have it.
 
         Those may well be tags as they are.
         """
         for stem, phrases in self.title_phrases.items():
-            self.stems[stem] = [form for form, _, size in phrases if size == 1]
+            self.stems[stem] = [form for form, _, _ in phrases]
         self.title_terms = analyzer.terms(self.title_words) + single_characters(self.title_words)
         self.term_counts = Counter(2 * self.title_terms + analyzer.terms(text + link + chosen))
         """How often each term occurs. The title counts twice, and the chosen tags count too."""

@@ -74,7 +74,8 @@ class _Field(NamedTuple):
 
     name: str
     prefix: str
-    filters: Json
+    within: list[Json]
+    left_out: list[Json]
     record: tuple[str, ...]
     limit: int
 
@@ -84,8 +85,10 @@ class _Field(NamedTuple):
         clauses = [
             term(self.name, {"value": self.prefix + word, "boost": boost}) for word, boost in boosts.items()
         ]
-        query = {"bool": {"should": clauses, "minimum_should_match": 1, **self.filters}}
-        [reply] = yield [top(query, _BEST, self.limit + _SPARE_CANDIDATES, *self.record, "term_counts")]
+        query = {"bool": {"should": clauses, "minimum_should_match": 1, "filter": self.within}}
+        search = top(query, _BEST, self.limit + _SPARE_CANDIDATES, *self.record, "term_counts")
+        # Within the query, an exclusion would cost Lucene its fastest way of skipping weak matches.
+        [reply] = yield [search | {"post_filter": where(without=self.left_out)} if self.left_out else search]
         packed = (binary(hit.fields.term_counts) if hit.fields.term_counts else b"" for hit in reply.hits)
         return list(map(_Candidate, records_of(reply.hits), packed))
 
@@ -114,12 +117,12 @@ class Matcher:
         left_out = [term("flags", NO_PUBLIC_TAGS)] * (not request.untagged)
         left_out += posts_by(owner if request.others_only else "", request.without)
         own_left_out = [term("flags", UNTAGGED)] * (not request.untagged)
-        own_filters = {"filter": term("owner", owner), "must_not": own_left_out}
-        community = _Field("community", "", {"must_not": left_out}, ("public_record",), request.community)
+        community = _Field("community", "", [], left_out, ("public_record",), request.community)
         personal = _Field(
             "personal",
             documents.personal_prefix(owner),
-            own_filters,
+            [term("owner", owner)],
+            own_left_out,
             OWNERS_RECORD,
             request.personal if owner else 0,
         )

@@ -70,7 +70,8 @@ def commonest(field: str, size: int = MAX_BUCKETS, include: object = None) -> Js
 
 def with_hashes(field: str, hashes: Collection[int]) -> Json:
     """Return an aggregation that counts the documents with each of some values of a numeric field."""
-    return {"terms": {"field": field, "include": list(hashes), "size": len(hashes) or 1}}
+    terms = {"field": field, "include": list(hashes), "size": len(hashes) or 1}
+    return {"terms": terms | {"collect_mode": "depth_first"}}  # Every bucket is kept, so none need wait.
 
 
 def counting_people(exact_up_to: int) -> Json:

@@ -43,8 +43,8 @@ T = TypeVar("T")
 
 _MAX_SPELLINGS = 500
 """The most spellings of one stem that are counted. They are those of the most people."""
-_COST_OF_A_STEM = 0.1
-"""One search counts as many spellings as one stem may have. A stem without a guess costs this much of one."""
+_MAX_HASHES = 2_000
+"""One search counts this many hashes. The server needs 16 KB to count the people of each."""
 _MAX_REMEMBERED = 200_000
 _SAMPLE = 1_000
 """A search for missing spellings stops after this many posts."""
@@ -137,11 +137,14 @@ def _count(owner: str, guesses: Guesses) -> Plan[tuple[dict[str, Spellings], lis
         stem: range(first := stem_hash(stem), first + len(spellings) + 1)
         for stem, spellings in guesses.items()
     }
-    searches = []
-    for stems in _groups(guesses, lambda stem: len(guesses[stem]) + _COST_OF_A_STEM, _MAX_SPELLINGS):
-        spellings = [hashed for stem in stems for hashed in hashes[stem].values()]
-        others = [*map(mention_hash, spellings)] + [value for stem in stems for value in stem_hashes[stem]]
-        searches.append(_counting_search(owner, stems, spellings, others))
+    wanted = {
+        stem: [*spellings.values(), *map(mention_hash, spellings.values()), *stem_hashes[stem]]
+        for stem, spellings in hashes.items()
+    }
+    searches = [
+        _counting_search(owner, stems, [value for stem in stems for value in wanted[stem]])
+        for stems in _groups(wanted, lambda stem: len(wanted[stem]), _MAX_HASHES)
+    ]
     posts: dict[int, int] = {}
     people: dict[int, int] = {}
     for reply in (yield searches):
@@ -166,15 +169,12 @@ def _count(owner: str, guesses: Guesses) -> Plan[tuple[dict[str, Spellings], lis
     return counts, incomplete
 
 
-def _counting_search(owner: str, stems: list[str], spellings: list[int], others: list[int]) -> Json:
+def _counting_search(owner: str, stems: list[str], hashes: list[int]) -> Json:
     if owner:  # It is quicker to read all of one user's posts than to look up stems that the whole site uses.
-        by_object = {tags.name: with_hashes(tags.hashes, spellings + others) for tags in _objects(owner)}
+        by_object = {tags.name: with_hashes(tags.hashes, hashes) for tags in _objects(owner)}
         return aggregate(term("owner", owner), by_object)
-    aggregations = {
-        "spellings": with_hashes(PUBLIC_TAGS.hashes, spellings) | counting_people(_EXACT_PEOPLE),
-        "others": with_hashes(PUBLIC_TAGS.hashes, others),
-    }
-    return aggregate(any_of(PUBLIC_TAGS.stems, stems), aggregations)
+    by_hash = with_hashes(PUBLIC_TAGS.hashes, hashes) | counting_people(_EXACT_PEOPLE)
+    return aggregate(any_of(PUBLIC_TAGS.stems, stems), {"hashes": by_hash})
 
 
 def _missing(owner: str, guesses: Guesses, most_posts: int = 0) -> Plan[list[tuple[str, str]]]:
@@ -207,10 +207,10 @@ def _objects(owner: str) -> tuple[TagFields, ...]:
     return (PUBLIC_TAGS, PRIVATE_TAGS) if owner else (PUBLIC_TAGS,)
 
 
-def _groups(values: Iterable[T], size: Callable[[T], float], most: int) -> Iterator[list[T]]:
+def _groups(values: Iterable[T], size: Callable[[T], int], most: int) -> Iterator[list[T]]:
     """Cut values into lists whose sizes add up to at most `most`, unless one value alone is larger."""
     group: list[T] = []
-    total = 0.0
+    total = 0
     for value in values:
         total += size(value)
         if group and total > most:
