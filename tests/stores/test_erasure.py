@@ -59,13 +59,18 @@ def traces(text):
     ]
 
 
+def with_doc_values(mapping):
+    for name, field in mapping["properties"].items():
+        if "properties" in field:
+            yield from (f"{name}.{inner}" for inner in with_doc_values(field))
+        elif field.get("doc_values", field["type"] not in ("text", "object")):
+            yield name
+
+
 def every_document(url, namespace):
     """Fetch each document's source and all its doc values."""
     [index] = Api(url).request("GET", f"/{namespace}/_mapping").values()
-    properties = index["mappings"]["properties"].items()
-    fields = [
-        name for name, field in properties if field.get("doc_values", field["type"] not in ("text", "object"))
-    ]
+    fields = list(with_doc_values(index["mappings"]))
     return Api(url).request("POST", f"/{namespace}/_search", {"size": 1_000, "docvalue_fields": fields})
 
 
