@@ -51,8 +51,10 @@ def test_the_newest_posts_of_a_site_or_a_chosen_tag_cannot_be_taken_over(rec):
 
 
 def test_one_account_cannot_take_over_the_completions(rec):
-    rec.add(flood(lambda n: [f"ha{other}" for other in range(60)], count=50))
-    assert suggested(rec, prefix="ha")[0] == "haskell"
+    rec.add(flood(lambda n: [f"ha{other}" for other in range(60)], count=120))
+    rec.add(Post(f"user-{n}", "h", ["hardware", "hashing"]) for n in range(2))
+    found = suggested(rec, prefix="ha")
+    assert (found[0], sorted(found[3:])) == ("haskell", ["hardware", "hashing"])
 
 
 def test_a_single_persons_tag_is_offered_where_theirs_is_the_best_evidence(rec):
@@ -83,7 +85,7 @@ def test_a_thousand_spellings_do_not_hide_the_one_of_most_people(rec):
 
 def test_a_tag_that_a_few_others_use_cannot_be_lifted_either(rec):
     rec.add(Post(f"user-{n}", "f", ["hack"], "Else", time=1) for n in range(3))
-    rec.add(flood(lambda n: ["hack"]))
+    rec.add(flood(lambda n: ["hack"], count=500))
     assert sorted(suggested(rec, title=TITLES[3], now=101)) == ["haskell", "types"]
     assert suggested(rec, prefix="ha") == ["haskell", "hack"]
 

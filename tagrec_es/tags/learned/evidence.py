@@ -34,6 +34,7 @@ CHOSEN_KEYS = 20
 """At most this many of the chosen tags are looked up."""
 
 _COMPLETIONS = 30
+_COMPLETIONS_BY_POSTS = 5
 _SIMILAR = 0.3
 """A hit is called similar if its score is at least this share of the best hit's."""
 
@@ -91,14 +92,16 @@ def fetch_evidence(query: TagQuery, text: QueryText) -> Retrieval[TagEvidence]:
     )
     of_site = SitePosts(user, text.sites, SITE_POSTS)
     tagged = TaggedPosts(user, sorted(filters.aliases.expand(query.chosen))[:CHOSEN_KEYS], CHOSEN_POSTS)
-    matches, history, same_item, same_site, with_chosen, completions = yield [
+    matches, history, same_item, same_site, with_chosen, of_most_people, on_most_posts = yield [
         similar,
         UserPosts(user, limit=120),
         ItemPosts(None if query.item is None else item_hash(query.item), ITEM_POSTS),
         of_site,
         tagged,
         CommonTags(user, filters.prefix, _COMPLETIONS if filters.prefix else 0, by_people=True),
+        CommonTags(None, filters.prefix, _COMPLETIONS_BY_POSTS if filters.prefix else 0),
     ]
+    completions = TagCounts({**of_most_people.public, **on_most_posts.public}, of_most_people.own)
     asker = None if user is None else short_hash(user)
     matches, site_voters, chosen_voters = yield from together(
         _fair_matches(similar, matches),

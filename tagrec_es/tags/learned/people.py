@@ -6,7 +6,6 @@ on a site with one author, none of them changes anything.
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import median
@@ -23,7 +22,8 @@ _CLOSE = 0.5
 """A vote backs up the best vote for a tag if it has this share of that one's score."""
 # A tag with this many times the usual number of posts for each of its people owes them to a few accounts.
 _LOPSIDED = 4
-_VERY_LOPSIDED = 15
+_EXTREME = 100
+_LOPSIDED_COMPLETIONS = 2
 
 
 def flooding_users(posts: Sequence[PostRecord], limit: int, asker: int | None) -> frozenset[int]:
@@ -81,17 +81,23 @@ def outvoted_tags(votes: Sequence[Hit], public: Mapping[str, TagCount]) -> set[s
 
 
 def fair_counts(public: Mapping[str, TagCount]) -> dict[str, float]:
-    """Return each tag's number of posts, lowered where one account may have lifted it above shared tags."""
+    """Return the numbers of posts of a prefix's tags, lowered where one account may have lifted them.
+
+    Some sites have people who tag hundreds of posts in their own way, and their tags are the likeliest there.
+    So two lopsided tags keep their numbers, and only an extreme one gives up the first place.
+    """
+    counts: dict[str, float] = {key: count.posts for key, count in public.items()}
     widest = max(public.values(), key=lambda count: (count.people, count.posts), default=None)
-
-    def fair_count(count: TagCount) -> float:
-        if widest is None or widest.people <= 1 or not count.posts:
-            return count.posts
-        posts = 1 + math.log(count.posts) if count.people == 1 else count.posts
-        is_lifted = _posts_a_person(count) > _VERY_LOPSIDED * _posts_a_person(widest)
-        return min(posts, 0.9 * widest.posts) if is_lifted else posts
-
-    return {key: fair_count(count) for key, count in public.items()}
+    if widest is None or widest.people < _WIDELY_USED:
+        return counts
+    excess = {key: _posts_a_person(count) / _posts_a_person(widest) for key, count in public.items()}
+    lopsided = sorted((key for key in public if excess[key] > _LOPSIDED), key=lambda key: (-counts[key], key))
+    for place, key in enumerate(lopsided):
+        if place >= _LOPSIDED_COMPLETIONS:
+            counts[key] = public[key].people
+        elif excess[key] > _EXTREME:
+            counts[key] = min(counts[key], widest.posts / 2)
+    return counts
 
 
 def _posts_a_person(count: TagCount) -> float:
