@@ -127,7 +127,7 @@ class Recommender:
         return self._delete(lambda store: store.remove(id_))
 
     def remove_item(self, item: str) -> int:
-        """Delete every user's post of an item.
+        """Delete every user's post of an item, also if they saved its link with a click id.
 
         Args:
             item: The item's link or id.

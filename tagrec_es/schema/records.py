@@ -16,8 +16,8 @@ import msgspec
 
 from tagrec_es.post import STORED_FIELDS, Post, field_values, tag_key, without_auto_time
 from tagrec_es.schema.analysis import Analyzer, single_characters, words
-from tagrec_es.schema.ids import canonical_item_hash, long_hash, post_id, short_hash, short_id
-from tagrec_es.schema.links import canonical_item
+from tagrec_es.schema.ids import canonical_item_hash, item_hash, long_hash, post_id, short_hash, short_id
+from tagrec_es.schema.links import canonical_item, without_tracking
 from tagrec_es.schema.sites import sites_of
 
 LONG_AGO = -62_135_596_801.0
@@ -72,6 +72,8 @@ class IndexedPost(msgspec.Struct, array_like=True, frozen=True, gc=False):
     public: PostRecord | None
     """The post as everyone else sees it, or None if it is private."""
     public_tags: tuple[TagAssignment, ...]
+    shown_item: int
+    """The hash of the item as results show it, without click ids. `remove_item` finds the post by it too."""
 
 
 def index_posts(posts: Iterable[Post], analyzer: Analyzer) -> list[IndexedPost]:
@@ -115,8 +117,18 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
     if public and post.private_tags:
         keys, public_tags = keys_and_assignments(_first_bytes(post.public_tags))
         public = msgspec.structs.replace(own, tags=keys)
+    shown = without_tracking(item)
+    shown_item = own.item if shown == item else item_hash(shown)
     return IndexedPost(
-        id_, long_hash(post.user), sites_of(item), " ".join(terms), own, own_tags, public, public_tags
+        id_,
+        long_hash(post.user),
+        sites_of(item),
+        " ".join(terms),
+        own,
+        own_tags,
+        public,
+        public_tags,
+        shown_item,
     )
 
 

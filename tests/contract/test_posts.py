@@ -134,3 +134,11 @@ def test_a_closed_recommender_says_so(rec):
     rec.close()
     with pytest.raises(StoreError, match="closed"):
         rec.add([Post("a", "1")])
+
+
+def test_an_item_is_taken_down_by_the_link_that_results_show(rec):
+    links = ["x?fbclid=1", "x?gclid=2", "x", "x?page=2"]
+    rec.add(Post(f"user-{n}", f"https://example.org/{link}", title=link) for n, link in enumerate(links))
+    assert rec.remove_item("https://example.org/x?gclid=2") == 1
+    assert rec.remove_item("https://example.org/x") == 2
+    assert [post.title for post in rec.posts()] == ["x?page=2"]

@@ -74,6 +74,8 @@ def post_document(post: Post, indexed: IndexedPost, tags: TagEncoder | None = No
         source["own_record"] = _pack(own)
         public_tags = set(indexed.public_tags)
         source[PRIVATE_TAGS.name] = tags.fields([tag for tag in indexed.own_tags if tag not in public_tags])
+    if indexed.shown_item != own.item:
+        source["shown_item"] = indexed.shown_item
     if indexed.sites:
         source["sites"] = indexed.sites
     if terms:

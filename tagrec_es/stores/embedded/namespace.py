@@ -134,7 +134,7 @@ class EmbeddedNamespace:
                     rows.append(
                         self._row(post, indexed if post is change.post else index_post(post, self.analyzer))
                     )
-            connection.executemany("REPLACE INTO post VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            connection.executemany("REPLACE INTO post VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         return outcomes
 
     def delete(self, condition: str, *values: object) -> int:
@@ -246,7 +246,15 @@ class EmbeddedNamespace:
 
     def _row(self, post: Post, indexed: IndexedPost) -> tuple[object, ...]:
         summary = summary_of(post)
-        keys = self.id, indexed.own.id, indexed.id, indexed.owner, indexed.own.item, post.private
+        keys = (
+            self.id,
+            indexed.own.id,
+            indexed.id,
+            indexed.owner,
+            indexed.own.item,
+            indexed.shown_item,
+            post.private,
+        )
         return *keys, _pack(indexed), None if summary is post else encode_post(summary), encode_post(post)
 
     def _by_short_id(self, columns: str, ids: Collection[int]) -> list[Any]:

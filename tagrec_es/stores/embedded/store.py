@@ -92,7 +92,7 @@ class EmbeddedStore:
         return self._namespace.delete("short_id = ? AND id = ?", short_id(post_id), post_id)
 
     def remove_item(self, item: int) -> int:
-        return self._namespace.delete("item = ?", item)
+        return self._namespace.delete("? IN (item, shown_item)", item)
 
     def forget(self, user: str) -> int:
         removed = self._namespace.delete("owner = ?", long_hash(user))

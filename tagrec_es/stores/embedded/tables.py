@@ -23,8 +23,8 @@ _CREATE = f"""
     -- A tombstone is a row with nothing after its id. The summary is NULL where it equals the post.
     CREATE TABLE post (
         sequence INTEGER PRIMARY KEY AUTOINCREMENT, namespace INTEGER NOT NULL, short_id INTEGER NOT NULL,
-        id TEXT NOT NULL, owner TEXT, item INTEGER, private INTEGER, indexed_post BLOB, summary BLOB,
-        post BLOB, UNIQUE (namespace, short_id, id)
+        id TEXT NOT NULL, owner TEXT, item INTEGER, shown_item INTEGER, private INTEGER, indexed_post BLOB,
+        summary BLOB, post BLOB, UNIQUE (namespace, short_id, id)
     );
     CREATE INDEX post_by_owner ON post (namespace, owner);
     CREATE TABLE commit_log (id INTEGER PRIMARY KEY, token INTEGER NOT NULL)

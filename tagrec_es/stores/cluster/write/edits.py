@@ -66,12 +66,11 @@ class PostBatch:
 
     def _edit(self, positions: Sequence[int], tags: TagEncoder) -> Edit:
         indexed = self.indexed[positions[-1]]
-        target = Target(
-            indexed.id, check_value(indexed.id, indexed.owner), check_value(indexed.id, indexed.own.item)
-        )
+        erased_by: tuple[str | int, ...] = (indexed.owner, *{indexed.own.item, indexed.shown_item})
+        target = Target(indexed.id, tuple([check_value(indexed.id, value) for value in erased_by]))
         changes = tuple(map(self.changes.__getitem__, positions))
         decide = _PostDecider(self.index, changes, documents.post_document(changes[-1].post, indexed, tags))
-        return Edit(target, decide, erased_by=(indexed.owner, indexed.own.item))
+        return Edit(target, decide, erased_by)
 
 
 class _PostDecider(Struct, frozen=True, gc=False):

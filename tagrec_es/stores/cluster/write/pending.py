@@ -32,12 +32,11 @@ class Target(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """
 
     id: str
-    owner_check: int = 0
-    item_check: int = 0
+    checks: tuple[int, ...] = ()
 
     def belongs_to(self, owner_or_item: str | int) -> bool:
         """Return whether this is a post by that owner or of that item."""
-        return check_value(self.id, owner_or_item) in (self.owner_check, self.item_check)
+        return check_value(self.id, owner_or_item) in self.checks
 
 
 def check_value(post_id: str, owner_or_item: str | int) -> int:

@@ -21,8 +21,9 @@ from tagrec_es.errors import StoreError, StoreUnavailableError
 from tagrec_es.post import Post
 from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.schema.records import TagAssignment, index_post
+from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import FRESH, Index
-from tagrec_es.stores.cluster.search.queries import term
+from tagrec_es.stores.cluster.search.queries import either, term
 from tagrec_es.stores.cluster.search.retrieval import Retriever
 from tagrec_es.stores.cluster.search.tag_statistics import TagChanges
 from tagrec_es.stores.cluster.write import edits
@@ -131,11 +132,11 @@ class Writer:
 
     def remove_item(self, item: int) -> int:
         """Delete every post of an item, and return how many there were."""
-        return self._delete_all("item", item)
+        return self._delete_all(item, either(term("item", item), term("shown_item", item)))
 
     def forget(self, owner: str) -> int:
         """Delete every post of a user, given their long hash, and return how many there were."""
-        return self._delete_all("owner", owner)
+        return self._delete_all(owner, term("owner", owner))
 
     @property
     def _index(self) -> Index:
@@ -152,8 +153,8 @@ class Writer:
         except StoreMovedError:
             return self._send(self._prepare(batch.changes), clock, began, stop)
 
-    def _delete_all(self, field: str, value: str | int) -> int:
-        """Delete the posts that are on their way and then the stored ones, so that none slips between."""
+    def _delete_all(self, value: str | int, stored: Json) -> int:
+        """Delete an owner's or an item's posts: first those on their way, so that none slips between."""
 
         def on_their_way() -> list[str]:
             refresh(self._index, retries=0)
@@ -161,7 +162,7 @@ class Writer:
 
         def some_stored() -> list[str]:
             refresh(self._index, retries=0)
-            hits = self._index.scan(term(field, str(value)), {"_source": False})
+            hits = self._index.scan(stored, {"_source": False})
             return [hit.id for hit in islice(hits, _DELETED_AT_ONCE)]
 
         with self._deleting() as tag_changes:
