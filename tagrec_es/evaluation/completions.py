@@ -108,7 +108,7 @@ def answer_prefixes(
     """Ask each method to complete each tag of the first test posts that a stored post has too."""
     history = Counter(post.user for post in split.train)
     known = {tag_key(tag) for post in split.train for tag in post.public_tags}
-    own = {(post.user, tag_key(tag)) for post in split.train for tag in post.tags}
+    own = {(post.user, tag_key(tag)) for post in split.train for tag in post.tags if protocol == "title"}
     cases = [
         (post, key)
         for post in split.test[:TEST_POSTS]
@@ -117,7 +117,8 @@ def answer_prefixes(
     ]
     if not cases:
         raise arguments.TooFewPostsError(
-            "no held-back post has a tag of three characters that was used before"
+            "no held-back post has a tag of three characters that was used before in public; "
+            "for private posts, use the protocol 'title'"
         )
     answers: dict[str, list[Answer]] = {name: [] for name in methods}
     for done, (post, key) in enumerate(cases, 1):

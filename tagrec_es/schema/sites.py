@@ -6,7 +6,8 @@ import re
 
 from tagrec_es.schema.links import host_of
 
-_MIRROR = re.compile(r"(?:m|mobile|amp|old|www[0-9])\.(?=.+\.)")
+_MIRROR = re.compile(r"(?:m|mobile|amp|old|www[0-9])\.(?=[^.]{4,}\.|.+\..+\.)")
+"""Matches the first part of a host if it only names a version of the site. In amp.com.au it is the name."""
 _FOLDERS = re.compile(r"https?://[^/]*+((?:/(?![0-9]+/)[^/?#]{1,64}(?=/[^?#])){1,2})")
 """Matches the first two parts of a path.
 
@@ -44,6 +45,5 @@ def sites_of(canonical: str) -> tuple[str, ...]:
 
 
 def sites_to_search(canonical: str) -> tuple[str, ...]:
-    """Return an item's sites without the domains above its host that unrelated people share, as github.io."""
-    sites, host = sites_of(canonical), host_of(canonical)
-    return tuple(site for site in sites if site == host or "/" in site or not _SHARED_DOMAIN.fullmatch(site))
+    """Return an item's sites without the domains that unrelated people share, such as github.io."""
+    return tuple(site for site in sites_of(canonical) if "/" in site or not _SHARED_DOMAIN.fullmatch(site))

@@ -135,17 +135,13 @@ def test_a_variant_of_a_private_tag_is_stored_as_private(rec):
 def test_the_neighbours_on_a_shared_host_are_not_evidence(rec):
     hosts = ["alice.github.io", "alice.substack.com", "alice.co.uk", "en.wikipedia.org"]
     rec.add(Post("ada", f"https://{host}/{n}", ["hers"], time=n) for host in hosts for n in range(2))
-    others = ["bob.github.io", "bob.substack.com", "bob.co.uk", "de.wikipedia.org"]
+    others = ["bob.github.io", "substack.com/@bob", "bob.co.uk", "de.wikipedia.org"]
     assert [suggested(rec, item=f"https://{host}/9") for host in others] == [[], [], [], ["hers"]]
 
 
 def test_stop_words_and_tags_with_other_symbols_are_not_mentioned(rec):
     rec.add([Post("ada", "a", ["with", ".net", "fish 💩", "ios"], "Else")])
-    assert suggested(rec, title="Async io with a net for fish") == []
+    rec.add([Post("ada", "b", ["IT"], "Other")])
+    assert suggested(rec, title="Async io with a net for fish, is it?", item="https://fish.net/") == []
+    assert suggested(rec, title="Careers in IT") == ["IT"]
     assert suggested(rec, title="Porting to .NET") == [".net"]
-
-
-def test_a_tag_is_not_listed_beside_its_plural(rec):
-    rec.add(Post(f"u{n}", "a", ["maps" if n % 3 else "map"], "An atlas", time=n) for n in range(9))
-    assert suggested(rec, title="An atlas") == ["maps"]
-    assert suggested(rec, title="An atlas", deny=["maps"]) == ["map"]

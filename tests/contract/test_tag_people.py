@@ -55,6 +55,9 @@ def test_one_account_cannot_take_over_the_completions(rec):
     rec.add(Post(f"user-{n}", "h", ["hardware", "hashing"]) for n in range(2))
     found = suggested(rec, prefix="ha")
     assert (found[0], sorted(found[3:])) == ("haskell", ["hardware", "hashing"])
+    rec.add(Post(f"user-{n % 4}", f"p{n}", ["python"]) for n in range(10))
+    rec.add(flood(lambda n: [f"py{other}" for other in range(10)], count=50))
+    assert suggested(rec, prefix="py")[0] == "python"
 
 
 def test_a_single_persons_tag_is_offered_where_theirs_is_the_best_evidence(rec):

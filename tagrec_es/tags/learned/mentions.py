@@ -38,7 +38,7 @@ def mentioned_tags(text: QueryText, statistics: KeyStatistics) -> dict[str, Ment
         keys = sorted(heapq.nsmallest(_TAGS_OF_A_PHRASE, statistics.keys_by_stem[stem], commonest_first))
         keys = [key for key in keys if _has_the_symbols(text, key)]
         tags = list(map(joined_words, keys))
-        phrases = [phrase for phrase in text.forms(stem) if text.analyzer.terms([phrase])]
+        phrases = [phrase for phrase in text.forms(stem) if _is_meant(text, phrase)]
         for key, tag in zip(keys, tags, strict=True):
             naming = (phrase for phrase in phrases if _names(phrase, tag, stem, tags))
             if form := tag if tag in phrases else next(naming, ""):
@@ -67,11 +67,16 @@ def new_tags(query: TagQuery, text: QueryText, statistics: KeyStatistics) -> Ite
                 yield query.filters.key(word), Mention(stem, word)
 
 
-def plurals(word: str) -> tuple[str, ...]:
+def _plurals(word: str) -> tuple[str, ...]:
     """Return what a word's regular plural may be. A very short word is taken for an abbreviation."""
     if len(word) < _SHORTEST_INFLECTED:
         return ()
     return f"{word}s", f"{word}es", f"{word.removesuffix('y')}ies"
+
+
+def _is_meant(text: QueryText, phrase: str) -> bool:
+    """Return whether a phrase is more than a stop word. One in capitals, such as "IT", is."""
+    return bool(text.analyzer.terms([phrase])) or (len(phrase) > 1 and phrase.upper() in text.title.split())
 
 
 def _has_the_symbols(text: QueryText, key: str) -> bool:
@@ -89,5 +94,5 @@ def _names(phrase: str, tag: str, stem: str, tags: Collection[str]) -> bool:
     """
     shorter, longer = sorted((phrase, tag), key=len)
     if phrase in tags or len(shorter) < _SHORTEST_INFLECTED:
-        return phrase == tag or longer in plurals(shorter)
+        return phrase == tag or longer in _plurals(shorter)
     return stem not in (phrase, tag) or longer.startswith(shorter)

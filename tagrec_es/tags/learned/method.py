@@ -10,7 +10,6 @@ from tagrec_es.ranker.model import Model
 from tagrec_es.tags.learned.candidates import TagCandidates, fetch_candidates
 from tagrec_es.tags.learned.completion import completion_chances
 from tagrec_es.tags.learned.features import FEATURES
-from tagrec_es.tags.learned.mentions import plurals
 from tagrec_es.tags.learned.reasons import reasons
 from tagrec_es.tags.method import TagScores
 from tagrec_es.tags.query import TagQuery
@@ -40,7 +39,7 @@ def score_tags(model: Model, query: TagQuery) -> Retrieval[TagScores]:
         # A user who is typing has said that the tag is among these, however unlikely each was before.
         scores, length = completion_chances(query.filters, candidates, scores), len
     else:
-        scores = _singular_or_plural(query, _without_blind_guesses(candidates, scores))
+        scores = _without_blind_guesses(candidates, scores)
     return TagScores(
         {_variant_to_show(query, candidates, key): score for key, score in scores.items()},
         explain=partial(reasons, candidates),
@@ -81,14 +80,6 @@ def _without_blind_guesses(candidates: TagCandidates, scores: dict[str, float]) 
     if not any(score >= _LIKELY or shares.get(key, 0) >= _AGREEMENT for key, score in scores.items()):
         return {}
     return {key: score for key, score in scores.items() if score >= _LIKELY or key in shares}
-
-
-def _singular_or_plural(query: TagQuery, scores: dict[str, float]) -> dict[str, float]:
-    """Keep only the likelier of a tag's singular and plural, since a post seldom gets both."""
-    pairs = ((key, plural) for key in scores for plural in plurals(key) if plural in scores)
-    admitted = (pair for pair in pairs if all(map(query.filters.admits, pair)))
-    less_likely = {min(pair, key=scores.__getitem__) for pair in admitted}
-    return {key: score for key, score in scores.items() if key not in less_likely}
 
 
 def _variant_to_show(query: TagQuery, candidates: TagCandidates, key: str) -> str:

@@ -6,6 +6,7 @@ on a site with one author, none of them changes anything.
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import median
@@ -24,6 +25,7 @@ _CLOSE = 0.5
 _LOPSIDED = 4
 _EXTREME = 100
 _LOPSIDED_COMPLETIONS = 2
+_MANY_SHARED_TAGS = 10
 
 
 def flooding_users(posts: Sequence[PostRecord], limit: int, asker: int | None) -> frozenset[int]:
@@ -83,10 +85,13 @@ def outvoted_tags(votes: Sequence[Hit], public: Mapping[str, TagCount]) -> set[s
 def fair_counts(public: Mapping[str, TagCount]) -> dict[str, float]:
     """Return the numbers of posts of a prefix's tags, lowered where one account may have lifted them.
 
-    Some sites have people who tag hundreds of posts in their own way, and their tags are the likeliest there.
-    So two lopsided tags keep their numbers, and only an extreme one gives up the first place.
+    Where a few shared tags match, a tag that nobody else has taken up counts for little. Where many do, the
+    site's people tag in their own ways, and a heavy user's tags are among the likeliest. So there two
+    lopsided tags keep their numbers, and only an extreme one gives up the first place.
     """
     counts: dict[str, float] = {key: count.posts for key, count in public.items()}
+    if 0 < sum(count.people > 1 for count in public.values()) < _MANY_SHARED_TAGS:
+        counts |= {key: 1 + math.log(count.posts) for key, count in public.items() if count.people == 1}
     widest = max(public.values(), key=lambda count: (count.people, count.posts), default=None)
     if widest is None or widest.people < _WIDELY_USED:
         return counts

@@ -9,7 +9,7 @@ from itertools import islice
 from urllib.parse import unquote
 
 from tagrec_es.schema.analysis import MAX_ANALYSED, single_characters, words
-from tagrec_es.schema.links import canonical_item
+from tagrec_es.schema.links import canonical_item, host_of
 from tagrec_es.schema.sites import sites_to_search
 from tagrec_es.tags.query import TagQuery
 
@@ -26,11 +26,12 @@ class QueryText:
         self.analyzer = analyzer = query.analyzer
         item = canonical_item(query.item or "")
         self.sites = sites_to_search(item)
-        self.written = " ".join([query.title, query.text[:MAX_ANALYSED], item]).casefold()
+        self.title = query.title
+        self.written = f"{query.title} {query.text[:MAX_ANALYSED]}".casefold()
         """The post's own characters, in which to look for a tag's symbols."""
         self.title_words = words(query.title)[:_TITLE_WORDS]
         text = words(query.text)[:_TEXT_WORDS]
-        link = words(unquote(_LINK_NOISE.sub(" ", item))) if self.sites else []
+        link = words(unquote(_LINK_NOISE.sub(" ", item))) if host_of(item) else []
         link = [word for word in link if not word.isdigit()][:_LINK_WORDS]
         chosen = words(" ".join(sorted(query.chosen)))[:_TITLE_WORDS]
 
