@@ -30,7 +30,7 @@ _PHRASES = {
     "popular-item": "it is popular, saved by {count} {people}",
     "saved-by": "{count} {people} saved it",
     "recent-item": "it was saved in the last week",
-    "fallback": "it fills the list, and is not based on your interests",
+    "fallback": "it is a general suggestion",
 }
 
 
@@ -88,13 +88,13 @@ class ItemRecommendation:
     item: str
     """The link or id as the first person saved it, without tracking parameters."""
     title: str
-    """The commonest title among the item's public posts. The earliest wins a tie."""
+    """The commonest title among the item's public posts. The earliest dated post wins a tie."""
     score: float
     reasons: tuple[Reason, ...] = ()
     tags: tuple[str, ...] = ()
     """The public tags of the first person who tagged it, and up to ten that several people gave."""
     time: datetime | None = None
-    """When it was first saved in public, or None if that post is undated."""
+    """When it was first saved in public, or None if all its posts are undated."""
 
 
 @dataclass(frozen=True, slots=True)

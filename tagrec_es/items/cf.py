@@ -74,8 +74,10 @@ def cf_binary(query: ItemQuery) -> Scores:
 def similar_by_savers(query: ItemQuery) -> Scores:
     """Score items by the cosine between their savers and those of the item `query.similar_to`."""
     snapshot = query.snapshot
-    users = snapshot.savers(snapshot.items.find([query.similar_to])).column
-    items, shared = sum_by_key(snapshot.saved(users).column, None, len(snapshot.items))
+    item = snapshot.item_for_link(query.similar_to)
+    users = snapshot.savers(np.array([item])).column
+    saved = snapshot.saved(users).column
+    items, shared = sum_by_key(saved[saved != item], None, len(snapshot.items))
 
     def explain(chosen: Ints) -> list[list[ReasonReference]]:
         return [

@@ -1,4 +1,7 @@
-"""Decides whose link, title, tags and time an item is shown with. Saving it again changes none of them."""
+"""Decides whose link, title, tags and time an item is shown with. Saving it again changes none of them.
+
+Here an undated post counts as later than every dated one.
+"""
 
 from __future__ import annotations
 
@@ -8,9 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.schema.records import LONG_AGO
 
 _POSTS_READ = 256
 """An item with more posts than this is described by an evenly spaced sample of them."""
+_FIRST_SAVERS = 3
+"""Only this many of the first savers can title or tag an item without a second person who agrees."""
 _SHARED_TAGS = 10
 """How many tags are shown besides those of the first person who tagged the item."""
 
@@ -33,7 +39,7 @@ class Description(NamedTuple):
     first_post: int
     """The id of the earliest post, which supplies the link and the time."""
     title_post: int
-    """The id of the earliest post that has the commonest title. Any title beats having none."""
+    """The id of the earliest post that has the commonest title. A title beats having none."""
     title_index: int
     """That post's index in the snapshot."""
     title: int
@@ -57,10 +63,14 @@ def describe(snapshot: Snapshot, item: int) -> Description:
 def _describe(snapshot: Snapshot, item: int) -> Description:
     start, stop = snapshot.by_item.starts(np.array([item, item + 1])).tolist()
     posts = snapshot.by_item.at(np.arange(start, stop, -((start - stop) // _POSTS_READ)))
+    posts = np.roll(posts, -np.count_nonzero(snapshot.time.take(posts) == LONG_AGO))
+    posts[0] = snapshot.first_posts(np.array([item]))[0]  # A sample may have missed it.
     ids, titles = snapshot.posts.ids.take(posts).tolist(), snapshot.title.take(posts).tolist()
     votes = Counter(filter(None, titles))
     # Both a Counter and `max` prefer what came first, which is the earliest post.
     title = max(votes, key=votes.__getitem__, default=0)
+    if votes[title] < 2 and title not in titles[:_FIRST_SAVERS]:
+        title = 0
     titled = titles.index(title)
 
     rows, uses = (column.tolist() for column in snapshot.tags_of.gather(posts))
@@ -68,7 +78,7 @@ def _describe(snapshot: Snapshot, item: int) -> Description:
     room = _SHARED_TAGS
     for tag, people in Counter(uses).most_common():
         use = uses.index(tag)
-        if rows[use] != rows[0]:
+        if rows[use] != rows[0] or rows[0] >= _FIRST_SAVERS:
             if people < 2:  # The first person's tags lead those that only one person gave.
                 break
             if (room := room - 1) < 0:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,9 +11,8 @@ import numpy as np
 from tagrec_es import ranking
 from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.items.arrays import Floats, Ints, Mask, is_in_sorted
-from tagrec_es.items.columns import DAY
 from tagrec_es.items.profile import Profile, pages_of
-from tagrec_es.items.request import NO_SEEDS, ItemFilters, Seeds
+from tagrec_es.items.request import NO_SEEDS, ItemFilters, Seeds, horizon_at
 from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.schema.ids import PAGE_MASK
 from tagrec_es.settings import Settings
@@ -56,8 +54,8 @@ class ItemQuery:
 
     @cached_property
     def horizon(self) -> float:
-        """The time after which no post can have been saved. A day is allowed for wrong time zones."""
-        return max(self.now, time.time()) + DAY
+        """The time after which no post can have been saved."""
+        return horizon_at(self.now)
 
     def unseen_pages(self, items: Ints) -> Mask:
         """Tell which items have a public post, and lead to no page that the user has saved or named."""

@@ -25,10 +25,10 @@ def popular(query: ItemQuery) -> Scores:
 
 def savers_reason(snapshot: Snapshot, savers: int) -> ReasonReference:
     """Say how many people saved an item, and call it popular only if that is many for this site."""
-    return ReasonReference("popular-item" if savers >= snapshot.cached(_popular_from) else "saved-by", savers)
+    return ReasonReference("popular-item" if savers >= snapshot.cached(popular_from) else "saved-by", savers)
 
 
-def _popular_from(snapshot: Snapshot) -> float:
-    """Return how many savers make an item popular: a tenth of what the top item has, and from 2 to 10."""
+def popular_from(snapshot: Snapshot) -> float:
+    """Return how many savers make an item popular: a tenth of what the top item has, and from 3 to 10."""
     most = int(snapshot.by_item.lengths(snapshot.most_saved()[:1]).sum())
-    return min(max(most / 10, 2), _SURELY_POPULAR)
+    return min(max(most / 10, 3), _SURELY_POPULAR)

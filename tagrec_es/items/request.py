@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from math import inf
 from typing import NamedTuple, TypedDict
 
 import numpy as np
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError
-from tagrec_es.items.arrays import CooPairs, Ints, Mask, is_in_sorted, look_up, sum_by_key
+from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, look_up, sum_by_key
+from tagrec_es.items.columns import DAY
 from tagrec_es.items.lists import CsrLists
 from tagrec_es.items.profile import Profile, pages_of
 from tagrec_es.items.snapshot import Snapshot
@@ -31,13 +34,18 @@ class ItemOptions(TypedDict, total=False):
     with_tags: Iterable[str]
     """List only items that have each of these tags on some public post. The limit is 1,000 tags."""
     without_tags: Iterable[str]
-    """List no item that has any of these tags on a public post. The limit is 100,000 tags."""
+    """List no item that has any of these tags on a public post of its page. The limit is 100,000 tags."""
     exclude: Iterable[str]
     """List none of these items, nor another link to one of their pages. The limit is 100,000 items."""
     only: Iterable[str] | None
-    """List no item but these. The limit is 100,000 items."""
+    """List no item but these, which may lack their click ids. The limit is 100,000 items."""
     newer_than: datetime | float | None
-    """List only items that were first saved in public after this time."""
+    """List only items that were first saved in public after this time, and not in the future."""
+
+
+def horizon_at(now: float) -> float:
+    """Return the time after which no post can have been saved. A day is allowed for wrong time zones."""
+    return max(now, time.time()) + DAY
 
 
 def _no_hashes() -> Ints:
@@ -54,9 +62,11 @@ class ItemFilters:
     """These are hashes of pages, since a result's link may lack the click id that the item has."""
     only: Ints | None = None
     newer_than: float | None = None
+    horizon: float = inf
+    """No later time passes `newer_than`."""
 
     @classmethod
-    def of(cls, options: ItemOptions) -> ItemFilters:
+    def of(cls, options: ItemOptions, now: float) -> ItemFilters:
         """Check a caller's options."""
         if not options:
             return _NO_FILTERS
@@ -68,6 +78,7 @@ class ItemFilters:
             exclude=pages_of(_item_hashes("exclude", options.get("exclude", ()))),
             only=None if only is None else _item_hashes("only", only),
             newer_than=newer_than.timestamp() if newer_than else None,
+            horizon=horizon_at(now),
         )
 
     @property
@@ -84,11 +95,13 @@ class ItemFilters:
         """Tell which of some items pass the filters. Each item must have a post in the snapshot."""
         kept = self._allows_hashes(snapshot.items.ids.take(items))
         if self.newer_than is not None:
-            kept &= snapshot.time[snapshot.by_item.first(items)] > self.newer_than
+            kept &= _is_between(snapshot.time[snapshot.first_posts(items)], self.newer_than, self.horizon)
         if len(self.with_tags):
             kept[kept] = _count_tags(snapshot, items[kept], self.with_tags) == len(self.with_tags)
         if len(self.without_tags):
-            kept[kept] = _count_tags(snapshot, items[kept], self.without_tags) == 0
+            rows = np.flatnonzero(kept)
+            links = snapshot.items_of_pages(snapshot.items.ids.take(items[rows]))
+            kept[rows[links.row[_count_tags(snapshot, links.column, self.without_tags) > 0]]] = False
         return kept
 
     def allows_own(self, profile: Profile) -> Mask:
@@ -102,7 +115,11 @@ class ItemFilters:
 
         kept = self._allows_hashes(profile.items)
         kept &= (count(self.with_tags) == len(self.with_tags)) & (count(self.without_tags) == 0)
-        return kept if self.newer_than is None else kept & (profile.times > self.newer_than)
+        return (
+            kept
+            if self.newer_than is None
+            else kept & _is_between(profile.times, self.newer_than, self.horizon)
+        )
 
     def posts_to_search(self, snapshot: Snapshot) -> tuple[CsrLists, Ints, int]:
         """Return the snapshot's shortest list of posts that includes every item that can pass.
@@ -162,7 +179,11 @@ class ItemRequest(NamedTuple):
         start = checks.count("offset", offset, most=MAX_ITEMS)
         if (stop := start + checks.count("limit", limit, most=MAX_ITEMS)) > MAX_ITEMS:
             raise InputError(f"offset and limit add up to {stop:,}; the limit is {MAX_ITEMS:,}")
-        return cls(name, stop, now, ItemFilters.of(options), offset=start)
+        return cls(name, stop, now, ItemFilters.of(options, now), offset=start)
+
+
+def _is_between(times: Floats, after: float, until: float) -> Mask:
+    return (times > after) & (times <= until)
 
 
 def _count_tags(snapshot: Snapshot, items: Ints, tag_hashes: Ints) -> Ints:

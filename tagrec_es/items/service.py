@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,19 +12,21 @@ import numpy as np
 from tagrec_es.concurrency.forks import Lock
 from tagrec_es.concurrency.lockstep import run
 from tagrec_es.errors import StoreUnavailableError
+from tagrec_es.items.arrays import Ints, is_in_sorted
 from tagrec_es.items.cache_file import CacheFile
 from tagrec_es.items.description import describe
 from tagrec_es.items.graph import GraphState, ItemGraph
 from tagrec_es.items.learned import related
 from tagrec_es.items.listing import RankedItem, make_listing, posts_named, visible
 from tagrec_es.items.method import ItemMethod, ItemQuery
-from tagrec_es.items.profile import Profile
+from tagrec_es.items.profile import Profile, pages_of
 from tagrec_es.items.request import ItemRequest
+from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.post import Post
 from tagrec_es.results import ItemRecommendation
 from tagrec_es.schema.analysis import Analyzer
-from tagrec_es.schema.ids import short_hash
-from tagrec_es.schema.links import canonical_item, page_of
+from tagrec_es.schema.ids import PAGE_MASK, item_hash, short_hash
+from tagrec_es.schema.links import canonical_item, page_of, without_tracking
 from tagrec_es.settings import Settings
 from tagrec_es.stores.protocol import Revision, Store
 
@@ -130,6 +133,8 @@ class ItemService:
         for attempt in range(_ATTEMPTS):
             state = self._graph.current(catch_up=attempt > 0)
             profile = self._profile(user, state)
+            if filters.only is not None:
+                filters = replace(filters, only=self._with_click_ids(filters.only, state.snapshot, profile))
             ranked = rank(
                 ItemQuery(state.snapshot, profile, now, filters, settings, similar_to, seeds, limit)
             )
@@ -147,6 +152,20 @@ class ItemService:
             missed_before |= missed
             posts = {id_: post for id_, post in posts.items() if id_ not in missed}
         raise StoreUnavailableError(f"posts in {self._store.location} are vanishing too fast to list items")
+
+    def _with_click_ids(self, hashes: Ints, snapshot: Snapshot, profile: Profile) -> Ints:
+        """Add to some ascending item hashes those of the stored items that results give as one of them."""
+        items = snapshot.items_of_pages(hashes).column
+        items = items[~is_in_sorted(snapshot.items.ids.take(items), hashes)]
+        own = is_in_sorted(profile.items & PAGE_MASK, pages_of(hashes)) & ~is_in_sorted(profile.items, hashes)
+        ids = {*snapshot.posts.ids[snapshot.first_posts(items)].tolist(), *profile.posts[own].tolist()}
+        if not ids:
+            return hashes
+        links = [post.item for post in self._store.fetch(ids).values()]
+        shown = np.array([item_hash(without_tracking(link)) for link in links], np.int64)
+        return np.union1d(
+            hashes, np.array(list(map(item_hash, links)), np.int64)[is_in_sorted(shown, hashes)]
+        )
 
     def _profile(self, user: str | None, state: GraphState) -> Profile:
         """Return the user's current posts. The store is asked every time, but sends only what is new."""

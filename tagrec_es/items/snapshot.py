@@ -6,20 +6,21 @@ index that counts from 0. Indices differ between snapshots, so one must never de
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
 
 from tagrec_es import ranking
-from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted
+from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, ranges
 from tagrec_es.items.base import Base, build_base
 from tagrec_es.items.columns import PostColumns, TermColumn
 from tagrec_es.items.lists import CsrLists, EditableLists, IdMap, appended
 from tagrec_es.schema.ids import PAGE_MASK
-from tagrec_es.schema.records import PostRecord
+from tagrec_es.schema.records import LONG_AGO, PostRecord
 from tagrec_es.stores.protocol import Changes
 
 T = TypeVar("T")
@@ -69,6 +70,9 @@ class Snapshot:
         """Each post's position in its user's list at the time when it joined that list."""
         self._by_page: Ints = arrays["by_page"]
         """The base's items, ordered by the part of their hashes that stands for the page."""
+        hashes, by_page = arrays["items"], self._by_page
+        self._base_pages = cache(lambda: hashes.take(by_page).astype(np.uint32))
+        """Returns those parts in that order. The snapshots of one base share the result."""
         self._removed: Ints = _NONE
         self._edits = 0
         self._cache: dict[object, Any] = {}
@@ -98,6 +102,17 @@ class Snapshot:
         """Turn rows × posts into rows × tags, with a pair for each use of a tag on a row's posts."""
         tags = self.tags_of.gather(posts.column)
         return CooPairs(posts.row.take(tags.row), tags.column)
+
+    def first_posts(self, items: Ints) -> Ints:
+        """Return each item's earliest dated post, or an undated one if it has no other."""
+        posts = self.by_item.first(items)
+        if len(rows := np.flatnonzero(self.time.take(posts) == LONG_AGO)):
+            rows = rows[self.latest(self.by_item, items[rows]) > LONG_AGO]
+            dated = self.by_item.search(
+                items[rows], lambda found: self.time.take(found, mode="clip") == LONG_AGO
+            )
+            posts[rows] = self.by_item.at(dated)
+        return posts
 
     def latest(self, lists: CsrLists, keys: Ints) -> Floats:
         """Return the time of each key's newest post, given `by_item` or another of the lists of posts."""
@@ -143,15 +158,20 @@ class Snapshot:
         item = self.items.get(item_hash)
         if self.by_item.lengths(np.array([item]))[0]:
             return item
-
-        def page_of(index: int) -> int:
-            return int(self.items.ids[index]) & PAGE_MASK
-
-        page, in_base = item_hash & PAGE_MASK, self._by_page
-        same = in_base[bisect_left(in_base, page, key=page_of) : bisect_right(in_base, page, key=page_of)]
-        added = np.flatnonzero(self.items.ids[len(in_base) : len(self.items)] & PAGE_MASK == page)
-        best = self._by_post_count(np.concatenate([same, len(in_base) + added]), 1)
+        best = self._by_post_count(self.items_of_pages(np.array([item_hash])).column, 1)
         return int(best[0]) if len(best) else -1
+
+    def items_of_pages(self, item_hashes: Ints) -> CooPairs:
+        """Return some item hashes × the items that have a post and lead to the same page."""
+        pages, in_base = (item_hashes & PAGE_MASK).astype(np.uint32), len(self._by_page)
+        added = self.items.ids[in_base : len(self.items)].astype(np.uint32)
+        order, parts = added.argsort(), []
+        for ascending, items in ((self._base_pages(), self._by_page), (added[order], in_base + order)):
+            starts = ascending.searchsorted(pages)
+            lengths = ascending.searchsorted(pages, "right") - starts
+            parts.append((np.arange(len(pages)).repeat(lengths), items.take(ranges(starts, lengths))))
+        pairs = CooPairs._make(map(np.concatenate, zip(*parts, strict=True)))
+        return pairs.where(self.by_item.lengths(pairs.column) > 0)
 
     def live_posts(self) -> Ints:
         """Return the indices of the posts that have not been removed."""

@@ -13,6 +13,7 @@ SITES = {
     "public": PUBLIC,
     "private": [replace(post, private=True) for post in PUBLIC],
     "one author": [replace(post, user="ada") for post in PUBLIC],
+    "click id": [Post("ada", "https://example.org/x?fbclid=1")],
     "emptied": [],
 }
 
@@ -40,6 +41,7 @@ def run(tmp_path, site, line):
         ("public", "recommend ada --limit 0", "--limit 0"),
         ("public", "similar a --newer-than 2000-01-01", "passes --newer-than"),
         ("public", "similar x --with-tag owls", "No public post has this item"),
+        ("click id", "similar https://example.org/x", "No other item is like it"),
         ("public", "similar a --user bo", "bo has already saved"),
         ("public", "similar c", "No other item is like it"),
         ("public", "similar a --method cirtt", "shares a saver"),

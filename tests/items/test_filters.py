@@ -26,14 +26,15 @@ def passing(user, with_tags=(), without_tags=(), exclude=(), only=None, newer_th
     tags, first = {}, {}
     for post in POSTS:
         tags.setdefault(post.item, set()).update(map(str.lower, post.tags))
-        first[post.item] = min(first.get(post.item, NOW), post.time.timestamp() if post.time else -NOW)
+        if post.time:
+            first[post.item] = min(first.get(post.item, NOW), post.time.timestamp())
     return {
         item
         for item in tags.keys() - {post.item for post in POSTS if post.user == user} - set(exclude)
         if tags[item] >= set(with_tags)
         and tags[item].isdisjoint(without_tags)
         and (only is None or item in only)
-        and (newer_than is None or first[item] > newer_than)
+        and (newer_than is None or first.get(item, -NOW) > newer_than)
     }
 
 
@@ -107,6 +108,43 @@ def test_a_long_list_holds_every_item_but_for_repeated_titles(site):
     )
     assert set(names(everything)) == passing("u1")
     assert sorted(r.title or r.item for r in listed) == sorted({r.title or r.item for r in everything})
+
+
+PAGE = "https://example.org/x"
+
+
+@pytest.mark.parametrize("warm", [False, True])
+def test_a_results_link_works_in_every_argument_though_its_posts_have_a_click_id(warm):
+    with holding([Post("di", f"{PAGE}/", ["looms"], time=0)]) as recommender:
+        if warm:
+            recommender.warm()
+        recommender.add(
+            Post(user, item, time=1) for user in ("bo", "cy") for item in (f"{PAGE}?fbclid=1", "y")
+        )
+        assert PAGE in names(recommender.recommend_items(method="popular"))
+        for method in (None, "popular"):
+            assert names(recommender.recommend_items(only=[PAGE], method=method)) == [PAGE]
+            assert names(recommender.recommend_items(exclude=[PAGE], method=method)) == ["y"]
+            assert names(recommender.recommend_items(without_tags=["looms"], method=method)) == ["y"]
+        for method in (None, "cirtt"):
+            assert names(recommender.similar_items(PAGE, method=method)) == ["y"]
+        assert recommender.recommend_items(items=[PAGE])[0].reasons[0].kind == "saved-with"
+
+
+def test_only_finds_a_private_post_without_its_click_id():
+    with holding(
+        Post("ada", item, ["kilns"], private=True) for item in ("a", f"{PAGE}?gclid=1")
+    ) as recommender:
+        assert names(recommender.similar_items("a", user="ada", only=[PAGE])) == [PAGE]
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_a_post_that_is_dated_in_the_future_is_not_newer_than_anything(private):
+    times = {"own": 1, "new": NOW, "ahead": 30 * NOW}
+    posts = [Post("ada", item, ["kilns"], time=time, private=private) for item, time in times.items()]
+    with holding(posts) as recommender:
+        assert names(recommender.similar_items("own", user="ada", newer_than=5)) == ["new"]
+        assert names(recommender.recommend_items(newer_than=5)) == ["new"] * (not private)
 
 
 def test_private_tags_and_posts_pass_no_filter():

@@ -71,6 +71,58 @@ def test_saving_an_item_again_changes_nothing_that_it_is_shown_with(method):
     assert not {reason.subject for result in seeded for reason in result.reasons} & {"Pills", "pills"}
 
 
+@pytest.mark.parametrize("time", [NOW, 30 * NOW, None])
+@pytest.mark.parametrize(("count", "tags"), [(10, []), (10, TAGS[:4]), (2, TAGS[:4]), (1, TAGS)])
+@pytest.mark.parametrize("savers", [1, 2])
+def test_saving_old_items_again_wins_them_no_more_places_than_a_flood(savers, count, tags, time):
+    old = SITE[:count]
+    earlier = [replace(post, user=f"second {post.item}") for post in old if savers == 2]
+
+    def places():
+        feeds = [recommender.recommend_items(user, now=NOW) for user in (None, *(f"u{n}" for n in range(20)))]
+        return [len(set(names(found)) & set(names(old))) for found in feeds]
+
+    with holding(SITE + earlier) as recommender:
+        before = places()
+        recommender.add(Post("spammer", post.item, tags, time=time) for post in old)
+        gained = [new - had for new, had in zip(places(), before, strict=True)]
+    assert max(gained) <= 2
+    assert sum(gained) <= 10
+
+
+def test_saving_the_newest_items_again_does_not_bury_them():
+    with holding(SITE) as recommender:
+        top = names(recommender.recommend_items(now=NOW))
+        recommender.add(Post("spammer", item, time=NOW) for item in top)
+        assert len(set(top) & set(names(recommender.recommend_items(now=NOW)))) >= 8
+
+
+def test_backdated_saves_get_two_of_ten_places():
+    taken = names(SITE[-30:-20])
+    with holding(SITE + [Post("spammer", item, time=0) for item in taken]) as recommender:
+        assert len(set(taken) & set(names(recommender.recommend_items(now=NOW)))) <= 2
+
+
+@pytest.mark.parametrize("undated", [1, 300])
+def test_a_dated_post_describes_an_item_before_an_undated_one(undated):
+    link = "https://example.org/looms"
+    posts = [Post("cy", link, ["weaving"], "Looms", time=9)]
+    posts += [Post("spammer", link.replace("example", "EXAMPLE"), ["casino"], "Buy now", time=None)]
+    with holding(posts + [Post(f"u{n}", link, time=None) for n in range(1, undated)]) as recommender:
+        [found] = recommender.recommend_items(newer_than=5)
+    assert (found.item, found.title, found.tags, found.time) == (link, "Looms", ("weaving",), posts[0].time)
+
+
+@pytest.mark.parametrize(("blank", "agreeing", "is_shown"), [(2, 1, True), (3, 1, False), (3, 2, True)])
+def test_it_takes_two_to_describe_what_three_people_left_blank(blank, agreeing, is_shown):
+    posts = [Post(f"u{n}", "a", time=n) for n in range(blank)]
+    with holding(
+        posts + [Post(f"v{n}", "a", ["kilns"], "Kilns", time=9) for n in range(agreeing)]
+    ) as recommender:
+        [found] = recommender.recommend_items()
+    assert (found.title, found.tags) == (("Kilns", ("kilns",)) if is_shown else ("", ()))
+
+
 def test_most_people_outvote_the_first_savers_title():
     titles = ["KILNS!", "", "", "", "Kilns", "Kilns"]
     with holding(Post(f"u{n}", "a", title=title, time=n) for n, title in enumerate(titles)) as recommender:

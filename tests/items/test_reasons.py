@@ -31,13 +31,13 @@ def is_true(reason, result, site, user, given):
             return reason.count == len(savers & co_savers) > 0
         case "shared-tag":
             on_given = any(reason.subject in post.tags for post in site if post.item in given_items)
-            return on_given and any(reason.subject in post.tags for post in posts)
+            return on_given and reason.subject in result.tags
         case "similar-text":
             return shared_words >= 2 or reason.subject == result.title
         case "shared-word":
             return shared_words >= 1
         case "popular-item":
-            return reason.count == len(savers) >= 2
+            return reason.count == len(savers) >= 3
         case "saved-by":
             return reason.count == len(savers)
         case "recent-item":
@@ -51,6 +51,7 @@ def test_every_reason_of_every_method_is_true():
     checked = Counter()
     for size, users, items in ((800, 30, 400), (800, 400, 20_000), (800, 400, 60), (40, 20, 400)):
         site = random_site(2, size, users=users, items=items)
+        site.append(Post("echo", "echo", title=f"{site[0].title} again", time=0))
         with holding(site) as recommender:
             lists = [
                 (user, [post for post in site if post.user == user], found)
@@ -88,6 +89,35 @@ def test_an_item_is_recent_for_a_week_and_never_if_it_is_undated_or_ahead():
     with holding(Post(item, item, time=time) for item, time in times.items()) as recommender:
         found = recommender.recommend_items(now=NOW)
     assert [result.item for result in found if "recent-item" in kinds(result)] == ["new"]
+
+
+def test_two_savers_make_nothing_popular():
+    with holding(Post(user, "pair", time=0) for user in ("ada", "bo")) as recommender:
+        assert recommender.recommend_items()[0].reasons == (Reason("fallback"), Reason("saved-by", 2))
+
+
+def test_a_genre_or_a_year_is_not_a_word_that_two_titles_share():
+    posts = [Post(f"u{n}", f"i{n}", title=f"Film{n}", text="Comedy Drama") for n in range(60)]
+    posts += [
+        Post("ada", "boy", title="About a Boy (2002)", text="Comedy Drama"),
+        Post("bo", "boys", title="The Boys (2006)", text="Comedy Drama"),
+        Post("cy", "year", title="Solaris (2002)"),
+    ]
+    with holding(posts) as recommender:
+        for found in (
+            recommender.recommend_items("ada", limit=99),
+            recommender.similar_items("boy", limit=99),
+        ):
+            reasons = {result.item: kinds(result) for result in found}
+            assert reasons["boys"][0] == "shared-word"
+            assert "shared-word" not in reasons.get("year", [])
+
+
+def test_a_tag_that_an_item_is_not_shown_with_is_no_reason_and_no_likeness():
+    posts = [Post("ada", "own", ["kilns"], time=1), Post("bo", "loom", ["looms"], time=2)]
+    with holding([*posts, Post("cy", "loom", ["kilns"], time=3)]) as recommender:
+        assert "shared-tag" not in kinds(recommender.recommend_items("ada")[0])
+        assert recommender.similar_items("own") == []
 
 
 def test_a_few_common_words_do_not_make_two_posts_read_alike():

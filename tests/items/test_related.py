@@ -80,6 +80,40 @@ def test_private_posts_join_the_public_items_and_the_users_public_ones_stay_out(
     assert names(rec.similar_items("lab", user="ada", newer_than=8)) == ["cake"]
 
 
+def test_the_author_is_no_likeness_for_an_item_that_somebody_names():
+    with holding(BLOG) as recommender:
+        assert {kinds(result)[0] for result in recommender.recommend_items(items=["kayak"])} == {"fallback"}
+        recommender.add([Post("bo", "kayak", time=7), Post("bo", "cake", time=8)])
+        first = recommender.recommend_items(items=["kayak"])[0]
+    assert (first.item, kinds(first)[0]) == ("cake", "saved-with")
+
+
+def test_guests_posts_take_nothing_from_an_authors_list():
+    with holding(Post("me", item, ["kilns"], private=item < "c") for item in "abcd") as recommender:
+        recommender.add(Post("guest", f"hello{n}", ["greetings"]) for n in range(9))
+        for item in "ac":
+            assert set(names(recommender.similar_items(item, user="me"))) == set("abcd") - {item}
+
+
+def test_one_shared_saver_does_not_outrank_the_topic():
+    posts = [
+        Post("ada", "subject", ["noir"], "Night train", time=1),
+        Post("bo", "topic", ["noir", "rain"], "Harbour lights", time=2),
+        Post("cy", "chance", ["comedy"], "Picnic", time=3),
+        *(Post("di", item, time=4) for item in ("subject", "chance")),
+    ]
+    with holding(posts) as recommender:
+        assert names(recommender.similar_items("subject")) == ["topic", "chance"]
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_an_item_does_not_list_its_own_title(private):
+    posts = [Post("ada", "own", ["ask"], "This week?", private=private)]
+    posts += [Post("bo", "again", ["ask"], "This Week"), Post("cy", "other", ["ask"], "Keyboards")]
+    with holding(posts) as recommender:
+        assert names(recommender.similar_items("own", user="ada")) == ["other"]
+
+
 def test_private_posts_and_tags_change_nobody_elses_related_items(rec):
     site = news_site(200)
     rec.add(site)
@@ -107,7 +141,8 @@ def test_a_post_that_another_process_has_just_made_private_lends_no_words(store,
 
 
 def test_the_many_posts_of_one_item_do_not_crowd_out_the_other_hits():
-    copies = [replace(BLOG[4], user=f"u{n}", item=item) for n in range(150) for item in ("note", "copy")]
+    pair = BLOG[4], replace(BLOG[4], item="copy", title="On Monday")
+    copies = [replace(post, user=f"u{n}") for n in range(150) for post in pair]
     with holding([*copies, BLOG[5]]) as recommender:
         found = recommender.similar_items("note")
     assert names(found) == ["copy", "later"]

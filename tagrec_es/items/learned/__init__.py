@@ -4,7 +4,7 @@ A call passes through these modules in order:
 
 1. `profile` weights the user's newest items, tags and words.
 2. `sources` follows them through the snapshot to other posts, each of which votes for its item.
-3. `candidates` keeps the items with the most votes, which `credit` discounts for an account that floods.
+3. `candidates` keeps the items with the most votes, and `accounts` limits what one account adds to them.
 4. `features` describes each candidate.
 5. A ranker scores the candidates. It is a fixed blend from `rankers` until training has fitted a better one.
 6. `reranking` drops repeats, and lets no account or tag fill the list.

@@ -15,9 +15,9 @@ from tagrec_es import ranking
 from tagrec_es.items.arrays import Floats, Ints, Mask, is_in_sorted, unique_inverse
 from tagrec_es.items.description import Description, describe
 from tagrec_es.items.learned import sources
-from tagrec_es.items.learned.credit import account_credits
+from tagrec_es.items.learned.accounts import NO_POST, AccountLimits, account_limits
 from tagrec_es.items.learned.profile import POSTS_PER_ITEM, WeightedProfile
-from tagrec_es.items.learned.reranking import NO_ACCOUNT, UNKNOWN_TITLE, Entry
+from tagrec_es.items.learned.reranking import UNKNOWN_TITLE, Entry
 from tagrec_es.items.learned.sources import WeightedPosts, Windows
 from tagrec_es.items.method import ItemQuery
 
@@ -35,6 +35,7 @@ SOURCE_WEIGHTS = {
 
 _BLOCKS = (200, 1_200, 5_000, 25_000)
 """How many candidates there are up to the end of each block."""
+_CO_SAVER_SOURCES = ("nearby", "neighbours")
 _MAIN_TAGS = 8
 _PER_TAG = 5
 _new_entry = partial(tuple.__new__, Entry)  # This is three times as quick as `Entry._make`.
@@ -63,6 +64,7 @@ class CandidatePool:
         self.query, self.profile = query, profile
         snapshot = query.snapshot
         self.co_saves = sources.find_co_saves(snapshot, profile)
+        self.co_savers, self.co_saver_of = unique_inverse(self.co_saves.users, len(snapshot.users))
         self.windows = sources.find_windows(snapshot, self.co_saves)
         tagged, self._tag_of_vote = sources.sharing_tags(query, profile.tags)
         self.found = {
@@ -76,7 +78,7 @@ class CandidatePool:
             self.found |= {"trending": sources.trending(query), "most_saved": sources.most_saved(snapshot)}
         else:
             self.found["search"] = search_hits
-        self._fills_up = search_hits is None or query.filters.active
+        self._needs_backfill = search_hits is None or query.filters.active
 
         posts = np.concatenate([votes.posts for votes in self.found.values()])
         self.items, positions = unique_inverse(snapshot.item.take(posts), len(snapshot.items))
@@ -87,21 +89,24 @@ class CandidatePool:
         }
         """The position in `items` of each vote's item, by the source's name."""
         self._unseen = query.unseen_pages(self.items)
-        self.credits = self._unseen * account_credits(query, self.items)
-        self._scores = np.zeros(len(self.items))
-        for name, votes in self.found.items():
-            sums = np.bincount(self.voted_for[name], votes.weights, len(self.items)) * self.credits
+        self.limits = account_limits(query, self.items, self.co_savers)
+        self._scores, discounts = np.zeros(len(self.items)), self._unseen * self.limits.discounts
+        for name, (posts, weights) in self.found.items():
+            if name not in _CO_SAVER_SOURCES:
+                is_counted = posts != self.limits.ignored_posts.take(self.voted_for[name])
+                self.found[name] = WeightedPosts(posts, weights * is_counted)
+            sums = np.bincount(self.voted_for[name], self.found[name].weights, len(self.items)) * discounts
             self._scores += sums * (SOURCE_WEIGHTS[name] / (sums.max(initial=0) or 1))
 
     def blocks(self) -> Iterator[CandidateItems]:
         """Yield the candidates block by block. The first block is enough for nearly every list."""
         query = self.query
-        core = self._best(self._unseen, _BLOCKS[0])
+        unfiltered = self._best(self._unseen, _BLOCKS[0])
         allowed = self._allowed(self.items) if query.filters.active else self._unseen
         done = np.zeros(0, np.intp)
         for total in _BLOCKS:
-            best = self._best(allowed, total) if query.filters.active or total > _BLOCKS[0] else core
-            if len(best) < total and self._fills_up:
+            best = self._best(allowed, total) if query.filters.active or total > _BLOCKS[0] else unfiltered
+            if len(best) < total and self._needs_backfill:
                 best = np.concatenate([best, self._backfill(total - len(best))])
             is_last = len(best) < total
             if len(done):
@@ -109,10 +114,12 @@ class CandidatePool:
             else:
                 best = np.concatenate([best, _without(self._reserved(allowed), best)])
             if len(done) or query.filters.active:
-                items = np.concatenate([core, _without(best, core)])
-                yield CandidateItems(self, items, len(core), is_in_sorted(items, np.sort(best)).nonzero()[0])
+                items = np.concatenate([unfiltered, _without(best, unfiltered)])
+                yield CandidateItems(
+                    self, items, len(unfiltered), is_in_sorted(items, np.sort(best)).nonzero()[0]
+                )
             else:
-                yield CandidateItems(self, best, len(core), np.arange(len(best)))
+                yield CandidateItems(self, best, len(unfiltered), np.arange(len(best)))
             if is_last:
                 return
             done = np.concatenate([done, best])
@@ -165,43 +172,51 @@ class CandidateItems:
 
     Attributes:
         items: The candidates' indices in the snapshot.
-        core: How many of the first items are in every block, whatever the filters are. Scores refer to them.
+        unfiltered_count: How many of the first items are the best without filters. They are in every block,
+            and scores are relative to them.
         listed: The positions of the candidates that this block offers for the list.
         votes: The votes of each source, by its name.
         co_saves: Other users' posts of the profile's items.
         co_savers, co_saver_of: The distinct users of the co-saves, and each co-save's position among them.
         windows, closeness: The window post behind each vote of the source "nearby", and its closeness.
-        saves: Each candidate's count of public posts.
-        credits: How much of each candidate's evidence counts, from 0 to 1.
-        first_posts: Each candidate's earliest post.
-        posts, savers, tags: The candidates × their newest posts, those posts' users, and those posts' tags.
+        accounts, discounts: These are as in `AccountLimits`.
+        first_posts: Each candidate's first post.
+        savers: The candidates × the users of their newest posts.
+        saves: Each candidate's count of public posts. This and the next three leave out its ignored post.
+        posts, tags: The candidates × their newest posts, and those posts' tags.
         words: The candidates × the words of their newest post.
     """
 
-    def __init__(self, pool: CandidatePool, items: Ints, core: int, listed: Ints) -> None:
+    def __init__(self, pool: CandidatePool, items: Ints, unfiltered_count: int, listed: Ints) -> None:
         self.query, self.profile, self.co_saves = pool.query, pool.profile, pool.co_saves
         self.snapshot = snapshot = pool.query.snapshot
-        self.items, self.core, self.listed = items, core, listed
+        self.items, self.unfiltered_count, self.listed = items, unfiltered_count, listed
         in_pool = is_in_sorted(items, pool.items)
         positions, candidate_of = pool.items.searchsorted(items[in_pool]), np.full(len(pool.items), -1)
         candidate_of[positions] = in_pool.nonzero()[0]
-        self.credits = np.empty(len(items))
-        self.credits[in_pool] = pool.credits[positions]
+        self.co_savers, self.co_saver_of = pool.co_savers, pool.co_saver_of
+        limits = AccountLimits._make(np.empty(len(items), column.dtype) for column in pool.limits)
+        for column, values in zip(limits, pool.limits, strict=True):
+            column[in_pool] = values[positions]
         if len(positions) < len(items):
-            self.credits[~in_pool] = account_credits(pool.query, items[~in_pool])
+            backfilled = account_limits(pool.query, items[~in_pool], pool.co_savers)
+            for column, values in zip(limits, backfilled, strict=True):
+                column[~in_pool] = values
+        ignored_posts, self.accounts, self.discounts = limits
         self.votes = {
             name: _votes_for_candidates(votes, candidate_of.take(pool.voted_for[name]))
             for name, votes in pool.found.items()
         }
-        self.co_savers, self.co_saver_of = unique_inverse(self.co_saves.users, len(snapshot.users))
         self.windows = Windows._make(column.take(self.votes["nearby"].positions) for column in pool.windows)
         self.closeness = self.windows.closeness()
-        self.saves = snapshot.by_item.lengths(items).astype(np.float64)
-        self.first_posts = snapshot.by_item.first(items)
-        self.posts = snapshot.by_item.gather(items, POSTS_PER_ITEM)
-        self.savers = self.posts.map_columns(snapshot.user)
+        self.saves: Floats = snapshot.by_item.lengths(items).astype(np.float64) - (ignored_posts != NO_POST)
+        self.first_posts = snapshot.first_posts(items)
+        self._all_posts = posts = snapshot.by_item.gather(items, POSTS_PER_ITEM)
+        self.savers = posts.map_columns(snapshot.user)
+        self.posts = posts.where(posts.column != ignored_posts.take(posts.row))
         self.tags = snapshot.tag_uses(self.posts)
-        self.words = snapshot.words_of.gather(snapshot.by_item.last(items))
+        newest = self.posts.row.searchsorted(np.arange(len(items)), "right") - 1
+        self.words = snapshot.words_of.gather(self.posts.column.take(newest))
 
     def __len__(self) -> int:
         return len(self.items)
@@ -210,12 +225,12 @@ class CandidateItems:
         """Return some of the candidates for reranking, best first, given the scores of all."""
         snapshot = self.snapshot
         chosen = chosen[snapshot.best_items(self.items[chosen], scores[chosen], len(chosen))]
-        posts, is_shared = self.first_posts[chosen], self.saves[chosen] > 1
+        posts, is_shared = self.first_posts[chosen], snapshot.by_item.lengths(self.items[chosen]) > 1
         columns = (
             ranking.round_scores(scores[chosen]),
             snapshot.items.ids[self.items[chosen]],
             np.where(is_shared, UNKNOWN_TITLE, snapshot.title[posts].astype(np.int64)),
-            np.where(is_shared, NO_ACCOUNT, snapshot.user[posts]),
+            self.accounts[chosen],
             np.zeros_like(chosen) if interests is None else interests[chosen],
             np.full(len(chosen), block),
             chosen,
@@ -225,8 +240,8 @@ class CandidateItems:
     def title_posts(self) -> Ints:
         """Return the post that supplies each candidate's title. It is the first, unless others disagree."""
         titles, posts = self.snapshot.title, self.first_posts.copy()
-        disagreeing = titles.take(self.posts.column) != titles.take(posts).take(self.posts.row)
-        for candidate in np.unique(self.posts.row[disagreeing]).tolist():
+        rows, others = self._all_posts
+        for candidate in np.unique(rows[titles.take(others) != titles.take(posts).take(rows)]).tolist():
             posts[candidate] = self.describe(candidate).title_index
         return posts
 

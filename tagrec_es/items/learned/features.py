@@ -65,7 +65,7 @@ def supporting_items(candidates: CandidateItems) -> Floats:
 def second_hop(candidates: CandidateItems) -> Floats:
     """Measure how strongly a candidate was saved near the best candidates, to guess two saves ahead."""
     snapshot, items = candidates.snapshot, candidates.items
-    votes = sources.saved_near_items(snapshot, items[: min(candidates.core, _SECOND_HOP_ITEMS)])
+    votes = sources.saved_near_items(snapshot, items[: min(candidates.unfiltered_count, _SECOND_HOP_ITEMS)])
     # Bin 0 collects the votes for items that are not candidates.
     bins = look_up(
         items, np.arange(1.0, len(items) + 1), snapshot.item.take(votes.posts), len(snapshot.items)
@@ -267,14 +267,16 @@ NAMES = (*RELATIVE.values(), *MONOTONE, *CONTEXT)
 def matrix(candidates: CandidateItems, needed: Container[str] = NAMES) -> Floats:
     """Return candidates × `NAMES`, with zeros for the features that are not `needed`.
 
-    Shares refer to the best core candidate, whatever the filters are.
+    Shares refer to the best candidate that there would be without filters.
     """
     columns = np.zeros((len(NAMES), len(candidates)))
     shares, monotone = columns[: len(MONOTONE)], columns[len(MONOTONE) : 2 * len(MONOTONE)]
     for column, (name, feature) in zip(columns[len(MONOTONE) :], (MONOTONE | CONTEXT).items(), strict=True):
         if name in needed:
             column[:] = feature(candidates)
-    monotone *= candidates.credits
-    best = monotone[:, : candidates.core].max(axis=1, initial=0, keepdims=True)
+    # One co-saver is often the only one, so a share of the best discounted value would undo the discount.
+    monotone[len(COLLABORATIVE) :] *= candidates.discounts
+    best = monotone[:, : candidates.unfiltered_count].max(axis=1, initial=0, keepdims=True)
+    monotone[: len(COLLABORATIVE)] *= candidates.discounts
     np.divide(monotone, np.where(best > 0, best, 1), out=shares)
     return columns.T

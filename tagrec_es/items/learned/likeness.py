@@ -12,7 +12,7 @@ from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, l
 from tagrec_es.items.description import Description
 from tagrec_es.items.learned import features
 from tagrec_es.items.learned.candidates import CandidateItems
-from tagrec_es.items.learned.reasons import reads_alike
+from tagrec_es.items.learned.reasons import YEARS, is_uncommon, reads_alike
 from tagrec_es.items.lists import CsrLists, IdMap
 from tagrec_es.items.method import ItemQuery, ReasonReference
 from tagrec_es.items.profile import Profile
@@ -24,6 +24,8 @@ _LEAST_TAGS_WEIGHT = 0.15
 _FEW_WORDS = 0.04
 """Words that add less than this to a score are no likeness by themselves."""
 _SAVER_FEATURES = {features.nearby: 0.5, features.neighbour_votes: 0.1, features.cirtt: 0.25}
+_ONE_SAVER = 0.4
+"""One shared saver may be chance, and counts this much of what several do."""
 _HASHES = 2**63
 """Every hash is below this."""
 
@@ -50,7 +52,9 @@ class Likeness(NamedTuple):
     first_words: Floats
     """The TF-IDF cosine of the first few words, which are mostly the title."""
     shared_words: Ints
-    """How many of those words the two share."""
+    """How many uncommon ones of those words the two share, not counting years."""
+    only_year: Mask
+    """Whether all that they share of those words is a year, which is no likeness by itself."""
     tags: Floats
     """The TF-IDF cosine of the tags, weighted by how much they say beside the subject's words."""
     savers: Floats
@@ -59,7 +63,7 @@ class Likeness(NamedTuple):
     def scores(self) -> Floats:
         """Return each item's score, which is 0 if all that it shares is a few unimportant words."""
         words, others = self.text + _FIRST_WORDS_WEIGHT * self.first_words, self.tags + self.savers
-        return np.where((others > 0) | (words >= _FEW_WORDS), words + others, 0)
+        return np.where((others > 0) | ((words >= _FEW_WORDS) & ~self.only_year), words + others, 0)
 
 
 class _TermCounts(NamedTuple):
@@ -71,12 +75,16 @@ class _TermCounts(NamedTuple):
     own_uses: CooPairs
     posts: int
 
-    def idf(self, hashes: Ints) -> Floats:
+    def frequencies(self, hashes: Ints) -> Floats:
         """Take the larger of the two counts, so that the user's private posts count as public ones would."""
         own_counts = np.bincount(self.own_uses.column, minlength=len(self.own_hashes)).astype(np.float64)
         own = look_up(self.own_hashes, own_counts, hashes, _HASHES)
         counts: Floats = np.maximum(self.posts_of.lengths(self.ids.find(hashes)), own).clip(1)
-        return np.log1p(self.posts / counts)
+        return counts
+
+    def idf(self, hashes: Ints) -> Floats:
+        """Return the inverse document frequency of some terms."""
+        return np.log1p(self.posts / self.frequencies(hashes))
 
 
 class _SubjectVector:
@@ -92,15 +100,22 @@ class _SubjectVector:
     def weights_of(self, hashes: Ints) -> Floats:
         return look_up(self._hashes, self._weights, hashes, _HASHES)
 
-    def cosines(self, uses: CooPairs, ids: Ints, rows: int) -> tuple[Floats, Ints]:
-        """Return each row's cosine and count of shared terms, given rows × positions in the hashes `ids`."""
+    def cosines(self, uses: CooPairs, ids: Ints, rows: int) -> tuple[Floats, Ints, Mask]:
+        """Compare with rows × positions in the hashes `ids`.
+
+        Return each row's cosine, its count of shared uncommon terms, and whether it shares nothing but years.
+        """
         distinct, columns = np.unique(uses.column, return_inverse=True)
         hashes, cells = ids[distinct], CooPairs(uses.row, columns).counted()
         cells = cells._replace(value=np.sqrt(cells.value)).weighted(self._counts.idf(hashes)).unit_rows()
         weights = self.weights_of(hashes)[cells.column]
         # The sums are rounded, because their order differs between snapshots.
         cosines = np.bincount(cells.row, cells.value * weights, rows).astype(np.float64).round(8)
-        return cosines, np.bincount(cells.row[weights > 0], minlength=rows)
+        shared = CooPairs(cells.row, hashes[cells.column]).where(weights > 0)
+        shared = shared.where(~is_in_sorted(shared.column, YEARS))
+        uncommon = is_uncommon(self._counts.frequencies(shared.column), self._counts.posts)
+        only_year = (cosines > 0) & (np.bincount(shared.row, minlength=rows) == 0)
+        return cosines, np.bincount(shared.row[uncommon], minlength=rows), only_year
 
 
 class Comparison:
@@ -119,6 +134,7 @@ class Comparison:
         posts = max(snapshot.size, len(profile))
         tag_counts = _TermCounts(snapshot.tags, snapshot.by_tag, profile.tags, profile.tag_uses, posts)
         word_counts = _TermCounts(snapshot.words, snapshot.by_word, profile.words, profile.word_uses, posts)
+        self._tag_hashes = set(tags)
         self._tags, self._words = _SubjectVector(tag_counts, tags), _SubjectVector(word_counts, words)
         # The tags weigh as they would in one vector with the words, and more if there are only a few words.
         in_one_vector = self._tags.rarity / (sum(weight**2 for weight in searched) or 1)
@@ -129,11 +145,16 @@ class Comparison:
     def with_candidates(self, candidates: CandidateItems) -> Likeness:
         """Compare the subject with some public items."""
         snapshot, rows = self._query.snapshot, len(candidates)
-        savers, credits = np.zeros(rows), self._share_a_reader(candidates) * candidates.credits
+        savers, saver_weights = np.zeros(rows), self._saver_weights(candidates)
         for feature, weight in _SAVER_FEATURES.items():
-            values = feature(candidates) * credits
-            savers += weight * values / (values[: candidates.core].max(initial=0) or 1)
-        tags, _ = self._tags.cosines(candidates.tags, snapshot.tags.ids, rows)
+            values = feature(candidates) * candidates.discounts * (saver_weights > 0)
+            savers += (
+                weight * saver_weights * values / (values[: candidates.unfiltered_count].max(initial=0) or 1)
+            )
+        tags, _, _ = self._tags.cosines(candidates.tags, snapshot.tags.ids, rows)
+        # A tag that an item is not shown with is no likeness by itself.
+        for row in np.flatnonzero((tags > 0) & (savers == 0) & (candidates.saves > 1)).tolist():
+            tags[row] *= any(tag in self._tag_hashes for tag, _ in _shown_tags(candidates, row))
         first_words = self._words.cosines(
             snapshot.words_of.gather(candidates.title_posts()), snapshot.words.ids, rows
         )
@@ -143,7 +164,7 @@ class Comparison:
         """Compare the subject with each of the user's posts, given the search's scores by the posts' ids."""
         profile = self._query.profile
         text = look_up(np.array(list(hits), np.int64), np.array(list(hits.values())), profile.posts, _HASHES)
-        tags, _ = self._tags.cosines(profile.tag_uses, profile.tags, len(profile))
+        tags, _, _ = self._tags.cosines(profile.tag_uses, profile.tags, len(profile))
         first_words = self._words.cosines(profile.word_uses, profile.words, len(profile))
         return Likeness(text, *first_words, self._tags_weight * tags, np.zeros(len(profile)))
 
@@ -155,14 +176,7 @@ class Comparison:
         if likeness.savers[row]:
             both = snapshot.savers(np.array([self._subject.item, candidates.items[row]])).column
             savers = len(both) - len(np.unique(both))
-        shown = [(int(snapshot.tags.ids[tag.tag]), tag.post) for tag in candidates.describe(row).tags or ()]
-        if found := self._explain(likeness, row, shown, savers):
-            return found
-        # All that it shares is a tag that one later saver gave.
-        posts = candidates.posts.column[candidates.posts.row == row]
-        owners, tags = snapshot.tags_of.gather(posts)
-        uses = zip(snapshot.tags.ids[tags].tolist(), snapshot.posts.ids[posts[owners]].tolist(), strict=True)
-        return self._explain(likeness, row, uses, savers)
+        return self._explain(likeness, row, _shown_tags(candidates, row), savers)
 
     def explain_own_post(self, likeness: Likeness, row: int) -> list[ReasonReference]:
         """Return the reasons for one of the user's posts, strongest first."""
@@ -181,17 +195,17 @@ class Comparison:
         if (weights := self._tags.weights_of(uses[:, 0])).any():
             tag, post = uses[weights.round(8).argmax()].tolist()
             found.append((likeness.tags[row], ReasonReference("shared-tag", post=post, tag=tag)))
-        text, first_words, shared_words = (measure[row] for measure in likeness[:3])
+        text, first_words, shared_words, only_year = (measure[row] for measure in likeness[:4])
         is_alike = reads_alike(first_words, shared_words)
-        if is_alike or (not found and (text or shared_words)):
+        if is_alike or (not found and (text or first_words) and not only_year):
             reason = ReasonReference(
                 "similar-text" if is_alike else "shared-word", post=self._subject.posts[0]
             )
             found.append((text + _FIRST_WORDS_WEIGHT * first_words, reason))
         return [reason for _, reason in sorted(found, key=lambda pair: -pair[0])]
 
-    def _share_a_reader(self, candidates: CandidateItems) -> Mask:
-        """Tell which candidates share two savers with the subject, or one who was the first to save neither.
+    def _saver_weights(self, candidates: CandidateItems) -> Floats:
+        """Return 1 for two savers shared with the subject, and less for one who was first to save neither.
 
         The first to save an item is often its author, and an author's posts need not be alike.
         """
@@ -200,10 +214,19 @@ class Comparison:
         rows = np.concatenate([savers.row, *(source.candidates for source in votes)])
         users = np.concatenate([savers.column, *(snapshot.user.take(source.posts) for source in votes)])
         if not len(rows):
-            return np.zeros(len(candidates), np.bool_)
-        is_reader = (users != self._subject.author) & (
+            return np.zeros(len(candidates))
+        is_later = (users != self._subject.author) & (
             users != snapshot.user.take(candidates.first_posts).take(rows)
         )
         one_saver = np.zeros(len(candidates), users.dtype)
         one_saver[rows] = users
-        return np.bincount(rows[is_reader | (users != one_saver[rows])], minlength=len(candidates)) > 0
+        weights = np.zeros(len(candidates))
+        weights[rows[is_later]] = _ONE_SAVER
+        weights[rows[users != one_saver[rows]]] = 1
+        return weights
+
+
+def _shown_tags(candidates: CandidateItems, row: int) -> list[tuple[int, int]]:
+    """Return the hash of each tag that a candidate is shown with, and the id of a post that has it."""
+    hashes = candidates.snapshot.tags.ids
+    return [(int(hashes[shown.tag]), shown.post) for shown in candidates.describe(row).tags or ()]

@@ -38,7 +38,9 @@ def recommend(ranker: Ranker, query: ItemQuery) -> Scores:
         for candidates in CandidatePool(query, profile).blocks():
             matrix = features.matrix(candidates, USER_BLEND.weights if ranker is USER_BLEND else NAMES)
             # No training example has seeds or lacks personal evidence, so those queries get the blend.
-            like_training = not query.seeds and USER_BLEND.personal(NAMES, matrix[: candidates.core]).any()
+            like_training = (
+                not query.seeds and USER_BLEND.personal(NAMES, matrix[: candidates.unfiltered_count]).any()
+            )
             scores = (ranker if like_training else USER_BLEND).predict(NAMES, matrix)
             blocks.append((candidates, matrix))
             bits = _interest_bits(candidates) if len(blocks) == 1 else None
@@ -92,7 +94,7 @@ def _explain(candidates: CandidateItems, matrix: Floats, chosen: Ints) -> dict[i
         found = (by_kind[kind].get(candidate) for kind in order)
         lists[candidate] = [reason for reason in found if reason and reason.kind not in _WEAK_REASONS]
     # Where the strongest evidence gives no reason worth showing, any other evidence does.
-    for explainer in (reasons.shared_tag, reasons.saved_with, reasons.own_tag, reasons.similar_text):
+    for explainer in (reasons.shared_tag, reasons.saved_with, reasons.similar_text):
         if unexplained := [candidate for candidate in chosen[enough > 0].tolist() if not lists[candidate]]:
             for candidate, reason in explainer(candidates, np.array(unexplained)).items():
                 lists[candidate].append(reason)

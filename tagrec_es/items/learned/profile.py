@@ -38,6 +38,8 @@ class WeightedProfile(NamedTuple):
     """The user whose public posts cast no votes, because they are the profile itself. It may be -1."""
     items: Ints
     """The items, newest first. An item with no public post may be -1."""
+    authors: Ints
+    """The first saver of each item that the caller named, or -1. An author's posts need not be alike."""
     posts: Ints
     """For each item, the id of a post from which a reason can take its title."""
     weights: Floats
@@ -86,6 +88,9 @@ def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> We
     positions = len(seed_items) + np.arange(len(own))[::-1]
     items = np.concatenate([seed_items, snapshot.items.find(own.items[::-1])])
     weights = np.concatenate([np.ones(len(seed_items)), rank_weights(len(own))])
+    authors = np.full(len(items), -1)
+    if len(query.seeds.items):
+        authors[: len(seed_items)] = snapshot.user.take(snapshot.first_posts(seed_items))
     levels = post_levels(own, query.now, query.settings.decay)[::-1]
 
     tags = snapshot.tags.find(own.tags)[own.tag_uses.column]
@@ -109,6 +114,7 @@ def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> We
     return WeightedProfile(
         user=user,
         items=items,
+        authors=authors,
         posts=np.concatenate([snapshot.posts.ids[seed_posts], own.posts[::-1]]),
         weights=weights,
         levels=np.concatenate([np.ones(len(seed_items)), levels]),

@@ -7,8 +7,8 @@ from math import prod
 
 import numpy as np
 
-from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, look_up, sum_by_key
-from tagrec_es.items.columns import DAY
+from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, sum_by_key
+from tagrec_es.items.columns import DAY, word_id
 from tagrec_es.items.learned.candidates import CandidateItems
 from tagrec_es.items.method import ReasonReference
 from tagrec_es.items.popular import savers_reason
@@ -18,6 +18,11 @@ Explainer = Callable[[CandidateItems, Ints], dict[int, ReasonReference]]
 
 _WEEK = 7 * DAY
 _ALIKE = 0.5
+_COMMON_SHARE, _COMMON_POSTS = 0.02, 50
+"""A word is common if it is on more than this share of the posts, and on more than this many."""
+
+YEARS = np.sort([word_id(str(year)) for year in range(1800, 2100)])
+"""The hashes of the years. No reader takes a year for a word that two titles have in common."""
 
 
 def saved_with(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
@@ -27,7 +32,7 @@ def saved_with(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRefe
     items = co_saves.profile_item.take(candidates.windows.co_save.take(kept))
     found = _strongest_item(votes.candidates.take(kept), items, votes.weights.take(kept))
     if rest := [candidate for candidate in chosen.tolist() if candidate not in found]:
-        savers = _posts_read(candidates, np.array(rest), "neighbours").map_columns(candidates.snapshot.user)
+        savers = _savers_read(candidates, np.array(rest))
         savers = savers.where(is_in_sorted(savers.column, candidates.co_savers))
         newest_co_save = np.unique(candidates.co_saver_of, return_index=True)[1]
         newest = newest_co_save[candidates.co_savers.searchsorted(savers.column)]
@@ -42,11 +47,11 @@ def shared_tag(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRefe
     # One of the user's own tags beats any that others gave to the user's items.
     for bonus, (terms, values) in enumerate((candidates.profile.community_tags, candidates.profile.tags)):
         weights.update(zip(terms.tolist(), (values + bonus).tolist(), strict=True))
-    found = {candidate: weightiest_tag(candidates, candidate, weights) for candidate in chosen.tolist()}
+    found = {candidate: _weightiest_tag(candidates, candidate, weights) for candidate in chosen.tolist()}
     return {candidate: reason for candidate, reason in found.items() if reason}
 
 
-def weightiest_tag(
+def _weightiest_tag(
     candidates: CandidateItems, candidate: int, weights: Mapping[int, float]
 ) -> ReasonReference | None:
     """Name the weightiest of a candidate's shown tags, given the weights of some tags by their indices."""
@@ -56,18 +61,6 @@ def weightiest_tag(
     return ReasonReference("shared-tag", post=best.post, tag=int(candidates.snapshot.tags.ids[best.tag]))
 
 
-def own_tag(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
-    """Name a tag of the user's on any of a candidate's posts, even if only one later saver gave it."""
-    snapshot = candidates.snapshot
-    posts = _posts_read(candidates, chosen, "tags")
-    post_of_use, tags = snapshot.tags_of.gather(posts.column)
-    owners = posts.row.take(post_of_use)
-    best = _largest_of_each(owners, look_up(*candidates.profile.tags, tags, len(snapshot.tags)))
-    post_ids, tag_hashes = snapshot.posts.ids[posts.column[post_of_use[best]]], snapshot.tags.ids[tags[best]]
-    found = zip(owners[best].tolist(), post_ids.tolist(), tag_hashes.tolist(), strict=True)
-    return {candidate: ReasonReference("shared-tag", post=post, tag=tag) for candidate, post, tag in found}
-
-
 def similar_text(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
     """Name the user's item whose first words are most like those with which a candidate is shown."""
     snapshot, profile = candidates.snapshot, candidates.profile
@@ -75,6 +68,7 @@ def similar_text(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRe
         return {}
     titled = np.array([candidates.describe(candidate).title_index for candidate in chosen.tolist()])
     theirs, own = snapshot.words_of.gather(titled), profile.words_of
+    theirs = theirs.where(~is_in_sorted(snapshot.words.ids.take(theirs.column), YEARS))
 
     def weights_and_lengths(uses: CooPairs, rows: int) -> tuple[Floats, Floats]:
         squares = np.square(np.log1p(snapshot.size / np.maximum(snapshot.by_word.lengths(uses.column), 1)))
@@ -87,33 +81,38 @@ def similar_text(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRe
         theirs.row[their_use] * len(own_lengths) + own.row[own_use],
         (len(chosen), len(own_lengths)),
     )
-    shared = np.bincount(pairs, minlength=prod(shape)).reshape(shape)
+    uncommon = is_uncommon(snapshot.by_word.lengths(theirs.column[their_use]), snapshot.size)
+    shared = np.bincount(pairs[uncommon], minlength=prod(shape)).reshape(shape)
     products = np.bincount(pairs, squares[their_use], prod(shape)).reshape(shape)
     # The cosines are rounded, so that the order of adding cannot change which item wins.
     cosines = (products / their_lengths[:, None] / own_lengths).round(9)
     best = np.arange(len(chosen)), cosines.argmax(axis=1)
-    columns = chosen, profile.posts[best[1]], reads_alike(cosines[best], shared[best]), shared[best]
+    columns = chosen, profile.posts[best[1]], reads_alike(cosines[best], shared[best]), cosines[best]
     return {
         candidate: ReasonReference("similar-text" if is_alike else "shared-word", post=post)
-        for candidate, post, is_alike, count in zip(*(column.tolist() for column in columns), strict=True)
-        if count
+        for candidate, post, is_alike, cosine in zip(*(column.tolist() for column in columns), strict=True)
+        if cosine
     }
 
 
+def is_uncommon(counts: Ints | Floats, posts: int) -> Mask:
+    """Tell which words say something, unlike a genre, given how many of a site's `posts` have each."""
+    return counts <= max(_COMMON_SHARE * posts, _COMMON_POSTS)
+
+
 def reads_alike(cosines: Floats, shared_words: Ints) -> Mask:
-    """Tell which pairs of posts read alike, given the TF-IDF cosine and the overlap of their first words."""
+    """Tell which pairs of posts read alike, given their first words' cosine and shared uncommon words."""
     return (cosines >= _ALIKE) & ((shared_words > 1) | (cosines > 0.99))
 
 
 def popularity(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
     """Count a candidate's savers. If they are few and the last of them is recent, say that instead."""
     snapshot, now = candidates.snapshot, candidates.query.now
+    counts = snapshot.by_item.lengths(candidates.items[chosen])
     ages = now - snapshot.latest(snapshot.by_item, candidates.items[chosen])
     found = {}
-    for candidate, age, savers in zip(
-        chosen.tolist(), ages.tolist(), candidates.saves[chosen].tolist(), strict=True
-    ):
-        reason = savers_reason(snapshot, int(savers))
+    for candidate, age, savers in zip(chosen.tolist(), ages.tolist(), counts.tolist(), strict=True):
+        reason = savers_reason(snapshot, savers)
         is_new = reason.kind != "popular-item" and 0 <= age <= _WEEK
         found[candidate] = ReasonReference("recent-item") if is_new else reason
     return found
@@ -123,14 +122,14 @@ def _is_chosen(candidates: CandidateItems, chosen: Ints) -> Mask:
     return np.bincount(chosen, minlength=len(candidates)) > 0
 
 
-def _posts_read(candidates: CandidateItems, chosen: Ints, *source_names: str) -> CooPairs:
-    """Return the chosen candidates × their newest posts, and any older posts that these sources found."""
-    votes = [candidates.votes[name] for name in source_names]
-    posts = CooPairs(
-        np.concatenate([candidates.posts.row, *(source.candidates for source in votes)]),
-        np.concatenate([candidates.posts.column, *(source.posts for source in votes)]),
+def _savers_read(candidates: CandidateItems, chosen: Ints) -> CooPairs:
+    """Return the chosen candidates × their newest savers, and any earlier savers who are neighbours."""
+    votes = candidates.votes["neighbours"]
+    savers = CooPairs(
+        np.concatenate([candidates.savers.row, votes.candidates]),
+        np.concatenate([candidates.savers.column, candidates.snapshot.user.take(votes.posts)]),
     )
-    return posts.where(_is_chosen(candidates, chosen).take(posts.row))
+    return savers.where(_is_chosen(candidates, chosen).take(savers.row))
 
 
 def _largest_of_each(owners: Ints, weights: Floats) -> Ints:

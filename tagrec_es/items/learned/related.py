@@ -47,7 +47,7 @@ def find_subject(query: ItemQuery) -> Subject:
     if item < 0:
         return Subject(item, NO_ACCOUNT, None, own, own.posts.tolist())
     snapshot, description = query.snapshot, describe(query.snapshot, item)
-    [author] = snapshot.user[snapshot.by_item.first(np.array([item]))].tolist()
+    [author] = snapshot.user[snapshot.first_posts(np.array([item]))].tolist()
     return Subject(
         item, author, description, own, list(dict.fromkeys([description.title_post, *own.posts.tolist()]))
     )
@@ -65,7 +65,7 @@ def search(
         return Matches()
     # The item's own posts are the best hits, so there must be room after them.
     hits = min(_HITS + int(query.snapshot.by_item.lengths(np.array([subject.item]))[0]), _MOST_HITS)
-    own_hits = _HITS if _has_library(query) else 0
+    own_hits = _HITS if _has_library(query, subject) else 0
     request = SimilarPosts(
         user, terms, hits, own_hits, shared_idf=True, max_terms=_SEARCHED_TERMS, untagged=True
     )
@@ -84,9 +84,9 @@ def rank(query: ItemQuery, subject: Subject, matches: Matches, offset: int) -> l
     blocks: list[tuple[CandidateItems, Likeness]] = []
     author = subject.author
     own_entries: list[Entry] = []
-    if _has_library(query):
+    if _has_library(query, subject):
         own = comparison.with_own_posts({hit.record.id: hit.score / best_hit for hit in matches.personal})
-        own_entries = _library_entries(query, own.scores())
+        own_entries = _library_entries(query, subject, own.scores())
 
     def public_entries() -> Iterator[list[Entry]]:
         hits = _public_hits(query, matches.community, best_hit)
@@ -112,10 +112,11 @@ def rank(query: ItemQuery, subject: Subject, matches: Matches, offset: int) -> l
             return comparison.explain_own_post(own, entry.position)
         return comparison.explain_candidate(*blocks[entry.block], entry.position)
 
-    entries = islice(rerank(public_entries(), lambda entry: description_of(entry).title), offset, query.limit)
+    titles = [*subject.own.titles.tolist(), subject.description.title if subject.description else 0]
+    reranked = rerank(public_entries(), lambda entry: description_of(entry).title, shown_titles=titles)
     return [
         RankedItem(entry.item_hash, entry.score, description_of(entry), reasons_for(entry))
-        for entry in entries
+        for entry in islice(reranked, offset, query.limit)
     ]
 
 
@@ -128,22 +129,28 @@ def _public_hits(query: ItemQuery, hits: Sequence[Hit], best_hit: float) -> Weig
         if savers == 1 or (savers and describe(snapshot, item).title == hit.record.title):
             shares.setdefault(item, hit.score / best_hit)
     return WeightedPosts(
-        snapshot.by_item.first(np.array(list(shares), np.intp)), np.array(list(shares.values()))
+        snapshot.first_posts(np.array(list(shares), np.intp)), np.array(list(shares.values()))
     )
 
 
-def _posts_left_out(query: ItemQuery) -> Ints:
-    """Return the user's public posts, unless they are all that the site has."""
-    posts = query.snapshot.by_user[query.user]
-    return posts[:0] if len(posts) == query.snapshot.size else posts
+def _posts_left_out(query: ItemQuery, subject: Subject) -> Ints:
+    """Return the user's public posts that are not listed.
+
+    Beside an item that only the user has saved, the others that only they have saved are listed.
+    """
+    snapshot, posts = query.snapshot, query.snapshot.by_user[query.user]
+    [saves] = snapshot.by_item.lengths(np.array([subject.item]))
+    if saves > (subject.author == query.user):
+        return posts
+    return posts[snapshot.by_item.lengths(snapshot.item.take(posts)) > 1]
 
 
-def _has_library(query: ItemQuery) -> bool:
+def _has_library(query: ItemQuery, subject: Subject) -> bool:
     """Tell whether any of the user's own posts may be listed."""
-    return len(query.profile) > len(_posts_left_out(query))
+    return len(query.profile) > len(_posts_left_out(query, subject))
 
 
-def _library_entries(query: ItemQuery, scores: Floats) -> list[Entry]:
+def _library_entries(query: ItemQuery, subject: Subject, scores: Floats) -> list[Entry]:
     """Return those of the user's own posts that may be listed, best first, given the scores of all."""
     profile = query.profile
     kept = (
@@ -152,7 +159,7 @@ def _library_entries(query: ItemQuery, scores: Floats) -> list[Entry]:
         & query.filters.allows_own(profile)
     )
     rows = kept.nonzero()[0]
-    rows = rows[~np.isin(profile.posts[rows], query.snapshot.posts.ids[_posts_left_out(query)])]
+    rows = rows[~np.isin(profile.posts[rows], query.snapshot.posts.ids[_posts_left_out(query, subject)])]
     scores = ranking.round_scores(scores)
     return [
         Entry(

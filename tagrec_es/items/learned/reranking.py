@@ -17,13 +17,13 @@ from tagrec_es.schema.ids import PAGE_MASK
 from tagrec_es.schema.records import TITLE_SPELLING_BITS
 
 NO_ACCOUNT = -1
-"""The account of an item that several people saved, or that is the user's own."""
+"""The account of an item that depends on no one account, or that is the user's own."""
 UNKNOWN_TITLE = -1
 """Stands for the title of an item that several people saved, which is looked up only if it is needed."""
 
 _WINDOW = 10
 """The next three caps apply to any run of this many places."""
-_PER_ACCOUNT = 2
+PLACES_PER_ACCOUNT = 2
 _PER_TAG = 8
 _PER_MINOR_TAG = 6
 _LOOKAHEAD = 1_000
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
     title: int
     """The title's checksum, or `UNKNOWN_TITLE`."""
     account: int
-    """The index of the only user who saved the item, or `NO_ACCOUNT`."""
+    """The index of the one user on whose post the item depends, or `NO_ACCOUNT`."""
     interests: int
     """One bit for each of the user's tags that the item has."""
     block: int
@@ -74,16 +74,19 @@ def in_batches(entries: list[Entry]) -> Iterator[list[Entry]]:
 
 
 def rerank(
-    batches: Iterable[list[Entry]], title_of: Callable[[Entry], int], interests: Interests = NO_INTERESTS
+    batches: Iterable[list[Entry]],
+    title_of: Callable[[Entry], int],
+    interests: Interests = NO_INTERESTS,
+    shown_titles: Iterable[int] = (),
 ) -> Iterator[Entry]:
     """Yield some entries, which are given best first in small batches, in the order in which to show them.
 
-    No title or page comes twice. An entry waits while its account or one of its tags has had its share of the
-    last few places, and then takes the score of the entry before it.
+    No title or page comes twice, and none of `shown_titles` comes at all. An entry waits while its account or
+    one of its tags has had its share of the last few places, and then takes the score of the entry before it.
     """
     waiting = _Waiting(iter(batches), interests)
     recent: deque[Entry] = deque(maxlen=_WINDOW - 1)
-    titles: set[int] = set()
+    titles = {title >> TITLE_SPELLING_BITS for title in shown_titles} - {0}
     pages: set[int] = set()
     score = inf
     while entry := waiting.take(recent):
@@ -109,7 +112,7 @@ class _Waiting:
     def take(self, recent: Sequence[Entry]) -> Entry | None:
         """Remove and return the entry for the next place, or None if there are no more."""
         places = [entry.account for entry in recent if entry.account != NO_ACCOUNT]
-        full = {account for account in places if places.count(account) >= _PER_ACCOUNT}
+        full = {account for account in places if places.count(account) >= PLACES_PER_ACCOUNT}
         while (position := self._next_position(full, recent)) is None:
             if len(self._entries) < _LOOKAHEAD and (more := next(self._unread, None)) is not None:
                 self._entries += more

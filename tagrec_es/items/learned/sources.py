@@ -74,11 +74,11 @@ class Windows(NamedTuple):
 
 
 def find_co_saves(snapshot: Snapshot, profile: WeightedProfile) -> CoSaves:
-    """Return other users' newest posts of the profile's items."""
+    """Return other users' newest posts of the profile's items, except those of the profile's `authors`."""
     scale = min(_SAVERS, _ALL_SAVERS / max(profile.weights.sum(), 1))
     found = snapshot.by_item.gather(profile.items, np.ceil(scale * profile.weights).astype(np.intp) + 1)
     users = snapshot.user.take(found.column)
-    others = users != profile.user
+    others = (users != profile.user) & (users != profile.authors.take(found.row))
     item, posts = found.where(others)
     read = np.bincount(item, minlength=len(profile.items))
     # The user counts once among each item's savers, whether their post is public or not.
@@ -136,12 +136,12 @@ def sharing_terms(query: ItemQuery, posts_of: CsrLists, vector: TermVector) -> t
 def sharing_tags(query: ItemQuery, vector: TermVector) -> tuple[WeightedPosts, Ints]:
     """Do `sharing_terms` for tags. A post with very many tags says little about each."""
     (posts, weights), rows = sharing_terms(query, query.snapshot.by_tag, vector)
-    return WeightedPosts(posts, weights * tag_credit(query.snapshot, posts)), rows
+    return WeightedPosts(posts, weights * tag_discount(query.snapshot, posts)), rows
 
 
-def tag_credit(snapshot: Snapshot, posts: Ints) -> Floats:
+def tag_discount(snapshot: Snapshot, posts: Ints) -> Floats:
     """Return 1 for each post that has no more tags than is usual on this site, and less for the others."""
-    usual = snapshot.cached(_usual_tags)
+    usual = snapshot.cached(usual_tags)
     return usual / np.maximum(snapshot.tags_of.lengths(posts), usual)
 
 
@@ -161,7 +161,7 @@ def trending(query: ItemQuery) -> WeightedPosts:
 def most_saved(snapshot: Snapshot) -> WeightedPosts:
     """Return one post of each of the most saved items, weighted by the item's count of posts."""
     items = snapshot.most_saved()
-    return WeightedPosts(snapshot.by_item.last(items), snapshot.by_item.lengths(items).astype(np.float64))
+    return WeightedPosts(snapshot.first_posts(items), snapshot.by_item.lengths(items).astype(np.float64))
 
 
 def _dated_stops(query: ItemQuery, lists: CsrLists, keys: Ints) -> Ints:
@@ -202,7 +202,7 @@ def _last_time(snapshot: Snapshot) -> float:
     return float(snapshot.latest(snapshot.timeline, np.array([0]))[0]) if snapshot.size else LONG_AGO
 
 
-def _usual_tags(snapshot: Snapshot) -> float:
+def usual_tags(snapshot: Snapshot) -> float:
     """Return twice the median of how many tags people give a post, from a sample with one post of each."""
     posts = snapshot.timeline.at(np.arange(0, snapshot.size, snapshot.size // _SAMPLE + 1))
     by_user = dict(zip(snapshot.user[posts].tolist(), snapshot.tags_of.lengths(posts).tolist(), strict=True))

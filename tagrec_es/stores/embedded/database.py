@@ -59,8 +59,8 @@ class Database:
         self._file_state: tuple[int, ...] | None = None
         self.last_commit: Commit | None = None
         """The latest write transaction, as of the current transaction."""
-        self.version: object = None
-        """This is another object in each transaction that may find the file changed, and None in a write."""
+        self.version = 0
+        """This rises with each transaction that writes, or that may find the file changed."""
         self._checked: tuple[sqlite3.Connection, int] | None = None
         """The connection that last checked the file, and SQLite's count of others' commits at that time."""
         self._waiting: tuple[sqlite3.Connection, int] | None = None
@@ -69,6 +69,10 @@ class Database:
     def has_file(self) -> bool:
         """Return whether there is anything to open."""
         return self._file is None or self._file.exists()
+
+    def is_unchanged_since(self, version: int | None) -> bool:
+        """Return whether what was read at a version still held in the latest transaction."""
+        return self._checked is not None and version == self.version
 
     def create(self) -> None:
         """Make the file and its tables, unless they exist."""
@@ -98,7 +102,7 @@ class Database:
                 connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 state = connection, connection.execute("PRAGMA data_version").fetchall()[0][0]
                 if write or state != self._checked:
-                    self._checked, self.version = None, None if write else object()
+                    self._checked, self.version = None, self.version + 1
                     self._check_file(connection)
                     self._checked = None if write else state
                 yield connection

@@ -56,7 +56,7 @@ class EmbeddedNamespace:
         self.analyzer = Analyzer(msgspec.json.decode(analysis, type=Analysis))
         self._database = database
         self._generation = database.generation
-        self._current_at: object = object()
+        self._current_at: int | None = None
         """The version of the file in which the namespace was last found to be current."""
         self._summaries: dict[int, Post] = {}
         """Recently fetched summaries, by their short ids. They are as they were at `_summaries_sequence`."""
@@ -81,9 +81,13 @@ class EmbeddedNamespace:
         return namespace
 
     @property
-    def version(self) -> object:
-        """What the latest transaction found: another object after any change, or None if it was a write."""
+    def version(self) -> int:
+        """The version of the file in the latest transaction."""
         return self._database.version
+
+    def is_unchanged_since(self, version: int | None) -> bool:
+        """Return whether what was read at a version still held in the latest transaction."""
+        return self._database.is_unchanged_since(version)
 
     def is_current(self) -> bool:
         """Return whether the namespace has been neither rebuilt nor restored since it was found."""
@@ -211,14 +215,14 @@ class EmbeddedNamespace:
                 yield sequence, id_, None if indexed is None else _unpack(indexed)
 
     def _is_current(self, connection: sqlite3.Connection) -> bool:
-        if self._current_at is not self._database.version:
+        if not self.is_unchanged_since(self._current_at):
             query = "SELECT 1 FROM namespace WHERE id = ?"
             if (
                 self._generation != self._database.generation
                 or not connection.execute(query, (self.id,)).fetchall()
             ):
                 return False
-            self._current_at = self._database.version or object()
+            self._current_at = self._database.version
         return True
 
     def _drop_changed_summaries(self, connection: sqlite3.Connection) -> None:
@@ -275,7 +279,7 @@ class EmbeddedFeed:
     def __init__(self, namespace: EmbeddedNamespace) -> None:
         self._namespace = namespace
         self._position = 0
-        self._read_at: object = None
+        self._read_at: int | None = None
         """A version of the file whose changes have all been read."""
 
     def everything(self) -> Iterator[PostRecord]:
@@ -293,7 +297,7 @@ class EmbeddedFeed:
 
     def is_due(self) -> bool:
         # Every call begins by opening the store, which finds the file's version.
-        return self._read_at is None or self._read_at is not self._namespace.version
+        return not self._namespace.is_unchanged_since(self._read_at)
 
     is_overdue = is_due
 

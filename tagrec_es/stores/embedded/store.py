@@ -40,7 +40,7 @@ class EmbeddedStore:
         self._language = settings.language
         self._opened: EmbeddedNamespace | None = None
         self._metadata: Metadata | None = None
-        self._read_at: object = object()
+        self._read_at: int | None = None
         """The version of the file from which the metadata was read."""
         self._index = MemoryIndex()
 
@@ -155,7 +155,7 @@ class EmbeddedStore:
         """Find the namespace and read its metadata. Return False if the file must be upgraded first."""
         database = self._database
         with database.transaction():
-            if self._metadata and database.version is self._read_at:
+            if self._metadata and database.is_unchanged_since(self._read_at):
                 return True
             if 0 < database.layout < tables.LAYOUT:
                 return False
@@ -168,7 +168,7 @@ class EmbeddedStore:
                 artifacts = dict(namespace.rows("SELECT name, revision FROM artifact WHERE namespace = ?"))
                 if self._metadata is None or self._metadata.artifacts != artifacts:
                     self._metadata = Metadata(namespace.analyzer, artifacts)
-                self._read_at = database.version or object()
+                self._read_at = database.version
         return True
 
     def _create(self) -> None:
