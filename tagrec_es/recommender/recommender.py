@@ -373,7 +373,7 @@ class Recommender:
         Args:
             item: The item's link or id.
             user: Who is looking. The default method searches their private posts too. What they have saved
-                in public is left out, unless nobody else has a public post.
+                in public is left out, unless they are the only saver of both items.
             limit: The most items to return, up to 10,000.
             offset: How many items to skip, for a later page. With `limit` it may add up to 10,000.
             method: None to compare savers, tags and words, or "cirtt" to compare only savers, or a function

@@ -96,7 +96,12 @@ def test_trained_rankers_survive_and_posts_with_two_old_ids_merge(old_store, cap
         assert in_order(recommender.posts()) == in_order(make.generated_posts())
         status = recommender.status()
         assert (status.tag_ranker, status.item_ranker, status.problems) == ("trained", "trained", ())
-        assert make.answers(recommender) == json.loads(fixture_bytes("format-1-trained-answers.json"))
+        answers = make.answers(recommender)
+    released = json.loads(fixture_bytes("format-1-trained-answers.json"))
+    assert answers[:3] == released[:3]
+    # The limits on one account, which that release lacked, move the scores of items a little.
+    assert list(map(list, answers[3:])) == list(map(list, released[3:]))
+    assert answers[3:] == [pytest.approx(scores, abs=0.005) for scores in released[3:]]
 
 
 def test_twins_with_too_many_tags_between_them_still_merge_privately():
