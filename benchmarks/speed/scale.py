@@ -123,6 +123,7 @@ def _ingest(bench: Bench, store: str, namespace: str, count: int) -> dict[str, f
     if store == bench.url:
         bench.wait_for_merges(namespace)
         with Elasticsearch(store, request_timeout=120) as client:
+            client.indices.refresh(index=namespace)  # Until then, the files of merged segments are kept.
             client.indices.flush(index=namespace)
             totals = client.indices.stats(index=namespace, metric="store")["_all"]["total"]
         size = totals["store"]["size_in_bytes"]
