@@ -53,6 +53,8 @@ def test_ids():
         ("https://example.org/utm_?q=fbclid&ref=main&gclids=1#", None),
         ("https://example.org/a?", None),
         ("doi:10.1000/ABC?utm_x", None),
+        ("https://example.org/?a=1&amp;utm_medium=2&si=3", "https://example.org/?a=1&si=3"),
+        ("https://www.YouTube.com/watch?v=1&si=3", "https://www.YouTube.com/watch?v=1"),
     ],
 )
 def test_a_link_loses_its_tracking_parameters_and_nothing_else(link, untracked):

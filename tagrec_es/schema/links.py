@@ -7,6 +7,7 @@ computes them: libraries follow the WHATWG URL standard, which changes. These ru
 from __future__ import annotations
 
 import re
+from functools import partial
 from string import punctuation
 from stringprep import in_table_a1 as is_newer_than_unicode_3_2
 from stringprep import in_table_b1 as is_invisible
@@ -26,13 +27,18 @@ _CANONICAL_HOST = re.compile(r"https?://(?:[^/?#]*@)?(?:www\.)?([^/?#]+)")
 _PARAMETERS = re.compile(r"([?#])((?<=\?)[^#]*+|[^?]*+)")
 """A link's query, its fragment, or the query within its fragment."""
 _TRACKING = re.compile(
-    r"(?:(?:utm|mtm|hsa)_[^=]*|(?:fb|g|d|y|ys|tw|tt)clid|msclkid|irclickid|[gw]braid|gclsrc"
+    r"(?:amp;)*(?:(?:utm|mtm|hsa)_[^=]*|(?:fb|g|d|y|ys|tw|tt)clid|msclkid|irclickid|[gw]braid|gclsrc"
     r"|gad_source|gad_campaignid|srsltid|_ga|_gl|igshid|igsh|mibextid|li_fat_id|rdt_cid|epik|ref_src"
     r"|mc_[ce]id|_hsenc|_hsmi|__hs(?:sc|tc|fp)|mkt_tok|vero_(?:id|conv)|oly_(?:anon|enc)_id|ck_subscriber_id"
     r"|pk_(?:campaign|kwd|source|medium)|wt\.mc_id|s_kwcid)(?:=.*)?",
     re.IGNORECASE | re.ASCII | re.DOTALL,
 )
-"""The parameters by which advertisers, social sites and newsletters tell who followed a link."""
+"""The parameters by which advertisers, social sites and newsletters tell who followed a link.
+
+A link that was copied from a page's source has `&amp;` before them.
+"""
+_SHARE_ID_HOSTS = {"youtu.be", "youtube.com", "m.youtube.com", "music.youtube.com", "open.spotify.com"}
+"""On these hosts, the parameter `si` tells who shared a link. Elsewhere it may mean anything."""
 _MAX_LABEL = 63
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
 _CONTROLS_AND_SPACE = "".join(map(chr, range(0x21)))
@@ -86,7 +92,7 @@ def without_tracking(item: str) -> str:
     """Return a link without `utm_*` parameters and click ids, and otherwise as it is given."""
     if not (is_link(item) and ("?" in item or "#" in item)):
         return item
-    return _PARAMETERS.sub(_untracked, item)
+    return _PARAMETERS.sub(partial(_untracked, host_of(item.lower()) in _SHARE_ID_HOSTS), item)
 
 
 def page_of(canonical: str) -> str:
@@ -109,10 +115,14 @@ def host_of(canonical: str) -> str:
     return match[1][:255] if match else ""
 
 
-def _untracked(parameters: re.Match[str]) -> str:
+def _untracked(has_share_id: bool, parameters: re.Match[str]) -> str:
     """Return a match of `_PARAMETERS` without those that track, and without its sign if none is left."""
     sign, pairs = parameters.groups()
-    kept = [pair for pair in pairs.split("&") if not _TRACKING.fullmatch(pair)]
+    kept = [
+        pair
+        for pair in pairs.split("&")
+        if not (_TRACKING.fullmatch(pair) or (has_share_id and pair.startswith("si=")))
+    ]
     return sign + "&".join(kept) if kept else ""
 
 
