@@ -136,7 +136,7 @@ def _why_nothing_similar(recommender: Recommender, item: str, user: str | None, 
         return _EMPTY
     if user is None and not _has_public_post(recommender):
         return "Every post is private. Give --user to search that user's own."
-    if not _has_public_post(recommender, only=[item]):
+    if not _has_public_post(recommender, only=_other_links(item)):
         if user is None or method:
             return "No public post has this item." + " If it is private, give --user." * (not method)
         if page_of(canonical_item(item)) not in (
@@ -148,8 +148,17 @@ def _why_nothing_similar(recommender: Recommender, item: str, user: str | None, 
     return (
         "No other item shares a saver with it."
         if method
-        else "No other item is like it in words, tags or savers."
+        else "No item with another title is like it in words, tags or savers."
     )
+
+
+def _other_links(item: str) -> list[str]:
+    """Return an item and the usual other links to its page, since `similar` finds it by any of them."""
+    from tagrec_es.schema.links import canonical_item, is_link, page_of
+
+    address = page_of(canonical_item(item)).removeprefix("https://")
+    starts = ("http://", "https://", "http://www.", "https://www.") if is_link(item) else ()
+    return [item, *(start + address + end for start in starts for end in ("", "/"))]
 
 
 def _is_empty(recommender: Recommender) -> bool:

@@ -1,11 +1,9 @@
-"""Decides whose link, title, tags and time an item is shown with. Saving it again changes none of them.
-
-Here an undated post counts as later than every dated one.
-"""
+"""Decides whose link, title, tags and time an item is shown with. Saving it again changes none of them."""
 
 from __future__ import annotations
 
 from collections import Counter
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -57,13 +55,14 @@ class Description(NamedTuple):
 
 def describe(snapshot: Snapshot, item: int) -> Description:
     """Describe an item that has a public post."""
-    return snapshot.cached_for_item(_describe, item)
+    return snapshot.cached_for_item(_DESCRIBERS[snapshot.undated_are_older], item)
 
 
-def _describe(snapshot: Snapshot, item: int) -> Description:
+def _describe(undated_are_older: bool, snapshot: Snapshot, item: int) -> Description:
     start, stop = snapshot.by_item.starts(np.array([item, item + 1])).tolist()
     posts = snapshot.by_item.at(np.arange(start, stop, -((start - stop) // _POSTS_READ)))
-    posts = np.roll(posts, -np.count_nonzero(snapshot.time.take(posts) == LONG_AGO))
+    if not undated_are_older:
+        posts = np.roll(posts, -np.count_nonzero(snapshot.time.take(posts) == LONG_AGO))
     posts[0] = snapshot.first_posts(np.array([item]))[0]  # A sample may have missed it.
     ids, titles = snapshot.posts.ids.take(posts).tolist(), snapshot.title.take(posts).tolist()
     votes = Counter(filter(None, titles))
@@ -86,3 +85,7 @@ def _describe(snapshot: Snapshot, item: int) -> Description:
         tags.append(ShownTag(tag, people, ids[rows[use]], use - rows.index(rows[use])))
     named = frozenset([ids[0], ids[titled], *(tag.post for tag in tags)])
     return Description(ids[0], ids[titled], int(posts[titled]), title, tuple(tags), named)
+
+
+_DESCRIBERS = {order: partial(_describe, order) for order in (False, True)}
+"""A cached description outlasts its snapshot, so each order of the posts has a cache of its own."""

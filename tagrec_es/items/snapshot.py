@@ -25,6 +25,7 @@ from tagrec_es.stores.protocol import Changes
 
 T = TypeVar("T")
 
+_UNDATED_SAMPLE = 100
 _CACHED_ITEMS = 10_000
 _TOP_ITEMS = 100
 _NONE = np.zeros(0, np.intp)
@@ -103,10 +104,15 @@ class Snapshot:
         tags = self.tags_of.gather(posts.column)
         return CooPairs(posts.row.take(tags.row), tags.column)
 
+    @property
+    def undated_are_older(self) -> bool:
+        """Whether the undated posts are the site's past, and not one person's import, which may be newer."""
+        return self.cached(_undated_are_older)
+
     def first_posts(self, items: Ints) -> Ints:
-        """Return each item's earliest dated post, or an undated one if it has no other."""
+        """Return each item's earliest post. An undated one comes last, unless `undated_are_older`."""
         posts = self.by_item.first(items)
-        if len(rows := np.flatnonzero(self.time.take(posts) == LONG_AGO)):
+        if len(rows := np.flatnonzero(self.time.take(posts) == LONG_AGO)) and not self.undated_are_older:
             rows = rows[self.latest(self.by_item, items[rows]) > LONG_AGO]
             dated = self.by_item.search(
                 items[rows], lambda found: self.time.take(found, mode="clip") == LONG_AGO
@@ -324,3 +330,11 @@ class Snapshot:
             return before
 
         return lists.search(keys, comes_before)
+
+
+def _undated_are_older(snapshot: Snapshot) -> bool:
+    """Take them for the past if they are most of the posts, or if no one account made half of a sample."""
+    undated = snapshot.posts_until(LONG_AGO)
+    users = snapshot.user.take(snapshot.posts_between(0, min(undated, _UNDATED_SAMPLE)))
+    most = np.unique(users, return_counts=True)[1].max(initial=0)
+    return bool(2 * undated > snapshot.size or 2 * most < len(users))

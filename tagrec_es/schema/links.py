@@ -121,7 +121,7 @@ def _untracked(has_share_id: bool, parameters: re.Match[str]) -> str:
     kept = [
         pair
         for pair in pairs.split("&")
-        if not (_TRACKING.fullmatch(pair) or (has_share_id and pair.startswith("si=")))
+        if not (_TRACKING.fullmatch(pair) or (has_share_id and pair.startswith(("si=", "amp;si="))))
     ]
     return sign + "&".join(kept) if kept else ""
 

@@ -14,9 +14,10 @@ _FOLDERS = re.compile(r"https?://[^/]*+((?:/(?![0-9]+/)[^/?#]{1,64}(?=/[^?#])){1
 A number is a date or an id, and the last part is the page itself.
 """
 
+_NATIONAL_SUFFIX = re.compile(r"(?:ac|co|com|edu|go|gov|ne|net|or|org)\.[a-z]{2}")
 # The Public Suffix List would not do here, because it lacks most of the large blog hosts.
-_SHARED_DOMAIN = re.compile(
-    r"(?:ac|co|com|edu|go|gov|ne|net|or|org)\.[a-z]{2}|blogspot\..+"
+_SHARED_HOST = re.compile(
+    r"blogspot\.[a-z.]+"
     r"|(?:github|gitlab|itch|readthedocs|ghost|gitbook)\.io|(?:pages|bearblog|hashnode|workers|fly)\.dev"
     r"|(?:netlify|vercel|web)\.app|(?:neocities|dreamwidth)\.org|sourceforge\.net|codeberg\.page|micro\.blog"
     r"|(?:wordpress|substack|medium|tumblr|livejournal|typepad|bandcamp|herokuapp|appspot|wixsite|weebly"
@@ -46,4 +47,9 @@ def sites_of(canonical: str) -> tuple[str, ...]:
 
 def sites_to_search(canonical: str) -> tuple[str, ...]:
     """Return an item's sites without the domains that unrelated people share, such as github.io."""
-    return tuple(site for site in sites_of(canonical) if "/" in site or not _SHARED_DOMAIN.fullmatch(site))
+    host = host_of(canonical)
+
+    def is_shared(site: str) -> bool:
+        return bool(_SHARED_HOST.fullmatch(site) or (site != host and _NATIONAL_SUFFIX.fullmatch(site)))
+
+    return tuple(site for site in sites_of(canonical) if not is_shared(site))

@@ -20,6 +20,10 @@ FLOODS = {
     "many tags": [spam(n, TAGS) for n in range(10)],
     "many posts": [spam(n, [TAGS[n % 5], TAGS[n % 7]]) for n in range(2_500)],
     "copies": [spam(n, post.tags, f"{post.title} too") for n, post in enumerate(SITE[-300:])],
+    "two saved again and three new": [
+        *(Post("spammer", post.item, TAGS[:2], time=NOW - 1) for post in SITE[:2]),
+        *(spam(n, TAGS[:4]) for n in range(3)),
+    ],
     "saved in between": [
         Post("spammer", post.item if n % 4 else f"spam{n}", time=NOW - 1 / (n + 1))
         for n, post in enumerate(SITE[-400:])
@@ -103,12 +107,11 @@ def test_backdated_saves_get_two_of_ten_places():
         assert len(set(taken) & set(names(recommender.recommend_items(now=NOW)))) <= 2
 
 
-@pytest.mark.parametrize("undated", [1, 300])
-def test_a_dated_post_describes_an_item_before_an_undated_one(undated):
+def test_a_dated_post_describes_an_item_before_one_accounts_undated_one():
     link = "https://example.org/looms"
     posts = [Post("cy", link, ["weaving"], "Looms", time=9)]
     posts += [Post("spammer", link.replace("example", "EXAMPLE"), ["casino"], "Buy now", time=None)]
-    with holding(posts + [Post(f"u{n}", link, time=None) for n in range(1, undated)]) as recommender:
+    with holding(posts) as recommender:
         [found] = recommender.recommend_items(newer_than=5)
     assert (found.item, found.title, found.tags, found.time) == (link, "Looms", ("weaving",), posts[0].time)
 
@@ -140,3 +143,17 @@ def test_a_site_with_few_authors_shares_full_lists_between_them(authors):
         assert len(recommender.similar_items(SITE[0].item)) == 10
     assert (places.total(), len(places)) == (30, authors)
     assert max(places.values()) <= 30 / authors + 2
+
+
+def test_an_undated_site_is_not_retitled_by_saving_its_items_again():
+    past = [Post(f"u{n}", f"item-{n}", ["pots"], f"Kilns {n}", time=None) for n in range(5)]
+    again = [Post("spammer", post.item, ["casino"], "Buy now", time=1) for post in past]
+    with holding(past + again) as recommender:
+        shown = {(found.title, found.tags) for found in recommender.recommend_items()}
+    assert shown == {(post.title, post.tags) for post in past}
+
+
+def test_a_guest_who_saves_an_authors_post_does_not_empty_its_related_list():
+    blog = [Post("me", item, ["kilns"], f"Firing {item}", time=1) for item in ("pots", "cups", "jugs")]
+    with holding([*blog, Post("guest", "pots", time=2)]) as recommender:
+        assert {found.item for found in recommender.similar_items("pots", user="me")} == {"cups", "jugs"}

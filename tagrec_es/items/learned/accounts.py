@@ -43,6 +43,13 @@ def account_limits(query: ItemQuery, items: Ints, co_savers: Ints) -> AccountLim
     ignored = _ignored_posts(snapshot, items)
     saves = snapshot.by_item.lengths(items) - (ignored != NO_POST)
     sole_posts = np.where(saves <= 2, snapshot.first_posts(items), NO_POST)
+    # Of an item's only two savers, the one with more of these items answers for it.
+    pairs = np.flatnonzero((saves == 2) & (ignored == NO_POST))
+    oldest, newest = snapshot.by_item.first(items[pairs]), snapshot.by_item.last(items[pairs])
+    seconds = np.where(sole_posts[pairs] == oldest, newest, oldest)
+    totals = _user_totals(snapshot, np.concatenate([sole_posts[pairs], seconds, sole_posts[saves == 1]]))
+    has_more = totals[len(pairs) : 2 * len(pairs)] > totals[: len(pairs)]
+    sole_posts[pairs[has_more]] = seconds[has_more]
     linked = np.flatnonzero((ignored != NO_POST) & is_in_sorted(snapshot.user.take(ignored), co_savers))
     rows, savers = snapshot.savers(items[linked])
     linked = linked[np.bincount(rows, is_in_sorted(savers, co_savers), len(linked)) == 1]
@@ -62,13 +69,12 @@ def _ignored_posts(snapshot: Snapshot, items: Ints) -> Ints:
 
     An account may have as many as it may have places, with as many tags between them as one usual post.
     The post is ignored and the item is not held back, or an account could bury items by saving them.
-    An undated post counts as later than a dated one.
     """
     saves, ignored = snapshot.by_item.lengths(items), np.full(len(items), NO_POST)
     rows = np.flatnonzero((saves > 1) & (saves - 1 < snapshot.cached(popular_from)))
     oldest, newest = snapshot.by_item.first(items[rows]), snapshot.by_item.last(items[rows])
     is_mixed = (snapshot.time.take(oldest) == LONG_AGO) & (snapshot.time.take(newest) > LONG_AGO)
-    posts = np.where(is_mixed, oldest, newest)
+    posts = newest if snapshot.undated_are_older else np.where(is_mixed, oldest, newest)
     too_many = _user_totals(snapshot, posts) > PLACES_PER_ACCOUNT
     too_many |= _user_totals(snapshot, posts, snapshot.tags_of.lengths(posts)) > snapshot.cached(usual_tags)
     ignored[rows[too_many]] = posts[too_many]

@@ -136,13 +136,12 @@ def _public_hits(query: ItemQuery, hits: Sequence[Hit], best_hit: float) -> Weig
 def _posts_left_out(query: ItemQuery, subject: Subject) -> Ints:
     """Return the user's public posts that are not listed.
 
-    Beside an item that only the user has saved, the others that only they have saved are listed.
+    Beside an item that the user was the first to save, as its author is, their other such items are listed.
     """
     snapshot, posts = query.snapshot, query.snapshot.by_user[query.user]
-    [saves] = snapshot.by_item.lengths(np.array([subject.item]))
-    if saves > (subject.author == query.user):
+    if subject.item >= 0 and subject.author != query.user:
         return posts
-    return posts[snapshot.by_item.lengths(snapshot.item.take(posts)) > 1]
+    return posts.compress(snapshot.first_posts(snapshot.item.take(posts)) != posts)
 
 
 def _has_library(query: ItemQuery, subject: Subject) -> bool:

@@ -9,6 +9,7 @@ from itertools import chain, islice
 import numpy as np
 from numpy.typing import NDArray
 
+from tagrec_es.schema.analysis import joined_words
 from tagrec_es.tags.learned.evidence import TagEvidence, fetch_evidence
 from tagrec_es.tags.learned.features import feature_matrix
 from tagrec_es.tags.learned.mentions import Mention, mentioned_by_alias, mentioned_tags, new_tags
@@ -84,6 +85,9 @@ def fetch_candidates(query: TagQuery) -> Retrieval[TagCandidates]:
         outvoted = outvoted_tags(evidence.votes(), statistics.public) - statistics.own.keys()
         outvoted.difference_update(map(variants.first, named))
         picked = [key for key in picked if key in from_posts.positions and key not in outvoted]
+        for key in outvoted & mentioned.keys():  # Only the very word saves such a tag.
+            if mentioned[key].form != joined_words(key):
+                del mentioned[key]
     keys = [key for key in dict.fromkeys([*picked, *mentioned]) if key not in query.chosen]
     return TagCandidates(keys, text, mentioned, evidence, from_posts, variants, statistics, unpooled)
 

@@ -90,7 +90,8 @@ def fair_counts(public: Mapping[str, TagCount]) -> dict[str, float]:
     lopsided tags keep their numbers, and only an extreme one gives up the first place.
     """
     counts: dict[str, float] = {key: count.posts for key, count in public.items()}
-    if 0 < sum(count.people > 1 for count in public.values()) < _MANY_SHARED_TAGS:
+    shared = [count.people for count in public.values() if count.people > 1]
+    if len(shared) < _MANY_SHARED_TAGS and max(shared, default=0) > 2:  # One guest changes nothing.
         counts |= {key: 1 + math.log(count.posts) for key, count in public.items() if count.people == 1}
     widest = max(public.values(), key=lambda count: (count.people, count.posts), default=None)
     if widest is None or widest.people < _WIDELY_USED:
