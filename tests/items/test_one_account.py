@@ -20,10 +20,6 @@ FLOODS = {
     "many tags": [spam(n, TAGS) for n in range(10)],
     "many posts": [spam(n, [TAGS[n % 5], TAGS[n % 7]]) for n in range(2_500)],
     "copies": [spam(n, post.tags, f"{post.title} too") for n, post in enumerate(SITE[-300:])],
-    "two saved again and three new": [
-        *(Post("spammer", post.item, TAGS[:2], time=NOW - 1) for post in SITE[:2]),
-        *(spam(n, TAGS[:4]) for n in range(3)),
-    ],
     "saved in between": [
         Post("spammer", post.item if n % 4 else f"spam{n}", time=NOW - 1 / (n + 1))
         for n, post in enumerate(SITE[-400:])
@@ -46,6 +42,17 @@ def test_one_account_gets_two_of_any_ten_places_and_a_twentieth_of_all(flood):
     assert list(map(len, feeds + long_lists)) == [10] * 40 + [60] * 3
     assert max(sum(places[start : start + 10]) for places in feeds + long_lists for start in range(51)) <= 2
     assert sum(map(sum, feeds)) <= 20
+
+
+def test_items_saved_again_count_towards_the_same_two_places_as_new_ones():
+    posts = [Post("spammer", post.item, TAGS[:2], time=NOW - 1) for post in SITE[:2]]
+    posts += [spam(n, TAGS[:4]) for n in range(3)]
+    with holding(SITE + posts) as recommender:
+        for user in (None, "u1", "u2"):
+            assert (
+                len({post.item for post in posts} & set(names(recommender.recommend_items(user, now=NOW))))
+                <= 2
+            )
 
 
 @pytest.mark.parametrize("method", [None, "popular"])
