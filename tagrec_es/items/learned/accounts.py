@@ -43,13 +43,6 @@ def account_limits(query: ItemQuery, items: Ints, co_savers: Ints) -> AccountLim
     ignored = _ignored_posts(snapshot, items)
     saves = snapshot.by_item.lengths(items) - (ignored != NO_POST)
     sole_posts = np.where(saves <= 2, snapshot.first_posts(items), NO_POST)
-    # Of an item's only two savers, the one with more of these items answers for it.
-    pairs = np.flatnonzero((saves == 2) & (ignored == NO_POST))
-    oldest, newest = snapshot.by_item.first(items[pairs]), snapshot.by_item.last(items[pairs])
-    seconds = np.where(sole_posts[pairs] == oldest, newest, oldest)
-    totals = _user_totals(snapshot, np.concatenate([sole_posts[pairs], seconds, sole_posts[saves == 1]]))
-    has_more = totals[len(pairs) : 2 * len(pairs)] > totals[: len(pairs)]
-    sole_posts[pairs[has_more]] = seconds[has_more]
     linked = np.flatnonzero((ignored != NO_POST) & is_in_sorted(snapshot.user.take(ignored), co_savers))
     rows, savers = snapshot.savers(items[linked])
     linked = linked[np.bincount(rows, is_in_sorted(savers, co_savers), len(linked)) == 1]
@@ -58,6 +51,9 @@ def account_limits(query: ItemQuery, items: Ints, co_savers: Ints) -> AccountLim
     dependent = np.flatnonzero(sole_posts != NO_POST)
     posts, accounts, discounts = sole_posts[dependent], np.full(len(items), NO_ACCOUNT), np.ones(len(items))
     accounts[dependent] = snapshot.user.take(posts)
+    # A second save is what brings an old item back, so the item takes one of that saver's places.
+    saved_twice = (saves == 2) & (ignored == NO_POST)
+    accounts[saved_twice] = snapshot.user.take(snapshot.by_item.last(items[saved_twice]))
     by_account = np.sqrt(np.sqrt(_FREE_ITEMS / np.maximum(_user_totals(snapshot, posts), _FREE_ITEMS)))
     misdated = np.where(snapshot.time.take(posts) > query.horizon, _MISDATED, 1)
     discounts[dependent] = by_account * tag_discount(snapshot, posts) * misdated
