@@ -51,9 +51,8 @@ def account_limits(query: ItemQuery, items: Ints, co_savers: Ints) -> AccountLim
     dependent = np.flatnonzero(sole_posts != NO_POST)
     posts, accounts, discounts = sole_posts[dependent], np.full(len(items), NO_ACCOUNT), np.ones(len(items))
     accounts[dependent] = snapshot.user.take(posts)
-    # A second save is what brings an old item back, so the item takes one of that saver's places.
     saved_twice = (saves == 2) & (ignored == NO_POST)
-    accounts[saved_twice] = snapshot.user.take(snapshot.by_item.last(items[saved_twice]))
+    accounts[saved_twice] = _busier_savers(snapshot, items[saved_twice])
     by_account = np.sqrt(np.sqrt(_FREE_ITEMS / np.maximum(_user_totals(snapshot, posts), _FREE_ITEMS)))
     misdated = np.where(snapshot.time.take(posts) > query.horizon, _MISDATED, 1)
     discounts[dependent] = by_account * tag_discount(snapshot, posts) * misdated
@@ -75,6 +74,13 @@ def _ignored_posts(snapshot: Snapshot, items: Ints) -> Ints:
     too_many |= _user_totals(snapshot, posts, snapshot.tags_of.lengths(posts)) > snapshot.cached(usual_tags)
     ignored[rows[too_many]] = posts[too_many]
     return ignored
+
+
+def _busier_savers(snapshot: Snapshot, items: Ints) -> Ints:
+    """Return, for items that two users saved, the one who saved more of these items, or else the later one."""
+    posts = np.concatenate([snapshot.by_item.first(items), snapshot.by_item.last(items)])
+    earlier, later = _user_totals(snapshot, posts).reshape(2, -1)
+    return snapshot.user.take(np.where(earlier > later, *posts.reshape(2, -1)))
 
 
 def _user_totals(snapshot: Snapshot, posts: Ints, values: Ints | None = None) -> Floats:

@@ -127,10 +127,10 @@ class Matcher:
             request.personal if owner else 0,
         )
         sent = {} if request.shared_idf and len(request.terms) > request.max_terms else request.terms
-        (public, all_documents), own, their_candidates, own_candidates = yield from together(
+        their_candidates, (public, all_documents), own, own_candidates = yield from together(
+            community.candidates(sent),  # The server starts its searches in order, and this takes longest.
             self._public_statistics(request.terms),
             self._own_statistics(owner if request.personal or request.shared_idf else "", request.terms),
-            community.candidates(sent),
             personal.candidates(sent),
         )
         weights = query_weights(request, public.terms, own.terms)
