@@ -77,10 +77,11 @@ def _ignored_posts(snapshot: Snapshot, items: Ints) -> Ints:
 
 
 def _busier_savers(snapshot: Snapshot, items: Ints) -> Ints:
-    """Return, for items that two users saved, the one who saved more of these items, or else the later one."""
+    """Return, for items with two savers, the one who saved more of these items, or else the later one."""
     posts = np.concatenate([snapshot.by_item.first(items), snapshot.by_item.last(items)])
     earlier, later = _user_totals(snapshot, posts).reshape(2, -1)
-    return snapshot.user.take(np.where(earlier > later, *posts.reshape(2, -1)))
+    savers: Ints = snapshot.user.take(np.where(earlier > later, *posts.reshape(2, -1)))
+    return savers
 
 
 def _user_totals(snapshot: Snapshot, posts: Ints, values: Ints | None = None) -> Floats:

@@ -240,7 +240,8 @@ class Index:
     def _search(self, searches: Sequence[Json], options: Json) -> list[SearchReply]:
         if not searches:
             return []
-        plain = {"allow_partial_search_results": False, **options}
+        # The same search seldom comes twice between two writes, so the server's cache would only cost time.
+        plain = {"allow_partial_search_results": False, "request_cache": False, **options}
         # Each shard would pick its best hits by its own BM25 statistics, unless they are gathered first.
         scored = {**plain, "search_type": "dfs_query_then_fetch"} if self.shards > 1 else plain
         lines = [
