@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagrec_es.items.arrays import Floats, Ints, is_in_sorted, unique_inverse
+from tagrec_es.items.arrays import Floats, Ints, unique_inverse
 from tagrec_es.items.learned.reranking import NO_ACCOUNT, PLACES_PER_ACCOUNT
 from tagrec_es.items.learned.sources import tag_discount, usual_tags
 from tagrec_es.items.method import ItemQuery
@@ -43,9 +43,11 @@ def account_limits(query: ItemQuery, items: Ints, co_savers: Ints) -> AccountLim
     ignored = _ignored_posts(snapshot, items)
     saves = snapshot.by_item.lengths(items) - (ignored != NO_POST)
     sole_posts = np.where(saves <= 2, snapshot.first_posts(items), NO_POST)
-    linked = np.flatnonzero((ignored != NO_POST) & is_in_sorted(snapshot.user.take(ignored), co_savers))
+    is_co_saver = np.zeros(len(snapshot.users), np.bool_)
+    is_co_saver[co_savers] = True
+    linked = np.flatnonzero((ignored != NO_POST) & is_co_saver.take(snapshot.user.take(ignored)))
     rows, savers = snapshot.savers(items[linked])
-    linked = linked[np.bincount(rows, is_in_sorted(savers, co_savers), len(linked)) == 1]
+    linked = linked[np.bincount(rows, is_co_saver.take(savers), len(linked)) == 1]
     sole_posts[linked] = ignored[linked]
 
     dependent = np.flatnonzero(sole_posts != NO_POST)
