@@ -56,7 +56,7 @@ def main() -> None:
         if not (url := arguments.url) and set(parts) - {"help", "embedded"}:
             from tests.servers import ElasticsearchNode
 
-            url = stack.enter_context(ElasticsearchNode(heap="3g")).url
+            url = stack.enter_context(ElasticsearchNode(heap="4g")).url
         bench = Bench(arguments.data, url, Path(stack.enter_context(tempfile.TemporaryDirectory())))
         os.environ["TAGREC_CACHE"] = str(bench.scratch / "cache")
         stack.callback(lambda: print(bench.markdown()))  # Also what was measured before a failure.
