@@ -114,7 +114,9 @@ def test_a_post_that_is_added_without_a_time_reaches_a_newcomer():
 
 
 @pytest.mark.parametrize(
-    ("now", "ahead"), [(NOW, 300 * YEAR), (NOW, 2 * YEAR), (time.time() + 50 * YEAR, 300 * YEAR)]
+    ("now", "ahead"),
+    [(NOW, 300 * YEAR), (NOW, 2 * YEAR), (time.time() + 50 * YEAR, 300 * YEAR)],
+    ids=["centuries", "years", "now-far-ahead-too"],
 )
 def test_posts_that_are_dated_far_ahead_hold_no_place_in_a_newcomers_list(now, ahead):
     future = [Post(f"seer{n}", f"future{n}", ["t0"], time=NOW + ahead) for n in range(10)]
