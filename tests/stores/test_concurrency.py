@@ -138,18 +138,18 @@ def test_concurrent_writes_share_a_refresh_that_starts_after_all_of_them(cluster
         if "_refresh" in call.path and not refreshes:
             refreshes.append(call.forward())
             later.extend(started(add_and_read, number) for number in range(2, 8))
-            eventually(lambda: len(withdrawn) == 7)
+            eventually(lambda: len(written) == 7)
             return refreshes[0]
         answer = call.forward()
-        if call.method == "DELETE":
-            withdrawn.append(call)
+        if "_bulk" in call.path:
+            written.append(call)
         return answer
 
     def add_and_read(number):
         recommender.add([post(number)])
         return post(number) in recommender.posts()
 
-    refreshes, withdrawn, later = [], [], []
+    refreshes, written, later = [], [], []
     with Proxy(cluster_url) as proxy, Recommender(proxy.url, namespace=namespace) as recommender:
         recommender.add([post(0)])
         proxy.calls.clear()
