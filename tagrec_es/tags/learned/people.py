@@ -59,9 +59,9 @@ def outvoted_tags(votes: Sequence[Hit], public: Mapping[str, TagCount]) -> set[s
     widely_used = {key for key, count in public.items() if count.people >= _WIDELY_USED}
     if not widely_used:
         return set()
-    lopsided = _LOPSIDED * median(_posts_a_person(public[key]) for key in widely_used)
+    lopsided = _LOPSIDED * median(_posts_per_person(public[key]) for key in widely_used)
     doubtful = {
-        key for key, count in public.items() if count.people == 1 or _posts_a_person(count) > lopsided
+        key for key, count in public.items() if count.people == 1 or _posts_per_person(count) > lopsided
     }
     widely_used -= doubtful
     for_widely_used = [vote for vote in votes if not widely_used.isdisjoint(vote.record.tags)]
@@ -76,7 +76,7 @@ def outvoted_tags(votes: Sequence[Hit], public: Mapping[str, TagCount]) -> set[s
             next((vote.score for vote in some if vote.record.user != best.record.user), 0)
             for some in (votes_for[key], for_widely_used)
         )
-        lead = _posts_a_person(public[key]) + _MARGIN
+        lead = _posts_per_person(public[key]) + _MARGIN
         return support < _CLOSE * best.score and best.score <= lead * opposition
 
     return set(filter(is_outvoted, votes_for))
@@ -96,7 +96,7 @@ def fair_counts(public: Mapping[str, TagCount]) -> dict[str, float]:
     widest = max(public.values(), key=lambda count: (count.people, count.posts), default=None)
     if widest is None or widest.people < _WIDELY_USED:
         return counts
-    excess = {key: _posts_a_person(count) / _posts_a_person(widest) for key, count in public.items()}
+    excess = {key: _posts_per_person(count) / _posts_per_person(widest) for key, count in public.items()}
     lopsided = sorted((key for key in public if excess[key] > _LOPSIDED), key=lambda key: (-counts[key], key))
     for place, key in enumerate(lopsided):
         if place >= _LOPSIDED_COMPLETIONS:
@@ -106,5 +106,5 @@ def fair_counts(public: Mapping[str, TagCount]) -> dict[str, float]:
     return counts
 
 
-def _posts_a_person(count: TagCount) -> float:
+def _posts_per_person(count: TagCount) -> float:
     return count.posts / max(count.people, 1)
