@@ -88,13 +88,13 @@ class ItemRecommendation:
     item: str
     """The link or id as the first person saved it, without tracking parameters."""
     title: str
-    """The commonest title among the item's public posts. The earliest dated post wins a tie."""
+    """The commonest title among the item's public posts. The earliest post wins a tie."""
     score: float
     reasons: tuple[Reason, ...] = ()
     tags: tuple[str, ...] = ()
     """The public tags of the first person who tagged it, and up to ten that several people gave."""
     time: datetime | None = None
-    """When it was first saved in public, or None if all its posts are undated."""
+    """When it was first saved in public, or None if that post is undated."""
 
 
 @dataclass(frozen=True, slots=True)

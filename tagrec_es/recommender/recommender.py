@@ -203,7 +203,7 @@ class Recommender:
             method: None for the learned ranker, or "star", "star-literal", "autotag", "bll" or "popular", or
                 a function of your own.
             now: The time from which the ages of posts are counted, as a datetime or Unix seconds.
-            prefix: What the user has typed. A tag must start with it, or have an alias that does.
+            prefix: What the user has typed. A word of the tag, or of one of its aliases, must start with it.
             only_mine: Whether to suggest only tags that the user has used.
             allow: The only tags that may be suggested, up to 100,000 of them.
             deny: Up to 100,000 tags that are never suggested.
@@ -373,7 +373,7 @@ class Recommender:
         Args:
             item: The item's link or id.
             user: Who is looking. The default method searches their private posts too. What they have saved
-                in public is left out, unless they are the only saver of both items.
+                in public is left out, unless they were the first to save both items.
             limit: The most items to return, up to 10,000.
             offset: How many items to skip, for a later page. With `limit` it may add up to 10,000.
             method: None to compare savers, tags and words, or "cirtt" to compare only savers, or a function
