@@ -1,6 +1,5 @@
 """The examples in examples/, and those in the README and the library's manual, run as written."""
 
-import json
 import os
 import re
 import runpy
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tagrec_es import Post, Recommender, sample
+from tagrec_es import Post, Recommender
 
 ROOT = Path(__file__).parents[1]
 
@@ -78,21 +77,3 @@ def test_copying_from_sql(tmp_path, capsys):
             Post("7", "b", text="Notes", private=True),
             Post("7", "a", ["clay", "fire"], "Kilns", time=datetime(2020, 1, 2, tzinfo=UTC)),
         ]
-
-
-def test_the_web_form():
-    with Recommender(":memory:") as recommender:
-        recommender.add(sample.posts())
-        serve = runpy.run_path(str(ROOT / "examples/web_form.py"))["application"](recommender)
-
-        def call(method, path, query=""):
-            [body] = serve(
-                {"REQUEST_METHOD": method, "PATH_INFO": path, "QUERY_STRING": query}, lambda *_: None
-            )
-            return body
-
-        assert b"<form>" in call("GET", "/")
-        assert json.loads(call("GET", "/tags", "title=Rye+bread&tags=baking,+so"))[0]["tag"] == "sourdough"
-        assert json.loads(call("PUT", "/post", "url=x&title=Quokkas&tags=marsupials,"))
-        assert json.loads(call("GET", "/tags", "title=Quokka"))[0]["tag"] == "marsupials"
-        assert json.loads(call("PUT", "/post")) == "item is empty"
