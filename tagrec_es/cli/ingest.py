@@ -123,8 +123,7 @@ def _store(target: StoreTarget, posts: Iterator[Post], summary: _Summary, printe
 
 
 def _as_json(post: Post) -> dict[str, object]:
-    fields = dict(zip(STORED_FIELDS, field_values(post), strict=True))
-    return fields | {"time": post.time and post.time.isoformat().replace("+00:00", "Z")}
+    return dict(zip(STORED_FIELDS, field_values(post), strict=True))
 
 
 def _print_preview(posts: Sequence[Post]) -> None:

@@ -1,4 +1,4 @@
-"""The `status`, `forget` and `reindex` subcommands, which look after a store."""
+"""The `status`, `remove`, `forget` and `reindex` subcommands, which look after a store."""
 
 from __future__ import annotations
 
@@ -30,6 +30,24 @@ def status(target: StoreTarget, as_json: bool) -> None:
 
 
 @click.command()
+@click.argument("item")
+@click.option("--user", metavar="NAME", help="Remove this user's post of the item.")
+@click.option("--all-users", is_flag=True, help="Remove everybody's post of the item.")
+@output.json_option
+@store_options
+def remove(target: StoreTarget, item: str, user: str | None, all_users: bool, as_json: bool) -> None:
+    """Remove one user's post of an ITEM, or every post of it."""
+    if all_users == (user is not None):
+        raise click.UsageError("say whose post to remove, with either --user NAME or --all-users")
+    with target.open() as recommender:
+        removed = recommender.remove_item(item) if user is None else recommender.remove(user, item)
+    if as_json:
+        output.print_json({"removed": removed})
+    else:
+        click.echo(output.printable(f"Removed {output.counted(removed, 'post')} of {item}."))
+
+
+@click.command()
 @click.argument("name", metavar="[USER]", required=False)
 @click.option("--user", help="The same as USER.")
 @output.json_option
@@ -42,7 +60,7 @@ def forget(target: StoreTarget, name: str | None, user: str | None, as_json: boo
     if as_json:
         output.print_json({"removed": removed})
     else:
-        click.echo(output.printable(f"Erased {removed:,} {'post' if removed == 1 else 'posts'} of {user}."))
+        click.echo(output.printable(f"Erased {output.counted(removed, 'post')} of {user}."))
 
 
 @click.command()
@@ -64,4 +82,4 @@ def reindex(
     if as_json:
         output.print_json({"posts": copied})
     else:
-        click.echo(f"Reindexed {copied:,} {'post' if copied == 1 else 'posts'}.")
+        click.echo(f"Reindexed {output.counted(copied, 'post')}.")

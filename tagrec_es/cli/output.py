@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 
 import click
+import msgspec
 
 from tagrec_es.results import ItemRecommendation, TagSuggestion
 
@@ -26,23 +27,25 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, as in "1 post" and "1,200 posts"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def note(message: str) -> None:
     """Print a message to standard error."""
     click.echo(printable(message), err=True)
 
 
 def print_json(value: object) -> None:
-    """Print a value as one line of JSON."""
-    click.echo(json.dumps(value, default=str))
+    """Print a value as one line of JSON. Times are written as `export` writes them."""
+    click.echo(json.dumps(value, default=lambda part: msgspec.to_builtins(part, enc_hook=str)))
 
 
 def result_json(result: TagSuggestion | ItemRecommendation) -> dict[str, object]:
-    """Return a result's fields as JSON values. Each reason gets its phrase as `text`."""
+    """Return a result's fields for `print_json`. Each reason gets its phrase as `text`."""
     reasons = [asdict(reason) | {"text": str(reason)} for reason in result.reasons]
-    fields = asdict(result) | {"reasons": reasons}
-    if isinstance(result, ItemRecommendation) and result.time:
-        fields["time"] = result.time.isoformat().replace("+00:00", "Z")
-    return fields
+    return asdict(result) | {"reasons": reasons}
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:

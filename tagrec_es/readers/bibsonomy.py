@@ -65,7 +65,8 @@ def read(file: File, options: Options, files: Mapping[str, File] = {}) -> Iterat
             if kind not in _TABLES or not content.isdecimal():
                 yield Rejected(file.name, line, "it is not user, tag, content id, content type 1 or 2, date")
             elif _TABLES[kind] not in files:
-                yield Skipped(f"tags whose {_TABLES[kind]} table is absent")
+                absent = f"{_TABLES[kind]} table is absent"
+                yield Skipped(f"tags whose {absent}", f"BibSonomy's {absent}")
             elif found := db.execute(
                 "SELECT fields FROM contents WHERE id = ?", (f"{kind}:{content}",)
             ).fetchone():

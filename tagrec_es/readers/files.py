@@ -72,6 +72,8 @@ class File:
     """Why the compressed data ends early, if it does. What comes before the damage is read."""
     incomplete: bool = False
     """Whether the file is known to have records that could not be read."""
+    open_ended: bool = False
+    """Whether the last record has nothing to close it, so that it would look the same if it were cut."""
     overlong: dict[int, str] = field(default_factory=dict)
     """The start of each line that was over the limit, by line number."""
     encoding_doubt: str = ""

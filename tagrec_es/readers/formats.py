@@ -117,16 +117,20 @@ def _may_hold_posts(name: str) -> bool:
 
 def _member(file: File, options: Options) -> Part | Rejected | Skipped:
     if not _may_hold_posts(file.base_name):
-        return Skipped("files of other kinds")
+        return Skipped("files of other kinds", _unread(file))
     try:
         part = _part(file, options)
         if file.base_name.endswith((".htm", ".html")) and part.format != bookmark_html.NAME:
-            return _SAVED_PAGE
+            return Skipped(_SAVED_PAGE.kind, _unread(file))
         next(part.read(), None)  # A table finds out here whether it has a header.
     except FileError as error:
         file.incomplete = True
         return error.rejected
     return part
+
+
+def _unread(file: File) -> str:
+    return f"{file.name} was not read, and may hold posts; name the files in place of their folder or zip"
 
 
 def _part(file: File, options: Options) -> Part:

@@ -14,3 +14,5 @@ MAX_FILES = 10_000
 """The most files in one folder or zip."""
 MAX_REPORTED = 1_000
 """The most rejections, warnings or names of fields that a reading holds in memory."""
+MAX_SKIPPED = 100_000
+"""The most skipped links that a reading remembers, so that `sync` leaves their posts alone."""

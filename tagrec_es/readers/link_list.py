@@ -39,8 +39,9 @@ def read(file: File, options: Options) -> Iterator[Record]:
     delimiter = cells[0][0] if (cells := _cells(sample)) else ""
     titles_alternate = _parse(sample[0], delimiter) is None
     previous = ""
-    for line_number, line in enumerate(map(str.strip, file.lines()), 1):
-        if not line or line.startswith(_COMMENT):
+    for line_number, whole_line in enumerate(file.lines(), 1):
+        file.open_ended = not whole_line.endswith(("\n", "\r"))
+        if not (line := whole_line.strip()) or line.startswith(_COMMENT):
             continue
         if found := _parse(line, delimiter):
             yield Entry(line_number, found[0], title=found[1] or previous, link=True)

@@ -14,6 +14,7 @@ from tagrec_es.post import ImportedPost, Post
 from tagrec_es.readers import limits
 from tagrec_es.readers.cleaning import privacy_only, to_post
 from tagrec_es.readers.columns import FIELDS
+from tagrec_es.readers.coverage import Coverage
 from tagrec_es.readers.encodings import check_encoding, encoding_name
 from tagrec_es.readers.files import File
 from tagrec_es.readers.formats import Part, plan
@@ -57,8 +58,7 @@ class RecordsRejectedError(InputError):
         self.count = count
 
     def __str__(self) -> str:
-        were = "1 record was" if self.count == 1 else f"{self.count:,} records were"
-        return f"{were} rejected ({_first_few(self.rejected, self.count)})"
+        return f"{_were_rejected(self.count)} ({_first_few(self.rejected, self.count)})"
 
 
 class Reading:
@@ -90,6 +90,28 @@ class Reading:
         self._on_warning = on_warning
         self._reset()
 
+    @property
+    def owner(self) -> str | None:
+        """The user whom all the posts belong to, if there is one. `sync` removes only that user's posts."""
+        return self._coverage.owner
+
+    @property
+    def skipped_ids(self) -> set[str]:
+        """The ids of the posts whose records were skipped. `sync` does not remove these."""
+        return self._coverage.skipped_ids
+
+    @property
+    def incomplete(self) -> str:
+        """Why the posts may not be all that the sources hold, or an empty string if they are.
+
+        `sync` removes nothing unless this is empty once it has read the posts.
+        """
+        if self.errors:
+            return "not every file could be read"
+        if self.counts.rejected:
+            return _were_rejected(self.counts.rejected)
+        return self._coverage.doubt if self._ended else "the files were not read to their end"
+
     def _reset(self) -> None:
         self.counts = Counts()
         self.rejected: list[Rejected] = []
@@ -98,6 +120,8 @@ class Reading:
         self.formats: list[str] = []
         self.unread: list[str] = []
         self.personal = False
+        self._ended = False
+        self._coverage = Coverage(self._options.user)
         self._marks = MarkReader(self._options)
         self._possible_marks: dict[str, Notice] = {}
         # These files may have held privacy marks that could not be read. The key is the merger's index.
@@ -119,6 +143,7 @@ class Reading:
                 self.errors.append(InputError(refusal))
             else:
                 yield from self._merged_posts(merger)
+        self._ended = True
         if self.warnings and not self._on_warning:
             warnings.warn(_first_few(self.warnings, self.counts.warnings), stacklevel=2)
         if self.errors:
@@ -144,6 +169,11 @@ class Reading:
             for file in files:
                 for notice in file.notices():
                     self._report(notice)
+                if file.open_ended:
+                    self._coverage.add_doubt(
+                        f"{file.name} has no line end after its last row, so it may be cut short; "
+                        "if it is whole, add one"
+                    )
             self._note_lost_marks((file for file in files if file.incomplete), indices)
         rejected = self.counts.rejected - rejected
         # Without a handler, RecordsRejectedError says more about such a source than this error would.
@@ -175,8 +205,11 @@ class Reading:
                     record = Rejected(file.name, line, str(error))
                     if mark := privacy_only(entry, options):
                         merger.add(mark, line, sound=False)
+                if isinstance(record, Skipped) and (skipped := privacy_only(entry, options)):
+                    self._coverage.skip(skipped)
             if isinstance(record, Post):
                 merger.add(record, line)
+                self._coverage.add(len(merger.files), record.user)
                 found += 1
             else:
                 self._report(record)
@@ -227,6 +260,7 @@ class Reading:
     def _report(self, outcome: Notice | Skipped) -> None:
         if isinstance(outcome, Skipped):
             self.counts.skipped[outcome.kind] += 1
+            self._coverage.add_doubt(outcome.doubt)
         elif isinstance(outcome, Rejected):
             self.counts.rejected += 1
             if len(self.rejected) < limits.MAX_REPORTED:
@@ -239,6 +273,10 @@ class Reading:
                 self.warnings.append(outcome)
             if self._on_warning:
                 self._on_warning(outcome)
+
+
+def _were_rejected(count: int) -> str:
+    return "1 record was rejected" if count == 1 else f"{count:,} records were rejected"
 
 
 def _first_few(notices: Sequence[Notice], count: int) -> str:

@@ -95,6 +95,8 @@ class Skipped:
     """A sound record that is not a post. `kind` is a plural, such as "saved logins"."""
 
     kind: str
+    doubt: str = ""
+    """Why posts may have been left unread with it, if they may. `sync` then removes nothing."""
 
 
 Record: TypeAlias = Post | Entry | Rejected | Skipped

@@ -99,6 +99,7 @@ def plain_rows(file: File, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Yield the line number and cells of each row of a research dump, which quotes nothing."""
     for line_number, line in enumerate(file.lines(), 1):
         if line.strip():
+            file.open_ended = not line.endswith(("\n", "\r"))
             yield line_number, line.rstrip("\r\n").split(delimiter)
 
 
@@ -120,6 +121,7 @@ def mysql_rows(file: File) -> Iterator[tuple[int, list[str]]]:
             line_number += row.count("\n")
             pieces, size = [], 0
     if (row := "".join(pieces)).strip():
+        file.open_ended = True
         yield line_number, _mysql_cells(row)
 
 

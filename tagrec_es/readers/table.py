@@ -55,6 +55,7 @@ def read(file: File, options: Options) -> Iterator[Record]:
     # Some programs leave off a row's empty last cells. That is never taken to mean "public".
     needed = max(*marks, *columns.positions.get("user", [0]), *columns.positions["item"]) + 1
     for line, cells, fault, open_ended in _body(file, header):
+        file.open_ended = open_ended and width - 1 not in marks  # A mark shows whether it is whole.
         if open_ended and len(cells) < width:
             fault = file.cut_short(line, "the last row ends early").reason
         elif open_ended and width - 1 in marks and cells[-1].strip().lower() not in _WHOLE_MARKS:

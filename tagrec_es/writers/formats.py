@@ -64,7 +64,7 @@ def write_csv(posts: Iterable[Post]) -> Iterator[str]:
             post.text,
             # A manager that imports this knows no private tags, and would show them with the rest.
             _tag_list(post.tags if post.private else post.public_tags),
-            post.time.isoformat().replace("+00:00", "Z") if post.time else "",
+            msgspec.to_builtins(post.time) if post.time else "",
             "true" if post.private else "false",
             _tag_list(post.private_tags),
         )
