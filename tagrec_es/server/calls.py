@@ -1,0 +1,90 @@
+"""The service's calls, which are the public methods of `Recommender`, with their own signatures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from inspect import Parameter, getdoc, getmembers, isfunction, signature
+from typing import Any, Unpack, get_args, get_origin, get_type_hints
+
+from tagrec_es.recommender import Recommender
+from tagrec_es.server import wire
+from tagrec_es.settings import SAVABLE, Settings
+
+SUGGESTING = frozenset({"suggest_tags", "suggest_tags_many", "recommend_items", "similar_items"})
+"""The calls that a site's visitors wait for. The second token may make these and no others."""
+
+_NOT_SERVED = frozenset({"close", "warm"})
+"""These methods look after the process, which is the service's own job."""
+_LOCAL_ARGUMENTS = frozenset({"self", "progress", "encoder"})
+"""A function cannot be sent, and no request may make the service download a model or read a folder."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """What the service knows of one method."""
+
+    name: str
+    doc: str
+    types: dict[str, Any]
+    """The type that is decoded for each argument."""
+    defaults: dict[str, Any]
+    arguments: Any
+    """The struct that a request's body must fit."""
+    result: Any
+    """The type of the answer's JSON."""
+    streams: bool
+    """Whether the method returns an iterator, which is sent as it is read."""
+    is_long: bool
+    """Whether the method's time grows with the store, as when it streams or reports its progress."""
+
+    @classmethod
+    def of(cls, method: Callable[..., Any]) -> Call:
+        """Describe a method from its signature and its docstring."""
+        hints, parameters = get_type_hints(method), signature(method).parameters
+        named = {name: parameter for name, parameter in parameters.items() if name not in _LOCAL_ARGUMENTS}
+        types, defaults, required = {}, {}, []
+        for name, parameter in named.items():
+            if parameter.kind is Parameter.VAR_KEYWORD:
+                types |= _keyword_types(hints[name])
+                continue
+            types[name] = hints[name]
+            if parameter.default is Parameter.empty:
+                required.append(name)
+            else:
+                defaults[name] = parameter.default
+        types = {name: wire.input_type(hint) for name, hint in types.items()}
+        name, streams = method.__name__, get_origin(hints["return"]) is Iterator
+        arguments = wire.arguments_struct(f"{name.title().replace('_', '')}Arguments", types, required, None)
+        # `add` is a site's ordinary write, and the limit on a body bounds it.
+        is_long = streams or ("progress" in parameters and name != "add")
+        result = wire.output_type(hints["return"])
+        return cls(name, getdoc(method) or "", types, defaults, arguments, result, streams, is_long)
+
+    def decode(self, body: bytes) -> dict[str, Any]:
+        """Return the keyword arguments that a body holds. An empty body holds none."""
+        arguments: dict[str, Any] = wire.decode(body.strip() or b"{}", self.arguments)
+        return arguments
+
+
+def _keyword_types(hint: Any) -> dict[str, Any]:
+    """Return the names and types that `**options` stands for, or else those of `save_settings`."""
+    if get_origin(hint) is Unpack:
+        return get_type_hints(get_args(hint)[0])
+    return {name: Settings.model_fields[name].annotation for name in SAVABLE}
+
+
+def feedback(shown: list[str], kept: list[str]) -> None:
+    """Count how many suggested tags a person kept, for the metrics. Nothing is stored.
+
+    Args:
+        shown: The suggested tags that the person saw, up to 1,000 of them.
+        kept: The tags that they saved the post with, up to 1,000 of them. Case is ignored.
+    """
+
+
+CALLS = {
+    name: Call.of(method)
+    for name, method in [*getmembers(Recommender, isfunction), ("feedback", feedback)]
+    if not name.startswith("_") and name not in _NOT_SERVED
+}

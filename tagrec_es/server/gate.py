@@ -1,0 +1,68 @@
+"""The middleware that every request passes: its token, the bounds on its body, its errors and its metrics."""
+
+from __future__ import annotations
+
+import time
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from tagrec_es.server import failures
+from tagrec_es.server.bodies import Body, Memory
+from tagrec_es.server.calls import CALLS, SUGGESTING
+from tagrec_es.server.metrics import OTHER, Metrics
+from tagrec_es.server.tokens import Access, Tokens
+
+_OWNERS_PREFIXES = ("/v1/", "/sample/", "/page/", "/metrics")
+_SUGGEST_PATHS = frozenset(
+    {"/metrics", *(f"{prefix}/v1/{name}" for prefix in ("", "/sample") for name in SUGGESTING)}
+)
+_LABELS = {f"/v1/{name}": name for name in CALLS}
+_PROBES = frozenset({"/health", "/ready", "/metrics"})
+_HEADERS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store")]
+
+
+def access_needed(method: str, path: str) -> Access:
+    """Return what a request needs. Without a token it can only fetch what is the same on every site."""
+    if path in _SUGGEST_PATHS:
+        return Access.SUGGEST
+    if method in ("GET", "HEAD") and not path.startswith(_OWNERS_PREFIXES):
+        return Access.ANYONE
+    return Access.OWNER
+
+
+class Gate:
+    """Checks a request's token before its route is looked up or its body is read."""
+
+    def __init__(self, app: ASGIApp, tokens: Tokens, metrics: Metrics, max_body: int) -> None:
+        self._app, self._tokens, self._metrics, self._memory = app, tokens, metrics, Memory(max_body)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        began, headers, path = time.perf_counter(), Headers(scope=scope), scope["path"]
+        body = Body(receive, int(headers.get("content-length", 0)), self._memory)
+        scope.setdefault("state", {})["body"] = body
+        status = 0
+
+        async def answer(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status, own = message["status"], dict(message["headers"])
+                message["headers"] = [*message["headers"], *(pair for pair in _HEADERS if pair[0] not in own)]
+            await send(message)
+
+        try:
+            self._tokens.check(headers.get("authorization", ""), access_needed(scope["method"], path))
+            if headers.get("content-encoding", "identity") != "identity":
+                raise HTTPException(415, "send the body without compression")
+            await self._app(scope, body, answer)
+        except Exception as error:
+            response = failures.response_for(error)
+            if status:  # It is too late for another status. The server breaks off an unfinished response.
+                status = response.status_code
+            else:
+                await response(scope, body, answer)
+        finally:
+            body.release()
+        if path not in _PROBES:
+            self._metrics.count_request(_LABELS.get(path, OTHER), status, time.perf_counter() - began)

@@ -1,0 +1,70 @@
+"""Runs the library's blocking calls in threads, and refuses work that would wait for long."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, contextmanager
+from typing import TypeVar
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+
+T = TypeVar("T")
+
+_LONGEST_WAIT = 5.0
+
+
+class Lane:
+    """A few threads and a bounded queue. Each kind of call has its own, so none can hold up another kind."""
+
+    def __init__(self, threads: int, capacity: int) -> None:
+        self._executor = ThreadPoolExecutor(threads)
+        self._free = asyncio.Semaphore(threads)
+        self._capacity, self._requests = capacity, 0
+
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        """Count a request as in progress, from before its body is read. Raise a 429 if there are too many."""
+        if self._requests >= self._capacity:
+            raise HTTPException(429, "the service has too many calls in progress; try again shortly")
+        self._requests += 1
+        try:
+            yield
+        finally:
+            self._requests -= 1
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """Wait until a thread is free, and reserve it. Raise a 429 if that takes too long."""
+        try:
+            async with asyncio.timeout(_LONGEST_WAIT if self._free.locked() else None):
+                await self._free.acquire()
+        except TimeoutError:
+            raise HTTPException(429, "the service is too busy to begin the call; try again shortly") from None
+        try:
+            yield
+        finally:
+            self._free.release()
+
+    def in_thread(self, function: Callable[[], T]) -> asyncio.Future[T]:
+        """Run a function during a `turn`."""
+        return asyncio.wrap_future(self._executor.submit(function))
+
+    async def run(self, function: Callable[[], T]) -> T:
+        """Take a place, wait for a turn, and return the function's result."""
+        with self.place():
+            async with self.turn():
+                return await self.in_thread(function)
+
+
+async def check_still_wanted(request: Request) -> None:
+    """Raise `ClientDisconnect` if the client of a request whose body has been read has hung up.
+
+    A write that its client gave up on must not begin, because it could undo that client's next write.
+    """
+    for _ in range(3):  # The event loop takes this many turns to report an end that is already in the socket.
+        await asyncio.sleep(0)
+    if await request.is_disconnected():
+        raise ClientDisconnect

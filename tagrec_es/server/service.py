@@ -1,0 +1,123 @@
+"""Answers a call: decodes its arguments, runs the library's method in a thread, and encodes the result."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterator
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from tagrec_es.errors import InputError, TagrecError
+from tagrec_es.recommender import Recommender
+from tagrec_es.server import streams, wire
+from tagrec_es.server.calls import CALLS, SUGGESTING, Call
+from tagrec_es.server.lanes import Lane, check_still_wanted
+from tagrec_es.server.metrics import Metrics
+
+_JSON = "application/json"
+_READY_TIMEOUT = 3.0
+
+
+class Service:
+    """One worker's recommenders and threads.
+
+    Args:
+        recommender: The site's namespace.
+        sample: The sample's namespace, whose answers the metrics ignore.
+        metrics: Where answers are counted.
+        max_body: How many bytes a body may have, or one line of a stream.
+        max_calls: How many calls of each kind may be running or waiting.
+    """
+
+    def __init__(
+        self, recommender: Recommender, sample: Recommender, metrics: Metrics, max_body: int, max_calls: int
+    ) -> None:
+        self.recommender, self.sample, self.metrics, self.max_body = recommender, sample, metrics, max_body
+        # Suggestions mostly compute, and more threads would only take turns. Writes mostly wait.
+        self._suggesting, self._short = Lane(8, max_calls), Lane(32, max_calls)
+        self.long = Lane(4, max_calls)
+        """The lane for work whose time grows with the store."""
+        self._probing = Lane(1, 1)
+        self._probe: asyncio.Future[str | None] | None = None
+
+    async def answer(self, recommender: Recommender, request: Request) -> Response:
+        """Answer `POST /v1/<call>` from one of the two namespaces."""
+        call = CALLS.get(request.path_params["call"])
+        if call is None:
+            raise HTTPException(404, f"there is no such call: choose from {', '.join(CALLS)}")
+        if request.scope["query_string"]:
+            raise InputError("a call takes its arguments in the body, and none in the URL")
+        if call.name == "sync":
+            return await self._sync(recommender, request)
+        if call.streams:
+            return await self._stream(recommender, call, request)
+        lane = self._suggesting if call.name in SUGGESTING else self.long if call.is_long else self._short
+        with lane.place():
+            body = await request.body()
+            if call.name == "feedback":
+                return self._feedback(recommender, call.decode(body))
+
+            def run() -> tuple[Any, bytes]:
+                result = getattr(recommender, call.name)(**call.decode(body))
+                return result, wire.encode(result)
+
+            async with lane.turn():
+                if call.name not in SUGGESTING:
+                    await check_still_wanted(request)
+                result, encoded = await lane.in_thread(run)
+        if call.name in SUGGESTING and recommender is self.recommender:
+            self._count(call.name, result)
+        return Response(encoded, media_type=_JSON)
+
+    async def why_not_ready(self) -> str | None:
+        """Return what keeps calls from being answered now, or None. Callers at one time share one probe."""
+        if self._probe is None or self._probe.done():
+            self._probe = self._probing.in_thread(self._try_store)
+        done, _ = await asyncio.wait([self._probe], timeout=_READY_TIMEOUT)
+        return done.pop().result() if done else "the store is slow to answer, or is still being loaded"
+
+    def close(self) -> None:
+        """Close both recommenders."""
+        self.recommender.close()
+        self.sample.close()
+
+    def _try_store(self) -> str | None:
+        try:
+            if self.recommender.exists():
+                self.recommender.warm()
+        except TagrecError as error:  # Anyone may ask, so the answer does not say where the store is.
+            return f"the store cannot be used ({type(error).__name__}); the call `status` gives the cause"
+        return None
+
+    async def _stream(self, recommender: Recommender, call: Call, request: Request) -> Response:
+        with self.long.place():
+            arguments = call.decode(await request.body())
+        wants_lines = streams.JSON_LINES in request.headers.get("accept", "")
+        form, media_type = (
+            (streams.as_lines, streams.JSON_LINES) if wants_lines else (streams.as_array, _JSON)
+        )
+
+        def produce() -> Iterator[bytes]:
+            return form(getattr(recommender, call.name)(**arguments))
+
+        return streams.Streamed(self.long, produce, media_type)
+
+    async def _sync(self, recommender: Recommender, request: Request) -> Response:
+        from tagrec_es.server import sync_stream
+
+        request.state.body.stream()
+        lines = streams.lines_of(request, self.max_body)
+        result = await self.long.run(lambda: recommender.sync(**sync_stream.read(lines)))
+        return Response(wire.encode(result), media_type=_JSON)
+
+    def _feedback(self, recommender: Recommender, arguments: dict[str, Any]) -> Response:
+        if recommender is self.recommender:
+            self.metrics.count_feedback(**arguments)
+        return Response(b"null", media_type=_JSON)
+
+    def _count(self, call: str, result: list[Any]) -> None:
+        for results in result if call == "suggest_tags_many" else [result]:
+            self.metrics.count_answer(call, results)

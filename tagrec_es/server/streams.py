@@ -1,0 +1,106 @@
+"""Streams in both directions, in flat memory. A stream that is cut off never passes for a whole one."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from functools import partial
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from tagrec_es.server import wire
+from tagrec_es.server.bodies import STREAM_PAUSE
+from tagrec_es.server.lanes import Lane
+
+JSON_LINES = "application/x-ndjson"
+
+_CHUNK_BYTES = 65_536
+
+
+class Streamed(Response):
+    """A response whose pieces are made in a thread, no faster than the client reads them.
+
+    An error in the first chunk gets its own status. A later one breaks the connection.
+    """
+
+    def __init__(
+        self,
+        lane: Lane,
+        produce: Callable[[], Iterable[bytes]],
+        media_type: str,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        self._lane, self._produce = lane, produce
+        self.status_code, self.media_type, self.background = 200, media_type, None
+        self.init_headers(headers)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, next_chunk = Request(scope, receive), partial(next, self._chunks(), b"")
+        with self._lane.place():
+            async with self._lane.turn():
+                chunk = await self._lane.in_thread(next_chunk)
+                await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+                while chunk:
+                    try:
+                        async with asyncio.timeout(STREAM_PAUSE):
+                            await send({"type": "http.response.body", "body": chunk, "more_body": True})
+                    except TimeoutError:
+                        raise ClientDisconnect from None
+                    if await request.is_disconnected():
+                        raise ClientDisconnect
+                    chunk = await self._lane.in_thread(next_chunk)
+        await send({"type": "http.response.body"})
+
+    def _chunks(self) -> Iterator[bytes]:
+        chunk = bytearray()
+        for piece in self._produce():
+            chunk += piece
+            if len(chunk) >= _CHUNK_BYTES:
+                yield bytes(chunk)
+                chunk.clear()
+        yield bytes(chunk)
+
+
+def as_array(values: Iterable[object]) -> Iterator[bytes]:
+    """Yield a JSON array in pieces. Without its last piece it is not JSON."""
+    yield b"["
+    for position, value in enumerate(values):
+        yield (b",\n" if position else b"") + wire.encode(value)
+    yield b"]"
+
+
+def as_lines(values: Iterable[object]) -> Iterator[bytes]:
+    """Yield a line of JSON for each value, and then the end marker that `sync` takes."""
+    count = 0
+    for value in values:
+        count += 1
+        yield wire.encode(value) + b"\n"
+    yield wire.encode({"end": True, "count": count}) + b"\n"
+
+
+def lines_of(request: Request, longest: int) -> Iterator[bytes]:
+    """Return the lines of a request's body, for another thread to read as they arrive."""
+    return _split(_blocking(request.stream(), asyncio.get_running_loop()), longest)
+
+
+def _blocking(chunks: AsyncIterator[bytes], loop: asyncio.AbstractEventLoop) -> Iterator[bytes]:
+    async def next_chunk() -> bytes | None:
+        return await anext(chunks, None)
+
+    return iter(lambda: asyncio.run_coroutine_threadsafe(next_chunk(), loop).result(), None)
+
+
+def _split(chunks: Iterable[bytes], longest: int) -> Iterator[bytes]:
+    line = bytearray()
+    for chunk in chunks:
+        for position, piece in enumerate(chunk.split(b"\n")):
+            if position:
+                yield bytes(line)
+                line.clear()
+            line += piece
+            if len(line) > longest:
+                raise HTTPException(413, f"a line is too long; the limit is {longest:,} bytes")
+    yield bytes(line)
