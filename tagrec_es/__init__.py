@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from tagrec_es.errors import (
+    EncoderError,
     InputError,
     PostsRefusedError,
     ReindexingError,
@@ -11,19 +12,26 @@ from tagrec_es.errors import (
     StoreFormatError,
     StoreNotFoundError,
     StoreUnavailableError,
+    SyncRefusedError,
     TagrecError,
     WriteInterruptedError,
 )
 from tagrec_es.post import Post
 from tagrec_es.results import (
     AddResult,
+    Dismissal,
     ItemRecommendation,
     Proposal,
     Reason,
     Status,
+    SyncResult,
+    TagInfo,
     TagSuggestion,
     TrainReport,
+    UserInfo,
 )
+from tagrec_es.schema.links import canonical_item
+from tagrec_es.vocabulary import Tag
 
 if TYPE_CHECKING:
     from tagrec_es.recommender import Recommender
@@ -39,6 +47,8 @@ else:
 
 __all__ = [
     "AddResult",
+    "Dismissal",
+    "EncoderError",
     "InputError",
     "ItemRecommendation",
     "Post",
@@ -53,8 +63,14 @@ __all__ = [
     "StoreFormatError",
     "StoreNotFoundError",
     "StoreUnavailableError",
+    "SyncRefusedError",
+    "SyncResult",
+    "Tag",
+    "TagInfo",
     "TagSuggestion",
     "TagrecError",
     "TrainReport",
+    "UserInfo",
     "WriteInterruptedError",
+    "canonical_item",
 ]

@@ -43,6 +43,8 @@ class Post:
             old.
         private: Whether the post serves only its owner.
         private_tags: Those of `tags` that serve only the owner.
+        url: The link, of up to 32,000 characters, where `item` is the site's own id. It gives the evidence
+            that a link in `item` gives, and may change without making this another post.
         auto_time: Whether `add` supplies the time. Leaving `time` out sets this, and giving a time clears it,
             so that a copy behaves as the original does. Equality ignores it.
 
@@ -58,6 +60,7 @@ class Post:
     time: datetime | None = field(default_factory=lambda: _LEFT_OUT)
     private: bool = False
     private_tags: tuple[str, ...] = ()
+    url: str = ""
     auto_time: bool = field(default=False, kw_only=True, repr=False, compare=False)
 
     if TYPE_CHECKING:  # A post accepts wider types than its fields hold.
@@ -72,6 +75,7 @@ class Post:
             time: datetime | float | None = ...,
             private: bool = False,
             private_tags: Iterable[str] = (),
+            url: str = "",
             *,
             auto_time: bool = False,
         ) -> None: ...
@@ -88,6 +92,7 @@ class Post:
         assign(self, "tags", tuple(spellings.values()))
         assign(self, "title", checks.text("title", self.title, checks.MAX_TITLE))
         assign(self, "text", checks.text("text", self.text, checks.MAX_TEXT))
+        assign(self, "url", checks.text("url", self.url, checks.MAX_ITEM))
         if self.time is _LEFT_OUT:
             assign(self, "time", None)
             assign(self, "auto_time", True)
@@ -148,7 +153,7 @@ def with_privacy_of(post: Post, other: Post) -> Post:
 def merge_posts(first: Post, second: Post) -> Post:
     """Join two versions of one post.
 
-    The result has the tags of both, the first title and text that are not empty, and the earlier time.
+    The result has the tags of both, the first title, text and url that are not empty, and the earlier time.
     Whatever is private in either version is private in it.
 
     Raises:
@@ -159,6 +164,7 @@ def merge_posts(first: Post, second: Post) -> Post:
         tags=first.tags + second.tags,
         title=first.title or second.title,
         text=first.text or second.text,
+        url=first.url or second.url,
         time=min(filter(None, (first.time, second.time)), default=None),
     )
     return with_privacy_of(merged, second)

@@ -19,6 +19,11 @@ _PHRASES = {
     "same-site": "it is on {count}{among} {posts} from {subject}",
     "with-chosen": "it is on {count}{among} {posts} with a tag that you chose",
     "named": "the post mentions {it}",
+    "part-named": "the post mentions “{subject}”",
+    "described": "its description mentions “{subject}”",
+    "close-meaning": "it is close in meaning to the post",
+    "near-in-meaning": "it is on {count} {posts} with a similar meaning",
+    "listed": "it is on the list of tags",
     "in-link": "the link mentions {it}",
     "popular-tag": "it is on {count} public {posts}",
     "similar-users": "{count} {people} with similar taste saved it",
@@ -26,6 +31,7 @@ _PHRASES = {
     "shared-savers": "{count} {people} saved both",
     "shared-tag": "it is tagged “{subject}”",
     "similar-text": "it reads like “{subject}”",
+    "similar-meaning": "it is close in meaning to “{subject}”",
     "shared-word": "it has a word in common with “{subject}”",
     "popular-item": "it is popular, saved by {count} {people}",
     "saved-by": "{count} {people} saved it",
@@ -95,6 +101,8 @@ class ItemRecommendation:
     """The public tags of the first person who tagged it, and up to ten that several people gave."""
     time: datetime | None = None
     """When it was first saved in public, or None if that post is undated."""
+    url: str = ""
+    """The link, if `item` is the site's own id and its posts give one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +119,42 @@ class AddResult:
     def stored(self) -> int:
         """How many of the posts are in the store."""
         return self.added + self.replaced + self.unchanged
+
+
+@dataclass(frozen=True, slots=True)
+class SyncResult(AddResult):
+    """What `sync` did, or in a dry run would do. Posts that are one count once."""
+
+    removed: int = 0
+    skipped: int = 0
+    """How many of the source's posts were left alone, because they were changed or removed meanwhile."""
+    removals: tuple[Post, ...] = field(default=(), repr=False, compare=False)
+    """Up to 20 of the stored posts that the source lacks, without their texts."""
+
+
+@dataclass(frozen=True, slots=True)
+class Dismissal:
+    """A user's statement that they are not interested in an item."""
+
+    user: str
+    item: str
+
+
+@dataclass(frozen=True, slots=True)
+class UserInfo:
+    """A user, with their number of posts, including private ones."""
+
+    user: str
+    posts: int
+
+
+@dataclass(frozen=True, slots=True)
+class TagInfo:
+    """A tag, with the number of posts that carry it and of the people whose posts those are."""
+
+    tag: str
+    posts: int
+    users: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,6 +176,8 @@ class Status:
     """Each ranker is either "shipped" or "trained"."""
     problems: tuple[str, ...] = ()
     """A sentence for each thing that needs attention."""
+    encoder: str | None = None
+    """The sentence encoder that makes the posts' vectors, if there is one."""
 
 
 @dataclass(frozen=True, slots=True)

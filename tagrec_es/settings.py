@@ -17,7 +17,7 @@ from tagrec_es.errors import InputError
 
 SAVABLE = ("alpha", "beta", "gamma", "hits", "decay", "neighbours")
 """The settings that a store can keep for every process that opens it."""
-LAYOUT = ("language", "shards", "replicas")
+LAYOUT = ("language", "encoder", "shards", "replicas")
 """The settings that a store is created with. Only `reindex` changes them."""
 CREDENTIALS = ("api_key", "username", "password", "ca_file")
 """For a cluster that is given by its URL, each may also come from the environment, as TAGREC_API_KEY does."""
@@ -54,6 +54,11 @@ class Settings(BaseModel):
 
     language: str = "english"
     """The language of a new store, which picks its stemmer and stop words."""
+    encoder: str | None = Field(default=None, min_length=1, max_length=4_096)
+    """The sentence encoder of a new store: its name on the model hub, or a folder.
+
+    A process that opens the store needs this setting only if it keeps the same model in another place.
+    """
     shards: int = Field(default=1, ge=1, le=1_024)
     """The number of primary shards of a new index."""
     replicas: int | None = Field(default=None, ge=0, le=1_024)
@@ -96,6 +101,11 @@ class Settings(BaseModel):
         if language not in LANGUAGES:
             raise ValueError(f"choose from {', '.join(LANGUAGES)}")
         return language
+
+    @field_validator("encoder", mode="before")
+    @classmethod
+    def _folder_as_text(cls, encoder: object) -> object:
+        return str(expanded(encoder).absolute()) if isinstance(encoder, Path) else encoder
 
     @field_validator("cache", mode="before")
     @classmethod

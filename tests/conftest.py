@@ -7,6 +7,8 @@ from contextlib import ExitStack, contextmanager
 import hypothesis
 import pytest
 
+from tagrec_es import EncoderError
+from tagrec_es.meaning.encoder import Encoder
 from tests.servers import (
     QUICK_START,
     Api,
@@ -65,6 +67,17 @@ def opensearch_url():
         yield url
     else:
         yield from _first_available("OpenSearch", _local(OpenSearchNode))
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    """The name of a small sentence encoder, which is downloaded from the model hub once."""
+    name = os.environ.get("TAGREC_TEST_ENCODER", "Xenova/all-MiniLM-L6-v2")
+    try:
+        Encoder.named(name)
+    except EncoderError as error:
+        raise UnavailableError(str(error)) from error
+    return name
 
 
 @pytest.fixture

@@ -51,8 +51,8 @@ _READING = {
         "columns",
         multiple=True,
         metavar="FIELD=NAME",
-        help="The column or JSON key that holds a field: user, item, tags, tag, title, text, time, private, "
-        "public, private_tags or folder. May be repeated.",
+        help="The column or JSON key that holds a field: user, item, url, tags, tag, title, text, time, "
+        "private, public, private_tags or folder. May be repeated.",
     ),
     "privacy": click.option(
         "--privacy",

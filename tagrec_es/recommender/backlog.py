@@ -1,4 +1,4 @@
-"""Stores proposed tags on a user's posts, without undoing a later change or publishing a private tag."""
+"""Stores tags on a user's posts, without undoing a later change or publishing a private tag."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from itertools import chain
 
-from tagrec_es.post import Post
+from tagrec_es.errors import StoreError
+from tagrec_es.post import Post, tag_key, with_privacy_of
 from tagrec_es.results import Proposal
 from tagrec_es.schema.changes import Change
 from tagrec_es.stores.ingest import FEW_POSTS, batched
@@ -44,3 +45,29 @@ def _tagging(proposal: Proposal, private: set[str], filters: TagFilters) -> Chan
     tagged = replace(untagged, tags=tags, private_tags=() if untagged.private else hidden)
     # A retry can find that its own first attempt has landed.
     return Change(tagged, lambda stored: tagged if stored in (untagged, tagged) else None, gives_way=True)
+
+
+def retag(
+    store: Store, post: Post, expected: Post | None, private: Collection[str], filters: TagFilters
+) -> bool:
+    """Give a stored post the tags of `post`, and return whether it has them now.
+
+    Nothing is stored if the post is gone, or has other tags than the `expected` post. A tag is private if it
+    was so on the stored post, or is new to the post and has one of the `private` keys.
+    """
+
+    def revise(stored: Post | None) -> Post | None:
+        if stored is None or (expected and _keys(stored) not in (_keys(expected), _keys(post))):
+            return None
+        new = () if stored.private else (tag for tag in post.tags if tag_key(tag) not in _keys(stored))
+        hidden = tuple(tag for tag in new if without_separators(filters.key(tag)) in private)
+        return with_privacy_of(replace(stored, tags=post.tags, private_tags=hidden), stored)
+
+    [[outcome]] = store.write([[Change(post, revise)]])
+    if isinstance(outcome, str):
+        raise StoreError(outcome)
+    return outcome.after is not None
+
+
+def _keys(post: Post) -> set[str]:
+    return set(map(tag_key, post.tags))

@@ -12,14 +12,16 @@ from tagrec_es.concurrency.forks import Lock
 from tagrec_es.errors import InputError, StoreError, StoreNotFoundError
 from tagrec_es.items.cache_file import CacheFile
 from tagrec_es.items.service import ItemService
+from tagrec_es.meaning.encoder import Encoder, is_another_model
 from tagrec_es.results import Progress
-from tagrec_es.schema.artifacts import SETTING_PREFIX
+from tagrec_es.schema.artifacts import SETTING_PREFIX, VOCABULARY, decode_vocabulary
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.settings import LAYOUT, SAVABLE, Settings
 from tagrec_es.stores import open_store
 from tagrec_es.stores.protocol import Metadata, Store, StoreMovedError
 from tagrec_es.stores.retrying import retrying, time_limit
 from tagrec_es.training.saved_rankers import Rankers
+from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
 
 T = TypeVar("T")
 
@@ -37,6 +39,8 @@ class Configuration:
     settings: Settings
     rankers: Rankers
     items: ItemService
+    vocabulary: Vocabulary
+    encoder: Encoder | None
 
 
 class Connection:
@@ -52,6 +56,8 @@ class Connection:
         self._configuration: Configuration | None = None
         self._expected_language: str | None = settings.given().get("language")
         """The language that the caller named, until the store has been found to agree."""
+        self._expected_encoder = settings.encoder
+        """The same for the encoder."""
         self._closed = False
 
     def close(self) -> None:
@@ -95,11 +101,17 @@ class Connection:
                 return call(self._existing())
         return call(self._existing())
 
-    def write(self, call: Callable[[Store], T]) -> T:
-        """Run a small write on a namespace that exists, within the time limit."""
+    def write(self, call: Callable[[Store], T], *, create: bool = False) -> T:
+        """Run a small write within the time limit. The namespace must exist, unless this may `create` it."""
         with time_limit(self.given.small_write_limit):
-            store = self.wait_for_store()
+            store = self.create() if create else self.wait_for_store()
             return self.run(lambda _: call(store))
+
+    def create(self) -> Store:
+        """Return the store once it answers, after creating the namespace if it does not exist."""
+        retrying(self.store.retries, self.exists)  # It may have been deleted or rebuilt since the last call.
+        self.wait_for_store().create()
+        return self.store
 
     def erase(self, user: str) -> None:
         """Drop whatever is left, in memory and in the cache folder, of a user whose posts are deleted."""
@@ -119,7 +131,8 @@ class Connection:
         if not retrying(self.store.retries, self.exists):
             raise self._not_found()
         copied = self.store.reindex(layout, progress)
-        self.given, self._expected_language = self.given.model_copy(update=layout), None
+        self.given = self.given.model_copy(update=layout)
+        self._expected_language = self._expected_encoder = None
         return copied
 
     def _open(self, *, ask: bool = False) -> Metadata | None:
@@ -143,6 +156,9 @@ class Connection:
         if loaded is None or loaded.metadata is not metadata:
             # The loading is not under the lock, or each thread would wait out the others' timeouts.
             settings, rankers = self._load_settings(metadata), Rankers.load(self.store, metadata.artifacts)
+            vocabulary = self._load_vocabulary(metadata, loaded)
+            model = metadata.analyzer.analysis.encoder
+            encoder = Encoder(model, self.given.encoder) if model else None
             with self._lock:
                 loaded = self._configuration
                 if loaded is None or loaded.metadata is not metadata:
@@ -150,7 +166,7 @@ class Connection:
                     items = (
                         loaded.items if loaded and same_posts else ItemService(self.store, self._cache_file)
                     )
-                    loaded = Configuration(metadata, settings, rankers, items)
+                    loaded = Configuration(metadata, settings, rankers, items, vocabulary, encoder)
                     # Another thread may have found later metadata.
                     if self.store.last_metadata() is metadata:
                         self._configuration = loaded
@@ -163,7 +179,24 @@ class Connection:
                 f"{self.store.location} is analysed as {language}, not {expected}: "
                 "leave the setting out, or run `tagrec-es reindex`"
             )
-        self._expected_language = None
+        model = metadata.analyzer.analysis.encoder
+        if self._expected_encoder and is_another_model(self._expected_encoder, model):
+            made_by = f"the encoder {model.name!r}" if model else "no encoder"
+            raise InputError(
+                f"{self.store.location} uses {made_by}, not {self._expected_encoder!r}: "
+                "leave the setting out, or run `tagrec-es reindex --encoder NAME`"
+            )
+        self._expected_language = self._expected_encoder = None
         names = (name for name in SAVABLE if SETTING_PREFIX + name in metadata.artifacts)
         saved = {name: json.loads(text) for name in names if (text := self.store.load(SETTING_PREFIX + name))}
-        return Settings(**saved | self.given.given() | {"language": language})
+        fixed = {"language": language, "encoder": (self.given.encoder or model.name) if model else None}
+        return Settings(**saved | self.given.given() | fixed)
+
+    def _load_vocabulary(self, metadata: Metadata, loaded: Configuration | None) -> Vocabulary:
+        """Return the saved list of tags. It is the same object for as long as it has not been saved again."""
+        revision = metadata.artifacts.get(VOCABULARY)
+        same_index = loaded and loaded.metadata.analyzer is metadata.analyzer
+        if loaded and same_index and loaded.metadata.artifacts.get(VOCABULARY) == revision:
+            return loaded.vocabulary
+        artifact = revision and self.store.load(VOCABULARY)
+        return decode_vocabulary(artifact) if artifact else NO_VOCABULARY

@@ -9,7 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
+from itertools import count, islice
+from operator import methodcaller
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 
 from tagrec_es import checks
 from tagrec_es.concurrency.forks import release_openmp_threads
@@ -24,24 +26,30 @@ from tagrec_es.recommender.connection import Configuration, Connection
 from tagrec_es.recommender.suggestions import PostToTag, Suggester
 from tagrec_es.results import (
     AddResult,
+    Dismissal,
     ItemRecommendation,
     Progress,
     Proposal,
     Status,
+    SyncResult,
     TagSuggestion,
     TrainReport,
+    UserInfo,
 )
-from tagrec_es.schema.artifacts import SETTING_PREFIX
+from tagrec_es.schema.artifacts import SETTING_PREFIX, VOCABULARY, encode_vocabulary
+from tagrec_es.schema.dismissals import StoredDismissal, dismissal_id
 from tagrec_es.schema.ids import item_hash, post_id
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.stores.ingest import ingest
 from tagrec_es.stores.protocol import Store
+from tagrec_es.stores.sync import sync
 from tagrec_es.tags import METHODS as TAG_METHODS
 from tagrec_es.tags.method import TagMethod
 from tagrec_es.tags.query import TagFilters, TagOptions
 from tagrec_es.training.saved_rankers import delete_rankers
 from tagrec_es.training.train import UNTRAINED, train
+from tagrec_es.vocabulary import NO_VOCABULARY, Tag, TagList, Vocabulary
 
 if TYPE_CHECKING:
     from elasticsearch import Elasticsearch
@@ -49,11 +57,14 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_MAX_USERS = 1_000
+_DISMISSALS_AT_ONCE = 1_000
+
 
 class Recommender:
     """Suggests tags and recommends items from the posts in one namespace of a store.
 
-    Nothing is contacted until the first call, and nothing is created until the first post is added. Make one
+    Nothing is contacted until the first call, and nothing is created until the first write. Make one
     recommender for each process. Threads may share it, and it goes on working after a fork.
 
     Args:
@@ -104,10 +115,78 @@ class Recommender:
             WriteInterruptedError: The store was away or too slow. Adding all the posts again is safe. A
                 call with up to 100 posts gives up after `write_timeout` seconds, by default 10.
             ReindexingError: The namespace is being rebuilt.
+            EncoderError: The store's encoder cannot be had. The posts were stored all the same, and those
+                with a new title or text lack their vectors. A new namespace is not created without it.
         """
-        connection = self._connection
-        return ingest(
-            connection.wait_for_store, posts, checks.progress(progress), connection.given.small_write_limit
+        connect, given = self._connection.wait_for_store, self._connection.given
+        return ingest(connect, posts, checks.progress(progress), given.small_write_limit, given.encoder)
+
+    def sync(
+        self,
+        posts: Iterable[Post],
+        *,
+        user: str | None = None,
+        force: bool = False,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> SyncResult:
+        """Store posts as `add` does, and remove the stored posts that are not among them.
+
+        A post that another call stores or removes after this call has begun is left as that call left it. So
+        pass an iterable that starts to read your database when it is first asked, such as a generator. Posts
+        of one user and item are merged, and what is private in any of them is private.
+
+        Nothing is removed, and nothing that is private is made public, if the iterable raises an error, one
+        of its values is refused, or it is a file of which a record was rejected.
+
+        Args:
+            posts: All the posts that the store, or `user`, should have. They are held in a temporary file.
+            user: The only user whose posts are synced. One person's export from `read_posts` names its own.
+            force: Whether to remove more than a tenth of the posts, or more than ten if that is more.
+            dry_run: Whether only to count what would be done.
+            progress: A function that is called now and then with a stage, the work done and its total.
+
+        Returns:
+            How many posts were added, replaced, unchanged and removed, and how many were left alone.
+
+        Raises:
+            SyncRefusedError: The posts were stored and none was removed, since the source may not be whole.
+            PostsRefusedError: Some values were not posts of `user`, or the server refused them.
+            StoreUnavailableError: The store was away, or was rebuilt meanwhile. Running it again is safe.
+            EncoderError: All was done, but the store's encoder cannot be had and some posts lack vectors.
+        """
+        connection, report = self._connection, checks.progress(progress)
+        owner, forced = None if user is None else checks.user(user), checks.flag("force", force)
+        checks.iterable("posts", posts)
+        store = connection.wait_for_store() if checks.flag("dry_run", dry_run) else connection.create()
+        return sync(store, posts, owner, force=forced, dry_run=dry_run, encoder=connection.given.encoder, progress=report)
+
+    def retag(
+        self, user: str, item: str, tags: Iterable[str], *, expected: Iterable[str] | None = None
+    ) -> bool:
+        """Replace the tags of a stored post, and change nothing else in it.
+
+        A tag that is private on the post stays private, and so is a new one that the user has used only in
+        private.
+
+        Args:
+            user: The post's owner.
+            item: The post's link or id.
+            tags: The post's new tags.
+            expected: The tags that the post must have now. If it has others, it is left alone.
+
+        Returns:
+            Whether the post now has the tags. It has not if it does not exist or was left alone.
+
+        Raises:
+            InputError: An argument has the wrong type or is past its limit.
+            StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
+        """
+        post, before = Post(user, item, tags), None if expected is None else Post(user, item, expected)
+        filters = TagFilters.of({})
+        private = backlog.private_keys(list(self.posts(user)), filters)
+        return self._write_if_exists(
+            lambda store: backlog.retag(store, post, before, private, filters), False
         )
 
     def remove(self, user: str, item: str) -> int:
@@ -142,7 +221,7 @@ class Recommender:
         return self._delete(lambda store: store.remove_item(hashed))
 
     def forget(self, user: str) -> int:
-        """Delete every post of a user, and drop what this recommender and its cache folder hold of them.
+        """Delete a user's posts and dismissals, and what this recommender and its cache hold of them.
 
         Args:
             user: The user to erase.
@@ -176,6 +255,18 @@ class Recommender:
         name = checks.user(user)
         posts: list[Post] = self._connection.read(lambda _: list(store.posts(name)), [])
         return iter(sorted(posts, key=lambda post: (post.time is not None, post.time)))
+
+    def users(self, limit: int = 100) -> list[UserInfo]:
+        """List the users with the most posts, including private ones.
+
+        Args:
+            limit: The most users to return, from 1 to 1,000.
+
+        Raises:
+            StoreUnavailableError: The store did not answer.
+        """
+        most = checks.count("limit", limit, least=1, most=_MAX_USERS)
+        return self._connection.read(lambda _: self._connection.store.users(most), [])
 
     def suggest_tags(
         self,
@@ -402,6 +493,98 @@ class Recommender:
 
         return self._connection.read(find, [])
 
+    def dismiss(self, user: str, item: str) -> None:
+        """Record that a user is not interested in an item.
+
+        It is never recommended to them again, and items like it come less. Nobody else's results change.
+
+        Args:
+            user: Who is not interested.
+            item: The item's link or id.
+
+        Raises:
+            StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
+        """
+        self.dismiss_many([Dismissal(user, item)])
+
+    def dismiss_many(self, dismissals: Iterable[Dismissal]) -> int:
+        """Store dismissals, such as those of a backup, and create the namespace if it does not exist.
+
+        Args:
+            dismissals: Any iterable of dismissals, with each user's oldest first.
+
+        Returns:
+            The number of dismissals that were given.
+
+        Raises:
+            StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
+        """
+        stored, checked = (
+            0,
+            map(_stored_dismissal, checks.iterable("dismissals", dismissals), count(time.time_ns() // 1000)),
+        )
+        while some := list(islice(checked, _DISMISSALS_AT_ONCE)):
+            self._connection.write(methodcaller("dismiss", some), create=True)
+            stored += len(some)
+        return stored
+
+    def undismiss(self, user: str, item: str) -> int:
+        """Take a dismissal back.
+
+        Args:
+            user: Who dismissed the item.
+            item: The item's link or id.
+
+        Returns:
+            The number of dismissals deleted, 0 or 1.
+
+        Raises:
+            StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
+        """
+        id_ = dismissal_id(checks.user(user), checks.item(item))
+        return self._delete(lambda store: store.undismiss(id_))
+
+    def dismissals(self, user: str | None = None) -> Iterator[Dismissal]:
+        """Iterate over the stored dismissals, oldest first.
+
+        Args:
+            user: Whose dismissals to give, or None for everybody's.
+
+        Raises:
+            StoreUnavailableError: The store did not answer.
+        """
+        store, name = self._connection.store, None if user is None else checks.user(user)
+        stored: list[StoredDismissal] = self._connection.read(lambda _: list(store.dismissals(name)), [])
+        return (Dismissal(one.user, one.item) for one in sorted(stored, key=lambda one: (one.time, one.item)))
+
+    def save_vocabulary(self, tags: Iterable[Tag | str], *, closed: bool = False) -> None:
+        """Keep the site's own list of tags in the store, in the place of any earlier list.
+
+        Every process then suggests the listed tags, also before any post has them, and follows their aliases
+        and blocks. No post is changed. The namespace is created if it does not exist.
+
+        Args:
+            tags: The tags, or just their names. With their aliases there may be up to 100,000. An empty list
+                deletes the saved one.
+            closed: Whether no other tag may be suggested.
+
+        Raises:
+            InputError: A name is on the list twice, or the list is past its limits.
+            StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
+        """
+        artifact = encode_vocabulary(Vocabulary(tags, closed=closed))
+        self._connection.write(lambda store: store.save(VOCABULARY, artifact), create=True)
+
+    def vocabulary(self) -> TagList:
+        """Return the saved list of tags, in its order. Its attribute `closed` is as it was saved.
+
+        Raises:
+            StoreUnavailableError: The store did not answer.
+        """
+        self._connection.exists()
+        saved = self._connection.read(lambda configuration: configuration.vocabulary, NO_VOCABULARY)
+        return TagList(saved.tags.values(), closed=saved.closed)
+
     def train(self, *, progress: Progress | None = None) -> TrainReport:
         """Fit the default rankers to the newest 100,000 public posts. This can take a few minutes.
 
@@ -466,7 +649,7 @@ class Recommender:
         return self._connection.store.location
 
     def exists(self) -> bool:
-        """Return whether a post was ever added to this namespace.
+        """Return whether anything was ever stored in this namespace.
 
         Raises:
             StoreUnavailableError: The store did not answer.
@@ -499,17 +682,20 @@ class Recommender:
         self,
         *,
         language: str | None = None,
+        encoder: str | os.PathLike[str] | Literal[False] | None = None,
         shards: int | None = None,
         replicas: int | None = None,
         progress: Progress | None = None,
     ) -> int:
         """Rebuild the namespace from its stored posts, which also upgrades a cluster's index.
 
-        Whatever is named neither here nor in this recommender's settings stays as it is, and so do the saved
-        settings and rankers. Reads go on meanwhile, and writes raise `ReindexingError`.
+        Whatever is named neither here nor in this recommender's settings stays as it is, and so does all that
+        was saved or dismissed. Reads go on meanwhile, and writes raise `ReindexingError`.
 
         Args:
             language: The language for stemming and stop words.
+            encoder: A sentence encoder's name on the model hub or its folder, or False for none. Only the
+                posts that lack a vector of that model are encoded.
             shards: A cluster's number of primary shards.
             replicas: A cluster's number of replicas of each shard.
             progress: A function that is called now and then with a stage, the work done and its total.
@@ -520,10 +706,13 @@ class Recommender:
         Raises:
             InputError: An argument is out of its range.
             StoreNotFoundError: The namespace does not exist.
+            EncoderError: The encoder cannot be had. Nothing has changed.
             StoreError: The rebuild failed or a later one took over. No post is lost, and it can be run again.
         """
-        named = {"language": language, "shards": shards, "replicas": replicas}
-        layout = {name: value for name, value in named.items() if value is not None}
+        named = {"language": language, "encoder": encoder, "shards": shards, "replicas": replicas}
+        layout: dict[str, object] = {name: value for name, value in named.items() if value is not None}
+        if encoder is False:
+            layout["encoder"] = None
         return self._connection.reindex(layout, checks.progress(progress))
 
     def warm(self, *, items: bool = True) -> None:
@@ -540,6 +729,8 @@ class Recommender:
         def load(configuration: Configuration) -> None:
             self._connection.store.warm()
             configuration.rankers.tags.load()
+            if configuration.encoder:
+                configuration.encoder.load()
             if items:
                 configuration.rankers.items.load()
                 configuration.items.warm()
@@ -555,14 +746,23 @@ class Recommender:
         self._connection.close()
 
     def _delete(self, call: Callable[[Store], int]) -> int:
+        return self._write_if_exists(call, 0)
+
+    def _write_if_exists(self, call: Callable[[Store], T], otherwise: T) -> T:
         try:
             return self._connection.write(call)
         except StoreNotFoundError:
-            return 0
+            return otherwise
 
     def _suggester(self, method: str | TagMethod | None, limit: int, options: TagOptions) -> Suggester:
         chosen, checked_limit = _method(method, TAG_METHODS), checks.count("limit", limit)
         return Suggester(self._connection, chosen, checked_limit, TagFilters.of(options))
+
+
+def _stored_dismissal(dismissal: object, microseconds: int) -> StoredDismissal:
+    if not isinstance(dismissal, Dismissal):
+        raise InputError(f"each of dismissals must be a Dismissal, not {type(dismissal).__name__}")
+    return StoredDismissal(checks.user(dismissal.user), checks.item(dismissal.item), microseconds)
 
 
 def _seconds(now: object) -> float:

@@ -68,6 +68,17 @@ Phrase = tuple[str, int, int]
 """A phrase's words run together, the position of its first word, and its number of words."""
 
 
+class EncoderId(msgspec.Struct, frozen=True):
+    """What a store records about the model that made its vectors."""
+
+    name: str
+    """The model's name on the hub, or its folder."""
+    revision: str
+    """The commit of a model from the hub, so that a later change there does not reach the store."""
+    checksum: str
+    """The checksum of the model's files, by which it is recognised under any name."""
+
+
 class Analysis(msgspec.Struct, frozen=True):
     """What a store records about how its text was analysed."""
 
@@ -75,9 +86,10 @@ class Analysis(msgspec.Struct, frozen=True):
     stop_words: tuple[str, ...]
     stemmer: str = ""
     """The stemmer's fingerprint."""
+    encoder: EncoderId | None = None
 
     @classmethod
-    def of(cls, language: str) -> Analysis:
+    def of(cls, language: str, encoder: EncoderId | None = None) -> Analysis:
         """Return the analysis that the installed libraries give a new store in this language."""
         if language == "english":
             listed = _ENGLISH_STOP_WORDS
@@ -87,7 +99,7 @@ class Analysis(msgspec.Struct, frozen=True):
 
             known = language in stop_words.AVAILABLE_LANGUAGES
             listed = " ".join(stop_words.get_stop_words(language)) if known else ""
-        return cls(language, tuple(sorted(set(words(listed)))), _stemmer_fingerprint(language))
+        return cls(language, tuple(sorted(set(words(listed)))), _stemmer_fingerprint(language), encoder)
 
 
 def words(text: str) -> list[str]:

@@ -1,6 +1,6 @@
-"""What a namespace stores besides posts: saved settings and trained rankers. Each is a named string.
+"""What a namespace stores besides posts: settings, a list of tags and trained rankers, as named strings.
 
-A setting is stored as JSON. A ranker is stored as one header line and then LightGBM's text form:
+A setting and the list are stored as JSON. A ranker is one header line and then LightGBM's text form:
 
     tagrec-ranker features=1 sha256=9f86d081...
 
@@ -13,6 +13,11 @@ from __future__ import annotations
 import hashlib
 import re
 
+import msgspec
+
+from tagrec_es.vocabulary import Tag, Vocabulary
+
+VOCABULARY = "vocabulary"
 SETTING_PREFIX = "setting-"
 """The name of a saved setting's artifact is this prefix and then the setting's name."""
 TAG_RANKER = "tag-ranker"
@@ -24,6 +29,22 @@ RANKERS = (TAG_RANKER, TAG_BASELINE, ITEM_RANKER)
 _HEADER = re.compile(r"tagrec-ranker features=([0-9]{1,9}) sha256=([0-9a-f]{64})\n")
 _TREE_SIZES = re.compile(r"^tree_sizes=([0-9]{1,9}(?: [0-9]{1,9})*)\n\n", re.MULTILINE)
 _TREE = re.compile(r"Tree=[0-9]+\n(?:[a-z_]+=[-+.0-9einf ]*\n)+\n\n")
+
+
+class _SavedVocabulary(msgspec.Struct):
+    tags: list[Tag]
+    closed: bool
+
+
+def encode_vocabulary(vocabulary: Vocabulary) -> str:
+    """Return the artifact for a list of tags."""
+    return msgspec.json.encode(_SavedVocabulary(list(vocabulary.tags.values()), vocabulary.closed)).decode()
+
+
+def decode_vocabulary(artifact: str) -> Vocabulary:
+    """Return the list of tags in an artifact."""
+    saved = msgspec.json.decode(artifact, type=_SavedVocabulary)
+    return Vocabulary(saved.tags, closed=saved.closed)
 
 
 def encode_ranker(trees: str, version: int) -> str:

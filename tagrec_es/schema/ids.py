@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from hashlib import blake2b
 
+from tagrec_es.post import Post
 from tagrec_es.schema.links import canonical_item, page_of
 
 PAGE_MASK = 2**32 - 1
@@ -34,6 +35,16 @@ def canonical_item_hash(canonical: str) -> int:
 def post_id(user: str, canonical: str) -> str:
     """Return the id of a user's post of an item, given the item in its canonical form."""
     return long_hash(f"{len(user)}:{user}{canonical}")
+
+
+def id_of(post: Post) -> str:
+    """Return a post's id."""
+    return post_id(post.user, canonical_item(post.item))
+
+
+def erasure_id(owner_or_item: str | int) -> str:
+    """Return the id that marks when all the posts of a user's long hash, or of an item, were deleted."""
+    return long_hash(f"erased {owner_or_item}")
 
 
 def short_id(post_id: str) -> int:

@@ -33,7 +33,7 @@ TITLE_SPELLING_BITS = 4
 _KEYWORDS = 8
 
 
-class PostRecord(msgspec.Struct, array_like=True, frozen=True, gc=False):
+class PostRecord(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
     """All that scoring code sees of a post. The post, its user and its item are given as 63-bit hashes."""
 
     id: int
@@ -46,6 +46,8 @@ class PostRecord(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """The title's checksum, or 0 for no title. Titles of the same words differ only in its last bits."""
     keywords: str
     """The first few distinct terms, with spaces between them."""
+    url: int = 0
+    """The `item_hash` of the post's url, or 0 if it has none."""
 
 
 class TagAssignment(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -75,6 +77,11 @@ class IndexedPost(msgspec.Struct, array_like=True, frozen=True, gc=False):
     shown_item: int
     """The hash of the item as results show it, without click ids. `remove_item` finds the post by it too."""
 
+    @property
+    def erased_by(self) -> tuple[str | int, ...]:
+        """The owner and the item's hashes. Deleting all the posts of any of them deletes this post."""
+        return self.owner, *{self.own.item, self.shown_item}
+
 
 def index_posts(posts: Iterable[Post], analyzer: Analyzer) -> list[IndexedPost]:
     """Index a batch of posts.
@@ -87,7 +94,7 @@ def index_posts(posts: Iterable[Post], analyzer: Analyzer) -> list[IndexedPost]:
 
 def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | None = None) -> IndexedPost:
     """Derive a post's ids, terms, records and tag assignments."""
-    item = canonical_item(post.item)
+    item, link = canonical_item(post.item), post.url and canonical_item(post.url)
     id_ = post_id(post.user, item)
     title_words = words(post.title)
     post_words = title_words + words(post.text) if post.text else title_words
@@ -112,6 +119,7 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
         tags=keys,
         title=_title_checksum(post.title, title_words),
         keywords=" ".join(islice(dict.fromkeys(terms), _KEYWORDS)),
+        url=canonical_item_hash(link) if link else 0,
     )
     public, public_tags = (None, ()) if post.private else (own, own_tags)
     if public and post.private_tags:
@@ -122,7 +130,7 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
     return IndexedPost(
         id_,
         long_hash(post.user),
-        sites_of(item),
+        sites_of(link or item),
         " ".join(terms),
         own,
         own_tags,

@@ -87,10 +87,37 @@ class UserPosts(Request[Sequence[PostRecord]]):
 
 @dataclass(frozen=True, slots=True)
 class ItemPosts(Request[Sequence[PostRecord]]):
-    """Fetch the newest public posts of an item, which is given by its `item_hash`."""
+    """Fetch the newest public posts of an item, which is given by its `item_hash`.
+
+    A post also counts if its url has that hash, or if its item or its url has the hash in `link`.
+    """
 
     item: int | None
     limit: int
+    link: int | None = None
+
+    @property
+    def hashes(self) -> set[int]:
+        """The hashes that are given."""
+        return {hashed for hashed in (self.item, self.link) if hashed is not None}
+
+
+@dataclass(frozen=True, slots=True)
+class PostVectors(Request[Mapping[int, bytes]]):
+    """Fetch the stored vectors of some posts by their ids, among the posts that the user can see.
+
+    A post that has no vector is left out. `meaning.vectors.matrix` reads the values.
+    """
+
+    user: str | None
+    ids: Collection[int]
+
+
+@dataclass(frozen=True, slots=True)
+class DismissedItems(Request[Sequence[int]]):
+    """Fetch the hashes of all the items that the user has dismissed, newest first."""
+
+    user: str | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from tagrec_es import checks
 from tagrec_es.errors import (
+    EncoderError,
     PostsRefusedError,
     Refusal,
     ReindexingError,
@@ -26,6 +27,7 @@ from tagrec_es.results import AddResult, Progress
 from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.stores.protocol import Store
 from tagrec_es.stores.retrying import time_limit
+from tagrec_es.stores.vectorizer import Vectorizer
 
 _BATCH_POSTS = 2_000
 _BATCH_CHARACTERS = 1_500_000
@@ -38,49 +40,66 @@ def ingest(
     posts: Iterable[Post],
     progress: Progress | None,
     write_timeout: float = math.inf,
+    encoder: str | None = None,
 ) -> AddResult:
     """Store posts, as `Recommender.add` describes.
 
     `connect` returns the store once it has answered. `write_timeout` limits a write of only a few posts.
+    `encoder` is the caller's setting of that name.
     """
     source = _Source(checks.iterable("posts", posts))
     batches = batched(source)
     counts: Counter[str] = Counter()
-    kept_private = 0
+    report = checks.progress(progress)
+    vectorizer = Vectorizer(encoder, lambda done: report("Storing posts", done, None))
+    stored = 0
     try:
         first = list(islice(batches, 1))
         is_small = source.exhausted and len(source.unanswered) <= FEW_POSTS
-        with (
-            time_limit(write_timeout if is_small else math.inf),
-            closing(connect().write(chain(first, batches))) as written,
-        ):
-            for outcomes in written:
-                for outcome in outcomes:
-                    given = source.unanswered.popleft()
-                    post = given.post
-                    if isinstance(outcome, str):
-                        source.refused.append(Refusal(given.position, post, outcome))
-                    else:
-                        counts[_kind_of(outcome)] += 1
-                        if outcome.before and outcome.after:
-                            kept_private += _privacy(outcome.after) != _privacy(post)
-                if progress:
-                    progress("Storing posts", counts.total(), None)
+        with time_limit(write_timeout if is_small else math.inf), closing(connect().write(chain(first, batches), vectorizer)) as written:
+                for outcomes in written:
+                    for outcome in outcomes:
+                        given = source.unanswered.popleft()
+                        if isinstance(outcome, str):
+                            source.refused.append(Refusal(given.position, given.post, outcome))
+                        else:
+                            count_outcome(counts, given.post, outcome)
+                            stored += 1
+                    if not vectorizer.is_reporting:
+                        report("Storing posts", stored, None)
     except StoreError as error:
         # An error before anything was tried, such as a wrong password, is clearest as it is.
         if counts or (isinstance(error, StoreUnavailableError) and not isinstance(error, ReindexingError)):
-            raise WriteInterruptedError(str(error), counts.total()) from error
+            raise WriteInterruptedError(str(error), stored) from error
         raise
     except KeyboardInterrupt as interrupt:
         source.error = interrupt
-    refusals = PostsRefusedError(sorted(source.refused, key=lambda refusal: refusal.position), counts.total())
+    refusals = PostsRefusedError(sorted(source.refused, key=lambda refusal: refusal.position), stored)
     if source.error:
-        note = refusals if source.refused else WriteInterruptedError("Stopped", counts.total())
+        note = refusals if source.refused else WriteInterruptedError("Stopped", stored)
         source.error.add_note(str(note))
         raise source.error
     if source.refused:
         raise refusals
-    return AddResult(**counts, kept_private=kept_private)
+    if vectorizer.error:
+        raise without_vectors(vectorizer.error, stored)
+    return AddResult(**counts)
+
+
+def without_vectors(cause: EncoderError, stored: int) -> EncoderError:
+    """Return the error for a call that stored all its posts, but could not make the vectors of some."""
+    return EncoderError(
+        f"{cause}. No post was lost: {stored:,} in all were stored, the new texts without vectors. "
+        "Add them again, or run `tagrec-es reindex`, once the model can be loaded"
+    )
+
+
+def count_outcome(counts: Counter[str], given: Post, outcome: Outcome) -> None:
+    """Count a stored post under the names of the fields of `AddResult`."""
+    before, after = outcome.before, outcome.after
+    counts["added" if before is None else "unchanged" if before == after else "replaced"] += 1
+    if before and after:
+        counts["kept_private"] += _privacy(after) != _privacy(given)
 
 
 def batched(changes: Iterable[Change]) -> Iterator[list[Change]]:
@@ -123,7 +142,7 @@ class _Source:
             for position, post in enumerate(self._posts):
                 if isinstance(post, Post):
                     self.unanswered.append(_Given(position, post))
-                    yield _change(post)
+                    yield change_for(post)
                 else:
                     self.refused.append(Refusal(position, post, f"it is a {type(post).__name__}, not a Post"))
         except (Exception, KeyboardInterrupt) as error:
@@ -131,12 +150,13 @@ class _Source:
         self.exhausted = True
 
 
-def _change(post: Post) -> Change:
+def change_for(post: Post, *, keeps_privacy: bool = False) -> Change:
     """Return the change that adds a post.
 
     A post from a file publishes nothing: not the stored post, nor a private one that is still on its way.
+    With `keeps_privacy`, any post is treated like that.
     """
-    is_imported, keeps_time = isinstance(post, ImportedPost), post.auto_time
+    is_imported, keeps_time = keeps_privacy or isinstance(post, ImportedPost), post.auto_time
     if not (is_imported or keeps_time):
         return Change(post)
     if keeps_time:  # The store analyses this version ahead, and needs no other unless it has the post.
@@ -160,10 +180,3 @@ class _Revision(Struct, frozen=True, gc=False):
 
 def _privacy(post: Post) -> tuple[bool, tuple[str, ...]]:
     return post.private, post.private_tags
-
-
-def _kind_of(outcome: Outcome) -> str:
-    """Return the field of `AddResult` that counts an outcome."""
-    if outcome.before is None:
-        return "added"
-    return "unchanged" if outcome.before == outcome.after else "replaced"

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from tagrec_es.errors import ReindexingError, StoreError, StoreUnavailableError
 from tagrec_es.post import Post
-from tagrec_es.results import Progress, Status
+from tagrec_es.results import Progress, Status, UserInfo
 from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.changes import Change, Outcome
+from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import Request
+from tagrec_es.stores.vectorizer import Vectorizer
 
 UNFINISHED_REINDEX = "a reindex is running, or was killed and must be run again (`tagrec-es reindex`)"
+MAX_SYNC_SECONDS = 24 * 3600
+"""A sync that began longer ago than this is taken to have been killed."""
 
 
 class StoreMovedError(StoreUnavailableError):
@@ -31,6 +36,11 @@ def overtaken(location: str) -> StoreError:
     return StoreError(f"another reindex of {location} has taken over from this one")
 
 
+def sync_expired(location: str) -> StoreError:
+    """Return the error for a sync that has outlasted `MAX_SYNC_SECONDS`."""
+    return StoreError(f"the sync of {location} has taken over a day, and was stopped: run it again")
+
+
 @dataclass(frozen=True, slots=True)
 class Metadata:
     """What a namespace holds besides its posts."""
@@ -38,7 +48,7 @@ class Metadata:
     analyzer: Analyzer
     """The analyzer is a new object whenever the namespace has been rebuilt or restored."""
     artifacts: Mapping[str, int]
-    """The revision of each saved setting and ranker, by its name."""
+    """The revision of each artifact, by its name."""
 
 
 class Revision(NamedTuple):
@@ -56,6 +66,8 @@ class UserRecords(NamedTuple):
     revision: Revision | None
     records: list[PostRecord]
     whole: bool
+    dismissals: Revision = Revision(0, 0)
+    """Identifies the state of the user's dismissals. Its `posts` is their number."""
 
     @classmethod
     def all(cls, revision: Revision, records: list[PostRecord]) -> UserRecords:
@@ -101,8 +113,27 @@ class Feed(Protocol):
         """
 
 
+class Sync(Protocol):
+    """Writes that leave alone any post which another call has stored or deleted since the sync began.
+
+    That includes a call which had nothing to do, and `forget` or `remove_item` for a post that was not stored
+    yet. Of two syncs, the one that began later wins.
+    """
+
+    def write(
+        self, batches: Iterable[Sequence[Change]], vectorizer: Vectorizer
+    ) -> Generator[list[Outcome | str], None, None]:
+        """Do what `Store.write` does. The outcome of a post that is left alone has no `after`."""
+
+    def changed(self, ids: Collection[str]) -> set[str]:
+        """Return those of some stored posts that would be left alone."""
+
+    def remove(self, ids: Collection[str]) -> int:
+        """Delete some posts, and return how many were deleted."""
+
+
 class Store(Protocol):
-    """One namespace of posts. `open` must have found it before any method but `write` is called."""
+    """One namespace of posts. `open` must have found it before any other method but `write` and `create`."""
 
     @property
     def location(self) -> str:
@@ -139,12 +170,33 @@ class Store(Protocol):
     def status(self) -> Status:
         """Count the posts and look for problems."""
 
-    def write(self, batches: Iterable[Sequence[Change]]) -> Generator[list[Outcome | str], None, None]:
+    def create(self) -> None:
+        """Create the namespace, unless it exists."""
+
+    def write(
+        self, batches: Iterable[Sequence[Change]], vectorizer: Vectorizer | None = None
+    ) -> Generator[list[Outcome | str], None, None]:
         """Apply each batch, creating the namespace if need be, and yield the outcome of each change.
 
         A string in the place of an outcome says why the store refused that post. When the generator ends,
-        every read reflects the writes.
+        every read reflects the writes. A post keeps its stored vector while its text stays the same, so
+        changes to tags need no `vectorizer`.
         """
+
+    def syncing(self) -> AbstractContextManager[Sync]:
+        """Begin a sync, which ends with the block."""
+
+    def dismiss(self, dismissals: Sequence[StoredDismissal], /) -> None:
+        """Store some dismissals."""
+
+    def undismiss(self, dismissal_id: str) -> int:
+        """Delete one dismissal. Return the number deleted, 0 or 1."""
+
+    def dismissals(self, user: str | None) -> Iterator[StoredDismissal]:
+        """Return a user's dismissals, or everybody's, in any order."""
+
+    def users(self, limit: int) -> list[UserInfo]:
+        """Return the users with the most posts. Ties are cut by the users' long hashes."""
 
     def remove(self, post_id: str) -> int:
         """Delete one post. Return the number deleted, 0 or 1."""
@@ -153,16 +205,16 @@ class Store(Protocol):
         """Delete every post of an item, given its hash. Return the number deleted."""
 
     def forget(self, user: str) -> int:
-        """Delete every post of a user. Return the number deleted."""
+        """Delete every post and dismissal of a user. Return the number of posts deleted."""
 
     def reindex(self, layout: Mapping[str, Any], progress: Progress) -> int:
         """Rebuild the namespace in the current format, and return the number of posts.
 
-        `layout` has whichever of the language, the shards and the replicas are to change.
+        `layout` has whichever of the language, the encoder, the shards and the replicas are to change.
         """
 
     def save(self, name: str, artifact: str) -> None:
-        """Keep a setting or a ranker under a name."""
+        """Keep an artifact under a name."""
 
     def load(self, name: str) -> str | None:
         """Return what was saved under a name."""

@@ -39,6 +39,15 @@ def restart_time_limit() -> None:
     _limit.set((seconds, time.monotonic()))
 
 
+@contextmanager
+def untimed() -> Iterator[None]:
+    """Do not count the time that a block takes, because it does not wait for the store."""
+    started = time.monotonic()
+    yield
+    seconds, began = _limit.get()
+    _limit.set((seconds + time.monotonic() - started, began))
+
+
 def time_left() -> float:
     """Return the seconds until the time limit runs out, which is infinite if there is none."""
     seconds, began = _limit.get()

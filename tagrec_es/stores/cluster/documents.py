@@ -1,18 +1,20 @@
-"""Encodes posts, tombstones and artifacts as documents. docs/architecture.md describes their fields."""
+"""Encodes all that a cluster stores as documents. docs/architecture.md describes their fields."""
 
 from __future__ import annotations
 
 import struct
+from binascii import a2b_base64
 from collections import Counter
 from collections.abc import Mapping
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
 import msgspec
 import numpy as np
 
 from tagrec_es.post import Post
+from tagrec_es.schema.dismissals import StoredDismissal, encode_dismissal
 from tagrec_es.schema.ids import short_id
 from tagrec_es.schema.records import IndexedPost, decode_post, encode_post, summary_of
 from tagrec_es.stores.cluster.tag_fields import PRIVATE_TAGS, PUBLIC_TAGS, TagEncoder
@@ -24,6 +26,7 @@ NO_PUBLIC_TAGS = "no-public-tags"
 NO_PUBLIC_WORDS = "no-public-words"
 OWN_RECORD = "own-record"
 LARGE = "large"
+NO_VECTOR = "no-vector"
 TOMBSTONE = "tombstone"
 PENDING = "pending"
 
@@ -52,10 +55,12 @@ OWNERS_RECORD = ("own_record", "public_record")
 """The fields to fetch for a post as its owner sees it. `own_record` is stored only where the two differ."""
 
 
-def post_document(post: Post, indexed: IndexedPost, tags: TagEncoder | None = None) -> bytes:
+def post_document(
+    post: Post, indexed: IndexedPost, tags: TagEncoder | None = None, vector: bytes | None = None
+) -> bytes:
     """Return a post's document as JSON, without the write id that each attempt to store it adds.
 
-    The posts of a batch can share `tags`.
+    The posts of a batch can share `tags`. `vector` is what `vector_of` returns.
     """
     own, public, terms = indexed.own, indexed.public, indexed.terms
     stored, tags = encode_post(post), tags or TagEncoder()
@@ -76,6 +81,10 @@ def post_document(post: Post, indexed: IndexedPost, tags: TagEncoder | None = No
         source[PRIVATE_TAGS.name] = tags.fields([tag for tag in indexed.own_tags if tag not in public_tags])
     if indexed.shown_item != own.item:
         source["shown_item"] = indexed.shown_item
+    if own.url:
+        source["url"] = own.url
+    if vector:
+        source["vector"] = vector
     if indexed.sites:
         source["sites"] = indexed.sites
     if terms:
@@ -89,11 +98,12 @@ def post_document(post: Post, indexed: IndexedPost, tags: TagEncoder | None = No
         source[PUBLIC_TAGS.name] = tags.fields(indexed.public_tags)
         if terms:
             source["community"] = terms
-    if is_large or public is not own or not (own.tags and terms):
+    if is_large or vector == b"" or public is not own or not (own.tags and terms):
         flags = {
             PRIVATE: post.private,
             OWN_RECORD: public is not own,
             LARGE: is_large,
+            NO_VECTOR: vector == b"",
             UNTAGGED: not own.tags,
             NO_PUBLIC_TAGS: not indexed.public_tags,
             NO_PUBLIC_WORDS: not (public and terms),
@@ -107,13 +117,27 @@ def post_in(source: Mapping[str, object]) -> Post:
     return decode_post(_encode_json(source["post"]))
 
 
+def vector_in(source: Mapping[str, Any]) -> bytes | None:
+    """Return the vector in a document's source, if it has one."""
+    return a2b_base64(source["vector"]) if "vector" in source else None
+
+
+def dismissal_document(dismissal: StoredDismissal) -> bytes:
+    """Return the document of a dismissal. It shares no field with a post, so no search for posts finds it."""
+    fields = {"owner": dismissal.owner, "item": dismissal.item_hash, "time": dismissal.time}
+    value = encode_dismissal(dismissal)
+    return _encode_json(
+        {"id": short_id(dismissal.id), "dismissal": fields, "flags": [NO_PUBLIC_WORDS], "value": value}
+    )
+
+
 def tombstone(post_id: str) -> bytes:
     """Return the document that replaces a deleted post, so that readers learn of the deletion."""
     return _encode_json({"id": short_id(post_id), "flags": [TOMBSTONE, NO_PUBLIC_WORDS]})
 
 
 def artifact_document(name: str, value: str) -> bytes:
-    """Return the document of a saved setting or ranker."""
+    """Return the document of an artifact."""
     return _encode_json({"artifact": name, "flags": [NO_PUBLIC_WORDS], "value": value})
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 from tagrec_es.post import Post
-from tagrec_es.results import Progress, Status
+from tagrec_es.results import Progress, Status, UserInfo
 from tagrec_es.schema.changes import Change, Outcome
+from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.retrieval import Request
 from tagrec_es.settings import Settings
@@ -17,10 +18,14 @@ from tagrec_es.stores.cluster.admin.rebuild import Rebuild
 from tagrec_es.stores.cluster.admin.status import read_status
 from tagrec_es.stores.cluster.connection.transport import connect
 from tagrec_es.stores.cluster.search import posts
+from tagrec_es.stores.cluster.search.dismissals import stored_dismissals
 from tagrec_es.stores.cluster.search.feed import ClusterFeed
 from tagrec_es.stores.cluster.search.index import Index
+from tagrec_es.stores.cluster.write.sync import syncing
 from tagrec_es.stores.cluster.write.writer import Writer
-from tagrec_es.stores.protocol import Metadata, Revision, StoreMovedError, UserRecords
+from tagrec_es.stores.protocol import Metadata, Revision, StoreMovedError, Sync, UserRecords
+from tagrec_es.stores.retrying import retrying
+from tagrec_es.stores.vectorizer import Vectorizer
 
 
 class ClusterStore:
@@ -57,8 +62,28 @@ class ClusterStore:
     def status(self) -> Status:
         return read_status(self._namespace)
 
-    def write(self, batches: Iterable[Sequence[Change]]) -> Generator[list[Outcome | str], None, None]:
-        return self._writer.write(batches)
+    def create(self) -> None:
+        retrying(self.retries, self._namespace.open_or_create)
+
+    def write(
+        self, batches: Iterable[Sequence[Change]], vectorizer: Vectorizer | None = None
+    ) -> Generator[list[Outcome | str], None, None]:
+        return self._writer.write(batches, vectorizer)
+
+    def syncing(self) -> AbstractContextManager[Sync]:
+        return syncing(self._index, self._writer, self.retries)
+
+    def dismiss(self, dismissals: Sequence[StoredDismissal], /) -> None:
+        self._writer.dismiss(dismissals)
+
+    def undismiss(self, dismissal_id: str) -> int:
+        return self._writer.undismiss(dismissal_id)
+
+    def dismissals(self, user: str | None) -> Iterator[StoredDismissal]:
+        return stored_dismissals(self._namespace.current(any_format=True).index, user)
+
+    def users(self, limit: int) -> list[UserInfo]:
+        return posts.users_with_most_posts(self._index, limit)
 
     def remove(self, post_id: str) -> int:
         return self._writer.remove(post_id)

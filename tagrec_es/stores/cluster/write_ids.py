@@ -86,6 +86,11 @@ def new_write_id(now: int) -> int:
     return now << _RANDOM_BITS | secrets.randbits(_RANDOM_BITS)
 
 
+def time_of(write_id: int) -> int:
+    """Return the time in a write id, in milliseconds."""
+    return write_id >> _RANDOM_BITS
+
+
 def write_id_before(now: int, seconds: float) -> int:
     """Return the lowest write id of a moment some seconds ago."""
     return int(now - 1000 * seconds) << _RANDOM_BITS

@@ -189,7 +189,8 @@ class Database:
         )
         try:
             connection.executescript(
-                "PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA; PRAGMA cache_size = -32000"
+                "PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA; PRAGMA cache_size = -32000; "
+                "PRAGMA foreign_keys = ON"
             )
         except BaseException:
             connection.close()

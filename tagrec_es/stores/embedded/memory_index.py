@@ -170,6 +170,8 @@ class PostingLists:
             (self._by_tag, key, record) for key in record.tags
         ]
         lists.append((self._by_item, record.item, record) if self._public else (self._all, None, record))
+        if self._public and record.url not in (0, record.item):
+            lists.append((self._by_item, record.url, record))
         lists += [(self._by_site, site, record) for site in post.sites]
         return lists
 

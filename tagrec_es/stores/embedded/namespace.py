@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import sqlite3
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import msgspec
 
+from tagrec_es.meaning.vectors import vector_of
 from tagrec_es.post import Post
 from tagrec_es.schema.analysis import Analysis, Analyzer
 from tagrec_es.schema.changes import Change, Outcome, apply_changes
-from tagrec_es.schema.ids import long_hash, short_id
+from tagrec_es.schema.ids import erasure_id, long_hash, short_id
 from tagrec_es.schema.migration import FORMAT
 from tagrec_es.schema.records import (
     IndexedPost,
@@ -24,17 +25,32 @@ from tagrec_es.schema.records import (
     index_posts,
     summary_of,
 )
+from tagrec_es.schema.retrieval import PostVectors
 from tagrec_es.stores.embedded.database import Commit, Database, has_commit
-from tagrec_es.stores.protocol import Changes, Revision, StoreMovedError, UserRecords, being_reindexed
+from tagrec_es.stores.protocol import (
+    Changes,
+    Revision,
+    StoreMovedError,
+    UserRecords,
+    being_reindexed,
+    sync_expired,
+)
+from tagrec_es.stores.vectorizer import Vectorizer
 
 _PAGE_ROWS = 5_000
 _PAGE_BYTES = 8_000_000
 _CACHED_SUMMARIES = 30_000
 _CACHED_SUMMARY_BYTES = 1_000
 _FEW_CHANGES = 1_000
+_NO_SYNC = sys.maxsize
+"""The id of the sync for any other write. A write counts as a change for the syncs with lower ids."""
 
 _pack = msgspec.msgpack.Encoder().encode
 _unpack = msgspec.msgpack.Decoder(IndexedPost).decode
+
+
+def _json(values: Iterable[object]) -> str:
+    return msgspec.json.encode(list(values)).decode()
 
 
 def draft_name(name: str) -> str:
@@ -123,33 +139,77 @@ class EmbeddedNamespace:
         with self.transaction() as connection:
             return connection.execute(query, (self.id, *values)).fetchall()
 
-    def write(self, changes: Sequence[Change]) -> list[Outcome]:
-        """Apply a batch of changes in one transaction, and return their outcomes."""
-        prepared = index_posts((change.post for change in changes), self.analyzer)
+    def write(
+        self,
+        changes: Sequence[Change],
+        vectorizer: Vectorizer | None,
+        *,
+        vectors_in: EmbeddedNamespace | None = None,
+        sync: int = _NO_SYNC,
+    ) -> list[Outcome]:
+        """Apply a batch of changes in one transaction, and return their outcomes.
+
+        A rebuild reuses the `vectors_in` the namespace that it copies.
+        """
+        posts, model = [change.post for change in changes], self.analyzer.analysis.encoder
+        prepared = index_posts(posts, self.analyzer)
+        vectors = vectorizer.vectors(model, posts, (vectors_in or self).vectors) if vectorizer else {}
         with self.transaction(write=True) as connection:
-            found = self._by_short_id("id, post", [indexed.own.id for indexed in prepared])
-            stored = {id_: decode_post(post) for id_, post in found}
+            found = self._by_short_id("id, post, vector", [indexed.own.id for indexed in prepared])
+            stored = {id_: (decode_post(post), vector) for id_, post, vector in found}
+            left_alone = self._left_alone(sync, prepared) if sync != _NO_SYNC else set()
             outcomes, rows = [], []
             for change, indexed in zip(changes, prepared, strict=True):
-                post, [outcome] = apply_changes([change], stored.get(indexed.id))
+                before, old_vector = stored.get(indexed.id, (None, None))
+                if indexed.id in left_alone:
+                    outcomes.append(Outcome(before, None))
+                    continue
+                post, [outcome] = apply_changes([change], before)
                 outcomes.append(outcome)
-                if post is not None and post != outcome.before:
-                    stored[indexed.id] = post
-                    rows.append(
-                        self._row(post, indexed if post is change.post else index_post(post, self.analyzer))
-                    )
-            connection.executemany("REPLACE INTO post VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+                if post is None:
+                    continue
+                vector = vector_of(post, model, vectors, old_vector)
+                if (post, vector) != (before, old_vector):
+                    stored[indexed.id] = post, vector
+                    derived = indexed if post is change.post else index_post(post, self.analyzer)
+                    rows.append(self._row(post, derived, vector))
+            connection.executemany("REPLACE INTO post VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            applied = (indexed.id for indexed, done in zip(prepared, outcomes, strict=True) if done.after)
+            self._note_changed(applied, sync)
         return outcomes
 
-    def delete(self, condition: str, *values: object) -> int:
-        """Replace the posts that meet an SQL condition with tombstones, and return how many there were."""
-        with self.transaction(write=True) as connection:
-            self._summaries.clear()  # Nothing of a forgotten user may stay in memory.
-            return connection.execute(
-                "REPLACE INTO post (namespace, short_id, id) SELECT namespace, short_id, id FROM post "
-                f"WHERE namespace = ? AND {condition} AND post NOT NULL",
-                (self.id, *values),
-            ).rowcount
+    def delete_posts(self, ids: Collection[str], *, sync: int = _NO_SYNC) -> int:
+        """Replace some posts with tombstones, and return how many there were."""
+        listed = "IN (SELECT value FROM json_each(?))"
+        with self.transaction(write=True):
+            self._note_changed(ids, sync)
+            return self._delete(f"short_id {listed} AND id {listed}", _json(map(short_id, ids)), _json(ids))
+
+    def erase(self, condition: str, owner_or_item: str | int) -> int:
+        """Replace all the posts of an owner or an item with tombstones, and return how many there were."""
+        with self.transaction(write=True):
+            self._note_changed([erasure_id(owner_or_item)], _NO_SYNC)
+            return self._delete(condition, owner_or_item)
+
+    def changed_during(self, sync: int, ids: Iterable[str]) -> set[str]:
+        """Return those of some ids of posts and erasures that another call has named since a sync began."""
+        with self.transaction() as connection:
+            if not self.rows("SELECT 1 FROM sync WHERE namespace = ? AND id = ?", sync):
+                raise sync_expired(self.location)
+            query = "SELECT id FROM changed WHERE sync = ? AND id IN (SELECT value FROM json_each(?))"
+            return {id_ for (id_,) in connection.execute(query, (sync, _json(ids)))}
+
+    def vectors(self, ids: Collection[int]) -> dict[int, bytes]:
+        """Return the vectors of some posts, whoever may see them."""
+        return {id_: vector for id_, vector in self._by_short_id("short_id, vector", ids) if vector}
+
+    def visible_vectors(self, request: PostVectors) -> dict[int, bytes]:
+        """Answer the request `PostVectors`."""
+        asker = request.user and long_hash(request.user)
+        rows = self._by_short_id("short_id, owner, private, vector", request.ids)
+        return {
+            id_: vector for id_, owner, private, vector in rows if vector and (not private or owner == asker)
+        }
 
     def save(self, name: str, artifact: str) -> None:
         """Keep an artifact under a name, with a new revision."""
@@ -189,16 +249,9 @@ class EmbeddedNamespace:
         return found
 
     def user_records(self, user: str, known: Revision | None) -> UserRecords:
-        """Return a user's records. Any write raises their highest sequence number or lowers their count."""
-        with self.transaction() as connection:
-            query = "SELECT count(*), max(sequence) FROM post WHERE namespace = ? AND owner = ?"
-            [(posts, latest)] = connection.execute(query, (self.id, long_hash(user))).fetchall()
-            if (revision := Revision(posts, latest or 0)) == known:
-                return UserRecords(known, [], whole=False)
-            if known and known.posts + len(newer := self._owned("indexed_post", user, known.latest)) == posts:
-                return UserRecords(revision, [_unpack(indexed).own for (indexed,) in newer], whole=False)
-            everything = self._owned("indexed_post", user)
-        return UserRecords.all(revision, [_unpack(indexed).own for (indexed,) in everything])
+        """Return a user's records, and the revision of their dismissals."""
+        with self.transaction():
+            return self._post_records(user, known)._replace(dismissals=self._revision("dismissal", user))
 
     def written_after(self, sequence: int) -> Iterator[tuple[int, str, IndexedPost | None]]:
         """Yield the sequence number, id and content of each later row, in order.
@@ -213,6 +266,43 @@ class EmbeddedNamespace:
         while rows := self._page(query, sequence):
             for sequence, id_, indexed in rows:
                 yield sequence, id_, None if indexed is None else _unpack(indexed)
+
+    def _revision(self, table: str, user: str) -> Revision:
+        """Any write raises the highest sequence number of a user's rows, or lowers their count."""
+        query = f"SELECT count(*), coalesce(max(sequence), 0) FROM {table} WHERE namespace = ? AND owner = ?"
+        return Revision(*self.rows(query, long_hash(user))[0])
+
+    def _post_records(self, user: str, known: Revision | None) -> UserRecords:
+        if (revision := self._revision("post", user)) == known:
+            return UserRecords(known, [], whole=False)
+        if (
+            known
+            and known.posts + len(newer := self._owned("indexed_post", user, known.latest)) == revision.posts
+        ):
+            return UserRecords(revision, [_unpack(indexed).own for (indexed,) in newer], whole=False)
+        return UserRecords.all(revision, [_unpack(row).own for (row,) in self._owned("indexed_post", user)])
+
+    def _delete(self, condition: str, *values: object) -> int:
+        with self.transaction(write=True) as connection:
+            self._summaries.clear()  # Nothing of a forgotten user may stay in memory.
+            return connection.execute(
+                "REPLACE INTO post (namespace, short_id, id) SELECT namespace, short_id, id FROM post "
+                f"WHERE namespace = ? AND {condition} AND post NOT NULL",
+                (self.id, *values),
+            ).rowcount
+
+    def _note_changed(self, ids: Iterable[str], sync: int) -> None:
+        """Tell the syncs that are under way, and began before the given one, to leave some ids alone."""
+        if earlier := self.rows("SELECT id FROM sync WHERE namespace = ? AND id < ?", sync):
+            with self.transaction(write=True) as connection:
+                rows = ((other, id_) for id_ in ids for (other,) in earlier)
+                connection.executemany("INSERT OR IGNORE INTO changed VALUES (?, ?)", rows)
+
+    def _left_alone(self, sync: int, posts: Sequence[IndexedPost]) -> set[str]:
+        """Return the ids of those of some posts that were changed or erased since a sync began."""
+        names = {post.id: {post.id, *map(erasure_id, post.erased_by)} for post in posts}
+        changed = self.changed_during(sync, set[str]().union(*names.values()))
+        return {id_ for id_, own in names.items() if own & changed}
 
     def _is_current(self, connection: sqlite3.Connection) -> bool:
         if not self.is_unchanged_since(self._current_at):
@@ -248,7 +338,7 @@ class EmbeddedNamespace:
             cursor.close()
         return rows
 
-    def _row(self, post: Post, indexed: IndexedPost) -> tuple[object, ...]:
+    def _row(self, post: Post, indexed: IndexedPost, vector: bytes | None) -> tuple[object, ...]:
         summary = summary_of(post)
         keys = (
             self.id,
@@ -258,6 +348,7 @@ class EmbeddedNamespace:
             indexed.own.item,
             indexed.shown_item,
             post.private,
+            vector,
         )
         return *keys, _pack(indexed), None if summary is post else encode_post(summary), encode_post(post)
 
@@ -265,7 +356,7 @@ class EmbeddedNamespace:
         return self.rows(
             f"SELECT {columns} FROM post "
             "WHERE namespace = ? AND short_id IN (SELECT value FROM json_each(?)) AND post NOT NULL",
-            msgspec.json.encode(list(ids)).decode(),
+            _json(ids),
         )
 
     def _owned(self, columns: str, user: str, after: int = 0) -> list[Any]:

@@ -14,11 +14,12 @@ from tagrec_es.schema.analysis import Analysis
 from tagrec_es.schema.artifacts import upgrade_artifact
 from tagrec_es.schema.changes import Outcome
 from tagrec_es.schema.migration import FORMAT, copy_of, report_merges
-from tagrec_es.stores.embedded import tables
+from tagrec_es.stores.embedded import dismissals, tables
 from tagrec_es.stores.embedded.database import Database, ReadOnlyError
 from tagrec_es.stores.embedded.namespace import EmbeddedNamespace, draft_name
 from tagrec_es.stores.ingest import batched
 from tagrec_es.stores.protocol import StoreMovedError, overtaken
+from tagrec_es.stores.vectorizer import Vectorizer, analysis_after
 
 
 def upgrade(database: Database) -> None:
@@ -41,12 +42,11 @@ def _upgrade(database: Database) -> None:
             "SELECT name FROM namespace WHERE format < ?", (FORMAT,)
         ).fetchall():
             if namespace := EmbeddedNamespace.find(database, name):
-                rebuild(database, namespace, namespace.analyzer.analysis.language, lambda *_: None)
+                rebuild(database, namespace, analysis_after(namespace.analyzer.analysis, {}), lambda *_: None)
 
 
-def rebuild(database: Database, old: EmbeddedNamespace, language: str, progress: Progress) -> int:
+def rebuild(database: Database, old: EmbeddedNamespace, analysis: Analysis, progress: Progress) -> int:
     """Rebuild a namespace in the current format, and return its number of posts."""
-    analysis = Analysis.of(language)
     with database.transaction(write=True):
         [(total,)] = old.rows("SELECT count(owner) FROM post WHERE namespace = ?")
         if earlier_draft := EmbeddedNamespace.find(database, draft_name(old.name)):
@@ -56,13 +56,19 @@ def rebuild(database: Database, old: EmbeddedNamespace, language: str, progress:
         copied = 0
         merges: list[Outcome] = []
         progress("Reindexing posts", copied, total)
+        vectorizer = Vectorizer(None, lambda done: progress("Reindexing posts", done, total))
         for batch in batched(copy_of(post) for _, post in old.posts()):
-            merges += (outcome for outcome in draft.write(batch) if outcome.before)
+            merges += (
+                outcome for outcome in draft.write(batch, vectorizer, vectors_in=old) if outcome.before
+            )
+            if vectorizer.error:
+                raise vectorizer.error
             copied += len(batch)
             progress("Reindexing posts", copied, total)
         with draft.transaction(write=True) as connection:
             for name, value in old.rows("SELECT name, value FROM artifact WHERE namespace = ?"):
                 draft.save(name, upgrade_artifact(old.format, name, value))
+            dismissals.save(draft, dismissals.stored(old, None))
             _drop(database, old)
             connection.execute("UPDATE namespace SET name = ? WHERE id = ?", (old.name, draft.id))
     except StoreMovedError as error:
@@ -76,6 +82,6 @@ def rebuild(database: Database, old: EmbeddedNamespace, language: str, progress:
 
 def _drop(database: Database, namespace: EmbeddedNamespace) -> None:
     with database.transaction(write=True) as connection:
-        connection.execute("DELETE FROM post WHERE namespace = ?", (namespace.id,))
-        connection.execute("DELETE FROM artifact WHERE namespace = ?", (namespace.id,))
+        for table in ("post", "artifact", "dismissal", "sync"):
+            connection.execute(f"DELETE FROM {table} WHERE namespace = ?", (namespace.id,))
         connection.execute("DELETE FROM namespace WHERE id = ?", (namespace.id,))

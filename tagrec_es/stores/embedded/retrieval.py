@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from tagrec_es.schema.completion import typed_form
@@ -48,7 +48,8 @@ def _user_posts(request: UserPosts, index: MemoryIndex) -> list[PostRecord]:
 
 
 def _item_posts(request: ItemPosts, index: MemoryIndex) -> list[PostRecord]:
-    return [] if request.item is None else list(islice(index.public.of_item(request.item), request.limit))
+    lists = (islice(index.public.of_item(hashed), request.limit) for hashed in request.hashes)
+    return newest(chain.from_iterable(lists), request.limit)
 
 
 def _site_posts(request: SitePosts, index: MemoryIndex) -> SiteMatches:

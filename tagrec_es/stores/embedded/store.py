@@ -3,27 +3,38 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from typing import Any
 
 from tagrec_es.post import Post
-from tagrec_es.results import Progress, Status
+from tagrec_es.results import Progress, Status, UserInfo
 from tagrec_es.schema.analysis import Analysis
 from tagrec_es.schema.changes import Change, Outcome
-from tagrec_es.schema.ids import long_hash, short_id
+from tagrec_es.schema.dismissals import StoredDismissal
+from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.migration import FORMAT, check_readable
-from tagrec_es.schema.retrieval import Request
+from tagrec_es.schema.records import decode_post
+from tagrec_es.schema.retrieval import DismissedItems, PostVectors, Request
 from tagrec_es.settings import Settings
-from tagrec_es.stores.embedded import tables
+from tagrec_es.stores.embedded import dismissals, tables
 from tagrec_es.stores.embedded.database import Database
 from tagrec_es.stores.embedded.memory_index import MemoryIndex
 from tagrec_es.stores.embedded.namespace import EmbeddedFeed, EmbeddedNamespace
 from tagrec_es.stores.embedded.rebuild import rebuild, upgrade
 from tagrec_es.stores.embedded.retrieval import answer
-from tagrec_es.stores.protocol import UNFINISHED_REINDEX, Metadata, Revision, StoreMovedError, UserRecords
+from tagrec_es.stores.embedded.sync import syncing
+from tagrec_es.stores.protocol import (
+    UNFINISHED_REINDEX,
+    Metadata,
+    Revision,
+    StoreMovedError,
+    Sync,
+    UserRecords,
+)
 from tagrec_es.stores.scoring import newest
+from tagrec_es.stores.vectorizer import Vectorizer, analysis_after, model_named, vectors_missing
 
 
 class EmbeddedStore:
@@ -37,7 +48,7 @@ class EmbeddedStore:
         self._database = Database(path, settings.timeout)
         self.address = self._database.address
         self._name = namespace
-        self._language = settings.language
+        self._settings = settings
         self._opened: EmbeddedNamespace | None = None
         self._metadata: Metadata | None = None
         self._read_at: int | None = None
@@ -73,29 +84,67 @@ class EmbeddedStore:
             problems.append(namespace.analyzer.problem)
         if namespace.is_being_rebuilt():
             problems.append(f"writes are refused: {UNFINISHED_REINDEX}")
+        analysis = namespace.analyzer.analysis
+        if analysis.encoder:
+            [(lacking,)] = namespace.rows("SELECT count(*) FROM post WHERE namespace = ? AND vector = x''")
+            problems += vectors_missing(lacking)
         server = f"embedded (SQLite {sqlite3.sqlite_version})"
-        status = Status(server, namespace.format, namespace.analyzer.analysis.language, *counts)
-        return replace(status, problems=tuple(problems))
+        status = Status(server, namespace.format, analysis.language, *counts)
+        return replace(
+            status, problems=tuple(problems), encoder=analysis.encoder.name if analysis.encoder else None
+        )
 
-    def write(self, batches: Iterable[Sequence[Change]]) -> Generator[list[Outcome | str], None, None]:
+    def create(self) -> None:
+        while not self.open():
+            analysis = Analysis.of(self._settings.language, model_named(self._settings.encoder))
+            with suppress(StoreMovedError):
+                self._database.create()
+                EmbeddedNamespace.create(self._database, self._name, analysis)
+
+    def write(
+        self, batches: Iterable[Sequence[Change]], vectorizer: Vectorizer | None = None
+    ) -> Generator[list[Outcome | str], None, None]:
         for batch in batches:
             outcomes = None
             while outcomes is None:
+                self.create()
                 with suppress(StoreMovedError):
-                    if self.open():
-                        outcomes = self._namespace.write(batch)
-                    else:
-                        self._create()
+                    outcomes = self._namespace.write(batch, vectorizer)
             yield list(outcomes)
 
+    def syncing(self) -> AbstractContextManager[Sync]:
+        return syncing(self._namespace)
+
+    def dismiss(self, dismissed: Sequence[StoredDismissal], /) -> None:
+        dismissals.save(self._namespace, dismissed)
+
+    def undismiss(self, dismissal_id: str) -> int:
+        return dismissals.delete(self._namespace, "id", dismissal_id)
+
+    def dismissals(self, user: str | None) -> Iterator[StoredDismissal]:
+        return dismissals.stored(self._namespace, user)
+
+    def users(self, limit: int) -> list[UserInfo]:
+        rows = self._namespace.rows(
+            "SELECT coalesce(summary, post), posts FROM post JOIN ("
+            "SELECT owner, max(sequence) AS sequence, count(*) AS posts FROM post "
+            "WHERE namespace = ? AND owner NOT NULL GROUP BY owner ORDER BY posts DESC, owner LIMIT ?"
+            ") AS most USING (sequence) ORDER BY posts DESC, most.owner",
+            limit,
+        )
+        return [UserInfo(decode_post(post).user, posts) for post, posts in rows]
+
     def remove(self, post_id: str) -> int:
-        return self._namespace.delete("short_id = ? AND id = ?", short_id(post_id), post_id)
+        return self._namespace.delete_posts([post_id])
 
     def remove_item(self, item: int) -> int:
-        return self._namespace.delete("? IN (item, shown_item)", item)
+        return self._namespace.erase("? IN (item, shown_item)", item)
 
     def forget(self, user: str) -> int:
-        removed = self._namespace.delete("owner = ?", long_hash(user))
+        namespace = self._namespace
+        with namespace.transaction(write=True):
+            dismissals.delete(namespace, "owner", long_hash(user))
+            removed = namespace.erase("owner = ?", long_hash(user))
         self._database.vacuum()
         if self._index.position:
             self.warm()
@@ -103,8 +152,8 @@ class EmbeddedStore:
 
     def reindex(self, layout: Mapping[str, Any], progress: Progress) -> int:
         namespace = self._namespace
-        language = layout.get("language") or namespace.analyzer.analysis.language
-        return rebuild(self._database, namespace, language, progress)
+        analysis = analysis_after(namespace.analyzer.analysis, layout)
+        return rebuild(self._database, namespace, analysis, progress)
 
     def save(self, name: str, artifact: str) -> None:
         self._namespace.save(name, artifact)
@@ -137,7 +186,7 @@ class EmbeddedStore:
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
         with self._database.lock():
             self._catch_up()
-            return [answer(request, self._index) for request in requests]
+            return list(map(self._answer, requests))
 
     def feed(self) -> EmbeddedFeed:
         return EmbeddedFeed(self._namespace)
@@ -171,10 +220,13 @@ class EmbeddedStore:
                 self._read_at = database.version
         return True
 
-    def _create(self) -> None:
-        analysis = Analysis.of(self._language)
-        self._database.create()
-        EmbeddedNamespace.create(self._database, self._name, analysis)
+    def _answer(self, request: Request[Any]) -> Any:
+        """Vectors and dismissals are read from the file, and all else from memory."""
+        if isinstance(request, PostVectors):
+            return self._namespace.visible_vectors(request)
+        if isinstance(request, DismissedItems):
+            return dismissals.dismissed_items(self._namespace, request.user)
+        return answer(request, self._index)
 
     def _catch_up(self) -> None:
         for sequence, post_id, indexed in self._namespace.written_after(self._index.position):

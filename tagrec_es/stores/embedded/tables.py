@@ -21,12 +21,23 @@ _CREATE = f"""
     );
     -- Every write gives its row a new sequence number, which makes this table its own change feed.
     -- A tombstone is a row with nothing after its id. The summary is NULL where it equals the post.
+    -- The vector is empty if the model could not be had, and NULL if the post needs none.
     CREATE TABLE post (
         sequence INTEGER PRIMARY KEY AUTOINCREMENT, namespace INTEGER NOT NULL, short_id INTEGER NOT NULL,
-        id TEXT NOT NULL, owner TEXT, item INTEGER, shown_item INTEGER, private INTEGER, indexed_post BLOB,
-        summary BLOB, post BLOB, UNIQUE (namespace, short_id, id)
+        id TEXT NOT NULL, owner TEXT, item INTEGER, shown_item INTEGER, private INTEGER, vector BLOB,
+        indexed_post BLOB, summary BLOB, post BLOB, UNIQUE (namespace, short_id, id)
     );
     CREATE INDEX post_by_owner ON post (namespace, owner);
+    CREATE TABLE dismissal (
+        sequence INTEGER PRIMARY KEY AUTOINCREMENT, namespace INTEGER NOT NULL, id TEXT NOT NULL,
+        owner TEXT NOT NULL, item INTEGER NOT NULL, time INTEGER NOT NULL, value TEXT NOT NULL,
+        UNIQUE (namespace, id)
+    );
+    CREATE INDEX dismissal_by_owner ON dismissal (namespace, owner);
+    CREATE TABLE sync (id INTEGER PRIMARY KEY AUTOINCREMENT, namespace INTEGER NOT NULL, began REAL NOT NULL);
+    CREATE TABLE changed (
+        sync INTEGER NOT NULL REFERENCES sync ON DELETE CASCADE, id TEXT NOT NULL, PRIMARY KEY (sync, id)
+    ) WITHOUT ROWID;
     CREATE TABLE commit_log (id INTEGER PRIMARY KEY, token INTEGER NOT NULL)
 """
 

@@ -14,7 +14,7 @@ from tagrec_es.settings import Settings
 from tagrec_es.stores.cluster.connection.transport import Json, ServerError, Transport
 
 
-def definition(name: str, settings: Settings) -> Json:
+def definition(name: str, settings: Settings, analysis: Analysis) -> Json:
     """Return the body that creates an index: the files in mappings/, and what the settings add."""
     package = Path(__file__).parents[3]
     # A wheel has the folder inside the package, and a checkout has it beside the package.
@@ -23,7 +23,7 @@ def definition(name: str, settings: Settings) -> Json:
     alias = f"{name}.{secrets.token_hex(4)}"
     body["mappings"]["_meta"] |= {
         "alias": alias,
-        "analysis": msgspec.to_builtins(Analysis.of(settings.language)),
+        "analysis": msgspec.to_builtins(analysis),
     }
     body["settings"]["index"]["number_of_shards"] = settings.shards
     if settings.replicas is None:
@@ -33,9 +33,11 @@ def definition(name: str, settings: Settings) -> Json:
     return {**body, "aliases": {alias: {}}}
 
 
-def create_index(transport: Transport, name: str, settings: Settings, aliases: Json) -> None:
+def create_index(
+    transport: Transport, name: str, settings: Settings, analysis: Analysis, aliases: Json
+) -> None:
     """Create an index with some further aliases, unless it or one of those is there already."""
-    body = definition(name, settings)
+    body = definition(name, settings, analysis)
     body["aliases"] |= aliases
     try:
         _create(transport, name, body)
@@ -65,11 +67,10 @@ def _create(transport: Transport, name: str, body: Json) -> None:
 
 
 def layout_of(description: Json) -> Json:
-    """Return the settings that would make such an index again."""
+    """Return the settings for the shards and replicas of an index."""
     index = description["settings"]["index"]
     fixed = index.get("auto_expand_replicas", "false") == "false" and "number_of_replicas" in index
     return {
-        "language": description["mappings"]["_meta"]["analysis"]["language"],
         "shards": int(index.get("number_of_shards", 1)),
         "replicas": int(index["number_of_replicas"]) if fixed else None,
     }

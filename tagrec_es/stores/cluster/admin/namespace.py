@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from tagrec_es.concurrency.forks import Lock
 from tagrec_es.errors import StoreFormatError, StoreUnavailableError
+from tagrec_es.schema.analysis import Analysis
 from tagrec_es.schema.migration import FORMAT, check_readable
 from tagrec_es.settings import Settings
 from tagrec_es.stores.cluster.admin.definition import create_index
@@ -18,6 +19,7 @@ from tagrec_es.stores.cluster.connection.transport import Transport
 from tagrec_es.stores.cluster.search.index import Index, describe_indices, is_ours
 from tagrec_es.stores.cluster.search.retrieval import Retriever
 from tagrec_es.stores.protocol import StoreMovedError
+from tagrec_es.stores.vectorizer import model_named
 
 
 class ClusterNamespace:
@@ -66,8 +68,9 @@ class ClusterNamespace:
         """
         name = f"{self.name}.1"
         if not self.open():
+            analysis = Analysis.of(self.settings.language, model_named(self.settings.encoder))
             # An alias has one write index at most, so a creator that slept through a rebuild is refused.
-            create_index(self.transport, name, self.settings, {self.name: {"is_write_index": True}})
+            create_index(self.transport, name, self.settings, analysis, {self.name: {"is_write_index": True}})
         if self.open():
             return self.current().index
         if all(

@@ -11,10 +11,12 @@ import secrets
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from tagrec_es.errors import StoreError, StoreUnavailableError
 from tagrec_es.results import Progress
+from tagrec_es.schema.analysis import Analysis
 from tagrec_es.schema.changes import Outcome
 from tagrec_es.schema.migration import copy_of, report_merges
 from tagrec_es.settings import Settings
@@ -22,14 +24,19 @@ from tagrec_es.stores.cluster import write_ids
 from tagrec_es.stores.cluster.admin.definition import create_index, layout_of
 from tagrec_es.stores.cluster.admin.namespace import ClusterNamespace
 from tagrec_es.stores.cluster.connection.transport import Json, ServerError
+from tagrec_es.stores.cluster.search.dismissals import stored_dismissals
 from tagrec_es.stores.cluster.search.index import Index, describe_indices
 from tagrec_es.stores.cluster.search.posts import all_posts
 from tagrec_es.stores.cluster.search.queries import aggregate, exists
 from tagrec_es.stores.cluster.write import edits
 from tagrec_es.stores.cluster.write.bulk import refresh
+from tagrec_es.stores.cluster.write.writer import vectors_for
 from tagrec_es.stores.ingest import batched
 from tagrec_es.stores.protocol import StoreMovedError, overtaken
 from tagrec_es.stores.retrying import retrying
+from tagrec_es.stores.vectorizer import Vectorizer, analysis_after
+
+_DISMISSALS_AT_ONCE = 2_000
 
 
 class Rebuild:
@@ -48,9 +55,10 @@ class Rebuild:
     def run(self, layout: Mapping[str, Any], progress: Progress) -> int:
         """Rebuild the namespace with some changes to its layout, and return its number of posts."""
         description = self._old.describe()
+        analysis = analysis_after(self._old.metadata.analyzer.analysis, layout)
         try:
             try:
-                new = self._start(Settings(**layout_of(description) | dict(layout)), description)
+                new = self._start(Settings(**layout_of(description) | dict(layout)), analysis, description)
                 copied = self._copy(new, progress)
             except BaseException:
                 self._give_up()
@@ -63,8 +71,8 @@ class Rebuild:
         self._old.gone = True
         return copied - report_merges(self._namespace.location, self._merges)
 
-    def _start(self, settings: Settings, old_description: Json) -> Index:
-        retrying(self._retries, lambda: create_index(self._transport, self._draft, settings, {}))
+    def _start(self, settings: Settings, analysis: Analysis, old_description: Json) -> Index:
+        retrying(self._retries, lambda: create_index(self._transport, self._draft, settings, analysis, {}))
         # The "add" changes nothing, but it fails the whole step if one of the drafts has just been swapped
         # in.
         still_old = {"add": {"index": self._old.name, "alias": self._old.alias}}
@@ -83,14 +91,21 @@ class Rebuild:
         total, latest_write = self._contents(old)
         progress("Reindexing posts", 0, total)
         clock = write_ids.Clock(new.now, max_age=write_ids.RETENTION)  # Nobody follows a draft.
+        vectorizer = Vectorizer(None, lambda done: progress("Reindexing posts", done, total))
         for changes in batched(copy_of(post) for _, post in all_posts(old, None, retries=retries)):
-            for outcome in edits.PostBatch(new, changes).write(retries, clock, time.monotonic()):
+            vectors = vectors_for(changes, vectorizer, new, old, retries)
+            if vectorizer.error:
+                raise vectorizer.error
+            for outcome in edits.PostBatch(new, changes, vectors).write(retries, clock, time.monotonic()):
                 if isinstance(outcome, str):
                     raise StoreError(f"a post of {self._namespace.location} could not be copied: {outcome}")
                 if outcome.before:
                     self._merges.append(outcome)
             copied += len(changes)
             progress("Reindexing posts", copied, total)
+        dismissals = stored_dismissals(old, None, retries)
+        while some := list(islice(dismissals, _DISMISSALS_AT_ONCE)):
+            edits.save_dismissals(new, some, retries)
         retrying(retries, old.read_metadata)
         for name in old.metadata.artifacts:
             if (artifact := old.artifact(name)) is not None:

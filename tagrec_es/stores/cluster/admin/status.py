@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from tagrec_es.results import Status
 from tagrec_es.stores.cluster.admin.namespace import ClusterNamespace
 from tagrec_es.stores.cluster.connection.transport import Json, ServerError, Transport
-from tagrec_es.stores.cluster.documents import PRIVATE
+from tagrec_es.stores.cluster.documents import NO_VECTOR, PRIVATE
 from tagrec_es.stores.cluster.search.index import FOREIGN_WRITE_BLOCK
 from tagrec_es.stores.cluster.search.queries import aggregate, exists, term
 from tagrec_es.stores.protocol import UNFINISHED_REINDEX
+from tagrec_es.stores.vectorizer import vectors_missing
 
 _PROMPT_REFRESH = re.compile(r"\d{1,3}ms|[1-5]s")
 
@@ -22,6 +23,7 @@ def read_status(namespace: ClusterNamespace) -> Status:
     counts = {
         "posts": {"filter": {"match_all": {}}},
         "private": {"filter": term("flags", PRIVATE)},
+        "no_vector": {"filter": term("flags", NO_VECTOR)},
         "users": {"cardinality": {"field": "owner", "precision_threshold": 40_000}},
         "items": {"cardinality": {"field": "item", "precision_threshold": 40_000}},
     }
@@ -41,8 +43,10 @@ def read_status(namespace: ClusterNamespace) -> Status:
         items=found["items"]["value"],
         shards=index.shards,
         replicas=int(settings.get("number_of_replicas", 0)),
+        encoder=analyzer.analysis.encoder.name if analyzer.analysis.encoder else None,
         problems=(
             *filter(None, [analyzer.problem]),
+            *vectors_missing(found["no_vector"]["doc_count"]),
             *_health(transport, index.name),
             *_blocks(settings, is_being_rebuilt=bool(drafts)),
             *_risks(settings),

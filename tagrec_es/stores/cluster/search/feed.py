@@ -22,6 +22,7 @@ from tagrec_es.stores.cluster.search.queries import (
     any_of,
     commonest,
     doc_values,
+    either,
     exists,
     term,
     where,
@@ -75,7 +76,7 @@ class ClusterFeed:
 
     def everything(self) -> Iterator[PostRecord]:
         self._abandoned = self._fingerprints(self._abandoned_writes(self._server_time_at_poll))
-        query = {"bool": {"should": [exists("public_record"), self._recent()]}}
+        query = either(exists("public_record"), self._recent())
         return chain.from_iterable(map(_public, prefetched(self._read(query))))
 
     def position(self) -> bytes:
@@ -121,9 +122,7 @@ class ClusterFeed:
 
     def unread_records(self, user: str) -> UserRecords:
         partly_private = term("flags", OWN_RECORD)
-        return some_user_records(
-            self._index, user, {"bool": {"should": [partly_private, self._unread(self._abandoned)]}}
-        )
+        return some_user_records(self._index, user, either(partly_private, self._unread(self._abandoned)))
 
     def _is_behind(self, seconds: float) -> bool:
         return self._own_writes() is not self._writes_at_poll or time.monotonic() - self._polled >= seconds
@@ -137,7 +136,7 @@ class ClusterFeed:
 
     def _unread(self, abandoned: Iterable[int]) -> Json:
         """Return a query for the recent requests that are not completely read, and some abandoned ones."""
-        wanted = {"bool": {"should": [self._recent(), any_of("write_id", abandoned)]}}
+        wanted = either(self._recent(), any_of("write_id", abandoned))
         return where(wanted, without=[any_of("write_id", sorted(self._complete)[-_MAX_TERMS:])])
 
     def _abandoned_writes(self, now: int) -> list[int]:

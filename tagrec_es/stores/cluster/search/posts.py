@@ -7,13 +7,25 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 
 from tagrec_es.post import Post
+from tagrec_es.results import UserInfo
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.records import decode_post
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.documents import LARGE, OWNERS_RECORD, post_in
+from tagrec_es.stores.cluster.search.dismissals import dismissals_of
 from tagrec_es.stores.cluster.search.index import Index
-from tagrec_es.stores.cluster.search.queries import NEWEST, any_of, doc_values, exists, term, top, where
-from tagrec_es.stores.cluster.search.replies import SearchHit, binary, records_of
+from tagrec_es.stores.cluster.search.queries import (
+    NEWEST,
+    aggregate,
+    any_of,
+    commonest,
+    doc_values,
+    exists,
+    term,
+    top,
+    where,
+)
+from tagrec_es.stores.cluster.search.replies import SearchHit, SearchReply, binary, records_of
 from tagrec_es.stores.protocol import Revision, UserRecords
 from tagrec_es.stores.retrying import retrying
 
@@ -21,6 +33,8 @@ _PAGE_BYTES = 8_000_000
 _UNKNOWN_BYTES = (100_000,)
 """The size that is assumed for a post in an older index, which does not record it."""
 _RECORDS_AT_ONCE = 1_000
+_USERS_OF_A_SHARD = 2_000
+"""With several shards, a user's posts are counted on those where the user is among this many."""
 _DOUBLE_ROUNDING = 1024
 """The server's statistics are doubles, which lose the last bits of a write id."""
 
@@ -80,11 +94,11 @@ def user_records(index: Index, user: str, known: Revision | None) -> UserRecords
     """
     owned = term("owner", long_hash(user))
     newer = {"range": {"write_id": {"gt": known.latest}}} if known else None
-    revision, hits = _revision_and_hits(index, owned, newer)
+    revision, hits, dismissals = _revisions_and_hits(index, user, newer)
     if known and _adds_up(known, hits, revision):
-        return UserRecords(revision, records_of(hits), whole=False)
+        return UserRecords(revision, records_of(hits), whole=False, dismissals=dismissals)
     everything = hits if len(hits) == revision.posts else index.scan(owned, doc_values(*OWNERS_RECORD))
-    return UserRecords.all(revision, records_of(everything))
+    return UserRecords.all(revision, records_of(everything))._replace(dismissals=dismissals)
 
 
 def some_user_records(index: Index, user: str, wanted: Json) -> UserRecords:
@@ -93,23 +107,40 @@ def some_user_records(index: Index, user: str, wanted: Json) -> UserRecords:
     They are read from the copy that the feed follows.
     """
     owned = term("owner", long_hash(user))
-    revision, hits = _revision_and_hits(index, owned, wanted, same_copy=True)
+    revision, hits, dismissals = _revisions_and_hits(index, user, wanted, same_copy=True)
     if len(hits) == _RECORDS_AT_ONCE:
         hits += index.scan(where(owned, wanted), doc_values(*OWNERS_RECORD), start=hits[-1].sort[0] + 1)
-    return UserRecords(revision, records_of(hits), whole=False)
+    return UserRecords(revision, records_of(hits), whole=False, dismissals=dismissals)
 
 
-def _revision_and_hits(
-    index: Index, owned: Json, wanted: Json | None, *, same_copy: bool = False
-) -> tuple[Revision, list[SearchHit]]:
-    """Return the revision of all of a user's posts, and the first of those that are wanted."""
-    search = top(owned, ["id"], _RECORDS_AT_ONCE, *OWNERS_RECORD, "write_id")
-    search["aggs"] = {"write_ids": {"stats": {"field": "write_id"}}}
+def users_with_most_posts(index: Index, limit: int) -> list[UserInfo]:
+    """Return the users with the most posts. Each name is read from one of their posts."""
+    owners = commonest("owner", limit)
+    owners["terms"]["shard_size"] = _USERS_OF_A_SHARD
+    owners["aggs"] = {"post": {"top_hits": {"size": 1, "_source": ["post.user"]}}}
+    [reply] = index.search([aggregate(exists("owner"), {"owners": owners})])
+    return [
+        UserInfo(bucket["post"]["hits"]["hits"][0]["_source"]["post"]["user"], bucket["doc_count"])
+        for bucket in reply.buckets("owners")
+    ]
+
+
+def _revisions_and_hits(
+    index: Index, user: str, wanted: Json | None, *, same_copy: bool = False
+) -> tuple[Revision, list[SearchHit], Revision]:
+    """Return the revision of a user's posts, the first wanted ones, and the revision of their dismissals."""
+    statistics = {"write_ids": {"stats": {"field": "write_id"}}}
+    search = top(term("owner", long_hash(user)), ["id"], _RECORDS_AT_ONCE, *OWNERS_RECORD, "write_id")
+    search["aggs"] = statistics
     if wanted:
         search["post_filter"] = wanted
-    [reply] = index.search([search], same_copy=same_copy)
+    posts, dismissed = index.search([search, aggregate(dismissals_of(user), statistics)], same_copy=same_copy)
+    return _revision(posts), posts.hits, _revision(dismissed)
+
+
+def _revision(reply: SearchReply) -> Revision:
     stats = reply.aggregations["write_ids"]
-    return Revision(stats["count"], int(stats["max"] or 0) + _DOUBLE_ROUNDING, stats["sum"]), reply.hits
+    return Revision(stats["count"], int(stats["max"] or 0) + _DOUBLE_ROUNDING, stats["sum"])
 
 
 def _adds_up(known: Revision, new: list[SearchHit], revision: Revision) -> bool:

@@ -25,6 +25,7 @@ class DocValues(Struct, frozen=True, gc=False):
     own_record: tuple[str, ...] = ()
     term_counts: tuple[str, ...] = ()
     summary: tuple[str, ...] = ()
+    vector: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
     post_bytes: tuple[int, ...] = ()
     write_id: tuple[int, ...] = ()

@@ -11,7 +11,9 @@ from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import (
     CommonTags,
+    DismissedItems,
     ItemPosts,
+    PostVectors,
     Request,
     SimilarPosts,
     SiteMatches,
@@ -25,6 +27,7 @@ from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.documents import NO_PUBLIC_TAGS, OWNERS_RECORD, UNTAGGED
 from tagrec_es.stores.cluster.search.cache import ResultCache
 from tagrec_es.stores.cluster.search.common_tags import CommonTagFinder
+from tagrec_es.stores.cluster.search.dismissals import dismissed_items
 from tagrec_es.stores.cluster.search.index import FRESH, Index, Plan
 from tagrec_es.stores.cluster.search.matches import Matcher
 from tagrec_es.stores.cluster.search.queries import (
@@ -38,6 +41,7 @@ from tagrec_es.stores.cluster.search.queries import (
 from tagrec_es.stores.cluster.search.replies import records_of
 from tagrec_es.stores.cluster.search.spellings import tag_users
 from tagrec_es.stores.cluster.search.tag_statistics import TagChanges, TagStatisticsCache
+from tagrec_es.stores.cluster.search.vectors import post_vectors
 from tagrec_es.stores.cluster.tag_fields import PRIVATE_TAGS, PUBLIC_TAGS
 from tagrec_es.stores.scoring import closest_sites, newest
 
@@ -58,6 +62,8 @@ class Retriever:
             TaggedPosts: _tagged_posts,
             CommonTags: self._common_tags.common_tags,
             TagUsers: tag_users,
+            PostVectors: post_vectors,
+            DismissedItems: dismissed_items,
         }
 
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
@@ -90,7 +96,8 @@ def _user_posts(request: UserPosts) -> Plan[list[PostRecord]]:
 
 
 def _item_posts(request: ItemPosts) -> Plan[list[PostRecord]]:
-    return _public_newest(term("item", request.item), 0 if request.item is None else request.limit)
+    query = either(any_of("item", request.hashes), any_of("url", request.hashes))
+    return _public_newest(query, request.limit if request.hashes else 0)
 
 
 def _site_posts(request: SitePosts) -> Plan[SiteMatches]:

@@ -9,12 +9,13 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from msgspec import Struct
 
 from tagrec_es.errors import StoreUnavailableError
+from tagrec_es.schema.ids import erasure_id
 from tagrec_es.stores.cluster import write_ids
 from tagrec_es.stores.cluster.connection.transport import Json, ServerError
 from tagrec_es.stores.cluster.search.index import Index, WriteBlockedError
 from tagrec_es.stores.cluster.write import pending
-from tagrec_es.stores.cluster.write.ordering import RequestTime
-from tagrec_es.stores.protocol import StoreMovedError, being_reindexed
+from tagrec_es.stores.cluster.write.ordering import ORDER_FIELDS, RequestTime, SyncStart, requested_at
+from tagrec_es.stores.protocol import MAX_SYNC_SECONDS, StoreMovedError, being_reindexed, sync_expired
 from tagrec_es.stores.retrying import retrying, time_left
 
 _MAX_REQUEST_BYTES = 5_000_000
@@ -67,7 +68,12 @@ class BulkWrite:
     """
 
     def __init__(
-        self, index: Index, edits: Sequence[Edit], reads: str, clock: write_ids.Clock, began: float | None
+        self,
+        index: Index,
+        edits: Sequence[Edit],
+        reads: str,
+        clock: write_ids.Clock,
+        began: float | SyncStart | None,
     ) -> None:
         """`reads` names the field of the source that the edits look at.
 
@@ -77,8 +83,8 @@ class BulkWrite:
         """The stored source to which each edit was applied."""
         self.refused: dict[str, str] = {}
         """Why the server would not take a document, by its id."""
-        self.contended = False
-        """Whether a later change has overridden one of the edits."""
+        self.overridden: set[str] = set()
+        """The documents whose edits gave way to a later change."""
         self._index = index
         self._requested = RequestTime(clock, began)
         self._reads = reads
@@ -97,6 +103,8 @@ class BulkWrite:
         leave a missing document missing.
         """
         self._expects_new = expects_new
+        if (sync := self._requested.sync) and sync.index.name != self._index.name:
+            raise StoreMovedError(f"{sync.index.location} was rebuilt")
         try:
             retrying(retries, self._attempt, stop)
         except StoreMovedError:
@@ -109,6 +117,8 @@ class BulkWrite:
 
     def _attempt(self) -> None:
         self._requested.start_attempt()
+        if (sync := self._requested.sync) and self._clock.now() - sync.time > 1000 * MAX_SYNC_SECONDS:
+            raise sync_expired(self._index.location)
         try:
             for _ in range(_MAX_ROUNDS):
                 for actions in self._requests(self._actions()):
@@ -132,17 +142,16 @@ class BulkWrite:
             decision = self._remaining[id_].decide(source)
             if decision is None or id_ not in self._in_doubt:
                 self.before[id_] = source
-            theirs = _requested_at(stored)
-            overridden = self._requested.is_before(id_, theirs)
-            self.contended |= overridden
-            if decision is None or overridden:
+            if self._requested.is_before(stored):
+                self.overridden.add(id_)
+            if decision is None or id_ in self.overridden:
                 del self._remaining[id_]
                 continue
             action = _Action(
                 id_,
                 _header(stored),
                 decision.source,
-                theirs if decision.gives_way else self._requested.earliest,
+                requested_at(stored) if decision.gives_way else self._requested.earliest,
             )
             (unchanged if decision.skippable and id_ not in self._in_doubt else changed).append(action)
         return changed + self._threatened(unchanged)
@@ -156,12 +165,22 @@ class BulkWrite:
         if not unchanged:
             return []
         refresh(self._index, retries=0)
-        threatened = {target.id for target in pending.pending_targets(self._index)}
+        threatened = set()
+        for write_id, target in pending.pending_targets(self._index):
+            if target != pending.EVERY_POST:
+                threatened.add(target.id)
+            elif self._wins_over_sync(write_id):
+                return unchanged
         headers = {action.id: action.header for action in unchanged if action.id not in threatened}
-        for stored in self._get(headers, _source="false", **self._index.same_copy):
+        for stored in read_documents(self._index, headers, _source="false", **self._index.same_copy):
             if _header(stored) == headers[stored["_id"]]:
                 del self._remaining[stored["_id"]]
         return [action for action in unchanged if action.id in threatened]
+
+    def _wins_over_sync(self, sync_id: int) -> bool:
+        """Return whether a sync may still be running, and began before this write."""
+        oldest, own = write_ids.write_id_before(self._clock.now(), MAX_SYNC_SECONDS), self._requested.sync
+        return oldest < sync_id and (own is None or sync_id < own.id)
 
     def _stored(self) -> list[Json]:
         """Read the documents that remain to be written, or at first assume that none of them exists."""
@@ -169,37 +188,27 @@ class BulkWrite:
             self._expects_new = False
             return [{"_id": id_} for id_ in self._remaining]
         documents = self._get(self._remaining)
-        self._requested.note_read({stored["_id"]: _requested_at(stored) for stored in documents})
+        self._requested.note_read(documents)
         return documents
 
     def _without_erased(self, actions: list[_Action]) -> list[_Action]:
         """Drop the edits of users and items that were erased after this write began."""
         markers = {
-            action.id: set(map(pending.erasure_id, self._remaining[action.id].erased_by))
-            for action in actions
+            action.id: set(map(erasure_id, self._remaining[action.id].erased_by)) for action in actions
         }
         later = {
             marker["_id"]
             for marker in self._get(set[str]().union(*markers.values()))
-            if self._requested.is_before(marker["_id"], _requested_at(marker))
+            if self._requested.is_before(marker)
         }
         for id_ in markers:
             if markers[id_] & later:
-                self.contended = True
+                self.overridden.add(id_)
                 del self._remaining[id_]
         return [action for action in actions if action.id in self._remaining]
 
-    def _get(self, ids: Collection[str], **options: str) -> list[Json]:
-        if not ids:
-            return []
-        options = (options or {"_source_includes": f"{self._reads},requested_at"}) | {
-            "filter_path": _VERSIONS
-        }
-        documents: list[Json] = self._index.send("POST", "_mget", {"ids": list(ids)}, **options)["docs"]
-        for document in documents:
-            if error := document.get("error"):
-                raise self._index.failure(_STATUS_OF_ERROR.get(error.get("type"), 503), error)
-        return documents
+    def _get(self, ids: Collection[str]) -> list[Json]:
+        return read_documents(self._index, ids, _source_includes=f"{self._reads},{ORDER_FIELDS}")
 
     def _requests(self, actions: list[_Action]) -> Iterator[list[_Action]]:
         request: list[_Action] = []
@@ -229,12 +238,13 @@ class BulkWrite:
             self._in_doubt |= first_tried
             options = {"require_alias": "true", "timeout": self._server_timeout(), "filter_path": _FAILURES}
             withdrawal = pending.withdrawal_within(self._index, write_id)
-            reply = self._index.send("POST", "_bulk", _body(actions, write_id) + withdrawal, **options)
+            body = _body(actions, write_id, self._requested.sync)
+            reply = self._index.send("POST", "_bulk", body + withdrawal, **options)
         except ServerError as error:
             if error.status != 413:
                 raise
             self._in_doubt -= first_tried
-            self._send_smaller(actions, len(_body(actions, write_id)))
+            self._send_smaller(actions, len(_body(actions, write_id, self._requested.sync)))
             return
         self._check_flight_time(started)
         if withdrawal and "error" not in reply["items"].pop()["delete"]:
@@ -277,6 +287,19 @@ class BulkWrite:
             raise StoreUnavailableError(f"{self._index.transport.location} took too long over a write")
 
 
+def read_documents(index: Index, ids: Collection[str], **options: str) -> list[Json]:
+    """Return some documents as they are now, with their versions. One that does not exist has only its id."""
+    if not ids:
+        return []
+    documents: list[Json] = index.send("POST", "_mget", {"ids": list(ids)}, filter_path=_VERSIONS, **options)[
+        "docs"
+    ]
+    for document in documents:
+        if error := document.get("error"):
+            raise index.failure(_STATUS_OF_ERROR.get(error.get("type"), 503), error)
+    return documents
+
+
 def refresh(index: Index, retries: int) -> None:
     """Make every write so far visible to searches."""
 
@@ -298,19 +321,16 @@ def conditional_header(action: bytes, id_: str, seq_no: int, primary_term: int) 
     )
 
 
-def _requested_at(stored: Json) -> int:
-    requested_at: int = stored.get("_source", {}).get("requested_at", 0)
-    return requested_at
-
-
 def _header(stored: Json) -> bytes:
     if "_seq_no" in stored:
         return conditional_header(b"index", stored["_id"], stored["_seq_no"], stored["_primary_term"])
     return b'{"create":{"_id":"%b"}}' % stored["_id"].encode()
 
 
-def _body(actions: list[_Action], write_id: int) -> bytes:
+def _body(actions: list[_Action], write_id: int, sync: SyncStart | None) -> bytes:
     mark = b'{"write_id":%d,"write_size":%d,' % (write_id, len(actions))
+    if sync:
+        mark += b'"sync":%d,' % sync.id
     return b"".join(
         b'%b\n%b"requested_at":%d,%b\n' % (action.header, mark, action.requested_at, action.source[1:])
         for action in actions

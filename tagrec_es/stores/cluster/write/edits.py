@@ -1,24 +1,27 @@
-"""The three kinds of write, as edits of documents: changing posts, deleting them and saving an artifact."""
+"""Each kind of write, as edits of documents: changing and deleting posts, and saving other things."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 
 from msgspec import Struct
 
 from tagrec_es.errors import StoreError
+from tagrec_es.meaning.vectors import vector_of
 from tagrec_es.post import Post
 from tagrec_es.schema.changes import Change, Outcome, apply_changes
+from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.records import index_post, index_posts
 from tagrec_es.stores.cluster import documents, write_ids
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import Index
-from tagrec_es.stores.cluster.search.queries import term, where
+from tagrec_es.stores.cluster.search.queries import either, term, where
 from tagrec_es.stores.cluster.tag_fields import TagEncoder
 from tagrec_es.stores.cluster.write.bulk import BulkWrite, Decision, Edit, conditional_header
+from tagrec_es.stores.cluster.write.ordering import SyncStart
 from tagrec_es.stores.cluster.write.pending import Target, check_value
 from tagrec_es.stores.retrying import write_began
 
@@ -28,9 +31,11 @@ _PURGED_AT_ONCE = 5_000
 class PostBatch:
     """A batch of changes, analysed for one index. That takes CPU time, and `write` then mostly waits."""
 
-    def __init__(self, index: Index, changes: Sequence[Change]) -> None:
+    def __init__(self, index: Index, changes: Sequence[Change], vectors: Mapping[bytes, bytes]) -> None:
+        """`vectors` is what a `Vectorizer` made for the posts."""
         self.index = index
         self.changes = changes
+        self._vectors = vectors
         self.contended = False
         """Whether another writer's later change has overridden one of these."""
         self.expects_new = False
@@ -44,19 +49,25 @@ class PostBatch:
         self._edits = [self._edit(positions, tags) for positions in self.positions.values()]
 
     def write(
-        self, retries: int, clock: write_ids.Clock, began: float, stop: threading.Event | None = None
+        self,
+        retries: int,
+        clock: write_ids.Clock,
+        began: float | SyncStart,
+        stop: threading.Event | None = None,
     ) -> list[Outcome | str]:
         """Apply the changes, and return the outcome of each, or why the server refused it."""
-        bulk = BulkWrite(self.index, self._edits, "post", clock, began)
+        bulk = BulkWrite(self.index, self._edits, "post,vector", clock, began)
         creates_all = self.expects_new and all(
             not change.revise or change.revise(None) for change in self.changes
         )
         bulk.run(retries, stop, expects_new=creates_all)
-        self.contended = bulk.contended
+        self.contended = bool(bulk.overridden)
         results: dict[int, Outcome | str] = {}
         for id_, positions in self.positions.items():
             if id_ in bulk.refused:
                 results |= dict.fromkeys(positions, bulk.refused[id_])
+            elif id_ in bulk.overridden and isinstance(began, SyncStart):
+                results |= dict.fromkeys(positions, Outcome(_post_in(bulk.before[id_]), None))
             else:
                 _, outcomes = apply_changes(
                     map(self.changes.__getitem__, positions), _post_in(bulk.before[id_])
@@ -66,11 +77,14 @@ class PostBatch:
 
     def _edit(self, positions: Sequence[int], tags: TagEncoder) -> Edit:
         indexed = self.indexed[positions[-1]]
-        erased_by: tuple[str | int, ...] = (indexed.owner, *{indexed.own.item, indexed.shown_item})
+        erased_by = indexed.erased_by
         target = Target(indexed.id, tuple([check_value(indexed.id, value) for value in erased_by]))
         changes = tuple(map(self.changes.__getitem__, positions))
-        decide = _PostDecider(self.index, changes, documents.post_document(changes[-1].post, indexed, tags))
-        return Edit(target, decide, erased_by)
+        vector = vector_of(
+            changes[-1].post, self.index.metadata.analyzer.analysis.encoder, self._vectors, None
+        )
+        document = documents.post_document(changes[-1].post, indexed, tags, vector)
+        return Edit(target, _PostDecider(self.index, changes, self._vectors, document, vector), erased_by)
 
 
 class _PostDecider(Struct, frozen=True, gc=False):
@@ -78,19 +92,24 @@ class _PostDecider(Struct, frozen=True, gc=False):
 
     index: Index
     changes: tuple[Change, ...]
+    vectors: Mapping[bytes, bytes]
     prepared: bytes
     """The document of the last change's post, as it was given."""
+    prepared_vector: bytes | None
 
     def __call__(self, source: Json) -> Decision | None:
         stored, document = _post_in(source), self.prepared
         post, _ = apply_changes(self.changes, stored)
         if post is None:
             return None
-        if post is not self.changes[-1].post:
-            document = documents.post_document(post, index_post(post, self.index.metadata.analyzer))
+        analyzer, stored_vector = self.index.metadata.analyzer, documents.vector_in(source)
+        vector = vector_of(post, analyzer.analysis.encoder, self.vectors, stored_vector)
+        if post is not self.changes[-1].post or vector != self.prepared_vector:
+            document = documents.post_document(post, index_post(post, analyzer), None, vector)
+        is_stored = post == stored and (vector or None) == stored_vector
         gives_way = all(change.gives_way for change in self.changes)
         # Writing a private post again stamps it, so that an earlier write that was held up cannot publish it.
-        skippable = post == stored and (gives_way or not (post.private or post.private_tags))
+        skippable = is_stored and (gives_way or not (post.private or post.private_tags))
         return Decision(document, skippable, gives_way)
 
 
@@ -100,35 +119,57 @@ def _post_in(source: Json) -> Post | None:
 
 def delete_post(index: Index, id_: str, retries: int) -> Post | None:
     """Put a tombstone under an id, whether or not it has a post, and return the post that it had."""
-    [before] = _overwrite(index, {id_: documents.tombstone(id_)}, "post", retries, write_began())
-    return _post_in(before)
+    return _post_in(_overwrite(index, [_deletion(id_)], "post", retries, write_began()).before[id_])
 
 
-def delete_posts(index: Index, ids: Iterable[str], retries: int) -> int:
+def delete_posts(index: Index, ids: Iterable[str], retries: int, sync: SyncStart | None = None) -> int:
     """Put a tombstone under each id, and return how many had a post. The posts are not read."""
-    tombstones = {id_: documents.tombstone(id_) for id_ in ids}
-    before = _overwrite(index, tombstones, "post_bytes", retries, began=None)
-    return sum("post_bytes" in source for source in before)
+    bulk = _overwrite(index, map(_deletion, ids), "post_bytes", retries, sync)
+    return sum("post_bytes" in source for id_, source in bulk.before.items() if id_ not in bulk.overridden)
+
+
+def save_dismissals(index: Index, dismissals: Iterable[StoredDismissal], retries: int) -> None:
+    """Store some dismissals. `forget` cancels one that is on its way, as it does a post."""
+    edits = (
+        Edit(
+            Target(id_, (check_value(id_, dismissal.owner),)),
+            partial(_always, documents.dismissal_document(dismissal)),
+            (dismissal.owner,),
+        )
+        for id_, dismissal in {dismissal.id: dismissal for dismissal in dismissals}.items()
+    )
+    _overwrite(index, edits, "post_bytes", retries, write_began())
+
+
+def delete_dismissal(index: Index, id_: str, retries: int) -> int:
+    """Put a tombstone under an id, and return whether it had a dismissal, as 0 or 1."""
+    return int("value" in _overwrite(index, [_deletion(id_)], "value", retries, write_began()).before[id_])
 
 
 def save_artifact(index: Index, name: str, value: str, retries: int) -> None:
-    """Keep a setting or a ranker under a name."""
-    sources = {f"artifact-{name}": documents.artifact_document(name, value)}
-    _overwrite(index, sources, "post_bytes", retries, write_began())
+    """Keep an artifact under a name."""
+    edit = Edit(Target(f"artifact-{name}"), partial(_always, documents.artifact_document(name, value)))
+    _overwrite(index, [edit], "post_bytes", retries, write_began())
+
+
+def _always(source: bytes, _: Json) -> Decision:
+    return Decision(source)
+
+
+def _deletion(id_: str) -> Edit:
+    return Edit(Target(id_), partial(_always, documents.tombstone(id_)))
 
 
 def _overwrite(
-    index: Index, sources: dict[str, bytes], reads: str, retries: int, began: float | None
-) -> Iterable[Json]:
-    def always(source: bytes, _: Json) -> Decision:
-        return Decision(source)
-
-    edits = [Edit(Target(id_), partial(always, source)) for id_, source in sources.items()]
-    bulk = BulkWrite(index, edits, reads, write_ids.Clock(index.now, max_age=write_ids.MAX_FLIGHT), began)
+    index: Index, edits: Iterable[Edit], reads: str, retries: int, began: float | SyncStart | None
+) -> BulkWrite:
+    bulk = BulkWrite(
+        index, list(edits), reads, write_ids.Clock(index.now, max_age=write_ids.MAX_FLIGHT), began
+    )
     bulk.run(retries)
     for reason in bulk.refused.values():
         raise StoreError(reason)
-    return bulk.before.values()
+    return bulk
 
 
 def purge_expired(index: Index) -> None:
@@ -138,7 +179,7 @@ def purge_expired(index: Index) -> None:
         where(term("flags", documents.TOMBSTONE), {"range": {"write_id": {"lt": oldest}}}),
         where(term("flags", documents.PENDING), {"range": {"id": {"lt": oldest}}}),
     ]
-    hits = index.scan({"bool": {"should": expired}}, {"_source": False, "seq_no_primary_term": True})
+    hits = index.scan(either(*expired), {"_source": False, "seq_no_primary_term": True})
     headers = (
         conditional_header(b"delete", hit.id, hit.seq_no, hit.primary_term)
         for hit in islice(hits, _PURGED_AT_ONCE)

@@ -4,22 +4,60 @@ from __future__ import annotations
 
 import sys
 import time
+from collections.abc import Collection
+from dataclasses import dataclass
 
+from tagrec_es.stores.cluster.connection.transport import Json
+from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.write_ids import Clock
 
+ORDER_FIELDS = "requested_at,write_id,sync"
+"""The fields of a document's source that tell when it was written."""
+
 _PROMPT_SECONDS = 1
+
+
+def requested_at(stored: Json) -> int:
+    """Return when the change that a stored document holds was requested, or 0 if there is no document."""
+    milliseconds: int = stored.get("_source", {}).get("requested_at", 0)
+    return milliseconds
+
+
+@dataclass(frozen=True)
+class SyncStart:
+    """The moment at which a sync began.
+
+    A write's id tells its time only roughly. So the sync also notes which of the recent writes had landed.
+    """
+
+    index: Index
+    id: int
+    """A write id of that moment, which the sync's documents store as `sync`."""
+    time: int
+    recent: int
+    """The lowest write id that a request which was still on its way could have had."""
+    landed: Collection[int]
+    """The recent write ids that were in the index."""
+
+    def gives_way_to(self, stored: Json) -> bool:
+        """Return whether a document was written since, other than by this sync or an earlier one."""
+        source = stored.get("_source", {})
+        write_id = source.get("write_id", 0)
+        is_new = write_id >= self.recent and write_id not in self.landed
+        return is_new and source.get("sync", sys.maxsize) > self.id
 
 
 class RequestTime:
     """When a write was requested, on the server's clock. That is known only between two bounds."""
 
-    def __init__(self, clock: Clock, began: float | None) -> None:
-        """`began` is a `time.monotonic()`. With None, the write replaces whatever it finds."""
-        self.earliest = 0
+    def __init__(self, clock: Clock, began: float | SyncStart | None) -> None:
+        """`began` is a `time.monotonic()`, or the start of a sync. With None, the write always wins."""
+        self.sync = began if isinstance(began, SyncStart) else None
+        self.earliest = self.sync.time if self.sync else 0
         """The lower bound, which the write's documents store as `requested_at`."""
         self._latest = sys.maxsize
         self._clock = clock
-        self._began = time.monotonic() if began is None else began
+        self._began = began if isinstance(began, float) else time.monotonic()
         self._always_wins = began is None
         self._attempts = 0
         self._first_read: dict[str, int] = {}
@@ -27,7 +65,7 @@ class RequestTime:
     @property
     def is_late(self) -> bool:
         """Whether later calls may have overtaken the write, because it is a second old or has failed once."""
-        return self._attempts > 1 or time.monotonic() - self._began > _PROMPT_SECONDS
+        return bool(self.sync) or self._attempts > 1 or time.monotonic() - self._began > _PROMPT_SECONDS
 
     def start_attempt(self) -> None:
         """Count an attempt at the write."""
@@ -35,16 +73,23 @@ class RequestTime:
 
     def read_clock(self) -> None:
         """Narrow the bounds."""
+        if self.sync:
+            return
         earliest, latest = self._clock.bounds(self._began)
         self.earliest = max(self.earliest, earliest)
         if not self._always_wins:
             self._latest = min(self._latest, latest)
 
-    def note_read(self, requested_at: dict[str, int]) -> None:
+    def note_read(self, documents: list[Json]) -> None:
         """Note the request times in some documents. If the write is still prompt, they all came before it."""
         if not self.is_late:
-            self._first_read = requested_at | self._first_read
+            self._first_read = {
+                stored["_id"]: requested_at(stored) for stored in documents
+            } | self._first_read
 
-    def is_before(self, id_: str, requested_at: int) -> bool:
+    def is_before(self, stored: Json) -> bool:
         """Return whether the change that a document holds was requested after this write."""
-        return requested_at > self._latest and requested_at != self._first_read.get(id_)
+        if self.sync:
+            return self.sync.gives_way_to(stored)
+        theirs = requested_at(stored)
+        return theirs > self._latest and theirs != self._first_read.get(stored["_id"])

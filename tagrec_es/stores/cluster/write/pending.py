@@ -8,6 +8,8 @@ documents too.
 
 A write that was held up before it left its note cannot be seen that way. So `forget` and `remove_item` also
 leave a marker, which a late write reads before it goes on.
+
+A sync may overwrite or delete any post, so it is a pending write of every post for as long as it runs.
 """
 
 from __future__ import annotations
@@ -18,7 +20,7 @@ from contextlib import suppress
 import msgspec
 
 from tagrec_es.errors import StoreError
-from tagrec_es.schema.ids import long_hash, short_hash
+from tagrec_es.schema.ids import short_hash
 from tagrec_es.stores.cluster.documents import NO_PUBLIC_WORDS, PENDING
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import doc_values, term
@@ -39,14 +41,13 @@ class Target(msgspec.Struct, array_like=True, frozen=True, gc=False):
         return check_value(self.id, owner_or_item) in self.checks
 
 
+EVERY_POST = Target("*")
+"""The target of a sync."""
+
+
 def check_value(post_id: str, owner_or_item: str | int) -> int:
     """Hash a post's owner or item together with its id, so that a pending write holds no trace of either."""
     return short_hash(f"{post_id}{owner_or_item}")
-
-
-def erasure_id(owner_or_item: str | int) -> str:
-    """Return the id of the tombstone that marks when all of an owner's or an item's posts were deleted."""
-    return long_hash(f"erased {owner_or_item}")
 
 
 def announce(index: Index, write_id: int, targets: Iterable[Target], server_timeout: str) -> None:
@@ -72,7 +73,8 @@ def withdrawal_within(index: Index, write_id: int) -> bytes:
     return b'{"delete":{"_id":"pending-%d"}}\n' % write_id if is_safe else b""
 
 
-def pending_targets(index: Index) -> Iterator[Target]:
-    """Yield the targets of every write that was pending at the index's last refresh."""
+def pending_targets(index: Index) -> Iterator[tuple[int, Target]]:
+    """Yield the targets of every write that was pending at the index's last refresh, with its id."""
     for hit in index.scan(term("flags", PENDING), doc_values("targets")):
-        yield from msgspec.msgpack.decode(binary(hit.fields.targets), type=list[Target])
+        for target in msgspec.msgpack.decode(binary(hit.fields.targets), type=list[Target]):
+            yield hit.sort[0], target

@@ -9,9 +9,10 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import chain, count, islice
 from typing import NamedTuple
 
@@ -20,18 +21,23 @@ from tagrec_es.concurrency.threads import started
 from tagrec_es.errors import StoreError, StoreUnavailableError
 from tagrec_es.post import Post
 from tagrec_es.schema.changes import Change, Outcome
+from tagrec_es.schema.dismissals import StoredDismissal
+from tagrec_es.schema.ids import erasure_id
 from tagrec_es.schema.records import TagAssignment, index_post
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import FRESH, Index
 from tagrec_es.stores.cluster.search.queries import either, term
 from tagrec_es.stores.cluster.search.retrieval import Retriever
 from tagrec_es.stores.cluster.search.tag_statistics import TagChanges
+from tagrec_es.stores.cluster.search.vectors import stored_vectors
 from tagrec_es.stores.cluster.write import edits
 from tagrec_es.stores.cluster.write.bulk import refresh
-from tagrec_es.stores.cluster.write.pending import erasure_id, pending_targets
+from tagrec_es.stores.cluster.write.ordering import SyncStart
+from tagrec_es.stores.cluster.write.pending import pending_targets
 from tagrec_es.stores.cluster.write_ids import Clock
 from tagrec_es.stores.protocol import StoreMovedError
 from tagrec_es.stores.retrying import restart_time_limit, retrying, time_left, write_began
+from tagrec_es.stores.vectorizer import Vectorizer
 
 _PURGE_SECONDS = 3600
 _DELETED_AT_ONCE = 2_000
@@ -85,9 +91,15 @@ class Writer:
         self._refresh = _SharedRefresh()
         self._clock = Clock(lambda: self._index.now(), max_age=FRESH)
 
-    def write(self, batches: Iterable[Sequence[Change]]) -> Generator[list[Outcome | str], None, None]:
+    def write(
+        self,
+        batches: Iterable[Sequence[Change]],
+        vectorizer: Vectorizer | None,
+        sync: SyncStart | None = None,
+    ) -> Generator[list[Outcome | str], None, None]:
         """Apply batches of changes. Earlier batches are in flight while the next is read and analysed."""
-        prepared = map(self._prepare, batches)
+        prepare = partial(self._prepare, vectorizer)
+        prepared = map(prepare, batches)
         if (first := next(prepared, None)) is None:
             return
         in_flight: deque[_SentBatch] = deque()
@@ -107,8 +119,9 @@ class Writer:
                     batch.expects_new = were_new
                     if sent == 1:
                         clock = clock.with_max_age(_CLOCK_SECONDS)
-                    began = time.monotonic() if sent else write_began()
-                    in_flight.append(_SentBatch(batch, started(self._send, batch, clock, began, stop)))
+                    began = sync or (time.monotonic() if sent else write_began())
+                    sending = started(self._send, batch, prepare, clock, began, stop)
+                    in_flight.append(_SentBatch(batch, sending))
                 while in_flight:
                     yield _await_oldest(in_flight, tag_changes)
             finally:
@@ -116,10 +129,26 @@ class Writer:
                 wait([outcomes for _, outcomes in in_flight])
 
     def save(self, name: str, artifact: str) -> None:
-        """Keep a setting or a ranker under a name."""
+        """Keep an artifact under a name."""
         with self._writing():
             edits.save_artifact(self._index, name, artifact, self._retries)
         self._index.read_metadata()
+
+    def dismiss(self, dismissals: Sequence[StoredDismissal]) -> None:
+        """Store some dismissals."""
+        with self._writing():
+            edits.save_dismissals(self._index, dismissals, self._retries)
+
+    def undismiss(self, dismissal_id: str) -> int:
+        """Delete one dismissal. Return the number deleted, 0 or 1."""
+        with self._deleting():
+            return edits.delete_dismissal(self._index, dismissal_id, self._retries)
+
+    def remove_unchanged(self, ids: Collection[str], sync: SyncStart) -> int:
+        """Delete those of some posts that have not changed since a sync began, and return how many."""
+        with self._deleting() as tag_changes:
+            tag_changes.invalidate()
+            return edits.delete_posts(self._index, ids, self._retries, sync)
 
     def remove(self, post_id: str) -> int:
         """Delete one post. Return the number deleted, 0 or 1."""
@@ -135,30 +164,42 @@ class Writer:
         return self._delete_all(item, either(term("item", item), term("shown_item", item)))
 
     def forget(self, owner: str) -> int:
-        """Delete every post of a user, given their long hash, and return how many there were."""
-        return self._delete_all(owner, term("owner", owner))
+        """Delete the posts and dismissals of a user, given their long hash. Return the number of posts."""
+        return self._delete_all(owner, either(term("owner", owner), term("dismissal.owner", owner)))
 
     @property
     def _index(self) -> Index:
         return self._current().index
 
-    def _prepare(self, changes: Sequence[Change]) -> edits.PostBatch:
-        return edits.PostBatch(retrying(self._retries, self._open_or_create), changes)
+    def _prepare(self, vectorizer: Vectorizer | None, changes: Sequence[Change]) -> edits.PostBatch:
+        while True:
+            index = retrying(self._retries, self._open_or_create)
+            with suppress(StoreMovedError):
+                return edits.PostBatch(
+                    index, changes, vectors_for(changes, vectorizer, index, index, self._retries)
+                )
 
     def _send(
-        self, batch: edits.PostBatch, clock: Clock, began: float, stop: threading.Event
+        self,
+        batch: edits.PostBatch,
+        prepare: Callable[[Sequence[Change]], edits.PostBatch],
+        clock: Clock,
+        began: float | SyncStart,
+        stop: threading.Event,
     ) -> list[Outcome | str]:
         try:
             return batch.write(self._retries, clock, began, stop)
         except StoreMovedError:
-            return self._send(self._prepare(batch.changes), clock, began, stop)
+            if isinstance(began, SyncStart):
+                raise
+            return self._send(prepare(batch.changes), prepare, clock, began, stop)
 
     def _delete_all(self, value: str | int, stored: Json) -> int:
         """Delete an owner's or an item's posts: first those on their way, so that none slips between."""
 
         def on_their_way() -> list[str]:
             refresh(self._index, retries=0)
-            return [target.id for target in pending_targets(self._index) if target.belongs_to(value)]
+            return [target.id for _, target in pending_targets(self._index) if target.belongs_to(value)]
 
         def some_stored() -> list[str]:
             refresh(self._index, retries=0)
@@ -205,6 +246,19 @@ class Writer:
                     if (rebuilt := self._current()) is not retriever:
                         with rebuilt.writing() as unknown:
                             unknown.invalidate()
+
+
+def vectors_for(
+    changes: Sequence[Change], vectorizer: Vectorizer | None, index: Index, stored_in: Index, retries: int
+) -> dict[bytes, bytes]:
+    """Return the vectors that some changes need in an index. Those `stored_in` it or another are reused."""
+    if vectorizer is None:
+        return {}
+    return vectorizer.vectors(
+        index.metadata.analyzer.analysis.encoder,
+        [change.post for change in changes],
+        lambda ids: retrying(retries, partial(stored_vectors, stored_in, ids)),
+    )
 
 
 def _await_oldest(in_flight: deque[_SentBatch], tag_changes: TagChanges) -> list[Outcome | str]:

@@ -1,0 +1,123 @@
+"""Turns texts into vectors with a sentence encoder, which onnxruntime runs on the CPU."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tagrec_es.concurrency.forks import loading
+from tagrec_es.concurrency.threads import started
+from tagrec_es.errors import EncoderError
+from tagrec_es.meaning.model_files import ModelFiles, find_model
+from tagrec_es.schema.analysis import EncoderId
+
+_MAX_TOKENS = 128
+_TEXTS_FOR_A_THREAD = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Encoder:
+    """The model that made a store's vectors. It is loaded when it is first used."""
+
+    id: EncoderId
+    source: str | None = None
+    """Where this process finds the model, if that is not where the store's creator found it."""
+
+    @classmethod
+    def named(cls, name: str) -> Encoder:
+        """Load the model in a folder, or the hub's model of that name. Raise `EncoderError` if that fails."""
+        return cls(_load(name, "").id)
+
+    def load(self) -> None:
+        """Load the model now. Raise `EncoderError` if it cannot be had, or is not the store's."""
+        self._model()
+
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """Return a row of length 1 for each text. Many texts are shared among the machine's cores."""
+        model = self._model()
+        threads = min(os.cpu_count() or 1, len(texts) // _TEXTS_FOR_A_THREAD)
+        if threads < 2:
+            return np.array(model.encode(texts), np.float32).reshape(len(texts), model.dimensions)
+        size = -(-len(texts) // threads)
+        parts = [started(model.encode, texts[start : start + size]) for start in range(0, len(texts), size)]
+        return np.array(list(chain.from_iterable(part.result() for part in parts)), np.float32)
+
+    def _model(self) -> _Model:
+        name = self.source or self.id.name
+        model = _load(name, self.id.revision if name == self.id.name else "")
+        if model.id.checksum != self.id.checksum:
+            raise EncoderError(
+                f"the store's vectors were made by the encoder {self.id.name!r}, and the files of {name!r} "
+                "are another model's: name the right one, or run `tagrec-es reindex --encoder NAME`"
+            )
+        return model
+
+
+def is_another_model(name: str, model: EncoderId | None) -> bool:
+    """Return whether the setting `encoder` names another model than the store's, or the store has none.
+
+    A model that cannot be had is not known to be another, so whatever works without a model goes on working.
+    """
+    if model is None or name == model.name:
+        return model is None
+    try:
+        return Encoder.named(name).id.checksum != model.checksum
+    except EncoderError:
+        return False
+
+
+class _Model:
+    """A tokenizer and a network. They start no threads of their own, so they go on working after a fork."""
+
+    def __init__(self, files: ModelFiles) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        self.id = files.identify()
+        tokenizer = Tokenizer.from_file(str(files.tokenizer))
+        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MAX_TOKENS)
+        self._tokenizer = tokenizer.compile()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(files.network, options, ["CPUExecutionProvider"])
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        self.dimensions = len(self._vector("a test"))
+
+    def encode(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+        """Encode each text by itself.
+
+        An 8-bit network scales its numbers by the largest in a batch. In a batch, a private post would
+        therefore change the vectors of the public posts beside it.
+        """
+        return list(map(self._vector, texts))
+
+    def _vector(self, text: str) -> NDArray[np.float32]:
+        ids = np.array([self._tokenizer.encode(text, encode_special_tokens=True).ids], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        [tokens] = self._session.run(None, {name: inputs[name] for name in self._inputs})[0]
+        mean: NDArray[np.float32] = np.atleast_2d(tokens).mean(axis=0)
+        return mean / np.linalg.norm(mean)
+
+
+@cache
+def _load(name: str, revision: str) -> _Model:
+    try:
+        with loading:
+            return _open(find_model(name, revision))
+    except ImportError as error:
+        raise EncoderError(
+            f"the encoder {name!r} needs the extra 'meaning' (pip install 'tagrec-es[meaning]'): {error}"
+        ) from error
+    except Exception as error:  # onnxruntime's errors have no narrower base.
+        cause = str(error).strip().partition("\n")[0]
+        raise EncoderError(f"the encoder {name!r} could not be loaded: {cause}") from error
+
+
+_open = cache(_Model)
+"""A model is loaded once, whether it is asked for by its name alone or with its commit."""

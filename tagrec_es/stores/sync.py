@@ -1,0 +1,183 @@
+"""Makes a store, or one user's part of it, equal to a source of posts."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Protocol, runtime_checkable
+
+from tagrec_es import checks
+from tagrec_es.errors import InputError, PostsRefusedError, Refusal, StoreUnavailableError, SyncRefusedError
+from tagrec_es.post import Post
+from tagrec_es.results import Progress, SyncResult
+from tagrec_es.schema.changes import Change, Outcome, apply_changes
+from tagrec_es.schema.ids import id_of, short_id
+from tagrec_es.stores.ingest import batched, change_for, count_outcome, without_vectors
+from tagrec_es.stores.protocol import Store, StoreMovedError, Sync
+from tagrec_es.stores.spool import Spool
+from tagrec_es.stores.vectorizer import Vectorizer
+
+_FREE_REMOVALS = 10
+"""This many posts may be removed without `force`, however small the store is."""
+_REPORTED_REMOVALS = 20
+_AT_ONCE = 2_000
+
+
+@runtime_checkable
+class SyncSource(Protocol):
+    """What the result of `read_posts` tells about itself once it has been read to its end."""
+
+    @property
+    def incomplete(self) -> str:
+        """Why the posts may not be all that the source holds. It is empty if they are."""
+
+    @property
+    def owner(self) -> str | None:
+        """The user, if the source is one person's export."""
+
+    @property
+    def skipped_ids(self) -> set[str]:
+        """The ids of the posts that the source has but did not give. They are not removed."""
+
+
+def sync(
+    store: Store, posts: Iterable[Post], user: str | None, *, force: bool, dry_run: bool, encoder: str | None, progress: Progress
+) -> SyncResult:
+    """Do what `Recommender.sync` describes. Unless it is a dry run, the namespace must exist."""
+    source = checks.iterable("posts", posts)
+    try:
+        with nullcontext() if dry_run else store.syncing() as writes, closing(Spool()) as spool:
+            return _Run(store, writes or _DryRun(store), spool, encoder, progress).sync(source, user, force)
+    except StoreMovedError as error:
+        raise StoreUnavailableError(f"{store.location} was rebuilt during the sync: run it again") from error
+
+
+class _Run:
+    """One call of `sync`.
+
+    It reads the whole source before it writes anything. A post's private twin may come last, and the post
+    must not be public until then.
+    """
+
+    def __init__(self, store: Store, writes: Sync, spool: Spool, encoder: str | None, progress: Progress) -> None:
+        self._store = store
+        self._writes = writes
+        self._spool = spool
+        self._progress = progress
+        self._refused: list[Refusal] = []
+        self._vectorizer = Vectorizer(encoder, lambda done: progress("Storing posts", done, len(spool)))
+
+    def sync(self, posts: Iterable[object], user: str | None, force: bool) -> SyncResult:
+        try:
+            self._read(posts, user)
+        except Exception as error:
+            stored = self._store_posts(publishes=False).stored
+            error.add_note(f"Nothing was removed. The {stored:,} posts before this were stored.")
+            raise
+        doubt, skipped = "", set[str]()
+        if isinstance(posts, SyncSource):
+            doubt, skipped, user = posts.incomplete, posts.skipped_ids, user or posts.owner
+        is_whole = not (doubt or self._refused)
+        stored, missing, removals = self._find_missing(user, skipped) if is_whole else (0, 0, ())
+        result = replace(self._store_posts(publishes=is_whole), removals=removals)
+        if self._refused:
+            raise PostsRefusedError(
+                sorted(self._refused, key=lambda refusal: refusal.position), result.stored
+            )
+        if missing > max(stored // 10, _FREE_REMOVALS) and not force:
+            doubt = (
+                f"the source lacks {missing:,} of the {stored:,} stored posts, which is more than a tenth; "
+                "if it is whole, sync again with force"
+            )
+        if doubt:
+            raise SyncRefusedError(doubt, result, missing)
+        result = replace(result, removed=self._remove(missing))
+        if self._vectorizer.error:
+            raise without_vectors(self._vectorizer.error, result.stored)
+        return result
+
+    def _read(self, posts: Iterable[object], user: str | None) -> None:
+        for position, post in enumerate(posts):
+            try:
+                if not isinstance(post, Post):
+                    raise InputError(f"it is a {type(post).__name__}, not a Post")
+                if user not in (None, post.user):
+                    raise InputError("it belongs to another user than the one whose posts are synced")
+                self._spool.add(position, post)
+            except InputError as error:
+                self._refused.append(Refusal(position, post, str(error)))
+            if position % _AT_ONCE == 0:
+                self._progress("Reading posts", position, None)
+
+    def _find_missing(self, user: str | None, skipped: set[str]) -> tuple[int, int, tuple[Post, ...]]:
+        """Note the stored posts that the source lacks.
+
+        Return the number of stored posts, the number of those, and the first few of them.
+        """
+        stored, missing, first = 0, 0, list[Post]()
+        for batch in batched(map(Change, self._store.posts(user) if self._store.open() else ())):
+            posts = {id_of(change.post): change.post for change in batch}
+            lacking = self._spool.lacking(posts.keys() - skipped)
+            lacking -= self._writes.changed(lacking)
+            self._spool.note_missing(lacking)
+            reported = (replace(post, text="") for id_, post in posts.items() if id_ in lacking)
+            first += islice(reported, _REPORTED_REMOVALS - len(first))
+            stored, missing = stored + len(posts), missing + len(lacking)
+            self._progress("Comparing posts", stored, None)
+        return stored, missing, tuple(first)
+
+    def _store_posts(self, *, publishes: bool) -> SyncResult:
+        """Store the source's posts. Only a source that is whole may make a stored post or tag public."""
+        unanswered: deque[tuple[int, Post]] = deque()
+        counts: Counter[str] = Counter()
+
+        def changes() -> Iterator[Change]:
+            for position, post in self._spool.posts():
+                unanswered.append((position, post))
+                yield change_for(post, keeps_privacy=not publishes)
+
+        with closing(self._writes.write(batched(changes()), self._vectorizer)) as written:
+            for done, outcome in enumerate(chain.from_iterable(written), 1):
+                position, post = unanswered.popleft()
+                if isinstance(outcome, str):
+                    self._refused.append(Refusal(position, post, outcome))
+                elif outcome.after is None:
+                    counts["skipped"] += 1
+                else:
+                    count_outcome(counts, post, outcome)
+                if done % _AT_ONCE == 0 and not self._vectorizer.is_reporting:
+                    self._progress("Storing posts", done, len(self._spool))
+        return SyncResult(**counts, removals=())
+
+    def _remove(self, missing: int) -> int:
+        removed, ids = 0, self._spool.missing()
+        while some := list(islice(ids, _AT_ONCE)):
+            removed += self._writes.remove(some)
+            self._progress("Removing posts", removed, missing)
+        return removed
+
+
+class _DryRun:
+    """The `Sync` protocol without its writes."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def write(
+        self, batches: Iterable[Sequence[Change]], vectorizer: Vectorizer
+    ) -> Generator[list[Outcome | str], None, None]:
+        for batch in batches:
+            ids = [short_id(id_of(change.post)) for change in batch]
+            stored = self._store.fetch(ids, whole=True) if self._store.open() else {}
+            yield [
+                apply_changes([change], stored.get(id_))[1][0] for change, id_ in zip(batch, ids, strict=True)
+            ]
+
+    def changed(self, ids: Collection[str]) -> set[str]:
+        return set()
+
+    def remove(self, ids: Collection[str]) -> int:
+        return len(ids)
