@@ -5,23 +5,26 @@ OLDEST_PYTHON := 3.11
 # This is the newest Python for which every dependency has a wheel. PyStemmer has none for 3.15 yet.
 NEWEST_PYTHON ?= 3.14
 # These leave out the servers, and the slow tests that only start the command in new processes.
-EMBEDDED_TESTS := -m "not faults" --ignore tests/test_packaging.py \
+EMBEDDED_TESTS := -m "not faults and not service" --ignore tests/test_packaging.py \
 	-k "not (elasticsearch or opensearch or the_commands_run or write_the_same_bytes)"
 
-.PHONY: demo test test-faults test-oldest test-newest lint
+.PHONY: demo test test-service test-faults test-oldest test-newest lint
 
 demo: $(VENV)/.installed
 	$(BIN)/tagrec-es demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -m "not faults" --numprocesses 2 --dist worksteal
+	$(BIN)/pytest -m "not faults and not service" --numprocesses 2 --dist worksteal
+
+test-service: $(VENV)/.installed-dev
+	$(BIN)/pytest -m service --numprocesses 2 --dist loadfile
 
 test-faults: $(VENV)/.installed-dev
 	$(BIN)/pytest -m faults
 
 # Runs the embedded tests on the oldest Python, with each dependency at its lower bound.
 test-oldest: $(VENV)/python-$(OLDEST_PYTHON) $(VENV)/.installed-dev
-	$(BIN)/uv pip compile --quiet --python $< --resolution lowest-direct --no-deps --extra opensearch \
+	$(BIN)/uv pip compile --quiet --python $< --resolution lowest-direct --no-deps --extra opensearch --extra meaning --extra serve \
 		pyproject.toml >$</lower-bounds.txt
 	$(BIN)/uv pip install --quiet --python $< --constraints $</lower-bounds.txt --editable '.[dev]'
 	$</bin/pytest $(EMBEDDED_TESTS)

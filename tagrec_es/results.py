@@ -31,7 +31,7 @@ _PHRASES = {
     "shared-savers": "{count} {people} saved both",
     "shared-tag": "it is tagged “{subject}”",
     "similar-text": "it reads like “{subject}”",
-    "similar-meaning": "it is close in meaning to “{subject}”",
+    "similar-topic": "it is close in meaning to “{subject}”",
     "shared-word": "it has a word in common with “{subject}”",
     "popular-item": "it is popular, saved by {count} {people}",
     "saved-by": "{count} {people} saved it",

@@ -58,7 +58,7 @@ class Tag:
         assign(self, "blocked", checks.flag("blocked", self.blocked))
 
 
-class TagList(list[Tag]):
+class SavedTags(list[Tag]):
     """The list that `Recommender.vocabulary` returns. `closed` tells whether other tags are not allowed."""
 
     def __init__(self, tags: Iterable[Tag] = (), *, closed: bool = False) -> None:

@@ -12,9 +12,10 @@ from tagrec_es.cli.demo import demo
 from tagrec_es.cli.evaluate import evaluate
 from tagrec_es.cli.export import export
 from tagrec_es.cli.ingest import ingest
-from tagrec_es.cli.manage import forget, reindex, status
+from tagrec_es.cli.manage import forget, reindex, remove, status
 from tagrec_es.cli.output import printable
 from tagrec_es.cli.recommend import recommend, similar
+from tagrec_es.cli.serve import serve
 from tagrec_es.cli.suggest import suggest
 from tagrec_es.cli.train import train
 from tagrec_es.cli.tune import tune
@@ -51,8 +52,10 @@ for subcommand in (
     evaluate,
     tune,
     export,
+    remove,
     forget,
     reindex,
     status,
+    serve,
 ):
     main.add_command(subcommand)

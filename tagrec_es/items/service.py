@@ -175,7 +175,7 @@ class ItemService:
         if profile is None and (found := _profile_from_snapshot(user, state)):
             revision, profile = found
         else:
-            revision, records, whole = self._store.user_records(user, revision)
+            revision, records, whole, _ = self._store.user_records(user, revision)
             if profile is None or whole:
                 profile = Profile(user, records)
             elif records:
@@ -205,7 +205,7 @@ def _profile_from_snapshot(user: str, state: GraphState) -> tuple[Revision, Prof
     posts = snapshot.by_user[snapshot.users.get(short_hash(user))]
     if len(posts) < _LONG_HISTORY:
         return None
-    revision, records, _ = state.feed.unread_records(user)
+    revision, records, *_ = state.feed.unread_records(user)
     profile = Profile(user, records)
     posts = posts[~np.isin(snapshot.posts.ids[posts], profile.posts)]
     if revision is None or len(posts) + len(profile) != revision.posts:

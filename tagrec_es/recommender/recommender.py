@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 
 from tagrec_es import checks
 from tagrec_es.concurrency.forks import release_openmp_threads
+from tagrec_es.curation import counting, merging, scanning
 from tagrec_es.errors import InputError, StoreNotFoundError
 from tagrec_es.items import METHODS as ITEM_METHODS
 from tagrec_es.items import SIMILARITIES, learned
@@ -32,6 +33,7 @@ from tagrec_es.results import (
     Proposal,
     Status,
     SyncResult,
+    TagInfo,
     TagSuggestion,
     TrainReport,
     UserInfo,
@@ -49,7 +51,7 @@ from tagrec_es.tags.method import TagMethod
 from tagrec_es.tags.query import TagFilters, TagOptions
 from tagrec_es.training.saved_rankers import delete_rankers
 from tagrec_es.training.train import UNTRAINED, train
-from tagrec_es.vocabulary import NO_VOCABULARY, Tag, TagList, Vocabulary
+from tagrec_es.vocabulary import NO_VOCABULARY, SavedTags, Tag, Vocabulary
 
 if TYPE_CHECKING:
     from elasticsearch import Elasticsearch
@@ -159,7 +161,15 @@ class Recommender:
         owner, forced = None if user is None else checks.user(user), checks.flag("force", force)
         checks.iterable("posts", posts)
         store = connection.wait_for_store() if checks.flag("dry_run", dry_run) else connection.create()
-        return sync(store, posts, owner, force=forced, dry_run=dry_run, encoder=connection.given.encoder, progress=report)
+        return sync(
+            store,
+            posts,
+            owner,
+            force=forced,
+            dry_run=dry_run,
+            encoder=connection.given.encoder,
+            progress=report,
+        )
 
     def retag(
         self, user: str, item: str, tags: Iterable[str], *, expected: Iterable[str] | None = None
@@ -575,7 +585,7 @@ class Recommender:
         artifact = encode_vocabulary(Vocabulary(tags, closed=closed))
         self._connection.write(lambda store: store.save(VOCABULARY, artifact), create=True)
 
-    def vocabulary(self) -> TagList:
+    def vocabulary(self) -> SavedTags:
         """Return the saved list of tags, in its order. Its attribute `closed` is as it was saved.
 
         Raises:
@@ -583,7 +593,63 @@ class Recommender:
         """
         self._connection.exists()
         saved = self._connection.read(lambda configuration: configuration.vocabulary, NO_VOCABULARY)
-        return TagList(saved.tags.values(), closed=saved.closed)
+        return SavedTags(saved.tags.values(), closed=saved.closed)
+
+    def tags(self, user: str | None = None) -> list[TagInfo]:
+        """List every tag with its exact numbers of posts and of people. This reads the tags of every post.
+
+        Args:
+            user: Whose tags to list, including private ones, or None for everybody's public tags.
+
+        Returns:
+            The tags, commonest first: by their people, and then by their posts. Tags that differ only in
+            case are one, which is spelt as most people spell it.
+
+        Raises:
+            InputError: The user is not valid.
+            StoreUnavailableError: The store did not answer, or answered only in part.
+        """
+        store, name = self._connection.store, None if user is None else checks.user(user)
+        return self._connection.read(lambda _: counting.count_tags(scanning.tags_of_posts(store, name)), [])
+
+    def merge_tags(
+        self,
+        tags: Iterable[str],
+        into: str,
+        *,
+        user: str | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> int:
+        """Replace some tags with one tag on every post that has them. With one tag, this is a rename.
+
+        Nothing else in a post changes, and no edit or removal that is made meanwhile is undone. Where a
+        private and a public tag become one on a post, the result is private.
+
+        Args:
+            tags: Up to 1,000 tags to replace, in any case.
+            into: The tag that they become, as it is to be spelt. It may be new, or one of `tags`.
+            user: Whose posts to change, including private ones, or None for everybody's public tags.
+            dry_run: Whether only to count the posts, and change nothing.
+            progress: A function that is called now and then with a stage, the work done and its total.
+
+        Returns:
+            The number of posts that were changed, or that would be.
+
+        Raises:
+            InputError: An argument has the wrong type, is empty or is past its limit.
+            PostsRefusedError: The server refused some posts. The rest were changed.
+            WriteInterruptedError: The store was away or too slow. Running the merge again finishes it.
+            ReindexingError: The namespace is being rebuilt.
+        """
+        connection, report = self._connection, checks.progress(progress)
+        merge, store = merging.Merge.of(tags, into, user), connection.store
+        if checks.flag("dry_run", dry_run):
+            return connection.read(lambda _: merging.count_posts(store, merge, report), 0)
+        if not connection.exists():
+            return 0
+        limit = connection.given.small_write_limit
+        return connection.run(lambda _: merging.rewrite_posts(store, merge, report, limit))
 
     def train(self, *, progress: Progress | None = None) -> TrainReport:
         """Fit the default rankers to the newest 100,000 public posts. This can take a few minutes.

@@ -56,17 +56,20 @@ def ingest(
     try:
         first = list(islice(batches, 1))
         is_small = source.exhausted and len(source.unanswered) <= FEW_POSTS
-        with time_limit(write_timeout if is_small else math.inf), closing(connect().write(chain(first, batches), vectorizer)) as written:
-                for outcomes in written:
-                    for outcome in outcomes:
-                        given = source.unanswered.popleft()
-                        if isinstance(outcome, str):
-                            source.refused.append(Refusal(given.position, given.post, outcome))
-                        else:
-                            count_outcome(counts, given.post, outcome)
-                            stored += 1
-                    if not vectorizer.is_reporting:
-                        report("Storing posts", stored, None)
+        with (
+            time_limit(write_timeout if is_small else math.inf),
+            closing(connect().write(chain(first, batches), vectorizer)) as written,
+        ):
+            for outcomes in written:
+                for outcome in outcomes:
+                    given = source.unanswered.popleft()
+                    if isinstance(outcome, str):
+                        source.refused.append(Refusal(given.position, given.post, outcome))
+                    else:
+                        count_outcome(counts, given.post, outcome)
+                        stored += 1
+                if not vectorizer.is_reporting:
+                    report("Storing posts", stored, None)
     except StoreError as error:
         # An error before anything was tried, such as a wrong password, is clearest as it is.
         if counts or (isinstance(error, StoreUnavailableError) and not isinstance(error, ReindexingError)):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from tagrec_es.errors import ReindexingError, StoreError, StoreUnavailableError
 from tagrec_es.post import Post
@@ -15,7 +15,10 @@ from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import Request
-from tagrec_es.stores.vectorizer import Vectorizer
+from tagrec_es.schema.tag_lists import TagList
+
+if TYPE_CHECKING:
+    from tagrec_es.stores.vectorizer import Vectorizer
 
 UNFINISHED_REINDEX = "a reindex is running, or was killed and must be run again (`tagrec-es reindex`)"
 MAX_SYNC_SECONDS = 24 * 3600
@@ -106,6 +109,9 @@ class Feed(Protocol):
     def is_overdue(self) -> bool:
         """Tell whether the reader must not answer before it has asked for the changes."""
 
+    def lag(self) -> float:
+        """Return for how many seconds changes may have gone unread."""
+
     def unread_records(self, user: str) -> UserRecords:
         """Return a user's revision, and at least those of their records that this feed has not given.
 
@@ -127,6 +133,9 @@ class Sync(Protocol):
 
     def changed(self, ids: Collection[str]) -> set[str]:
         """Return those of some stored posts that would be left alone."""
+
+    def on_their_way(self, user: str | None) -> set[str]:
+        """Return the ids of a user's posts, or anybody's, that a call which was given up on may yet store."""
 
     def remove(self, ids: Collection[str]) -> int:
         """Delete some posts, and return how many were deleted."""
@@ -221,6 +230,13 @@ class Store(Protocol):
 
     def posts(self, user: str | None) -> Iterator[Post]:
         """Return a user's posts, or everybody's, in the order of their ids."""
+
+    def tag_lists(self, user: str | None, keys: Collection[str] | None) -> Iterator[TagList]:
+        """Return the indexed tags of each post that has any: the public tags, or all of one user's.
+
+        With `keys`, a store may leave out the posts that cannot have any of them, indexed or not. A post
+        comes only once, even if it is written meanwhile.
+        """
 
     def newest_public(self, limit: int) -> list[Post]:
         """Return the newest public posts, newest first."""

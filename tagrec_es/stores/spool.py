@@ -25,7 +25,7 @@ class Spool:
             PRAGMA journal_mode = OFF;
             PRAGMA cache_size = -32000;
             CREATE TABLE post (position INTEGER PRIMARY KEY, id TEXT UNIQUE, imported, auto_time, post);
-            CREATE TABLE missing (id TEXT);
+            CREATE TABLE missing (id TEXT PRIMARY KEY) WITHOUT ROWID;
             """
         )
 
@@ -72,7 +72,7 @@ class Spool:
 
     def note_missing(self, ids: Collection[str]) -> None:
         """Keep the ids of some stored posts that the source lacks."""
-        self._database.executemany("INSERT INTO missing VALUES (?)", zip(ids))
+        self._database.executemany("INSERT OR IGNORE INTO missing VALUES (?)", zip(ids))
 
     def missing(self) -> Iterator[str]:
         """Return the ids that were noted."""

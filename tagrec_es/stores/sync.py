@@ -44,7 +44,14 @@ class SyncSource(Protocol):
 
 
 def sync(
-    store: Store, posts: Iterable[Post], user: str | None, *, force: bool, dry_run: bool, encoder: str | None, progress: Progress
+    store: Store,
+    posts: Iterable[Post],
+    user: str | None,
+    *,
+    force: bool,
+    dry_run: bool,
+    encoder: str | None,
+    progress: Progress,
 ) -> SyncResult:
     """Do what `Recommender.sync` describes. Unless it is a dry run, the namespace must exist."""
     source = checks.iterable("posts", posts)
@@ -62,7 +69,9 @@ class _Run:
     must not be public until then.
     """
 
-    def __init__(self, store: Store, writes: Sync, spool: Spool, encoder: str | None, progress: Progress) -> None:
+    def __init__(
+        self, store: Store, writes: Sync, spool: Spool, encoder: str | None, progress: Progress
+    ) -> None:
         self._store = store
         self._writes = writes
         self._spool = spool
@@ -127,6 +136,7 @@ class _Run:
             first += islice(reported, _REPORTED_REMOVALS - len(first))
             stored, missing = stored + len(posts), missing + len(lacking)
             self._progress("Comparing posts", stored, None)
+        self._spool.note_missing(self._spool.lacking(self._writes.on_their_way(user) - skipped))
         return stored, missing, tuple(first)
 
     def _store_posts(self, *, publishes: bool) -> SyncResult:
@@ -177,6 +187,9 @@ class _DryRun:
             ]
 
     def changed(self, ids: Collection[str]) -> set[str]:
+        return set()
+
+    def on_their_way(self, user: str | None) -> set[str]:
         return set()
 
     def remove(self, ids: Collection[str]) -> int:

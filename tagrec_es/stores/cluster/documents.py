@@ -16,7 +16,7 @@ import numpy as np
 from tagrec_es.post import Post
 from tagrec_es.schema.dismissals import StoredDismissal, encode_dismissal
 from tagrec_es.schema.ids import short_id
-from tagrec_es.schema.records import IndexedPost, decode_post, encode_post, summary_of
+from tagrec_es.schema.records import MAX_TAG_BYTES, IndexedPost, decode_post, encode_post, summary_of
 from tagrec_es.stores.cluster.tag_fields import PRIVATE_TAGS, PUBLIC_TAGS, TagEncoder
 
 # These are the values of `flags`. They mark the exceptions, so that the usual search has little to leave out.
@@ -30,8 +30,11 @@ NO_VECTOR = "no-vector"
 TOMBSTONE = "tombstone"
 PENDING = "pending"
 
-_LARGE_BYTES = 10_000
-"""A post of more bytes than this also has a summary, so that naming it in a result need not load it whole."""
+_LARGE_BYTES = MAX_TAG_BYTES
+"""A post of more bytes than this also has a summary, so that naming it in a result need not load it whole.
+
+Any post that has more tags than are indexed is therefore large, and a search for tags can find it by that.
+"""
 
 TERM_COUNT = np.dtype([("term", "<u4"), ("count", "<u2")])
 """One entry of `term_counts`: a term's hash, and how often the post has the term."""

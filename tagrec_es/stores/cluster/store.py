@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import Any
 
@@ -12,6 +12,7 @@ from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.retrieval import Request
+from tagrec_es.schema.tag_lists import TagList
 from tagrec_es.settings import Settings
 from tagrec_es.stores.cluster.admin.namespace import ClusterNamespace
 from tagrec_es.stores.cluster.admin.rebuild import Rebuild
@@ -21,6 +22,7 @@ from tagrec_es.stores.cluster.search import posts
 from tagrec_es.stores.cluster.search.dismissals import stored_dismissals
 from tagrec_es.stores.cluster.search.feed import ClusterFeed
 from tagrec_es.stores.cluster.search.index import Index
+from tagrec_es.stores.cluster.search.tag_lists import tag_lists
 from tagrec_es.stores.cluster.write.sync import syncing
 from tagrec_es.stores.cluster.write.writer import Writer
 from tagrec_es.stores.protocol import Metadata, Revision, StoreMovedError, Sync, UserRecords
@@ -116,6 +118,9 @@ class ClusterStore:
                     f"{self.location} was upgraded while its posts were read: read them again"
                 )
         raise StoreMovedError(f"{self.location} was deleted")
+
+    def tag_lists(self, user: str | None, keys: Collection[str] | None) -> Iterator[TagList]:
+        return tag_lists(self._index, user, keys)
 
     def newest_public(self, limit: int) -> list[Post]:
         return posts.newest_public(self._index, limit)

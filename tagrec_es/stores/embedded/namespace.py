@@ -392,6 +392,9 @@ class EmbeddedFeed:
 
     is_overdue = is_due
 
+    def lag(self) -> float:
+        return 0  # A reader catches up before each answer.
+
     def unread_records(self, user: str) -> UserRecords:
         return self._namespace.user_records(user, None)  # No column tells which posts have private tags.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from typing import Any
@@ -17,6 +17,7 @@ from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.migration import FORMAT, check_readable
 from tagrec_es.schema.records import decode_post
 from tagrec_es.schema.retrieval import DismissedItems, PostVectors, Request
+from tagrec_es.schema.tag_lists import TagList
 from tagrec_es.settings import Settings
 from tagrec_es.stores.embedded import dismissals, tables
 from tagrec_es.stores.embedded.database import Database
@@ -25,6 +26,7 @@ from tagrec_es.stores.embedded.namespace import EmbeddedFeed, EmbeddedNamespace
 from tagrec_es.stores.embedded.rebuild import rebuild, upgrade
 from tagrec_es.stores.embedded.retrieval import answer
 from tagrec_es.stores.embedded.sync import syncing
+from tagrec_es.stores.embedded.tag_lists import tag_lists
 from tagrec_es.stores.protocol import (
     UNFINISHED_REINDEX,
     Metadata,
@@ -174,6 +176,9 @@ class EmbeddedStore:
                     last = id_
                 return
         raise StoreMovedError(f"{self.location} was deleted")
+
+    def tag_lists(self, user: str | None, keys: Collection[str] | None) -> Iterator[TagList]:
+        return tag_lists(self._namespace, user, keys)
 
     def newest_public(self, limit: int) -> list[Post]:
         records = newest(self.feed().everything(), limit)

@@ -33,6 +33,9 @@ class EmbeddedSync:
     def changed(self, ids: Collection[str]) -> set[str]:
         return self._namespace.changed_during(self._id, ids)
 
+    def on_their_way(self, user: str | None) -> set[str]:
+        return set()  # A write to the file has either happened or failed.
+
     def remove(self, ids: Collection[str]) -> int:
         with self._namespace.transaction(write=True):
             return self._namespace.delete_posts(set(ids) - self.changed(ids), sync=self._id)

@@ -98,6 +98,9 @@ class ClusterFeed:
     def is_overdue(self) -> bool:
         return self._is_behind(_MAX_LAG)
 
+    def lag(self) -> float:
+        return time.monotonic() - self._polled
+
     def changes(self, limit: int) -> Changes | None:
         writes, started = self._own_writes(), time.monotonic()
         now = self._clock.now()

@@ -27,7 +27,7 @@ def requested_at(stored: Json) -> int:
 class SyncStart:
     """The moment at which a sync began.
 
-    A write's id tells its time only roughly. So the sync also notes which of the recent writes had landed.
+    A write's id tells its time only roughly. So the sync notes which recent writes came before it.
     """
 
     index: Index
@@ -36,14 +36,14 @@ class SyncStart:
     time: int
     recent: int
     """The lowest write id that a request which was still on its way could have had."""
-    landed: Collection[int]
-    """The recent write ids that were in the index."""
+    earlier: Collection[int]
+    """The ids of the recent writes that had landed, and of all that were pending."""
 
     def gives_way_to(self, stored: Json) -> bool:
         """Return whether a document was written since, other than by this sync or an earlier one."""
         source = stored.get("_source", {})
         write_id = source.get("write_id", 0)
-        is_new = write_id >= self.recent and write_id not in self.landed
+        is_new = write_id >= self.recent and write_id not in self.earlier
         return is_new and source.get("sync", sys.maxsize) > self.id
 
 

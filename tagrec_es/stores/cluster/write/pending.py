@@ -36,6 +36,11 @@ class Target(msgspec.Struct, array_like=True, frozen=True, gc=False):
     id: str
     checks: tuple[int, ...] = ()
 
+    @property
+    def is_post(self) -> bool:
+        """Whether the document is a post. A dismissal has one check, and any other document has none."""
+        return len(self.checks) > 1
+
     def belongs_to(self, owner_or_item: str | int) -> bool:
         """Return whether this is a post by that owner or of that item."""
         return check_value(self.id, owner_or_item) in self.checks

@@ -6,6 +6,7 @@ from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from tagrec_es.schema.changes import Change, Outcome
+from tagrec_es.schema.ids import long_hash
 from tagrec_es.stores.cluster import write_ids
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import aggregate, commonest
@@ -37,6 +38,13 @@ class ClusterSync:
         )
         return {document["_id"] for document in stored if self._start.gives_way_to(document)}
 
+    def on_their_way(self, user: str | None) -> set[str]:
+        targets = retrying(self._retries, lambda: list(pending.pending_targets(self._index)))
+        earlier = (
+            target for write_id, target in targets if write_id in self._start.earlier and target.is_post
+        )
+        return {target.id for target in earlier if user is None or target.belongs_to(long_hash(user))}
+
     def remove(self, ids: Collection[str]) -> int:
         return self._writer.remove_unchanged(ids, self._start)
 
@@ -58,5 +66,6 @@ def _start(index: Index) -> SyncStart:
     refresh(index, retries=0)
     landed = aggregate({"range": {"write_id": {"gte": recent}}}, {"writes": commonest("write_id")})
     [reply] = index.search([landed], same_copy=True)
-    earlier = {write_id for write_id in reply.counts("writes") if write_ids.time_of(write_id) <= now}
+    seen = {*reply.counts("writes"), *(write_id for write_id, _ in pending.pending_targets(index))}
+    earlier = {write_id for write_id in seen if write_ids.time_of(write_id) <= now}
     return SyncStart(index, id_, now, recent, earlier)
