@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from http import HTTPStatus
 
 from fastapi import FastAPI
 from prometheus_client import CollectorRegistry
@@ -57,4 +58,9 @@ def create_app(service: Service, tokens: Tokens) -> FastAPI:
 
 
 async def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException) and error.detail == HTTPStatus(error.status_code).phrase:
+        # The router's own refusals do not say what would be right.
+        error.detail = (
+            f"{error.detail.lower()}: a call is POST /v1/<call>, and /openapi.json lists the routes"
+        )
     return failures.response_for(error)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from inspect import Parameter, getdoc, getmembers, isfunction, signature
 from typing import Any, Unpack, get_args, get_origin, get_type_hints
 
+from tagrec_es.errors import InputError
 from tagrec_es.recommender import Recommender
 from tagrec_es.server import wire
 from tagrec_es.settings import SAVABLE, Settings
@@ -18,6 +20,7 @@ _NOT_SERVED = frozenset({"close", "warm"})
 """These methods look after the process, which is the service's own job."""
 _LOCAL_ARGUMENTS = frozenset({"self", "progress", "encoder"})
 """A function cannot be sent, and no request may make the service download a model or read a folder."""
+_ABOUT_NAMES = re.compile(r"Object (contains unknown|missing required) field `[^`]*`")
 
 
 @dataclass(frozen=True)
@@ -63,8 +66,14 @@ class Call:
 
     def decode(self, body: bytes) -> dict[str, Any]:
         """Return the keyword arguments that a body holds. An empty body holds none."""
-        arguments: dict[str, Any] = wire.decode(body.strip() or b"{}", self.arguments)
-        return arguments
+        try:
+            return dict(wire.decode(body.strip() or b"{}", self.arguments))
+        except InputError as error:
+            if not _ABOUT_NAMES.fullmatch(str(error)):
+                raise
+            raise InputError(
+                f"{error}; {self.name} takes {', '.join(self.types) or 'no arguments'}"
+            ) from None
 
 
 def _keyword_types(hint: Any) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from asyncio import CancelledError
 from collections.abc import Mapping
 from http import HTTPStatus
 
@@ -67,13 +68,15 @@ class Failure(msgspec.Struct, omit_defaults=True):
     refused: list[RefusedPost] | msgspec.UnsetType = msgspec.UNSET
 
 
-def response_for(error: Exception) -> Response:
+def response_for(error: BaseException) -> Response:
     """Return the answer to a request that raised an error, and log a fault that is not the caller's."""
     if isinstance(error, HTTPException):
         name = _NAMES.get(error.status_code) or HTTPStatus(error.status_code).phrase.replace(" ", "")
         return respond(error.status_code, Failure(name, _with_notes(error.detail, error)), error.headers)
     if isinstance(error, ClientDisconnect):
         return Response(status_code=CLIENT_GONE)
+    if isinstance(error, CancelledError):
+        return respond(503, Failure("Stopped", "the service was stopped before the call finished; repeat it"))
     if not isinstance(error, errors.TagrecError):
         _log.error("A request met an unexpected error.", exc_info=error)
         return respond(
@@ -98,6 +101,6 @@ def respond(status: int, failure: Failure, headers: Mapping[str, str] | None = N
     return Response(msgspec.json.encode(failure), status, headers, "application/json")
 
 
-def _with_notes(message: str, error: Exception) -> str:
+def _with_notes(message: str, error: BaseException) -> str:
     """Add the notes of an error to its message. One may say how many posts were stored before it."""
     return ". ".join([message, *getattr(error, "__notes__", ())])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from asyncio import CancelledError
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -56,7 +57,7 @@ class Gate:
             if headers.get("content-encoding", "identity") != "identity":
                 raise HTTPException(415, "send the body without compression")
             await self._app(scope, body, answer)
-        except Exception as error:
+        except (Exception, CancelledError) as error:
             response = failures.response_for(error)
             if status:  # It is too late for another status. The server breaks off an unfinished response.
                 status = response.status_code

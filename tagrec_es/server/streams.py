@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Generator, Iterable, Iterator, Mapping
 from functools import partial
 
 from starlette.exceptions import HTTPException
@@ -38,23 +38,20 @@ class Streamed(Response):
         self.init_headers(headers)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, next_chunk = Request(scope, receive), partial(next, self._chunks(), b"")
+        request, chunks = Request(scope, receive), self._chunks()
+        next_chunk = partial(next, chunks, b"")
         with self._lane.place():
             async with self._lane.turn():
                 chunk = await self._lane.in_thread(next_chunk)
                 await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
                 while chunk:
-                    try:
-                        async with asyncio.timeout(STREAM_PAUSE):
-                            await send({"type": "http.response.body", "body": chunk, "more_body": True})
-                    except TimeoutError:
-                        raise ClientDisconnect from None
-                    if await request.is_disconnected():
+                    if not await _was_sent(chunk, send) or await request.is_disconnected():
+                        await self._lane.in_thread(chunks.close)  # Closing may wait for the store.
                         raise ClientDisconnect
                     chunk = await self._lane.in_thread(next_chunk)
         await send({"type": "http.response.body"})
 
-    def _chunks(self) -> Iterator[bytes]:
+    def _chunks(self) -> Generator[bytes, None, None]:
         chunk = bytearray()
         for piece in self._produce():
             chunk += piece
@@ -62,6 +59,16 @@ class Streamed(Response):
                 yield bytes(chunk)
                 chunk.clear()
         yield bytes(chunk)
+
+
+async def _was_sent(chunk: bytes, send: Send) -> bool:
+    """Send a chunk, unless the client has stopped reading."""
+    try:
+        async with asyncio.timeout(STREAM_PAUSE):
+            await send({"type": "http.response.body", "body": chunk, "more_body": True})
+    except TimeoutError:
+        return False
+    return True
 
 
 def as_array(values: Iterable[object]) -> Iterator[bytes]:

@@ -118,7 +118,7 @@ def _shown_types(original: Any) -> dict[str, Any]:
 
 
 def _built(value: Any, path: str) -> Any:
-    if isinstance(value, list) and value and isinstance(value[0], Struct):
+    if isinstance(value, list) and any(isinstance(member, Struct) for member in value):
         return [_built(member, f"{path}[{position}]") for position, member in enumerate(value)]
     if not isinstance(value, Struct):
         return value

@@ -80,6 +80,12 @@ class Worker(uvicorn.Server):
         if self._channel:
             asyncio.get_running_loop().add_reader(self._channel, self._adopt, self._channel)
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        if self._channel:  # The parent then passes this worker over.
+            asyncio.get_running_loop().remove_reader(self._channel)
+            self._channel.close()
+        await super().shutdown(sockets)
+
     def _adopt(self, channel: socket.socket) -> None:
         loop = asyncio.get_running_loop()
         sent, descriptors, _, _ = socket.recv_fds(channel, 1, 1)
