@@ -1,5 +1,6 @@
 """Runs `tagrec-es serve` as a process of its own, on a free port of the loopback address."""
 
+import json
 import os
 import re
 import socket
@@ -8,10 +9,14 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from http.client import HTTPResponse
 from pathlib import Path
+from textwrap import dedent
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
+
+from tagrec_es.server import wire
 
 TOKEN = "the-owners-token"
 SUGGEST_TOKEN = "the-token-that-suggests"
@@ -96,3 +101,26 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.02)
     return value
+
+
+def answer_on(connection):
+    """Return the status and the JSON of the answer on a socket from `Running.begin`, and close it."""
+    with connection:
+        response = HTTPResponse(connection)
+        response.begin()
+        return response.status, json.loads(response.read())
+
+
+def chunk(data):
+    """Return some bytes as one chunk of a chunked body."""
+    return b"%x\r\n%s\r\n" % (len(data), data)
+
+
+def as_json(value):
+    """Return one of the library's values as a client of the service sees it."""
+    return json.loads(wire.encode(value))
+
+
+def changed(code):
+    """Return a command that runs `tagrec-es` after some code, which may plant a fault or shorten a wait."""
+    return [sys.executable, "-c", f"{dedent(code)}\nfrom tagrec_es.cli import main\nmain()"]
