@@ -98,9 +98,11 @@ def serve(
 
     with address.listen() as listener:
 
-        def announce() -> None:
+        def announce(problem: str | None) -> None:
             link = processes.url_of(listener.getsockname()) + ("" if supplied else f"#token={token}")
             click.echo(f"Open {link}")
             output.note(f"Serving {recommender.location}. Ctrl-C stops it.")
+            if problem:
+                output.note(f"Calls get the status 503 for as long as this lasts: {problem}")
 
         processes.serve(service, tokens, listener, workers, announce)

@@ -1,11 +1,11 @@
-"""The service's calls, which are the public methods of `Recommender`, with their own signatures."""
+"""The service's calls, which are methods of `Recommender`. Their arguments come from its signatures."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from inspect import Parameter, getdoc, getmembers, isfunction, signature
+from inspect import Parameter, getdoc, signature
 from typing import Any, Unpack, get_args, get_origin, get_type_hints
 
 from tagrec_es.errors import InputError
@@ -15,9 +15,44 @@ from tagrec_es.settings import SAVABLE, Settings
 
 SUGGESTING = frozenset({"suggest_tags", "suggest_tags_many", "recommend_items", "similar_items"})
 """The calls that a site's visitors wait for. The second token may make these and no others."""
-
-_NOT_SERVED = frozenset({"close", "warm"})
+SHORT = frozenset(
+    {
+        "add",
+        "remove",
+        "remove_item",
+        "forget",
+        "retag",
+        "dismiss",
+        "dismiss_many",
+        "undismiss",
+        "vocabulary",
+        "save_vocabulary",
+        "save_settings",
+        "reset_rankers",
+        "exists",
+    }
+)
+"""A site's ordinary writes, and reads that cost as little."""
+LONG = frozenset(
+    {
+        "sync",
+        "posts",
+        "dismissals",
+        "users",
+        "tags",
+        "related_tags",
+        "duplicate_tags",
+        "merge_tags",
+        "tag_backlog",
+        "status",
+        "train",
+        "reindex",
+    }
+)
+"""The calls whose time grows with the store."""
+NOT_SERVED = frozenset({"close", "warm"})
 """These methods look after the process, which is the service's own job."""
+
 _LOCAL_ARGUMENTS = frozenset({"self", "progress", "encoder"})
 """A function cannot be sent, and no request may make the service download a model or read a folder."""
 _ABOUT_NAMES = re.compile(r"Object (contains unknown|missing required) field `[^`]*`")
@@ -38,8 +73,6 @@ class Call:
     """The type of the answer's JSON."""
     streams: bool
     """Whether the method returns an iterator, which is sent as it is read."""
-    is_long: bool
-    """Whether the method's time grows with the store, as when it streams or reports its progress."""
 
     @classmethod
     def of(cls, method: Callable[..., Any]) -> Call:
@@ -59,10 +92,8 @@ class Call:
         types = {name: wire.input_type(hint) for name, hint in types.items()}
         name, streams = method.__name__, get_origin(hints["return"]) is Iterator
         arguments = wire.arguments_struct(f"{name.title().replace('_', '')}Arguments", types, required, None)
-        # `add` is a site's ordinary write, and the limit on a body bounds it.
-        is_long = streams or ("progress" in parameters and name != "add")
         result = wire.output_type(hints["return"])
-        return cls(name, getdoc(method) or "", types, defaults, arguments, result, streams, is_long)
+        return cls(name, getdoc(method) or "", types, defaults, arguments, result, streams)
 
     def decode(self, body: bytes) -> dict[str, Any]:
         """Return the keyword arguments that a body holds. An empty body holds none."""
@@ -92,8 +123,5 @@ def feedback(shown: list[str], kept: list[str]) -> None:
     """
 
 
-CALLS = {
-    name: Call.of(method)
-    for name, method in [*getmembers(Recommender, isfunction), ("feedback", feedback)]
-    if not name.startswith("_") and name not in _NOT_SERVED
-}
+CALLS = {name: Call.of(getattr(Recommender, name)) for name in sorted(SUGGESTING | SHORT | LONG)}
+CALLS["feedback"] = Call.of(feedback)

@@ -6,6 +6,7 @@ import logging
 from asyncio import CancelledError
 from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 
 import msgspec
 from starlette.exceptions import HTTPException
@@ -13,13 +14,15 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from tagrec_es import errors
-from tagrec_es.server.wire import NotJsonError
+from tagrec_es.results import SyncResult
+from tagrec_es.server import wire
 
 _log = logging.getLogger("tagrec_es.server")
 
 _LIBRARY_STATUSES: dict[type, int] = {
-    NotJsonError: 400,
+    wire.NotJsonError: 400,
     errors.StoreNotFoundError: 404,
+    errors.SyncRefusedError: 409,
     errors.InputError: 422,
     errors.PostsRefusedError: 422,
     errors.TagrecError: 503,
@@ -45,7 +48,9 @@ _HEADERS = {
 }
 CLIENT_GONE = 499
 """nginx's status for a request whose client did not wait. Only the metrics see it."""
-STATUSES = tuple(sorted({200, 409, 500, CLIENT_GONE, *_NAMES, *_LIBRARY_STATUSES.values()}))
+STATUSES = tuple(sorted({200, 500, CLIENT_GONE, *_NAMES, *_LIBRARY_STATUSES.values()}))
+
+_SYNC_RESULT: Any = wire.output_type(SyncResult)
 
 
 class RefusedPost(msgspec.Struct):
@@ -55,17 +60,20 @@ class RefusedPost(msgspec.Struct):
     reason: str
 
 
-class Failure(msgspec.Struct, omit_defaults=True):
+class Failure(msgspec.Struct):
     """Why a request failed.
 
     `error` is the name of the library's error, or else of the status. After a write that failed part of the
-    way, `stored` is how many posts were stored, and `refused` lists those that the store refused.
+    way, `stored` is how many posts were stored, and `refused` lists those that the store refused. After a
+    `sync` that removed nothing, `missing` is how many posts it would have removed, and `result` is what it did.
     """
 
     error: str
     message: str
     stored: int | msgspec.UnsetType = msgspec.UNSET
     refused: list[RefusedPost] | msgspec.UnsetType = msgspec.UNSET
+    missing: int | msgspec.UnsetType = msgspec.UNSET
+    result: _SYNC_RESULT | msgspec.UnsetType = msgspec.UNSET
 
 
 def response_for(error: BaseException) -> Response:
@@ -88,6 +96,8 @@ def response_for(error: BaseException) -> Response:
     failure = Failure(name, _with_notes(str(error), error), getattr(error, "stored", msgspec.UNSET))
     if isinstance(error, errors.PostsRefusedError):
         failure.refused = [RefusedPost(refusal.position, refusal.reason) for refusal in error.refused]
+    if isinstance(error, errors.SyncRefusedError):
+        failure.missing, failure.result = error.missing, msgspec.Raw(wire.encode(error.result))
     if status == 503:
         _log.warning("A request failed with %s.", name)
     return respond(status, failure)

@@ -36,10 +36,10 @@ class Lane:
             self._requests -= 1
 
     @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        """Wait until a thread is free, and reserve it. Raise a 429 if that takes too long."""
+    async def turn(self, wait: float = _LONGEST_WAIT) -> AsyncIterator[None]:
+        """Wait until a thread is free, and reserve it. Raise a 429 after `wait` seconds."""
         try:
-            async with asyncio.timeout(_LONGEST_WAIT if self._free.locked() else None):
+            async with asyncio.timeout(wait if self._free.locked() else None):
                 await self._free.acquire()
         except TimeoutError:
             raise HTTPException(429, "the service is too busy to begin the call; try again shortly") from None
@@ -52,10 +52,10 @@ class Lane:
         """Run a function during a `turn`."""
         return asyncio.wrap_future(self._executor.submit(function))
 
-    async def run(self, function: Callable[[], T]) -> T:
+    async def run(self, function: Callable[[], T], wait: float = _LONGEST_WAIT) -> T:
         """Take a place, wait for a turn, and return the function's result."""
         with self.place():
-            async with self.turn():
+            async with self.turn(wait):
                 return await self.in_thread(function)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from tagrec_es.server import sync_stream
 from tagrec_es.server.calls import CALLS, SUGGESTING, Call
 from tagrec_es.server.failures import Failure
 from tagrec_es.server.streams import JSON_LINES
@@ -34,8 +35,7 @@ _FAILURES = {
     503: "The store is away, is being rebuilt or cannot be used.",
 }
 _SYNC_BODY = (
-    'JSON lines, of any length. The first may be a `SyncStart`, such as `{"arguments": {"dry_run": true}}`. '
-    'Each further line is a `PostInput`, and the last is an `End`, such as `{"end": true}`. '
+    'JSON lines, of any length. Each line is a `PostInput`, and the last is an `End`, such as `{"end": true}`. '
     "A stream that ends in any other way removes nothing."
 )
 
@@ -43,8 +43,8 @@ _SYNC_BODY = (
 def describe() -> Json:
     """Return the description of the service, in OpenAPI 3.1."""
     calls = list(CALLS.values())
-    types = [Failure, *(call.arguments for call in calls), *(call.result for call in calls)]
-    (failure, *schemas), components = msgspec.json.schema_components(
+    types = [Failure, sync_stream.End, *(call.arguments for call in calls), *(call.result for call in calls)]
+    (failure, _, *schemas), components = msgspec.json.schema_components(
         types, ref_template="#/components/schemas/{name}"
     )
     for component in components.values():
@@ -53,6 +53,7 @@ def describe() -> Json:
     for call, arguments, result in zip(calls, schemas, schemas[len(calls) :], strict=False):
         _document_arguments(components[call.arguments.__name__], call)
         paths[f"/v1/{call.name}"] = {"post": _operation(call, arguments, result)}
+    paths["/v1/sync"]["post"] |= _sync_request(components.pop(CALLS["sync"].arguments.__name__)["properties"])
     return {
         "openapi": "3.1.0",
         "info": {
@@ -83,9 +84,6 @@ def _operation(call: Call, arguments: Json, result: Json) -> Json:
         answer["description"] += (
             f" With `Accept: {JSON_LINES}` each is a line, and the last line is an `End`."
         )
-    if call.name == "sync":
-        content = {JSON_LINES: {"schema": {"type": "string"}}}
-        body = {"required": True, "description": _SYNC_BODY, "content": content}
     impossible = {403: call.name in SUGGESTING, 409: call.name != "sync"}
     return {
         "operationId": call.name,
@@ -94,6 +92,25 @@ def _operation(call: Call, arguments: Json, result: Json) -> Json:
         "requestBody": body,
         "responses": {"200": answer} | _failures(*(code for code in _FAILURES if not impossible.get(code))),
     }
+
+
+def _sync_request(arguments: Json) -> Json:
+    """Describe the arguments of `sync`, whose body is the stream of its posts."""
+    parameters = [
+        {
+            "name": name,
+            "in": "query",
+            "description": arguments[name]["description"],
+            "schema": msgspec.json.schema(hint),
+        }
+        for name, hint in sync_stream.OPTIONS.items()
+    ]
+    body = {
+        "required": True,
+        "description": _SYNC_BODY,
+        "content": {JSON_LINES: {"schema": {"type": "string"}}},
+    }
+    return {"parameters": parameters, "requestBody": body}
 
 
 def _probes(failure: Json) -> Json:

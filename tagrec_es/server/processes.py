@@ -11,7 +11,7 @@ from collections.abc import Callable
 from ipaddress import ip_address
 from typing import Any, NamedTuple, NoReturn
 
-from tagrec_es.errors import InputError, StoreUnavailableError
+from tagrec_es.errors import EncoderError, InputError, StoreUnavailableError
 from tagrec_es.server import logs
 from tagrec_es.server.app import create_app
 from tagrec_es.server.service import Service
@@ -63,19 +63,26 @@ def url_of(address: tuple[Any, ...]) -> str:
 
 
 def serve(
-    service: Service, tokens: Tokens, listener: socket.socket, workers: int, announce: Callable[[], object]
+    service: Service,
+    tokens: Tokens,
+    listener: socket.socket,
+    workers: int,
+    announce: Callable[[str | None], object],
 ) -> None:
-    """Serve until SIGTERM or Ctrl-C. `announce` is called when everything is loaded.
+    """Serve until SIGTERM or Ctrl-C.
+
+    `announce` is called when calls can be made, with the reason if the store is not ready for them yet.
 
     Raises:
         TagrecError: The store cannot be used, for a reason that waiting does not cure.
     """
     logs.configure()
     app = create_app(service, tokens)
+    problem = None
     try:
         service.recommender.warm()
-    except StoreUnavailableError:
-        _log.warning("The store does not answer yet. Until it does, calls get the status 503.")
+    except (StoreUnavailableError, EncoderError) as error:  # Both may pass, and a removal needs no encoder.
+        problem = str(error)
     gc.freeze()  # Collections would otherwise write to what is loaded, and so copy it into each worker.
 
     def work(number: int, channel: socket.socket) -> None:
@@ -84,11 +91,11 @@ def serve(
 
     if workers == 1:
         worker = Worker(app)
-        announce()
+        announce(problem)
         _run_and_exit(lambda: worker.listen(listener), service)
     else:
         supervisor = Supervisor(listener, work)
-        announce()
+        announce(problem)
         supervisor.run(workers)
 
 

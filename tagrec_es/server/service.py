@@ -12,8 +12,8 @@ from starlette.responses import Response
 
 from tagrec_es.errors import InputError, TagrecError
 from tagrec_es.recommender import Recommender
-from tagrec_es.server import streams, wire
-from tagrec_es.server.calls import CALLS, SUGGESTING, Call
+from tagrec_es.server import streams, sync_stream, wire
+from tagrec_es.server.calls import CALLS, LONG, SUGGESTING, Call
 from tagrec_es.server.lanes import Lane, check_still_wanted
 from tagrec_es.server.metrics import Metrics
 
@@ -38,7 +38,7 @@ class Service:
         self.recommender, self.sample, self.metrics, self.max_body = recommender, sample, metrics, max_body
         # Suggestions mostly compute, and more threads would only take turns. Writes mostly wait.
         self._suggesting, self._short = Lane(8, max_calls), Lane(32, max_calls)
-        self.long = Lane(4, max_calls)
+        self.long = Lane(8, max_calls)
         """The lane for work whose time grows with the store."""
         self._probing = Lane(1, 1)
         self._probe: asyncio.Future[str | None] | None = None
@@ -48,13 +48,15 @@ class Service:
         call = CALLS.get(request.path_params["call"])
         if call is None:
             raise HTTPException(404, f"there is no such call: choose from {', '.join(CALLS)}")
-        if request.scope["query_string"]:
-            raise InputError("a call takes its arguments in the body, and none in the URL")
         if call.name == "sync":
             return await self._sync(recommender, request)
+        if request.scope["query_string"]:
+            raise InputError(f"{call.name} takes its arguments in the body, and none in the URL")
         if call.streams:
             return await self._stream(recommender, call, request)
-        lane = self._suggesting if call.name in SUGGESTING else self.long if call.is_long else self._short
+        lane = (
+            self._suggesting if call.name in SUGGESTING else self.long if call.name in LONG else self._short
+        )
         with lane.place():
             body = await request.body()
             if call.name == "feedback":
@@ -106,11 +108,11 @@ class Service:
         return streams.Streamed(self.long, produce, media_type)
 
     async def _sync(self, recommender: Recommender, request: Request) -> Response:
-        from tagrec_es.server import sync_stream
-
+        options = sync_stream.options_in(request.scope["query_string"])
         request.state.body.stream()
-        lines = streams.lines_of(request, self.max_body)
-        result = await self.long.run(lambda: recommender.sync(**sync_stream.read(lines)))
+        posts = sync_stream.posts_in(streams.lines_of(request, self.max_body))
+        # A sync does not wait for a turn, or it would overwrite what changed while it waited.
+        result = await self.long.run(lambda: recommender.sync(posts, **options), wait=0)
         return Response(wire.encode(result), media_type=_JSON)
 
     def _feedback(self, recommender: Recommender, arguments: dict[str, Any]) -> Response:
@@ -121,3 +123,5 @@ class Service:
     def _count(self, call: str, result: list[Any]) -> None:
         for results in result if call == "suggest_tags_many" else [result]:
             self.metrics.count_answer(call, results)
+        if call in ("recommend_items", "similar_items"):
+            self.metrics.set_graph_lag(self.recommender.graph_lag)

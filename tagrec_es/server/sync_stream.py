@@ -1,12 +1,17 @@
-"""Reads the JSON lines of `sync`: its arguments if it has any, the posts, and an end marker."""
+"""Reads a request for `sync`, whose body is JSON lines: the posts, and then an end marker.
+
+The other arguments are in the URL, so that the call can begin before the body does. A client may be slow to
+find its first post, and what changes meanwhile must count as having changed during the sync.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
 from typing import Any, Literal
+from urllib.parse import parse_qsl
 
+import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
 from tagrec_es.errors import InputError
@@ -14,16 +19,12 @@ from tagrec_es.post import Post
 from tagrec_es.server import wire
 from tagrec_es.server.calls import CALLS
 
-_FORM = 'sync takes JSON lines: {"arguments": {...}} if it has any, one post on each line, and {"end": true}'
+OPTIONS = {name: hint for name, hint in CALLS["sync"].types.items() if name != "posts"} | {"user": str}
+"""The types of the arguments in the URL. It has no null, or a user of that name would stand for everybody."""
 
-POST = wire.input_type(Post)
-_OPTIONS = {name: hint for name, hint in CALLS["sync"].types.items() if name != "posts"}
-START = wire.arguments_struct(
-    "SyncStart",
-    {"arguments": wire.arguments_struct("SyncOptions", _OPTIONS, (), None)},
-    ["arguments"],
-    "The first line of a stream, which is needed only to give arguments.",
-)
+_OPTIONS_STRUCT = wire.arguments_struct("SyncOptions", OPTIONS, (), None)
+_POST = wire.input_type(Post)
+_FORM = f'sync takes JSON lines, a post on each and then {{"end": true}}, and {", ".join(OPTIONS)} in the URL'
 
 
 class End(Struct, forbid_unknown_fields=True):
@@ -36,26 +37,28 @@ class End(Struct, forbid_unknown_fields=True):
 class _Keys(Struct):
     """The keys that tell what a line is meant to be."""
 
-    arguments: Any = UNSET
     end: Any = UNSET
     item: Any = UNSET
 
 
-def read(lines: Iterable[bytes]) -> dict[str, Any]:
-    """Return the keyword arguments of `sync`. Their posts raise `InputError` unless the stream ends well."""
+def options_in(query: bytes) -> dict[str, Any]:
+    """Return the keyword arguments that a URL's query gives."""
+    try:
+        pairs = parse_qsl(query.decode(), keep_blank_values=True, errors="strict")
+        if len(dict(pairs)) < len(pairs):
+            raise ValueError("an argument is given twice")
+        options = msgspec.convert(dict(pairs), _OPTIONS_STRUCT, strict=False)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise InputError(f"in the URL: {error}; {_FORM}") from None
+    return dict(msgspec.to_builtins(options))
+
+
+def posts_in(lines: Iterable[bytes]) -> Iterator[Post]:
+    """Yield the posts of a stream. Raise `InputError` unless it ends with its marker and nothing else."""
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    first = next(numbered, None)
-    if first is None:
-        raise InputError(f"the body is empty; {_FORM}")
-    if "arguments" in _keys(first[1]):
-        return {**_decode(*first, START)["arguments"], "posts": _posts(numbered)}
-    return {"posts": _posts(chain([first], numbered))}
-
-
-def _posts(lines: Iterator[tuple[int, bytes]]) -> Iterator[Post]:
-    for count, (number, line) in enumerate(lines):
+    for count, (number, line) in enumerate(numbered):
         try:
-            post = _decode(number, line, POST)
+            post = _decode(number, line, _POST)
         except InputError as error:
             if "item" in (keys := _keys(line)):
                 raise
@@ -64,11 +67,11 @@ def _posts(lines: Iterator[tuple[int, bytes]]) -> Iterator[Post]:
             expected = _decode(number, line, End).get("count", count)
             if expected != count:
                 raise InputError(f"the end marker counts {expected:,} posts, but {count:,} came") from None
-            if following := next(lines, None):
+            if following := next(numbered, None):
                 raise InputError(f"line {following[0]:,} comes after the end marker") from None
             return
         yield post
-    raise InputError('the stream ended without the end marker {"end": true}, so nothing was removed')
+    raise InputError(f"the stream ended without its end marker; {_FORM}")
 
 
 def _decode(number: int, line: bytes, struct: Any) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import MISSING, dataclass, fields, is_dataclass
 from functools import cache, reduce
 from inspect import getmembers
 from operator import or_
@@ -16,16 +16,27 @@ from msgspec import UNSET, Struct, defstruct
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
 from tagrec_es.results import Reason
+from tagrec_es.vocabulary import SavedTags, Tag
 
 _SEQUENCES = (Iterable, Iterator, Sequence, list, tuple)
 _WIDER = {(Post, "time"): float}
 """The other type that a constructor accepts for a field."""
+_BOOKKEEPING = frozenset({"auto_time", "kept_private"})
+"""The fields that mean nothing outside Python."""
 
 _originals: dict[type, type] = {}
 
 
 class NotJsonError(InputError):
     """A request's body is not JSON."""
+
+
+@dataclass
+class SavedVocabulary:
+    """The saved list of tags, in the form that `save_vocabulary` takes."""
+
+    tags: list[Tag]
+    closed: bool
 
 
 def input_type(hint: Any) -> Any:
@@ -35,7 +46,7 @@ def input_type(hint: Any) -> Any:
 
 def output_type(hint: Any) -> Any:
     """Return the type that describes what `encode` makes of a result."""
-    return _mapped(hint, _output_struct)
+    return _mapped(SavedVocabulary if hint is SavedTags else hint, _output_struct)
 
 
 def arguments_struct(name: str, types: Mapping[str, Any], required: Iterable[str], doc: str | None) -> Any:
@@ -101,7 +112,7 @@ def _output_struct(original: Any) -> Any:
 def _field_types(original: Any) -> dict[str, Any]:
     """Return the types of a dataclass's fields, without those that are only the library's bookkeeping."""
     hints = get_type_hints(original)
-    return {field.name: hints[field.name] for field in fields(original) if field.compare}
+    return {field.name: hints[field.name] for field in fields(original) if field.name not in _BOOKKEEPING}
 
 
 @cache
@@ -135,6 +146,8 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(value, float):
         return float(value)  # msgspec refuses a subclass, such as numpy's.
+    if isinstance(value, SavedTags):
+        return _plain(SavedVocabulary(list(value), value.closed))
     if isinstance(value, (list, tuple)):
         return list(map(_plain, value))
     if isinstance(value, dict):

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tagrec_es import InputError, Post, Recommender, sample
+from tagrec_es.server.calls import NOT_SERVED
 from tests.server.running import as_json, serving
 
 pytestmark = pytest.mark.service
@@ -50,7 +51,7 @@ def test_a_result_has_the_librarys_fields_and_each_reason_its_sentence(service, 
 def test_the_description_has_every_method_with_its_arguments_and_defaults(service):
     description = service.client.get("/openapi.json").json()
     methods = {name for name in dir(Recommender) if inspect.isfunction(getattr(Recommender, name))}
-    served = {name for name in methods if not name.startswith("_")} - {"close", "warm"}
+    served = {name for name in methods if not name.startswith("_")} - NOT_SERVED
     assert {path[4:] for path in description["paths"] if path.startswith("/v1/")} == served | {"feedback"}
     schemas = description["components"]["schemas"]
     arguments = schemas["SuggestTagsArguments"]["properties"]
@@ -133,6 +134,7 @@ def test_a_limit_is_the_librarys_and_so_is_its_message(service, library, call, a
         ("/v1/merge_tags?dry_run=true", b'{"tags": ["nlp"], "into": "b"}', 422, "URL"),
         ("/v1/remove", b'{"user": "a"}', 422, "`item`"),
         ("/v1/train", b'{"progress": null}', 422, "`progress`"),
+        ("/v1/reindex", b'{"encoder": "a/model"}', 422, "`encoder`"),
         ("/v1/close", b"", 404, "suggest_tags"),
         ("/v1/_delete", b"", 404, "suggest_tags"),
         ("/v2/add", b"", 404, "/v1/"),

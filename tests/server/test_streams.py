@@ -29,30 +29,33 @@ def items(library, user):
 
 def sync(service, user, *values, **arguments):
     values = [{"user": user, "item": value} if type(value) is str else value for value in values]
-    return service.client.post("/v1/sync", content=lines({"arguments": {"user": user, **arguments}}, *values))
+    return service.client.post("/v1/sync", params={"user": user, **arguments}, content=lines(*values))
 
 
 def test_a_whole_stream_removes_what_it_lacks(service, user, items):
-    counts = {"added": 1, "replaced": 0, "unchanged": 1, "stored": 2, "removed": 2}
-    assert sync(service, user, "a", "d", END, dry_run=True).json() == counts
+    counts = {"added": 1, "replaced": 0, "unchanged": 1, "stored": 2, "removed": 2, "skipped": 0}
+    planned = sync(service, user, "a", "d", END, dry_run=True).json()
+    assert sorted(post["item"] for post in planned.pop("removals")) == ["b", "c"]
+    assert planned == counts
     assert items() == "abc"
-    assert sync(service, user, "a", b"\r", "d", END | {"count": 2}).json() == counts
+    assert sync(service, user, "a", b"\r", "d", END | {"count": 2}).json().items() > counts.items()
     assert items() == "ad"
 
 
 @pytest.mark.parametrize(
     ("values", "status", "cause"),
     [
-        (["a"], 422, "without the end marker"),
-        ([], 422, "without the end marker"),
-        (["a", b'{"end": tr'], 400, "line 3"),
-        (["a", {"end": False}], 422, "line 3"),
+        (["a"], 422, "without its end marker"),
+        ([], 422, "without its end marker"),
+        (["a", b'{"end": tr'], 400, "line 2"),
+        (["a", {"end": False}], 422, "line 2"),
         (["a", END | {"count": 2}], 422, "counts 2 posts, but 1 came"),
-        (["a", END, "b", END], 422, "line 4 comes after the end marker"),
-        (["a", "", END], 422, "line 3: item is empty"),
-        (["a", {"user": "u", "item": "b", "end": True}], 422, "line 3"),
-        (["a", {"arguments": {"dry_run": True}}, END], 422, "line 3"),
-        (["a", b'{"end": ' + b"[" * 100_000], 422, "line 3"),
+        (["a", END, "b", END], 422, "line 3 comes after the end marker"),
+        (["a", "", END], 422, "line 2: item is empty"),
+        (["a", {"user": "u", "item": "b", "end": True}], 422, "line 2"),
+        (["a", {"dry_run": True}, END], 422, "line 2"),
+        (["a", b'{"end": ' + b"[" * 100_000], 422, "line 2"),
+        (["a", {"user": "another", "item": "b"}, END], 422, "another user"),
         (["a", b" " * 1_100_000, END], 413, "a line is too long"),
     ],
 )
@@ -71,10 +74,22 @@ def test_a_page_of_posts_is_not_taken_for_a_stream(service, user, items, body):
     assert items() == "abc"
 
 
+@pytest.mark.parametrize(
+    "query", ["dry-run=true", "dry_run", "user=", "user=%ff", "force=0&force=1", "posts=1"]
+)
+def test_an_argument_that_is_not_understood_stops_the_sync(service, items, query):
+    assert service.client.post(f"/v1/sync?{query}", content=lines(END)).status_code == 422
+    assert items() == "abc"
+
+
+def test_a_user_named_null_does_not_stand_for_everybody(service):
+    assert sync(service, "null", END, force=True, dry_run=True).json()["removed"] == 0
+
+
 def test_a_connection_that_breaks_removes_nothing_even_after_the_marker(service, user, items):
     before = service.metric("tagrec_errors_total", call="sync", status="499")
-    body = chunk(lines({"arguments": {"user": user}}, END))
-    service.begin("sync", "Transfer-Encoding: chunked", body=body).close()
+    body = chunk(lines(END))
+    service.begin(f"sync?user={user}", "Transfer-Encoding: chunked", body=body).close()
     eventually(lambda: service.metric("tagrec_errors_total", call="sync", status="499") > before)
     assert items() == "abc"
 
@@ -83,16 +98,17 @@ def test_too_many_removals_need_force(service, library, user):
     library.add(Post(user, str(number)) for number in range(11))
     refused = sync(service, user, END)
     assert (refused.status_code, refused.json()["error"]) == (409, "SyncRefusedError")
+    assert refused.json()["missing"] == len(refused.json()["result"]["removals"]) == 11
     assert sync(service, user, END, force=True).json()["removed"] == 11
 
 
 def test_a_change_during_a_stream_wins(service, library, user, items):
-    stream = service.begin("sync", "Transfer-Encoding: chunked", "Expect: 100-continue")
+    stream = service.begin(f"sync?user={user}", "Transfer-Encoding: chunked", "Expect: 100-continue")
     assert stream.recv(100).startswith(b"HTTP/1.1 100")
     service.call("remove", user=user, item="a")
     service.call("add", posts=[{"user": user, "item": "d"}, {"user": user, "item": "b", "private": True}])
     stale = [{"user": user, "item": item} for item in "ab"]
-    stream.sendall(chunk(lines({"arguments": {"user": user}}, *stale, END)) + chunk(b""))
+    stream.sendall(chunk(lines(*stale, END)) + chunk(b""))
     assert answer_on(stream)[1]["removed"] == 1
     assert {post.item: post.private for post in library.posts(user)} == {"b": True, "d": False}
 
