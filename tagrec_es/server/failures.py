@@ -65,7 +65,7 @@ class Failure(msgspec.Struct):
 
     `error` is the name of the library's error, or else of the status. After a write that failed part of the
     way, `stored` is how many posts were stored, and `refused` lists those that the store refused. After a
-    `sync` that removed nothing, `missing` is how many posts it would have removed, and `result` is what it did.
+    refused `sync`, `missing` is how many posts it would have removed, and `result` is what it did.
     """
 
     error: str

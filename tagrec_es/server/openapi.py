@@ -35,7 +35,7 @@ _FAILURES = {
     503: "The store is away, is being rebuilt or cannot be used.",
 }
 _SYNC_BODY = (
-    'JSON lines, of any length. Each line is a `PostInput`, and the last is an `End`, such as `{"end": true}`. '
+    'JSON lines, of any number. Each is a `PostInput`, and the last is an `End`, such as `{"end": true}`. '
     "A stream that ends in any other way removes nothing."
 )
 

@@ -123,5 +123,3 @@ class Service:
     def _count(self, call: str, result: list[Any]) -> None:
         for results in result if call == "suggest_tags_many" else [result]:
             self.metrics.count_answer(call, results)
-        if call in ("recommend_items", "similar_items"):
-            self.metrics.set_graph_lag(self.recommender.graph_lag)
