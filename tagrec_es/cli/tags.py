@@ -1,0 +1,127 @@
+"""The subcommands that count, compare and merge a site's tags or one user's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from tagrec_es.cli import output
+from tagrec_es.cli.store import StoreTarget, store_options
+from tagrec_es.errors import InputError
+
+if TYPE_CHECKING:
+    from tagrec_es import Recommender, TagInfo
+
+_user_option = click.option(
+    "--user", help="Take this user's own tags, private ones too.  [default: everybody's public tags]"
+)
+_limit_option = click.option("--limit", type=click.IntRange(min=0), help="The most rows.  [default: all]")
+
+
+@click.command()
+@_user_option
+@_limit_option
+@output.json_option
+@store_options
+def tags(target: StoreTarget, user: str | None, limit: int | None, as_json: bool) -> None:
+    """List the tags with their posts and people, commonest first."""
+    with target.open() as recommender:
+        found = recommender.tags(user)
+        if not found:
+            _explain_empty(recommender, user, "There are no tags yet.")
+    _print_counts(found[:limit], as_json)
+    _note_cut(found, limit, "tags")
+
+
+@click.command("related-tags")
+@click.argument("tag")
+@_user_option
+@click.option("--limit", type=int, default=20, show_default=True, help="The most tags.")
+@output.json_option
+@store_options
+def related_tags(target: StoreTarget, tag: str, user: str | None, limit: int, as_json: bool) -> None:
+    """List the tags that go with TAG.
+
+    The counts are of the posts that have both tags.
+    """
+    with target.open() as recommender:
+        found = recommender.related_tags(tag, user=user, limit=limit)
+        if limit and not found:
+            _explain_empty(recommender, user, f"No post has {tag!r} together with another tag.")
+    _print_counts(found, as_json)
+
+
+@click.command("duplicate-tags")
+@_user_option
+@_limit_option
+@output.json_option
+@store_options
+def duplicate_tags(target: StoreTarget, user: str | None, limit: int | None, as_json: bool) -> None:
+    """List groups of tags that probably mean one thing, surest first.
+
+    Each tag is shown with its number of posts. Check a group, and then give it to merge-tags.
+    """
+    with target.open() as recommender:
+        groups = recommender.duplicate_tags(user)
+        if not groups:
+            _explain_empty(recommender, user, "No tags look like duplicates.")
+    if as_json:
+        output.print_json([list(map(asdict, group)) for group in groups[:limit]])
+    elif rows := [(_with_posts(group[:1]), _with_posts(group[1:])) for group in groups[:limit]]:
+        output.print_table(["keep", "merge"], rows)
+    _note_cut(groups, limit, "groups")
+
+
+@click.command("merge-tags")
+@click.argument("names", metavar="TAG...", nargs=-1, required=True)
+@click.option("--into", metavar="TAG", required=True, help="The tag that they become. It may be new.")
+@_user_option
+@click.option("--dry-run", is_flag=True, help="Count the posts, and change nothing.")
+@output.json_option
+@store_options
+def merge_tags(
+    target: StoreTarget, names: tuple[str, ...], into: str, user: str | None, dry_run: bool, as_json: bool
+) -> None:
+    """Replace some tags with one on every post, or rename a tag.
+
+    Nothing else in a post changes. A merge cannot be undone. If it is killed, run it again.
+    """
+    with target.open() as recommender:
+        with output.progress() as report:
+            changed = recommender.merge_tags(names, into, user=user, dry_run=dry_run, progress=report)
+        if not changed:
+            _explain_empty(recommender, user, f"No post has a tag to turn into {into!r}.")
+    if as_json:
+        output.print_json({"posts": changed, "dry_run": dry_run})
+    else:
+        verb = "Would change" if dry_run else "Changed"
+        click.echo(f"{verb} {changed:,} {'post' if changed == 1 else 'posts'}.")
+
+
+def _print_counts(found: Sequence[TagInfo], as_json: bool) -> None:
+    if as_json:
+        output.print_json(list(map(asdict, found)))
+    elif found:
+        rows = ((info.tag, f"{info.posts:,}", f"{info.users:,}") for info in found)
+        output.print_table(["tag", "posts", "users"], rows)
+
+
+def _with_posts(found: Sequence[TagInfo]) -> str:
+    return ", ".join(f"{info.tag} ({info.posts:,})" for info in found)
+
+
+def _note_cut(found: Sequence[object], limit: int | None, what: str) -> None:
+    if limit is not None and limit < len(found):
+        output.note(f"The list is cut to {limit:,} of its {len(found):,} {what}.")
+
+
+def _explain_empty(recommender: Recommender, user: str | None, finding: str) -> None:
+    """Say that nothing was found, and whether that may be because of whose tags were read."""
+    if user is not None and not any(recommender.posts(user)):
+        raise InputError(f"the store has no posts by {user!r}")
+    output.note(finding)
+    if user is None and recommender.status().private_posts:
+        output.note("Only public tags were read. Give --user to take that person's private ones too.")

@@ -1,0 +1,121 @@
+"""Finds the groups of tags that probably mean one thing.
+
+Each tag starts as a group of its own. Then each kind of evidence joins groups in turn, the surest kind first:
+the vocabulary's aliases, separators, plurals, accents, slips of the keyboard and, with an encoder, synonyms.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from tagrec_es.curation.counting import commonest_first, count_tags
+from tagrec_es.curation.forms import joined, spaced, unaccented
+from tagrec_es.curation.groups import Group, Link, join
+from tagrec_es.curation.plurals import english_singulars, regular_singulars
+from tagrec_es.curation.scanning import tags_of_posts
+from tagrec_es.curation.slips import WordCounter, slip_links
+from tagrec_es.curation.synonyms import synonym_links
+from tagrec_es.meaning.encoder import Encoder
+from tagrec_es.post import tag_key
+from tagrec_es.results import TagInfo
+from tagrec_es.schema.analysis import Analyzer, words
+from tagrec_es.schema.retrieval import SimilarPosts
+from tagrec_es.stores.protocol import Store
+from tagrec_es.vocabulary import Vocabulary
+
+_SEPARATORS, _PLURAL, _ACCENTS = 0.95, 0.9, 0.85
+"""The sureness of each kind of link. Slips and synonyms have lower ones."""
+_TERMS_AT_ONCE = 200
+
+
+def duplicate_tags(
+    store: Store, analyzer: Analyzer, vocabulary: Vocabulary, encoder: Encoder | None, user: str | None
+) -> list[list[TagInfo]]:
+    """Return the groups among the public tags or a user's, as `Recommender.duplicate_tags` describes."""
+    tags = count_tags(tags_of_posts(store, user))
+    count_words = partial(_posts_that_mention, store, analyzer, user)
+    return find_duplicates(tags, vocabulary, analyzer.analysis.language, count_words, encoder)
+
+
+def find_duplicates(
+    tags: Sequence[TagInfo],
+    vocabulary: Vocabulary,
+    language: str,
+    count_words: WordCounter,
+    encoder: Encoder | None,
+) -> list[list[TagInfo]]:
+    """Return the groups among some counted tags, surest first, each with the tag to keep first."""
+    groups = _starting_groups(tags, vocabulary)
+    groups = join(groups, _separator_links(groups))
+    groups = join(groups, _plural_links(_by_form(groups), language))
+    if language == "english":  # In other languages an accent makes another word, as in "schon" and "schön".
+        groups = join(groups, _accent_links(_by_form(groups)))
+    groups = join(groups, slip_links(_by_form(groups), count_words))
+    if encoder:
+        groups = join(groups, synonym_links(groups, encoder, language))
+    found = [group for group in groups if not group.is_blocked and any(info.posts for info in group.others)]
+    found.sort(key=lambda group: (-group.sureness, -group.posts, group.kept.tag))
+    return [
+        [group.kept, *sorted((info for info in group.others if info.posts), key=commonest_first)]
+        for group in found
+    ]
+
+
+def _starting_groups(tags: Iterable[TagInfo], vocabulary: Vocabulary) -> list[Group]:
+    """Return a group for each of the vocabulary's tags with its aliases, and one for each other tag."""
+    unlisted = {tag_key(info.tag): info for info in tags}
+    groups = []
+    for key, tag in vocabulary.tags.items():
+        kept = replace(unlisted.pop(key, TagInfo("", 0, 0)), tag=tag.name)
+        aliases = [unlisted.pop(alias) for alias in map(tag_key, tag.aliases) if alias in unlisted]
+        groups.append(Group(kept, aliases, _forms(tag.name, *tag.aliases), not tag.blocked, tag.blocked))
+    return groups + [Group(info, [], _forms(info.tag)) for info in unlisted.values()]
+
+
+def _forms(*names: str) -> dict[str, str]:
+    return {joined(words): words for words in map(spaced, names)}
+
+
+def _by_form(groups: Iterable[Group]) -> dict[str, Group]:
+    """Return the group of each joined form. If several have it, the preferred one does."""
+    ordered = sorted(groups, key=Group.preference, reverse=True)
+    return {form: group for group in ordered for form in group.forms}
+
+
+def _separator_links(groups: Collection[Group]) -> Iterator[Link]:
+    by_form = _by_form(groups)
+    for group in groups:
+        for form in group.forms:
+            if by_form[form] is not group:
+                yield Link(group, by_form[form], _SEPARATORS)
+
+
+def _plural_links(by_form: Mapping[str, Group], language: str) -> Iterator[Link]:
+    for form, group in by_form.items():
+        if language == "english":
+            singulars = english_singulars(group.forms[form])
+        else:
+            singulars = regular_singulars(form, language)
+        yield from (Link(group, by_form[singular], _PLURAL) for singular in singulars if singular in by_form)
+
+
+def _accent_links(by_form: Mapping[str, Group]) -> Iterator[Link]:
+    for form, group in by_form.items():
+        if (plain := unaccented(form)) != form and plain in by_form:
+            yield Link(by_form[plain], group, _ACCENTS)
+
+
+def _posts_that_mention(
+    store: Store, analyzer: Analyzer, user: str | None, some_words: Collection[str]
+) -> dict[str, int]:
+    """Return how many of the posts that a user can see have each word in their title or text."""
+    terms = {word: found[0] for word in some_words if (found := analyzer.terms(words(word)))}
+    listed = sorted(set(terms.values()))
+    frequencies: dict[str, int] = {}
+    for start in range(0, len(listed), _TERMS_AT_ONCE):
+        some = dict.fromkeys(listed[start : start + _TERMS_AT_ONCE], 1.0)
+        [matches] = store.retrieve([SimilarPosts(user, some, shared_idf=True)])
+        frequencies |= matches.visible.frequencies
+    return {word: frequencies.get(terms.get(word, ""), 0) for word in some_words}

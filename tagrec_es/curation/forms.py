@@ -1,0 +1,34 @@
+"""The forms under which two ways of writing one tag are equal."""
+
+from __future__ import annotations
+
+import re
+from unicodedata import normalize
+
+from tagrec_es.post import tag_key
+from tagrec_es.schema.analysis import without_accents
+
+# Punctuation separates only between two letters or digits. So "c--", ".net" and "c++" keep theirs.
+# Between two digits it tells "1.2" from "12", and a point before a digit may be a decimal point.
+_SEPARATOR = re.compile(r"(?<=[^\W_]|[+#])(?:[\s_\-‐‑–/:'’]|\.(?!\d))++(?=[^\W_])")
+_HASHTAG = re.compile(r"\A#(?=[^\W\d_]{2})")
+_BETWEEN_DIGITS = re.compile(r"(?<=\d) (?=\d)")
+_SHORTEST_UNACCENTED = 4
+
+
+def spaced(tag: str) -> str:
+    """Return a tag's words with single spaces between them, and with case and width folded."""
+    key = tag_key(normalize("NFKC", tag))
+    return key if key.isalnum() else _SEPARATOR.sub(" ", _HASHTAG.sub("", key.strip())) or key
+
+
+def joined(words: str) -> str:
+    """Return spaced words run together. Numbers stay apart."""
+    return _BETWEEN_DIGITS.sub("-", words).replace(" ", "") or words if " " in words else words
+
+
+def unaccented(form: str) -> str:
+    """Return a form without its accents, unless it is so short that an accent likely makes another word."""
+    if form.isascii() or len(form) < _SHORTEST_UNACCENTED:
+        return form
+    return normalize("NFC", without_accents(normalize("NFD", form)))

@@ -1,0 +1,80 @@
+"""Guesses the singular of a tag. A guess counts only if the site has that tag too."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from tagrec_es.curation.forms import joined
+
+_SHORTEST_SINGULAR = 3
+
+_ENGLISH_ENDINGS = [
+    (re.compile(f"{plural}$"), singular)
+    for plural, singular in [
+        (r"(?<=[^s])s", ""),
+        (r"(?:(?<=[sxzo])|(?<=[cs]h))es", ""),
+        (r"(?<=[^aeiou])ies", "y"),
+        (r"(?:(?<=[ye]s)|(?<=cris)|(?<=[^b]as))es", "is"),
+        (r"(?:(?<=ind)|(?<=vert))ices", "ex"),
+        (r"(?:(?<=matr)|(?<=append))ices", "ix"),
+        (r"(?:(?<=[ael]l)|(?<=wol)|(?<=lea))ves", "f"),
+        (r"(?:(?<=kni)|(?<=wi))ves", "fe"),
+        (r"(?<=child)ren", ""),
+        (r"(?<=wom)en", "an"),
+        (r"(?<=quiz)zes", ""),
+        (r"(?:(?<=criteri)|(?<=phenomen)|(?<=automat))a", "on"),
+        (r"(?<=corp)ora", "us"),
+    ]
+]
+
+# These words end like plurals, but name something else than the word without the ending does.
+_NOT_PLURALS = frozenset(
+    """
+    news arms goods glasses customs means odds works woods sales savings earnings manners spirits
+    premises quarters commons shorts papers blues futures securities humanities letters graphics
+    physics ethics logistics politics statistics economics mechanics dynamics optics acoustics classics
+    aids mars paris wales athens texas lens alias atlas bias canvas chaos corps does series species
+    windows rails pandas teams sheets slides pages express canvas redis keras kubernetes jenkins emacs
+    https ftps smtps imaps ldaps cors saas paas iaas nats unix macos ipados chaos cocos mesos postgres
+    """.split()  # noqa: SIM905
+)
+_NAME_ENDINGS = "js", "css", "dns", "aws", "tls"
+
+_ENDINGS = {
+    "catalan": "s os a>es",
+    "danish": "e er r",
+    "dutch": "en s",
+    "finnish": "t",
+    "french": "s x al>aux",
+    "german": "e en er n s nen",
+    "italian": "o>i e>i a>e io>i ca>che co>chi",
+    "norwegian": "e er r",
+    "portuguese": "s es ao>oes al>ais m>ns",
+    "russian": "ы и а>ы а>и я>и ь>и",
+    "spanish": "s es z>ces",
+    "swedish": "ar er r a>or e>ar",
+    "turkish": "lar ler",
+}
+"""Each language's regular plural endings. "al>aux" says that "aux" takes the place of "al"."""
+
+
+def english_singulars(words: str) -> Iterator[str]:
+    """Yield the joined forms that some spaced words would have if one of them were not a plural."""
+    split = words.split(" ")
+    for position, word in enumerate(split):
+        if not word.endswith(("s", "en", "a")) or word in _NOT_PLURALS or word.endswith(_NAME_ENDINGS):
+            continue
+        for ending, replacement in _ENGLISH_ENDINGS:
+            singular = ending.sub(replacement, word)
+            # A digit before the ending makes a decade or a model's name, such as "1990s" or "iphone6s".
+            if singular != word and len(singular) >= _SHORTEST_SINGULAR and singular[-1].isalpha():
+                yield joined(" ".join([*split[:position], singular, *split[position + 1 :]]))
+
+
+def regular_singulars(form: str, language: str) -> Iterator[str]:
+    """Yield what a joined form would be without each of a language's regular plural endings."""
+    for rule in _ENDINGS.get(language, "").split():
+        replacement, _, ending = rule.rpartition(">")
+        if form.endswith(ending) and len(rest := form.removesuffix(ending)) >= _SHORTEST_SINGULAR:
+            yield rest + replacement

@@ -1,0 +1,221 @@
+"""Read a site's list of tags from a table, from a plain list of names, or from JSON."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+from unicodedata import normalize
+
+import msgspec
+
+from tagrec_es.checks import shown
+from tagrec_es.errors import InputError
+from tagrec_es.readers.encodings import check_encoding, undecodable
+from tagrec_es.readers.files import File
+from tagrec_es.readers.records import FileError, Notice, Rejected, plain_name
+from tagrec_es.readers.rows import Row, quoted_rows
+from tagrec_es.readers.sources import Source, name_of, open_files
+from tagrec_es.readers.tag_lists import evident_separator, split_tags
+from tagrec_es.vocabulary import MAX_LISTED, Tag, TagList
+
+_DELIMITERS = ",\t;|"
+_HEADER_WITHIN_ROWS = 30
+_COLUMNS = {
+    "tag": ("tag", "tagname", "name", "tags", "label", "term", "keyword"),
+    "description": ("description", "excerpt", "definition", "desc", "summary"),
+    "aliases": ("aliases", "alias", "synonyms", "synonym"),
+    "blocked": ("blocked", "block", "banned", "denied", "deny"),
+    "closed_list": ("closedlist",),
+}
+"""The names that each column may have, the likeliest first."""
+_YES = {"true", "t", "yes", "y", "1", "1.0", "x", "blocked", "wahr", "vrai", "verdadero"}
+_NO = {"", "false", "f", "no", "n", "0", "0.0", "-", "falsch", "faux", "falso"}
+
+_JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*["{\]])')
+_FORMULA = re.compile(r"['=+\-@＝＋－＠]")
+_IN_QUOTES = re.compile(r'"((?:[^"]|"")*+)"')
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+class _Header(NamedTuple):
+    row: Row
+    delimiter: str
+    positions: dict[str, int]
+
+
+class _JsonList(msgspec.Struct):
+    tags: list[Tag | str]
+    closed: bool = False
+
+
+def read_vocabulary(
+    source: Source, *, encoding: str | None = None, on_warning: Callable[[Notice], object] = lambda _: None
+) -> TagList:
+    """Read a list of tags for `Recommender.save_vocabulary`.
+
+    Args:
+        source: A path or a binary stream. It holds one name on each line, or a table with the column `tag`
+            and any of `description`, `aliases` and `blocked`, or what `tagrec-es vocabulary` prints.
+        encoding: The encoding of text that is not UTF-8.
+        on_warning: A function that is told of each guess, and of the columns that are not used.
+
+    Returns:
+        The tags in the file's order. Its attribute `closed` is set if the file says that the list is closed.
+
+    Raises:
+        InputError: Some part of the file cannot be read. A list is read whole or not at all.
+    """
+    check_encoding(encoding)
+    with open_files(source, encoding) as files:
+        if len(files) != 1:
+            raise FileError(name_of(source), None, f"it holds {len(files):,} files; name the list of tags")
+        [file] = files
+        if _JSON_START.match(file.head):
+            tags = _from_json(file)
+        elif header := _find_header(file):
+            tags = _from_table(file, header, on_warning)
+        else:
+            tags = _from_names(file)
+        for notice in file.notices():
+            if isinstance(notice, Rejected):
+                raise FileError(notice.file, notice.line, notice.reason)
+            on_warning(notice)
+    return tags
+
+
+def needs_guard(cell: str) -> bool:
+    """Return whether a table must have an apostrophe before a cell, for a spreadsheet or this reader's sake.
+
+    A spreadsheet could take the cell for a formula, or the reader would tidy it.
+    """
+    return bool(_FORMULA.match(cell)) or _tidied(cell) != cell
+
+
+def _tidied(cell: str) -> str:
+    return normalize("NFC", cell.replace("\xa0", " ").replace("\r\n", "\n").strip())
+
+
+def _text(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and needs_guard(cell[1:]) else _tidied(cell)
+
+
+def _from_json(file: File) -> TagList:
+    try:
+        read = msgspec.json.decode(file.text(), type=_JsonList | list[Tag | str])
+    except UnicodeError:
+        raise FileError(file.name, None, undecodable(file.encoding)) from None
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise FileError(file.name, None, f"it is not a list of tags in JSON: {error}") from None
+    listed = read if isinstance(read, _JsonList) else _JsonList(read)
+    return TagList((Tag(tag) if isinstance(tag, str) else tag for tag in listed.tags), closed=listed.closed)
+
+
+def _find_header(file: File) -> _Header | None:
+    """Return the early row, under any delimiter, that names the tag's column and the most others.
+
+    A lone word is a header only on the first line. Further down, it is a name in a plain list.
+    """
+    lines = re.findall(r".*\n|.+", file.head)
+    headers = [
+        _Header(row, delimiter, positions)
+        for delimiter in _DELIMITERS
+        for index, row in enumerate(islice(quoted_rows(file, delimiter, lines), _HEADER_WITHIN_ROWS))
+        if "tag" in (positions := _positions(row.cells)) and (index == 0 or len(row.cells) > 1)
+    ]
+    return max(headers, key=lambda h: (len(h.positions), len(h.row.cells), -h.row.line), default=None)
+
+
+def _positions(cells: list[str]) -> dict[str, int]:
+    names = list(map(plain_name, cells))
+    return {
+        column: names.index(found[0])
+        for column, known in _COLUMNS.items()
+        if (found := [name for name in known if name in names])
+    }
+
+
+def _from_table(file: File, header: _Header, on_warning: Callable[[Notice], object]) -> TagList:
+    names, first_line = header.row.cells, header.row.line
+    if len(names) == 1:
+        return TagList(_tag(file, line, name) for line, name in _names(file) if line > first_line)
+    used = header.positions.values()
+    if unused := [
+        shown(name) for position, name in enumerate(names) if name.strip() and position not in used
+    ]:
+        on_warning(Notice(file.name, first_line, f"these columns are not used: {', '.join(unused[:20])}"))
+    rows = dict(islice(_cells(file, header), MAX_LISTED + 1))
+    _check_count(file, len(rows))
+    separator = evident_separator([cells["aliases"] for cells in rows.values()]) or ","
+    tags = TagList()
+    for line, cells in rows.items():
+        aliases, blocked = split_tags(cells["aliases"], separator), _flag(file, line, "blocked", cells)
+        tags.append(_tag(file, line, cells["tag"], cells["description"], aliases, blocked))
+        tags.closed |= _flag(file, line, "closed_list", cells)
+    return tags
+
+
+def _cells(file: File, header: _Header) -> Iterator[tuple[int, dict[str, str]]]:
+    """Yield the line of each row under the header, and its text in each known column."""
+    width = len(header.row.cells)
+    for line, cells, fault, _ in quoted_rows(file, header.delimiter, file.lines(), width):
+        if line <= header.row.line or list(map(plain_name, cells)) == list(map(plain_name, header.row.cells)):
+            continue
+        if any(map(str.strip, cells[width:])):
+            fault = f"it has {len(cells):,} cells where the header has {width:,}; a cell may need quotes"
+        if fault:
+            raise FileError(file.name, line, fault)
+        known = {column: _text(cells[at]) for column, at in header.positions.items() if at < len(cells)}
+        yield line, dict.fromkeys(_COLUMNS, "") | known
+
+
+def _flag(file: File, line: int, column: str, cells: dict[str, str]) -> bool:
+    if (value := cells[column].lower()) in _YES or value in _NO:
+        return value in _YES
+    raise FileError(file.name, line, f"{column} is {shown(cells[column])}; write true or false")
+
+
+def _from_names(file: File) -> TagList:
+    names = _names(file)
+    if not names:
+        raise FileError(file.name, None, "it lists no tags")
+    line, first = names[0]
+    # A few names may hold a comma, but where most do, the file is a table.
+    is_table = any(2 * sum(mark in name for _, name in names) > len(names) for mark in _DELIMITERS)
+    if is_table or first.startswith(("<!", "<?")):
+        reason = f"{shown(first)} is neither one name nor a header with a column called 'tag'"
+        raise FileError(file.name, line, f"{reason}; give one name on each line, or add such a header")
+    return TagList(_tag(file, line, name) for line, name in names)
+
+
+def _names(file: File) -> list[tuple[int, str]]:
+    """Return each line that is not blank, with its number, and without the quotes that CSV may add."""
+    filled = ((line, text.strip()) for line, text in enumerate(file.lines(), 1) if text.strip())
+    lines = list(islice(filled, MAX_LISTED + 2))
+    _check_count(file, len(lines) - 1)  # One line may be a header.
+    unquoted = (
+        (line, _text(quoted[1].replace('""', '"') if (quoted := _IN_QUOTES.fullmatch(text)) else text))
+        for line, text in lines
+    )
+    return [(line, name) for line, name in unquoted if name]
+
+
+def _check_count(file: File, tags: int) -> None:
+    if tags > MAX_LISTED:
+        raise FileError(file.name, None, f"it has more than the limit of {MAX_LISTED:,} tags")
+
+
+def _tag(
+    file: File,
+    line: int,
+    name: str,
+    description: str = "",
+    aliases: Iterable[str] = (),
+    blocked: bool = False,
+) -> Tag:
+    try:
+        return Tag(name, description, aliases, blocked)
+    except InputError as error:
+        is_undecoded = any(map(_UNDECODED.search, (name, description, *aliases)))
+        raise FileError(file.name, line, undecodable(file.encoding) if is_undecoded else str(error)) from None
