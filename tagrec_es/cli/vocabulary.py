@@ -52,16 +52,14 @@ def _load(target: StoreTarget, file: str, closed: bool, encoding: str | None, as
     counts = {
         "tags": len(saved),
         "described": sum(bool(tag.description) for tag in saved),
-        "aliases": sum(len(tag.aliases) for tag in saved),
+        "with_aliases": sum(bool(tag.aliases) for tag in saved),
         "blocked": sum(tag.blocked for tag in saved),
     }
     if as_json:
         output.print_json(counts | {"closed": saved.closed})
         return
-    click.echo(
-        f"Saved {_tags(len(saved))}: {counts['described']:,} described, {counts['blocked']:,} blocked, and "
-        f"with {counts['aliases']:,} {'alias' if counts['aliases'] == 1 else 'aliases'}. {_rule(saved.closed)}"
-    )
+    details = "{described:,} with a description, {with_aliases:,} with aliases, {blocked:,} blocked"
+    click.echo(f"Saved {_tags(len(saved))}: {details.format(**counts)}. {_rule(saved.closed)}")
 
 
 def _clear(target: StoreTarget, as_json: bool) -> None:

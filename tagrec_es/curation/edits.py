@@ -18,12 +18,6 @@ _KEYS = {
     key: (row, column + row / 3) for row, keys in enumerate(_KEY_ROWS) for column, key in enumerate(keys)
 }
 _SOUND_ALIKE = "aeiouy", "csz", "ck"
-_CONFUSED = {
-    frozenset((one, other))
-    for one, other in combinations(_KEYS, 2)
-    if all(abs(a - b) < 1.1 for a, b in zip(_KEYS[one], _KEYS[other], strict=True))
-    or any(one in letters and other in letters for letters in _SOUND_ALIKE)
-}
 
 
 class Edit(NamedTuple):
@@ -34,6 +28,13 @@ class Edit(NamedTuple):
     position: int
     is_telltale: bool
     """Whether two letters are swapped or one is doubled, which seldom makes another word."""
+
+
+def are_neighbours(one: str, other: str) -> bool:
+    """Return whether two letters have the same key or touching keys on a QWERTY keyboard."""
+    if one not in _KEYS or other not in _KEYS:
+        return one == other
+    return all(abs(a - b) < 1.1 for a, b in zip(_KEYS[one], _KEYS[other], strict=True))
 
 
 def one_edit_apart(forms: Collection[str]) -> Iterator[Edit]:
@@ -59,5 +60,9 @@ def one_edit_apart(forms: Collection[str]) -> Iterator[Edit]:
                     yield Edit(form, swapped, position, True)
             for same_rest in by_rest.values():
                 for one, other in combinations([form for form in same_rest if form[position] in _KEYS], 2):
-                    if frozenset((one[position], other[position])) in _CONFUSED:
+                    if _are_confused(one[position], other[position]):
                         yield Edit(one, other, position, False)
+
+
+def _are_confused(one: str, other: str) -> bool:
+    return are_neighbours(one, other) or any(one in alike and other in alike for alike in _SOUND_ALIKE)

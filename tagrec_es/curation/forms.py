@@ -11,7 +11,8 @@ from tagrec_es.schema.analysis import without_accents
 # Punctuation separates only between two letters or digits. So "c--", ".net" and "c++" keep theirs.
 # Between two digits it tells "1.2" from "12", and a point before a digit may be a decimal point.
 _SEPARATOR = re.compile(r"(?<=[^\W_]|[+#])(?:[\s_\-‐‑–/:'’]|\.(?!\d))++(?=[^\W_])")
-_HASHTAG = re.compile(r"\A#(?=[^\W\d_]{2})")
+# This is the mark of a hashtag, or what a list or a sentence has left after a word.
+_STRAY = re.compile(r"\A#(?=[^\W\d_]{2})|(?<=[^\W_]{2})[,;.!]\Z")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d) (?=\d)")
 _SHORTEST_UNACCENTED = 4
 
@@ -19,7 +20,7 @@ _SHORTEST_UNACCENTED = 4
 def spaced(tag: str) -> str:
     """Return a tag's words with single spaces between them, and with case and width folded."""
     key = tag_key(normalize("NFKC", tag))
-    return key if key.isalnum() else _SEPARATOR.sub(" ", _HASHTAG.sub("", key.strip())) or key
+    return key if key.isalnum() else _SEPARATOR.sub(" ", _STRAY.sub("", key.strip())) or key
 
 
 def joined(words: str) -> str:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from tagrec_es.curation.edits import Edit, one_edit_apart
+from tagrec_es.curation.edits import Edit, are_neighbours, one_edit_apart
 from tagrec_es.curation.groups import Group, Link
 from tagrec_es.curation.opposites import are_opposites
 
@@ -23,6 +23,8 @@ _LONG_TAG = 9
 """Few words of this many letters are one letter away from another."""
 _TEXT_RATIO = 10
 """Texts have slips too. A word still counts as one if the right word is this many times as common in them."""
+_RARE = 3
+"""A tag on more posts than this is a slip only if the other tag is far more common."""
 _LIKELY, _POSSIBLE = 0.8, 0.6
 _WORD = re.compile(r"[^\W\d_]+")
 
@@ -46,14 +48,7 @@ def slip_links(by_form: Mapping[str, Group], count_words: WordCounter) -> Iterat
     mentions = count_words({side.word for _, *sides in pairs for side in sides})
     for edit, *sides in pairs:
         meant, typed = sorted(sides, key=lambda side: _likeliest_first(side, mentions))
-        in_text = mentions[typed.word]
-        if in_text * _TEXT_RATIO > mentions[meant.word]:
-            continue
-        is_distinctive = len(edit.first) >= _LONG_TAG or (
-            edit.is_telltale and len(edit.first) >= _SHORTEST_WORD
-        )
-        if _is_rarer(typed.group, meant.group, 3) or (is_distinctive and not _is_established(typed.group)):
-            sureness = _LIKELY if is_distinctive and not in_text else _POSSIBLE
+        if sureness := _sureness(edit, meant, typed, mentions):
             yield Link(typed.group, meant.group, sureness, is_error=True)
 
 
@@ -89,12 +84,26 @@ def _likeliest_first(side: _Spelling, mentions: Mapping[str, int]) -> tuple[obje
     return unlisted, blocked, counts, -mentions[side.word], tag
 
 
+def _sureness(edit: Edit, meant: _Spelling, typed: _Spelling, mentions: Mapping[str, int]) -> float:
+    """Return how sure it is that one spelling is a slip for another, or 0 if it is probably a word too."""
+    in_text, is_rare = mentions[typed.word], typed.group.posts <= _RARE
+    if in_text * _TEXT_RATIO > mentions[meant.word]:
+        return 0
+    if len(edit.first) >= _LONG_TAG or (edit.is_telltale and len(edit.first) >= _SHORTEST_WORD):
+        if is_rare or _is_rarer(typed.group, meant.group, 3):
+            return _POSSIBLE if in_text else _LIKELY
+        return 0
+    # A further letter comes from a finger that hit two keys. Any other makes "auction" of "action".
+    word, at = typed.word, typed.position
+    if len(word) > len(meant.word) and not any(
+        are_neighbours(word[at], key) for key in word[at - 1 : at + 2 : 2]
+    ):
+        return 0
+    return _POSSIBLE * (not in_text and _is_rarer(typed.group, meant.group, 3 if is_rare else 10))
+
+
 def _is_rarer(typed: Group, meant: Group, times: int) -> bool:
     """Return whether a tag has so many times fewer people or posts than another, or only that is listed."""
-    if meant.is_listed and not _is_established(typed):
+    if meant.is_listed and typed.posts <= _RARE:
         return True
     return typed.kept.users * times <= meant.kept.users or typed.posts * times <= meant.posts
-
-
-def _is_established(group: Group) -> bool:
-    return group.posts > 3

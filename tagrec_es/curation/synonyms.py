@@ -9,7 +9,6 @@ from __future__ import annotations
 import heapq
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from os.path import commonprefix
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +21,10 @@ from tagrec_es.meaning.encoder import Encoder
 MAX_COMPARED = 10_000
 """Synonyms are sought among this many tags: the vocabulary's, and then the commonest."""
 
-_SYNONYM, _ABBREVIATION = 0.75, 0.65
+_SYNONYM, _ABBREVIATION = 0.76, 0.67
 """The least closeness of each kind of pair, where unrelated words have 0 and equal ones 1."""
-_PLACE = 0.42
-"""A tag that is this close to the middle of `_PLACES` is taken for the name of a place."""
+_PLACE = 0.65
+"""A tag is taken for the name of a place if it lies this far on the way from `_THINGS` to `_PLACES`."""
 _TRANSLATION = 0.5
 _SURENESS = 0.75
 _NEIGHBOURS = 3
@@ -34,10 +33,16 @@ _LONGEST_NAME = 60
 
 # The encoder is measured on these words, since each model has its own range of similarities.
 _TRANSLATIONS = {"book": "книга", "music": "音楽", "dog": "Hund", "kitchen": "cocina", "water": "ماء"}
-_PLACES = "norway peru ghana vietnam canada jordan madrid chicago mumbai lagos prague seoul ohio bavaria"
+_THINGS = (
+    "invoice glacier trumpet algebra sandwich passport compiler elephant surgery poetry tractor election"
+)
+_PLACES = (
+    "norway peru ghana vietnam canada jordan madrid chicago mumbai lagos prague seoul ohio bavaria riyadh"
+)
 
 _WORD = re.compile(r"[^\W\d_]+")
 _NUMBER_OR_SIGN = re.compile(r"""\d+|\A\.|[^\w\s.,!&"'()]""")
+_NUMERAL = re.compile(r"[ivx]+")
 _PERSON = re.compile(r"(?:er|or|ist|ian)s?\Z")
 
 
@@ -47,11 +52,10 @@ class _Meanings:
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
         self._vectors: dict[str, NDArray[np.float32]] = {}
-        english = self.vectors(list(_TRANSLATIONS))
-        self._unrelated = float((english @ english.T)[np.triu_indices(len(english), 1)].mean())
+        things, places = self.vectors(_THINGS.split()), self.vectors(_PLACES.split())
+        self._unrelated = float((things @ things.T)[np.triu_indices(len(things), 1)].mean())
+        self._thing, self._way_to_place = things.mean(axis=0), places.mean(axis=0) - things.mean(axis=0)
         self.is_multilingual = np.mean([self.between(*pair) for pair in _TRANSLATIONS.items()]) > _TRANSLATION
-        places = self.vectors(_PLACES.split()).mean(axis=0)
-        self._place = places / np.linalg.norm(places)
 
     def vectors(self, texts: Sequence[str]) -> NDArray[np.float32]:
         new = [text for text in dict.fromkeys(texts) if text not in self._vectors]
@@ -60,10 +64,11 @@ class _Meanings:
 
     def between(self, one: str, other: str) -> float:
         first, second = self.vectors([one, other])
-        return self._closeness(first @ second)
+        return (float(first @ second) - self._unrelated) / (1 - self._unrelated)
 
     def is_place(self, text: str) -> bool:
-        return self._closeness(self.vectors([text])[0] @ self._place) >= _PLACE
+        [vector], way = self.vectors([text]), self._way_to_place
+        return bool((vector - self._thing) @ way >= _PLACE * (way @ way))
 
     def close_pairs(self, texts: Sequence[str], least: float) -> Iterator[tuple[int, int]]:
         """Yield the position of each text with those of its few closest earlier ones."""
@@ -75,9 +80,6 @@ class _Meanings:
                 close = np.flatnonzero(cosines[:later] >= least_cosine)
                 for earlier in close[np.argsort(-cosines[close], kind="stable")[:_NEIGHBOURS]].tolist():
                     yield later, earlier
-
-    def _closeness(self, cosine: float) -> float:
-        return (float(cosine) - self._unrelated) / (1 - self._unrelated)
 
 
 def synonym_links(groups: Iterable[Group], encoder: Encoder, language: str) -> Iterator[Link]:
@@ -114,7 +116,8 @@ def _closeness_as_synonyms(one: str, other: str, meanings: _Meanings) -> float:
     closeness = min(meanings.between(one, other), meanings.between(shorter, longer))
     if _abbreviates(shorter, longer):
         return closeness * (closeness >= _ABBREVIATION)
-    if len(shorter) < 3 or (meanings.is_place(shorter) and meanings.is_place(longer)):
+    has_numeral = any(map(_NUMERAL.fullmatch, longer.split() + shorter.split()))
+    if len(shorter) < 3 or has_numeral or (meanings.is_place(shorter) and meanings.is_place(longer)):
         return 0
     return closeness * (closeness >= _SYNONYM)
 
@@ -124,7 +127,7 @@ def _differ_in_kind(shorter: str, longer: str) -> bool:
 
     Names that are one letter apart have already been judged as plurals and as slips.
     """
-    start, end = len(commonprefix([shorter, longer])), len(commonprefix([shorter[::-1], longer[::-1]]))
+    start, end = _shared_start(shorter, longer), _shared_start(shorter[::-1], longer[::-1])
     return (
         start + end >= len(longer) - 1
         or (start >= 4 and bool(_PERSON.search(shorter)) != bool(_PERSON.search(longer)))
@@ -132,9 +135,14 @@ def _differ_in_kind(shorter: str, longer: str) -> bool:
     )
 
 
+def _shared_start(shorter: str, longer: str) -> int:
+    return next((at for at, letter in enumerate(shorter) if letter != longer[at]), len(shorter))
+
+
 def _abbreviates(shorter: str, longer: str) -> bool:
     """Return whether a name is another's initials, or two of its letters, as "js" is of "javascript"."""
-    initials = "".join(word[0] for word in longer.split())
-    if len(initials) > 1:
-        return shorter.startswith(initials) and len(shorter) <= len(initials) + 1
+    if " " in longer:
+        initials = "".join(word if _NUMERAL.fullmatch(word) else word[0] for word in longer.split())
+        # An abbreviation may stand for a last word that the name leaves off, as "usa" does.
+        return initials in (shorter, shorter[:-1]) and not _NUMERAL.fullmatch(shorter[len(initials) :])
     return len(shorter) == 2 and len(longer) >= 8 and shorter[0] == longer[0] and shorter[1] in longer[1:]

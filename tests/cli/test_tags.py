@@ -1,0 +1,88 @@
+"""The subcommands for a site's tags and its vocabulary."""
+
+import json
+
+import pytest
+
+from tagrec_es import Post, Recommender
+from tests.stores.site import command
+
+
+@pytest.fixture
+def run(tmp_path):
+    store = str(tmp_path / "tagrec.db")
+    with Recommender(store) as recommender:
+        recommender.add(
+            [
+                Post("ann", "1", ["monad", "[red]\x1b[2J"]),
+                Post("bob", "1", ["monad", "haskell"]),
+                Post("bob", "2", ["monads", "haskell"]),
+                Post("bob", "3", ["monads", "secret"], private=True),
+            ]
+        )
+    return lambda *arguments: command(*arguments, TAGREC_STORE=store)
+
+
+def rows(result):
+    return [line.split() for line in result.stdout.splitlines()[1:]]
+
+
+def test_tags_are_listed_compared_and_merged(run):
+    assert rows(run("tags", "--limit", "3")) == [
+        ["monad", "2", "2"],
+        ["haskell", "2", "1"],
+        [r"[red]\x1b[2J", "1", "1"],
+    ]
+    assert "cut to 3 of its 4 tags" in run("tags", "--limit", "3").stderr
+    assert "secret" in run("tags", "--user", "bob").stdout
+    assert json.loads(run("related-tags", "monads", "--json").stdout) == [
+        {"tag": "haskell", "posts": 1, "users": 1}
+    ]
+    assert rows(run("duplicate-tags")) == [["monad", "(2)", "monads", "(1)"]]
+    assert run("merge-tags", "monads", "--into", "monad", "--dry-run").stdout == "Would change 1 post.\n"
+    merged = run("merge-tags", "monads", "--into", "monad", "--user", "bob", "--json")
+    assert json.loads(merged.stdout) == {"posts": 2, "dry_run": False}
+    assert json.loads(run("duplicate-tags", "--json").stdout) == []
+
+
+def test_an_empty_answer_says_why(run):
+    assert "Give --user" in run("merge-tags", "secret", "--into", "open").stderr
+    assert "no posts by 'bbo'" in run("tags", "--user", "bbo").stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["tags", "related-tags a", "duplicate-tags", "merge-tags a --into b", "vocabulary", "vocabulary --clear"],
+)
+def test_a_missing_store_is_reported_and_not_created(tmp_path, arguments):
+    result = command(*arguments.split(), TAGREC_STORE=str(tmp_path / "missing.db"))
+    assert (result.exit_code, list(tmp_path.iterdir())) == (1, [])
+    assert "does not exist" in result.stderr
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]], ids=["csv", "json"])
+def test_a_vocabulary_is_loaded_shown_cleared_and_loaded_from_what_was_shown(tmp_path, form):
+    def run(*arguments):
+        return command("vocabulary", *map(str, arguments), TAGREC_STORE=str(tmp_path / "new.db"))
+
+    path = tmp_path / "tags"
+    path.write_text("tag,description,aliases,blocked\nbilling,Invoices,payments,\nifttt,,,yes\n")
+    assert run(path, "--closed").stdout.startswith(
+        "Saved 2 tags: 1 with a description, 1 with aliases, 1 blocked"
+    )
+    before = json.loads(run("--json").stdout)
+    assert before["closed"]
+    assert before["tags"][0] == {
+        "name": "billing",
+        "description": "Invoices",
+        "aliases": ["payments"],
+        "blocked": False,
+    }
+    shown = run(*form).stdout_bytes
+    path.write_text("tag,blocked\na,\nb,perhaps\n")
+    assert (run(path).exit_code, json.loads(run("--json").stdout)) == (1, before)
+    assert run("--clear").exit_code == 0
+    assert json.loads(run("--json").stdout) == {"tags": [], "closed": False}
+    path.write_bytes(shown)
+    assert run(path).exit_code == 0
+    assert json.loads(run("--json").stdout) == before

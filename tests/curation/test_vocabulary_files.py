@@ -1,0 +1,84 @@
+"""Reading and writing a site's list of tags."""
+
+import gzip
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tagrec_es import InputError, Tag
+from tagrec_es.readers.vocabulary import read_vocabulary
+from tagrec_es.vocabulary import TagList
+from tagrec_es.writers.vocabulary import write_vocabulary
+
+TABLE = 'tag,description,aliases,blocked\ncafé,"Coffee, tea","bar, bistro",\nC#,,,no\nifttt,,,TRUE\n'
+TAGS = [Tag("café", "Coffee, tea", ["bar", "bistro"]), Tag("C#"), Tag("ifttt", blocked=True)]
+
+
+def read(content, **options):
+    return read_vocabulary(io.BytesIO(content if isinstance(content, bytes) else content.encode()), **options)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TABLE,
+        TABLE.encode("cp1252"),
+        TABLE.replace("\n", "\r\n").encode("utf-16"),
+        gzip.compress(TABLE.encode("utf-8-sig")),
+        f"Our tags,,,\n\n{TABLE},,,\n",
+        "sep=;\nBlocked;Tag Name;Synonyms;Excerpt\n0; café ;bar|bistro;Coffee, tea\n;C#\nx;ifttt",
+        '[{"name": "café", "description": "Coffee, tea", "aliases": ["bar", "bistro"]}, "C#",'
+        '{"name": "ifttt", "blocked": true}]',
+    ],
+    ids=["plain", "cp1252", "utf-16", "gzip", "title", "spreadsheet", "json"],
+)
+def test_a_table_is_read_however_it_was_saved(content):
+    assert read(content) == TAGS
+
+
+@pytest.mark.parametrize("header", ["", "Tag\n"])
+def test_a_plain_list_has_one_name_on_each_line(header):
+    names = ["[wip]", "machine learning", "name", "Paris, France", "#1", "'90s", "a;b"]
+    assert read(header + "\r\n\r\n".join(names).replace("a;b", '"a;b"')) == list(map(Tag, names))
+
+
+def test_a_column_that_is_not_used_is_named():
+    notices = []
+    assert read("tag,blokked\na,yes\n", on_warning=notices.append) == [Tag("a")]
+    assert [notice.reason for notice in notices] == ["these columns are not used: 'blokked'"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "lists no tags"),
+        ("ada,A currency\nnft,A token\n", "add such a header"),
+        ("tag,blocked\na,maybe\n", "2.*blocked is 'maybe'"),
+        ("tag,description\n,Nameless\n", "2.*name is empty"),
+        ("tag,description\na,one, two\n", "2.*3 cells"),
+        ('tag,description\na,"open\nb,c\n', "2.*not closed"),
+        ('{"tags": [1]}', "not a list of tags"),
+        (gzip.compress(b"".join(b"%d\n" % n for n in range(999)))[:-40], "cut short"),
+        ("a\n" * 100_002, "limit of 100,000"),
+    ],
+    ids=range(9),
+)
+def test_a_file_that_cannot_be_read_whole_is_refused(content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+_TEXT = st.text("a=' \t\r\n,;|\"\\[]{<#\xa0e\u0301\0", max_size=6)
+_TAG = st.builds(Tag, _TEXT.filter(bool), _TEXT, st.lists(_TEXT, max_size=3), st.booleans())
+
+
+@given(st.lists(_TAG, max_size=5), st.booleans())
+def test_what_is_written_is_read_back(tags, closed):
+    again = read("".join(write_vocabulary(TagList(tags, closed=closed))))
+    assert (again, again.closed) == (tags, closed and bool(tags))
+
+
+def test_no_cell_is_a_formula():
+    assert list(write_vocabulary(TagList([Tag("=1", "@a", ["-b"])])))[1] == '"\'=1","\'@a","\'-b",false\r\n'
