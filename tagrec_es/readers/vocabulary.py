@@ -18,7 +18,7 @@ from tagrec_es.readers.records import FileError, Notice, Rejected, plain_name
 from tagrec_es.readers.rows import Row, quoted_rows
 from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.readers.tag_lists import evident_separator, split_tags
-from tagrec_es.vocabulary import MAX_LISTED, Tag, TagList
+from tagrec_es.vocabulary import MAX_LISTED, SavedTags, Tag
 
 _DELIMITERS = ",\t;|"
 _HEADER_WITHIN_ROWS = 30
@@ -52,7 +52,7 @@ class _JsonList(msgspec.Struct):
 
 def read_vocabulary(
     source: Source, *, encoding: str | None = None, on_warning: Callable[[Notice], object] = lambda _: None
-) -> TagList:
+) -> SavedTags:
     """Read a list of tags for `Recommender.save_vocabulary`.
 
     Args:
@@ -101,7 +101,7 @@ def _text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and needs_guard(cell[1:]) else _tidied(cell)
 
 
-def _from_json(file: File) -> TagList:
+def _from_json(file: File) -> SavedTags:
     try:
         read = msgspec.json.decode(file.text(), type=_JsonList | list[Tag | str])
     except UnicodeError:
@@ -109,7 +109,7 @@ def _from_json(file: File) -> TagList:
     except (msgspec.DecodeError, RecursionError) as error:
         raise FileError(file.name, None, f"it is not a list of tags in JSON: {error}") from None
     listed = read if isinstance(read, _JsonList) else _JsonList(read)
-    return TagList((Tag(tag) if isinstance(tag, str) else tag for tag in listed.tags), closed=listed.closed)
+    return SavedTags((Tag(tag) if isinstance(tag, str) else tag for tag in listed.tags), closed=listed.closed)
 
 
 def _find_header(file: File) -> _Header | None:
@@ -136,10 +136,10 @@ def _positions(cells: list[str]) -> dict[str, int]:
     }
 
 
-def _from_table(file: File, header: _Header, on_warning: Callable[[Notice], object]) -> TagList:
+def _from_table(file: File, header: _Header, on_warning: Callable[[Notice], object]) -> SavedTags:
     names, first_line = header.row.cells, header.row.line
     if len(names) == 1:
-        return TagList(_tag(file, line, name) for line, name in _names(file) if line > first_line)
+        return SavedTags(_tag(file, line, name) for line, name in _names(file) if line > first_line)
     used = header.positions.values()
     if unused := [
         shown(name) for position, name in enumerate(names) if name.strip() and position not in used
@@ -148,7 +148,7 @@ def _from_table(file: File, header: _Header, on_warning: Callable[[Notice], obje
     rows = dict(islice(_cells(file, header), MAX_LISTED + 1))
     _check_count(file, len(rows))
     separator = evident_separator([cells["aliases"] for cells in rows.values()]) or ","
-    tags = TagList()
+    tags = SavedTags()
     for line, cells in rows.items():
         aliases, blocked = split_tags(cells["aliases"], separator), _flag(file, line, "blocked", cells)
         tags.append(_tag(file, line, cells["tag"], cells["description"], aliases, blocked))
@@ -176,7 +176,7 @@ def _flag(file: File, line: int, column: str, cells: dict[str, str]) -> bool:
     raise FileError(file.name, line, f"{column} is {shown(cells[column])}; write true or false")
 
 
-def _from_names(file: File) -> TagList:
+def _from_names(file: File) -> SavedTags:
     names = _names(file)
     if not names:
         raise FileError(file.name, None, "it lists no tags")
@@ -186,7 +186,7 @@ def _from_names(file: File) -> TagList:
     if is_table or first.startswith(("<!", "<?")):
         reason = f"{shown(first)} is neither one name nor a header with a column called 'tag'"
         raise FileError(file.name, line, f"{reason}; give one name on each line, or add such a header")
-    return TagList(_tag(file, line, name) for line, name in names)
+    return SavedTags(_tag(file, line, name) for line, name in names)
 
 
 def _names(file: File) -> list[tuple[int, str]]:

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tagrec_es.readers.vocabulary import needs_guard
-from tagrec_es.vocabulary import TagList
+from tagrec_es.vocabulary import SavedTags
 
 _PLAIN_ALIAS = re.compile(r'[^\s,;|"\[{<#](?:[^,;|"\r\n]*[^\s,;|"])?')
 
 
-def write_vocabulary(tags: TagList) -> Iterator[str]:
+def write_vocabulary(tags: SavedTags) -> Iterator[str]:
     """Yield the lines of the table. A closed list has a further column, so that it is loaded as closed."""
     yield "tag,description,aliases,blocked" + ",closed_list" * tags.closed + "\r\n"
     for tag in tags:

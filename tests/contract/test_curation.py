@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from tagrec_es import InputError, Post, Tag, TagInfo
+from tagrec_es import EncoderError, InputError, Post, Tag, TagInfo
 from tagrec_es.curation import merging
 
 FILLER = [f"{n:03}{'x' * 97}" for n in range(80)]
@@ -183,3 +183,15 @@ def test_no_call_creates_the_namespace_and_bad_arguments_are_named(rec):
     ]:
         with pytest.raises(InputError, match=message):
             rec.merge_tags(tags, into, user=user)
+
+
+def test_a_merge_needs_no_model_and_keeps_the_vectors(open_recommender, encoder, tmp_path):
+    rec = open_recommender(encoder=encoder)
+    rec.add([Post("ann", "1", ["films"], "A western"), Post("bob", "1", ["movies"], "A western")])
+    assert list(map(names, rec.duplicate_tags())) == [["films", "movies"]]
+    without_model = open_recommender(encoder=str(tmp_path / "missing"))
+    with pytest.raises(EncoderError):
+        without_model.duplicate_tags()
+    assert without_model.merge_tags(["movies"], "films") == 1
+    assert rec.tags() == [TagInfo("films", 2, 2)]
+    assert not [problem for problem in rec.status().problems if "vector" in problem]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tagrec_es import InputError, Tag
 from tagrec_es.readers.vocabulary import read_vocabulary
-from tagrec_es.vocabulary import TagList
+from tagrec_es.vocabulary import SavedTags
 from tagrec_es.writers.vocabulary import write_vocabulary
 
 TABLE = 'tag,description,aliases,blocked\ncafé,"Coffee, tea","bar, bistro",\nC#,,,no\nifttt,,,TRUE\n'
@@ -76,9 +76,9 @@ _TAG = st.builds(Tag, _TEXT.filter(bool), _TEXT, st.lists(_TEXT, max_size=3), st
 
 @given(st.lists(_TAG, max_size=5), st.booleans())
 def test_what_is_written_is_read_back(tags, closed):
-    again = read("".join(write_vocabulary(TagList(tags, closed=closed))))
+    again = read("".join(write_vocabulary(SavedTags(tags, closed=closed))))
     assert (again, again.closed) == (tags, closed and bool(tags))
 
 
 def test_no_cell_is_a_formula():
-    assert list(write_vocabulary(TagList([Tag("=1", "@a", ["-b"])])))[1] == '"\'=1","\'@a","\'-b",false\r\n'
+    assert list(write_vocabulary(SavedTags([Tag("=1", "@a", ["-b"])])))[1] == '"\'=1","\'@a","\'-b",false\r\n'
