@@ -40,6 +40,8 @@ LONG = frozenset(
         "dismissals",
         "users",
         "tags",
+        "related_tags",
+        "duplicate_tags",
         "merge_tags",
         "tag_backlog",
         "status",

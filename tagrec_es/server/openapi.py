@@ -16,6 +16,7 @@ from tagrec_es.server.streams import JSON_LINES
 Json = dict[str, Any]
 
 _JSON = "application/json"
+_STREAM_TYPES = JSON_LINES, "application/octet-stream"  # Some generators know only the second.
 _SECTION = re.compile(r"^(Args|Returns|Raises):\n((?: {4}.*\n?)+)", re.MULTILINE)
 _ARGUMENT = re.compile(r"^ {4}(\w+): (.*(?:\n {8}.*)*)", re.MULTILINE)
 _PYTHON_ONLY = re.compile(r",? or a function of your own")
@@ -80,7 +81,7 @@ def _operation(call: Call, arguments: Json, result: Json) -> Json:
         "content": {_JSON: {"schema": arguments}},
     }
     if call.streams:
-        answer["content"][JSON_LINES] = {"schema": {"type": "string"}}
+        # As a second media type, this would make the result a union in generated clients.
         answer["description"] += (
             f" With `Accept: {JSON_LINES}` each is a line, and the last line is an `End`."
         )
@@ -105,11 +106,8 @@ def _sync_request(arguments: Json) -> Json:
         }
         for name, hint in sync_stream.OPTIONS.items()
     ]
-    body = {
-        "required": True,
-        "description": _SYNC_BODY,
-        "content": {JSON_LINES: {"schema": {"type": "string"}}},
-    }
+    content = {kind: {"schema": {"type": "string", "format": "binary"}} for kind in _STREAM_TYPES}
+    body = {"required": True, "description": _SYNC_BODY, "content": content}
     return {"parameters": parameters, "requestBody": body}
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -28,7 +29,9 @@ def run(*command, cwd, url=""):
 
 def test_the_manuals_curl_commands_print_what_it_says(tmp_path):
     run("curl", "--version", cwd=tmp_path)
-    script = "\n".join(block for block in blocks("docs/service.md", "sh") if "curl" in block)
+    script = "\n".join(
+        block for block in blocks("docs/service.md", "sh") if re.search("^(curl|call)|  curl", block, re.M)
+    )
     with serving(tmp_path / "site.db") as service:
         script = script.replace("http://127.0.0.1:8000", service.url)
         printed = run("bash", "-e", "-o", "pipefail", "-c", script, cwd=tmp_path)
