@@ -365,3 +365,19 @@ def test_an_imported_post_keeps_the_privacy_that_is_stored_at_the_moment_of_its_
     assert other.add(ImportedPost("ada", item, ["gift"]) for item in "1234").kept_private == 3
     assert other.add([Post("ada", "1", ["gift"])]).kept_private == 0
     assert in_order(other.posts())[0].public_tags == ("gift",)
+
+
+def test_a_late_request_undoes_no_sync(recommender, abandon):
+    recommender.add([kept := Post("ada", "kept", time=1)])
+    late = [replace(kept, title="Given up"), Post("ada", "deleted", time=2), Post("bob", "other", time=3)]
+    arrive = abandon(lambda writer: writer.add(late))
+    recommender.sync([kept], user="ada")
+    arrive()
+    assert in_order(recommender.posts()) == [kept, late[2]]
+
+
+def test_a_late_dismissal_does_not_outlast_forget(recommender, abandon):
+    arrive = abandon(lambda writer: writer.dismiss("ada", "awkward"))
+    recommender.forget("ada")
+    arrive()
+    assert list(recommender.dismissals()) == []
