@@ -17,8 +17,10 @@ from tagrec_es.cli.output import printable
 from tagrec_es.cli.recommend import recommend, similar
 from tagrec_es.cli.serve import serve
 from tagrec_es.cli.suggest import suggest
+from tagrec_es.cli.tags import duplicate_tags, merge_tags, related_tags, tags
 from tagrec_es.cli.train import train
 from tagrec_es.cli.tune import tune
+from tagrec_es.cli.vocabulary import vocabulary
 from tagrec_es.errors import TagrecError
 
 
@@ -48,6 +50,11 @@ for subcommand in (
     suggest,
     recommend,
     similar,
+    tags,
+    related_tags,
+    duplicate_tags,
+    merge_tags,
+    vocabulary,
     train,
     evaluate,
     tune,

@@ -32,7 +32,7 @@ class Encoder:
     @classmethod
     def named(cls, name: str) -> Encoder:
         """Load the model in a folder, or the hub's model of that name. Raise `EncoderError` if that fails."""
-        return cls(_load(name, "").id)
+        return cls(_load(name, None).id)
 
     def load(self) -> None:
         """Load the model now. Raise `EncoderError` if it cannot be had, or is not the store's."""
@@ -50,7 +50,7 @@ class Encoder:
 
     def _model(self) -> _Model:
         name = self.source or self.id.name
-        model = _load(name, self.id.revision if name == self.id.name else "")
+        model = _load(name, self.id if name == self.id.name else None)
         if model.id.checksum != self.id.checksum:
             raise EncoderError(
                 f"the store's vectors were made by the encoder {self.id.name!r}, and the files of {name!r} "
@@ -106,10 +106,11 @@ class _Model:
 
 
 @cache
-def _load(name: str, revision: str) -> _Model:
+def _load(name: str, recorded: EncoderId | None) -> _Model:
     try:
+        files = find_model(name, recorded)
         with loading:
-            return _open(find_model(name, revision))
+            return _open(files)
     except ImportError as error:
         raise EncoderError(
             f"the encoder {name!r} needs the extra 'meaning' (pip install 'tagrec-es[meaning]'): {error}"
@@ -120,4 +121,4 @@ def _load(name: str, revision: str) -> _Model:
 
 
 _open = cache(_Model)
-"""A model is loaded once, whether it is asked for by its name alone or with its commit."""
+"""A model is loaded once, whether it is asked for by its name alone or as a store recorded it."""

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from tagrec_es.checks import expanded
+from tagrec_es.concurrency.forks import loading
 from tagrec_es.schema.analysis import EncoderId
 
 _NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -22,8 +24,18 @@ class ModelFiles(NamedTuple):
     """The model's name on the hub, or its folder's absolute path."""
     revision: str
     """The commit of a model from the hub."""
-    network: Path
-    tokenizer: Path
+    folder: Path
+    network_name: str
+
+    @property
+    def network(self) -> Path:
+        """The ONNX file."""
+        return self.folder / self.network_name
+
+    @property
+    def tokenizer(self) -> Path:
+        """The tokenizer's file."""
+        return self.folder / _TOKENIZER
 
     def identify(self) -> EncoderId:
         """Return what a store records about this model."""
@@ -31,36 +43,38 @@ class ModelFiles(NamedTuple):
         for path in (self.network, self.tokenizer):
             with path.open("rb") as file:
                 checksum.update(hashlib.file_digest(file, "sha256").digest())
-        return EncoderId(self.name, self.revision, checksum.hexdigest())
+        return EncoderId(self.name, self.revision, self.network_name, checksum.hexdigest())
 
 
-def find_model(name: str, revision: str = "") -> ModelFiles:
+def find_model(name: str, recorded: EncoderId | None = None) -> ModelFiles:
     """Return the files in a folder, or else download those of the hub's model of that name.
 
-    The hub is not contacted for a `revision` that has been downloaded before.
+    If a store has `recorded` the model, exactly its files are taken, and the hub is contacted only once.
     """
-    folder = expanded(name)
+    folder, networks = expanded(name), (recorded.network,) if recorded else _NETWORKS
     if not (folder.is_dir() or folder.is_absolute() or name.startswith(".")):
-        return _download(name, revision or None)
+        return _download(name, recorded.revision if recorded else None, networks)
     if not folder.is_dir():
         raise FileNotFoundError("there is no such folder")
-    for network in _NETWORKS:
+    for network in networks:
         if (folder / network).is_file():
-            return ModelFiles(str(folder.absolute()), "", folder / network, folder / _TOKENIZER)
-    raise _no_network()
+            return ModelFiles(str(folder.absolute()), "", folder, network)
+    raise _no_network(networks)
 
 
-def _download(name: str, revision: str | None) -> ModelFiles:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+def _download(name: str, revision: str | None, networks: Sequence[str]) -> ModelFiles:
+    with loading:
+        from huggingface_hub import hf_hub_download
+        from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    tokenizer = Path(hf_hub_download(name, _TOKENIZER, revision=revision))
-    commit = tokenizer.parent.name  # The hub's cache has a folder for each commit.
-    for network in _NETWORKS:
+    folder = Path(hf_hub_download(name, _TOKENIZER, revision=revision)).parent
+    commit = folder.name  # The hub's cache has a folder for each commit.
+    for network in networks:
         with suppress(RemoteEntryNotFoundError):
-            return ModelFiles(name, commit, Path(hf_hub_download(name, network, revision=commit)), tokenizer)
-    raise _no_network()
+            hf_hub_download(name, network, revision=commit)
+            return ModelFiles(name, commit, folder, network)
+    raise _no_network(networks)
 
 
-def _no_network() -> FileNotFoundError:
-    return FileNotFoundError(f"it has no ONNX build, which would be named {' or '.join(_NETWORKS)}")
+def _no_network(networks: Sequence[str]) -> FileNotFoundError:
+    return FileNotFoundError(f"it has no ONNX build, which would be named {' or '.join(networks)}")

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 
 from tagrec_es import checks
 from tagrec_es.concurrency.forks import release_openmp_threads
-from tagrec_es.curation import counting, merging, scanning
+from tagrec_es.curation import counting, duplicates, merging, related, scanning
 from tagrec_es.errors import InputError, StoreNotFoundError
 from tagrec_es.items import METHODS as ITEM_METHODS
 from tagrec_es.items import SIMILARITIES, learned
@@ -611,6 +611,57 @@ class Recommender:
         """
         store, name = self._connection.store, None if user is None else checks.user(user)
         return self._connection.read(lambda _: counting.count_tags(scanning.tags_of_posts(store, name)), [])
+
+    def related_tags(self, tag: str, *, user: str | None = None, limit: int = 20) -> list[TagInfo]:
+        """List the tags that go with one tag, because they are on the same posts.
+
+        Args:
+            tag: The tag, in any case.
+            user: Whose posts to look at, including private ones, or None for everybody's public tags.
+            limit: The most tags to return.
+
+        Returns:
+            The tags, most closely related first. Each counts the posts that have both tags, and their people.
+            The vocabulary's aliases count as their tags, and a tag that it does not allow is left out.
+
+        Raises:
+            InputError: An argument has the wrong type or is past its limit.
+            StoreUnavailableError: The store did not answer, or answered only in part.
+        """
+        store, name = self._connection.store, None if user is None else checks.user(user)
+        checked, most = checks.text("tag", tag, checks.MAX_TAG), checks.count("limit", limit)
+
+        def find(configuration: Configuration) -> list[TagInfo]:
+            analyzer = configuration.metadata.analyzer
+            return related.related_tags(store, analyzer, configuration.vocabulary, checked, name, most)
+
+        return self._connection.read(find, [])
+
+    def duplicate_tags(self, user: str | None = None) -> list[list[TagInfo]]:
+        """Find groups of tags that probably mean one thing, for a person to check before `merge_tags`.
+
+        The tags of a group differ in separators, in number or by a slip of the keyboard, or the vocabulary
+        has one as an alias of another. With an encoder, they may also be synonyms.
+
+        Args:
+            user: Whose tags to look at, including private ones, or None for everybody's public tags.
+
+        Returns:
+            The groups, surest first. Each starts with the tag to keep, which is the vocabulary's tag or else
+            the commonest. No tag is in two groups.
+
+        Raises:
+            InputError: The user is not valid.
+            EncoderError: The namespace has an encoder, and its model cannot be loaded.
+            StoreUnavailableError: The store did not answer, or answered only in part.
+        """
+        store, name = self._connection.store, None if user is None else checks.user(user)
+
+        def find(configuration: Configuration) -> list[list[TagInfo]]:
+            analyzer, vocabulary = configuration.metadata.analyzer, configuration.vocabulary
+            return duplicates.duplicate_tags(store, analyzer, vocabulary, configuration.encoder, name)
+
+        return self._connection.read(find, [])
 
     def merge_tags(
         self,

@@ -75,6 +75,8 @@ class EncoderId(msgspec.Struct, frozen=True):
     """The model's name on the hub, or its folder."""
     revision: str
     """The commit of a model from the hub, so that a later change there does not reach the store."""
+    network: str
+    """Which of the model's ONNX files was used."""
     checksum: str
     """The checksum of the model's files, by which it is recognised under any name."""
 

@@ -31,7 +31,9 @@ def vectors(recommender, posts=POSTS, user="bob"):
 def encoded(monkeypatch):
     """The texts that the model is given."""
     texts, encode = [], encoders.Encoder.encode
-    monkeypatch.setattr(encoders.Encoder, "encode", lambda self, some: texts.extend(some) or encode(self, some))
+    monkeypatch.setattr(
+        encoders.Encoder, "encode", lambda self, some: texts.extend(some) or encode(self, some)
+    )
     return texts
 
 
@@ -104,7 +106,7 @@ def test_without_the_model_nothing_is_lost_and_privacy_works(open_recommender, f
     assert rec.add([hidden := replace(BREAD, private=True)]).replaced == 1
     assert rec.remove("bob", LOAF.item) == 1
     later = [replace(BIKE, title="Mending a chain"), Post("cy", "4", title="Rolls", time=4)]
-    with pytest.raises(EncoderError, match="no such folder. No post was lost"):
+    with pytest.raises(EncoderError, match=r"no such folder\. No post was lost"):
         rec.add(iter(later))
     with pytest.raises(EncoderError, match="could not be loaded"):
         rec.reindex()
