@@ -1,0 +1,14 @@
+import time
+
+from django.core.management.base import BaseCommand
+
+from bookmarks.tagrec import drain_outbox
+
+
+class Command(BaseCommand):
+    help = "Keep tagrec_es in step with the bookmarks. Run one copy of this, under your process supervisor."
+
+    def handle(self, **options):
+        while True:
+            drain_outbox()
+            time.sleep(0.5)
