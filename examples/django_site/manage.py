@@ -1,11 +1,11 @@
 """A small bookmarking site that keeps tagrec_es in step with its database. docs/integration.md explains it.
 
-    pip install django django-taggit gunicorn
-    export DJANGO_SECRET_KEY=$(openssl rand -hex 32)
-    python manage.py migrate
-    python manage.py createsuperuser
-    python manage.py drain_outbox &
-    gunicorn bookmarks.wsgi --workers 2
+pip install django django-taggit gunicorn
+export DJANGO_SECRET_KEY=$(openssl rand -hex 32)
+python manage.py migrate
+python manage.py createsuperuser
+python manage.py drain_outbox &
+gunicorn bookmarks.wsgi --workers 2
 """
 
 import os

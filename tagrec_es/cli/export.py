@@ -18,9 +18,10 @@ from tagrec_es.cli.output import note, printable
 from tagrec_es.cli.store import StoreTarget, store_options
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
-from tagrec_es.schema.links import is_link
 
 _SUFFIXES = {".html": "html", ".htm": "html", ".csv": "csv"}
+_RECORD_END = len('"\r\n')
+"""The most bytes that it takes to close a record."""
 
 
 @click.command()
@@ -105,7 +106,7 @@ def _describe(tally: Counter[str], form: str) -> None:
     count = tally["posts"]
     note(f"Exported {count:,} post{'s' * (count != 1)} as {form}, {tally['private']:,} private.")
     if tally["left out"]:
-        note(f"Left out {tally['left out']:,} whose item is not a web link; jsonl and csv keep those.")
+        note(f"Left out {tally['left out']:,} that have no web link; jsonl and csv keep those.")
     if form == "html" and tally["private tags"]:
         note(f"Marked {tally['private tags']:,} more as private, since the format has no private tags.")
     if form == "html":
@@ -126,8 +127,10 @@ def _require_one_user(posts: Iterable[Post]) -> None:
 
 
 def _counted(posts: Iterable[Post], tally: Counter[str], *, links_only: bool) -> Iterator[Post]:
+    from tagrec_es.writers.formats import web_link
+
     for post in posts:
-        if links_only and not is_link(post.item):
+        if links_only and not web_link(post):
             tally["left out"] += 1
             continue
         tally["posts"] += 1
@@ -139,15 +142,28 @@ def _counted(posts: Iterable[Post], tally: Counter[str], *, links_only: bool) ->
 def _print(pieces: Iterable[str]) -> None:
     if sys.stdout.isatty():
         pieces = ("\n".join(map(printable, piece.replace("\r\n", "\n").split("\n"))) for piece in pieces)
-    sys.stdout.buffer.writelines(map(str.encode, pieces))
+    sys.stdout.buffer.writelines(_with_ends_held_back(pieces))
     sys.stdout.buffer.flush()
+
+
+def _with_ends_held_back(pieces: Iterable[str]) -> Iterator[bytes]:
+    """Yield the bytes, holding back the end of each piece until the next one comes.
+
+    An export that fails or is killed then stops within a record, so the reader of a pipe sees the cut.
+    """
+    held = b""
+    for piece in pieces:
+        data = held + piece.encode()
+        yield data[:-_RECORD_END]
+        held = data[-_RECORD_END:]
+    yield held
 
 
 def _save(pieces: Iterable[str], path: Path) -> None:
     """Write beside `path` and then rename, so that a failed export leaves an earlier one whole."""
     if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
         with path.open("wb") as stream:
-            stream.writelines(map(str.encode, pieces))
+            stream.writelines(_with_ends_held_back(pieces))
         return
     compressed, path = path.suffix.lower() == ".gz", path.resolve()
     if not path.parent.is_dir():

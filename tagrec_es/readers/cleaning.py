@@ -41,19 +41,20 @@ def to_post(entry: Entry, time: datetime | None, options: Options, encoding: str
             return _NOT_WEB
         if entry.user is None or not item.startswith("/"):  # A site may list its own pages by path.
             raise InputError(f"{item[:60]!r} is not a link")
-    title, text = entry.title, entry.text
+    title, text, url = entry.title, entry.text, entry.url
     hidden = _private_tags(entry)
     tags = [*entry.tags, *hidden, *(entry.folders if options.folder_tags else ())]
     if not entry.verbatim:
         title = "" if title.strip() == entry.item.strip() else _trimmed(" ".join(title.split()))
         text = _trimmed(text.replace("\r\n", "\n").replace("\r", "\n"))
+        url = _completed(url.strip())
         tags = [tag for tag in map(_trimmed, tags) if tag not in _MARKERS]
         hidden = [tag for tag in map(_trimmed, hidden) if tag not in _MARKERS]
     kind = Post if entry.public and not entry.private else ImportedPost
     try:
-        return kind(user, item, tags, title, text, time, private=entry.private, private_tags=hidden)
+        return kind(user, item, tags, title, text, time, entry.private, hidden, url)
     except InputError:
-        if any(map(_UNDECODED.search, (user, item, title, text, *tags))):
+        if any(map(_UNDECODED.search, (user, item, title, text, url, *tags))):
             raise InputError(undecodable(encoding)) from None
         raise
 
@@ -93,9 +94,12 @@ def _identity(entry: Entry, options: Options) -> tuple[str, str]:
     user, item = entry.user, entry.item
     if not entry.verbatim:
         user, item = user and user.strip(), item.strip()
-    if entry.link and not is_link(item) and _BARE_HOST.fullmatch(item):
-        item = f"https://{item}"
-    return (options.user or "") if user is None else user, item
+    return (options.user or "") if user is None else user, _completed(item) if entry.link else item
+
+
+def _completed(link: str) -> str:
+    """Return a link with `https://` before it, if it starts with a bare host."""
+    return f"https://{link}" if not is_link(link) and _BARE_HOST.fullmatch(link) else link
 
 
 def _private_tags(entry: Entry) -> list[str]:

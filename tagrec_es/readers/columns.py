@@ -19,6 +19,7 @@ _NAMES = {
     "user": "user userid username userlogin login ownerid owneruserid",
     "item": "item url href link uri resolvedurl givenurl bookmarkurl linkurl address website "
     "itemid movieid resourceid resource contentid articleid documentid docid doi",
+    "url": "",  # A column called `url` holds the item, unless there is one called `item`.
     "tags": "tags keywords labels taglist tagnames manualtags documenttags authorkeywords",
     "tag": "tag tagname keyword label",
     "title": "title resolvedtitle giventitle pagetitle name headline",
@@ -113,6 +114,8 @@ class Columns:
                     text = text_of(text)[: max(0, checks.MAX_TEXT - len(entry.text) - 1)]
                 if text and text != entry.text:
                     entry.text = f"{entry.text}\n{text}" if entry.text else text
+            case "url" if isinstance(value, str | None):
+                entry.url = entry.url or value or ""
             case "tags" | "private_tags":
                 setattr(entry, field, [*getattr(entry, field), *self._tags(entry, field, value)])
             case "tag":
@@ -151,6 +154,8 @@ def _positions(plain: Sequence[str], chosen: Mapping[str, str], producer: Produc
     positions: dict[str, list[int]] = {}
     for field, usual in _KNOWN.items():
         declared = "" if field == "user" and producer.personal else producer.columns.get(field)
+        if field == "url" and "item" in positions and plain[positions["item"][0]] == "item":
+            declared = "url"
         known = usual if declared is None else map(plain_name, declared.split())
         wanted = (
             [chosen[field]] if field in chosen else [name for name in known if name not in chosen.values()]

@@ -310,7 +310,8 @@ def read_posts(
         more_sources: More sources, which are merged with the first.
         user: The owner of one person's export, which is a file that names no user or only one.
         public: Whether to share one person's export, except for what it marks private.
-        columns: The column or key that holds each field, as in `{"item": "Address"}`.
+        columns: The column or key that holds each field, as in `{"item": "Address"}`. With
+            `{"item": "id", "url": "Address"}`, the item is a site's own id and the link is the post's `url`.
         privacy: Rules for fields that may say who can see a post. `"private:draft=true"` hides the posts
             with that value, `"public:status=live"` hides all the others, and `"harmless:scope"` ignores
             the field.
@@ -335,7 +336,9 @@ def read_posts(
     if user is not None:
         checks.user(user)
     checks.flag("public", public)
-    columns = {{"url": "item"}.get(name, name): column for name, column in (columns or {}).items()}
+    columns = dict(columns or {})
+    if "url" in columns and "item" not in columns:
+        columns["item"] = columns.pop("url")
     if unknown := [name for name in columns if name not in FIELDS]:
         raise InputError(f"a post has no field {unknown[0]!r}; columns can give {', '.join(FIELDS)}")
     rules = checks.strings("privacy", privacy, checks.MAX_TAG, limits.MAX_REPORTED)

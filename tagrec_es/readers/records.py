@@ -45,6 +45,8 @@ class Entry:
     time: object = None
     private: bool = False
     private_tags: Sequence[str] = ()
+    url: str = ""
+    """The link, if the item is a site's own id."""
     folders: Sequence[str] = ()
     public: bool = False
     """Whether the record explicitly says that it is public."""

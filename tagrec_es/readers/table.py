@@ -45,8 +45,6 @@ def read(file: File, options: Options) -> Iterator[Record]:
     columns, width = header.columns, len(header.cells)
     file.producer = columns.producer.name
     own = set(map(plain_name, header.cells)) >= _OWN_COLUMNS
-    if own:  # The `url` column repeats the item, for the sake of bookmark managers.
-        columns.others = [position for position in columns.others if header.cells[position] != "url"]
     quoted_twice = not own and "tags" in columns.positions and _settle_tag_lists(file, header)
     ids = [position for position, name in enumerate(header.cells) if plain_name(name).endswith("id")]
     may_mark = MarkReader(options).may_mark
@@ -70,6 +68,8 @@ def read(file: File, options: Options) -> Iterator[Record]:
         entry = columns.entry(line, [_GUARD.sub("", cell) for cell in cells] if own else _tidied(cells, ids))
         if isinstance(entry, Entry):
             entry.verbatim = own
+            if entry.url == entry.item:  # `export` repeats a link there, for the sake of bookmark managers.
+                entry.url = ""
             if own:  # A public post's private tags are only in their own column.
                 entry.tags = [*entry.tags, *entry.private_tags]
             if fault:  # The cells may be missing or out of place, so any mark among them counts as private.

@@ -30,23 +30,24 @@ _PLAIN_TAG = re.compile(r'[^\s,"\[{<#](?:[^,"\r\n]*[^\s,"])?')
 
 def write_json_lines(posts: Iterable[Post]) -> Iterator[str]:
     """Yield JSON Lines with `Post`'s field names, which loses nothing."""
-    encode = msgspec.json.Encoder().encode
     for post in posts:
-        line = encode(dict(zip(STORED_FIELDS, field_values(post), strict=True))).decode()
-        yield _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
+        fields = dict(zip(STORED_FIELDS, field_values(post), strict=True))
+        if not post.url:
+            del fields["url"]
+        yield _json_line(fields)
 
 
 def write_html(posts: Iterable[Post]) -> Iterator[str]:
-    """Yield a Netscape bookmark file. Every item must be a web link, as anything else could be a script."""
+    """Yield a Netscape bookmark file. Every post needs a web link, as anything else could be a script."""
     yield _HTML_HEAD
     for post in posts:
-        if not is_link(post.item):
+        if not (link := web_link(post)):
             raise InputError(f"bookmark HTML holds only http and https links, not {post.item[:60]!r}")
         added = f' ADD_DATE="{int(post.time.timestamp())}"' if post.time else ""
         # The format has no private tags, so they are kept from others by making their post private.
         private = int(post.private or bool(post.private_tags))
-        tags, title = _html_tags(post.tags), html_text(post.title or post.item)
-        yield f'<DT><A HREF="{html_text(post.item)}"{added} PRIVATE="{private}" TAGS="{tags}">{title}</A>\n'
+        tags, title = _html_tags(post.tags), html_text(post.title or link)
+        yield f'<DT><A HREF="{html_text(link)}"{added} PRIVATE="{private}" TAGS="{tags}">{title}</A>\n'
         if post.text:
             yield f"<DD>{escape(post.text)}\n"
     yield "</DL><p>\n"
@@ -59,7 +60,7 @@ def write_csv(posts: Iterable[Post]) -> Iterator[str]:
         cells = (
             post.user,
             post.item,
-            post.item if is_link(post.item) else "",
+            post.url or web_link(post),
             post.title,
             post.text,
             # A manager that imports this knows no private tags, and would show them with the rest.
@@ -80,9 +81,19 @@ WRITERS: dict[str, Callable[[Iterable[Post]], Iterator[str]]] = {
 """Each function yields a file in pieces, to be written as UTF-8 with their line ends unchanged."""
 
 
+def web_link(post: Post) -> str:
+    """Return the http or https link that a post leads to, or an empty string if it has none."""
+    return next(filter(is_link, (post.url, post.item)), "")
+
+
 def html_text(text: str) -> str:
     """Escape text onto one line, as some importers read by lines and would miss a PRIVATE on the next."""
     return escape(text).replace("\n", "&#10;").replace("\r", "&#13;")
+
+
+def _json_line(value: object) -> str:
+    line = msgspec.json.encode(value).decode()
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
 
 
 def _html_tags(tags: Iterable[str]) -> str:

@@ -43,10 +43,11 @@ def add_tags(
             tag separator in doubt.
     """
     text, separator = _read(original, tag_separator, encoding)
-    tags_by_item = {
-        canonical_item(post.item): [tag for tag in post.tags if tag not in post.private_tags]
-        for post in posts
-    }
+    tags_by_link: dict[str, dict[str, str]] = {}  # Several of a site's ids may have one link.
+    for post in posts:
+        shown = {tag_key(tag): tag for tag in post.tags if tag not in post.private_tags}
+        for link in {post.item, post.url}:
+            tags_by_link.setdefault(canonical_item(link), {}).update(shown)
     position = 0
     for mark, body in bookmark_html.sections(text):
         attributes, rest, _ = bookmark_html.parse_anchor(body)
@@ -59,7 +60,7 @@ def add_tags(
         # The manager would take a tag that holds its separator for two tags.
         tags = [
             tag.replace(separator, "-")
-            for tag in tags_by_item.get(canonical_item(link), ())
+            for tag in tags_by_link.get(canonical_item(link), {}).values()
             if tag_key(tag) not in present
         ]
         if new := [html_text(tag) for tag in tags if tag_key(tag) not in present]:

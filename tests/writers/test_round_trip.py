@@ -27,14 +27,17 @@ TROUBLE = [
 texts = st.lists(st.sampled_from(TROUBLE) | st.text(max_size=3), max_size=4).map("".join)
 names = texts.filter(bool)
 links = texts.map(lambda path: f"https://a.example/{path}x")
+any_time = st.datetimes(timezones=st.just(UTC))
 
 
 @st.composite
-def a_post(draw, users=names, items=names | links, times=st.datetimes(timezones=st.just(UTC))):  # noqa: B008
+def a_post(draw, users=names, items=names | links, times=any_time, urls=texts | links):
     tags = draw(st.lists(texts, max_size=4))
     hidden = [tag for tag in tags if draw(st.booleans())]
     time = draw(st.none() | times)
-    return Post(draw(users), draw(items), tags, draw(texts), draw(texts), time, draw(st.booleans()), hidden)
+    item, private = draw(items), draw(st.booleans())
+    url = draw(urls.filter(lambda url: url != item))
+    return Post(draw(users), item, tags, draw(texts), draw(texts), time, private, hidden, url)
 
 
 def some(posts):
@@ -44,7 +47,7 @@ def some(posts):
 
 
 recent = st.datetimes(datetime(1971, 1, 1), datetime(2200, 1, 1), timezones=st.just(UTC))  # noqa: DTZ001
-bookmarks = some(a_post(st.just("me"), links, recent))
+bookmarks = some(a_post(st.just("me"), links, recent, st.just("")))
 
 
 def written(form, posts):
@@ -105,6 +108,17 @@ def test_json_lines_hold_nothing_that_a_terminal_obeys():
         '{"user":"a","item":"1","tags":[],"title":"\\u001b\\u009b\\u2028\\u202e苔","text":"",'
         '"time":"1970-01-01T00:00:00.250000Z","private":false,"private_tags":[]}\n'
     )
+
+
+def test_other_programs_get_the_url_as_the_link():
+    posts = [Post("me", "17", url="https://a.example/?a&b"), Post("me", "https://b.example/", url="data:,x")]
+    assert [post.item for post in read_back(written("html", posts))] == [posts[0].url, posts[1].item]
+    assert next(csv.DictReader(io.StringIO(written("csv", posts))))["url"] == posts[0].url
+
+
+def test_a_url_that_repeats_the_item_is_kept_by_json_lines_alone():
+    post = Post("me", "https://a.example/", url="https://a.example/")
+    assert [read_back(written(form, [post]))[0].url for form in ("jsonl", "csv")] == [post.url, ""]
 
 
 def test_bookmark_html_refuses_a_script_as_a_link():
