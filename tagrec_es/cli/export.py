@@ -14,10 +14,11 @@ from tempfile import NamedTemporaryFile
 
 import click
 
-from tagrec_es.cli.output import note, printable
+from tagrec_es.cli.output import counted, note, printable
 from tagrec_es.cli.store import StoreTarget, store_options
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
+from tagrec_es.results import Dismissal
 
 _SUFFIXES = {".html": "html", ".htm": "html", ".csv": "csv"}
 _RECORD_END = len('"\r\n')
@@ -61,11 +62,11 @@ def export(
 ) -> None:
     """Write out the stored posts, private ones included.
 
-    JSON Lines loses nothing, and `ingest` reads it back as it was. Bookmark HTML and CSV are for
-    bookmark managers and spreadsheets. To take tags back to the manager that the bookmarks came from,
-    name its export with --original.
+    JSON Lines is the backup, which `ingest` reads back as it was. It also holds the dismissals and, without
+    --user, the vocabulary. Bookmark HTML and CSV hold only posts, for bookmark managers and spreadsheets.
+    To take tags back to the manager that the bookmarks came from, name its export with --original.
     """
-    from tagrec_es.writers import WRITERS, add_tags
+    from tagrec_es.writers import WRITERS, add_tags, write_backup
 
     if as_json and form not in (None, "jsonl"):
         raise click.UsageError(f"--json and --format {form} ask for different things")
@@ -81,15 +82,19 @@ def export(
     with target.open() as recommender:
         if form == "html" and user is None:
             _require_one_user(recommender.posts())
-        posts = _counted(recommender.posts(user), tally, links_only=form == "html")
+        posts = _tallied(recommender.posts(user), tally, links_only=form == "html")
         first = next(posts, None)
         if first is None and tally["left out"]:
             raise InputError("none of the items is a web link, which bookmark HTML needs; use jsonl or csv")
-        if first is None and user is not None:
+        if first is None and user is not None and not (form == "jsonl" and any(recommender.dismissals(user))):
             raise InputError(f"the store has no posts by {user!r}")
         posts = chain([first] if first else [], posts)
         if original:
             pieces = add_tags(original, posts, tag_separator=tag_separator, encoding=encoding)
+        elif form == "jsonl":
+            vocabulary = recommender.vocabulary() if user is None else None
+            tally["listed tags"] = len(vocabulary or ())
+            pieces = write_backup(posts, _tallied_dismissals(recommender.dismissals(user), tally), vocabulary)
         else:
             pieces = WRITERS[form](posts)
         if output is None or str(output) == "-":
@@ -103,8 +108,11 @@ def export(
 
 
 def _describe(tally: Counter[str], form: str) -> None:
-    count = tally["posts"]
-    note(f"Exported {count:,} post{'s' * (count != 1)} as {form}, {tally['private']:,} private.")
+    note(f"Exported {counted(tally['posts'], 'post')} as {form}, {tally['private']:,} private.")
+    if tally["dismissals"]:
+        note(f"Exported {counted(tally['dismissals'], 'dismissal')}.")
+    if tally["listed tags"]:
+        note(f"Exported the vocabulary of {counted(tally['listed tags'], 'tag')}.")
     if tally["left out"]:
         note(f"Left out {tally['left out']:,} that have no web link; jsonl and csv keep those.")
     if form == "html" and tally["private tags"]:
@@ -126,7 +134,7 @@ def _require_one_user(posts: Iterable[Post]) -> None:
             raise InputError("bookmark HTML holds one person's posts; say whose with --user")
 
 
-def _counted(posts: Iterable[Post], tally: Counter[str], *, links_only: bool) -> Iterator[Post]:
+def _tallied(posts: Iterable[Post], tally: Counter[str], *, links_only: bool) -> Iterator[Post]:
     from tagrec_es.writers.formats import web_link
 
     for post in posts:
@@ -137,6 +145,12 @@ def _counted(posts: Iterable[Post], tally: Counter[str], *, links_only: bool) ->
         tally["private"] += post.private
         tally["private tags"] += bool(post.private_tags) and not post.private
         yield post
+
+
+def _tallied_dismissals(dismissals: Iterable[Dismissal], tally: Counter[str]) -> Iterator[Dismissal]:
+    for dismissal in dismissals:
+        tally["dismissals"] += 1
+        yield dismissal
 
 
 def _print(pieces: Iterable[str]) -> None:

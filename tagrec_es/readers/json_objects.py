@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from tagrec_es.checks import shown
 from tagrec_es.errors import InputError
 from tagrec_es.readers import limits
+from tagrec_es.readers.backup import backup_record
 from tagrec_es.readers.columns import Columns
 from tagrec_es.readers.files import File
 from tagrec_es.readers.privacy import TOO_DEEP, leaves
@@ -73,6 +74,9 @@ class Objects:
     def read(self, line: int, value: object) -> Iterator[Record]:
         """Yield the records in a line's value, a member of the outer list, or a whole document."""
         try:
+            if (saved := backup_record(value)) is not None:
+                yield saved
+                return
             producer, found = self._find(value)
         except InputError as error:
             yield Rejected(self._file.name, line, str(error))

@@ -6,7 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError
@@ -25,9 +25,15 @@ from tagrec_es.readers.records import DateOrder, Entry, FileError, Notice, Optio
 from tagrec_es.readers.resolving import EntryResolver
 from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.readers.tag_lists import named_separator
+from tagrec_es.results import Dismissal
+from tagrec_es.vocabulary import TagList
+
+if TYPE_CHECKING:
+    from tagrec_es.recommender import Recommender
 
 _MOST_NAMED = 10
 """The most possible privacy marks that an error names."""
+_PERSONAL_VOCABULARY = Skipped("vocabularies, which a file that is read with --user may not replace")
 
 
 @dataclass(slots=True)
@@ -74,6 +80,8 @@ class Reading:
         formats: The names of the formats that were found.
         unread: The names of the columns and keys that were not read.
         personal: Whether any file was one person's export.
+        dismissals: The dismissals in a backup, for `restore`.
+        vocabulary: The list of tags in a backup, or None if there is none.
     """
 
     def __init__(
@@ -112,6 +120,15 @@ class Reading:
             return _were_rejected(self.counts.rejected)
         return self._coverage.doubt if self._ended else "the files were not read to their end"
 
+    def restore(self, recommender: Recommender) -> None:
+        """Store a backup's dismissals and vocabulary. Call this after `add` or `sync` has read the posts."""
+        if not self._ended:
+            raise InputError("the posts must be read first: pass this reading to add or sync")
+        if self.vocabulary is not None:
+            recommender.save_vocabulary(self.vocabulary, closed=self.vocabulary.closed)
+        if self.dismissals:
+            recommender.add_dismissals(self.dismissals)
+
     def _reset(self) -> None:
         self.counts = Counts()
         self.rejected: list[Rejected] = []
@@ -120,6 +137,8 @@ class Reading:
         self.formats: list[str] = []
         self.unread: list[str] = []
         self.personal = False
+        self.dismissals: list[Dismissal] = []
+        self.vocabulary: TagList | None = None
         self._ended = False
         self._coverage = Coverage(self._options.user)
         self._marks = MarkReader(self._options)
@@ -133,14 +152,18 @@ class Reading:
             # Every source is read to its end first, because the last line may make the first post private.
             merger = Merger(scratch)
             for source in self._sources:
-                first_file = len(merger.files)
+                first_file, first_dismissal = len(merger.files), len(self.dismissals)
+                vocabulary = self.vocabulary
                 try:
                     self._read_source(source, merger)
                 except FileError as error:
                     merger.discard(first_file)
+                    del self.dismissals[first_dismissal:]
+                    self.vocabulary = vocabulary
                     self.errors.append(error)
             if refusal := self._refusal():
                 self.errors.append(InputError(refusal))
+                self.dismissals, self.vocabulary = [], None
             else:
                 yield from self._merged_posts(merger)
         self._ended = True
@@ -210,9 +233,14 @@ class Reading:
             if isinstance(record, Post):
                 merger.add(record, line)
                 self._coverage.add(len(merger.files), record.user)
-                found += 1
+            elif isinstance(record, Dismissal):
+                self.dismissals.append(record)
+            elif isinstance(record, TagList) and options.user is None:
+                self.vocabulary = record
             else:
-                self._report(record)
+                self._report(_PERSONAL_VOCABULARY if isinstance(record, TagList) else record)
+                continue
+            found += 1
         self.personal |= resolver.personal
         self.unread = list(dict.fromkeys([*self.unread, *resolver.unread]))[: limits.MAX_REPORTED]
         for path, notice in resolver.possible_marks.items():

@@ -10,8 +10,11 @@ import msgspec
 
 from tagrec_es.errors import InputError
 from tagrec_es.post import STORED_FIELDS, Post, field_values
+from tagrec_es.readers.backup import DISMISSAL, VOCABULARY
 from tagrec_es.readers.bookmark_html import OWN_MARK
+from tagrec_es.results import Dismissal
 from tagrec_es.schema.links import is_link
+from tagrec_es.vocabulary import TagList
 
 # JSON allows these characters bare, but a terminal obeys some and line-based tools split at others.
 _UNSAFE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -35,6 +38,17 @@ def write_json_lines(posts: Iterable[Post]) -> Iterator[str]:
         if not post.url:
             del fields["url"]
         yield _json_line(fields)
+
+
+def write_backup(
+    posts: Iterable[Post], dismissals: Iterable[Dismissal], vocabulary: TagList | None = None
+) -> Iterator[str]:
+    """Yield JSON Lines of the posts, then of the dismissals, and then of the vocabulary if it has tags."""
+    yield from write_json_lines(posts)
+    for dismissal in dismissals:
+        yield _json_line({DISMISSAL: dismissal})
+    if vocabulary:  # The list has one line, so a file that is cut short never holds a part of it.
+        yield _json_line({VOCABULARY: {"tags": list(vocabulary), "closed": vocabulary.closed}})
 
 
 def write_html(posts: Iterable[Post]) -> Iterator[str]:
