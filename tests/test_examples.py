@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tagrec_es import Post, Recommender
+from tagrec_es import InputError, Post, Recommender
 
 ROOT = Path(__file__).parents[1]
 
@@ -69,9 +69,17 @@ def test_copying_from_sql(tmp_path, capsys):
             INSERT INTO bookmark_tags VALUES (1, 'clay'), (1, 'fire');
         """)
     copy = runpy.run_path(ROOT / "examples/copy_from_sql.py")["main"]
-    for _ in range(2):
+
+    def copy_after(statement):
+        with closing(sqlite3.connect(tmp_path / "site.sqlite")) as site:
+            site.executescript(statement)
         copy(tmp_path / "site.sqlite", tmp_path / "tagrec.db")
-    assert capsys.readouterr().out.splitlines()[1] == "0 added, 0 replaced, 2 unchanged"
+        return capsys.readouterr().out
+
+    assert copy_after("INSERT INTO bookmarks (id, user_id, url) VALUES (3, 7, 'c')").startswith("3 added")
+    with pytest.raises(InputError, match="nothing was removed"):
+        copy_after("UPDATE bookmarks SET url = NULL WHERE id = 3")
+    assert copy_after("DELETE FROM bookmarks WHERE id = 3") == "0 added, 0 replaced, 2 unchanged, 1 removed\n"
     with Recommender(tmp_path / "tagrec.db") as recommender:
         assert list(recommender.posts("7")) == [
             Post("7", "b", text="Notes", private=True),

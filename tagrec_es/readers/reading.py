@@ -90,12 +90,14 @@ class Reading:
         options: Options,
         on_reject: Callable[[Rejected], object] | None,
         on_warning: Callable[[Notice], object] | None,
+        on_error: Callable[[InputError], object] | None,
     ) -> None:
         self.name = ", ".join(map(name_of, sources))
         self._sources = sources
         self._options = options
         self._on_reject = on_reject
         self._on_warning = on_warning
+        self._on_error = on_error
         self._reset()
 
     @property
@@ -169,7 +171,10 @@ class Reading:
         self._ended = True
         if self.warnings and not self._on_warning:
             warnings.warn(_first_few(self.warnings, self.counts.warnings), stacklevel=2)
-        if self.errors:
+        if self._on_error:
+            for failure in self.errors:
+                self._on_error(failure)
+        elif self.errors:
             raise self.errors[0] if len(self.errors) == 1 else InputError("; ".join(map(str, self.errors)))
         if self.counts.rejected and not self._on_reject:
             raise RecordsRejectedError(self.rejected, self.counts.rejected)
@@ -325,6 +330,7 @@ def read_posts(
     encoding: str | None = None,
     on_reject: Callable[[Rejected], object] | None = None,
     on_warning: Callable[[Notice], object] | None = None,
+    on_error: Callable[[InputError], object] | None = None,
 ) -> Reading:
     """Read the posts in files of any known format, plain or compressed.
 
@@ -351,6 +357,7 @@ def read_posts(
         on_reject: A function that is called with each bad record.
         on_warning: A function that is called with each doubt about a record that was kept. Without one,
             the doubts are summed up in one `UserWarning`.
+        on_error: A function that is called with each `InputError` that iterating would otherwise raise.
 
     Returns:
         An iterable of posts, which also holds the counts and the rejections.
@@ -379,4 +386,4 @@ def read_posts(
     check_encoding(encoding)
     separator = None if tag_separator is None else named_separator(tag_separator)
     options = Options(user, public, columns, date_order, separator, folder_tags, rules, records, encoding)
-    return Reading((source, *more_sources), options, on_reject, on_warning)
+    return Reading((source, *more_sources), options, on_reject, on_warning, on_error)

@@ -1,0 +1,115 @@
+"""The recipes in docs/integration.md run as written."""
+
+import asyncio
+import re
+import threading
+
+import pytest
+from elasticsearch import Elasticsearch, NotFoundError
+
+from tagrec_es import Post, Recommender
+from tests.servers import Proxy
+from tests.test_examples import ROOT
+
+PAGE = (ROOT / "docs/integration.md").read_text(encoding="utf-8")
+KILN, GLAZE = Post("7", "kiln", ["clay"], "Firing a kiln", time=1), Post("7", "glaze", ["ash"], time=2)
+
+
+def blocks(language, first, last):
+    """Return the blocks of one language from one heading up to another."""
+    text = PAGE[PAGE.index(f"\n## {first}") : PAGE.index(f"\n## {last}") if last else None]
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
+
+
+def defined(first, last=None):
+    exec("\n".join(blocks("python", first, last)), names := {})
+    return names
+
+
+def test_the_examples_print_what_the_page_says(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    defined("What `sync`", "Django")
+    assert capsys.readouterr().out == "".join(blocks("text", "What `sync`", "Django"))
+
+
+def test_the_django_recipe_is_the_examples_code():
+    [code] = blocks("python", "Django", "asyncio")
+    assert code in (ROOT / "examples/django_site/bookmarks/tagrec.py").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def rec():
+    with Recommender(":memory:") as recommender:
+        recommender.add([KILN, GLAZE])
+        yield recommender
+
+
+def test_asyncio_suggests_and_syncs(rec):
+    recipe = defined("asyncio", "Another")
+
+    async def rows():
+        await asyncio.sleep(0)
+        yield KILN
+
+    rec.warm(items=False)
+    assert asyncio.run(recipe["suggest"](rec, "7", "A kiln"))[0].tag == "clay"
+    assert asyncio.run(recipe["sync"](rec, rows(), user="7")).removed == 1
+    assert list(rec.posts()) == [KILN]
+
+
+def test_asyncio_offers_nothing_while_the_store_is_away(elasticsearch_url):
+    with Proxy(elasticsearch_url) as proxy, Recommender(proxy.url) as away:
+        proxy.relay = lambda call: None
+        assert asyncio.run(defined("asyncio", "Another")["suggest"](away, "7", "A kiln")) == []
+
+
+def test_asyncio_removes_nothing_if_the_source_fails(rec):
+    async def rows():
+        yield KILN
+        raise ConnectionError
+
+    with pytest.raises(ConnectionError):
+        asyncio.run(defined("asyncio", "Another")["sync"](rec, rows()))
+    assert set(rec.posts()) == {KILN, GLAZE}
+
+
+def test_asyncio_removes_nothing_if_a_cancelled_task_closes_the_source(rec):
+    ended = threading.Event()
+
+    class Watched:
+        def sync(self, posts):
+            try:
+                return rec.sync(posts)
+            finally:
+                ended.set()
+
+    async def cancel_midway():
+        async def rows():
+            task.cancel()
+            await asyncio.wait([task])
+            yield KILN  # The rows end early here, as those of a closed generator do.
+
+        task = asyncio.create_task(defined("asyncio", "Another")["sync"](Watched(), rows()))
+        await asyncio.to_thread(ended.wait)
+
+    asyncio.run(cancel_midway())
+    assert set(rec.posts()) == {KILN, GLAZE}
+
+
+def test_copying_another_index(elasticsearch_store, namespace):
+    copy_index, index = defined("Another")["copy_index"], f"{namespace}-stories"
+    story = {"author_id": 7, "created": "2020-01-02T00:00:00Z", "status": "published"}
+    with Elasticsearch(elasticsearch_store) as client, Recommender(client, namespace=namespace) as rec:
+        client.index(index=index, id="1", document=story | {"tags": "clay", "link": "https://example.org/"})
+        client.index(index=index, id="2", document=story | {"tags": ["ash", "gift"], "status": "review"})
+        client.index(index=index, id="3", document=story, refresh=True)
+        assert copy_index(client, index, namespace).added == 3
+        client.delete(index=index, id="3", refresh=True)
+        assert copy_index(client, index, namespace).removed == 1
+        client.indices.delete(index=index)
+        with pytest.raises(NotFoundError):
+            copy_index(client, index, namespace)
+        assert {(post.item, post.url, post.tags, post.private) for post in rec.posts("7")} == {
+            ("1", "https://example.org/", ("clay",), False),
+            ("2", "", ("ash", "gift"), True),
+        }
