@@ -52,9 +52,7 @@ def main(database: str, store: str) -> None:
     connection = sqlite3.connect(f"file:{database}?mode=ro", uri=True)
     with closing(connection), Recommender(store) as recommender:
         result = recommender.sync(posts(connection))
-    print(
-        f"{result.added} added, {result.replaced} replaced, {result.unchanged} unchanged, {result.removed} removed"
-    )
+    print(result)
 
 
 if __name__ == "__main__":

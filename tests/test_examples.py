@@ -76,10 +76,12 @@ def test_copying_from_sql(tmp_path, capsys):
         copy(tmp_path / "site.sqlite", tmp_path / "tagrec.db")
         return capsys.readouterr().out
 
-    assert copy_after("INSERT INTO bookmarks (id, user_id, url) VALUES (3, 7, 'c')").startswith("3 added")
+    assert copy_after("INSERT INTO bookmarks (id, user_id, url) VALUES (3, 7, 'c')").startswith(
+        "SyncResult(added=3"
+    )
     with pytest.raises(InputError, match="nothing was removed"):
         copy_after("UPDATE bookmarks SET url = NULL WHERE id = 3")
-    assert copy_after("DELETE FROM bookmarks WHERE id = 3") == "0 added, 0 replaced, 2 unchanged, 1 removed\n"
+    assert "unchanged=2, removed=1" in copy_after("DELETE FROM bookmarks WHERE id = 3")
     with Recommender(tmp_path / "tagrec.db") as recommender:
         assert list(recommender.posts("7")) == [
             Post("7", "b", text="Notes", private=True),

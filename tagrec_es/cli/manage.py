@@ -53,7 +53,7 @@ def remove(target: StoreTarget, item: str, user: str | None, all_users: bool, as
 @output.json_option
 @store_options
 def forget(target: StoreTarget, name: str | None, user: str | None, as_json: bool) -> None:
-    """Erase every post of a user, for good."""
+    """Erase every post and dismissal of a user, for good."""
     user = either("USER", name, user)
     with target.open() as recommender:
         removed = recommender.forget(user)
@@ -65,20 +65,36 @@ def forget(target: StoreTarget, name: str | None, user: str | None, as_json: boo
 
 @click.command()
 @click.option("--language", help="Analyse the text in this language.")
+@click.option("--encoder", metavar="NAME", help="Make vectors with this sentence encoder or its folder.")
+@click.option("--no-encoder", is_flag=True, help="Drop the encoder and its vectors.")
 @click.option("--shards", type=int, help="A cluster's number of primary shards.")
 @click.option("--replicas", type=int, help="A cluster's number of replicas.")
 @output.json_option
 @store_options
 def reindex(
-    target: StoreTarget, language: str | None, shards: int | None, replicas: int | None, as_json: bool
+    target: StoreTarget,
+    language: str | None,
+    encoder: str | None,
+    no_encoder: bool,
+    shards: int | None,
+    replicas: int | None,
+    as_json: bool,
 ) -> None:
-    """Rebuild a store with another language or shard count.
+    """Rebuild a store with another language, encoder or shard count.
 
     What you do not name stays as it is. Reads go on meanwhile, and writes are refused. If it is killed,
     run it again.
     """
+    if no_encoder and encoder is not None:
+        raise click.UsageError("--encoder and --no-encoder ask for different things")
     with target.open() as recommender, output.progress() as report:
-        copied = recommender.reindex(language=language, shards=shards, replicas=replicas, progress=report)
+        copied = recommender.reindex(
+            language=language,
+            encoder=False if no_encoder else encoder,
+            shards=shards,
+            replicas=replicas,
+            progress=report,
+        )
     if as_json:
         output.print_json({"posts": copied})
     else:

@@ -11,7 +11,7 @@ import msgspec
 from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.results import Dismissal
-from tagrec_es.vocabulary import Tag, TagList, Vocabulary
+from tagrec_es.vocabulary import SavedTags, Tag, Vocabulary
 
 DISMISSAL, VOCABULARY = "dismissal", "vocabulary"
 
@@ -21,7 +21,7 @@ class _SavedVocabulary(msgspec.Struct, forbid_unknown_fields=True):
     closed: bool = False
 
 
-def backup_record(value: object) -> Dismissal | TagList | None:
+def backup_record(value: object) -> Dismissal | SavedTags | None:
     """Return the dismissal or the vocabulary that a JSON value is, or None if it is neither.
 
     Raises:
@@ -38,6 +38,6 @@ def backup_record(value: object) -> Dismissal | TagList | None:
             return Dismissal(checks.user(dismissal.user), checks.item(dismissal.item))
         saved = msgspec.convert(fields, _SavedVocabulary)
         Vocabulary(saved.tags, closed=saved.closed)  # This checks the list as a whole.
-        return TagList(saved.tags, closed=saved.closed)
+        return SavedTags(saved.tags, closed=saved.closed)
     except (msgspec.ValidationError, InputError) as error:
         raise InputError(f"the {kind} is not valid ({error})") from None

@@ -26,7 +26,7 @@ from tagrec_es.readers.resolving import EntryResolver
 from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.readers.tag_lists import named_separator
 from tagrec_es.results import Dismissal
-from tagrec_es.vocabulary import TagList
+from tagrec_es.vocabulary import SavedTags
 
 if TYPE_CHECKING:
     from tagrec_es.recommender import Recommender
@@ -80,6 +80,7 @@ class Reading:
         formats: The names of the formats that were found.
         unread: The names of the columns and keys that were not read.
         personal: Whether any file was one person's export.
+        ended: Whether the last iteration reached the end.
         dismissals: The dismissals in a backup, for `restore`.
         vocabulary: The list of tags in a backup, or None if there is none.
     """
@@ -120,16 +121,16 @@ class Reading:
             return "not every file could be read"
         if self.counts.rejected:
             return _were_rejected(self.counts.rejected)
-        return self._coverage.doubt if self._ended else "the files were not read to their end"
+        return self._coverage.doubt if self.ended else "the files were not read to their end"
 
     def restore(self, recommender: Recommender) -> None:
         """Store a backup's dismissals and vocabulary. Call this after `add` or `sync` has read the posts."""
-        if not self._ended:
+        if not self.ended:
             raise InputError("the posts must be read first: pass this reading to add or sync")
         if self.vocabulary is not None:
             recommender.save_vocabulary(self.vocabulary, closed=self.vocabulary.closed)
         if self.dismissals:
-            recommender.add_dismissals(self.dismissals)
+            recommender.dismiss_many(self.dismissals)
 
     def _reset(self) -> None:
         self.counts = Counts()
@@ -140,8 +141,8 @@ class Reading:
         self.unread: list[str] = []
         self.personal = False
         self.dismissals: list[Dismissal] = []
-        self.vocabulary: TagList | None = None
-        self._ended = False
+        self.vocabulary: SavedTags | None = None
+        self.ended = False
         self._coverage = Coverage(self._options.user)
         self._marks = MarkReader(self._options)
         self._possible_marks: dict[str, Notice] = {}
@@ -168,7 +169,7 @@ class Reading:
                 self.dismissals, self.vocabulary = [], None
             else:
                 yield from self._merged_posts(merger)
-        self._ended = True
+        self.ended = True
         if self.warnings and not self._on_warning:
             warnings.warn(_first_few(self.warnings, self.counts.warnings), stacklevel=2)
         if self._on_error:
@@ -240,10 +241,10 @@ class Reading:
                 self._coverage.add(len(merger.files), record.user)
             elif isinstance(record, Dismissal):
                 self.dismissals.append(record)
-            elif isinstance(record, TagList) and options.user is None:
+            elif isinstance(record, SavedTags) and options.user is None:
                 self.vocabulary = record
             else:
-                self._report(_PERSONAL_VOCABULARY if isinstance(record, TagList) else record)
+                self._report(_PERSONAL_VOCABULARY if isinstance(record, SavedTags) else record)
                 continue
             found += 1
         self.personal |= resolver.personal

@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
 from tagrec_es.results import Dismissal
-from tagrec_es.vocabulary import TagList
+from tagrec_es.vocabulary import SavedTags
 
 DateOrder: TypeAlias = Literal["day-first", "month-first"]
 Fields: TypeAlias = Sequence[tuple[str, object]]
@@ -103,7 +103,7 @@ class Skipped:
     """Why posts may have been left unread with it, if they may. `sync` then removes nothing."""
 
 
-Record: TypeAlias = Post | Entry | Rejected | Skipped | Dismissal | TagList
+Record: TypeAlias = Post | Entry | Rejected | Skipped | Dismissal | SavedTags
 
 
 class FileError(InputError):

@@ -17,8 +17,8 @@ from tagrec_es.readers.tag_lists import ambiguous_tags, evident_separator
 
 NAME = "table"
 
-_DELIMITERS = (",", "\t", ";", "|")
-_HEADER_WITHIN_ROWS = 30
+DELIMITERS = (",", "\t", ";", "|")
+HEADER_WITHIN_ROWS = 30
 _TAG_SAMPLE_ROWS = 5_000
 _OWN_COLUMNS = {"user", "item", "url", "privatetags"}
 # `export` puts an apostrophe before a cell that a spreadsheet could take for a formula.
@@ -65,7 +65,7 @@ def read(file: File, options: Options) -> Iterator[Record]:
         if quoted_twice:
             position = columns.positions["tags"][0]
             cells[position] = cells[position].strip().strip('"')
-        entry = columns.entry(line, [_GUARD.sub("", cell) for cell in cells] if own else _tidied(cells, ids))
+        entry = columns.entry(line, [_GUARD.sub("", cell) for cell in cells] if own else tidied(cells, ids))
         if isinstance(entry, Entry):
             entry.verbatim = own
             if entry.url == entry.item:  # `export` repeats a link there, for the sake of bookmark managers.
@@ -77,7 +77,7 @@ def read(file: File, options: Options) -> Iterator[Record]:
         yield Rejected(file.name, line, fault) if fault and not isinstance(entry, Entry) else entry
 
 
-def _tidied(cells: list[str], ids: list[int]) -> list[str]:
+def tidied(cells: list[str], ids: list[int]) -> list[str]:
     """Undo the no-break spaces of spreadsheets, and the ids that data frames write as `12.0`."""
     cells = [cell.replace("\xa0", " ") for cell in cells]
     for position in ids:
@@ -104,8 +104,8 @@ def _find_header(file: File, options: Options) -> _Header:
     lines = re.findall(r".*\n|.+", file.head)
     candidates = [
         _Header(row.line, delimiter, row.cells, Columns(row.cells, options))
-        for delimiter in _DELIMITERS
-        for row in islice(quoted_rows(file, delimiter, lines), _HEADER_WITHIN_ROWS)
+        for delimiter in DELIMITERS
+        for row in islice(quoted_rows(file, delimiter, lines), HEADER_WITHIN_ROWS)
         if not row.fault
     ]
     if usable := list(filter(_is_usable, candidates)):

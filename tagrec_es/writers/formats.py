@@ -14,7 +14,7 @@ from tagrec_es.readers.backup import DISMISSAL, VOCABULARY
 from tagrec_es.readers.bookmark_html import OWN_MARK
 from tagrec_es.results import Dismissal
 from tagrec_es.schema.links import is_link
-from tagrec_es.vocabulary import TagList
+from tagrec_es.vocabulary import SavedTags
 
 # JSON allows these characters bare, but a terminal obeys some and line-based tools split at others.
 _UNSAFE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -41,10 +41,10 @@ def write_json_lines(posts: Iterable[Post]) -> Iterator[str]:
 
 
 def write_backup(
-    posts: Iterable[Post], dismissals: Iterable[Dismissal], vocabulary: TagList | None = None
+    posts: Iterable[Post], dismissals: Iterable[Dismissal], vocabulary: SavedTags | None = None
 ) -> Iterator[str]:
     """Yield JSON Lines of the posts, then of the dismissals, and then of the vocabulary if it has tags."""
-    yield from write_json_lines(posts)
+    yield from WRITERS["jsonl"](posts)
     for dismissal in dismissals:
         yield _json_line({DISMISSAL: dismissal})
     if vocabulary:  # The list has one line, so a file that is cut short never holds a part of it.

@@ -42,6 +42,28 @@ def test_each_subcommand_answers_from_the_sample(run):
     assert json.loads(run("status", "--json").stdout)["posts"] == 30
 
 
+def test_removing_one_post_or_every_post_of_an_item(run, store, namespace):
+    link = "https://example.org/spam"
+    with Recommender(store, namespace=namespace) as recommender:
+        recommender.add(Post(user, link) for user in ("1", "2", "3"))
+        assert run("remove", link).exit_code == run("remove", link, "--user=1", "--all-users").exit_code == 2
+        assert run("remove", f"{link}?utm_source=x", "--user=1").stdout.startswith("Removed 1 post of")
+        assert run("remove", link, "--user=1").stdout == f"Removed 0 posts of {link}.\n"
+        assert json.loads(run("remove", link, "--all-users", "--json").stdout) == {"removed": 2}
+        assert link not in {post.item for post in recommender.posts()}
+
+
+def test_reindex_turns_the_encoder_on_and_off(tmp_path, encoder):
+    def encoder_after(*arguments):
+        assert command("reindex", *arguments, "--store", tmp_path / "a.db").stdout == "Reindexed 1 post.\n"
+        return json.loads(command("status", "--json", "--store", tmp_path / "a.db").stdout)["encoder"]
+
+    with Recommender(tmp_path / "a.db") as recommender:
+        recommender.add([Post("1", "1", title="Owls")])
+    assert [encoder_after("--encoder", encoder), encoder_after()] == [encoder, encoder]
+    assert encoder_after("--no-encoder") is None
+
+
 def test_a_backlog_is_proposed_and_then_applied(run, store, namespace):
     with Recommender(store, namespace=namespace) as recommender:
         recommender.add(
@@ -66,7 +88,17 @@ def test_the_demo_keeps_out_of_a_store_in_use(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "subcommand", ["suggest x", "recommend x", "similar x", "forget x", "status", "export", "train"]
+    "subcommand",
+    [
+        "suggest x",
+        "recommend x",
+        "similar x",
+        "forget x",
+        "remove x --all-users",
+        "status",
+        "export",
+        "train",
+    ],
 )
 def test_a_missing_store_is_said_to_be_missing(subcommand, store, namespace):
     for _ in range(2):

@@ -18,6 +18,15 @@ def bookmark(tags, title="A"):
     return f'<DT><A HREF="{LINK}" TAGS="{tags}">{title}</A>\n'
 
 
+def test_a_bookmark_gets_the_tags_of_each_post_that_has_its_link_as_url():
+    posts = [
+        Post("me", "1", ["tea"], url=LINK),
+        Post("me", "2", ["ink", "tea"], url=LINK),
+        Post("me", "3", ["x"]),
+    ]
+    assert "".join(add_tags(io.BytesIO(bookmark("").encode()), posts)) == bookmark("tea,ink")
+
+
 def test_tags_that_are_separated_by_spaces_stay_so():
     heading = "<TITLE>Pinboard Bookmarks</TITLE>\n"
     copy = copy_of((heading + bookmark("tea ink")).encode(), ["tea", "ink", "green tea"])

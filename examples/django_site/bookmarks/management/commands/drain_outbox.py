@@ -1,8 +1,7 @@
 import time
 
-from django.core.management.base import BaseCommand
-
 from bookmarks.tagrec import drain_outbox
+from django.core.management.base import BaseCommand
 
 
 class Command(BaseCommand):
