@@ -38,6 +38,9 @@ def test_it_runs_the_demo_on_a_cluster(source, tmp_path, elasticsearch_url, name
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(target)}}
     assert str(target) in run(sys.executable, "-c", "import tagrec_es; print(tagrec_es.__file__)", **outside)
     assert (target / "tagrec_es/py.typed").exists()
+    page = [path for path in (ROOT / "tagrec_es/server/page/static").rglob("*") if path.is_file()]
+    assert page
+    assert [path for path in page if not (target / path.relative_to(ROOT)).exists()] == []
     demo = target / "bin/tagrec-es", "demo", "--json", "--store", elasticsearch_url, "--namespace", namespace
     shown = json.loads(run(*demo, **outside))
     assert "search" in [suggestion["tag"] for suggestion in shown["tags"]]
