@@ -13,7 +13,7 @@ from functools import partial
 from tagrec_es.curation.counting import commonest_first, count_tags
 from tagrec_es.curation.forms import joined, spaced, unaccented
 from tagrec_es.curation.groups import Group, Link, join
-from tagrec_es.curation.plurals import english_singulars, regular_singulars
+from tagrec_es.curation.plurals import are_two_acronyms, english_singulars, regular_singulars
 from tagrec_es.curation.scanning import tags_of_posts
 from tagrec_es.curation.slips import WordCounter, slip_links
 from tagrec_es.curation.synonyms import synonym_links
@@ -36,25 +36,25 @@ def duplicate_tags(
     """Return the groups among the public tags or a user's, as `Recommender.duplicate_tags` describes."""
     tags = count_tags(tags_of_posts(store, user))
     count_words = partial(_posts_that_mention, store, analyzer, user)
-    return find_duplicates(tags, vocabulary, analyzer.analysis.language, count_words, encoder)
+    return find_duplicates(tags, vocabulary, analyzer, count_words, encoder)
 
 
 def find_duplicates(
     tags: Sequence[TagInfo],
     vocabulary: Vocabulary,
-    language: str,
+    analyzer: Analyzer,
     count_words: WordCounter,
     encoder: Encoder | None,
 ) -> list[list[TagInfo]]:
     """Return the groups among some counted tags, surest first, each with the tag to keep first."""
-    groups = _starting_groups(tags, vocabulary)
+    groups, language = _starting_groups(tags, vocabulary), analyzer.analysis.language
     groups = join(groups, _separator_links(groups))
     groups = join(groups, _plural_links(_by_form(groups), language))
     if language == "english":  # In other languages an accent makes another word, as in "schon" and "schön".
         groups = join(groups, _accent_links(_by_form(groups)))
     groups = join(groups, slip_links(_by_form(groups), count_words))
     if encoder:
-        groups = join(groups, synonym_links(groups, encoder, language))
+        groups = join(groups, synonym_links(groups, encoder, analyzer, count_words))
     found = [group for group in groups if not group.is_blocked and any(info.posts for info in group.others)]
     found.sort(key=lambda group: (-group.sureness, -group.posts, group.kept.tag))
     return [
@@ -98,7 +98,9 @@ def _plural_links(by_form: Mapping[str, Group], language: str) -> Iterator[Link]
             singulars = english_singulars(group.forms[form])
         else:
             singulars = regular_singulars(form, language)
-        yield from (Link(group, by_form[singular], _PLURAL) for singular in singulars if singular in by_form)
+        for base in filter(None, map(by_form.get, singulars)):
+            if not are_two_acronyms(group.kept.tag, base.kept.tag):
+                yield Link(group, base, _PLURAL)
 
 
 def _accent_links(by_form: Mapping[str, Group]) -> Iterator[Link]:

@@ -12,7 +12,7 @@ from tagrec_es.schema.analysis import without_accents
 # Between two digits it tells "1.2" from "12", and a point before a digit may be a decimal point.
 _SEPARATOR = re.compile(r"(?<=[^\W_]|[+#])(?:[\s_\-‐‑–/:'’]|\.(?!\d))++(?=[^\W_])")
 # This is the mark of a hashtag, or what a list or a sentence has left after a word.
-_STRAY = re.compile(r"\A#(?=[^\W\d_]{2})|(?<=[^\W_]{2})[,;.!]\Z")
+_STRAY = re.compile(r"\A#(?=[^\W\d_]{2})|(?<=[^\W_]{2})[,;.!_]\Z")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d) (?=\d)")
 _SHORTEST_UNACCENTED = 4
 

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from tagrec_es.curation.forms import joined
 
 _SHORTEST_SINGULAR = 3
+_LONGEST_ACRONYM = 5
 
 _ENGLISH_ENDINGS = [
     (re.compile(f"{plural}$"), singular)
     for plural, singular in [
         (r"(?<=[^s])s", ""),
-        (r"(?:(?<=[sxzo])|(?<=[cs]h))es", ""),
+        (r"(?:(?<=[xzo])|(?<=[cs]h|[sun]s)|(?<=[giv]as))es", ""),
         (r"(?<=[^aeiou])ies", "y"),
         (r"(?:(?<=[ye]s)|(?<=cris)|(?<=[^b]as))es", "is"),
         (r"(?:(?<=ind)|(?<=vert))ices", "ex"),
@@ -35,8 +36,8 @@ _NOT_PLURALS = frozenset(
     premises quarters commons shorts papers blues futures securities humanities letters graphics
     physics ethics logistics politics statistics economics mechanics dynamics optics acoustics classics
     aids mars paris wales athens texas lens alias atlas bias canvas chaos corps does series species
-    windows rails pandas teams sheets slides pages express canvas redis keras kubernetes jenkins emacs
-    https ftps smtps imaps ldaps cors saas paas iaas nats unix macos ipados chaos cocos mesos postgres
+    windows rails pandas teams sheets slides pages redis keras kubernetes jenkins emacs
+    https ftps smtps imaps ldaps cors saas paas iaas nats unix macos ipados cocos mesos postgres
     """.split()  # noqa: SIM905
 )
 _NAME_ENDINGS = "js", "css", "dns", "aws", "tls"
@@ -78,3 +79,8 @@ def regular_singulars(form: str, language: str) -> Iterator[str]:
         replacement, _, ending = rule.rpartition(">")
         if form.endswith(ending) and len(rest := form.removesuffix(ending)) >= _SHORTEST_SINGULAR:
             yield rest + replacement
+
+
+def are_two_acronyms(plural: str, singular: str) -> bool:
+    """Return whether a capital makes the last letter part of an acronym, as in "HTTPS" and unlike "PDFs"."""
+    return plural.isupper() and singular.isupper() and len(plural) <= _LONGEST_ACRONYM

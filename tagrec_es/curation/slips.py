@@ -79,9 +79,12 @@ def _could_be_slip(edit: Edit, first: _Spelling, second: _Spelling) -> bool:
 
 
 def _likeliest_first(side: _Spelling, mentions: Mapping[str, int]) -> tuple[object, ...]:
-    """Order two spellings by which was meant. Between tags that are used alike, the texts decide."""
+    """Order two spellings by which was meant. Between tags that are used alike, the texts decide.
+
+    Failing that, the commonest slip is to leave a letter out.
+    """
     unlisted, blocked, (*counts, tag) = side.group.preference()
-    return unlisted, blocked, counts, -mentions[side.word], tag
+    return unlisted, blocked, counts, -mentions[side.word], -len(side.word), tag
 
 
 def _sureness(edit: Edit, meant: _Spelling, typed: _Spelling, mentions: Mapping[str, int]) -> float:

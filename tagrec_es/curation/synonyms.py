@@ -7,8 +7,10 @@ An encoder places related tags almost as close as synonyms: "kenya" and "nairobi
 from __future__ import annotations
 
 import heapq
+import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +18,18 @@ from numpy.typing import NDArray
 from tagrec_es.curation.forms import spaced
 from tagrec_es.curation.groups import Group, Link
 from tagrec_es.curation.opposites import are_opposites
+from tagrec_es.curation.slips import WordCounter
 from tagrec_es.meaning.encoder import Encoder
+from tagrec_es.schema.analysis import Analyzer
 
 MAX_COMPARED = 10_000
 """Synonyms are sought among this many tags: the vocabulary's, and then the commonest."""
 
-_SYNONYM, _ABBREVIATION = 0.76, 0.67
-"""The least closeness of each kind of pair, where unrelated words have 0 and equal ones 1."""
+_ABBREVIATION, _SYNONYM, _SHORTENING = 0.67, 0.76, 0.84
+"""The least closeness of each kind of pair, where unrelated words have 0 and equal ones 1.
+
+A shortening is one end of the other name, as "math" is of "mathematics".
+"""
 _PLACE = 0.65
 """A tag is taken for the name of a place if it lies this far on the way from `_THINGS` to `_PLACES`."""
 _TRANSLATION = 0.5
@@ -30,6 +37,7 @@ _SURENESS = 0.75
 _NEIGHBOURS = 3
 _BLOCK_ROWS = 500
 _LONGEST_NAME = 60
+_SHARED_LETTERS = 3
 
 # The encoder is measured on these words, since each model has its own range of similarities.
 _TRANSLATIONS = {"book": "книга", "music": "音楽", "dog": "Hund", "kitchen": "cocina", "water": "ماء"}
@@ -82,57 +90,80 @@ class _Meanings:
                     yield later, earlier
 
 
-def synonym_links(groups: Iterable[Group], encoder: Encoder, language: str) -> Iterator[Link]:
+def synonym_links(
+    groups: Iterable[Group], encoder: Encoder, analyzer: Analyzer, count_words: WordCounter
+) -> Iterator[Link]:
     """Link each group to the commoner ones whose tags mean the same."""
     meanings = _Meanings(encoder)
+    knows_language = meanings.is_multilingual or analyzer.analysis.language in ("english", "none")
     compared = [
         (group, name)
-        for group in heapq.nsmallest(MAX_COMPARED, groups, key=Group.preference)
+        for group in heapq.nsmallest(MAX_COMPARED * knows_language, groups, key=Group.preference)
         if len(name := spaced(group.kept.tag)) <= _LONGEST_NAME and _WORD.search(name)
-        # In a language that it does not know, a model compares letters and not meanings.
-        if meanings.is_multilingual or (language in ("english", "none") and name.isascii())
+        # In a language or a script that it does not know, a model compares letters and not meanings.
+        if meanings.is_multilingual or name.isascii()
     ]
-    for later, earlier in meanings.close_pairs([name for _, name in compared], _ABBREVIATION):
-        (variant, one), (base, other) = compared[later], compared[earlier]
-        if closeness := _closeness_as_synonyms(one, other, meanings):
-            yield Link(variant, base, _SURENESS * round(closeness, 3))
+    names = [name for _, name in compared]
+    pairs = {
+        (later, earlier): differing
+        for later, earlier in meanings.close_pairs(names, _ABBREVIATION)
+        if (differing := _differing_words(names[later], names[earlier]))
+    }
+    in_texts = count_words({_rests(*differing)[1] for differing in pairs.values()})
+    known_words = {*names, *filter(in_texts.__getitem__, in_texts)}
+    for (later, earlier), (shorter, longer) in pairs.items():
+        closeness = min(meanings.between(names[later], names[earlier]), meanings.between(shorter, longer))
+        if closeness >= _least_closeness(shorter, longer, meanings, analyzer, known_words):
+            yield Link(compared[later][0], compared[earlier][0], _SURENESS * round(closeness, 3))
 
 
-def _closeness_as_synonyms(one: str, other: str, meanings: _Meanings) -> float:
-    """Return how close two names are, or 0 if they are probably no synonyms.
+def _differing_words(one: str, other: str) -> tuple[str, str] | None:
+    """Return two names without the words that they share, the shorter first, unless they cannot be synonyms.
 
-    Shared words make any two names close, so the words that differ must be synonyms by themselves.
+    Shared words make any two names close, so the words that differ must be synonyms by themselves. Another
+    number or sign names another thing, and further words name a narrower one.
     """
     if _NUMBER_OR_SIGN.findall(one) != _NUMBER_OR_SIGN.findall(other):
-        return 0
+        return None
     first, second = _WORD.findall(one), _WORD.findall(other)
-    if first == second:
-        return meanings.between(one, other)
-    only_first = " ".join(word for word in first if word not in second)
-    only_second = " ".join(word for word in second if word not in first)
-    shorter, longer = sorted((only_first, only_second), key=len)
-    if not shorter or _differ_in_kind(shorter, longer):  # Further words make a narrower tag.
-        return 0
-    closeness = min(meanings.between(one, other), meanings.between(shorter, longer))
+    only_first = [word for word in first if word not in second]
+    only_second = [word for word in second if word not in first]
+    if any(are_opposites(*pair) for pair in product(only_first, only_second)):
+        return None
+    shorter, longer = sorted((" ".join(only_first), " ".join(only_second)), key=len)
+    return (shorter, longer) if shorter else None
+
+
+def _least_closeness(
+    shorter: str, longer: str, meanings: _Meanings, analyzer: Analyzer, known_words: Container[str]
+) -> float:
+    """Return how close two names must be to count as synonyms, which is infinite if they never do."""
     if _abbreviates(shorter, longer):
-        return closeness * (closeness >= _ABBREVIATION)
-    has_numeral = any(map(_NUMERAL.fullmatch, longer.split() + shorter.split()))
-    if len(shorter) < 3 or has_numeral or (meanings.is_place(shorter) and meanings.is_place(longer)):
-        return 0
-    return closeness * (closeness >= _SYNONYM)
+        return _ABBREVIATION
+    short_rest, long_rest = _rests(shorter, longer)
+    if (
+        len(shorter) < _SHARED_LETTERS
+        or len(long_rest) < 2  # Names that are one letter apart have been judged as plurals and as slips.
+        or any(map(_NUMERAL.fullmatch, f"{shorter} {longer}".split()))
+        or (meanings.is_place(shorter) and meanings.is_place(longer))
+    ):
+        return math.inf
+    if long_rest == longer:
+        return _SYNONYM
+    if analyzer.tag_stem(shorter) == analyzer.tag_stem(longer):
+        return _SYNONYM if bool(_PERSON.search(shorter)) == bool(_PERSON.search(longer)) else math.inf
+    # Words that are run together share letters where spaced ones would share words.
+    if short_rest:
+        return _SYNONYM if meanings.between(short_rest, long_rest) >= _SYNONYM else math.inf
+    return math.inf if long_rest in known_words else _SHORTENING
 
 
-def _differ_in_kind(shorter: str, longer: str) -> bool:
-    """Return whether two names are opposites, a field and its worker, or close only in their letters.
-
-    Names that are one letter apart have already been judged as plurals and as slips.
-    """
+def _rests(shorter: str, longer: str) -> tuple[str, str]:
+    """Return two names without the letters that they share at either end, if those could be a word."""
     start, end = _shared_start(shorter, longer), _shared_start(shorter[::-1], longer[::-1])
-    return (
-        start + end >= len(longer) - 1
-        or (start >= 4 and bool(_PERSON.search(shorter)) != bool(_PERSON.search(longer)))
-        or any(are_opposites(one, other) for one in shorter.split() for other in longer.split())
-    )
+    if max(start, end) < _SHARED_LETTERS:
+        return shorter, longer
+    return (shorter[start:], longer[start:]) if start >= end else (shorter[:-end], longer[:-end])
 
 
 def _shared_start(shorter: str, longer: str) -> int:

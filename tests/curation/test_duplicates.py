@@ -11,6 +11,7 @@ from tagrec_es import Tag, TagInfo
 from tagrec_es.curation.duplicates import find_duplicates
 from tagrec_es.meaning.encoder import Encoder
 from tagrec_es.post import tag_key
+from tagrec_es.schema.analysis import Analysis, Analyzer
 from tagrec_es.vocabulary import Vocabulary
 
 
@@ -21,8 +22,9 @@ def groups(counts, listed=(), language="english", text=None, encoder=None):
     def count_words(words):
         return {word: (text or {}).get(word, 0) for word in words}
 
+    analyzer = Analyzer(Analysis.of(language))
     found = find_duplicates(
-        tags, Vocabulary(listed), language, count_words, encoder and Encoder.named(encoder)
+        tags, Vocabulary(listed), analyzer, count_words, encoder and Encoder.named(encoder)
     )
     return [[info.tag for info in group] for group in found]
 
@@ -46,6 +48,7 @@ DIFFERENT = pairs("""
     plan|planes, not|notes, les|less, economic|economics, next|nextjs, vitamin-a|vitamin-e
     sync|async, encode|decode, typed|untyped, microeconomics|macroeconomics, input|output
     python|cython, german|germany, string|spring, clojure|closure, action|auction, iceland|ireland
+    RDF|RDFS, cas|cases
     austria|australia, java|javascript, worldwarii|worldwariii, henry-vii|henry-viii, ano|año
     日本語の勉強会|日本語の勉強, 中华人民共和国|中华人民共和, 🙂|🙃, -|--, _|-
 """)
@@ -148,16 +151,17 @@ def test_many_tags_are_not_compared_in_pairs():
 def test_an_encoder_adds_synonyms_and_nothing_that_is_only_related(encoder):
     synonyms = pairs("""
         movies|films, car|automobile, bicycle|bike, javascript|js, artificial-intelligence|ai, sofa|couch
-        united-states|usa, television-show|tv-show
+        united-states|usa, television-show|tv-show, mathematics|math, caching|cache
     """)
     related = pairs("""
         kenya|nairobi, sydney|melbourne, monday|tuesday, frontend|backend, cat|dog, python|python-packaging
         eastern-europe|western-europe, photography|photographer, 17th-century|16th-century, C|C++, pypi|pypy
         world-war-i|wwii, machine-learning|deep-learning, 音楽|映画, вода|война, 🙂|🙃, new|news, http|https
+        django|djangobook, tomdyson|tomwatson, sqlite|sqliteutils, hacking|hacker
     """)
     counts = {tag: posts for pair in synonyms + related for tag, posts in zip(pair, (5, 2), strict=True)}
     assert groups(counts) == []
-    first, *others = groups(counts | {"monad": 2, "monads": 1}, encoder=encoder)
+    first, *others = groups(counts | {"monad": 2, "monads": 1}, text={"utils": 1}, encoder=encoder)
     assert first == ["monad", "monads"]
     assert sorted(others) == sorted(synonyms)
     assert groups({}, encoder=encoder) == []
