@@ -9,7 +9,7 @@ import lzma
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
@@ -140,10 +140,10 @@ class File:
         """Yield the text in short pieces, with every line end as a line feed."""
         return self._pieces(_CHUNK, newline=None)
 
-    def text(self) -> str:
-        """Return the whole text, for the formats that cannot be read in pieces."""
+    def text(self, chunks: Iterable[str] | None = None) -> str:
+        """Return the whole text, or join some of its `chunks`, for what cannot be read in pieces."""
         text = io.StringIO()
-        for chunk in self.chunks():
+        for chunk in self.chunks() if chunks is None else chunks:
             text.write(chunk)
             if text.tell() > limits.MAX_DOCUMENT:
                 reason = f"it is over this format's limit of {limits.MAX_DOCUMENT:,} characters"

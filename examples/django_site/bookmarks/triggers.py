@@ -31,6 +31,8 @@ DROP = {"sqlite": "DROP TRIGGER IF EXISTS {name}", "postgresql": "DROP FUNCTION 
 def create(using, **_):
     """Create the triggers, and have every user copied, since no trigger saw what was written before."""
     connection = connections[using]
+    if "bookmarks_outbox" not in connection.introspection.table_names():
+        return  # This app has not been migrated yet.
     with connection.cursor() as cursor:
         for table, event in EVENTS:
             name = f"outbox_{table}_{event}"
