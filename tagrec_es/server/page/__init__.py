@@ -1,11 +1,9 @@
-"""The page for people, and the routes that only it needs."""
+"""The owner's page: static files, and the few routes that it needs beside the library's calls.
 
-from __future__ import annotations
+`assets` serves the files in `static/`, and `routes` adds the routes. Those call `posts` for what the screens
+list, `loading` and `downloading` for files, and `sampling` for the sample.
+"""
 
-from fastapi import FastAPI
+from tagrec_es.server.page.routes import add_routes
 
-from tagrec_es.server.service import Service
-
-
-def add_routes(app: FastAPI, service: Service) -> None:
-    """Add the page's routes to the application."""
+__all__ = ["add_routes"]

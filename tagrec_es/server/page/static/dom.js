@@ -1,0 +1,53 @@
+// Builds elements. A string always becomes a text node, so nobody's text can become markup.
+
+/**
+ * Make an element, such as `el("p.hint", {id: "a"}, "Text")`. The attributes may be left out.
+ * An attribute named like `onclick` takes a listener, and one that is false or undefined is not set.
+ */
+export function el(selector, ...children) {
+  const [name, ...classes] = selector.split(".");
+  const element = document.createElement(name);
+  if (classes.length) element.classList.add(...classes);
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  for (const [key, value] of Object.entries(attributes)) {
+    if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
+    else if (value !== false && value !== undefined) element.setAttribute(key, value === true ? "" : value);
+  }
+  return fill(element, children);
+}
+
+/** Replace an element's children. Lists are flattened, and false, null and undefined are left out. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  return element;
+}
+
+/** Make a button. `look` is a list of classes, such as "primary" or "quiet.small". */
+export function button(look, label, onclick, attributes = {}) {
+  return el(`button.${look}`, { type: "button", onclick, ...attributes }, label);
+}
+
+let lastId = 0;
+
+export function newId() {
+  return `id-${++lastId}`;
+}
+
+/** Put a label above a control, and a hint that describes it below. */
+export function field(label, control, hint) {
+  control.id = newId();
+  const help = hint && el("p.hint", { id: newId() }, hint);
+  if (help) control.setAttribute("aria-describedby", help.id);
+  return el("div.field", el("label", { for: control.id }, label), control, help);
+}
+
+/** Put a label, and a hint below it, beside a checkbox or a radio button. */
+export function choice(control, label, hint) {
+  return el("label.choice", control, el("span", el("span", label), hint && el("span.hint", hint)));
+}
+
+/** Make a card that is named by its heading. `tools` stand beside the heading. */
+export function card(title, tools, ...children) {
+  const heading = el("h2", { id: newId(), tabindex: -1 }, title);
+  return el("section.card", { "aria-labelledby": heading.id }, el("div.card-head", heading, tools), children);
+}

@@ -1,0 +1,43 @@
+// The bar at the top, which always says whose posts are on screen and in which namespace.
+
+import { button, el } from "../dom.js";
+import { openDownloadDialog } from "../files/download.js";
+import { userPicker } from "./users.js";
+
+/** Make the bar. It shows only as much as it is given, and nothing but the name without `actions`. */
+export function header({ isSample, actions, api, users, user, navigation } = {}) {
+  const brand = el(
+    "span.brand",
+    el("img", { src: "static/logo.svg", alt: "", width: 22, height: 22 }),
+    "tagrec",
+  );
+  const namespace = (label, sample) =>
+    button("segment", label, () => actions.useSample(sample), {
+      "aria-pressed": String(sample === isSample),
+    });
+  const namespaces =
+    actions &&
+    el("div.segments", { role: "group", "aria-label": "Posts on screen" }, [
+      namespace("Your store", false),
+      namespace("Sample", true),
+    ]);
+  const files =
+    api &&
+    el("div.files", [
+      button("quiet", "Load", actions.loadExport, { "aria-label": "Load an export" }),
+      button("quiet", "Download", () => openDownloadDialog(api, user)),
+    ]);
+  return el(
+    "header",
+    el("div.bar", brand, navigation, namespaces, api && userPicker(users, user, actions), files),
+  );
+}
+
+export function sampleBanner(actions) {
+  return el(
+    "aside.banner",
+    { "aria-label": "Sample" },
+    el("span", el("strong", "This is the sample."), " It is invented, and nothing here changes your store."),
+    button("inline", "Reset the sample", actions.resetSample),
+  );
+}

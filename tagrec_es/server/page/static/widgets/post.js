@@ -1,0 +1,51 @@
+// Shows the parts of a post or of a recommended item.
+
+import { el } from "../dom.js";
+import { date, number, sentence, short } from "../words.js";
+
+const MOST_TAGS = 8;
+
+/** Return a post's http or https address as a URL, or undefined if it has none. Nothing else may be a link. */
+function addressOf({ url, item }) {
+  const link = [url, item].find((text) => /^https?:\/\//i.test(text ?? "") && URL.canParse(text));
+  return link && new URL(link);
+}
+
+export const nameOf = (post) => post.title.trim() || post.url || post.item;
+
+export function title(post) {
+  const address = addressOf(post);
+  if (!address) return el("span.title", { dir: "auto" }, nameOf(post));
+  return el(
+    "a.title",
+    { href: address.href, target: "_blank", rel: "noreferrer", dir: "auto" },
+    nameOf(post),
+  );
+}
+
+/** Say where a post is from, when it was saved and whether it is private, and list its tags. */
+export function details(post) {
+  const tags = post.tags.slice(0, MOST_TAGS);
+  return el(
+    "div.details",
+    el("bdi.site", addressOf(post)?.host.replace(/^www\./, "") ?? short(post.item)),
+    post.time && el("span", date(post.time)),
+    post.private && el("span.badge", "Private"),
+    tags.map((tag) => el("span.tag", el("bdi", tag), post.private_tags?.includes(tag) && el("i", "private"))),
+    post.tags.length > tags.length && el("span", `and ${number(post.tags.length - tags.length)} more`),
+  );
+}
+
+/** Give a result's two strongest reasons, as the library words them. */
+export function reasons(result) {
+  return el(
+    "span.reasons",
+    result.reasons.slice(0, 2).map((reason) => [el("bdi", sentence(reason.text)), " "]),
+  );
+}
+
+/** Make a row of a list of posts or items. */
+export function row(post, ...buttons) {
+  const why = post.reasons && reasons(post);
+  return el("li.row", title(post), details(post), why, el("div.row-actions", buttons));
+}

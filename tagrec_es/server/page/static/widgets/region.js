@@ -1,0 +1,31 @@
+// A part of the page that shows the newest answer from the service, or why there is none.
+
+import { button, el, fill } from "../dom.js";
+import { sentence } from "../words.js";
+import { Latest } from "./latest.js";
+
+export class Region {
+  element = el("div.region");
+  #latest = new Latest();
+
+  /** Ask, and show what `render` makes of the answer. What is shown now stays until then. */
+  load(ask, render, pause = 0) {
+    this.element.ariaBusy = "true";
+    const onError = (error) => this.show(problem(error, () => this.load(ask, render)));
+    return this.#latest.run(ask, (answer) => this.show(render(answer)), onError, pause);
+  }
+
+  /** Show something now, and drop any answer that is on its way. */
+  show(...content) {
+    this.#latest.cancel();
+    this.element.ariaBusy = "false";
+    fill(this.element, content);
+  }
+}
+
+export function problem(error, retry) {
+  const message = el("span", sentence(error.message));
+  return el("div.problem", { role: "alert" }, message, retry && button("plain.small", "Try again", retry));
+}
+
+export const empty = (...text) => el("p.empty", text);

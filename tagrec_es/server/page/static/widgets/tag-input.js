@@ -1,0 +1,144 @@
+// A field that holds a list of tags, and completes the one being typed. It follows ARIA's combobox pattern.
+
+import { button, el, fill, newId } from "../dom.js";
+import { short, tagKey } from "../words.js";
+import { Latest, TYPING_PAUSE } from "./latest.js";
+
+export class TagInput {
+  #tags = [];
+  #options = [];
+  #active = -1;
+  #latest = new Latest();
+  #chips = el("ul.chips", { "aria-label": "Chosen tags" });
+  #list = el("ul.options", { id: newId(), role: "listbox", "aria-label": "Completions", hidden: true });
+  #complete;
+  #onchange;
+
+  /** `complete` takes a prefix and resolves to suggestions. `onchange` is told of the person's own edits. */
+  constructor({ label, placeholder, complete, onchange = () => {} }) {
+    this.#complete = complete;
+    this.#onchange = onchange;
+    this.input = el("input", {
+      id: newId(),
+      placeholder,
+      maxlength: 2000,
+      role: "combobox",
+      "aria-autocomplete": "list",
+      "aria-expanded": "false",
+      "aria-controls": this.#list.id,
+      autocomplete: "off",
+      autocapitalize: "none",
+      spellcheck: "false",
+      enterkeyhint: "enter",
+      dir: "auto",
+      oninput: () => this.#typed(),
+      onkeydown: (event) => this.#pressed(event),
+      onblur: () => this.#offer([]),
+    });
+    // The focus stays in the input while an option is clicked.
+    this.#list.addEventListener("mousedown", (event) => event.preventDefault());
+    const box = el("div.tag-box", this.#chips, this.input, this.#list);
+    this.element = el("div.field", el("label", { for: this.input.id }, label), box);
+  }
+
+  get tags() {
+    return this.#tags;
+  }
+
+  /** Replace the tags. Of those that differ only in case, the first is kept. */
+  set tags(tags) {
+    const keys = tags.map(tagKey);
+    this.#tags = tags.filter((_, index) => keys.indexOf(keys[index]) === index);
+    fill(
+      this.#chips,
+      this.#tags.map((tag) => this.#chip(tag)),
+    );
+  }
+
+  /** Add some tags in place of what has been typed. */
+  add(...tags) {
+    this.input.value = "";
+    this.#offer([]);
+    this.#change([...this.#tags, ...tags]);
+  }
+
+  /** Make tags of what has been typed, and return all the tags. */
+  commit() {
+    if (this.input.value)
+      this.add(
+        ...this.input.value
+          .split(",")
+          .map((tag) => tag.trim())
+          .filter(Boolean),
+      );
+    return this.#tags;
+  }
+
+  #change(tags) {
+    this.tags = tags;
+    this.#onchange();
+  }
+
+  #chip(tag) {
+    const remove = () => {
+      this.#change(this.#tags.filter((other) => other !== tag));
+      this.input.focus();
+    };
+    return el(
+      "li.chip",
+      el("bdi", tag),
+      button("remove", "×", remove, { "aria-label": `Remove ${short(tag)}` }),
+    );
+  }
+
+  #typed() {
+    if (this.input.value.includes(",")) return this.commit();
+    const prefix = this.input.value.trim();
+    if (!prefix) return this.#offer([]);
+    this.#activate(-1);
+    // A tag can still be typed in full if completion fails, and saving it reports the failure.
+    this.#latest.run(
+      () => this.#complete(prefix),
+      (found) => this.#offer(found),
+      () => this.#offer([]),
+      TYPING_PAUSE / 2,
+    );
+  }
+
+  #pressed(event) {
+    if (event.isComposing) return;
+    const { key } = event;
+    const open = this.#options.length;
+    if (key === "ArrowDown" && open) this.#activate((this.#active + 1) % open);
+    else if (key === "ArrowDown") this.#typed();
+    else if (key === "ArrowUp" && open) this.#activate((this.#active <= 0 ? open : this.#active) - 1);
+    else if (key === "Escape" && open) this.#offer([]);
+    else if (key === "Enter" && this.#active >= 0) this.add(this.#options[this.#active].tag);
+    else if (key === "Enter" && this.input.value) this.commit();
+    else if (key === "Backspace" && !this.input.value && !event.repeat) this.#change(this.#tags.slice(0, -1));
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
+  #offer(suggestions) {
+    this.#latest.cancel();
+    const highlighted = this.#options[this.#active]?.tag;
+    const option = ({ tag }) =>
+      el("li", { id: newId(), role: "option", onclick: () => this.add(tag) }, el("bdi", tag));
+    this.#options = suggestions;
+    fill(this.#list, suggestions.map(option));
+    this.#list.hidden = !suggestions.length;
+    this.input.ariaExpanded = String(suggestions.length > 0);
+    this.#activate(suggestions.findIndex(({ tag }) => tag === highlighted));
+  }
+
+  #activate(index) {
+    this.#active = index;
+    const options = [...this.#list.children];
+    options.forEach((option, position) => (option.ariaSelected = String(position === index)));
+    if (index < 0) return this.input.removeAttribute("aria-activedescendant");
+    this.input.setAttribute("aria-activedescendant", options[index].id);
+    options[index].scrollIntoView({ block: "nearest" });
+  }
+}

@@ -1,0 +1,32 @@
+// Puts numbers, dates and users' text into English sentences.
+
+import { el } from "./dom.js";
+
+const LONGEST_QUOTE = 80;
+
+export const number = (value) => value.toLocaleString("en");
+
+export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
+
+export const percent = (share) => `${Math.round(share * 100)}%`;
+
+export const date = (time) => new Date(time).toLocaleDateString("en-GB", { dateStyle: "medium" });
+
+/** Make a sentence of one of the library's phrases. A file's name at its start keeps its case. */
+export function sentence(phrase) {
+  return (
+    phrase.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase()) + (/[.?!]$/.test(phrase) ? "" : ".")
+  );
+}
+
+/** Cut a text to a length that fits in a sentence or a label. */
+export function short(text) {
+  const letters = [...text.slice(0, 2 * LONGEST_QUOTE + 2)];
+  return letters.length > LONGEST_QUOTE ? `${letters.slice(0, LONGEST_QUOTE).join("")}…` : text;
+}
+
+/** Quote a user's text so that its writing direction cannot reorder the sentence around it. */
+export const quoted = (text) => ["“", el("bdi", short(text)), "”"];
+
+/** Return the form by which the page tells whether a tag is already in a list. */
+export const tagKey = (tag) => tag.normalize("NFC").toLowerCase();

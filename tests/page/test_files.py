@@ -1,0 +1,101 @@
+"""Loading an export and downloading the result."""
+
+import io
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tagrec_es.readers import read_posts
+from tests.page.visit import link
+
+pytestmark = pytest.mark.service
+
+EXPORT = """<!DOCTYPE NETSCAPE-Bookmark-file-1>
+<DL><p>
+<DT><H3>Kitchen</H3>
+<DL><p>
+<DT><A HREF="https://example.org/rye" ADD_DATE="1600000000" TAGS="baking">Rye bread</A>
+<DT><A HREF="https://example.org/spelt" ADD_DATE="1600000001" TOREAD="1" TAGS="">Spelt bread</A>
+</DL><p>
+</DL><p>
+"""
+
+
+def check(visit, name, text):
+    visit.button("Load an export").click()
+    visit.field("File").set_input_files({"name": name, "mimeType": "text/plain", "buffer": text.encode()})
+    visit.button("Check the file").click()
+
+
+def download(visit, label):
+    visit.button("Download").click()
+    visit.page.get_by_role("radio", name=label).check()
+    with visit.page.expect_download() as started:
+        visit.page.get_by_role("dialog").get_by_role("button", name="Download").click()
+    return started.value.path().read_bytes()
+
+
+def test_an_export_is_loaded_reviewed_and_taken_back(visit):
+    visit.open()
+    check(visit, "bookmarks.html", EXPORT)
+    visit.sees("Found 2 posts")
+    assert visit.stored("rye") is None
+    visit.button("Load into your store").click()
+    visit.button("Review the untagged posts").click()
+    assert visit.stored("rye")["private"]
+    visit.sees("Post 1 of 1")
+    visit.settle()
+    visit.press("Enter")
+    visit.sees("Every post has tags")
+
+    assert download(visit, "Your bookmark HTML").decode() == EXPORT.replace('TAGS=""', 'TAGS="baking"')
+    for label in ("CSV", "JSON Lines", "New bookmark HTML"):
+        posts = read_posts(io.BytesIO(download(visit, label)), user=visit.user)
+        assert [(post.tags, post.private) for post in posts] == [(("baking",), True)] * 2
+
+    check(visit, "bookmarks.html", EXPORT)
+    visit.sees("will replace 1 stored post")
+    visit.button("Cancel").click()
+    assert visit.stored("spelt")["tags"] == ["baking"]
+
+
+def test_rejected_records_are_listed(visit):
+    visit.open()
+    lines = [json.dumps({"item": link(name), "tags": ["clay"]}) for name in "ab"]
+    check(visit, "<b>.jsonl", f"{lines[0]}\n{{broken\n{lines[1]}\n")
+    visit.sees("1 record rejected")
+    visit.button("Load into your store").click()
+    visit.sees("Loaded 2 posts")
+    visit.sees("<b>.jsonl, line 2")
+
+
+def test_a_file_in_doubt_opens_the_option_that_settles_it(visit):
+    visit.open()
+    check(visit, "links.csv", f"url,tags,date\n{link('a')},clay,01/02/2024\n")
+    expect(visit.page.get_by_role("alert")).to_contain_text("--date-order")
+    visit.page.get_by_label("Order of dates").select_option("day-first")
+    visit.button("Check the file").click()
+    visit.button("Load into your store").click()
+    visit.button("Done").click()
+    assert visit.stored("a")["time"] == "2024-02-01T00:00:00Z"
+
+
+def test_a_download_says_what_it_leaves_out(visit):
+    visit.add("a", "Kilns")
+    visit.add("b", "A book", item="isbn:1")
+    visit.open()
+    assert b"Kilns" in download(visit, "New bookmark HTML")
+    visit.sees("leaves out 1 post")
+
+
+def test_a_backup_keeps_the_hidden_items(visit):
+    visit.add("a", "Kilns")
+    visit.service.call("dismiss", user=visit.user, item=link("dull"))
+    visit.open()
+    backup = download(visit, "JSON Lines")
+    visit.service.call("forget", user=visit.user)
+    check(visit, "posts.jsonl", backup.decode())
+    visit.button("Load into your store").click()
+    visit.sees("Loaded 1 post")
+    assert visit.service.call("dismissals", user=visit.user) == [{"user": visit.user, "item": link("dull")}]

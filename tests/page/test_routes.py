@@ -1,0 +1,52 @@
+"""The page's own routes, called without a browser."""
+
+import pytest
+
+from tagrec_es import Post, Recommender
+from tagrec_es.errors import InputError
+from tagrec_es.server.page import sampling
+from tagrec_es.server.page.uploads import MAX_FILE_BYTES
+from tests.server.running import SUGGEST_TOKEN
+
+pytestmark = pytest.mark.service
+
+SHARED = "recent", "untagged", "find", "create", "download"
+ROUTES = ["/page/load", "/sample/page/fill"] + [
+    f"{prefix}/page/{name}" for prefix in ("", "/sample") for name in (*SHARED, "place")
+]
+
+
+def test_every_route_needs_the_owners_token(service):
+    for route in ROUTES:
+        for token, status in (("wrong", 401), (SUGGEST_TOKEN, 403)):
+            response = service.client.post(route, json={}, headers={"authorization": f"Bearer {token}"})
+            assert response.status_code == status, route
+
+
+def test_a_bad_body_is_refused_with_its_cause(service):
+    for route in ROUTES:
+        for body in (b"", b"[1]", b'{"user": "\xff"}', b"[" * 100_000):
+            response = service.client.post(route, content=body)
+            assert response.status_code == 422, (route, body[:20])
+            assert "not valid" in response.json()["message"]
+    assert "user is empty" in service.client.post("/page/recent", json={"user": ""}).text
+
+
+def test_a_file_past_the_limit_is_refused(service):
+    megabytes = (b" " * 1_000_000 for _ in range(MAX_FILE_BYTES // 1_000_000 + 1))
+    assert service.client.post("/page/load", content=megabytes).status_code == 413
+
+
+def test_the_page_may_load_nothing_from_elsewhere(service):
+    policy = service.client.get("/").headers["content-security-policy"]
+    directives = dict(directive.split(" ", 1) for directive in policy.split("; "))
+    assert directives["default-src"] == directives["frame-ancestors"] == "'none'"
+    assert {value for name, value in directives.items() if name.endswith("-src")} == {"'none'", "'self'"}
+
+
+def test_the_sample_does_not_take_over_somebodys_namespace():
+    with Recommender(":memory:") as recommender:
+        recommender.add([Post("ada", "mine")])
+        with pytest.raises(InputError, match="holds other posts"):
+            sampling.fill(recommender, sampling.Filling(reset=True))
+        assert [post.item for post in recommender.posts()] == ["mine"]

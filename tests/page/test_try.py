@@ -1,0 +1,121 @@
+"""The Try screen: saving a link, suggestions, completion, the feed and related items."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.page.visit import link
+
+pytestmark = pytest.mark.service
+
+
+@pytest.fixture
+def baker(visit):
+    visit.add("rye", "Rye bread", ["baking", "sourdough"])
+    visit.add("wheat", "Wheat bread", ["baking"])
+    visit.add("gift", "A gift of knives", ["surprise"], private=True, text="Notes", time=86_400)
+    visit.open()
+    return visit
+
+
+def test_a_link_is_saved_with_a_suggested_and_a_completed_tag(baker):
+    kept_before = baker.service.metric("tagrec_tags_kept_total")
+    baker.field("Link").fill("example.org/spelt")
+    baker.field("Title").fill("Spelt bread")
+    suggestion = baker.page.get_by_role("button", name="baking")
+    expect(suggestion).to_contain_text("You used it on")
+    suggestion.click()
+    tags = baker.page.get_by_role("combobox", name="Tags")
+    tags.fill("surp")
+    option = baker.page.get_by_role("option", name="surprise")
+    expect(option).to_be_visible()
+    baker.press("ArrowDown")
+    expect(tags).to_have_attribute("aria-activedescendant", option.get_attribute("id"))
+    baker.press("Enter")
+    tags.fill("still typed")
+    baker.press("Escape")
+    baker.button("Save").click()
+    baker.sees("Saved “Spelt bread” in public")
+    post = baker.stored("spelt")
+    assert post["tags"] == ["baking", "surprise", "still typed"]
+    assert post["private_tags"] == ["surprise"]
+    expect(baker.card("Saved lately")).to_contain_text("Spelt bread")
+    assert baker.service.metric("tagrec_tags_kept_total") > kept_before
+
+
+def test_a_user_whose_posts_are_private_saves_in_private(visit):
+    visit.add("a", "Kilns", private=True)
+    visit.open()
+    visit.sees("Kilns")
+    visit.field("Link").fill(link("b"))
+    visit.press("Enter")
+    visit.sees("in private")
+    assert visit.stored("b")["private"]
+
+
+def test_saving_a_stored_link_changes_only_its_tags(baker):
+    before = baker.stored("gift")
+    baker.field("Title").fill("Another title")
+    baker.field("Link").fill(link("gift?utm_source=mail"))
+    baker.sees("This link was saved on")
+    expect(baker.field("Title")).to_have_value("A gift of knives")
+    baker.field("Tags").fill("steel,")
+    baker.button("Update tags").click()
+    baker.sees("Saved “A gift of knives” in private")
+    assert baker.stored("gift") == before | {"tags": ["surprise", "steel"]}
+
+
+def test_a_post_that_the_form_has_not_seen_is_not_replaced(baker):
+    with baker.page.expect_response("**/page/find"):
+        baker.field("Link").fill(link("late"))
+    baker.field("Tags").fill("mine,")
+    baker.add("late", "Stored meanwhile", ["first"], private=True)
+    before = baker.stored("late")
+    baker.button("Save").click()
+    baker.sees("Nothing was changed")
+    assert baker.stored("late") == before
+
+    baker.add("late", "Stored meanwhile", ["second"], private=True)
+    baker.button("Update tags").click()
+    baker.sees("has been edited meanwhile")
+    assert baker.stored("late")["tags"] == ["second"]
+
+
+def test_a_late_suggestion_does_not_overwrite_a_newer_one(baker):
+    arrived = baker.hold("v1/suggest_tags")
+    baker.field("Title").fill("Rye bread")
+    release = arrived()
+    baker.field("Title").fill("")
+    release()
+    expect(baker.page.get_by_role("group", name="Suggested tags").get_by_role("button")).to_have_count(0)
+
+
+def test_the_feed_hides_an_item_and_brings_it_back(visit):
+    visit.page.goto(f"{visit.service.url}/#token={visit.service.token}")
+    visit.button("Sample").click()
+    feed = visit.card("Feed")
+    titles = feed.get_by_role("link")
+    expect(titles).to_have_count(4)
+    first = titles.first.inner_text()
+
+    visit.button(f"Related: {first}").first.click()
+    expect(visit.card("Related items")).to_contain_text(f"For “{first}”")
+    expect(visit.card("Related items").get_by_role("link").first).to_be_visible()
+
+    visit.button(f"Not interested: {first}").click()
+    expect(visit.button(f"Undo hiding {first}")).to_be_focused()
+    visit.press("Enter")
+    expect(visit.button(f"Not interested: {first}")).to_be_focused()
+    visit.press("Enter")
+    visit.sees("will not come back")
+
+    visit.page.reload()
+    visit.button("Show more").click()
+    expect(titles.nth(4)).to_be_focused()
+    listed = titles.all_inner_texts()
+    assert first not in listed
+    assert len(set(listed)) == len(listed)
+
+    visit.button("Hidden items").click()
+    visit.page.get_by_role("dialog").get_by_role("checkbox").check()
+    visit.button("Bring back").click()
+    expect(titles.first).to_have_text(first)

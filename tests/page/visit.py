@@ -1,0 +1,99 @@
+"""A browser's tab on the page, with the steps that many tests take."""
+
+import json
+
+from playwright.sync_api import expect
+
+PHONE = {"viewport": {"width": 340, "height": 700}, "is_mobile": True, "has_touch": True}
+
+
+def link(name):
+    return f"https://example.org/{name}"
+
+
+class Visit:
+    def __init__(self, context, service, user):
+        self.service, self.user, self.faults = service, user, []
+        self.page = context.new_page()
+        self.page.on("pageerror", lambda error: self.faults.append(error.stack))
+        self.page.on("console", self._note_violation)
+        context.on("request", self._note_request)
+
+    def _note_violation(self, message):
+        if "Content Security Policy" in message.text:
+            self.faults.append(message.text)
+
+    def _note_request(self, request):
+        if not request.url.startswith(f"{self.service.url}/"):
+            self.faults.append(f"a request went to {request.url}")
+
+    def add(self, name, title="", tags=(), **fields):
+        post = {"user": self.user, "item": link(name), "title": title, "tags": list(tags)}
+        self.service.call("add", posts=[post | fields])
+
+    def stored(self, name):
+        posts = self.service.call("posts", user=self.user)
+        return next((post for post in posts if post["item"] == link(name)), None)
+
+    def open(self, screen="try"):
+        """Open a screen as the test's user, as if the tab had been used before."""
+        memory = {'["token"]': self.service.token, '["user",false]': self.user}
+        self.page.add_init_script(
+            f"for (const [key, value] of Object.entries({json.dumps(memory)}))"
+            " sessionStorage[key] ??= JSON.stringify(value)"
+        )
+        self.page.goto(f"{self.service.url}/#{screen}")
+        expect(self.page.get_by_role("navigation")).to_be_visible()
+
+    def go(self, screen):
+        self.page.get_by_role("navigation").get_by_role("link", name=screen).click()
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True)
+
+    def card(self, name):
+        return self.page.get_by_role("region", name=name)
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def settle(self):
+        """Wait until the page has every answer that it has asked for."""
+        expect(self.page.locator("[aria-busy=true], .waiting")).to_have_count(0)
+
+    def hold(self, call):
+        """Hold back a call's next request. Return a function that waits for it and gives its release."""
+        held = []
+        self.page.route(f"**/{call}", lambda route: held.append(route), times=1)
+
+        def release():
+            with self.page.expect_event("requestfinished", lambda request: request == held[0].request):
+                held[0].continue_()
+            self.page.evaluate(
+                "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+            )
+
+        def arrived():
+            for _ in range(3000):
+                if held:
+                    return release
+                self.page.wait_for_timeout(10)
+            raise AssertionError(f"the page never called {call}")
+
+        return arrived
+
+    def fits(self):
+        """Return whether nothing makes the page, or an open dialog, scroll sideways."""
+        self.settle()
+        return self.page.evaluate(
+            "width => [document.documentElement, ...document.querySelectorAll('dialog')]"
+            ".every(box => box.scrollWidth <= Math.min(box.clientWidth, width))",
+            self.page.viewport_size["width"],
+        )
