@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import csv
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -17,6 +16,7 @@ from tagrec_es.evaluation.scratch import Cluster, scratch_store
 from tagrec_es.evaluation.summary import summarise
 from tagrec_es.items import SIMILARITIES
 from tagrec_es.items.method import ItemMethod
+from tagrec_es.readers.item_pairs import read_item_pairs
 from tagrec_es.results import Progress
 from tagrec_es.training import metrics, splits
 
@@ -85,7 +85,9 @@ def linked_items(links: Links) -> dict[str, set[str]]:
     """Return each linked item with the items that it is linked to, in either direction."""
     linked: dict[str, set[str]] = {}
     for pair in (
-        _read_links(links) if isinstance(links, str | os.PathLike) else checks.iterable("links", links)
+        read_item_pairs(checks.expanded(os.fspath(links)))
+        if isinstance(links, str | os.PathLike)
+        else checks.iterable("links", links)
     ):
         if len(items := checks.strings("a link", pair, checks.MAX_ITEM)) != 2:
             raise InputError(f"a link must be a pair of items, not {checks.shown(pair)}")
@@ -94,17 +96,3 @@ def linked_items(links: Links) -> dict[str, set[str]]:
             linked.setdefault(first, set()).add(second)
             linked.setdefault(second, set()).add(first)
     return dict(sorted(linked.items()))
-
-
-def _read_links(path: str | os.PathLike[str]) -> Iterator[tuple[str, str]]:
-    try:
-        with checks.expanded(os.fspath(path)).open(encoding="utf-8-sig", newline="") as file:
-            rows = csv.DictReader(file, restval="")
-            if not {"item", "linked"} <= set(rows.fieldnames or ()):
-                raise InputError(f"{path} must start with a line that names the columns item and linked")
-            for row in rows:
-                if not (row["item"] and row["linked"]):
-                    raise InputError(f"line {rows.line_num} of {path} lacks one of its two items")
-                yield row["item"], row["linked"]
-    except (OSError, UnicodeDecodeError, csv.Error) as error:
-        raise InputError(f"cannot read the links in {path}: {error}") from None

@@ -48,3 +48,5 @@ def test_the_command_reads_the_links_from_a_file(tmp_path):
     assert "Related items" in (tmp_path / "report.html").read_text()
     assert "names the columns item and linked" in run("a,c\n").stderr
     assert "line 2" in run("item,linked\na\n").stderr
+    resaved = "Our links\r\n\r\n" + links.replace("item", "Item").replace(",", "; ").replace("\n", "\r\n")
+    assert run(resaved, "--json").stdout == run(links, "--json").stdout
