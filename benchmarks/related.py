@@ -16,15 +16,19 @@ from tagrec_es.readers import read_posts
 from tagrec_es.schema.analysis import Analysis, Analyzer, words
 from tagrec_es.training import metrics
 
+ENCODER = "Xenova/all-MiniLM-L6-v2"
+
 
 def compare(data: Path, url: str | None = None) -> dict[str, float]:
     """Return each method's nDCG@10. The library's methods run on a cluster if `url` names one."""
     posts, links = list(read_posts(data / "cardano.jsonl.gz")), data / "cardano-links.csv"
     ours = evaluate_related(posts, links, scratch=url).methods
+    encoded = evaluate_related(posts, links, methods=["default"], settings={"encoder": ENCODER}, scratch=url)
     return {
         "TF-IDF cosine": tf_idf(posts, linked_items(links)),
         "`cirtt`": ours["cirtt"].metrics["nDCG"].value,
         "default": ours["default"].metrics["nDCG"].value,
+        "default, with an encoder": encoded.methods["default"].metrics["nDCG"].value,
     }
 
 

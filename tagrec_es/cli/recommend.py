@@ -1,4 +1,4 @@
-"""The `recommend` and `similar` subcommands, which list items."""
+"""The subcommands for items: `recommend` and `similar` list them, and `dismiss` and `undismiss` hide them."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def recommend(target: StoreTarget, name: str | None, user: str | None, as_json: 
     newcomer = name is None and user is None and (options["tags"] or options["items"])
     who = None if newcomer else either("USER", name, user)
     with target.open() as recommender:
-        why_none = partial(_why_no_recommendation, recommender, options["method"])
+        why_none = partial(_why_no_recommendation, recommender, who, options["method"])
         _answer(partial(recommender.recommend_items, who), options, why_none, as_json)
 
 
@@ -75,19 +75,45 @@ def similar(target: StoreTarget, name: str | None, item: str | None, as_json: bo
         _answer(partial(recommender.similar_items, item), options, why_none, as_json)
 
 
+@click.command()
+@click.argument("user")
+@click.argument("item")
+@store_options
+def dismiss(target: StoreTarget, user: str, item: str) -> None:
+    """Never list an item for a user again, and recommend fewer like it."""
+    with target.open() as recommender:
+        recommender.dismiss(user, item)
+        is_public = _is_public(recommender, item)
+    click.echo(output.printable(f"Dismissed {item} for {user}."))
+    if not is_public:
+        output.note("No public post has this item yet.")
+
+
+@click.command()
+@click.argument("user")
+@click.argument("item")
+@store_options
+def undismiss(target: StoreTarget, user: str, item: str) -> None:
+    """Let an item that a user has dismissed be listed again."""
+    with target.open() as recommender:
+        was_dismissed = recommender.undismiss(user, item)
+    line = f"{item} may be listed for {user} again." if was_dismissed else f"{user} has not dismissed {item}."
+    click.echo(output.printable(line))
+
+
 def print_items(results: list[ItemRecommendation], title: str = "") -> None:
-    """Print recommendations as a table."""
-    rows = [
-        (
-            result.item,
-            result.title,
-            ", ".join(result.tags),
-            f"{result.score:.3g}",
-            "; ".join(map(str, result.reasons)),
-        )
-        for result in results
-    ]
-    output.print_table(["item", "title", "tags", "score", "why"], rows, title)
+    """Print recommendations as a table. It has a column of urls if any result has one."""
+    columns = {
+        "item": [result.item for result in results],
+        "url": [result.url for result in results],
+        "title": [result.title for result in results],
+        "tags": [", ".join(result.tags) for result in results],
+        "score": [f"{result.score:.3g}" for result in results],
+        "why": ["; ".join(map(str, result.reasons)) for result in results],
+    }
+    if not any(columns["url"]):
+        del columns["url"]
+    output.print_table(list(columns), zip(*columns.values(), strict=True), title)
 
 
 def _answer(
@@ -117,16 +143,16 @@ def _answer(
         output.note(why_none())
 
 
-def _why_no_recommendation(recommender: Recommender, method: str | None) -> str:
+def _why_no_recommendation(recommender: Recommender, user: str | None, method: str | None) -> str:
     if not _has_public_post(recommender):
         return (
             _EMPTY
             if _is_empty(recommender)
             else "Every post is private, and only public items are recommended."
         )
-    if method not in (None, "popular"):
+    if method not in (None, "popular") and recommender.recommend_items(user, limit=1, method="popular"):
         return f"The method {method} finds nobody alike who has saved something else. Try without --method."
-    return "Every public item is one that the user has saved or that --item names."
+    return "Every public item is one that the user has saved or dismissed, or that --item names."
 
 
 def _why_nothing_similar(recommender: Recommender, item: str, user: str | None, method: str | None) -> str:
@@ -136,15 +162,17 @@ def _why_nothing_similar(recommender: Recommender, item: str, user: str | None, 
         return _EMPTY
     if user is None and not _has_public_post(recommender):
         return "Every post is private. Give --user to search that user's own."
-    if not _has_public_post(recommender, only=_other_links(item)):
+    if not _is_public(recommender, item):
         if user is None or method:
             return "No public post has this item." + " If it is private, give --user." * (not method)
         if page_of(canonical_item(item)) not in (
-            page_of(canonical_item(post.item)) for post in recommender.posts(user)
+            page_of(canonical_item(link))
+            for post in recommender.posts(user)
+            for link in (post.item, post.url)
         ):
             return f"No public post has this item, and {user} has not saved it."
     if user is not None and recommender.similar_items(item, limit=1, method=method):
-        return f"{user} has already saved every item that is like it."
+        return f"{user} has already saved or dismissed every item that is like it."
     return (
         "No other item shares a saver with it."
         if method
@@ -152,18 +180,25 @@ def _why_nothing_similar(recommender: Recommender, item: str, user: str | None, 
     )
 
 
-def _other_links(item: str) -> list[str]:
-    """Return an item and the usual other links to its page, since `similar` finds it by any of them."""
-    from tagrec_es.schema.links import canonical_item, is_link, page_of
+def _is_public(recommender: Recommender, item: str) -> bool:
+    """Tell whether a public post has an item, under any link by which `similar` finds it."""
+    import numpy as np
 
-    address = page_of(canonical_item(item)).removeprefix("https://")
-    starts = ("http://", "https://", "http://www.", "https://www.") if is_link(item) else ()
-    return [item, *(start + address + end for start in starts for end in ("", "/"))]
+    from tagrec_es.items import ItemQuery, Scores
+
+    found: list[int] = []
+
+    def look_up(query: ItemQuery) -> Scores:
+        found.append(query.snapshot.item_for_link(query.similar_to))
+        return Scores(np.zeros(0, np.intp), np.zeros(0))
+
+    recommender.similar_items(item, method=look_up)
+    return max(found, default=-1) >= 0
 
 
 def _is_empty(recommender: Recommender) -> bool:
     return next(recommender.posts(), None) is None
 
 
-def _has_public_post(recommender: Recommender, only: list[str] | None = None) -> bool:
-    return bool(recommender.recommend_items(limit=1, method="popular", only=only))
+def _has_public_post(recommender: Recommender) -> bool:
+    return bool(recommender.recommend_items(limit=1, method="popular"))

@@ -81,6 +81,13 @@ def is_in_sorted(keys: Ints, ascending: Ints) -> Mask:
     return found
 
 
+def join_sorted(keys: NDArray[Any], ascending: NDArray[Any], values: Ints) -> CooPairs:
+    """Return some keys × each of the `values` that stands beside the same key in `ascending`."""
+    starts = ascending.searchsorted(keys)
+    lengths = ascending.searchsorted(keys, "right") - starts
+    return CooPairs(np.arange(len(keys)).repeat(lengths), values.take(ranges(starts, lengths)))
+
+
 def csr_from_rows(sizes: Ints, columns: Ints, width: int) -> sparse.csr_array:
     """Build a matrix from its rows' sizes and their columns, keeping the order and any repeats."""
     return sparse.csr_array(
@@ -93,6 +100,11 @@ class CooPairs(NamedTuple):
 
     row: Ints
     column: Ints
+
+    @classmethod
+    def joined(cls, *parts: CooPairs) -> CooPairs:
+        """Return the pairs of several matrices, one matrix after another."""
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def map_columns(self, table: Ints) -> CooPairs:
         """Look each column up in a table, for example to turn posts into their users."""

@@ -12,7 +12,7 @@ from tagrec_es.items.arrays import Ints, csr_from_rows
 from tagrec_es.items.columns import PostColumns, TermColumn
 from tagrec_es.items.lists import with_spare_room
 
-VERSION = 2
+VERSION = 3
 """Raise this whenever the arrays' names or meanings change, so that no older cache file is used."""
 
 
@@ -33,7 +33,7 @@ def build_base(read_posts: Callable[[], PostColumns]) -> Base:
     columns: dict[str, Any] = read_posts()._asdict()
     by_id = columns["ids"].argsort(kind="stable").astype(np.int32)
     base = Base({}, {"posts": len(by_id)})
-    for name, column in (("posts", "ids"), ("time", "times"), ("title", "titles")):
+    for name, column in (("posts", "ids"), ("time", "times"), ("title", "titles"), ("url", "urls")):
         base.arrays[name] = with_spare_room(columns.pop(column)[by_id])
     oldest_first = base.arrays["time"][: len(by_id)].argsort(kind="stable").astype(np.int32)
     for name in ("word", "tag"):
@@ -43,6 +43,8 @@ def build_base(read_posts: Callable[[], PostColumns]) -> Base:
     pages = base.arrays["items"][: base.counts["items"]].astype(np.uint32)  # These are the hashes' low bits.
     base.arrays["by_page"] = pages.argsort().astype(np.int32)
     del pages
+    with_url = base.arrays["url"].nonzero()[0]
+    base.arrays["by_url"] = with_url[base.arrays["url"][with_url].argsort()].astype(np.int32)
     _keep_lists(base, "timeline", np.array([0, len(by_id)]), oldest_first)
     offsets, histories = base.arrays["by_user.offsets"], base.arrays["by_user.values"][: len(by_id)]
     offsets = offsets[: base.counts["users"] + 1]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from tagrec_es.items.arrays import Floats, Ints
 from tagrec_es.items.lists import CsrLists
-from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.ids import PAGE_MASK, short_hash
 from tagrec_es.schema.records import PostRecord
 
 DAY = 86_400
@@ -65,13 +65,16 @@ class PostColumns(NamedTuple):
     items: NDArray[np.int64]
     times: Floats
     titles: NDArray[np.uint32]
+    urls: NDArray[np.uint32]
+    """The hash of the page to which each post's url leads, or 0 if it has no url."""
     tags: TermColumn
     words: TermColumn
 
     @classmethod
     def of(cls, records: Iterable[PostRecord]) -> PostColumns:
         """Convert a stream of records, holding only one small batch of them at a time."""
-        ids, users, items, times, titles = array("q"), array("q"), array("q"), array("d"), array("I")
+        ids, users, items, times = array("q"), array("q"), array("q"), array("d")
+        titles, urls = array("I"), array("I")
         tags, words, records = _TermColumnBuilder(), _TermColumnBuilder(), iter(records)
         while batch := list(islice(records, _BATCH)):
             ids.fromlist([record.id for record in batch])
@@ -79,9 +82,10 @@ class PostColumns(NamedTuple):
             items.fromlist([record.item for record in batch])
             times.fromlist([record.time for record in batch])
             titles.fromlist([record.title for record in batch])
+            urls.fromlist([record.url & PAGE_MASK for record in batch])
             tags.extend([record.tags for record in batch])
             words.extend([record.keywords.split() for record in batch])
-        scalars = map(np.asarray, (ids, users, items, times, titles))
+        scalars = map(np.asarray, (ids, users, items, times, titles, urls))
         return cls._make([*scalars, tags.build(short_hash), words.build(word_id)])
 
     def take(self, posts: Ints) -> PostColumns:

@@ -104,6 +104,10 @@ class ItemGraph:
                 Context().run(started, self._renew_in_background)  # No caller's time limit applies to it.
         return state
 
+    def lag(self) -> float:
+        """Return how many seconds the snapshot may be behind the store. This never waits."""
+        return state.feed.lag() if (state := self._state) else 0.0
+
     def renew(self) -> None:
         """Change to the base that another process has written, or build a new one, if either is due."""
         with self._renewing:

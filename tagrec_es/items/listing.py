@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from tagrec_es.items.description import Description
 from tagrec_es.items.method import ReasonReference
+from tagrec_es.items.vocabulary import HashedVocabulary
 from tagrec_es.post import Post, tag_key
 from tagrec_es.results import ItemRecommendation, Reason
 from tagrec_es.schema.ids import short_hash
-from tagrec_es.schema.links import without_tracking
+from tagrec_es.schema.links import is_link, without_tracking
 
 _plain_reason = lru_cache(1_000)(Reason)
 """Makes a reason that has no subject. The same few recur in every list."""
@@ -33,7 +34,7 @@ class Listing(NamedTuple):
     missed_posts: set[int]
     """The ids of the posts that could not supply what was wanted of them."""
     missed_items: list[int]
-    """The hashes of the items that are left out for want of a link or a title."""
+    """The hashes of the items that are left out for want of a link, a url or a title."""
 
 
 def posts_named(ranked: Sequence[RankedItem]) -> set[int]:
@@ -47,20 +48,23 @@ def visible(posts: Mapping[int, Post], user: str | None) -> dict[int, Post]:
     return {id_: post for id_, post in posts.items() if not post.private or post.user == user}
 
 
-def make_listing(ranked: Sequence[RankedItem], posts: Mapping[int, Post], user: str | None) -> Listing:
-    """Fill in the links, titles, tags, times and subjects from posts that the user may see."""
+def make_listing(
+    ranked: Sequence[RankedItem], posts: Mapping[int, Post], user: str | None, vocabulary: HashedVocabulary
+) -> Listing:
+    """Fill in the links, urls, titles, tags, times and subjects from posts that the user may see."""
     results, missed, missed_items = listing = Listing([], set(), [])
     for item_hash, score, description, references in ranked:
         reasons = []
         for kind, count, post_id, tag in references:
             if post_id is None:
                 reasons.append(_plain_reason(kind, count))
-            elif post_id in posts and (subject := _subject(posts[post_id], tag, user)):
+            elif post_id in posts and (subject := _subject(posts[post_id], tag, user, vocabulary)):
                 reasons.append(Reason(kind, count, subject))
             else:
                 missed.add(post_id)
         first, titled = posts.get(description.first_post), posts.get(description.title_post)
-        if first is None or titled is None:
+        linked = posts.get(description.url_post)
+        if first is None or titled is None or linked is None:
             missed.update(description.posts - posts.keys())
             missed_items.append(item_hash)
             continue
@@ -71,13 +75,19 @@ def make_listing(ranked: Sequence[RankedItem], posts: Mapping[int, Post], user: 
             except LookupError:
                 missed.add(post_id)
         link = without_tracking(first.item)
-        results.append(ItemRecommendation(link, titled.title, score, tuple(reasons), tuple(tags), first.time))
+        # Whoever saved a link without a url meant that link, and so counts against any url.
+        url = without_tracking(linked.url) if description.url_has_majority or not is_link(link) else ""
+        results.append(
+            ItemRecommendation(
+                link, titled.title, score, tuple(reasons), vocabulary.shown(tags), first.time, url=url
+            )
+        )
     return listing
 
 
-def _subject(post: Post, tag_hash: int | None, user: str | None) -> str | None:
+def _subject(post: Post, tag_hash: int | None, user: str | None, vocabulary: HashedVocabulary) -> str | None:
     """Return a post's title or, given a tag's hash, its spelling of that tag if the user may see it."""
     if tag_hash is None:
-        return post.title or without_tracking(post.item)
-    tags = post.tags if post.user == user else post.public_tags
+        return post.title or without_tracking(post.url or post.item)
+    tags = vocabulary.shown(post.tags if post.user == user else post.public_tags)
     return next((tag for tag in tags if short_hash(tag_key(tag)) == tag_hash), None)

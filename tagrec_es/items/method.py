@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,10 +11,11 @@ import numpy as np
 from tagrec_es import ranking
 from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.items.arrays import Floats, Ints, Mask, is_in_sorted
-from tagrec_es.items.profile import Profile, pages_of
+from tagrec_es.items.description import Description, describe
+from tagrec_es.items.profile import NO_DISMISSALS, Dismissals, Profile, pages_of
 from tagrec_es.items.request import NO_SEEDS, ItemFilters, Seeds, horizon_at
 from tagrec_es.items.snapshot import Snapshot
-from tagrec_es.schema.ids import PAGE_MASK
+from tagrec_es.items.vocabulary import EMPTY_VOCABULARY, HashedVocabulary
 from tagrec_es.settings import Settings
 
 
@@ -31,6 +32,10 @@ class ItemQuery:
         similar_to: The hash of the item given to `similar_items`, or -1.
         seeds: The tags and items that the caller said the user likes.
         limit: How many items the caller wants, counting those that an offset skips.
+        dismissals: The items that the user has dismissed. They are dropped from whatever the method returns.
+        vocabulary: The site's aliases and blocked tags.
+        read_vectors: If the store has an encoder, a function that takes posts' ids and returns the sentence
+            vectors of those that are public or the user's own. Each call is a round trip.
     """
 
     snapshot: Snapshot
@@ -41,6 +46,9 @@ class ItemQuery:
     similar_to: int = -1
     seeds: Seeds = NO_SEEDS
     limit: int = 20
+    dismissals: Dismissals = NO_DISMISSALS
+    vocabulary: HashedVocabulary = EMPTY_VOCABULARY
+    read_vectors: Callable[[Sequence[int]], Mapping[int, bytes]] | None = None
 
     @cached_property
     def user(self) -> int:
@@ -57,22 +65,38 @@ class ItemQuery:
         """The time after which no post can have been saved."""
         return horizon_at(self.now)
 
+    @cached_property
+    def dismissed_pages(self) -> Ints:
+        """The hashes of the pages to which the dismissed items lead, in ascending order."""
+        return self.snapshot.with_urls(self.dismissals.pages)
+
+    @cached_property
+    def named_pages(self) -> Ints:
+        """The same for the items that the query names, which are the seeds or `similar_to`."""
+        named = np.array([self.similar_to]) if self.similar_to >= 0 else self.seeds.items
+        return self.snapshot.with_urls(pages_of(named))
+
+    def describe(self, item: int) -> Description:
+        """Return the posts from which an item is shown."""
+        return describe(self.snapshot, item, self.vocabulary)
+
     def unseen_pages(self, items: Ints) -> Mask:
-        """Tell which items have a public post, and lead to no page that the user has saved or named."""
-        hashes = self.snapshot.items.ids.take(items)
-        kept = ~self.profile.has_saved_page(hashes) & (self.snapshot.by_item.lengths(items) > 0)
-        if self.similar_to >= 0 or self.seeds:
-            named = self.seeds.items if self.seeds else np.array([self.similar_to])
-            kept &= ~is_in_sorted(hashes & PAGE_MASK, pages_of(named))
+        """Tell which items have a public post, and lead to no page that is saved, dismissed or named."""
+        kept = self.snapshot.by_item.lengths(items) > 0
+        for pages in (self.profile.saved_pages, self.dismissed_pages, self.named_pages):
+            if len(pages):
+                kept &= ~self.snapshot.leads_to(items, pages)
         return kept
 
     def unseen(self, items: Ints) -> Mask:
-        """Tell which items have a public post, and are neither the user's own nor named in the query."""
+        """Tell which items have a public post, and are neither the user's own, dismissed nor named."""
         hashes = self.snapshot.items.ids.take(items)
         kept = ~self.profile.has_saved(hashes)
         kept &= (self.snapshot.by_item.lengths(items) > 0) & (hashes != self.similar_to)
         if self.seeds:
             kept &= ~is_in_sorted(hashes, self.seeds.items)
+        if len(self.dismissed_pages):
+            kept &= ~self.snapshot.leads_to(items, self.dismissed_pages)
         return kept
 
     def allows(self, items: Ints) -> Mask:

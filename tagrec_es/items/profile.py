@@ -1,14 +1,15 @@
-"""The asking user's own posts, private ones included. The store is asked about them on every call."""
+"""The asking user's own posts, private ones included, and the items that they have dismissed."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 
 from tagrec_es.items.arrays import CooPairs, Ints, Mask, is_in_sorted
-from tagrec_es.items.columns import PostColumns
+from tagrec_es.items.columns import PostColumns, TermColumn
 from tagrec_es.schema.ids import PAGE_MASK, short_hash
 from tagrec_es.schema.records import LONG_AGO, PostRecord
 
@@ -21,12 +22,32 @@ def pages_of(item_hashes: Ints) -> Ints:
     return np.sort(item_hashes & PAGE_MASK)
 
 
+class Dismissals(NamedTuple):
+    """The items in which a user has said that they are not interested."""
+
+    items: Ints
+    """The items' hashes, newest first."""
+    pages: Ints
+    """The hashes of their pages, in ascending order."""
+
+    @classmethod
+    def of(cls, item_hashes: Sequence[int]) -> Dismissals:
+        """Index some items, which are given newest first."""
+        items = np.array(item_hashes, np.int64)
+        return cls(items, pages_of(items))
+
+
+NO_DISMISSALS = Dismissals.of(())
+
+
 class Profile:
     """One user's posts, oldest first. It holds hashes, which a snapshot's id maps turn into indices.
 
     Attributes:
         user: The hash of the user's name, or -1 if there is no user.
         posts, items, times, titles: Each post's id, item hash, Unix time and title checksum.
+        pages: The hash of each post's page. If the post has a url, that names the page.
+        saved_pages: The hashes of all the pages to which the posts' items and urls lead, in ascending order.
         tags, words: The hashes of the user's distinct tags and words.
         tag_uses, word_uses: Posts × positions in `tags`, and posts × positions in `words`.
     """
@@ -65,18 +86,23 @@ class Profile:
 
     def only_page(self, item: int) -> Profile:
         """Return a profile with at most one post: that of an item, or else of another link to its page."""
-        posts = np.flatnonzero((self.items ^ item) & PAGE_MASK == 0)
+        posts = np.flatnonzero(self.leads_to(np.array([item & PAGE_MASK])))
         return self._with_posts(
             self._columns.take(posts[np.argsort(self.items[posts] != item, kind="stable")[:1]])
         )
+
+    def with_tags(self, uses: CooPairs) -> Profile:
+        """Return the same posts with other tags, given as posts × the tags' hashes in the posts' order."""
+        tags = TermColumn(np.bincount(uses.row, minlength=len(self)), np.arange(len(uses.row)), uses.column)
+        return self._with_posts(self._columns._replace(tags=tags))
 
     def has_saved(self, items: Ints) -> Mask:
         """Tell which of some item hashes the user has saved."""
         return is_in_sorted(items, self._ascending_items)
 
-    def has_saved_page(self, items: Ints) -> Mask:
-        """Tell which of some item hashes the user has saved under any link to the same page."""
-        return is_in_sorted(items & PAGE_MASK, self._ascending_pages)
+    def leads_to(self, pages: Ints) -> Mask:
+        """Tell which posts lead to one of some pages, given in ascending order, by their item or url."""
+        return is_in_sorted(self.items & PAGE_MASK, pages) | is_in_sorted(self.pages, pages)
 
     def _with_posts(self, columns: PostColumns) -> Profile:
         other = copy(self)
@@ -90,7 +116,9 @@ class Profile:
         self.titles = columns.titles
         self.tags, self.tag_uses = tags.ids, CooPairs(posts.repeat(tags.sizes), tags.positions)
         self.words, self.word_uses = words.ids, CooPairs(posts.repeat(words.sizes), words.positions)
-        self._ascending_items, self._ascending_pages = np.sort(columns.items), pages_of(columns.items)
+        self._ascending_items = np.sort(columns.items)
+        self.pages = np.where(columns.urls > 0, columns.urls, columns.items & PAGE_MASK)
+        self.saved_pages = pages_of(np.concatenate([columns.items, columns.urls[columns.urls > 0]]))
         self._recent = self._with_posts(self._columns.take(posts[-RECENT:])) if len(posts) > RECENT else None
 
 

@@ -13,13 +13,14 @@ import numpy as np
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError
-from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, look_up, sum_by_key
+from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted
 from tagrec_es.items.columns import DAY
 from tagrec_es.items.lists import CsrLists
 from tagrec_es.items.profile import Profile, pages_of
 from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.items.vocabulary import HashedVocabulary
 from tagrec_es.post import tag_key
-from tagrec_es.schema.ids import PAGE_MASK, item_hash, short_hash
+from tagrec_es.schema.ids import item_hash, short_hash
 
 MAX_ITEMS = 10_000
 """The length of the longest list of items, each of which needs its title and reasons fetched."""
@@ -56,7 +57,8 @@ def _no_hashes() -> Ints:
 class ItemFilters:
     """The checked form of `ItemOptions`. Each array holds distinct hashes in ascending order."""
 
-    with_tags: Ints = field(default_factory=_no_hashes)
+    with_tags: tuple[Ints, ...] = ()
+    """For each tag that an item must have, the hashes that count as it."""
     without_tags: Ints = field(default_factory=_no_hashes)
     exclude: Ints = field(default_factory=_no_hashes)
     """These are hashes of pages, since a result's link may lack the click id that the item has."""
@@ -73,7 +75,7 @@ class ItemFilters:
         checks.options(options, ItemOptions.__annotations__)
         only, newer_than = options.get("only"), checks.moment("newer_than", options.get("newer_than"))
         return cls(
-            with_tags=_tag_hashes("with_tags", options.get("with_tags", ()), checks.MAX_TAGS),
+            with_tags=tuple(_tag_hashes("with_tags", options.get("with_tags", ()), checks.MAX_TAGS)[:, None]),
             without_tags=_tag_hashes("without_tags", options.get("without_tags", ())),
             exclude=pages_of(_item_hashes("exclude", options.get("exclude", ()))),
             only=None if only is None else _item_hashes("only", only),
@@ -87,54 +89,63 @@ class ItemFilters:
         listed = len(self.with_tags) + len(self.without_tags) + len(self.exclude)
         return listed > 0 or self.only is not None or self.newer_than is not None
 
+    def with_aliases(self, vocabulary: HashedVocabulary) -> ItemFilters:
+        """Return filters in which a tag and its aliases count as each other. A blocked tag still filters."""
+        if not vocabulary:
+            return self
+        return replace(
+            self,
+            with_tags=tuple(np.unique(vocabulary.forms(tag).column) for tag in self.with_tags),
+            without_tags=np.unique(vocabulary.forms(self.without_tags).column),
+        )
+
     def excluding(self, item_hashes: list[int]) -> ItemFilters:
         """Return filters that exclude some further items."""
         return replace(self, exclude=np.union1d(self.exclude, pages_of(np.array(item_hashes, np.int64))))
 
     def allows(self, snapshot: Snapshot, items: Ints) -> Mask:
         """Tell which of some items pass the filters. Each item must have a post in the snapshot."""
-        kept = self._allows_hashes(snapshot.items.ids.take(items))
+        kept = ~snapshot.leads_to(items, self.exclude) & self._is_listed(snapshot.items.ids.take(items))
         if self.newer_than is not None:
             kept &= _is_between(snapshot.time[snapshot.first_posts(items)], self.newer_than, self.horizon)
-        if len(self.with_tags):
-            kept[kept] = _count_tags(snapshot, items[kept], self.with_tags) == len(self.with_tags)
+        for forms in self.with_tags:
+            if kept.any():
+                kept[kept] = _has_any_tag(snapshot, items[kept], forms)
         if len(self.without_tags):
             rows = np.flatnonzero(kept)
-            links = snapshot.items_of_pages(snapshot.items.ids.take(items[rows]))
-            kept[rows[links.row[_count_tags(snapshot, links.column, self.without_tags) > 0]]] = False
+            links = snapshot.items_of_pages(snapshot.pages(items[rows]))
+            kept[rows[links.row[_has_any_tag(snapshot, links.column, self.without_tags)]]] = False
         return kept
 
     def allows_own(self, profile: Profile) -> Mask:
         """Tell which of a user's own posts pass the filters, by their own tags and times."""
 
-        def count(tags: Ints) -> Ints:
+        def has_any(tags: Ints) -> Mask:
             uses = profile.tag_uses
-            return np.bincount(
-                uses.row[is_in_sorted(profile.tags, tags)[uses.column]], minlength=len(profile)
-            )
+            posts = uses.row[is_in_sorted(profile.tags, tags)[uses.column]]
+            return np.bincount(posts, minlength=len(profile)) > 0
 
-        kept = self._allows_hashes(profile.items)
-        kept &= (count(self.with_tags) == len(self.with_tags)) & (count(self.without_tags) == 0)
-        return (
-            kept
-            if self.newer_than is None
-            else kept & _is_between(profile.times, self.newer_than, self.horizon)
-        )
+        kept = ~profile.leads_to(self.exclude) & self._is_listed(profile.items) & ~has_any(self.without_tags)
+        for forms in self.with_tags:
+            if kept.any():
+                kept &= has_any(forms)
+        if self.newer_than is not None:
+            kept &= _is_between(profile.times, self.newer_than, self.horizon)
+        return kept
 
     def posts_to_search(self, snapshot: Snapshot) -> tuple[CsrLists, Ints, int]:
         """Return the snapshot's shortest list of posts that includes every item that can pass.
 
-        It is given as some lists, one key of them, and how many of that key's newest posts belong to it.
+        It is given as some lists, some keys of them, and how many of those keys' newest posts belong to it.
         """
         too_old = 0 if self.newer_than is None else snapshot.posts_until(self.newer_than)
         choices = [(snapshot.timeline, np.array([0]), snapshot.size - too_old)]
-        for tag in snapshot.tags.find(self.with_tags)[:, None]:
-            choices.append((snapshot.by_tag, tag, int(snapshot.by_tag.lengths(tag)[0])))
+        for tags in map(snapshot.tags.find, self.with_tags):
+            choices.append((snapshot.by_tag, tags, int(snapshot.by_tag.lengths(tags).sum())))
         return min(choices, key=lambda choice: choice[2])
 
-    def _allows_hashes(self, hashes: Ints) -> Mask:
-        kept = ~is_in_sorted(hashes & PAGE_MASK, self.exclude)
-        return kept if self.only is None else kept & is_in_sorted(hashes, self.only)
+    def _is_listed(self, hashes: Ints) -> Mask:
+        return np.ones(len(hashes), np.bool_) if self.only is None else is_in_sorted(hashes, self.only)
 
 
 _NO_FILTERS = ItemFilters()
@@ -186,19 +197,17 @@ def _is_between(times: Floats, after: float, until: float) -> Mask:
     return (times > after) & (times <= until)
 
 
-def _count_tags(snapshot: Snapshot, items: Ints, tag_hashes: Ints) -> Ints:
-    """Count how many of the tags each item has. Read the tags' posts or the items', whichever are fewer."""
+def _has_any_tag(snapshot: Snapshot, items: Ints, tag_hashes: Ints) -> Mask:
+    """Tell which items have one of some tags. Read the tags' posts or the items', whichever are fewer."""
     tags, sizes = np.sort(snapshot.tags.find(tag_hashes)), snapshot.by_item.lengths(items)
     if snapshot.by_tag.lengths(tags).sum() < np.minimum(sizes, _MANY_POSTS).sum():
-        tagged = snapshot.by_tag.gather(tags).map_columns(snapshot.item).counted().column
-        size = len(snapshot.items)
-        return look_up(*sum_by_key(tagged, None, size), items, size).astype(np.intp)
+        return is_in_sorted(items, np.sort(snapshot.item.take(snapshot.by_tag.gather(tags).column)))
     uses = _item_tags(snapshot, np.where(sizes > _MANY_POSTS, -1, items))
-    counts = np.bincount(uses.where(is_in_sorted(uses.column, tags)).counted().row, minlength=len(items))
+    found = np.bincount(uses.row[is_in_sorted(uses.column, tags)], minlength=len(items)) > 0
     for position in np.flatnonzero(sizes > _MANY_POSTS):
         distinct = snapshot.cached_for_item(_distinct_tags, int(items[position]))
-        counts[position] = is_in_sorted(distinct, tags).sum()
-    return counts
+        found[position] = is_in_sorted(distinct, tags).any()
+    return found
 
 
 def _item_tags(snapshot: Snapshot, items: Ints) -> CooPairs:

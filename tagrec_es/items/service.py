@@ -2,71 +2,37 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from tagrec_es.concurrency.forks import Lock
 from tagrec_es.concurrency.lockstep import run
 from tagrec_es.errors import StoreUnavailableError
 from tagrec_es.items.arrays import Ints, is_in_sorted
 from tagrec_es.items.cache_file import CacheFile
-from tagrec_es.items.description import describe
-from tagrec_es.items.graph import GraphState, ItemGraph
+from tagrec_es.items.graph import ItemGraph
 from tagrec_es.items.learned import related
 from tagrec_es.items.listing import RankedItem, make_listing, posts_named, visible
 from tagrec_es.items.method import ItemMethod, ItemQuery
 from tagrec_es.items.profile import Profile, pages_of
-from tagrec_es.items.request import ItemRequest
+from tagrec_es.items.request import ItemFilters, ItemRequest
 from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.items.users import Users
+from tagrec_es.items.vocabulary import EMPTY_VOCABULARY, HashedVocabulary
 from tagrec_es.post import Post
 from tagrec_es.results import ItemRecommendation
 from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.ids import PAGE_MASK, item_hash, short_hash
 from tagrec_es.schema.links import canonical_item, page_of, without_tracking
+from tagrec_es.schema.retrieval import PostVectors
 from tagrec_es.settings import Settings
-from tagrec_es.stores.protocol import Revision, Store
+from tagrec_es.stores.protocol import Store
+from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
 
-_CACHED_POSTS = 500_000
-"""How many posts the cached profiles may hold between them."""
-_PROFILE_OVERHEAD = 20
-"""An empty profile takes about as much memory as this many posts."""
-_LONG_HISTORY = 200
-"""A user with fewer public posts than this is read from the store alone, which is as quick."""
 _ATTEMPTS = 50
 """How often one call may rank. Each further attempt needs another of its posts to vanish meanwhile."""
-
-
-class _ProfileCache:
-    """The profiles that were used most recently. Threads may share it."""
-
-    def __init__(self) -> None:
-        self._lock = Lock(reset=self.clear)
-        self.clear()
-
-    def clear(self) -> None:
-        with self._lock:
-            self._profiles: OrderedDict[int, tuple[Revision | None, Profile]] = OrderedDict()
-            self._posts = 0
-
-    def get(self, user: int) -> tuple[Revision | None, Profile | None]:
-        with self._lock:
-            return self._profiles.get(user, (None, None))
-
-    def keep(self, revision: Revision | None, profile: Profile) -> None:
-        with self._lock:
-            self._evict(profile.user)
-            self._profiles[profile.user] = revision, profile
-            self._posts += len(profile) + _PROFILE_OVERHEAD
-            while self._posts > _CACHED_POSTS:
-                self._evict(next(iter(self._profiles)))
-
-    def _evict(self, user: int) -> None:
-        if cached := self._profiles.pop(user, None):
-            self._posts -= len(cached[1]) + _PROFILE_OVERHEAD
 
 
 class ItemService:
@@ -74,53 +40,74 @@ class ItemService:
 
     def __init__(self, store: Store, file: CacheFile | None) -> None:
         self._store = store
-        self._profiles = _ProfileCache()
+        self._users = Users(store)
+        self._vocabulary = EMPTY_VOCABULARY
         # Whenever a post is removed, a user may have been forgotten.
-        self._graph = ItemGraph(store, file, on_removal=self._profiles.clear)
+        self._graph = ItemGraph(store, file, on_removal=self._users.clear)
 
     def warm(self) -> None:
         """Load the snapshot now, so that the first call need not."""
         self._graph.current()
+
+    def lag(self) -> float:
+        """Return how many seconds the snapshot may be behind the store."""
+        return self._graph.lag()
 
     def close(self) -> None:
         """Finish any work in the background."""
         self._graph.close()
 
     def recommend(
-        self, method: ItemMethod, request: ItemRequest, settings: Settings
+        self,
+        method: ItemMethod,
+        request: ItemRequest,
+        settings: Settings,
+        vocabulary: Vocabulary = NO_VOCABULARY,
     ) -> list[ItemRecommendation]:
         """Return a method's best items, with their titles and reasons."""
-        return self._list(partial(_ranked_by, method, request.offset), request, settings)
+        return self._list(partial(_ranked_by, method, request.offset), request, settings, vocabulary)
 
     def related(
-        self, item: str, request: ItemRequest, settings: Settings, analyzer: Analyzer
+        self,
+        item: str,
+        request: ItemRequest,
+        settings: Settings,
+        analyzer: Analyzer,
+        vocabulary: Vocabulary = NO_VOCABULARY,
     ) -> list[ItemRecommendation]:
         """Return the items that the default method finds most like one item, whose text it searches for."""
 
         def rank(query: ItemQuery) -> list[RankedItem] | None:
-            subject, page = related.find_subject(query), page_of(canonical_item(item))
+            subject = related.find_subject(query)
             if not subject.posts:
                 return []
-            posts = visible(self._store.fetch(subject.posts, whole=True), request.user)
-            if len(posts) < len(subject.posts):
+            wanted = set(subject.posts)
+            if subject.description and query.snapshot.items.ids[subject.item] != query.similar_to:
+                wanted.add(subject.description.first_post)  # Its url may be what led to the item.
+            posts = visible(self._store.fetch(wanted, whole=True), request.user)
+            if len(posts) < len(wanted):
                 return None
             # Two pages can share the bits of the hash by which another link to the page was found.
-            if any(page_of(canonical_item(post.item)) != page for post in posts.values()):
+            if not _all_lead_to(item, posts.values()):
                 return []
             search = related.search(
                 query, subject, request.user, map(posts.__getitem__, subject.posts), analyzer
             )
             return related.rank(query, subject, run(search, self._store.retrieve), request.offset)
 
-        return self._list(rank, request, settings)
+        return self._list(rank, request, settings, vocabulary)
 
     def erase(self, user: str) -> None:
         """Drop whatever is left in memory of a user whose posts are deleted."""
         self._graph.erase(short_hash(user))
-        self._profiles.clear()
+        self._users.clear()
 
     def _list(
-        self, rank: Callable[[ItemQuery], list[RankedItem] | None], request: ItemRequest, settings: Settings
+        self,
+        rank: Callable[[ItemQuery], list[RankedItem] | None],
+        request: ItemRequest,
+        settings: Settings,
+        saved: Vocabulary,
     ) -> list[ItemRecommendation]:
         """Rank items, and read their text from the store. `rank` returns None if it misses a post.
 
@@ -128,22 +115,37 @@ class ItemService:
         removed, made private or retagged, the snapshot catches up and the items are ranked again.
         """
         user, limit, now, filters, seeds, similar_to, _ = request
+        if (vocabulary := self._vocabulary).source is not saved:
+            vocabulary = self._vocabulary = HashedVocabulary(saved)
+        read_vectors = partial(self._read_vectors, user) if settings.encoder else None
         posts: dict[int, Post] = {}
         missed_before: set[int] = set()
         for attempt in range(_ATTEMPTS):
             state = self._graph.current(catch_up=attempt > 0)
-            profile = self._profile(user, state)
-            if filters.only is not None:
-                filters = replace(filters, only=self._with_click_ids(filters.only, state.snapshot, profile))
+            snapshot, (profile, dismissals) = state.snapshot, self._users.current(user, state)
+            if not attempt and filters.active:
+                filters = self._widened(filters.with_aliases(vocabulary), snapshot, profile)
             ranked = rank(
-                ItemQuery(state.snapshot, profile, now, filters, settings, similar_to, seeds, limit)
+                ItemQuery(
+                    snapshot,
+                    profile,
+                    now,
+                    filters,
+                    settings,
+                    similar_to,
+                    seeds,
+                    limit,
+                    dismissals,
+                    vocabulary,
+                    read_vectors,
+                )
             )
             if ranked is None:
                 continue
             # Only posts that are new to the list are fetched, so that the attempts get ever shorter.
             if wanted := posts_named(ranked) - posts.keys():
                 posts |= visible(self._store.fetch(wanted), user)
-            results, missed, missed_items = make_listing(ranked, posts, user)
+            results, missed, missed_items = make_listing(ranked, posts, user, vocabulary)
             if missed <= missed_before:
                 if not missed_items:
                     return results
@@ -152,6 +154,15 @@ class ItemService:
             missed_before |= missed
             posts = {id_: post for id_, post in posts.items() if id_ not in missed}
         raise StoreUnavailableError(f"posts in {self._store.location} are vanishing too fast to list items")
+
+    def _read_vectors(self, user: str | None, ids: Sequence[int]) -> Mapping[int, bytes]:
+        vectors: Mapping[int, bytes] = self._store.retrieve([PostVectors(user, ids)])[0]
+        return vectors
+
+    def _widened(self, filters: ItemFilters, snapshot: Snapshot, profile: Profile) -> ItemFilters:
+        """Add to `only` and `exclude` the stored links and urls for which their items stand."""
+        only = None if filters.only is None else self._with_click_ids(filters.only, snapshot, profile)
+        return replace(filters, only=only, exclude=snapshot.with_urls(filters.exclude))
 
     def _with_click_ids(self, hashes: Ints, snapshot: Snapshot, profile: Profile) -> Ints:
         """Add to some ascending item hashes those of the stored items that results give as one of them."""
@@ -167,22 +178,6 @@ class ItemService:
             hashes, np.array(list(map(item_hash, links)), np.int64)[is_in_sorted(shown, hashes)]
         )
 
-    def _profile(self, user: str | None, state: GraphState) -> Profile:
-        """Return the user's current posts. The store is asked every time, but sends only what is new."""
-        if user is None:
-            return Profile(None, ())
-        revision, profile = self._profiles.get(short_hash(user))
-        if profile is None and (found := _profile_from_snapshot(user, state)):
-            revision, profile = found
-        else:
-            revision, records, whole, _ = self._store.user_records(user, revision)
-            if profile is None or whole:
-                profile = Profile(user, records)
-            elif records:
-                profile = profile.plus(records)
-        self._profiles.keep(revision, profile)
-        return profile
-
 
 def _ranked_by(method: ItemMethod, offset: int, query: ItemQuery) -> list[RankedItem]:
     """Return a method's best items from a position on."""
@@ -190,24 +185,16 @@ def _ranked_by(method: ItemMethod, offset: int, query: ItemQuery) -> list[Ranked
     items, values = query.best(scores)
     if not len(items := items[offset:]):
         return []
-    descriptions = [describe(snapshot, item) for item in items.tolist()]
+    descriptions = [query.describe(item) for item in items.tolist()]
     reasons = scores.explain(items) if scores.explain else [()] * len(items)
     columns = snapshot.items.ids[items].tolist(), values[offset:].tolist(), descriptions, reasons
     return list(map(RankedItem._make, zip(*columns, strict=True)))
 
 
-def _profile_from_snapshot(user: str, state: GraphState) -> tuple[Revision, Profile] | None:
-    """Take a long history from the snapshot, and fetch only the posts that it may lack or show differently.
-
-    Return None if the history is short, or if the snapshot still has a post that the user has removed.
-    """
-    snapshot = state.snapshot
-    posts = snapshot.by_user[snapshot.users.get(short_hash(user))]
-    if len(posts) < _LONG_HISTORY:
-        return None
-    revision, records, *_ = state.feed.unread_records(user)
-    profile = Profile(user, records)
-    posts = posts[~np.isin(snapshot.posts.ids[posts], profile.posts)]
-    if revision is None or len(posts) + len(profile) != revision.posts:
-        return None
-    return revision, profile.joined(snapshot.columns_of(posts))
+def _all_lead_to(item: str, posts: Collection[Post]) -> bool:
+    """Tell whether each item of some posts leads to the given item's page, by its link or a post's url."""
+    page = page_of(canonical_item(item))
+    leading = [
+        post for post in posts if page in (page_of(canonical_item(link)) for link in (post.item, post.url))
+    ]
+    return {canonical_item(post.item) for post in leading} == {canonical_item(post.item) for post in posts}

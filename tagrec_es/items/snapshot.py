@@ -13,9 +13,10 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tagrec_es import ranking
-from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, ranges
+from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, join_sorted
 from tagrec_es.items.base import Base, build_base
 from tagrec_es.items.columns import PostColumns, TermColumn
 from tagrec_es.items.lists import CsrLists, EditableLists, IdMap, appended
@@ -24,6 +25,7 @@ from tagrec_es.schema.records import LONG_AGO, PostRecord
 from tagrec_es.stores.protocol import Changes
 
 T = TypeVar("T")
+_Pages = NDArray[np.uint32]
 
 _UNDATED_SAMPLE = 100
 _CACHED_ITEMS = 10_000
@@ -40,6 +42,7 @@ class Snapshot:
         size: How many posts there are.
         posts, users, items, tags, words: The maps between hashes and indices.
         user, item, time, title: Each post's user index, item index, Unix time and title checksum.
+        url: The hash of the page to which each post's url leads, or 0.
         tags_of, words_of: Each post's tags and words.
         by_user, by_item, by_tag, by_word: The posts of each user, item, tag and word, oldest first.
             Posts of the same time are in the order of their ids.
@@ -59,7 +62,7 @@ class Snapshot:
         self.user: Ints = arrays["user"]
         self.item: Ints = arrays["item"]
         self.time: Floats = arrays["time"]
-        self.title = arrays["title"]
+        self.title, self.url = arrays["title"], arrays["url"]
         self.tags_of, self.words_of = (CsrLists(*lists(name), self.size) for name in ("tags_of", "words_of"))
         self.by_user, self.by_item, self.by_tag, self.by_word = (
             EditableLists(*lists(f"by_{name}"), counts[f"{name}s"])
@@ -74,6 +77,11 @@ class Snapshot:
         hashes, by_page = arrays["items"], self._by_page
         self._base_pages = cache(lambda: hashes.take(by_page).astype(np.uint32))
         """Returns those parts in that order. The snapshots of one base share the result."""
+        self._by_url: Ints = arrays["by_url"]
+        """The base's posts that have a url, ordered by its page."""
+        urls, by_url = self.url, self._by_url
+        self._base_urls = cache(lambda: urls.take(by_url))
+        self._has_urls = len(by_url) > 0
         self._removed: Ints = _NONE
         self._edits = 0
         self._cache: dict[object, Any] = {}
@@ -168,16 +176,40 @@ class Snapshot:
         return int(best[0]) if len(best) else -1
 
     def items_of_pages(self, item_hashes: Ints) -> CooPairs:
-        """Return some item hashes × the items that have a post and lead to the same page."""
+        """Return some item hashes × the items that have a post, and whose link or url leads to that page."""
         pages, in_base = (item_hashes & PAGE_MASK).astype(np.uint32), len(self._by_page)
         added = self.items.ids[in_base : len(self.items)].astype(np.uint32)
-        order, parts = added.argsort(), []
-        for ascending, items in ((self._base_pages(), self._by_page), (added[order], in_base + order)):
-            starts = ascending.searchsorted(pages)
-            lengths = ascending.searchsorted(pages, "right") - starts
-            parts.append((np.arange(len(pages)).repeat(lengths), items.take(ranges(starts, lengths))))
-        pairs = CooPairs._make(map(np.concatenate, zip(*parts, strict=True)))
+        pairs = _of_pages(pages, self._base_pages(), self._by_page, added, in_base)
+        if self._has_urls:
+            in_base = len(self._base_timeline)
+            posts = _of_pages(
+                pages, self._base_urls(), self._by_url, self.url[in_base : len(self.posts)], in_base
+            )
+            posts = posts.where(~is_in_sorted(posts.column, self._removed))
+            posts = posts.where(self.first_posts(self.item.take(posts.column)) == posts.column)
+            pairs = CooPairs.joined(pairs, posts.map_columns(self.item))
         return pairs.where(self.by_item.lengths(pairs.column) > 0)
+
+    def pages(self, items: Ints) -> Ints:
+        """Return the hash of each item's page. If the item's first post has a url, that names the page."""
+        pages = self.items.ids.take(items) & PAGE_MASK
+        if not self._has_urls:
+            return pages
+        rows = np.flatnonzero(self.by_item.lengths(items))
+        urls = self.url.take(self.first_posts(items[rows]))
+        pages[rows[urls > 0]] = urls[urls > 0]
+        return pages
+
+    def leads_to(self, items: Ints, pages: Ints) -> Mask:
+        """Tell which items lead to one of some pages, given in ascending order, by their link or url."""
+        found = is_in_sorted(self.items.ids.take(items) & PAGE_MASK, pages)
+        return found | is_in_sorted(self.pages(items), pages) if self._has_urls and len(pages) else found
+
+    def with_urls(self, pages: Ints) -> Ints:
+        """Add to the ascending pages of some items those to which the items' urls lead."""
+        if not (self._has_urls and len(pages)):
+            return pages
+        return np.sort(np.concatenate([pages, self.pages(self.items_of_pages(pages).column)]))
 
     def live_posts(self) -> Ints:
         """Return the indices of the posts that have not been removed."""
@@ -243,6 +275,7 @@ class Snapshot:
             self.items.ids[self.item[posts]],
             self.time[posts],
             self.title[posts],
+            self.url[posts],
             TermColumn(self.tags_of.lengths(posts), terms_in(self.tags_of), self.tags.ids),
             TermColumn(self.words_of.lengths(posts), terms_in(self.words_of), self.words.ids),
         )
@@ -287,6 +320,7 @@ class Snapshot:
         self.words, words = self.words.including(new.words.ids)
         self.user, self.item = appended(self.user, used, users), appended(self.item, used, items)
         self.time, self.title = appended(self.time, used, new.times), appended(self.title, used, new.titles)
+        self.url, self._has_urls = appended(self.url, used, new.urls), self._has_urls or bool(new.urls.any())
         self.tags_of = self.tags_of.plus(new.tags.sizes, tags[new.tags.positions])
         self.words_of = self.words_of.plus(new.words.sizes, words[new.words.positions])
         for name, keys, posts in self._memberships(np.arange(used, len(self.posts))):
@@ -330,6 +364,16 @@ class Snapshot:
             return before
 
         return lists.search(keys, comes_before)
+
+
+def _of_pages(
+    pages: _Pages, base_pages: _Pages, in_base: Ints, added_pages: _Pages, first_added: int
+) -> CooPairs:
+    """Return pages × the items or posts that lead to them. The base's come in the order of their pages."""
+    order = added_pages.argsort()
+    return CooPairs.joined(
+        join_sorted(pages, base_pages, in_base), join_sorted(pages, added_pages[order], first_added + order)
+    )
 
 
 def _undated_are_older(snapshot: Snapshot) -> bool:

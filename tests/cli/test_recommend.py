@@ -14,6 +14,7 @@ SITES = {
     "private": [replace(post, private=True) for post in PUBLIC],
     "one author": [replace(post, user="ada") for post in PUBLIC],
     "click id": [Post("ada", "https://example.org/x?fbclid=1")],
+    "urls": [Post("ada", "7", url="https://example.org/x#top")],
     "emptied": [],
 }
 
@@ -42,6 +43,8 @@ def run(tmp_path, site, line):
         ("public", "similar a --newer-than 2000-01-01", "passes --newer-than"),
         ("public", "similar x --with-tag owls", "No public post has this item"),
         ("click id", "similar https://example.org/x", "No item with another title is like it"),
+        ("click id", "similar http://www.example.org/x/#a", "No item with another title is like it"),
+        ("urls", "similar https://example.org/x", "No item with another title is like it"),
         ("public", "similar a --user bo", "bo has already saved"),
         ("public", "similar c", "No item with another title is like it"),
         ("public", "similar a --method cirtt", "shares a saver"),
@@ -61,3 +64,24 @@ def test_json_has_each_items_tags_and_time(tmp_path):
         ("b", ["owls"], "1970-01-01T00:00:02Z"),
         ("c", [], None),
     ]
+
+
+def test_the_table_has_urls_only_if_an_item_has_one(tmp_path):
+    lines = run(tmp_path, "urls", "recommend bo").stdout.splitlines()
+    assert [line.split()[:2] for line in lines] == [["item", "url"], ["7", "https://example.org/x#top"]]
+    (tmp_path / "other").mkdir()
+    assert "url" not in run(tmp_path / "other", "public", "recommend ada").stdout
+
+
+def test_an_item_is_dismissed_until_it_is_undismissed(tmp_path):
+    def listed():
+        return [
+            result["item"] for result in json.loads(run(tmp_path, "public", "recommend ada --json").stdout)
+        ]
+
+    dismissed = run(tmp_path, "public", "dismiss ada b")
+    assert (dismissed.stdout, dismissed.stderr, listed()) == ("Dismissed b for ada.\n", "", ["c"])
+    assert "No public post has this item" in run(tmp_path, "public", "dismiss ada typo").stderr
+    assert "may be listed" in run(tmp_path, "public", "undismiss ada b").stdout
+    assert "has not dismissed" in run(tmp_path, "public", "undismiss ada b").stdout
+    assert listed() == ["b", "c"]

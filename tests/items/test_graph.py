@@ -128,5 +128,5 @@ def test_a_long_history_is_current_though_the_graph_is_behind(worker, monkeypatc
     EDITS[edit](writer)
     with holding(writer.posts("heavy")) as fresh:
         found = profile_of(reader)
-        monkeypatch.setattr("tagrec_es.items.service._LONG_HISTORY", 10_000)
+        monkeypatch.setattr("tagrec_es.items.users._LONG_HISTORY", 10_000)
         assert found == profile_of(fresh)

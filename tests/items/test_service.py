@@ -100,14 +100,14 @@ def test_a_reason_survives_the_removal_of_the_users_own_post_that_it_named(pair)
 
 
 def test_an_item_whose_title_cannot_be_read_gives_way_to_the_next(monkeypatch):
-    def describe_with_a_gap(snapshot, item):
+    def describe_with_a_gap(snapshot, item, vocabulary):
         """Name a post that the store lacks for the most saved item, as a lagging replica would."""
-        description = describe(snapshot, item)
+        description = describe(snapshot, item, vocabulary)
         if snapshot.by_item.sizes[item] < 9:
             return description
         return description._replace(title_post=0, posts=description.posts | {0})
 
-    monkeypatch.setattr("tagrec_es.items.service.describe", describe_with_a_gap)
+    monkeypatch.setattr("tagrec_es.items.method.describe", describe_with_a_gap)
     with holding(SITE) as recommender:
         assert names(recommender.recommend_items(limit=3, method="popular")) == ["b", "c", "d"]
 

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 
 import msgspec
 import numpy as np
@@ -18,6 +19,7 @@ from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import Profile
 from tagrec_es.items.request import ItemFilters
 from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.schema.ids import item_hash
 from tests.items.sites import DAY, first_block, holding, random_post, random_site, record
 
 
@@ -97,6 +99,26 @@ def test_changes_give_what_building_afresh_gives(seed, start, monkeypatch):
             if step == 160:
                 snapshot = Snapshot(build_base(snapshot.columns))
             earlier, as_it_was = snapshot, contents(afresh)
+
+
+def test_urls_are_found_in_the_delta_as_in_the_base():
+    rng, records, snapshot = random.Random(0), {}, Snapshot.of([])
+    links = [f"https://example.org/{n}" for n in range(15)]
+    hashes = np.array(list(map(item_hash, links)))
+
+    def found(snapshot):
+        rows, items = snapshot.items_of_pages(hashes)
+        return sorted(zip(rows, snapshot.items.ids[items], snapshot.pages(items), strict=True))
+
+    for step in range(200):
+        new = record(replace(random_post(rng, users=4, items=30), url=rng.choice(["", *links])))
+        changes = {new.id: new} if step % 3 else {rng.choice([*records, new.id]): None}
+        snapshot = snapshot.after(changes)
+        records = {id_: stored for id_, stored in (records | changes).items() if stored}
+        assert found(snapshot) == found(Snapshot.of(records.values()))
+        if step % 60 == 59:
+            snapshot = Snapshot(build_base(snapshot.columns))
+    assert len(found(snapshot)) > 10
 
 
 def test_a_post_with_two_words_of_one_hash_comes_and_goes():

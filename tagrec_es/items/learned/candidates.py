@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tagrec_es import ranking
+from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.items.arrays import Floats, Ints, Mask, is_in_sorted, unique_inverse
-from tagrec_es.items.description import Description, describe
+from tagrec_es.items.description import Description
 from tagrec_es.items.learned import sources
 from tagrec_es.items.learned.accounts import NO_POST, AccountLimits, account_limits
 from tagrec_es.items.learned.profile import POSTS_PER_ITEM, WeightedProfile
@@ -38,6 +39,7 @@ _BLOCKS = (200, 1_200, 5_000, 25_000)
 _CO_SAVER_SOURCES = ("nearby", "neighbours")
 _MAIN_TAGS = 8
 _PER_TAG = 5
+_NEWEST = 100
 _new_entry = partial(tuple.__new__, Entry)  # This is three times as quick as `Entry._make`.
 
 
@@ -113,6 +115,8 @@ class CandidatePool:
                 best = _without(best, done)
             else:
                 best = np.concatenate([best, _without(self._reserved(allowed), best)])
+                if query.read_vectors and len(self.profile.posts):
+                    best = np.concatenate([best, _without(self._newest(), best)])
             if len(done) or query.filters.active:
                 items = np.concatenate([unfiltered, _without(best, unfiltered)])
                 yield CandidateItems(
@@ -147,6 +151,12 @@ class CandidatePool:
         ranks = np.arange(len(order)) - tags[order].searchsorted(tags[order])
         return self.items[np.unique(positions[order[ranks < _PER_TAG]])]
 
+    def _newest(self) -> Ints:
+        """Return the newest items, which may be close in meaning though they share no tag, word or saver."""
+        posts, weights = sources.trending(self.query)
+        items = np.unique(self.query.snapshot.item[posts[np.argsort(-weights, kind="stable")[:_NEWEST]]])
+        return items[self._allowed(items)]
+
     def _backfill(self, count: int) -> Ints:
         """Return the newest of the items that pass the filters and that no source has found."""
         snapshot, filters = self.query.snapshot, self.query.filters
@@ -155,9 +165,12 @@ class CandidatePool:
             items = items[(items >= 0) & ~is_in_sorted(items, self.items)]
             items = items[self._allowed(items)]
             return items[snapshot.best_items(items, np.zeros(len(items)), count)]
-        (lists, key, length), depth = filters.posts_to_search(snapshot), _BLOCKS[0] + count
+        (lists, keys, length), depth = filters.posts_to_search(snapshot), _BLOCKS[0] + count
         while True:
-            items = snapshot.item[lists.gather(key, min(depth, length)).column[::-1]]
+            posts = lists.gather(keys, min(depth, length)).column
+            if len(keys) > 1:
+                posts = posts[np.lexsort((snapshot.posts.ids[posts], snapshot.time[posts]))][-depth:]
+            items = snapshot.item[posts[::-1]]
             items = items[np.sort(np.unique(items, return_index=True)[1])]
             items = items[self._allowed(items) & ~is_in_sorted(items, self.items)]
             if depth >= length or len(items) >= count:
@@ -214,7 +227,7 @@ class CandidateItems:
         self._all_posts = posts = snapshot.by_item.gather(items, POSTS_PER_ITEM)
         self.savers = posts.map_columns(snapshot.user)
         self.posts = posts.where(posts.column != ignored_posts.take(posts.row))
-        self.tags = snapshot.tag_uses(self.posts)
+        self.tags = pool.query.vocabulary.tag_uses(snapshot, self.posts)
         newest = self.posts.row.searchsorted(np.arange(len(items)), "right") - 1
         self.words = snapshot.words_of.gather(self.posts.column.take(newest))
 
@@ -229,6 +242,7 @@ class CandidateItems:
         columns = (
             ranking.round_scores(scores[chosen]),
             snapshot.items.ids[self.items[chosen]],
+            snapshot.pages(self.items[chosen]),
             np.where(is_shared, UNKNOWN_TITLE, snapshot.title[posts].astype(np.int64)),
             self.accounts[chosen],
             np.zeros_like(chosen) if interests is None else interests[chosen],
@@ -237,8 +251,9 @@ class CandidateItems:
         )
         return list(map(_new_entry, zip(*(column.tolist() for column in columns), strict=True)))
 
+    @cached_property
     def title_posts(self) -> Ints:
-        """Return the post that supplies each candidate's title. It is the first, unless others disagree."""
+        """The post that supplies each candidate's title. It is the first, unless others disagree."""
         titles, posts = self.snapshot.title, self.first_posts.copy()
         rows, others = self._all_posts
         for candidate in np.unique(rows[titles.take(others) != titles.take(posts).take(rows)]).tolist():
@@ -247,7 +262,7 @@ class CandidateItems:
 
     def describe(self, candidate: int) -> Description:
         """Return the posts from which a candidate is shown."""
-        return describe(self.snapshot, int(self.items[candidate]))
+        return self.query.describe(int(self.items[candidate]))
 
     def sum(self, candidates: Ints, values: Floats) -> Floats:
         """Return each candidate's total, given some values and the candidate that each belongs to."""

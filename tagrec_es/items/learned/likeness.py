@@ -1,23 +1,26 @@
-"""Measures how alike two items are by their words, tags and savers, and says so in reasons."""
+"""Measures how alike two items are by their words, tags, savers and meaning, and says so in reasons."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, look_up
 from tagrec_es.items.description import Description
-from tagrec_es.items.learned import features
+from tagrec_es.items.learned import features, meaning
 from tagrec_es.items.learned.candidates import CandidateItems
+from tagrec_es.items.learned.meaning import Nearest
 from tagrec_es.items.learned.reasons import YEARS, is_uncommon, reads_alike
-from tagrec_es.items.lists import CsrLists, IdMap
+from tagrec_es.items.lists import CsrLists
 from tagrec_es.items.method import ItemQuery, ReasonReference
 from tagrec_es.items.profile import Profile
 
 _FIRST_WORDS_WEIGHT = 0.4
+_MEANING_WEIGHT = 1.5
 _TAG_WEIGHT = 2
 """How much a tag weighs against a word that is as rare."""
 _LEAST_TAGS_WEIGHT = 0.15
@@ -26,6 +29,8 @@ _FEW_WORDS = 0.04
 _SAVER_FEATURES = {features.nearby: 0.5, features.neighbour_votes: 0.1, features.cirtt: 0.25}
 _ONE_SAVER = 0.4
 """One shared saver may be chance, and counts this much of what several do."""
+_OWN_VECTORS = 100
+"""Vectors are read for this many of the user's likest posts, and for as many of their newest."""
 _HASHES = 2**63
 """Every hash is below this."""
 
@@ -42,6 +47,8 @@ class Subject(NamedTuple):
     """The user's own post of it, if there is one."""
     posts: list[int]
     """The ids of the posts whose text describes it. There are none if the user cannot see the item."""
+    library: Ints
+    """The positions in the user's profile of those of their own posts that may be listed beside it."""
 
 
 class Likeness(NamedTuple):
@@ -59,17 +66,21 @@ class Likeness(NamedTuple):
     """The TF-IDF cosine of the tags, weighted by how much they say beside the subject's words."""
     savers: Floats
     """How strongly the same people saved both, as a share of the best candidate's figure."""
+    meaning: Nearest
+    """The cosine of the sentence vectors."""
 
     def scores(self) -> Floats:
         """Return each item's score, which is 0 if all that it shares is a few unimportant words."""
         words, others = self.text + _FIRST_WORDS_WEIGHT * self.first_words, self.tags + self.savers
-        return np.where((others > 0) | ((words >= _FEW_WORDS) & ~self.only_year), words + others, 0)
+        is_alike = (others > 0) | ((words >= _FEW_WORDS) & ~self.only_year) | self.meaning.is_close
+        return np.where(is_alike, words + others + _MEANING_WEIGHT * self.meaning.cosines, 0)
 
 
 class _TermCounts(NamedTuple):
     """How many public posts, and how many of the user's own, have each tag or each word."""
 
-    ids: IdMap
+    find: Callable[[Ints], Ints]
+    """Turns hashes into the snapshot's indices."""
     posts_of: CsrLists
     own_hashes: Ints
     own_uses: CooPairs
@@ -79,7 +90,7 @@ class _TermCounts(NamedTuple):
         """Take the larger of the two counts, so that the user's private posts count as public ones would."""
         own_counts = np.bincount(self.own_uses.column, minlength=len(self.own_hashes)).astype(np.float64)
         own = look_up(self.own_hashes, own_counts, hashes, _HASHES)
-        counts: Floats = np.maximum(self.posts_of.lengths(self.ids.find(hashes)), own).clip(1)
+        counts: Floats = np.maximum(self.posts_of.lengths(self.find(hashes)), own).clip(1)
         return counts
 
     def idf(self, hashes: Ints) -> Floats:
@@ -100,13 +111,13 @@ class _SubjectVector:
     def weights_of(self, hashes: Ints) -> Floats:
         return look_up(self._hashes, self._weights, hashes, _HASHES)
 
-    def cosines(self, uses: CooPairs, ids: Ints, rows: int) -> tuple[Floats, Ints, Mask]:
-        """Compare with rows × positions in the hashes `ids`.
+    def cosines(self, uses: CooPairs, rows: int) -> tuple[Floats, Ints, Mask]:
+        """Compare with rows × the hashes of their terms.
 
         Return each row's cosine, its count of shared uncommon terms, and whether it shares nothing but years.
         """
-        distinct, columns = np.unique(uses.column, return_inverse=True)
-        hashes, cells = ids[distinct], CooPairs(uses.row, columns).counted()
+        hashes, columns = np.unique(uses.column, return_inverse=True)
+        cells = CooPairs(uses.row, columns).counted()
         cells = cells._replace(value=np.sqrt(cells.value)).weighted(self._counts.idf(hashes)).unit_rows()
         weights = self.weights_of(hashes)[cells.column]
         # The sums are rounded, because their order differs between snapshots.
@@ -124,16 +135,20 @@ class Comparison:
     def __init__(self, query: ItemQuery, subject: Subject, searched: Collection[float]) -> None:
         """`searched` has the TF-IDF weight of each term that the search looked for."""
         self._query, self._subject = query, subject
-        snapshot, profile = query.snapshot, query.profile
-        tags, words = Counter(subject.own.tags.tolist()), Counter(subject.own.words.tolist())
+        snapshot, vocabulary = query.snapshot, query.vocabulary
+        self._profile = profile = vocabulary.applied_to(query.profile)
+        own = vocabulary.applied_to(subject.own)
+        tags, words = Counter(own.tags.tolist()), Counter(own.words.tolist())
         if description := subject.description:
-            tags |= Counter(
-                {int(snapshot.tags.ids[shown.tag]): shown.people for shown in description.tags or ()}
-            )
+            tags |= Counter({shown.tag: shown.people for shown in description.tags or ()})
             words |= Counter(snapshot.words.ids[snapshot.words_of[description.title_index]].tolist())
         posts = max(snapshot.size, len(profile))
-        tag_counts = _TermCounts(snapshot.tags, snapshot.by_tag, profile.tags, profile.tag_uses, posts)
-        word_counts = _TermCounts(snapshot.words, snapshot.by_word, profile.words, profile.word_uses, posts)
+        tag_counts = _TermCounts(
+            partial(vocabulary.indices, snapshot), snapshot.by_tag, profile.tags, profile.tag_uses, posts
+        )
+        word_counts = _TermCounts(
+            snapshot.words.find, snapshot.by_word, profile.words, profile.word_uses, posts
+        )
         self._tag_hashes = set(tags)
         self._tags, self._words = _SubjectVector(tag_counts, tags), _SubjectVector(word_counts, words)
         # The tags weigh as they would in one vector with the words, and more if there are only a few words.
@@ -151,22 +166,34 @@ class Comparison:
             savers += (
                 weight * saver_weights * values / (values[: candidates.unfiltered_count].max(initial=0) or 1)
             )
-        tags, _, _ = self._tags.cosines(candidates.tags, snapshot.tags.ids, rows)
+        tag_hashes = self._query.vocabulary.resolve(snapshot.tags.ids.take(candidates.tags.column))
+        tags, _, _ = self._tags.cosines(CooPairs(candidates.tags.row, tag_hashes), rows)
         # A tag that an item is not shown with is no likeness by itself.
         for row in np.flatnonzero((tags > 0) & (savers == 0) & (candidates.saves > 1)).tolist():
             tags[row] *= any(tag in self._tag_hashes for tag, _ in _shown_tags(candidates, row))
         first_words = self._words.cosines(
-            snapshot.words_of.gather(candidates.title_posts()), snapshot.words.ids, rows
+            snapshot.words_of.gather(candidates.title_posts).map_columns(snapshot.words.ids), rows
         )
-        return Likeness(candidates.vote_totals("search"), *first_words, self._tags_weight * tags, savers)
+        nearest = self._nearest(snapshot.posts.ids[candidates.title_posts], np.arange(rows))
+        return Likeness(
+            candidates.vote_totals("search"), *first_words, self._tags_weight * tags, savers, nearest
+        )
 
     def with_own_posts(self, hits: Mapping[int, float]) -> Likeness:
         """Compare the subject with each of the user's posts, given the search's scores by the posts' ids."""
-        profile = self._query.profile
+        profile = self._profile
         text = look_up(np.array(list(hits), np.int64), np.array(list(hits.values())), profile.posts, _HASHES)
-        tags, _, _ = self._tags.cosines(profile.tag_uses, profile.tags, len(profile))
-        first_words = self._words.cosines(profile.word_uses, profile.words, len(profile))
-        return Likeness(text, *first_words, self._tags_weight * tags, np.zeros(len(profile)))
+        tags, _, _ = self._tags.cosines(profile.tag_uses.map_columns(profile.tags), len(profile))
+        first_words = self._words.cosines(profile.word_uses.map_columns(profile.words), len(profile))
+        likeness = Likeness(
+            text, *first_words, self._tags_weight * tags, np.zeros(len(profile)), Nearest.none(len(profile))
+        )
+        if not self._query.read_vectors:
+            return likeness
+        newest = self._subject.library[::-1]
+        likest = newest[np.argsort(-likeness.scores()[newest], kind="stable")]
+        rows = np.union1d(likest[:_OWN_VECTORS], newest[:_OWN_VECTORS])
+        return likeness._replace(meaning=self._nearest(profile.posts, rows))
 
     def explain_candidate(
         self, candidates: CandidateItems, likeness: Likeness, row: int
@@ -180,7 +207,7 @@ class Comparison:
 
     def explain_own_post(self, likeness: Likeness, row: int) -> list[ReasonReference]:
         """Return the reasons for one of the user's posts, strongest first."""
-        profile = self._query.profile
+        profile = self._profile
         tags = profile.tags[profile.tag_uses.column[profile.tag_uses.row == row]]
         return self._explain(likeness, row, [(tag, int(profile.posts[row])) for tag in tags.tolist()], 0)
 
@@ -197,12 +224,23 @@ class Comparison:
             found.append((likeness.tags[row], ReasonReference("shared-tag", post=post, tag=tag)))
         text, first_words, shared_words, only_year = (measure[row] for measure in likeness[:4])
         is_alike = reads_alike(first_words, shared_words)
-        if is_alike or (not found and (text or first_words) and not only_year):
+        if likeness.meaning.is_close[row] and not is_alike:
+            found.append((likeness.meaning.cosines[row], likeness.meaning.reason(row)))
+        elif is_alike or (not found and (text or first_words) and not only_year):
             reason = ReasonReference(
                 "similar-text" if is_alike else "shared-word", post=self._subject.posts[0]
             )
             found.append((text + _FIRST_WORDS_WEIGHT * first_words, reason))
         return [reason for _, reason in sorted(found, key=lambda pair: -pair[0])]
+
+    def _nearest(self, posts: Ints, rows: Ints) -> Nearest:
+        """Compare the subject's vectors with those of the posts at some rows. The others count as far."""
+        nearest, own = Nearest.none(len(posts)), np.array(self._subject.posts, np.int64)
+        if self._query.read_vectors and len(rows):
+            theirs, ours = meaning.read(self._query, posts[rows], own)
+            for column, values in zip(nearest, Nearest.of(theirs, ours, own), strict=True):
+                column[rows] = values
+        return nearest
 
     def _saver_weights(self, candidates: CandidateItems) -> Floats:
         """Return 1 for two savers shared with the subject, and less for one who was first to save neither.
@@ -228,5 +266,4 @@ class Comparison:
 
 def _shown_tags(candidates: CandidateItems, row: int) -> list[tuple[int, int]]:
     """Return the hash of each tag that a candidate is shown with, and the id of a post that has it."""
-    hashes = candidates.snapshot.tags.ids
-    return [(int(hashes[shown.tag]), shown.post) for shown in candidates.describe(row).tags or ()]
+    return [(shown.tag, shown.post) for shown in candidates.describe(row).tags or ()]

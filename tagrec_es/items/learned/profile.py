@@ -9,7 +9,6 @@ import numpy as np
 from tagrec_es import ranking
 from tagrec_es.items.arrays import CooPairs, Floats, Ints, sum_by_key
 from tagrec_es.items.cirtt import post_levels
-from tagrec_es.items.description import describe
 from tagrec_es.items.lists import CsrLists, IdMap
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.profile import RECENT, Profile
@@ -63,7 +62,9 @@ class WeightedProfile(NamedTuple):
 
 def user_profile(query: ItemQuery) -> WeightedProfile:
     """Weight the user's newest posts, private ones included, and the query's seeds."""
-    return _weighted(query, query.user, query.profile.recent(query.horizon), _seed_items(query))
+    return _weighted(
+        query, query.user, query.profile.recent(query.horizon), known_items(query.snapshot, query.seeds.items)
+    )
 
 
 def item_profile(query: ItemQuery, item: int, own: Profile) -> WeightedProfile:
@@ -73,7 +74,7 @@ def item_profile(query: ItemQuery, item: int, own: Profile) -> WeightedProfile:
 
 def idf(snapshot: Snapshot, posts_of: CsrLists, terms: Ints) -> Floats:
     """Return the inverse document frequency of some tags or words, given each one's posts."""
-    return np.log1p(snapshot.size / posts_of.lengths(terms))
+    return np.log1p(snapshot.size / np.maximum(posts_of.lengths(terms), 1))
 
 
 def rank_weights(count: int) -> Floats:
@@ -83,8 +84,9 @@ def rank_weights(count: int) -> Floats:
 
 def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> WeightedProfile:
     """Weight posts by how new they are. A seed item weighs as much as the newest post."""
-    snapshot = query.snapshot
-    seed_posts = np.array([describe(snapshot, item).title_index for item in seed_items.tolist()], np.intp)
+    snapshot, vocabulary = query.snapshot, query.vocabulary
+    own = vocabulary.applied_to(own)
+    seed_posts = np.array([query.describe(item).title_index for item in seed_items.tolist()], np.intp)
     positions = len(seed_items) + np.arange(len(own))[::-1]
     items = np.concatenate([seed_items, snapshot.items.find(own.items[::-1])])
     weights = np.concatenate([np.ones(len(seed_items)), rank_weights(len(own))])
@@ -93,11 +95,11 @@ def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> We
         authors[: len(seed_items)] = snapshot.user.take(snapshot.first_posts(seed_items))
     levels = post_levels(own, query.now, query.settings.decay)[::-1]
 
-    tags = snapshot.tags.find(own.tags)[own.tag_uses.column]
+    tags = vocabulary.indices(snapshot, own.tags)[own.tag_uses.column]
     tag_weights = weights[positions[own.tag_uses.row]]
     tagged_posts = int(np.count_nonzero(np.bincount(own.tag_uses.row)))
     if len(query.seeds.tags):
-        seed_tags = snapshot.tags.find(query.seeds.tags)
+        seed_tags = vocabulary.indices(snapshot, np.unique(vocabulary.resolve(query.seeds.tags)))
         seed_tags = seed_tags[snapshot.by_tag.lengths(seed_tags) > 0]
         # A seed tag weighs as if it were on every post. People like the tags that they name equally, so
         # the idf is divided out, or a rare tag would outweigh the rest.
@@ -123,16 +125,15 @@ def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> We
         tag_posts=(tag_vector.terms[:, None] == tags).sum(axis=1),
         tagged_posts=tagged_posts,
         latest=float(own.times[-1]) if len(own) else -np.inf,
-        community_tags=_community_tags(snapshot, user, items[:_COMMUNITY_TAG_ITEMS], weights),
+        community_tags=_community_tags(query, user, items[:_COMMUNITY_TAG_ITEMS], weights),
         words=_term_vector(
             snapshot, snapshot.by_word, snapshot.words, words_of.column, weights[words_of.row]
         ),
     )
 
 
-def _seed_items(query: ItemQuery) -> Ints:
-    """Return the indices of the first hundred seed items that have a public post, under any link."""
-    snapshot, hashes = query.snapshot, query.seeds.items
+def known_items(snapshot: Snapshot, hashes: Ints) -> Ints:
+    """Return the indices of the first hundred of some items that have a public post, under any link."""
     if not len(hashes):
         return np.zeros(0, np.intp)
     items = snapshot.items.find(hashes)
@@ -142,9 +143,10 @@ def _seed_items(query: ItemQuery) -> Ints:
     return np.array([item for item in found if item >= 0][:RECENT], np.intp)
 
 
-def _community_tags(snapshot: Snapshot, user: int, items: Ints, weights: Floats) -> TermVector:
+def _community_tags(query: ItemQuery, user: int, items: Ints, weights: Floats) -> TermVector:
+    snapshot = query.snapshot
     posts = snapshot.by_item.gather(items, POSTS_PER_ITEM)
-    source, tags = snapshot.tag_uses(posts.where(snapshot.user.take(posts.column) != user))
+    source, tags = query.vocabulary.tag_uses(snapshot, posts.where(snapshot.user.take(posts.column) != user))
     per_use = weights[source] / np.sqrt(np.bincount(source)[source])
     return _term_vector(snapshot, snapshot.by_tag, snapshot.tags, tags, per_use)
 

@@ -10,6 +10,7 @@ import numpy as np
 from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, sum_by_key
 from tagrec_es.items.columns import DAY, word_id
 from tagrec_es.items.learned.candidates import CandidateItems
+from tagrec_es.items.learned.profile import idf
 from tagrec_es.items.method import ReasonReference
 from tagrec_es.items.popular import savers_reason
 
@@ -46,7 +47,8 @@ def shared_tag(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRefe
     weights: dict[int, float] = {}
     # One of the user's own tags beats any that others gave to the user's items.
     for bonus, (terms, values) in enumerate((candidates.profile.community_tags, candidates.profile.tags)):
-        weights.update(zip(terms.tolist(), (values + bonus).tolist(), strict=True))
+        hashes = candidates.query.vocabulary.resolve(candidates.snapshot.tags.ids[terms])
+        weights.update(zip(hashes.tolist(), (values + bonus).tolist(), strict=True))
     found = {candidate: _weightiest_tag(candidates, candidate, weights) for candidate in chosen.tolist()}
     return {candidate: reason for candidate, reason in found.items() if reason}
 
@@ -54,11 +56,11 @@ def shared_tag(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRefe
 def _weightiest_tag(
     candidates: CandidateItems, candidate: int, weights: Mapping[int, float]
 ) -> ReasonReference | None:
-    """Name the weightiest of a candidate's shown tags, given the weights of some tags by their indices."""
+    """Name the weightiest of a candidate's shown tags, given the weights of some tags by their hashes."""
     if not (tags := [shown for shown in candidates.describe(candidate).tags or () if shown.tag in weights]):
         return None
     best = max(tags, key=lambda shown: weights[shown.tag])
-    return ReasonReference("shared-tag", post=best.post, tag=int(candidates.snapshot.tags.ids[best.tag]))
+    return ReasonReference("shared-tag", post=best.post, tag=best.tag)
 
 
 def similar_text(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
@@ -71,7 +73,7 @@ def similar_text(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRe
     theirs = theirs.where(~is_in_sorted(snapshot.words.ids.take(theirs.column), YEARS))
 
     def weights_and_lengths(uses: CooPairs, rows: int) -> tuple[Floats, Floats]:
-        squares = np.square(np.log1p(snapshot.size / np.maximum(snapshot.by_word.lengths(uses.column), 1)))
+        squares = np.square(idf(snapshot, snapshot.by_word, uses.column))
         return squares, np.sqrt(np.maximum(np.bincount(uses.row, squares, rows), 1e-12))
 
     squares, their_lengths = weights_and_lengths(theirs, len(chosen))

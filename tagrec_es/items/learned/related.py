@@ -2,6 +2,7 @@
 
 The store's search finds the posts whose text is like the item's, and the snapshot finds the items that share
 its tags or its savers. The asking user's private posts are scored by the same formula as the public items.
+If the store has an encoder, the newest items join those, and the sentence vectors of all add to their scores.
 """
 
 from __future__ import annotations
@@ -14,8 +15,8 @@ from itertools import islice
 import numpy as np
 
 from tagrec_es import ranking
-from tagrec_es.items.arrays import Floats, Ints
-from tagrec_es.items.description import Description, describe
+from tagrec_es.items.arrays import Floats, Ints, is_in_sorted
+from tagrec_es.items.description import Description
 from tagrec_es.items.learned.candidates import CandidateItems, CandidatePool
 from tagrec_es.items.learned.likeness import Comparison, Likeness, Subject
 from tagrec_es.items.learned.profile import item_profile
@@ -25,7 +26,6 @@ from tagrec_es.items.listing import RankedItem
 from tagrec_es.items.method import ItemQuery, ReasonReference
 from tagrec_es.post import Post
 from tagrec_es.schema.analysis import Analyzer, words
-from tagrec_es.schema.ids import PAGE_MASK
 from tagrec_es.schema.retrieval import Hit, Matches, Request, SimilarPosts
 
 _HITS = 100
@@ -45,12 +45,11 @@ def find_subject(query: ItemQuery) -> Subject:
     """Find the item `query.similar_to`, or another link to its page, among the posts that the user sees."""
     item, own = query.snapshot.item_for_link(query.similar_to), query.profile.only_page(query.similar_to)
     if item < 0:
-        return Subject(item, NO_ACCOUNT, None, own, own.posts.tolist())
-    snapshot, description = query.snapshot, describe(query.snapshot, item)
+        return Subject(item, NO_ACCOUNT, None, own, own.posts.tolist(), _library(query, NO_ACCOUNT))
+    snapshot, description = query.snapshot, query.describe(item)
     [author] = snapshot.user[snapshot.first_posts(np.array([item]))].tolist()
-    return Subject(
-        item, author, description, own, list(dict.fromkeys([description.title_post, *own.posts.tolist()]))
-    )
+    posts = list(dict.fromkeys([description.title_post, *own.posts.tolist()]))
+    return Subject(item, author, description, own, posts, _library(query, author))
 
 
 def search(
@@ -65,7 +64,7 @@ def search(
         return Matches()
     # The item's own posts are the best hits, so there must be room after them.
     hits = min(_HITS + int(query.snapshot.by_item.lengths(np.array([subject.item]))[0]), _MOST_HITS)
-    own_hits = _HITS if _has_library(query, subject) else 0
+    own_hits = _HITS if len(subject.library) else 0
     request = SimilarPosts(
         user, terms, hits, own_hits, shared_idf=True, max_terms=_SEARCHED_TERMS, untagged=True
     )
@@ -77,14 +76,14 @@ def search(
 
 
 def rank(query: ItemQuery, subject: Subject, matches: Matches, offset: int) -> list[RankedItem]:
-    """List the items that share words, tags or savers with the subject. No others fill the list."""
+    """List the items that share words, tags, savers or meaning with the subject. No others fill the list."""
     profile = query.profile
     best_hit = max((hit.score for hit in (*matches.community, *matches.personal)), default=1)
     comparison = Comparison(query, subject, matches.weights.values())
     blocks: list[tuple[CandidateItems, Likeness]] = []
     author = subject.author
     own_entries: list[Entry] = []
-    if _has_library(query, subject):
+    if len(subject.library):
         own = comparison.with_own_posts({hit.record.id: hit.score / best_hit for hit in matches.personal})
         own_entries = _library_entries(query, subject, own.scores())
 
@@ -126,44 +125,37 @@ def _public_hits(query: ItemQuery, hits: Sequence[Hit], best_hit: float) -> Weig
     items = snapshot.items.find([hit.record.item for hit in hits])
     shares: dict[int, float] = {}
     for hit, item, savers in zip(hits, items.tolist(), snapshot.by_item.lengths(items).tolist(), strict=True):
-        if savers == 1 or (savers and describe(snapshot, item).title == hit.record.title):
+        if savers == 1 or (savers and query.describe(item).title == hit.record.title):
             shares.setdefault(item, hit.score / best_hit)
     return WeightedPosts(
         snapshot.first_posts(np.array(list(shares), np.intp)), np.array(list(shares.values()))
     )
 
 
-def _posts_left_out(query: ItemQuery, subject: Subject) -> Ints:
-    """Return the user's public posts that are not listed.
+def _library(query: ItemQuery, author: int) -> Ints:
+    """Return the positions of the user's own posts that may be listed beside an item of some author.
 
-    Beside an item that the user was the first to save, as its author is, their other such items are listed.
+    Their public posts are left out. But beside a private item, or one that they were the first to save, the
+    other items that they were the first to save are listed.
     """
-    snapshot, posts = query.snapshot, query.snapshot.by_user[query.user]
-    if subject.item >= 0 and subject.author != query.user:
-        return posts
-    return posts.compress(snapshot.first_posts(snapshot.item.take(posts)) != posts)
-
-
-def _has_library(query: ItemQuery, subject: Subject) -> bool:
-    """Tell whether any of the user's own posts may be listed."""
-    return len(query.profile) > len(_posts_left_out(query, subject))
+    snapshot, left_out = query.snapshot, query.snapshot.by_user[query.user]
+    if author in (NO_ACCOUNT, query.user):
+        left_out = left_out.compress(snapshot.first_posts(snapshot.item.take(left_out)) != left_out)
+    return np.flatnonzero(~is_in_sorted(query.profile.posts, np.sort(snapshot.posts.ids[left_out])))
 
 
 def _library_entries(query: ItemQuery, subject: Subject, scores: Floats) -> list[Entry]:
     """Return those of the user's own posts that may be listed, best first, given the scores of all."""
     profile = query.profile
-    kept = (
-        (scores > 0)
-        & ((profile.items ^ query.similar_to) & PAGE_MASK != 0)
-        & query.filters.allows_own(profile)
-    )
-    rows = kept.nonzero()[0]
-    rows = rows[~np.isin(profile.posts[rows], query.snapshot.posts.ids[_posts_left_out(query, subject)])]
+    named = np.union1d(query.named_pages, subject.own.pages)
+    kept = (scores > 0) & ~profile.leads_to(named) & ~profile.leads_to(query.dismissed_pages)
+    rows = subject.library[(kept & query.filters.allows_own(profile))[subject.library]]
     scores = ranking.round_scores(scores)
     return [
         Entry(
             float(scores[row]),
             int(profile.items[row]),
+            int(profile.pages[row]),
             int(profile.titles[row]),
             NO_ACCOUNT,
             0,

@@ -13,7 +13,6 @@ from math import inf
 from operator import or_
 from typing import NamedTuple
 
-from tagrec_es.schema.ids import PAGE_MASK
 from tagrec_es.schema.records import TITLE_SPELLING_BITS
 
 NO_ACCOUNT = -1
@@ -36,6 +35,8 @@ class Entry(NamedTuple):
 
     score: float
     item_hash: int
+    page: int
+    """The hash of the page to which the item leads."""
     title: int
     """The title's checksum, or `UNKNOWN_TITLE`."""
     account: int
@@ -91,12 +92,12 @@ def rerank(
     score = inf
     while entry := waiting.take(recent):
         title = (title_of(entry) if entry.title == UNKNOWN_TITLE else entry.title) >> TITLE_SPELLING_BITS
-        if title in titles or entry.item_hash & PAGE_MASK in pages:
+        if title in titles or entry.page in pages:
             waiting.drop_titles(titles)
             continue
         if title:
             titles.add(title)
-        pages.add(entry.item_hash & PAGE_MASK)
+        pages.add(entry.page)
         recent.append(entry)
         score = min(score, entry.score)
         yield entry if entry.score == score else entry._replace(score=score)

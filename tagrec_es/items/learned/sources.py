@@ -135,8 +135,16 @@ def sharing_terms(query: ItemQuery, posts_of: CsrLists, vector: TermVector) -> t
 
 def sharing_tags(query: ItemQuery, vector: TermVector) -> tuple[WeightedPosts, Ints]:
     """Do `sharing_terms` for tags. A post with very many tags says little about each."""
-    (posts, weights), rows = sharing_terms(query, query.snapshot.by_tag, vector)
-    return WeightedPosts(posts, weights * tag_discount(query.snapshot, posts)), rows
+    snapshot, positions = query.snapshot, np.arange(len(vector.terms))
+    if query.vocabulary:  # Each alias is read too, and its posts vote as strongly as the tag's.
+        positions, hashes = query.vocabulary.forms(snapshot.tags.ids[vector.terms])
+        forms = snapshot.tags.find(hashes)
+        sizes = snapshot.by_tag.lengths(forms)
+        positions, forms, sizes = positions[sizes > 0], forms[sizes > 0], sizes[sizes > 0]
+        shares = sizes / np.bincount(positions, sizes)[positions]
+        vector = TermVector(forms, vector.weights[positions] * np.sqrt(shares))
+    (posts, weights), rows = sharing_terms(query, snapshot.by_tag, vector)
+    return WeightedPosts(posts, weights * tag_discount(snapshot, posts)), positions[rows]
 
 
 def tag_discount(snapshot: Snapshot, posts: Ints) -> Floats:
