@@ -14,7 +14,7 @@ from tagrec_es.cli.export import export
 from tagrec_es.cli.ingest import ingest
 from tagrec_es.cli.manage import forget, reindex, remove, status
 from tagrec_es.cli.output import printable
-from tagrec_es.cli.recommend import recommend, similar
+from tagrec_es.cli.recommend import dismiss, recommend, similar, undismiss
 from tagrec_es.cli.serve import serve
 from tagrec_es.cli.suggest import suggest
 from tagrec_es.cli.tags import duplicate_tags, merge_tags, related_tags, tags
@@ -50,6 +50,8 @@ for subcommand in (
     suggest,
     recommend,
     similar,
+    dismiss,
+    undismiss,
     tags,
     related_tags,
     duplicate_tags,

@@ -60,6 +60,11 @@ class Connection:
         """The same for the encoder."""
         self._closed = False
 
+    @property
+    def graph_lag(self) -> float:
+        """The lag of the loaded item graph. The store is not asked."""
+        return loaded.items.lag() if (loaded := self._configuration) else 0.0
+
     def close(self) -> None:
         """Close the store, and refuse any further call."""
         configuration, self._closed, self._configuration = self._configuration, True, None

@@ -454,7 +454,9 @@ class Recommender:
 
         def recommend(configuration: Configuration) -> list[ItemRecommendation]:
             in_use = chosen or partial(learned.recommend, configuration.rankers.items)
-            return configuration.items.recommend(in_use, request, configuration.settings)
+            return configuration.items.recommend(
+                in_use, request, configuration.settings, configuration.vocabulary
+            )
 
         return self._connection.read(recommend, [])
 
@@ -496,10 +498,10 @@ class Recommender:
         request = request._replace(similar_to=item_hash(checked))
 
         def find(configuration: Configuration) -> list[ItemRecommendation]:
-            service, settings = configuration.items, configuration.settings
+            service, settings, listed = configuration.items, configuration.settings, configuration.vocabulary
             if chosen:
-                return service.recommend(chosen, request, settings)
-            return service.related(checked, request, settings, configuration.metadata.analyzer)
+                return service.recommend(chosen, request, settings, listed)
+            return service.related(checked, request, settings, configuration.metadata.analyzer, listed)
 
         return self._connection.read(find, [])
 
@@ -764,6 +766,11 @@ class Recommender:
     def location(self) -> str:
         """The store and the namespace, in words that hold no secret."""
         return self._connection.store.location
+
+    @property
+    def graph_lag(self) -> float:
+        """How many seconds the item graph may be behind other processes' writes. An item call catches up."""
+        return self._connection.graph_lag
 
     def exists(self) -> bool:
         """Return whether anything was ever stored in this namespace.
