@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 
 from tagrec_es.errors import StoreError
@@ -47,20 +48,19 @@ def _tagging(proposal: Proposal, private: set[str], filters: TagFilters) -> Chan
     return Change(tagged, lambda stored: tagged if stored in (untagged, tagged) else None, gives_way=True)
 
 
-def retag(
-    store: Store, post: Post, expected: Post | None, private: Collection[str], filters: TagFilters
-) -> bool:
+def retag(store: Store, post: Post, expected: Post | None, filters: TagFilters) -> bool:
     """Give a stored post the tags of `post`, and return whether it has them now.
 
     Nothing is stored if the post is gone, or has other tags than the `expected` post. A tag is private if it
-    was so on the stored post, or is new to the post and has one of the `private` keys.
+    was so on the stored post, or is new to the post and the user has used it only in private.
     """
+    private = cache(lambda: private_keys(list(store.posts(post.user)), filters))
 
     def revise(stored: Post | None) -> Post | None:
         if stored is None or (expected and _keys(stored) not in (_keys(expected), _keys(post))):
             return None
         new = () if stored.private else (tag for tag in post.tags if tag_key(tag) not in _keys(stored))
-        hidden = tuple(tag for tag in new if without_separators(filters.key(tag)) in private)
+        hidden = tuple(tag for tag in new if without_separators(filters.key(tag)) in private())
         return with_privacy_of(replace(stored, tags=post.tags, private_tags=hidden), stored)
 
     [[outcome]] = store.write([[Change(post, revise)]])

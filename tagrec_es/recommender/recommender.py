@@ -194,10 +194,7 @@ class Recommender:
         """
         post, before = Post(user, item, tags), None if expected is None else Post(user, item, expected)
         filters = TagFilters.of({})
-        private = backlog.private_keys(list(self.posts(user)), filters)
-        return self._write_if_exists(
-            lambda store: backlog.retag(store, post, before, private, filters), False
-        )
+        return self._write_if_exists(lambda store: backlog.retag(store, post, before, filters), False)
 
     def remove(self, user: str, item: str) -> int:
         """Delete one post.
