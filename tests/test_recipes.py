@@ -85,9 +85,9 @@ def test_asyncio_removes_nothing_if_a_cancelled_task_closes_the_source(rec):
 
     async def cancel_midway():
         async def rows():
+            yield KILN
             task.cancel()
-            await asyncio.wait([task])
-            yield KILN  # The rows end early here, as those of a closed generator do.
+            await asyncio.wait([task])  # The rows end early here, as those of a closed generator do.
 
         task = asyncio.create_task(defined("asyncio", "Another")["sync"](Watched(), rows()))
         await asyncio.to_thread(ended.wait)

@@ -70,9 +70,11 @@ def open_files(source: Source, encoding: str | None) -> Iterator[list[File]]:
 
 def _folder(name: str, encoding: str | None) -> list[File]:
     root = Path(name)
-    found = (path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
+    # A folder that cannot be opened and a broken link are listed too, so that they are reported.
+    files = (path for path in root.rglob("*") if not os.access(path, os.R_OK) or path.is_file())
+    found = (path.relative_to(root).as_posix() for path in files)
     paths = [root / member for member in _listed(name, found)]
-    size_limit = SizeLimit(sum(path.stat().st_size for path in paths))
+    size_limit = SizeLimit(sum(path.stat().st_size for path in paths if os.access(path, os.R_OK)))
     return [File(str(path), partial(_open_path, path), size_limit, encoding) for path in paths]
 
 

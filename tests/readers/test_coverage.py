@@ -99,6 +99,15 @@ def test_a_reading_says_why_it_may_lack_posts(texts, user, cause):
     assert cause in finished(*texts, user=user).incomplete
 
 
+@pytest.mark.parametrize("name", ["2.jsonl", "more"])
+def test_a_link_to_a_disk_that_is_not_mounted_makes_a_folder_incomplete(tmp_path, name):
+    (tmp_path / "1.jsonl").write_text(ADA + BO)
+    assert read(tmp_path, user=None)[1].incomplete == ""
+    (tmp_path / name).symlink_to(tmp_path / "absent")
+    posts, reading = read(tmp_path, user=None)
+    assert (len(posts), bool(reading.incomplete)) == (2, True)
+
+
 def test_a_reading_that_was_broken_off_is_incomplete():
     reading = read_posts(io.BytesIO((ADA + BO).encode()))
     next(iter(reading))
