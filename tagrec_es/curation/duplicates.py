@@ -80,8 +80,11 @@ def _forms(*names: str) -> dict[str, str]:
 
 def _by_form(groups: Iterable[Group]) -> dict[str, Group]:
     """Return the group of each joined form. If several have it, the preferred one does."""
-    ordered = sorted(groups, key=Group.preference, reverse=True)
-    return {form: group for group in ordered for form in group.forms}
+    by_form: dict[str, Group] = {}
+    for group in groups:
+        for form in group.forms:
+            by_form[form] = min(by_form[form], group, key=Group.preference) if form in by_form else group
+    return by_form
 
 
 def _separator_links(groups: Collection[Group]) -> Iterator[Link]:

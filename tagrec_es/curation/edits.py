@@ -58,7 +58,7 @@ def one_edit_apart(forms: Collection[str]) -> Iterator[Edit]:
                     yield Edit(form, rest, position, start.endswith(letter))
                 if letter < end[:1] and (swapped := start + end[0] + letter + end[1:]) in forms:
                     yield Edit(form, swapped, position, True)
-            for same_rest in by_rest.values():
+            for same_rest in (found for found in by_rest.values() if len(found) > 1):
                 for one, other in combinations([form for form in same_rest if form[position] in _KEYS], 2):
                     if _are_confused(one[position], other[position]):
                         yield Edit(one, other, position, False)

@@ -36,6 +36,7 @@ _NO = {"", "false", "f", "no", "n", "0", "0.0", "-", "falsch", "faux", "falso"}
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*["{\]])')
 _FORMULA = re.compile(r"['=+\-@＝＋－＠]")
 _IN_QUOTES = re.compile(r'"((?:[^"]|"")*+)"')
+_FENCE = re.compile(r"```\w*")  # A list that was pasted from Markdown has this above and below it.
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -145,7 +146,7 @@ def _from_table(file: File, header: _Header, on_warning: Callable[[Notice], obje
         shown(name) for position, name in enumerate(names) if name.strip() and position not in used
     ]:
         on_warning(Notice(file.name, first_line, f"these columns are not used: {', '.join(unused[:20])}"))
-    rows = dict(islice(_cells(file, header), MAX_LISTED + 1))
+    rows = dict(islice(_cells(file, header, on_warning), MAX_LISTED + 1))
     _check_count(file, len(rows))
     separator = evident_separator([cells["aliases"] for cells in rows.values()]) or ","
     tags = SavedTags()
@@ -156,12 +157,18 @@ def _from_table(file: File, header: _Header, on_warning: Callable[[Notice], obje
     return tags
 
 
-def _cells(file: File, header: _Header) -> Iterator[tuple[int, dict[str, str]]]:
+def _cells(
+    file: File, header: _Header, on_warning: Callable[[Notice], object]
+) -> Iterator[tuple[int, dict[str, str]]]:
     """Yield the line of each row under the header, and its text in each known column."""
     width = len(header.row.cells)
-    for line, cells, fault, _ in quoted_rows(file, header.delimiter, file.lines(), width):
-        if line <= header.row.line or list(map(plain_name, cells)) == list(map(plain_name, header.row.cells)):
+    names = list(map(plain_name, header.row.cells))
+    for line, cells, fault, open_ended in quoted_rows(file, header.delimiter, file.lines(), width):
+        is_fence = len(cells) == 1 and _FENCE.fullmatch(cells[0])
+        if line <= header.row.line or is_fence or list(map(plain_name, cells)) == names:
             continue
+        if open_ended and len(cells) < width:
+            on_warning(Notice(file.name, line, "the last row ends early, so the file may be cut short"))
         if any(map(str.strip, cells[width:])):
             fault = f"it has {len(cells):,} cells where the header has {width:,}; a cell may need quotes"
         if fault:
@@ -197,6 +204,7 @@ def _names(file: File) -> list[tuple[int, str]]:
     unquoted = (
         (line, _text(quoted[1].replace('""', '"') if (quoted := _IN_QUOTES.fullmatch(text)) else text))
         for line, text in lines
+        if not _FENCE.fullmatch(text)
     )
     return [(line, name) for line, name in unquoted if name]
 

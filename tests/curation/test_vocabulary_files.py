@@ -27,12 +27,13 @@ def read(content, **options):
         TABLE.encode("cp1252"),
         TABLE.replace("\n", "\r\n").encode("utf-16"),
         gzip.compress(TABLE.encode("utf-8-sig")),
+        f"```csv\n{TABLE}```\n",
         f"Our tags,,,\n\n{TABLE},,,\n",
         "sep=;\nBlocked;Tag Name;Synonyms;Excerpt\n0; café ;bar|bistro;Coffee, tea\n;C#\nx;ifttt",
         '[{"name": "café", "description": "Coffee, tea", "aliases": ["bar", "bistro"]}, "C#",'
         '{"name": "ifttt", "blocked": true}]',
     ],
-    ids=["plain", "cp1252", "utf-16", "gzip", "title", "spreadsheet", "json"],
+    ids=["plain", "cp1252", "utf-16", "gzip", "markdown", "title", "spreadsheet", "json"],
 )
 def test_a_table_is_read_however_it_was_saved(content):
     assert read(content) == TAGS
@@ -44,10 +45,13 @@ def test_a_plain_list_has_one_name_on_each_line(header):
     assert read(header + "\r\n\r\n".join(names).replace("a;b", '"a;b"')) == list(map(Tag, names))
 
 
-def test_a_column_that_is_not_used_is_named():
+def test_a_column_that_is_not_used_and_a_row_that_may_be_cut_are_named():
     notices = []
-    assert read("tag,blokked\na,yes\n", on_warning=notices.append) == [Tag("a")]
-    assert [notice.reason for notice in notices] == ["these columns are not used: 'blokked'"]
+    assert read("tag,blokked\na,yes\nb", on_warning=notices.append) == [Tag("a"), Tag("b")]
+    assert [(notice.line, notice.reason) for notice in notices] == [
+        (1, "these columns are not used: 'blokked'"),
+        (3, "the last row ends early, so the file may be cut short"),
+    ]
 
 
 @pytest.mark.parametrize(
