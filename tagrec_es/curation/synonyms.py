@@ -11,6 +11,7 @@ import math
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import product
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,7 +64,7 @@ class _Meanings:
         things, places = self.vectors(_THINGS.split()), self.vectors(_PLACES.split())
         self._unrelated = float((things @ things.T)[np.triu_indices(len(things), 1)].mean())
         self._thing, self._way_to_place = things.mean(axis=0), places.mean(axis=0) - things.mean(axis=0)
-        self.is_multilingual = np.mean([self.between(*pair) for pair in _TRANSLATIONS.items()]) > _TRANSLATION
+        self.is_multilingual = fmean(self.between(*pair) for pair in _TRANSLATIONS.items()) > _TRANSLATION
 
     def vectors(self, texts: Sequence[str]) -> NDArray[np.float32]:
         new = [text for text in dict.fromkeys(texts) if text not in self._vectors]
