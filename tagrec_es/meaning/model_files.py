@@ -65,16 +65,16 @@ def find_model(name: str, recorded: EncoderId | None = None) -> ModelFiles:
 def _download(name: str, revision: str | None, networks: Sequence[str]) -> ModelFiles:
     with loading:
         from huggingface_hub import hf_hub_download
-        from huggingface_hub.errors import RemoteEntryNotFoundError
+        from huggingface_hub.errors import EntryNotFoundError
 
     folder = Path(hf_hub_download(name, _TOKENIZER, revision=revision)).parent
     commit = folder.name  # The hub's cache has a folder for each commit.
     for network in networks:
-        with suppress(RemoteEntryNotFoundError):
+        with suppress(EntryNotFoundError):
             hf_hub_download(name, network, revision=commit)
             return ModelFiles(name, commit, folder, network)
     raise _no_network(networks)
 
 
 def _no_network(networks: Sequence[str]) -> FileNotFoundError:
-    return FileNotFoundError(f"it has no ONNX build, which would be named {' or '.join(networks)}")
+    return FileNotFoundError(f"no ONNX build of it was found, which would be named {' or '.join(networks)}")
