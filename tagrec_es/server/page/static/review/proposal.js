@@ -10,7 +10,17 @@ import { TagInput } from "../widgets/tag-input.js";
 
 /** A tag is ticked at first if it is the likeliest, or is at least this likely. */
 const LIKELY = 0.5;
+const MOST_OFFERED = 5;
 const LONGEST_EXCERPT = 600;
+
+/** The library lists only likely tags. The next best follow here, since ticking is quicker than typing. */
+async function propose(api, query) {
+  const likely = await api.call("suggest_tags", { ...query, limit: MOST_OFFERED });
+  const limit = MOST_OFFERED - likely.length;
+  if (!likely.length || !limit) return likely;
+  const deny = likely.map(({ tag }) => tag);
+  return [...likely, ...(await api.call("suggest_tags", { ...query, deny, limit }))];
+}
 
 export class Proposal {
   #offers = [];
@@ -50,7 +60,7 @@ export class Proposal {
       this.#more.element,
     );
     suggestions.load(
-      () => api.call("suggest_tags", query),
+      () => propose(api, query),
       (found) => this.#render(found),
     );
   }
