@@ -72,7 +72,10 @@ async function start({ resetSample = false, focus } = {}) {
     if (user === undefined) return show(top(), welcomeScreen(place, actions));
     remember(user, "user", isSample);
     const opened = new Workspace(api, user);
-    show(top({ api, users, user, navigation: opened.navigation }), [opened.element, el("footer", sentence(place))]);
+    show(top({ api, users, user, navigation: opened.navigation }), [
+      opened.element,
+      el("footer", sentence(place)),
+    ]);
     workspace = opened;
     workspace.route();
     if (focus) document.querySelector(focus).focus();

@@ -166,7 +166,7 @@ export class ReviewScreen {
     undo.hidden = !entry && !this.#queue.lastDecision;
     for (const other of Object.values(others)) other.disabled = other.hidden = !entry;
     this.#card.focus({ preventScroll: true });
-    this.element.scrollIntoView({ block: "nearest" });
+    this.#progress.scrollIntoView({ block: "nearest" });
   }
 
   #ending(tagged, skipped) {
