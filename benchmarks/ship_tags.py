@@ -1,7 +1,8 @@
-"""Rebuilds the tag ranker that ships in the package:  python -m benchmarks.ship_tags DATA_FOLDER
+"""Rebuilds the tag models that ship in the package:  python -m benchmarks.ship_tags DATA_FOLDER
 
 The ranker learns from the training posts of four data sets whose terms allow it, from two of those sets
-recast as other kinds of site, and from simulated sites.
+recast as other kinds of site, and from simulated sites. The two rerankers learn from the same four sets, as
+they are and as young sites with a list of tags.
 """
 
 from __future__ import annotations
@@ -10,24 +11,54 @@ import argparse
 from functools import cache
 from pathlib import Path
 
-from benchmarks import recast, shared_sites
+from benchmarks import listed_sites, recast, shared_sites
 from tagrec_es import Post, Settings
+from tagrec_es.meaning import vectors
+from tagrec_es.meaning.encoder import Encoder
 from tagrec_es.ranker.model import Model
 from tagrec_es.readers import read_posts
-from tagrec_es.tags.learned import FEATURES
+from tagrec_es.tags.learned import FEATURES, RERANKER_FEATURES, shipped
+from tagrec_es.tags.learned.reranking import LIST_FEATURES
+from tagrec_es.tags.name_vectors import NameVectors
 from tagrec_es.training import splits
-from tagrec_es.training.tag_examples import TagExample, replay
-from tagrec_es.training.tag_ranker import fit_trees
+from tagrec_es.training.tag_examples import Site, TagExample, post_hash, replay
+from tagrec_es.training.tag_ranker import fit_reranker, fit_trees
 
 SOURCES = ("lobsters", "travel", "cardano", "bookmarks")
 _RECAST = {"travel": (recast.as_a_blog, recast.as_a_news_site), "bookmarks": (recast.as_a_news_site,)}
 _TREES = 170
+ENCODER = "Xenova/all-MiniLM-L6-v2"
+_RERANKER_TREES = 120
+_ENCODED_POSTS = 20_000
+_LISTED_SITES = 60
 
 
 def ranker(data: Path, without: str = "") -> Model:
     """Fit the shipped ranker, or the one that the same recipe gives without one of its data sets."""
     examples = [example for name in SOURCES if name != without for example in _real(data, name)]
     return Model(fit_trees(examples + _simulated(), _TREES).text, "shipped")
+
+
+def rerankers(data: Path, first_stage: Model, without: str = "") -> tuple[Model, Model]:
+    """Fit the rerankers for posts with and without a vector, from all the data sets or without one."""
+    examples = [example for name in SOURCES if name != without for example in _with_lists(data, name)]
+    by_meaning = [example for example in examples if example.inputs.by_meaning]
+    by_list = [example for example in examples if not example.inputs.by_meaning]
+    return fit_reranker(by_meaning, first_stage, _RERANKER_TREES), fit_reranker(
+        by_list, first_stage, _RERANKER_TREES
+    )
+
+
+@cache
+def _with_lists(data: Path, name: str) -> list[TagExample]:
+    posts = splits.newest_tagged(read_posts(data / f"{name}.jsonl.gz")).train[-_ENCODED_POSTS:]
+    encoder = Encoder.named(ENCODER)
+    texts = {post_hash(post): text for post in posts if (text := vectors.post_text(post.title, post.text))}
+    encoded = zip(texts.items(), encoder.encode(list(texts.values())), strict=True)
+    stored = {id_: vectors.pack(encoder.id, text, vector) for (id_, text), vector in encoded}
+    site = Site(name_vectors=NameVectors(encoder), post_vectors=stored)
+    young = (listed_sites.examples(posts, site, f"{name} {seed}") for seed in range(_LISTED_SITES))
+    return _replay(posts, 1_500, site) + [example for examples in young for example in examples]
 
 
 @cache
@@ -43,12 +74,18 @@ def _simulated() -> list[TagExample]:
     return [example for posts in sites for example in _replay(posts, 500)]
 
 
-def _replay(posts: list[Post], most: int) -> list[TagExample]:
+def _replay(posts: list[Post], most: int, site: Site | None = None) -> list[TagExample]:
     """Replay the newest posts. A small site is replayed from its second post, to teach a site's first day."""
-    return replay(posts, min(most, len(posts) - 1), Settings(), lambda *_: None)
+    return replay(posts, min(most, len(posts) - 1), Settings(), lambda *_: None, site)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help=f"a folder with {', '.join(SOURCES)}, each as NAME.jsonl.gz")
-    ranker(parser.parse_args().data).ship("tags", FEATURES)
+    parser.add_argument("--only-rerankers", action="store_true", help="keep the ranker as it is")
+    arguments = parser.parse_args()
+    model = shipped() if arguments.only_rerankers else ranker(arguments.data)
+    model.ship("tags", FEATURES)
+    with_vector, without_vector = rerankers(arguments.data, model)
+    with_vector.ship("tags-meaning", RERANKER_FEATURES)
+    without_vector.ship("tags-listed", LIST_FEATURES)

@@ -63,7 +63,7 @@ def measure(data: Path, name: str, url: str | None, peers: bool) -> Result:
 
 def measure_completions(data: Path, name: str, url: str | None) -> dict[str, float]:
     """Return the mean reciprocal rank of the baseline and of the shipped ranker, under both protocols."""
-    split = splits.newest_tagged(read_posts(data / f"{name}.jsonl.gz"))
+    split = completions.first_test_posts(splits.newest_tagged(read_posts(data / f"{name}.jsonl.gz")))
     rows = {
         "The commonest tags with the prefix": (completions.commonest, "prefix"),
         "Default, prefix alone": (None, "prefix"),

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.speed import ingest, items, live, scale, tags
+from benchmarks.speed import ingest, items, live, meaning, scale, tags
 from benchmarks.speed.measuring import Bench, in_turns
 
 
@@ -34,6 +34,7 @@ PARTS = {
     "help": start_up,
     "ingest": ingest.run,
     "tags": tags.run,
+    "meaning": meaning.run,
     "items": items.run,
     "extremes": scale.run_extremes,
     "embedded": scale.run_embedded,

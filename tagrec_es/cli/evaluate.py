@@ -41,6 +41,20 @@ data_options = all_of(
     output.json_option,
     store_options,
 )
+
+
+def _read_vocabulary(context: click.Context, option: click.Parameter, file: str | None) -> object:
+    from tagrec_es.readers.vocabulary import read_vocabulary
+
+    return None if file is None else read_vocabulary(*open_sources([file]), on_warning=NoticePrinter().warn)
+
+
+_vocabulary_option = click.option(
+    "--vocabulary",
+    metavar="FILE",
+    callback=_read_vocabulary,
+    help="Use this list of tags, and not the store's.",
+)
 _train_option = click.option(
     "--train", is_flag=True, help="First fit the default ranker to the posts not held back."
 )
@@ -75,6 +89,7 @@ def evaluate() -> None:
     show_default=True,
     help="Test the newest posts; the same, storing each once it is answered; or each user's last.",
 )
+@_vocabulary_option
 @_train_option
 @_evaluate_options
 def tags(**options: Any) -> None:
@@ -92,6 +107,7 @@ def tags(**options: Any) -> None:
     show_default=True,
     help="Give the two typed characters alone, or with the post's user and title.",
 )
+@_vocabulary_option
 @_train_option
 @_evaluate_options
 def completions(**options: Any) -> None:

@@ -21,6 +21,7 @@ _FILTERS = "only_mine", "allow", "deny", "min_score", "min_users"
 @click.argument("words", metavar="[TITLE]", nargs=-1)
 @click.option("--user", help="The user whose tagging habits to follow.")
 @click.option("--item", help="The link or id of what is being saved.")
+@click.option("--url", default="", help="The link, where --item is the site's own id.")
 @click.option("--title", default="", help="The same as TITLE.")
 @click.option("--text", default="", help="A description, an abstract or a body.")
 @click.option("--tag", "tags", multiple=True, help="A tag that is already chosen. May be repeated.")
@@ -49,6 +50,7 @@ def suggest(
     words: tuple[str, ...],
     user: str | None,
     item: str | None,
+    url: str,
     title: str,
     text: str,
     tags: tuple[str, ...],
@@ -67,20 +69,21 @@ def suggest(
     options["allow"] = given["allow"] or None
     options["aliases"] = dict(pair.split("=", 1) for pair in alias)
     title = " ".join([title, *words]).strip()
-    described = title or text or item or tags
+    post: dict[str, Any] = {"item": item, "url": url, "title": title, "text": text, "tags": tags}
+    described = any(post.values())
+    post["user"] = user
     if untagged and (user is None or described):
-        raise click.UsageError("--untagged takes --user, and no title, text, item or tag")
+        raise click.UsageError("--untagged takes --user, and no title, text, item, url or tag")
     if given["only_mine"] and user is None:
         raise click.UsageError("--only-mine goes with --user")
     if apply and not untagged:
         raise click.UsageError("--apply goes with --untagged")
     if not (described or user or given["prefix"]):
-        raise click.UsageError("give a title, or any of --text, --item, --tag, --prefix and --user")
+        raise click.UsageError("give a title, or any of --text, --item, --url, --tag, --prefix and --user")
     with target.open() as recommender:
         if untagged and user is not None:
             _backlog(recommender, user, options, apply, as_json)
             return
-        post: dict[str, Any] = {"user": user, "item": item, "title": title, "text": text, "tags": tags}
         found = recommender.suggest_tags(**post, **options)
         if not found:
             output.note(_why_empty(recommender, post, options))

@@ -62,6 +62,7 @@ def evaluate_completions(
     protocol: str = "prefix",
     selection: dataset.Selection | None = None,
     settings: dataset.GivenSettings = None,
+    vocabulary: dataset.GivenTags = None,
     train: bool = False,
     scratch: Cluster = None,
     progress: Progress | None = None,
@@ -75,6 +76,8 @@ def evaluate_completions(
         protocol: "prefix" gives a method only what was typed, and "title" also the post's user and title.
         selection: Filters that drop some of the posts or tags first.
         settings: Settings for this run, which override those of a recommender.
+        vocabulary: A list of tags for this run, in the place of a recommender's. It is closed if it comes
+            from `read_vocabulary` or `Recommender.vocabulary` and says so.
         train: Whether to fit the default ranker to the posts that were not held back.
         scratch: A cluster's URL or client, on which to run in a temporary namespace instead of in memory.
         progress: A function that is called with the stage, the work done and the total, if that is known.
@@ -89,13 +92,17 @@ def evaluate_completions(
     chosen, progress = arguments.methods(methods, {"commonest": commonest}), progress or arguments.no_progress
     arguments.choice("protocol", protocol, PROTOCOLS)
     checks.flag("train", train)
-    data = dataset.load(source, selection, settings, progress)
-    split = TAG_PROTOCOLS["frozen"].apply(data.posts)
-    split = splits.Split(split.train, split.test[:TEST_POSTS])
-    with scratch_store(split.train, data.settings, scratch, progress) as recommender:
+    data = dataset.load(source, selection, settings, progress, vocabulary)
+    split = first_test_posts(TAG_PROTOCOLS["frozen"].apply(data.posts))
+    with scratch_store(split.train, data.settings, scratch, progress, data.vocabulary) as recommender:
         training = recommender.train(progress=progress) if train else None
         answers = answer_prefixes(recommender, split, chosen, protocol, progress)
     return data.evaluation("completions", protocol, split, training, summarise(answers, MEASURES), answers)
+
+
+def first_test_posts(split: splits.Split) -> splits.Split:
+    """Return a split with only those test posts whose tags are typed."""
+    return splits.Split(split.train, split.test[:TEST_POSTS])
 
 
 def answer_prefixes(
@@ -105,13 +112,13 @@ def answer_prefixes(
     protocol: str,
     progress: Progress,
 ) -> dict[str, list[Answer]]:
-    """Ask each method to complete each tag of the first test posts that a stored post has too."""
+    """Ask each method to complete each tag of the test posts that a stored post has too."""
     history = Counter(post.user for post in split.train)
     known = {tag_key(tag) for post in split.train for tag in post.public_tags}
     own = {(post.user, tag_key(tag)) for post in split.train for tag in post.tags if protocol == "title"}
     cases = [
         (post, key)
-        for post in split.test[:TEST_POSTS]
+        for post in split.test
         for key in map(tag_key, post.tags)
         if len(key) > TYPED and (key in known or (post.user, key) in own)
     ]

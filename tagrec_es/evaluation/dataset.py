@@ -22,10 +22,12 @@ from tagrec_es.schema.links import canonical_item
 from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.training import metrics
 from tagrec_es.training.splits import Split
+from tagrec_es.vocabulary import SavedTags, Tag, Vocabulary
 
 Source = Recommender | str | os.PathLike[str] | Iterable[Post]
 """Where the posts come from: a store, a file, or an iterable."""
 GivenSettings = Settings | Mapping[str, Any] | None
+GivenTags = Iterable[Tag | str] | None
 
 AUTOMATIC_TAG = re.compile(
     r"no-tag|imported|(bibtex|\*?file)-import(-[\d-]+)?|(system|jabref):.+|from:.+", re.DOTALL
@@ -91,10 +93,12 @@ class Selection:
 
 
 class Dataset(NamedTuple):
-    """The posts to evaluate, and the settings to evaluate them under."""
+    """The posts to evaluate, and the settings and the list of tags to evaluate them under."""
 
     posts: list[Post]
     settings: Settings
+    vocabulary: Vocabulary
+    """The site's list of tags, which has already been applied to the posts."""
 
     def statistics(self) -> Statistics:
         """Count the posts, users, items, tags and tag assignments."""
@@ -135,10 +139,17 @@ class Dataset(NamedTuple):
         )
 
 
-def load(source: Source, selection: Selection | None, settings: GivenSettings, progress: Progress) -> Dataset:
+def load(
+    source: Source,
+    selection: Selection | None,
+    settings: GivenSettings,
+    progress: Progress,
+    vocabulary: GivenTags = None,
+) -> Dataset:
     """Read and filter a source's posts.
 
     As in a store, a post replaces any earlier one of its user and item. So no test post is also stored.
+    The list of tags replaces each alias on a post, and drops the tags that it rules out.
     """
     if not isinstance(selection, Selection | None):
         raise InputError(f"selection must be a Selection, not {type(selection).__name__}")
@@ -147,19 +158,25 @@ def load(source: Source, selection: Selection | None, settings: GivenSettings, p
         if not source.exists():
             raise StoreNotFoundError(f"{source.location} does not exist")
         given = Settings(**ranking_settings(source.settings) | given.given())
+        vocabulary = source.vocabulary() if vocabulary is None else vocabulary
         source = source.posts()
     elif isinstance(source, str | os.PathLike):
         source = read_posts(source)
+    listed = Vocabulary(
+        () if vocabulary is None else vocabulary,
+        closed=isinstance(vocabulary, SavedTags) and vocabulary.closed,
+    )
     posts = {(post.user, canonical_item(post.item)): post for post in _checked(source, progress)}
     selected = (selection or Selection()).apply(list(posts.values()))
     if posts and not selected:
         raise TooFewPostsError(f"the filters leave none of the {len(posts):,} posts")
-    return Dataset(selected, given)
+    return Dataset(list(map(listed.applied_to, selected)), given, listed)
 
 
 def ranking_settings(settings: Settings) -> dict[str, Any]:
     """Return the settings that affect results. The others, such as credentials, belong to one store."""
-    return {name: getattr(settings, name) for name in (*SAVABLE, "language")}
+    values = {name: getattr(settings, name) for name in (*SAVABLE, "language", "encoder")}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _checked(posts: object, progress: Progress) -> Iterator[Post]:

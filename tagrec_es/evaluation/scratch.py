@@ -13,6 +13,7 @@ from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
 from tagrec_es.settings import Settings
+from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
 
 if TYPE_CHECKING:
     from elasticsearch import Elasticsearch
@@ -26,7 +27,11 @@ NAMESPACE_PREFIX = "tagrec-scratch-"
 
 @contextmanager
 def scratch_store(
-    posts: Sequence[Post], settings: Settings, cluster: Cluster, progress: Progress
+    posts: Sequence[Post],
+    settings: Settings,
+    cluster: Cluster,
+    progress: Progress,
+    vocabulary: Vocabulary = NO_VOCABULARY,
 ) -> Iterator[Recommender]:
     """Yield a recommender that holds some posts with their privacy marks, and delete it afterwards."""
     if isinstance(cluster, os.PathLike) or (isinstance(cluster, str) and "://" not in cluster):
@@ -37,6 +42,8 @@ def scratch_store(
         recommender.exists()  # A cluster that cannot be reached fails here, with nothing to clean up.
         try:
             recommender.add(posts, progress=lambda stage, done, _: progress(stage, done, len(posts)))
+            if vocabulary:
+                recommender.save_vocabulary(vocabulary.tags.values(), closed=vocabulary.closed)
             yield recommender
         finally:
             if cluster is not None:

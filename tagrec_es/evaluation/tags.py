@@ -44,6 +44,7 @@ def evaluate_tags(
     protocol: str = "frozen",
     selection: dataset.Selection | None = None,
     settings: dataset.GivenSettings = None,
+    vocabulary: dataset.GivenTags = None,
     train: bool = False,
     scratch: Cluster = None,
     progress: Progress | None = None,
@@ -52,13 +53,15 @@ def evaluate_tags(
 
     Args:
         source: A file's path, an iterable of posts, or a `Recommender`. A recommender is only read, and its
-            ranking settings are used.
+            ranking settings, its encoder and its list of tags are used.
         methods: Method names or custom tag methods, or a dict that gives each a label. The name "default"
             stands for `method=None`. If this is left out, all built-in methods run.
         protocol: "frozen" tests the newest tagged posts. "replay" does too, but stores each once it is
             answered. "last-post" tests each user's last tagged post.
         selection: Filters that drop some of the posts or tags first.
         settings: Settings for this run, which override those of a recommender.
+        vocabulary: A list of tags for this run, in the place of a recommender's. It is closed if it comes
+            from `read_vocabulary` or `Recommender.vocabulary` and says so.
         train: Whether to fit the default ranker to the posts that were not held back.
         scratch: A cluster's URL or client, on which to run in a temporary namespace instead of in memory.
         progress: A function that is called with the stage, the work done and the total, if that is known.
@@ -73,9 +76,9 @@ def evaluate_tags(
     chosen, progress = arguments.methods(methods, METHODS), progress or arguments.no_progress
     hold_out = arguments.choice("protocol", protocol, PROTOCOLS)
     checks.flag("train", train)
-    data = dataset.load(source, selection, settings, progress)
+    data = dataset.load(source, selection, settings, progress, vocabulary)
     split = hold_out.apply(data.posts)
-    with scratch_store(split.train, data.settings, scratch, progress) as recommender:
+    with scratch_store(split.train, data.settings, scratch, progress, data.vocabulary) as recommender:
         training = recommender.train(progress=progress) if train else None
         answers = answer_posts(recommender, split, chosen, progress, replay=protocol == "replay")
     return data.evaluation("tags", protocol, split, training, summarise(answers, MEASURES), answers)

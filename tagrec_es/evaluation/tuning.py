@@ -134,7 +134,8 @@ def _tune(
     scratch: Cluster,
     progress: Progress,
 ) -> Tuning:
-    posts, settings = dataset.load(source, selection, given, progress)
+    posts, settings, _ = dataset.load(source, selection, given, progress)
+    settings = settings.model_copy(update={"encoder": None})  # Neither method reads vectors.
     split, needs = task.hold_out
     later = split(posts)
     validation = arguments.HoldOut(split, f"{needs}, besides the newest fifth").apply(later.train)

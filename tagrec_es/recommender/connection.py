@@ -20,6 +20,7 @@ from tagrec_es.settings import LAYOUT, SAVABLE, Settings
 from tagrec_es.stores import open_store
 from tagrec_es.stores.protocol import Metadata, Store, StoreMovedError
 from tagrec_es.stores.retrying import retrying, time_limit
+from tagrec_es.tags.context import TagContext
 from tagrec_es.training.saved_rankers import Rankers
 from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
 
@@ -41,6 +42,7 @@ class Configuration:
     items: ItemService
     vocabulary: Vocabulary
     encoder: Encoder | None
+    tag_context: TagContext
 
 
 class Connection:
@@ -124,6 +126,7 @@ class Connection:
             if self._cache_file:  # A file may have outlasted its namespace.
                 self._cache_file.erase(short_hash(user))
         finally:
+            self.read(lambda configuration: configuration.tag_context.erase(), None)
             self.read(lambda configuration: configuration.items.erase(user), None)
 
     def reindex(self, layout: Mapping[str, Any], progress: Progress) -> int:
@@ -171,7 +174,13 @@ class Connection:
                     items = (
                         loaded.items if loaded and same_posts else ItemService(self.store, self._cache_file)
                     )
-                    loaded = Configuration(metadata, settings, rankers, items, vocabulary, encoder)
+                    context = TagContext.reusing(
+                        loaded.tag_context if loaded and same_posts else None,
+                        metadata.analyzer,
+                        vocabulary,
+                        encoder,
+                    )
+                    loaded = Configuration(metadata, settings, rankers, items, vocabulary, encoder, context)
                     # Another thread may have found later metadata.
                     if self.store.last_metadata() is metadata:
                         self._configuration = loaded

@@ -24,7 +24,7 @@ from tagrec_es.items.request import ItemOptions, ItemRequest, Seeds
 from tagrec_es.post import Post
 from tagrec_es.recommender import backlog
 from tagrec_es.recommender.connection import Configuration, Connection
-from tagrec_es.recommender.suggestions import PostToTag, Suggester
+from tagrec_es.recommender.suggestions import PostToTag, Suggester, warm_tags
 from tagrec_es.results import (
     AddResult,
     Dismissal,
@@ -193,7 +193,7 @@ class Recommender:
             StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
         """
         post, before = Post(user, item, tags), None if expected is None else Post(user, item, expected)
-        filters = TagFilters.of({})
+        filters = self._suggester(None, 0, {}).filters()
         return self._write_if_exists(lambda store: backlog.retag(store, post, before, filters), False)
 
     def remove(self, user: str, item: str) -> int:
@@ -280,6 +280,7 @@ class Recommender:
         *,
         user: str | None = None,
         item: str | None = None,
+        url: str = "",
         title: str = "",
         text: str = "",
         tags: Iterable[str] = (),
@@ -293,6 +294,7 @@ class Recommender:
         Args:
             user: Who is saving it. Their own posts, including private ones, count as evidence.
             item: Its link or id.
+            url: Its link, where `item` is your own id.
             title: Its title.
             text: Its description or body.
             tags: Up to 1,000 tags that are already chosen. They count as evidence and are not suggested
@@ -303,7 +305,8 @@ class Recommender:
             now: The time from which the ages of posts are counted, as a datetime or Unix seconds.
             prefix: What the user has typed. A word of the tag, or of one of its aliases, must start with it.
             only_mine: Whether to suggest only tags that the user has used.
-            allow: The only tags that may be suggested, up to 100,000 of them.
+            allow: The only tags that may be suggested, up to 100,000 of them. The default method offers
+                them even if no post has them yet.
             deny: Up to 100,000 tags that are never suggested.
             min_score: The lowest score that a suggestion may have.
             min_users: How many people, up to 100, must have used a tag in public, unless it is the user's
@@ -313,10 +316,11 @@ class Recommender:
 
         Returns:
             The suggestions, best first, each with its score and reasons. The default method's score is the
-            probability that the user gives the tag. The list is empty if the namespace does not exist.
+            probability that the user gives the tag. A namespace that does not exist counts as empty.
 
         Raises:
             InputError: An argument has the wrong type or is past its limit.
+            EncoderError: The store has an encoder, and this process cannot load it.
             StoreUnavailableError: The store did not answer, or answered only in part.
         """
         post = PostToTag(
@@ -326,6 +330,7 @@ class Recommender:
             checks.text("text", text, checks.MAX_TEXT),
             _seconds(now),
             checks.strings("tags", tags, checks.MAX_TAG, checks.MAX_TAGS),
+            checks.text("url", url, checks.MAX_ITEM),
         )
         return self._suggester(method, limit, options).for_batch([post])[0]
 
@@ -397,7 +402,7 @@ class Recommender:
             report("Suggesting tags", len(proposals), len(untagged))
         if not apply:
             return proposals
-        filters = suggester.filters
+        filters = suggester.filters()
         private = backlog.private_keys(before, filters) | backlog.private_keys(
             list(self.posts(user)), filters
         )
@@ -718,7 +723,11 @@ class Recommender:
         connection, report = self._connection, checks.progress(progress)
         if not connection.exists():
             return UNTRAINED
-        return connection.run(lambda loaded: train(connection.store, loaded.rankers, loaded.settings, report))
+        return connection.run(
+            lambda loaded: train(
+                connection.store, loaded.rankers, loaded.settings, loaded.tag_context, report
+            )
+        )
 
     def reset_rankers(self) -> None:
         """Delete the rankers that `train` saved, so that every process uses the shipped ones again.
@@ -849,9 +858,7 @@ class Recommender:
 
         def load(configuration: Configuration) -> None:
             self._connection.store.warm()
-            configuration.rankers.tags.load()
-            if configuration.encoder:
-                configuration.encoder.load()
+            warm_tags(self._connection, configuration)
             if items:
                 configuration.rankers.items.load()
                 configuration.items.warm()

@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from contextlib import closing
+from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import NamedTuple
 
 from tagrec_es import checks
 from tagrec_es.concurrency.threads import overlapped
 from tagrec_es.errors import InputError
+from tagrec_es.meaning.encoder import Encoder
 from tagrec_es.post import Post
 from tagrec_es.recommender.connection import Configuration, Connection
 from tagrec_es.results import TagSuggestion
-from tagrec_es.tags.learned import score_tags
+from tagrec_es.settings import Settings
+from tagrec_es.stores import open_store
+from tagrec_es.tags.context import TagContext
+from tagrec_es.tags.learned import score_tags, shipped, shipped_reranker
+from tagrec_es.tags.list_index import ListIndex
 from tagrec_es.tags.method import TagMethod
 from tagrec_es.tags.query import TagFilters, TagQuery
 from tagrec_es.tags.service import suggest
+from tagrec_es.vocabulary import NO_VOCABULARY
 
 _BATCH_POSTS = 16
 
@@ -35,6 +41,7 @@ class PostToTag(NamedTuple):
     text: str
     now: float
     tags: Iterable[str]
+    url: str = ""
 
     @classmethod
     def of(cls, post: object) -> PostToTag:
@@ -42,45 +49,95 @@ class PostToTag(NamedTuple):
         if not isinstance(post, Post):
             raise InputError(f"each of posts must be a Post, not {type(post).__name__}")
         now = post.time.timestamp() if post.time else time.time()
-        return cls(post.user, post.item, post.title, post.text, now, post.tags)
+        return cls(post.user, post.item, post.title, post.text, now, post.tags, post.url)
 
 
-@dataclass(frozen=True)
 class Suggester:
     """Suggests tags with one method, limit and set of filters. No method means the learned default."""
 
-    connection: Connection
-    method: TagMethod | None
-    limit: int
-    filters: TagFilters
+    def __init__(
+        self, connection: Connection, method: TagMethod | None, limit: int, filters: TagFilters
+    ) -> None:
+        self._connection = connection
+        self._method = method
+        self._limit = limit
+        self._filters = filters
+        self._prepared = lru_cache(1)(partial(_prepare, filters))
 
     def for_batch(self, posts: list[PostToTag]) -> list[list[TagSuggestion]]:
         """Return a list of suggestions for each post. The posts share their round trips to the store."""
-        return self.connection.read(partial(self._answer, posts), [[] for _ in posts])
+        found = self._connection.read(partial(self._from_store, posts), None)
+        return self._from_nothing(posts) if found is None else found
 
     def for_posts(self, posts: Iterable[Post]) -> Iterator[list[TagSuggestion]]:
         """Yield a list of suggestions for each of any number of posts."""
         described = map(PostToTag.of, checks.iterable("posts", posts))
         batches = iter(lambda: list(islice(described, _BATCH_POSTS)), [])
-        remote = self.connection.store.remote
+        remote = self._connection.store.remote
         return chain.from_iterable(
             overlapped(self.for_batch, batches) if remote else map(self.for_batch, batches)
         )
 
-    def _answer(self, posts: list[PostToTag], configuration: Configuration) -> list[list[TagSuggestion]]:
-        queries = [
+    def filters(self) -> TagFilters:
+        """Return the caller's filters together with the saved list."""
+        return self._connection.read(lambda loaded: self._prepared(loaded.tag_context)[0], self._filters)
+
+    def _from_store(self, posts: list[PostToTag], loaded: Configuration) -> list[list[TagSuggestion]]:
+        rankers = loaded.rankers
+        method = self._method or partial(score_tags, rankers.tags, by_meaning=rankers.tag_reranker)
+        queries = self._queries(posts, loaded.settings, loaded.tag_context)
+        return suggest(self._connection.store, method, queries, self._limit)
+
+    def _from_nothing(self, posts: list[PostToTag]) -> list[list[TagSuggestion]]:
+        """Answer for a namespace that does not exist as an empty one would, from the tags in `allow`."""
+        if self._method or not self._filters.allow:
+            return [[] for _ in posts]
+        settings = self._connection.given
+        with closing(open_store(":memory:", "empty", settings)) as store:
+            store.create()
+            metadata = store.open()
+            assert metadata, "it has just been created"
+            model = metadata.analyzer.analysis.encoder
+            encoder = Encoder(model, settings.encoder) if model else None
+            context = TagContext.reusing(None, metadata.analyzer, NO_VOCABULARY, encoder)
+            queries = self._queries(posts, settings, context)
+            return suggest(store, partial(score_tags, shipped()), queries, self._limit)
+
+    def _queries(self, posts: list[PostToTag], settings: Settings, context: TagContext) -> list[TagQuery]:
+        filters, lists = self._prepared(context)
+        return [
             TagQuery(
                 user=post.user,
                 item=post.item,
+                url=post.url,
                 title=post.title,
                 text=post.text,
                 now=post.now,
-                chosen=frozenset(map(self.filters.key, post.tags)),
-                filters=self.filters,
-                settings=configuration.settings,
-                analyzer=configuration.metadata.analyzer,
+                chosen=frozenset(map(filters.key, post.tags)),
+                filters=filters,
+                settings=settings,
+                analyzer=context.analyzer,
+                lists=lists,
+                vectors=context.vectors,
             )
             for post in posts
         ]
-        method = self.method or partial(score_tags, configuration.rankers.tags)
-        return suggest(self.connection.store, method, queries, self.limit)
+
+
+def warm_tags(connection: Connection, loaded: Configuration) -> None:
+    """Load the tag models, index the saved list, and encode the tags that every post is compared with."""
+    rankers, lists = loaded.rankers, loaded.tag_context.lists(TagFilters.of({}))
+    rankers.tags.load()
+    for index in lists:
+        index.warm()
+        shipped_reranker(by_meaning=False).load()
+    if loaded.encoder:
+        (rankers.tag_reranker or shipped_reranker(by_meaning=True)).load()
+        Suggester(connection, None, 1, TagFilters.of({})).for_batch(
+            [PostToTag(None, None, "A title", "", 0, ())]
+        )
+
+
+def _prepare(filters: TagFilters, context: TagContext) -> tuple[TagFilters, list[ListIndex]]:
+    merged = filters.with_vocabulary(context.vocabulary) if context.vocabulary else filters
+    return merged, context.lists(merged)

@@ -24,7 +24,10 @@ TAG_RANKER = "tag-ranker"
 ITEM_RANKER = "item-ranker"
 TAG_BASELINE = "tag-ranker-trial"
 """The saved tag ranker as it was before it was refitted on all the data. The next training must beat it."""
-RANKERS = (TAG_RANKER, TAG_BASELINE, ITEM_RANKER)
+TAG_RERANKER = "tag-reranker"
+TAG_RERANKER_BASELINE = "tag-reranker-trial"
+"""The model that corrects the tag ranker with an encoder, and the same before it was refitted."""
+RANKERS = (TAG_RANKER, TAG_BASELINE, TAG_RERANKER, TAG_RERANKER_BASELINE, ITEM_RANKER)
 
 _HEADER = re.compile(r"tagrec-ranker features=([0-9]{1,9}) sha256=([0-9a-f]{64})\n")
 _TREE_SIZES = re.compile(r"^tree_sizes=([0-9]{1,9}(?: [0-9]{1,9})*)\n\n", re.MULTILINE)

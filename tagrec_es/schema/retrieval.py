@@ -161,6 +161,8 @@ class TagCounts:
 
     public: Mapping[str, int] = field(default_factory=dict)
     own: Mapping[str, int] = field(default_factory=dict)
+    people: Mapping[str, int] = field(default_factory=dict)
+    """With `by_people`: the number of people who use each of the public tags."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""A caller's aliases. Each alias counts as another tag, which is its target."""
+"""The aliases of one call: the caller's, on top of the saved ones. Each counts as its target."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.post import tag_key
 from tagrec_es.schema.analysis import Analyzer
+from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
 
 MAX_ALIASES = 10_000
 MAX_ALIAS_CHARACTERS = 1_000_000
@@ -17,9 +18,27 @@ MAX_ALIASES_OF_A_TAG = 100
 
 
 class Aliases:
-    """The checked `aliases` option. It is made once for a call, however many posts the call has."""
+    """A key is resolved by the saved aliases first, and then by the caller's.
 
-    def __init__(self, given: object) -> None:
+    It is made once for a call, however many posts the call has. Its cost does not depend on the saved list.
+    """
+
+    def __init__(
+        self, targets: Mapping[str, str], spellings: Mapping[str, str], saved: Vocabulary = NO_VOCABULARY
+    ) -> None:
+        self.targets = targets
+        """The key of each of the caller's aliases, with the key of the tag at the end of its chain."""
+        self.spellings = spellings
+        """The key of each target, with the spelling that the caller gave."""
+        self._saved = saved
+        self._by_target: dict[str, list[str]] = {}
+        self._stems: dict[Analyzer, dict[str, str]] = {}
+        for alias, target in targets.items():
+            self._by_target.setdefault(target, []).append(alias)
+
+    @classmethod
+    def of(cls, given: object) -> Aliases:
+        """Check the `aliases` option. Raise `InputError` if it is invalid or past its limits."""
         if not isinstance(given, Mapping):
             raise InputError(f"aliases must be a mapping from tags to tags, not {type(given).__name__}")
         names = checks.strings("aliases", given.keys(), checks.MAX_TAG, MAX_ALIASES)
@@ -29,46 +48,62 @@ class Aliases:
         if not all(targets):
             raise InputError("an alias needs a tag to stand for; use `deny` to drop a tag")
         target_keys = list(map(tag_key, targets))
-        self.targets = _resolve_chains(dict(zip(map(tag_key, names), target_keys, strict=True)))
-        """The key of each alias, with the key of the tag at the end of its chain."""
-        self.spellings = dict(zip(target_keys, targets, strict=True))
-        """The key of each target, with the spelling that the caller gave."""
-        self._by_target: dict[str, list[str]] = {}
-        self._stems: dict[Analyzer, dict[str, str]] = {}
-        for alias, target in self.targets.items():
-            self._by_target.setdefault(target, []).append(alias)
-        for target, aliases in self._by_target.items():
-            if len(aliases) > MAX_ALIASES_OF_A_TAG:
+        ends, circles = _resolve_chains(dict(zip(map(tag_key, names), target_keys, strict=True)))
+        if circles:
+            raise InputError(f"the aliases of {checks.shown(circles[0])} go round in a circle")
+        aliases = cls(ends, dict(zip(target_keys, targets, strict=True)))
+        for target, its_aliases in aliases._by_target.items():
+            if len(its_aliases) > MAX_ALIASES_OF_A_TAG:
                 raise InputError(
-                    f"the tag {checks.shown(target)} has {len(aliases):,} aliases; "
+                    f"the tag {checks.shown(target)} has {len(its_aliases):,} aliases; "
                     f"the limit is {MAX_ALIASES_OF_A_TAG} for one tag"
                 )
+        return aliases
+
+    def on_top_of(self, saved: Vocabulary) -> Aliases:
+        """Return these aliases together with the saved ones, which win wherever the two disagree.
+
+        So a caller cannot give another meaning to a saved alias or to a blocked tag.
+        """
+        links = {
+            alias: saved.resolve(target)
+            for alias, target in self.targets.items()
+            if alias not in saved.aliases and alias not in saved.blocked
+        }
+        return Aliases(_resolve_chains(links)[0], self.spellings, saved)
 
     def resolve(self, key: str) -> str:
         """Return the key of the tag that a key counts as."""
+        key = self._saved.aliases.get(key, key)
         return self.targets.get(key, key)
 
     def expand(self, keys: Iterable[str]) -> set[str]:
         """Return some keys together with the keys of their aliases."""
-        return {name for key in keys for name in (key, *self._by_target.get(key, ()))}
+        names = {name for key in keys for name in (key, *self._by_target.get(key, ()))}
+        listed = self._saved.tags
+        return names.union(*(map(tag_key, listed[name].aliases) for name in names if name in listed))
 
     def stems(self, analyzer: Analyzer) -> Mapping[str, str]:
-        """Return the stem of each alias. The stems are computed only once."""
+        """Return the stem of each of the caller's aliases. The stems are computed only once."""
         if analyzer not in self._stems:
             self._stems[analyzer] = {alias: analyzer.tag_stem(alias) for alias in self.targets}
         return self._stems[analyzer]
 
 
-def _resolve_chains(links: Mapping[str, str]) -> dict[str, str]:
-    """Return the end of each alias's chain. Each link is followed only once."""
+def _resolve_chains(links: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
+    """Return the end of each alias's chain, and the keys at which a circle had to be cut.
+
+    Each link is followed only once.
+    """
     links = {alias: target for alias, target in links.items() if alias != target}
     ends: dict[str, str] = {}
+    circles = []
     for alias in links:
         chain, key = set(), alias
-        while key in links and key not in ends:
-            if key in chain:
-                raise InputError(f"the aliases of {checks.shown(alias)} go round in a circle")
+        while key in links and key not in ends and key not in chain:
             chain.add(key)
             key = links[key]
+        if key in chain:
+            circles.append(key)
         ends.update(dict.fromkeys(chain, ends.get(key, key)))
-    return {alias: ends[alias] for alias in links}
+    return {alias: ends[alias] for alias in links if ends[alias] != alias}, circles

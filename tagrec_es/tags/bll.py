@@ -8,9 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from tagrec_es.bll import base_level, normalised
-from tagrec_es.schema.ids import item_hash
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.schema.retrieval import ItemPosts, UserPosts
+from tagrec_es.schema.retrieval import UserPosts
 from tagrec_es.tags.method import TagScores, counted_among
 from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.retrieval import Retrieval
@@ -21,8 +20,7 @@ POSTS = 1_000
 
 def bll(query: TagQuery) -> Retrieval[TagScores]:
     """Score each tag by its normalised BLL for the user plus its share of the item's tags."""
-    item = None if query.item is None else item_hash(query.item)
-    history, same_item = yield [UserPosts(query.user, POSTS), ItemPosts(item, POSTS)]
+    history, same_item = yield [UserPosts(query.user, POSTS), query.same_item(POSTS)]
     levels = tag_levels(history, query.now, query.settings.decay)
     scores = levels | {key: levels.get(key, 0) + share for key, share in tag_shares(same_item).items()}
     return TagScores(

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, tee
 from typing import TypedDict
 
 from tagrec_es import checks
+from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.post import tag_key
 from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.completion import matching_form, typed_form
+from tagrec_es.schema.ids import item_hash
+from tagrec_es.schema.retrieval import ItemPosts
 from tagrec_es.settings import Settings
 from tagrec_es.tags.aliases import Aliases
+from tagrec_es.tags.list_index import ListIndex
+from tagrec_es.tags.name_vectors import NameVectors
+from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
 
 MAX_MIN_USERS = 100
 
@@ -28,7 +35,8 @@ class TagOptions(TypedDict, total=False):
     only_mine: bool
     """Whether to suggest only tags that the user has used."""
     allow: Iterable[str] | None
-    """The only tags that may be suggested, up to 100,000 of them. None allows every tag."""
+    """The only tags that may be suggested, up to 100,000 of them. None allows every tag. The default method
+    offers them even if no post has them yet."""
     deny: Iterable[str]
     """Up to 100,000 tags that are never suggested."""
     min_score: float
@@ -42,57 +50,83 @@ class TagOptions(TypedDict, total=False):
     """What the user has typed. A word of the tag, or of one of its aliases, must start with it."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class TagFilters:
-    """The checked form of `TagOptions`, in which tags are given by their keys."""
+    """The checked form of `TagOptions`, in which tags are given by their keys, and the site's saved list."""
 
     new_tags: bool
     only_mine: bool
-    allow: Collection[str] | None
-    """The allowed keys in alphabetical order, or None if every tag is allowed."""
+    given_allow: Mapping[str, str] | None
+    """The option `allow` before any alias is resolved: each key with the caller's spelling."""
     deny: frozenset[str]
     min_score: float
     min_users: int
     aliases: Aliases
     prefix: str
-    typed: str
-    """The prefix without its accents and separators."""
-    completions: Collection[str]
-    """The targets of aliases that match the prefix by their own key or an alias's, in alphabetical order."""
+    vocabulary: Vocabulary = NO_VOCABULARY
 
     @classmethod
     def of(cls, options: TagOptions) -> TagFilters:
         """Check a caller's options. Raise `InputError` if one is unknown, invalid or past its limit."""
         checks.options(options, TagOptions.__annotations__)
-        aliases, allow = Aliases(options.get("aliases", {})), options.get("allow")
-        prefix = tag_key(checks.text("prefix", options.get("prefix", ""), checks.MAX_TAG))
-        typed = typed_form(prefix)
-        completions = (
-            target
-            for alias, target in aliases.targets.items()
-            if any(matching_form(key, typed) is not None for key in (alias, target))
-        )
+        allow = options.get("allow")
         return cls(
             new_tags=checks.flag("new_tags", options.get("new_tags", False)),
             only_mine=checks.flag("only_mine", options.get("only_mine", False)),
-            allow=None if allow is None else _sorted_set(map(aliases.resolve, _keys("allow", allow))),
-            deny=frozenset(_keys("deny", options.get("deny", ()))),
+            given_allow=None if allow is None else _by_key("allow", allow),
+            deny=frozenset(_by_key("deny", options.get("deny", ()))),
             min_score=checks.real("min_score", options.get("min_score", -math.inf)),
             min_users=checks.count("min_users", options.get("min_users", 0), most=MAX_MIN_USERS),
-            aliases=aliases,
-            prefix=prefix,
-            typed=typed,
-            completions=_sorted_set(completions if prefix else ()),
+            aliases=Aliases.of(options.get("aliases", {})),
+            prefix=tag_key(checks.text("prefix", options.get("prefix", ""), checks.MAX_TAG)),
         )
+
+    def with_vocabulary(self, vocabulary: Vocabulary) -> TagFilters:
+        """Return a caller's filters together with a saved list's aliases and blocks."""
+        return replace(self, aliases=self.aliases.on_top_of(vocabulary), vocabulary=vocabulary)
+
+    @cached_property
+    def allow(self) -> Mapping[str, str] | None:
+        """The allowed keys in alphabetical order with their spellings, or None if every tag is allowed."""
+        if (given := self.given_allow) is None:
+            return None
+        keys = sorted(set(map(self.aliases.resolve, given)))
+        return {key: given.get(key) or self.aliases.spellings.get(key, key) for key in keys}
+
+    @cached_property
+    def typed(self) -> str:
+        """The prefix without its accents and separators."""
+        return typed_form(self.prefix)
+
+    @cached_property
+    def completions(self) -> Sequence[str]:
+        """The targets of the caller's aliases that match the prefix, in alphabetical order."""
+        return sorted(filter(self.matches_prefix, set(self.aliases.targets.values()))) if self.prefix else []
 
     def key(self, tag: str) -> str:
         """Return the key of the tag that a spelling counts as."""
         return self.aliases.resolve(tag_key(tag))
 
+    def counted_as(self, key: str) -> str | None:
+        """Return the key of the tag that a key counts as, or None if the saved list rules that tag out."""
+        target = self.aliases.resolve(key)
+        return target if self.vocabulary.admits(target) else None
+
+    def matches_prefix(self, key: str) -> bool:
+        """Return whether a word of a tag, or of one of its aliases, starts with the prefix."""
+        typed = self.typed
+        return not typed or any(matching_form(name, typed) for name in self.aliases.expand([key]))
+
     def admits(self, key: str) -> bool:
-        """Return whether a tag passes `prefix`, `allow` and `deny`, which need nothing from the store."""
-        matches_prefix = not self.typed or key in self.completions or bool(matching_form(key, self.typed))
-        return matches_prefix and key not in self.deny and (self.allow is None or key in self.allow)
+        """Return whether a tag passes the saved list, `allow`, `deny` and `prefix`. That needs no store."""
+        is_allowed = (self.allow is None or key in self.allow) and key not in self.deny
+        return is_allowed and self.counted_as(key) == key and self.matches_prefix(key)
+
+    def spelling(self, key: str) -> str:
+        """Return the spelling of a tag that no post has: the list's, or else the caller's."""
+        if key in self.vocabulary.tags:
+            return self.vocabulary.tags[key].name
+        return self.aliases.spellings.get(key) or (self.allow or {}).get(key, key)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -101,6 +135,8 @@ class TagQuery:
 
     user: str | None
     item: str | None
+    url: str
+    """The link, where `item` is the site's own id. It is empty if none was given."""
     title: str
     text: str
     now: float
@@ -110,11 +146,30 @@ class TagQuery:
     filters: TagFilters
     settings: Settings
     analyzer: Analyzer
+    lists: Sequence[ListIndex] = ()
+    """The tags that may be suggested even if no post has them: the saved ones, and those in `allow`."""
+    vectors: NameVectors | None = None
+    """The vectors of tags, if the store has an encoder."""
+
+    def is_listed(self, key: str) -> bool:
+        """Return whether a tag is on one of the lists."""
+        return any(key in index.tags for index in self.lists)
+
+    def best(self, ordered: Iterable[str], count: int) -> list[str]:
+        """Return the first `count` of some keys, and the first `count` of those that pass the filters.
+
+        The unfiltered best are always included, so that a filter does not change the score of a tag it keeps.
+        """
+        keys, admitted = tee(key for key in ordered if key not in self.chosen)
+        return list(
+            dict.fromkeys([*islice(keys, count), *islice(filter(self.filters.admits, admitted), count)])
+        )
+
+    def same_item(self, limit: int) -> ItemPosts:
+        """Return the request for the newest public posts of the same item or link."""
+        item = None if self.item is None else item_hash(self.item)
+        return ItemPosts(item, limit, item_hash(self.url) if self.url else None)
 
 
-def _keys(name: str, tags: object) -> Iterable[str]:
-    return map(tag_key, checks.strings(name, tags, checks.MAX_TAG))
-
-
-def _sorted_set(keys: Iterable[str]) -> Collection[str]:
-    return dict.fromkeys(sorted(keys)).keys()
+def _by_key(name: str, tags: object) -> dict[str, str]:
+    return {tag_key(tag): tag for tag in checks.strings(name, tags, checks.MAX_TAG)}

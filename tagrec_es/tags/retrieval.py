@@ -12,16 +12,16 @@ Code that needs the store is a generator. It yields a list of requests, and is s
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from operator import add
+from typing import Any, Protocol, TypeVar
 
 from msgspec import structs
 
 from tagrec_es.concurrency.lockstep import run, together
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import Hit, Matches, Request, SimilarPosts, SiteMatches, TagCounts
-from tagrec_es.stores.protocol import Store
 from tagrec_es.tags.query import TagFilters
 
 T = TypeVar("T")
@@ -35,13 +35,20 @@ _OVERFETCH = 5
 """How many times the wanted number of hits are fetched, so that enough remain after the per-user cap."""
 
 
-def run_together(store: Store, retrievals: Sequence[Retrieval[T]]) -> list[T]:
+class Retriever(Protocol):
+    """The part of a store that tag code needs."""
+
+    def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
+        """Answer each request, in order."""
+
+
+def run_together(store: Retriever, retrievals: Sequence[Retrieval[T]]) -> list[T]:
     """Run retrievals to their ends and return their values. Each round makes one call to the store."""
     return run(together(*retrievals), store.retrieve)
 
 
 def filtered(retrieval: Retrieval[T], filters: TagFilters) -> Retrieval[tuple[T, list[PostRecord]]]:
-    """Run a retrieval with the per-user cap and the aliases applied to every result that it is sent.
+    """Run a retrieval with the per-user cap, the aliases and the blocks applied to every result.
 
     Return its value and all the posts that it received. No method can forget these filters, since the
     service puts this function between each method and the store.
@@ -59,7 +66,9 @@ def filtered(retrieval: Retrieval[T], filters: TagFilters) -> Retrieval[tuple[T,
             results = list(map(_capped, requests, results))
         else:
             results = yield requests
-        results = [with_tags_replaced(result, filters.aliases.targets) for result in results]
+        if filters.aliases.targets or filters.vocabulary:
+            targets = {key: to for key in _tags_in(results) if (to := filters.counted_as(key)) != key}
+            results = [with_tags_replaced(result, targets) for result in results]
         received += posts_in(results)
 
 
@@ -74,6 +83,12 @@ def posts_in(results: Iterable[object]) -> list[PostRecord]:
         elif isinstance(result, Sequence):
             posts += result
     return posts
+
+
+def _tags_in(results: Sequence[object]) -> set[str]:
+    counts = [result for result in results if isinstance(result, TagCounts)]
+    on_posts = {key for post in posts_in(results) for key in post.tags}
+    return on_posts.union(*(count.public for count in counts), *(count.own for count in counts))
 
 
 def _overfetched(request: Request[Any]) -> Request[Any]:
@@ -94,23 +109,29 @@ def _capped(request: Request[Any], result: Any) -> Any:
     return replace(result, community=kept[: request.community])
 
 
-def with_tags_replaced(result: Any, targets: Mapping[str, str]) -> Any:
-    """Return a request's result with each tag that is a key of `targets` counted as its value."""
+def with_tags_replaced(result: Any, targets: Mapping[str, str | None]) -> Any:
+    """Return a request's result with each tag that is a key of `targets` counted as its value.
+
+    A tag whose value is None is left out, and so is a hit that has no other tag.
+    """
 
     def in_record(record: PostRecord) -> PostRecord:
         if targets.keys().isdisjoint(record.tags):
             return record
-        return structs.replace(
-            record, tags=tuple(dict.fromkeys(targets.get(key, key) for key in record.tags))
-        )
+        tags = dict.fromkeys(targets.get(key, key) for key in record.tags)
+        return structs.replace(record, tags=tuple(filter(None, tags)))
 
     def in_hits(hits: Sequence[Hit]) -> list[Hit]:
-        return [Hit(in_record(hit.record), hit.score) for hit in hits]
+        records = ((in_record(hit.record), hit) for hit in hits)
+        return [Hit(record, hit.score) for record, hit in records if record.tags or not hit.record.tags]
 
-    def in_counts(counts: Mapping[str, int]) -> Counter[str]:
-        merged: Counter[str] = Counter()
+    def in_counts(counts: Mapping[str, int], combine: Callable[[int, int], int]) -> Mapping[str, int]:
+        if targets.keys().isdisjoint(counts.keys()):
+            return counts
+        merged: dict[str, int] = {}
         for key, count in counts.items():
-            merged[targets.get(key, key)] += count
+            if target := targets.get(key, key):
+                merged[target] = combine(merged.get(target, 0), count)
         return merged
 
     match result:
@@ -120,8 +141,8 @@ def with_tags_replaced(result: Any, targets: Mapping[str, str]) -> Any:
             return replace(result, community=in_hits(result.community), personal=in_hits(result.personal))
         case SiteMatches():
             return replace(result, posts=list(map(in_record, result.posts)))
-        case TagCounts():
-            return TagCounts(in_counts(result.public), in_counts(result.own))
+        case TagCounts(public, own, people):
+            return TagCounts(in_counts(public, add), in_counts(own, add), in_counts(people, max))
         case Sequence():
             return list(map(in_record, result))
     return result

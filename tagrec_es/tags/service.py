@@ -13,10 +13,9 @@ from tagrec_es.results import TagSuggestion
 from tagrec_es.schema.completion import typed_form
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.stores.protocol import Store
 from tagrec_es.tags.method import TagMethod, TagScores
 from tagrec_es.tags.query import TagFilters, TagQuery
-from tagrec_es.tags.retrieval import Retrieval, filtered, run_together
+from tagrec_es.tags.retrieval import Retrieval, Retriever, filtered, run_together
 from tagrec_es.tags.statistics import KeyStatistics, fetch_statistics, used_by_enough
 
 MAX_CHECKED = 1_000
@@ -27,7 +26,7 @@ _SCORE_DIGITS = 6
 
 
 def suggest(
-    store: Store, method: TagMethod, queries: Sequence[TagQuery], limit: int
+    store: Retriever, method: TagMethod, queries: Sequence[TagQuery], limit: int
 ) -> list[list[TagSuggestion]]:
     """Return up to `limit` suggestions for each query, best first."""
     return run_together(store, [_suggest(method, query, limit) for query in queries])
@@ -75,7 +74,7 @@ def _suggest(method: TagMethod, query: TagQuery, limit: int) -> Retrieval[list[T
     length = answer.length([ranked[key] for key in keys[:limit]])
     return [
         TagSuggestion(
-            statistics.spellings.get(key) or filters.aliases.spellings.get(key, key),
+            statistics.spellings.get(key) or filters.spelling(key),
             ranked[key],
             tuple(answer.explain(key)),
         )

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from tagrec_es.post import tag_key
 from tagrec_es.schema.retrieval import Spellings, TagCount, TagStatistics, TagUsage, TagUsers
-from tagrec_es.tags.aliases import Aliases
-from tagrec_es.tags.query import TagQuery
+from tagrec_es.tags.query import TagFilters, TagQuery
 from tagrec_es.tags.retrieval import Retrieval
 
 UNUSED = TagCount(0, 0, 0)
@@ -25,7 +24,7 @@ class KeyStatistics:
     public: Mapping[str, TagCount]
     keys_by_stem: Mapping[str, Collection[str]]
     spellings: Mapping[str, str]
-    """The user's commonest spelling of each tag, or else that of the most people."""
+    """The user's commonest spelling of each tag, or else the saved list's, or that of the most people."""
     public_spellings: Mapping[str, Spellings]
     """The public counts of each spelling of each tag and of its aliases."""
 
@@ -55,7 +54,7 @@ def fetch_statistics(
         stem = alias_stems.get(key) or query.analyzer.tag_stem(key)
         stems[stem] = [*stems.get(stem, ()), key]
     [usage] = yield [TagStatistics(query.user, stems, for_spelling)]
-    return _arrange_by_key(usage, aliases)
+    return _arrange_by_key(usage, query.filters)
 
 
 def used_by_enough(keys: Iterable[str], statistics: KeyStatistics, min_users: int) -> Retrieval[set[str]]:
@@ -77,7 +76,7 @@ def used_by_enough(keys: Iterable[str], statistics: KeyStatistics, min_users: in
     return enough
 
 
-def _arrange_by_key(usage: TagUsage, aliases: Aliases) -> KeyStatistics:
+def _arrange_by_key(usage: TagUsage, filters: TagFilters) -> KeyStatistics:
     own: dict[str, TagCount] = {}
     public: dict[str, TagCount] = {}
     keys_by_stem: dict[str, set[str]] = {}
@@ -87,11 +86,16 @@ def _arrange_by_key(usage: TagUsage, aliases: Aliases) -> KeyStatistics:
         for stem, spellings in by_stem.items():
             for spelling, count in spellings.items():
                 key, preference = tag_key(spelling), (totals is public, -count.people, -count.posts, spelling)
+                if (target := filters.counted_as(key)) is None:
+                    continue
                 best_spellings[key] = min(preference, best_spellings.get(key, preference))
-                target = aliases.resolve(key)
                 keys_by_stem.setdefault(stem, set()).add(target)
                 totals[target] = add_counts(totals[target], count) if target in totals else count
                 if totals is public:
                     public_spellings.setdefault(target, {})[spelling] = count
-    chosen_spellings = {key: preference[-1] for key, preference in best_spellings.items()}
+    listed = filters.vocabulary.tags
+    chosen_spellings = {
+        key: listed[key].name if is_public and key in listed else spelling
+        for key, (is_public, _, _, spelling) in best_spellings.items()
+    }
     return KeyStatistics(own, public, keys_by_stem, chosen_spellings, public_spellings)

@@ -8,18 +8,30 @@ from dataclasses import dataclass
 from tagrec_es.items import learned as learned_items
 from tagrec_es.items.learned import features as item_features
 from tagrec_es.ranker.model import FeatureSet, Model, UnusableRankerError
-from tagrec_es.schema.artifacts import ITEM_RANKER, RANKERS, TAG_BASELINE, TAG_RANKER
+from tagrec_es.schema.artifacts import (
+    ITEM_RANKER,
+    RANKERS,
+    TAG_BASELINE,
+    TAG_RANKER,
+    TAG_RERANKER,
+    TAG_RERANKER_BASELINE,
+)
 from tagrec_es.stores.protocol import Store
 from tagrec_es.tags import learned as learned_tags
+from tagrec_es.training.tag_ranker import TagModels
 
 _FEATURES = {
     TAG_RANKER: learned_tags.FEATURES,
     TAG_BASELINE: learned_tags.FEATURES,
+    TAG_RERANKER: learned_tags.RERANKER_FEATURES,
+    TAG_RERANKER_BASELINE: learned_tags.RERANKER_FEATURES,
     ITEM_RANKER: FeatureSet(item_features.VERSION, item_features.NAMES),
 }
 _DESCRIPTIONS = {
     TAG_RANKER: "tag ranker",
     TAG_BASELINE: "baseline for training the tag ranker",
+    TAG_RERANKER: "tag reranker",
+    TAG_RERANKER_BASELINE: "baseline for training the tag reranker",
     ITEM_RANKER: "item ranker",
 }
 
@@ -51,19 +63,25 @@ class Rankers:
         return self.usable.get(TAG_RANKER) or learned_tags.shipped()
 
     @property
+    def tag_reranker(self) -> Model | None:
+        """The saved reranker, or None for the shipped one. It goes only with the saved ranker."""
+        return self.usable.get(TAG_RERANKER) if TAG_RANKER in self.usable else None
+
+    @property
     def items(self) -> learned_items.Ranker:
         """The item ranker in use."""
         return self.usable.get(ITEM_RANKER) or learned_items.shipped()
 
     @property
-    def tag_baseline(self) -> Model:
-        """The model that a new tag ranker must beat.
+    def tag_baseline(self) -> TagModels:
+        """The models that a new tag ranker and its reranker must beat.
 
         A saved tag ranker was refitted on all the data, so it would win on the posts that it remembers.
         The model from before the refit stands for it, but only while it is in use.
         """
         baseline = self.usable.get(TAG_BASELINE) if TAG_RANKER in self.usable else None
-        return baseline or learned_tags.shipped()
+        reranker = self.usable.get(TAG_RERANKER_BASELINE) if baseline and self.tag_reranker else None
+        return TagModels(baseline or learned_tags.shipped(), reranker)
 
     @property
     def problems(self) -> tuple[str, ...]:
@@ -78,6 +96,17 @@ class Rankers:
 def save_ranker(store: Store, name: str, model: Model) -> None:
     """Store a model under an artifact's name, with the version of the features that it was fitted to."""
     store.save(name, model.encode(_FEATURES[name]))
+
+
+def save_tag_models(store: Store, models: TagModels, baseline: TagModels) -> None:
+    """Store a tag ranker, its reranker and their baselines. Without a reranker, an old one is deleted."""
+    save_ranker(store, TAG_RANKER, models.ranker)
+    save_ranker(store, TAG_BASELINE, baseline.ranker)
+    for name, reranker in ((TAG_RERANKER, models.reranker), (TAG_RERANKER_BASELINE, baseline.reranker)):
+        if reranker:
+            save_ranker(store, name, reranker)
+        elif store.load(name):
+            delete_rankers(store, [name])
 
 
 def delete_rankers(store: Store, names: Iterable[str] = RANKERS) -> None:

@@ -1,20 +1,22 @@
-"""Fits the tag ranker to a site's own posts."""
+"""Fits the tag ranker, and with an encoder its reranker, to a site's own posts."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tagrec_es.post import Post
-from tagrec_es.ranker.model import Fit, Model
+from tagrec_es.ranker.model import Model
 from tagrec_es.results import Progress, RankerReport
 from tagrec_es.settings import Settings
-from tagrec_es.tags.learned import FEATURES, shipped
+from tagrec_es.tags.learned import FEATURES, shipped, shipped_reranker
 from tagrec_es.tags.learned.method import best_length
 from tagrec_es.tags.learned.post_features import FIRST_STAGE
 from tagrec_es.training import metrics
-from tagrec_es.training.tag_examples import TagExample, replay
+from tagrec_es.training.tag_examples import Site, TagExample, replay
 
 REPLAYED = 6_000
 """How many of the newest posts give examples."""
@@ -38,50 +40,106 @@ _PARAMETERS = {
     "max_bin": 63,
     "num_threads": 1,
 }
+_UNLIKELY_LOG_ODDS = -4.5
+"""For a reranker, a wrong candidate is an easy negative if the ranker gives it less than this."""
+_RERANKER_PARAMETERS = _PARAMETERS | {"num_leaves": 16}
 
 
-def fit(posts: Sequence[Post], baseline: Model, settings: Settings, progress: Progress) -> Fit:
-    """Fit a ranker to public posts, oldest first, and return it if it beats `baseline` on the newest."""
+class TagModels(NamedTuple):
+    """A tag ranker, and the reranker that corrects it with an encoder. None stands for the shipped one."""
+
+    ranker: Model
+    reranker: Model | None = None
+
+
+class TagFit(NamedTuple):
+    """The outcome of fitting the tag ranker."""
+
+    report: RankerReport
+    better: TagModels | None = None
+    """The new models, if they beat the current ones."""
+    baseline: TagModels | None = None
+    """The same before they were refitted with the validation set."""
+
+
+def fit(
+    posts: Sequence[Post], baseline: TagModels, settings: Settings, site: Site, progress: Progress
+) -> TagFit:
+    """Fit models to public posts, oldest first, and return them if they beat `baseline` on the newest."""
     posts = [post for post in posts if post.tags]
     if len(posts) < _MIN_POSTS:
-        return Fit(None, TOO_FEW)
-    baseline.load()  # If LightGBM cannot be loaded, say so before the long replay.
+        return TagFit(TOO_FEW)
+    baseline.ranker.load()  # If LightGBM cannot be loaded, say so before the long replay.
     count = min(REPLAYED, len(posts) * 9 // 10)
-    examples, cut = replay(posts, count, settings, progress), count * 4 // 5
+    examples, cut = replay(posts, count, settings, progress, site), count * 4 // 5
     training = [example for example in examples if example.position < cut]
     validation = [example for example in examples if example.position >= cut and example.kind != "varied"]
-    if not any(example.labels.any() for example in training):
-        return Fit(None, TOO_FEW)
-    # The site's trees correct the shipped ones, so a small site keeps what those have learned.
-    trees = min(max(count // 40, 40), 130)
+    if not any(_ranked_labels(example).any() for example in training):
+        return TagFit(TOO_FEW)
     progress(_STAGE, 0, 2)
-    model = fit_trees(training, trees, shipped())
-    before, after = _f1(baseline, validation), _f1(model, validation)
+    models = _fit_models(training, count)
+    before, after = _f1(baseline, validation), _f1(models, validation)
     report = RankerReport(_METRIC, len(training), len(validation), before, after)
     progress(_STAGE, 1, 2)
-    return Fit(fit_trees(examples, trees, shipped()), report, model) if report.kept else Fit(None, report)
+    return TagFit(report, _fit_models(examples, count), models) if report.kept else TagFit(report)
 
 
 def fit_trees(examples: Sequence[TagExample], trees: int, base: Model | None = None) -> Model:
-    """Fit a number of trees to some examples, after the trees of `base` if there is one."""
-    features = np.concatenate([example.features for example in examples])
-    labels = np.concatenate([example.labels for example in examples])
+    """Fit a number of the ranker's trees to some examples, after the trees of `base` if there is one."""
+    features = np.concatenate([example.inputs.ranked for example in examples])
+    labels = np.concatenate(list(map(_ranked_labels, examples)))
     first_stage, phrase_words = (
         features[:, FEATURES.names.index(name)] for name in (FIRST_STAGE, "phrase_words")
     )
-    easy = ~labels & (first_stage < _EASY_NEGATIVE_SCORE) & (phrase_words == 0)
-    kept = ~easy | (np.random.default_rng(0).random(len(easy)) * _DOWNSAMPLING < 1)
-    features, weight = features[kept], np.where(easy[kept], _DOWNSAMPLING, 1.0)
+    kept, weight = _downsample(~labels & (first_stage < _EASY_NEGATIVE_SCORE) & (phrase_words == 0))
     parameters = _PARAMETERS | {"num_iterations": trees}
-    return Model.fit(FEATURES.names, features, labels[kept], parameters, base, weight=weight)
+    return Model.fit(FEATURES.names, features[kept], labels[kept], parameters, base, weight=weight)
 
 
-def _f1(model: Model, examples: Sequence[TagExample]) -> float:
-    return metrics.challenge_f1((_suggested(model, example), example.answers) for example in examples)
+def fit_reranker(
+    examples: Sequence[TagExample], ranker: Model, trees: int, base: Model | None = None
+) -> Model:
+    """Fit trees that correct a ranker on some examples, which must all have a vector or all lack one."""
+    inputs = [example.inputs for example in examples]
+    features = np.concatenate([one.reranked for one in inputs])
+    labels = np.concatenate([example.labels[example.inputs.rows] for example in examples])
+    offset = np.concatenate([one.offsets(ranker.predict(FEATURES.names, one.ranked)) for one in inputs])
+    kept, weight = _downsample(~labels & (offset < _UNLIKELY_LOG_ODDS))
+    parameters = _RERANKER_PARAMETERS | {"num_iterations": trees}
+    return Model.fit(
+        inputs[0].names, features[kept], labels[kept], parameters, base, weight=weight, offset=offset[kept]
+    )
 
 
-def _suggested(model: Model, example: TagExample) -> list[str]:
-    probabilities = model.predict(FEATURES.names, example.features)
+def _fit_models(examples: Sequence[TagExample], posts: int) -> TagModels:
+    """Add the site's trees to the shipped ones, so that a small site keeps what those have learned."""
+    trees = min(max(posts // 40, 40), 130)
+    ranker = fit_trees(examples, trees, shipped())
+    with_vectors = [example for example in examples if example.inputs.by_meaning]
+    if len(with_vectors) < _MIN_POSTS:
+        return TagModels(ranker)
+    return TagModels(
+        ranker, fit_reranker(with_vectors, ranker, trees // 2, shipped_reranker(by_meaning=True))
+    )
+
+
+def _ranked_labels(example: TagExample) -> NDArray[np.bool_]:
+    return example.labels[: len(example.inputs.ranked)]
+
+
+def _downsample(easy: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+    """Return which rows to keep, given which are easy negatives, and the weights of the kept ones."""
+    kept = ~easy | (np.random.default_rng(0).random(len(easy)) * _DOWNSAMPLING < 1)
+    return kept, np.where(easy[kept], _DOWNSAMPLING, 1.0)
+
+
+def _f1(models: TagModels, examples: Sequence[TagExample]) -> float:
+    return metrics.challenge_f1((_suggested(models, example), example.answers) for example in examples)
+
+
+def _suggested(models: TagModels, example: TagExample) -> list[str]:
+    inputs = example.inputs
+    probabilities = inputs.probabilities(models.ranker, models.reranker if inputs.by_meaning else None)
     best = np.argsort(-probabilities, kind="stable")[: metrics.TAGS]
     length = best_length(probabilities[best].tolist(), float(probabilities.sum()))
     return [example.candidates[index] for index in best[:length]]

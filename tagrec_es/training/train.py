@@ -5,11 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 
 from tagrec_es.results import Progress, RankerReport, TrainReport
-from tagrec_es.schema.artifacts import ITEM_RANKER, TAG_BASELINE, TAG_RANKER
+from tagrec_es.schema.artifacts import ITEM_RANKER
 from tagrec_es.settings import Settings
 from tagrec_es.stores.protocol import Store
+from tagrec_es.tags.context import TagContext
 from tagrec_es.training import item_ranker, tag_ranker
-from tagrec_es.training.saved_rankers import Rankers, delete_rankers, save_ranker
+from tagrec_es.training.saved_rankers import Rankers, delete_rankers, save_ranker, save_tag_models
+from tagrec_es.training.tag_examples import Site, stored_vectors
 
 MAX_POSTS = 100_000
 """How many of the newest public posts training reads."""
@@ -18,18 +20,23 @@ UNTRAINED = TrainReport(0, tag_ranker.TOO_FEW, RankerReport("nDCG@20"))
 """The report for a namespace that does not exist."""
 
 
-def train(store: Store, current: Rankers, settings: Settings, progress: Progress) -> TrainReport:
+def train(
+    store: Store, current: Rankers, settings: Settings, context: TagContext, progress: Progress
+) -> TrainReport:
     """Fit and save the rankers of a store. Saved rankers that cannot be used are deleted."""
     progress("Reading public posts", 0, None)
     posts = [
-        replace(post, tags=post.public_tags, private_tags=()) if post.private_tags else post
+        context.vocabulary.applied_to(
+            replace(post, tags=post.public_tags, private_tags=()) if post.private_tags else post
+        )
         for post in reversed(store.newest_public(MAX_POSTS))
     ]
     delete_rankers(store, current.unusable)
-    tags = tag_ranker.fit(posts, current.tag_baseline, settings, progress)
+    vectors = stored_vectors(store, posts) if context.vectors else {}
+    site = Site(context.vocabulary, context.vectors, vectors)
+    tags = tag_ranker.fit(posts, current.tag_baseline, settings, site, progress)
     if tags.better and tags.baseline:
-        save_ranker(store, TAG_RANKER, tags.better)
-        save_ranker(store, TAG_BASELINE, tags.baseline)
+        save_tag_models(store, tags.better, tags.baseline)
     items = item_ranker.fit(posts, current.items, settings, progress)
     if items.better:
         save_ranker(store, ITEM_RANKER, items.better)

@@ -81,7 +81,7 @@ def test_a_prefix_is_completed_from_every_tag_that_the_user_can_see(rec):
 
 
 def test_new_tags_only_on_request(rec):
-    asked = {"title": "Quokka", "allow": ["quokka"]}
+    asked = {"title": "Quokka"}
     assert (suggested(rec, **asked), suggested(rec, new_tags=True, **asked)) == ([], ["quokka"])
 
 

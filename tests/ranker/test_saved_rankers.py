@@ -90,7 +90,7 @@ def test_the_command_resets_the_rankers(tmp_path):
             recommender.reset_rankers()
         recommender.add(rotating_posts())
         save(path, "tagrec", dict.fromkeys(RANKERS, "?"))
-        assert len(ranker_problems(recommender)) == 3
+        assert len(ranker_problems(recommender)) == len(RANKERS)
         assert command("train", "--reset", "--store", path).stdout == "The shipped rankers are in use.\n"
         assert (recommender.status().tag_ranker, ranker_problems(recommender)) == ("shipped", [])
     assert json.loads(command("train", "--reset", "--json", "--store", path).stdout) == {"reset": True}

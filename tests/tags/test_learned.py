@@ -54,7 +54,7 @@ def test_no_example_sees_its_own_answer_or_a_later_post():
     )
     assert len(before) == 62
     for one, other in zip(before, after, strict=True):
-        assert np.array_equal(one.features, other.features)
+        assert np.array_equal(one.inputs.ranked, other.inputs.ranked)
 
 
 def test_training_learns_the_site_and_other_processes_pick_it_up(store, namespace):
@@ -114,9 +114,10 @@ def test_training_works_after_a_feature_is_added_that_the_shipped_ranker_lacks(m
     names = ("new", *FEATURES.names)
     monkeypatch.setattr(tag_ranker, "FEATURES", FeatureSet(FEATURES.version, names))
     widened = [
-        replace(example, features=np.column_stack([example.labels, example.features])) for example in examples
+        replace(one, inputs=replace(one.inputs, ranked=np.column_stack([one.labels, one.inputs.ranked])))
+        for one in examples
     ]
     model = tag_ranker.fit_trees(widened, 30, shipped())
     assert set(model.feature_names) == set(names)
-    with_label, without_label = (np.array([[label, *examples[0].features[0]]]) for label in (1, 0))
+    with_label, without_label = (np.array([[label, *examples[0].inputs.ranked[0]]]) for label in (1, 0))
     assert model.predict(names, with_label) > model.predict(names, without_label)

@@ -147,7 +147,7 @@ def test_an_argument_past_its_limit_is_refused_before_the_store_is_read(
 
 @given(st.dictionaries(st.integers(0, 12), st.integers(1, 3)))
 def test_an_alias_resolves_to_the_end_of_its_chain(steps):
-    aliases = Aliases({str(start): str(start + step) for start, step in steps.items()})
+    aliases = Aliases.of({str(start): str(start + step) for start, step in steps.items()})
     for start in range(13):
         end = start
         while end in steps:

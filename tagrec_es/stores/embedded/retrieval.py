@@ -69,10 +69,9 @@ def _common_tags(request: CommonTags, index: MemoryIndex) -> TagCounts:
     if not request.limit:
         return TagCounts()
     typed = typed_form(request.prefix)
-    return TagCounts(
-        index.public.tags.commonest(typed, request.limit, by_people=request.by_people),
-        index.own(_hash(request.user)).tags.commonest(typed, request.limit, by_people=False),
-    )
+    posts, people = index.public.tags.commonest(typed, request.limit, by_people=request.by_people)
+    own, _ = index.own(_hash(request.user)).tags.commonest(typed, request.limit, by_people=False)
+    return TagCounts(posts, own, people)
 
 
 def _tag_statistics(request: TagStatistics, index: MemoryIndex) -> TagUsage:

@@ -9,14 +9,18 @@ from itertools import chain, islice
 import numpy as np
 from numpy.typing import NDArray
 
+from tagrec_es.concurrency.lockstep import together
 from tagrec_es.schema.analysis import joined_words
 from tagrec_es.tags.learned.evidence import TagEvidence, fetch_evidence
 from tagrec_es.tags.learned.features import feature_matrix
+from tagrec_es.tags.learned.listed import ListMatches, listed_completions, match_lists
+from tagrec_es.tags.learned.meaning import Meaning, fetch_near_names, fetch_post_vectors, meaning_of
 from tagrec_es.tags.learned.mentions import Mention, mentioned_by_alias, mentioned_tags, new_tags
 from tagrec_es.tags.learned.people import outvoted_tags
 from tagrec_es.tags.learned.post_features import PostFeatures, post_features
 from tagrec_es.tags.learned.query_text import QueryText
 from tagrec_es.tags.learned.variants import Variants
+from tagrec_es.tags.name_vectors import Vectors
 from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.retrieval import Retrieval
 from tagrec_es.tags.statistics import KeyStatistics, fetch_statistics
@@ -35,6 +39,9 @@ class TagCandidates:
     """
 
     keys: Sequence[str]
+    """The tags that posts lead to, which the ranker scores."""
+    further: Sequence[str]
+    """The tags that only a list or the encoder leads to."""
     text: QueryText
     mentioned: Mapping[str, Mention]
     evidence: TagEvidence
@@ -42,24 +49,49 @@ class TagCandidates:
     variants: Variants
     statistics: KeyStatistics
     unpooled: KeyStatistics
+    listed: ListMatches
+    meaning: Meaning | None
+
+    @property
+    def all_keys(self) -> list[str]:
+        """`keys`, and then `further`."""
+        return [*self.keys, *self.further]
+
+    @property
+    def all_mentioned(self) -> dict[str, Mention]:
+        """The tags that the post mentions, whether they are in use or only listed."""
+        return {**self.listed.mentioned, **self.mentioned}
 
     def features(self) -> NDArray[np.float32]:
-        """Return a row for each key, with the columns of `FEATURES`."""
-        stems = {key: mention.stem for key, mention in self.mentioned.items()}
+        """Return a row for each of `keys`, with the columns of `FEATURES`."""
+        return self._features(self.keys, self.mentioned)
+
+    def further_features(self) -> NDArray[np.float32]:
+        """Return the same for `further`."""
+        return self._features(self.further, self.all_mentioned)
+
+    def _features(self, keys: Sequence[str], mentioned: Mapping[str, Mention]) -> NDArray[np.float32]:
+        stems = {key: mention.stem for key, mention in mentioned.items()}
         terms = self.evidence.matches.visible
-        return feature_matrix(self.keys, stems, self.from_posts, self.text, terms, self.statistics)
+        return feature_matrix(keys, stems, self.from_posts, self.text, terms, self.statistics)
 
 
-def fetch_candidates(query: TagQuery) -> Retrieval[TagCandidates]:
-    """Fetch the evidence for a query, and then the statistics of the tags that the evidence points to."""
+def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieval[TagCandidates]:
+    """Fetch the evidence for a query, and then the statistics of the tags that the evidence points to.
+
+    With the post's `vector`, the same two rounds also fetch what the encoder's features need.
+    """
     text, filters = QueryText(query), query.filters
-    evidence = yield from fetch_evidence(query, text)
+    evidence, near = yield from together(fetch_evidence(query, text), fetch_near_names(query, vector))
     by_alias = mentioned_by_alias(query, text)
+    listed, completions = match_lists(query, text, by_alias), listed_completions(query)
+    by_alias = listed.by_alias() | by_alias
     named = [
         *evidence.completions.public,
         *evidence.completions.own,
         *islice(filters.allow or (), _FROM_A_FILTER),
         *by_alias,
+        *completions,
         *islice(filters.completions, _FROM_A_FILTER),
         *([filters.aliases.resolve(filters.prefix)] if filters.prefix else []),
     ]
@@ -67,8 +99,14 @@ def fetch_candidates(query: TagQuery) -> Retrieval[TagCandidates]:
     evidence = evidence.with_tags_replaced(variants.merged)
     from_posts = post_features(query, evidence)
     picked = [*_best_of_posts(query, evidence, from_posts, variants), *map(variants.first, named)]
-    unpooled = yield from fetch_statistics(query, chain(*map(variants.group, picked)), text.stems)
+    further = [*listed.keys(), *completions, *(near.nearest if near else ())]
+    variants.add(further)
+    unpooled, posts = yield from together(
+        fetch_statistics(query, chain(*map(variants.group, picked + further)), text.stems),
+        fetch_post_vectors(query, evidence, near),
+    )
     statistics = variants.pool(unpooled)
+    listed = listed.with_tags_replaced(variants.merged)
 
     def exists(key: str) -> bool:
         return key in from_posts.positions or key in statistics.public or key in statistics.own
@@ -77,6 +115,7 @@ def fetch_candidates(query: TagQuery) -> Retrieval[TagCandidates]:
     mentioned |= mentioned_tags(text, statistics)
     if filters.new_tags:
         mentioned |= islice(new_tags(query, text, statistics), _NEW_TAGS)
+    outvoted: set[str] = set()
     if filters.prefix:
         typed_in_full = sorted(statistics.keys_by_stem.get(query.analyzer.tag_stem(filters.prefix), ()))
         picked = [*filter(exists, picked), *typed_in_full]
@@ -89,7 +128,17 @@ def fetch_candidates(query: TagQuery) -> Retrieval[TagCandidates]:
             if mentioned[key].form != joined_words(key):
                 del mentioned[key]
     keys = [key for key in dict.fromkeys([*picked, *mentioned]) if key not in query.chosen]
-    return TagCandidates(keys, text, mentioned, evidence, from_posts, variants, statistics, unpooled)
+    taken = {*keys, *query.chosen}
+    further = [
+        key
+        for key in dict.fromkeys(map(variants.first, further))
+        if key not in taken
+        and (any(map(query.is_listed, variants.group(key))) or (exists(key) and key not in outvoted))
+    ]
+    meaning = meaning_of(query, near, keys + further, posts) if near and (keys or further) else None
+    return TagCandidates(
+        keys, further, text, mentioned, evidence, from_posts, variants, statistics, unpooled, listed, meaning
+    )
 
 
 def _best_of_posts(

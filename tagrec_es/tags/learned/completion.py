@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from tagrec_es.schema.completion import matching_form, typed_form
+from tagrec_es.schema.completion import typed_form
 from tagrec_es.tags.learned.candidates import TagCandidates
 from tagrec_es.tags.learned.people import fair_counts
 from tagrec_es.tags.query import TagFilters
@@ -33,14 +33,16 @@ def completion_chances(
 ) -> dict[str, float]:
     """Return the chance of each candidate that matches the prefix, given any probabilities."""
     statistics, group = candidates.statistics, candidates.variants.group
-    closeness = {key: max(_closeness(filters, variant) for variant in group(key)) for key in candidates.keys}
+    closeness = {
+        key: max(_closeness(filters, variant) for variant in group(key)) for key in candidates.all_keys
+    }
     counts = fair_counts(
         {key: statistics.public.get(key, UNUSED) for key, close in closeness.items() if close}
     )
     weights = {}
     for key, public_posts in counts.items():
         own_posts = statistics.own.get(key, UNUSED).posts
-        weight = max(public_posts, own_posts, 1)
+        weight = max(public_posts, own_posts, _POSTS_OF_A_NEW_TAG)
         if probabilities:
             weight = probabilities[key] * weight**_POSTS_EXPONENT * (1 + own_posts) ** _OWN_POSTS_EXPONENT
         weights[key] = weight * closeness[key]
@@ -54,6 +56,6 @@ def _closeness(filters: TagFilters, key: str) -> float:
         return _TYPED_IN_FULL
     if key.startswith(filters.prefix):
         return 1
-    if key in filters.completions or typed_form(key).startswith(filters.typed):
+    if any(typed_form(name).startswith(filters.typed) for name in filters.aliases.expand([key])):
         return _OTHER_SPELLING
-    return _LATER_WORD if matching_form(key, filters.typed) else 0
+    return _LATER_WORD if filters.matches_prefix(key) else 0

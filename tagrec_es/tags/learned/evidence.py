@@ -6,12 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tagrec_es.concurrency.lockstep import together
-from tagrec_es.schema.ids import item_hash, short_hash
+from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import (
     CommonTags,
     Hit,
-    ItemPosts,
     Matches,
     SimilarPosts,
     SiteMatches,
@@ -95,13 +94,14 @@ def fetch_evidence(query: TagQuery, text: QueryText) -> Retrieval[TagEvidence]:
     matches, history, same_item, same_site, with_chosen, of_most_people, on_most_posts = yield [
         similar,
         UserPosts(user, limit=120),
-        ItemPosts(None if query.item is None else item_hash(query.item), ITEM_POSTS),
+        query.same_item(ITEM_POSTS),
         of_site,
         tagged,
         CommonTags(user, filters.prefix, _COMPLETIONS if filters.prefix else 0, by_people=True),
         CommonTags(None, filters.prefix, _COMPLETIONS_BY_POSTS if filters.prefix else 0),
     ]
     completions = TagCounts({**of_most_people.public, **on_most_posts.public}, of_most_people.own)
+    history = [post for post in history if post.tags]  # The saved list may have ruled out all of a post's.
     asker = None if user is None else short_hash(user)
     matches, site_voters, chosen_voters = yield from together(
         _fair_matches(similar, matches),

@@ -70,7 +70,7 @@ class TagMatrix:
 
     def agreement(self) -> float:
         """Return the probability that a tag of one post is on another too, or -1 without two posts."""
-        if len(self) < 2:
+        if len(self) < 2 or not self.assignments:
             return -1.0
         return float(self.counts @ (self.counts - 1)) / (self.assignments * (len(self) - 1))
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from tagrec_es.schema.analysis import joined_words
@@ -24,6 +25,8 @@ class Mention(NamedTuple):
     """The stem of the phrase."""
     form: str
     """The phrase's words, run together."""
+    is_alias: bool = False
+    """Whether the phrase is an alias from a list, and not the tag's own name."""
 
 
 def mentioned_tags(text: QueryText, statistics: KeyStatistics) -> dict[str, Mention]:
@@ -36,13 +39,18 @@ def mentioned_tags(text: QueryText, statistics: KeyStatistics) -> dict[str, Ment
     mentioned: dict[str, Mention] = {}
     for stem in sorted(statistics.keys_by_stem.keys() & text.stems):
         keys = sorted(heapq.nsmallest(_TAGS_OF_A_PHRASE, statistics.keys_by_stem[stem], commonest_first))
-        keys = [key for key in keys if _has_the_symbols(text, key)]
-        tags = list(map(joined_words, keys))
-        phrases = [phrase for phrase in text.forms(stem) if _is_meant(text, phrase)]
-        for key, tag in zip(keys, tags, strict=True):
-            naming = (phrase for phrase in phrases if _names(phrase, tag, stem, tags))
-            if form := tag if tag in phrases else next(naming, ""):
-                mentioned[key] = Mention(stem, form)
+        mentioned |= {key: Mention(stem, form) for key, form in _named_by_stem(text, stem, keys)}
+    return mentioned
+
+
+def mentioned_names(text: QueryText, by_stem: Mapping[str, Mapping[str, str]]) -> dict[str, Mention]:
+    """Return the listed tags that the post mentions, given the tag of each name and alias by its stem."""
+    mentioned: dict[str, Mention] = {}
+    for stem in filter(by_stem.__contains__, text.stems):
+        for name, form in _named_by_stem(text, stem, list(islice(by_stem[stem], _TAGS_OF_A_PHRASE))):
+            key = by_stem[stem][name]
+            if name == key or key not in mentioned:
+                mentioned[key] = Mention(stem, form, is_alias=name != key)
     return mentioned
 
 
@@ -65,6 +73,17 @@ def new_tags(query: TagQuery, text: QueryText, statistics: KeyStatistics) -> Ite
             stem = query.analyzer.tag_stem(word)
             if stem in text.title_phrases and stem not in statistics.keys_by_stem:
                 yield query.filters.key(word), Mention(stem, word)
+
+
+def _named_by_stem(text: QueryText, stem: str, keys: list[str]) -> Iterator[tuple[str, str]]:
+    """Yield those of some keys with one stem that the post names, each with the phrase that names it."""
+    keys = [key for key in keys if _has_the_symbols(text, key)]
+    tags = list(map(joined_words, keys))
+    phrases = [phrase for phrase in text.forms(stem) if _is_meant(text, phrase)]
+    for key, tag in zip(keys, tags, strict=True):
+        naming = (phrase for phrase in phrases if _names(phrase, tag, stem, tags))
+        if form := tag if tag in phrases else next(naming, ""):
+            yield key, form
 
 
 def _plurals(word: str) -> tuple[str, ...]:

@@ -10,7 +10,9 @@ from tagrec_es.ranker.model import Model
 from tagrec_es.tags.learned.candidates import TagCandidates, fetch_candidates
 from tagrec_es.tags.learned.completion import completion_chances
 from tagrec_es.tags.learned.features import FEATURES
+from tagrec_es.tags.learned.meaning import post_vector
 from tagrec_es.tags.learned.reasons import reasons
+from tagrec_es.tags.learned.reranking import StageInputs
 from tagrec_es.tags.method import TagScores
 from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.retrieval import Retrieval
@@ -27,13 +29,20 @@ def shipped() -> Model:
     return Model.shipped("tags", FEATURES)
 
 
-def score_tags(model: Model, query: TagQuery) -> Retrieval[TagScores]:
-    """Score each candidate by the probability that the user gives it to the post, or is typing it."""
-    candidates = yield from fetch_candidates(query)
+def score_tags(
+    ranker: Model, query: TagQuery, *, by_meaning: Model | None = None, by_list: Model | None = None
+) -> Retrieval[TagScores]:
+    """Score each candidate by the probability that the user gives it to the post, or is typing it.
+
+    `by_meaning` is the reranker for a post that has a vector, and `by_list` that for any other. Each is the
+    shipped one unless it is given.
+    """
+    candidates = yield from fetch_candidates(query, post_vector(query))
     scores: dict[str, float] = {}
-    if candidates.mentioned or candidates.evidence.posts():  # Otherwise the model has nothing to go on.
-        probabilities = model.predict(FEATURES.names, candidates.features())
-        scores = dict(zip(candidates.keys, probabilities.tolist(), strict=True))
+    if candidates.mentioned or candidates.evidence.posts() or candidates.listed.keys() or candidates.meaning:
+        inputs = StageInputs.of(query, candidates)
+        probabilities = inputs.probabilities(ranker, by_meaning if inputs.by_meaning else by_list)
+        scores = dict(zip(candidates.all_keys, probabilities.tolist(), strict=True))
     length: Callable[[Sequence[float]], int] = partial(best_length, expected=sum(scores.values()))
     if query.filters.prefix:
         # A user who is typing has said that the tag is among these, however unlikely each was before.
@@ -42,7 +51,7 @@ def score_tags(model: Model, query: TagQuery) -> Retrieval[TagScores]:
         scores = _without_blind_guesses(candidates, scores)
     return TagScores(
         {_variant_to_show(query, candidates, key): score for key, score in scores.items()},
-        explain=partial(reasons, candidates),
+        explain=partial(reasons, query, candidates),
         length=length,
         statistics=candidates.variants.spread(candidates.statistics),
         lists_exact_match=True,
@@ -70,10 +79,16 @@ def _without_blind_guesses(candidates: TagCandidates, scores: dict[str, float]) 
 
     A shared word or site is weak evidence. If there is no other and no tag is likely, none is kept, unless
     those posts largely agree on one. The model distrusts a site of a few posts even where they all agree.
+    A tag that no post leads to is kept only if the post's words match it, or it is close in meaning.
     """
-    evidence = candidates.evidence
+    evidence, listed, meaning = candidates.evidence, candidates.listed, candidates.meaning
+    unfounded = {key for key in candidates.further if not (meaning and meaning.is_close(key))}
+    unfounded.difference_update(listed.keys())
+    scores = {key: score for key, score in scores.items() if key not in unfounded}
+    in_title = set(candidates.text.title_terms)
+    described = (key for key, match in listed.by_description.items() if not in_title.isdisjoint(match.terms))
     direct = (key for post in (*evidence.same_item, *evidence.chosen_voters) for key in post.tags)
-    shares = dict.fromkeys([*candidates.mentioned, *direct], 1.0)
+    shares = dict.fromkeys([*candidates.all_mentioned, *described, *direct], 1.0)
     for posts in (*evidence.similar_posts(), evidence.site_voters.posts):
         for key, count in Counter(key for post in posts for key in post.tags).items():
             shares[key] = max(shares.get(key, 0), count / len(posts))
@@ -83,7 +98,7 @@ def _without_blind_guesses(candidates: TagCandidates, scores: dict[str, float]) 
 
 
 def _variant_to_show(query: TagQuery, candidates: TagCandidates, key: str) -> str:
-    """Return the variant of a tag that was typed, or else the user's own, or else that of the most people."""
+    """Return the variant of a tag that was typed, else the user's, the listed or the most widely used one."""
     if len(variants := candidates.variants.group(key)) == 1:
         return key
     filters, statistics = query.filters, candidates.unpooled
@@ -91,6 +106,15 @@ def _variant_to_show(query: TagQuery, candidates: TagCandidates, key: str) -> st
     def preference(variant: str) -> tuple[object, ...]:
         own, public = statistics.own.get(variant, UNUSED), statistics.public.get(variant, UNUSED)
         is_typed = variant == filters.prefix and (own.posts or public.posts)
-        return not filters.admits(variant), not is_typed, -own.posts, -public.people, -public.posts, variant
+        is_saved = variant in filters.vocabulary.tags
+        return (
+            not filters.admits(variant),
+            not is_typed,
+            -own.posts,
+            not is_saved,
+            -public.people,
+            -public.posts,
+            variant,
+        )
 
     return min(variants, key=preference)

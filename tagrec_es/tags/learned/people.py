@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import median
 
 from tagrec_es.schema.records import PostRecord
@@ -104,6 +104,13 @@ def fair_counts(public: Mapping[str, TagCount]) -> dict[str, float]:
         elif excess[key] > _EXTREME:
             counts[key] = min(counts[key], widest.posts / 2)
     return counts
+
+
+def shared_tags(people: Mapping[str, int]) -> Iterable[str]:
+    """Return some tags, given their numbers of people, less those of one person if any is widely used."""
+    if max(people.values(), default=0) < _WIDELY_USED:
+        return people
+    return [key for key, count in people.items() if count > 1]
 
 
 def _posts_per_person(count: TagCount) -> float:

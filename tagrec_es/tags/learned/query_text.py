@@ -24,7 +24,7 @@ class QueryText:
 
     def __init__(self, query: TagQuery) -> None:
         self.analyzer = analyzer = query.analyzer
-        item = canonical_item(query.item or "")
+        item = canonical_item(query.url or query.item or "")
         self.sites = sites_to_search(item)
         self.title = query.title
         self.written = f"{query.title} {query.text[:MAX_ANALYSED]}".casefold()

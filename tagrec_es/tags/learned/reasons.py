@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tagrec_es.results import Reason
-from tagrec_es.schema.analysis import joined_words
+from tagrec_es.schema.analysis import joined_words, words
 from tagrec_es.tags.learned.candidates import TagCandidates
 from tagrec_es.tags.learned.evidence import CHOSEN_POSTS, ITEM_POSTS, SITE_POSTS
 from tagrec_es.tags.method import count_tagged, counted_among, counted_reasons
+from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.statistics import UNUSED
 
 
-def reasons(candidates: TagCandidates, shown_key: str) -> list[Reason]:
+def reasons(query: TagQuery, candidates: TagCandidates, shown_key: str) -> list[Reason]:
     """Return the reasons for one tag, strongest kind first. A tag's variants count as the tag."""
     key, evidence, statistics = (
         candidates.variants.first(shown_key),
@@ -22,6 +23,7 @@ def reasons(candidates: TagCandidates, shown_key: str) -> list[Reason]:
     own_similar, community_similar = (count_tagged(posts, key) for posts in evidence.similar_posts())
     found = [
         *_mention(candidates, key, shown_key),
+        *_description(query, candidates, key),
         *counted_reasons(
             own_similar=own_similar, own_history=0 if own_similar else statistics.own.get(key, UNUSED).posts
         ),
@@ -30,14 +32,36 @@ def reasons(candidates: TagCandidates, shown_key: str) -> list[Reason]:
         *_same_site(candidates, key),
         *counted_among("with-chosen", evidence.with_chosen, key, CHOSEN_POSTS),
     ]
-    return found or counted_reasons(popular_tag=statistics.public.get(key, UNUSED).posts)
+    if meaning := candidates.meaning:
+        if not (own_similar or community_similar):
+            found += counted_reasons(near_in_meaning=count_tagged(meaning.similar_posts(), key))
+        if key not in candidates.all_mentioned and meaning.is_close(key):
+            found.append(Reason("close-meaning"))
+    found = found or counted_reasons(popular_tag=statistics.public.get(key, UNUSED).posts)
+    return found or [Reason("listed")] * query.is_listed(shown_key)
 
 
 def _mention(candidates: TagCandidates, key: str, shown_key: str) -> Iterator[Reason]:
-    if mention := candidates.mentioned.get(key):
+    if mention := candidates.all_mentioned.get(key):
         quoted, only_in_link = candidates.text.quote(mention.stem, mention.form)
         subject = "" if mention.form == joined_words(shown_key) else quoted
         yield Reason("in-link" if only_in_link else "named", subject=subject)
+    elif match := candidates.listed.by_name_words.get(key):
+        term = match.terms[0]
+        quoted, only_in_link = candidates.text.quote(term, min(candidates.text.forms(term), key=len))
+        yield Reason("in-link" if only_in_link else "part-named", subject=quoted)
+
+
+def _description(query: TagQuery, candidates: TagCandidates, key: str) -> Iterator[Reason]:
+    """Quote the weightiest word that a tag's description shares with the post."""
+    if match := candidates.listed.by_description.get(key):
+        term, saved = match.terms[0], query.filters.vocabulary.tags
+        names = query.filters.aliases.expand(candidates.variants.group(key))
+        described = words(" ".join(saved[name].description for name in sorted(names) if name in saved))
+        yield Reason(
+            "described",
+            subject=next((word for word in described if query.analyzer.terms([word]) == [term]), term),
+        )
 
 
 def _same_site(candidates: TagCandidates, key: str) -> list[Reason]:

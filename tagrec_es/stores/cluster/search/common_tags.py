@@ -37,6 +37,7 @@ from tagrec_es.stores.cluster.tag_fields import (
     indexed_prefix,
     repeated,
 )
+from tagrec_es.stores.commonest import Commonest
 from tagrec_es.stores.scoring import TagRank, popularity, rank_tags
 
 T = TypeVar("T")
@@ -100,11 +101,10 @@ class CommonTagFinder:
             return TagCounts()
         wanted = _Wanted(typed_form(request.prefix)[:FORM_LENGTH], limit, request.by_people)
         public = self._recent.get(wanted, self._public(wanted))
-        if request.user is None:
-            return TagCounts((yield from public))
-        return TagCounts(*(yield from together(public, self._own(long_hash(request.user), wanted))))
+        (posts, people), own = yield from together(public, self._own(request.user, wanted))
+        return TagCounts(posts, own, people)
 
-    def _public(self, wanted: _Wanted) -> Plan[Mapping[str, int]]:
+    def _public(self, wanted: _Wanted) -> Plan[Commonest]:
         keep, size = self.shortlists.keeper(wanted), wanted.limit + _SPARE
         written_up_to = write_ids.write_id_before(self._clock.now(), write_ids.OVERLAP)
         ranks, cutoff, expires = None, None, 0.0
@@ -119,7 +119,7 @@ class CommonTagFinder:
         if len(ranks) > size:
             cutoff = min(cutoff or ranks[size], ranks[size])
         keep(_Shortlist([rank.key for rank in ranks[:size]], cutoff, written_up_to, expires))
-        return {rank.key: rank.posts for rank in ranks[: wanted.limit]}
+        return Commonest.of(ranks[: wanted.limit])
 
     def _caught_up(self, wanted: _Wanted, shortlist: _Shortlist) -> Plan[list[TagRank] | None]:
         """Rank a shortlist together with the tags of later writes, or return None if those are too many."""
@@ -174,7 +174,10 @@ class CommonTagFinder:
         tags = {key: popularity(key, counts[stem], by_people=wanted.by_people) for key, stem in stems.items()}
         return rank_tags(tags, wanted.typed, len(tags))
 
-    def _own(self, owner: str, wanted: _Wanted) -> Plan[Mapping[str, int]]:
+    def _own(self, user: str | None, wanted: _Wanted) -> Plan[Mapping[str, int]]:
+        if user is None:
+            return {}
+        owner = long_hash(user)
         # A tag's uses may be split between the two objects, so neither list is cut.
         objects = PUBLIC_TAGS, PRIVATE_TAGS
         query = where(term("owner", owner), either(*(_with_prefix(tags, wanted.typed) for tags in objects)))

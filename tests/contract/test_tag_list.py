@@ -1,0 +1,122 @@
+"""What a site's own list of tags, and the tags in `allow`, do to suggestions."""
+
+import pytest
+
+from tagrec_es import Post, Tag
+from tests.contract.helpers import TAG_METHODS, suggested
+
+HELP_DESK = [
+    Tag("Billing", "Invoices, refunds and payment methods", aliases=["charges"]),
+    Tag("login-problems", "Passwords and locked accounts"),
+    Tag("shipping"),
+    Tag("ifttt", aliases=["via-ifttt"], blocked=True),
+]
+TITLE = "Python packaging"
+
+
+def reasons(rec, **asked):
+    return {found.tag: list(map(str, found.reasons)) for found in rec.suggest_tags(**asked)}
+
+
+@pytest.fixture
+def site(rec):
+    rec.add(
+        [
+            *(Post(f"u{n}", f"a{n}", ["python", "ifttt"], TITLE, time=n) for n in range(6)),
+            *(Post(f"v{n}", f"b{n}", ["py", "wheels", "via-ifttt"], TITLE, time=n) for n in range(3)),
+            Post("u0", "c", ["ifttt"], TITLE, time=9),
+        ]
+    )
+    return rec
+
+
+def test_a_list_serves_a_site_without_posts(rec, open_recommender):
+    rec.save_vocabulary(HELP_DESK)
+    other = open_recommender()
+    assert reasons(other, title="Billing question") == {"Billing": ["the post mentions it"]}
+    assert reasons(other, title="Double charges") == {"Billing": ["the post mentions “charges”"]}
+    assert reasons(other, title="I want a refund") == {"Billing": ["its description mentions “refunds”"]}
+    assert reasons(other, title="Slow login") == {"login-problems": ["the post mentions “login”"]}
+    assert reasons(other, prefix="ch") == {"Billing": ["it is on the list of tags"]}
+    assert suggested(other, prefix="pro") == ["login-problems"]
+    assert suggested(other, title="Shipping and billing", tags=["charges"]) == ["shipping"]
+    assert all(0 < found.score < 1 for found in other.suggest_tags(title="Shipping and billing"))
+    for nothing in ({"title": ""}, {"title": "qwzx vvk"}, {"title": "Via ifttt"}, {"prefix": "if"}):
+        assert suggested(other, **nothing) == []
+    assert (
+        suggested(other, title="Billing", min_users=1)
+        == suggested(other, title="Billing", only_mine=True)
+        == []
+    )
+
+
+def test_an_allowed_tag_needs_no_post_and_no_namespace(rec):
+    asked = {"title": "Billing question", "allow": ["Billing", "shipping", ""]}
+    missing = rec.suggest_tags(**asked)
+    assert ([found.tag for found in missing], rec.exists()) == (["Billing"], False)
+    assert suggested(rec, prefix="sh", allow=asked["allow"]) == ["shipping"]
+    assert suggested(rec, title="Late fees", allow=["billing"], aliases={"fees": "billing"}) == ["billing"]
+    rec.save_vocabulary([])
+    assert rec.suggest_tags(**asked) == missing
+    rec.add([Post("ada", "1", ["cats"], "A question about cats")])
+    assert suggested(rec, **asked) == ["Billing"]
+
+
+def test_every_method_follows_the_saved_aliases_and_blocks(site):
+    asked = {"user": "v0", "item": "a0", "title": TITLE}
+    site.save_vocabulary([Tag("Python", aliases=["py"]), HELP_DESK[-1]])
+    for method in TAG_METHODS:
+        found = suggested(site, method=method, **asked)
+        assert "Python" in found, method
+        assert set(found) <= {"Python", "wheels"}, method
+    assert site.suggest_tags(title=TITLE, method="autotag")[0].score == 9
+    site.save_vocabulary(["wheels"], closed=True)
+    for method in TAG_METHODS:
+        assert suggested(site, method=method, new_tags=True, **asked) == ["wheels"], method
+
+
+def test_no_option_brings_a_blocked_tag_back_or_fails_on_a_saved_alias(site):
+    site.save_vocabulary([Tag("python", aliases=["py"]), Tag("wheels", aliases=["whl"]), HELP_DESK[-1]])
+    for options in (
+        {"allow": ["ifttt", "via-ifttt"]},
+        {"prefix": "ifttt"},
+        {"aliases": {"ifttt": "robot", "via-ifttt": "robot"}, "allow": ["robot"]},
+        {"aliases": {"python": "ifttt"}, "deny": ["wheels"]},
+    ):
+        assert suggested(site, title=f"{TITLE} by ifttt", **options) == [], options
+    plain = site.suggest_tags(title=TITLE)
+    assert site.suggest_tags(title=TITLE, aliases={"python": "py"}) == plain
+    assert site.suggest_tags(title=TITLE, aliases={"py": "snake"}) == plain
+    assert suggested(site, title=TITLE, allow=["py"]) == ["python"]
+    assert len(suggested(site, title=TITLE, aliases={"python": "whl", "wheels": "py"})) == 1
+    [merged, _] = site.suggest_tags(title=TITLE, method="autotag", aliases={"python": "Snake"})
+    assert (merged.tag, merged.score) == ("Snake", 9)
+
+
+def test_the_lists_spelling_yields_only_to_the_users_own(site):
+    site.add([Post("w", "d", ["webdesign"], "Web design")])
+    site.save_vocabulary(["PYTHON", "Web-Design"])
+    assert suggested(site, title=TITLE, allow=["python"]) == ["PYTHON"]
+    assert suggested(site, title=TITLE, allow=["python"], user="u1") == ["python"]
+    assert suggested(site, title="Web design") == ["Web-Design"]
+    assert suggested(site, title="Web design", user="w") == ["webdesign"]
+
+
+def test_a_list_leaves_the_scores_of_the_tags_that_it_does_not_match(site):
+    before = site.suggest_tags(title=TITLE, user="u1")
+    site.save_vocabulary([*HELP_DESK[:3], "python"])
+    assert site.suggest_tags(title=TITLE, user="u1") == before
+
+
+def test_a_description_still_counts_once_a_post_has_the_tag(rec):
+    rec.save_vocabulary(HELP_DESK)
+    rec.add([Post("ada", "1", ["billing"], "Wrong amount"), Post("bo", "2", ["shipping"], "Late parcel")])
+    assert suggested(rec, title="Where is my refund?")[0] == "Billing"
+
+
+def test_a_backlog_follows_the_list_and_keeps_a_private_alias_private(site):
+    site.add([Post("ada", "old", ["py"], TITLE, private_tags=["py"]), Post("ada", "bare", title=TITLE)])
+    site.save_vocabulary([Tag("python", aliases=["py"]), HELP_DESK[-1]])
+    site.tag_backlog("ada", apply=True, min_score=0, limit=1)
+    [post] = [post for post in site.posts("ada") if post.item == "bare"]
+    assert post.tags == post.private_tags == ("python",)

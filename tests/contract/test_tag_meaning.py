@@ -1,0 +1,76 @@
+"""What an encoder adds to tag suggestions, and what it must not give away."""
+
+from dataclasses import replace
+
+import pytest
+
+from tagrec_es import Post, Tag
+from tests.contract.helpers import suggested
+
+TITLES = {
+    "cars": ["Changing the oil", "Winter tyres", "A noisy gearbox"],
+    "cooking": ["Lentil soup", "Roasting peppers", "Sharpening knives"],
+    "finance": ["Index funds", "Paying off a loan", "Pension plans"],
+}
+POSTS = [
+    Post(f"user-{user}", f"{tag}-{user}", [tag], titles[user % 3], time=user)
+    for tag, titles in TITLES.items()
+    for user in range(6)
+]
+ASKED = [{"title": title, "now": 99} for title in ("Fixing my automobile", "Mortgage rates", "Winter soup")]
+
+
+@pytest.fixture
+def rec(open_recommender, encoder):
+    rec = open_recommender(encoder=encoder)
+    rec.add(POSTS)
+    return rec
+
+
+def answers(rec, **options):
+    return [rec.suggest_tags(**asked, **options) for asked in ASKED]
+
+
+def test_a_tag_is_found_without_a_word_in_common(rec):
+    [cars, finance, _] = answers(rec)
+    assert (cars[0].tag, finance[0].tag) == ("cars", "finance")
+    assert list(map(str, cars[0].reasons)) == ["it is close in meaning to the post"]
+    assert rec.suggest_tags(allow=["cars"], **ASKED[0]) == cars[:1]
+    assert "cars" not in suggested(rec, deny=["cars"], **ASKED[0])
+    assert suggested(rec, prefix="c", **ASKED[0]) == ["cars", "cooking"]
+    assert suggested(rec, title="") == suggested(rec, title="qwzx vvk") == []
+
+
+def test_a_list_is_matched_by_its_names_and_descriptions_before_any_post(open_recommender, encoder):
+    rec = open_recommender(encoder=encoder)
+    assert suggested(rec, title="My puppy barks", allow=["dogs", "taxes"]) == ["dogs"]
+    rec.save_vocabulary(["dogs", Tag("team-4", "Invoices and payments"), Tag("cats", blocked=True)])
+    assert suggested(rec, title="My puppy barks") == ["dogs"]
+    assert suggested(rec, title="I was billed twice") == ["team-4"]
+    assert "cats" not in suggested(rec, title="My kitten purrs")
+
+
+def test_no_private_removed_or_forgotten_word_changes_what_others_get(rec):
+    before = answers(rec, user="user-1")
+    secrets = [
+        Post(f"spy-{n}", f"s{n}", ["automobile", "mortgage"], "Winter automobile soup", time=50)
+        for n in range(3)
+    ]
+    rec.add(replace(post, private=True) for post in secrets)
+    rec.add([replace(POSTS[0], tags=("cars", "vehicle"), private_tags=("vehicle",))])
+    assert "mortgage" in suggested(rec, user="spy-0", title="Home loans")  # Now its vector is cached.
+    assert "vehicle" in suggested(rec, user="user-0", allow=["vehicle"], **ASKED[0])
+    assert answers(rec, user="user-1") == before
+    rec.add(secrets)
+    assert answers(rec, user="user-1") != before
+    rec.add([replace(secrets[0], private=True)])
+    rec.remove("spy-1", "s1")
+    rec.forget("spy-2")
+    assert answers(rec, user="user-1") == before
+
+
+def test_one_account_cannot_put_its_tags_before_everybody_by_their_names(rec):
+    names = ["automobile repair", "fix my car", "auto mechanic", *(f"car repair {n}" for n in range(20))]
+    rec.add(Post("spammer", f"s{n}", names, "Cheap offers", time=50) for n in range(10))
+    assert suggested(rec, **ASKED[0]) == ["cars"]
+    assert set(suggested(rec, user="spammer", **ASKED[0])) & set(names)

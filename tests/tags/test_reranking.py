@@ -1,0 +1,159 @@
+"""The second stage: its arithmetic, what it costs, and its training."""
+
+import random
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tagrec_es import Post, Recommender, Tag
+from tagrec_es.evaluation import evaluate_tags
+from tagrec_es.meaning.encoder import Encoder
+from tagrec_es.ranker.model import Model, probability
+from tagrec_es.schema.analysis import Analyzer
+from tagrec_es.schema.records import TagAssignment
+from tagrec_es.stores.embedded.store import EmbeddedStore
+from tagrec_es.stores.embedded.tag_counter import TagCounter
+from tagrec_es.tags.learned.meaning import COMMON_NAMES, _ridge_weights
+from tagrec_es.tags.list_index import COMPARED
+from tests.tags import pinned
+from tests.tags.sites import QUERY, rotating_posts
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """Return a list that receives every text that is encoded."""
+    texts, encode = [], Encoder.encode
+    monkeypatch.setattr(Encoder, "encode", lambda self, some: texts.extend(some) or encode(self, some))
+    return texts
+
+
+def test_the_ridge_vote_equals_a_regression_on_the_vectors():
+    rng = np.random.default_rng(0)
+    posts, query, has_tag = rng.normal(size=(9, 4)), rng.normal(size=4), rng.integers(0, 2, 9)
+    centred = posts - posts.mean(axis=0)
+    slope = np.linalg.solve(centred.T @ centred + np.eye(4), centred.T @ has_tag)
+    expected = (query - posts.mean(axis=0)) @ slope + has_tag.mean()
+    assert _ridge_weights(posts @ posts.T, posts @ query) @ has_tag == pytest.approx(expected)
+
+
+def test_a_model_with_an_offset_learns_only_the_correction_also_after_a_base():
+    rng = np.random.default_rng(0)
+    flag, offset = rng.integers(0, 2, (20_000, 1)), rng.normal(size=20_000)
+    labels = rng.random(20_000) < probability(offset + 2 * flag[:, 0])
+    base = Model.fit(["flag"], flag, labels, {"num_iterations": 3, "num_threads": 1}, offset=offset)
+    model = Model.fit(["flag"], flag, labels, {"num_iterations": 60, "num_threads": 1}, base, offset=offset)
+    assert model.predict(("flag",), np.array([[0], [1]])) == pytest.approx([0, 2], abs=0.1)
+
+
+def test_the_kept_order_of_tags_equals_a_new_count_after_any_change():
+    rng, counter, uses = random.Random(0), TagCounter(), []
+    for _ in range(300):
+        if uses and rng.random() < 0.45:
+            counter.count(*uses.pop(rng.randrange(len(uses))), -1)
+        else:
+            tag = rng.choice(["a", "A", "as", "b", "c", "d"])
+            uses.append((tag.lower(), TagAssignment(tag, tag[0].lower(), False), rng.randrange(4)))
+            counter.count(*uses[-1], +1)
+        new = TagCounter()
+        for use in uses:
+            new.count(*use, +1)
+        for by_people in (False, True):
+            kept, counted = (one.commonest("", 3, by_people=by_people) for one in (counter, new))
+            assert (list(kept.posts.items()), kept.people) == (list(counted.posts.items()), counted.people)
+
+
+def test_a_long_list_is_indexed_once_and_not_for_each_call(monkeypatch):
+    with Recommender(":memory:") as rec:
+        rec.save_vocabulary(Tag(f"tag{n}", f"word{n}", [f"alias{n}"]) for n in range(5_000))
+        rec.warm()
+        rec.save_settings(alpha=0.5)
+        stemmed, tag_stem = Counter(), Analyzer.tag_stem
+        monkeypatch.setattr(
+            Analyzer, "tag_stem", lambda self, key: stemmed.update([key]) or tag_stem(self, key)
+        )
+        for asked in ({"title": "alias4321"}, {"title": "word4321"}, {"prefix": "alias4321"}):
+            assert [found.tag for found in rec.suggest_tags(aliases={"x": "y"}, **asked)] == ["tag4321"]
+    assert stemmed.total() < 30
+
+
+def test_a_first_call_encodes_a_bounded_number_of_tags_and_a_later_one_only_its_title(encoder, encoded):
+    with Recommender(":memory:", settings={"encoder": encoder}) as rec:
+        rec.add(Post("ada", str(post), [f"t{post}x{n}" for n in range(500)]) for post in range(10))
+        rec.save_vocabulary(f"listed{n}" for n in range(5_000))
+        assert [found.tag for found in rec.suggest_tags(title="listed4999")][:1] == ["listed4999"]
+        assert len(encoded) < COMMON_NAMES + COMPARED + 50
+        encoded.clear()
+        rec.suggest_tags(title="Another title")
+        rec.suggest_tags(title="For STaR", method="star")
+        assert encoded == ["Another title"]
+
+
+def test_an_encoder_adds_no_round_and_a_batch_gives_the_lists_of_single_calls(encoder, monkeypatch):
+    rounds, retrieve = [], EmbeddedStore.retrieve
+    monkeypatch.setattr(
+        EmbeddedStore, "retrieve", lambda store, asked: rounds.append(1) or retrieve(store, asked)
+    )
+    posts = [replace(post, tags=(), private_tags=(), time=pinned.NOW) for post in pinned.posts()[:8]]
+    counts = []
+    for model in (None, encoder):
+        with Recommender(":memory:", settings={"encoder": model}) as rec:
+            rec.add(pinned.posts()[8:100])
+            rounds.clear()
+            batch = rec.suggest_tags_many(posts)
+            counts.append(len(rounds))
+            assert batch == [rec.suggest_tags_many([post])[0] for post in posts]
+    assert counts[0] == counts[1]
+
+
+def test_training_reads_the_stored_vectors_and_its_ranker_outlasts_the_encoder(encoder, encoded):
+    def best(rec):
+        return rec.suggest_tags(**QUERY)[0].tag
+
+    with Recommender(":memory:", settings={"encoder": encoder}) as rec, Recommender(":memory:") as plain:
+        rec.add(rotating_posts())
+        encoded.clear()
+        assert rec.train().tags.kept
+        assert "A note" not in encoded
+        assert rec._connection.store.load("tag-reranker")
+        assert not rec.train().tags.kept
+        with_encoder = rec.suggest_tags(**QUERY)
+        plain.add(rotating_posts())
+        plain.train()
+        rec.reindex(encoder=False)
+        assert rec.suggest_tags(**QUERY) == plain.suggest_tags(**QUERY) != with_encoder
+        plain.reindex(encoder=encoder)
+        assert with_encoder[0].tag == best(rec) == best(plain) == "topic3a"
+        assert rec.status().problems == plain.status().problems == ()
+
+
+def test_training_takes_a_url_for_a_link_and_leaves_out_what_the_list_blocks():
+    links = [replace(post, item=f"https://{post.user}.example/{post.item}") for post in rotating_posts()]
+    keyed = [
+        replace(post, item=str(n), url=post.item, tags=(*post.tags, "ifttt")) for n, post in enumerate(links)
+    ]
+    rankers = []
+    for posts in (links, keyed):
+        with Recommender(":memory:") as rec:
+            rec.add(posts)
+            rec.save_vocabulary([Tag("ifttt", blocked=True)])
+            assert rec.train().tags.kept
+            rankers.append(rec._connection.store.load("tag-ranker"))
+    assert rankers[0] == rankers[1]
+
+
+def test_an_evaluation_uses_the_stores_list_and_encoder_unless_it_is_given_others(encoder):
+    posts = [Post("ada", str(n), ["old", "ifttt"], "Notes", time=n) for n in range(4)]
+    posts.append(Post("bo", "new", ["hounds", "ifttt"], "My puppy barks", time=9))
+
+    def last_answer(**options):
+        [answer] = evaluate_tags(rec, methods=["default"], **options).answers["default"]
+        return list(answer.listed), list(answer.expected)
+
+    with Recommender(":memory:", settings={"encoder": encoder}) as rec:
+        rec.add(posts)
+        rec.save_vocabulary([Tag("dogs", aliases=["hounds"]), Tag("ifttt", blocked=True)])
+        assert last_answer() == (["dogs"], ["dogs"])
+        assert last_answer(settings={"encoder": None}) == ([], ["dogs"])
+        assert last_answer(vocabulary=["puppy"]) == (["puppy"], ["hounds", "ifttt"])
