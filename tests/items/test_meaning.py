@@ -1,11 +1,13 @@
 """With an encoder, related items and the feed find what is alike in meaning and shares no word."""
 
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from tagrec_es import Post, Reason, Recommender
-from tests.items.sites import NOW, holding, kinds, names
+from tagrec_es.items import learned
+from tests.items.sites import NOW, holding, kinds, names, news_site
 
 TITLES = {
     "car": "How to repair a car",
@@ -100,3 +102,23 @@ def test_what_means_the_same_as_a_dismissed_item_comes_later(rec):
     assert rec.recommend_items("me", now=NOW)[0].item == "auto"
     rec.dismiss("me", "car")
     assert names(rec.recommend_items("me", now=NOW)).index("auto") > 0
+
+
+@pytest.mark.parametrize("scale", [0.001, 1_000])
+def test_meaning_counts_whatever_the_scale_of_a_trained_ranker(rec, scale):
+    class Trained:
+        def predict(self, names, features):
+            return scale * learned.shipped().predict(names, features)
+
+    rec.add(replace(post, tags=["misc"], time=1) for post in POSTS)
+    for user, item in (("car", "auto"), ("dog", "hound")):
+        assert rec.recommend_items(user, method=partial(learned.recommend, Trained()), now=NOW)[0].item == item
+
+
+def test_pages_follow_on_past_the_first_block_of_candidates(encoder):
+    site = news_site(400)
+    with holding(site, settings={"encoder": encoder}) as recommender:
+        for call in (partial(recommender.recommend_items, "u1"), partial(recommender.similar_items, site[0].item)):
+            whole = call(limit=400, now=NOW)
+            assert len(set(names(whole))) == len(whole) > 20
+            assert call(limit=10, now=NOW) + call(limit=390, offset=10, now=NOW) == whole
