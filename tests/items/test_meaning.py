@@ -112,13 +112,18 @@ def test_meaning_counts_whatever_the_scale_of_a_trained_ranker(rec, scale):
 
     rec.add(replace(post, tags=["misc"], time=1) for post in POSTS)
     for user, item in (("car", "auto"), ("dog", "hound")):
-        assert rec.recommend_items(user, method=partial(learned.recommend, Trained()), now=NOW)[0].item == item
+        assert (
+            rec.recommend_items(user, method=partial(learned.recommend, Trained()), now=NOW)[0].item == item
+        )
 
 
 def test_pages_follow_on_past_the_first_block_of_candidates(encoder):
     site = news_site(400)
     with holding(site, settings={"encoder": encoder}) as recommender:
-        for call in (partial(recommender.recommend_items, "u1"), partial(recommender.similar_items, site[0].item)):
+        for call in (
+            partial(recommender.recommend_items, "u1"),
+            partial(recommender.similar_items, site[0].item),
+        ):
             whole = call(limit=400, now=NOW)
             assert len(set(names(whole))) == len(whole) > 20
             assert call(limit=10, now=NOW) + call(limit=390, offset=10, now=NOW) == whole
