@@ -79,7 +79,8 @@ class Call:
         """Describe a method from its signature and its docstring."""
         hints, parameters = get_type_hints(method), signature(method).parameters
         named = {name: parameter for name, parameter in parameters.items() if name not in _LOCAL_ARGUMENTS}
-        types, defaults, required = {}, {}, []
+        types: dict[str, Any] = {}
+        defaults, required = {}, []
         for name, parameter in named.items():
             if parameter.kind is Parameter.VAR_KEYWORD:
                 types |= _keyword_types(hints[name])

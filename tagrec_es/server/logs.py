@@ -35,7 +35,7 @@ class _Formatter(logging.Formatter):
 
 def _traceback(error: BaseException | None) -> Iterator[str]:
     """Yield the class and the lines of code of an error and of its causes, but not their messages."""
-    seen = set()
+    seen: set[int] = set()
     while error is not None and id(error) not in seen:
         kind = type(error)
         yield f"{'Caused by ' if seen else ''}{kind.__module__}.{kind.__qualname__}, raised at:"

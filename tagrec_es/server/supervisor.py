@@ -82,13 +82,13 @@ class Supervisor:
         if self._waiting is None and wait([self._listener], _TICK):
             with suppress(OSError):  # The client has already gone.
                 self._waiting, _ = self._listener.accept()
-        if self._waiting is None:
+        if (connection := self._waiting) is None:
             return
         for _ in range(len(self._children)):
             self._children.rotate()
             with suppress(OSError):  # That worker is dead, or far behind.
-                socket.send_fds(self._children[0].channel, [b"."], [self._waiting.fileno()])
-                self._waiting.close()
+                socket.send_fds(self._children[0].channel, [b"."], [connection.fileno()])
+                connection.close()
                 self._waiting = None
                 return
         time.sleep(0.01)
