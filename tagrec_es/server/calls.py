@@ -11,10 +11,11 @@ from typing import Any, Unpack, get_args, get_origin, get_type_hints
 from tagrec_es.errors import InputError
 from tagrec_es.recommender import Recommender
 from tagrec_es.server import wire
+from tagrec_es.server.feedback import feedback
 from tagrec_es.settings import SAVABLE, Settings
 
 SUGGESTING = frozenset({"suggest_tags", "suggest_tags_many", "recommend_items", "similar_items"})
-"""The calls that a site's visitors wait for. The second token may make these and no others."""
+"""The calls that the second token may make."""
 SHORT = frozenset(
     {
         "add",
@@ -43,13 +44,14 @@ LONG = frozenset(
         "related_tags",
         "duplicate_tags",
         "merge_tags",
+        "suggest_tags_many",
         "tag_backlog",
         "status",
         "train",
         "reindex",
     }
 )
-"""The calls whose time grows with the store."""
+"""The calls that may take long, because they go through many posts."""
 NOT_SERVED = frozenset({"close", "warm"})
 """These methods look after the process, which is the service's own job."""
 
@@ -66,6 +68,7 @@ class Call:
     doc: str
     types: dict[str, Any]
     """The type that is decoded for each argument."""
+    required: list[str]
     defaults: dict[str, Any]
     arguments: Any
     """The struct that a request's body must fit."""
@@ -94,7 +97,7 @@ class Call:
         name, streams = method.__name__, get_origin(hints["return"]) is Iterator
         arguments = wire.arguments_struct(f"{name.title().replace('_', '')}Arguments", types, required, None)
         result = wire.output_type(hints["return"])
-        return cls(name, getdoc(method) or "", types, defaults, arguments, result, streams)
+        return cls(name, getdoc(method) or "", types, required, defaults, arguments, result, streams)
 
     def decode(self, body: bytes) -> dict[str, Any]:
         """Return the keyword arguments that a body holds. An empty body holds none."""
@@ -113,15 +116,6 @@ def _keyword_types(hint: Any) -> dict[str, Any]:
     if get_origin(hint) is Unpack:
         return get_type_hints(get_args(hint)[0])
     return {name: Settings.model_fields[name].annotation for name in SAVABLE}
-
-
-def feedback(shown: list[str], kept: list[str]) -> None:
-    """Count how many suggested tags a person kept, for the metrics. Nothing is stored.
-
-    Args:
-        shown: The suggested tags that the person saw, up to 1,000 of them.
-        kept: The tags that they saved the post with, up to 1,000 of them. Case is ignored.
-    """
 
 
 CALLS = {name: Call.of(getattr(Recommender, name)) for name in sorted(SUGGESTING | SHORT | LONG)}

@@ -49,6 +49,7 @@ def configure() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("uvicorn").setLevel(logging.ERROR)  # Anyone could fill the log with its warnings.
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # A handler that fails would print the message's arguments.
     sys.excepthook = lambda _, error, __: _log.error("The process failed.", exc_info=error)

@@ -17,10 +17,9 @@ import numpy as np
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from tagrec_es import checks
-from tagrec_es.post import tag_key
 from tagrec_es.server.calls import CALLS, SUGGESTING
 from tagrec_es.server.failures import STATUSES
+from tagrec_es.server.feedback import Feedback
 
 OTHER = "other"
 """The label of a request that is no call, such as one for the page, the sample or an unknown path."""
@@ -74,14 +73,10 @@ class Metrics(Collector):
         elif (reasons := results[0].reasons) and reasons[0].kind in _GENERAL_REASONS:
             self._add((call, "fallback_answers"))
 
-    def count_feedback(self, shown: list[str], kept: list[str]) -> None:
+    def count_feedback(self, feedback: Feedback) -> None:
         """Count the tags that a person was shown, and those of them that they kept."""
-        shown_keys, kept_keys = (
-            set(map(tag_key, checks.strings(name, tags, checks.MAX_TAG, checks.MAX_TAGS)))
-            for name, tags in (("shown", shown), ("kept", kept))
-        )
-        self._add("tags_shown", len(shown_keys))
-        self._add("tags_kept", len(shown_keys & kept_keys))
+        self._add("tags_shown", feedback.shown)
+        self._add("tags_kept", feedback.kept)
 
     def set_graph_lag(self, seconds: float) -> None:
         """Record how far behind the store this worker's item graph may have been at its last answer."""

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from tagrec_es import checks
 from tagrec_es.server import sync_stream
 from tagrec_es.server.calls import CALLS, SUGGESTING, Call
 from tagrec_es.server.failures import Failure
@@ -22,6 +23,12 @@ _ARGUMENT = re.compile(r"^ {4}(\w+): (.*(?:\n {8}.*)*)", re.MULTILINE)
 _PYTHON_ONLY = re.compile(r",? or a function of your own")
 _CONSTANT = re.compile(r"\b(None|True|False)\b(?! of)")
 
+_LENGTHS = {
+    "user": {"minLength": 1, "maxLength": checks.MAX_USER},
+    "item": {"minLength": 1, "maxLength": checks.MAX_ITEM},
+    "title": {"maxLength": checks.MAX_TITLE},
+    "text": {"maxLength": checks.MAX_TEXT},
+}
 _FAILURES = {
     400: "The body is not JSON.",
     401: "The token is missing or wrong.",
@@ -77,7 +84,7 @@ def _operation(call: Call, arguments: Json, result: Json) -> Json:
     summary, _, details = _SECTION.sub("", call.doc).partition("\n\n")
     answer = _answer(_prose(_section(call.doc, "Returns")) or "The call succeeded.", result)
     body: Json = {
-        "required": call.defaults.keys() != call.types.keys(),
+        "required": bool(call.required),
         "content": {_JSON: {"schema": arguments}},
     }
     if call.streams:
@@ -156,6 +163,9 @@ def _document(schema: Json, doc: str) -> None:
 
 
 def _document_properties(schema: Json, doc: str) -> None:
+    if schema.get("additionalProperties") is False:  # Only what a caller sends is closed to other fields.
+        for name in schema["properties"].keys() & _LENGTHS:
+            schema["properties"][name] |= _LENGTHS[name]
     for name, text in _ARGUMENT.findall(_section(doc, "Args")):
         if name in schema["properties"]:
             schema["properties"][name].setdefault("description", _prose(text))

@@ -50,15 +50,18 @@ class Address(NamedTuple):
             listener = socket.create_server(self.address, family=self.family, backlog=2048)
         except OSError as error:
             cause = os.strerror(error.errno or 0).lower()
-            raise InputError(f"cannot listen on {url_of(self.address)}: {cause}; see --port") from None
+            host, port = self.address[:2]
+            raise InputError(
+                f"cannot listen on port {port} of {host}: {cause}; see --host and --port"
+            ) from None
         # Connections inherit this. Without it, the body of an answer waits 40 ms behind its head.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return listener
 
 
 def url_of(address: tuple[Any, ...]) -> str:
-    """Return the URL of a socket's address."""
-    host, port = address[:2]
+    """Return the URL at which this machine reaches a socket's address."""
+    host, port = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address[0], address[0]), address[1]
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 

@@ -14,6 +14,7 @@ from tagrec_es.errors import InputError, TagrecError
 from tagrec_es.recommender import Recommender
 from tagrec_es.server import streams, sync_stream, wire
 from tagrec_es.server.calls import CALLS, LONG, SUGGESTING, Call
+from tagrec_es.server.feedback import feedback
 from tagrec_es.server.lanes import Lane, check_still_wanted
 from tagrec_es.server.metrics import Metrics
 
@@ -39,7 +40,7 @@ class Service:
         # Suggestions mostly compute, and more threads would only take turns. Writes mostly wait.
         self._suggesting, self._short = Lane(8, max_calls), Lane(32, max_calls)
         self.long = Lane(8, max_calls)
-        """The lane for work whose time grows with the store."""
+        """The lane for work that goes through many posts."""
         self._probing = Lane(1, 1)
         self._probe: asyncio.Future[str | None] | None = None
 
@@ -54,23 +55,20 @@ class Service:
             raise InputError(f"{call.name} takes its arguments in the body, and none in the URL")
         if call.streams:
             return await self._stream(recommender, call, request)
-        lane = (
-            self._suggesting if call.name in SUGGESTING else self.long if call.name in LONG else self._short
-        )
+        method = feedback if call.name == "feedback" else getattr(recommender, call.name)
+        lane = self._lane_of(call.name)
         with lane.place():
             body = await request.body()
-            if call.name == "feedback":
-                return self._feedback(recommender, call.decode(body))
 
             def run() -> tuple[Any, bytes]:
-                result = getattr(recommender, call.name)(**call.decode(body))
+                result = method(**call.decode(body))
                 return result, wire.encode(result)
 
             async with lane.turn():
-                if call.name not in SUGGESTING:
+                if lane is not self._suggesting:
                     await check_still_wanted(request)
                 result, encoded = await lane.in_thread(run)
-        if call.name in SUGGESTING and recommender is self.recommender:
+        if recommender is self.recommender:
             self._count(call.name, result)
         return Response(encoded, media_type=_JSON)
 
@@ -115,11 +113,16 @@ class Service:
         result = await self.long.run(lambda: recommender.sync(posts, **options), wait=0)
         return Response(wire.encode(result), media_type=_JSON)
 
-    def _feedback(self, recommender: Recommender, arguments: dict[str, Any]) -> Response:
-        if recommender is self.recommender:
-            self.metrics.count_feedback(**arguments)
-        return Response(b"null", media_type=_JSON)
+    def _lane_of(self, call: str) -> Lane:
+        if call in LONG:
+            return self.long
+        return self._suggesting if call in SUGGESTING else self._short
 
-    def _count(self, call: str, result: list[Any]) -> None:
-        for results in result if call == "suggest_tags_many" else [result]:
-            self.metrics.count_answer(call, results)
+    def _count(self, call: str, result: Any) -> None:
+        if call == "feedback":
+            self.metrics.count_feedback(result)
+        elif call in SUGGESTING:
+            for results in result if call == "suggest_tags_many" else [result]:
+                self.metrics.count_answer(call, results)
+        if call in ("recommend_items", "similar_items"):
+            self.metrics.set_graph_lag(self.recommender.graph_lag)

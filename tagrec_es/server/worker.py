@@ -20,7 +20,8 @@ _IDLE = 75
 class _Protocol(H11Protocol):
     """Also closes a connection that never finishes a request's head, or goes on sending a refused body.
 
-    h11 is used even where httptools is installed, because it limits the size of a request's head.
+    h11 is used even where httptools is installed. It limits the size of a request's head, and it keeps the
+    body of a request that offers an upgrade to HTTP/2, as `curl --http2` and Java's client do.
     """
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]

@@ -38,6 +38,13 @@ def test_an_answer_is_the_librarys(service, library, call, arguments):
     assert service.call(call, **arguments) == as_json(getattr(library, call)(**arguments))
 
 
+def test_many_posts_get_their_suggestions_in_order(service, library):
+    posts = [Post("ada", post.item, title=post.title, time=sample.NOW) for post in sample.posts()[::5]]
+    assert service.call("suggest_tags_many", posts=as_json(posts)) == as_json(
+        library.suggest_tags_many(posts)
+    )
+
+
 def test_a_result_has_the_librarys_fields_and_each_reason_its_sentence(service, library):
     [got], [given] = service.call("similar_items", item=LINK, limit=1), library.similar_items(LINK, limit=1)
     assert (got["item"], got["title"], got["tags"]) == (given.item, given.title, list(given.tags))
@@ -59,6 +66,8 @@ def test_the_description_has_every_method_with_its_arguments_and_defaults(servic
     assert {"prefix", "min_users", "now"} <= arguments.keys()
     assert all(argument["description"] for argument in arguments.values())
     assert schemas["PostInput"]["required"] == ["user", "item"]
+    bodies = [description["paths"][f"/v1/{call}"]["post"]["requestBody"] for call in ("add", "suggest_tags")]
+    assert [body["required"] for body in bodies] == [True, False]
     assert "encoder" not in schemas["ReindexArguments"]["properties"]
 
 

@@ -92,6 +92,12 @@ def test_a_client_that_sends_all_of_a_large_body_still_gets_the_answer(service):
     assert service.client.post("/v1/exists", content=b" " * MIB).status_code == 200
 
 
+def test_a_request_that_offers_http_2_keeps_its_arguments(service):
+    body = b'{"user": "nobody"}'
+    offer = "Connection: Upgrade, HTTP2-Settings", "Upgrade: h2c", "HTTP2-Settings: AAMAAABk"
+    assert answer_on(service.begin("posts", *offer, f"Content-Length: {len(body)}", body=body)) == (200, [])
+
+
 def test_a_compressed_body_is_refused(service):
     assert service.client.post("/v1/exists", headers={"content-encoding": "gzip"}).status_code == 415
 
@@ -151,7 +157,7 @@ def test_an_unsafe_start_is_refused_before_the_port_is_taken(options, cause, mon
 
 def test_a_port_that_is_taken_is_named(service):
     result = CliRunner().invoke(main, ["serve", "--port", str(service.port)])
-    assert f"cannot listen on {service.url}/: address already in use" in result.output
+    assert f"cannot listen on port {service.port} of 127.0.0.1: address already in use" in result.output
 
 
 def test_without_the_extra_the_command_says_what_to_install(monkeypatch):
