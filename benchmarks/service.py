@@ -12,11 +12,12 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from itertools import cycle
+from itertools import chain, cycle, islice
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.speed import generated
 from benchmarks.speed.measuring import Bench, in_turns
 from tagrec_es import Post, Recommender
 from tagrec_es.readers import read_posts
@@ -150,11 +151,30 @@ def crowd(
         )
 
 
+def streaming(bench: Bench, count: int) -> None:
+    """The peak memory of a new service that takes a sync and gives an export, for a site and for a tenth of it."""
+    for size in (count // 10, count):
+        lines = (wire.encode(post) + b"\n" for post in generated.posts(size))
+        chunks = iter(lambda lines=lines: b"".join(islice(lines, 500)), b"")
+        with serving(bench.scratch / f"synced-{size}.db") as service:
+            began = time.perf_counter()
+            answer = service.client.post("/v1/sync", content=chain(chunks, [b'{"end": true}']), timeout=None)
+            stored, taken = answer.raise_for_status().json()["stored"], time.perf_counter() - began
+            with service.client.stream("POST", "/v1/posts") as export:
+                assert sum(1 for _ in export.iter_lines()) == stored
+            status = Path(f"/proc/{service.process.pid}/status").read_text()
+        peak = int(status.split("VmHWM:")[1].split()[0]) / 1024
+        bench.fact(
+            f"`sync` of {stored:,} posts, then `posts`", f"{taken:.0f} s for the sync, at most {peak:.0f} MB"
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.service", description=__doc__)
     parser.add_argument("posts", type=Path, help="a file of dated posts, oldest first")
     parser.add_argument("--asked", type=int, default=500, help="how many of the last posts are the questions")
     parser.add_argument("--seconds", type=float, default=3, help="how long each spell of load lasts")
+    parser.add_argument("--synced", type=int, metavar="N", help="also sync and export N generated posts")
     arguments = parser.parse_args()
     posts = list(read_posts(arguments.posts))
     stored, later = posts[: -arguments.asked], posts[-arguments.asked :]
@@ -170,6 +190,8 @@ def main() -> None:
         scaling(bench, ports, asked, arguments.seconds)
         mixed = [question for together in zip(*asked.values(), strict=True) for question in together]
         crowd(bench, recommender, ports, mixed, 2 * arguments.seconds)
+        if arguments.synced:
+            streaming(bench, arguments.synced)
     print(bench.markdown())
 
 

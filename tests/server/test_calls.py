@@ -208,4 +208,4 @@ def test_a_fresh_install_makes_a_token_and_creates_nothing_until_a_write(tmp_pat
             "blocked": False,
         }
         service.call("save_vocabulary", **saved)
-        assert service.call("suggest_tags", title="Billing question")[0]["tag"] == "billing"
+        assert service.call("vocabulary") == saved

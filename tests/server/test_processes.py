@@ -131,6 +131,17 @@ def test_a_write_that_its_client_gave_up_on_does_not_begin(site, library, user):
     assert list(library.posts(user)) == []
 
 
+def test_workers_use_the_encoder_that_was_loaded_before_the_fork(tmp_path, encoder):
+    asked = {"user": "user-6", "title": "Kneading dough for a loaf", "now": sample.NOW.timestamp()}
+    with Recommender(tmp_path / "site.db", settings={"encoder": encoder}) as library:
+        library.add(sample.posts())
+        with serving(tmp_path / "site.db", "--workers", 2) as service:
+            post = {"user": "user-6", "item": "a", "title": "Shaping a loaf", "tags": ["baking"], "time": 0}
+            assert service.call("add", posts=[post])["added"] == 1
+            answers = [answer_on(on_a_new_connection(service, "suggest_tags", **asked)) for _ in range(2)]
+        assert answers == [(200, as_json(library.suggest_tags(**asked)))] * 2
+
+
 def test_a_store_that_is_away_gives_503_until_it_is_back(cluster_url, namespace):
     options = "--namespace", namespace, "--workers", 2, "--set", "write_timeout=1"
     post = {"user": "u", "item": "a"}
