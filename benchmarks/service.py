@@ -152,7 +152,7 @@ def crowd(
 
 
 def streaming(bench: Bench, count: int) -> None:
-    """The peak memory of a new service that takes a sync and gives an export, for a site and for a tenth of it."""
+    """The peak memory of a service that takes a sync and gives an export, for a site and a tenth of it."""
     for size in (count // 10, count):
         lines = (wire.encode(post) + b"\n" for post in generated.posts(size))
         chunks = iter(lambda lines=lines: b"".join(islice(lines, 500)), b"")
