@@ -20,15 +20,15 @@ def fitted():
 
 
 def test_training_learns_what_the_blend_cannot_know(fitted):
-    (better, report, _), stages = fitted
+    (better, report), stages = fitted
     assert better.origin == "trained"
     assert report.after > 1.5 * report.before
     assert [done for _, done, _ in stages] == list(range(stages[-1][2] + 1))
 
 
 def test_the_same_posts_give_the_same_ranker_which_is_then_no_better(fitted):
-    (better, first, _), _ = fitted
-    again, report, _ = training.fit(SITE, better, Settings())
+    (better, first), _ = fitted
+    again, report = training.fit(SITE, better, Settings())
     assert again is None
     assert report.before == report.after == first.after
 
@@ -63,7 +63,7 @@ def test_the_trained_ranker_serves_but_not_strangers_or_seeds(fitted):
     ids=["none", "few", "one user", "nothing shared"],
 )
 def test_no_ranker_is_fitted_to_too_few_examples(posts):
-    better, report, _ = training.fit(posts, learned.shipped(), Settings())
+    better, report = training.fit(posts, learned.shipped(), Settings())
     assert (better, report.before, report.after) == (None, None, None)
 
 
