@@ -120,3 +120,14 @@ def test_a_backlog_follows_the_list_and_keeps_a_private_alias_private(site):
     site.tag_backlog("ada", apply=True, min_score=0, limit=1)
     [post] = [post for post in site.posts("ada") if post.item == "bare"]
     assert post.tags == post.private_tags == ("python",)
+
+
+def test_a_list_of_the_tags_in_use_changes_nothing_on_a_grown_site(rec):
+    tags = ["air-travel", "rail-travel", "visas", "hand-luggage"]
+    rec.add(Post(f"u{n % 9}", str(n), [tags[n % 4]], f"word{n % 4} other{n}", time=n) for n in range(250))
+    titles = ["Travel with word2", "Lost luggage", "Visas by rail"]
+    before = [rec.suggest_tags(title=title, now=300) for title in titles]
+    rec.save_vocabulary(tags)
+    assert [rec.suggest_tags(title=title, now=300) for title in titles] == before
+    rec.save_vocabulary([*tags, "lost-property"])
+    assert suggested(rec, title="Lost luggage") == ["lost-property"]

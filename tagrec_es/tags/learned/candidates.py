@@ -29,6 +29,8 @@ _FROM_POSTS = 36
 _FROM_A_FILTER = 200
 """How many of the allowed tags, and how many completions through aliases, are candidates in any case."""
 _NEW_TAGS = 8
+_YOUNG_SITE = 250
+"""From this many posts on, a part of a listed name leads only to a tag that no post has."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +101,8 @@ def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieva
     evidence = evidence.with_tags_replaced(variants.merged)
     from_posts = post_features(query, evidence)
     picked = [*_best_of_posts(query, evidence, from_posts, variants), *map(variants.first, named)]
-    further = [*listed.keys(), *completions, *(near.nearest if near else ())]
+    nearest = near.nearest if near else ()
+    further = [*listed.keys(), *completions, *nearest]
     variants.add(further)
     unpooled, posts = yield from together(
         fetch_statistics(query, chain(*map(variants.group, picked + further)), text.stems),
@@ -111,6 +114,9 @@ def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieva
     def exists(key: str) -> bool:
         return key in from_posts.positions or key in statistics.public or key in statistics.own
 
+    if evidence.matches.visible.posts >= _YOUNG_SITE:
+        unused = {key: match for key, match in listed.by_name_words.items() if not exists(key)}
+        listed = listed._replace(by_name_words=unused)
     mentioned = {variants.first(key): by_alias[key] for key in by_alias if exists(variants.first(key))}
     mentioned |= mentioned_tags(text, statistics)
     if filters.new_tags:
@@ -131,7 +137,7 @@ def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieva
     taken = {*keys, *query.chosen}
     further = [
         key
-        for key in dict.fromkeys(map(variants.first, further))
+        for key in dict.fromkeys(map(variants.first, [*listed.keys(), *completions, *nearest]))
         if key not in taken
         and (any(map(query.is_listed, variants.group(key))) or (exists(key) and key not in outvoted))
     ]
