@@ -18,10 +18,20 @@ from tagrec_es.schema import migration
 from tagrec_es.schema.migration import FORMAT
 from tests.servers import Api
 from tests.stores.fixtures import make
-from tests.stores.fixtures.make import BM25, FOLDER, NAMESPACE, POSTS, SAVED, TWINS
+from tests.stores.fixtures.make import (
+    BM25,
+    DISMISSALS,
+    FOLDER,
+    LINKED,
+    NAMESPACE,
+    POSTS,
+    SAVED,
+    TWINS,
+    VOCABULARY,
+)
 from tests.stores.site import NOW, command, in_order, processes
 
-RELEASED = [1]
+RELEASED = [1, 2]
 
 
 def fixture_bytes(name):
@@ -54,7 +64,7 @@ def old_store(store, namespace):
 
 def upgraded(target):
     recommender = Recommender(**target)
-    if "://" in target["store"]:
+    if "://" in target["store"] and recommender.status().format < FORMAT:
         recommender.reindex()
     return recommender
 
@@ -73,15 +83,37 @@ def everybodys_results(recommender):
 @pytest.mark.parametrize("version", RELEASED)
 def test_a_released_store_opens_whole(old_store, version):
     with upgraded(old_store(f"format-{version}")) as recommender:
-        assert in_order(recommender.posts()) == in_order(POSTS)
+        posts, dismissals, listed = (
+            (POSTS, [], []) if version == 1 else ([*POSTS, LINKED], DISMISSALS, VOCABULARY)
+        )
+        assert in_order(recommender.posts()) == in_order(posts)
+        assert (list(recommender.dismissals()), recommender.vocabulary()) == (dismissals, listed)
         assert (recommender.status().format, recommender.status().problems) == (FORMAT, ())
         assert recommender.settings.alpha == SAVED["alpha"]
         with Recommender(":memory:", settings=SAVED) as fresh:
-            fresh.add(POSTS)
+            fresh.add(posts)
+            fresh.dismiss_many(dismissals)
+            fresh.save_vocabulary(listed)
             assert everybodys_results(recommender) == everybodys_results(fresh)
-        assert recommender.add(POSTS).unchanged == len(POSTS)
+        assert recommender.add(posts).unchanged == len(posts)
         assert (recommender.remove_item(BM25), recommender.forget("ada")) == (2, 2)
-        assert recommender.reindex() == len(POSTS) - 4
+        assert recommender.reindex() == len(posts) - 4
+
+
+@pytest.mark.usefixtures("encoder")
+def test_vectors_and_a_trained_reranker_survive(old_store):
+    with upgraded(old_store("format-2-trained")) as recommender:
+        assert in_order(recommender.posts()) == in_order(make.generated_posts())
+        status = recommender.status()
+        assert (status.tag_ranker, status.item_ranker, status.problems) == ("trained", "trained", ())
+        assert status.encoder == make.ENCODER
+        answers = make.answers(recommender)
+    # The asked title is encoded here, and an 8-bit model's output differs a little between processors.
+    released = json.loads(fixture_bytes("format-2-trained-answers.json"))
+    assert answers[3:] == [pytest.approx(scores, abs=0.001) for scores in released[3:]]
+    for found, scores in zip(answers[:3], released, strict=False):
+        best = max(scores, key=scores.get)
+        assert found[best] == pytest.approx(scores[best], abs=0.1)
 
 
 def test_trained_rankers_survive_and_posts_with_two_old_ids_merge(old_store, caplog):
