@@ -27,8 +27,7 @@ def tag_key(tag: str) -> str:
 class Post:
     """One user's saving of one item. A store holds one post for each user and item.
 
-    A post is checked when it is made, also when pydantic or msgspec makes it, and cannot be changed
-    afterwards. Use `dataclasses.replace` for an edited copy.
+    A post is checked when it is made, and cannot be changed afterwards.
 
     Args:
         user: The owner's name or id, of 1 to 2,000 characters.

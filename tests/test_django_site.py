@@ -137,6 +137,12 @@ def test_twin_rows_are_one_post_until_both_are_deleted(visitor):
     assert visitor.stored() == {}
 
 
+def test_a_private_twin_with_too_many_tags_still_hides_the_post(visitor):
+    visitor.save(KILN, "clay")
+    visitor.save(f"{KILN}?utm_source=feed", ", ".join(f"tag{n}" for n in range(1_001)), private="on")
+    assert visitor.stored()[KILN][-1] == "private"
+
+
 def test_a_rollback_leaves_nothing(site, visitor):
     row = visitor.save(KILN, "clay")
     site.sql(

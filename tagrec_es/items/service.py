@@ -74,11 +74,13 @@ class ItemService:
         settings: Settings,
         analyzer: Analyzer,
         vocabulary: Vocabulary = NO_VOCABULARY,
+        *,
+        own_posts: bool = True,
     ) -> list[ItemRecommendation]:
         """Return the items that the default method finds most like one item, whose text it searches for."""
 
         def rank(query: ItemQuery) -> list[RankedItem] | None:
-            subject = related.find_subject(query)
+            subject = related.find_subject(query, own_posts=own_posts)
             if not subject.posts:
                 return []
             wanted = set(subject.posts)

@@ -19,7 +19,7 @@ class Coverage:
         self.skipped_ids: set[str] = set()
         self._given_user = given_user
         self._owners: dict[int, str | None] = {}  # A file that names several users has None.
-        self._doubt = ""
+        self._reason = ""
 
     @property
     def owner(self) -> str | None:
@@ -28,10 +28,10 @@ class Coverage:
         return owners.pop() if len(owners) == 1 else None
 
     @property
-    def doubt(self) -> str:
+    def incomplete(self) -> str:
         """Why a post that the files lack may still exist, or an empty string."""
-        if self._doubt or self.owner is not None:
-            return self._doubt
+        if self._reason or self.owner is not None:
+            return self._reason
         if not self._owners:
             return "the files hold no posts"
         if None not in self._owners.values():
@@ -50,8 +50,8 @@ class Coverage:
         if len(self.skipped_ids) < limits.MAX_SKIPPED:
             self.skipped_ids.add(post_id(post.user, canonical_item(post.item)))
         else:
-            self.add_doubt(f"over {limits.MAX_SKIPPED:,} records were skipped")
+            self.mark_incomplete(f"over {limits.MAX_SKIPPED:,} records were skipped")
 
-    def add_doubt(self, reason: str) -> None:
+    def mark_incomplete(self, reason: str) -> None:
         """Note a sign that the source has posts that were not read."""
-        self._doubt = self._doubt or reason
+        self._reason = self._reason or reason

@@ -121,7 +121,7 @@ class Reading:
             return "not every file could be read"
         if self.counts.rejected:
             return _were_rejected(self.counts.rejected)
-        return self._coverage.doubt if self.ended else "the files were not read to their end"
+        return self._coverage.incomplete if self.ended else "the files were not read to their end"
 
     def restore(self, recommender: Recommender) -> None:
         """Store a backup's dismissals and vocabulary. Call this after `add` or `sync` has read the posts."""
@@ -199,7 +199,7 @@ class Reading:
                 for notice in file.notices():
                     self._report(notice)
                 if file.open_ended:
-                    self._coverage.add_doubt(
+                    self._coverage.mark_incomplete(
                         f"{file.name} has no line end after its last row, so it may be cut short; "
                         "if it is whole, add one"
                     )
@@ -294,7 +294,7 @@ class Reading:
     def _report(self, outcome: Notice | Skipped) -> None:
         if isinstance(outcome, Skipped):
             self.counts.skipped[outcome.kind] += 1
-            self._coverage.add_doubt(outcome.doubt)
+            self._coverage.mark_incomplete(outcome.doubt)
         elif isinstance(outcome, Rejected):
             self.counts.rejected += 1
             if len(self.rejected) < limits.MAX_REPORTED:

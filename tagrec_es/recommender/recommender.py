@@ -135,15 +135,15 @@ class Recommender:
         """Store posts as `add` does, and remove the stored posts that are not among them.
 
         A post that another call stores or removes after this call has begun is left as that call left it. So
-        pass an iterable that starts to read your database when it is first asked, such as a generator. Posts
-        of one user and item are merged, and what is private in any of them is private.
+        read your database during the call, and not before it. Posts of one user and item are merged, and what
+        is private in any of them is private.
 
-        Nothing is removed, and nothing that is private is made public, if the iterable raises an error, one
-        of its values is refused, or it is a file of which a record was rejected.
+        If the source raises an error, nothing is changed. If one of its posts or records is refused, or it
+        lacks too many posts, the others are stored, but none is removed and nothing private is made public.
 
         Args:
-            posts: All the posts that the store, or `user`, should have. They are held in a temporary file.
-            user: The only user whose posts are synced. One person's export from `read_posts` names its own.
+            posts: All the posts that the store, or `user`, should have, best from a generator.
+            user: The only user whose posts are synced. A file that is one person's export names its own.
             force: Whether to remove more than a tenth of the posts, or more than ten if that is more.
             dry_run: Whether only to count what would be done.
             progress: A function that is called now and then with a stage, the work done and its total.
@@ -157,7 +157,7 @@ class Recommender:
             StoreUnavailableError: The store was away, or was rebuilt meanwhile. Running it again is safe.
             EncoderError: All was done, but the store's encoder cannot be had and some posts lack vectors.
         """
-        connection, report = self._connection, checks.progress(progress)
+        began, connection, report = time.monotonic(), self._connection, checks.progress(progress)
         owner, forced = None if user is None else checks.user(user), checks.flag("force", force)
         checks.iterable("posts", posts)
         store = connection.wait_for_store() if checks.flag("dry_run", dry_run) else connection.create()
@@ -165,6 +165,7 @@ class Recommender:
             store,
             posts,
             owner,
+            began=began,
             force=forced,
             dry_run=dry_run,
             encoder=connection.given.encoder,
@@ -467,6 +468,7 @@ class Recommender:
         item: str,
         *,
         user: str | None = None,
+        own_posts: bool = True,
         limit: int = 10,
         offset: int = 0,
         method: str | ItemMethod | None = None,
@@ -479,6 +481,8 @@ class Recommender:
             item: The item's link or id.
             user: Who is looking. The default method searches their private posts too. What they have saved
                 in public is left out, unless they were the first to save both items.
+            own_posts: Whether the user's own posts may be searched and listed. Without them, every result is
+                public, and `user` only leaves out what they have saved or dismissed.
             limit: The most items to return, up to 10,000.
             offset: How many items to skip, for a later page. With `limit` it may add up to 10,000.
             method: None to compare savers, tags and words, or "cirtt" to compare only savers, or a function
@@ -496,6 +500,7 @@ class Recommender:
             StoreUnavailableError: The store did not answer, or answered only in part.
         """
         chosen, checked = _method(method, SIMILARITIES), checks.item(item)
+        with_own = checks.flag("own_posts", own_posts)
         request = ItemRequest.of(user, limit, offset, _seconds(now), options)
         request = request._replace(similar_to=item_hash(checked))
 
@@ -503,7 +508,8 @@ class Recommender:
             service, settings, listed = configuration.items, configuration.settings, configuration.vocabulary
             if chosen:
                 return service.recommend(chosen, request, settings, listed)
-            return service.related(checked, request, settings, configuration.metadata.analyzer, listed)
+            analyzer = configuration.metadata.analyzer
+            return service.related(checked, request, settings, analyzer, listed, own_posts=with_own)
 
         return self._connection.read(find, [])
 

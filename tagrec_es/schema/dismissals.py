@@ -5,7 +5,7 @@ from __future__ import annotations
 import msgspec
 
 from tagrec_es.schema.ids import item_hash, long_hash, post_id
-from tagrec_es.schema.links import canonical_item
+from tagrec_es.schema.links import canonical_item, page_of
 
 
 class StoredDismissal(msgspec.Struct, frozen=True, gc=False):
@@ -33,8 +33,11 @@ class StoredDismissal(msgspec.Struct, frozen=True, gc=False):
 
 
 def dismissal_id(user: str, item: str) -> str:
-    """Return the id of a user's dismissal of an item, which is never the id of a post."""
-    return long_hash(f"dismissed {post_id(user, canonical_item(item))}")
+    """Return the id of a user's dismissal of an item, which is never the id of a post.
+
+    A dismissal covers all the links to a page, so they share the id, and any of them can take it back.
+    """
+    return long_hash(f"dismissed {post_id(user, page_of(canonical_item(item)))}")
 
 
 def encode_dismissal(dismissal: StoredDismissal) -> str:

@@ -35,12 +35,12 @@ class Body:
         self._receive, self._declared, self._memory = receive, declared, memory
         self._limit: float = memory.limit
         self._size = self._held = 0
-        self._patience = PAUSE
+        self._seconds_left = PAUSE
         self._is_stream = self._has_ended = False
 
     def stream(self, limit: float = math.inf) -> None:
         """Allow a body of another size, with longer pauses. The caller must not keep it in memory."""
-        self._limit, self._patience, self._is_stream = limit, STREAM_PAUSE, True
+        self._limit, self._seconds_left, self._is_stream = limit, STREAM_PAUSE, True
 
     def release(self) -> None:
         """Count the body's memory as free."""
@@ -53,7 +53,7 @@ class Body:
         self._check(self._declared)
         began = time.monotonic()
         try:
-            async with asyncio.timeout(self._patience):
+            async with asyncio.timeout(self._seconds_left):
                 message = await self._receive()
         except TimeoutError:
             raise HTTPException(408, "the body arrived too slowly") from None
@@ -62,7 +62,7 @@ class Body:
         self._has_ended = not message.get("more_body")
         self._check(self._size)
         if not self._is_stream:
-            self._patience = min(self._patience - (time.monotonic() - began) + size / _SLOWEST, PAUSE)
+            self._seconds_left = min(self._seconds_left - (time.monotonic() - began) + size / _SLOWEST, PAUSE)
             self._hold(size)
         return message
 

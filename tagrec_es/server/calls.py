@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from inspect import Parameter, getdoc, signature
 from typing import Any, Unpack, get_args, get_origin, get_type_hints
 
+from starlette.exceptions import HTTPException
+
 from tagrec_es.errors import InputError
 from tagrec_es.recommender import Recommender
 from tagrec_es.server import wire
-from tagrec_es.server.feedback import feedback
+from tagrec_es.server.functions import canonical_item, feedback
 from tagrec_es.settings import SAVABLE, Settings
 
 SUGGESTING = frozenset({"suggest_tags", "suggest_tags_many", "recommend_items", "similar_items"})
@@ -52,9 +54,11 @@ LONG = frozenset(
     }
 )
 """The calls that may take long, because they go through many posts."""
+FUNCTIONS: dict[str, Callable[..., Any]] = {"canonical_item": canonical_item, "feedback": feedback}
 NOT_SERVED = frozenset({"close", "warm"})
 """These methods look after the process, which is the service's own job."""
 
+_SECOND_TOKEN_LIMIT = 100
 _LOCAL_ARGUMENTS = frozenset({"self", "progress", "encoder"})
 """A function cannot be sent, and no request may make the service download a model or read a folder."""
 _ABOUT_NAMES = re.compile(r"Object (contains unknown|missing required) field `[^`]*`")
@@ -118,5 +122,14 @@ def _keyword_types(hint: Any) -> dict[str, Any]:
     return {name: Settings.model_fields[name].annotation for name in SAVABLE}
 
 
+def for_second_token(call: Call, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Return a call's arguments as the second token may give them, for a short list without private posts."""
+    if arguments.get("limit", 0) > _SECOND_TOKEN_LIMIT:
+        raise HTTPException(403, f"this token may ask for a limit of up to {_SECOND_TOKEN_LIMIT}")
+    if arguments.get("own_posts"):
+        raise HTTPException(403, "this token cannot list a user's own posts")
+    return arguments | {"own_posts": False} if "own_posts" in call.types else arguments
+
+
 CALLS = {name: Call.of(getattr(Recommender, name)) for name in sorted(SUGGESTING | SHORT | LONG)}
-CALLS["feedback"] = Call.of(feedback)
+CALLS |= {name: Call.of(function) for name, function in FUNCTIONS.items()}

@@ -53,7 +53,8 @@ class Gate:
             await send(message)
 
         try:
-            self._tokens.check(headers.get("authorization", ""), access_needed(scope["method"], path))
+            needed = access_needed(scope["method"], path)
+            scope["state"]["access"] = self._tokens.check(headers.get("authorization", ""), needed)
             if headers.get("content-encoding", "identity") != "identity":
                 raise HTTPException(415, "send the body without compression")
             await self._app(scope, body, answer)

@@ -50,6 +50,8 @@ def configure() -> None:
     handler.setFormatter(_Formatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("uvicorn").setLevel(logging.ERROR)  # Anyone could fill the log with its warnings.
+    for client in ("elastic_transport", "opensearch"):  # The service reports a store that is away itself.
+        logging.getLogger(client).setLevel(logging.ERROR)
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # A handler that fails would print the message's arguments.
     sys.excepthook = lambda _, error, __: _log.error("The process failed.", exc_info=error)

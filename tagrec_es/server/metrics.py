@@ -19,7 +19,7 @@ from prometheus_client.registry import Collector
 
 from tagrec_es.server.calls import CALLS, SUGGESTING
 from tagrec_es.server.failures import STATUSES
-from tagrec_es.server.feedback import Feedback
+from tagrec_es.server.functions import Feedback
 
 OTHER = "other"
 """The label of a request that is no call, such as one for the page, the sample or an unknown path."""
@@ -48,13 +48,13 @@ _COLUMNS = {series: column for column, series in enumerate(_SERIES)}
 
 
 class Metrics(Collector):
-    """The metrics of all workers. Make this before the fork, and call `become` in each worker."""
+    """The metrics of all workers. Make this before the fork, and call `use_row` in each worker."""
 
     def __init__(self, workers: int) -> None:
         self._table = np.frombuffer(mmap.mmap(-1, 8 * workers * len(_SERIES))).reshape(workers, -1)
-        self.become(0)
+        self.use_row(0)
 
-    def become(self, worker: int) -> None:
+    def use_row(self, worker: int) -> None:
         """Write to the row of a worker from now on."""
         self._row = self._table[worker]
 

@@ -10,7 +10,7 @@ import msgspec
 
 from tagrec_es import checks
 from tagrec_es.server import sync_stream
-from tagrec_es.server.calls import CALLS, SUGGESTING, Call
+from tagrec_es.server.calls import CALLS, Call
 from tagrec_es.server.failures import Failure
 from tagrec_es.server.streams import JSON_LINES
 
@@ -20,19 +20,20 @@ _JSON = "application/json"
 _STREAM_TYPES = JSON_LINES, "application/octet-stream"  # Some generators know only the second.
 _SECTION = re.compile(r"^(Args|Returns|Raises):\n((?: {4}.*\n?)+)", re.MULTILINE)
 _ARGUMENT = re.compile(r"^ {4}(\w+): (.*(?:\n {8}.*)*)", re.MULTILINE)
-_PYTHON_ONLY = re.compile(r",? or a function of your own")
+_PYTHON_ONLY = re.compile(r",? or a function of your own|, best from a generator")
 _CONSTANT = re.compile(r"\b(None|True|False)\b(?! of)")
 
 _LENGTHS = {
     "user": {"minLength": 1, "maxLength": checks.MAX_USER},
     "item": {"minLength": 1, "maxLength": checks.MAX_ITEM},
+    "url": {"maxLength": checks.MAX_ITEM},
     "title": {"maxLength": checks.MAX_TITLE},
     "text": {"maxLength": checks.MAX_TEXT},
 }
 _FAILURES = {
     400: "The body is not JSON.",
     401: "The token is missing or wrong.",
-    403: "The token only suggests and recommends.",
+    403: "The token only suggests and recommends, in short lists of public items.",
     404: "The namespace does not exist, and the call needs it.",
     408: "The body arrived too slowly.",
     409: "`sync` would remove too many posts.",
@@ -92,13 +93,13 @@ def _operation(call: Call, arguments: Json, result: Json) -> Json:
         answer["description"] += (
             f" With `Accept: {JSON_LINES}` each is a line, and the last line is an `End`."
         )
-    impossible = {403: call.name in SUGGESTING, 409: call.name != "sync"}
+    statuses = (status for status in _FAILURES if status != 409 or call.name == "sync")
     return {
         "operationId": call.name,
         "summary": _prose(summary),
         "description": _prose(details),
         "requestBody": body,
-        "responses": {"200": answer} | _failures(*(code for code in _FAILURES if not impossible.get(code))),
+        "responses": {"200": answer} | _failures(*statuses),
     }
 
 

@@ -89,8 +89,8 @@ def serve(
     gc.freeze()  # Collections would otherwise write to what is loaded, and so copy it into each worker.
 
     def work(number: int, channel: socket.socket) -> None:
-        service.metrics.become(number)
-        _run_and_exit(lambda: Worker(app).follow(channel), service)
+        service.metrics.use_row(number)
+        _run_and_exit(lambda: Worker(app).serve_from_parent(channel), service)
 
     if workers == 1:
         worker = Worker(app)

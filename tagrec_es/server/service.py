@@ -11,15 +11,17 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from tagrec_es.errors import InputError, TagrecError
+from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.server import streams, sync_stream, wire
-from tagrec_es.server.calls import CALLS, LONG, SUGGESTING, Call
-from tagrec_es.server.feedback import feedback
+from tagrec_es.server.calls import CALLS, FUNCTIONS, LONG, SUGGESTING, Call, for_second_token
 from tagrec_es.server.lanes import Lane, check_still_wanted
 from tagrec_es.server.metrics import Metrics
+from tagrec_es.server.tokens import Access
 
 _JSON = "application/json"
 _READY_TIMEOUT = 3.0
+_SYNC_START_TIMEOUT = 5.0
 
 
 class Service:
@@ -42,6 +44,8 @@ class Service:
         self.long = Lane(8, max_calls)
         """The lane for work that goes through many posts."""
         self._probing = Lane(1, 1)
+        self._starting_syncs: set[asyncio.Future[None]] = set()
+        """The syncs that the store does not know of yet. A write waits for them, to count as later."""
         self._probe: asyncio.Future[str | None] | None = None
 
     async def answer(self, recommender: Recommender, request: Request) -> Response:
@@ -55,15 +59,18 @@ class Service:
             raise InputError(f"{call.name} takes its arguments in the body, and none in the URL")
         if call.streams:
             return await self._stream(recommender, call, request)
-        method = feedback if call.name == "feedback" else getattr(recommender, call.name)
-        lane = self._lane_of(call.name)
+        method = FUNCTIONS.get(call.name) or getattr(recommender, call.name)
+        lane, is_owner = self._lane_of(call.name), request.state.access is Access.OWNER
         with lane.place():
             body = await request.body()
 
             def run() -> tuple[Any, bytes]:
-                result = method(**call.decode(body))
+                arguments = call.decode(body)
+                result = method(**(arguments if is_owner else for_second_token(call, arguments)))
                 return result, wire.encode(result)
 
+            if self._starting_syncs and call.name not in SUGGESTING:
+                await asyncio.wait(self._starting_syncs, timeout=_SYNC_START_TIMEOUT)
             async with lane.turn():
                 if lane is not self._suggesting:
                     await check_still_wanted(request)
@@ -108,9 +115,19 @@ class Service:
     async def _sync(self, recommender: Recommender, request: Request) -> Response:
         options = sync_stream.options_in(request.scope["query_string"])
         request.state.body.stream()
-        posts = sync_stream.posts_in(streams.lines_of(request, self.max_body))
-        # A sync does not wait for a turn, or it would overwrite what changed while it waited.
-        result = await self.long.run(lambda: recommender.sync(posts, **options), wait=0)
+        lines, loop = streams.lines_of(request, self.max_body), asyncio.get_running_loop()
+        starting: asyncio.Future[None] = loop.create_future()
+        self._starting_syncs.add(starting)
+        starting.add_done_callback(self._starting_syncs.discard)
+
+        def posts() -> Iterator[Post]:
+            loop.call_soon_threadsafe(starting.cancel)
+            yield from sync_stream.posts_in(lines)
+
+        try:  # A sync does not wait for a thread, or it would overwrite what changed while it waited.
+            result = await self.long.run(lambda: recommender.sync(posts(), **options), wait=0)
+        finally:
+            starting.cancel()
         return Response(wire.encode(result), media_type=_JSON)
 
     def _lane_of(self, call: str) -> Lane:

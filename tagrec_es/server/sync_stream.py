@@ -7,7 +7,6 @@ find its first post, and what changes meanwhile must count as having changed dur
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any, Literal
 from urllib.parse import parse_qsl
 
@@ -20,7 +19,7 @@ from tagrec_es.server import wire
 from tagrec_es.server.calls import CALLS
 
 OPTIONS = {name: hint for name, hint in CALLS["sync"].types.items() if name != "posts"} | {"user": str}
-"""The types of the arguments in the URL. It has no null, or a user of that name would stand for everybody."""
+"""The types of the arguments in the URL. `user` is always a name there, even if it reads "null"."""
 
 _OPTIONS_STRUCT = wire.arguments_struct("SyncOptions", OPTIONS, (), None)
 _POST = wire.input_type(Post)
@@ -34,11 +33,10 @@ class End(Struct, forbid_unknown_fields=True):
     count: int | UnsetType = UNSET
 
 
-class _Keys(Struct):
-    """The keys that tell what a line is meant to be."""
+class _Line(Struct):
+    """Any line, which is the end marker if it has this field."""
 
-    end: Any = UNSET
-    item: Any = UNSET
+    end: bool | UnsetType = UNSET
 
 
 def options_in(query: bytes) -> dict[str, Any]:
@@ -57,20 +55,14 @@ def posts_in(lines: Iterable[bytes]) -> Iterator[Post]:
     """Yield the posts of a stream. Raise `InputError` unless it ends with its marker and nothing else."""
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     for count, (number, line) in enumerate(numbered):
-        try:
-            post = _decode(number, line, _POST)
-        except InputError as error:
-            if "item" in (keys := _keys(line)):
-                raise
-            if "end" not in keys:
-                raise type(error)(f"{error}; {_FORM}") from None
-            expected = _decode(number, line, End).get("count", count)
-            if expected != count:
-                raise InputError(f"the end marker counts {expected:,} posts, but {count:,} came") from None
-            if following := next(numbered, None):
-                raise InputError(f"line {following[0]:,} comes after the end marker") from None
-            return
-        yield post
+        if "end" not in _decode(number, line, _Line):
+            yield _decode(number, line, _POST)
+            continue
+        if (expected := _decode(number, line, End).get("count", count)) != count:
+            raise InputError(f"the end marker counts {expected:,} posts, but {count:,} came")
+        if following := next(numbered, None):
+            raise InputError(f"line {following[0]:,} comes after the end marker")
+        return
     raise InputError(f"the stream ended without its end marker; {_FORM}")
 
 
@@ -78,10 +70,4 @@ def _decode(number: int, line: bytes, struct: Any) -> Any:
     try:
         return wire.decode(line, struct)
     except InputError as error:
-        raise type(error)(f"line {number:,}: {error}") from None
-
-
-def _keys(line: bytes) -> set[str]:
-    with suppress(InputError, RecursionError):
-        return set(wire.decode(line, _Keys))
-    return set()
+        raise type(error)(f"line {number:,}: {error}; {_FORM}") from None

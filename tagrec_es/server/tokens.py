@@ -39,10 +39,10 @@ class Tokens:
                 raise InputError("a token must be up to 4,096 ASCII letters, digits and signs, with no space")
             self._hashes[access] = sha256(token.encode()).digest()
 
-    def check(self, authorization: str, needed: Access) -> None:
-        """Raise a 401 or a 403 unless an Authorization header gives the access that is needed."""
+    def check(self, authorization: str, needed: Access) -> Access:
+        """Return the access that an Authorization header gives. Raise a 401 or a 403 if more is needed."""
         if needed is Access.ANYONE:
-            return
+            return needed
         scheme, _, token = authorization.partition(" ")
         if scheme.lower() != "bearer":
             raise HTTPException(401, "send the token in the header `Authorization: Bearer TOKEN`")
@@ -52,3 +52,4 @@ class Tokens:
             raise HTTPException(401, "the token is wrong")
         if given[0] < needed:
             raise HTTPException(403, "this token only suggests tags and recommends items")
+        return given[0]

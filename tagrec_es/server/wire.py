@@ -68,6 +68,8 @@ def decode(data: bytes, struct: Any) -> Any:
         raise InputError(_shortened(str(error))) from None
     except msgspec.DecodeError as error:
         raise NotJsonError(str(error)) from None
+    except RecursionError:
+        raise InputError("the JSON is nested too deeply") from None
     except UnicodeDecodeError:
         raise NotJsonError("JSON must be in UTF-8") from None
 

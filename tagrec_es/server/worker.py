@@ -71,7 +71,7 @@ class Worker(uvicorn.Server):
         """Serve the connections to a port."""
         self.run([listener])
 
-    def follow(self, channel: socket.socket) -> None:
+    def serve_from_parent(self, channel: socket.socket) -> None:
         """Serve the connections that the parent process sends, until it closes the channel or dies."""
         self._channel = channel
         self.run([])

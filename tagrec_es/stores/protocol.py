@@ -134,7 +134,7 @@ class Sync(Protocol):
     def changed(self, ids: Collection[str]) -> set[str]:
         """Return those of some stored posts that would be left alone."""
 
-    def on_their_way(self, user: str | None) -> set[str]:
+    def pending_ids(self, user: str | None) -> set[str]:
         """Return the ids of a user's posts, or anybody's, that a call which was given up on may yet store."""
 
     def remove(self, ids: Collection[str]) -> int:
@@ -192,8 +192,8 @@ class Store(Protocol):
         changes to tags need no `vectorizer`.
         """
 
-    def syncing(self) -> AbstractContextManager[Sync]:
-        """Begin a sync, which ends with the block."""
+    def syncing(self, began: float, /) -> AbstractContextManager[Sync]:
+        """Run a sync for the length of a block. `began` is the `time.monotonic()` at which its call began."""
 
     def dismiss(self, dismissals: Sequence[StoredDismissal], /) -> None:
         """Store some dismissals."""

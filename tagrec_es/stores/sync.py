@@ -7,7 +7,7 @@ from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from itertools import chain, islice
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError, PostsRefusedError, Refusal, StoreUnavailableError, SyncRefusedError
@@ -48,18 +48,31 @@ def sync(
     posts: Iterable[Post],
     user: str | None,
     *,
+    began: float,
     force: bool,
     dry_run: bool,
     encoder: str | None,
     progress: Progress,
 ) -> SyncResult:
-    """Do what `Recommender.sync` describes. Unless it is a dry run, the namespace must exist."""
+    """Do what `Recommender.sync` describes. Unless it is a dry run, the namespace must exist.
+
+    `began` is the `time.monotonic()` at which the call began.
+    """
     source = checks.iterable("posts", posts)
     try:
-        with nullcontext() if dry_run else store.syncing() as writes, closing(Spool()) as spool:
+        with nullcontext() if dry_run else store.syncing(began) as writes, closing(Spool()) as spool:
             return _Run(store, writes or _DryRun(store), spool, encoder, progress).sync(source, user, force)
     except StoreMovedError as error:
         raise StoreUnavailableError(f"{store.location} was rebuilt during the sync: run it again") from error
+
+
+class _Missing(NamedTuple):
+    """The stored posts that the source lacks."""
+
+    posts: int = 0
+    among: int = 0
+    """The number of stored posts that were compared with the source."""
+    first: tuple[Post, ...] = ()
 
 
 class _Run:
@@ -83,27 +96,25 @@ class _Run:
         try:
             self._read(posts, user)
         except Exception as error:
-            stored = self._store_posts(publishes=False).stored
-            error.add_note(f"Nothing was removed. The {stored:,} posts before this were stored.")
+            error.add_note("The sync changed nothing.")
             raise
-        doubt, skipped = "", set[str]()
+        incomplete, skipped_ids = "", set[str]()
         if isinstance(posts, SyncSource):
-            doubt, skipped, user = posts.incomplete, posts.skipped_ids, user or posts.owner
-        is_whole = not (doubt or self._refused)
-        stored, missing, removals = self._find_missing(user, skipped) if is_whole else (0, 0, ())
-        result = replace(self._store_posts(publishes=is_whole), removals=removals)
+            incomplete, skipped_ids, user = posts.incomplete, posts.skipped_ids, user or posts.owner
+        missing = _Missing() if incomplete or self._refused else self._find_missing(user, skipped_ids)
+        if missing.posts > max(missing.among // 10, _FREE_REMOVALS) and not force:
+            incomplete = (
+                f"the source lacks {missing.posts:,} of the {missing.among:,} stored posts, which is more "
+                "than a tenth; if it is whole, sync again with force"
+            )
+        result = self._store_posts(publishes=not (incomplete or self._refused))
+        result = replace(result, removals=missing.first)
         if self._refused:
-            raise PostsRefusedError(
-                sorted(self._refused, key=lambda refusal: refusal.position), result.stored
-            )
-        if missing > max(stored // 10, _FREE_REMOVALS) and not force:
-            doubt = (
-                f"the source lacks {missing:,} of the {stored:,} stored posts, which is more than a tenth; "
-                "if it is whole, sync again with force"
-            )
-        if doubt:
-            raise SyncRefusedError(doubt, result, missing)
-        result = replace(result, removed=self._remove(missing))
+            refused = sorted(self._refused, key=lambda refusal: refusal.position)
+            raise PostsRefusedError(refused, 0 if isinstance(self._writes, _DryRun) else result.stored)
+        if incomplete:
+            raise SyncRefusedError(incomplete, result, missing.posts)
+        result = replace(result, removed=self._remove(missing.posts))
         if self._vectorizer.error:
             raise without_vectors(self._vectorizer.error, result.stored)
         return result
@@ -112,7 +123,7 @@ class _Run:
         for position, post in enumerate(posts):
             try:
                 if not isinstance(post, Post):
-                    raise InputError(f"it is a {type(post).__name__}, not a Post")
+                    raise InputError(f"it is not a Post, but of the type {type(post).__name__}")
                 if user not in (None, post.user):
                     raise InputError("it belongs to another user than the one whose posts are synced")
                 self._spool.add(position, post)
@@ -121,11 +132,8 @@ class _Run:
             if position % _AT_ONCE == 0:
                 self._progress("Reading posts", position, None)
 
-    def _find_missing(self, user: str | None, skipped: set[str]) -> tuple[int, int, tuple[Post, ...]]:
-        """Note the stored posts that the source lacks.
-
-        Return the number of stored posts, the number of those, and the first few of them.
-        """
+    def _find_missing(self, user: str | None, skipped: set[str]) -> _Missing:
+        """Find the stored posts that the source lacks, and keep their ids in the spool."""
         stored, missing, first = 0, 0, list[Post]()
         for batch in batched(map(Change, self._store.posts(user) if self._store.open() else ())):
             posts = {id_of(change.post): change.post for change in batch}
@@ -136,8 +144,8 @@ class _Run:
             first += islice(reported, _REPORTED_REMOVALS - len(first))
             stored, missing = stored + len(posts), missing + len(lacking)
             self._progress("Comparing posts", stored, None)
-        self._spool.note_missing(self._spool.lacking(self._writes.on_their_way(user) - skipped))
-        return stored, missing, tuple(first)
+        self._spool.note_missing(self._spool.lacking(self._writes.pending_ids(user) - skipped))
+        return _Missing(missing, stored, tuple(first))
 
     def _store_posts(self, *, publishes: bool) -> SyncResult:
         """Store the source's posts. Only a source that is whole may make a stored post or tag public."""
@@ -189,7 +197,7 @@ class _DryRun:
     def changed(self, ids: Collection[str]) -> set[str]:
         return set()
 
-    def on_their_way(self, user: str | None) -> set[str]:
+    def pending_ids(self, user: str | None) -> set[str]:
         return set()
 
     def remove(self, ids: Collection[str]) -> int:

@@ -1,4 +1,4 @@
-"""`sync` makes a store equal to its source, and never at the cost of a later change or of a doubt."""
+"""`sync` makes a store equal to its source, and never undoes a later change or trusts a partial source."""
 
 from dataclasses import replace
 
@@ -53,20 +53,25 @@ def test_it_takes_force_to_remove_more_than_a_tenth_or_ten(rec, stored, allowed)
     assert rec.sync([], force=True).removed == stored
 
 
-@pytest.mark.parametrize("error", [ConnectionError, PostsRefusedError])
-def test_a_source_that_fails_removes_nothing_and_publishes_nothing(rec, error):
+def test_a_source_that_fails_changes_nothing(rec):
     def source():
-        yield replace(hidden, private=False)  # Its private twin may have been among the rest.
-        yield replace(shown, private=True)
-        if error is ConnectionError:
-            raise ConnectionError
-        yield {"user": "ada"}
+        yield Post("ada", "new")  # Its private twin may have been among the rest.
+        yield replace(posts[0], title="Edited")
+        raise ConnectionError
 
-    hidden, shown, other = site(3)
-    rec.add([hidden := replace(hidden, private=True), shown, other])
-    with pytest.raises(error):
+    rec.add(posts := site(3))
+    with pytest.raises(ConnectionError):
         rec.sync(source(), force=True)
-    assert in_order(rec.posts()) == [hidden, replace(shown, private=True), other]
+    assert in_order(rec.posts()) == posts
+
+
+@pytest.mark.parametrize(("more", "error"), [([{"user": "ada"}], PostsRefusedError), ([], SyncRefusedError)])
+def test_a_source_that_is_not_whole_removes_nothing_and_publishes_nothing(rec, more, error):
+    hidden, shown, *others = site(20)
+    rec.add([replace(hidden, private=True), shown, *others])
+    with pytest.raises(error):
+        rec.sync([hidden, replace(shown, private=True), *more])
+    assert in_order(rec.posts()) == [replace(hidden, private=True), replace(shown, private=True), *others]
 
 
 def test_rows_that_are_one_post_merge_and_are_never_public_in_between(rec, open_recommender):

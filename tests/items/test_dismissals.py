@@ -66,6 +66,12 @@ def test_one_dismissal_in_the_place_of_another_counts_at_once(store, namespace):
         assert len(rec.recommend_items("newcomer")) == 2
 
 
+def test_any_link_to_the_page_takes_a_dismissal_back():
+    with holding([Post("ada", f"{LINK}?fbclid=1")]) as rec:
+        rec.dismiss("me", f"{LINK}?fbclid=1")
+        assert (rec.undismiss("me", LINK), names(rec.recommend_items("me"))) == (1, [LINK])
+
+
 @pytest.mark.parametrize("named", [LINK, "http://www.example.org/kiln/?fbclid=2#top", "7"])
 def test_no_other_link_to_the_page_comes_back(named):
     posts = [

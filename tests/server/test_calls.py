@@ -38,6 +38,10 @@ def test_an_answer_is_the_librarys(service, library, call, arguments):
     assert service.call(call, **arguments) == as_json(getattr(library, call)(**arguments))
 
 
+def test_a_site_can_ask_for_the_canonical_item(service):
+    assert service.call("canonical_item", item=f"{LINK}?utm_source=x") == LINK
+
+
 def test_many_posts_get_their_suggestions_in_order(service, library):
     posts = [Post("ada", post.item, title=post.title, time=sample.NOW) for post in sample.posts()[::5]]
     assert service.call("suggest_tags_many", posts=as_json(posts)) == as_json(
@@ -59,7 +63,8 @@ def test_the_description_has_every_method_with_its_arguments_and_defaults(servic
     description = service.client.get("/openapi.json").json()
     methods = {name for name in dir(Recommender) if inspect.isfunction(getattr(Recommender, name))}
     served = {name for name in methods if not name.startswith("_")} - NOT_SERVED
-    assert {path[4:] for path in description["paths"] if path.startswith("/v1/")} == served | {"feedback"}
+    served |= {"canonical_item", "feedback"}
+    assert {path[4:] for path in description["paths"] if path.startswith("/v1/")} == served
     schemas = description["components"]["schemas"]
     arguments = schemas["SuggestTagsArguments"]["properties"]
     assert arguments["limit"]["default"] == 5

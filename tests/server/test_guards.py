@@ -75,6 +75,21 @@ def test_the_second_token_only_suggests_and_recommends(service):
     assert service.client.get("/metrics", headers=bearer(SUGGEST_TOKEN)).status_code == 200
 
 
+def test_the_second_token_lists_no_private_post_and_no_long_list(service, user):
+    def second(call, **arguments):
+        return service.client.post(f"/v1/{call}", json=arguments, headers=bearer(SUGGEST_TOKEN))
+
+    hidden = {"user": user, "item": SECRET, "title": "Ranking with BM25", "tags": ["search"], "private": True}
+    service.call("add", posts=[hidden])
+    asked = {"user": user, "item": "https://example.org/bm25"}
+    assert SECRET in service.post("similar_items", **asked).text
+    assert second("similar_items", **asked).json()
+    assert SECRET not in second("similar_items", **asked).text
+    assert second("similar_items", user=user, item=SECRET).json() == []
+    assert second("similar_items", **asked, own_posts=True).status_code == 403
+    assert second("suggest_tags", user=user, method="bll", limit=101).status_code == 403
+
+
 @pytest.mark.parametrize(("token", "status"), [("wrong", 401), (SUGGEST_TOKEN, 403), (TOKEN, 413)])
 def test_a_request_is_refused_before_its_body_is_sent(service, token, status):
     assert answer_on(service.begin("add", f"Content-Length: {MIB + 1}", token=token))[0] == status

@@ -56,6 +56,7 @@ def test_a_whole_stream_removes_what_it_lacks(service, user, items):
         (["a", {"dry_run": True}, END], 422, "line 2"),
         (["a", b'{"end": ' + b"[" * 100_000], 422, "line 2"),
         (["a", {"user": "another", "item": "b"}, END], 422, "another user"),
+        (["a", b'{"other": ' + b"[" * 100_000], 422, "line 2"),
         (["a", b" " * 1_100_000, END], 413, "a line is too long"),
     ],
 )
@@ -111,6 +112,24 @@ def test_a_change_during_a_stream_wins(service, library, user, items):
     stream.sendall(chunk(lines(*stale, END)) + chunk(b""))
     assert answer_on(stream)[1]["removed"] == 1
     assert {post.item: post.private for post in library.posts(user)} == {"b": True, "d": False}
+
+
+def test_a_write_right_behind_the_head_of_a_sync_wins(site):
+    slow_to_begin = """
+        import time
+        from tagrec_es.stores.embedded.store import EmbeddedStore
+
+        syncing = EmbeddedStore.syncing
+        EmbeddedStore.syncing = lambda *arguments: time.sleep(0.5) or syncing(*arguments)
+    """
+    public = {"user": "hasty", "item": "a"}
+    with serving(site, command=changed(slow_to_begin)) as service:
+        stream = service.begin("sync?user=hasty", "Transfer-Encoding: chunked")
+        service.call("add", posts=[public | {"private": True}])
+        stream.sendall(chunk(lines(public, END)) + chunk(b""))
+        assert answer_on(stream)[1]["skipped"] == 1
+        assert [post["private"] for post in service.call("posts", user="hasty")] == [True]
+        service.call("forget", user="hasty")
 
 
 def test_an_export_is_a_stream_for_sync_and_may_be_larger_than_a_body(service, library, user):

@@ -376,6 +376,21 @@ def test_a_late_request_undoes_no_sync(recommender, abandon):
     assert in_order(recommender.posts()) == [kept, late[2]]
 
 
+def test_a_sync_that_is_slow_to_begin_undoes_no_edit(recommender, cluster_url, namespace):
+    def relay(call):
+        if edits:
+            time.sleep(0.05)
+            recommender.add([edits.pop()])
+        return call.forward()
+
+    recommender.add([public := Post("ada", "1", time=1)])
+    edits = [private := replace(public, private=True)]
+    with Proxy(cluster_url) as proxy, Recommender(proxy.url, namespace=namespace) as syncer:
+        proxy.relay = relay
+        assert syncer.sync([public]).skipped == 1
+    assert list(recommender.posts()) == [private]
+
+
 def test_a_late_dismissal_does_not_outlast_forget(recommender, abandon):
     arrive = abandon(lambda writer: writer.dismiss("ada", "awkward"))
     recommender.forget("ada")

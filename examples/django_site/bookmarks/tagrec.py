@@ -6,25 +6,26 @@ from django.conf import settings
 from django.contrib.auth.models import User
 
 from bookmarks.models import Outbox
-from tagrec_es import InputError, Post, Recommender, TagrecError
+from tagrec_es import Post, Recommender, TagrecError
+
+MAX_TAGS = 50
 
 log = logging.getLogger(__name__)
 recommender = Recommender(settings.TAGREC_STORE, namespace=settings.TAGREC_NAMESPACE)
 
 
 def posts_of(user):
-    for bookmark in user.bookmark_set.order_by("pk").prefetch_related("tags").iterator(chunk_size=500):
-        try:
-            yield Post(
-                user=str(user.pk),  # An id outlives a change of name.
-                item=bookmark.url,
-                tags=sorted(tag.name for tag in bookmark.tags.all()),
-                title=bookmark.title,
-                time=bookmark.created,
-                private=bookmark.private,
-            )
-        except InputError as error:  # One bad row must not hold up the user's other changes.
-            log.warning("Bookmark %s is left out: %s", bookmark.pk, error)
+    """Yield a post for every bookmark. Each is cut to fit the limits, since `sync` must not miss a row."""
+    bookmarks = user.bookmark_set.exclude(url="").order_by("pk").prefetch_related("tags")
+    for bookmark in bookmarks.iterator(chunk_size=500):
+        yield Post(
+            user=str(user.pk),  # An id outlives a change of name.
+            item=bookmark.url,
+            tags=sorted(tag.name for tag in bookmark.tags.all())[:MAX_TAGS],
+            title=bookmark.title,
+            time=bookmark.created,
+            private=bookmark.private,
+        )
 
 
 def drain_outbox():

@@ -24,6 +24,7 @@ from tagrec_es.items.learned.reranking import NO_ACCOUNT, Entry, in_batches, rer
 from tagrec_es.items.learned.sources import WeightedPosts
 from tagrec_es.items.listing import RankedItem
 from tagrec_es.items.method import ItemQuery, ReasonReference
+from tagrec_es.items.profile import Profile
 from tagrec_es.post import Post
 from tagrec_es.schema.analysis import Analyzer, words
 from tagrec_es.schema.retrieval import Hit, Matches, Request, SimilarPosts
@@ -41,15 +42,16 @@ _LIBRARY = -1
 """The block of an entry that is one of the user's own posts."""
 
 
-def find_subject(query: ItemQuery) -> Subject:
+def find_subject(query: ItemQuery, *, own_posts: bool) -> Subject:
     """Find the item `query.similar_to`, or another link to its page, among the posts that the user sees."""
-    item, own = query.snapshot.item_for_link(query.similar_to), query.profile.only_page(query.similar_to)
+    profile = query.profile if own_posts else Profile(None, ())
+    item, own = query.snapshot.item_for_link(query.similar_to), profile.only_page(query.similar_to)
     if item < 0:
-        return Subject(item, NO_ACCOUNT, None, own, own.posts.tolist(), _library(query, NO_ACCOUNT))
+        return Subject(item, NO_ACCOUNT, None, own, own.posts.tolist(), _library(query, profile, NO_ACCOUNT))
     snapshot, description = query.snapshot, query.describe(item)
     [author] = snapshot.user[snapshot.first_posts(np.array([item]))].tolist()
     posts = list(dict.fromkeys([description.title_post, *own.posts.tolist()]))
-    return Subject(item, author, description, own, posts, _library(query, author))
+    return Subject(item, author, description, own, posts, _library(query, profile, author))
 
 
 def search(
@@ -132,7 +134,7 @@ def _public_hits(query: ItemQuery, hits: Sequence[Hit], best_hit: float) -> Weig
     )
 
 
-def _library(query: ItemQuery, author: int) -> Ints:
+def _library(query: ItemQuery, profile: Profile, author: int) -> Ints:
     """Return the positions of the user's own posts that may be listed beside an item of some author.
 
     Their public posts are left out. But beside a private item, or one that they were the first to save, the
@@ -141,7 +143,7 @@ def _library(query: ItemQuery, author: int) -> Ints:
     snapshot, left_out = query.snapshot, query.snapshot.by_user[query.user]
     if author in (NO_ACCOUNT, query.user):
         left_out = left_out.compress(snapshot.first_posts(snapshot.item.take(left_out)) != left_out)
-    return np.flatnonzero(~is_in_sorted(query.profile.posts, np.sort(snapshot.posts.ids[left_out])))
+    return np.flatnonzero(~is_in_sorted(profile.posts, np.sort(snapshot.posts.ids[left_out])))
 
 
 def _library_entries(query: ItemQuery, subject: Subject, scores: Floats) -> list[Entry]:

@@ -72,8 +72,8 @@ class ClusterStore:
     ) -> Generator[list[Outcome | str], None, None]:
         return self._writer.write(batches, vectorizer)
 
-    def syncing(self) -> AbstractContextManager[Sync]:
-        return syncing(self._index, self._writer, self.retries)
+    def syncing(self, began: float, /) -> AbstractContextManager[Sync]:
+        return syncing(self._index, self._writer, began, self.retries)
 
     def dismiss(self, dismissals: Sequence[StoredDismissal], /) -> None:
         self._writer.dismiss(dismissals)

@@ -114,7 +114,7 @@ class EmbeddedStore:
                     outcomes = self._namespace.write(batch, vectorizer)
             yield list(outcomes)
 
-    def syncing(self) -> AbstractContextManager[Sync]:
+    def syncing(self, _: float, /) -> AbstractContextManager[Sync]:
         return syncing(self._namespace)
 
     def dismiss(self, dismissed: Sequence[StoredDismissal], /) -> None:

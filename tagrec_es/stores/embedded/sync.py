@@ -33,7 +33,7 @@ class EmbeddedSync:
     def changed(self, ids: Collection[str]) -> set[str]:
         return self._namespace.changed_during(self._id, ids)
 
-    def on_their_way(self, user: str | None) -> set[str]:
+    def pending_ids(self, user: str | None) -> set[str]:
         return set()  # A write to the file has either happened or failed.
 
     def remove(self, ids: Collection[str]) -> int:

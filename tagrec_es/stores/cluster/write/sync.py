@@ -38,7 +38,7 @@ class ClusterSync:
         )
         return {document["_id"] for document in stored if self._start.gives_way_to(document)}
 
-    def on_their_way(self, user: str | None) -> set[str]:
+    def pending_ids(self, user: str | None) -> set[str]:
         targets = retrying(self._retries, lambda: list(pending.pending_targets(self._index)))
         earlier = (
             target for write_id, target in targets if write_id in self._start.earlier and target.is_post
@@ -50,22 +50,22 @@ class ClusterSync:
 
 
 @contextmanager
-def syncing(index: Index, writer: Writer, retries: int) -> Iterator[ClusterSync]:
-    """Note which writes came before a block, and keep a pending write in the index for its length."""
-    start = retrying(retries, lambda: _start(index))
+def syncing(index: Index, writer: Writer, began: float, retries: int) -> Iterator[ClusterSync]:
+    """Note which writes came before `began`, and keep a pending write in the index during a block."""
+    start = retrying(retries, lambda: _start(index, began))
     try:
         yield ClusterSync(index, writer, start, retries)
     finally:
         pending.withdraw(index, start.id)
 
 
-def _start(index: Index) -> SyncStart:
-    now = index.now()
+def _start(index: Index, began: float) -> SyncStart:
+    now, _ = write_ids.Clock(index.now, max_age=0).bounds(began)
     id_, recent = write_ids.new_write_id(now), write_ids.write_id_before(now, write_ids.OVERLAP)
     pending.announce(index, id_, [pending.EVERY_POST], f"{write_ids.MAX_FLIGHT}s")
     refresh(index, retries=0)
-    landed = aggregate({"range": {"write_id": {"gte": recent}}}, {"writes": commonest("write_id")})
-    [reply] = index.search([landed], same_copy=True)
+    written = aggregate({"range": {"write_id": {"gte": recent}}}, {"writes": commonest("write_id")})
+    [reply] = index.search([written], same_copy=True)
     seen = {*reply.counts("writes"), *(write_id for write_id, _ in pending.pending_targets(index))}
     earlier = {write_id for write_id in seen if write_ids.time_of(write_id) <= now}
     return SyncStart(index, id_, now, recent, earlier)

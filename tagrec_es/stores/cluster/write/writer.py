@@ -197,7 +197,7 @@ class Writer:
     def _delete_all(self, value: str | int, stored: Json) -> int:
         """Delete an owner's or an item's posts: first those on their way, so that none slips between."""
 
-        def on_their_way() -> list[str]:
+        def pending_ids() -> list[str]:
             refresh(self._index, retries=0)
             return [target.id for _, target in pending_targets(self._index) if target.belongs_to(value)]
 
@@ -209,7 +209,7 @@ class Writer:
         with self._deleting() as tag_changes:
             tag_changes.invalidate()
             edits.delete_posts(self._index, [erasure_id(value)], self._retries)
-            removed = edits.delete_posts(self._index, retrying(self._retries, on_their_way), self._retries)
+            removed = edits.delete_posts(self._index, retrying(self._retries, pending_ids), self._retries)
             while True:
                 ids = retrying(self._retries, some_stored)
                 removed += edits.delete_posts(self._index, ids, self._retries)

@@ -1,4 +1,4 @@
-"""The one call that is not the library's. With it a site reports what became of its suggestions."""
+"""The calls that are no methods of `Recommender`, and need no store."""
 
 from __future__ import annotations
 
@@ -6,6 +6,16 @@ from dataclasses import dataclass
 
 from tagrec_es import checks
 from tagrec_es.post import tag_key
+from tagrec_es.schema import links
+
+
+def canonical_item(item: str) -> str:
+    """Return the form under which two items are one. A site can keep it in a column that is unique per user.
+
+    Args:
+        item: A link or an id.
+    """
+    return links.canonical_item(checks.item(item))
 
 
 @dataclass(frozen=True)
