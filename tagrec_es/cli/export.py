@@ -11,6 +11,7 @@ from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from typing import TYPE_CHECKING
 
 import click
 
@@ -19,6 +20,9 @@ from tagrec_es.cli.store import StoreTarget, store_options
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
 from tagrec_es.results import Dismissal
+
+if TYPE_CHECKING:
+    from tagrec_es.writers.retagging import TaggedCopy
 
 _SUFFIXES = {".html": "html", ".htm": "html", ".csv": "csv"}
 _RECORD_END = len('"\r\n')
@@ -82,15 +86,16 @@ def export(
     with target.open() as recommender:
         if form == "html" and user is None:
             _require_one_user(recommender.posts())
-        posts = _tallied(recommender.posts(user), tally, links_only=form == "html")
+        posts = _tallied(recommender.posts(user), tally, links_only=form == "html" and not original)
         first = next(posts, None)
         if first is None and tally["left out"]:
             raise InputError("none of the items is a web link, which bookmark HTML needs; use jsonl or csv")
         if first is None and user is not None and not (form == "jsonl" and any(recommender.dismissals(user))):
             raise InputError(f"the store has no posts by {user!r}")
         posts = chain([first] if first else [], posts)
+        pieces: Iterable[str]
         if original:
-            pieces = add_tags(original, posts, tag_separator=tag_separator, encoding=encoding)
+            pieces = copy = add_tags(original, posts, tag_separator=tag_separator, encoding=encoding)
         elif form == "jsonl":
             vocabulary = recommender.vocabulary() if user is None else None
             tally["listed tags"] = len(vocabulary or ())
@@ -102,9 +107,19 @@ def export(
         else:
             _save(pieces, output)
     if original:
-        note(f"Wrote a copy of {original} with the stored tags added.")
+        _describe_copy(copy, original)
     else:
         _describe(tally, form)
+
+
+def _describe_copy(copy: TaggedCopy, original: Path) -> None:
+    note(f"Wrote a copy of {original}, in which {counted(copy.tagged, 'bookmark')} gained tags.")
+    if copy.absent:
+        note(f"The original lacks {counted(copy.absent, 'post')} of the store, and so does the copy.")
+    if copy.withheld:
+        note(f"Withheld {counted(len(copy.withheld), 'private tag')}, which the manager could make public.")
+    for tag, spelling in copy.respelt.items():
+        note(f"Wrote {tag!r} as {spelling!r}, because it holds the file's tag separator.")
 
 
 def _describe(tally: Counter[str], form: str) -> None:

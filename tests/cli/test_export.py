@@ -170,3 +170,19 @@ def test_a_copy_of_an_unescaped_original_keeps_its_descriptions(tmp_path):
 
 def test_plain_bookmark_html_points_to_the_safe_way_back(path):
     assert "--original" in run(path, "export", "--user", "ada", "--format", "html").stderr
+
+
+def test_a_copy_of_the_original_says_what_it_adds_and_withholds(tmp_path):
+    store, original = tmp_path / "mine.db", tmp_path / "bookmarks.html"
+    original.write_text(
+        '<DT><A HREF="https://a.example/" PRIVATE="1" TAGS="clinic">A</A>\n'
+        '<DT><A HREF="https://b.example/" PRIVATE="0" TAGS="">B</A>\n'
+    )
+    run(store, "ingest", original, "--user", "me")
+    with Recommender(store) as recommender:
+        recommender.retag("me", "https://b.example/", ["clinic", "editor, gnu"])
+        recommender.add([Post("me", "isbn:1")])
+    result = run(store, "export", "--original", original)
+    assert result.stdout == original.read_text().replace('TAGS=""', 'TAGS="editor-gnu"')
+    for words in ("1 bookmark gained", "lacks 1 post", "Withheld 1 private tag", "as 'editor-gnu'"):
+        assert words in result.stderr

@@ -46,3 +46,56 @@ def test_an_encoding_that_is_in_doubt_must_be_named():
     with pytest.raises(InputError, match="--encoding"):
         copy_of(original, ["city"])
     assert copy_of(original, ["city"], encoding="cp1250") == bookmark("city", "Łódź")
+
+
+def marked(name, private, tags=""):
+    return f'<DT><A HREF="{LINK}{name}" PRIVATE="{private}" TAGS="{tags}">{name}</A>\n'
+
+
+def with_tags(original, **tags):
+    """Add tags from posts that are all private, as they are after an export is loaded by default."""
+    posts = [Post("me", LINK + name, given, private=True) for name, given in tags.items()]
+    return add_tags(io.BytesIO(original.encode()), posts)
+
+
+@pytest.mark.parametrize("tag", ["my-diagnosis", "My_Diagnosis", "my, diagnosis"])
+def test_a_tag_of_private_bookmarks_is_not_added_to_any_other(tag):
+    original = marked("a", 1, "my-diagnosis") + marked("b", 0) + bookmark("")
+    copy = add_tags(io.BytesIO(original.encode()), [Post("me", f"{LINK}b", [tag]), Post("me", LINK, [tag])])
+    assert "".join(copy) == original
+    assert (copy.tagged, copy.withheld) == (0, {tag: 2})
+
+
+def test_a_private_bookmark_gains_such_a_tag_and_a_public_one_gains_the_others():
+    first = marked("a", 1, "clinic,tea") + marked("b", 0, "tea")
+    copy = with_tags(first + marked("c", 1) + marked("d", 0), c=["clinic"], d=["clinic", "tea", "new"])
+    assert "".join(copy) == first + marked("c", 1, "clinic") + marked("d", 0, "tea,new")
+    assert (copy.tagged, copy.withheld) == (2, {"clinic": 1})
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        marked("b", 1, ".clinic"),
+        '<DT><A HREF="/shaare/1" PRIVATE="1" TAGS=".clinic">A note</A>\n',
+        f'<DT><H3 PRIVATE="1">Mine</H3><DL>{bookmark(".clinic")}</DL>\n',
+        "<TITLE>Pinboard Bookmarks</TITLE>\n" + marked("a", 0, ".clinic"),
+    ],
+    ids=["the same link", "a note", "a folder", "a dotted tag"],
+)
+def test_every_kind_of_private_use_in_the_original_counts(source):
+    copy = with_tags(source + marked("b", 0), b=[".clinic"])
+    assert "".join(copy).endswith(marked("b", 0))
+    assert copy.withheld == {".clinic": 1}
+
+
+def test_a_tag_of_a_private_post_outside_the_file_stays_off_public_bookmarks():
+    copy = with_tags(marked("a", 0) + marked("b", 1), a=["clinic"], b=["clinic"], elsewhere=["clinic"])
+    assert "".join(copy) == marked("a", 0) + marked("b", 1, "clinic")
+    assert (copy.absent, copy.withheld) == (1, {"clinic": 1})
+
+
+def test_a_tag_that_holds_the_separator_is_reported():
+    copy = with_tags(marked("a", 0), a=["editor, gnu"])
+    assert "".join(copy) == marked("a", 0, "editor-gnu")
+    assert copy.respelt == {"editor, gnu": "editor-gnu"}
