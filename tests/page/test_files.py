@@ -33,6 +33,7 @@ def download(visit, label):
     visit.page.get_by_role("radio", name=label).check()
     with visit.page.expect_download() as started:
         visit.page.get_by_role("dialog").get_by_role("button", name="Download").click()
+    visit.settle()
     return started.value.path().read_bytes()
 
 
@@ -47,17 +48,61 @@ def test_an_export_is_loaded_reviewed_and_taken_back(visit):
     visit.sees("Post 1 of 1")
     visit.settle()
     visit.press("Enter")
-    visit.sees("Every post has tags")
+    visit.sees("Tagged “Spelt bread”")
 
     assert download(visit, "Your bookmark HTML").decode() == EXPORT.replace('TAGS=""', 'TAGS="baking"')
+    visit.sees("1 bookmark gained tags")
+    visit.button("Close").click()
     for label in ("CSV", "JSON Lines", "New bookmark HTML"):
         posts = read_posts(io.BytesIO(download(visit, label)), user=visit.user)
         assert [(post.tags, post.private) for post in posts] == [(("baking",), True)] * 2
 
+
+def figure(visit, label):
+    return visit.page.locator(f".facts div:has(dt:text-is('{label}')) dd")
+
+
+def test_loading_again_keeps_the_reviewed_posts_unless_told_otherwise(visit):
+    visit.add("spelt", "Spelt bread", ["reviewed"])
+    visit.open()
     check(visit, "bookmarks.html", EXPORT)
-    visit.sees("will replace 1 stored post")
-    visit.button("Cancel").click()
-    assert visit.stored("spelt")["tags"] == ["baking"]
+    for label, posts in (("new", "1"), ("replaced", "0"), ("unchanged", "1")):
+        expect(figure(visit, label)).to_have_text(posts)
+    visit.sees("would make 1 stored post more private")
+    visit.button("Load into your store").click()
+    visit.button("Done").click()
+    assert [visit.stored(name)["tags"] for name in ("rye", "spelt")] == [["baking"], ["reviewed"]]
+
+    check(visit, "bookmarks.html", EXPORT)
+    visit.page.get_by_role("radio", name="Load every post").check()
+    expect(figure(visit, "replaced")).to_have_text("1")
+    visit.button("Load into your store").click()
+    visit.sees("Loaded 1 post")
+    assert visit.stored("spelt")["tags"] == []
+
+
+def test_a_copy_withholds_the_tags_of_private_bookmarks_and_says_what_it_did(visit):
+    export = (
+        f'<DT><A HREF="{link("a")}" PRIVATE="1" TAGS="my-diagnosis">Clinic opening hours</A>\n'
+        f'<DT><A HREF="{link("b")}" PRIVATE="0" TAGS="">Clinic opening hours in winter</A>\n'
+    )
+    visit.add("saved-here", "Kilns", ["clay"])
+    visit.open()
+    check(visit, "bookmarks.html", export)
+    visit.button("Load into your store").click()
+    visit.button("Review the untagged posts").click()
+    visit.page.get_by_role("checkbox", name="my-diagnosis").check()
+    visit.press("Enter")
+    visit.sees("with “my-diagnosis”")
+    visit.service.call("retag", user=visit.user, item=link("b"), tags=["my-diagnosis", "editor, gnu"])
+    assert download(visit, "Your bookmark HTML").decode() == export.replace('TAGS=""', 'TAGS="editor-gnu"')
+    for words in ("1 bookmark gained", "lacks 1 stored post", "withholds 1 private tag", "as “editor-gnu”"):
+        visit.sees(words)
+
+    unrelated = {"name": "other.html", "mimeType": "text/html", "buffer": EXPORT.encode()}
+    visit.field("The export that you loaded").set_input_files(unrelated)
+    visit.page.get_by_role("dialog").get_by_role("button", name="Download").click()
+    visit.sees("other.html has none of this user's links")
 
 
 def test_rejected_records_are_listed(visit):
@@ -73,7 +118,7 @@ def test_rejected_records_are_listed(visit):
 def test_a_file_in_doubt_opens_the_option_that_settles_it(visit):
     visit.open()
     check(visit, "links.csv", f"url,tags,date\n{link('a')},clay,01/02/2024\n")
-    expect(visit.page.get_by_role("alert")).to_contain_text("--date-order")
+    expect(visit.page.get_by_role("alert")).to_contain_text("set “Order of dates” to day-first")
     visit.page.get_by_label("Order of dates").select_option("day-first")
     visit.button("Check the file").click()
     visit.button("Load into your store").click()

@@ -89,7 +89,7 @@ def test_a_stale_page_undoes_no_later_change(reviewer):
     reviewer.settle()
     reviewer.add("c", "Made private", private=True)
     reviewer.press("Enter")
-    reviewer.sees("Every post has tags")
+    reviewer.sees("Tagged “Bread called c”")
     post = reviewer.stored("c")
     assert (post["title"], post["private"], bool(post["tags"])) == ("Made private", True, True)
 
@@ -99,26 +99,105 @@ def test_a_stale_page_undoes_no_later_change(reviewer):
     assert reviewer.stored("c")["tags"] == ["later"]
 
 
-def test_quick_keys_accept_nothing_unseen(reviewer):
-    write_arrived, proposal_arrived = reviewer.hold("v1/retag"), reviewer.hold("v1/suggest_tags")
-    reviewer.press("Enter", "Enter", "s")
-    write_arrived()()
-    release = proposal_arrived()
+def test_keys_pressed_during_a_write_apply_in_order_to_the_next_posts(reviewer):
+    arrived = reviewer.hold("page/retag")
     reviewer.press("Enter")
+    release = arrived()
+    reviewer.press("1", "2", "e")
+    reviewer.page.keyboard.type("ubuntu")
+    reviewer.press("Enter", "Enter", "s")
+    reviewer.sees("2 tagged, 1 skipped")
+    assert reviewer.stored("a")["tags"] == []
     release()
+    reviewer.sees("Tagged “Bread called b”")
+    assert [sorted(reviewer.stored(name)["tags"]) for name in "abc"] == [["baking", "bread"], ["ubuntu"], []]
+
+
+def test_an_undo_waits_for_the_write_that_it_undoes(reviewer):
+    arrived = reviewer.hold("page/retag")
+    reviewer.press("Enter", "u")
+    arrived()()
+    reviewer.sees("is untagged again")
+    at(reviewer, 1)
+    assert reviewer.stored("a")["tags"] == []
+
+
+def test_a_word_typed_without_edit_becomes_a_tag(reviewer):
+    reviewer.press("Enter")
     at(reviewer, 2)
+    reviewer.page.keyboard.type("music")
+    expect(reviewer.field("Other tags")).to_have_value("music")
     reviewer.sees("1 tagged, 0 skipped")
-    assert reviewer.stored("b")["tags"] == []
 
 
-def test_a_failed_write_keeps_the_post_on_screen(reviewer):
+def test_a_post_whose_write_fails_comes_back_with_its_tags(reviewer):
+    reviewer.field("Other tags").fill("rye,")
     reviewer.page.context.set_offline(True)
     reviewer.press("Enter")
-    reviewer.sees("The service did not answer")
-    at(reviewer, 1)
+    reviewer.sees("was not tagged, so it comes back. The service did not answer")
+    reviewer.sees("0 tagged, 0 skipped")
     reviewer.page.context.set_offline(False)
+    reviewer.press("s")
+    reviewer.sees("This post was not tagged")
     reviewer.press("Enter")
-    at(reviewer, 2)
+    reviewer.sees("Tagged “Bread called a”")
+    assert sorted(reviewer.stored("a")["tags"]) == ["baking", "bread", "rye"]
+
+
+def test_private_tags_are_marked_and_the_message_is_seen_in_a_small_window(reviewer):
+    reviewer.page.set_viewport_size({"width": 375, "height": 480})
+    reviewer.press("s")
+    expect(reviewer.page.get_by_role("checkbox", name="baking private")).to_be_checked()
+    reviewer.page.get_by_role("checkbox", name="bread private").first.uncheck()
+    reviewer.press("Enter")
+    reviewer.sees_without_scrolling("“baking” is stored as a private tag")
+
+
+def test_enter_accepts_after_the_link_is_opened_or_the_tab_is_clicked(visit):
+    for age, name in enumerate("ab"):
+        visit.add(name, f"Post {name}", item=f"{visit.service.url}/static/logo.svg?{name}", time=9 - age)
+    visit.open("review")
+    visit.field("Other tags").fill("first,")
+    with visit.page.expect_popup():
+        visit.page.get_by_role("link", name="Post a").click()
+    visit.press("Enter")
+    visit.sees("Tagged “Post a”")
+    with visit.page.expect_popup() as opened:
+        visit.press("o")
+    opened.value.wait_for_url("**/logo.svg?b")
+    visit.field("Other tags").fill("second,")
+    visit.go("Review")
+    visit.press("Enter")
+    visit.sees("Tagged “Post b”")
+
+
+def test_typed_tags_and_ticks_outlast_a_visit_to_another_screen(reviewer):
+    kept = ticked(reviewer)[1:]
+    reviewer.press("1")
+    reviewer.field("Other tags").fill("rye,")
+    reviewer.go("Tags")
+    reviewer.sees("Likely duplicates")
+    reviewer.go("Review")
+    at(reviewer, 1)
+    expect(reviewer.button("Remove rye")).to_be_visible()
+    assert ticked(reviewer) == kept
+
+
+def test_an_unlikely_tag_is_not_ticked_and_not_stored(visit):
+    for number in range(24):
+        visit.add(f"old-{number}", f"Word{number}", [f"tag{number % 8}"], private=True)
+    visit.add("new", "Sixty years of urban change", private=True)
+    arrived = visit.hold("v1/suggest_tags")
+    visit.open("review")
+    release = arrived()
+    visit.press("Enter")
+    release()
+    visit.sees("was not tagged, so it comes back")
+    at(visit, 1)
+    expect(visit.page.get_by_role("checkbox").first).not_to_be_checked()
+    visit.press("Enter")
+    visit.sees("Nothing is ticked")
+    assert visit.stored("new")["tags"] == []
 
 
 def test_nothing_to_review(visit):

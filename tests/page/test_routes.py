@@ -10,9 +10,9 @@ from tests.server.running import SUGGEST_TOKEN
 
 pytestmark = pytest.mark.service
 
-SHARED = "recent", "untagged", "find", "create", "download"
+SHARED = "recent", "untagged", "find", "private_tags", "preview_merge", "create", "retag", "download"
 ROUTES = ["/page/load", "/sample/page/fill"] + [
-    f"{prefix}/page/{name}" for prefix in ("", "/sample") for name in (*SHARED, "place")
+    f"{prefix}/page/{name}" for prefix in ("", "/sample") for name in (*SHARED, "location")
 ]
 
 
@@ -48,5 +48,5 @@ def test_the_sample_does_not_take_over_somebodys_namespace():
     with Recommender(":memory:") as recommender:
         recommender.add([Post("ada", "mine")])
         with pytest.raises(InputError, match="holds other posts"):
-            sampling.fill(recommender, sampling.Filling(reset=True))
+            sampling.fill(recommender, sampling.FillRequest(reset=True))
         assert [post.item for post in recommender.posts()] == ["mine"]

@@ -29,11 +29,16 @@ def test_a_fresh_install_leads_from_the_printed_link_through_the_sample_on_a_pho
         visit.go("Review")
         visit.sees("Post 1 of 8")
         assert visit.fits()
+        visit.field("Other tags").fill("typed")
         visit.button("Accept").tap()
         visit.sees("Post 2 of 8")
 
+        visit.sees("Tagged “")
+        visit.button("Skip").tap()
         page.reload()
-        visit.sees("Post 1 of 7")
+        visit.sees("Post 3 of 8")
+        visit.sees("1 tagged, 1 skipped")
+        assert page.get_by_role("banner").bounding_box()["height"] < PHONE["viewport"]["height"] / 7
         visit.sees("This is the sample")
         visit.button("Reset the sample").tap()
         visit.sees("Post 1 of 8")
@@ -48,10 +53,11 @@ def test_it_says_what_is_wrong_with_a_token(visit):
     visit.add("a", "Kilns")
     visit.page.goto(visit.service.url)
     visit.sees("This page needs a token")
-    visit.page.goto(f"{visit.service.url}/#token=wrong")
+    visit.page.goto(f"{visit.service.url}/#token=ключ")
     visit.sees("That token is not right")
     for token, text in (
         (SUGGEST_TOKEN, "only suggests and recommends"),
+        ("пароль", "That token is not right"),
         (visit.service.token, "Save a link"),
     ):
         visit.field("Token or link").fill(token)
@@ -87,6 +93,19 @@ def test_a_late_answer_is_not_shown_under_another_user(visit):
     visit.field("Acting as").select_option(label=visit.user)
     visit.sees("A private matter")
     expect(visit.field("Acting as")).to_be_focused()
+
+
+def test_a_users_name_is_trimmed_and_cannot_be_blank(visit):
+    visit.add("a", "Kilns")
+    visit.open()
+    visit.field("Acting as").select_option(label="Another user…")
+    visit.field("User name").fill("  ")
+    visit.press("Enter")
+    expect(visit.field("User name")).to_have_js_property("validationMessage", "Type a name.")
+    visit.field("User name").fill(f"{visit.user} ")
+    visit.press("Enter")
+    expect(visit.page.get_by_role("dialog")).to_have_count(0)
+    visit.sees("Kilns")
 
 
 def test_awkward_text_stays_text_and_fits_a_phone(visit_to, service):

@@ -32,7 +32,7 @@ def test_renaming_a_public_tag_leaves_private_ones(visit):
     visit.open("tags")
     visit.button("All public tags").click()
     visit.button("Rename kiln").click()
-    visit.sees("No post would change")
+    visit.sees("Type the new name")
     visit.page.keyboard.type("oven")
     visit.sees("2 posts will change")
     visit.sees("so the tags become one")
@@ -58,3 +58,38 @@ def test_any_of_5000_tags_can_be_found_and_merged(visit):
     visit.sees("2 posts will change")
     visit.press("Enter")
     visit.sees("0 of 4,999 tags")
+
+
+def test_a_merge_publishes_a_private_name_only_with_a_warning(visit):
+    for name, tag in zip("abc", ["my-diagnosis", "my-diagnosis", "my_diagnosis"], strict=True):
+        visit.add(name, tags=[tag], private=True)
+    visit.add("d", tags=["health"])
+    visit.open("tags")
+    expect(visit.card("Likely duplicates").get_by_text("private")).to_have_count(2)
+    visit.page.get_by_role("checkbox", name="my-diagnosis private").check()
+    visit.page.get_by_role("checkbox", name="health", exact=True).check()
+    visit.button("Merge selected…").click()
+    expect(visit.field("Merge into")).to_have_value("health")
+    expect(visit.button("Merge")).to_be_enabled()
+    visit.field("Merge into").fill("my-diagnosis")
+    visit.sees("“my-diagnosis” is private today. It will become public on 1 post")
+    expect(visit.button("Merge and make public")).to_be_enabled()
+    visit.button("Cancel").click()
+
+    for scope in ("This user’s tags", "All public tags"):
+        visit.button(scope).click()
+        visit.button("Rename health").click()
+        visit.field("New name").fill("My Diagnosis")
+        visit.sees("It will become public on 1 post")
+        visit.button("Cancel").click()
+
+
+def test_a_rename_explains_capitals_and_is_confirmed_far_down_the_table(visit):
+    visit.add("a", tags=[f"t{number}" for number in range(40)] + ["zinc"])
+    visit.add("b", tags=["Zinc"])
+    visit.open("tags")
+    visit.field("Order").select_option("By name")
+    visit.page.get_by_role("button", name="Rename zinc").click()
+    visit.sees("Some posts spell this tag with other capitals")
+    visit.button("Rename").click()
+    visit.sees_without_scrolling("Changed 1 post")

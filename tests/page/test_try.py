@@ -47,7 +47,7 @@ def test_a_user_whose_posts_are_private_saves_in_private(visit):
     visit.open()
     visit.sees("Kilns")
     visit.field("Link").fill(link("b"))
-    visit.press("Enter")
+    visit.button("Save").click()
     visit.sees("in private")
     assert visit.stored("b")["private"]
 
@@ -56,8 +56,9 @@ def test_saving_a_stored_link_changes_only_its_tags(baker):
     before = baker.stored("gift")
     baker.field("Title").fill("Another title")
     baker.field("Link").fill(link("gift?utm_source=mail"))
-    baker.sees("This link was saved on")
-    expect(baker.field("Title")).to_have_value("A gift of knives")
+    baker.press("Tab")
+    baker.sees("This link is saved already")
+    expect(baker.card("Save a link")).to_contain_text("A gift of knives")
     baker.field("Tags").fill("steel,")
     baker.button("Update tags").click()
     baker.sees("Saved “A gift of knives” in private")
@@ -67,6 +68,7 @@ def test_saving_a_stored_link_changes_only_its_tags(baker):
 def test_a_post_that_the_form_has_not_seen_is_not_replaced(baker):
     with baker.page.expect_response("**/page/find"):
         baker.field("Link").fill(link("late"))
+        baker.press("Tab")
     baker.field("Tags").fill("mine,")
     baker.add("late", "Stored meanwhile", ["first"], private=True)
     before = baker.stored("late")
@@ -78,6 +80,75 @@ def test_a_post_that_the_form_has_not_seen_is_not_replaced(baker):
     baker.button("Update tags").click()
     baker.sees("has been edited meanwhile")
     assert baker.stored("late")["tags"] == ["second"]
+
+
+def test_enter_moves_on_and_a_save_is_one_write_that_can_be_undone(baker):
+    baker.field("Link").fill(link("new"))
+    baker.press("Enter")
+    baker.page.keyboard.type("A new link")
+    baker.press("Enter")
+    expect(baker.field("Notes")).to_be_focused()
+    assert baker.stored("new") is None
+    baker.field("Tags").fill("Sur_prise,")
+    expect(baker.page.get_by_role("list", name="Chosen tags")).to_contain_text("private")
+    with baker.page.expect_response("**/page/create") as created:
+        baker.button("Save").click()
+    assert created.value.json()["post"]["private_tags"] == ["Sur_prise"]
+    baker.sees_without_scrolling("“Sur_prise” is stored as a private tag")
+    baker.button("Undo saving").click()
+    baker.sees("Removed “A new link”")
+    assert baker.stored("new") is None
+    expect(baker.field("Title")).to_have_value("A new link")
+
+
+def test_a_link_is_looked_up_when_its_field_is_left_and_not_while_it_is_typed(baker):
+    requests = []
+    baker.page.on("request", lambda request: requests.append(request.url.rpartition("/")[2]))
+    with baker.page.expect_response("**/v1/suggest_tags"):
+        baker.field("Link").press_sequentially(link("rye"))
+    assert "find" not in requests
+    baker.press("Enter")
+    baker.sees("This link is saved already")
+    expect(baker.field("Tags")).to_be_focused()
+
+
+def test_a_link_of_spaces_is_refused_in_the_forms_words(baker):
+    baker.field("Link").fill("  ")
+    baker.button("Save").click()
+    expect(baker.field("Link")).to_have_js_property("validationMessage", "Type or paste a link.")
+
+
+def test_tab_takes_the_first_completion_even_before_it_is_listed(baker):
+    baker.field("Tags").fill("sourd")
+    expect(baker.page.get_by_role("option", name="sourdough")).to_be_visible()
+    baker.sees("Tab takes the first completion")
+    baker.press("Tab")
+    expect(baker.button("Remove sourdough")).to_be_visible()
+    baker.page.keyboard.type("bak")
+    baker.press("Tab")
+    expect(baker.button("Remove baking")).to_be_visible()
+    baker.press("Tab")
+    expect(baker.field("Tags")).not_to_be_focused()
+
+
+def test_a_draft_is_set_aside_for_another_link_and_comes_back(baker):
+    baker.field("Title").fill("Half written")
+    baker.field("Tags").fill("half")
+    baker.button("Edit tags: Rye bread").click()
+    baker.sees("What you had typed is set aside")
+    baker.button("Update tags").click()
+    expect(baker.field("Title")).to_have_value("Half written")
+    expect(baker.button("Remove half")).to_be_visible()
+    assert baker.stored("rye")["tags"] == ["baking", "sourdough"]
+
+
+def test_typed_tags_stay_when_a_saved_link_is_edited(baker):
+    baker.button("Edit tags: A gift of knives").click()
+    expect(baker.button("Remove surprise")).to_be_visible()
+    baker.field("Tags").fill("steel,")
+    baker.field("Link").fill(link("other"))
+    expect(baker.page.get_by_role("list", name="Chosen tags").locator("bdi")).to_have_text(["steel"])
+    expect(baker.field("Title")).to_have_value("")
 
 
 def test_a_late_suggestion_does_not_overwrite_a_newer_one(baker):
@@ -116,6 +187,6 @@ def test_the_feed_hides_an_item_and_brings_it_back(visit):
     assert len(set(listed)) == len(listed)
 
     visit.button("Hidden items").click()
-    visit.page.get_by_role("dialog").get_by_role("checkbox").check()
+    visit.page.get_by_role("dialog").get_by_role("checkbox", name=first).check()
     visit.button("Bring back").click()
     expect(titles.first).to_have_text(first)

@@ -60,6 +60,9 @@ class Visit:
     def sees(self, text):
         expect(self.page.get_by_text(text).first).to_be_visible()
 
+    def sees_without_scrolling(self, text):
+        expect(self.page.get_by_text(text).first).to_be_in_viewport(ratio=1)
+
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)

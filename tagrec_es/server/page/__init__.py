@@ -1,7 +1,8 @@
 """The owner's page: static files, and the few routes that it needs beside the library's calls.
 
-`assets` serves the files in `static/`, and `routes` adds the routes. Those call `posts` for what the screens
-list, `loading` and `downloading` for files, and `sampling` for the sample.
+`assets` serves the files in `static/`, and `routes` adds the routes. Those call `posts` and `private_tags`
+for what the screens show, `saving` for what they store, `loading` and `downloading` for files, and `sampling`
+for the sample.
 """
 
 from tagrec_es.server.page.routes import add_routes

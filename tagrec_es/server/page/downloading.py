@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from tagrec_es.errors import InputError
+from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.server.page.uploads import Upload
 from tagrec_es.writers import WRITERS, add_tags, write_backup
 from tagrec_es.writers.formats import web_link
 
 
-class Downloading(Struct, forbid_unknown_fields=True):
+class DownloadRequest(Struct, forbid_unknown_fields=True):
     """Whose posts to write, and in which format. The other fields describe the uploaded original."""
 
     user: str
@@ -24,30 +26,44 @@ class Downloading(Struct, forbid_unknown_fields=True):
 
 
 class Download(NamedTuple):
-    """A whole file, and the number of posts that its format cannot hold."""
+    """A whole file, and a report of what it holds and lacks."""
 
     content: bytes
-    left_out: int
+    report: dict[str, object]
 
 
-def download(recommender: Recommender, asked: Downloading, upload: Upload) -> Download:
+def download(recommender: Recommender, request: DownloadRequest, upload: Upload) -> Download:
     """Write the posts as `tagrec-es export` does. The format `original` is its option `--original`.
 
     Raises:
-        InputError: There is nothing to write, or the original is not readable bookmark HTML.
+        InputError: There is nothing to write, or the original is not bookmark HTML with the user's links.
     """
-    stored = list(recommender.posts(asked.user))
-    if not stored:
-        raise InputError("this user has no posts")
-    links_only = asked.format in ("original", "html")
-    posts = [post for post in stored if not links_only or web_link(post)]
+    posts = list(recommender.posts(request.user))
     if not posts:
+        raise InputError("this user has no posts")
+    if request.format == "original":
+        return _tagged_original(posts, request, upload)
+    if request.format == "jsonl":
+        return Download(_encoded(write_backup(posts, recommender.dismissals(request.user))), {"absent": 0})
+    written = [post for post in posts if request.format != "html" or web_link(post)]
+    if not written:
         raise InputError("none of the posts has a web link, which bookmark HTML needs; use CSV or JSON Lines")
-    if asked.format == "original":
-        original = upload.named(asked.name)
-        pieces = add_tags(original, posts, tag_separator=asked.tag_separator, encoding=asked.encoding)
-    elif asked.format == "jsonl":
-        pieces = write_backup(posts, recommender.dismissals(asked.user))
-    else:
-        pieces = WRITERS[asked.format](posts)
-    return Download("".join(pieces).encode(), len(stored) - len(posts))
+    return Download(_encoded(WRITERS[request.format](written)), {"absent": len(posts) - len(written)})
+
+
+def _tagged_original(posts: list[Post], request: DownloadRequest, upload: Upload) -> Download:
+    original = upload.named(request.name)
+    copy = add_tags(original, posts, tag_separator=request.tag_separator, encoding=request.encoding)
+    if copy.absent == len(posts):
+        raise InputError(f"{request.name} has none of this user's links; choose the file that they came from")
+    report = {
+        "tagged": copy.tagged,
+        "absent": copy.absent,
+        "withheld": list(copy.withheld),
+        "respelt": list(copy.respelt.items()),
+    }
+    return Download(_encoded(copy), report)
+
+
+def _encoded(pieces: Iterable[str]) -> bytes:
+    return "".join(pieces).encode()

@@ -12,15 +12,15 @@ from tagrec_es.errors import InputError
 from tagrec_es.recommender import Recommender
 from tagrec_es.server import wire
 from tagrec_es.server.lanes import Lane, check_still_wanted
-from tagrec_es.server.page import posts
+from tagrec_es.server.page import posts, private_tags, saving
 from tagrec_es.server.page.assets import add_assets
-from tagrec_es.server.page.downloading import Downloading, download
-from tagrec_es.server.page.loading import Loading, load
-from tagrec_es.server.page.sampling import Filling, fill
+from tagrec_es.server.page.downloading import DownloadRequest, download
+from tagrec_es.server.page.loading import LoadRequest, load
+from tagrec_es.server.page.sampling import FillRequest, fill
 from tagrec_es.server.page.uploads import Upload, receive
 from tagrec_es.server.service import Service
 
-Asked = TypeVar("Asked")
+Arguments = TypeVar("Arguments")
 
 
 def add_routes(app: FastAPI, service: Service) -> None:
@@ -29,15 +29,18 @@ def add_routes(app: FastAPI, service: Service) -> None:
     own = _Routes(app, "/page", service.recommender, service.long)
     sample = _Routes(app, "/sample/page", service.sample, service.long)
     for routes in (own, sample):
-        routes.add_call("place", dict, lambda recommender, _: recommender.location)
-        routes.add_call("recent", posts.OfUser, posts.recent)
-        routes.add_call("untagged", posts.OfUser, posts.untagged)
-        routes.add_call("find", posts.OfItem, posts.find)
-        routes.add_call("create", posts.NewPost, posts.create)
-        routes.add_upload("download", Downloading, _send_download)
+        routes.add_call("location", dict, lambda recommender, _: recommender.location)
+        routes.add_call("recent", posts.UserRequest, posts.recent)
+        routes.add_call("untagged", posts.UserRequest, posts.untagged)
+        routes.add_call("find", posts.PostRequest, posts.find)
+        routes.add_call("private_tags", posts.UserRequest, private_tags.private_tags)
+        routes.add_call("preview_merge", private_tags.MergeRequest, private_tags.preview_merge)
+        routes.add_call("create", saving.CreateRequest, saving.create)
+        routes.add_call("retag", saving.RetagRequest, saving.retag)
+        routes.add_upload("download", DownloadRequest, _send_download)
     # No route can put a file in the sample's namespace, or the sample in the owner's.
-    own.add_upload("load", Loading, lambda *arguments: _json(load(*arguments)))
-    sample.add_call("fill", Filling, fill)
+    own.add_upload("load", LoadRequest, lambda *arguments: _json(load(*arguments)))
+    sample.add_call("fill", FillRequest, fill)
 
 
 class _Routes:
@@ -49,26 +52,28 @@ class _Routes:
         self._prefix = prefix
         self._recommender = recommender
 
-    def add_call(self, name: str, kind: type[Asked], work: Callable[[Recommender, Asked], object]) -> None:
+    def add_call(
+        self, name: str, kind: type[Arguments], work: Callable[[Recommender, Arguments], object]
+    ) -> None:
         """Add a route that takes JSON and returns JSON."""
 
         async def answer(request: Request) -> Response:
             with self._lane.place():
-                asked = _decode(await request.body(), kind)
-                return await self._run(request, lambda: _json(work(self._recommender, asked)))
+                arguments = _decode(await request.body(), kind)
+                return await self._run(request, lambda: _json(work(self._recommender, arguments)))
 
         self._router.add_route(f"{self._prefix}/{name}", answer, ["POST"], include_in_schema=False)
 
     def add_upload(
-        self, name: str, kind: type[Asked], work: Callable[[Recommender, Asked, Upload], Response]
+        self, name: str, kind: type[Arguments], work: Callable[[Recommender, Arguments, Upload], Response]
     ) -> None:
         """Add a route that takes a line of JSON and a file."""
 
         async def answer(request: Request) -> Response:
             with self._lane.place():
                 async with receive(request) as upload:
-                    asked = _decode(upload.json, kind)
-                    return await self._run(request, lambda: work(self._recommender, asked, upload))
+                    arguments = _decode(upload.json, kind)
+                    return await self._run(request, lambda: work(self._recommender, arguments, upload))
 
         self._router.add_route(f"{self._prefix}/{name}", answer, ["POST"], include_in_schema=False)
 
@@ -78,7 +83,7 @@ class _Routes:
             return await self._lane.in_thread(work)
 
 
-def _decode(body: bytes, kind: type[Asked]) -> Asked:
+def _decode(body: bytes, kind: type[Arguments]) -> Arguments:
     try:
         return msgspec.json.decode(body, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
@@ -89,7 +94,7 @@ def _json(value: object) -> Response:
     return Response(wire.encode(value), media_type="application/json")
 
 
-def _send_download(recommender: Recommender, asked: Downloading, upload: Upload) -> Response:
-    content, left_out = download(recommender, asked, upload)
-    headers = {"Content-Disposition": "attachment", "Posts-Left-Out": str(left_out)}
-    return Response(content, media_type="application/octet-stream", headers=headers)
+def _send_download(recommender: Recommender, arguments: DownloadRequest, upload: Upload) -> Response:
+    """Answer with the report as a line of JSON, and then the file."""
+    content, report = download(recommender, arguments, upload)
+    return Response(wire.encode(report) + b"\n" + content, media_type="application/octet-stream")

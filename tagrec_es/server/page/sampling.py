@@ -9,13 +9,13 @@ from tagrec_es.errors import InputError
 from tagrec_es.recommender import Recommender
 
 
-class Filling(Struct, forbid_unknown_fields=True):
+class FillRequest(Struct, forbid_unknown_fields=True):
     """Whether to take back every change that has been made to the sample."""
 
     reset: bool = False
 
 
-def fill(recommender: Recommender, asked: Filling) -> str:
+def fill(recommender: Recommender, request: FillRequest) -> str:
     """Store the sample if its namespace is empty or is to be reset, and return the user to begin with.
 
     Raises:
@@ -26,7 +26,7 @@ def fill(recommender: Recommender, asked: Filling) -> str:
         recommender.add(posts)
     elif {post.item for post in recommender.posts(sample.USER)}.isdisjoint(post.item for post in posts):
         raise InputError(f"{recommender.location} holds other posts, so the sample cannot be kept there")
-    elif asked.reset:
+    elif request.reset:
         for dismissal in list(recommender.dismissals()):
             recommender.undismiss(dismissal.user, dismissal.item)
         recommender.sync(posts, force=True)

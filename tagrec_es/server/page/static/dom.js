@@ -22,9 +22,9 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** Make a button. `look` is a list of classes, such as "primary" or "quiet.small". */
-export function button(look, label, onclick, attributes = {}) {
-  return el(`button.${look}`, { type: "button", onclick, ...attributes }, label);
+/** Make a button. `classes` are joined by dots, as in "primary" or "quiet.small". */
+export function button(classes, label, onclick, attributes = {}) {
+  return el(`button.${classes}`, { type: "button", onclick, ...attributes }, label);
 }
 
 let lastId = 0;

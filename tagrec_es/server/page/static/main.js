@@ -7,9 +7,10 @@ import { Api } from "./api.js";
 import { el, fill } from "./dom.js";
 import { openLoadDialog } from "./files/load.js";
 import { recall, remember } from "./memory.js";
+import { forgetSampleReviews } from "./review/queue.js";
 import { header, sampleBanner } from "./shell/header.js";
 import { problemScreen, tokenScreen, waitingScreen, welcomeScreen } from "./shell/notices.js";
-import { takeToken } from "./shell/token.js";
+import { isWellFormed, takeToken } from "./shell/token.js";
 import { Workspace } from "./shell/workspace.js";
 import { sentence } from "./words.js";
 
@@ -29,7 +30,10 @@ const actions = {
     remember(wanted, "sample");
     start({ focus: "header [aria-pressed=true]" });
   },
-  resetSample: () => start({ resetSample: true }),
+  resetSample() {
+    forgetSampleReviews();
+    start({ resetSample: true });
+  },
   actAs(user, focus) {
     remember(user, "user", inSample());
     start({ focus });
@@ -46,6 +50,7 @@ const actions = {
 const inSample = () => recall("sample") ?? false;
 
 function show(top, main) {
+  workspace?.close();
   workspace = null;
   document.title = "tagrec";
   fill(document.body, top, main);
@@ -59,6 +64,7 @@ function refused(status) {
 
 async function start({ resetSample = false, focus } = {}) {
   if (!token) return refused(null);
+  if (!isWellFormed(token)) return refused(401);
   const thisStart = (latestStart = Symbol());
   const isSample = inSample();
   const api = new Api(token, isSample, (status) => latestStart === thisStart && refused(status));
@@ -66,15 +72,18 @@ async function start({ resetSample = false, focus } = {}) {
   show(top(), waitingScreen());
   try {
     const firstUser = isSample ? await api.page("fill", { reset: resetSample }) : null;
-    const [users, place] = await Promise.all([api.call("users", { limit: MOST_USERS }), api.page("place")]);
+    const [users, storeName] = await Promise.all([
+      api.call("users", { limit: MOST_USERS }),
+      api.page("location"),
+    ]);
     if (latestStart !== thisStart) return;
     const user = recall("user", isSample) ?? firstUser ?? users[0]?.user;
-    if (user === undefined) return show(top(), welcomeScreen(place, actions));
+    if (user === undefined) return show(top(), welcomeScreen(storeName, actions));
     remember(user, "user", isSample);
     const opened = new Workspace(api, user);
     show(top({ api, users, user, navigation: opened.navigation }), [
       opened.element,
-      el("footer", sentence(place)),
+      el("footer", sentence(storeName)),
     ]);
     workspace = opened;
     workspace.route();

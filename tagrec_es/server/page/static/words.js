@@ -3,6 +3,7 @@
 import { el } from "./dom.js";
 
 const LONGEST_QUOTE = 80;
+const MOST_QUOTED = 8;
 
 export const number = (value) => value.toLocaleString("en");
 
@@ -27,6 +28,12 @@ export function short(text) {
 
 /** Quote a user's text so that its writing direction cannot reorder the sentence around it. */
 export const quoted = (text) => ["“", el("bdi", short(text)), "”"];
+
+/** Quote the first few of some texts, and count the rest. */
+export function quotedList(texts) {
+  const first = texts.slice(0, MOST_QUOTED).map((text, index) => [index > 0 && ", ", quoted(text)]);
+  return [first, texts.length > MOST_QUOTED && ` and ${number(texts.length - MOST_QUOTED)} more`];
+}
 
 /** Return the form by which the page tells whether a tag is already in a list. */
 export const tagKey = (tag) => tag.normalize("NFC").toLowerCase();

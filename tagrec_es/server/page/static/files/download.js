@@ -2,16 +2,18 @@
 
 import { choice, el, field, fill } from "../dom.js";
 import { openDialog } from "../widgets/dialog.js";
-import { count, quoted } from "../words.js";
-import { MAX_FILE_BYTES, originals } from "./load.js";
-import { flagged } from "./options.js";
+import { quoted } from "../words.js";
+import { describeCopy, describeNewFile } from "./download-report.js";
+import { revealFieldNamedIn } from "./options.js";
+import { originalOf } from "./originals.js";
+import { saveFile, upload } from "./transfer.js";
 
 const FORMATS = [
   {
     format: "original",
     name: "tagged.html",
     label: "Your bookmark HTML, with the new tags added",
-    hint: "For the manager that it came from. Folders, notes and unread marks stay as they were. No tag is taken away, so a renamed tag keeps its old name too. Private tags are not added.",
+    hint: "For the manager that it came from. Folders, notes and unread marks stay as they were. No tag is taken away, so a renamed tag keeps its old name too. Private tags are withheld.",
   },
   {
     format: "html",
@@ -29,7 +31,7 @@ const FORMATS = [
 ];
 
 export function openDownloadDialog(api, user) {
-  const loaded = api.isSample ? undefined : originals.get(user);
+  const loaded = api.isSample ? undefined : originalOf(user);
   const first = loaded ? "original" : "jsonl";
   const radios = FORMATS.map(({ format }) =>
     el("input", { type: "radio", name: "format", checked: format === first, autofocus: format === first }),
@@ -38,49 +40,28 @@ export function openDownloadDialog(api, user) {
   const file = el("input", { type: "file" });
   const separator = el("input", { value: loaded?.reading.tag_separator ?? "" });
   const encoding = el("input", { value: loaded?.reading.encoding ?? "" });
-  const original = el(
-    "div.stack",
-    field(
-      "The export that you loaded",
-      file,
-      loaded && ["Leave this empty to use ", quoted(loaded.file.name), "."],
-    ),
-    el(
-      "details",
-      el("summary", "More options"),
-      el(
-        "div.stack",
-        field(flagged("Tag separator", "--tag-separator"), separator),
-        field(flagged("Encoding", "--encoding"), encoding),
-      ),
-    ),
-  );
+  const options = el("details", [
+    el("summary", "More options"),
+    el("div.stack", field("Tag separator", separator), field("Encoding", encoding)),
+  ]);
+  const fileHint = loaded && ["Leave this empty to use ", quoted(loaded.file.name), "."];
+  const original = el("div.stack", field("The export that you loaded", file, fileHint), options);
   const outcome = el("div", { role: "status" });
 
   async function onsubmit() {
     const { format, name } = chosen();
     const source = format === "original" ? (file.files[0] ?? loaded?.file) : null;
-    if (source === undefined) throw new Error("choose the bookmark HTML that these posts came from");
-    if (source?.size > MAX_FILE_BYTES)
-      throw new Error("the page takes files of up to 64 MB. Use tagrec-es export --original");
-    const values = {
-      user,
-      format,
-      name: source?.name,
-      tag_separator: separator.value || null,
-      encoding: encoding.value.trim() || null,
-    };
-    const response = await api.sendFile("download", values, source);
-    save(await response.blob(), name);
-    const leftOut = Number(response.headers.get("Posts-Left-Out"));
-    if (!leftOut) return dialog.close();
-    fill(
-      outcome,
-      el(
-        "p.note",
-        `The file leaves out ${count(leftOut, "post")} with no web link. CSV and JSON Lines keep every post.`,
-      ),
-    );
+    if (source === undefined) throw new Error("Choose the bookmark HTML that these posts came from.");
+    const reading = { tag_separator: separator.value || null, encoding: encoding.value.trim() || null };
+    const sent = upload(api, "download", { user, format, ...reading }, source, "tagrec-es export --original");
+    const response = await sent.catch((error) => {
+      revealFieldNamedIn(error.message, options);
+      throw error;
+    });
+    const report = await saveFile(response, name);
+    const description = source ? describeCopy(report) : describeNewFile(report);
+    if (!description) return dialog.close();
+    fill(outcome, description);
     dialog.cancel.textContent = "Close";
   }
 
@@ -105,10 +86,4 @@ export function openDownloadDialog(api, user) {
   };
   dialog.addEventListener("change", update);
   update();
-}
-
-function save(blob, name) {
-  const href = URL.createObjectURL(blob);
-  el("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -1,79 +1,85 @@
-// The dialog that loads an export into the owner's store. It says what the file holds before it stores anything.
+// The dialog that loads an export into the owner's store.
+//
+// It has three steps: choose a file, confirm what the file holds, and leave. Each step says what the dialog
+// shows and what its button does. Nothing is stored before the second step is confirmed.
 
 import { choice, el, field, fill } from "../dom.js";
 import { openDialog } from "../widgets/dialog.js";
-import { ReadingOptions } from "./options.js";
-import { describeReading } from "./report.js";
-
-/** The same as the service's limit. Checking it here spares an upload that would be refused. */
-export const MAX_FILE_BYTES = 64_000_000;
-
-/** The file that each user's bookmark HTML was loaded from, with its options, so that a download can copy it. */
-export const originals = new Map();
+import { userNameInput } from "../widgets/user-name.js";
+import { count } from "../words.js";
+import { describeLoaded, describePlan } from "./load-report.js";
+import { ReadingOptions, revealFieldNamedIn } from "./options.js";
+import { rememberOriginal } from "./originals.js";
+import { upload } from "./transfer.js";
 
 /** `onloaded` is given the user to act as and the screen to show, once a dialog that stored posts closes. */
 export function openLoadDialog(api, user, onloaded) {
   const file = el("input", { type: "file", required: true });
-  const owner = el("input", { value: user, required: true, dir: "auto", autocapitalize: "none" });
+  const owner = userNameInput(user);
   const isPublic = el("input", { type: "checkbox" });
   const folders = el("input", { type: "checkbox" });
   const options = new ReadingOptions();
-  const report = el("div", { role: "status" });
-  const questions = el(
-    "div.stack",
+  const fields = el("div.stack", { oninput: chooseStep }, [
     field("File", file, "Bookmark HTML, JSON, CSV, BibTeX, RIS or a list of links, plain or compressed."),
-    field(
-      "Owner",
-      owner,
-      "A file that names its own users keeps them, and its posts are public unless it marks them private.",
-    ),
+    field("Owner", owner, "The posts are stored under this name, unless the file names its own users."),
     choice(isPublic, "Make the owner’s posts public", "Whatever the file marks private stays private."),
     choice(folders, "Use folders as tags", "A browser’s export has folders and no tags."),
     options.element,
-  );
-  let isChecked = false;
+  ]);
+  const report = el("div.stack", { role: "status" });
+  let onsubmit;
+  const dialog = openDialog({ title: "Load an export", body: [fields, report], onsubmit: () => onsubmit() });
 
-  async function onsubmit() {
-    if (questions.hidden) return dialog.close();
-    const [chosen] = file.files;
-    if (chosen.size > MAX_FILE_BYTES)
-      throw new Error("the page takes files of up to 64 MB. Compress this one, or use tagrec-es ingest");
-    const reading = {
-      user: owner.value,
-      public: isPublic.checked,
-      folder_tags: folders.checked,
-      ...options.values(),
-    };
-    const response = await api
-      .sendFile("load", { name: chosen.name, dry_run: !isChecked, reading }, chosen)
-      .catch((error) => {
-        options.revealIfNamedIn(error.message);
-        throw error;
-      });
-    const result = await response.json();
-    fill(report, describeReading(result, isChecked));
-    if (!isChecked) return setChecked(true);
-    if (result.formats.some((name) => name.startsWith("bookmark HTML")))
-      originals.set(result.user, { file: chosen, reading });
-    questions.hidden = dialog.cancel.hidden = true;
-    dialog.submit.textContent = result.untagged ? "Review the untagged posts" : "Done";
+  function showStep(content, label, action) {
+    fill(report, content);
+    dialog.submit.textContent = label;
+    onsubmit = action;
+  }
+
+  function chooseStep() {
+    showStep(null, "Check the file", async () => confirmStep(await send({ dry_run: true })));
+  }
+
+  function confirmStep(result) {
+    const onlyNew = el("input", { type: "radio", name: "posts", checked: result.replaced > 0 });
+    const plan = el("div");
+    const describe = () => fill(plan, describePlan(result, file.files[0].name, onlyNew.checked));
+    const everyPost = el("input", { type: "radio", name: "posts" });
+    const loss = `This will replace ${count(result.replaced, "stored post")}, and any tags given since.`;
+    const choices = el("div.choices", { role: "radiogroup", "aria-label": "Posts to load" }, [
+      choice(onlyNew, "Load only the new posts", "The stored posts keep the tags that you have given them."),
+      choice(everyPost, "Load every post", loss),
+    ]);
+    choices.addEventListener("change", describe);
+    const load = async () => leaveStep(await send({ only_new: onlyNew.checked }));
+    showStep([describe(), result.replaced > 0 && choices], "Load into your store", load);
+  }
+
+  function leaveStep(result) {
+    if (result.is_bookmark_html) rememberOriginal(result.user, file.files[0], reading());
+    fields.hidden = dialog.cancel.hidden = true;
+    const label = result.untagged ? "Review the untagged posts" : "Done";
+    showStep(describeLoaded(result, file.files[0].name), label, () => dialog.close());
     const finish = () => onloaded(result.user, result.untagged ? "review" : null);
     // A browser lets a second Escape close even a busy dialog.
     if (dialog.open) dialog.addEventListener("close", finish);
     else finish();
   }
 
-  function setChecked(value) {
-    isChecked = value;
-    dialog.submit.textContent = isChecked ? "Load into your store" : "Check the file";
-    if (!isChecked) fill(report);
+  function reading() {
+    const common = { user: owner.value.trim(), public: isPublic.checked, folder_tags: folders.checked };
+    return { ...common, ...options.values() };
   }
 
-  const dialog = openDialog({
-    title: "Load an export",
-    body: [questions, report],
-    action: "Check the file",
-    onsubmit,
-  });
-  questions.addEventListener("input", () => setChecked(false));
+  async function send(mode) {
+    try {
+      const values = { ...mode, reading: reading() };
+      return (await upload(api, "load", values, file.files[0], "tagrec-es ingest")).json();
+    } catch (error) {
+      revealFieldNamedIn(error.message, options.element);
+      throw error;
+    }
+  }
+
+  chooseStep();
 }

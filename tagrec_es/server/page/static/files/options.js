@@ -1,5 +1,4 @@
-// The options for a file that leaves something in doubt. Each is labelled with the command's flag,
-// because the readers' messages name those.
+// The options for a file that leaves something in doubt.
 
 import { el, field } from "../dom.js";
 
@@ -9,7 +8,30 @@ const lines = (textarea) =>
     .map((line) => line.trim())
     .filter(Boolean);
 
-export const flagged = (label, flag) => [label, " ", el("code", flag)];
+/** The library's messages name the command's flags. These fields stand for them on the page. */
+const LABELS = {
+  "--column": "Columns",
+  "--date-order": "Order of dates",
+  "--encoding": "Encoding",
+  "--privacy": "Privacy rules",
+  "--records": "Path to the records",
+  "--tag-separator": "Tag separator",
+  "--user": "Owner",
+};
+
+/** Reword a message of the library, so that it names the page's fields in place of the command's flags. */
+export function withFieldNames(message) {
+  return message.replace(/(settle it with )?(--[a-z-]+)/g, (words, isAdvice, flag) => {
+    if (!LABELS[flag]) return words;
+    return isAdvice ? `set “${LABELS[flag]}” to` : `“${LABELS[flag]}”`;
+  });
+}
+
+/** Open a `details` element if a reworded message names one of its fields. */
+export function revealFieldNamedIn(message, details) {
+  const labels = [...details.querySelectorAll("label")];
+  if (labels.some(({ textContent }) => message.includes(`“${textContent}”`))) details.open = true;
+}
 
 export class ReadingOptions {
   #separator = el("input");
@@ -28,24 +50,12 @@ export class ReadingOptions {
     "details",
     el("summary", "More options"),
     el("div.stack", [
-      field(
-        flagged("Tag separator", "--tag-separator"),
-        this.#separator,
-        "A character, or the word space or none.",
-      ),
-      field(flagged("Encoding", "--encoding"), this.#encoding, "For example, cp1251."),
-      field(flagged("Order of dates", "--date-order"), this.#dateOrder),
-      field(flagged("Columns", "--column"), this.#columns, "One on each line, such as item=Address."),
-      field(
-        flagged("Privacy rules", "--privacy"),
-        this.#privacy,
-        "One on each line, such as private:draft=true or harmless:scope.",
-      ),
-      field(
-        flagged("Path to the records", "--records"),
-        this.#records,
-        "For nested JSON, such as data.posts.",
-      ),
+      field("Tag separator", this.#separator, "Type a character, or the word space or none."),
+      field("Encoding", this.#encoding, "Type a name such as cp1251."),
+      field("Order of dates", this.#dateOrder),
+      field("Columns", this.#columns, "Put one on each line, such as item=Address."),
+      field("Privacy rules", this.#privacy, "Put one on each line, such as private:draft=true."),
+      field("Path to the records", this.#records, "Nested JSON may need a path such as data.posts."),
     ]),
   );
 
@@ -60,10 +70,5 @@ export class ReadingOptions {
       columns: Object.fromEntries(lines(this.#columns).map(column)),
       privacy: lines(this.#privacy),
     };
-  }
-
-  revealIfNamedIn(message) {
-    const flags = [...this.element.querySelectorAll("code")];
-    if (flags.some((flag) => message.includes(flag.textContent))) this.element.open = true;
   }
 }

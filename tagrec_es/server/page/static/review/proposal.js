@@ -1,15 +1,16 @@
 // One untagged post with its proposed tags, which can be ticked and added to.
 //
-// The proposal is made when the post is shown, so it draws on every tag that has been accepted before it.
+// The person's ticks and typed tags are kept when the tags are proposed again.
 
-import { el } from "../dom.js";
+import { el, fill } from "../dom.js";
 import { details, title } from "../widgets/post.js";
 import { empty, Region } from "../widgets/region.js";
 import { suggestionParts } from "../widgets/suggestion.js";
 import { TagInput } from "../widgets/tag-input.js";
 
-/** A tag is ticked at first if it is the likeliest, or is at least this likely. */
-const LIKELY = 0.5;
+/** The probability from which the likeliest tag is ticked at first, and that from which any other is. */
+const FIRST_TICKED_FROM = 0.3;
+const TICKED_FROM = 0.5;
 const MOST_OFFERED = 5;
 const LONGEST_EXCERPT = 600;
 
@@ -23,87 +24,109 @@ async function propose(api, query) {
 }
 
 export class Proposal {
-  #offers = [];
-  #more;
+  #api;
+  #query;
+  #privateTags;
+  #suggestions = new Region();
+  #warning = el("div");
+  #typed;
+  /** The checkbox of each proposed tag, in the order of the list. */
+  #boxes = new Map();
+  /** Whether each tag is ticked, for those that the person has ticked, unticked or accepted. */
+  #choices = new Map();
+  #loaded = Promise.resolve();
 
-  constructor(api, post) {
-    const query = {
-      user: post.user,
-      item: post.item,
-      url: post.url || undefined,
-      title: post.title,
-      text: post.text,
-      now: post.time,
-    };
-    const suggestions = new Region();
-    this.#more = new TagInput({
+  constructor(api, post, privateTags) {
+    const { user, item, url, text, time } = post;
+    this.#api = api;
+    this.#query = { user, item, url, title: post.title, text, now: time };
+    this.#privateTags = privateTags;
+    this.#typed = new TagInput({
       label: "Other tags",
-      placeholder: "Type a tag",
-      complete: (prefix) => api.call("suggest_tags", { ...query, tags: this.#chosen(), prefix, limit: 6 }),
+      isPrivate: (tag) => privateTags.wouldHide(tag),
+      complete: (prefix) => {
+        const tags = [...this.#ticked(), ...this.#typed.tags];
+        return api.call("suggest_tags", { ...this.#query, tags, prefix, limit: 6 });
+      },
     });
-    this.input = this.#more.input;
-    this.isReady = () => suggestions.element.ariaBusy === "false";
-    this.element = el(
-      "div.stack",
-      el(
-        "div.subject",
-        el("h2", title(post)),
-        details(post),
-        post.text && el("p.excerpt", { dir: "auto" }, post.text.slice(0, LONGEST_EXCERPT)),
-      ),
-      el(
-        "div.field",
-        { role: "group", "aria-label": "Proposed tags", "aria-live": "polite" },
+    const excerpt = text && el("p.excerpt", { dir: "auto" }, text.slice(0, LONGEST_EXCERPT));
+    this.element = el("div.stack", [
+      el("div.subject", el("h2", title(post)), details(post), excerpt),
+      this.#warning,
+      el("div.field", { role: "group", "aria-label": "Proposed tags", "aria-live": "polite" }, [
         el("span.label", "Proposed tags"),
-        suggestions.element,
-      ),
-      this.#more.element,
-    );
-    suggestions.load(
-      () => propose(api, query),
+        this.#suggestions.element,
+      ]),
+      this.#typed.element,
+    ]);
+  }
+
+  /** Propose tags once `writes` has resolved, so that the proposal draws on every earlier decision. */
+  load(writes) {
+    this.#loaded = this.#suggestions.load(
+      () => writes.then(() => propose(this.#api, this.#query)),
       (found) => this.#render(found),
     );
   }
 
   get shown() {
-    return this.#offers.map(({ tag }) => tag);
+    return [...this.#boxes.keys()];
   }
 
-  /** Return the ticked tags and the typed ones, including one that is still being typed. */
-  commit() {
-    this.#more.commit();
-    return this.#chosen();
+  /** Whether the proposal has arrived, and no tag is ticked or typed. */
+  get isEmpty() {
+    return !this.#suggestions.isBusy && !this.#ticked().length && !this.#typed.commit().length;
   }
 
-  toggle(index) {
-    this.#offers[index]?.box.click();
+  /** Resolve to the ticked and the typed tags, once the proposal has arrived. */
+  async chosen() {
+    const typed = this.#typed.commit();
+    await this.#loaded;
+    for (const [tag, box] of this.#boxes) this.#choices.set(tag, box.checked);
+    return [...this.#ticked(), ...typed];
   }
 
-  #chosen() {
-    return [...this.#offers.filter(({ box }) => box.checked).map(({ tag }) => tag), ...this.#more.tags];
+  /** Tick or untick a proposed tag, once the proposal has arrived. */
+  async toggle(index) {
+    await this.#loaded;
+    [...this.#boxes.values()][index]?.click();
+  }
+
+  edit() {
+    this.#typed.input.focus();
+  }
+
+  openLink() {
+    this.element.querySelector("a.title")?.click();
+  }
+
+  /** Say why the post has come back. Without a reason, take the warning away. */
+  warn(reason) {
+    fill(this.#warning, reason && el("p.note", "This post was not tagged. ", reason));
+  }
+
+  #ticked() {
+    return this.shown.filter((tag) => this.#boxes.get(tag).checked);
   }
 
   #render(suggestions) {
+    this.#boxes.clear();
     if (!suggestions.length)
       return empty("Nothing points to a tag yet. Each post that you tag helps with the next.");
-    this.#offers = suggestions.map(({ tag, score }, index) => ({
-      tag,
-      box: el("input", {
-        type: "checkbox",
-        checked: index === 0 || score >= LIKELY,
-        "aria-keyshortcuts": index + 1,
-      }),
-    }));
-    const entry = (suggestion, index) =>
-      el(
-        "li",
-        el(
-          "label.suggestion",
-          this.#offers[index].box,
-          suggestionParts(suggestion),
-          el("kbd", { "aria-hidden": "true" }, index + 1),
-        ),
-      );
-    return el("ul.suggestions", suggestions.map(entry));
+    const rows = suggestions.map((suggestion, index) => this.#row(suggestion, index));
+    return el("ul.suggestions", rows);
+  }
+
+  #row(suggestion, index) {
+    const { tag, score } = suggestion;
+    const box = el("input", {
+      type: "checkbox",
+      checked: this.#choices.get(tag) ?? score >= (index === 0 ? FIRST_TICKED_FROM : TICKED_FROM),
+      "aria-keyshortcuts": index + 1,
+      onchange: () => this.#choices.set(tag, box.checked),
+    });
+    this.#boxes.set(tag, box);
+    const parts = suggestionParts(suggestion, this.#privateTags.wouldHide(tag));
+    return el("li", el("label.suggestion", box, parts, el("kbd", { "aria-hidden": "true" }, index + 1)));
   }
 }

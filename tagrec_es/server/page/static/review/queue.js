@@ -1,78 +1,102 @@
-// The state of a review: which posts are waiting, which were skipped, and what can be undone.
+// The state of a review: which posts are waiting, which were tagged or skipped, and what can be undone.
 
-import { recall, remember } from "../memory.js";
+import { forget, recall, remember } from "../memory.js";
+
+/** Forget the progress of every review in the sample. */
+export const forgetSampleReviews = () => forget("review", true);
 
 export class ReviewQueue {
   #key;
   #waiting = [];
   #skipped = [];
-  /** The decisions so far, oldest first. Each is an entry, with the `tags` that were stored if it was accepted. */
+  /** The items of the posts that have been tagged in this tab. */
+  #tagged = new Set();
+  /** The decisions that can be undone, oldest first. Each is an object with the `post` that it is about. */
   #decisions = [];
 
-  /** `key` names the place in the tab's memory where the skipped items outlast a reload. */
-  constructor(...key) {
-    this.#key = ["skipped", ...key];
+  constructor(isSample, user) {
+    this.#key = ["review", isSample, user];
   }
 
-  /** Take in the user's untagged posts. An entry is a `post`, with whatever its card keeps beside it. */
+  /** Take in the user's untagged posts, and go on from where this tab was. */
   load(posts) {
-    const skipped = new Set(recall(...this.#key));
-    const entries = posts.map((post) => ({ post }));
-    this.#waiting = entries.filter(({ post }) => !skipped.has(post.item));
-    this.#skipped = entries.filter(({ post }) => skipped.has(post.item));
+    const saved = recall(...this.#key);
+    const skipped = new Set(saved?.skipped);
+    this.#waiting = posts.filter(({ item }) => !skipped.has(item));
+    this.#skipped = posts.filter(({ item }) => skipped.has(item));
+    this.#tagged = new Set(saved?.tagged);
+    for (const { item } of posts) this.#tagged.delete(item);
   }
 
   get current() {
     return this.#waiting[0];
   }
 
-  get lastDecision() {
-    return this.#decisions.at(-1);
+  get canUndo() {
+    return this.#decisions.length > 0;
   }
 
   get counts() {
-    const tagged = this.#decisions.filter(({ tags }) => tags).length;
-    return { tagged, skipped: this.#skipped.length, waiting: this.#waiting.length };
+    return { tagged: this.#tagged.size, skipped: this.#skipped.length, waiting: this.#waiting.length };
   }
 
-  accept(entry, tags) {
-    this.drop(entry);
-    this.#decisions.push({ entry, tags });
+  /** Count a post as tagged, and return the decision. */
+  accept(post) {
+    return this.#decide(post, () => this.#tagged.add(post.item));
   }
 
-  skip(entry) {
-    this.drop(entry);
-    this.#setSkipped([...this.#skipped, entry]);
-    this.#decisions.push({ entry });
+  skip(post) {
+    return this.#decide(post, () => this.#skipped.push(post));
   }
 
-  /** Take a post out of the review. */
-  drop({ post }) {
-    const isOther = (entry) => entry.post.item !== post.item;
-    this.#waiting = this.#waiting.filter(isOther);
-    this.#setSkipped(this.#skipped.filter(isOther));
+  /** Make the post of the last decision the current one, and return that decision. */
+  undo() {
+    const decision = this.#decisions.pop();
+    this.#move(decision.post, () => this.#waiting.unshift(decision.post));
+    return decision;
   }
 
-  /** Forget the last decision. With `again`, its post becomes the current one. */
-  undo({ again }) {
-    const { entry } = this.#decisions.pop();
-    if (!again) return;
-    this.drop(entry);
-    this.#waiting.unshift(entry);
+  /** Return whether a decision still holds, because it has not been undone. */
+  holds(decision) {
+    return this.#decisions.includes(decision);
   }
 
-  /** Queue the skipped posts again, without their old proposals. */
+  /** Take back a decision that could not be stored. Its post comes next, as the current one may be in use. */
+  putBack(post) {
+    this.drop(post);
+    this.#waiting.splice(1, 0, post);
+  }
+
+  /** Take a post and its decision out of the review. */
+  drop(post) {
+    this.#decisions = this.#decisions.filter((decision) => decision.post.item !== post.item);
+    this.#move(post, () => {});
+  }
+
+  /** Queue the skipped posts again. */
   revisit() {
-    this.#waiting.push(...this.#skipped.map(({ post }) => ({ post })));
-    this.#setSkipped([]);
-    this.#decisions = this.#decisions.filter(({ tags }) => tags);
+    this.#waiting.push(...this.#skipped.splice(0));
+    this.#decisions = this.#decisions.filter(({ post }) => this.#tagged.has(post.item));
+    this.#save();
   }
 
-  #setSkipped(entries) {
-    this.#skipped = entries;
-    remember(
-      entries.map(({ post }) => post.item),
-      ...this.#key,
-    );
+  #decide(post, insert) {
+    this.drop(post);
+    this.#move(post, insert);
+    this.#decisions.push({ post });
+    return this.#decisions.at(-1);
+  }
+
+  /** Take a post out of whichever list has it, and let `insert` put it in another. */
+  #move({ item }, insert) {
+    this.#waiting = this.#waiting.filter((post) => post.item !== item);
+    this.#skipped = this.#skipped.filter((post) => post.item !== item);
+    this.#tagged.delete(item);
+    insert();
+    this.#save();
+  }
+
+  #save() {
+    remember({ tagged: [...this.#tagged], skipped: this.#skipped.map(({ item }) => item) }, ...this.#key);
   }
 }

@@ -1,194 +1,183 @@
 // The Review screen: accept, edit or skip the proposal for each untagged post.
 //
+// A decision changes the screen at once, and its write follows in a queue. So a key always applies to the
+// post after the last decision, however slow the store is.
+//
 // Every write is a `retag` that names the tags it expects. A post that has been tagged or removed elsewhere
 // is left alone, and nothing but a post's tags is ever written.
 
 import { button, el, fill } from "../dom.js";
-import { nameOf } from "../widgets/post.js";
-import { problem, Region } from "../widgets/region.js";
-import { count, number, quoted } from "../words.js";
+import { PrivateTags } from "../private-tags.js";
+import { nameOf, privateTagsNote } from "../widgets/post.js";
+import { Region } from "../widgets/region.js";
+import { quoted, quotedList, sentence } from "../words.js";
+import { handleKey } from "./keys.js";
+import { ending, progress } from "./progress.js";
 import { Proposal } from "./proposal.js";
 import { ReviewQueue } from "./queue.js";
+import { Writes } from "./writes.js";
+
+const named = (post) => quoted(nameOf(post));
+
+function keyedButton(classes, label, key, onclick) {
+  const content = [label, el("kbd", { "aria-hidden": "true" }, key)];
+  return button(classes, content, onclick, { "aria-keyshortcuts": key });
+}
 
 export class ReviewScreen {
   #api;
   #user;
   #queue;
+  #privateTags;
+  #writes = new Writes();
+  /** The proposal of each post that has been shown, by its item. */
+  #proposals = new Map();
+  /** The tags that this screen has stored on each post, by its item. */
+  #storedTags = new Map();
   #region = new Region();
   #progress = el("div.progress");
   #post = el("div");
   #outcome = el("div.outcome", { role: "status" });
   #card = el("section.card.stack", { tabindex: -1, "aria-label": "Post to review" });
-  #buttons;
-  /** Steps run one after another, so a quick undo waits for the write that it undoes. */
-  #lastStep = Promise.resolve();
+  #actions = {
+    accept: () => this.#proposal && this.#accept(this.#queue.current, this.#proposal),
+    skip: () => this.#proposal && this.#skip(this.#queue.current),
+    undo: () => this.#undo(),
+    toggle: (index) => this.#proposal?.toggle(index),
+    openLink: () => this.#proposal?.openLink(),
+    edit: () => this.#proposal?.edit(),
+    stopEditing: () => this.#card.focus({ preventScroll: true }),
+  };
+  #undoButton = keyedButton("quiet", "Undo", "U", this.#actions.undo);
+  #openButton = keyedButton("quiet.open", "Open link", "O", this.#actions.openLink);
+  #postButtons = [
+    keyedButton("plain", "Edit", "E", this.#actions.edit),
+    keyedButton("plain", "Skip", "S", this.#actions.skip),
+    // The second half of a double click would accept the next post.
+    keyedButton("primary", "Accept", "Enter", (event) => event.detail < 2 && this.#actions.accept()),
+  ];
 
   constructor(api, user) {
     this.#api = api;
     this.#user = user;
     this.#queue = new ReviewQueue(api.isSample, user);
-    const keyed = (look, label, key, onclick) =>
-      button(look, [label, el("kbd", { "aria-hidden": "true" }, key)], onclick, { "aria-keyshortcuts": key });
-    this.#buttons = {
-      undo: keyed("quiet", "Undo", "U", () => this.#undo()),
-      edit: keyed("plain", "Edit", "E", () => this.#queue.current.proposal.input.focus()),
-      skip: keyed("plain", "Skip", "S", () => this.#skip()),
-      // The second half of a double click would accept the next post.
-      accept: keyed("primary", "Accept", "Enter", (event) => event.detail < 2 && this.#accept()),
-    };
-    fill(this.#card, this.#post, el("div.actions.decisions", Object.values(this.#buttons)));
+    this.#privateTags = new PrivateTags(api, user);
+    const buttons = el("div.actions", this.#undoButton, this.#openButton, this.#postButtons);
+    fill(this.#card, this.#post, el("div.decisions", this.#outcome, buttons));
+    // A link that kept the focus after a click would take the next Enter.
+    for (const type of ["click", "auxclick"])
+      this.#post.addEventListener(type, (event) => event.target.closest("a") && this.#actions.stopEditing());
     this.element = el("div.review", this.#region.element);
   }
 
-  show() {
-    // Assigning the listener drops that of any earlier user's review.
-    document.onkeydown = (event) => void this.#pressed(event);
-    this.#region.show();
-    fill(this.#outcome);
-    const render = (posts) => {
-      this.#queue.load(posts);
-      queueMicrotask(() => this.#render());
-      return el("div.stack", this.#progress, this.#card, this.#outcome);
+  /** Load the untagged posts, and listen to the keyboard until `signal` says that the screen is left. */
+  show(signal) {
+    const onkeydown = (event) => this.#card.isConnected && handleKey(event, this.#actions);
+    document.addEventListener("keydown", onkeydown, { signal });
+    const load = async () => {
+      await this.#writes.finished();
+      const untagged = this.#api.page("untagged", { user: this.#user });
+      const [posts] = await Promise.all([untagged, this.#privateTags.load()]);
+      return posts;
     };
-    this.#region.load(
-      () => this.#lastStep.then(() => this.#api.page("untagged", { user: this.#user })),
-      render,
-    );
-  }
-
-  #pressed(event) {
-    if (!this.#card.isConnected || document.querySelector("dialog") || event.target.closest("select")) return;
-    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    const { undo, edit, skip, accept } = this.#buttons;
-    const proposal = this.#queue.current?.proposal;
-    const key = event.key.toLowerCase();
-    const typing = event.target === proposal?.input;
-    let action;
-    if (key === "enter") action = !event.target.closest("a, button") && (() => accept.click());
-    else if (key === "escape") action = () => this.#card.focus();
-    else if (typing) return;
-    else if (/^[1-9]$/.test(key)) action = () => proposal?.toggle(key - 1);
-    else action = { s: () => skip.click(), e: () => edit.click(), u: () => undo.click() }[key];
-    if (!action) return;
-    event.preventDefault();
-    // A key that is held down may skip many posts, but writes only once.
-    if (!event.repeat || key === "s") action();
-  }
-
-  /** Say why the same post is still on screen. */
-  #say(message) {
-    fill(this.#outcome, message).scrollIntoView({ block: "nearest" });
-  }
-
-  #step(work) {
-    this.#lastStep = this.#lastStep.then(work).catch((error) => this.#say(problem(error)));
-  }
-
-  /** Act on the post that is on screen now, unless an earlier step has moved on from it. */
-  #decide(work) {
-    const entry = this.#queue.current;
-    this.#step(() => entry === this.#queue.current && work(entry));
-  }
-
-  #retag({ post }, tags, expected) {
-    return this.#api.call("retag", { user: this.#user, item: post.item, tags, expected });
-  }
-
-  #accept() {
-    const { proposal } = this.#queue.current;
-    // Nobody can accept a proposal that they have not seen.
-    if (!proposal.isReady()) return;
-    const tags = proposal.commit();
-    if (!tags.length) return this.#say(el("p.note", "Tick or type a tag, or skip this post."));
-    this.#decide(async (entry) => {
-      const name = quoted(nameOf(entry.post));
-      if (await this.#retag(entry, tags, [])) {
-        this.#api.feedback(proposal.shown, tags);
-        this.#queue.accept(entry, tags);
-        this.#render(
-          el(
-            "p.success",
-            "Tagged ",
-            name,
-            " with ",
-            tags.map((tag, index) => [index > 0 && ", ", quoted(tag)]),
-            ".",
-          ),
-        );
-      } else {
-        this.#queue.drop(entry);
-        this.#render(el("p.note", name, " has been tagged or removed elsewhere, so it was left alone."));
-      }
+    this.#region.show();
+    this.#region.load(load, (posts) => {
+      this.#queue.load(posts);
+      fill(this.#post);
+      // The card can take the focus only once it is on the page.
+      queueMicrotask(() => this.#render());
+      return el("div.stack", this.#progress, this.#card);
     });
   }
 
-  #skip() {
-    this.#decide((entry) => {
-      this.#queue.skip(entry);
-      this.#render(el("p", "Skipped ", quoted(nameOf(entry.post)), "."));
-    });
+  /** The proposal of the current post, or undefined at the end of the review. */
+  get #proposal() {
+    const post = this.#queue.current;
+    if (post && !this.#proposals.has(post.item))
+      this.#proposals.set(post.item, new Proposal(this.#api, post, this.#privateTags));
+    return this.#proposals.get(post?.item);
+  }
+
+  #accept(post, proposal) {
+    if (proposal.isEmpty)
+      return this.#render(el("p.note", "Nothing is ticked. Tick or type a tag, or skip this post."));
+    const chosen = proposal.chosen();
+    const decision = this.#queue.accept(post);
+    const putBack = (reason) => {
+      if (this.#queue.holds(decision)) this.#queue.putBack(post);
+      proposal.warn(reason);
+      this.#render(el("p.note", named(post), " was not tagged, so it comes back. ", reason));
+    };
+    const write = async () => {
+      const tags = await chosen;
+      if (!tags.length) return putBack("Nothing was ticked.");
+      const stored = await this.#retag(post, tags, []);
+      if (!stored) return this.#leaveAlone(post, "has been tagged or removed elsewhere");
+      this.#api.feedback(proposal.shown, tags);
+      const done = ["Tagged ", named(post), " with ", quotedList(tags), "."];
+      this.#render(el("p.success", done, privateTagsNote(stored)));
+    };
+    proposal.warn();
+    this.#writes.add(write, (error) => putBack(sentence(error.message)));
+    this.#render();
+  }
+
+  #skip(post) {
+    this.#queue.skip(post);
+    this.#render(el("p", "Skipped ", named(post), ". Undo brings it back."));
   }
 
   #undo() {
-    this.#step(async () => {
-      if (!this.#queue.lastDecision) return this.#say(el("p", "There is nothing to undo."));
-      const { entry, tags } = this.#queue.lastDecision;
-      const name = quoted(nameOf(entry.post));
-      const again = !tags || (await this.#retag(entry, [], tags));
-      this.#queue.undo({ again });
-      if (again) this.#render(el("p", name, tags ? " is untagged again." : " is back."));
-      else this.#render(el("p.note", name, " has been changed or removed since, so it was left alone."));
+    if (!this.#queue.canUndo) return this.#render(el("p", "There is nothing to undo."));
+    const { post } = this.#queue.undo();
+    const write = async () => {
+      const tags = this.#storedTags.get(post.item);
+      if (!tags?.length) return;
+      const stored = await this.#retag(post, [], tags);
+      if (!stored) return this.#leaveAlone(post, "has been changed or removed since");
+      this.#render(el("p.note", named(post), " is untagged again. Accept stores the same tags once more."));
+    };
+    this.#writes.add(write, (error) => {
+      this.#queue.accept(post);
+      this.#render(el("p.note", named(post), " keeps its tags. ", sentence(error.message)));
     });
+    this.#render(el("p", named(post), " is back."));
   }
 
-  #render(outcome) {
-    const entry = this.#queue.current;
-    const { tagged, skipped, waiting } = this.#queue.counts;
-    const total = tagged + skipped + waiting;
-    if (entry) entry.proposal ??= new Proposal(this.#api, entry.post);
-    fill(this.#post, entry ? entry.proposal.element : this.#ending(tagged, skipped));
-    fill(this.#outcome, outcome);
-    fill(
-      this.#progress,
-      total > 0 && [
-        el(
-          "strong",
-          entry
-            ? `Post ${number(total - waiting + 1)} of ${number(total)}`
-            : `${count(total, "post")} reviewed`,
-        ),
-        el("span.hint", `${number(tagged)} tagged, ${number(skipped)} skipped`),
-        el("progress", { max: total, value: total - waiting, "aria-label": "Posts reviewed" }),
-      ],
-    );
-    const { undo, ...others } = this.#buttons;
-    undo.ariaDisabled = String(!this.#queue.lastDecision);
-    undo.hidden = !entry && !this.#queue.lastDecision;
-    for (const other of Object.values(others)) other.disabled = other.hidden = !entry;
-    this.#card.focus({ preventScroll: true });
-    this.#progress.scrollIntoView({ block: "nearest" });
+  /** Store a post's tags and return the post, or return null if it does not have the `expected` tags. */
+  async #retag({ item }, tags, expected) {
+    const answer = await this.#api.page("retag", { user: this.#user, item, tags, expected });
+    this.#privateTags.replace(answer.private_tags);
+    this.#storedTags.set(item, answer.written ? tags : []);
+    return answer.written ? answer.post : null;
   }
 
-  #ending(tagged, skipped) {
-    if (!skipped) {
-      const advice = tagged
-        ? "Choose Download to take the tags back to where the posts came from."
-        : "This user has no untagged posts.";
-      return el(
-        "div.ending",
-        el("h2", tagged ? "Every post has tags" : "Nothing to review"),
-        el("p", advice),
-      );
-    }
+  #leaveAlone(post, why) {
+    this.#queue.drop(post);
+    this.#render(el("p.note", named(post), ` ${why}, so it was left alone.`));
+  }
+
+  /** Show the state of the queue, and a message. The focus moves only if another post comes on screen. */
+  #render(message) {
+    const proposal = this.#proposal;
+    const { counts, canUndo } = this.#queue;
+    fill(this.#progress, progress(counts));
+    fill(this.#outcome, message);
+    if (!proposal?.element.isConnected) this.#showPost(proposal);
+    this.#undoButton.ariaDisabled = String(!canUndo);
+    this.#undoButton.hidden = !proposal && !canUndo;
+    this.#openButton.hidden = !this.#post.querySelector("a");
+    for (const postButton of this.#postButtons) postButton.hidden = !proposal;
+  }
+
+  #showPost(proposal) {
     const revisit = () => {
       this.#queue.revisit();
       this.#render();
     };
-    return el(
-      "div.ending",
-      el("h2", "That was the last post"),
-      el("p", "The posts that you skipped may get better proposals now."),
-      button("primary", `Review ${count(skipped, "skipped post")}`, revisit),
-    );
+    fill(this.#post, proposal?.element ?? ending(this.#queue.counts, revisit));
+    proposal?.load(this.#writes.finished());
+    this.#card.focus({ preventScroll: true });
+    this.#progress.scrollIntoView({ block: "nearest" });
   }
 }

@@ -9,7 +9,7 @@ export function header({ isSample, actions, api, users, user, navigation } = {})
   const brand = el(
     "span.brand",
     el("img", { src: "static/logo.svg", alt: "", width: 22, height: 22 }),
-    "tagrec",
+    el("span", "tagrec"),
   );
   const namespace = (label, sample) =>
     button("segment", label, () => actions.useSample(sample), {

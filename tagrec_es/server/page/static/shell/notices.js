@@ -25,13 +25,7 @@ const notice = (title, ...children) => el("main.notice", el("h1", title), childr
 /** Ask for a token. `status` is how the service refused the last one, or null if there was none. */
 export function tokenScreen(status, actions) {
   const [title, advice] = REFUSALS[status];
-  // A header cannot carry anything but visible ASCII.
-  const input = el("input", {
-    type: "password",
-    required: true,
-    autocomplete: "off",
-    pattern: "\\s*[!-~][ -~]*",
-  });
+  const input = el("input", { type: "password", required: true, autocomplete: "off" });
   const onsubmit = (event) => {
     event.preventDefault();
     actions.useToken(tokenIn(input.value.trim()) ?? input.value.trim());
@@ -53,28 +47,28 @@ export function problemScreen(error, actions) {
   return notice("The store cannot be opened", message, button("primary", "Try again", actions.restart));
 }
 
-export function welcomeScreen(place, actions) {
-  const way = (look, label, onclick, text) =>
-    el("div.card.stack", el("p", text), button(look, label, onclick));
+export function welcomeScreen(storeName, actions) {
+  const option = (classes, label, onclick, text) =>
+    el("div.card.stack", el("p", text), button(classes, label, onclick));
   return el(
     "main.notice.wide",
     el("h1", "Your store is empty"),
     el("p", "Suggestions come from the posts that people have tagged. There are three ways to begin."),
     el(
-      "div.ways",
-      way("primary", "Try the sample", () => actions.useSample(true), [
+      "div.beginnings",
+      option("primary", "Try the sample", () => actions.useSample(true), [
         el("strong", "Look around first"),
         "A small invented site shows every screen. It is kept apart from your own posts.",
       ]),
-      way("plain", "Load an export", actions.loadExport, [
+      option("plain", "Load an export", actions.loadExport, [
         el("strong", "Bring your bookmarks"),
         "Load a file from a browser, a bookmark manager, a reference manager or your own site.",
       ]),
-      way("plain", "Choose a name", () => openUserDialog(actions), [
+      option("plain", "Choose a name", () => openUserDialog(actions), [
         el("strong", "Start from nothing"),
         "Save links one at a time. Each one counts for the next suggestion.",
       ]),
     ),
-    el("p.hint", sentence(place)),
+    el("p.hint", sentence(storeName)),
   );
 }

@@ -12,6 +12,9 @@ export function takeToken() {
   return recall("token");
 }
 
+/** Return whether a text could be a token. A request's header cannot carry anything but visible ASCII. */
+export const isWellFormed = (token) => /^[!-~]+$/.test(token);
+
 /** Return the token in a link's fragment, or null if there is none. */
 export function tokenIn(link) {
   const fragment = link.split("#")[1] ?? "";

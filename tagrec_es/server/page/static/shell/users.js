@@ -2,6 +2,7 @@
 
 import { el, field } from "../dom.js";
 import { openDialog } from "../widgets/dialog.js";
+import { userNameInput } from "../widgets/user-name.js";
 import { short } from "../words.js";
 
 /** Make a list of the users with the most posts. Its last entry asks for any other name. */
@@ -23,11 +24,11 @@ export function userPicker(users, user, actions) {
 }
 
 export function openUserDialog(actions) {
-  const name = el("input", { required: true, maxlength: 2000, dir: "auto", autocapitalize: "none" });
+  const name = userNameInput();
   openDialog({
     title: "Act as a user",
     body: field("User name", name, "A name that has no posts yet starts a new user."),
     action: "Continue",
-    onsubmit: () => actions.actAs(name.value),
+    onsubmit: () => actions.actAs(name.value.trim()),
   });
 }

@@ -14,6 +14,8 @@ const SCREENS = [
 export class Workspace {
   #screens;
   #isSample;
+  /** Tells the screen that is shown when it is left. */
+  #leaving = new AbortController();
 
   constructor(api, user) {
     this.#isSample = api.isSample;
@@ -36,6 +38,12 @@ export class Workspace {
     for (const { link } of this.#screens) link.ariaCurrent = link === current.link ? "page" : null;
     document.title = [current.name, this.#isSample && "Sample", "tagrec"].filter(Boolean).join(" · ");
     fill(this.element, el("h1.unseen", current.name), current.screen.element);
-    current.screen.show();
+    this.close();
+    this.#leaving = new AbortController();
+    current.screen.show(this.#leaving.signal);
+  }
+
+  close() {
+    this.#leaving.abort();
   }
 }

@@ -1,6 +1,7 @@
 // The table of tags with their counts. It shows a page of rows at a time, so thousands of tags stay quick.
 
 import { button, el, fill } from "../dom.js";
+import { privateMark } from "../private-tags.js";
 import { empty } from "../widgets/region.js";
 import { count, number, short, tagKey } from "../words.js";
 
@@ -65,7 +66,7 @@ export class TagTable {
     const wanted = tagKey(this.#filter.value.trim());
     const found = this.#ordered.filter(({ tag }) => tagKey(tag).includes(wanted));
     this.#summary.textContent = (wanted ? `${number(found.length)} of ` : "") + count(this.all.length, "tag");
-    const heading = (name, look = "th") => el(look, { scope: "col" }, name);
+    const heading = (name, selector = "th") => el(selector, { scope: "col" }, name);
     const head = el(
       "tr",
       heading("Tag"),
@@ -104,9 +105,10 @@ export class TagTable {
     const rename = button("quiet.small", "Rename", () => this.#merge([info]), {
       "aria-label": `Rename ${short(info.tag)}`,
     });
+    const label = el("label.choice", box, el("bdi", info.tag), info.isPrivate && privateMark());
     return el(
       "tr",
-      el("th", { scope: "row" }, el("label.choice", box, el("bdi", info.tag))),
+      el("th", { scope: "row" }, label),
       posts,
       this.#withPeople && el("td.number", number(info.users)),
       el("td.action", rename),

@@ -32,8 +32,8 @@ export class Feed {
 
   // A page excludes the items above it. An offset would skip some, once one of those is dismissed or saved.
   #loadPage(region, exclude) {
-    const ask = () => this.#api.call("recommend_items", { user: this.#user, limit: PAGE + 1, exclude });
-    return region.load(ask, (found) => {
+    const request = () => this.#api.call("recommend_items", { user: this.#user, limit: PAGE + 1, exclude });
+    return region.load(request, (found) => {
       if (!found.length)
         return empty("There is nothing to recommend. The feed draws on other people’s public posts.");
       const items = found.slice(0, PAGE);
@@ -53,47 +53,30 @@ export class Feed {
     });
   }
 
+  /** Make an item's row. "Not interested" replaces it with a row that offers to undo that. */
   #row(item) {
+    const name = nameOf(item);
+    const dismiss = button("quiet.small", "Not interested", () => setHidden(true), {
+      "aria-label": `Not interested: ${short(name)}`,
+    });
+    const undo = button("plain.small", "Undo", () => setHidden(false), {
+      "aria-label": `Undo hiding ${short(name)}`,
+    });
+    const shownRow = row(item, this.#buttons(item), dismiss);
+    const hiddenRow = el("li.row.dismissed", el("span", quoted(name), " will not come back."), undo);
     const failure = el("div");
-    const swap = (call, from, to, focus) => async () => {
+
+    const setHidden = async (isHidden) => {
+      const [before, after] = isHidden ? [shownRow, hiddenRow] : [hiddenRow, shownRow];
       try {
-        await this.#api.call(call, { user: this.#user, item: item.item });
-        fill(failure);
-        from().replaceWith(to());
-        focus().focus();
+        await this.#api.call(isHidden ? "dismiss" : "undismiss", { user: this.#user, item: item.item });
+        failure.remove();
+        before.replaceWith(after);
+        (isHidden ? undo : dismiss).focus();
       } catch (error) {
-        from().append(fill(failure, problem(error)));
+        before.append(fill(failure, problem(error)));
       }
     };
-    const name = short(nameOf(item));
-    const dismiss = button(
-      "quiet.small",
-      "Not interested",
-      swap(
-        "dismiss",
-        () => shown,
-        () => hidden,
-        () => undo,
-      ),
-      {
-        "aria-label": `Not interested: ${name}`,
-      },
-    );
-    const undo = button(
-      "plain.small",
-      "Undo",
-      swap(
-        "undismiss",
-        () => hidden,
-        () => shown,
-        () => dismiss,
-      ),
-      {
-        "aria-label": `Undo hiding ${name}`,
-      },
-    );
-    const shown = row(item, this.#buttons(item), dismiss);
-    const hidden = el("li.row.dismissed", el("span", quoted(nameOf(item)), " will not come back."), undo);
-    return shown;
+    return shownRow;
   }
 }

@@ -1,262 +1,141 @@
-// The form that saves a link, with suggestions that follow the typing.
+// The form that saves a link.
 //
-// The form never replaces a stored post. If the user has the link already, it shows that post, and saving
-// changes the tags alone, on condition that they are still the ones that it showed.
+// The form never replaces a stored post. If the user has the link already, saving changes the tags alone, on
+// condition that they are still the ones that the form showed. Nor does it discard typing: a draft that has
+// to make way for another link is set aside, and comes back afterwards.
 
-import { button, card, choice, el, field, fill } from "../dom.js";
-import { Latest, TYPING_PAUSE } from "../widgets/latest.js";
-import { nameOf } from "../widgets/post.js";
-import { empty, problem, Region } from "../widgets/region.js";
-import { suggestionParts } from "../widgets/suggestion.js";
-import { TagInput } from "../widgets/tag-input.js";
-import { date, quoted } from "../words.js";
-
-const BARE_LINK = /^([\w-]+\.)+[a-z]{2,}(:\d+)?([/?#]|$)/i;
+import { button, card, el, fill } from "../dom.js";
+import { nameOf, privateTagsNote } from "../widgets/post.js";
+import { problem } from "../widgets/region.js";
+import { Toast } from "../widgets/toast.js";
+import { quoted } from "../words.js";
+import { PostFields } from "./fields.js";
 
 export class SaveForm {
   #api;
   #user;
   #events;
-  #link = el("input", {
-    required: true,
-    inputmode: "url",
-    autocapitalize: "none",
-    spellcheck: "false",
-    placeholder: "https://",
-  });
-  #title = el("input", { dir: "auto" });
-  #text = el("textarea", { rows: 2, dir: "auto" });
-  #private = el("input", { type: "checkbox", checked: true });
-  #tags;
-  #suggestions = new Region();
-  #storedNote = el("div", { role: "status" });
-  #outcome = el("div", { role: "status" });
-  #save = el("button.primary", "Save");
+  #fields;
   #controls;
-  #lookup = new Latest();
-  /** The tags that have been suggested for this link, for the service's count of those that people keep. */
-  #shown = new Set();
-  /** The item and link of a row that filled the form, until the link is edited. */
-  #opened = null;
-  /** The user's stored post of the link, and what the form held before it showed that post. */
-  #stored = null;
-  #draft = null;
+  #save = el("button.primary", "Save");
+  #toast = new Toast();
+  #setAsideNote = el("div", { role: "status" });
+  /** The drafts that have been set aside, oldest first. */
+  #setAside = [];
+  #hasUnsavedEdits = false;
 
-  /** `onsaved` is given each saved post, and `onfound` each post or item that the form comes to show. */
-  constructor(api, user, events) {
+  /** `onchanged` follows each write, with the saved post if any. `onfound` gets each link that is shown. */
+  constructor(api, user, privateTags, events) {
     this.#api = api;
     this.#user = user;
     this.#events = events;
-    this.#tags = new TagInput({
-      label: "Tags",
-      placeholder: "Type a tag",
-      complete: (prefix) => api.call("suggest_tags", { ...this.#query(), prefix, limit: 6 }),
-      onchange: () => this.#suggest(),
+    this.#fields = new PostFields(api, user, privateTags, {
+      onedit: () => {
+        this.#hasUnsavedEdits = true;
+        this.#toast.hide();
+      },
+      onstored: (post) => {
+        this.#save.textContent = post ? "Update tags" : "Save";
+        if (post) events.onfound(post);
+      },
     });
-    this.#link.addEventListener("input", () => {
-      this.#opened = null;
-      this.#linkChanged(2 * TYPING_PAUSE);
-    });
-    for (const input of [this.#title, this.#text])
-      input.addEventListener("input", () => this.#suggest(TYPING_PAUSE));
-    this.#controls = el(
-      "fieldset.stack",
-      field("Link", this.#link),
-      this.#storedNote,
-      field("Title", this.#title),
-      field("Notes", this.#text),
-      this.#tags.element,
-      el(
-        "div.field",
-        { role: "group", "aria-label": "Suggested tags" },
-        el("span.label", "Suggested"),
-        this.#suggestions.element,
-      ),
-      el(
-        "div.actions",
-        choice(this.#private, "Private"),
-        button("quiet", "Clear", () => this.#clear()),
-        this.#save,
-      ),
-    );
+    const clear = button("quiet", "Clear", () => this.#clear());
+    const actions = el("div.actions", this.#fields.privacyBox, clear, this.#save);
+    this.#controls = el("fieldset.stack", this.#setAsideNote, this.#fields.element, actions);
     const onsubmit = (event) => {
       event.preventDefault();
       this.#submit();
     };
-    this.element = card(
-      "Save a link",
-      null,
-      el("form.stack", { onsubmit, autocomplete: "off" }, this.#controls, this.#outcome),
-    );
-    this.#suggest();
+    const form = el("form", { onsubmit, autocomplete: "off" }, this.#controls);
+    this.element = card("Save a link", null, form, this.#toast.element);
   }
 
-  /** Say whether a new post is private, unless the form is in use. */
   setPrivateByDefault(isPrivate) {
-    this.#private.defaultChecked = isPrivate;
+    this.#fields.setPrivateByDefault(isPrivate);
+  }
+
+  closeMessage() {
+    this.#toast.hide();
   }
 
   /** Fill the form from a row of one of the lists. */
-  open({ item, url, title }) {
-    this.#clear();
-    this.#opened = { item, url: url === item ? "" : url };
-    this.#link.value = url || item;
-    this.#title.value = title;
-    this.#linkChanged();
+  open({ item, url, title, user }) {
+    // The title of the user's own post may be private, so it is not copied to a new post.
+    this.#makeWayFor({ item, url, title: user === undefined ? title : "" });
     this.#events.onfound({ item, url, title });
-    this.#tags.input.focus();
   }
 
-  #identity() {
-    const link = this.#link.value.trim();
-    const { item, url } = this.#stored ??
-      this.#opened ?? { item: BARE_LINK.test(link) ? `https://${link}` : link, url: "" };
-    return { user: this.#user, item, url };
+  #makeWayFor(draft, hasUnsavedEdits = false) {
+    if (this.#hasUnsavedEdits) this.#setAside.push(this.#fields.readDraft());
+    this.#show(draft, hasUnsavedEdits);
   }
 
-  #values() {
-    return {
-      title: this.#title.value,
-      text: this.#text.value,
-      private: this.#private.checked,
-      tags: this.#tags.tags,
-    };
+  /** Empty the form, or bring back the draft that was set aside last. */
+  #clear() {
+    const draft = this.#setAside.pop();
+    this.#show(draft ?? {}, Boolean(draft));
   }
 
-  #query() {
-    const { title, text, tags } = this.#values();
-    const { user, item, url } = this.#identity();
-    return { user, item: item || undefined, url: url || undefined, title, text, tags };
-  }
-
-  #linkChanged(pause) {
-    fill(this.#outcome);
-    this.#showStored(null);
-    this.#shown.clear();
-    const { user, item } = this.#identity();
-    const onAnswer = (post) => post && this.#showStored(post);
-    // Saving looks the link up again, and reports a failure.
-    if (item)
-      this.#lookup.run(
-        () => this.#api.page("find", { user, item }),
-        onAnswer,
-        () => {},
-        pause,
-      );
-    else this.#lookup.cancel();
-    this.#suggest(pause);
-  }
-
-  /** Show a stored post with the tags chosen so far added. Null goes back to what had been typed. */
-  #showStored(post) {
-    if (!post && !this.#stored) return;
-    if (!this.#stored) this.#draft = this.#values();
-    this.#stored = post;
-    const values = post ? { ...post, tags: [...post.tags, ...this.#draft.tags] } : this.#draft;
-    this.#title.value = values.title;
-    this.#text.value = values.text;
-    this.#private.checked = values.private;
-    this.#tags.tags = values.tags;
-    this.#title.readOnly = this.#text.readOnly = this.#private.disabled = Boolean(post);
-    this.#save.textContent = post ? "Update tags" : "Save";
-    const when = post?.time ? `on ${date(post.time)}` : "before";
-    fill(
-      this.#storedNote,
-      post && el("p.note", `This link was saved ${when}. Only its tags can be changed here.`),
-    );
-    if (!post) return;
-    this.#suggest();
-    this.#events.onfound(post);
-  }
-
-  #suggest(pause) {
-    const query = this.#query();
-    if (!(query.item || query.title || query.text || query.tags.length)) {
-      return this.#suggestions.show(empty("Suggestions appear as you type a link or a title."));
-    }
-    const entry = (suggestion) => {
-      this.#shown.add(suggestion.tag);
-      const choose = (event) => {
-        // The list is about to be replaced, so a keyboard's focus moves to the field. A finger's does not.
-        if (!event.detail) this.#tags.input.focus();
-        this.#tags.add(suggestion.tag);
-      };
-      return el(
-        "li",
-        button(
-          "suggestion",
-          [el("span.plus", { "aria-hidden": "true" }, "+"), suggestionParts(suggestion)],
-          choose,
-        ),
-      );
-    };
-    this.#suggestions.load(
-      () => this.#api.call("suggest_tags", query),
-      (found) =>
-        found.length ? el("ul.suggestions", found.map(entry)) : empty("Nothing points to another tag."),
-      pause,
-    );
+  #show(draft, hasUnsavedEdits) {
+    this.#fields.write(draft);
+    this.#hasUnsavedEdits = hasUnsavedEdits;
+    const note = "What you had typed is set aside. It comes back when you save or clear this link.";
+    fill(this.#setAsideNote, this.#setAside.length > 0 && el("p.note", note));
+    this.#fields.focus();
   }
 
   async #submit() {
-    this.#tags.commit();
-    this.#lookup.cancel();
-    this.#controls.disabled = true;
-    let saved = null;
-    try {
-      saved = await this.#write();
-    } catch (error) {
-      fill(this.#outcome, problem(error));
-    }
-    this.#controls.disabled = false;
-    if (!saved) return this.#save.focus();
+    const draft = this.#fields.read();
+    const { stored, suggested } = this.#fields;
+    const user = this.#user;
+    const answer = await this.#whileDisabled(() =>
+      stored
+        ? this.#api.page("retag", { user, item: stored.item, tags: draft.tags, expected: stored.tags })
+        : this.#api.page("create", { user, ...draft }),
+    );
+    if (!answer) return;
+    const { written, post } = answer;
+    if (!written || !post) return this.#showConflict(stored, post);
+    this.#api.feedback([...suggested], draft.tags);
     this.#clear();
-    fill(
-      this.#outcome,
-      el("p.success", "Saved ", quoted(nameOf(saved)), saved.private ? " in private." : " in public."),
+    const where = post.private ? " in private." : " in public.";
+    this.#toast.show(
+      el("p.success", "Saved ", quoted(nameOf(post)), where, privateTagsNote(post)),
+      !stored && button("plain.small", "Undo", () => this.#undo(draft), { "aria-label": "Undo saving" }),
     );
-    this.#events.onsaved(saved);
+    this.#events.onchanged(post);
   }
 
-  /** Store the form and return the post, or else say why nothing was changed and return null. */
-  async #write() {
-    const { tags, ...values } = this.#values();
-    const { user, item } = this.#identity();
-    const stop = (post, why) => {
-      this.#showStored(null);
-      this.#tags.tags = tags;
-      this.#showStored(post);
-      fill(this.#outcome, el("p.note", why));
-      return null;
-    };
-    let post = this.#stored;
-    if (!post) {
-      // The tags follow through `retag`, which keeps a tag private that the user has used only in private.
-      const answer = await this.#api.page("create", { ...this.#identity(), ...values });
-      post = answer.post;
-      if (!answer.created)
-        return stop(
-          post,
-          "Nothing was changed, because this link is saved already. Check the tags, and then choose Update tags.",
-        );
-    }
-    if (await this.#api.call("retag", { user, item, tags, expected: post.tags })) {
-      this.#api.feedback([...this.#shown], tags);
-      return post;
-    }
-    const current = await this.#api.page("find", { user, item });
-    return stop(
-      current,
-      `Nothing was changed, because this post has been ${current ? "edited" : "removed"} meanwhile.`,
-    );
+  /** Remove a post that was just created, and put it back in the form. */
+  async #undo(draft) {
+    const remove = () => this.#api.call("remove", { user: this.#user, item: draft.item });
+    const removed = await this.#whileDisabled(remove, () => this.#undo(draft));
+    if (removed === undefined) return;
+    this.#makeWayFor(draft, true);
+    this.#toast.show(el("p", "Removed ", quoted(nameOf(draft)), ". It is back in the form."));
+    this.#events.onchanged();
   }
 
-  #clear() {
-    this.#showStored(null);
-    this.#link.form.reset();
-    this.#tags.tags = [];
-    this.#opened = null;
-    this.#linkChanged();
-    this.#link.focus();
+  /** Show the post that the store has, which is not the one that the form expected. */
+  #showConflict(expected, post) {
+    const why = expected
+      ? `this post has been ${post ? "edited" : "removed"} meanwhile.`
+      : "this link is saved already. Check the tags, and then choose Update tags.";
+    this.#fields.showStored(post);
+    this.#toast.show(el("p.note", "Nothing was changed, because ", why));
+  }
+
+  /** Return the answer to a request, or else report its failure and return undefined. */
+  async #whileDisabled(request, retry) {
+    this.#toast.hide();
+    this.#controls.disabled = true;
+    try {
+      return await request();
+    } catch (error) {
+      this.#toast.show(problem(error, retry));
+    } finally {
+      this.#controls.disabled = false;
+      this.#save.focus();
+    }
   }
 }

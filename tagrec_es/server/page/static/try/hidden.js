@@ -5,6 +5,19 @@ import { openDialog } from "../widgets/dialog.js";
 import { empty, Region } from "../widgets/region.js";
 import { short } from "../words.js";
 
+const MOST_TITLES = 1000;
+
+/** Return a user's hidden items, each with the title that its public posts give it, if they give one. */
+async function hiddenItems(api, user) {
+  const items = (await api.call("dismissals", { user })).map(({ item }) => item);
+  if (!items.length) return [];
+  // A dismissal holds no title. The items are not hidden from a request that names no user.
+  const only = items.slice(0, MOST_TITLES);
+  const found = await api.call("recommend_items", { only, limit: only.length, method: "popular" });
+  const titles = new Map(found.map(({ item, title }) => [item, title.trim()]));
+  return items.map((item) => ({ item, title: titles.get(item) }));
+}
+
 export function openHiddenDialog(api, user, onrestored) {
   const list = new Region();
   const chosen = new Set();
@@ -19,15 +32,16 @@ export function openHiddenDialog(api, user, onrestored) {
     },
   });
   dialog.submit.disabled = true;
-  const entry = ({ item }) => {
+  const row = ({ item, title }) => {
     const onchange = (event) => {
       chosen[event.target.checked ? "add" : "delete"](item);
       dialog.submit.disabled = !chosen.size;
     };
-    return choice(el("input", { type: "checkbox", onchange }), el("bdi", short(item)));
+    const box = el("input", { type: "checkbox", onchange });
+    return choice(box, el("bdi", short(title || item)), title && short(item));
   };
   list.load(
-    () => api.call("dismissals", { user }),
-    (found) => (found.length ? el("div.choices", found.map(entry)) : empty("This user has hidden nothing.")),
+    () => hiddenItems(api, user),
+    (found) => (found.length ? el("div.choices", found.map(row)) : empty("This user has hidden nothing.")),
   );
 }

@@ -1,6 +1,7 @@
 // The Try screen: what a site's visitor would get while saving a link and browsing.
 
 import { button, card, el } from "../dom.js";
+import { PrivateTags } from "../private-tags.js";
 import { nameOf, row } from "../widgets/post.js";
 import { empty, Region } from "../widgets/region.js";
 import { quoted, short } from "../words.js";
@@ -10,6 +11,7 @@ import { SaveForm } from "./form.js";
 export class TryScreen {
   #api;
   #user;
+  #privateTags;
   #form;
   #feed;
   #recent = new Region();
@@ -19,8 +21,9 @@ export class TryScreen {
   constructor(api, user) {
     this.#api = api;
     this.#user = user;
-    this.#form = new SaveForm(api, user, {
-      onsaved: (post) => this.show(post),
+    this.#privateTags = new PrivateTags(api, user);
+    this.#form = new SaveForm(api, user, this.#privateTags, {
+      onchanged: (post) => this.#load(post),
       onfound: (post) => this.#relate(post),
     });
     this.#feed = new Feed(api, user, (item) => this.#buttons(item, "Save"));
@@ -31,13 +34,19 @@ export class TryScreen {
     );
   }
 
+  show() {
+    // An old offer to undo could remove a post that has since been edited on another screen.
+    this.#form.closeMessage();
+    this.#load();
+  }
+
   /** Load the lists again. The related items are those of `subject`, or else of the user's newest post. */
-  show(subject) {
+  #load(subject) {
     this.#feed.load();
     this.#recent.load(
-      () => this.#api.page("recent", { user: this.#user }),
-      ({ posts, shares }) => {
-        this.#form.setPrivateByDefault(!shares);
+      () => Promise.all([this.#api.page("recent", { user: this.#user }), this.#privateTags.load()]),
+      ([{ posts, mostly_public: isMostlyPublic }]) => {
+        this.#form.setPrivateByDefault(!isMostlyPublic);
         this.#relate(subject ?? posts[0]);
         if (!posts.length) return empty("This user has saved nothing yet.");
         return el(

@@ -1,7 +1,8 @@
 // Shows the parts of a post or of a recommended item.
 
 import { el } from "../dom.js";
-import { date, number, sentence, short } from "../words.js";
+import { privateMark } from "../private-tags.js";
+import { date, number, quotedList, sentence, short } from "../words.js";
 
 const MOST_TAGS = 8;
 
@@ -31,9 +32,15 @@ export function details(post) {
     el("bdi.site", addressOf(post)?.host.replace(/^www\./, "") ?? short(post.item)),
     post.time && el("span", date(post.time)),
     post.private && el("span.badge", "Private"),
-    tags.map((tag) => el("span.tag", el("bdi", tag), post.private_tags?.includes(tag) && el("i", "private"))),
+    tags.map((tag) => el("span.tag", el("bdi", tag), post.private_tags?.includes(tag) && privateMark())),
     post.tags.length > tags.length && el("span", `and ${number(post.tags.length - tags.length)} more`),
   );
+}
+
+/** Make a sentence that names the private tags of a public post, or return false if it has none. */
+export function privateTagsNote({ private: isPrivate, private_tags: tags }) {
+  const ending = tags.length === 1 ? " is stored as a private tag." : " are stored as private tags.";
+  return !isPrivate && tags.length > 0 && [" ", quotedList(tags), ending];
 }
 
 /** Give a result's two strongest reasons, as the library words them. */

@@ -8,11 +8,15 @@ export class Region {
   element = el("div.region");
   #latest = new Latest();
 
-  /** Ask, and show what `render` makes of the answer. What is shown now stays until then. */
-  load(ask, render, pause = 0) {
+  get isBusy() {
+    return this.element.ariaBusy === "true";
+  }
+
+  /** Make a request, and show what `render` makes of the answer. What is shown now stays until then. */
+  load(request, render, pause = 0) {
     this.element.ariaBusy = "true";
-    const onError = (error) => this.show(problem(error, () => this.load(ask, render)));
-    return this.#latest.run(ask, (answer) => this.show(render(answer)), onError, pause);
+    const onError = (error) => this.show(problem(error, () => this.load(request, render)));
+    return this.#latest.run(request, (answer) => this.show(render(answer)), onError, pause);
   }
 
   /** Show something now, and drop any answer that is on its way. */

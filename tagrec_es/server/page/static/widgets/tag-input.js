@@ -1,31 +1,43 @@
 // A field that holds a list of tags, and completes the one being typed. It follows ARIA's combobox pattern.
 
 import { button, el, fill, newId } from "../dom.js";
+import { privateMark } from "../private-tags.js";
 import { short, tagKey } from "../words.js";
 import { Latest, TYPING_PAUSE } from "./latest.js";
+
+const KEYS = "Tab takes the first completion. Enter ends a tag as typed.";
 
 export class TagInput {
   #tags = [];
   #options = [];
+  /** The typed text that the options complete. It differs from the field's while an answer is on its way. */
+  #completed = "";
   #active = -1;
   #latest = new Latest();
   #chips = el("ul.chips", { "aria-label": "Chosen tags" });
   #list = el("ul.options", { id: newId(), role: "listbox", "aria-label": "Completions", hidden: true });
   #complete;
+  #isPrivate;
   #onchange;
 
-  /** `complete` takes a prefix and resolves to suggestions. `onchange` is told of the person's own edits. */
-  constructor({ label, placeholder, complete, onchange = () => {} }) {
+  /**
+   * `complete` takes a prefix and resolves to suggestions. `isPrivate` says which tags to mark as private,
+   * and `onchange` is told of the person's own edits.
+   */
+  constructor({ label, complete, isPrivate = () => false, onchange = () => {} }) {
     this.#complete = complete;
+    this.#isPrivate = isPrivate;
     this.#onchange = onchange;
+    const hint = el("p.hint.keys", { id: newId() }, KEYS);
     this.input = el("input", {
       id: newId(),
-      placeholder,
+      placeholder: "Type a tag",
       maxlength: 2000,
       role: "combobox",
       "aria-autocomplete": "list",
       "aria-expanded": "false",
       "aria-controls": this.#list.id,
+      "aria-describedby": hint.id,
       autocomplete: "off",
       autocapitalize: "none",
       spellcheck: "false",
@@ -38,7 +50,8 @@ export class TagInput {
     // The focus stays in the input while an option is clicked.
     this.#list.addEventListener("mousedown", (event) => event.preventDefault());
     const box = el("div.tag-box", this.#chips, this.input, this.#list);
-    this.element = el("div.field", el("label", { for: this.input.id }, label), box);
+    const head = el("div.field-head", el("label", { for: this.input.id }, label), hint);
+    this.element = el("div.field", head, box);
   }
 
   get tags() {
@@ -87,6 +100,7 @@ export class TagInput {
     return el(
       "li.chip",
       el("bdi", tag),
+      this.#isPrivate(tag) && privateMark(),
       button("remove", "×", remove, { "aria-label": `Remove ${short(tag)}` }),
     );
   }
@@ -105,14 +119,24 @@ export class TagInput {
     );
   }
 
+  /** Take the first completion as soon as it arrives, for a Tab that was quicker than the service. */
+  #awaitFirstOption() {
+    const take = ([first]) => (first ? this.add(first.tag) : this.#offer([]));
+    this.#latest.run(() => this.#complete(this.input.value.trim()), take, () => this.#offer([]));
+  }
+
   #pressed(event) {
     if (event.isComposing) return;
     const { key } = event;
+    const isTab = key === "Tab" && !event.shiftKey;
+    const isWaiting = this.input.value.trim() && this.input.value !== this.#completed;
     const open = this.#options.length;
     if (key === "ArrowDown" && open) this.#activate((this.#active + 1) % open);
     else if (key === "ArrowDown") this.#typed();
     else if (key === "ArrowUp" && open) this.#activate((this.#active <= 0 ? open : this.#active) - 1);
     else if (key === "Escape" && open) this.#offer([]);
+    else if (isTab && isWaiting) this.#awaitFirstOption();
+    else if (isTab && open) this.add(this.#options[Math.max(this.#active, 0)].tag);
     else if (key === "Enter" && this.#active >= 0) this.add(this.#options[this.#active].tag);
     else if (key === "Enter" && this.input.value) this.commit();
     else if (key === "Backspace" && !this.input.value && !event.repeat) this.#change(this.#tags.slice(0, -1));
@@ -125,8 +149,12 @@ export class TagInput {
     this.#latest.cancel();
     const highlighted = this.#options[this.#active]?.tag;
     const option = ({ tag }) =>
-      el("li", { id: newId(), role: "option", onclick: () => this.add(tag) }, el("bdi", tag));
+      el("li", { id: newId(), role: "option", onclick: () => this.add(tag) }, [
+        el("bdi", tag),
+        this.#isPrivate(tag) && privateMark(),
+      ]);
     this.#options = suggestions;
+    this.#completed = this.input.value;
     fill(this.#list, suggestions.map(option));
     this.#list.hidden = !suggestions.length;
     this.input.ariaExpanded = String(suggestions.length > 0);

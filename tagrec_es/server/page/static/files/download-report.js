@@ -1,0 +1,26 @@
+// Says what a downloaded file holds, and what it could not hold.
+
+import { el } from "../dom.js";
+import { count, quoted, quotedList } from "../words.js";
+
+/** Describe a copy of the user's own bookmark HTML. */
+export function describeCopy({ tagged, absent, withheld, respelt }) {
+  const lacking = `Your export lacks ${count(absent, "stored post")}, and so does this copy.`;
+  const withholding = `The copy withholds ${count(withheld.length, "private tag")}`;
+  return el("div.preview.stack", [
+    el("p", el("strong", `${count(tagged, "bookmark")} gained tags.`)),
+    absent > 0 && el("p", lacking, " To add links to a manager, download new bookmark HTML."),
+    withheld.length > 0 &&
+      el("p.note", withholding, ", which the manager could make public: ", quotedList(withheld), "."),
+    respelt.length > 0 && el("ul.notices", { tabindex: 0 }, respelt.map(respelling)),
+  ]);
+}
+
+const respelling = ([tag, spelling]) =>
+  el("li", quoted(tag), " is written as ", quoted(spelling), ", because it holds the file’s tag separator.");
+
+/** Describe a file of any other format, or return false if it holds every post. */
+export function describeNewFile({ absent }) {
+  const leftOut = `The file leaves out ${count(absent, "post")} with no web link.`;
+  return absent > 0 && el("p.note", leftOut, " CSV and JSON Lines keep every post.");
+}

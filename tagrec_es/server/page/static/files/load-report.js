@@ -1,0 +1,58 @@
+// Says what will become of a file's records, or what has become of them.
+
+import { el } from "../dom.js";
+import { count, number, quoted } from "../words.js";
+import { withFieldNames } from "./options.js";
+
+/** Describe a dry run, for a load of only the new posts or else of all of them. */
+export function describePlan(result, fileName, onlyNew) {
+  const { replaced, unchanged } = result;
+  const plan = onlyNew ? { replaced: 0, unchanged: unchanged + replaced } : { left_public: 0 };
+  const found = el("strong", `Found ${count(result.posts, "post")}`);
+  return describe({ ...result, ...plan }, [
+    el("p", found, " in ", quoted(fileName), ". Nothing is stored yet."),
+    result.has_vocabulary && el("p.note", "The file’s list of tags will become the store’s vocabulary."),
+  ]);
+}
+
+export function describeLoaded(result, fileName) {
+  const { added, replaced, untagged, user } = result;
+  return describe(result, [
+    el("p", el("strong", `Loaded ${count(added + replaced, "post")}`), " from ", quoted(fileName), "."),
+    result.has_vocabulary && el("p.note", "The file’s list of tags is now the store’s vocabulary."),
+    untagged > 0 && el("p", quoted(user), ` has ${count(untagged, "post")} without tags.`),
+  ]);
+}
+
+function describe(result, opening) {
+  const { posts, added, replaced, unchanged, merged, rejected, warnings, unread } = result;
+  const skipped = Object.entries(result.skipped).map(([kind, records]) => `${kind} (${number(records)})`);
+  return el("div.preview.stack", [
+    opening,
+    figures({ new: added, replaced, unchanged, private: result.private, public: posts - result.private }),
+    result.left_public > 0 &&
+      el("p.note", [
+        `This file would make ${count(result.left_public, "stored post")} more private. `,
+        "That happens only if you load every post.",
+      ]),
+    result.dismissals > 0 && el("p", `The file also has ${count(result.dismissals, "hidden item")}.`),
+    merged > 0 &&
+      el("p.hint", `The file has ${count(merged, "repeated record")}. Repeats are joined into one post.`),
+    skipped.length > 0 && el("p.hint", `These are not posts, and are skipped: ${skipped.join("; ")}.`),
+    unread.length > 0 && el("p.hint", `These fields are not read: ${unread.join(", ")}.`),
+    notices(`${count(rejected.count, "record")} rejected`, rejected, { open: true }),
+    notices(count(warnings.count, "warning"), warnings, { open: false }),
+  ]);
+}
+
+function figures(valuesByLabel) {
+  const figure = ([label, value]) => el("div", el("dt", label), el("dd", number(value)));
+  return el("dl.facts", Object.entries(valuesByLabel).map(figure));
+}
+
+function notices(summary, { count: total, first }, attributes) {
+  const rows = first.map((text) => el("li", withFieldNames(text)));
+  const rest = total > first.length && el("li", `There are ${number(total - first.length)} more.`);
+  const list = el("ul.notices", { tabindex: 0 }, rows, rest);
+  return total > 0 && el("details", attributes, el("summary", summary), list);
+}
