@@ -20,9 +20,10 @@ from tagrec_es.schema.analysis import words
 from tagrec_es.training.tag_examples import Replay, Site, TagExample, Variant
 from tagrec_es.vocabulary import Vocabulary
 
-_STORED = (0, 0, 0, 0, 3, 10, 30, 100, 300, 1_000)
+_STORED = (0, 0, 0, 0, 1, 3, 5, 10, 30, 100, 300, 1_000)
 _ASKED = 30
 _LISTED_FROM = 3_000
+_ONE_TOPIC_FIRST = 0.5
 _OFF_TOPIC = 0.2
 """The share of the posts without any listed tag that are asked about all the same."""
 
@@ -39,7 +40,10 @@ def examples(posts: Sequence[Post], site: Site, seed: str) -> Iterator[TagExampl
     stretch = list(map(vocabulary.applied_to, posts[start:stop]))
     asked = [post for post in stretch[size:] if post.tags or rng.random() < _OFF_TOPIC][:_ASKED]
     with closing(Replay(Settings(), replace(site, vocabulary=vocabulary))) as scratch:
-        scratch.add(post for post in stretch[:size] if post.tags)
+        stored = [post for post in stretch[:size] if post.tags]
+        if stored and asked and size <= 100 and rng.random() < _ONE_TOPIC_FIRST:
+            stored, asked = _one_topic_first(rng, list(map(vocabulary.applied_to, others)), size, asked)
+        scratch.add(stored)
         variants = list(map(scratch.as_it_is, asked))
         if rng.random() < 0.3:  # A save form often has no more than a title.
             variants = [_encoded(replace(post, text=""), site.name_vectors.encoder) for post in asked]
@@ -47,6 +51,19 @@ def examples(posts: Sequence[Post], site: Site, seed: str) -> Iterator[TagExampl
         for variant in variants:
             yield scratch.example(0, "fresh", variant)
             yield scratch.example(0, "fresh", variant._replace(vector=None))
+
+
+def _one_topic_first(
+    rng: random.Random, posts: Sequence[Post], size: int, asked: Sequence[Post]
+) -> tuple[list[Post], list[Post]]:
+    """Return the posts of one author who has just tagged a few topics, and is asked about any topic."""
+    tagged = [post for post in posts if post.tags]
+    topics = {rng.choice(rng.choice(tagged).tags) for _ in range(rng.randint(1, 3))}
+    on_topic = [post for post in tagged if not topics.isdisjoint(post.tags)]
+    stored = rng.sample(on_topic, min(size, len(on_topic)))
+    user, time, pause = asked[0].user, asked[0].time.timestamp(), rng.choice([1, 60, 86_400])
+    stored = [replace(post, user=user, time=time - pause * age) for age, post in enumerate(stored, 1)]
+    return stored, [replace(post, user=user, time=time) for post in asked]
 
 
 def _vocabulary(rng: random.Random, posts: Sequence[Post]) -> Vocabulary:

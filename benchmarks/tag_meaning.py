@@ -9,6 +9,7 @@ shipped ones' recipe without that data set, unless --shipped is given.
 from __future__ import annotations
 
 import argparse
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -24,6 +25,7 @@ from tagrec_es.evaluation.results import Answer
 from tagrec_es.evaluation.tags import answer_posts
 from tagrec_es.post import tag_key
 from tagrec_es.readers import read_posts
+from tagrec_es.readers.vocabulary import read_vocabulary
 from tagrec_es.tags.learned import score_tags, shipped
 from tagrec_es.tags.method import TagMethod
 from tagrec_es.training import metrics, splits
@@ -34,19 +36,22 @@ _LISTED_TEST_POSTS = 600
 
 
 def with_encoder(data: Path, names: Sequence[str], held_out: bool) -> Iterator[str]:
-    """Yield the tables of the untrained and the trained method with an encoder, and of its scores."""
-    f1: dict[str, list[float]] = {"untrained": [], "trained": []}
+    """Yield a table of the default method with and without an encoder, and one of its scores with it."""
+    f1: dict[str, list[float]] = defaultdict(list)
     bands = []
     for name in names:
         split = _split(data, name)
         with Recommender(":memory:", settings={"encoder": ship_tags.ENCODER}) as recommender:
             recommender.add(split.train)
-            f1["untrained"].append(_f1(_answers(recommender, split, _untrained(data, name, held_out))))
             recommender.train()
-            trained = _answers(recommender, split, None)
-        f1["trained"].append(_f1(trained))
-        bands.append([name, *precision_by_band(trained)])
-    rows = [[f"with an encoder, {how}", *map(figure, [*values, fmean(values)])] for how, values in f1.items()]
+            for label in ("with an encoder", "without"):
+                for how, method in (("untrained", _untrained(data, name, held_out)), ("trained", None)):
+                    answers = _answers(recommender, split, method)
+                    f1[f"{how}, {label}"].append(_f1(answers))
+                if recommender.status().encoder:
+                    bands.append([name, *precision_by_band(answers)])
+                    recommender.reindex(encoder=False)
+    rows = [[how, *map(figure, [*values, fmean(values)])] for how, values in f1.items()]
     yield table(["F1@5", *names, "mean"], rows)
     yield table(["Precision, trained", *(f"to {high}" for high in BANDS[1:])], bands)
 
@@ -54,19 +59,22 @@ def with_encoder(data: Path, names: Sequence[str], held_out: bool) -> Iterator[s
 def with_a_list(data: Path, names: Sequence[str], held_out: bool) -> Iterator[str]:
     """Yield the curves with and without a list, as the newest training posts are stored.
 
-    The list has the tags of the training posts in alphabetical order, without descriptions.
+    The list has the tags of the training posts in alphabetical order, without descriptions. A set that has
+    a file NAME-tags.csv is also measured with that.
     """
     rows = []
     for name in filter(LISTED_SETS.__contains__, names):
         train, test = _split(data, name)
-        listed = sorted({tag_key(tag) for post in train for tag in post.tags})
+        lists = {"no list": [], "list": sorted({tag_key(tag) for post in train for tag in post.tags})}
+        if (file := data / f"{name}-tags.csv").exists():
+            lists["its own list"] = read_vocabulary(file)
         split, method = splits.Split(train, test[:_LISTED_TEST_POSTS]), _untrained(data, name, held_out)
         for encoder in (None, ship_tags.ENCODER):
-            curves: dict[str, list[str]] = {"no list": [], "list": []}
+            curves: dict[str, list[str]] = {label: [] for label in lists}
             with Recommender(":memory:", settings={"encoder": encoder}) as recommender:
                 for count in STORED:
                     recommender.add(train[len(train) - (len(train) if count is None else count) :])
-                    for label, tags in (("no list", []), ("list", listed)):
+                    for label, tags in lists.items():
                         recommender.save_vocabulary(tags)
                         curves[label].append(figure(_f1(_answers(recommender, split, method))))
             rows += [[f"{name}, {label}{', encoder' * bool(encoder)}", *f1] for label, f1 in curves.items()]
@@ -104,7 +112,7 @@ def _untrained(data: Path, name: str, held_out: bool) -> TagMethod:
         return partial(score_tags, shipped())
     ranker = ship_tags.ranker(data, without=name)
     by_meaning, by_list = ship_tags.rerankers(data, ranker, without=name)
-    return partial(score_tags, ranker, by_meaning=by_meaning, by_list=by_list)
+    return partial(score_tags, ranker, meaning_reranker=by_meaning, list_reranker=by_list)
 
 
 def _answers(recommender: Recommender, split: splits.Split, method: TagMethod | None) -> list[Answer]:

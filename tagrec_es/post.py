@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
@@ -15,12 +16,20 @@ from tagrec_es.errors import InputError
 _LEFT_OUT: Any = object()
 """The default of `time`. It tells a post that was given no time from one that was given None."""
 
+# Separators between two digits tell "1-2" from "12", and those at either end tell "c--" from "c".
+TAG_SEPARATORS = re.compile(r"(?<=[^\s_\d-])[\s_-]++(?=.)|(?<=\d)[\s_-]++(?=\D)", re.DOTALL)
+
 
 def tag_key(tag: str) -> str:
     """Return the form by which tags are compared, which is case-folded NFC."""
     if tag.isascii():
         return tag.lower()
     return normalize("NFC", normalize("NFD", tag).casefold())
+
+
+def without_separators(key: str) -> str:
+    """Return a tag's key without the spaces, hyphens and underscores between its words."""
+    return key if key.isalnum() else TAG_SEPARATORS.sub("", key)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError
-from tagrec_es.post import Post, tag_key
+from tagrec_es.post import TAG_SEPARATORS, Post, tag_key
 
 MAX_LISTED = 100_000
 """The most names that a list may have, counting tags and aliases."""
@@ -25,7 +25,7 @@ class Tag:
         name: The tag as it should be spelt, of 1 to 2,000 characters.
         description: What the tag is for, in up to 2,000 characters. It helps to match the tag to posts.
         aliases: Up to 100 other names, which count as this tag and are never suggested themselves.
-        blocked: Whether the tag and its aliases are never suggested, and count for nothing.
+        blocked: Whether the tag and its aliases are never suggested, and are no evidence for anything.
 
     Raises:
         InputError: A field has the wrong type or is past its limit.
@@ -69,14 +69,19 @@ class SavedTags(list[Tag]):
 class Vocabulary:
     """A checked list of tags, arranged for look-up by key. It is never changed."""
 
-    def __init__(self, tags: Iterable[Tag | str] = (), *, closed: bool = False) -> None:
+    def __init__(self, tags: Iterable[Tag | str] = (), *, closed: bool | None = None) -> None:
         """Raise `InputError` if a name is on the list twice, or the list is past its limits."""
+        if closed is None:
+            closed = isinstance(tags, SavedTags) and tags.closed
         self.closed = checks.flag("closed", closed)
         """Whether only the listed tags are allowed."""
         self.tags: Mapping[str, Tag] = _by_key(tags)
         """Each tag by its key, in the order of the list. Blocked tags are among them."""
         self.aliases: Mapping[str, str] = _aliases(self.tags)
-        """The key of each alias, with the key of its tag."""
+        """The key of each alias, with the key of its tag. A name with other separators is an alias too."""
+        self._aliases_of: dict[str, list[str]] = {}
+        for alias, key in self.aliases.items():
+            self._aliases_of.setdefault(key, []).append(alias)
         self.blocked = frozenset(key for key, tag in self.tags.items() if tag.blocked)
         if self.closed and len(self.blocked) == len(self.tags):
             raise InputError("a closed list needs a tag that is not blocked, or nothing could be suggested")
@@ -87,6 +92,10 @@ class Vocabulary:
     def resolve(self, key: str) -> str:
         """Return the key of the tag that a key counts as."""
         return self.aliases.get(key, key)
+
+    def aliases_of(self, key: str) -> Sequence[str]:
+        """Return the keys that count as a tag, besides its own."""
+        return self._aliases_of.get(key, ())
 
     def admits(self, key: str) -> bool:
         """Return whether the tag that a key counts as may be shown."""
@@ -137,6 +146,10 @@ def _aliases(tags: Mapping[str, Tag]) -> dict[str, str]:
                 raise InputError(f"{start}, and is also on the list as a tag of its own")
             if (other := aliases.setdefault(tag_key(alias), key)) != key:
                 raise InputError(f"{start} and of {checks.shown(tags[other].name)}")
+    for key in filter(TAG_SEPARATORS.search, tags):
+        for variant in (TAG_SEPARATORS.sub(separator, key) for separator in ("", " ", "-", "_")):
+            if variant not in tags:
+                aliases.setdefault(variant, key)
     return aliases
 
 

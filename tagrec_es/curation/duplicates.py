@@ -26,7 +26,7 @@ from tagrec_es.stores.protocol import Store
 from tagrec_es.vocabulary import Vocabulary
 
 _SEPARATORS, _PLURAL, _ACCENTS = 0.95, 0.9, 0.85
-"""The sureness of each kind of link. Slips and synonyms have lower ones."""
+"""The confidence of each kind of link. Slips and synonyms have lower ones."""
 _TERMS_AT_ONCE = 200
 
 
@@ -55,8 +55,8 @@ def find_duplicates(
     groups = join(groups, slip_links(_by_form(groups), count_words))
     if encoder:
         groups = join(groups, synonym_links(groups, encoder, analyzer, count_words))
-    found = [group for group in groups if not group.is_blocked and any(info.posts for info in group.others)]
-    found.sort(key=lambda group: (-group.sureness, -group.posts, group.kept.tag))
+    found = [group for group in groups if any(info.posts for info in group.others)]
+    found.sort(key=lambda group: (-group.confidence, -group.posts, group.kept.tag))
     return [
         [group.kept, *sorted((info for info in group.others if info.posts), key=commonest_first)]
         for group in found
@@ -64,13 +64,19 @@ def find_duplicates(
 
 
 def _starting_groups(tags: Iterable[TagInfo], vocabulary: Vocabulary) -> list[Group]:
-    """Return a group for each of the vocabulary's tags with its aliases, and one for each other tag."""
-    unlisted = {tag_key(info.tag): info for info in tags}
+    """Return a group for each of the vocabulary's tags with its aliases, and one for each other tag.
+
+    Blocked tags are left out, because merging one into another tag would undo its block.
+    """
+    by_key = ((tag_key(info.tag), info) for info in tags)
+    unlisted = {key: info for key, info in by_key if vocabulary.resolve(key) not in vocabulary.blocked}
     groups = []
     for key, tag in vocabulary.tags.items():
+        if tag.blocked:
+            continue
         kept = replace(unlisted.pop(key, TagInfo("", 0, 0)), tag=tag.name)
         aliases = [unlisted.pop(alias) for alias in map(tag_key, tag.aliases) if alias in unlisted]
-        groups.append(Group(kept, aliases, _forms(tag.name, *tag.aliases), not tag.blocked, tag.blocked))
+        groups.append(Group(kept, aliases, _forms(tag.name, *tag.aliases), is_listed=True))
     return groups + [Group(info, [], _forms(info.tag)) for info in unlisted.values()]
 
 

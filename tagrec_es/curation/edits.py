@@ -26,7 +26,7 @@ class Edit(NamedTuple):
     first: str
     second: str
     position: int
-    is_telltale: bool
+    is_typical: bool
     """Whether two letters are swapped or one is doubled, which seldom makes another word."""
 
 

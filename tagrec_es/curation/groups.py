@@ -19,19 +19,18 @@ class Group:
     forms: dict[str, str]
     """The joined form of each of the group's names, with its spaced words."""
     is_listed: bool = False
-    """Whether the vocabulary has the kept tag, and does not block it."""
-    is_blocked: bool = False
-    sureness: float = 1.0
-    """The sureness of the weakest link in the group. It orders groups, and is no probability."""
+    """Whether the vocabulary has the kept tag."""
+    confidence: float = 1.0
+    """The confidence of the weakest link in the group. It orders groups, and is no probability."""
 
     @property
     def posts(self) -> int:
         """How often the group's tags are used."""
         return self.kept.posts + sum(info.posts for info in self.others)
 
-    def preference(self) -> tuple[bool, bool, tuple[int, int, str]]:
+    def preference(self) -> tuple[bool, tuple[int, int, str]]:
         """Order groups by which one's tag should be kept."""
-        return not self.is_listed, self.is_blocked, commonest_first(self.kept)
+        return not self.is_listed, commonest_first(self.kept)
 
 
 class Link(NamedTuple):
@@ -39,7 +38,7 @@ class Link(NamedTuple):
 
     variant: Group
     base: Group
-    sureness: float
+    confidence: float
     is_error: bool = False
     """Whether the variant is misspelt, so that it is not kept however common it is."""
 
@@ -52,15 +51,15 @@ def join(groups: Iterable[Group], links: Iterable[Link]) -> list[Group]:
     """
     joined: set[Group] = set()
     bases: set[Group] = set()
-    for variant, base, sureness, is_error in sorted(links, key=_surest_first):
+    for variant, base, confidence, is_error in sorted(links, key=_surest_first):
         if variant is base or variant in joined or variant in bases or base in joined:
             continue
         if variant.is_listed and (base.is_listed or is_error):
             continue
         first, second = (base, variant) if is_error else sorted((base, variant), key=Group.preference)
         base.others += [second.kept, *variant.others]
-        base.kept, base.is_listed, base.is_blocked = first.kept, first.is_listed, first.is_blocked
-        base.sureness = min(base.sureness, variant.sureness, sureness)
+        base.kept, base.is_listed = first.kept, first.is_listed
+        base.confidence = min(base.confidence, variant.confidence, confidence)
         if not is_error:
             base.forms = first.forms | second.forms | first.forms
         joined.add(variant)
@@ -69,4 +68,4 @@ def join(groups: Iterable[Group], links: Iterable[Link]) -> list[Group]:
 
 
 def _surest_first(link: Link) -> tuple[object, ...]:
-    return -link.sureness, link.base.preference(), link.variant.preference()
+    return -link.confidence, link.base.preference(), link.variant.preference()

@@ -41,12 +41,12 @@ def related_tags(
         return together[other].users == 1, -round(votes[other] * weight, 9), other
 
     # The tags are weighed in the order of their best possible ranks, until no further one can make the list.
-    hopeful = sorted(together, key=lambda other: rank(other, 1))
+    by_upper_bound = sorted(together, key=lambda other: rank(other, 1))
     best: list[tuple[tuple[bool, float, str], TagInfo]] = []
-    for start in range(0, len(hopeful) if limit else 0, _COUNTED_AT_ONCE):
-        if len(best) == limit and best[-1][0] < rank(hopeful[start], 1):
+    for start in range(0, len(by_upper_bound) if limit else 0, _COUNTED_AT_ONCE):
+        if len(best) == limit and best[-1][0] < rank(by_upper_bound[start], 1):
             break
-        some = hopeful[start : start + _COUNTED_AT_ONCE]
+        some = by_upper_bound[start : start + _COUNTED_AT_ONCE]
         for other, spellings in _spellings(store, analyzer, vocabulary, user, some).items():
             info, everywhere = together[other], sum(count.posts for count in spellings.values())
             weight = _LEAST_WEIGHT + (1 - _LEAST_WEIGHT) * info.posts / max(everywhere, info.posts)
@@ -59,7 +59,7 @@ def related_tags(
 
 def _names(key: str, vocabulary: Vocabulary) -> set[str]:
     """Return a tag's key with the keys of its aliases."""
-    return {key, *map(tag_key, vocabulary.tags[key].aliases)} if key in vocabulary.tags else {key}
+    return {key, *vocabulary.aliases_of(key)}
 
 
 def _other_tags(tags: Iterable[str], key: str, vocabulary: Vocabulary) -> list[str]:

@@ -48,8 +48,8 @@ def slip_links(by_form: Mapping[str, Group], count_words: WordCounter) -> Iterat
     mentions = count_words({side.word for _, *sides in pairs for side in sides})
     for edit, *sides in pairs:
         meant, typed = sorted(sides, key=lambda side: _likeliest_first(side, mentions))
-        if sureness := _sureness(edit, meant, typed, mentions):
-            yield Link(typed.group, meant.group, sureness, is_error=True)
+        if confidence := _confidence(edit, meant, typed, mentions):
+            yield Link(typed.group, meant.group, confidence, is_error=True)
 
 
 def _spelling(group: Group, form: str, position: int) -> _Spelling:
@@ -73,7 +73,7 @@ def _could_be_slip(edit: Edit, first: _Spelling, second: _Spelling) -> bool:
         return False
     if not (first.position and second.position) or len(second.word) < _SHORTEST_WORD - 2:
         return False
-    if edit.is_telltale:
+    if edit.is_typical:
         return len(first.word) >= _SHORTEST_WORD - 1 and not first.word.endswith(("ii", "xx"))
     return len(first.word) >= _SHORTEST_WORD and first.position < len(first.word) - 1
 
@@ -83,16 +83,16 @@ def _likeliest_first(side: _Spelling, mentions: Mapping[str, int]) -> tuple[obje
 
     Failing that, the commonest slip is to leave a letter out.
     """
-    unlisted, blocked, (*counts, tag) = side.group.preference()
-    return unlisted, blocked, counts, -mentions[side.word], -len(side.word), tag
+    unlisted, (*counts, tag) = side.group.preference()
+    return unlisted, counts, -mentions[side.word], -len(side.word), tag
 
 
-def _sureness(edit: Edit, meant: _Spelling, typed: _Spelling, mentions: Mapping[str, int]) -> float:
+def _confidence(edit: Edit, meant: _Spelling, typed: _Spelling, mentions: Mapping[str, int]) -> float:
     """Return how sure it is that one spelling is a slip for another, or 0 if it is probably a word too."""
     in_text, is_rare = mentions[typed.word], typed.group.posts <= _RARE
     if in_text * _TEXT_RATIO > mentions[meant.word]:
         return 0
-    if len(edit.first) >= _LONG_TAG or (edit.is_telltale and len(edit.first) >= _SHORTEST_WORD):
+    if len(edit.first) >= _LONG_TAG or (edit.is_typical and len(edit.first) >= _SHORTEST_WORD):
         if is_rare or _is_rarer(typed.group, meant.group, 3):
             return _POSSIBLE if in_text else _LIKELY
         return 0

@@ -11,7 +11,6 @@ import math
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import product
-from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,15 +32,13 @@ A shortening is one end of the other name, as "math" is of "mathematics".
 """
 _PLACE = 0.65
 """A tag is taken for the name of a place if it lies this far on the way from `_THINGS` to `_PLACES`."""
-_TRANSLATION = 0.5
-_SURENESS = 0.75
+_CONFIDENCE = 0.75
 _NEIGHBOURS = 3
 _BLOCK_ROWS = 500
 _LONGEST_NAME = 60
 _SHARED_LETTERS = 3
 
 # The encoder is measured on these words, since each model has its own range of similarities.
-_TRANSLATIONS = {"book": "книга", "music": "音楽", "dog": "Hund", "kitchen": "cocina", "water": "ماء"}
 _THINGS = (
     "invoice glacier trumpet algebra sandwich passport compiler elephant surgery poetry tractor election"
 )
@@ -64,7 +61,6 @@ class _Meanings:
         things, places = self.vectors(_THINGS.split()), self.vectors(_PLACES.split())
         self._unrelated = float((things @ things.T)[np.triu_indices(len(things), 1)].mean())
         self._thing, self._way_to_place = things.mean(axis=0), places.mean(axis=0) - things.mean(axis=0)
-        self.is_multilingual = fmean(self.between(*pair) for pair in _TRANSLATIONS.items()) > _TRANSLATION
 
     def vectors(self, texts: Sequence[str]) -> NDArray[np.float32]:
         new = [text for text in dict.fromkeys(texts) if text not in self._vectors]
@@ -95,14 +91,14 @@ def synonym_links(
     groups: Iterable[Group], encoder: Encoder, analyzer: Analyzer, count_words: WordCounter
 ) -> Iterator[Link]:
     """Link each group to the commoner ones whose tags mean the same."""
-    meanings = _Meanings(encoder)
-    knows_language = meanings.is_multilingual or analyzer.analysis.language in ("english", "none")
+    meanings, is_multilingual = _Meanings(encoder), encoder.reads_other_scripts
+    knows_language = is_multilingual or analyzer.analysis.language in ("english", "none")
     compared = [
         (group, name)
         for group in heapq.nsmallest(MAX_COMPARED * knows_language, groups, key=Group.preference)
         if len(name := spaced(group.kept.tag)) <= _LONGEST_NAME and _WORD.search(name)
         # In a language or a script that it does not know, a model compares letters and not meanings.
-        if meanings.is_multilingual or name.isascii()
+        if is_multilingual or name.isascii()
     ]
     names = [name for _, name in compared]
     pairs = {
@@ -110,12 +106,12 @@ def synonym_links(
         for later, earlier in meanings.close_pairs(names, _ABBREVIATION)
         if (differing := _differing_words(names[later], names[earlier]))
     }
-    in_texts = count_words({_rests(*differing)[1] for differing in pairs.values()})
+    in_texts = count_words({_without_shared_end(*differing)[1] for differing in pairs.values()})
     known_words = {*names, *filter(in_texts.__getitem__, in_texts)}
     for (later, earlier), (shorter, longer) in pairs.items():
         closeness = min(meanings.between(names[later], names[earlier]), meanings.between(shorter, longer))
         if closeness >= _least_closeness(shorter, longer, meanings, analyzer, known_words):
-            yield Link(compared[later][0], compared[earlier][0], _SURENESS * round(closeness, 3))
+            yield Link(compared[later][0], compared[earlier][0], _CONFIDENCE * round(closeness, 3))
 
 
 def _differing_words(one: str, other: str) -> tuple[str, str] | None:
@@ -141,7 +137,7 @@ def _least_closeness(
     """Return how close two names must be to count as synonyms, which is infinite if they never do."""
     if _abbreviates(shorter, longer):
         return _ABBREVIATION
-    short_rest, long_rest = _rests(shorter, longer)
+    short_rest, long_rest = _without_shared_end(shorter, longer)
     if (
         len(shorter) < _SHARED_LETTERS
         or len(long_rest) < 2  # Names that are one letter apart have been judged as plurals and as slips.
@@ -159,7 +155,7 @@ def _least_closeness(
     return math.inf if long_rest in known_words else _SHORTENING
 
 
-def _rests(shorter: str, longer: str) -> tuple[str, str]:
+def _without_shared_end(shorter: str, longer: str) -> tuple[str, str]:
     """Return two names without the letters that they share at either end, if those could be a word."""
     start, end = _shared_start(shorter, longer), _shared_start(shorter[::-1], longer[::-1])
     if max(start, end) < _SHARED_LETTERS:

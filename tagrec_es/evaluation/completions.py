@@ -15,10 +15,9 @@ from tagrec_es.evaluation.results import Answer, Evaluation
 from tagrec_es.evaluation.scratch import Cluster, scratch_store
 from tagrec_es.evaluation.summary import Measures, summarise
 from tagrec_es.evaluation.tags import PROTOCOLS as TAG_PROTOCOLS
-from tagrec_es.post import tag_key
+from tagrec_es.post import tag_key, without_separators
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
-from tagrec_es.tags.learned.variants import without_separators
 from tagrec_es.tags.method import TagMethod, TagScores
 from tagrec_es.tags.popular import popular
 from tagrec_es.tags.query import TagQuery

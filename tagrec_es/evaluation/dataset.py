@@ -22,7 +22,7 @@ from tagrec_es.schema.links import canonical_item
 from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.training import metrics
 from tagrec_es.training.splits import Split
-from tagrec_es.vocabulary import SavedTags, Tag, Vocabulary
+from tagrec_es.vocabulary import Tag, Vocabulary
 
 Source = Recommender | str | os.PathLike[str] | Iterable[Post]
 """Where the posts come from: a store, a file, or an iterable."""
@@ -162,10 +162,7 @@ def load(
         source = source.posts()
     elif isinstance(source, str | os.PathLike):
         source = read_posts(source)
-    listed = Vocabulary(
-        () if vocabulary is None else vocabulary,
-        closed=isinstance(vocabulary, SavedTags) and vocabulary.closed,
-    )
+    listed = Vocabulary(() if vocabulary is None else vocabulary)
     posts = {(post.user, canonical_item(post.item)): post for post in _checked(source, progress)}
     selected = (selection or Selection()).apply(list(posts.values()))
     if posts and not selected:

@@ -9,6 +9,7 @@ from functools import cache
 from itertools import chain
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from tagrec_es.concurrency.forks import loading
@@ -19,6 +20,10 @@ from tagrec_es.schema.analysis import EncoderId
 
 _MAX_TOKENS = 128
 _TEXTS_FOR_A_THREAD = 8
+_LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
+_OTHER_SCRIPTS = regex.compile(r"[^\P{L}\p{Latin}\p{Common}]\p{M}*")
+_OTHER_SCRIPTS_SHARE = 0.05
+"""A model reads other scripts than Latin if they make up this share of the letters in its tokens."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +43,16 @@ class Encoder:
         """Load the model now. Raise `EncoderError` if it cannot be had, or is not the store's."""
         self._model()
 
+    @property
+    def reads_other_scripts(self) -> bool:
+        """Whether the model was made for other scripts than Latin, as a multilingual one is."""
+        return self._model().reads_other_scripts
+
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Return a row of length 1 for each text. Many texts are shared among the machine's cores."""
+        """Return a row of length 1 for each text, or of zeros if the model can read none of its words.
+
+        Many texts are shared among the machine's cores.
+        """
         model = self._model()
         threads = min(os.cpu_count() or 1, len(texts) // _TEXTS_FOR_A_THREAD)
         if threads < 2:
@@ -83,6 +96,9 @@ class _Model:
         tokenizer = Tokenizer.from_file(str(files.tokenizer))
         tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
+        tokens = self._tokenizer.decode(list(range(0, self._tokenizer.get_vocab_size(), 10)))
+        others, letters = (len(pattern.findall(tokens)) for pattern in (_OTHER_SCRIPTS, _LETTER_OR_DIGIT))
+        self.reads_other_scripts = others > _OTHER_SCRIPTS_SHARE * letters
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(files.network, options, ["CPUExecutionProvider"])
@@ -95,7 +111,10 @@ class _Model:
         An 8-bit network scales its numbers by the largest in a batch. In a batch, a private post would
         therefore change the vectors of the public posts beside it.
         """
-        return list(map(self._vector, texts))
+        # To an English model, any two texts in another script look alike.
+        readable = (text if self.reads_other_scripts else _OTHER_SCRIPTS.sub("", text) for text in texts)
+        nothing = np.zeros(self.dimensions, np.float32)
+        return [self._vector(text) if _LETTER_OR_DIGIT.search(text) else nothing for text in readable]
 
     def _vector(self, text: str) -> NDArray[np.float32]:
         ids = np.array([self._tokenizer.encode(text, encode_special_tokens=True).ids], np.int64)

@@ -67,7 +67,10 @@ def _download(name: str, revision: str | None, networks: Sequence[str]) -> Model
         from huggingface_hub import hf_hub_download
         from huggingface_hub.errors import EntryNotFoundError
 
-    folder = Path(hf_hub_download(name, _TOKENIZER, revision=revision)).parent
+    try:
+        folder = Path(hf_hub_download(name, _TOKENIZER, revision=revision)).parent
+    except OSError as error:
+        raise OSError(f"there is no such folder, and the model hub did not give it: {error}") from error
     commit = folder.name  # The hub's cache has a folder for each commit.
     for network in networks:
         with suppress(EntryNotFoundError):

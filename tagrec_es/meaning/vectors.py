@@ -37,17 +37,17 @@ def checksum_in(stored: bytes) -> bytes:
 
 def pack(model: EncoderId, text: str, vector: NDArray[np.float32]) -> bytes:
     """Return a text's vector in the stored form."""
-    values: NDArray[np.int8] = np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8)
+    values: NDArray[np.int8] = np.rint(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8)
     return checksum(model, text) + values.tobytes()
 
 
 def matrix(stored: Collection[bytes]) -> NDArray[np.float32]:
-    """Return some stored vectors as rows of length 1."""
+    """Return some stored vectors as rows of length 1. A vector of zeros stays as it is."""
     if not stored:
         return np.zeros((0, 0), np.float32)
     values = np.frombuffer(b"".join(stored), np.int8).reshape(len(stored), -1)
     rows = values[:, _CHECKSUM_BYTES:].astype(np.float32)
-    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows)).clip(1)[:, None]
     return rows
 
 

@@ -46,8 +46,15 @@ class _Header(NamedTuple):
     positions: dict[str, int]
 
 
-class _JsonList(msgspec.Struct):
-    tags: list[Tag | str]
+class _JsonTag(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    description: str = ""
+    aliases: tuple[str, ...] = ()
+    blocked: bool = False
+
+
+class _JsonList(msgspec.Struct, forbid_unknown_fields=True):
+    tags: list[_JsonTag | str]
     closed: bool = False
 
 
@@ -83,6 +90,8 @@ def read_vocabulary(
             if isinstance(notice, Rejected):
                 raise FileError(notice.file, notice.line, notice.reason)
             on_warning(notice)
+        if not tags:
+            raise FileError(file.name, None, "it lists no tags; to delete the saved list, use --clear")
     return tags
 
 
@@ -104,27 +113,31 @@ def _text(cell: str) -> str:
 
 def _from_json(file: File) -> SavedTags:
     try:
-        read = msgspec.json.decode(file.text(), type=_JsonList | list[Tag | str])
+        read = msgspec.json.decode(file.text(), type=_JsonList | list[_JsonTag | str])
     except UnicodeError:
         raise FileError(file.name, None, undecodable(file.encoding)) from None
     except (msgspec.DecodeError, RecursionError) as error:
         raise FileError(file.name, None, f"it is not a list of tags in JSON: {error}") from None
     listed = read if isinstance(read, _JsonList) else _JsonList(read)
-    return SavedTags((Tag(tag) if isinstance(tag, str) else tag for tag in listed.tags), closed=listed.closed)
+    tags = (Tag(tag) if isinstance(tag, str) else Tag(*msgspec.structs.astuple(tag)) for tag in listed.tags)
+    return SavedTags(tags, closed=listed.closed)
 
 
 def _find_header(file: File) -> _Header | None:
     """Return the early row, under any delimiter, that names the tag's column and the most others.
 
-    A lone word is a header only on the first line. Further down, it is a name in a plain list.
+    A row with only one known name may well be a tag of that name. So it is a header only if it is the first
+    row, or has several cells and only titles above it.
     """
-    lines = re.findall(r".*\n|.+", file.head)
-    headers = [
-        _Header(row, delimiter, positions)
-        for delimiter in _DELIMITERS
-        for index, row in enumerate(islice(quoted_rows(file, delimiter, lines), _HEADER_WITHIN_ROWS))
-        if "tag" in (positions := _positions(row.cells)) and (index == 0 or len(row.cells) > 1)
-    ]
+    lines, headers = re.findall(r".*\n|.+", file.head), []
+    for delimiter in _DELIMITERS:
+        only_titles = True
+        for index, row in enumerate(islice(quoted_rows(file, delimiter, lines), _HEADER_WITHIN_ROWS)):
+            positions = _positions(row.cells)
+            is_in_place = index == 0 or (only_titles and len(row.cells) > 1)
+            if "tag" in positions and (is_in_place or len(positions) > 1):
+                headers.append(_Header(row, delimiter, positions))
+            only_titles &= sum(bool(cell.strip()) for cell in row.cells) < 2
     return max(headers, key=lambda h: (len(h.positions), len(h.row.cells), -h.row.line), default=None)
 
 
@@ -140,6 +153,9 @@ def _positions(cells: list[str]) -> dict[str, int]:
 def _from_table(file: File, header: _Header, on_warning: Callable[[Notice], object]) -> SavedTags:
     names, first_line = header.row.cells, header.row.line
     if len(names) == 1:
+        if not plain_name(names[0]).startswith("tag"):
+            reason = f"{shown(names[0])} is taken for a header; if it is a tag, put the line 'tag' above it"
+            on_warning(Notice(file.name, first_line, reason))
         return SavedTags(_tag(file, line, name) for line, name in _names(file) if line > first_line)
     used = header.positions.values()
     if unused := [
@@ -186,7 +202,7 @@ def _flag(file: File, line: int, column: str, cells: dict[str, str]) -> bool:
 def _from_names(file: File) -> SavedTags:
     names = _names(file)
     if not names:
-        raise FileError(file.name, None, "it lists no tags")
+        return SavedTags()
     line, first = names[0]
     # A few names may hold a comma, but where most do, the file is a table.
     is_table = any(2 * sum(mark in name for _, name in names) > len(names) for mark in _DELIMITERS)

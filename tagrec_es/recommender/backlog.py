@@ -9,13 +9,12 @@ from functools import cache
 from itertools import chain
 
 from tagrec_es.errors import StoreError
-from tagrec_es.post import Post, tag_key, with_privacy_of
+from tagrec_es.post import Post, tag_key, with_privacy_of, without_separators
 from tagrec_es.results import Proposal
 from tagrec_es.schema.changes import Change
 from tagrec_es.stores.ingest import FEW_POSTS, batched
 from tagrec_es.stores.protocol import Store
 from tagrec_es.stores.retrying import time_limit
-from tagrec_es.tags.learned.variants import without_separators
 from tagrec_es.tags.query import TagFilters
 
 MIN_SCORE = 0.5

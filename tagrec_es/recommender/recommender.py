@@ -577,7 +577,7 @@ class Recommender:
         stored: list[StoredDismissal] = self._connection.read(lambda _: list(store.dismissals(name)), [])
         return (Dismissal(one.user, one.item) for one in sorted(stored, key=lambda one: (one.time, one.item)))
 
-    def save_vocabulary(self, tags: Iterable[Tag | str], *, closed: bool = False) -> None:
+    def save_vocabulary(self, tags: Iterable[Tag | str], *, closed: bool | None = None) -> None:
         """Keep the site's own list of tags in the store, in the place of any earlier list.
 
         Every process then suggests the listed tags, also before any post has them, and follows their aliases
@@ -586,7 +586,8 @@ class Recommender:
         Args:
             tags: The tags, or just their names. With their aliases there may be up to 100,000. An empty list
                 deletes the saved one.
-            closed: Whether no other tag may be suggested.
+            closed: Whether no other tag may be suggested. By default the list is open, unless it is one that
+                was read back and says that it is closed.
 
         Raises:
             InputError: A name is on the list twice, or the list is past its limits.

@@ -84,7 +84,7 @@ class Suggester:
 
     def _from_store(self, posts: list[PostToTag], loaded: Configuration) -> list[list[TagSuggestion]]:
         rankers = loaded.rankers
-        method = self._method or partial(score_tags, rankers.tags, by_meaning=rankers.tag_reranker)
+        method = self._method or partial(score_tags, rankers.tags, meaning_reranker=rankers.tag_reranker)
         queries = self._queries(posts, loaded.settings, loaded.tag_context)
         return suggest(self._connection.store, method, queries, self._limit)
 
@@ -130,9 +130,9 @@ def warm_tags(connection: Connection, loaded: Configuration) -> None:
     rankers.tags.load()
     for index in lists:
         index.warm()
-        shipped_reranker(by_meaning=False).load()
+        shipped_reranker(has_vector=False).load()
     if loaded.encoder:
-        (rankers.tag_reranker or shipped_reranker(by_meaning=True)).load()
+        (rankers.tag_reranker or shipped_reranker(has_vector=True)).load()
         Suggester(connection, None, 1, TagFilters.of({})).for_batch(
             [PostToTag(None, None, "A title", "", 0, ())]
         )

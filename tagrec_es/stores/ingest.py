@@ -27,7 +27,7 @@ from tagrec_es.results import AddResult, Progress
 from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.stores.protocol import Store
 from tagrec_es.stores.retrying import time_limit
-from tagrec_es.stores.vectorizer import Vectorizer
+from tagrec_es.stores.vectorizer import Vectorizer, has_new_text
 
 _BATCH_POSTS = 2_000
 _BATCH_CHARACTERS = 1_500_000
@@ -52,7 +52,7 @@ def ingest(
     counts: Counter[str] = Counter()
     report = checks.progress(progress)
     vectorizer = Vectorizer(encoder, lambda done: report("Storing posts", done, None))
-    stored = 0
+    stored, stored_new_text = 0, False
     try:
         first = list(islice(batches, 1))
         is_small = source.exhausted and len(source.unanswered) <= FEW_POSTS
@@ -68,6 +68,7 @@ def ingest(
                     else:
                         count_outcome(counts, given.post, outcome)
                         stored += 1
+                        stored_new_text |= has_new_text(outcome)
                 if not vectorizer.is_reporting:
                     report("Storing posts", stored, None)
     except StoreError as error:
@@ -84,7 +85,7 @@ def ingest(
         raise source.error
     if source.refused:
         raise refusals
-    if vectorizer.error:
+    if vectorizer.error and stored_new_text:
         raise without_vectors(vectorizer.error, stored)
     return AddResult(**counts)
 

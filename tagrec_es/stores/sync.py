@@ -18,7 +18,7 @@ from tagrec_es.schema.ids import id_of, short_id
 from tagrec_es.stores.ingest import batched, change_for, count_outcome, without_vectors
 from tagrec_es.stores.protocol import Store, StoreMovedError, Sync
 from tagrec_es.stores.spool import Spool
-from tagrec_es.stores.vectorizer import Vectorizer
+from tagrec_es.stores.vectorizer import Vectorizer, has_new_text
 
 _FREE_REMOVALS = 10
 """This many posts may be removed without `force`, however small the store is."""
@@ -89,6 +89,7 @@ class _Run:
         self._writes = writes
         self._spool = spool
         self._progress = progress
+        self._stored_new_text = False
         self._refused: list[Refusal] = []
         self._vectorizer = Vectorizer(encoder, lambda done: progress("Storing posts", done, len(spool)))
 
@@ -115,7 +116,7 @@ class _Run:
         if incomplete:
             raise SyncRefusedError(incomplete, result, missing.posts)
         result = replace(result, removed=self._remove(missing.posts))
-        if self._vectorizer.error:
+        if self._vectorizer.error and self._stored_new_text:
             raise without_vectors(self._vectorizer.error, result.stored)
         return result
 
@@ -166,6 +167,7 @@ class _Run:
                     counts["skipped"] += 1
                 else:
                     count_outcome(counts, post, outcome)
+                    self._stored_new_text |= has_new_text(outcome)
                 if done % _AT_ONCE == 0 and not self._vectorizer.is_reporting:
                     self._progress("Storing posts", done, len(self._spool))
         return SyncResult(**counts, removals=())

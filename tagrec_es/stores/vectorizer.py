@@ -10,6 +10,7 @@ from tagrec_es.meaning import vectors
 from tagrec_es.meaning.encoder import Encoder
 from tagrec_es.post import Post
 from tagrec_es.schema.analysis import Analysis, EncoderId
+from tagrec_es.schema.changes import Outcome
 from tagrec_es.schema.ids import id_of, short_id
 from tagrec_es.stores.retrying import untimed
 
@@ -29,11 +30,12 @@ class Vectorizer:
     def __init__(self, source: str | None = None, encoded: Callable[[int], object] = lambda _: None) -> None:
         """`source` is the setting `encoder`. `encoded` is told now and then how many posts are prepared."""
         self.error: EncoderError | None = None
+        """Why the model could not be had."""
         self._source = source
         self._report = encoded
         self._posts = 0
         self.is_reporting = False
-        """Whether the latest posts were encoded, which is then the work whose progress matters."""
+        """Whether the latest batch had texts to encode. The caller then leaves the progress to `encoded`."""
 
     def vectors(
         self, model: EncoderId | None, posts: Sequence[Post], stored: StoredVectors
@@ -64,6 +66,12 @@ class Vectorizer:
                 self.error = error
             self._report(self._posts + len(packed))
         return packed
+
+
+def has_new_text(outcome: Outcome) -> bool:
+    """Return whether a write stored a title or a text that its post did not have before."""
+    before, after = outcome.before, outcome.after
+    return after is not None and (before is None or (before.title, before.text) != (after.title, after.text))
 
 
 def vectors_missing(posts: int) -> list[str]:

@@ -80,8 +80,7 @@ class Aliases:
     def expand(self, keys: Iterable[str]) -> set[str]:
         """Return some keys together with the keys of their aliases."""
         names = {name for key in keys for name in (key, *self._by_target.get(key, ()))}
-        listed = self._saved.tags
-        return names.union(*(map(tag_key, listed[name].aliases) for name in names if name in listed))
+        return names.union(*map(self._saved.aliases_of, names))
 
     def stems(self, analyzer: Analyzer) -> Mapping[str, str]:
         """Return the stem of each of the caller's aliases. The stems are computed only once."""

@@ -12,7 +12,7 @@ from tagrec_es.tags.query import TagFilters
 from tagrec_es.vocabulary import NO_VOCABULARY, Tag, Vocabulary
 
 _ALLOW_LISTS = 4
-_BARE = Tag("allowed")
+_UNDESCRIBED = Tag("allowed")
 """An index reads only the descriptions and aliases of its tags, and an allowed tag has none."""
 
 
@@ -28,7 +28,9 @@ class TagContext:
         self._saved = ListIndex(
             {key: tag for key, tag in vocabulary.tags.items() if not tag.blocked}, analyzer
         )
-        self._allowed = lru_cache(_ALLOW_LISTS)(lambda keys: ListIndex(dict.fromkeys(keys, _BARE), analyzer))
+        self._allowed = lru_cache(_ALLOW_LISTS)(
+            lambda keys: ListIndex(dict.fromkeys(keys, _UNDESCRIBED), analyzer)
+        )
 
     @classmethod
     def reusing(

@@ -17,6 +17,7 @@ from tagrec_es.vocabulary import Tag
 
 COMPARED = 1_000
 """A process encodes this many of a list's tags at first, and any other once a post's words lead to it."""
+_ENCODED_ALIASES = 3
 _MOST_TAGS_OF_A_TERM = 300
 """A term that more tags have says little about any of them, and is not indexed."""
 
@@ -102,10 +103,10 @@ class ListIndex:
         return list(islice(dict.fromkeys([*self.texts, *self.tags]), COMPARED))
 
     @cached_property
-    def texts(self) -> Mapping[str, str]:
-        """The text to encode for each tag that has more than a name."""
+    def texts(self) -> Mapping[str, Sequence[str]]:
+        """The texts to encode for each tag that has more than a name: its first aliases and its description."""
         return {
-            key: f"{', '.join([key, *tag.aliases])}: {tag.description}".removesuffix(": ")
+            key: [*tag.aliases[:_ENCODED_ALIASES], *[f"{key}: {tag.description}"] * bool(tag.description)]
             for key, tag in self.tags.items()
             if tag.aliases or tag.description
         }

@@ -34,8 +34,8 @@ _SENTENCES = "How do I paint a wooden fence?", "The election was moved to spring
 class NameVectors:
     """A cache of vectors by text.
 
-    It has no list of its texts, and a vector depends on nothing but its own text. So what the cache holds
-    changes how long a call takes, and never a result.
+    A vector depends only on its own text. So what the cache holds, such as somebody's private tag, can
+    change how long a call takes but never its result.
     """
 
     def __init__(self, encoder: Encoder) -> None:

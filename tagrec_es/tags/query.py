@@ -83,7 +83,8 @@ class TagFilters:
 
     def with_vocabulary(self, vocabulary: Vocabulary) -> TagFilters:
         """Return a caller's filters together with a saved list's aliases and blocks."""
-        return replace(self, aliases=self.aliases.on_top_of(vocabulary), vocabulary=vocabulary)
+        deny = frozenset(map(vocabulary.resolve, self.deny))
+        return replace(self, deny=deny, aliases=self.aliases.on_top_of(vocabulary), vocabulary=vocabulary)
 
     @cached_property
     def allow(self) -> Mapping[str, str] | None:

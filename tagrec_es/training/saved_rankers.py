@@ -23,8 +23,8 @@ from tagrec_es.training.tag_ranker import TagModels
 _FEATURES = {
     TAG_RANKER: learned_tags.FEATURES,
     TAG_BASELINE: learned_tags.FEATURES,
-    TAG_RERANKER: learned_tags.RERANKER_FEATURES,
-    TAG_RERANKER_BASELINE: learned_tags.RERANKER_FEATURES,
+    TAG_RERANKER: learned_tags.MEANING_RERANKER_FEATURES,
+    TAG_RERANKER_BASELINE: learned_tags.MEANING_RERANKER_FEATURES,
     ITEM_RANKER: FeatureSet(item_features.VERSION, item_features.NAMES),
 }
 _DESCRIPTIONS = {

@@ -115,11 +115,11 @@ def _fit_models(examples: Sequence[TagExample], posts: int) -> TagModels:
     """Add the site's trees to the shipped ones, so that a small site keeps what those have learned."""
     trees = min(max(posts // 40, 40), 130)
     ranker = fit_trees(examples, trees, shipped())
-    with_vectors = [example for example in examples if example.inputs.by_meaning]
+    with_vectors = [example for example in examples if example.inputs.has_vector]
     if len(with_vectors) < _MIN_POSTS:
         return TagModels(ranker)
     return TagModels(
-        ranker, fit_reranker(with_vectors, ranker, trees // 2, shipped_reranker(by_meaning=True))
+        ranker, fit_reranker(with_vectors, ranker, trees // 2, shipped_reranker(has_vector=True))
     )
 
 
@@ -139,7 +139,7 @@ def _f1(models: TagModels, examples: Sequence[TagExample]) -> float:
 
 def _suggested(models: TagModels, example: TagExample) -> list[str]:
     inputs = example.inputs
-    probabilities = inputs.probabilities(models.ranker, models.reranker if inputs.by_meaning else None)
+    probabilities = inputs.probabilities(models.ranker, models.reranker if inputs.has_vector else None)
     best = np.argsort(-probabilities, kind="stable")[: metrics.TAGS]
     length = best_length(probabilities[best].tolist(), float(probabilities.sum()))
     return [example.candidates[index] for index in best[:length]]

@@ -99,7 +99,34 @@ def test_the_lists_spelling_yields_only_to_the_users_own(site):
     assert suggested(site, title=TITLE, allow=["python"]) == ["PYTHON"]
     assert suggested(site, title=TITLE, allow=["python"], user="u1") == ["python"]
     assert suggested(site, title="Web design") == ["Web-Design"]
-    assert suggested(site, title="Web design", user="w") == ["webdesign"]
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_a_listed_name_with_other_separators_is_an_alias(rec, closed):
+    rec.add(Post(f"u{n}", str(n), ["machine learning", "to_read"], "Gradient descent") for n in range(8))
+    rec.save_vocabulary(["machine-learning", Tag("to-read", blocked=True)], closed=closed)
+    assert suggested(rec, title="Gradient descent") == ["machine-learning"]
+    assert suggested(rec, title="Gradient descent", deny=["machine learning"]) == []
+    assert rec.recommend_items("newcomer")[0].tags == ("machine-learning",)
+
+
+def test_a_closed_list_that_is_read_and_saved_again_stays_closed(rec):
+    rec.save_vocabulary(["billing"], closed=True)
+    (tags := rec.vocabulary()).append(Tag("shipping"))
+    rec.save_vocabulary(tags)
+    assert (len(rec.vocabulary()), rec.vocabulary().closed) == (2, True)
+    rec.save_vocabulary(tags, closed=False)
+    assert not rec.vocabulary().closed
+
+
+def test_a_users_first_posts_do_not_drown_a_listed_tag_that_the_title_names(rec):
+    rec.save_vocabulary([*HELP_DESK, "android", "privacy"])
+    titles = "Wrong amount", "Card declined", "Paid twice"
+    rec.add(Post("agent", title, ["Billing"], title) for title in titles)
+    for title, tag in (("Android app", "android"), ("Slow login", "login-problems")):
+        found = rec.suggest_tags(user="agent", title=title)
+        assert tag in [one.tag for one in found]
+        assert all(one.score < 0.5 for one in found if one.tag == "Billing")
 
 
 def test_a_list_leaves_the_scores_of_the_tags_that_it_does_not_match(site):

@@ -41,6 +41,21 @@ def test_a_tag_is_found_without_a_word_in_common(rec):
     assert suggested(rec, title="") == suggested(rec, title="qwzx vvk") == []
 
 
+def test_a_vague_title_is_close_to_no_tag(rec):
+    rec.save_vocabulary(["breakfast", "summer", "music"])
+    for title in ("Untitled", "Draft", "hello", "🙂"):
+        assert suggested(rec, title=title) == [], title
+
+
+def test_an_english_model_finds_no_meaning_in_another_script(rec):
+    rec.add(Post(f"cook-{n}", f"c{n}", ["russian"], "Пельмени домашние", time=n) for n in range(3))
+    rec.add([Post("ivan", "tax", title="Налоговая декларация", time=9)])
+    assert suggested(rec, title="Ремонт велосипеда") == []
+    assert rec.similar_items("tax") == []
+    assert "similar-topic" not in {why.kind for found in rec.recommend_items("ivan") for why in found.reasons}
+    assert rec.status().problems == ()
+
+
 def test_a_list_is_matched_by_its_names_and_descriptions_before_any_post(open_recommender, encoder):
     rec = open_recommender(encoder=encoder)
     assert suggested(rec, title="My puppy barks", allow=["dogs", "taxes"]) == ["dogs"]

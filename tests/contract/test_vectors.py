@@ -113,6 +113,8 @@ def test_without_the_model_nothing_is_lost_and_privacy_works(open_recommender, f
     assert in_order(rec.posts()) == [hidden, *later]
     assert vectors(rec, later) == [None, None]
     assert rec.status().problems[0].startswith("2 posts lack their vectors")
+    assert rec.add([replace(later[1], private=True)]).replaced == 1
+    assert rec.sync([hidden, *later]).replaced == 1
 
     away.rename(folder)
     assert rec.add(later).unchanged == 2

@@ -118,7 +118,7 @@ def test_the_vocabulary_names_the_tag_to_keep():
     ]
 
 
-def test_two_listed_tags_are_never_one_group_and_a_blocked_tag_is_never_kept():
+def test_two_listed_tags_are_never_one_group_and_a_blocked_tag_is_in_none():
     listed = [
         "glass",
         "tool",
@@ -127,7 +127,7 @@ def test_two_listed_tags_are_never_one_group_and_a_blocked_tag_is_never_kept():
         Tag("ifttt", aliases=["ift"], blocked=True),
     ]
     counts = {"tool": 5, "tools": 3, "howtos": 9, "howto": 1, "ifttt": 9, "ift": 1}
-    assert groups(counts, listed) == [["howto", "howtos"]]
+    assert groups(counts, listed) == []
 
 
 @given(st.dictionaries(st.text("abs -.1é#ß\n", min_size=1, max_size=8), st.integers(1, 30), max_size=30))

@@ -45,6 +45,12 @@ def test_a_plain_list_has_one_name_on_each_line(header):
     assert read(header + "\r\n\r\n".join(names).replace("a;b", '"a;b"')) == list(map(Tag, names))
 
 
+def test_a_header_that_could_be_a_tag_is_named():
+    notices = []
+    assert read("label\nartist\n", on_warning=notices.append) == [Tag("artist")]
+    assert "'label' is taken for a header" in notices[0].reason
+
+
 def test_a_column_that_is_not_used_and_a_row_that_may_be_cut_are_named():
     notices = []
     assert read("tag,blokked\na,yes\nb", on_warning=notices.append) == [Tag("a"), Tag("b")]
@@ -58,6 +64,9 @@ def test_a_column_that_is_not_used_and_a_row_that_may_be_cut_are_named():
     ("content", "message"),
     [
         ("", "lists no tags"),
+        ("tag,description\n", "lists no tags"),
+        ('[{"name": "spam", "block": true}]', "unknown field `block`"),
+        ("billing,Invoices\nname,Your name\nshipping,Delivery\n", "add such a header"),
         ("ada,A currency\nnft,A token\n", "add such a header"),
         ("tag,blocked\na,maybe\n", "2.*blocked is 'maybe'"),
         ("tag,description\n,Nameless\n", "2.*name is empty"),
@@ -67,7 +76,7 @@ def test_a_column_that_is_not_used_and_a_row_that_may_be_cut_are_named():
         (gzip.compress(b"".join(b"%d\n" % n for n in range(999)))[:-40], "cut short"),
         ("a\n" * 100_002, "limit of 100,000"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_a_file_that_cannot_be_read_whole_is_refused(content, message):
     with pytest.raises(InputError, match=message):
@@ -78,10 +87,10 @@ _TEXT = st.text("a=' \t\r\n,;|\"\\[]{<#\xa0e\u0301\0", max_size=6)
 _TAG = st.builds(Tag, _TEXT.filter(bool), _TEXT, st.lists(_TEXT, max_size=3), st.booleans())
 
 
-@given(st.lists(_TAG, max_size=5), st.booleans())
+@given(st.lists(_TAG, min_size=1, max_size=5), st.booleans())
 def test_what_is_written_is_read_back(tags, closed):
     again = read("".join(write_vocabulary(SavedTags(tags, closed=closed))))
-    assert (again, again.closed) == (tags, closed and bool(tags))
+    assert (again, again.closed) == (tags, closed)
 
 
 def test_no_cell_is_a_formula():

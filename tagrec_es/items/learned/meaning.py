@@ -1,6 +1,6 @@
 """Compares items by their posts' sentence vectors. The store keeps those, so no model is loaded here.
 
-An item has the vector of the post that supplies its title. A post that retitles it changes nothing.
+An item has the vector of the post that supplies its title, so one saver cannot change it with another title.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ _PROFILE_POSTS = 30
 """How many of the user's newest posts stand for what they like."""
 _CLOSE = 0.5
 _ENOUGH_ITEMS = 20
-"""Among this many items, a quarter are taken to be unrelated to the post that they are compared with."""
+"""With at least this many items, the lower quartile of their cosines stands for that of unrelated texts."""
 _DIGITS = 6
 """Cosines are rounded, because the order of a product's sums depends on the matrices' shapes."""
 

@@ -15,6 +15,6 @@ A call goes through these modules in order:
 
 from tagrec_es.tags.learned.features import FEATURES
 from tagrec_es.tags.learned.method import score_tags, shipped
-from tagrec_es.tags.learned.reranking import RERANKER_FEATURES, shipped_reranker
+from tagrec_es.tags.learned.reranking import MEANING_RERANKER_FEATURES, shipped_reranker
 
-__all__ = ["FEATURES", "RERANKER_FEATURES", "score_tags", "shipped", "shipped_reranker"]
+__all__ = ["FEATURES", "MEANING_RERANKER_FEATURES", "score_tags", "shipped", "shipped_reranker"]

@@ -29,8 +29,8 @@ _FROM_POSTS = 36
 _FROM_A_FILTER = 200
 """How many of the allowed tags, and how many completions through aliases, are candidates in any case."""
 _NEW_TAGS = 8
-_YOUNG_SITE = 250
-"""From this many posts on, a part of a listed name leads only to a tag that no post has."""
+YOUNG_SITE = 250
+"""A site is young until it has this many posts. After that, posts tell more than a list does."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ class TagCandidates:
 
     keys: Sequence[str]
     """The tags that posts lead to, which the ranker scores."""
-    further: Sequence[str]
+    added: Sequence[str]
     """The tags that only a list or the encoder leads to."""
     text: QueryText
     mentioned: Mapping[str, Mention]
@@ -56,21 +56,27 @@ class TagCandidates:
 
     @property
     def all_keys(self) -> list[str]:
-        """`keys`, and then `further`."""
-        return [*self.keys, *self.further]
+        """`keys`, and then `added`."""
+        return [*self.keys, *self.added]
 
     @property
     def all_mentioned(self) -> dict[str, Mention]:
         """The tags that the post mentions, whether they are in use or only listed."""
         return {**self.listed.mentioned, **self.mentioned}
 
+    def has_match(self) -> bool:
+        """Return whether the post's words or its meaning match any post or tag."""
+        hits = self.evidence.matches
+        by_words = hits.community or hits.personal or self.mentioned or self.listed.keys()
+        return bool(by_words or (self.meaning and self.meaning.has_close_match()))
+
     def features(self) -> NDArray[np.float32]:
         """Return a row for each of `keys`, with the columns of `FEATURES`."""
         return self._features(self.keys, self.mentioned)
 
-    def further_features(self) -> NDArray[np.float32]:
-        """Return the same for `further`."""
-        return self._features(self.further, self.all_mentioned)
+    def added_features(self) -> NDArray[np.float32]:
+        """Return the same for `added`."""
+        return self._features(self.added, self.all_mentioned)
 
     def _features(self, keys: Sequence[str], mentioned: Mapping[str, Mention]) -> NDArray[np.float32]:
         stems = {key: mention.stem for key, mention in mentioned.items()}
@@ -83,68 +89,69 @@ def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieva
 
     With the post's `vector`, the same two rounds also fetch what the encoder's features need.
     """
-    text, filters = QueryText(query), query.filters
+    text = QueryText(query)
     evidence, near = yield from together(fetch_evidence(query, text), fetch_near_names(query, vector))
     by_alias = mentioned_by_alias(query, text)
-    listed, completions = match_lists(query, text, by_alias), listed_completions(query)
+    listed = match_lists(query, text, by_alias)
     by_alias = listed.by_alias() | by_alias
-    named = [
-        *evidence.completions.public,
-        *evidence.completions.own,
-        *islice(filters.allow or (), _FROM_A_FILTER),
-        *by_alias,
-        *completions,
-        *islice(filters.completions, _FROM_A_FILTER),
-        *([filters.aliases.resolve(filters.prefix)] if filters.prefix else []),
-    ]
-    variants = Variants(chain(sorted(query.chosen), *(post.tags for post in evidence.posts()), named))
-    evidence = evidence.with_tags_replaced(variants.merged)
+    completions = listed_completions(query)
+    requested = _requested(query, evidence, [*by_alias, *completions])
+    variants = Variants(chain(sorted(query.chosen), *(post.tags for post in evidence.posts()), requested))
+    evidence, requested = evidence.with_tags_replaced(variants.merged), list(map(variants.first, requested))
     from_posts = post_features(query, evidence)
-    picked = [*_best_of_posts(query, evidence, from_posts, variants), *map(variants.first, named)]
-    nearest = near.nearest if near else ()
-    further = [*listed.keys(), *completions, *nearest]
-    variants.add(further)
+    picked = [*_best_of_posts(query, evidence, from_posts, variants), *requested]
+    others = [*completions, *(near.nearest if near else ())]
+    variants.add(wanted := [*picked, *listed.keys(), *others])
     unpooled, posts = yield from together(
-        fetch_statistics(query, chain(*map(variants.group, picked + further)), text.stems),
+        fetch_statistics(query, chain(*map(variants.group, wanted)), text.stems),
         fetch_post_vectors(query, evidence, near),
     )
     statistics = variants.pool(unpooled)
+    in_use = {*from_posts.positions, *statistics.public, *statistics.own}
     listed = listed.with_tags_replaced(variants.merged)
+    if evidence.matches.visible.posts >= YOUNG_SITE:
+        listed = listed.without_name_words_of(in_use)
 
-    def exists(key: str) -> bool:
-        return key in from_posts.positions or key in statistics.public or key in statistics.own
-
-    if evidence.matches.visible.posts >= _YOUNG_SITE:
-        unused = {key: match for key, match in listed.by_name_words.items() if not exists(key)}
-        listed = listed._replace(by_name_words=unused)
-    mentioned = {variants.first(key): by_alias[key] for key in by_alias if exists(variants.first(key))}
+    mentioned = {first: by_alias[key] for key in by_alias if (first := variants.first(key)) in in_use}
     mentioned |= mentioned_tags(text, statistics)
-    if filters.new_tags:
+    if query.filters.new_tags:
         mentioned |= islice(new_tags(query, text, statistics), _NEW_TAGS)
-    outvoted: set[str] = set()
-    if filters.prefix:
-        typed_in_full = sorted(statistics.keys_by_stem.get(query.analyzer.tag_stem(filters.prefix), ()))
-        picked = [*filter(exists, picked), *typed_in_full]
+    if prefix := query.filters.prefix:
+        typed_in_full = sorted(statistics.keys_by_stem.get(query.analyzer.tag_stem(prefix), ()))
+        picked = [*filter(in_use.__contains__, picked), *typed_in_full]
     else:
+        outvoted = outvoted_tags(evidence.votes(), statistics.public) - {*statistics.own, *requested}
+        in_use -= outvoted
         # Without a prefix, a tag needs some evidence besides being common or allowed.
-        outvoted = outvoted_tags(evidence.votes(), statistics.public) - statistics.own.keys()
-        outvoted.difference_update(map(variants.first, named))
         picked = [key for key in picked if key in from_posts.positions and key not in outvoted]
-        for key in outvoted & mentioned.keys():  # Only the very word saves such a tag.
-            if mentioned[key].form != joined_words(key):
-                del mentioned[key]
+        # An outvoted tag stays only if the post has its very words.
+        mentioned = {
+            key: how for key, how in mentioned.items() if key not in outvoted or how.form == joined_words(key)
+        }
     keys = [key for key in dict.fromkeys([*picked, *mentioned]) if key not in query.chosen]
     taken = {*keys, *query.chosen}
-    further = [
+    added = [
         key
-        for key in dict.fromkeys(map(variants.first, [*listed.keys(), *completions, *nearest]))
-        if key not in taken
-        and (any(map(query.is_listed, variants.group(key))) or (exists(key) and key not in outvoted))
+        for key in dict.fromkeys(map(variants.first, [*listed.keys(), *others]))
+        if key not in taken and (key in in_use or any(map(query.is_listed, variants.group(key))))
     ]
-    meaning = meaning_of(query, near, keys + further, posts) if near and (keys or further) else None
+    meaning = meaning_of(query, near, keys + added, posts) if near and (keys or added) else None
     return TagCandidates(
-        keys, further, text, mentioned, evidence, from_posts, variants, statistics, unpooled, listed, meaning
+        keys, added, text, mentioned, evidence, from_posts, variants, statistics, unpooled, listed, meaning
     )
+
+
+def _requested(query: TagQuery, evidence: TagEvidence, listed: Sequence[str]) -> list[str]:
+    """Return the tags that the prefix, `allow` or an alias asks for, whether or not a post leads to them."""
+    filters = query.filters
+    return [
+        *evidence.completions.public,
+        *evidence.completions.own,
+        *islice(filters.allow or (), _FROM_A_FILTER),
+        *listed,
+        *islice(filters.completions, _FROM_A_FILTER),
+        *([filters.aliases.resolve(filters.prefix)] if filters.prefix else []),
+    ]
 
 
 def _best_of_posts(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -36,6 +36,11 @@ class ListMatches(NamedTuple):
     def by_alias(self) -> dict[str, Mention]:
         """Return the tags that the post mentions under another name than their own."""
         return {key: mention for key, mention in self.mentioned.items() if mention.is_alias}
+
+    def without_name_words_of(self, keys: Container[str]) -> ListMatches:
+        """Return the same matches, but none by a part of the name of some tags."""
+        kept = {key: match for key, match in self.by_name_words.items() if key not in keys}
+        return self._replace(by_name_words=kept)
 
     def with_tags_replaced(self, targets: Mapping[str, str]) -> ListMatches:
         """Return the same matches with some tags counted as others."""
@@ -80,14 +85,17 @@ def list_features(
 ) -> NamedFeatures:
     """Yield how well the post's words match each tag's name and description."""
     yield "tag_words", np.array([len(words(key)) for key in keys], np.float64)
-    exact = [key in mentioned and mentioned[key].form == joined_words(key) for key in keys]
-    yield "exact_mention", np.array(exact, np.float64)
+    exact = {key for key, how in mentioned.items() if how.is_alias or how.form == joined_words(key)}
+    yield "exact_mention", np.array([key in exact for key in keys], np.float64)
+    # A tag that only the user's habits speak for is less likely if the title names another one.
+    in_title = [key in mentioned and mentioned[key].stem in text.title_phrases for key in keys]
+    yield "others_in_title", sum(in_title) - np.array(in_title, np.float64)
     for name, by_key in (("name_words", matches.by_name_words), ("description", matches.by_description)):
         values = np.zeros((5, len(keys)))
         best = max((match.score for match in by_key.values()), default=0)
         for index, key in enumerate(keys):
             if match := by_key.get(key):
-                in_title = sum(term in text.title_terms for term in match.terms)
-                values[:, index] = match.score, match.score / best, match.share, len(match.terms), in_title
+                titled = sum(term in text.title_terms for term in match.terms)
+                values[:, index] = match.score, match.score / best, match.share, len(match.terms), titled
         for kind, row in zip(("score", "of_best", "share", "terms", "in_title"), values, strict=True):
             yield f"{name}_{kind}", row

@@ -28,8 +28,9 @@ _NEAREST = 10
 _COMMUNITY_POSTS, _PERSONAL_POSTS, _NEWEST_POSTS = 40, 20, 10
 _RIDGE = 1.0
 _CLOSE_NAME = 0.2
+"""A name is close to a post if it is this much nearer than unrelated words. A vague title is near to all."""
 _SIMILAR_POST = 0.5
-"""A name or a post is called close in meaning from these similarities on."""
+"""Two posts are close in meaning from this similarity on."""
 
 _OF_THE_NAMES = "name_similarity name_gap name_rank name_deviations name_top"
 _OF_THE_POSTS = """
@@ -47,6 +48,8 @@ class NearNames:
     names: NameVectors
     similarities: Vectors
     """The similarities of those tags and of a few unrelated words, lowest first."""
+    unrelated: float
+    """The mean similarity of those words."""
     nearest: Sequence[str]
 
 
@@ -59,14 +62,18 @@ class Meaning:
     """The row of each candidate in the next two arrays."""
     tag_vectors: Vectors
     tag_similarities: Vectors
-    """The similarity to the post of each tag's name, or of its description if that is higher."""
+    """The similarity to the post of each tag's name, or of an alias or its description if that is higher."""
     posts: Sequence[PostRecord]
     post_vectors: Vectors
     post_similarities: Vectors
 
     def is_close(self, key: str) -> bool:
         """Return whether a tag's name or description is close in meaning to the post."""
-        return bool(self.tag_similarities[self.positions[key]] >= _CLOSE_NAME)
+        return bool(self.tag_similarities[self.positions[key]] >= self.near.unrelated + _CLOSE_NAME)
+
+    def has_close_match(self) -> bool:
+        """Return whether any candidate or fetched post is close in meaning to the post."""
+        return any(map(self.is_close, self.positions)) or bool(self.similar_posts())
 
     def similar_posts(self) -> list[PostRecord]:
         """Return the fetched posts that have a similar meaning."""
@@ -94,7 +101,7 @@ def post_vector(query: TagQuery) -> Vectors | None:
 
 def fetch_near_names(query: TagQuery, vector: Vectors | None) -> Retrieval[NearNames | None]:
     """Compare the post with the commonest tags that the user can see, and with the listed ones."""
-    if vector is None or (names := query.vectors) is None:
+    if vector is None or not vector.any() or (names := query.vectors) is None:
         return None
     [common] = yield [CommonTags(query.user, "", COMMON_NAMES, by_people=True)]
     listed = (index.compared for index in query.lists)
@@ -102,9 +109,10 @@ def fetch_near_names(query: TagQuery, vector: Vectors | None) -> Retrieval[NearN
     similarities = _similarities(query, names, keys, vector) if keys else np.zeros(0, np.float32)
     nearest_first = map(keys.__getitem__, np.argsort(-similarities, kind="stable").tolist())
     # The unrelated words keep a tag's rank and deviation meaningful where there are only a few tags.
-    reference = np.sort(np.concatenate([similarities, names.similarity(np.vecdot(names.unrelated, vector))]))
-    nearest = query.best(nearest_first, _NEAREST)
-    return NearNames(vector, names, reference, list(map(query.filters.aliases.resolve, nearest)))
+    unrelated = names.similarity(np.vecdot(names.unrelated, vector))
+    reference = np.sort(np.concatenate([similarities, unrelated]))
+    nearest = list(map(query.filters.aliases.resolve, query.best(nearest_first, _NEAREST)))
+    return NearNames(vector, names, reference, float(unrelated.mean()), nearest)
 
 
 def fetch_post_vectors(
@@ -140,9 +148,9 @@ def meaning_of(
 def _similarities(query: TagQuery, names: NameVectors, keys: Sequence[str], vector: Vectors) -> Vectors:
     cosines = np.vecdot(names.matrix(keys), vector)
     for texts in (index.texts for index in query.lists if index.texts):
-        if rows := [row for row, key in enumerate(keys) if key in texts]:
-            described = names.matrix([texts[keys[row]] for row in rows])
-            cosines[rows] = np.maximum(cosines[rows], np.vecdot(described, vector))
+        if pairs := [(row, text) for row, key in enumerate(keys) for text in texts.get(key, ())]:
+            rows, its_texts = zip(*pairs, strict=True)
+            np.maximum.at(cosines, list(rows), np.vecdot(names.matrix(its_texts), vector))
     return names.similarity(cosines)
 
 

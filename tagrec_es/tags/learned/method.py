@@ -30,18 +30,22 @@ def shipped() -> Model:
 
 
 def score_tags(
-    ranker: Model, query: TagQuery, *, by_meaning: Model | None = None, by_list: Model | None = None
+    ranker: Model,
+    query: TagQuery,
+    *,
+    meaning_reranker: Model | None = None,
+    list_reranker: Model | None = None,
 ) -> Retrieval[TagScores]:
     """Score each candidate by the probability that the user gives it to the post, or is typing it.
 
-    `by_meaning` is the reranker for a post that has a vector, and `by_list` that for any other. Each is the
-    shipped one unless it is given.
+    `meaning_reranker` serves a post that has a vector, and `list_reranker` any other. Each is the shipped
+    one unless it is given.
     """
     candidates = yield from fetch_candidates(query, post_vector(query))
     scores: dict[str, float] = {}
     if candidates.mentioned or candidates.evidence.posts() or candidates.listed.keys() or candidates.meaning:
         inputs = StageInputs.of(query, candidates)
-        probabilities = inputs.probabilities(ranker, by_meaning if inputs.by_meaning else by_list)
+        probabilities = inputs.probabilities(ranker, meaning_reranker if inputs.has_vector else list_reranker)
         scores = dict(zip(candidates.all_keys, probabilities.tolist(), strict=True))
     length: Callable[[Sequence[float]], int] = partial(best_length, expected=sum(scores.values()))
     if query.filters.prefix:
@@ -82,9 +86,9 @@ def _without_blind_guesses(candidates: TagCandidates, scores: dict[str, float]) 
     A tag that no post leads to is kept only if the post's words match it, or it is close in meaning.
     """
     evidence, listed, meaning = candidates.evidence, candidates.listed, candidates.meaning
-    unfounded = {key for key in candidates.further if not (meaning and meaning.is_close(key))}
-    unfounded.difference_update(listed.keys())
-    scores = {key: score for key, score in scores.items() if key not in unfounded}
+    distant = {key for key in candidates.added if not (meaning and meaning.is_close(key))}
+    distant.difference_update(listed.keys())
+    scores = {key: score for key, score in scores.items() if key not in distant}
     in_title = set(candidates.text.title_terms)
     described = (key for key, match in listed.by_description.items() if not in_title.isdisjoint(match.terms))
     direct = (key for post in (*evidence.same_item, *evidence.chosen_voters) for key in post.tags)

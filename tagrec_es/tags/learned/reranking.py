@@ -1,7 +1,7 @@
 """The second stage, in which a small model corrects the ranker's log-odds with a list of tags or an encoder.
 
 The ranker reads only posts' words and tags. So it serves a site in the same way whether an encoder is on or
-off, and a list changes only the scores of the tags that it says something about.
+off, and a list changes no score unless the post's words match it.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tagrec_es.ranker.model import FeatureSet, Model, log_odds, probability
-from tagrec_es.tags.learned.candidates import TagCandidates
+from tagrec_es.tags.learned.candidates import YOUNG_SITE, TagCandidates
 from tagrec_es.tags.learned.features import FEATURES
 from tagrec_es.tags.learned.listed import list_features, list_size
 from tagrec_es.tags.learned.matrix import Floats
@@ -20,31 +20,34 @@ from tagrec_es.tags.learned.meaning import MEANING_FEATURES
 from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.statistics import UNUSED
 
-_OF_THE_RANKER = """
+_FROM_THE_RANKER = """
     tag_posts tag_share tag_own_posts tag_literal tag_length user_posts near_match near_size terms tags_named
     in_title in_text in_link phrase_words word_count word_posts in_longer_tag parts_in_title parts_in_text
     promise near_square near_mass near_lift near_of_tag own_square term_best word_led_to_tag
     history_bll history_recent item_share host_share chosen
 """
-_OF_A_LIST = """
-    ranked site_posts tag_words exact_mention
+_FROM_A_LIST = """
+    ranked site_posts listed_tags tag_words exact_mention others_in_title
     name_words_score name_words_of_best name_words_share name_words_terms name_words_in_title
     description_score description_of_best description_share description_terms description_in_title
 """
-LIST_FEATURES = FeatureSet(version=1, names=tuple((_OF_THE_RANKER + _OF_A_LIST).split()))
-"""The features of the reranker that runs without an encoder."""
-RERANKER_FEATURES = FeatureSet(version=1, names=(*LIST_FEATURES.names, *MEANING_FEATURES))
+LIST_RERANKER_FEATURES = FeatureSet(version=1, names=tuple((_FROM_THE_RANKER + _FROM_A_LIST).split()))
+MEANING_RERANKER_FEATURES = FeatureSet(version=1, names=(*LIST_RERANKER_FEATURES.names, *MEANING_FEATURES))
 
-_COLUMNS = [FEATURES.names.index(name) for name in _OF_THE_RANKER.split()]
+_RANKER_COLUMNS = [FEATURES.names.index(name) for name in _FROM_THE_RANKER.split()]
 _UNRANKED_LOG_ODDS = -4.0
 """What the reranker starts from for a tag that the ranker has not scored."""
 
 
-def shipped_reranker(*, by_meaning: bool) -> Model:
+def reranker_features(*, has_vector: bool) -> FeatureSet:
+    """Return the features of the reranker for a post that has a vector, or for any other."""
+    return MEANING_RERANKER_FEATURES if has_vector else LIST_RERANKER_FEATURES
+
+
+def shipped_reranker(*, has_vector: bool) -> Model:
     """Return one of the two rerankers that come with the package."""
-    if by_meaning:
-        return Model.shipped("tags-meaning", RERANKER_FEATURES)
-    return Model.shipped("tags-listed", LIST_FEATURES)
+    name = "tags-meaning" if has_vector else "tags-listed"
+    return Model.shipped(name, reranker_features(has_vector=has_vector))
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,47 +57,50 @@ class StageInputs:
     ranked: NDArray[np.float32]
     """A row for each of those candidates, with the columns of `FEATURES`."""
     priors: Floats
-    """The probability of each further candidate, if it is not reranked."""
+    """The probability of each added candidate, if it is not reranked."""
     rows: NDArray[np.intp]
     """The positions of the candidates that are reranked."""
     reranked: NDArray[np.float32]
-    """A row for each of those, with the columns of `RERANKER_FEATURES` or of `LIST_FEATURES`."""
-    by_meaning: bool
+    """A row for each of those, with the columns `names`."""
+    has_vector: bool
+    may_raise: bool
+    """Whether the reranker may raise a score. It may not without a match, since some tag is the nearest
+    even to "Untitled"."""
 
     @classmethod
     def of(cls, query: TagQuery, candidates: TagCandidates) -> StageInputs:
-        """Compute the features. Without a vector, only the tags that a list matches are reranked."""
-        keys, ranked, count = candidates.all_keys, candidates.features(), len(candidates.keys)
-        posts = [candidates.statistics.public.get(key, UNUSED).posts for key in candidates.further]
-        site_posts = candidates.evidence.matches.visible.posts
-        priors = np.minimum((np.array(posts) + 0.5) / (site_posts + list_size(query) + 10), 0.01)
-        listed, meaning = candidates.listed, candidates.meaning
-        matched = listed.keys()
-        rows = [
-            row
-            for row, key in enumerate(keys)
-            if meaning or key in listed.by_description or (row >= count and key in matched)
-        ]
-        names = (RERANKER_FEATURES if meaning else LIST_FEATURES).names
+        """Compute the features of some candidates."""
+        keys, ranked, meaning = candidates.all_keys, candidates.features(), candidates.meaning
+        posts = [candidates.statistics.public.get(key, UNUSED).posts for key in candidates.added]
+        site_posts, listed_tags = candidates.evidence.matches.visible.posts, list_size(query)
+        priors = np.minimum((np.array(posts) + 0.5) / (site_posts + listed_tags + 10), 0.01)
+        names, rows = reranker_features(has_vector=meaning is not None).names, _rows_to_rerank(candidates)
         reranked = np.empty((len(keys) if rows else 0, len(names)), np.float32)
         if rows:
-            reranked[:, : len(_COLUMNS)] = np.concatenate([ranked, candidates.further_features()])[
-                :, _COLUMNS
-            ]
-            columns: dict[str, ArrayLike] = {"ranked": np.arange(len(keys)) < count, "site_posts": site_posts}
-            columns.update(list_features(keys, listed, candidates.all_mentioned, candidates.text))
-            columns.update(meaning.features() if meaning else ())
-            for index in range(len(_COLUMNS), len(names)):
+            all_ranked = np.concatenate([ranked, candidates.added_features()])
+            reranked[:, : len(_RANKER_COLUMNS)] = all_ranked[:, _RANKER_COLUMNS]
+            columns: dict[str, ArrayLike] = {
+                "ranked": np.arange(len(keys)) < len(ranked),
+                "site_posts": site_posts,
+                # Once the site has grown, having a list at all must change no score.
+                "listed_tags": listed_tags * (site_posts < YOUNG_SITE),
+                **dict(list_features(keys, candidates.listed, candidates.all_mentioned, candidates.text)),
+                **dict(meaning.features() if meaning else ()),
+            }
+            for index in range(len(_RANKER_COLUMNS), len(names)):
                 reranked[:, index] = columns[names[index]]
-        return cls(ranked, priors, np.array(rows, np.intp), reranked[rows], meaning is not None)
+        positions = np.array(rows, np.intp)
+        return cls(ranked, priors, positions, reranked[rows], meaning is not None, candidates.has_match())
 
     def probabilities(self, ranker: Model, reranker: Model | None) -> Floats:
         """Return the probability of each candidate. None stands for the shipped reranker."""
         first = ranker.predict(FEATURES.names, self.ranked)
         probabilities = np.concatenate([first, self.priors])
         if len(self.rows):
-            reranker = reranker or shipped_reranker(by_meaning=self.by_meaning)
-            corrections = reranker.predict(self.names, self.reranked)
+            reranker = reranker or shipped_reranker(has_vector=self.has_vector)
+            corrections = reranker.predict(self.names, self.reranked).clip(
+                max=np.inf if self.may_raise else 0
+            )
             probabilities[self.rows] = probability(self.offsets(first) + corrections)
         return probabilities
 
@@ -105,4 +111,16 @@ class StageInputs:
     @property
     def names(self) -> tuple[str, ...]:
         """The names of the columns of `reranked`."""
-        return (RERANKER_FEATURES if self.by_meaning else LIST_FEATURES).names
+        return reranker_features(has_vector=self.has_vector).names
+
+
+def _rows_to_rerank(candidates: TagCandidates) -> list[int]:
+    """Return the positions of the candidates that the list or the encoder says something about.
+
+    On a young site, a tag that the list adds also casts doubt on those that a few posts suggest.
+    """
+    keys, listed = candidates.all_keys, candidates.listed
+    from_list = set(listed.keys()).intersection(candidates.added)
+    if candidates.meaning or (from_list and candidates.evidence.matches.visible.posts < YOUNG_SITE):
+        return list(range(len(keys)))
+    return [row for row, key in enumerate(keys) if key in from_list or key in listed.by_description]

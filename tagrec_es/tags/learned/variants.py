@@ -2,23 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from tagrec_es.post import without_separators
 from tagrec_es.schema.retrieval import TagCount
 from tagrec_es.tags.statistics import KeyStatistics, add_counts
 
 T = TypeVar("T")
-
-# Separators between two digits tell "1-2" from "12", and those at either end tell "c--" from "c".
-_SEPARATORS = re.compile(r"(?<=[^\s_\d-])[\s_-]++(?=.)|(?<=\d)[\s_-]++(?=\D)", re.DOTALL)
-
-
-def without_separators(key: str) -> str:
-    """Return what a tag's key has in common with its variants."""
-    return key if key.isalnum() else _SEPARATORS.sub("", key)
 
 
 class Variants:
