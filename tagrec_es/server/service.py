@@ -15,8 +15,8 @@ from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.server import streams, sync_stream, wire
 from tagrec_es.server.calls import CALLS, FUNCTIONS, LONG, SUGGESTING, Call, for_second_token
-from tagrec_es.server.lanes import Lane, check_still_wanted
 from tagrec_es.server.metrics import Metrics
+from tagrec_es.server.pools import Pool, check_still_wanted
 from tagrec_es.server.tokens import Access
 
 _JSON = "application/json"
@@ -40,10 +40,10 @@ class Service:
     ) -> None:
         self.recommender, self.sample, self.metrics, self.max_body = recommender, sample, metrics, max_body
         # Suggestions mostly compute, and more threads would only take turns. Writes mostly wait.
-        self._suggesting, self._short = Lane(8, max_calls), Lane(32, max_calls)
-        self.long = Lane(8, max_calls)
-        """The lane for work that goes through many posts."""
-        self._probing = Lane(1, 1)
+        self._suggesting, self._short = Pool(8, max_calls), Pool(32, max_calls)
+        self.long = Pool(8, max_calls)
+        """The pool for work that goes through many posts."""
+        self._probing = Pool(1, 1)
         self._starting_syncs: set[asyncio.Future[None]] = set()
         """The syncs that the store does not know of yet. A write waits for them, to count as later."""
         self._probe: asyncio.Future[str | None] | None = None
@@ -60,8 +60,8 @@ class Service:
         if call.streams:
             return await self._stream(recommender, call, request)
         method = FUNCTIONS.get(call.name) or getattr(recommender, call.name)
-        lane, is_owner = self._lane_of(call.name), request.state.access is Access.OWNER
-        with lane.place():
+        pool, is_owner = self._pool_of(call.name), request.state.access is Access.OWNER
+        with pool.admit():
             body = await request.body()
 
             def run() -> tuple[Any, bytes]:
@@ -71,10 +71,10 @@ class Service:
 
             if self._starting_syncs and call.name not in SUGGESTING:
                 await asyncio.wait(self._starting_syncs, timeout=_SYNC_START_TIMEOUT)
-            async with lane.turn():
-                if lane is not self._suggesting:
+            async with pool.reserve_thread():
+                if pool is not self._suggesting:
                     await check_still_wanted(request)
-                result, encoded = await lane.in_thread(run)
+                result, encoded = await pool.in_thread(run)
         if recommender is self.recommender:
             self._count(call.name, result)
         return Response(encoded, media_type=_JSON)
@@ -100,7 +100,7 @@ class Service:
         return None
 
     async def _stream(self, recommender: Recommender, call: Call, request: Request) -> Response:
-        with self.long.place():
+        with self.long.admit():
             arguments = call.decode(await request.body())
         wants_lines = streams.JSON_LINES in request.headers.get("accept", "")
         form, media_type = (
@@ -130,7 +130,7 @@ class Service:
             starting.cancel()
         return Response(wire.encode(result), media_type=_JSON)
 
-    def _lane_of(self, call: str) -> Lane:
+    def _pool_of(self, call: str) -> Pool:
         if call in LONG:
             return self.long
         return self._suggesting if call in SUGGESTING else self._short

@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from tagrec_es.server import wire
 from tagrec_es.server.bodies import STREAM_PAUSE
-from tagrec_es.server.lanes import Lane
+from tagrec_es.server.pools import Pool
 
 JSON_LINES = "application/x-ndjson"
 
@@ -28,27 +28,27 @@ class Streamed(Response):
 
     def __init__(
         self,
-        lane: Lane,
+        pool: Pool,
         produce: Callable[[], Iterable[bytes]],
         media_type: str,
         headers: Mapping[str, str] | None = None,
     ) -> None:
-        self._lane, self._produce = lane, produce
+        self._pool, self._produce = pool, produce
         self.status_code, self.media_type, self.background = 200, media_type, None
         self.init_headers(headers)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, chunks = Request(scope, receive), self._chunks()
         next_chunk = partial(next, chunks, b"")
-        with self._lane.place():
-            async with self._lane.turn():
-                chunk = await self._lane.in_thread(next_chunk)
+        with self._pool.admit():
+            async with self._pool.reserve_thread():
+                chunk = await self._pool.in_thread(next_chunk)
                 await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
                 while chunk:
                     if not await _was_sent(chunk, send) or await request.is_disconnected():
-                        await self._lane.in_thread(chunks.close)  # Closing may wait for the store.
+                        await self._pool.in_thread(chunks.close)  # Closing may wait for the store.
                         raise ClientDisconnect
-                    chunk = await self._lane.in_thread(next_chunk)
+                    chunk = await self._pool.in_thread(next_chunk)
         await send({"type": "http.response.body"})
 
     def _chunks(self) -> Generator[bytes, None, None]:

@@ -104,7 +104,7 @@ class ListIndex:
 
     @cached_property
     def texts(self) -> Mapping[str, Sequence[str]]:
-        """The texts to encode for each tag that has more than a name: its first aliases and its description."""
+        """The texts to encode for each tag that has more than a name: a few aliases, and its description."""
         return {
             key: [*tag.aliases[:_ENCODED_ALIASES], *[f"{key}: {tag.description}"] * bool(tag.description)]
             for key, tag in self.tags.items()

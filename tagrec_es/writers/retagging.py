@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tagrec_es.errors import InputError
-from tagrec_es.post import Post, tag_key
+from tagrec_es.post import Post, tag_key, without_separators
 from tagrec_es.readers import bookmark_html
 from tagrec_es.readers.encodings import check_encoding
 from tagrec_es.readers.files import File
@@ -25,7 +25,6 @@ from tagrec_es.readers.records import Entry, Options
 from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.readers.tag_lists import named_separator
 from tagrec_es.schema.links import canonical_item, is_link
-from tagrec_es.tags.learned.variants import without_separators
 from tagrec_es.writers.formats import html_text
 
 _CHARSET = re.compile(r"(<meta\b[^<>]*?charset=[\"']?)[\w-]+", re.IGNORECASE)

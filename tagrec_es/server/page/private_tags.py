@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from tagrec_es.curation.merging import Merge
-from tagrec_es.post import Post, tag_key
+from tagrec_es.post import Post, tag_key, without_separators
 from tagrec_es.recommender import Recommender
 from tagrec_es.recommender.backlog import private_keys
 from tagrec_es.server.page.posts import UserRequest
-from tagrec_es.tags.learned.variants import without_separators
 from tagrec_es.tags.query import TagFilters
 from tagrec_es.vocabulary import Vocabulary
 

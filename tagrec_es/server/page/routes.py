@@ -11,13 +11,13 @@ from fastapi import FastAPI, Request, Response
 from tagrec_es.errors import InputError
 from tagrec_es.recommender import Recommender
 from tagrec_es.server import wire
-from tagrec_es.server.lanes import Lane, check_still_wanted
 from tagrec_es.server.page import posts, private_tags, saving
 from tagrec_es.server.page.assets import add_assets
 from tagrec_es.server.page.downloading import DownloadRequest, download
 from tagrec_es.server.page.loading import LoadRequest, load
 from tagrec_es.server.page.sampling import FillRequest, fill
 from tagrec_es.server.page.uploads import Upload, receive
+from tagrec_es.server.pools import Pool, check_still_wanted
 from tagrec_es.server.service import Service
 
 Arguments = TypeVar("Arguments")
@@ -46,9 +46,9 @@ def add_routes(app: FastAPI, service: Service) -> None:
 class _Routes:
     """Adds the routes of one namespace. Each runs in the service's threads for long calls."""
 
-    def __init__(self, app: FastAPI, prefix: str, recommender: Recommender, lane: Lane) -> None:
+    def __init__(self, app: FastAPI, prefix: str, recommender: Recommender, pool: Pool) -> None:
         self._router = app.router
-        self._lane = lane
+        self._pool = pool
         self._prefix = prefix
         self._recommender = recommender
 
@@ -58,7 +58,7 @@ class _Routes:
         """Add a route that takes JSON and returns JSON."""
 
         async def answer(request: Request) -> Response:
-            with self._lane.place():
+            with self._pool.admit():
                 arguments = _decode(await request.body(), kind)
                 return await self._run(request, lambda: _json(work(self._recommender, arguments)))
 
@@ -70,7 +70,7 @@ class _Routes:
         """Add a route that takes a line of JSON and a file."""
 
         async def answer(request: Request) -> Response:
-            with self._lane.place():
+            with self._pool.admit():
                 async with receive(request) as upload:
                     arguments = _decode(upload.json, kind)
                     return await self._run(request, lambda: work(self._recommender, arguments, upload))
@@ -78,9 +78,9 @@ class _Routes:
         self._router.add_route(f"{self._prefix}/{name}", answer, ["POST"], include_in_schema=False)
 
     async def _run(self, request: Request, work: Callable[[], Response]) -> Response:
-        async with self._lane.turn():
+        async with self._pool.reserve_thread():
             await check_still_wanted(request)
-            return await self._lane.in_thread(work)
+            return await self._pool.in_thread(work)
 
 
 def _decode(body: bytes, kind: type[Arguments]) -> Arguments:

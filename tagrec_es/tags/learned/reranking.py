@@ -82,8 +82,8 @@ class StageInputs:
             columns: dict[str, ArrayLike] = {
                 "ranked": np.arange(len(keys)) < len(ranked),
                 "site_posts": site_posts,
-                # Once the site has grown, having a list at all must change no score.
-                "listed_tags": listed_tags * (site_posts < YOUNG_SITE),
+                # A list that adds no unused tag, or whose site has grown, changes no score by being there.
+                "listed_tags": listed_tags if 0 in posts and site_posts < YOUNG_SITE else 0,
                 **dict(list_features(keys, candidates.listed, candidates.all_mentioned, candidates.text)),
                 **dict(meaning.features() if meaning else ()),
             }

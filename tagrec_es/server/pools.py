@@ -16,7 +16,7 @@ T = TypeVar("T")
 _LONGEST_WAIT = 5.0
 
 
-class Lane:
+class Pool:
     """A few threads and a bounded queue. Each kind of call has its own, so none can hold up another kind."""
 
     def __init__(self, threads: int, capacity: int) -> None:
@@ -25,7 +25,7 @@ class Lane:
         self._capacity, self._requests = capacity, 0
 
     @contextmanager
-    def place(self) -> Iterator[None]:
+    def admit(self) -> Iterator[None]:
         """Count a request as in progress, from before its body is read. Raise a 429 if there are too many."""
         if self._requests >= self._capacity:
             raise HTTPException(429, "the service has too many calls in progress; try again shortly")
@@ -36,7 +36,7 @@ class Lane:
             self._requests -= 1
 
     @asynccontextmanager
-    async def turn(self, wait: float = _LONGEST_WAIT) -> AsyncIterator[None]:
+    async def reserve_thread(self, wait: float = _LONGEST_WAIT) -> AsyncIterator[None]:
         """Wait until a thread is free, and reserve it. Raise a 429 after `wait` seconds."""
         try:
             async with asyncio.timeout(wait if self._free.locked() else None):
@@ -49,13 +49,13 @@ class Lane:
             self._free.release()
 
     def in_thread(self, function: Callable[[], T]) -> asyncio.Future[T]:
-        """Run a function during a `turn`."""
+        """Run a function in a thread that has been reserved."""
         return asyncio.wrap_future(self._executor.submit(function))
 
     async def run(self, function: Callable[[], T], wait: float = _LONGEST_WAIT) -> T:
-        """Take a place, wait for a turn, and return the function's result."""
-        with self.place():
-            async with self.turn(wait):
+        """Admit a request, wait for a thread, and return what a function returns in it."""
+        with self.admit():
+            async with self.reserve_thread(wait):
                 return await self.in_thread(function)
 
 
@@ -64,7 +64,7 @@ async def check_still_wanted(request: Request) -> None:
 
     A write that its client gave up on must not begin, because it could undo that client's next write.
     """
-    for _ in range(3):  # The event loop takes this many turns to report an end that is already in the socket.
+    for _ in range(3):  # The event loop needs this many rounds to see an end that is already in the socket.
         await asyncio.sleep(0)
     if await request.is_disconnected():
         raise ClientDisconnect
