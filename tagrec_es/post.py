@@ -17,7 +17,8 @@ _LEFT_OUT: Any = object()
 """The default of `time`. It tells a post that was given no time from one that was given None."""
 
 # Separators between two digits tell "1-2" from "12", and those at either end tell "c--" from "c".
-TAG_SEPARATORS = re.compile(r"(?<=[^\s_\d-])[\s_-]++(?=.)|(?<=\d)[\s_-]++(?=\D)", re.DOTALL)
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)[\s_-]++(?=\d)")
+_BETWEEN_WORDS = re.compile(r"(?<=[^\s_\d-])[\s_-]++(?=.)|(?<=\d)[\s_-]++(?=\D)", re.DOTALL)
 
 
 def tag_key(tag: str) -> str:
@@ -28,8 +29,16 @@ def tag_key(tag: str) -> str:
 
 
 def without_separators(key: str) -> str:
-    """Return a tag's key without the spaces, hyphens and underscores between its words."""
-    return key if key.isalnum() else TAG_SEPARATORS.sub("", key)
+    """Return the form that a tag's key shares with those that differ only in spaces, "-" and "_"."""
+    return key if key.isalnum() else _BETWEEN_DIGITS.sub("-", _BETWEEN_WORDS.sub("", key))
+
+
+def separator_variants(key: str) -> list[str]:
+    """Return a tag's key with its words run together, and with each kind of separator throughout."""
+    if key.isalnum():
+        return []
+    separated = (_BETWEEN_DIGITS.sub(mark, _BETWEEN_WORDS.sub(mark, key)) for mark in " -_")
+    return [without_separators(key), *separated]
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError
-from tagrec_es.post import TAG_SEPARATORS, Post, tag_key
+from tagrec_es.post import Post, separator_variants, tag_key, without_separators
 
 MAX_LISTED = 100_000
 """The most names that a list may have, counting tags and aliases."""
@@ -72,13 +72,13 @@ class Vocabulary:
     def __init__(self, tags: Iterable[Tag | str] = (), *, closed: bool | None = None) -> None:
         """Raise `InputError` if a name is on the list twice, or the list is past its limits."""
         if closed is None:
-            closed = isinstance(tags, SavedTags) and tags.closed
+            closed = isinstance(tags, SavedTags) and tags.closed and bool(tags)
         self.closed = checks.flag("closed", closed)
         """Whether only the listed tags are allowed."""
         self.tags: Mapping[str, Tag] = _by_key(tags)
         """Each tag by its key, in the order of the list. Blocked tags are among them."""
         self.aliases: Mapping[str, str] = _aliases(self.tags)
-        """The key of each alias, with the key of its tag. A name with other separators is an alias too."""
+        """The key of each alias, with the key of its tag. The usual variants of a name are among them."""
         self._aliases_of: dict[str, list[str]] = {}
         for alias, key in self.aliases.items():
             self._aliases_of.setdefault(key, []).append(alias)
@@ -90,8 +90,11 @@ class Vocabulary:
         return bool(self.tags)
 
     def resolve(self, key: str) -> str:
-        """Return the key of the tag that a key counts as."""
-        return self.aliases.get(key, key)
+        """Return the key of the tag that a key counts as. Its separators need not be the list's."""
+        if key in self.tags or not self.tags:
+            return key
+        joined = key if key in self.aliases else without_separators(key)
+        return joined if joined in self.tags else self.aliases.get(joined, key)
 
     def aliases_of(self, key: str) -> Sequence[str]:
         """Return the keys that count as a tag, besides its own."""
@@ -113,9 +116,9 @@ class Vocabulary:
 
     def _listed_names(self, tags: Iterable[str]) -> dict[str, str]:
         return {
-            self.resolve(key): self.tags[self.aliases[key]].name if key in self.aliases else tag
+            listed: tag if listed == tag_key(tag) else self.tags[listed].name
             for tag in tags
-            if self.admits(key := tag_key(tag))
+            if self.admits(listed := self.resolve(tag_key(tag)))
         }
 
 
@@ -146,8 +149,8 @@ def _aliases(tags: Mapping[str, Tag]) -> dict[str, str]:
                 raise InputError(f"{start}, and is also on the list as a tag of its own")
             if (other := aliases.setdefault(tag_key(alias), key)) != key:
                 raise InputError(f"{start} and of {checks.shown(tags[other].name)}")
-    for key in filter(TAG_SEPARATORS.search, tags):
-        for variant in (TAG_SEPARATORS.sub(separator, key) for separator in ("", " ", "-", "_")):
+    for name, key in [*zip(tags, tags, strict=True), *aliases.items()]:
+        for variant in separator_variants(name):
             if variant not in tags:
                 aliases.setdefault(variant, key)
     return aliases

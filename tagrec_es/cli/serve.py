@@ -77,7 +77,6 @@ def serve(
     if not all(map(find_spec, _NEEDED)):
         raise InputError("the service needs the extra `serve`: pip install 'tagrec-es[serve]'")
     from tagrec_es.server import processes
-    from tagrec_es.server.metrics import Metrics
     from tagrec_es.server.service import Service
     from tagrec_es.server.tokens import Tokens
 
@@ -94,7 +93,7 @@ def serve(
     tokens = Tokens(token, (suggest_token or "").strip() or None)
     recommender = target.open(create=True)
     sample = replace(target, namespace=f"{target.namespace[:121]}-sample").open(create=True)
-    service = Service(recommender, sample, Metrics(workers), max_body << 20, max_calls)
+    service = Service(recommender, sample, workers, max_body << 20, max_calls)
 
     with address.listen() as listener:
 

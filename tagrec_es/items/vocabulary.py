@@ -87,7 +87,7 @@ class HashedVocabulary:
 
     def shown(self, tags: Iterable[str]) -> tuple[str, ...]:
         """Return tags as results show them, with the listed name for an alias and none that is blocked."""
-        if not self:
+        if not self.source:
             return tuple(tags)
         names: dict[str, str] = {}
         for tag in tags:

@@ -20,8 +20,8 @@ from tagrec_es.schema.analysis import EncoderId
 
 _MAX_TOKENS = 128
 _TEXTS_FOR_A_THREAD = 8
-_LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
-_OTHER_SCRIPTS = regex.compile(r"[^\P{L}\p{Latin}\p{Common}]\p{M}*")
+_LETTER = regex.compile(r"\p{L}")
+_OTHER_SCRIPTS = regex.compile(r"[^\P{L}\p{Latin}\p{Common}]")
 _OTHER_SCRIPTS_SHARE = 0.05
 """A model reads other scripts than Latin if they make up this share of the letters in its tokens."""
 
@@ -49,7 +49,7 @@ class Encoder:
         return self._model().reads_other_scripts
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Return a row of length 1 for each text, or of zeros if the model can read none of its words.
+        """Return a row of length 1 for each text, or of zeros if the model cannot read it.
 
         Many texts are shared among the machine's cores.
         """
@@ -97,8 +97,7 @@ class _Model:
         tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
         tokens = self._tokenizer.decode(list(range(0, self._tokenizer.get_vocab_size(), 10)))
-        others, letters = (len(pattern.findall(tokens)) for pattern in (_OTHER_SCRIPTS, _LETTER_OR_DIGIT))
-        self.reads_other_scripts = others > _OTHER_SCRIPTS_SHARE * letters
+        self.reads_other_scripts = _share_of_other_scripts(tokens) > _OTHER_SCRIPTS_SHARE
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(files.network, options, ["CPUExecutionProvider"])
@@ -111,10 +110,13 @@ class _Model:
         An 8-bit network scales its numbers by the largest in a batch. In a batch, a private post would
         therefore change the vectors of the public posts beside it.
         """
-        # To an English model, any two texts in another script look alike.
-        readable = (text if self.reads_other_scripts else _OTHER_SCRIPTS.sub("", text) for text in texts)
         nothing = np.zeros(self.dimensions, np.float32)
-        return [self._vector(text) if _LETTER_OR_DIGIT.search(text) else nothing for text in readable]
+        return [self._vector(text) if self._can_read(text) else nothing for text in texts]
+
+    def _can_read(self, text: str) -> bool:
+        """To an English model, any two texts that are mostly in another script look alike."""
+        is_known = self.reads_other_scripts or text.isascii() or _share_of_other_scripts(text) < 1 / 3
+        return is_known and bool(_LETTER.search(text))
 
     def _vector(self, text: str) -> NDArray[np.float32]:
         ids = np.array([self._tokenizer.encode(text, encode_special_tokens=True).ids], np.int64)
@@ -122,6 +124,11 @@ class _Model:
         [tokens] = self._session.run(None, {name: inputs[name] for name in self._inputs})[0]
         mean: NDArray[np.float32] = np.atleast_2d(tokens).mean(axis=0)
         return mean / np.linalg.norm(mean)
+
+
+def _share_of_other_scripts(text: str) -> float:
+    """Return the share of a text's letters that are not Latin."""
+    return len(_OTHER_SCRIPTS.findall(text)) / max(len(_LETTER.findall(text)), 1)
 
 
 @cache

@@ -124,20 +124,18 @@ def _from_json(file: File) -> SavedTags:
 
 
 def _find_header(file: File) -> _Header | None:
-    """Return the early row, under any delimiter, that names the tag's column and the most others.
+    """Return the first row that can be a header, under the delimiter that gives it the most known columns.
 
-    A row with only one known name may well be a tag of that name. So it is a header only if it is the first
-    row, or has several cells and only titles above it.
+    A later row that has only a word such as "name" is a tag of that name.
     """
     lines, headers = re.findall(r".*\n|.+", file.head), []
     for delimiter in _DELIMITERS:
-        only_titles = True
         for index, row in enumerate(islice(quoted_rows(file, delimiter, lines), _HEADER_WITHIN_ROWS)):
             positions = _positions(row.cells)
-            is_in_place = index == 0 or (only_titles and len(row.cells) > 1)
-            if "tag" in positions and (is_in_place or len(positions) > 1):
+            is_clear = len(positions) > 1 or (len(row.cells) > 1 and "tag" in map(plain_name, row.cells))
+            if "tag" in positions and (index == 0 or is_clear):
                 headers.append(_Header(row, delimiter, positions))
-            only_titles &= sum(bool(cell.strip()) for cell in row.cells) < 2
+                break
     return max(headers, key=lambda h: (len(h.positions), len(h.row.cells), -h.row.line), default=None)
 
 
@@ -157,6 +155,12 @@ def _from_table(file: File, header: _Header, on_warning: Callable[[Notice], obje
             reason = f"{shown(names[0])} is taken for a header; if it is a tag, put the line 'tag' above it"
             on_warning(Notice(file.name, first_line, reason))
         return SavedTags(_tag(file, line, name) for line, name in _names(file) if line > first_line)
+    above = (line.strip(f"{header.delimiter} \r\n") for line in islice(file.lines(), first_line - 1))
+    if skipped := [line for line in above if line and not _FENCE.fullmatch(line)][1:]:
+        reason = (
+            f"this is taken for the header, so the lines above it are skipped, such as {shown(skipped[0])}"
+        )
+        on_warning(Notice(file.name, first_line, reason))
     used = header.positions.values()
     if unused := [
         shown(name) for position, name in enumerate(names) if name.strip() and position not in used

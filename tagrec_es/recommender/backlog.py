@@ -51,7 +51,7 @@ def retag(store: Store, post: Post, expected: Post | None, filters: TagFilters) 
     """Give a stored post the tags of `post`, and return whether it has them now.
 
     Nothing is stored if the post is gone, or has other tags than the `expected` post. A tag is private if it
-    was so on the stored post, or is new to the post and the user has used it only in private.
+    was so on the stored post under any alias, or if it is new there and the user has used it only in private.
     """
     private = cache(lambda: private_keys(list(store.posts(post.user)), filters))
 
@@ -59,7 +59,10 @@ def retag(store: Store, post: Post, expected: Post | None, filters: TagFilters) 
         if stored is None or (expected and _keys(stored) not in (_keys(expected), _keys(post))):
             return None
         new = () if stored.private else (tag for tag in post.tags if tag_key(tag) not in _keys(stored))
-        hidden = tuple(tag for tag in new if without_separators(filters.key(tag)) in private())
+        on_post = {without_separators(filters.key(tag)) for tag in stored.private_tags}
+        hidden = tuple(
+            tag for tag in new if (key := without_separators(filters.key(tag))) in on_post or key in private()
+        )
         return with_privacy_of(replace(stored, tags=post.tags, private_tags=hidden), stored)
 
     [[outcome]] = store.write([[Change(post, revise)]])

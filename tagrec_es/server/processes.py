@@ -89,7 +89,7 @@ def serve(
     gc.freeze()  # Collections would otherwise write to what is loaded, and so copy it into each worker.
 
     def work(number: int, channel: socket.socket) -> None:
-        service.metrics.use_row(number)
+        service.run_as(number)
         _run_and_exit(lambda: Worker(app).serve_from_parent(channel), service)
 
     if workers == 1:

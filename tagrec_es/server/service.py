@@ -17,11 +17,11 @@ from tagrec_es.server import streams, sync_stream, wire
 from tagrec_es.server.calls import CALLS, FUNCTIONS, LONG, SUGGESTING, Call, for_second_token
 from tagrec_es.server.metrics import Metrics
 from tagrec_es.server.pools import Pool, check_still_wanted
+from tagrec_es.server.starting_syncs import StartingSyncs
 from tagrec_es.server.tokens import Access
 
 _JSON = "application/json"
 _READY_TIMEOUT = 3.0
-_SYNC_START_TIMEOUT = 5.0
 
 
 class Service:
@@ -30,23 +30,28 @@ class Service:
     Args:
         recommender: The site's namespace.
         sample: The sample's namespace, whose answers the metrics ignore.
-        metrics: Where answers are counted.
+        workers: How many workers will be forked from this service.
         max_body: How many bytes a body may have, or one line of a stream.
         max_calls: How many calls of each kind may be running or waiting.
     """
 
     def __init__(
-        self, recommender: Recommender, sample: Recommender, metrics: Metrics, max_body: int, max_calls: int
+        self, recommender: Recommender, sample: Recommender, workers: int, max_body: int, max_calls: int
     ) -> None:
-        self.recommender, self.sample, self.metrics, self.max_body = recommender, sample, metrics, max_body
+        self.recommender, self.sample, self.max_body = recommender, sample, max_body
+        self.metrics = Metrics(workers)
         # Suggestions mostly compute, and more threads would only take turns. Writes mostly wait.
         self._suggesting, self._short = Pool(8, max_calls), Pool(32, max_calls)
         self.long = Pool(8, max_calls)
         """The pool for work that goes through many posts."""
         self._probing = Pool(1, 1)
-        self._starting_syncs: set[asyncio.Future[None]] = set()
-        """The syncs that the store does not know of yet. A write waits for them, to count as later."""
+        self._starting_syncs = StartingSyncs(workers)
         self._probe: asyncio.Future[str | None] | None = None
+
+    def run_as(self, worker: int) -> None:
+        """Tell the service, after a fork, which of the workers it is."""
+        self.metrics.use_row(worker)
+        self._starting_syncs.use_row(worker)
 
     async def answer(self, recommender: Recommender, request: Request) -> Response:
         """Answer `POST /v1/<call>` from one of the two namespaces."""
@@ -69,8 +74,8 @@ class Service:
                 result = method(**(arguments if is_owner else for_second_token(call, arguments)))
                 return result, wire.encode(result)
 
-            if self._starting_syncs and call.name not in SUGGESTING:
-                await asyncio.wait(self._starting_syncs, timeout=_SYNC_START_TIMEOUT)
+            if call.name not in SUGGESTING:
+                await self._starting_syncs.wait()
             async with pool.reserve_thread():
                 if pool is not self._suggesting:
                     await check_still_wanted(request)
@@ -116,18 +121,16 @@ class Service:
         options = sync_stream.options_in(request.scope["query_string"])
         request.state.body.stream()
         lines, loop = streams.lines_of(request, self.max_body), asyncio.get_running_loop()
-        starting: asyncio.Future[None] = loop.create_future()
-        self._starting_syncs.add(starting)
-        starting.add_done_callback(self._starting_syncs.discard)
+        has_begun = self._starting_syncs.add()
 
         def posts() -> Iterator[Post]:
-            loop.call_soon_threadsafe(starting.cancel)
+            loop.call_soon_threadsafe(has_begun)
             yield from sync_stream.posts_in(lines)
 
         try:  # A sync does not wait for a thread, or it would overwrite what changed while it waited.
             result = await self.long.run(lambda: recommender.sync(posts(), **options), wait=0)
         finally:
-            starting.cancel()
+            has_begun()
         return Response(wire.encode(result), media_type=_JSON)
 
     def _pool_of(self, call: str) -> Pool:

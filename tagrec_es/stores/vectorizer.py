@@ -71,7 +71,8 @@ class Vectorizer:
 def has_new_text(outcome: Outcome) -> bool:
     """Return whether a write stored a title or a text that its post did not have before."""
     before, after = outcome.before, outcome.after
-    return after is not None and (before is None or (before.title, before.text) != (after.title, after.text))
+    text = vectors.post_text(after.title, after.text) if after else ""
+    return bool(text) and (before is None or text != vectors.post_text(before.title, before.text))
 
 
 def vectors_missing(posts: int) -> list[str]:

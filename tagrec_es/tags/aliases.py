@@ -68,13 +68,13 @@ class Aliases:
         links = {
             alias: saved.resolve(target)
             for alias, target in self.targets.items()
-            if alias not in saved.aliases and alias not in saved.blocked
+            if saved.resolve(alias) == alias and alias not in saved.blocked
         }
         return Aliases(_resolve_chains(links)[0], self.spellings, saved)
 
     def resolve(self, key: str) -> str:
         """Return the key of the tag that a key counts as."""
-        key = self._saved.aliases.get(key, key)
+        key = self._saved.resolve(key)
         return self.targets.get(key, key)
 
     def expand(self, keys: Iterable[str]) -> set[str]:

@@ -64,6 +64,7 @@ class _Bookmark(NamedTuple):
     """The canonical link, or None if the bookmark cannot be given tags."""
     tags: list[str]
     public_tags: list[str]
+    may_be_public: bool
     is_private: bool
     is_marked_public: bool
 
@@ -74,8 +75,9 @@ def add_tags(
     """Make a copy of a bookmark HTML file in which each bookmark also has the tags of its post.
 
     A post's private tags are not added, because the format has none. A bookmark that is not private gains no
-    tag that the original has only in private. One that is marked public also gains no tag that comes from a
-    private post outside the file, unless that tag is already public.
+    tag that is not public yet and that a private bookmark has, in the original or in its post. One that is
+    marked public also gains no tag that comes from a private post outside the file, unless that tag is
+    already public.
 
     Args:
         original: The path or binary stream of the file that the bookmark manager exported.
@@ -127,6 +129,9 @@ class _Privacy:
         public = _keys(tag for bookmark in bookmarks for tag in bookmark.public_tags)
         self._in_file = _keys(tag for bookmark in bookmarks for tag in bookmark.tags) - public
         public |= _keys(tag for post in posts for tag in post.public_tags)
+        hidden = {bookmark.item for bookmark in bookmarks if not bookmark.may_be_public}
+        gained = (tag for post in posts if not hidden.isdisjoint(_items_of(post)) for tag in post.tags)
+        self._in_file |= _keys(gained) - public
         self._outside_file = _keys(tag for post in absent for tag in post.tags) - public
 
     def forbids(self, bookmark: _Bookmark, posts: list[Post], spellings: set[str]) -> bool:
@@ -214,6 +219,7 @@ def _bookmarks(file: File, text: str, separator: str) -> Iterator[_Bookmark]:
             canonical_item(link) if anchor.rest is not None and is_link(link) else None,
             tags,
             public_tags=[] if may_be_private else [tag for tag in tags if tag not in entry.private_tags],
+            may_be_public=not may_be_private,
             is_private=marks.private and not (marks.public or marks.fault),
             is_marked_public=marks.public,
         )

@@ -1,5 +1,7 @@
 """What a site's own list of tags, and the tags in `allow`, do to suggestions."""
 
+from dataclasses import replace
+
 import pytest
 
 from tagrec_es import Post, Tag
@@ -110,6 +112,38 @@ def test_a_listed_name_with_other_separators_is_an_alias(rec, closed):
     assert rec.recommend_items("newcomer")[0].tags == ("machine-learning",)
 
 
+@pytest.mark.parametrize(
+    ("listed", "used"),
+    [
+        (Tag("opensource"), "open-source"),
+        (Tag("x86-64"), "x86_64"),
+        (Tag("machine-learning-ops"), "machine learning-ops"),
+        (Tag("career", aliases=["job-hunt"]), "job_hunt"),
+    ],
+)
+def test_any_separators_count_as_the_lists_and_keep_a_tag_private(rec, listed, used):
+    rec.add([Post("ada", "1", [used], TITLE, private_tags=[used]), Post("ada", "2", title=TITLE)])
+    rec.save_vocabulary([listed])
+    for method in (None, "star"):
+        assert suggested(rec, user="ada", title=TITLE, method=method) == [listed.name]
+    rec.tag_backlog("ada", apply=True, min_score=0)
+    assert (rec.tags(), len(rec.tags("ada"))) == ([], 2)
+    rec.save_vocabulary([replace(listed, blocked=True)])
+    assert suggested(rec, user="ada", title=TITLE) == suggested(rec, user="ada", prefix=used[0]) == []
+
+
+def test_a_private_tag_that_is_respelt_on_its_post_stays_private(rec):
+    rec.add(
+        [
+            Post("ada", "1", ["mentalhealth"]),
+            Post("ada", "2", ["mental_health"], private_tags=["mental_health"]),
+        ]
+    )
+    rec.save_vocabulary(["mental-health"])
+    rec.retag("ada", "2", ["mental-health"])
+    assert [post.public_tags for post in rec.posts("ada") if post.item == "2"] == [()]
+
+
 def test_a_closed_list_that_is_read_and_saved_again_stays_closed(rec):
     rec.save_vocabulary(["billing"], closed=True)
     (tags := rec.vocabulary()).append(Tag("shipping"))
@@ -123,7 +157,8 @@ def test_a_users_first_posts_do_not_drown_a_listed_tag_that_the_title_names(rec)
     rec.save_vocabulary([*HELP_DESK, "android", "privacy"])
     titles = "Wrong amount", "Card declined", "Paid twice"
     rec.add(Post("agent", title, ["Billing"], title) for title in titles)
-    for title, tag in (("Android app", "android"), ("Slow login", "login-problems")):
+    rec.add([Post("somebody", "1", ["privacy"], "Who sees this?")])
+    for title, tag in (("Android app", "android"), ("Slow login", "login-problems"), ("Privacy", "privacy")):
         found = rec.suggest_tags(user="agent", title=title)
         assert tag in [one.tag for one in found]
         assert all(one.score < 0.5 for one in found if one.tag == "Billing")
@@ -131,7 +166,7 @@ def test_a_users_first_posts_do_not_drown_a_listed_tag_that_the_title_names(rec)
 
 def test_a_list_leaves_the_scores_of_the_tags_that_it_does_not_match(site):
     before = site.suggest_tags(title=TITLE, user="u1")
-    site.save_vocabulary([*HELP_DESK[:3], "python"])
+    site.save_vocabulary([*HELP_DESK[:3], "wheels"])
     assert site.suggest_tags(title=TITLE, user="u1") == before
 
 

@@ -48,11 +48,11 @@ def test_a_vague_title_is_close_to_no_tag(rec):
 
 
 def test_an_english_model_finds_no_meaning_in_another_script(rec):
-    rec.add(Post(f"cook-{n}", f"c{n}", ["russian"], "Пельмени домашние", time=n) for n in range(3))
-    rec.add([Post("ivan", "tax", title="Налоговая декларация", time=9)])
-    assert suggested(rec, title="Ремонт велосипеда") == []
-    assert rec.similar_items("tax") == []
-    assert "similar-topic" not in {why.kind for found in rec.recommend_items("ivan") for why in found.reasons}
+    rec.add(Post(f"cook-{n}", f"c{n}", ["russian"], "10 рецептов: C", time=n) for n in range(3))
+    rec.add([Post("ivan", "tax", title="10 налогов: C", time=9)])
+    assert suggested(rec, title="Ремонт велосипеда, 5") == []
+    results = rec.similar_items("tax") + rec.recommend_items("ivan")
+    assert "similar-topic" not in {why.kind for found in results for why in found.reasons}
     assert rec.status().problems == ()
 
 

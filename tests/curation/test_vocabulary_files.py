@@ -45,6 +45,14 @@ def test_a_plain_list_has_one_name_on_each_line(header):
     assert read(header + "\r\n\r\n".join(names).replace("a;b", '"a;b"')) == list(map(Tag, names))
 
 
+@pytest.mark.parametrize(
+    "content",
+    ["billing\nreturns\nname, address\nlogin", "tag,notes\nbilling,a\nc,b\nterm,definition\nlogin,c"],
+)
+def test_a_tag_further_down_is_not_taken_for_the_header(content):
+    assert [tag.name for tag in read(content)][::3] == ["billing", "login"]
+
+
 def test_a_header_that_could_be_a_tag_is_named():
     notices = []
     assert read("label\nartist\n", on_warning=notices.append) == [Tag("artist")]

@@ -35,27 +35,27 @@ def test_accept_edit_skip_and_undo(reviewer):
     assert reviewer.stored("a") == before | {"tags": proposed}
 
     second = ticked(reviewer)[1]
-    reviewer.press("1", "e")
-    reviewer.page.keyboard.type("sue 1")  # These are all shortcuts outside the field.
+    reviewer.press("1", "+")
+    reviewer.page.keyboard.type("sue 1")  # The digit is a shortcut outside the field.
     reviewer.press("Enter", "Enter")
     at(reviewer, 3)
     post = reviewer.stored("b")
     assert post["tags"] == [second, "sue 1"]
     assert post["private_tags"] == [second]  # The user has used it only in private.
 
-    reviewer.press("s")
+    reviewer.press("ArrowRight")
     reviewer.sees("2 tagged, 1 skipped")
-    reviewer.press("u", "u")
+    reviewer.press("ArrowLeft", "ArrowLeft")
     at(reviewer, 2)
     assert reviewer.stored("b")["tags"] == []
     expect(reviewer.button("Remove sue 1")).to_be_visible()
-    reviewer.press("u")
+    reviewer.press("ArrowLeft")
     at(reviewer, 1)
     assert reviewer.stored("a") == before
 
 
 def test_skipped_posts_wait_across_a_reload_and_undo_across_screens(reviewer):
-    reviewer.press("s")
+    reviewer.press("ArrowRight")
     at(reviewer, 2)
     reviewer.page.reload()
     reviewer.sees("Bread called b")
@@ -65,11 +65,11 @@ def test_skipped_posts_wait_across_a_reload_and_undo_across_screens(reviewer):
     reviewer.go("Tags")
     reviewer.go("Review")
     at(reviewer, 3)
-    reviewer.press("u")
+    reviewer.press("ArrowLeft")
     at(reviewer, 2)
-    reviewer.press("s")
+    reviewer.press("ArrowRight")
     at(reviewer, 3)
-    reviewer.press("s")
+    reviewer.press("ArrowRight")
     reviewer.button("Review 3 skipped posts").click()
     reviewer.sees("Bread called a")
 
@@ -94,7 +94,7 @@ def test_a_stale_page_undoes_no_later_change(reviewer):
     assert (post["title"], post["private"], bool(post["tags"])) == ("Made private", True, True)
 
     reviewer.add("c", "Edited again", ["later"])
-    reviewer.press("u")
+    reviewer.press("ArrowLeft")
     reviewer.sees("has been changed or removed since")
     assert reviewer.stored("c")["tags"] == ["later"]
 
@@ -103,9 +103,9 @@ def test_keys_pressed_during_a_write_apply_in_order_to_the_next_posts(reviewer):
     arrived = reviewer.hold("page/retag")
     reviewer.press("Enter")
     release = arrived()
-    reviewer.press("1", "2", "e")
+    reviewer.press("1", "2", "+")
     reviewer.page.keyboard.type("ubuntu")
-    reviewer.press("Enter", "Enter", "s")
+    reviewer.press("Enter", "Enter", "ArrowRight")
     reviewer.sees("2 tagged, 1 skipped")
     assert reviewer.stored("a")["tags"] == []
     release()
@@ -115,7 +115,7 @@ def test_keys_pressed_during_a_write_apply_in_order_to_the_next_posts(reviewer):
 
 def test_an_undo_waits_for_the_write_that_it_undoes(reviewer):
     arrived = reviewer.hold("page/retag")
-    reviewer.press("Enter", "u")
+    reviewer.press("Enter", "ArrowLeft")
     arrived()()
     reviewer.sees("is untagged again")
     at(reviewer, 1)
@@ -125,9 +125,19 @@ def test_an_undo_waits_for_the_write_that_it_undoes(reviewer):
 def test_a_word_typed_without_edit_becomes_a_tag(reviewer):
     reviewer.press("Enter")
     at(reviewer, 2)
-    reviewer.page.keyboard.type("music")
-    expect(reviewer.field("Other tags")).to_have_value("music")
+    reviewer.page.keyboard.type("urban")
+    expect(reviewer.field("Other tags")).to_have_value("urban")
     reviewer.sees("1 tagged, 0 skipped")
+
+
+def test_an_accept_waits_for_the_completion_that_tab_asked_for(reviewer):
+    reviewer.press("1", "2")
+    reviewer.page.keyboard.type("bak")
+    reviewer.press("Tab")
+    reviewer.page.keyboard.type("kiln")
+    reviewer.press("Enter", "Enter")
+    reviewer.sees("Tagged “Bread called a”")
+    assert sorted(reviewer.stored("a")["tags"]) == ["baking", "kiln"]
 
 
 def test_a_post_whose_write_fails_comes_back_with_its_tags(reviewer):
@@ -137,7 +147,7 @@ def test_a_post_whose_write_fails_comes_back_with_its_tags(reviewer):
     reviewer.sees("was not tagged, so it comes back. The service did not answer")
     reviewer.sees("0 tagged, 0 skipped")
     reviewer.page.context.set_offline(False)
-    reviewer.press("s")
+    reviewer.press("ArrowRight")
     reviewer.sees("This post was not tagged")
     reviewer.press("Enter")
     reviewer.sees("Tagged “Bread called a”")
@@ -146,7 +156,7 @@ def test_a_post_whose_write_fails_comes_back_with_its_tags(reviewer):
 
 def test_private_tags_are_marked_and_the_message_is_seen_in_a_small_window(reviewer):
     reviewer.page.set_viewport_size({"width": 375, "height": 480})
-    reviewer.press("s")
+    reviewer.press("ArrowRight")
     expect(reviewer.page.get_by_role("checkbox", name="baking private")).to_be_checked()
     reviewer.page.get_by_role("checkbox", name="bread private").first.uncheck()
     reviewer.press("Enter")
@@ -163,7 +173,7 @@ def test_enter_accepts_after_the_link_is_opened_or_the_tab_is_clicked(visit):
     visit.press("Enter")
     visit.sees("Tagged “Post a”")
     with visit.page.expect_popup() as opened:
-        visit.press("o")
+        visit.press("Shift+Enter")
     opened.value.wait_for_url("**/logo.svg?b")
     visit.field("Other tags").fill("second,")
     visit.go("Review")
@@ -204,5 +214,5 @@ def test_nothing_to_review(visit):
     visit.add("a", "Kilns", ["clay"])
     visit.open("review")
     visit.sees("Nothing to review")
-    visit.press("Enter", "s", "e", "1", "u")
+    visit.press("Enter", "ArrowRight", "+", "1", "ArrowLeft")
     assert visit.stored("a")["tags"] == ["clay"]

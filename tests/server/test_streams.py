@@ -114,17 +114,20 @@ def test_a_change_during_a_stream_wins(service, library, user, items):
     assert {post.item: post.private for post in library.posts(user)} == {"b": True, "d": False}
 
 
-def test_a_write_right_behind_the_head_of_a_sync_wins(site):
-    slow_to_begin = """
-        import time
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_write_right_behind_the_head_of_a_sync_wins(site, tmp_path, workers):
+    slow_to_begin = f"""
+        import pathlib, time
         from tagrec_es.stores.embedded.store import EmbeddedStore
 
         syncing = EmbeddedStore.syncing
-        EmbeddedStore.syncing = lambda *arguments: time.sleep(0.5) or syncing(*arguments)
+        received = pathlib.Path({str(tmp_path / "received")!r})
+        EmbeddedStore.syncing = lambda *arguments: received.touch() or time.sleep(1) or syncing(*arguments)
     """
     public = {"user": "hasty", "item": "a"}
-    with serving(site, command=changed(slow_to_begin)) as service:
+    with serving(site, "--workers", workers, command=changed(slow_to_begin)) as service:
         stream = service.begin("sync?user=hasty", "Transfer-Encoding: chunked")
+        eventually((tmp_path / "received").exists)
         service.call("add", posts=[public | {"private": True}])
         stream.sendall(chunk(lines(public, END)) + chunk(b""))
         assert answer_on(stream)[1]["skipped"] == 1

@@ -89,6 +89,11 @@ def test_every_kind_of_private_use_in_the_original_counts(source):
     assert copy.withheld == {".clinic": 1}
 
 
+def test_a_tag_that_a_private_bookmark_has_gained_since_stays_off_public_ones():
+    copy = with_tags(marked("a", 1) + marked("b", 0), a=["clinic"], b=["clinic", "tea"])
+    assert "".join(copy) == marked("a", 1, "clinic") + marked("b", 0, "tea")
+
+
 def test_a_tag_of_a_private_post_outside_the_file_stays_off_public_bookmarks():
     copy = with_tags(marked("a", 0) + marked("b", 1), a=["clinic"], b=["clinic"], elsewhere=["clinic"])
     assert "".join(copy) == marked("a", 0) + marked("b", 1, "clinic")

@@ -8,7 +8,9 @@ from django.contrib.auth.models import User
 from bookmarks.models import Outbox
 from tagrec_es import Post, Recommender, TagrecError
 
-MAX_TAGS = 50
+MAX_TAGS = 200
+"""A post may have 1,000 tags, and several rows may become one post."""
+MAX_CHARACTERS = 32_000
 
 log = logging.getLogger(__name__)
 recommender = Recommender(settings.TAGREC_STORE, namespace=settings.TAGREC_NAMESPACE)
@@ -20,9 +22,9 @@ def posts_of(user):
     for bookmark in bookmarks.iterator(chunk_size=500):
         yield Post(
             user=str(user.pk),  # An id outlives a change of name.
-            item=bookmark.url,
-            tags=sorted(tag.name for tag in bookmark.tags.all())[:MAX_TAGS],
-            title=bookmark.title,
+            item=bookmark.url[:MAX_CHARACTERS],
+            tags=sorted(tag.name[:2_000] for tag in bookmark.tags.all())[:MAX_TAGS],
+            title=bookmark.title[:MAX_CHARACTERS],
             time=bookmark.created,
             private=bookmark.private,
         )

@@ -74,7 +74,9 @@ class StageInputs:
         posts = [candidates.statistics.public.get(key, UNUSED).posts for key in candidates.added]
         site_posts, listed_tags = candidates.evidence.matches.visible.posts, list_size(query)
         priors = np.minimum((np.array(posts) + 0.5) / (site_posts + listed_tags + 10), 0.01)
-        names, rows = reranker_features(has_vector=meaning is not None).names, _rows_to_rerank(candidates)
+        list_applies = site_posts < YOUNG_SITE and _list_applies(query, candidates)
+        rows = list(range(len(keys))) if meaning or list_applies else _matched_by_list(candidates)
+        names = reranker_features(has_vector=meaning is not None).names
         reranked = np.empty((len(keys) if rows else 0, len(names)), np.float32)
         if rows:
             all_ranked = np.concatenate([ranked, candidates.added_features()])
@@ -82,8 +84,7 @@ class StageInputs:
             columns: dict[str, ArrayLike] = {
                 "ranked": np.arange(len(keys)) < len(ranked),
                 "site_posts": site_posts,
-                # A list that adds no unused tag, or whose site has grown, changes no score by being there.
-                "listed_tags": listed_tags if 0 in posts and site_posts < YOUNG_SITE else 0,
+                "listed_tags": listed_tags if list_applies else 0,
                 **dict(list_features(keys, candidates.listed, candidates.all_mentioned, candidates.text)),
                 **dict(meaning.features() if meaning else ()),
             }
@@ -114,13 +115,20 @@ class StageInputs:
         return reranker_features(has_vector=self.has_vector).names
 
 
-def _rows_to_rerank(candidates: TagCandidates) -> list[int]:
-    """Return the positions of the candidates that the list or the encoder says something about.
+def _list_applies(query: TagQuery, candidates: TagCandidates) -> bool:
+    """Return whether the title names a saved tag, or a list adds a tag that has no public post.
 
-    On a young site, a tag that the list adds also casts doubt on those that a few posts suggest.
+    On a young site, that casts doubt on the other tags, which rest on a few posts.
     """
-    keys, listed = candidates.all_keys, candidates.listed
-    from_list = set(listed.keys()).intersection(candidates.added)
-    if candidates.meaning or (from_list and candidates.evidence.matches.visible.posts < YOUNG_SITE):
-        return list(range(len(keys)))
-    return [row for row, key in enumerate(keys) if key in from_list or key in listed.by_description]
+    saved, title = query.filters.vocabulary.tags, candidates.text.title_phrases
+    named = (key in saved and how.stem in title for key, how in candidates.listed.mentioned.items())
+    unused = (key not in candidates.statistics.public for key in candidates.added if query.is_listed(key))
+    found = candidates.meaning or candidates.listed.keys()
+    return any(named) or (bool(found) and any(unused))
+
+
+def _matched_by_list(candidates: TagCandidates) -> list[int]:
+    """Return the positions of the candidates that a list describes, or adds for the post's words."""
+    listed = candidates.listed
+    matched = set(listed.keys()).intersection(candidates.added).union(listed.by_description)
+    return [row for row, key in enumerate(candidates.all_keys) if key in matched]

@@ -75,15 +75,16 @@ export class Proposal {
 
   /** Whether the proposal has arrived, and no tag is ticked or typed. */
   get isEmpty() {
-    return !this.#suggestions.isBusy && !this.#ticked().length && !this.#typed.commit().length;
+    const isWaiting = this.#suggestions.isBusy || this.#typed.completing;
+    return !isWaiting && !this.#ticked().length && !this.#typed.commit().length;
   }
 
   /** Resolve to the ticked and the typed tags, once the proposal has arrived. */
   async chosen() {
-    const typed = this.#typed.commit();
-    await this.#loaded;
+    this.#typed.commit();
+    await Promise.all([this.#loaded, this.#typed.completing]);
     for (const [tag, box] of this.#boxes) this.#choices.set(tag, box.checked);
-    return [...this.#ticked(), ...typed];
+    return [...this.#ticked(), ...this.#typed.tags];
   }
 
   /** Tick or untick a proposed tag, once the proposal has arrived. */

@@ -19,8 +19,10 @@ import { Writes } from "./writes.js";
 
 const named = (post) => quoted(nameOf(post));
 
+const KEY_SIGNS = { ArrowLeft: "←", ArrowRight: "→", Plus: "+", "Shift+Enter": "⇧ Enter" };
+
 function keyedButton(classes, label, key, onclick) {
-  const content = [label, el("kbd", { "aria-hidden": "true" }, key)];
+  const content = [label, el("kbd", { "aria-hidden": "true" }, KEY_SIGNS[key] ?? key)];
   return button(classes, content, onclick, { "aria-keyshortcuts": key });
 }
 
@@ -48,11 +50,11 @@ export class ReviewScreen {
     edit: () => this.#proposal?.edit(),
     stopEditing: () => this.#card.focus({ preventScroll: true }),
   };
-  #undoButton = keyedButton("quiet", "Undo", "U", this.#actions.undo);
-  #openButton = keyedButton("quiet.open", "Open link", "O", this.#actions.openLink);
+  #undoButton = keyedButton("quiet", "Undo", "ArrowLeft", this.#actions.undo);
+  #openButton = keyedButton("quiet.open", "Open link", "Shift+Enter", this.#actions.openLink);
   #postButtons = [
-    keyedButton("plain", "Edit", "E", this.#actions.edit),
-    keyedButton("plain", "Skip", "S", this.#actions.skip),
+    keyedButton("plain", "Edit", "Plus", this.#actions.edit),
+    keyedButton("plain", "Skip", "ArrowRight", this.#actions.skip),
     // The second half of a double click would accept the next post.
     keyedButton("primary", "Accept", "Enter", (event) => event.detail < 2 && this.#actions.accept()),
   ];

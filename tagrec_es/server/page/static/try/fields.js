@@ -72,6 +72,11 @@ export class PostFields {
     this.#private.defaultChecked = isPrivate;
   }
 
+  /** A promise of the completions that Tab has asked for, or null if none is on its way. */
+  get completing() {
+    return this.#tags.completing;
+  }
+
   /** Return what the fields hold, including a tag that is still being typed. */
   read() {
     this.#link.cancel();

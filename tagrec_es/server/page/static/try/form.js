@@ -85,6 +85,7 @@ export class SaveForm {
   }
 
   async #submit() {
+    if (this.#fields.completing) await this.#whileDisabled(() => this.#fields.completing);
     const draft = this.#fields.read();
     const { stored, suggested } = this.#fields;
     const user = this.#user;

@@ -12,6 +12,7 @@ export class TagInput {
   #options = [];
   /** The typed text that the options complete. It differs from the field's while an answer is on its way. */
   #completed = "";
+  #completing = null;
   #active = -1;
   #latest = new Latest();
   #chips = el("ul.chips", { "aria-label": "Chosen tags" });
@@ -87,6 +88,11 @@ export class TagInput {
     return this.#tags;
   }
 
+  /** A promise that resolves when the completions that Tab has asked for are among the tags, or else null. */
+  get completing() {
+    return this.#completing;
+  }
+
   #change(tags) {
     this.tags = tags;
     this.#onchange();
@@ -119,10 +125,17 @@ export class TagInput {
     );
   }
 
-  /** Take the first completion as soon as it arrives, for a Tab that was quicker than the service. */
-  #awaitFirstOption() {
-    const take = ([first]) => (first ? this.add(first.tag) : this.#offer([]));
-    this.#latest.run(() => this.#complete(this.input.value.trim()), take, () => this.#offer([]));
+  /** Clear the field, and add the first completion when it arrives, for a Tab that was quicker than that. */
+  #takeFirstOptionLater() {
+    const typed = this.input.value.trim();
+    this.input.value = "";
+    this.#offer([]);
+    const arriving = this.#complete(typed).catch(() => []);
+    const taken = Promise.all([arriving, this.#completing]).then(([[first]]) => {
+      if (this.#completing === taken) this.#completing = null;
+      this.#change([...this.#tags, first?.tag ?? typed]);
+    });
+    this.#completing = taken;
   }
 
   #pressed(event) {
@@ -135,7 +148,7 @@ export class TagInput {
     else if (key === "ArrowDown") this.#typed();
     else if (key === "ArrowUp" && open) this.#activate((this.#active <= 0 ? open : this.#active) - 1);
     else if (key === "Escape" && open) this.#offer([]);
-    else if (isTab && isWaiting) this.#awaitFirstOption();
+    else if (isTab && isWaiting) this.#takeFirstOptionLater();
     else if (isTab && open) this.add(this.#options[Math.max(this.#active, 0)].tag);
     else if (key === "Enter" && this.#active >= 0) this.add(this.#options[this.#active].tag);
     else if (key === "Enter" && this.input.value) this.commit();
