@@ -87,13 +87,14 @@ class HashedVocabulary:
 
     def shown(self, tags: Iterable[str]) -> tuple[str, ...]:
         """Return tags as results show them, with the listed name for an alias and none that is blocked."""
-        if not self.source:
+        if not (source := self.source):
             return tuple(tags)
         names: dict[str, str] = {}
         for tag in tags:
-            if self.source.admits(key := tag_key(tag)):
-                listed = self.source.resolve(key)
-                names.setdefault(listed, tag if listed == key else self.source.tags[listed].name)
+            # Filters know only the aliases that have hashes, so no other is shown as its tag.
+            listed = source.aliases.get(key := tag_key(tag), key)
+            if source.admits(key) and (listed in source.tags or not source.closed):
+                names.setdefault(listed, tag if listed == key else source.tags[listed].name)
         return tuple(names.values())
 
     def _admits(self, tags: Ints) -> Mask:

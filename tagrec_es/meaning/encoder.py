@@ -111,12 +111,15 @@ class _Model:
         therefore change the vectors of the public posts beside it.
         """
         nothing = np.zeros(self.dimensions, np.float32)
-        return [self._vector(text) if self._can_read(text) else nothing for text in texts]
+        return [
+            self._vector(text) if _LETTER.search(text) else nothing for text in map(self._readable, texts)
+        ]
 
-    def _can_read(self, text: str) -> bool:
-        """To an English model, any two texts that are mostly in another script look alike."""
-        is_known = self.reads_other_scripts or text.isascii() or _share_of_other_scripts(text) < 1 / 3
-        return is_known and bool(_LETTER.search(text))
+    def _readable(self, text: str) -> str:
+        """Return what the model can read of a text. To an English model, all other scripts look alike."""
+        if self.reads_other_scripts or text.isascii():
+            return text
+        return _OTHER_SCRIPTS.sub("", text) if _share_of_other_scripts(text) < 1 / 3 else ""
 
     def _vector(self, text: str) -> NDArray[np.float32]:
         ids = np.array([self._tokenizer.encode(text, encode_special_tokens=True).ids], np.int64)

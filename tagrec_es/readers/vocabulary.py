@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -124,19 +124,36 @@ def _from_json(file: File) -> SavedTags:
 
 
 def _find_header(file: File) -> _Header | None:
-    """Return the first row that can be a header, under the delimiter that gives it the most known columns.
+    """Return the earliest header of several columns under any delimiter, or else a header of one."""
+    lines = re.findall(r".*\n|.+", file.head)
+    headers = (
+        _Header(row, delimiter, _positions(row.cells))
+        for delimiter in _DELIMITERS
+        for row in _possible_headers(list(islice(quoted_rows(file, delimiter, lines), _HEADER_WITHIN_ROWS)))
+    )
+    return max(
+        headers,
+        key=lambda h: (_is_wide(h.row), -h.row.line, len(h.positions), len(h.row.cells)),
+        default=None,
+    )
 
-    A later row that has only a word such as "name" is a tag of that name.
+
+def _possible_headers(rows: list[Row]) -> Iterator[Row]:
+    """Yield the rows that name the tag's column, other than those that are more likely a tag such as "name".
+
+    A row after the first must begin a table. It must also have only titles above it, or name two columns.
     """
-    lines, headers = re.findall(r".*\n|.+", file.head), []
-    for delimiter in _DELIMITERS:
-        for index, row in enumerate(islice(quoted_rows(file, delimiter, lines), _HEADER_WITHIN_ROWS)):
-            positions = _positions(row.cells)
-            is_clear = len(positions) > 1 or (len(row.cells) > 1 and "tag" in map(plain_name, row.cells))
-            if "tag" in positions and (index == 0 or is_clear):
-                headers.append(_Header(row, delimiter, positions))
-                break
-    return max(headers, key=lambda h: (len(h.positions), len(h.row.cells), -h.row.line), default=None)
+    for index, row in enumerate(rows):
+        positions = _positions(row.cells)
+        begins_table = _is_wide(row) and any(len(later.cells) > 1 for later in rows[index + 1 :])
+        is_clear = len(positions) > 1 or not any(map(_is_wide, rows[:index]))
+        if "tag" in positions and (index == 0 or (begins_table and is_clear)):
+            yield row
+
+
+def _is_wide(row: Row) -> bool:
+    """Return whether a row has text in several cells."""
+    return sum(bool(cell.strip()) for cell in row.cells) > 1
 
 
 def _positions(cells: list[str]) -> dict[str, int]:
@@ -155,12 +172,13 @@ def _from_table(file: File, header: _Header, on_warning: Callable[[Notice], obje
             reason = f"{shown(names[0])} is taken for a header; if it is a tag, put the line 'tag' above it"
             on_warning(Notice(file.name, first_line, reason))
         return SavedTags(_tag(file, line, name) for line, name in _names(file) if line > first_line)
-    above = (line.strip(f"{header.delimiter} \r\n") for line in islice(file.lines(), first_line - 1))
-    if skipped := [line for line in above if line and not _FENCE.fullmatch(line)][1:]:
-        reason = (
-            f"this is taken for the header, so the lines above it are skipped, such as {shown(skipped[0])}"
+    rows_above = takewhile(
+        lambda row: row.line < first_line, quoted_rows(file, header.delimiter, file.lines())
+    )
+    if data := next(filter(_is_wide, rows_above), None):
+        on_warning(
+            Notice(file.name, data.line, f"this row is skipped, since line {first_line} is the header")
         )
-        on_warning(Notice(file.name, first_line, reason))
     used = header.positions.values()
     if unused := [
         shown(name) for position, name in enumerate(names) if name.strip() and position not in used

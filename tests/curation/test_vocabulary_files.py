@@ -53,6 +53,27 @@ def test_a_tag_further_down_is_not_taken_for_the_header(content):
     assert [tag.name for tag in read(content)][::3] == ["billing", "login"]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "tag,aliases\nfoo,x\nbar,words;term;definition;synonym\n",
+        "Name\tNotes\nfoo\tx\nbar\tFor title, tag, status\n",
+        "My tags\n\nName,Notes\nfoo,x\nbar,y\n",
+        "Tags,\n\ntag,description\nfoo,x\nbar,y\n",
+    ],
+)
+def test_the_header_is_the_first_row_that_begins_a_table(content):
+    assert [tag.name for tag in read(content)] == ["foo", "bar"]
+
+
+def test_a_row_above_the_header_is_reported():
+    notices = []
+    assert read("billing,Invoices\nterm,definition\nreturns,x\n", on_warning=notices.append) == [
+        Tag("returns", "x")
+    ]
+    assert [notice.line for notice in notices] == [1]
+
+
 def test_a_header_that_could_be_a_tag_is_named():
     notices = []
     assert read("label\nartist\n", on_warning=notices.append) == [Tag("artist")]

@@ -61,6 +61,11 @@ export class TagInput {
 
   /** Replace the tags. Of those that differ only in case, the first is kept. */
   set tags(tags) {
+    this.#completing = null;
+    this.#show(tags);
+  }
+
+  #show(tags) {
     const keys = tags.map(tagKey);
     this.#tags = tags.filter((_, index) => keys.indexOf(keys[index]) === index);
     fill(
@@ -94,8 +99,14 @@ export class TagInput {
   }
 
   #change(tags) {
-    this.tags = tags;
+    this.#show(tags);
     this.#onchange();
+  }
+
+  /** Remove the last tag, which may be a completion that is still on its way. */
+  #removeLast() {
+    if (this.#completing) this.#completing = null;
+    else this.#change(this.#tags.slice(0, -1));
   }
 
   #chip(tag) {
@@ -132,6 +143,7 @@ export class TagInput {
     this.#offer([]);
     const arriving = this.#complete(typed).catch(() => []);
     const taken = Promise.all([arriving, this.#completing]).then(([[first]]) => {
+      if (!this.#completing) return; // It has been removed, or all the tags have been replaced.
       if (this.#completing === taken) this.#completing = null;
       this.#change([...this.#tags, first?.tag ?? typed]);
     });
@@ -152,7 +164,7 @@ export class TagInput {
     else if (isTab && open) this.add(this.#options[Math.max(this.#active, 0)].tag);
     else if (key === "Enter" && this.#active >= 0) this.add(this.#options[this.#active].tag);
     else if (key === "Enter" && this.input.value) this.commit();
-    else if (key === "Backspace" && !this.input.value && !event.repeat) this.#change(this.#tags.slice(0, -1));
+    else if (key === "Backspace" && !this.input.value && !event.repeat) this.#removeLast();
     else return;
     event.preventDefault();
     event.stopPropagation();
