@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tagrec_es.concurrency.lockstep import together
 from tagrec_es.schema.analysis import joined_words
+from tagrec_es.schema.retrieval import TagCount
 from tagrec_es.tags.learned.evidence import TagEvidence, fetch_evidence
 from tagrec_es.tags.learned.features import feature_matrix
 from tagrec_es.tags.learned.listed import ListMatches, listed_completions, match_lists
@@ -120,8 +121,11 @@ def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieva
         typed_in_full = sorted(statistics.keys_by_stem.get(query.analyzer.tag_stem(prefix), ()))
         picked = [*filter(in_use.__contains__, picked), *typed_in_full]
     else:
-        outvoted = outvoted_tags(evidence.votes(), statistics.public) - {*statistics.own, *requested}
-        in_use -= outvoted
+        votes, exempt, counts = evidence.votes(), {*statistics.own, *requested}, statistics.public
+        if others or listed.keys():
+            in_use -= outvoted_tags(votes, counts) - exempt
+            counts = _counts_for_the_ranker(query, picked, text, statistics)
+        outvoted = outvoted_tags(votes, counts) - exempt
         # Without a prefix, a tag needs some evidence besides being common or allowed.
         picked = [key for key in picked if key in from_posts.positions and key not in outvoted]
         # An outvoted tag stays only if the post has its very words.
@@ -139,6 +143,18 @@ def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieva
     return TagCandidates(
         keys, added, text, mentioned, evidence, from_posts, variants, statistics, unpooled, listed, meaning
     )
+
+
+def _counts_for_the_ranker(
+    query: TagQuery, picked: Sequence[str], text: QueryText, statistics: KeyStatistics
+) -> dict[str, TagCount]:
+    """Return the public counts that would have been fetched without a list or an encoder.
+
+    Tags are outvoted by comparison with the others, and the ranker's candidates must not depend on those two.
+    """
+    stems = statistics.keys_by_stem.keys() & {*text.stems, *map(query.analyzer.tag_stem, picked)}
+    keys = chain(picked, *map(statistics.keys_by_stem.__getitem__, stems))
+    return {key: statistics.public[key] for key in keys if key in statistics.public}
 
 
 def _requested(query: TagQuery, evidence: TagEvidence, listed: Sequence[str]) -> list[str]:
