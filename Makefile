@@ -7,6 +7,7 @@ NEWEST_PYTHON ?= 3.14
 # These leave out the servers, and the slow tests that only start the command in new processes.
 EMBEDDED_TESTS := -m "not faults and not service" --ignore tests/test_packaging.py \
 	-k "not (elasticsearch or opensearch or the_commands_run or write_the_same_bytes)"
+SERVICE_TESTS := tests/server/test_calls.py tests/server/test_guards.py -k "not (elasticsearch or opensearch)"
 
 .PHONY: demo test test-service test-faults test-oldest test-newest lint
 
@@ -28,11 +29,13 @@ test-oldest: $(VENV)/python-$(OLDEST_PYTHON) $(VENV)/.installed-dev
 		pyproject.toml >$</lower-bounds.txt
 	$(BIN)/uv pip install --quiet --python $< --constraints $</lower-bounds.txt --editable '.[dev]'
 	$</bin/pytest $(EMBEDDED_TESTS)
+	$</bin/pytest $(SERVICE_TESTS)
 
 # Runs the embedded tests on the newest Python, with the newest release of each dependency.
 test-newest: $(VENV)/python-$(NEWEST_PYTHON) $(VENV)/.installed-dev
 	$(BIN)/uv pip install --quiet --python $< --upgrade --editable '.[dev]'
 	$</bin/pytest $(EMBEDDED_TESTS)
+	$</bin/pytest $(SERVICE_TESTS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -7,7 +7,7 @@ find its first post, and what changes meanwhile must count as having changed dur
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -29,12 +29,12 @@ _FORM = f'sync takes JSON lines, a post on each and then {{"end": true}}, and {"
 class End(Struct, forbid_unknown_fields=True):
     """The last line of a stream. If it has a `count`, that many lines of posts must have come before it."""
 
-    end: Literal[True]
+    end: bool
     count: int | UnsetType = UNSET
 
 
 class _Line(Struct):
-    """Any line, which is the end marker if it has this field."""
+    """Any line, which is the end marker if this field is true."""
 
     end: bool | UnsetType = UNSET
 
@@ -55,7 +55,7 @@ def posts_in(lines: Iterable[bytes]) -> Iterator[Post]:
     """Yield the posts of a stream. Raise `InputError` unless it ends with its marker and nothing else."""
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     for count, (number, line) in enumerate(numbered):
-        if "end" not in _decode(number, line, _Line):
+        if not _decode(number, line, _Line).get("end"):
             yield _decode(number, line, _POST)
             continue
         if (expected := _decode(number, line, End).get("count", count)) != count:
