@@ -37,6 +37,7 @@ _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*["{\]])')
 _FORMULA = re.compile(r"['=+\-@＝＋－＠]")
 _IN_QUOTES = re.compile(r'"((?:[^"]|"")*+)"')
 _FENCE = re.compile(r"```\w*")  # A list that was pasted from Markdown has this above and below it.
+_MARKUP = re.compile(rf"{_FENCE.pattern}|sep=")  # Excel's first line may name the delimiter.
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -44,6 +45,7 @@ class _Header(NamedTuple):
     row: Row
     delimiter: str
     positions: dict[str, int]
+    begins_table: bool
 
 
 class _JsonTag(msgspec.Struct, forbid_unknown_fields=True):
@@ -124,31 +126,33 @@ def _from_json(file: File) -> SavedTags:
 
 
 def _find_header(file: File) -> _Header | None:
-    """Return the earliest header of several columns under any delimiter, or else a header of one."""
+    """Return the earliest header that begins a table, or else the first row if it names the tag's column."""
     lines = re.findall(r".*\n|.+", file.head)
-    headers = (
-        _Header(row, delimiter, _positions(row.cells))
-        for delimiter in _DELIMITERS
-        for row in _possible_headers(list(islice(quoted_rows(file, delimiter, lines), _HEADER_WITHIN_ROWS)))
-    )
+    headers = (header for delimiter in _DELIMITERS for header in _possible_headers(file, delimiter, lines))
     return max(
-        headers,
-        key=lambda h: (_is_wide(h.row), -h.row.line, len(h.positions), len(h.row.cells)),
-        default=None,
+        headers, key=lambda h: (h.begins_table, -h.row.line, len(h.positions), len(h.row.cells)), default=None
     )
 
 
-def _possible_headers(rows: list[Row]) -> Iterator[Row]:
-    """Yield the rows that name the tag's column, other than those that are more likely a tag such as "name".
-
-    A row after the first must begin a table. It must also have only titles above it, or name two columns.
-    """
+def _possible_headers(file: File, delimiter: str, lines: list[str]) -> Iterator[_Header]:
+    rows = list(islice(quoted_rows(file, delimiter, lines), _HEADER_WITHIN_ROWS))
     for index, row in enumerate(rows):
-        positions = _positions(row.cells)
-        begins_table = _is_wide(row) and any(len(later.cells) > 1 for later in rows[index + 1 :])
-        is_clear = len(positions) > 1 or not any(map(_is_wide, rows[:index]))
-        if "tag" in positions and (index == 0 or (begins_table and is_clear)):
-            yield row
+        positions, begins_table = _positions(row.cells), _begins_table(rows[:index], row, rows[index + 1 :])
+        if "tag" in positions and (begins_table or index == 0):
+            yield _Header(row, delimiter, positions, begins_table)
+
+
+def _begins_table(above: list[Row], row: Row, below: list[Row]) -> bool:
+    """Return whether a row is a table's header, and neither a title nor a tag such as "name, address"."""
+    columns = len(_positions(row.cells))
+    is_title = bool(below) and len(_positions(below[0].cells)) > max(columns, 1)
+    if is_title or not _is_wide(row):
+        return False
+    if columns == sum(bool(cell.strip()) for cell in row.cells):
+        return True
+    continues_table = bool(above) and _is_wide(above[-1]) and above[-1].line == row.line - 1
+    split_rows = sum(len(other.cells) > 1 for other in (row, *below))
+    return (columns > 1 or not continues_table) and 2 * split_rows > len(above) + 1 + len(below)
 
 
 def _is_wide(row: Row) -> bool:
@@ -172,13 +176,11 @@ def _from_table(file: File, header: _Header, on_warning: Callable[[Notice], obje
             reason = f"{shown(names[0])} is taken for a header; if it is a tag, put the line 'tag' above it"
             on_warning(Notice(file.name, first_line, reason))
         return SavedTags(_tag(file, line, name) for line, name in _names(file) if line > first_line)
-    rows_above = takewhile(
-        lambda row: row.line < first_line, quoted_rows(file, header.delimiter, file.lines())
-    )
-    if data := next(filter(_is_wide, rows_above), None):
-        on_warning(
-            Notice(file.name, data.line, f"this row is skipped, since line {first_line} is the header")
-        )
+    above = takewhile(lambda row: row.line < first_line, quoted_rows(file, header.delimiter, file.lines()))
+    for row in above:
+        if not _MARKUP.fullmatch(row.cells[0]):
+            reason = f"this line is skipped, since line {first_line} is the header"
+            on_warning(Notice(file.name, row.line, reason))
     used = header.positions.values()
     if unused := [
         shown(name) for position, name in enumerate(names) if name.strip() and position not in used
@@ -230,7 +232,7 @@ def _from_names(file: File) -> SavedTags:
     is_table = any(2 * sum(mark in name for _, name in names) > len(names) for mark in _DELIMITERS)
     if is_table or first.startswith(("<!", "<?")):
         reason = f"{shown(first)} is neither one name nor a header with a column called 'tag'"
-        raise FileError(file.name, line, f"{reason}; give one name on each line, or add such a header")
+        raise FileError(file.name, line, f"{reason}; give one name on each line, or begin with such a header")
     return SavedTags(_tag(file, line, name) for line, name in names)
 
 

@@ -60,18 +60,35 @@ def test_a_tag_further_down_is_not_taken_for_the_header(content):
         "Name\tNotes\nfoo\tx\nbar\tFor title, tag, status\n",
         "My tags\n\nName,Notes\nfoo,x\nbar,y\n",
         "Tags,\n\ntag,description\nfoo,x\nbar,y\n",
+        "My tags\n\ntag,description\nfoo\nbar\n",
+        "Exported Dec 1, 2026\n\ntag,count\nfoo,4\nbar,5\n",
     ],
 )
 def test_the_header_is_the_first_row_that_begins_a_table(content):
     assert [tag.name for tag in read(content)] == ["foo", "bar"]
 
 
-def test_a_row_above_the_header_is_reported():
+@pytest.mark.parametrize(
+    "title",
+    ["Tags | Helpdesk\n\n", "Tags; version 2\n", "Tags,exported 2026-12-01,,\n", "Dec 1, 2026\nOur tags\n"],
+)
+def test_a_title_does_not_change_the_table(title):
+    assert read(title + TABLE) == TAGS
+
+
+@pytest.mark.parametrize("header", ["", "tag\n"])
+def test_a_plain_list_keeps_names_that_look_like_a_table(header):
+    names = ["billing", "shipping", "name, address", "terms, conditions", "privacy"]
+    assert read(header + "\n".join(names)) == list(map(Tag, names))
+
+
+@pytest.mark.parametrize(
+    ("above", "lines"), [("billing,Invoices\n", [1]), ("billing\n\nshipping\n", [1, 3]), ("```csv\n", [])]
+)
+def test_each_row_above_the_header_is_reported(above, lines):
     notices = []
-    assert read("billing,Invoices\nterm,definition\nreturns,x\n", on_warning=notices.append) == [
-        Tag("returns", "x")
-    ]
-    assert [notice.line for notice in notices] == [1]
+    assert read(f"{above}term,definition\nreturns,x\n", on_warning=notices.append) == [Tag("returns", "x")]
+    assert [notice.line for notice in notices] == lines
 
 
 def test_a_header_that_could_be_a_tag_is_named():
@@ -95,8 +112,8 @@ def test_a_column_that_is_not_used_and_a_row_that_may_be_cut_are_named():
         ("", "lists no tags"),
         ("tag,description\n", "lists no tags"),
         ('[{"name": "spam", "block": true}]', "unknown field `block`"),
-        ("billing,Invoices\nname,Your name\nshipping,Delivery\n", "add such a header"),
-        ("ada,A currency\nnft,A token\n", "add such a header"),
+        ("billing,Invoices\nname,Your name\nshipping,Delivery\n", "begin with such a header"),
+        ("ada,A currency\nnft,A token\n", "begin with such a header"),
         ("tag,blocked\na,maybe\n", "2.*blocked is 'maybe'"),
         ("tag,description\n,Nameless\n", "2.*name is empty"),
         ("tag,description\na,one, two\n", "2.*3 cells"),
