@@ -91,9 +91,9 @@ class HashedVocabulary:
             return tuple(tags)
         names: dict[str, str] = {}
         for tag in tags:
-            # Filters know only the aliases that have hashes, so no other is shown as its tag.
+            # Scores and filters know only the aliases that have hashes, so `source.resolve` would disagree.
             listed = source.aliases.get(key := tag_key(tag), key)
-            if source.admits(key) and (listed in source.tags or not source.closed):
+            if listed not in source.blocked and (listed in source.tags or not source.closed):
                 names.setdefault(listed, tag if listed == key else source.tags[listed].name)
         return tuple(names.values())
 
