@@ -21,9 +21,11 @@ from tagrec_es.schema.analysis import EncoderId
 _MAX_TOKENS = 128
 _TEXTS_FOR_A_THREAD = 8
 _LETTER = regex.compile(r"\p{L}")
-_OTHER_SCRIPTS = regex.compile(r"[^\P{L}\p{Latin}\p{Common}]")
+_OTHER_SCRIPTS = regex.compile(r"[^\P{L}\p{Latin}\p{Common}]\p{M}*")
 _OTHER_SCRIPTS_SHARE = 0.05
 """A model reads other scripts than Latin if they make up this share of the letters in its tokens."""
+_READABLE_SHARE = 0.9
+"""The share of a text that a model must be able to read. It is in bytes, so that an ideograph weighs more."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,10 +118,14 @@ class _Model:
         ]
 
     def _readable(self, text: str) -> str:
-        """Return what the model can read of a text. To an English model, all other scripts look alike."""
+        """Return what the model can read of a text. To an English model, all other scripts look alike.
+
+        What is left of a mixed title is often a site's name, which says nothing of the topic.
+        """
         if self.reads_other_scripts or text.isascii():
             return text
-        return _OTHER_SCRIPTS.sub("", text) if _share_of_other_scripts(text) < 1 / 3 else ""
+        rest = _OTHER_SCRIPTS.sub("", text)
+        return rest if len(rest.encode()) >= _READABLE_SHARE * len(text.encode()) else ""
 
     def _vector(self, text: str) -> NDArray[np.float32]:
         ids = np.array([self._tokenizer.encode(text, encode_special_tokens=True).ids], np.int64)

@@ -54,8 +54,19 @@ def test_an_english_model_finds_no_meaning_in_another_script(rec):
     results = rec.similar_items("tax") + rec.recommend_items("ivan")
     assert "similar-topic" not in {why.kind for found in results for why in found.reasons}
     assert rec.status().problems == ()
-    rec.add([Post("li", "1", title="Minecraft 攻略"), Post("wu", "2", title="Starbucks 菜单")])
-    assert rec.similar_items("1") == []
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ("Minecraft 攻略", "Starbucks 菜单"),
+        ("红烧肉 - YouTube", "报税 - YouTube"),
+        ("Москва — Wikipedia, the free encyclopedia", "Фотосинтез — Wikipedia, the free encyclopedia"),
+    ],
+)
+def test_an_english_model_does_not_judge_a_title_by_its_latin_part(rec, titles):
+    rec.add([Post("li", "1", title=titles[0]), Post("wu", "2", title=titles[1])])
+    assert "similar-topic" not in {why.kind for found in rec.similar_items("1") for why in found.reasons}
 
 
 def test_a_list_is_matched_by_its_names_and_descriptions_before_any_post(open_recommender, encoder):
