@@ -131,6 +131,29 @@ def test_tab_takes_the_first_completion_even_before_it_is_listed(baker):
     expect(baker.field("Tags")).not_to_be_focused()
 
 
+@pytest.mark.parametrize(
+    ("keys", "tags"),
+    [
+        (["Backspace", *"bak", "Tab"], ["baking"]),
+        ([*"bak", "Tab", "Backspace"], ["sourdough"]),
+        ([*"oops", "Enter", "Backspace"], ["sourdough"]),
+        ([*"kiln", "Enter"], ["sourdough", "kiln"]),
+    ],
+)
+def test_a_completion_on_its_way_is_edited_like_any_tag(baker, keys, tags):
+    held = []
+    baker.page.route("**/suggest_tags", lambda route: held.append(route))
+    baker.field("Tags").fill("sourd")
+    baker.press("Tab", *keys)
+    baker.field("Link").fill(link("spelt"))
+    baker.button("Save").click()
+    baker.page.route("**/suggest_tags", lambda route: route.continue_())
+    for route in held:
+        route.continue_()
+    baker.sees("Saved “")
+    assert baker.stored("spelt")["tags"] == tags
+
+
 def test_a_draft_is_set_aside_for_another_link_and_comes_back(baker):
     baker.field("Title").fill("Half written")
     baker.field("Tags").fill("half")

@@ -12,7 +12,8 @@ export class TagInput {
   #options = [];
   /** The typed text that the options complete. It differs from the field's while an answer is on its way. */
   #completed = "";
-  #completing = null;
+  /** The tags that stand as they were typed until their completions arrive, with a promise for each. */
+  #pending = new Map();
   #active = -1;
   #latest = new Latest();
   #chips = el("ul.chips", { "aria-label": "Chosen tags" });
@@ -61,13 +62,9 @@ export class TagInput {
 
   /** Replace the tags. Of those that differ only in case, the first is kept. */
   set tags(tags) {
-    this.#completing = null;
-    this.#show(tags);
-  }
-
-  #show(tags) {
     const keys = tags.map(tagKey);
     this.#tags = tags.filter((_, index) => keys.indexOf(keys[index]) === index);
+    for (const typed of this.#pending.keys()) if (!this.#tags.includes(typed)) this.#pending.delete(typed);
     fill(
       this.#chips,
       this.#tags.map((tag) => this.#chip(tag)),
@@ -95,18 +92,12 @@ export class TagInput {
 
   /** A promise that resolves when the completions that Tab has asked for are among the tags, or else null. */
   get completing() {
-    return this.#completing;
+    return this.#pending.size ? Promise.all(this.#pending.values()) : null;
   }
 
   #change(tags) {
-    this.#show(tags);
+    this.tags = tags;
     this.#onchange();
-  }
-
-  /** Remove the last tag, which may be a completion that is still on its way. */
-  #removeLast() {
-    if (this.#completing) this.#completing = null;
-    else this.#change(this.#tags.slice(0, -1));
   }
 
   #chip(tag) {
@@ -136,18 +127,19 @@ export class TagInput {
     );
   }
 
-  /** Clear the field, and add the first completion when it arrives, for a Tab that was quicker than that. */
+  /** Add what has been typed, and put its first completion in its place when that arrives. */
   #takeFirstOptionLater() {
     const typed = this.input.value.trim();
-    this.input.value = "";
-    this.#offer([]);
-    const arriving = this.#complete(typed).catch(() => []);
-    const taken = Promise.all([arriving, this.#completing]).then(([[first]]) => {
-      if (!this.#completing) return; // It has been removed, or all the tags have been replaced.
-      if (this.#completing === taken) this.#completing = null;
-      this.#change([...this.#tags, first?.tag ?? typed]);
-    });
-    this.#completing = taken;
+    if (!this.#tags.map(tagKey).includes(tagKey(typed))) {
+      const arriving = this.#complete(typed).catch(() => []);
+      const replaced = arriving.then(([first]) => {
+        if (this.#pending.get(typed) !== replaced) return; // The tag has been removed meanwhile.
+        this.#pending.delete(typed);
+        this.#change(this.#tags.map((tag) => (first && tag === typed ? first.tag : tag)));
+      });
+      this.#pending.set(typed, replaced);
+    }
+    this.add(typed);
   }
 
   #pressed(event) {
@@ -164,7 +156,7 @@ export class TagInput {
     else if (isTab && open) this.add(this.#options[Math.max(this.#active, 0)].tag);
     else if (key === "Enter" && this.#active >= 0) this.add(this.#options[this.#active].tag);
     else if (key === "Enter" && this.input.value) this.commit();
-    else if (key === "Backspace" && !this.input.value && !event.repeat) this.#removeLast();
+    else if (key === "Backspace" && !this.input.value && !event.repeat) this.#change(this.#tags.slice(0, -1));
     else return;
     event.preventDefault();
     event.stopPropagation();
