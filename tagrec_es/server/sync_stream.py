@@ -7,11 +7,11 @@ find its first post, and what changes meanwhile must count as having changed dur
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import parse_qsl
 
 import msgspec
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
@@ -29,12 +29,12 @@ _FORM = f'sync takes JSON lines, a post on each and then {{"end": true}}, and {"
 class End(Struct, forbid_unknown_fields=True):
     """The last line of a stream. If it has a `count`, that many lines of posts must have come before it."""
 
-    end: bool
+    end: Annotated[bool, Meta(extra_json_schema={"const": True})]
     count: int | UnsetType = UNSET
 
 
 class _Line(Struct):
-    """Any line, which is the end marker if this field is true."""
+    """Any line, which is the end marker if it has this field."""
 
     end: bool | UnsetType = UNSET
 
@@ -55,9 +55,11 @@ def posts_in(lines: Iterable[bytes]) -> Iterator[Post]:
     """Yield the posts of a stream. Raise `InputError` unless it ends with its marker and nothing else."""
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     for count, (number, line) in enumerate(numbered):
-        if not _decode(number, line, _Line).get("end"):
+        if (end := _decode(number, line, _Line).get("end")) is None:
             yield _decode(number, line, _POST)
             continue
+        if not end:
+            raise InputError(f"line {number:,}: end must be true; {_FORM}")
         if (expected := _decode(number, line, End).get("count", count)) != count:
             raise InputError(f"the end marker counts {expected:,} posts, but {count:,} came")
         if following := next(numbered, None):

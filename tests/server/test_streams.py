@@ -48,7 +48,7 @@ def test_a_whole_stream_removes_what_it_lacks(service, user, items):
         (["a"], 422, "without its end marker"),
         ([], 422, "without its end marker"),
         (["a", b'{"item": "b'], 400, "line 2"),
-        (["a", {"end": False}], 422, "line 2"),
+        (["a", {"end": False}], 422, "line 2: end must be true"),
         (["a", END | {"count": 2}], 422, "counts 2 posts, but 1 came"),
         (["a", END, "b", END], 422, "line 3 comes after the end marker"),
         (["a", "", END], 422, "line 2: item is empty"),
