@@ -47,6 +47,11 @@ class _Header(NamedTuple):
     positions: dict[str, int]
     begins_table: bool
 
+    @property
+    def evidence(self) -> int:
+        """Count the known columns. "tag" counts twice, since a title or a tag is seldom called that."""
+        return len(self.positions) + (plain_name(self.row.cells[self.positions["tag"]]) == "tag")
+
 
 class _JsonTag(msgspec.Struct, forbid_unknown_fields=True):
     name: str
@@ -126,11 +131,11 @@ def _from_json(file: File) -> SavedTags:
 
 
 def _find_header(file: File) -> _Header | None:
-    """Return the earliest header that begins a table, or else the first row if it names the tag's column."""
+    """Return the likeliest header that begins a table, or else the first row if it names the tag's column."""
     lines = re.findall(r".*\n|.+", file.head)
     headers = (header for delimiter in _DELIMITERS for header in _possible_headers(file, delimiter, lines))
     return max(
-        headers, key=lambda h: (h.begins_table, -h.row.line, len(h.positions), len(h.row.cells)), default=None
+        headers, key=lambda h: (h.begins_table, h.evidence, -h.row.line, len(h.row.cells)), default=None
     )
 
 
@@ -143,16 +148,16 @@ def _possible_headers(file: File, delimiter: str, lines: list[str]) -> Iterator[
 
 
 def _begins_table(above: list[Row], row: Row, below: list[Row]) -> bool:
-    """Return whether a row is a table's header, and neither a title nor a tag such as "name, address"."""
-    columns = len(_positions(row.cells))
-    is_title = bool(below) and len(_positions(below[0].cells)) > max(columns, 1)
-    if is_title or not _is_wide(row):
-        return False
-    if columns == sum(bool(cell.strip()) for cell in row.cells):
+    """Return whether a row can be a table's header. One that names a single known column may be a tag."""
+    if len(_positions(row.cells)) > 1:
         return True
-    continues_table = bool(above) and _is_wide(above[-1]) and above[-1].line == row.line - 1
-    split_rows = sum(len(other.cells) > 1 for other in (row, *below))
-    return (columns > 1 or not continues_table) and 2 * split_rows > len(above) + 1 + len(below)
+    if not _is_wide(row) or any(mark in cell for cell in row.cells for mark in _DELIMITERS):
+        return False
+    split_rows = sum(len(later.cells) > 1 for later in below)
+    if not above or above[-1].line < row.line - 1:
+        return 2 * split_rows > len(below)
+    # With no blank line above it, the row must not continue a table, or a list that is mostly plain.
+    return not _is_wide(above[-1]) and 2 * split_rows >= len(above) + len(below)
 
 
 def _is_wide(row: Row) -> bool:

@@ -61,7 +61,12 @@ def test_a_tag_further_down_is_not_taken_for_the_header(content):
         "My tags\n\nName,Notes\nfoo,x\nbar,y\n",
         "Tags,\n\ntag,description\nfoo,x\nbar,y\n",
         "My tags\n\ntag,description\nfoo\nbar\n",
+        "My tags\n\ntag,description,owner\nfoo\nbar\n",
         "Exported Dec 1, 2026\n\ntag,count\nfoo,4\nbar,5\n",
+        "Tags, exported today\n\ntag,count\nfoo,4\nbar,5\n",
+        "Our tags\nExported today\nAll areas\n\ntag,count\nfoo,4\nbar,5\n",
+        "Name,Helpdesk\nExported,today\n,\nlabel,description\nfoo,x\nbar,y\n",
+        "Name\tNotes\nfoo\tFor title, tag, status\nbar\tOne, two\n",
     ],
 )
 def test_the_header_is_the_first_row_that_begins_a_table(content):
