@@ -24,6 +24,8 @@ _LETTER = regex.compile(r"\p{L}")
 _OTHER_SCRIPTS = regex.compile(r"[^\P{L}\p{Latin}\p{Common}]\p{M}*")
 _OTHER_SCRIPTS_SHARE = 0.05
 """A model reads other scripts than Latin if they make up this share of the letters in its tokens."""
+_ASIDES = regex.compile(r"\([^()]*\)|(?<!\p{Greek})\p{Greek}(?!\p{Greek})")
+"""English text often has another script in brackets, or one Greek letter as a symbol."""
 _READABLE_SHARE = 0.9
 """The share of a text that a model must be able to read. It is in bytes, so that an ideograph weighs more."""
 
@@ -124,8 +126,9 @@ class _Model:
         """
         if self.reads_other_scripts or text.isascii():
             return text
-        rest = _OTHER_SCRIPTS.sub("", text)
-        return rest if len(rest.encode()) >= _READABLE_SHARE * len(text.encode()) else ""
+        main = _ASIDES.sub("", text)
+        is_readable = len(_OTHER_SCRIPTS.sub("", main).encode()) >= _READABLE_SHARE * len(main.encode())
+        return _OTHER_SCRIPTS.sub("", text) if is_readable else ""
 
     def _vector(self, text: str) -> NDArray[np.float32]:
         ids = np.array([self._tokenizer.encode(text, encode_special_tokens=True).ids], np.int64)

@@ -69,6 +69,15 @@ def test_an_english_model_does_not_judge_a_title_by_its_latin_part(rec, titles):
     assert "similar-topic" not in {why.kind for found in rec.similar_items("1") for why in found.reasons}
 
 
+@pytest.mark.parametrize(
+    ("title", "tag"), [("Kimchi Stew Recipe (김치찌개)", "cooking"), ("TNF-α inhibitors", "medicine")]
+)
+def test_an_english_title_may_have_an_aside_in_another_script(open_recommender, encoder, title, tag):
+    rec = open_recommender(encoder=encoder)
+    rec.save_vocabulary([Tag("cooking", "Food and meals"), Tag("medicine", "Drugs and health")])
+    assert rec.suggest_tags(title=title)[0].tag == tag
+
+
 def test_a_list_is_matched_by_its_names_and_descriptions_before_any_post(open_recommender, encoder):
     rec = open_recommender(encoder=encoder)
     assert suggested(rec, title="My puppy barks", allow=["dogs", "taxes"]) == ["dogs"]
