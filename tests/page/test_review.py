@@ -140,6 +140,14 @@ def test_an_accept_waits_for_the_completion_that_tab_asked_for(reviewer):
     assert sorted(reviewer.stored("a")["tags"]) == ["baking", "kiln"]
 
 
+def test_the_start_of_a_ticked_tag_is_completed_to_it(reviewer):
+    proposed = ticked(reviewer)
+    reviewer.page.keyboard.type("bak")
+    reviewer.press("Tab", "Enter")
+    reviewer.sees("Tagged “Bread called a”")
+    assert reviewer.stored("a")["tags"] == proposed
+
+
 def test_a_post_whose_write_fails_comes_back_with_its_tags(reviewer):
     reviewer.field("Other tags").fill("rye,")
     reviewer.page.context.set_offline(True)

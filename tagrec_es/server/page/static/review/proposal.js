@@ -7,6 +7,7 @@ import { details, title } from "../widgets/post.js";
 import { empty, Region } from "../widgets/region.js";
 import { suggestionParts } from "../widgets/suggestion.js";
 import { TagInput } from "../widgets/tag-input.js";
+import { distinctTags } from "../words.js";
 
 /** The probability from which the likeliest tag is ticked at first, and that from which any other is. */
 const FIRST_TICKED_FROM = 0.3;
@@ -44,10 +45,9 @@ export class Proposal {
     this.#typed = new TagInput({
       label: "Other tags",
       isPrivate: (tag) => privateTags.wouldHide(tag),
-      complete: (prefix) => {
-        const tags = [...this.#ticked(), ...this.#typed.tags];
-        return api.call("suggest_tags", { ...this.#query, tags, prefix, limit: 6 });
-      },
+      // Ticked tags are completed too, or the first letters of one would become a tag of their own.
+      complete: (prefix) =>
+        api.call("suggest_tags", { ...this.#query, tags: this.#typed.tags, prefix, limit: 6 }),
     });
     const excerpt = text && el("p.excerpt", { dir: "auto" }, text.slice(0, LONGEST_EXCERPT));
     this.element = el("div.stack", [
@@ -84,7 +84,7 @@ export class Proposal {
     this.#typed.commit();
     await Promise.all([this.#loaded, this.#typed.completing]);
     for (const [tag, box] of this.#boxes) this.#choices.set(tag, box.checked);
-    return [...this.#ticked(), ...this.#typed.tags];
+    return distinctTags([...this.#ticked(), ...this.#typed.tags]);
   }
 
   /** Tick or untick a proposed tag, once the proposal has arrived. */

@@ -2,7 +2,7 @@
 
 import { button, el, fill, newId } from "../dom.js";
 import { privateMark } from "../private-tags.js";
-import { short, tagKey } from "../words.js";
+import { distinctTags, short, tagKey } from "../words.js";
 import { Latest, TYPING_PAUSE } from "./latest.js";
 
 const KEYS = "Tab takes the first completion. Enter ends a tag as typed.";
@@ -60,10 +60,8 @@ export class TagInput {
     return this.#tags;
   }
 
-  /** Replace the tags. Of those that differ only in case, the first is kept. */
   set tags(tags) {
-    const keys = tags.map(tagKey);
-    this.#tags = tags.filter((_, index) => keys.indexOf(keys[index]) === index);
+    this.#tags = distinctTags(tags);
     for (const typed of this.#pending.keys()) if (!this.#tags.includes(typed)) this.#pending.delete(typed);
     fill(
       this.#chips,
@@ -130,15 +128,15 @@ export class TagInput {
   /** Add what has been typed, and put its first completion in its place when that arrives. */
   #takeFirstOptionLater() {
     const typed = this.input.value.trim();
-    if (!this.#tags.map(tagKey).includes(tagKey(typed))) {
-      const arriving = this.#complete(typed).catch(() => []);
-      const replaced = arriving.then(([first]) => {
-        if (this.#pending.get(typed) !== replaced) return; // The tag has been removed meanwhile.
-        this.#pending.delete(typed);
-        this.#change(this.#tags.map((tag) => (first && tag === typed ? first.tag : tag)));
-      });
-      this.#pending.set(typed, replaced);
-    }
+    // A chosen tag cannot stand in for another, so the text stays in the field until its options are listed.
+    if (this.#tags.map(tagKey).includes(tagKey(typed))) return;
+    const arriving = this.#complete(typed).catch(() => []);
+    const replaced = arriving.then(([first]) => {
+      if (this.#pending.get(typed) !== replaced) return; // The tag has been removed meanwhile.
+      this.#pending.delete(typed);
+      this.#change(this.#tags.map((tag) => (first && tag === typed ? first.tag : tag)));
+    });
+    this.#pending.set(typed, replaced);
     this.add(typed);
   }
 
