@@ -153,11 +153,13 @@ def _begins_table(above: list[Row], row: Row, below: list[Row]) -> bool:
         return True
     if not _is_wide(row) or any(mark in cell for cell in row.cells for mark in _DELIMITERS):
         return False
+    is_set_apart = not above or above[-1].line < row.line - 1
+    if not is_set_apart and _is_wide(above[-1]):
+        return False  # The row continues a table.
+    # In a plain list, few of the other rows hold a delimiter.
     split_rows = sum(len(later.cells) > 1 for later in below)
-    if not above or above[-1].line < row.line - 1:
-        return 2 * split_rows > len(below)
-    # With no blank line above it, the row must not continue a table, or a list that is mostly plain.
-    return not _is_wide(above[-1]) and 2 * split_rows >= len(above) + len(below)
+    most_are_split = 2 * split_rows >= len(below) + (1 if is_set_apart else len(above))
+    return most_are_split or "tag" in map(plain_name, row.cells)
 
 
 def _is_wide(row: Row) -> bool:

@@ -62,6 +62,8 @@ def test_a_tag_further_down_is_not_taken_for_the_header(content):
         "Tags,\n\ntag,description\nfoo,x\nbar,y\n",
         "My tags\n\ntag,description\nfoo\nbar\n",
         "My tags\n\ntag,description,owner\nfoo\nbar\n",
+        "My tags\n\ntag,owner\nfoo\nbar\n",
+        "Our tags\nExported today\nAll areas\ntag,count\nfoo,4\nbar,5\n",
         "Exported Dec 1, 2026\n\ntag,count\nfoo,4\nbar,5\n",
         "Tags, exported today\n\ntag,count\nfoo,4\nbar,5\n",
         "Our tags\nExported today\nAll areas\n\ntag,count\nfoo,4\nbar,5\n",
