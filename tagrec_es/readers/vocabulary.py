@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -46,11 +46,6 @@ class _Header(NamedTuple):
     delimiter: str
     positions: dict[str, int]
     begins_table: bool
-
-    @property
-    def evidence(self) -> int:
-        """Count the known columns. "tag" counts twice, since a title or a tag is seldom called that."""
-        return len(self.positions) + (plain_name(self.row.cells[self.positions["tag"]]) == "tag")
 
 
 class _JsonTag(msgspec.Struct, forbid_unknown_fields=True):
@@ -131,11 +126,11 @@ def _from_json(file: File) -> SavedTags:
 
 
 def _find_header(file: File) -> _Header | None:
-    """Return the likeliest header that begins a table, or else the first row if it names the tag's column."""
+    """Return the earliest header that begins a table, or else the first row if it names the tag's column."""
     lines = re.findall(r".*\n|.+", file.head)
     headers = (header for delimiter in _DELIMITERS for header in _possible_headers(file, delimiter, lines))
     return max(
-        headers, key=lambda h: (h.begins_table, h.evidence, -h.row.line, len(h.row.cells)), default=None
+        headers, key=lambda h: (h.begins_table, -h.row.line, len(h.positions), len(h.row.cells)), default=None
     )
 
 
@@ -149,17 +144,37 @@ def _possible_headers(file: File, delimiter: str, lines: list[str]) -> Iterator[
 
 def _begins_table(above: list[Row], row: Row, below: list[Row]) -> bool:
     """Return whether a row can be a table's header. One that names a single known column may be a tag."""
+    if not _is_wide(row) or any(mark in row.cells[0] for mark in _DELIMITERS) or _is_title(row, below):
+        return False
     if len(_positions(row.cells)) > 1:
         return True
-    if not _is_wide(row) or any(mark in cell for cell in row.cells for mark in _DELIMITERS):
-        return False
-    is_set_apart = not above or above[-1].line < row.line - 1
+    is_set_apart = not above or _has_gap(above[-1], row)
     if not is_set_apart and _is_wide(above[-1]):
         return False  # The row continues a table.
     # In a plain list, few of the other rows hold a delimiter.
     split_rows = sum(len(later.cells) > 1 for later in below)
     most_are_split = 2 * split_rows >= len(below) + (1 if is_set_apart else len(above))
-    return most_are_split or "tag" in map(plain_name, row.cells)
+    return most_are_split or plain_name(row.cells[0]) == "tag"
+
+
+def _is_title(row: Row, below: list[Row]) -> bool:
+    """Return whether a row such as "Tags, exported today" has a clearer header below it."""
+    for previous, later in pairwise([row, *below]):
+        positions, is_next, has_gap = _positions(later.cells), previous is row, _has_gap(previous, later)
+        if "tag" not in positions:
+            continue
+        # A row of data may happen to name two columns, as "term,definition" does, but hardly three.
+        by_chance = 1 if is_next or has_gap else 2
+        if len(positions) > max(len(_positions(row.cells)), by_chance):
+            return True
+        if is_next and has_gap and plain_name(row.cells[0]) == "tags":
+            return True
+    return False
+
+
+def _has_gap(row: Row, next_row: Row) -> bool:
+    """Return whether a blank line parts two rows."""
+    return next_row.line > row.line + sum(cell.count("\n") for cell in row.cells) + 1
 
 
 def _is_wide(row: Row) -> bool:

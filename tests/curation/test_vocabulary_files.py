@@ -64,6 +64,10 @@ def test_a_tag_further_down_is_not_taken_for_the_header(content):
         "My tags\n\ntag,description,owner\nfoo\nbar\n",
         "My tags\n\ntag,owner\nfoo\nbar\n",
         "Our tags\nExported today\nAll areas\ntag,count\nfoo,4\nbar,5\n",
+        "Tags,exported today\n,\nName,Count\nfoo,4\nbar,5\n",
+        "My tags;\n;\nTag;Posts, total\nfoo;4\nbar;5\n",
+        "Name,Type\n\nfoo,Tag\nbar,Tag\n",
+        "name;description\nfoo;x\nbar;Fields such as title, tag, description\n",
         "Exported Dec 1, 2026\n\ntag,count\nfoo,4\nbar,5\n",
         "Tags, exported today\n\ntag,count\nfoo,4\nbar,5\n",
         "Our tags\nExported today\nAll areas\n\ntag,count\nfoo,4\nbar,5\n",
@@ -81,6 +85,12 @@ def test_the_header_is_the_first_row_that_begins_a_table(content):
 )
 def test_a_title_does_not_change_the_table(title):
     assert read(title + TABLE) == TAGS
+
+
+@pytest.mark.parametrize("row", ["tag,git", "blocked,Tag", "\ntag,git"])
+def test_a_tag_that_is_called_like_a_column_stays_a_tag(row):
+    tags = read(f"Name,Parent\ngit,\n{row}\nbranch,git\n")
+    assert [tag.name for tag in tags] == ["git", row.split(",")[0].strip(), "branch"]
 
 
 @pytest.mark.parametrize("header", ["", "tag\n"])
