@@ -24,10 +24,11 @@ _LETTER = regex.compile(r"\p{L}")
 _OTHER_SCRIPTS = regex.compile(r"[^\P{L}\p{Latin}\p{Common}]\p{M}*")
 _OTHER_SCRIPTS_SHARE = 0.05
 """A model reads other scripts than Latin if they make up this share of the letters in its tokens."""
-_ASIDES = regex.compile(r"\([^()]*\)|(?<!\p{Greek})\p{Greek}(?!\p{Greek})")
+_ASIDES = regex.compile(r"\p{Ps}[^\p{Ps}\p{Pe}]*\p{Pe}|(?<!\p{Greek})\p{Greek}(?!\p{Greek})")
 """English text often has another script in brackets, or one Greek letter as a symbol."""
 _READABLE_SHARE = 0.9
 """The share of a text that a model must be able to read. It is in bytes, so that an ideograph weighs more."""
+_READABLE_SHARE_WITH_ASIDES = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,9 +127,10 @@ class _Model:
         """
         if self.reads_other_scripts or text.isascii():
             return text
-        main = _ASIDES.sub("", text)
-        is_readable = len(_OTHER_SCRIPTS.sub("", main).encode()) >= _READABLE_SHARE * len(main.encode())
-        return _OTHER_SCRIPTS.sub("", text) if is_readable else ""
+        rest = _OTHER_SCRIPTS.sub("", text)
+        only_asides = not _OTHER_SCRIPTS.search(_ASIDES.sub("", text))
+        share = _READABLE_SHARE_WITH_ASIDES if only_asides else _READABLE_SHARE
+        return rest if len(rest.encode()) >= share * len(text.encode()) else ""
 
     def _vector(self, text: str) -> NDArray[np.float32]:
         ids = np.array([self._tokenizer.encode(text, encode_special_tokens=True).ids], np.int64)

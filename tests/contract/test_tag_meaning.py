@@ -61,6 +61,8 @@ def test_an_english_model_finds_no_meaning_in_another_script(rec):
     [
         ("Minecraft 攻略", "Starbucks 菜单"),
         ("红烧肉 - YouTube", "报税 - YouTube"),
+        ("Vlog (红烧肉的做法)", "Vlog (如何报税)"),
+        ("猫 (動物) - Wikipedia, the free encyclopedia", "税 (法律) - Wikipedia, the free encyclopedia"),
         ("Москва — Wikipedia, the free encyclopedia", "Фотосинтез — Wikipedia, the free encyclopedia"),
     ],
 )
@@ -70,7 +72,12 @@ def test_an_english_model_does_not_judge_a_title_by_its_latin_part(rec, titles):
 
 
 @pytest.mark.parametrize(
-    ("title", "tag"), [("Kimchi Stew Recipe (김치찌개)", "cooking"), ("TNF-α inhibitors", "medicine")]
+    ("title", "tag"),
+    [
+        ("Kimchi Stew Recipe (김치찌개)", "cooking"),
+        ("Dumpling recipe【饺子】", "cooking"),
+        ("TNF-α inhibitors", "medicine"),
+    ],
 )
 def test_an_english_title_may_have_an_aside_in_another_script(open_recommender, encoder, title, tag):
     rec = open_recommender(encoder=encoder)
