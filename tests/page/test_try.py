@@ -138,6 +138,8 @@ def test_tab_takes_the_first_completion_even_before_it_is_listed(baker):
         ([*"bak", "Tab", "Backspace"], ["sourdough"]),
         ([*"oops", "Enter", "Backspace"], ["sourdough"]),
         ([*"kiln", "Enter"], ["sourdough", "kiln"]),
+        ([*"kiln", "Enter", *"kiln", "Tab", *"kil", "Tab", *"bak", "Tab"], ["sourdough", "kiln", "baking"]),
+        ([*"bak", "Enter", *"bak", "Tab"], ["sourdough", "bak", "baking"]),
     ],
 )
 def test_a_completion_on_its_way_is_edited_like_any_tag(baker, keys, tags):

@@ -37,9 +37,3 @@ export function quotedList(texts) {
 
 /** Return the form by which the page tells whether a tag is already in a list. */
 export const tagKey = (tag) => tag.normalize("NFC").toLowerCase();
-
-/** Return some tags without repeats. Of those that differ only in case, the first is kept. */
-export function distinctTags(tags) {
-  const keys = tags.map(tagKey);
-  return tags.filter((_, index) => keys.indexOf(keys[index]) === index);
-}

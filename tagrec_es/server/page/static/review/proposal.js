@@ -7,7 +7,7 @@ import { details, title } from "../widgets/post.js";
 import { empty, Region } from "../widgets/region.js";
 import { suggestionParts } from "../widgets/suggestion.js";
 import { TagInput } from "../widgets/tag-input.js";
-import { distinctTags } from "../words.js";
+import { tagKey } from "../words.js";
 
 /** The probability from which the likeliest tag is ticked at first, and that from which any other is. */
 const FIRST_TICKED_FROM = 0.3;
@@ -84,7 +84,8 @@ export class Proposal {
     this.#typed.commit();
     await Promise.all([this.#loaded, this.#typed.completing]);
     for (const [tag, box] of this.#boxes) this.#choices.set(tag, box.checked);
-    return distinctTags([...this.#ticked(), ...this.#typed.tags]);
+    const ticked = this.#ticked();
+    return [...ticked, ...this.#typed.tags.filter((tag) => !ticked.map(tagKey).includes(tagKey(tag)))];
   }
 
   /** Tick or untick a proposed tag, once the proposal has arrived. */

@@ -109,8 +109,8 @@ export class PostFields {
   showStored(post) {
     const own = this.#ownTags();
     this.stored = post;
+    this.#tags.putFirst(post?.tags ?? [], this.#tagsOfStored);
     this.#tagsOfStored = post?.tags.filter((tag) => !own.includes(tag)) ?? [];
-    this.#tags.tags = [...(post?.tags ?? []), ...own];
     if (post && this.#newPost.contains(document.activeElement)) this.#tags.input.focus();
     this.#newPost.hidden = this.privacyBox.hidden = Boolean(post);
     fill(this.#storedPost, post && storedPost(post));

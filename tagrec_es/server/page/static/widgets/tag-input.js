@@ -2,18 +2,17 @@
 
 import { button, el, fill, newId } from "../dom.js";
 import { privateMark } from "../private-tags.js";
-import { distinctTags, short, tagKey } from "../words.js";
+import { short, tagKey } from "../words.js";
 import { Latest, TYPING_PAUSE } from "./latest.js";
 
 const KEYS = "Tab takes the first completion. Enter ends a tag as typed.";
 
 export class TagInput {
-  #tags = [];
+  /** One `{ tag }` for each chip. A chip that waits for its completion also has the promise `arriving`. */
+  #entries = [];
   #options = [];
   /** The typed text that the options complete. It differs from the field's while an answer is on its way. */
   #completed = "";
-  /** The tags that stand as they were typed until their completions arrive, with a promise for each. */
-  #pending = new Map();
   #active = -1;
   #latest = new Latest();
   #chips = el("ul.chips", { "aria-label": "Chosen tags" });
@@ -57,23 +56,25 @@ export class TagInput {
   }
 
   get tags() {
-    return this.#tags;
+    return this.#entries.filter(({ arriving }) => !arriving).map(({ tag }) => tag);
   }
 
+  /** Replace every chip, and what has been typed. */
   set tags(tags) {
-    this.#tags = distinctTags(tags);
-    for (const typed of this.#pending.keys()) if (!this.#tags.includes(typed)) this.#pending.delete(typed);
-    fill(
-      this.#chips,
-      this.#tags.map((tag) => this.#chip(tag)),
-    );
+    this.#clearText();
+    this.#show(tags.map((tag) => ({ tag })));
+  }
+
+  /** Put some tags before the others, and remove those in `replaced`. */
+  putFirst(tags, replaced) {
+    const kept = this.#entries.filter(({ tag, arriving }) => arriving || !replaced.includes(tag));
+    this.#show([...tags.map((tag) => ({ tag })), ...kept]);
   }
 
   /** Add some tags in place of what has been typed. */
   add(...tags) {
-    this.input.value = "";
-    this.#offer([]);
-    this.#change([...this.#tags, ...tags]);
+    this.#clearText();
+    this.#change([...this.#entries, ...tags.map((tag) => ({ tag }))]);
   }
 
   /** Make tags of what has been typed, and return all the tags. */
@@ -85,27 +86,44 @@ export class TagInput {
           .map((tag) => tag.trim())
           .filter(Boolean),
       );
-    return this.#tags;
+    return this.tags;
   }
 
   /** A promise that resolves when the completions that Tab has asked for are among the tags, or else null. */
   get completing() {
-    return this.#pending.size ? Promise.all(this.#pending.values()) : null;
+    const promises = this.#entries.flatMap(({ arriving }) => arriving ?? []);
+    return promises.length ? Promise.all(promises) : null;
   }
 
-  #change(tags) {
-    this.tags = tags;
+  #clearText() {
+    this.input.value = "";
+    this.#offer([]);
+  }
+
+  /** Show some chips. Of the tags that differ only in case, the first is kept. */
+  #show(entries) {
+    const keys = entries.map(({ tag, arriving }) => arriving ?? tagKey(tag));
+    this.#entries = entries.filter((_, index) => keys.indexOf(keys[index]) === index);
+    fill(
+      this.#chips,
+      this.#entries.map((entry) => this.#chip(entry)),
+    );
+  }
+
+  #change(entries) {
+    this.#show(entries);
     this.#onchange();
   }
 
-  #chip(tag) {
+  #chip(entry) {
+    const { tag, arriving } = entry;
     const remove = () => {
-      this.#change(this.#tags.filter((other) => other !== tag));
+      this.#change(this.#entries.filter((other) => other !== entry));
       this.input.focus();
     };
     return el(
       "li.chip",
-      el("bdi", tag),
+      el("bdi", arriving ? `${tag}…` : tag),
       this.#isPrivate(tag) && privateMark(),
       button("remove", "×", remove, { "aria-label": `Remove ${short(tag)}` }),
     );
@@ -125,19 +143,19 @@ export class TagInput {
     );
   }
 
-  /** Add what has been typed, and put its first completion in its place when that arrives. */
+  /** Add a chip that becomes the first completion when that arrives, for a Tab that was quicker. */
   #takeFirstOptionLater() {
     const typed = this.input.value.trim();
-    // A chosen tag cannot stand in for another, so the text stays in the field until its options are listed.
-    if (this.#tags.map(tagKey).includes(tagKey(typed))) return;
-    const arriving = this.#complete(typed).catch(() => []);
-    const replaced = arriving.then(([first]) => {
-      if (this.#pending.get(typed) !== replaced) return; // The tag has been removed meanwhile.
-      this.#pending.delete(typed);
-      this.#change(this.#tags.map((tag) => (first && tag === typed ? first.tag : tag)));
-    });
-    this.#pending.set(typed, replaced);
-    this.add(typed);
+    const entry = { tag: typed };
+    const settle = ([first]) => {
+      if (!this.#entries.includes(entry)) return;
+      // The service leaves out the chosen tags, though the person may have begun one of them again.
+      const tag = first?.tag ?? this.tags.find((chosen) => tagKey(chosen).startsWith(tagKey(typed))) ?? typed;
+      this.#change(this.#entries.map((other) => (other === entry ? { tag } : other)));
+    };
+    entry.arriving = this.#complete(typed).then(settle, () => settle([]));
+    this.#clearText();
+    this.#change([...this.#entries, entry]);
   }
 
   #pressed(event) {
@@ -154,7 +172,8 @@ export class TagInput {
     else if (isTab && open) this.add(this.#options[Math.max(this.#active, 0)].tag);
     else if (key === "Enter" && this.#active >= 0) this.add(this.#options[this.#active].tag);
     else if (key === "Enter" && this.input.value) this.commit();
-    else if (key === "Backspace" && !this.input.value && !event.repeat) this.#change(this.#tags.slice(0, -1));
+    else if (key === "Backspace" && !this.input.value && !event.repeat)
+      this.#change(this.#entries.slice(0, -1));
     else return;
     event.preventDefault();
     event.stopPropagation();
