@@ -37,6 +37,7 @@ _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*["{\]])')
 _FORMULA = re.compile(r"['=+\-@＝＋－＠]")
 _IN_QUOTES = re.compile(r'"((?:[^"]|"")*+)"')
 _FENCE = re.compile(r"```\w*")  # A list that was pasted from Markdown has this above and below it.
+_RULE = re.compile(r"(?=.*---)[-: ]*\|[-:| ]*")  # A table in Markdown has this under its header.
 _MARKUP = re.compile(rf"{_FENCE.pattern}|sep=")  # Excel's first line may name the delimiter.
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -226,8 +227,8 @@ def _cells(
     width = len(header.row.cells)
     names = list(map(plain_name, header.row.cells))
     for line, cells, fault, open_ended in quoted_rows(file, header.delimiter, file.lines(), width):
-        is_fence = len(cells) == 1 and _FENCE.fullmatch(cells[0])
-        if line <= header.row.line or is_fence or list(map(plain_name, cells)) == names:
+        is_markup = any(markup.fullmatch(header.delimiter.join(cells)) for markup in (_FENCE, _RULE))
+        if line <= header.row.line or is_markup or list(map(plain_name, cells)) == names:
             continue
         if open_ended and len(cells) < width:
             on_warning(Notice(file.name, line, "the last row ends early, so the file may be cut short"))

@@ -66,6 +66,7 @@ def test_a_tag_further_down_is_not_taken_for_the_header(content):
         "Our tags\nExported today\nAll areas\ntag,count\nfoo,4\nbar,5\n",
         "Tags,exported today\n,\nName,Count\nfoo,4\nbar,5\n",
         "My tags;\n;\nTag;Posts, total\nfoo;4\nbar;5\n",
+        "| tag | description |\n|---|:---|\n| foo | x |\n| bar | y |\n",
         "Name,Type\n\nfoo,Tag\nbar,Tag\n",
         "name;description\nfoo;x\nbar;Fields such as title, tag, description\n",
         "Exported Dec 1, 2026\n\ntag,count\nfoo,4\nbar,5\n",
