@@ -8,6 +8,7 @@ A child has a copy of every lock but only the thread that forked. So the library
 
 from __future__ import annotations
 
+import logging  # noqa: F401
 import math
 import os
 import sys
@@ -125,5 +126,7 @@ def _after_fork_in_child() -> None:
         lock.recover()
 
 
+# The hook that was registered last runs first, so `logging` is imported before this. Otherwise a fork would
+# take logging's lock, and then wait for a barrier whose holder may need that lock.
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork_in_child)

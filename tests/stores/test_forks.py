@@ -174,5 +174,30 @@ def test_a_child_works_although_another_thread_was_loading_the_ranker():
             os._exit(0)
         os.wait()
     """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
     assert done.stdout == "sourdough\n", done.stderr
+
+
+def test_a_fork_waits_for_an_import_that_uses_logging():
+    script = """if True:
+        import os, threading, time
+        from tagrec_es.concurrency import forks
+        import logging
+
+        def load():
+            with forks.loading:
+                is_loading.set()
+                is_forking.wait()
+                time.sleep(0.2)
+                logging.getLogger("imported")
+
+        is_loading, is_forking = threading.Event(), threading.Event()
+        os.register_at_fork(before=is_forking.set)
+        threading.Thread(target=load).start()
+        is_loading.wait()
+        if not os.fork():
+            os._exit(0)
+        print(os.wait()[1])
+    """
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=30)
+    assert done.stdout == "0\n", done.stderr
