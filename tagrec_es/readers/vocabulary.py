@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice, pairwise, takewhile
-from typing import NamedTuple
+from itertools import islice, takewhile
 from unicodedata import normalize
 
 import msgspec
@@ -15,21 +14,12 @@ from tagrec_es.errors import InputError
 from tagrec_es.readers.encodings import check_encoding, undecodable
 from tagrec_es.readers.files import File
 from tagrec_es.readers.records import FileError, Notice, Rejected, plain_name
-from tagrec_es.readers.rows import Row, quoted_rows
+from tagrec_es.readers.rows import quoted_rows
 from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.readers.tag_lists import evident_separator, split_tags
+from tagrec_es.readers.vocabulary_header import COLUMNS, DELIMITERS, Header, find_header
 from tagrec_es.vocabulary import MAX_LISTED, SavedTags, Tag
 
-_DELIMITERS = ",\t;|"
-_HEADER_WITHIN_ROWS = 30
-_COLUMNS = {
-    "tag": ("tag", "tagname", "name", "tags", "label", "term", "keyword"),
-    "description": ("description", "excerpt", "definition", "desc", "summary"),
-    "aliases": ("aliases", "alias", "synonyms", "synonym"),
-    "blocked": ("blocked", "block", "banned", "denied", "deny"),
-    "closed_list": ("closedlist",),
-}
-"""The names that each column may have, the likeliest first."""
 _YES = {"true", "t", "yes", "y", "1", "1.0", "x", "blocked", "wahr", "vrai", "verdadero"}
 _NO = {"", "false", "f", "no", "n", "0", "0.0", "-", "falsch", "faux", "falso"}
 
@@ -38,15 +28,8 @@ _FORMULA = re.compile(r"['=+\-@＝＋－＠]")
 _IN_QUOTES = re.compile(r'"((?:[^"]|"")*+)"')
 _FENCE = re.compile(r"```\w*")  # A list that was pasted from Markdown has this above and below it.
 _RULE = re.compile(r"(?=.*---)[-: ]*\|[-:| ]*")  # A table in Markdown has this under its header.
-_MARKUP = re.compile(rf"{_FENCE.pattern}|sep=")  # Excel's first line may name the delimiter.
+_PREAMBLE = re.compile(rf"{_FENCE.pattern}|sep=")  # Excel's first line may name the delimiter.
 _UNDECODED = re.compile("[\udc80-\udcff]")
-
-
-class _Header(NamedTuple):
-    row: Row
-    delimiter: str
-    positions: dict[str, int]
-    begins_table: bool
 
 
 class _JsonTag(msgspec.Struct, forbid_unknown_fields=True):
@@ -85,7 +68,7 @@ def read_vocabulary(
         [file] = files
         if _JSON_START.match(file.head):
             tags = _from_json(file)
-        elif header := _find_header(file):
+        elif header := find_header(file):
             tags = _from_table(file, header, on_warning)
         else:
             tags = _from_names(file)
@@ -126,73 +109,7 @@ def _from_json(file: File) -> SavedTags:
     return SavedTags(tags, closed=listed.closed)
 
 
-def _find_header(file: File) -> _Header | None:
-    """Return the earliest header that begins a table, or else the first row if it names the tag's column."""
-    lines = re.findall(r".*\n|.+", file.head)
-    headers = (header for delimiter in _DELIMITERS for header in _possible_headers(file, delimiter, lines))
-    return max(
-        headers, key=lambda h: (h.begins_table, -h.row.line, len(h.positions), len(h.row.cells)), default=None
-    )
-
-
-def _possible_headers(file: File, delimiter: str, lines: list[str]) -> Iterator[_Header]:
-    rows = list(islice(quoted_rows(file, delimiter, lines), _HEADER_WITHIN_ROWS))
-    for index, row in enumerate(rows):
-        positions, begins_table = _positions(row.cells), _begins_table(rows[:index], row, rows[index + 1 :])
-        if "tag" in positions and (begins_table or index == 0):
-            yield _Header(row, delimiter, positions, begins_table)
-
-
-def _begins_table(above: list[Row], row: Row, below: list[Row]) -> bool:
-    """Return whether a row can be a table's header. One that names a single known column may be a tag."""
-    if not _is_wide(row) or any(mark in row.cells[0] for mark in _DELIMITERS) or _is_title(row, below):
-        return False
-    if len(_positions(row.cells)) > 1:
-        return True
-    is_set_apart = not above or _has_gap(above[-1], row)
-    if not is_set_apart and _is_wide(above[-1]):
-        return False  # The row continues a table.
-    # In a plain list, few of the other rows hold a delimiter.
-    split_rows = sum(len(later.cells) > 1 for later in below)
-    most_are_split = 2 * split_rows >= len(below) + (1 if is_set_apart else len(above))
-    return most_are_split or plain_name(row.cells[0]) == "tag"
-
-
-def _is_title(row: Row, below: list[Row]) -> bool:
-    """Return whether a row such as "Tags, exported today" has a clearer header below it."""
-    for previous, later in pairwise([row, *below]):
-        positions, is_next, has_gap = _positions(later.cells), previous is row, _has_gap(previous, later)
-        if "tag" not in positions:
-            continue
-        # A row of data may happen to name two columns, as "term,definition" does, but hardly three.
-        by_chance = 1 if is_next or has_gap else 2
-        if len(positions) > max(len(_positions(row.cells)), by_chance):
-            return True
-        if is_next and has_gap and plain_name(row.cells[0]) == "tags":
-            return True
-    return False
-
-
-def _has_gap(row: Row, next_row: Row) -> bool:
-    """Return whether a blank line parts two rows."""
-    return next_row.line > row.line + sum(cell.count("\n") for cell in row.cells) + 1
-
-
-def _is_wide(row: Row) -> bool:
-    """Return whether a row has text in several cells."""
-    return sum(bool(cell.strip()) for cell in row.cells) > 1
-
-
-def _positions(cells: list[str]) -> dict[str, int]:
-    names = list(map(plain_name, cells))
-    return {
-        column: names.index(found[0])
-        for column, known in _COLUMNS.items()
-        if (found := [name for name in known if name in names])
-    }
-
-
-def _from_table(file: File, header: _Header, on_warning: Callable[[Notice], object]) -> SavedTags:
+def _from_table(file: File, header: Header, on_warning: Callable[[Notice], object]) -> SavedTags:
     names, first_line = header.row.cells, header.row.line
     if len(names) == 1:
         if not plain_name(names[0]).startswith("tag"):
@@ -201,7 +118,7 @@ def _from_table(file: File, header: _Header, on_warning: Callable[[Notice], obje
         return SavedTags(_tag(file, line, name) for line, name in _names(file) if line > first_line)
     above = takewhile(lambda row: row.line < first_line, quoted_rows(file, header.delimiter, file.lines()))
     for row in above:
-        if not _MARKUP.fullmatch(row.cells[0]):
+        if not _PREAMBLE.fullmatch(row.cells[0]):
             reason = f"this line is skipped, since line {first_line} is the header"
             on_warning(Notice(file.name, row.line, reason))
     used = header.positions.values()
@@ -221,7 +138,7 @@ def _from_table(file: File, header: _Header, on_warning: Callable[[Notice], obje
 
 
 def _cells(
-    file: File, header: _Header, on_warning: Callable[[Notice], object]
+    file: File, header: Header, on_warning: Callable[[Notice], object]
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Yield the line of each row under the header, and its text in each known column."""
     width = len(header.row.cells)
@@ -237,7 +154,7 @@ def _cells(
         if fault:
             raise FileError(file.name, line, fault)
         known = {column: _text(cells[at]) for column, at in header.positions.items() if at < len(cells)}
-        yield line, dict.fromkeys(_COLUMNS, "") | known
+        yield line, dict.fromkeys(COLUMNS, "") | known
 
 
 def _flag(file: File, line: int, column: str, cells: dict[str, str]) -> bool:
@@ -252,7 +169,7 @@ def _from_names(file: File) -> SavedTags:
         return SavedTags()
     line, first = names[0]
     # A few names may hold a comma, but where most do, the file is a table.
-    is_table = any(2 * sum(mark in name for _, name in names) > len(names) for mark in _DELIMITERS)
+    is_table = any(2 * sum(mark in name for _, name in names) > len(names) for mark in DELIMITERS)
     if is_table or first.startswith(("<!", "<?")):
         reason = f"{shown(first)} is neither one name nor a header with a column called 'tag'"
         raise FileError(file.name, line, f"{reason}; give one name on each line, or begin with such a header")
