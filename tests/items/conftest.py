@@ -4,7 +4,7 @@ import pytest
 
 from tagrec_es import Recommender
 from tagrec_es.stores.cluster.search.feed import ClusterFeed
-from tagrec_es.stores.embedded.namespace import EmbeddedFeed
+from tagrec_es.stores.embedded.feed import EmbeddedFeed
 from tests.items.sites import holding
 from tests.items.workers import SITE
 

@@ -1,4 +1,4 @@
-"""One namespace's rows: reading them, writing them and following their changes."""
+"""Reads and writes one namespace's rows."""
 
 from __future__ import annotations
 
@@ -18,7 +18,6 @@ from tagrec_es.schema.ids import erasure_id, long_hash, short_id
 from tagrec_es.schema.migration import FORMAT
 from tagrec_es.schema.records import (
     IndexedPost,
-    PostRecord,
     decode_post,
     encode_post,
     index_post,
@@ -26,9 +25,8 @@ from tagrec_es.schema.records import (
     summary_of,
 )
 from tagrec_es.schema.retrieval import PostVectors
-from tagrec_es.stores.embedded.database import Commit, Database, has_commit
+from tagrec_es.stores.embedded.database import Commit, Database
 from tagrec_es.stores.protocol import (
-    Changes,
     Revision,
     StoreMovedError,
     UserRecords,
@@ -362,49 +360,3 @@ class EmbeddedNamespace:
     def _owned(self, columns: str, user: str, after: int = 0) -> list[Any]:
         query = f"SELECT {columns} FROM post WHERE namespace = ? AND owner = ? AND sequence > ?"
         return self.rows(query, long_hash(user), after)
-
-
-class EmbeddedFeed:
-    """Follows a namespace's public posts by their sequence numbers."""
-
-    def __init__(self, namespace: EmbeddedNamespace) -> None:
-        self._namespace = namespace
-        self._position = 0
-        self._read_at: int | None = None
-        """A version of the file whose changes have all been read."""
-
-    def everything(self) -> Iterator[PostRecord]:
-        return (record for record in (self.changes(sys.maxsize) or {}).values() if record)
-
-    def position(self) -> bytes:
-        return _pack((self._namespace.last_commit(), self._namespace.id, self._position))
-
-    def resume(self, position: bytes) -> bool:
-        commit, namespace, sequence = msgspec.msgpack.decode(position)
-        with self._namespace.transaction() as connection:
-            if continues := namespace == self._namespace.id and has_commit(connection, commit):
-                self._position = sequence
-        return continues
-
-    def is_due(self) -> bool:
-        # Every call begins by opening the store, which finds the file's version.
-        return not self._namespace.is_unchanged_since(self._read_at)
-
-    is_overdue = is_due
-
-    def lag(self) -> float:
-        return 0  # A reader catches up before each answer.
-
-    def unread_records(self, user: str) -> UserRecords:
-        return self._namespace.user_records(user, None)  # No column tells which posts have private tags.
-
-    def changes(self, limit: int) -> Changes | None:
-        changes: Changes = {}
-        last, version = self._position, self._namespace.version
-        for sequence, id_, indexed in self._namespace.written_after(self._position):
-            changes[short_id(id_)], last = indexed.public if indexed else None, sequence
-            if len(changes) > limit:
-                return None
-        # The position moves only now, so that a failed read is repeated whole.
-        self._position, self._read_at = last, version
-        return changes

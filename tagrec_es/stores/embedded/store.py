@@ -21,8 +21,9 @@ from tagrec_es.schema.tag_lists import TagList
 from tagrec_es.settings import Settings
 from tagrec_es.stores.embedded import dismissals, tables
 from tagrec_es.stores.embedded.database import Database
+from tagrec_es.stores.embedded.feed import EmbeddedFeed
 from tagrec_es.stores.embedded.memory_index import MemoryIndex
-from tagrec_es.stores.embedded.namespace import EmbeddedFeed, EmbeddedNamespace
+from tagrec_es.stores.embedded.namespace import EmbeddedNamespace
 from tagrec_es.stores.embedded.rebuild import rebuild, upgrade
 from tagrec_es.stores.embedded.retrieval import answer
 from tagrec_es.stores.embedded.sync import syncing

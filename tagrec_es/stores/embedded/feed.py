@@ -1,0 +1,60 @@
+"""Follows the changes to an embedded namespace's public posts, for the item graph."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+
+import msgspec
+
+from tagrec_es.schema.ids import short_id
+from tagrec_es.schema.records import PostRecord
+from tagrec_es.stores.embedded.database import has_commit
+from tagrec_es.stores.embedded.namespace import EmbeddedNamespace
+from tagrec_es.stores.protocol import Changes, UserRecords
+
+
+class EmbeddedFeed:
+    """Follows a namespace's public posts by their sequence numbers."""
+
+    def __init__(self, namespace: EmbeddedNamespace) -> None:
+        self._namespace = namespace
+        self._position = 0
+        self._read_at: int | None = None
+        """A version of the file whose changes have all been read."""
+
+    def everything(self) -> Iterator[PostRecord]:
+        return (record for record in (self.changes(sys.maxsize) or {}).values() if record)
+
+    def position(self) -> bytes:
+        return msgspec.msgpack.encode((self._namespace.last_commit(), self._namespace.id, self._position))
+
+    def resume(self, position: bytes) -> bool:
+        commit, namespace, sequence = msgspec.msgpack.decode(position)
+        with self._namespace.transaction() as connection:
+            if continues := namespace == self._namespace.id and has_commit(connection, commit):
+                self._position = sequence
+        return continues
+
+    def is_due(self) -> bool:
+        # Every call begins by opening the store, which finds the file's version.
+        return not self._namespace.is_unchanged_since(self._read_at)
+
+    is_overdue = is_due
+
+    def lag(self) -> float:
+        return 0  # A reader catches up before each answer.
+
+    def unread_records(self, user: str) -> UserRecords:
+        return self._namespace.user_records(user, None)  # No column tells which posts have private tags.
+
+    def changes(self, limit: int) -> Changes | None:
+        changes: Changes = {}
+        last, version = self._position, self._namespace.version
+        for sequence, id_, indexed in self._namespace.written_after(self._position):
+            changes[short_id(id_)], last = indexed.public if indexed else None, sequence
+            if len(changes) > limit:
+                return None
+        # The position moves only now, so that a failed read is repeated whole.
+        self._position, self._read_at = last, version
+        return changes
