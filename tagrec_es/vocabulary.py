@@ -102,7 +102,10 @@ class Vocabulary:
 
     def admits(self, key: str) -> bool:
         """Return whether the tag that a key counts as may be shown."""
-        key = self.resolve(key)
+        return self.admits_resolved(self.resolve(key))
+
+    def admits_resolved(self, key: str) -> bool:
+        """Return whether a tag may be shown, given a key that is not an alias."""
         return key not in self.blocked and (not self.closed or key in self.tags)
 
     def applied_to(self, post: Post) -> Post:

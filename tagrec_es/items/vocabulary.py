@@ -93,7 +93,7 @@ class HashedVocabulary:
         for tag in tags:
             # Scores and filters know only the aliases that have hashes, so `source.resolve` would disagree.
             listed = source.aliases.get(key := tag_key(tag), key)
-            if listed not in source.blocked and (listed in source.tags or not source.closed):
+            if source.admits_resolved(listed):
                 names.setdefault(listed, tag if listed == key else source.tags[listed].name)
         return tuple(names.values())
 

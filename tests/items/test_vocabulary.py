@@ -61,12 +61,15 @@ def test_results_show_no_alias_and_no_blocked_tag_until_the_list_is_emptied(stor
         assert {result.tags for result in rec.recommend_items()} == {post.tags for post in POSTS}
 
 
-@pytest.mark.parametrize("blocked", ["webdesign", "web-design", "web design"])
-def test_a_tag_is_shown_exactly_where_it_links_items(blocked):
+@pytest.mark.parametrize(
+    ("blocked", "expected"),
+    [("webdesign", [(("web-design",), "web-design")]), ("web-design", []), ("web design", [])],
+)
+def test_a_tag_is_shown_exactly_where_it_links_items(blocked, expected):
     with holding([Post("ada", "a", ["web-design"]), Post("bo", "b", ["web-design"])]) as rec:
         rec.save_vocabulary([Tag(blocked, blocked=True)])
         found = [(result.tags, result.reasons[0].subject) for result in rec.similar_items("a")]
-    assert found == [(("web-design",), "web-design")] * (blocked == "webdesign")
+    assert found == expected
 
 
 def test_a_closed_list_admits_no_other_tag(rec):
