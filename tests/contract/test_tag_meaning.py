@@ -54,12 +54,13 @@ def test_an_english_model_finds_no_meaning_in_another_script(rec):
     results = rec.similar_items("tax") + rec.recommend_items("ivan")
     assert "similar-topic" not in {why.kind for found in results for why in found.reasons}
     assert rec.status().problems == ()
+    rec.add([Post("li", "1", title="Minecraft 攻略"), Post("wu", "2", title="Starbucks 菜单")])
+    assert rec.similar_items("1") == []
 
 
 @pytest.mark.parametrize(
     "titles",
     [
-        ("Minecraft 攻略", "Starbucks 菜单"),
         ("红烧肉 - YouTube", "报税 - YouTube"),
         ("Vlog (红烧肉的做法)", "Vlog (如何报税)"),
         ("猫 (動物) - Wikipedia, the free encyclopedia", "税 (法律) - Wikipedia, the free encyclopedia"),
