@@ -114,6 +114,8 @@ class AddResult:
     unchanged: int = 0
     kept_private: int = field(default=0, repr=False, compare=False)
     """How many posts from a file kept a privacy mark that the stored post had and their record lacked."""
+    skipped: int = field(default=0, repr=False, kw_only=True)
+    """How many posts were left alone, because a call that began later had changed or removed them."""
 
     @property
     def stored(self) -> int:
@@ -127,9 +129,16 @@ class SyncResult(AddResult):
 
     removed: int = 0
     skipped: int = 0
-    """How many of the source's posts were left alone, because they were changed or removed meanwhile."""
     removals: tuple[Post, ...] = field(default=(), repr=False, compare=False)
     """Up to 20 of the stored posts that the source lacks, without their texts."""
+
+
+@dataclass(frozen=True, slots=True)
+class Restored:
+    """How many of a backup's dismissals were stored, and whether its list of tags was."""
+
+    dismissals: int = 0
+    vocabulary: bool = False
 
 
 @dataclass(frozen=True, slots=True)

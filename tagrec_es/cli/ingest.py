@@ -26,6 +26,7 @@ SOME_REJECTED = 3
 @click.argument("files", nargs=-1, type=click.Path(allow_dash=True), metavar="FILE...")
 @reading_options
 @click.option("--sync", is_flag=True, help="Also remove the stored posts that the files lack.")
+@click.option("--all-users", is_flag=True, help="Tell --sync that the files are the whole site's.")
 @click.option("--force", is_flag=True, help="Let --sync remove more than a tenth of the posts.")
 @click.option(
     "--dry-run",
@@ -39,6 +40,7 @@ def ingest(
     files: tuple[str, ...],
     how: dict[str, Any],
     sync: bool,
+    all_users: bool,
     force: bool,
     dry_run: bool,
     as_json: bool,
@@ -47,20 +49,23 @@ def ingest(
 
     The files may be bookmark HTML, JSON, JSON Lines, CSV, TSV, BibTeX, RIS, WordPress exports, lists of
     links or research dumps, plain or compressed. The records of one post are merged across all the files.
+    With --user, all that is stored belongs to that user, and a file that names several users is refused.
     One person's export is stored as private unless --public is given. A stored post that is private stays
     private unless its record explicitly says that it is public.
 
     Bad records are reported and the rest are stored; the exit status is then 3.
 
-    --sync removes nothing unless every file was read whole and no record was rejected. If all the posts are
-    one user's, it removes only that user's.
+    --sync removes nothing unless every file was read whole and no record was rejected. With --user it removes
+    only that user's posts. Files that name only one user need either that or --all-users.
     """
     from tagrec_es.readers import read_posts
 
     if not files and sys.stdin.isatty():
         raise click.UsageError("name a FILE, or pipe one in")
-    if force and not sync:
-        raise click.UsageError("--force applies only to --sync")
+    if (force or all_users) and not sync:
+        raise click.UsageError("--force and --all-users apply only to --sync")
+    if all_users and "user" in how:
+        raise click.UsageError("give either --user or --all-users")
     printer = NoticePrinter()
     reading = read_posts(
         *open_sources(files or ["-"]),
@@ -74,7 +79,7 @@ def ingest(
         summary.preview = [post for index, post in enumerate(reading) if index < MOST_SHOWN]
     else:
         with target.open(create=True) as recommender:
-            _store(recommender, reading, summary, printer, force=force)
+            _store(recommender, reading, summary, printer, all_users=all_users, force=force)
     printer.count_the_rest()
     summary.show(as_json)
     if summary.rejected and not reading.errors:
@@ -84,13 +89,19 @@ def ingest(
 
 
 def _store(
-    recommender: Recommender, reading: Reading, summary: Summary, printer: NoticePrinter, *, force: bool
+    recommender: Recommender,
+    reading: Reading,
+    summary: Summary,
+    printer: NoticePrinter,
+    *,
+    all_users: bool,
+    force: bool,
 ) -> None:
     try:
         with progress() as report:
             if summary.sync:
                 summary.result = recommender.sync(
-                    reading, force=force, dry_run=summary.dry_run, progress=report
+                    reading, all_users=all_users, force=force, dry_run=summary.dry_run, progress=report
                 )
             else:
                 summary.result = recommender.add(reading, progress=report)
@@ -107,4 +118,4 @@ def _store(
             reading.restore(recommender)
         raise
     if not summary.dry_run:
-        reading.restore(recommender)
+        summary.restored = reading.restore(recommender)

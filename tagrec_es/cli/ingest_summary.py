@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import click
@@ -11,7 +11,7 @@ import click
 from tagrec_es.cli.output import counted, note, print_json, print_table, printable
 from tagrec_es.errors import PostsRefusedError, SyncRefusedError
 from tagrec_es.post import STORED_FIELDS, Post, field_values
-from tagrec_es.results import AddResult, SyncResult
+from tagrec_es.results import AddResult, Restored, SyncResult
 
 if TYPE_CHECKING:
     from tagrec_es.readers import Reading
@@ -35,6 +35,7 @@ class Summary:
     preview: Sequence[Post] = ()
     result: AddResult | None = None
     """The store's counts. There are none if it was not asked, or if it refused some posts."""
+    restored: Restored = field(default_factory=Restored)
     store_error: PostsRefusedError | None = None
     sync_error: SyncRefusedError | None = None
 
@@ -81,6 +82,11 @@ class Summary:
         owner = self.reading.owner
         return "the stored posts" if owner is None else f"the stored posts of {owner}"
 
+    @property
+    def _restored(self) -> Restored:
+        whole = Restored(len(self.reading.dismissals), self.reading.vocabulary is not None)
+        return whole if self.dry_run else self.restored
+
     def _missing(self, result: SyncResult) -> int:
         return self.sync_error.missing if self.sync_error else result.removed
 
@@ -98,8 +104,9 @@ class Summary:
             "skipped": counts.skipped.total(),
             "rejected": self.rejected,
             "warnings": counts.warnings,
-            "dismissals": len(reading.dismissals),
-            "vocabulary": len(reading.vocabulary or ()),
+            "dismissals": self._restored.dismissals,
+            "vocabulary": len(reading.vocabulary or ()) * self._restored.vocabulary,
+            "changed_meanwhile": result.skipped,
             "skipped_kinds": counts.skipped,
             "unread": reading.unread,
             "errors": list(map(str, reading.errors)),
@@ -113,7 +120,6 @@ class Summary:
             "removed": synced.removed,
             "removals": [{"user": post.user, "item": post.item} for post in synced.removals],
             "not_removed": self.not_removed or None,
-            "changed_meanwhile": synced.skipped,
         }
 
     def _about_reading(self) -> Iterator[str]:
@@ -144,19 +150,25 @@ class Summary:
                 f"{result.kept_private:,} of them kept the privacy or private tags that they had in the "
                 f"store. {_NOT_WHOLE if self.sync and self.reading.incomplete else _HOW_TO_PUBLISH}"
             )
-        if "user" in self.how and not self.reading.personal:
-            yield "--user was not used, since the records name their own users."
+        if result.skipped:
+            yield f"Left {counted(result.skipped, 'post')} alone that changed meanwhile."
 
     def _about_backup(self) -> Iterator[str]:
-        verb = "Would restore" if self.dry_run else "Restored"
-        if dismissals := self.reading.dismissals:
-            yield f"{verb} {counted(len(dismissals), 'dismissal')}."
-        if (vocabulary := self.reading.vocabulary) is not None:
-            yield f"{verb} the vocabulary of {counted(len(vocabulary), 'tag')}."
+        verb, reading, restored = (
+            "Would restore" if self.dry_run else "Restored",
+            self.reading,
+            self._restored,
+        )
+        if restored.dismissals:
+            yield f"{verb} {counted(restored.dismissals, 'dismissal')}."
+        if left_out := len(reading.dismissals) - restored.dismissals:
+            yield f"Left {counted(left_out, 'dismissal')} alone that changed meanwhile."
+        if restored.vocabulary:
+            yield f"{verb} the vocabulary of {counted(len(reading.vocabulary or ()), 'tag')}."
+        elif reading.vocabulary is not None:
+            yield "Left the vocabulary alone, since it changed meanwhile."
 
     def _show_removals(self, result: SyncResult) -> None:
-        if result.skipped:
-            click.echo(f"Left {counted(result.skipped, 'post')} alone that changed during the sync.")
         missing = self._missing(result)
         if self.sync_error and not missing:
             return

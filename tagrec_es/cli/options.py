@@ -42,7 +42,9 @@ def method_option(help: str) -> Callable[[Subcommand], Subcommand]:
 
 
 _READING = {
-    "user": click.option("--user", metavar="NAME", help="The owner of one person's export."),
+    "user": click.option(
+        "--user", metavar="NAME", help="The person whose files these are, whatever they call them."
+    ),
     "public": click.option(
         "--public", is_flag=True, help="Share one person's export, but for what it marks private."
     ),

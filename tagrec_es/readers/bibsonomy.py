@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 
 import msgspec
 
@@ -15,9 +16,9 @@ from tagrec_es.errors import InputError
 from tagrec_es.readers.encodings import undecodable
 from tagrec_es.readers.files import File
 from tagrec_es.readers.latex import decode
-from tagrec_es.readers.merging import scratch_database
 from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected, Skipped
 from tagrec_es.readers.rows import mysql_rows
+from tagrec_es.stores.scratch import Scratch
 
 NAME = "BibSonomy"
 FILES: tuple[str, ...] = ("tas", "bookmark", "bibtex")
@@ -40,8 +41,7 @@ def main_file(files: Mapping[str, File]) -> File | None:
 def read(file: File, options: Options, files: Mapping[str, File] = {}) -> Iterator[Record]:
     if not files:
         raise FileError(file.name, None, _NEEDS_FOLDER)
-    with scratch_database() as db:
-        db.execute("CREATE TABLE contents (id TEXT PRIMARY KEY, fields BLOB)")
+    with closing(Scratch("CREATE TABLE contents (id TEXT PRIMARY KEY, fields BLOB)")) as db:
         for kind, table in _TABLES.items():
             for row in _rows(files[table], table) if table in files else ():
                 if isinstance(row, Rejected):
@@ -52,7 +52,7 @@ def read(file: File, options: Options, files: Mapping[str, File] = {}) -> Iterat
                     fields = msgspec.msgpack.encode(
                         cells[2:5] if table == "bookmark" else _publication(cells)
                     )
-                    db.execute("REPLACE INTO contents VALUES (?, ?)", (f"{kind}:{cells[0]}", fields))
+                    db.run("REPLACE INTO contents VALUES (?, ?)", f"{kind}:{cells[0]}", fields)
                 except UnicodeError:
                     yield Rejected(files[table].name, line, undecodable(files[table].encoding))
                 except InputError as error:
@@ -67,9 +67,9 @@ def read(file: File, options: Options, files: Mapping[str, File] = {}) -> Iterat
             elif _TABLES[kind] not in files:
                 absent = f"{_TABLES[kind]} table is absent"
                 yield Skipped(f"tags whose {absent}", f"BibSonomy's {absent}")
-            elif found := db.execute(
-                "SELECT fields FROM contents WHERE id = ?", (f"{kind}:{content}",)
-            ).fetchone():
+            elif found := next(
+                db.rows("SELECT fields FROM contents WHERE id = ?", f"{kind}:{content}"), None
+            ):
                 item, title, text = msgspec.msgpack.decode(found[0])
                 yield Entry(line, item, user, [tag], title, text, time, link=kind == "1")
             else:

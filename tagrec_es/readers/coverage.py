@@ -15,30 +15,21 @@ class Coverage:
         skipped_ids: The ids of the posts whose records were skipped, and which the source therefore has.
     """
 
-    def __init__(self, given_user: str | None) -> None:
+    def __init__(self) -> None:
         self.skipped_ids: set[str] = set()
-        self._given_user = given_user
         self._owners: dict[int, str | None] = {}  # A file that names several users has None.
         self._reason = ""
 
     @property
-    def owner(self) -> str | None:
-        """The user whom all the records belong to, or None if there is no such user."""
-        owners = set(self._owners.values())
-        return owners.pop() if len(owners) == 1 else None
+    def sole_users(self) -> set[str]:
+        """The user of each file, or nobody if any file has the posts of several."""
+        users = set(self._owners.values())
+        return set() if None in users else set(filter(None, users))
 
     @property
     def incomplete(self) -> str:
         """Why a post that the files lack may still exist, or an empty string."""
-        if self._reason or self.owner is not None:
-            return self._reason
-        if not self._owners:
-            return "the files hold no posts"
-        if None not in self._owners.values():
-            return "each file is another person's export; sync them one at a time"
-        if self._given_user is not None:
-            return "--user was given, but the files hold the posts of several users"
-        return ""
+        return self._reason or ("" if self._owners else "the files hold no posts")
 
     def add(self, file: int, user: str) -> None:
         """Note that the file with this index has a post of a user."""

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from types import GenericAlias
 from typing import Any, get_type_hints
 
 import msgspec
 
 from tagrec_es import checks
-from tagrec_es.errors import InputError, TagrecError
+from tagrec_es.errors import InputError
 from tagrec_es.post import STORED_FIELDS, ImportedPost, Post, field_values, merge_posts, with_privacy_of
 from tagrec_es.readers.records import Rejected
 from tagrec_es.schema.ids import post_id
 from tagrec_es.schema.links import canonical_item
+from tagrec_es.stores.scratch import Scratch
 
 _encode = msgspec.msgpack.Encoder().encode
 _TYPES = {name: kind for name, kind in get_type_hints(Post).items() if name in STORED_FIELDS}
@@ -43,18 +42,6 @@ _FIRST_PARTS = """
 _ALL_PARTS = "SELECT file, line, explicit, sound, post FROM parts WHERE id = ? ORDER BY sound DESC, rowid"
 
 
-@contextmanager
-def scratch_database() -> Iterator[sqlite3.Connection]:
-    """Open a database that keeps a small cache, spills to a private file, and is deleted on closing."""
-    try:
-        with closing(sqlite3.connect("", check_same_thread=False)) as db:
-            yield db
-    except sqlite3.OperationalError as error:
-        raise TagrecError(
-            f"reading needs room in the temporary folder, which TMPDIR names: {error}"
-        ) from None
-
-
 def _restored(kind: type[Post], packed: bytes) -> Post:
     """Rebuild a post without the cost of checking it, which was done before it was packed."""
     post = object.__new__(kind)
@@ -67,14 +54,17 @@ def _restored(kind: type[Post], packed: bytes) -> Post:
 class Merger:
     """Collects the records of posts, and then gives each post once, in the order of first mention."""
 
-    def __init__(self, scratch: sqlite3.Connection) -> None:
-        self._db = scratch
-        self._db.execute(_SCHEMA)
+    def __init__(self) -> None:
+        self._db = Scratch(_SCHEMA)
         self._batch: list[tuple[Any, ...]] = []
         self._batch_bytes = 0
         self.files: list[str] = []
         """The names of the files, to which the caller appends. A record belongs to the last of them."""
         self.merged = 0
+
+    def close(self) -> None:
+        """Delete the records."""
+        self._db.close()
 
     def add(self, part: Post, line: int | None, *, sound: bool = True) -> None:
         """Keep one record. If it is not `sound`, only its privacy is used."""
@@ -89,12 +79,13 @@ class Merger:
     def discard(self, first_file: int) -> None:
         """Use only the privacy of the records from this file onward."""
         self._flush()
-        self._db.execute("UPDATE parts SET sound = 0 WHERE file >= ?", (first_file,))
+        self._db.run("UPDATE parts SET sound = 0 WHERE file >= ?", first_file)
 
     def __iter__(self) -> Iterator[Merged | Rejected]:
         self._flush()
-        self._db.executescript(_FIND_REPEATS)
-        for identity, repeated, file, explicit, sound, packed in self._db.execute(_FIRST_PARTS):
+        for statement in _FIND_REPEATS.split(";"):
+            self._db.run(statement)
+        for identity, repeated, file, explicit, sound, packed in self._db.rows(_FIRST_PARTS):
             if repeated:
                 yield from self._join(identity)
             elif sound:
@@ -104,7 +95,7 @@ class Merger:
         post: Post | None = None
         files: set[int] = set()
         says_public = hides_tags = overflowed = False
-        for file, line, explicit, sound, packed in self._db.execute(_ALL_PARTS, (identity,)):
+        for file, line, explicit, sound, packed in self._db.rows(_ALL_PARTS, identity):
             part = _restored(Post, packed)
             files.add(file)
             hides_tags |= bool(part.private_tags) and not explicit
@@ -125,11 +116,11 @@ class Merger:
             says_public |= bool(explicit and sound)
         assert post is not None
         if overflowed:  # The records that did not fit still pass on their privacy.
-            for *_, packed in self._db.execute(_ALL_PARTS, (identity,)):
+            for *_, packed in self._db.rows(_ALL_PARTS, identity):
                 post = with_privacy_of(post, _restored(Post, packed))
         explicit = says_public and not (post.private or hides_tags)
         yield (post if explicit else ImportedPost(*field_values(post))), files
 
     def _flush(self) -> None:
-        self._db.executemany("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?)", self._batch)
+        self._db.insert("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?)", self._batch)
         self._batch, self._batch_bytes = [], 0

@@ -5,7 +5,8 @@ from __future__ import annotations
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, get_args
 
 from tagrec_es import checks
@@ -18,14 +19,15 @@ from tagrec_es.readers.coverage import Coverage
 from tagrec_es.readers.encodings import check_encoding, encoding_name
 from tagrec_es.readers.files import File
 from tagrec_es.readers.formats import Part, plan
-from tagrec_es.readers.merging import Merger, scratch_database
+from tagrec_es.readers.merging import Merger
 from tagrec_es.readers.privacy import MarkReader, parse_rule
 from tagrec_es.readers.privacy_words import mentions_privacy
 from tagrec_es.readers.records import DateOrder, Entry, FileError, Notice, Options, Rejected, Skipped
 from tagrec_es.readers.resolving import EntryResolver
 from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.readers.tag_lists import named_separator
-from tagrec_es.results import Dismissal
+from tagrec_es.results import Dismissal, Restored
+from tagrec_es.stores.protocol import Moment
 from tagrec_es.vocabulary import SavedTags
 
 if TYPE_CHECKING:
@@ -103,8 +105,13 @@ class Reading:
 
     @property
     def owner(self) -> str | None:
-        """The user whom all the posts belong to, if there is one. `sync` removes only that user's posts."""
-        return self._coverage.owner
+        """The `user` that was given, to whom all the posts belong. `sync` removes only that user's posts."""
+        return self._options.user
+
+    @property
+    def sole_users(self) -> set[str]:
+        """If each file's posts are all one user's, those users. `sync` must then be told whose to sync."""
+        return self._coverage.sole_users
 
     @property
     def skipped_ids(self) -> set[str]:
@@ -123,14 +130,19 @@ class Reading:
             return _were_rejected(self.counts.rejected)
         return self._coverage.incomplete if self.ended else "the files were not read to their end"
 
-    def restore(self, recommender: Recommender) -> None:
-        """Store a backup's dismissals and vocabulary. Call this after `add` or `sync` has read the posts."""
+    def restore(self, recommender: Recommender) -> Restored:
+        """Store a backup's dismissals and vocabulary. Call this after `add` or `sync` has read the posts.
+
+        A `forget`, an `undismiss` or a `save_vocabulary` that was called since the reading began stands.
+
+        Returns:
+            How many dismissals were stored, and whether the vocabulary was.
+        """
         if not self.ended:
             raise InputError("the posts must be read first: pass this reading to add or sync")
-        if self.vocabulary is not None:
-            recommender.save_vocabulary(self.vocabulary, closed=self.vocabulary.closed)
-        if self.dismissals:
-            recommender.dismiss_many(self.dismissals)
+        if not self.dismissals and self.vocabulary is None:
+            return Restored()
+        return recommender._restore(self.dismissals, self.vocabulary, self._began)
 
     def _reset(self) -> None:
         self.counts = Counts()
@@ -143,7 +155,8 @@ class Reading:
         self.dismissals: list[Dismissal] = []
         self.vocabulary: SavedTags | None = None
         self.ended = False
-        self._coverage = Coverage(self._options.user)
+        self._began = Moment.now()
+        self._coverage = Coverage()
         self._marks = MarkReader(self._options)
         self._possible_marks: dict[str, Notice] = {}
         # These files may have held privacy marks that could not be read. The key is the merger's index.
@@ -151,9 +164,8 @@ class Reading:
 
     def __iter__(self) -> Iterator[Post]:
         self._reset()
-        with scratch_database() as scratch:
+        with closing(Merger()) as merger:
             # Every source is read to its end first, because the last line may make the first post private.
-            merger = Merger(scratch)
             for source in self._sources:
                 first_file, first_dismissal = len(merger.files), len(self.dismissals)
                 vocabulary = self.vocabulary
@@ -236,11 +248,13 @@ class Reading:
                         merger.add(mark, line, sound=False)
                 if isinstance(record, Skipped) and (skipped := privacy_only(entry, options)):
                     self._coverage.skip(skipped)
+            elif isinstance(record, Post) and (owner := resolver.owner_for(record.user)) != record.user:
+                record = replace(record, user=owner)
             if isinstance(record, Post):
                 merger.add(record, line)
                 self._coverage.add(len(merger.files), record.user)
             elif isinstance(record, Dismissal):
-                self.dismissals.append(record)
+                self.dismissals.append(Dismissal(resolver.owner_for(record.user), record.item))
             elif isinstance(record, SavedTags) and options.user is None:
                 self.vocabulary = record
             else:
@@ -343,7 +357,8 @@ def read_posts(
     Args:
         source: The path of a file, folder or zip, or a binary stream.
         more_sources: More sources, which are merged with the first.
-        user: The owner of one person's export, which is a file that names no user or only one.
+        user: The person to whom everything belongs, whatever the files call them. A file that names several
+            users is then refused.
         public: Whether to share one person's export, except for what it marks private.
         columns: The column or key that holds each field, as in `{"item": "Address"}`. With
             `{"item": "id", "url": "Address"}`, the item is a site's own id and the link is the post's `url`.

@@ -68,8 +68,6 @@ class Entry:
     """The order of day and month, if the file's producer always writes one."""
     mixed_dates: bool = False
     """Whether the file collects dates from many programs, so that one ambiguous date should not stop it."""
-    is_blog_post: bool = False
-    """Whether the user is a blog's author. A blog with one author is that person's export."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,6 +34,7 @@ class EntryResolver:
         self._options = options
         self._mark_reader = mark_reader
         self._warn = warn
+        self._named_user = ""
         self._other_names: dict[str, None] = {}
         self._outer: tuple[Fields, Marks] = ((), Marks())
         self._has_field = cache(self._find_field)
@@ -49,21 +50,33 @@ class EntryResolver:
         self._set_privacy(entry)
         return None if entry.fault else self._time_of(entry)
 
+    def owner_for(self, named: str) -> str:
+        """Return whose a record is, given the user that it names. A file that is one person's names one."""
+        if (owner := self._options.user) is None:
+            return named
+        if named and named != (first := self._named_user or named):
+            raise FileError(
+                self._file,
+                None,
+                f"it names several users ({shown(first)}, {shown(named)}), so it cannot be one person's; "
+                "leave out --user to keep the file's own users",
+            )
+        self._named_user = self._named_user or named
+        return owner
+
     def _set_owner(self, entry: Entry) -> None:
-        """Give an entry of one person's export to that person, and make it private unless told otherwise."""
-        owner = self._options.user
-        if entry.user is not None:
-            # Some sites put the owner's name or numeric id on each record of their export.
-            if owner is None or entry.verbatim or not self._names_one_user:
-                return
-            if entry.is_blog_post or entry.user.strip().isdecimal():
-                entry.user = None
-        if entry.fault:
-            return
+        """Give an entry to the user for whom the file is read, and make it private unless told otherwise."""
+        owner, named = self._options.user, entry.user
         if owner is None:
-            raise FileError(self._file, None, "it names no user; say whose posts these are with --user")
-        self.personal = True
-        entry.private |= not self._options.public
+            if named is None and not entry.fault:
+                raise FileError(self._file, None, "it names no user; say whose posts these are with --user")
+            return
+        if named is not None:
+            entry.user = owner if entry.fault else self.owner_for(named.strip())
+        # A backup that names its user says itself which posts are private.
+        if not (entry.fault or (entry.verbatim and named is not None)):
+            self.personal = True
+            entry.private |= not self._options.public
 
     def _set_privacy(self, entry: Entry) -> None:
         reader = self._mark_reader
@@ -107,12 +120,6 @@ class EntryResolver:
     @cached_property
     def _date_order(self) -> DateOrder | None:
         return evident_order(entry.time for entry in self._entries())
-
-    @cached_property
-    def _names_one_user(self) -> bool:
-        users = (entry.user for entry in self._entries() if entry.user and not entry.fault)
-        first = next(users, None)
-        return all(user == first for user in users)
 
     def _find_field(self, path: str) -> bool:
         return any(path in self._mark_reader.read(entry.other).required for entry in self._entries())

@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import os
 import re
-import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -19,6 +18,7 @@ from tagrec_es.errors import InputError
 from tagrec_es.readers import limits
 from tagrec_es.readers.files import DAMAGE, File, SizeLimit
 from tagrec_es.readers.records import FileError
+from tagrec_es.stores.scratch import no_room
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
 _HIDDEN = re.compile(r"(?:^|/)(?:\.(?!/)|__MACOSX/)")
@@ -48,8 +48,7 @@ def open_files(source: Source, encoding: str | None) -> Iterator[list[File]]:
                 raise FileError(name, None, error.strerror or str(error)) from None
         if not (isinstance(source, io.BufferedReader) and source.seekable() and source.tell() == 0):
             # Files are read more than once, which a pipe does not allow.
-            shutil.copyfileobj(source, copy := stack.enter_context(TemporaryFile()))
-            source = copy
+            source = _copied(source, stack.enter_context(TemporaryFile(buffering=0)))
         size_limit = SizeLimit(source.seek(0, os.SEEK_END))
         view = partial(_View.buffered, source)
         if view().read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
@@ -66,6 +65,16 @@ def open_files(source: Source, encoding: str | None) -> Iterator[list[File]]:
             File(f"{name}/{member}", partial(archive.open, member), size_limit, encoding)
             for member in members
         ]
+
+
+def _copied(source: IO[bytes], copy: IO[bytes]) -> IO[bytes]:
+    while chunk := memoryview(source.read(1 << 20)):
+        try:
+            while chunk:
+                chunk = chunk[copy.write(chunk) :]
+        except OSError as error:
+            raise no_room(error) from error
+    return copy
 
 
 def _folder(name: str, encoding: str | None) -> list[File]:

@@ -88,5 +88,4 @@ def _entry(line: int, item: ElementTree.Element) -> Entry | Skipped:
         folders=terms("category"),
         other=[("postmeta", meta)] if meta else (),
         link=True,
-        is_blog_post=True,
     )

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -111,8 +113,16 @@ class Connection:
     def write(self, call: Callable[[Store], T], *, create: bool = False) -> T:
         """Run a small write within the time limit. The namespace must exist, unless this may `create` it."""
         with time_limit(self.given.small_write_limit):
-            store = self.create() if create else self.wait_for_store()
-            return self.run(lambda _: call(store))
+            if create:
+                self.create()
+            else:
+                self.wait_for_store()
+            return self.run(lambda _: call(self.writable()))
+
+    def writable(self) -> Store:
+        """Return the store of a namespace that exists, after upgrading its file if that is an older one."""
+        self.store.create()
+        return self.store
 
     def create(self) -> Store:
         """Return the store once it answers, after creating the namespace if it does not exist."""
@@ -138,7 +148,8 @@ class Connection:
         layout = given | Settings(**layout).given()
         if not retrying(self.store.retries, self.exists):
             raise self._not_found()
-        copied = self.store.reindex(layout, progress)
+        with _sigterm_as_ctrl_c():  # A rebuild that is stopped must let writes in again.
+            copied = self.store.reindex(layout, progress)
         self.given = self.given.model_copy(update=layout)
         self._expected_language = self._expected_encoder = None
         return copied
@@ -214,3 +225,17 @@ class Connection:
             return loaded.vocabulary
         artifact = revision and self.store.load(VOCABULARY)
         return decode_vocabulary(artifact) if artifact else NO_VOCABULARY
+
+
+@contextmanager
+def _sigterm_as_ctrl_c() -> Iterator[None]:
+    """Make SIGTERM raise `KeyboardInterrupt` in a block, where it would otherwise end the process at once."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

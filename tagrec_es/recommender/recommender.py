@@ -9,8 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from itertools import count, islice
-from operator import methodcaller
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 
 from tagrec_es import checks
@@ -22,7 +20,7 @@ from tagrec_es.items import SIMILARITIES, learned
 from tagrec_es.items.method import ItemMethod
 from tagrec_es.items.request import ItemOptions, ItemRequest, Seeds
 from tagrec_es.post import Post
-from tagrec_es.recommender import backlog
+from tagrec_es.recommender import backlog, restoring
 from tagrec_es.recommender.connection import Configuration, Connection
 from tagrec_es.recommender.suggestions import PostToTag, Suggester, warm_tags
 from tagrec_es.results import (
@@ -31,6 +29,7 @@ from tagrec_es.results import (
     ItemRecommendation,
     Progress,
     Proposal,
+    Restored,
     Status,
     SyncResult,
     TagInfo,
@@ -40,11 +39,11 @@ from tagrec_es.results import (
 )
 from tagrec_es.schema.artifacts import SETTING_PREFIX, VOCABULARY, encode_vocabulary
 from tagrec_es.schema.dismissals import StoredDismissal, dismissal_id
-from tagrec_es.schema.ids import item_hash, post_id
-from tagrec_es.schema.links import canonical_item
+from tagrec_es.schema.ids import id_of, item_hash
 from tagrec_es.settings import SAVABLE, Settings
+from tagrec_es.stores.click_ids import posts_named_by
 from tagrec_es.stores.ingest import ingest
-from tagrec_es.stores.protocol import Store
+from tagrec_es.stores.protocol import Moment, Store
 from tagrec_es.stores.sync import sync
 from tagrec_es.tags import METHODS as TAG_METHODS
 from tagrec_es.tags.method import TagMethod
@@ -60,7 +59,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _MAX_USERS = 1_000
-_DISMISSALS_AT_ONCE = 1_000
 
 
 class Recommender:
@@ -104,13 +102,16 @@ class Recommender:
         was made without `time` keeps the stored post's time, or gets the current time if it is new. When the
         call returns, the posts are durable and this recommender's next call reflects them.
 
+        A post that another call changes or removes after this one has begun stays as that call left it.
+        Whatever is private in a post also becomes so in the user's posts of the same link with a click id.
+
         Args:
             posts: Any iterable of posts, which is read as a stream. If it raises an error, the posts that it
                 gave before are stored and the error is passed on.
             progress: A function that is called now and then with a stage, the work done and its total.
 
         Returns:
-            How many posts were added, replaced or already stored as they are.
+            How many posts were added, replaced, already stored as they are, or left alone.
 
         Raises:
             PostsRefusedError: Some values were not posts, or the server refused them. The rest were stored.
@@ -128,6 +129,7 @@ class Recommender:
         posts: Iterable[Post],
         *,
         user: str | None = None,
+        all_users: bool = False,
         force: bool = False,
         dry_run: bool = False,
         progress: Progress | None = None,
@@ -143,7 +145,8 @@ class Recommender:
 
         Args:
             posts: All the posts that the store, or `user`, should have, best from a generator.
-            user: The only user whose posts are synced. A file that is one person's export names its own.
+            user: The only user whose posts are synced. By default it is the one given to `read_posts`.
+            all_users: Whether files from `read_posts` are the whole site's, although they name only one user.
             force: Whether to remove more than a tenth of the posts, or more than ten if that is more.
             dry_run: Whether only to count what would be done.
             progress: A function that is called now and then with a stage, the work done and its total.
@@ -152,12 +155,13 @@ class Recommender:
             How many posts were added, replaced, unchanged and removed, and how many were left alone.
 
         Raises:
+            InputError: The files name only one user, the store has others, and nothing says whose to sync.
             SyncRefusedError: The posts were stored and none was removed, since the source may not be whole.
             PostsRefusedError: Some values were not posts of `user`, or the server refused them.
             StoreUnavailableError: The store was away, or was rebuilt meanwhile. Running it again is safe.
             EncoderError: All was done, but the store's encoder cannot be had and some posts lack vectors.
         """
-        began, connection, report = time.monotonic(), self._connection, checks.progress(progress)
+        began, connection, report = Moment.now(), self._connection, checks.progress(progress)
         owner, forced = None if user is None else checks.user(user), checks.flag("force", force)
         checks.iterable("posts", posts)
         store = connection.wait_for_store() if checks.flag("dry_run", dry_run) else connection.create()
@@ -165,6 +169,7 @@ class Recommender:
             store,
             posts,
             owner,
+            all_users=checks.flag("all_users", all_users),
             began=began,
             force=forced,
             dry_run=dry_run,
@@ -182,7 +187,7 @@ class Recommender:
 
         Args:
             user: The post's owner.
-            item: The post's link or id.
+            item: The post's link or id. A link also names the user's posts that have it with a click id.
             tags: The post's new tags.
             expected: The tags that the post must have now. If it has others, it is left alone.
 
@@ -195,23 +200,28 @@ class Recommender:
         """
         post, before = Post(user, item, tags), None if expected is None else Post(user, item, expected)
         filters = self._suggester(None, 0, {}).filters()
-        return self._write_if_exists(lambda store: backlog.retag(store, post, before, filters), False)
+
+        def retag(store: Store) -> bool:
+            named = (replace(post, item=saved.item) for saved in posts_named_by(store, post))
+            return sum(backlog.retag(store, tagged, before, filters) for tagged in named) > 0
+
+        return self._write_if_exists(retag, False)
 
     def remove(self, user: str, item: str) -> int:
         """Delete one post.
 
         Args:
             user: The post's owner.
-            item: The post's link or id.
+            item: The post's link or id. A link also names the user's posts that have it with a click id.
 
         Returns:
-            The number of posts deleted, 0 or 1.
+            The number of posts deleted.
 
         Raises:
             StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
         """
-        id_ = post_id(checks.user(user), canonical_item(checks.item(item)))
-        return self._delete(lambda store: store.remove(id_))
+        post = Post(user, item)
+        return self._delete(lambda store: sum(map(store.remove, map(id_of, posts_named_by(store, post)))))
 
     def remove_item(self, item: str) -> int:
         """Delete every user's post of an item, also if they saved its link with a click id.
@@ -534,19 +544,12 @@ class Recommender:
             dismissals: Any iterable of dismissals, with each user's oldest first.
 
         Returns:
-            The number of dismissals that were given.
+            The number stored. It leaves out those that `forget` or `undismiss` took back during the call.
 
         Raises:
             StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
         """
-        stored, checked = (
-            0,
-            map(_stored_dismissal, checks.iterable("dismissals", dismissals), count(time.time_ns() // 1000)),
-        )
-        while some := list(islice(checked, _DISMISSALS_AT_ONCE)):
-            self._connection.write(methodcaller("dismiss", some), create=True)
-            stored += len(some)
-        return stored
+        return restoring.dismiss_many(self._connection, checks.iterable("dismissals", dismissals))
 
     def undismiss(self, user: str, item: str) -> int:
         """Take a dismissal back.
@@ -710,7 +713,7 @@ class Recommender:
             return connection.read(lambda _: merging.count_posts(store, merge, report), 0)
         if not connection.exists():
             return 0
-        limit = connection.given.small_write_limit
+        limit, store = connection.given.small_write_limit, connection.writable()
         return connection.run(lambda _: merging.rewrite_posts(store, merge, report, limit))
 
     def train(self, *, progress: Progress | None = None) -> TrainReport:
@@ -730,10 +733,9 @@ class Recommender:
         connection, report = self._connection, checks.progress(progress)
         if not connection.exists():
             return UNTRAINED
+        store = connection.writable()
         return connection.run(
-            lambda loaded: train(
-                connection.store, loaded.rankers, loaded.settings, loaded.tag_context, report
-            )
+            lambda loaded: train(store, loaded.rankers, loaded.settings, loaded.tag_context, report)
         )
 
     def reset_rankers(self) -> None:
@@ -824,10 +826,11 @@ class Recommender:
         replicas: int | None = None,
         progress: Progress | None = None,
     ) -> int:
-        """Rebuild the namespace from its stored posts, which also upgrades a cluster's index.
+        """Rebuild the namespace from its stored posts, which also upgrades an older format.
 
         Whatever is named neither here nor in this recommender's settings stays as it is, and so does all that
-        was saved or dismissed. Reads go on meanwhile, and writes raise `ReindexingError`.
+        was saved or dismissed. Reads go on meanwhile, and writes raise `ReindexingError`. In the main thread,
+        SIGTERM stops it as Ctrl-C does, unless the program handles that signal itself.
 
         Args:
             language: The language for stemming and stop words.
@@ -880,6 +883,12 @@ class Recommender:
         """
         self._connection.close()
 
+    def _restore(
+        self, dismissals: Iterable[Dismissal], vocabulary: SavedTags | None, began: Moment
+    ) -> Restored:
+        """Serve `Reading.restore`, which knows when its files were read."""
+        return restoring.restore(self._connection, dismissals, vocabulary, began)
+
     def _delete(self, call: Callable[[Store], int]) -> int:
         return self._write_if_exists(call, 0)
 
@@ -892,12 +901,6 @@ class Recommender:
     def _suggester(self, method: str | TagMethod | None, limit: int, options: TagOptions) -> Suggester:
         chosen, checked_limit = _method(method, TAG_METHODS), checks.count("limit", limit)
         return Suggester(self._connection, chosen, checked_limit, TagFilters.of(options))
-
-
-def _stored_dismissal(dismissal: object, microseconds: int) -> StoredDismissal:
-    if not isinstance(dismissal, Dismissal):
-        raise InputError(f"each of dismissals must be a Dismissal, not {type(dismissal).__name__}")
-    return StoredDismissal(checks.user(dismissal.user), checks.item(dismissal.item), microseconds)
 
 
 def _seconds(now: object) -> float:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from hashlib import blake2b
 
 from tagrec_es.post import Post
-from tagrec_es.schema.links import canonical_item, page_of
+from tagrec_es.schema.links import canonical_item, page_of, without_tracking
 
 PAGE_MASK = 2**32 - 1
 """The bits of an item's hash that all the links to one page share."""
@@ -26,6 +26,11 @@ def item_hash(item: str) -> int:
     return canonical_item_hash(canonical_item(item))
 
 
+def shown_hash(item: str) -> int:
+    """Return the hash of an item as results show it, which is without click ids."""
+    return item_hash(without_tracking(canonical_item(item)))
+
+
 def canonical_item_hash(canonical: str) -> int:
     """Return the hash of an item in its canonical form. The low bits come from its page, to store no more."""
     whole, page = short_hash(canonical), page_of(canonical)
@@ -42,9 +47,19 @@ def id_of(post: Post) -> str:
     return post_id(post.user, canonical_item(post.item))
 
 
+def shown_id(post: Post) -> str:
+    """Return the id that a post would have under the link that results show, which has no click id."""
+    return post_id(post.user, canonical_item(without_tracking(canonical_item(post.item))))
+
+
 def erasure_id(owner_or_item: str | int) -> str:
     """Return the id that marks when all the posts of a user's long hash, or of an item, were deleted."""
     return long_hash(f"erased {owner_or_item}")
+
+
+def sync_id(owner: str | None) -> str:
+    """Return the id that marks when the posts of a user's long hash, or everybody's, were last synced."""
+    return long_hash(f"synced {owner}")
 
 
 def short_id(post_id: str) -> int:

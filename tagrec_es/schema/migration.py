@@ -16,7 +16,7 @@ from tagrec_es.errors import StoreFormatError
 from tagrec_es.post import Post, merge_posts, tag_key, with_privacy_of
 from tagrec_es.schema.changes import Change, Outcome
 
-FORMAT = 2
+FORMAT = 3
 """The storage format that this release writes."""
 
 _log = logging.getLogger("tagrec_es")

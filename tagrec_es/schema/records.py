@@ -16,7 +16,17 @@ import msgspec
 
 from tagrec_es.post import STORED_FIELDS, Post, field_values, tag_key, without_auto_time
 from tagrec_es.schema.analysis import Analyzer, single_characters, words
-from tagrec_es.schema.ids import canonical_item_hash, item_hash, long_hash, post_id, short_hash, short_id
+from tagrec_es.schema.ids import (
+    canonical_item_hash,
+    erasure_id,
+    long_hash,
+    post_id,
+    short_hash,
+    short_id,
+    shown_hash,
+    shown_id,
+    sync_id,
+)
 from tagrec_es.schema.links import canonical_item, without_tracking
 from tagrec_es.schema.sites import sites_of
 
@@ -125,8 +135,7 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
     if public and post.private_tags:
         keys, public_tags = keys_and_assignments(_first_bytes(post.public_tags))
         public = msgspec.structs.replace(own, tags=keys)
-    shown = without_tracking(item)
-    shown_item = own.item if shown == item else item_hash(shown)
+    shown_item = own.item if without_tracking(item) == item else shown_hash(item)
     return IndexedPost(
         id_,
         long_hash(post.user),
@@ -138,6 +147,15 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
         public_tags,
         shown_item,
     )
+
+
+def overriding_ids(post: Post, indexed: IndexedPost) -> tuple[str, ...]:
+    """Return the other ids under which a later call overrides an earlier call's write of a post.
+
+    They mark the erasure of its user or its item, a sync, and a change under the link that results show.
+    """
+    shown = () if indexed.shown_item == indexed.own.item else (shown_id(post),)
+    return *map(erasure_id, indexed.erased_by), sync_id(indexed.owner), sync_id(None), *shown
 
 
 def summary_of(post: Post) -> Post:

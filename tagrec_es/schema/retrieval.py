@@ -89,7 +89,7 @@ class UserPosts(Request[Sequence[PostRecord]]):
 class ItemPosts(Request[Sequence[PostRecord]]):
     """Fetch the newest public posts of an item, which is given by its `item_hash`.
 
-    A post also counts if its url has that hash, or if its item or its url has the hash in `link`.
+    A post also counts if its url has that hash, or its item does without a click id. `link` is a second hash.
     """
 
     item: int | None

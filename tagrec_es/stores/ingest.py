@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+import threading
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain, islice
@@ -20,13 +21,15 @@ from tagrec_es.errors import (
     ReindexingError,
     StoreError,
     StoreUnavailableError,
+    TagrecError,
     WriteInterruptedError,
 )
 from tagrec_es.post import ImportedPost, Post, with_privacy_of
 from tagrec_es.results import AddResult, Progress
 from tagrec_es.schema.changes import Change, Outcome
-from tagrec_es.stores.protocol import Store
-from tagrec_es.stores.retrying import time_limit
+from tagrec_es.stores.click_ids import PostsWithClickIds
+from tagrec_es.stores.protocol import LongWrite, Moment, Store
+from tagrec_es.stores.retrying import retrying, time_limit, untimed
 from tagrec_es.stores.vectorizer import Vectorizer, has_new_text
 
 _BATCH_POSTS = 2_000
@@ -47,18 +50,15 @@ def ingest(
     `connect` returns the store once it has answered. `write_timeout` limits a write of only a few posts.
     `encoder` is the caller's setting of that name.
     """
-    source = _Source(checks.iterable("posts", posts))
-    batches = batched(source)
+    source, click_ids = _Source(checks.iterable("posts", posts)), PostsWithClickIds()
     counts: Counter[str] = Counter()
     report = checks.progress(progress)
     vectorizer = Vectorizer(encoder, lambda done: report("Storing posts", done, None))
     stored, stored_new_text = 0, False
     try:
-        first = list(islice(batches, 1))
-        is_small = source.exhausted and len(source.unanswered) <= FEW_POSTS
         with (
-            time_limit(write_timeout if is_small else math.inf),
-            closing(connect().write(chain(first, batches), vectorizer)) as written,
+            _writing(connect, source, write_timeout) as (store, writes),
+            closing(writes.write(source.batches(), vectorizer)) as written,
         ):
             for outcomes in written:
                 for outcome in outcomes:
@@ -67,10 +67,13 @@ def ingest(
                         source.refused.append(Refusal(given.position, given.post, outcome))
                     else:
                         count_outcome(counts, given.post, outcome)
-                        stored += 1
+                        click_ids.note(outcome.after, store)
+                        stored += outcome.after is not None
                         stored_new_text |= has_new_text(outcome)
                 if not vectorizer.is_reporting:
                     report("Storing posts", stored, None)
+            for batch in batched(click_ids.changes(store)):
+                deque(writes.write([batch]), maxlen=0)
     except StoreError as error:
         # An error before anything was tried, such as a wrong password, is clearest as it is.
         if counts or (isinstance(error, StoreUnavailableError) and not isinstance(error, ReindexingError)):
@@ -90,6 +93,63 @@ def ingest(
     return AddResult(**counts)
 
 
+@contextmanager
+def _writing(
+    connect: Callable[[], Store], source: _Source, write_timeout: float
+) -> Iterator[tuple[Store, Store | LongWrite]]:
+    """Yield the store and what takes the writes, and limit the block's time if there are only a few posts.
+
+    A few posts that are already in memory make one ordinary write. Any others make a long write, which begins
+    before the source is read, so that whatever changes from then on stands.
+    """
+    began = Moment.now()
+    if source.is_in_memory and source.is_small():
+        with time_limit(write_timeout):
+            yield (store := connect()), store
+        return
+    with ExitStack() as stack:
+
+        def begin() -> tuple[Store, Store | LongWrite]:
+            store = connect()
+            if not retrying(store.retries, lambda: store.open(ask=True)):
+                with untimed(), _created_unless_quick(store):
+                    if source.is_empty():
+                        return store, store
+            store.create()
+            return store, stack.enter_context(store.long_write(began))
+
+        try:
+            with time_limit(write_timeout):
+                writing = begin()
+        except StoreUnavailableError:
+            if source.is_small():
+                raise
+            writing = begin()
+        stack.enter_context(time_limit(write_timeout if source.is_small() else math.inf))
+        yield writing
+
+
+@contextmanager
+def _created_unless_quick(store: Store) -> Iterator[None]:
+    """Create the namespace if a block takes over a second.
+
+    A source that fails at once should leave no store behind. But reading a large file takes minutes, and a
+    `forget` during those needs a store in which to leave its marker.
+    """
+
+    def create() -> None:
+        with suppress(TagrecError):  # The write will meet the same error, and report it.
+            store.create()
+
+    timer = threading.Timer(1, create)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
+
+
 def without_vectors(cause: EncoderError, stored: int) -> EncoderError:
     """Return the error for a call that stored all its posts, but could not make the vectors of some."""
     return EncoderError(
@@ -99,10 +159,14 @@ def without_vectors(cause: EncoderError, stored: int) -> EncoderError:
 
 
 def count_outcome(counts: Counter[str], given: Post, outcome: Outcome) -> None:
-    """Count a stored post under the names of the fields of `AddResult`."""
+    """Count a post under the names of the fields of `AddResult`."""
     before, after = outcome.before, outcome.after
-    counts["added" if before is None else "unchanged" if before == after else "replaced"] += 1
-    if before and after:
+    if after is None:
+        counts["skipped"] += 1
+    elif before is None:
+        counts["added"] += 1
+    else:
+        counts["unchanged" if before == after else "replaced"] += 1
         counts["kept_private"] += _privacy(after) != _privacy(given)
 
 
@@ -135,15 +199,33 @@ class _Source:
     """
 
     def __init__(self, posts: Iterable[object]) -> None:
-        self._posts = posts
+        self.is_in_memory = isinstance(posts, Collection)
         self.unanswered: deque[_Given] = deque()
         self.refused: list[Refusal] = []
         self.error: BaseException | None = None
-        self.exhausted = False
+        self._unread = self._changes(posts)
+        self._read_ahead: list[Change] = []
 
-    def __iter__(self) -> Iterator[Change]:
+    def is_empty(self) -> bool:
+        """Return whether there is no post at all. This reads the first."""
+        return not self._first(1)
+
+    def is_small(self) -> bool:
+        """Return whether the posts are few, and make one batch. This reads the first few."""
+        first = self._first(FEW_POSTS + 1)
+        return len(first) <= FEW_POSTS and len(list(batched(first))) <= 1
+
+    def batches(self) -> Iterator[list[Change]]:
+        """Return all the changes in batches."""
+        return batched(chain(self._read_ahead, self._unread))
+
+    def _first(self, count: int) -> list[Change]:
+        self._read_ahead += islice(self._unread, max(count - len(self._read_ahead), 0))
+        return self._read_ahead
+
+    def _changes(self, posts: Iterable[object]) -> Iterator[Change]:
         try:
-            for position, post in enumerate(self._posts):
+            for position, post in enumerate(posts):
                 if isinstance(post, Post):
                     self.unanswered.append(_Given(position, post))
                     yield change_for(post)
@@ -151,7 +233,6 @@ class _Source:
                     self.refused.append(Refusal(position, post, f"it is a {type(post).__name__}, not a Post"))
         except (Exception, KeyboardInterrupt) as error:
             self.error = error
-        self.exhausted = True
 
 
 def change_for(post: Post, *, keeps_privacy: bool = False) -> Change:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -21,8 +22,10 @@ if TYPE_CHECKING:
     from tagrec_es.stores.vectorizer import Vectorizer
 
 UNFINISHED_REINDEX = "a reindex is running, or was killed and must be run again (`tagrec-es reindex`)"
-MAX_SYNC_SECONDS = 24 * 3600
-"""A sync that began longer ago than this is taken to have been killed."""
+MAX_WRITE_SECONDS = 24 * 3600
+"""A long write that began longer ago than this is taken to have been killed."""
+RETENTION = 7 * 24 * 3600
+"""A tombstone stays in the store for this many seconds."""
 
 
 class StoreMovedError(StoreUnavailableError):
@@ -39,9 +42,29 @@ def overtaken(location: str) -> StoreError:
     return StoreError(f"another reindex of {location} has taken over from this one")
 
 
-def sync_expired(location: str) -> StoreError:
-    """Return the error for a sync that has outlasted `MAX_SYNC_SECONDS`."""
-    return StoreError(f"the sync of {location} has taken over a day, and was stopped: run it again")
+def expired(location: str) -> StoreError:
+    """Return the error for a long write that has outlasted `MAX_WRITE_SECONDS`."""
+    return StoreError(f"the import into {location} has taken over a day, and was stopped: run it again")
+
+
+def gone(location: str) -> StoreUnavailableError:
+    """Return the error for a namespace that was found before, and is not there now."""
+    return StoreUnavailableError(
+        f"{location} is gone: it was deleted, moved or unmounted while in use. Put it back, or open the "
+        "store again to begin an empty one"
+    )
+
+
+class Moment(NamedTuple):
+    """A moment on both of this machine's clocks. Only the second can be compared between processes."""
+
+    monotonic: float
+    wall: float
+
+    @classmethod
+    def now(cls) -> Moment:
+        """Return the present moment."""
+        return cls(time.monotonic(), time.time())
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,23 +142,32 @@ class Feed(Protocol):
         """
 
 
-class Sync(Protocol):
-    """Writes that leave alone any post which another call has stored or deleted since the sync began.
+class LongWrite(Protocol):
+    """The writes of an import, a restore or a sync, which all count from the moment at which it began.
 
-    That includes a call which had nothing to do, and `forget` or `remove_item` for a post that was not stored
-    yet. Of two syncs, the one that began later wins.
+    They leave alone whatever a call that began later has stored or deleted. That includes a call which had
+    nothing to do, such as `forget` for a user whose posts were not stored yet.
     """
 
     def write(
-        self, batches: Iterable[Sequence[Change]], vectorizer: Vectorizer
+        self, batches: Iterable[Sequence[Change]], vectorizer: Vectorizer | None = None
     ) -> Generator[list[Outcome | str], None, None]:
         """Do what `Store.write` does. The outcome of a post that is left alone has no `after`."""
+
+    def dismiss(self, dismissals: Sequence[StoredDismissal], /) -> int:
+        """Store some dismissals, and return how many were left out."""
+
+    def save(self, name: str, artifact: str) -> bool:
+        """Keep an artifact under a name, and return whether that was done."""
 
     def changed(self, ids: Collection[str]) -> set[str]:
         """Return those of some stored posts that would be left alone."""
 
-    def pending_ids(self, user: str | None) -> set[str]:
-        """Return the ids of a user's posts, or anybody's, that a call which was given up on may yet store."""
+    def supersede(self, user: str | None) -> Iterable[str]:
+        """Stop the calls that began earlier from storing any more posts of a user, or of anybody.
+
+        Return the ids of at least those posts which they have stored since this one began, or have sent.
+        """
 
     def remove(self, ids: Collection[str]) -> int:
         """Delete some posts, and return how many were deleted."""
@@ -164,7 +196,8 @@ class Store(Protocol):
         """Return the metadata, or None if the namespace does not exist. Nothing is created.
 
         The same object comes back until the metadata changes. Unless `ask` is set, a store may answer from
-        memory, and learn of a change during the next read.
+        memory, and learn of a change during the next read. A namespace that was found before, and is gone,
+        raises `StoreUnavailableError`.
         """
 
     def last_metadata(self) -> Metadata | None:
@@ -180,7 +213,7 @@ class Store(Protocol):
         """Count the posts and look for problems."""
 
     def create(self) -> None:
-        """Create the namespace, unless it exists."""
+        """Get the namespace ready for a write: create it if it does not exist, and upgrade an older file."""
 
     def write(
         self, batches: Iterable[Sequence[Change]], vectorizer: Vectorizer | None = None
@@ -192,8 +225,8 @@ class Store(Protocol):
         changes to tags need no `vectorizer`.
         """
 
-    def syncing(self, began: float, /) -> AbstractContextManager[Sync]:
-        """Run a sync for the length of a block. `began` is the `time.monotonic()` at which its call began."""
+    def long_write(self, began: Moment, /) -> AbstractContextManager[LongWrite]:
+        """Run a long write for the length of a block."""
 
     def dismiss(self, dismissals: Sequence[StoredDismissal], /) -> None:
         """Store some dismissals."""
@@ -229,7 +262,10 @@ class Store(Protocol):
         """Return what was saved under a name."""
 
     def posts(self, user: str | None) -> Iterator[Post]:
-        """Return a user's posts, or everybody's, in the order of their ids."""
+        """Return a user's posts, or everybody's, in any order."""
+
+    def with_click_ids(self, users: Collection[str], shown: Collection[int]) -> list[Post]:
+        """Return the posts of some users that have a click id, and without it one of some item hashes."""
 
     def tag_lists(self, user: str | None, keys: Collection[str] | None) -> Iterator[TagList]:
         """Return the indexed tags of each post that has any: the public tags, or all of one user's.

@@ -16,7 +16,7 @@ from tagrec_es.results import Progress, SyncResult
 from tagrec_es.schema.changes import Change, Outcome, apply_changes
 from tagrec_es.schema.ids import id_of, short_id
 from tagrec_es.stores.ingest import batched, change_for, count_outcome, without_vectors
-from tagrec_es.stores.protocol import Store, StoreMovedError, Sync
+from tagrec_es.stores.protocol import LongWrite, Moment, Store, StoreMovedError
 from tagrec_es.stores.spool import Spool
 from tagrec_es.stores.vectorizer import Vectorizer, has_new_text
 
@@ -24,6 +24,7 @@ _FREE_REMOVALS = 10
 """This many posts may be removed without `force`, however small the store is."""
 _REPORTED_REMOVALS = 20
 _AT_ONCE = 2_000
+_SEVERAL_EXPORTS = "each file is another person's export; sync them one at a time, or give --all-users"
 
 
 @runtime_checkable
@@ -36,7 +37,11 @@ class SyncSource(Protocol):
 
     @property
     def owner(self) -> str | None:
-        """The user, if the source is one person's export."""
+        """The user for whom the files were read, if one was given."""
+
+    @property
+    def sole_users(self) -> set[str]:
+        """If each file names one user, those users. It is empty if any file names several."""
 
     @property
     def skipped_ids(self) -> set[str]:
@@ -48,20 +53,23 @@ def sync(
     posts: Iterable[Post],
     user: str | None,
     *,
-    began: float,
+    all_users: bool,
+    began: Moment,
     force: bool,
     dry_run: bool,
     encoder: str | None,
     progress: Progress,
 ) -> SyncResult:
-    """Do what `Recommender.sync` describes. Unless it is a dry run, the namespace must exist.
-
-    `began` is the `time.monotonic()` at which the call began.
-    """
+    """Do what `Recommender.sync` describes. Unless it is a dry run, the namespace must exist."""
     source = checks.iterable("posts", posts)
+    if user is None and isinstance(source, SyncSource):
+        user = source.owner
+    if all_users and user is not None:
+        raise InputError("a sync is either for one user or for all users, and both were asked for")
     try:
-        with nullcontext() if dry_run else store.syncing(began) as writes, closing(Spool()) as spool:
-            return _Run(store, writes or _DryRun(store), spool, encoder, progress).sync(source, user, force)
+        with nullcontext() if dry_run else store.long_write(began) as writes, closing(Spool()) as spool:
+            run = _Run(store, writes or _DryRun(store), spool, encoder, progress)
+            return run.sync(source, user, all_users=all_users, force=force)
     except StoreMovedError as error:
         raise StoreUnavailableError(f"{store.location} was rebuilt during the sync: run it again") from error
 
@@ -83,7 +91,7 @@ class _Run:
     """
 
     def __init__(
-        self, store: Store, writes: Sync, spool: Spool, encoder: str | None, progress: Progress
+        self, store: Store, writes: LongWrite | _DryRun, spool: Spool, encoder: str | None, progress: Progress
     ) -> None:
         self._store = store
         self._writes = writes
@@ -93,15 +101,20 @@ class _Run:
         self._refused: list[Refusal] = []
         self._vectorizer = Vectorizer(encoder, lambda done: progress("Storing posts", done, len(spool)))
 
-    def sync(self, posts: Iterable[object], user: str | None, force: bool) -> SyncResult:
+    def sync(self, posts: Iterable[object], user: str | None, *, all_users: bool, force: bool) -> SyncResult:
+        incomplete, skipped_ids = "", set[str]()
         try:
             self._read(posts, user)
+            if isinstance(posts, SyncSource):
+                incomplete, skipped_ids = posts.incomplete, posts.skipped_ids
+                if user is None and not (all_users or incomplete):
+                    if len(sole_users := posts.sole_users) > 1:
+                        incomplete = _SEVERAL_EXPORTS
+                    elif sole_users:
+                        user = self._only_user(*sole_users)
         except Exception as error:
             error.add_note("The sync changed nothing.")
             raise
-        incomplete, skipped_ids = "", set[str]()
-        if isinstance(posts, SyncSource):
-            incomplete, skipped_ids, user = posts.incomplete, posts.skipped_ids, user or posts.owner
         missing = _Missing() if incomplete or self._refused else self._find_missing(user, skipped_ids)
         if missing.posts > max(missing.among // 10, _FREE_REMOVALS) and not force:
             incomplete = (
@@ -115,6 +128,9 @@ class _Run:
             raise PostsRefusedError(refused, 0 if isinstance(self._writes, _DryRun) else result.stored)
         if incomplete:
             raise SyncRefusedError(incomplete, result, missing.posts)
+        late = iter(self._writes.supersede(user))
+        while some := set(islice(late, _AT_ONCE)):
+            self._spool.note_missing(self._spool.lacking(some - skipped_ids))
         result = replace(result, removed=self._remove(missing.posts))
         if self._vectorizer.error and self._stored_new_text:
             raise without_vectors(self._vectorizer.error, result.stored)
@@ -133,6 +149,15 @@ class _Run:
             if position % _AT_ONCE == 0:
                 self._progress("Reading posts", position, None)
 
+    def _only_user(self, user: str) -> str:
+        """Return the user of files that may be one person's or a whole site's, if that comes to the same."""
+        if self._store.open() and any(other.user != user for other in self._store.users(2)):
+            raise InputError(
+                f"the files hold only the posts of {checks.shown(user)}, and the store has other people's "
+                "too: give --user to sync that person's, or --all-users to remove everybody else's"
+            )
+        return user
+
     def _find_missing(self, user: str | None, skipped: set[str]) -> _Missing:
         """Find the stored posts that the source lacks, and keep their ids in the spool."""
         stored, missing, first = 0, 0, list[Post]()
@@ -145,7 +170,6 @@ class _Run:
             first += islice(reported, _REPORTED_REMOVALS - len(first))
             stored, missing = stored + len(posts), missing + len(lacking)
             self._progress("Comparing posts", stored, None)
-        self._spool.note_missing(self._spool.lacking(self._writes.pending_ids(user) - skipped))
         return _Missing(missing, stored, tuple(first))
 
     def _store_posts(self, *, publishes: bool) -> SyncResult:
@@ -163,8 +187,6 @@ class _Run:
                 position, post = unanswered.popleft()
                 if isinstance(outcome, str):
                     self._refused.append(Refusal(position, post, outcome))
-                elif outcome.after is None:
-                    counts["skipped"] += 1
                 else:
                     count_outcome(counts, post, outcome)
                     self._stored_new_text |= has_new_text(outcome)
@@ -181,7 +203,7 @@ class _Run:
 
 
 class _DryRun:
-    """The `Sync` protocol without its writes."""
+    """What a sync needs of a `LongWrite`, without the writes."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -199,7 +221,7 @@ class _DryRun:
     def changed(self, ids: Collection[str]) -> set[str]:
         return set()
 
-    def pending_ids(self, user: str | None) -> set[str]:
+    def supersede(self, user: str | None) -> set[str]:
         return set()
 
     def remove(self, ids: Collection[str]) -> int:

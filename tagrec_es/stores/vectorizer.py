@@ -38,13 +38,18 @@ class Vectorizer:
         """Whether the latest batch had texts to encode. The caller then leaves the progress to `encoded`."""
 
     def vectors(
-        self, model: EncoderId | None, posts: Sequence[Post], stored: StoredVectors
+        self, model: EncoderId | None, posts: Sequence[Post], stored: StoredVectors, *, encodes: bool = True
     ) -> dict[bytes, bytes]:
-        """Return the vectors of some posts in the stored form, by their checksums."""
+        """Return the vectors of some posts in the stored form, by their checksums.
+
+        Unless it `encodes`, only those that are `stored` come back.
+        """
         if model is None:
             return {}
         ids = {short_id(id_of(post)) for post in posts}
         known = {vectors.checksum_in(vector): vector for vector in stored(ids).values()}
+        if not encodes:
+            return known
         texts = filter(None, (vectors.post_text(post.title, post.text) for post in posts))
         new = {key: text for text in texts if (key := vectors.checksum(model, text)) not in known}
         self.is_reporting = bool(new)

@@ -73,7 +73,7 @@ def test_an_old_backup_loads_and_leaves_the_rest_alone(path):
     line = (
         '{"user":"b","item":"1","tags":[],"title":"","text":"","time":null,"private":false,"private_tags":[]}'
     )
-    assert run(path, "ingest", "--sync", input=line + "\n").exit_code == 0
+    assert run(path, "ingest", "--sync", "--user=b", input=line + "\n").exit_code == 0
     assert contents(path) == ({POSTS[0], Post("b", "1")}, DISMISSALS, TAGS, True)
 
 

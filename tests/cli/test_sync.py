@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from tagrec_es import Post, Recommender, StoreUnavailableError, SyncRefusedError
+from tagrec_es import InputError, Post, Recommender, StoreUnavailableError, SyncRefusedError
 from tagrec_es.readers import read_posts
 from tagrec_es.writers import WRITERS
 from tests.cli.test_export import run
@@ -123,18 +123,51 @@ def test_several_files_are_one_source(path, tmp_path):
     assert stored(path) == set(POSTS[1:])
 
 
-@pytest.mark.parametrize(
-    ("form", "options"), [("jsonl", []), ("csv", []), ("html", ["--user=a", "--public"])]
-)
-def test_one_persons_export_syncs_only_that_user(path, form, options):
-    result = run(path, "ingest", "--sync", "--force", *options, input=written(POSTS[2:15], form))
+@pytest.mark.parametrize("form", ["jsonl", "csv", "html"])
+def test_one_persons_export_syncs_only_that_user(path, form):
+    result = run(
+        path, "ingest", "--sync", "--force", "--user=a", "--public", input=written(POSTS[2:15], form)
+    )
     assert "Removed 2 of the stored posts of a:" in result.stdout
     assert stored(path) == set(POSTS[2:])
 
 
+def test_a_file_of_one_user_must_say_whose_posts_it_syncs(store, namespace):
+    def sync(*options):
+        return run(store, "ingest", "--sync", "--force", "--namespace", namespace, *options, input=dump)
+
+    left = [*POSTS[2:15], Post("a", "new", time=None)]
+    dump = written(left)
+    with Recommender(store, namespace=namespace) as recommender:
+        recommender.add(POSTS)
+        for result in (sync(), sync("--dry-run")):
+            assert result.exit_code == 1
+            assert "give --user to sync that person's, or --all-users" in result.stderr
+        with pytest.raises(InputError, match="only the posts of 'a'"):
+            recommender.sync(read_posts(io.BytesIO(dump.encode())), force=True)
+        with pytest.raises(InputError, match="both were asked for"):
+            recommender.sync(read_posts(io.BytesIO(dump.encode()), user="a"), all_users=True)
+        assert (sync("--user=a", "--all-users").exit_code, set(recommender.posts())) == (2, set(POSTS))
+
+        assert "Removed 17 of the stored posts" in sync("--all-users").stdout
+        assert set(recommender.posts()) == set(left)
+
+        # With nobody else in the store, both scopes come to the same.
+        recommender.add(POSTS[:1])
+        assert (sync().exit_code, set(recommender.posts())) == (0, set(left))
+
+
+def test_a_site_that_is_dumped_as_a_file_for_each_user_is_synced_on_request(path, tmp_path):
+    (tmp_path / "a.jsonl").write_text(written(POSTS[1:15]))
+    result = run(
+        path, "ingest", "--sync", "--all-users", tmp_path / "a.jsonl", "-", input=written(POSTS[16:])
+    )
+    assert (result.exit_code, stored(path)) == (0, {*POSTS[1:15], *POSTS[16:]})
+
+
 def test_the_library_also_syncs_only_the_owner_of_an_export(path):
     with Recommender(path) as recommender:
-        recommender.sync(read_posts(io.BytesIO(written(POSTS[2:15]).encode())), force=True)
+        recommender.sync(read_posts(io.BytesIO(written(POSTS[2:15]).encode()), user="a"), force=True)
     assert stored(path) == set(POSTS[2:])
 
 

@@ -66,20 +66,21 @@ def test_every_cut_within_a_record_shows(whole, ends):
 
 
 @pytest.mark.parametrize(
-    ("texts", "user", "owner"),
+    ("texts", "user", "sole_users"),
     [
-        ([ADA], None, "ada"),
-        ([ADA, ADA], None, "ada"),
-        ([ADA], "me", "ada"),
-        ([each("LINK\n")], "me", "me"),
-        (["user_id,url\n7,https://a.example\n"], "me", "me"),
-        ([ADA + BO], None, None),
-        ([ADA + BO, ADA], None, None),
+        ([ADA], None, {"ada"}),
+        ([ADA, ADA], None, {"ada"}),
+        ([ADA, BO], None, {"ada", "bo"}),
+        ([ADA], "me", {"me"}),
+        ([each("LINK\n")], "me", {"me"}),
+        (["user_id,url\n7,https://a.example\n"], "me", {"me"}),
+        ([ADA + BO], None, set()),
+        ([ADA + BO, ADA], None, set()),
     ],
 )
-def test_the_owner_comes_from_the_option_or_the_file(texts, user, owner):
+def test_the_owner_comes_from_the_option_and_never_from_the_file(texts, user, sole_users):
     reading = finished(*texts, user=user)
-    assert (reading.owner, reading.incomplete) == (owner, "")
+    assert (reading.owner, reading.sole_users, reading.incomplete) == (user, sole_users, "")
 
 
 @pytest.mark.parametrize(
@@ -88,9 +89,8 @@ def test_the_owner_comes_from_the_option_or_the_file(texts, user, owner):
         ([ADA + "{oops\n" + BO], None, "1 record was rejected"),
         ([ADA + BO, ""], None, "not every file could be read"),
         (["user,item,draft\na,1,true\n"], None, "not every file could be read"),
-        ([ADA, BO], None, "each file is another person's export"),
-        ([ADA + BO], "ada", "--user was given"),
-        ([ADA + BO, each("LINK\n")], "me", "--user was given"),
+        ([ADA + BO], "ada", "not every file could be read"),
+        ([ADA + BO, each("LINK\n")], "me", "not every file could be read"),
         ([zip_of({"1.jsonl": ADA + BO, "2.jsonl.part": ADA})], None, "2.jsonl.part was not read"),
         ([zip_of({"1.jsonl": ADA + BO, "2.html": "<h1>Log in, please</h1>"})], None, "2.html was not read"),
     ],

@@ -17,7 +17,7 @@ def test_our_own_form_is_not_tidied(extra):
         "title": "two  spaces",
         "text": "\r",
     }
-    assert one(json.dumps(fields | extra)) == Post(**fields)
+    assert one(json.dumps(fields | extra), user=None) == Post(**fields)
 
 
 def test_a_repeated_line_is_merged():
@@ -40,7 +40,9 @@ def test_a_time_may_be_a_number_or_text(time):
 
 
 def test_a_data_frames_missing_values_are_empty():
-    assert one('{"user": 7.0, "item": "1", "title": NaN, "time": NaN, "tags": null}') == Post("7", "1")
+    assert one('{"user": 7.0, "item": "1", "title": NaN, "time": NaN, "tags": null}', user=None) == Post(
+        "7", "1"
+    )
 
 
 @pytest.mark.parametrize(

@@ -42,8 +42,8 @@ def test_a_personal_export_needs_an_owner():
         posts(SAMPLES / "firefox_nested.html", user=None)
 
 
-def test_user_and_public_change_nothing_in_a_sites_data():
-    post = one("user,item,private\nada,1,yes\n", user="other", public=True)
+def test_public_changes_nothing_in_a_sites_data():
+    post = one("user,item,private\nada,1,yes\n", user=None, public=True)
     assert (post.user, post.private) == ("ada", True)
 
 
@@ -55,7 +55,7 @@ def test_merging_keeps_all_tags_the_earliest_time_and_the_most_privacy():
         'a,1,"tea,gift",Oolong,1600000000,no,gift\n'
         "a,1,,Later,,yes,\n"
     )
-    assert posts(table) == [
+    assert posts(table, user=None) == [
         Post("a", "1", ["Tea", "gift"], "Oolong", time=NOON, private=True, private_tags=["gift"]),
         Post("b", "1", ["other"]),
     ]
@@ -107,6 +107,6 @@ def test_a_file_that_names_one_user_is_that_persons_export_if_a_user_is_given():
     for data, options in (
         (mine, {"public": True}),
         (mine, {"user": None}),
-        (mine + "cy,http://c.example\n", {}),
+        (mine + "cy,http://c.example\n", {"user": None}),
     ):
         assert not any(post.private for post in posts(data, **options))

@@ -10,7 +10,10 @@ from tests.readers.helpers import SAMPLES
 
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))
 REJECTED_LINES = {"broken_and_duplicate_keys.bib": [11], "damaged_lines.jsonl": [4]}
-OPTIONS = {"html_space_separated_tags.html": {"tag_separator": "space"}}
+OPTIONS = {
+    "html_space_separated_tags.html": {"tag_separator": "space"},
+    "damaged_lines.jsonl": {"user": None},
+}
 every_sample = pytest.mark.parametrize("name", EXPECTED)
 
 

@@ -60,4 +60,4 @@ def test_a_json_list_reads_the_same_through_any_window(monkeypatch, indent, dama
 def test_a_json_list_may_be_longer_than_the_limit_on_a_document(monkeypatch):
     monkeypatch.setattr(json_document, "_LOOKAHEAD", 10_000)
     monkeypatch.setattr(limits, "MAX_DOCUMENT", 100_000)
-    assert len(read(json.dumps(records(200)))[0]) == 200
+    assert len(read(json.dumps(records(200)), user=None)[0]) == 200

@@ -33,7 +33,7 @@ def test_a_table_reads_the_same_however_it_is_saved(table):
 
 def test_columns_can_be_named():
     columns = {"user": "wer", "url": "Adresse", "tags": "Schlagwörter", "private": "geheim"}
-    post = one("Wer;Adresse;Schlagwörter;Geheim\nada;x-17;a,b;ja\n", columns=columns)
+    post = one("Wer;Adresse;Schlagwörter;Geheim\nada;x-17;a,b;ja\n", columns=columns, user=None)
     assert post == Post("ada", "x-17", ["a", "b"], private=True)
 
 
@@ -88,7 +88,8 @@ def test_bad_rows_cost_only_themselves():
         "a,5,No flag\n"
         "a,6,Unclear,maybe\n"
         ",7,Nobody's,no\n"
-        'a,8,"Quoted",no\n'
+        'a,8,"Quoted",no\n',
+        user=None,
     )
     assert [post.item for post in got] == ["1", "3", "8"]
     assert rejections(reading) == [

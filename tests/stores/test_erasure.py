@@ -2,8 +2,11 @@
 
 import gc
 import json
+import sqlite3
+import time
 from array import array
 from base64 import b64decode
+from contextlib import closing
 from pathlib import Path
 from types import FunctionType, ModuleType
 
@@ -132,7 +135,8 @@ def test_old_tombstones_are_purged_and_a_reader_as_old_starts_afresh(cluster_url
         reader.add([*posts(100), *theirs(0)])
         reader.warm()
         Recommender(cluster_url, namespace=namespace).forget(USER)
-        monkeypatch.setattr("tagrec_es.stores.cluster.write_ids.RETENTION", 0)
+        for module in ("write.edits", "search.feed"):
+            monkeypatch.setattr(f"tagrec_es.stores.cluster.{module}.RETENTION", 0)
         Recommender(cluster_url, namespace=namespace).forget("nobody")
         assert Api(cluster_url).request("GET", f"/{namespace}/_count")["count"] == 100
 
@@ -140,3 +144,25 @@ def test_old_tombstones_are_purged_and_a_reader_as_old_starts_afresh(cluster_url
         with Recommender(":memory:") as fresh:
             fresh.add(posts(100))
             assert answers(reader)[-2:] == answers(fresh)[-2:]
+
+
+def test_a_files_tombstones_expire_and_a_reader_that_missed_them_starts_afresh(tmp_path, monkeypatch):
+    def tombstones():
+        with closing(sqlite3.connect(path)) as connection:
+            return connection.execute("SELECT count(*) FROM post WHERE post IS NULL").fetchone()[0]
+
+    path, days = tmp_path / "site.db", [0]
+    monkeypatch.setattr(time, "time", lambda real=time.time: real() + 86_400 * days[0])
+    with Recommender(path) as reader, Recommender(path) as writer, Recommender(":memory:") as fresh:
+        fresh.add(posts(100))
+        for version in range(2):
+            writer.add([*posts(100), *theirs(version)])
+            assert MARK in str(answers(reader))
+            writer.forget(USER)
+            days[0] += 6
+            writer.add(posts(1))
+            assert tombstones() > len(theirs(version))
+            days[0] += 2
+            writer.add(posts(1))
+            assert tombstones() == 1  # This one tells readers what they have missed.
+            assert answers(reader) == answers(Recommender(path)) == answers(fresh)

@@ -1,6 +1,7 @@
 """Rebuilding a namespace while it is in use, and moving it to another store."""
 
 import json
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -13,7 +14,7 @@ from tagrec_es.stores import ingest as batching
 from tagrec_es.tags.learned import shipped
 from tagrec_es.training.saved_rankers import save_ranker
 from tests.servers import Api, Proxy
-from tests.stores.site import answers, command, eventually, in_order, post, posts, store_of
+from tests.stores.site import answers, command, eventually, in_order, post, posts, processes, store_of
 
 GERMAN = Post("ada", "haus", ["wohnen"], time=None, title="Alte Häuser")
 
@@ -157,6 +158,23 @@ def test_ctrl_c_puts_everything_back(recommender, other):
     assert other.add([post(999)]).added == 1
     status = other.status()
     assert (status.language, status.posts, status.problems) == ("english", 252, ())
+
+
+def reindex_until_terminated(store, namespace):
+    with Recommender(store, namespace=namespace) as recommender:
+        recommender.reindex(language="german", progress=lambda *_: signal.raise_signal(signal.SIGTERM))
+
+
+def test_sigterm_puts_everything_back_too(recommender, store, namespace):
+    process = processes.Process(target=reindex_until_terminated, args=[store, namespace])
+    process.start()
+    process.join(120)
+    assert process.exitcode == 1
+    assert recommender.add([post(999)]).added == 1
+    status = recommender.status()
+    assert (status.language, status.posts, status.problems) == ("english", 252, ())
+    recommender.reindex()
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 
 
 def test_of_two_runs_the_later_wins(recommender, other):

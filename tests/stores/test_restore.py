@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tagrec_es import Post, Recommender
+from tagrec_es import Post, Recommender, StoreUnavailableError
 from tests.stores.fixtures.make import FOLDER, NAMESPACE, POSTS
 from tests.stores.site import Backup, answers, eventually, in_order, posts
 
@@ -66,14 +66,15 @@ def test_a_restore_is_noticed_although_many_writes_follow_it_before_the_next_rea
         assert answers(reader) == fresh_answers(posts(150), alpha=0.9)
 
 
-def test_a_backup_in_an_older_format_is_upgraded_and_a_deleted_file_is_empty(tmp_path):
+def test_a_backup_in_an_older_format_is_read_and_a_deleted_file_is_an_error(tmp_path):
     with Recommender(live := tmp_path / "site.db", namespace=NAMESPACE) as reader:
         reader.add(GONE)
         answers(reader)
         shutil.copyfile(FOLDER / "format-1.sqlite", live)
         assert in_order(reader.posts()) == in_order(POSTS)
         Path(live).unlink()
-        assert not any(answers(reader))
+        with pytest.raises(StoreUnavailableError, match="is gone"):
+            answers(reader)
         assert not live.exists()
 
 

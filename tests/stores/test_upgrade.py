@@ -8,6 +8,7 @@ import signal
 import sqlite3
 import tempfile
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -64,8 +65,10 @@ def old_store(store, namespace):
 
 def upgraded(target):
     recommender = Recommender(**target)
-    if "://" in target["store"] and recommender.status().format < FORMAT:
+    if "://" in target["store"]:
         recommender.reindex()
+    else:
+        recommender.warm(items=False)
     return recommender
 
 
@@ -171,6 +174,50 @@ def test_an_old_index_names_the_command_and_can_be_exported_first(old_store):
         assert running.add(POSTS).unchanged == len(POSTS)
 
 
+@pytest.mark.parametrize("version", RELEASED)
+def test_looking_at_an_old_store_leaves_it_as_it_is(old_store, version, tmp_path):
+    target = old_store(f"format-{version}")
+    store, options = target["store"], ("--store", target["store"], "--namespace", target["namespace"])
+    before = None if "://" in store else Path(store).read_bytes()
+    status = json.loads(command("status", "--json", *options).stdout)
+    assert (status["format"], status["posts"]) == (version, len(POSTS) + version - 1)
+    assert "tagrec-es reindex" in status["problems"][0]
+    assert command("export", "--output", backup := tmp_path / "backup.jsonl", *options).exit_code == 0
+    assert len(backup.read_bytes().splitlines()) == len(POSTS) + (version - 1) * (len(DISMISSALS) + 2)
+    if before:
+        assert (
+            f"{status['posts']} unchanged"
+            in command("ingest", backup, "--sync", "--dry-run", *options).stdout
+        )
+        assert command("merge-tags", "search", "--into", "ir", "--dry-run", *options).exit_code == 0
+        assert Path(store).read_bytes() == before
+    assert Recommender(**target).status().format == version
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda recommender: recommender.add([Post("cy", "new")]).added,
+        lambda recommender: recommender.add(iter([replace(POSTS[0], title="Edited")])).replaced,
+        lambda recommender: recommender.sync(POSTS[1:]).removed,
+        lambda recommender: recommender.forget("ada"),
+        lambda recommender: recommender.retag(POSTS[0].user, POSTS[0].item, ["new"]),
+        lambda recommender: recommender.merge_tags(["search"], "ir"),
+        lambda recommender: recommender.suggest_tags(title="BM25"),
+        lambda recommender: recommender.recommend_items("nobody"),
+        Recommender.reindex,
+    ],
+)
+@pytest.mark.parametrize("version", RELEASED)
+def test_the_first_call_that_writes_or_ranks_upgrades_a_file_for_every_process(tmp_path, version, call):
+    (path := tmp_path / "site.db").write_bytes(fixture_bytes(f"format-{version}.sqlite"))
+    with Recommender(path, namespace=NAMESPACE) as first, Recommender(path, namespace=NAMESPACE) as second:
+        assert first.status().format == second.status().format == version
+        assert call(first)
+        assert (second.status().format, second.status().problems) == (FORMAT, ())
+        assert in_order(second.posts()) == in_order(first.posts())
+
+
 def upgrade_until_killed(target):
     copy_of, copied = migration.copy_of, []
 
@@ -210,7 +257,7 @@ def test_a_process_of_the_last_release_finds_none_of_its_tables_after_the_upgrad
             for (name,) in old_process.execute("SELECT name FROM sqlite_master WHERE name GLOB '[anp]*s'")
         ]
         assert sorted(tables) == ["assets", "namespaces", "posts"]
-        assert Recommender(path, namespace=NAMESPACE).exists()
+        assert Recommender(path, namespace=NAMESPACE).suggest_tags(title="BM25")
         for table in tables:
             with pytest.raises(sqlite3.OperationalError, match="no such table"):
                 old_process.execute(f"DELETE FROM {table}")
@@ -254,7 +301,7 @@ def test_an_old_file_on_a_read_only_disk_can_still_be_read():
                 assert in_order(recommender.posts()) == in_order(POSTS)
                 with pytest.raises(StoreError, match="readonly"):
                     recommender.forget("ada")
-            assert recommender.suggest_tags(title="BM25", method="star")
+                assert recommender.suggest_tags(title="BM25", method="star")
         assert path.read_bytes() == (FOLDER / "format-1.sqlite").read_bytes()
 
 

@@ -25,7 +25,7 @@ _MOST_LISTED = 100
 class ReadingOptions(Struct, forbid_unknown_fields=True):
     """The arguments of `read_posts`."""
 
-    user: str
+    user: str | None = None
     public: bool = False
     folder_tags: bool = False
     columns: dict[str, str] | None = None
@@ -103,6 +103,8 @@ def load(recommender: Recommender, request: LoadRequest, upload: Upload) -> dict
         "added": result.added,
         "replaced": result.replaced,
         "unchanged": result.unchanged + (0 if request.dry_run else new.left_alone),
+        "changed_meanwhile": result.skipped,
+        "users": len(posts),
         "left_public": new.left_public,
         "private": counts.private + result.kept_private,
         "dismissals": len(reading.dismissals),
@@ -113,7 +115,9 @@ def load(recommender: Recommender, request: LoadRequest, upload: Upload) -> dict
         "rejected": _listed(counts.rejected, reading.rejected),
         "warnings": _listed(counts.warnings, reading.warnings),
         "user": user,
-        "untagged": 0 if request.dry_run else sum(not post.tags for post in recommender.posts(user)),
+        "untagged": sum(not post.tags for post in recommender.posts(user))
+        if user and not request.dry_run
+        else 0,
     }
 
 

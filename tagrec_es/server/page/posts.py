@@ -10,7 +10,7 @@ from msgspec import Struct
 from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.schema.analysis import MAX_ANALYSED
-from tagrec_es.schema.links import canonical_item
+from tagrec_es.schema.links import canonical_item, without_tracking
 
 _MOST_RECENT = 4
 
@@ -45,11 +45,16 @@ def find(recommender: Recommender, request: PostRequest) -> Post | None:
 
 
 def post_of(item: str, posts: Sequence[Post]) -> Post | None:
-    """Return the post of an item, or else one that has the item as its link, or else None."""
+    """Return the post of an item, or else one that results show with the item as its link, or else None."""
     wanted = canonical_item(item)
     found = [post for post in posts if canonical_item(post.item) == wanted]
-    found = found or [post for post in posts if post.url and canonical_item(post.url) == wanted]
+    found = found or [post for post in posts if wanted in _links(post)]
     return shortened(found[0]) if found else None
+
+
+def _links(post: Post) -> set[str]:
+    links = [link for link in (post.item, post.url) if link]
+    return set(map(canonical_item, [*links, *map(without_tracking, links)]))
 
 
 def shortened(post: Post) -> Post:

@@ -15,7 +15,7 @@ import numpy as np
 
 from tagrec_es.post import Post
 from tagrec_es.schema.dismissals import StoredDismissal, encode_dismissal
-from tagrec_es.schema.ids import short_id
+from tagrec_es.schema.ids import short_hash, short_id
 from tagrec_es.schema.records import MAX_TAG_BYTES, IndexedPost, decode_post, encode_post, summary_of
 from tagrec_es.stores.cluster.tag_fields import PRIVATE_TAGS, PUBLIC_TAGS, TagEncoder
 
@@ -29,6 +29,9 @@ LARGE = "large"
 NO_VECTOR = "no-vector"
 TOMBSTONE = "tombstone"
 PENDING = "pending"
+
+ARTIFACT_PREFIX = "artifact-"
+"""The id of an artifact's document is this prefix and then its name."""
 
 _LARGE_BYTES = MAX_TAG_BYTES
 """A post of more bytes than this also has a summary, so that naming it in a result need not load it whole.
@@ -51,7 +54,11 @@ class FieldNames(NamedTuple):
     artifact: str
 
 
-FIELD_NAMES = {1: FieldNames("number", "stamp", "asset"), 2: FieldNames("id", "write_id", "artifact")}
+FIELD_NAMES = {
+    1: FieldNames("number", "stamp", "asset"),
+    2: FieldNames("id", "write_id", "artifact"),
+    3: FieldNames("id", "write_id", "artifact"),
+}
 
 
 OWNERS_RECORD = ("own_record", "public_record")
@@ -141,7 +148,9 @@ def tombstone(post_id: str) -> bytes:
 
 def artifact_document(name: str, value: str) -> bytes:
     """Return the document of an artifact."""
-    return _encode_json({"artifact": name, "flags": [NO_PUBLIC_WORDS], "value": value})
+    return _encode_json(
+        {"id": short_hash(name), "artifact": name, "flags": [NO_PUBLIC_WORDS], "value": value}
+    )
 
 
 def personal_prefix(owner: str) -> str:

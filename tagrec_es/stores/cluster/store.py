@@ -22,10 +22,11 @@ from tagrec_es.stores.cluster.search import posts
 from tagrec_es.stores.cluster.search.dismissals import stored_dismissals
 from tagrec_es.stores.cluster.search.feed import ClusterFeed
 from tagrec_es.stores.cluster.search.index import Index
+from tagrec_es.stores.cluster.search.stripped import read_stripped
 from tagrec_es.stores.cluster.search.tag_lists import tag_lists
-from tagrec_es.stores.cluster.write.sync import syncing
+from tagrec_es.stores.cluster.write.long_write import long_write
 from tagrec_es.stores.cluster.write.writer import Writer
-from tagrec_es.stores.protocol import Metadata, Revision, StoreMovedError, Sync, UserRecords
+from tagrec_es.stores.protocol import LongWrite, Metadata, Moment, Revision, StoreMovedError, UserRecords
 from tagrec_es.stores.retrying import retrying
 from tagrec_es.stores.vectorizer import Vectorizer
 
@@ -72,8 +73,8 @@ class ClusterStore:
     ) -> Generator[list[Outcome | str], None, None]:
         return self._writer.write(batches, vectorizer)
 
-    def syncing(self, began: float, /) -> AbstractContextManager[Sync]:
-        return syncing(self._index, self._writer, began, self.retries)
+    def long_write(self, began: Moment, /) -> AbstractContextManager[LongWrite]:
+        return long_write(self._index, self._writer, began.monotonic, self.retries)
 
     def dismiss(self, dismissals: Sequence[StoredDismissal], /) -> None:
         self._writer.dismiss(dismissals)
@@ -106,18 +107,26 @@ class ClusterStore:
         return self._namespace.current(any_format=True).index.artifact(name)
 
     def posts(self, user: str | None) -> Iterator[Post]:
-        start = 0
+        start, had_stripped = 0, False
         while index := self._namespace.open():
             with suppress(StoreMovedError):  # Ids outlast a rebuild, so the export goes on where it was.
+                for post in read_stripped(index, Post):
+                    if user in (None, post.user):
+                        had_stripped = True
+                        yield post
                 for id_, post in posts.all_posts(index, user, start):
                     yield post
                     start = id_ + 1
                 return
-            if (rebuilt := self._namespace.open()) and start and rebuilt.format != index.format:
+            if had_stripped or (
+                start and (rebuilt := self._namespace.open()) and rebuilt.format != index.format
+            ):
                 raise StoreMovedError(
-                    f"{self.location} was upgraded while its posts were read: read them again"
+                    f"{self.location} was rebuilt while its posts were read: read them again"
                 )
-        raise StoreMovedError(f"{self.location} was deleted")
+
+    def with_click_ids(self, users: Collection[str], shown: Collection[int]) -> list[Post]:
+        return posts.with_click_ids(self._index, users, shown, self.retries)
 
     def tag_lists(self, user: str | None, keys: Collection[str] | None) -> Iterator[TagList]:
         return tag_lists(self._index, user, keys)

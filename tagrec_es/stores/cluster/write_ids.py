@@ -20,8 +20,8 @@ from typing import NamedTuple
 # These three are in seconds.
 MAX_FLIGHT = 30
 OVERLAP = 2 * MAX_FLIGHT
-RETENTION = 7 * 24 * 3600
-"""How long a tombstone or a pending write stays in the index."""
+MAX_SKEW = 10
+"""The clocks of a cluster's nodes must agree to within this."""
 
 _SLOW_SECONDS = 0.25
 _RANDOM_BITS = 20

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from tagrec_es.checks import expanded
@@ -32,10 +32,6 @@ def has_commit(connection: sqlite3.Connection, commit: Commit | None) -> bool:
     return bool(connection.execute(query, commit or (0, 0)).fetchall())
 
 
-class ReadOnlyError(StoreError):
-    """This process may not write to the file or its folder."""
-
-
 class Database:
     """One connection, which threads share under a lock. It is opened again after a fork or an outside change.
 
@@ -51,6 +47,8 @@ class Database:
         self.generation = 0
         self.layout = 0
         """The version of the file's tables, as of the current transaction. It is 0 for an empty file."""
+        self.copied_layout = 0
+        """The file's own layout while a private copy is read in its place, and otherwise 0."""
         self._file = None if path == MEMORY else expanded(path).absolute()
         self.address = str(self._file) if self._file else None
         self._timeout = timeout
@@ -70,6 +68,12 @@ class Database:
         """Return whether there is anything to open."""
         return self._file is None or self._file.exists()
 
+    def is_writable(self) -> bool:
+        """Return whether this process may write to the file, and put a journal beside it."""
+        paths = (self._file, self._file.parent) if self._file else ()
+        as_now = os.access in os.supports_effective_ids
+        return all(os.access(path, os.W_OK, effective_ids=as_now) for path in paths)
+
     def is_unchanged_since(self, version: int | None) -> bool:
         """Return whether what was read at a version still held in the latest transaction."""
         return self._checked is not None and version == self.version
@@ -84,7 +88,7 @@ class Database:
                     raise self._cannot_open() from None
         with self.transaction(write=True) as connection:
             if not self.layout:
-                tables.create(connection)
+                tables.update(connection, 0)
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
@@ -112,18 +116,21 @@ class Database:
             if write:
                 self.last_commit, self._file_state = commit, self._stat()
 
-    @contextmanager
-    def copy_in_memory(self) -> Iterator[None]:
-        """Switch to a copy of the file, which the block may change and which is read-only afterwards."""
+    def read_from_copy(self, change: Callable[[Database], None]) -> None:
+        """Copy the file to a temporary one, change that, and read it in the file's place.
+
+        The copy takes no writes. It serves until the file changes or the connection is closed.
+        """
         with self.lock():
-            copy, original = self._open(MEMORY), self._connect()
-            original.backup(copy)
-            original.close()
-            self._connections[self._process()] = copy
-            try:
-                yield
-            finally:
-                copy.execute("PRAGMA query_only = ON")
+            copy = Database(MEMORY, self._timeout)
+            copy.name = self.name
+            connection = copy._connections[0] = self._open("")
+            with self.transaction() as original:
+                original.backup(connection)
+            change(copy)
+            connection.execute("PRAGMA query_only = ON")
+            self.close()
+            self._connections[self._process()], self.copied_layout = connection, self.layout
 
     def vacuum(self) -> None:
         """Rewrite the file, because rebalanced pages may hold copies of rows that deletion does not reach."""
@@ -138,7 +145,7 @@ class Database:
             [(verdict,)] = connection.execute("PRAGMA quick_check(1)").fetchall()
         if verdict != "ok":
             yield f"the file is damaged ({verdict.splitlines()[-1]}): restore it from a backup"
-        if self._file and not (os.access(self._file, os.W_OK) and os.access(self._file.parent, os.W_OK)):
+        if not self.is_writable():
             yield "the file or its folder is read-only to this process"
 
     def close(self) -> None:
@@ -177,6 +184,7 @@ class Database:
             self.close()
             self._file_state = state
         if self._process() not in self._connections:
+            self.copied_layout = 0
             self._connections[self._process()] = self._open(
                 f"{self._file.as_uri()}?mode=rw" if self._file else MEMORY
             )
@@ -241,11 +249,11 @@ class Database:
                 waited = f"{self._timeout:g} s" if time_left() > 0.1 else "longer than write_timeout"
                 return StoreUnavailableError(f"{self.name} stayed locked by another process for {waited}")
             case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
-                return StoreUnavailableError(f"{self.name}: {error}; is its disk full?")
+                return StoreUnavailableError(
+                    f"{self.name}: {error}; is its disk or the temporary folder full?"
+                )
             case sqlite3.SQLITE_CORRUPT:
                 return StoreError(f"{self.name} is damaged: restore it from a backup")
             case sqlite3.SQLITE_CANTOPEN:
                 return self._cannot_open()
-            case sqlite3.SQLITE_READONLY:
-                return ReadOnlyError(f"{self.name}: {error}")
         return StoreError(f"{self.name}: {error}")

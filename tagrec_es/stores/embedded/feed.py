@@ -10,7 +10,7 @@ import msgspec
 from tagrec_es.schema.ids import short_id
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.stores.embedded.database import has_commit
-from tagrec_es.stores.embedded.namespace import EmbeddedNamespace
+from tagrec_es.stores.embedded.namespace import ChangesExpiredError, EmbeddedNamespace
 from tagrec_es.stores.protocol import Changes, UserRecords
 
 
@@ -51,10 +51,13 @@ class EmbeddedFeed:
     def changes(self, limit: int) -> Changes | None:
         changes: Changes = {}
         last, version = self._position, self._namespace.version
-        for sequence, id_, indexed in self._namespace.written_after(self._position):
-            changes[short_id(id_)], last = indexed.public if indexed else None, sequence
-            if len(changes) > limit:
-                return None
+        try:
+            for sequence, id_, indexed in self._namespace.written_after(self._position):
+                changes[short_id(id_)], last = indexed.public if indexed else None, sequence
+                if len(changes) > limit:
+                    return None
+        except ChangesExpiredError:
+            return None
         # The position moves only now, so that a failed read is repeated whole.
         self._position, self._read_at = last, version
         return changes

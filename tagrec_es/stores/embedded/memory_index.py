@@ -169,9 +169,12 @@ class PostingLists:
         lists: list[tuple[dict[Any, list[PostRecord]], Hashable, PostRecord]] = [
             (self._by_tag, key, record) for key in record.tags
         ]
-        lists.append((self._by_item, record.item, record) if self._public else (self._all, None, record))
-        if self._public and record.url not in (0, record.item):
-            lists.append((self._by_item, record.url, record))
+        if self._public:
+            lists += [
+                (self._by_item, item, record) for item in {record.item, record.url, post.shown_item} - {0}
+            ]
+        else:
+            lists.append((self._all, None, record))
         lists += [(self._by_site, site, record) for site in post.sites]
         return lists
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import sqlite3
-import sys
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -22,16 +22,17 @@ from tagrec_es.schema.records import (
     encode_post,
     index_post,
     index_posts,
+    overriding_ids,
     summary_of,
 )
 from tagrec_es.schema.retrieval import PostVectors
 from tagrec_es.stores.embedded.database import Commit, Database
 from tagrec_es.stores.protocol import (
+    RETENTION,
     Revision,
     StoreMovedError,
     UserRecords,
     being_reindexed,
-    sync_expired,
 )
 from tagrec_es.stores.vectorizer import Vectorizer
 
@@ -40,8 +41,9 @@ _PAGE_BYTES = 8_000_000
 _CACHED_SUMMARIES = 30_000
 _CACHED_SUMMARY_BYTES = 1_000
 _FEW_CHANGES = 1_000
-_NO_SYNC = sys.maxsize
-"""The id of the sync for any other write. A write counts as a change for the syncs with lower ids."""
+_EXPIRED = "0" * 32
+"""The id of the row that stands in the feed in the place of all the tombstones that have expired."""
+_LISTED = "IN (SELECT value FROM json_each(?))"
 
 _pack = msgspec.msgpack.Encoder().encode
 _unpack = msgspec.msgpack.Decoder(IndexedPost).decode
@@ -56,8 +58,15 @@ def draft_name(name: str) -> str:
     return f"{name}.draft"
 
 
+class ChangesExpiredError(Exception):
+    """A reader has missed deletions whose tombstones have expired, and must load everything again."""
+
+
 class EmbeddedNamespace:
     """One row of the table `namespace`, in one generation of the file.
+
+    Each row says when its last write was requested. A long write passes the time at which it `began`, and
+    leaves alone the rows that were requested since. Any other write counts as requested when it is made.
 
     Once the namespace has been rebuilt or the file replaced, every method raises `StoreMovedError`.
     """
@@ -130,6 +139,8 @@ class EmbeddedNamespace:
                 raise StoreMovedError(f"{self.location} was rebuilt or restored")
             if write and self.is_being_rebuilt():
                 raise being_reindexed(self.location)
+            if write:
+                self._expire_tombstones(connection)
             yield connection
 
     def rows(self, query: str, *values: object) -> list[Any]:
@@ -137,26 +148,23 @@ class EmbeddedNamespace:
         with self.transaction() as connection:
             return connection.execute(query, (self.id, *values)).fetchall()
 
-    def write(
-        self,
-        changes: Sequence[Change],
-        vectorizer: Vectorizer | None,
-        *,
-        vectors_in: EmbeddedNamespace | None = None,
-        sync: int = _NO_SYNC,
-    ) -> list[Outcome]:
-        """Apply a batch of changes in one transaction, and return their outcomes.
+    def vectors_for(self, changes: Sequence[Change], vectorizer: Vectorizer | None) -> dict[bytes, bytes]:
+        """Return the vectors that some changes need. Call this outside a transaction, since it is slow."""
+        posts = [change.post for change in changes]
+        return vectorizer.vectors(self.analyzer.analysis.encoder, posts, self.vectors) if vectorizer else {}
 
-        A rebuild reuses the `vectors_in` the namespace that it copies.
-        """
+    def write(
+        self, changes: Sequence[Change], vectors: Mapping[bytes, bytes], began: float | None = None
+    ) -> list[Outcome]:
+        """Apply a batch of changes in one transaction, and return their outcomes."""
         posts, model = [change.post for change in changes], self.analyzer.analysis.encoder
         prepared = index_posts(posts, self.analyzer)
-        vectors = vectorizer.vectors(model, posts, (vectors_in or self).vectors) if vectorizer else {}
         with self.transaction(write=True) as connection:
+            requested_at = time.time() if began is None else began
             found = self._by_short_id("id, post, vector", [indexed.own.id for indexed in prepared])
             stored = {id_: (decode_post(post), vector) for id_, post, vector in found}
-            left_alone = self._left_alone(sync, prepared) if sync != _NO_SYNC else set()
-            outcomes, rows = [], []
+            left_alone = set() if began is None else self._overridden(began, posts, prepared)
+            outcomes, rows, unchanged = [], [], []
             for change, indexed in zip(changes, prepared, strict=True):
                 before, old_vector = stored.get(indexed.id, (None, None))
                 if indexed.id in left_alone:
@@ -167,35 +175,66 @@ class EmbeddedNamespace:
                 if post is None:
                     continue
                 vector = vector_of(post, model, vectors, old_vector)
-                if (post, vector) != (before, old_vector):
+                if (post, vector) == (before, old_vector):
+                    unchanged.append((requested_at, self.id, indexed.own.id, indexed.id))
+                else:
                     stored[indexed.id] = post, vector
                     derived = indexed if post is change.post else index_post(post, self.analyzer)
-                    rows.append(self._row(post, derived, vector))
-            connection.executemany("REPLACE INTO post VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-            applied = (indexed.id for indexed, done in zip(prepared, outcomes, strict=True) if done.after)
-            self._note_changed(applied, sync)
+                    rows.append((*self._row(post, derived, vector), requested_at))
+            connection.executemany(f"REPLACE INTO post VALUES (NULL{', ?' * 12})", rows)
+            connection.executemany(
+                "UPDATE post SET requested_at = ? WHERE namespace = ? AND short_id = ? AND id = ?", unchanged
+            )
         return outcomes
 
-    def delete_posts(self, ids: Collection[str], *, sync: int = _NO_SYNC) -> int:
-        """Replace some posts with tombstones, and return how many there were."""
-        listed = "IN (SELECT value FROM json_each(?))"
-        with self.transaction(write=True):
-            self._note_changed(ids, sync)
-            return self._delete(f"short_id {listed} AND id {listed}", _json(map(short_id, ids)), _json(ids))
+    def delete(self, ids: Collection[str], began: float | None = None) -> int:
+        """Put a tombstone under each id, whether or not it has a post, and return how many had one."""
+        with self.transaction(write=True) as connection:
+            wanted = set(ids) if began is None else set(ids) - self.changed_since(began, ids)
+            had_posts = wanted & {id_ for (id_,) in self._by_short_id("id", list(map(short_id, wanted)))}
+            requested_at = time.time() if began is None else began
+            connection.executemany(
+                "REPLACE INTO post (namespace, short_id, id, requested_at) VALUES (?, ?, ?, ?)",
+                ((self.id, short_id(id_), id_, requested_at) for id_ in wanted),
+            )
+            if had_posts:
+                self._summaries.clear()  # Nothing of a forgotten user may stay in memory.
+        return len(had_posts)
 
     def erase(self, condition: str, owner_or_item: str | int) -> int:
-        """Replace all the posts of an owner or an item with tombstones, and return how many there were."""
+        """Delete all the posts of an owner or an item, and return how many there were."""
         with self.transaction(write=True):
-            self._note_changed([erasure_id(owner_or_item)], _NO_SYNC)
-            return self._delete(condition, owner_or_item)
+            rows = self.rows(f"SELECT id FROM post WHERE namespace = ? AND {condition}", owner_or_item)
+            return self.delete([erasure_id(owner_or_item), *(id_ for (id_,) in rows)])
 
-    def changed_during(self, sync: int, ids: Iterable[str]) -> set[str]:
-        """Return those of some ids of posts and erasures that another call has named since a sync began."""
+    def changed_since(self, began: float, ids: Collection[str]) -> set[str]:
+        """Return those of some ids whose posts or tombstones were requested after a time.
+
+        A time in the future comes from a clock that has been set back since, and does not count.
+        """
+        rows = self.rows(
+            f"SELECT id FROM post WHERE namespace = ? AND short_id {_LISTED} "
+            "AND requested_at > ? AND requested_at <= ?",
+            _json(map(short_id, ids)),
+            began,
+            time.time(),
+        )
+        return {id_ for (id_,) in rows}
+
+    def last_sequence(self) -> int:
+        """Return the sequence number of the file's latest row."""
         with self.transaction() as connection:
-            if not self.rows("SELECT 1 FROM sync WHERE namespace = ? AND id = ?", sync):
-                raise sync_expired(self.location)
-            query = "SELECT id FROM changed WHERE sync = ? AND id IN (SELECT value FROM json_each(?))"
-            return {id_ for (id_,) in connection.execute(query, (sync, _json(ids)))}
+            return connection.execute("SELECT max(sequence) FROM post").fetchone()[0] or 0
+
+    def with_click_ids(self, users: Collection[str], shown: Collection[int]) -> list[Post]:
+        """Do what `Store.with_click_ids` describes."""
+        rows = self.rows(
+            "SELECT post FROM post INDEXED BY post_with_click_id "
+            f"WHERE namespace = ? AND shown_item {_LISTED} AND shown_item != item AND owner {_LISTED}",
+            _json(shown),
+            _json(map(long_hash, users)),
+        )
+        return [decode_post(post) for (post,) in rows]
 
     def vectors(self, ids: Collection[int]) -> dict[int, bytes]:
         """Return the vectors of some posts, whoever may see them."""
@@ -209,10 +248,20 @@ class EmbeddedNamespace:
             id_: vector for id_, owner, private, vector in rows if vector and (not private or owner == asker)
         }
 
-    def save(self, name: str, artifact: str) -> None:
-        """Keep an artifact under a name, with a new revision."""
+    def save(self, name: str, artifact: str, began: float | None = None) -> bool:
+        """Keep an artifact under a name, with a new revision, and return whether that was done."""
         with self.transaction(write=True) as connection:
-            connection.execute("REPLACE INTO artifact VALUES (NULL, ?, ?, ?)", (self.id, name, artifact))
+            now = time.time()
+            requested_at = now if began is None else began
+            later = (
+                "SELECT 1 FROM artifact "
+                "WHERE namespace = ? AND name = ? AND requested_at > ? AND requested_at <= ?"
+            )
+            if self.rows(later, name, requested_at, now):
+                return False
+            row = self.id, name, artifact, requested_at
+            connection.execute("REPLACE INTO artifact VALUES (NULL, ?, ?, ?, ?)", row)
+        return True
 
     def posts(self, after: int = -1) -> Iterator[tuple[int, Post]]:
         """Yield each post after some short id, with its own.
@@ -255,14 +304,20 @@ class EmbeddedNamespace:
         """Yield the sequence number, id and content of each later row, in order.
 
         A tombstone's content is None.
+
+        Raises:
+            ChangesExpiredError: Some of the later rows were tombstones that have expired.
         """
         # The plus keeps SQLite on the range of sequence numbers, and off the index by namespace.
         query = (
             "SELECT sequence, id, indexed_post FROM post "
             "WHERE +namespace = ? AND sequence > ? ORDER BY sequence"
         )
+        has_read_some = sequence > 0
         while rows := self._page(query, sequence):
             for sequence, id_, indexed in rows:
+                if id_ == _EXPIRED and has_read_some:
+                    raise ChangesExpiredError
                 yield sequence, id_, None if indexed is None else _unpack(indexed)
 
     def _revision(self, table: str, user: str) -> Revision:
@@ -280,27 +335,27 @@ class EmbeddedNamespace:
             return UserRecords(revision, [_unpack(indexed).own for (indexed,) in newer], whole=False)
         return UserRecords.all(revision, [_unpack(row).own for (row,) in self._owned("indexed_post", user)])
 
-    def _delete(self, condition: str, *values: object) -> int:
-        with self.transaction(write=True) as connection:
-            self._summaries.clear()  # Nothing of a forgotten user may stay in memory.
-            return connection.execute(
-                "REPLACE INTO post (namespace, short_id, id) SELECT namespace, short_id, id FROM post "
-                f"WHERE namespace = ? AND {condition} AND post NOT NULL",
-                (self.id, *values),
-            ).rowcount
+    def _overridden(self, began: float, posts: Sequence[Post], prepared: Sequence[IndexedPost]) -> set[str]:
+        """Return the ids of those of some posts that a long write must leave alone."""
+        ids = {
+            indexed.id: (indexed.id, *overriding_ids(post, indexed))
+            for post, indexed in zip(posts, prepared, strict=True)
+        }
+        changed = self.changed_since(began, set[str]().union(*ids.values()))
+        return {id_ for id_, own in ids.items() if not changed.isdisjoint(own)}
 
-    def _note_changed(self, ids: Iterable[str], sync: int) -> None:
-        """Tell the syncs that are under way, and began before the given one, to leave some ids alone."""
-        if earlier := self.rows("SELECT id FROM sync WHERE namespace = ? AND id < ?", sync):
-            with self.transaction(write=True) as connection:
-                rows = ((other, id_) for id_ in ids for (other,) in earlier)
-                connection.executemany("INSERT OR IGNORE INTO changed VALUES (?, ?)", rows)
-
-    def _left_alone(self, sync: int, posts: Sequence[IndexedPost]) -> set[str]:
-        """Return the ids of those of some posts that were changed or erased since a sync began."""
-        names = {post.id: {post.id, *map(erasure_id, post.erased_by)} for post in posts}
-        changed = self.changed_during(sync, set[str]().union(*names.values()))
-        return {id_ for id_, own in names.items() if own & changed}
+    def _expire_tombstones(self, connection: sqlite3.Connection) -> None:
+        """Delete the old tombstones, and leave one row in the feed that tells readers so."""
+        old = "FROM post INDEXED BY tombstone WHERE namespace = ? AND post IS NULL AND requested_at < ?"
+        values = self.id, time.time() - RETENTION
+        if newest := connection.execute(f"SELECT max(sequence) {old}", values).fetchone()[0]:
+            connection.execute(f"DELETE {old}", values)
+            connection.execute(
+                "INSERT INTO post (sequence, namespace, short_id, id) VALUES (?, ?, 0, ?) "
+                "ON CONFLICT (namespace, short_id, id) "
+                "DO UPDATE SET sequence = max(sequence, excluded.sequence)",
+                (newest, self.id, _EXPIRED),
+            )
 
     def _is_current(self, connection: sqlite3.Connection) -> bool:
         if not self.is_unchanged_since(self._current_at):
@@ -317,7 +372,8 @@ class EmbeddedNamespace:
         """Drop the summaries of the posts written since the last fetch, or all if that is quicker."""
         query = "SELECT sequence, short_id FROM post WHERE sequence > ? ORDER BY sequence DESC LIMIT ?"
         changed = connection.execute(query, (self._summaries_sequence, _FEW_CHANGES)).fetchall()
-        if len(changed) == _FEW_CHANGES or len(self._summaries) > _CACHED_SUMMARIES:
+        has_expired = any(id_ == short_id(_EXPIRED) for _, id_ in changed)
+        if has_expired or len(changed) == _FEW_CHANGES or len(self._summaries) > _CACHED_SUMMARIES:
             self._summaries.clear()
         for _, id_ in changed:
             self._summaries.pop(id_, None)
@@ -352,8 +408,7 @@ class EmbeddedNamespace:
 
     def _by_short_id(self, columns: str, ids: Collection[int]) -> list[Any]:
         return self.rows(
-            f"SELECT {columns} FROM post "
-            "WHERE namespace = ? AND short_id IN (SELECT value FROM json_each(?)) AND post NOT NULL",
+            f"SELECT {columns} FROM post WHERE namespace = ? AND short_id {_LISTED} AND post NOT NULL",
             _json(ids),
         )
 

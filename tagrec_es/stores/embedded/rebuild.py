@@ -15,38 +15,40 @@ from tagrec_es.schema.artifacts import upgrade_artifact
 from tagrec_es.schema.changes import Outcome
 from tagrec_es.schema.migration import FORMAT, copy_of, report_merges
 from tagrec_es.stores.embedded import dismissals, tables
-from tagrec_es.stores.embedded.database import Database, ReadOnlyError
+from tagrec_es.stores.embedded.database import Database
 from tagrec_es.stores.embedded.namespace import EmbeddedNamespace, draft_name
 from tagrec_es.stores.ingest import batched
 from tagrec_es.stores.protocol import StoreMovedError, overtaken
 from tagrec_es.stores.vectorizer import Vectorizer, analysis_after
 
+_LONG_AGO = 0.0
+"""A copy is no change, so it counts as requested before any call that is still running."""
+
 
 def upgrade(database: Database) -> None:
-    """Bring every namespace to the current format, in one transaction.
-
-    A read-only file is upgraded in memory.
-    """
-    try:
-        _upgrade(database)
-    except ReadOnlyError:
-        with database.copy_in_memory():
-            _upgrade(database)
-
-
-def _upgrade(database: Database) -> None:
+    """Bring every namespace to the current format, in one transaction. It needs no encoder."""
     with database.transaction(write=True) as connection:
-        if database.layout == 1:
-            tables.move_from_layout_1(connection)
+        tables.update(connection, database.layout)
         for (name,) in connection.execute(
             "SELECT name FROM namespace WHERE format < ?", (FORMAT,)
         ).fetchall():
-            if namespace := EmbeddedNamespace.find(database, name):
-                rebuild(database, namespace, analysis_after(namespace.analyzer.analysis, {}), lambda *_: None)
+            if old := EmbeddedNamespace.find(database, name):
+                analysis = analysis_after(old.analyzer.analysis, {})
+                rebuild(database, old, analysis, lambda *_: None, encodes=False)
 
 
-def rebuild(database: Database, old: EmbeddedNamespace, analysis: Analysis, progress: Progress) -> int:
-    """Rebuild a namespace in the current format, and return its number of posts."""
+def rebuild(
+    database: Database,
+    old: EmbeddedNamespace,
+    analysis: Analysis,
+    progress: Progress,
+    *,
+    encodes: bool = True,
+) -> int:
+    """Rebuild a namespace in the current format, and return its number of posts.
+
+    The posts keep their vectors. If it `encodes`, those that lack one get it.
+    """
     with database.transaction(write=True):
         [(total,)] = old.rows("SELECT count(owner) FROM post WHERE namespace = ?")
         if earlier_draft := EmbeddedNamespace.find(database, draft_name(old.name)):
@@ -58,16 +60,16 @@ def rebuild(database: Database, old: EmbeddedNamespace, analysis: Analysis, prog
         progress("Reindexing posts", copied, total)
         vectorizer = Vectorizer(None, lambda done: progress("Reindexing posts", done, total))
         for batch in batched(copy_of(post) for _, post in old.posts()):
-            merges += (
-                outcome for outcome in draft.write(batch, vectorizer, vectors_in=old) if outcome.before
-            )
+            posts = [change.post for change in batch]
+            vectors = vectorizer.vectors(analysis.encoder, posts, old.vectors, encodes=encodes)
+            merges += (outcome for outcome in draft.write(batch, vectors, _LONG_AGO) if outcome.before)
             if vectorizer.error:
                 raise vectorizer.error
             copied += len(batch)
             progress("Reindexing posts", copied, total)
         with draft.transaction(write=True) as connection:
             for name, value in old.rows("SELECT name, value FROM artifact WHERE namespace = ?"):
-                draft.save(name, upgrade_artifact(old.format, name, value))
+                draft.save(name, upgrade_artifact(old.format, name, value), _LONG_AGO)
             dismissals.save(draft, dismissals.stored(old, None))
             _drop(database, old)
             connection.execute("UPDATE namespace SET name = ? WHERE id = ?", (old.name, draft.id))
@@ -82,6 +84,6 @@ def rebuild(database: Database, old: EmbeddedNamespace, analysis: Analysis, prog
 
 def _drop(database: Database, namespace: EmbeddedNamespace) -> None:
     with database.transaction(write=True) as connection:
-        for table in ("post", "artifact", "dismissal", "sync"):
+        for table in ("post", "artifact", "dismissal"):
             connection.execute(f"DELETE FROM {table} WHERE namespace = ?", (namespace.id,))
         connection.execute("DELETE FROM namespace WHERE id = ?", (namespace.id,))

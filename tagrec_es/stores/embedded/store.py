@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -22,26 +22,32 @@ from tagrec_es.settings import Settings
 from tagrec_es.stores.embedded import dismissals, tables
 from tagrec_es.stores.embedded.database import Database
 from tagrec_es.stores.embedded.feed import EmbeddedFeed
+from tagrec_es.stores.embedded.long_write import EmbeddedLongWrite
 from tagrec_es.stores.embedded.memory_index import MemoryIndex
-from tagrec_es.stores.embedded.namespace import EmbeddedNamespace
+from tagrec_es.stores.embedded.namespace import ChangesExpiredError, EmbeddedNamespace
 from tagrec_es.stores.embedded.rebuild import rebuild, upgrade
 from tagrec_es.stores.embedded.retrieval import answer
-from tagrec_es.stores.embedded.sync import syncing
 from tagrec_es.stores.embedded.tag_lists import tag_lists
 from tagrec_es.stores.protocol import (
     UNFINISHED_REINDEX,
+    LongWrite,
     Metadata,
+    Moment,
     Revision,
     StoreMovedError,
-    Sync,
     UserRecords,
+    gone,
 )
 from tagrec_es.stores.scoring import newest
 from tagrec_es.stores.vectorizer import Vectorizer, analysis_after, model_named, vectors_missing
 
 
 class EmbeddedStore:
-    """The file is the truth. An index in memory catches up with it before each retrieval."""
+    """The file is the truth. An index in memory catches up with it before each retrieval.
+
+    A file in an older format is upgraded by the first call that writes or ranks. Any earlier call, such as
+    `status` or an export, reads an upgraded copy and leaves the file as it is.
+    """
 
     retries = 0  # SQLite does its own waiting.
     remote = False
@@ -53,19 +59,14 @@ class EmbeddedStore:
         self._name = namespace
         self._settings = settings
         self._opened: EmbeddedNamespace | None = None
+        self._was_found = False
         self._metadata: Metadata | None = None
         self._read_at: int | None = None
         """The version of the file from which the metadata was read."""
         self._index = MemoryIndex()
 
     def open(self, *, ask: bool = False) -> Metadata | None:
-        while self._database.has_file():
-            with suppress(StoreMovedError):
-                if self._read_metadata():
-                    return self._metadata
-                upgrade(self._database)
-        self._opened, self._metadata, self._index = None, None, MemoryIndex()
-        return None
+        return self._open(upgrades=False)
 
     def last_metadata(self) -> Metadata | None:
         return self._metadata
@@ -83,6 +84,11 @@ class EmbeddedStore:
             "FROM post WHERE namespace = ?"
         )
         problems = list(self._database.problems())
+        if old_format := self._database.copied_layout:
+            problems.append(
+                f"the file is in format {old_format}: its next write or suggestion, or `tagrec-es reindex`, "
+                f"upgrades it to format {FORMAT} for good"
+            )
         if namespace.analyzer.problem:
             problems.append(namespace.analyzer.problem)
         if namespace.is_being_rebuilt():
@@ -92,13 +98,13 @@ class EmbeddedStore:
             [(lacking,)] = namespace.rows("SELECT count(*) FROM post WHERE namespace = ? AND vector = x''")
             problems += vectors_missing(lacking)
         server = f"embedded (SQLite {sqlite3.sqlite_version})"
-        status = Status(server, namespace.format, analysis.language, *counts)
+        status = Status(server, old_format or namespace.format, analysis.language, *counts)
         return replace(
             status, problems=tuple(problems), encoder=analysis.encoder.name if analysis.encoder else None
         )
 
     def create(self) -> None:
-        while not self.open():
+        while not self._open(upgrades=True):
             analysis = Analysis.of(self._settings.language, model_named(self._settings.encoder))
             with suppress(StoreMovedError):
                 self._database.create()
@@ -112,17 +118,21 @@ class EmbeddedStore:
             while outcomes is None:
                 self.create()
                 with suppress(StoreMovedError):
-                    outcomes = self._namespace.write(batch, vectorizer)
+                    namespace = self._namespace
+                    outcomes = namespace.write(batch, namespace.vectors_for(batch, vectorizer))
             yield list(outcomes)
 
-    def syncing(self, _: float, /) -> AbstractContextManager[Sync]:
-        return syncing(self._namespace)
+    def long_write(self, began: Moment, /) -> AbstractContextManager[LongWrite]:
+        return nullcontext(EmbeddedLongWrite(self._namespace, began.wall))
 
     def dismiss(self, dismissed: Sequence[StoredDismissal], /) -> None:
         dismissals.save(self._namespace, dismissed)
 
     def undismiss(self, dismissal_id: str) -> int:
-        return dismissals.delete(self._namespace, "id", dismissal_id)
+        namespace = self._namespace
+        with namespace.transaction(write=True):
+            namespace.delete([dismissal_id])  # The tombstone keeps an earlier restore from bringing it back.
+            return dismissals.delete(namespace, "id", dismissal_id)
 
     def dismissals(self, user: str | None) -> Iterator[StoredDismissal]:
         return dismissals.stored(self._namespace, user)
@@ -138,7 +148,7 @@ class EmbeddedStore:
         return [UserInfo(decode_post(post).user, posts) for post, posts in rows]
 
     def remove(self, post_id: str) -> int:
-        return self._namespace.delete_posts([post_id])
+        return self._namespace.delete([post_id])
 
     def remove_item(self, item: int) -> int:
         return self._namespace.erase("? IN (item, shown_item)", item)
@@ -154,6 +164,7 @@ class EmbeddedStore:
         return removed
 
     def reindex(self, layout: Mapping[str, Any], progress: Progress) -> int:
+        self.create()
         namespace = self._namespace
         analysis = analysis_after(namespace.analyzer.analysis, layout)
         return rebuild(self._database, namespace, analysis, progress)
@@ -176,7 +187,9 @@ class EmbeddedStore:
                     yield post
                     last = id_
                 return
-        raise StoreMovedError(f"{self.location} was deleted")
+
+    def with_click_ids(self, users: Collection[str], shown: Collection[int]) -> list[Post]:
+        return self._namespace.with_click_ids(users, shown)
 
     def tag_lists(self, user: str | None, keys: Collection[str] | None) -> Iterator[TagList]:
         return tag_lists(self._namespace, user, keys)
@@ -191,10 +204,12 @@ class EmbeddedStore:
 
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
         with self._database.lock():
+            self._leave_copy()
             self._catch_up()
             return list(map(self._answer, requests))
 
     def feed(self) -> EmbeddedFeed:
+        self._leave_copy()
         return EmbeddedFeed(self._namespace)
 
     def user_records(self, user: str, known: Revision | None) -> UserRecords:
@@ -205,6 +220,33 @@ class EmbeddedStore:
         if opened := self._opened:
             return opened
         raise StoreMovedError(f"{self.location} is gone")
+
+    def _open(self, *, upgrades: bool) -> Metadata | None:
+        database = self._database
+        with database.lock():
+            if upgrades and database.copied_layout and database.is_writable():
+                database.close()
+            while database.has_file():
+                with suppress(StoreMovedError):
+                    if self._read_metadata():
+                        break
+                    if upgrades and database.is_writable():
+                        upgrade(database)
+                    else:
+                        database.read_from_copy(upgrade)
+            else:
+                self._opened, self._metadata, self._index = None, None, MemoryIndex()
+            if self._metadata:
+                self._was_found = True
+            elif self._was_found:
+                raise gone(self.location)
+            return self._metadata
+
+    def _leave_copy(self) -> None:
+        """Upgrade the file if a copy is read in its place, so that no later process need make another."""
+        if self._database.copied_layout and self._database.is_writable():
+            self.create()
+            raise StoreMovedError(f"{self.location} was upgraded")
 
     def _read_metadata(self) -> bool:
         """Find the namespace and read its metadata. Return False if the file must be upgraded first."""
@@ -235,9 +277,13 @@ class EmbeddedStore:
         return answer(request, self._index)
 
     def _catch_up(self) -> None:
-        for sequence, post_id, indexed in self._namespace.written_after(self._index.position):
-            try:
-                self._index.apply(sequence, post_id, indexed)
-            except BaseException:  # Ctrl-C, for example, can leave half of a post applied.
-                self._index = MemoryIndex()
-                raise
+        try:
+            for sequence, post_id, indexed in self._namespace.written_after(self._index.position):
+                try:
+                    self._index.apply(sequence, post_id, indexed)
+                except BaseException:  # Ctrl-C, for example, can leave half of a post applied.
+                    self._index = MemoryIndex()
+                    raise
+        except ChangesExpiredError:
+            self._index = MemoryIndex()
+            self._catch_up()

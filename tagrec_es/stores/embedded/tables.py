@@ -5,27 +5,26 @@ from __future__ import annotations
 import sqlite3
 
 APPLICATION_ID = int.from_bytes(b"TAGR")
-LAYOUT = 2
+LAYOUT = 3
 """The format that last changed the tables. What the rows hold is versioned for each namespace."""
 
 _CREATE = f"""
     PRAGMA application_id = {APPLICATION_ID};
-    PRAGMA user_version = {LAYOUT};
     CREATE TABLE namespace (
         id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, format INTEGER NOT NULL,
         analysis BLOB NOT NULL
     );
     CREATE TABLE artifact (
         revision INTEGER PRIMARY KEY AUTOINCREMENT, namespace INTEGER NOT NULL, name TEXT NOT NULL,
-        value TEXT NOT NULL, UNIQUE (namespace, name)
+        value TEXT NOT NULL, requested_at REAL, UNIQUE (namespace, name)
     );
     -- Every write gives its row a new sequence number, which makes this table its own change feed.
-    -- A tombstone is a row with nothing after its id. The summary is NULL where it equals the post.
+    -- A tombstone has only its ids and its time. The summary is NULL where it equals the post.
     -- The vector is empty if the model could not be had, and NULL if the post needs none.
     CREATE TABLE post (
         sequence INTEGER PRIMARY KEY AUTOINCREMENT, namespace INTEGER NOT NULL, short_id INTEGER NOT NULL,
         id TEXT NOT NULL, owner TEXT, item INTEGER, shown_item INTEGER, private INTEGER, vector BLOB,
-        indexed_post BLOB, summary BLOB, post BLOB, UNIQUE (namespace, short_id, id)
+        indexed_post BLOB, summary BLOB, post BLOB, requested_at REAL, UNIQUE (namespace, short_id, id)
     );
     CREATE INDEX post_by_owner ON post (namespace, owner);
     CREATE TABLE dismissal (
@@ -34,18 +33,21 @@ _CREATE = f"""
         UNIQUE (namespace, id)
     );
     CREATE INDEX dismissal_by_owner ON dismissal (namespace, owner);
-    CREATE TABLE sync (id INTEGER PRIMARY KEY AUTOINCREMENT, namespace INTEGER NOT NULL, began REAL NOT NULL);
-    CREATE TABLE changed (
-        sync INTEGER NOT NULL REFERENCES sync ON DELETE CASCADE, id TEXT NOT NULL, PRIMARY KEY (sync, id)
-    ) WITHOUT ROWID;
     CREATE TABLE commit_log (id INTEGER PRIMARY KEY, token INTEGER NOT NULL)
+"""
+
+_FINISH = f"""
+    CREATE INDEX post_with_click_id ON post (namespace, shown_item) WHERE shown_item != item;
+    CREATE INDEX tombstone ON post (namespace, requested_at) WHERE post IS NULL;
+    PRAGMA user_version = {LAYOUT}
 """
 
 # A process of the release that wrote format 1 checks the version only once. No table keeps its old name,
 # so such a process fails at its next statement. An unfinished reindex's draft has a dot in its name.
-_MOVE_FROM_LAYOUT_1 = """
+_MOVE_FROM_LAYOUT_1 = f"""
+    {_CREATE};
     INSERT INTO namespace SELECT id, name, 1, analysis FROM namespaces WHERE name NOT LIKE '%.%';
-    INSERT INTO artifact SELECT * FROM assets;
+    INSERT INTO artifact SELECT *, NULL FROM assets;
     INSERT INTO post (namespace, short_id, id, owner, post)
         SELECT namespace, number, id, owner, post FROM posts
         WHERE post NOT NULL AND namespace IN (SELECT id FROM namespace);
@@ -54,17 +56,21 @@ _MOVE_FROM_LAYOUT_1 = """
     DROP TABLE posts
 """
 
+_MOVE_FROM_LAYOUT_2 = """
+    ALTER TABLE post ADD requested_at REAL;
+    ALTER TABLE artifact ADD requested_at REAL;
+    DROP TABLE changed;
+    DROP TABLE sync
+"""
 
-def create(connection: sqlite3.Connection) -> None:
-    """Create the tables, within the caller's transaction."""
-    _run(connection, _CREATE)
+_FROM_LAYOUT = {0: _CREATE, 1: _MOVE_FROM_LAYOUT_1, 2: _MOVE_FROM_LAYOUT_2}
 
 
-def move_from_layout_1(connection: sqlite3.Connection) -> None:
-    """Move the posts and artifacts into today's tables. Each namespace must then be rebuilt."""
-    _run(connection, f"{_CREATE}; {_MOVE_FROM_LAYOUT_1}")
+def update(connection: sqlite3.Connection, layout: int) -> None:
+    """Give a file today's tables, within the caller's transaction. An empty file has the layout 0.
 
-
-def _run(connection: sqlite3.Connection, script: str) -> None:
-    for statement in script.split(";"):  # `executescript` would commit the transaction first.
-        connection.execute(statement)
+    The namespaces of an older file must then be rebuilt.
+    """
+    if layout < LAYOUT:
+        for statement in f"{_FROM_LAYOUT[layout]}; {_FINISH}".split(";"):  # `executescript` would commit.
+            connection.execute(statement)

@@ -18,7 +18,7 @@ from tagrec_es.stores.cluster.admin.definition import create_index
 from tagrec_es.stores.cluster.connection.transport import Transport
 from tagrec_es.stores.cluster.search.index import Index, describe_indices, is_ours
 from tagrec_es.stores.cluster.search.retrieval import Retriever
-from tagrec_es.stores.protocol import StoreMovedError
+from tagrec_es.stores.protocol import StoreMovedError, gone
 from tagrec_es.stores.vectorizer import model_named
 
 
@@ -55,6 +55,8 @@ class ClusterNamespace:
             # This is not under the lock, or each thread would wait out the others' timeouts before its own.
             if index := self.find(self.name):
                 index.search([])  # The first search reads the metadata.
+            elif opened:
+                raise gone(self.location)
             with self._lock:
                 if self.opened is opened or self.opened is None:
                     self.opened = Retriever(index) if index else None

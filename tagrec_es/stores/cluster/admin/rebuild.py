@@ -11,12 +11,14 @@ import secrets
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from tagrec_es.errors import StoreError, StoreUnavailableError
+from tagrec_es.post import Post
 from tagrec_es.results import Progress
 from tagrec_es.schema.analysis import Analysis
+from tagrec_es.schema.artifacts import upgrade_artifact
 from tagrec_es.schema.changes import Outcome
 from tagrec_es.schema.migration import copy_of, report_merges
 from tagrec_es.settings import Settings
@@ -26,13 +28,14 @@ from tagrec_es.stores.cluster.admin.namespace import ClusterNamespace
 from tagrec_es.stores.cluster.connection.transport import Json, ServerError
 from tagrec_es.stores.cluster.search.dismissals import stored_dismissals
 from tagrec_es.stores.cluster.search.index import Index, describe_indices
-from tagrec_es.stores.cluster.search.posts import all_posts
-from tagrec_es.stores.cluster.search.queries import aggregate, exists
+from tagrec_es.stores.cluster.search.posts import EVERY_POST, all_posts
+from tagrec_es.stores.cluster.search.queries import aggregate
+from tagrec_es.stores.cluster.search.stripped import Artifact, read_stripped
 from tagrec_es.stores.cluster.write import edits
 from tagrec_es.stores.cluster.write.bulk import refresh
 from tagrec_es.stores.cluster.write.writer import vectors_for
 from tagrec_es.stores.ingest import batched
-from tagrec_es.stores.protocol import StoreMovedError, overtaken
+from tagrec_es.stores.protocol import RETENTION, StoreMovedError, overtaken
 from tagrec_es.stores.retrying import retrying
 from tagrec_es.stores.vectorizer import Vectorizer, analysis_after
 
@@ -90,9 +93,10 @@ class Rebuild:
         old, retries, copied = self._old, self._retries, 0
         total, latest_write = self._contents(old)
         progress("Reindexing posts", 0, total)
-        clock = write_ids.Clock(new.now, max_age=write_ids.RETENTION)  # Nobody follows a draft.
+        clock = write_ids.Clock(new.now, max_age=RETENTION)  # Nobody follows a draft.
         vectorizer = Vectorizer(None, lambda done: progress("Reindexing posts", done, total))
-        for changes in batched(copy_of(post) for _, post in all_posts(old, None, retries=retries)):
+        intact = (post for _, post in all_posts(old, None, retries=retries))
+        for changes in batched(map(copy_of, chain(intact, read_stripped(old, Post, retries)))):
             vectors = vectors_for(changes, vectorizer, new, old, retries)
             if vectorizer.error:
                 raise vectorizer.error
@@ -107,12 +111,18 @@ class Rebuild:
         while some := list(islice(dismissals, _DISMISSALS_AT_ONCE)):
             edits.save_dismissals(new, some, retries)
         retrying(retries, old.read_metadata)
+        for name, value in read_stripped(old, Artifact, retries):
+            edits.save_artifact(new, name, upgrade_artifact(old.format, name, value), retries)
         for name in old.metadata.artifacts:
             if (artifact := old.artifact(name)) is not None:
                 edits.save_artifact(new, name, artifact, retries)
-        is_whole = self._contents(new)[0] == total - len(self._merges)
-        if not is_whole or self._contents(old) != (total, latest_write):
+        if self._contents(old) != (total, latest_write):
             raise StoreError(f"{self._namespace.location} changed while it was copied: run `reindex` again")
+        if (found := self._contents(new)[0] + len(self._merges)) != total:
+            raise StoreError(
+                f"only {found:,} of the {total:,} posts of {self._namespace.location} could be copied, so it "
+                "was left as it is"
+            )
         return copied
 
     def _swap(self) -> None:
@@ -137,7 +147,7 @@ class Rebuild:
     def _contents(self, index: Index) -> tuple[int, float | None]:
         """Return the number of posts and their latest write id. Any write would change one of the two."""
         refresh(index, self._retries)
-        search = aggregate(exists("owner"), {"write_ids": {"stats": {"field": index.fields.write_id}}})
+        search = aggregate(EVERY_POST, {"write_ids": {"stats": {"field": index.fields.write_id}}})
         stats = retrying(self._retries, lambda: index.search([search]))[0].aggregations["write_ids"]
         return stats["count"], stats["max"]
 

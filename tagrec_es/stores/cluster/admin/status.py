@@ -10,7 +10,9 @@ from tagrec_es.stores.cluster.admin.namespace import ClusterNamespace
 from tagrec_es.stores.cluster.connection.transport import Json, ServerError, Transport
 from tagrec_es.stores.cluster.documents import NO_VECTOR, PRIVATE
 from tagrec_es.stores.cluster.search.index import FOREIGN_WRITE_BLOCK
-from tagrec_es.stores.cluster.search.queries import aggregate, exists, term
+from tagrec_es.stores.cluster.search.posts import EVERY_POST
+from tagrec_es.stores.cluster.search.queries import aggregate, term
+from tagrec_es.stores.cluster.search.stripped import count_stripped
 from tagrec_es.stores.protocol import UNFINISHED_REINDEX
 from tagrec_es.stores.vectorizer import vectors_missing
 
@@ -27,7 +29,7 @@ def read_status(namespace: ClusterNamespace) -> Status:
         "users": {"cardinality": {"field": "owner", "precision_threshold": 40_000}},
         "items": {"cardinality": {"field": "item", "precision_threshold": 40_000}},
     }
-    found = index.search([aggregate(exists("owner"), counts)])[0].aggregations
+    found = index.search([aggregate(EVERY_POST, counts)])[0].aggregations
     settings, drafts, analyzer = (
         index.describe()["settings"]["index"],
         index.drafts(),
@@ -46,6 +48,7 @@ def read_status(namespace: ClusterNamespace) -> Status:
         encoder=analyzer.analysis.encoder.name if analyzer.analysis.encoder else None,
         problems=(
             *filter(None, [analyzer.problem]),
+            *_stripped(count_stripped(index)),
             *vectors_missing(found["no_vector"]["doc_count"]),
             *_health(transport, index.name),
             *_blocks(settings, is_being_rebuilt=bool(drafts)),
@@ -59,6 +62,14 @@ def _server(transport: Transport) -> str:
     nodes = _if_allowed(transport, "/_nodes", filter_path="nodes.*.version").get("nodes", {})
     versions = ", ".join(sorted({node["version"] for node in nodes.values()}))
     return f"{transport.server.split()[0]} {versions}" if versions else transport.server
+
+
+def _stripped(documents: int) -> Iterator[str]:
+    if documents:
+        yield (
+            f"the server has indexed {documents:,} of the documents again, which stripped them of what "
+            "searches need: run `tagrec-es reindex`"
+        )
 
 
 def _health(transport: Transport, index: str) -> Iterator[str]:

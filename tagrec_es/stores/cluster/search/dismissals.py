@@ -11,6 +11,7 @@ from tagrec_es.schema.retrieval import DismissedItems
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import Index, Plan
 from tagrec_es.stores.cluster.search.queries import exists, term, top
+from tagrec_es.stores.cluster.search.stripped import read_stripped
 
 
 def dismissals_of(user: str | None) -> Json:
@@ -19,9 +20,10 @@ def dismissals_of(user: str | None) -> Json:
 
 
 def stored_dismissals(index: Index, user: str | None, retries: int = 0) -> Iterator[StoredDismissal]:
-    """Return a user's dismissals, or everybody's."""
+    """Yield a user's dismissals, or everybody's."""
     hits = index.scan(dismissals_of(user), {"_source": ["value"]}, retries=retries)
-    return (decode_dismissal(hit.source["value"]) for hit in hits)
+    yield from (decode_dismissal(hit.source["value"]) for hit in hits)
+    yield from (one for one in read_stripped(index, StoredDismissal, retries) if user in (None, one.user))
 
 
 def dismissed_items(request: DismissedItems) -> Plan[list[int]]:

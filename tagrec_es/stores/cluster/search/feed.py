@@ -28,7 +28,7 @@ from tagrec_es.stores.cluster.search.queries import (
     where,
 )
 from tagrec_es.stores.cluster.search.replies import SearchHit, records_of
-from tagrec_es.stores.protocol import Changes, UserRecords
+from tagrec_es.stores.protocol import RETENTION, Changes, UserRecords
 
 _POLL_SECONDS = 1.0
 _MAX_LAG = 10.0
@@ -104,7 +104,7 @@ class ClusterFeed:
     def changes(self, limit: int) -> Changes | None:
         writes, started = self._own_writes(), time.monotonic()
         now = self._clock.now()
-        if now - self._server_time_at_poll > 1000 * (write_ids.RETENTION - 2 * write_ids.OVERLAP):
+        if now - self._server_time_at_poll > 1000 * (RETENTION - 2 * write_ids.OVERLAP):
             return None  # The tombstones that this reader needs may have been purged.
         abandoned, checked, landed = self._abandoned, self._abandoned_checked, []
         if started - checked > FRESH:

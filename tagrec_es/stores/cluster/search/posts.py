@@ -20,6 +20,7 @@ from tagrec_es.stores.cluster.search.queries import (
     any_of,
     commonest,
     doc_values,
+    either,
     exists,
     term,
     top,
@@ -39,6 +40,10 @@ _DOUBLE_ROUNDING = 1024
 """The server's statistics are doubles, which lose the last bits of a write id."""
 
 
+EVERY_POST = either(exists("owner"), exists("post_bytes"))
+"""A query for the posts of any format. It also finds those that have lost their derived fields."""
+
+
 def all_posts(index: Index, user: str | None, start: int = 0, retries: int = 0) -> Iterator[tuple[int, Post]]:
     """Yield a user's posts, or everybody's, with their short ids and in that order.
 
@@ -48,6 +53,13 @@ def all_posts(index: Index, user: str | None, start: int = 0, retries: int = 0) 
     return _whole_posts(
         index, index.scan(query, doc_values("post_bytes"), start=start, retries=retries), retries
     )
+
+
+def with_click_ids(index: Index, users: Collection[str], shown: Collection[int], retries: int) -> list[Post]:
+    """Do what `Store.with_click_ids` describes."""
+    query = where(any_of("shown_item", shown), any_of("owner", map(long_hash, users)))
+    hits = index.scan(query, doc_values("post_bytes"), retries=retries)
+    return [post for _, post in _whole_posts(index, hits, retries)]
 
 
 def newest_public(index: Index, limit: int) -> list[Post]:

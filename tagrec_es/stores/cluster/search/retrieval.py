@@ -96,7 +96,7 @@ def _user_posts(request: UserPosts) -> Plan[list[PostRecord]]:
 
 
 def _item_posts(request: ItemPosts) -> Plan[list[PostRecord]]:
-    query = either(any_of("item", request.hashes), any_of("url", request.hashes))
+    query = either(*(any_of(field, request.hashes) for field in ("item", "url", "shown_item")))
     return _public_newest(query, request.limit if request.hashes else 0)
 
 

@@ -9,13 +9,12 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from msgspec import Struct
 
 from tagrec_es.errors import StoreUnavailableError
-from tagrec_es.schema.ids import erasure_id
 from tagrec_es.stores.cluster import write_ids
 from tagrec_es.stores.cluster.connection.transport import Json, ServerError
 from tagrec_es.stores.cluster.search.index import Index, WriteBlockedError
 from tagrec_es.stores.cluster.write import pending
-from tagrec_es.stores.cluster.write.ordering import ORDER_FIELDS, RequestTime, SyncStart, requested_at
-from tagrec_es.stores.protocol import MAX_SYNC_SECONDS, StoreMovedError, being_reindexed, sync_expired
+from tagrec_es.stores.cluster.write.ordering import ORDER_FIELDS, RequestTime, WriteStart, requested_at
+from tagrec_es.stores.protocol import MAX_WRITE_SECONDS, StoreMovedError, being_reindexed, expired
 from tagrec_es.stores.retrying import retrying, time_left
 
 _MAX_REQUEST_BYTES = 5_000_000
@@ -48,8 +47,8 @@ class Edit(Struct, frozen=True, gc=False):
     target: pending.Target
     decide: Callable[[Json], Decision | None]
     """Is given the stored document's source, which is empty if there is none. None leaves it as it is."""
-    erased_by: tuple[str | int, ...] = ()
-    """The owner and the item of a post. Deleting all the posts of either one cancels this edit."""
+    overriding_ids: tuple[str, ...] = ()
+    """A later write to any of these documents, such as the marker of an erasure, cancels this edit."""
 
 
 class _Action(Struct, frozen=True, gc=False):
@@ -73,7 +72,7 @@ class BulkWrite:
         edits: Sequence[Edit],
         reads: str,
         clock: write_ids.Clock,
-        began: float | SyncStart | None,
+        began: float | WriteStart | None,
     ) -> None:
         """`reads` names the field of the source that the edits look at.
 
@@ -103,8 +102,8 @@ class BulkWrite:
         leave a missing document missing.
         """
         self._expects_new = expects_new
-        if (sync := self._requested.sync) and sync.index.name != self._index.name:
-            raise StoreMovedError(f"{sync.index.location} was rebuilt")
+        if (start := self._requested.start) and start.index.name != self._index.name:
+            raise StoreMovedError(f"{start.index.location} was rebuilt")
         try:
             retrying(retries, self._attempt, stop)
         except StoreMovedError:
@@ -117,8 +116,8 @@ class BulkWrite:
 
     def _attempt(self) -> None:
         self._requested.start_attempt()
-        if (sync := self._requested.sync) and self._clock.now() - sync.time > 1000 * MAX_SYNC_SECONDS:
-            raise sync_expired(self._index.location)
+        if (start := self._requested.start) and self._clock.now() - start.time > 1000 * MAX_WRITE_SECONDS:
+            raise expired(self._index.location)
         try:
             for _ in range(_MAX_ROUNDS):
                 for actions in self._requests(self._actions()):
@@ -169,7 +168,7 @@ class BulkWrite:
         for write_id, target in pending.pending_targets(self._index):
             if target != pending.EVERY_POST:
                 threatened.add(target.id)
-            elif self._wins_over_sync(write_id):
+            elif self._wins_over(write_id):
                 return unchanged
         headers = {action.id: action.header for action in unchanged if action.id not in threatened}
         for stored in read_documents(self._index, headers, _source="false", **self._index.same_copy):
@@ -177,38 +176,31 @@ class BulkWrite:
                 del self._remaining[stored["_id"]]
         return [action for action in unchanged if action.id in threatened]
 
-    def _wins_over_sync(self, sync_id: int) -> bool:
-        """Return whether a sync may still be running, and began before this write."""
-        oldest, own = write_ids.write_id_before(self._clock.now(), MAX_SYNC_SECONDS), self._requested.sync
-        return oldest < sync_id and (own is None or sync_id < own.id)
+    def _wins_over(self, long_write_id: int) -> bool:
+        """Return whether a long write may still be running, and began before this write."""
+        oldest, own = write_ids.write_id_before(self._clock.now(), MAX_WRITE_SECONDS), self._requested.start
+        return oldest < long_write_id and (own is None or long_write_id < own.id)
 
     def _stored(self) -> list[Json]:
         """Read the documents that remain to be written, or at first assume that none of them exists."""
         if self._expects_new:
             self._expects_new = False
             return [{"_id": id_} for id_ in self._remaining]
-        documents = self._get(self._remaining)
+        fields = f"{self._reads},{ORDER_FIELDS}"
+        documents = read_documents(self._index, self._remaining, _source_includes=fields)
         self._requested.note_read(documents)
         return documents
 
-    def _without_erased(self, actions: list[_Action]) -> list[_Action]:
-        """Drop the edits of users and items that were erased after this write began."""
-        markers = {
-            action.id: set(map(erasure_id, self._remaining[action.id].erased_by)) for action in actions
-        }
-        later = {
-            marker["_id"]
-            for marker in self._get(set[str]().union(*markers.values()))
-            if self._requested.is_before(marker)
-        }
-        for id_ in markers:
-            if markers[id_] & later:
+    def _without_overridden(self, actions: list[_Action]) -> list[_Action]:
+        """Drop the edits that a write to another document has cancelled since this write began."""
+        others = {action.id: self._remaining[action.id].overriding_ids for action in actions}
+        found = read_documents(self._index, set[str]().union(*others.values()), _source_includes=ORDER_FIELDS)
+        later = {document["_id"] for document in found if self._requested.is_before(document)}
+        for id_, overriding in others.items():
+            if not later.isdisjoint(overriding):
                 self.overridden.add(id_)
                 del self._remaining[id_]
         return [action for action in actions if action.id in self._remaining]
-
-    def _get(self, ids: Collection[str]) -> list[Json]:
-        return read_documents(self._index, ids, _source_includes=f"{self._reads},{ORDER_FIELDS}")
 
     def _requests(self, actions: list[_Action]) -> Iterator[list[_Action]]:
         request: list[_Action] = []
@@ -232,19 +224,19 @@ class BulkWrite:
                 targets = (self._remaining[action.id].target for action in actions)
                 pending.announce(self._index, write_id, targets, self._server_timeout())
                 # An erasure leaves its marker before it looks for pending writes, so one sees the other.
-                if self._requested.is_late and not (actions := self._without_erased(actions)):
+                if self._requested.is_late and not (actions := self._without_overridden(actions)):
                     return
             self._check_flight_time(started)
             self._in_doubt |= first_tried
             options = {"require_alias": "true", "timeout": self._server_timeout(), "filter_path": _FAILURES}
             withdrawal = pending.withdrawal_within(self._index, write_id)
-            body = _body(actions, write_id, self._requested.sync)
+            body = _body(actions, write_id, self._requested.start)
             reply = self._index.send("POST", "_bulk", body + withdrawal, **options)
         except ServerError as error:
             if error.status != 413:
                 raise
             self._in_doubt -= first_tried
-            self._send_smaller(actions, len(_body(actions, write_id, self._requested.sync)))
+            self._send_smaller(actions, len(_body(actions, write_id, self._requested.start)))
             return
         self._check_flight_time(started)
         if withdrawal and "error" not in reply["items"].pop()["delete"]:
@@ -327,10 +319,10 @@ def _header(stored: Json) -> bytes:
     return b'{"create":{"_id":"%b"}}' % stored["_id"].encode()
 
 
-def _body(actions: list[_Action], write_id: int, sync: SyncStart | None) -> bytes:
+def _body(actions: list[_Action], write_id: int, start: WriteStart | None) -> bytes:
     mark = b'{"write_id":%d,"write_size":%d,' % (write_id, len(actions))
-    if sync:
-        mark += b'"sync":%d,' % sync.id
+    if start:
+        mark += b'"long_write":%d,' % start.id
     return b"".join(
         b'%b\n%b"requested_at":%d,%b\n' % (action.header, mark, action.requested_at, action.source[1:])
         for action in actions

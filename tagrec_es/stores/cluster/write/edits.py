@@ -14,15 +14,17 @@ from tagrec_es.meaning.vectors import vector_of
 from tagrec_es.post import Post
 from tagrec_es.schema.changes import Change, Outcome, apply_changes
 from tagrec_es.schema.dismissals import StoredDismissal
-from tagrec_es.schema.records import index_post, index_posts
+from tagrec_es.schema.ids import erasure_id
+from tagrec_es.schema.records import index_post, index_posts, overriding_ids
 from tagrec_es.stores.cluster import documents, write_ids
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import either, term, where
 from tagrec_es.stores.cluster.tag_fields import TagEncoder
 from tagrec_es.stores.cluster.write.bulk import BulkWrite, Decision, Edit, conditional_header
-from tagrec_es.stores.cluster.write.ordering import SyncStart
+from tagrec_es.stores.cluster.write.ordering import WriteStart
 from tagrec_es.stores.cluster.write.pending import Target, check_value
+from tagrec_es.stores.protocol import RETENTION
 from tagrec_es.stores.retrying import write_began
 
 _PURGED_AT_ONCE = 5_000
@@ -52,7 +54,7 @@ class PostBatch:
         self,
         retries: int,
         clock: write_ids.Clock,
-        began: float | SyncStart,
+        began: float | WriteStart,
         stop: threading.Event | None = None,
     ) -> list[Outcome | str]:
         """Apply the changes, and return the outcome of each, or why the server refused it."""
@@ -66,7 +68,7 @@ class PostBatch:
         for id_, positions in self.positions.items():
             if id_ in bulk.refused:
                 results |= dict.fromkeys(positions, bulk.refused[id_])
-            elif id_ in bulk.overridden and isinstance(began, SyncStart):
+            elif id_ in bulk.overridden and isinstance(began, WriteStart):
                 results |= dict.fromkeys(positions, Outcome(_post_in(bulk.before[id_]), None))
             else:
                 _, outcomes = apply_changes(
@@ -77,14 +79,14 @@ class PostBatch:
 
     def _edit(self, positions: Sequence[int], tags: TagEncoder) -> Edit:
         indexed = self.indexed[positions[-1]]
-        erased_by = indexed.erased_by
-        target = Target(indexed.id, tuple([check_value(indexed.id, value) for value in erased_by]))
+        target = Target(indexed.id, tuple([check_value(indexed.id, value) for value in indexed.erased_by]))
         changes = tuple(map(self.changes.__getitem__, positions))
         vector = vector_of(
             changes[-1].post, self.index.metadata.analyzer.analysis.encoder, self._vectors, None
         )
         document = documents.post_document(changes[-1].post, indexed, tags, vector)
-        return Edit(target, _PostDecider(self.index, changes, self._vectors, document, vector), erased_by)
+        decider = _PostDecider(self.index, changes, self._vectors, document, vector)
+        return Edit(target, decider, overriding_ids(changes[-1].post, indexed))
 
 
 class _PostDecider(Struct, frozen=True, gc=False):
@@ -122,23 +124,26 @@ def delete_post(index: Index, id_: str, retries: int) -> Post | None:
     return _post_in(_overwrite(index, [_deletion(id_)], "post", retries, write_began()).before[id_])
 
 
-def delete_posts(index: Index, ids: Iterable[str], retries: int, sync: SyncStart | None = None) -> int:
+def delete_posts(index: Index, ids: Iterable[str], retries: int, start: WriteStart | None = None) -> int:
     """Put a tombstone under each id, and return how many had a post. The posts are not read."""
-    bulk = _overwrite(index, map(_deletion, ids), "post_bytes", retries, sync)
+    bulk = _overwrite(index, map(_deletion, ids), "post_bytes", retries, start)
     return sum("post_bytes" in source for id_, source in bulk.before.items() if id_ not in bulk.overridden)
 
 
-def save_dismissals(index: Index, dismissals: Iterable[StoredDismissal], retries: int) -> None:
-    """Store some dismissals. `forget` cancels one that is on its way, as it does a post."""
+def save_dismissals(
+    index: Index, dismissals: Sequence[StoredDismissal], retries: int, start: WriteStart | None = None
+) -> int:
+    """Store some dismissals, and return how many gave way to a later change, such as `forget`."""
     edits = (
         Edit(
             Target(id_, (check_value(id_, dismissal.owner),)),
             partial(_always, documents.dismissal_document(dismissal)),
-            (dismissal.owner,),
+            (erasure_id(dismissal.owner),),
         )
         for id_, dismissal in {dismissal.id: dismissal for dismissal in dismissals}.items()
     )
-    _overwrite(index, edits, "post_bytes", retries, write_began())
+    overridden = _overwrite(index, edits, "post_bytes", retries, start or write_began()).overridden
+    return sum(dismissal.id in overridden for dismissal in dismissals)
 
 
 def delete_dismissal(index: Index, id_: str, retries: int) -> int:
@@ -146,10 +151,12 @@ def delete_dismissal(index: Index, id_: str, retries: int) -> int:
     return int("value" in _overwrite(index, [_deletion(id_)], "value", retries, write_began()).before[id_])
 
 
-def save_artifact(index: Index, name: str, value: str, retries: int) -> None:
-    """Keep an artifact under a name."""
-    edit = Edit(Target(f"artifact-{name}"), partial(_always, documents.artifact_document(name, value)))
-    _overwrite(index, [edit], "post_bytes", retries, write_began())
+def save_artifact(index: Index, name: str, value: str, retries: int, start: WriteStart | None = None) -> bool:
+    """Keep an artifact under a name, unless a later one is there, and return whether that was done."""
+    edit = Edit(
+        Target(documents.ARTIFACT_PREFIX + name), partial(_always, documents.artifact_document(name, value))
+    )
+    return not _overwrite(index, [edit], "post_bytes", retries, start or write_began()).overridden
 
 
 def _always(source: bytes, _: Json) -> Decision:
@@ -161,7 +168,7 @@ def _deletion(id_: str) -> Edit:
 
 
 def _overwrite(
-    index: Index, edits: Iterable[Edit], reads: str, retries: int, began: float | SyncStart | None
+    index: Index, edits: Iterable[Edit], reads: str, retries: int, began: float | WriteStart | None
 ) -> BulkWrite:
     bulk = BulkWrite(
         index, list(edits), reads, write_ids.Clock(index.now, max_age=write_ids.MAX_FLIGHT), began
@@ -174,7 +181,7 @@ def _overwrite(
 
 def purge_expired(index: Index) -> None:
     """Delete some of the tombstones and pending writes that are older than `RETENTION`."""
-    oldest = write_ids.write_id_before(index.now(), write_ids.RETENTION)
+    oldest = write_ids.write_id_before(index.now(), RETENTION)
     expired = [
         where(term("flags", documents.TOMBSTONE), {"range": {"write_id": {"lt": oldest}}}),
         where(term("flags", documents.PENDING), {"range": {"id": {"lt": oldest}}}),

@@ -11,7 +11,7 @@ from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.write_ids import Clock
 
-ORDER_FIELDS = "requested_at,write_id,sync"
+ORDER_FIELDS = "requested_at,write_id,long_write"
 """The fields of a document's source that tell when it was written."""
 
 _PROMPT_SECONDS = 1
@@ -24,36 +24,36 @@ def requested_at(stored: Json) -> int:
 
 
 @dataclass(frozen=True)
-class SyncStart:
-    """The moment at which a sync began.
+class WriteStart:
+    """The moment at which a long write began.
 
-    A write's id tells its time only roughly. So the sync notes which recent writes came before it.
+    A write's id tells its time only roughly. So the long write notes which recent writes came before it.
     """
 
     index: Index
     id: int
-    """A write id of that moment, which the sync's documents store as `sync`."""
+    """A write id of that moment, which its documents store as `long_write`."""
     time: int
     recent: int
-    """The lowest write id that a request which was still on its way could have had."""
+    """The lowest write id that a later request can have."""
     earlier: Collection[int]
     """The ids of the recent writes that had landed, and of all that were pending."""
 
     def gives_way_to(self, stored: Json) -> bool:
-        """Return whether a document was written since, other than by this sync or an earlier one."""
+        """Return whether a document was written since, other than by this long write or an earlier one."""
         source = stored.get("_source", {})
         write_id = source.get("write_id", 0)
         is_new = write_id >= self.recent and write_id not in self.earlier
-        return is_new and source.get("sync", sys.maxsize) > self.id
+        return is_new and source.get("long_write", sys.maxsize) > self.id
 
 
 class RequestTime:
     """When a write was requested, on the server's clock. That is known only between two bounds."""
 
-    def __init__(self, clock: Clock, began: float | SyncStart | None) -> None:
-        """`began` is a `time.monotonic()`, or the start of a sync. With None, the write always wins."""
-        self.sync = began if isinstance(began, SyncStart) else None
-        self.earliest = self.sync.time if self.sync else 0
+    def __init__(self, clock: Clock, began: float | WriteStart | None) -> None:
+        """`began` is a `time.monotonic()`, or the start of a long write. With None, the write wins."""
+        self.start = began if isinstance(began, WriteStart) else None
+        self.earliest = self.start.time if self.start else 0
         """The lower bound, which the write's documents store as `requested_at`."""
         self._latest = sys.maxsize
         self._clock = clock
@@ -65,7 +65,7 @@ class RequestTime:
     @property
     def is_late(self) -> bool:
         """Whether later calls may have overtaken the write, because it is a second old or has failed once."""
-        return bool(self.sync) or self._attempts > 1 or time.monotonic() - self._began > _PROMPT_SECONDS
+        return bool(self.start) or self._attempts > 1 or time.monotonic() - self._began > _PROMPT_SECONDS
 
     def start_attempt(self) -> None:
         """Count an attempt at the write."""
@@ -73,7 +73,7 @@ class RequestTime:
 
     def read_clock(self) -> None:
         """Narrow the bounds."""
-        if self.sync:
+        if self.start:
             return
         earliest, latest = self._clock.bounds(self._began)
         self.earliest = max(self.earliest, earliest)
@@ -89,7 +89,7 @@ class RequestTime:
 
     def is_before(self, stored: Json) -> bool:
         """Return whether the change that a document holds was requested after this write."""
-        if self.sync:
-            return self.sync.gives_way_to(stored)
+        if self.start:
+            return self.start.gives_way_to(stored)
         theirs = requested_at(stored)
         return theirs > self._latest and theirs != self._first_read.get(stored["_id"])

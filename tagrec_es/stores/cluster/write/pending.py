@@ -6,10 +6,10 @@ call would not write the document at all: `forget` or `remove_item` cannot find 
 and `add` skips a post that is stored just as it was given. Both look at the pending writes, and write those
 documents too.
 
-A write that was held up before it left its note cannot be seen that way. So `forget` and `remove_item` also
-leave a marker, which a late write reads before it goes on.
+A write that was held up before it left its note cannot be seen that way. So `forget`, `remove_item` and
+`sync` also leave a marker, which a late write reads before it goes on.
 
-A sync may overwrite or delete any post, so it is a pending write of every post for as long as it runs.
+An import or a sync may overwrite any post, so it is a pending write of every post for as long as it runs.
 """
 
 from __future__ import annotations
@@ -47,7 +47,7 @@ class Target(msgspec.Struct, array_like=True, frozen=True, gc=False):
 
 
 EVERY_POST = Target("*")
-"""The target of a sync."""
+"""The target of a long write."""
 
 
 def check_value(post_id: str, owner_or_item: str | int) -> int:

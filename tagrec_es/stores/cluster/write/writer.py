@@ -28,11 +28,12 @@ from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import FRESH, Index
 from tagrec_es.stores.cluster.search.queries import either, term
 from tagrec_es.stores.cluster.search.retrieval import Retriever
+from tagrec_es.stores.cluster.search.stripped import stripped_ids
 from tagrec_es.stores.cluster.search.tag_statistics import TagChanges
 from tagrec_es.stores.cluster.search.vectors import stored_vectors
 from tagrec_es.stores.cluster.write import edits
 from tagrec_es.stores.cluster.write.bulk import refresh
-from tagrec_es.stores.cluster.write.ordering import SyncStart
+from tagrec_es.stores.cluster.write.ordering import WriteStart
 from tagrec_es.stores.cluster.write.pending import pending_targets
 from tagrec_es.stores.cluster.write_ids import Clock
 from tagrec_es.stores.protocol import StoreMovedError
@@ -95,7 +96,7 @@ class Writer:
         self,
         batches: Iterable[Sequence[Change]],
         vectorizer: Vectorizer | None,
-        sync: SyncStart | None = None,
+        start: WriteStart | None = None,
     ) -> Generator[list[Outcome | str], None, None]:
         """Apply batches of changes. Earlier batches are in flight while the next is read and analysed."""
         prepare = partial(self._prepare, vectorizer)
@@ -119,7 +120,7 @@ class Writer:
                     batch.expects_new = were_new
                     if sent == 1:
                         clock = clock.with_max_age(_CLOCK_SECONDS)
-                    began = sync or (time.monotonic() if sent else write_began())
+                    began = start or (time.monotonic() if sent else write_began())
                     sending = started(self._send, batch, prepare, clock, began, stop)
                     in_flight.append(_SentBatch(batch, sending))
                 while in_flight:
@@ -128,27 +129,33 @@ class Writer:
                 stop.set()  # After Ctrl-C, nobody should wait for the senders' retries.
                 wait([outcomes for _, outcomes in in_flight])
 
-    def save(self, name: str, artifact: str) -> None:
-        """Keep an artifact under a name."""
+    def save(self, name: str, artifact: str, start: WriteStart | None = None) -> bool:
+        """Keep an artifact under a name, and return whether that was done."""
         with self._writing():
-            edits.save_artifact(self._index, name, artifact, self._retries)
+            saved = edits.save_artifact(self._index, name, artifact, self._retries, start)
         self._index.read_metadata()
+        return saved
 
-    def dismiss(self, dismissals: Sequence[StoredDismissal]) -> None:
-        """Store some dismissals."""
+    def dismiss(self, dismissals: Sequence[StoredDismissal], start: WriteStart | None = None) -> int:
+        """Store some dismissals, and return how many gave way to a later change."""
         with self._writing():
-            edits.save_dismissals(self._index, dismissals, self._retries)
+            return edits.save_dismissals(self._index, dismissals, self._retries, start)
 
     def undismiss(self, dismissal_id: str) -> int:
         """Delete one dismissal. Return the number deleted, 0 or 1."""
         with self._deleting():
             return edits.delete_dismissal(self._index, dismissal_id, self._retries)
 
-    def remove_unchanged(self, ids: Collection[str], sync: SyncStart) -> int:
-        """Delete those of some posts that have not changed since a sync began, and return how many."""
+    def remove_unchanged(self, ids: Collection[str], start: WriteStart) -> int:
+        """Delete those of some posts that no later call has changed, and return how many."""
         with self._deleting() as tag_changes:
             tag_changes.invalidate()
-            return edits.delete_posts(self._index, ids, self._retries, sync)
+            return edits.delete_posts(self._index, ids, self._retries, start)
+
+    def mark(self, id_: str, start: WriteStart) -> None:
+        """Put a tombstone under an id that never has a post."""
+        with self._deleting():
+            edits.delete_posts(self._index, [id_], self._retries, start)
 
     def remove(self, post_id: str) -> int:
         """Delete one post. Return the number deleted, 0 or 1."""
@@ -184,13 +191,13 @@ class Writer:
         batch: edits.PostBatch,
         prepare: Callable[[Sequence[Change]], edits.PostBatch],
         clock: Clock,
-        began: float | SyncStart,
+        began: float | WriteStart,
         stop: threading.Event,
     ) -> list[Outcome | str]:
         try:
             return batch.write(self._retries, clock, began, stop)
         except StoreMovedError:
-            if isinstance(began, SyncStart):
+            if isinstance(began, WriteStart):
                 raise
             return self._send(prepare(batch.changes), prepare, clock, began, stop)
 
@@ -204,7 +211,8 @@ class Writer:
         def some_stored() -> list[str]:
             refresh(self._index, retries=0)
             hits = self._index.scan(stored, {"_source": False})
-            return [hit.id for hit in islice(hits, _DELETED_AT_ONCE)]
+            ids = chain((hit.id for hit in hits), stripped_ids(self._index, value))
+            return list(islice(ids, _DELETED_AT_ONCE))
 
         with self._deleting() as tag_changes:
             tag_changes.invalidate()

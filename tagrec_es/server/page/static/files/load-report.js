@@ -30,6 +30,9 @@ function describe(result, opening) {
   return el("div.preview.stack", [
     opening,
     figures({ new: added, replaced, unchanged, private: result.private, public: posts - result.private }),
+    result.users > 1 && el("p", `The posts belong to ${count(result.users, "user")}.`),
+    result.changed_meanwhile > 0 &&
+      el("p.note", `The load left ${count(result.changed_meanwhile, "post")} alone that changed meanwhile.`),
     result.left_public > 0 &&
       el("p.note", [
         `This file would make ${count(result.left_public, "stored post")} more private. `,

@@ -16,12 +16,14 @@ import { upload } from "./transfer.js";
 export function openLoadDialog(api, user, onloaded) {
   const file = el("input", { type: "file", required: true });
   const owner = userNameInput(user);
+  const keepUsers = el("input", { type: "checkbox", onchange: () => (owner.disabled = keepUsers.checked) });
   const isPublic = el("input", { type: "checkbox" });
   const folders = el("input", { type: "checkbox" });
   const options = new ReadingOptions();
   const fields = el("div.stack", { oninput: chooseStep }, [
     field("File", file, "Bookmark HTML, JSON, CSV, BibTeX, RIS or a list of links, plain or compressed."),
-    field("Owner", owner, "The posts are stored under this name, unless the file names its own users."),
+    field("Owner", owner, "Every post is stored under this name."),
+    choice(keepUsers, "Keep the file’s own users", "This restores a backup, or loads a whole site’s posts."),
     choice(isPublic, "Make the owner’s posts public", "Whatever the file marks private stays private."),
     choice(folders, "Use folders as tags", "A browser’s export has folders and no tags."),
     options.element,
@@ -60,14 +62,15 @@ export function openLoadDialog(api, user, onloaded) {
     fields.hidden = dialog.cancel.hidden = true;
     const label = result.untagged ? "Review the untagged posts" : "Done";
     showStep(describeLoaded(result, file.files[0].name), label, () => dialog.close());
-    const finish = () => onloaded(result.user, result.untagged ? "review" : null);
+    const finish = () => onloaded(result.user ?? user, result.untagged ? "review" : null);
     // A browser lets a second Escape close even a busy dialog.
     if (dialog.open) dialog.addEventListener("close", finish);
     else finish();
   }
 
   function reading() {
-    const common = { user: owner.value.trim(), public: isPublic.checked, folder_tags: folders.checked };
+    const user = keepUsers.checked ? null : owner.value.trim();
+    const common = { user, public: isPublic.checked, folder_tags: folders.checked };
     return { ...common, ...options.values() };
   }
 
