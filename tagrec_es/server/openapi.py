@@ -39,7 +39,7 @@ _FAILURES = {
     409: "`sync` would remove too many posts.",
     413: "The body is too large.",
     415: "The body is compressed.",
-    422: "An argument is unknown, missing, of the wrong type or past its limit.",
+    422: "An argument is unknown, missing, of the wrong type or past its limit, or an object repeats a key.",
     429: "The service is too busy, and did not begin the call.",
     503: "The store is away, is being rebuilt or cannot be used.",
 }

@@ -55,8 +55,13 @@ def posts_in(lines: Iterable[bytes]) -> Iterator[Post]:
     """Yield the posts of a stream. Raise `InputError` unless it ends with its marker and nothing else."""
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     for count, (number, line) in enumerate(numbered):
-        if (end := _decode(number, line, _Line).get("end")) is None:
-            yield _decode(number, line, _POST)
+        try:
+            post = _decode(number, line, _POST)
+        except InputError:
+            if (end := _decode(number, line, _Line).get("end")) is None:
+                raise
+        else:
+            yield post
             continue
         if not end:
             raise InputError(f"line {number:,}: end must be true; {_FORM}")

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from functools import cache, reduce
 from inspect import getmembers
 from operator import or_
 from types import UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import msgspec
 from msgspec import UNSET, Struct, defstruct
@@ -17,6 +19,8 @@ from tagrec_es.errors import InputError
 from tagrec_es.post import Post
 from tagrec_es.results import Reason
 from tagrec_es.vocabulary import SavedTags, Tag
+
+T = TypeVar("T")
 
 _SEQUENCES = (Iterable, Iterator, Sequence, list, tuple)
 _WIDER = {(Post, "time"): float}
@@ -62,8 +66,19 @@ def decode(data: bytes, struct: Any) -> Any:
     Raises:
         InputError: The data is not JSON, does not fit the struct, or is past one of the library's limits.
     """
+    return _built(parse(data, struct), "$")
+
+
+def parse(data: bytes, kind: type[T]) -> T:
+    """Decode JSON as a type that msgspec knows. All the JSON of a request passes through this function.
+
+    Raises:
+        InputError: The data is not JSON, does not fit the type, or has an object that repeats a key.
+    """
+    data = data.removeprefix(b"\xef\xbb\xbf")
     try:
-        return _built(msgspec.json.decode(data.removeprefix(b"\xef\xbb\xbf"), type=struct), "$")
+        value = msgspec.json.decode(data, type=kind)
+        _KEY_CHECKER.decode(data.decode())
     except msgspec.ValidationError as error:
         raise InputError(_shortened(str(error))) from None
     except msgspec.DecodeError as error:
@@ -72,6 +87,17 @@ def decode(data: bytes, struct: Any) -> Any:
         raise InputError("the JSON is nested too deeply") from None
     except UnicodeDecodeError:
         raise NotJsonError("JSON must be in UTF-8") from None
+    return value
+
+
+def _refuse_repeats(pairs: list[tuple[str, object]]) -> None:
+    if len(dict(pairs)) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(_shortened(f"an object has the key `{key}` more than once"))
+
+
+_KEY_CHECKER = json.JSONDecoder(object_pairs_hook=_refuse_repeats, parse_int=str)
+"""msgspec silently takes the last of a repeated key. Integers stay text, since `int` refuses long ones."""
 
 
 def encode(value: object) -> bytes:

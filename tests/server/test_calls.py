@@ -178,6 +178,52 @@ def test_one_bad_post_is_named_and_none_is_stored(service, user, fault, cause):
     assert service.call("posts", user=user) == []
 
 
+@pytest.mark.parametrize("second", ["private", r"priv\u0061te"])
+@pytest.mark.parametrize(
+    ("path", "form"),
+    [
+        ("/v1/add", '{"posts": [{"user": "USER", "item": "a"}, POST]}'),
+        ("/v1/sync?user=USER", '{"user": "USER", "item": "a"}\nPOST\n{"end": true}'),
+        ("/page/create", "POST"),
+    ],
+    ids=["add", "sync", "page"],
+)
+def test_a_second_private_does_not_publish_a_post(service, user, path, form, second):
+    post = f'{{"user": "USER", "item": "b", "private": true, "{second}": false}}'
+    body = form.replace("POST", post).replace("USER", user)
+    response = service.client.post(path.replace("USER", user), content=body)
+    assert (response.status_code, response.json()["error"]) == (422, "InputError")
+    assert "the key `private` more than once" in response.json()["message"]
+    assert service.call("posts", user=user) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "key"),
+    [
+        ("/v1/suggest_tags", '{"limit": 1, "title": "a", "limit": 1}', "limit"),
+        ("/v1/suggest_tags", r'{"aliases": {"🙂": "a", "\ud83d\ude42": "b"}}', "🙂"),
+        ("/v1/posts", '{"user": "ada", "user": null}', "user"),
+        ("/v1/sync?dry_run=true", '{"end": false, "end": true}', "end"),
+        ("/page/load", '{"name": "a.csv", "reading": {"user": "a", "user": "b"}}\nitem\n1', "user"),
+        ("/page/location", '{"a": [{"b": ' + "9" * 4_000 + ', "b": 1}]}', "b"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_no_object_may_repeat_a_key(service, path, body, key):
+    response = service.client.post(path, content=body)
+    assert response.status_code == 422
+    assert f"the key `{key}` more than once" in response.json()["message"]
+
+
+def test_keys_that_only_look_repeated_are_taken(service, user):
+    title = '{"title": 1, "title": 2}'
+    service.call("add", posts=[{"user": user, "item": item, "title": title} for item in "ab"])
+    assert [post["title"] for post in service.call("posts", user=user)] == [title] * 2
+    assert (
+        service.post("suggest_tags", aliases={"user": "a", "é": "b", "e": "c"}, user=user).status_code == 200
+    )
+
+
 def test_many_clients_each_get_their_own_answer(service, library):
     asked = [{"user": post.user, "title": post.title, "now": NOW} for post in sample.posts()] * 4
     with ThreadPoolExecutor(64) as clients:

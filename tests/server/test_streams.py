@@ -54,6 +54,7 @@ def test_a_whole_stream_removes_what_it_lacks(service, user, items):
         (["a", "", END], 422, "line 2: item is empty"),
         (["a", {"user": "u", "item": "b", "end": True}], 422, "line 2"),
         (["a", {"dry_run": True}, END], 422, "line 2"),
+        (["a", b'{"other": ' + b"9" * 5_000 + b"}", END], 422, "line 2: Object contains unknown field"),
         (["a", b'{"end": ' + b"[" * 100_000], 422, "line 2"),
         (["a", {"user": "another", "item": "b"}, END], 422, "another user"),
         (["a", b" " * 1_100_000, END], 413, "a line is too long"),

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar
 
-import msgspec
 from fastapi import FastAPI, Request, Response
 
 from tagrec_es.errors import InputError
@@ -85,8 +84,8 @@ class _Routes:
 
 def _decode(body: bytes, kind: type[Arguments]) -> Arguments:
     try:
-        return msgspec.json.decode(body, type=kind)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        return wire.parse(body, kind)
+    except InputError as error:
         raise InputError(f"the request is not valid: {error}") from None
 
 
