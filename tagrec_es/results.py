@@ -33,6 +33,7 @@ _PHRASES = {
     "similar-text": "it reads like “{subject}”",
     "similar-topic": "it is close in meaning to “{subject}”",
     "shared-word": "it has a word in common with “{subject}”",
+    "own-posts": "it is related to something that you saved",
     "popular-item": "it is popular, saved by {count} {people}",
     "saved-by": "{count} {people} saved it",
     "recent-item": "it was saved in the last week",
@@ -40,8 +41,14 @@ _PHRASES = {
 }
 
 
+class _Marked:
+    """Holds the mark of `marked_public`. As it is no field, equality, `asdict` and JSON do not see it."""
+
+    __slots__ = ("_is_public",)
+
+
 @dataclass(frozen=True, slots=True)
-class Reason:
+class Reason(_Marked):
     """Why a result was given. It prints as an English phrase, and holds the data for writing your own.
 
     `kind` names the evidence, `count` is how many posts or people stand behind it, and `subject` is the tag,
@@ -67,6 +74,17 @@ class Reason:
 
     def __repr__(self) -> str:
         return f"<{self.kind}: {str(self)!r}>"
+
+
+def marked_public(reason: Reason) -> Reason:
+    """Mark and return a reason whose subject is from a public post, the list of tags or the call itself."""
+    object.__setattr__(reason, "_is_public", True)
+    return reason
+
+
+def is_public(reason: Reason) -> bool:
+    """Tell whether a reason is known to quote nothing private, because it is marked or has no subject."""
+    return not reason.subject or hasattr(reason, "_is_public")
 
 
 @dataclass(frozen=True, slots=True)

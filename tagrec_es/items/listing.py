@@ -10,7 +10,7 @@ from tagrec_es.items.description import Description
 from tagrec_es.items.method import ReasonReference
 from tagrec_es.items.vocabulary import HashedVocabulary
 from tagrec_es.post import Post, tag_key
-from tagrec_es.results import ItemRecommendation, Reason
+from tagrec_es.results import ItemRecommendation, Reason, marked_public
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.links import is_link, without_tracking
 
@@ -55,10 +55,14 @@ def make_listing(
     results, missed, missed_items = listing = Listing([], set(), [])
     for item_hash, score, description, references in ranked:
         reasons = []
-        for kind, count, post_id, tag in references:
+        for kind, count, post_id, tag, private in references:
             if post_id is None:
                 reasons.append(_plain_reason(kind, count))
-            elif post_id in posts and (subject := _subject(posts[post_id], tag, user, vocabulary)):
+            elif not (post := posts.get(post_id)):
+                missed.add(post_id)
+            elif not (private or post.private) and (subject := _subject(post, tag, None, vocabulary)):
+                reasons.append(marked_public(Reason(kind, count, subject)))
+            elif subject := _subject(post, tag, user, vocabulary):
                 reasons.append(Reason(kind, count, subject))
             else:
                 missed.add(post_id)

@@ -123,12 +123,14 @@ class ReasonReference(NamedTuple):
         total: The reason's count.
         post: The id of the post that supplies the subject. It must be public, or the user's own.
         tag: The hash of the post's tag that is the subject. Without it, the subject is the post's title.
+        private: Whether the subject is one of the user's private tags, though `post` has it in public.
     """
 
     kind: str
     total: int = 0
     post: int | None = None
     tag: int | None = None
+    private: bool = False
 
 
 class Scores(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from inspect import Parameter, getdoc, signature
 from typing import Any, Unpack, get_args, get_origin, get_type_hints
 
@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 
 from tagrec_es.errors import InputError
 from tagrec_es.recommender import Recommender
+from tagrec_es.results import Reason, is_public
 from tagrec_es.server import wire
 from tagrec_es.server.functions import canonical_item, feedback
 from tagrec_es.settings import SAVABLE, Settings
@@ -129,6 +130,18 @@ def for_second_token(call: Call, arguments: dict[str, Any]) -> dict[str, Any]:
     if arguments.get("own_posts"):
         raise HTTPException(403, "this token cannot list a user's own posts")
     return arguments | {"own_posts": False} if "own_posts" in call.types else arguments
+
+
+def with_public_reasons(result: Any) -> Any:
+    """Return a result, or lists of them, without the reasons that may quote a private post.
+
+    A result that would have no reason left gets one that quotes nothing.
+    """
+    if isinstance(result, list):
+        return list(map(with_public_reasons, result))
+    if all(map(is_public, result.reasons)):
+        return result
+    return replace(result, reasons=tuple(filter(is_public, result.reasons)) or (Reason("own-posts"),))
 
 
 CALLS = {name: Call.of(getattr(Recommender, name)) for name in sorted(SUGGESTING | SHORT | LONG)}

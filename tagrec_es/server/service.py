@@ -14,7 +14,15 @@ from tagrec_es.errors import InputError, TagrecError
 from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.server import streams, sync_stream, wire
-from tagrec_es.server.calls import CALLS, FUNCTIONS, LONG, SUGGESTING, Call, for_second_token
+from tagrec_es.server.calls import (
+    CALLS,
+    FUNCTIONS,
+    LONG,
+    SUGGESTING,
+    Call,
+    for_second_token,
+    with_public_reasons,
+)
 from tagrec_es.server.metrics import Metrics
 from tagrec_es.server.pools import Pool, check_still_wanted
 from tagrec_es.server.starting_syncs import StartingSyncs
@@ -72,7 +80,7 @@ class Service:
             def run() -> tuple[Any, bytes]:
                 arguments = call.decode(body)
                 result = method(**(arguments if is_owner else for_second_token(call, arguments)))
-                return result, wire.encode(result)
+                return result, wire.encode(result if is_owner else with_public_reasons(result))
 
             if call.name not in SUGGESTING:
                 await self._starting_syncs.wait()

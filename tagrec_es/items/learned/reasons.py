@@ -11,7 +11,7 @@ from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, s
 from tagrec_es.items.columns import DAY, word_id
 from tagrec_es.items.learned.candidates import CandidateItems
 from tagrec_es.items.learned.profile import idf
-from tagrec_es.items.method import ReasonReference
+from tagrec_es.items.method import ItemQuery, ReasonReference
 from tagrec_es.items.popular import savers_reason
 
 Explainer = Callable[[CandidateItems, Ints], dict[int, ReasonReference]]
@@ -50,7 +50,20 @@ def shared_tag(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRefe
         hashes = candidates.query.vocabulary.resolve(candidates.snapshot.tags.ids[terms])
         weights.update(zip(hashes.tolist(), (values + bonus).tolist(), strict=True))
     found = {candidate: _weightiest_tag(candidates, candidate, weights) for candidate in chosen.tolist()}
-    return {candidate: reason for candidate, reason in found.items() if reason}
+    private = _private_tags(candidates.query)
+    return {
+        candidate: reason._replace(private=reason.tag in private)
+        for candidate, reason in found.items()
+        if reason
+    }
+
+
+def _private_tags(query: ItemQuery) -> set[int]:
+    """Return the hashes of the tags that the user has used only in private, unless the call names them."""
+    snapshot, resolve = query.snapshot, query.vocabulary.resolve
+    public = snapshot.tags.ids.take(snapshot.tags_of.gather(snapshot.by_user[query.user]).column)
+    known, own = np.sort(resolve(np.concatenate([public, query.seeds.tags]))), resolve(query.profile.tags)
+    return set(own[~is_in_sorted(own, known)].tolist())
 
 
 def _weightiest_tag(

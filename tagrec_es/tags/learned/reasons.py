@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tagrec_es.results import Reason
+from tagrec_es.results import Reason, marked_public
 from tagrec_es.schema.analysis import joined_words, words
 from tagrec_es.tags.learned.candidates import TagCandidates
 from tagrec_es.tags.learned.evidence import CHOSEN_POSTS, ITEM_POSTS, SITE_POSTS
@@ -45,11 +45,11 @@ def _mention(candidates: TagCandidates, key: str, shown_key: str) -> Iterator[Re
     if mention := candidates.all_mentioned.get(key):
         quoted, only_in_link = candidates.text.quote(mention.stem, mention.form)
         subject = "" if mention.form == joined_words(shown_key) else quoted
-        yield Reason("in-link" if only_in_link else "named", subject=subject)
+        yield marked_public(Reason("in-link" if only_in_link else "named", subject=subject))
     elif match := candidates.listed.by_name_words.get(key):
         term = match.terms[0]
         quoted, only_in_link = candidates.text.quote(term, min(candidates.text.forms(term), key=len))
-        yield Reason("in-link" if only_in_link else "part-named", subject=quoted)
+        yield marked_public(Reason("in-link" if only_in_link else "part-named", subject=quoted))
 
 
 def _description(query: TagQuery, candidates: TagCandidates, key: str) -> Iterator[Reason]:
@@ -58,10 +58,8 @@ def _description(query: TagQuery, candidates: TagCandidates, key: str) -> Iterat
         term, saved = match.terms[0], query.filters.vocabulary.tags
         names = query.filters.aliases.expand(candidates.variants.group(key))
         described = words(" ".join(saved[name].description for name in sorted(names) if name in saved))
-        yield Reason(
-            "described",
-            subject=next((word for word in described if query.analyzer.terms([word]) == [term]), term),
-        )
+        subject = next((word for word in described if query.analyzer.terms([word]) == [term]), term)
+        yield marked_public(Reason("described", subject=subject))
 
 
 def _same_site(candidates: TagCandidates, key: str) -> list[Reason]:
@@ -69,5 +67,6 @@ def _same_site(candidates: TagCandidates, key: str) -> list[Reason]:
     found = candidates.evidence.same_site
     if not found.posts:
         return []
-    site = found.sites[0]
-    return counted_among("same-site", found.posts[: found.sites.count(site)], key, SITE_POSTS, site)
+    site = found.sites[0]  # This is a part of the caller's own link.
+    posts = found.posts[: found.sites.count(site)]
+    return list(map(marked_public, counted_among("same-site", posts, key, SITE_POSTS, site)))
