@@ -351,6 +351,7 @@ class Recommender:
         *,
         limit: int = 5,
         method: str | TagMethod | None = None,
+        progress: Progress | None = None,
         **options: Unpack[TagOptions],
     ) -> list[list[TagSuggestion]]:
         """Suggest tags for many posts. On a cluster this is quicker than one call for each.
@@ -360,6 +361,7 @@ class Recommender:
                 tags count as already chosen.
             limit: The most tags to return for each post.
             method: None for the learned ranker, or the name of another method, or a function of your own.
+            progress: A function that is called now and then with a stage, the work done and its total.
             **options: `prefix`, `only_mine`, `allow`, `deny`, `min_score`, `min_users`, `aliases` and
                 `new_tags`, which `suggest_tags` describes.
 
@@ -370,7 +372,11 @@ class Recommender:
             InputError: An argument has the wrong type or is past its limit.
             StoreUnavailableError: The store did not answer, or answered only in part.
         """
-        return list(self._suggester(method, limit, options).for_posts(posts))
+        report, lists = checks.progress(progress), list[list[TagSuggestion]]()
+        for suggestions in self._suggester(method, limit, options).for_posts(posts):
+            lists.append(suggestions)
+            report("Suggesting tags", len(lists), None)
+        return lists
 
     def tag_backlog(
         self,

@@ -36,7 +36,7 @@ class Body:
         self._limit: float = memory.limit
         self._size = self._held = 0
         self._seconds_left = PAUSE
-        self._is_stream = self._has_ended = False
+        self._is_stream, self._ended = False, asyncio.Event()
 
     def stream(self, limit: float = math.inf) -> None:
         """Allow a body of another size, with longer pauses. The caller must not keep it in memory."""
@@ -47,8 +47,14 @@ class Body:
         self._memory.held -= self._held
         self._held = 0
 
+    async def wait_for_hang_up(self) -> None:
+        """Return once the client has hung up. This takes no part of the body away from its reader."""
+        await self._ended.wait()
+        while (await self._receive())["type"] != "http.disconnect":
+            pass
+
     async def __call__(self) -> Message:
-        if self._has_ended:
+        if self._ended.is_set():
             return await self._receive()
         self._check(self._declared)
         began = time.monotonic()
@@ -59,7 +65,8 @@ class Body:
             raise HTTPException(408, "the body arrived too slowly") from None
         size = len(message.get("body", b""))
         self._size += size
-        self._has_ended = not message.get("more_body")
+        if not message.get("more_body"):
+            self._ended.set()
         self._check(self._size)
         if not self._is_stream:
             self._seconds_left = min(self._seconds_left - (time.monotonic() - began) + size / _SLOWEST, PAUSE)

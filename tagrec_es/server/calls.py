@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 
 from tagrec_es.errors import InputError
 from tagrec_es.recommender import Recommender
-from tagrec_es.results import Reason, is_public
+from tagrec_es.results import Progress, Reason, is_public
 from tagrec_es.server import wire
 from tagrec_es.server.functions import canonical_item, feedback
 from tagrec_es.settings import SAVABLE, Settings
@@ -81,6 +81,8 @@ class Call:
     """The type of the answer's JSON."""
     streams: bool
     """Whether the method returns an iterator, which is sent as it is read."""
+    reports: bool
+    """Whether the method takes `progress`."""
 
     @classmethod
     def of(cls, method: Callable[..., Any]) -> Call:
@@ -102,7 +104,8 @@ class Call:
         name, streams = method.__name__, get_origin(hints["return"]) is Iterator
         arguments = wire.arguments_struct(f"{name.title().replace('_', '')}Arguments", types, required, None)
         result = wire.output_type(hints["return"])
-        return cls(name, getdoc(method) or "", types, required, defaults, arguments, result, streams)
+        doc, reports = getdoc(method) or "", "progress" in parameters
+        return cls(name, doc, types, required, defaults, arguments, result, streams, reports)
 
     def decode(self, body: bytes) -> dict[str, Any]:
         """Return the keyword arguments that a body holds. An empty body holds none."""
@@ -114,6 +117,12 @@ class Call:
             raise InputError(
                 f"{error}; {self.name} takes {', '.join(self.types) or 'no arguments'}"
             ) from None
+
+    def stoppable(self, arguments: dict[str, Any], stop: Progress) -> dict[str, Any]:
+        """Add to the arguments a `progress` that may stop the call, unless the call writes."""
+        given = self.defaults | arguments
+        only_reads = self.name in SUGGESTING or given.get("dry_run") or given.get("apply") is False
+        return arguments | {"progress": stop} if self.reports and only_reads else arguments
 
 
 def _keyword_types(hint: Any) -> dict[str, Any]:

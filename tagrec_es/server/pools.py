@@ -11,6 +11,8 @@ from typing import TypeVar
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 
+from tagrec_es.results import Progress
+
 T = TypeVar("T")
 
 _LONGEST_WAIT = 5.0
@@ -68,3 +70,18 @@ async def check_still_wanted(request: Request) -> None:
         await asyncio.sleep(0)
     if await request.is_disconnected():
         raise ClientDisconnect
+
+
+@contextmanager
+def stopping_on_hang_up(request: Request) -> Iterator[Progress]:
+    """Yield a `progress` for another thread, which raises `ClientDisconnect` once the client has hung up."""
+    watching = asyncio.create_task(request.state.body.wait_for_hang_up())
+
+    def progress(*_: object) -> None:
+        if watching.done():
+            raise ClientDisconnect
+
+    try:
+        yield progress
+    finally:
+        watching.cancel()

@@ -24,7 +24,7 @@ from tagrec_es.server.calls import (
     with_public_reasons,
 )
 from tagrec_es.server.metrics import Metrics
-from tagrec_es.server.pools import Pool, check_still_wanted
+from tagrec_es.server.pools import Pool, check_still_wanted, stopping_on_hang_up
 from tagrec_es.server.starting_syncs import StartingSyncs
 from tagrec_es.server.tokens import Access
 
@@ -52,6 +52,8 @@ class Service:
         self._suggesting, self._short = Pool(8, max_calls), Pool(32, max_calls)
         self.long = Pool(8, max_calls)
         """The pool for work that goes through many posts."""
+        # The second token's batches must take neither the owner's threads nor most of the processor.
+        self._second_tokens_long = Pool(2, max_calls)
         self._probing = Pool(1, 1)
         self._starting_syncs = StartingSyncs(workers)
         self._probe: asyncio.Future[str | None] | None = None
@@ -73,12 +75,13 @@ class Service:
         if call.streams:
             return await self._stream(recommender, call, request)
         method = FUNCTIONS.get(call.name) or getattr(recommender, call.name)
-        pool, is_owner = self._pool_of(call.name), request.state.access is Access.OWNER
-        with pool.admit():
+        is_owner = request.state.access is Access.OWNER
+        pool = self._pool_of(call.name, is_owner)
+        with pool.admit(), stopping_on_hang_up(request) as stop:
             body = await request.body()
 
             def run() -> tuple[Any, bytes]:
-                arguments = call.decode(body)
+                arguments = call.stoppable(call.decode(body), stop)
                 result = method(**(arguments if is_owner else for_second_token(call, arguments)))
                 return result, wire.encode(result if is_owner else with_public_reasons(result))
 
@@ -136,14 +139,16 @@ class Service:
             yield from sync_stream.posts_in(lines)
 
         try:  # A sync does not wait for a thread, or it would overwrite what changed while it waited.
-            result = await self.long.run(lambda: recommender.sync(posts(), **options), wait=0)
+            with stopping_on_hang_up(request) as stop:
+                options = CALLS["sync"].stoppable(options, stop)
+                result = await self.long.run(lambda: recommender.sync(posts(), **options), wait=0)
         finally:
             has_begun()
         return Response(wire.encode(result), media_type=_JSON)
 
-    def _pool_of(self, call: str) -> Pool:
+    def _pool_of(self, call: str, is_owner: bool) -> Pool:
         if call in LONG:
-            return self.long
+            return self.long if is_owner else self._second_tokens_long
         return self._suggesting if call in SUGGESTING else self._short
 
     def _count(self, call: str, result: Any) -> None:
