@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import logging
 import os
+import shlex
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import regex
@@ -17,6 +21,8 @@ from tagrec_es.concurrency.threads import started
 from tagrec_es.errors import EncoderError
 from tagrec_es.meaning.model_files import ModelFiles, find_model
 from tagrec_es.schema.analysis import EncoderId
+
+_log = logging.getLogger("tagrec_es")
 
 _MAX_TOKENS = 128
 _TEXTS_FOR_A_THREAD = 8
@@ -71,8 +77,9 @@ class Encoder:
         model = _load(name, self.id if name == self.id.name else None)
         if model.id.checksum != self.id.checksum:
             raise EncoderError(
-                f"the store's vectors were made by the encoder {self.id.name!r}, and the files of {name!r} "
-                "are another model's: name the right one, or run `tagrec-es reindex --encoder NAME`"
+                f"the store's vectors were made by the encoder {self.id.name!r}, with other files, pooling "
+                f"or prompt than {name!r} has now: run `tagrec-es reindex --encoder {shlex.quote(name)}` "
+                "to make them again, which keeps every post"
             )
         return model
 
@@ -94,18 +101,15 @@ class _Model:
     """A tokenizer and a network. They start no threads of their own, so they go on working after a fork."""
 
     def __init__(self, files: ModelFiles) -> None:
-        import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
-        self.id = files.identify()
+        self.id, self._usage = files.id, files.usage
         tokenizer = Tokenizer.from_file(str(files.tokenizer))
         tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
         tokens = self._tokenizer.decode(list(range(0, self._tokenizer.get_vocab_size(), 10)))
         self.reads_other_scripts = _share_of_other_scripts(tokens) > _OTHER_SCRIPTS_SHARE
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(files.network, options, ["CPUExecutionProvider"])
+        self._session = _start_session(files)
         self._inputs = [given.name for given in self._session.get_inputs()]
         self.dimensions = len(self._vector("a test"))
 
@@ -133,11 +137,33 @@ class _Model:
         return rest if len(rest.encode()) >= share * len(text.encode()) else ""
 
     def _vector(self, text: str) -> NDArray[np.float32]:
+        text = self._usage.prompt + text
         ids = np.array([self._tokenizer.encode(text, encode_special_tokens=True).ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         [tokens] = self._session.run(None, {name: inputs[name] for name in self._inputs})[0]
-        mean: NDArray[np.float32] = np.atleast_2d(tokens).mean(axis=0)
-        return mean / np.linalg.norm(mean)
+        rows = np.atleast_2d(tokens)
+        pooled: NDArray[np.float32] = rows[0] if self._usage.pooling == "cls" else rows.mean(axis=0)
+        return pooled / np.linalg.norm(pooled)
+
+
+def _start_session(files: ModelFiles) -> Any:
+    """Load a network into onnxruntime, whose telemetry would start a thread and report to its makers."""
+    if "onnxruntime" in sys.modules and os.environ.get("ORT_DISABLE_TELEMETRY") != "1":
+        _log.warning(
+            "onnxruntime was imported with its telemetry on, so it may report to Microsoft and a forked "
+            "child may hang: set ORT_DISABLE_TELEMETRY=1 before the program starts"
+        )
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()  # The variable has no effect after an earlier import.
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    # From version 1.24, onnxruntime refuses to open weights that the hub's cache links to another folder.
+    if files.weights and (give := getattr(options, "add_external_initializers_from_files_in_memory", None)):
+        weights = [(files.network.parent / name).read_bytes() for name in files.weights]
+        give(files.weights, weights, [*map(len, weights)])
+    return onnxruntime.InferenceSession(files.network, options, ["CPUExecutionProvider"])
 
 
 def _share_of_other_scripts(text: str) -> float:
