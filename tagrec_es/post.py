@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
-from unicodedata import normalize
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError
+from tagrec_es.normalization import normalize
 
 _LEFT_OUT: Any = object()
 """The default of `time`. It tells a post that was given no time from one that was given None."""

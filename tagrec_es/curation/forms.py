@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from unicodedata import normalize
 
+from tagrec_es.normalization import normalize
 from tagrec_es.post import tag_key
 from tagrec_es.schema.analysis import without_accents
 

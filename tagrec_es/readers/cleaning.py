@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
-from unicodedata import normalize
 from urllib.parse import quote, unquote
 
 from tagrec_es.errors import InputError
+from tagrec_es.normalization import normalize
 from tagrec_es.post import ImportedPost, Post, tag_key
 from tagrec_es.readers.encodings import undecodable
 from tagrec_es.readers.records import Entry, Options, Skipped

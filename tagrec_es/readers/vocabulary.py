@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, takewhile
-from unicodedata import normalize
 
 import msgspec
 
 from tagrec_es.checks import shown
 from tagrec_es.errors import InputError
+from tagrec_es.normalization import normalize
 from tagrec_es.readers.encodings import check_encoding, undecodable
 from tagrec_es.readers.files import File
 from tagrec_es.readers.records import FileError, Notice, Rejected, plain_name

@@ -13,7 +13,6 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
-from unicodedata import normalize
 from zlib import crc32
 
 import msgspec
@@ -22,6 +21,7 @@ import Stemmer
 
 from tagrec_es.concurrency.forks import loading
 from tagrec_es.errors import StoreFormatError
+from tagrec_es.normalization import normalize
 from tagrec_es.schema.ids import long_hash
 
 MAX_ANALYSED = 10_000

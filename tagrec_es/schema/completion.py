@@ -9,10 +9,10 @@ from __future__ import annotations
 
 import re
 from itertools import islice
-from unicodedata import normalize
 
 import regex
 
+from tagrec_es.normalization import normalize
 from tagrec_es.schema.analysis import without_accents
 
 MAX_WORDS = 8

@@ -8,11 +8,14 @@ from __future__ import annotations
 
 import re
 from functools import partial
+from itertools import filterfalse
 from string import punctuation
 from stringprep import in_table_a1 as is_newer_than_unicode_3_2
 from stringprep import in_table_b1 as is_invisible
 from unicodedata import ucd_3_2_0
 from urllib.parse import quote, unquote
+
+from tagrec_es.normalization import normalize
 
 _LINK = re.compile(
     r"(?P<scheme>[^:]*)://[/\\]*+(?:(?P<login>[^/\\?#]*)@)?"
@@ -131,7 +134,7 @@ def _host(host: str) -> str:
     host = unquote(host)
     if host.isascii():
         return host.lower()
-    visible = ucd_3_2_0.normalize("NFKC", "".join(letter for letter in host if not is_invisible(letter)))
+    visible = normalize("NFKC", "".join(filterfalse(is_invisible, host)), ucd_3_2_0.normalize)
     folded = "".join(letter if is_newer_than_unicode_3_2(letter) else letter.lower() for letter in visible)
     return ".".join(map(_ascii_label, folded.replace("。", ".").split(".")))
 

@@ -1,6 +1,7 @@
 """Text stays text, and spelling is kept."""
 
 import random
+import unicodedata
 
 import pytest
 
@@ -48,6 +49,19 @@ def test_strings_at_the_limits(rec, letter):
     assert suggested(rec, user=user, item=item, title=post.title, text=post.text) == [tag]
     assert suggested(rec, prefix=tag) == [tag]
     assert recommended(rec, "someone") == [item]
+
+
+def test_long_runs_of_marks_are_kept_as_given_and_compared_in_their_canonical_order(rec):
+    marks = "a" + "\u0301\u0316" * 995
+    ordered = unicodedata.normalize("NFC", marks)
+    post = Post("ada", f"https://{marks}.org/", [marks], f"kiln {marks}", marks * 100, time=None)
+    rec.add([post])
+    assert rec.reindex() == 1
+    assert list(rec.posts()) == [post]
+    assert suggested(rec, title="kiln", prefix=ordered) == [marks]
+    assert suggested(rec, title="kiln", deny=[ordered]) == []
+    assert recommended(rec, "someone", with_tags=[ordered]) == [post.item]
+    assert rec.remove("ada", f"https://{ordered}.org/") == 1
 
 
 def test_a_long_text_and_many_tags(rec):
