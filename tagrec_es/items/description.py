@@ -1,24 +1,33 @@
-"""Decides whose link, url, title, tags and time an item is shown with. Saving it again changes none."""
+"""Decides whose link, url, title, tags and time an item is shown with. Saving it again changes none.
+
+The filters on tags go by the same choice of tags as the results do.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
 
-from tagrec_es.items.arrays import CooPairs
+from tagrec_es.items.arrays import CooPairs, Ints, Mask, ranges
 from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.items.vocabulary import EMPTY_VOCABULARY, HashedVocabulary
 from tagrec_es.schema.records import LONG_AGO
 
 _POSTS_READ = 256
 """An item with more posts than this is described by an evenly spaced sample of them."""
+_MANY_POSTS = 32
+"""A filter reads the tags of an item with more posts than this from its cached description."""
 _FIRST_SAVERS = 3
 """Only this many of the first savers can title or tag an item without a second person who agrees."""
 _SHARED_TAGS = 10
-"""How many tags are shown besides those of the first person who tagged the item."""
+"""How many tags are shown besides those of the first person who tagged the item.
+
+A tag that most of the item's savers gave is shown even if that makes more.
+"""
 
 
 class ShownTag(NamedTuple):
@@ -29,8 +38,19 @@ class ShownTag(NamedTuple):
     people: int
     post: int
     """The id of the earliest post that has the tag, which supplies its spelling."""
-    position: int
-    """The tag's position among that post's public tags."""
+
+
+class ItemTags(NamedTuple):
+    """The tags of several items. Each array has a value for each item and tag."""
+
+    row: Ints
+    """The item's position among those that were given, in ascending order."""
+    tag: Ints
+    people: Ints
+    post: Ints
+    """The snapshot's index of the earliest post that has the tag."""
+    is_shown: Mask
+    """Whether the vocabulary lets the tag be shown."""
 
 
 class Description(NamedTuple):
@@ -52,6 +72,8 @@ class Description(NamedTuple):
     """Whether more than half of the item's savers gave that url."""
     posts: frozenset[int]
     """The ids of all the posts that these fields name."""
+    tag_hashes: tuple[int, ...] = ()
+    """The hashes of `tags`, and of the blocked tags that would be among them. The filters go by these."""
 
     @classmethod
     def of_own_post(cls, post: int, title: int) -> Description:
@@ -75,23 +97,43 @@ def describe(snapshot: Snapshot, item: int, vocabulary: HashedVocabulary = EMPTY
     return snapshot.cached_for_item(_Describer(snapshot.undated_are_older, vocabulary), item)
 
 
+def tags_of_items(snapshot: Snapshot, items: Ints, vocabulary: HashedVocabulary) -> CooPairs:
+    """Return some items × the hashes of the tags that they are shown with, or would be but for a block."""
+    is_large = snapshot.by_item.lengths(items) > _MANY_POSTS
+    small, large = np.flatnonzero(~is_large), np.flatnonzero(is_large)
+    tags = _choose_tags(snapshot, _posts_read(snapshot, items[small], snapshot.undated_are_older), vocabulary)
+    cached = [describe(snapshot, item, vocabulary).tag_hashes for item in items[large].tolist()]
+    return CooPairs.joined(
+        CooPairs(small.take(tags.row), tags.tag),
+        CooPairs(large.repeat(list(map(len, cached))), np.fromiter(chain.from_iterable(cached), np.int64)),
+    )
+
+
 def _describe(
     snapshot: Snapshot, item: int, undated_are_older: bool, vocabulary: HashedVocabulary
 ) -> Description:
-    start, stop = snapshot.by_item.starts(np.array([item, item + 1])).tolist()
-    posts = snapshot.by_item.at(np.arange(start, stop, -((start - stop) // _POSTS_READ)))
-    if not undated_are_older:
-        posts = np.roll(posts, -np.count_nonzero(snapshot.time.take(posts) == LONG_AGO))
-    posts[0] = snapshot.first_posts(np.array([item]))[0]  # A sample may have missed it.
+    read = _posts_read(snapshot, np.array([item]), undated_are_older)
+    posts = read.column
     ids, titles, urls = (
         column.take(posts).tolist() for column in (snapshot.posts.ids, snapshot.title, snapshot.url)
     )
     titled, linked = _commonest(titles, _FIRST_SAVERS), _commonest(urls, 1)
-    tags = _shown_tags(snapshot.tags_of.gather(posts).map_columns(snapshot.tags.ids), ids, vocabulary)
+    chosen = _choose_tags(snapshot, read, vocabulary)
+    hashes = tuple(chosen.tag.tolist())
+    shown = map(ShownTag, hashes, chosen.people.tolist(), snapshot.posts.ids.take(chosen.post).tolist())
+    tags = tuple(compress(shown, chosen.is_shown.tolist()))
     named = frozenset([ids[0], ids[titled], ids[linked], *(tag.post for tag in tags)])
     has_majority = 2 * urls.count(urls[linked]) > len(urls)
     return Description(
-        ids[0], ids[titled], int(posts[titled]), titles[titled], tags, ids[linked], has_majority, named
+        ids[0],
+        ids[titled],
+        int(posts[titled]),
+        titles[titled],
+        tags,
+        ids[linked],
+        has_majority,
+        named,
+        hashes,
     )
 
 
@@ -106,21 +148,48 @@ def _commonest(values: list[int], trusted: int) -> int:
     return values.index(value if votes[value] > 1 or value in values[:trusted] else 0)
 
 
-def _shown_tags(uses: CooPairs, ids: list[int], vocabulary: HashedVocabulary) -> tuple[ShownTag, ...]:
-    """Choose an item's tags, given its posts × their tags' hashes, and the posts' ids."""
-    positions = np.arange(len(uses.row)) - uses.row.searchsorted(uses.row)
-    if vocabulary:
-        kept = vocabulary.counted(uses)
-        uses, positions = CooPairs(uses.row[kept], vocabulary.resolve(uses.column[kept])), positions[kept]
-    rows, hashes = uses.row.tolist(), uses.column.tolist()
-    tags: list[ShownTag] = []
-    room = _SHARED_TAGS
-    for tag, people in Counter(hashes).most_common():
-        use = hashes.index(tag)
-        if rows[use] != rows[0] or rows[0] >= _FIRST_SAVERS:
-            if people < 2:  # The first person's tags lead those that only one person gave.
-                break
-            if (room := room - 1) < 0:
-                continue
-        tags.append(ShownTag(tag, people, ids[rows[use]], int(positions[use])))
-    return tuple(tags)
+def _posts_read(snapshot: Snapshot, items: Ints, undated_are_older: bool) -> CooPairs:
+    """Return some items × the posts that describe them, earliest first."""
+    sizes = snapshot.by_item.lengths(items)
+    steps = -(-sizes // _POSTS_READ)
+    counts = -(-sizes // steps)
+    rows, places = np.arange(len(items)).repeat(counts), ranges(np.zeros_like(counts), counts)
+    posts = snapshot.by_item.at(snapshot.by_item.starts(items).take(rows) + places * steps.take(rows))
+    if not undated_are_older:
+        posts = posts.take((2 * rows + (snapshot.time.take(posts) == LONG_AGO)).argsort(kind="stable"))
+    posts[places == 0] = snapshot.first_posts(items)  # A sample may have missed it.
+    return CooPairs(rows, posts)
+
+
+def _choose_tags(snapshot: Snapshot, posts: CooPairs, vocabulary: HashedVocabulary) -> ItemTags:
+    """Choose each item's tags, commonest first, given the items × their posts.
+
+    A blocked tag is chosen wherever it would be without its block, but it takes no other tag's place.
+    """
+    uses = vocabulary.resolved(snapshot.tags_of.gather(posts.column).map_columns(snapshot.tags.ids))
+    first_uses, people = _count_people(posts.row.take(uses.row), uses.column)
+    givers, tags = uses.row.take(first_uses), uses.column.take(first_uses)
+    rows, savers = posts.row.take(givers), np.bincount(posts.row)
+    places, is_shown = givers - (savers.cumsum() - savers).take(rows), vocabulary.admits(tags)
+
+    first_taggers = np.full(len(savers), _FIRST_SAVERS - 1)
+    np.minimum.at(first_taggers, rows[is_shown], places[is_shown])
+    by_first = places <= first_taggers.take(rows)
+
+    takes_room = is_shown & ~by_first
+    taken = takes_room.cumsum() - takes_room
+    has_room = taken - taken.take(rows.searchsorted(rows)) < _SHARED_TAGS
+    kept = by_first | ((people > 1) & (has_room | (2 * people > savers.take(rows))))
+    return ItemTags(rows[kept], tags[kept], people[kept], posts.column.take(givers[kept]), is_shown[kept])
+
+
+def _count_people(rows: Ints, tags: Ints) -> tuple[Ints, Ints]:
+    """Return where each row first has each of its tags, and how often. A row's commonest tags come first."""
+    by_tag, is_new = tags.argsort(kind="stable"), np.ones(len(tags), np.bool_)
+    tags, their_rows = tags.take(by_tag), rows.take(by_tag)
+    is_new[1:] = (tags[1:] != tags[:-1]) | (their_rows[1:] != their_rows[:-1])
+    people = np.zeros(len(tags), np.intp)
+    people[by_tag[is_new]] = np.bincount(is_new.cumsum())[1:]
+    [firsts] = people.nonzero()
+    firsts = firsts.take((rows * _POSTS_READ - people).take(firsts).argsort(kind="stable"))
+    return firsts, people.take(firsts)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tagrec_es.items.description import Description
@@ -52,6 +52,12 @@ def make_listing(
     ranked: Sequence[RankedItem], posts: Mapping[int, Post], user: str | None, vocabulary: HashedVocabulary
 ) -> Listing:
     """Fill in the links, urls, titles, tags, times and subjects from posts that the user may see."""
+
+    @cache
+    def spellings(post_id: int) -> dict[int, str]:
+        tags = vocabulary.shown(posts[post_id].public_tags) if post_id in posts else ()
+        return {short_hash(tag_key(tag)): tag for tag in tags}
+
     results, missed, missed_items = listing = Listing([], set(), [])
     for item_hash, score, description, references in ranked:
         reasons = []
@@ -72,19 +78,17 @@ def make_listing(
             missed.update(description.posts - posts.keys())
             missed_items.append(item_hash)
             continue
-        tags = list(first.tags) if description.tags is None else []
-        for _, _, post_id, position in description.tags or ():
-            try:
-                tags.append(posts[post_id].public_tags[position])
-            except LookupError:
+        tags = list(vocabulary.shown(first.tags)) if description.tags is None else []
+        for tag_hash, _, post_id in description.tags or ():
+            if tag_hash in spellings(post_id):
+                tags.append(spellings(post_id)[tag_hash])
+            else:
                 missed.add(post_id)
         link = without_tracking(first.item)
         # Whoever saved a link without a url meant that link, and so counts against any url.
         url = without_tracking(linked.url) if description.url_has_majority or not is_link(link) else ""
         results.append(
-            ItemRecommendation(
-                link, titled.title, score, tuple(reasons), vocabulary.shown(tags), first.time, url=url
-            )
+            ItemRecommendation(link, titled.title, score, tuple(reasons), tuple(tags), first.time, url=url)
         )
     return listing
 

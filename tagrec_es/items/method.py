@@ -103,7 +103,7 @@ class ItemQuery:
         """Tell which items may be recommended, because they are unseen and pass the filters."""
         kept = self.unseen(items)
         if self.filters.active:
-            kept[kept] = self.filters.allows(self.snapshot, items[kept])
+            kept[kept] = self.filters.allows(self.snapshot, items[kept], self.vocabulary)
         return kept
 
     def best(self, scores: Scores) -> tuple[Ints, Floats]:

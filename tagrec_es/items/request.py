@@ -15,6 +15,7 @@ from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted
 from tagrec_es.items.columns import DAY
+from tagrec_es.items.description import tags_of_items
 from tagrec_es.items.lists import CsrLists
 from tagrec_es.items.profile import Profile, pages_of
 from tagrec_es.items.snapshot import Snapshot
@@ -25,17 +26,17 @@ from tagrec_es.schema.ids import item_hash, short_hash
 MAX_ITEMS = 10_000
 """The length of the longest list of items, each of which needs its title and reasons fetched."""
 
-_MANY_POSTS = 256
-"""For an item with more posts than this, the tags of all of them are cached."""
+_CHEAPER = 10
+"""About this many of a tag's posts can be read in the time that choosing tags takes for one post."""
 
 
 class ItemOptions(TypedDict, total=False):
     """The filters of `recommend_items` and `similar_items`. They apply before the list is cut."""
 
     with_tags: Iterable[str]
-    """List only items that have each of these tags on some public post. The limit is 1,000 tags."""
+    """List only items that are shown with each of these tags. The limit is 1,000 tags."""
     without_tags: Iterable[str]
-    """List no item that has any of these tags on a public post of its page. The limit is 100,000 tags."""
+    """List no item that is shown with any of these tags. The limit is 100,000 tags."""
     exclude: Iterable[str]
     """List none of these items, nor another link to one of their pages. The limit is 100,000 items."""
     only: Iterable[str] | None
@@ -103,32 +104,26 @@ class ItemFilters:
         """Return filters that exclude some further items."""
         return replace(self, exclude=np.union1d(self.exclude, pages_of(np.array(item_hashes, np.int64))))
 
-    def allows(self, snapshot: Snapshot, items: Ints) -> Mask:
+    def allows(self, snapshot: Snapshot, items: Ints, vocabulary: HashedVocabulary) -> Mask:
         """Tell which of some items pass the filters. Each item must have a post in the snapshot."""
         kept = ~snapshot.leads_to(items, self.exclude) & self._is_listed(snapshot.items.ids.take(items))
         if self.newer_than is not None:
             kept &= _is_between(snapshot.time[snapshot.first_posts(items)], self.newer_than, self.horizon)
+        # Choosing tags takes time, so it is left to the items of which some post may have a tag in question.
         for forms in self.with_tags:
             if kept.any():
-                kept[kept] = _has_any_tag(snapshot, items[kept], forms)
-        if len(self.without_tags):
-            rows = np.flatnonzero(kept)
-            links = snapshot.items_of_pages(snapshot.pages(items[rows]))
-            kept[rows[links.row[_has_any_tag(snapshot, links.column, self.without_tags)]]] = False
+                kept[kept] = _may_have(snapshot, items[kept], forms)
+        rows = np.flatnonzero(kept)
+        if not self.with_tags:
+            rows = rows[_may_have(snapshot, items[rows], self.without_tags)]
+        if len(rows):
+            kept[rows] = self._allows_tags(tags_of_items(snapshot, items[rows], vocabulary), len(rows))
         return kept
 
     def allows_own(self, profile: Profile) -> Mask:
-        """Tell which of a user's own posts pass the filters, by their own tags and times."""
-
-        def has_any(tags: Ints) -> Mask:
-            uses = profile.tag_uses
-            posts = uses.row[is_in_sorted(profile.tags, tags)[uses.column]]
-            return np.bincount(posts, minlength=len(profile)) > 0
-
-        kept = ~profile.leads_to(self.exclude) & self._is_listed(profile.items) & ~has_any(self.without_tags)
-        for forms in self.with_tags:
-            if kept.any():
-                kept &= has_any(forms)
+        """Tell which of a user's own posts pass the filters. Each is shown with its own tags and time."""
+        kept = ~profile.leads_to(self.exclude) & self._is_listed(profile.items)
+        kept &= self._allows_tags(profile.tag_uses.map_columns(profile.tags), len(profile))
         if self.newer_than is not None:
             kept &= _is_between(profile.times, self.newer_than, self.horizon)
         return kept
@@ -143,6 +138,18 @@ class ItemFilters:
         for tags in map(snapshot.tags.find, self.with_tags):
             choices.append((snapshot.by_tag, tags, int(snapshot.by_tag.lengths(tags).sum())))
         return min(choices, key=lambda choice: choice[2])
+
+    def _allows_tags(self, tags: CooPairs, count: int) -> Mask:
+        """Tell which of `count` results pass the filters on tags, given the results × their tags' hashes."""
+
+        def has_any(hashes: Ints) -> Mask:
+            return np.bincount(tags.row[is_in_sorted(tags.column, hashes)], minlength=count) > 0
+
+        kept = ~has_any(self.without_tags)
+        for forms in self.with_tags:
+            if kept.any():
+                kept &= has_any(forms)
+        return kept
 
     def _is_listed(self, hashes: Ints) -> Mask:
         return np.ones(len(hashes), np.bool_) if self.only is None else is_in_sorted(hashes, self.only)
@@ -197,25 +204,12 @@ def _is_between(times: Floats, after: float, until: float) -> Mask:
     return (times > after) & (times <= until)
 
 
-def _has_any_tag(snapshot: Snapshot, items: Ints, tag_hashes: Ints) -> Mask:
-    """Tell which items have one of some tags. Read the tags' posts or the items', whichever are fewer."""
-    tags, sizes = np.sort(snapshot.tags.find(tag_hashes)), snapshot.by_item.lengths(items)
-    if snapshot.by_tag.lengths(tags).sum() < np.minimum(sizes, _MANY_POSTS).sum():
-        return is_in_sorted(items, np.sort(snapshot.item.take(snapshot.by_tag.gather(tags).column)))
-    uses = _item_tags(snapshot, np.where(sizes > _MANY_POSTS, -1, items))
-    found = np.bincount(uses.row[is_in_sorted(uses.column, tags)], minlength=len(items)) > 0
-    for position in np.flatnonzero(sizes > _MANY_POSTS):
-        distinct = snapshot.cached_for_item(_distinct_tags, int(items[position]))
-        found[position] = is_in_sorted(distinct, tags).any()
-    return found
-
-
-def _item_tags(snapshot: Snapshot, items: Ints) -> CooPairs:
-    return snapshot.tag_uses(snapshot.by_item.gather(items))
-
-
-def _distinct_tags(snapshot: Snapshot, item: int) -> Ints:
-    return np.unique(_item_tags(snapshot, np.array([item])).column)
+def _may_have(snapshot: Snapshot, items: Ints, tag_hashes: Ints) -> Mask:
+    """Tell which items have a post with one of some tags, or else pass all, if that is too much to read."""
+    tags = snapshot.tags.find(tag_hashes)
+    if snapshot.by_tag.lengths(tags).sum() > _CHEAPER * snapshot.by_item.lengths(items).sum():
+        return np.ones(len(items), np.bool_)
+    return is_in_sorted(items, np.sort(snapshot.item.take(snapshot.by_tag.gather(tags).column)))
 
 
 def _tag_hashes(name: str, tags: object, most: int = checks.MAX_LIST) -> Ints:

@@ -49,14 +49,20 @@ class HashedVocabulary:
         aliases = join_sorted(tags, self._ascending_tags, self._aliases_by_tag)
         return CooPairs.joined(CooPairs(np.arange(len(tags)), tags), aliases)
 
+    def resolved(self, uses: CooPairs) -> CooPairs:
+        """Replace each alias among some posts × tags' hashes with its tag, and give no post a tag twice."""
+        if not len(self._aliases):
+            return uses
+        return CooPairs(uses.row, self.resolve(uses.column)).where(self._is_first(uses))
+
     def counted(self, uses: CooPairs) -> Mask:
         """Tell which of some posts × tags' hashes count: none that is blocked, and no post's tag twice."""
-        tags = self.resolve(uses.column)
-        kept = self._admits(tags)
-        rows = np.flatnonzero(is_in_sorted(uses.row, uses.row[tags != uses.column]))
-        rows = rows[np.lexsort((tags[rows], uses.row[rows]))]
-        kept[rows[1:][(np.diff(uses.row[rows]) == 0) & (np.diff(tags[rows]) == 0)]] = False
-        return kept
+        return self.admits(self.resolve(uses.column)) & self._is_first(uses)
+
+    def admits(self, tags: Ints) -> Mask:
+        """Tell which of some tags may be shown, given hashes that are not those of aliases."""
+        found = is_in_sorted(tags, self._exceptions)
+        return found if self.source.closed else ~found
 
     def indices(self, snapshot: Snapshot, hashes: Ints) -> Ints:
         """Return the snapshot's index of each tag's commonest form, or -1 if it is unknown or blocked."""
@@ -66,7 +72,7 @@ class HashedVocabulary:
         indices = snapshot.tags.find(forms)
         order = np.lexsort((-snapshot.by_tag.lengths(indices), rows))
         commonest = indices[order[np.diff(rows[order], prepend=-1) > 0]]
-        return np.where(self._admits(self.resolve(hashes)), commonest, -1)
+        return np.where(self.admits(self.resolve(hashes)), commonest, -1)
 
     def tag_uses(self, snapshot: Snapshot, posts: CooPairs) -> CooPairs:
         """Do `Snapshot.tag_uses` for the uses that count, with each tag as `indices` gives it."""
@@ -97,9 +103,13 @@ class HashedVocabulary:
                 names.setdefault(listed, tag if listed == key else source.tags[listed].name)
         return tuple(names.values())
 
-    def _admits(self, tags: Ints) -> Mask:
-        found = is_in_sorted(tags, self._exceptions)
-        return found if self.source.closed else ~found
+    def _is_first(self, uses: CooPairs) -> Mask:
+        """Tell which of some posts × tags' hashes repeat no earlier tag of their post under another name."""
+        tags, kept = self.resolve(uses.column), np.ones(len(uses.row), np.bool_)
+        rows = np.flatnonzero(is_in_sorted(uses.row, uses.row[tags != uses.column]))
+        rows = rows[np.lexsort((tags[rows], uses.row[rows]))]
+        kept[rows[1:][(np.diff(uses.row[rows]) == 0) & (np.diff(tags[rows]) == 0)]] = False
+        return kept
 
 
 EMPTY_VOCABULARY = HashedVocabulary(NO_VOCABULARY)

@@ -451,8 +451,9 @@ class Recommender:
             method: None for the learned ranker, or "cirtt", "cf-binary", "cf-tags", "zheng", "huang" or
                 "popular", or a function of your own. A named method takes no `tags` or `items`.
             now: The time from which the ages of posts are counted, as a datetime or Unix seconds.
-            with_tags: Up to 1,000 tags, each of which an item must have on some public post.
-            without_tags: Up to 100,000 tags, none of which an item may have on a public post.
+            with_tags: Up to 1,000 tags, each of which must be among a result's `tags`.
+            without_tags: Up to 100,000 tags, none of which may be among a result's `tags`. In both filters,
+                an alias counts as its tag, and a blocked tag counts wherever it would otherwise be shown.
             only: The only items that may be recommended, up to 100,000 of them.
             exclude: Up to 100,000 items that are never recommended, under any link to their pages.
             newer_than: Only items that were first saved in public after this time are recommended.

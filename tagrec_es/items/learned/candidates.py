@@ -130,7 +130,7 @@ class CandidatePool:
 
     def _allowed(self, items: Ints) -> Mask:
         kept = self.query.unseen_pages(items)
-        kept[kept] = self.query.filters.allows(self.query.snapshot, items[kept])
+        kept[kept] = self.query.filters.allows(self.query.snapshot, items[kept], self.query.vocabulary)
         return kept
 
     def _best(self, among: Mask, count: int) -> Ints:
