@@ -88,6 +88,9 @@ def merge_tags(
     """Replace some tags with one on every post, or rename a tag.
 
     Nothing else in a post changes. A merge cannot be undone. If it is killed, run it again.
+
+    With --user, a tag that the user has used only in private stays private. Without it, public tags
+    stay public.
     """
     with target.open() as recommender:
         with output.progress() as report:

@@ -11,6 +11,7 @@ from functools import partial
 from itertools import chain, islice
 
 from tagrec_es import checks
+from tagrec_es.curation.privacy import private_keys, retagged
 from tagrec_es.curation.scanning import posts_with, visible_tags
 from tagrec_es.errors import (
     InputError,
@@ -20,12 +21,15 @@ from tagrec_es.errors import (
     StoreUnavailableError,
     WriteInterruptedError,
 )
-from tagrec_es.post import Post, tag_key
+from tagrec_es.post import Post, tag_key, with_privacy_of
 from tagrec_es.results import Progress
 from tagrec_es.schema.changes import Change
 from tagrec_es.stores.ingest import FEW_POSTS, batched
 from tagrec_es.stores.protocol import Store, StoreMovedError
 from tagrec_es.stores.retrying import time_limit
+from tagrec_es.tags.query import TagFilters
+
+_NO_ALIASES = TagFilters.of({})
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +39,9 @@ class Merge:
     keys: frozenset[str]
     into: str
     user: str | None
+    private: frozenset[str] = frozenset()
+    """The keys of the tags that the user had used only in private when the merge began."""
+    filters: TagFilters = _NO_ALIASES
 
     @classmethod
     def of(cls, tags: Iterable[str], into: str, user: str | None) -> Merge:
@@ -46,23 +53,34 @@ class Merge:
             raise InputError("into is empty")
         return cls(frozenset(map(tag_key, listed)), into, None if user is None else checks.user(user))
 
+    def knowing(self, posts: Iterable[Post], filters: TagFilters) -> Merge:
+        """Return a merge that publishes no private tag of its user, given their posts and the aliases."""
+        return replace(self, private=frozenset(private_keys(posts, filters)), filters=filters)
+
     def applied_to(self, post: Post) -> Post:
         """Return a post on which the tags are one tag, in the place of the first of them.
 
-        If the post already has the target, and the merge does not name it, it keeps its spelling. The result
-        is private if any of the tags that became it was private.
+        If the post already has the target, and the merge does not name it, it keeps its spelling. With a
+        user, the result is private if a tag that became it was, or if it would be so in a retagged post.
+        Without one, the public tags come out as if the post had no private ones.
         """
-        merged = {tag for tag in visible_tags(post, self.user) if tag_key(tag) in self.keys}
+        visible = visible_tags(post, self.user)
+        merged = {tag for tag in visible if tag_key(tag) in self.keys}
         if not merged:
             return post
         target = tag_key(self.into)
-        into = next((tag for tag in post.tags if tag_key(tag) == target and tag not in merged), self.into)
+        into = next((tag for tag in visible if tag_key(tag) == target and tag not in merged), self.into)
+        # A post cannot have one tag both in public and in private, so a target that is not visible gives way.
+        dropped = {tag for tag in post.tags if tag_key(tag) == target}.difference(visible)
 
         def rewritten(tags: Iterable[str]) -> tuple[str, ...]:
-            return tuple(into if tag in merged else tag for tag in tags)
+            return tuple(into if tag in merged else tag for tag in tags if tag not in dropped)
 
         # A post drops the repeats of a tag, and a tag is private if it is among `private_tags` at all.
-        return replace(post, tags=rewritten(post.tags), private_tags=rewritten(post.private_tags))
+        revised = replace(post, tags=rewritten(post.tags), private_tags=rewritten(post.private_tags))
+        if self.user is None:
+            return revised
+        return with_privacy_of(revised, retagged(post, revised.tags, lambda: self.private, self.filters))
 
 
 def count_posts(store: Store, merge: Merge, progress: Progress) -> int:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
 from itertools import chain
 
+from tagrec_es.curation.privacy import private_keys, retagged
 from tagrec_es.errors import StoreError
-from tagrec_es.post import Post, tag_key, with_privacy_of, without_separators
+from tagrec_es.post import Post, tag_key
 from tagrec_es.results import Proposal
 from tagrec_es.schema.changes import Change
 from tagrec_es.stores.ingest import FEW_POSTS, batched
@@ -19,13 +19,6 @@ from tagrec_es.tags.query import TagFilters
 
 MIN_SCORE = 0.5
 """The lowest score of a tag that is stored, unless the caller sets another."""
-
-
-def private_keys(posts: Collection[Post], filters: TagFilters) -> set[str]:
-    """Return the keys of the tags that a user has used only in private, as their variants share them."""
-    used = {filters.key(tag) for post in posts for tag in post.tags}
-    private = used - {filters.key(tag) for post in posts for tag in post.public_tags}
-    return set(map(without_separators, private))
 
 
 def apply(
@@ -41,8 +34,7 @@ def apply(
 
 def _tagging(proposal: Proposal, private: set[str], filters: TagFilters) -> Change:
     untagged, tags = proposal.post, tuple(suggestion.tag for suggestion in proposal.tags)
-    hidden = tuple(tag for tag in tags if without_separators(filters.key(tag)) in private)
-    tagged = replace(untagged, tags=tags, private_tags=() if untagged.private else hidden)
+    tagged = retagged(untagged, tags, lambda: private, filters)
     # A retry can find that its own first attempt has landed.
     return Change(tagged, lambda stored: tagged if stored in (untagged, tagged) else None, gives_way=True)
 
@@ -58,12 +50,7 @@ def retag(store: Store, post: Post, expected: Post | None, filters: TagFilters) 
     def revise(stored: Post | None) -> Post | None:
         if stored is None or (expected and _keys(stored) not in (_keys(expected), _keys(post))):
             return None
-        new = () if stored.private else (tag for tag in post.tags if tag_key(tag) not in _keys(stored))
-        on_post = {without_separators(filters.key(tag)) for tag in stored.private_tags}
-        hidden = tuple(
-            tag for tag in new if (key := without_separators(filters.key(tag))) in on_post or key in private()
-        )
-        return with_privacy_of(replace(stored, tags=post.tags, private_tags=hidden), stored)
+        return retagged(stored, post.tags, private, filters)
 
     [[outcome]] = store.write([[Change(post, revise)]])
     if isinstance(outcome, str):

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 from tagrec_es import checks
 from tagrec_es.concurrency.forks import release_openmp_threads
 from tagrec_es.curation import counting, duplicates, merging, related, scanning
+from tagrec_es.curation.privacy import private_keys
 from tagrec_es.errors import InputError, StoreNotFoundError
 from tagrec_es.items import METHODS as ITEM_METHODS
 from tagrec_es.items import SIMILARITIES, learned
@@ -420,9 +421,7 @@ class Recommender:
         if not apply:
             return proposals
         filters = suggester.filters()
-        private = backlog.private_keys(before, filters) | backlog.private_keys(
-            list(self.posts(user)), filters
-        )
+        private = private_keys(before, filters) | private_keys(self.posts(user), filters)
         return backlog.apply(
             self._connection.store, proposals, private, filters, self._connection.given.small_write_limit
         )
@@ -695,8 +694,10 @@ class Recommender:
     ) -> int:
         """Replace some tags with one tag on every post that has them. With one tag, this is a rename.
 
-        Nothing else in a post changes, and no edit or removal that is made meanwhile is undone. Where a
-        private and a public tag become one on a post, the result is private.
+        Nothing else in a post changes, and no edit or removal that is made meanwhile is undone.
+
+        With `user`, `into` is private on a post if a tag that became it was private there, or if `retag`
+        would store it as private. Without `user`, a public tag stays public, whatever is private.
 
         Args:
             tags: Up to 1,000 tags to replace, in any case.
@@ -716,6 +717,8 @@ class Recommender:
         """
         connection, report = self._connection, checks.progress(progress)
         merge, store = merging.Merge.of(tags, into, user), connection.store
+        if user is not None:
+            merge = merge.knowing(self.posts(user), self._suggester(None, 0, {}).filters())
         if checks.flag("dry_run", dry_run):
             return connection.read(lambda _: merging.count_posts(store, merge, report), 0)
         if not connection.exists():

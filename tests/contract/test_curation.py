@@ -8,6 +8,7 @@ import pytest
 
 from tagrec_es import EncoderError, InputError, Post, Tag, TagInfo
 from tagrec_es.curation import merging
+from tagrec_es.stores import ingest
 
 FILLER = [f"{n:03}{'x' * 97}" for n in range(80)]
 """These tags fill exactly the bytes that are indexed."""
@@ -93,7 +94,7 @@ def test_a_merge_changes_public_tags_and_nothing_else(rec):
         (Post("ann", "2", ["js", "javascript"], time=None), Post("ann", "2", ["javascript"], time=None)),
         (
             Post("ann", "3", ["js", "a", "javascript"], time=3, private_tags=["javascript"]),
-            Post("ann", "3", ["javascript", "a"], time=3, private_tags=["javascript"]),
+            Post("ann", "3", ["JavaScript", "a"], time=3),
         ),
         (
             Post("bob", "4", ["es6", "js"], time=4, private_tags=["es6"]),
@@ -133,6 +134,83 @@ def test_a_users_merge_takes_their_private_tags_and_nobody_elses(rec):
         Post("ann", "2", ["javascript"], time=2, private=True),
         Post("ann", "3", ["javascript"], time=3),
     }
+
+
+@pytest.mark.parametrize(
+    ("other", "is_private"),
+    [
+        (Post("eve", "b", ["job-hunt"], private=True), True),
+        (Post("eve", "b", ["Job-Hunt"], private_tags=["job-hunt"]), True),
+        (Post("eve", "b", ["job hunt"], private=True), True),
+        (Post("eve", "b", ["quitting"], private=True), True),
+        (Post("eve", "b", ["job-hunt"]), False),
+        (Post("eve", "b", ["other"], private=True), False),
+        (Post("bob", "b", ["job-hunt"], private=True), False),
+    ],
+)
+def test_a_users_merge_keeps_its_target_private_where_retag_does(rec, other, is_private):
+    post = Post("eve", "a", ["cv", "career", "pay"], time=1, private_tags=["pay"])
+    rec.add([post, other])
+    rec.save_vocabulary([Tag("resigning", aliases=["quitting", "job-hunt"])] * ("quitting" in other.tags))
+    assert rec.merge_tags(["career"], "job-hunt", user="eve", dry_run=True) == 1
+    assert rec.merge_tags(["career"], "job-hunt", user="eve") == 1
+    merged = stored(rec)["eve", "a"]
+    assert merged.tags == ("cv", "job-hunt", "pay")
+    assert merged.public_tags == (("cv",) if is_private else ("cv", "job-hunt"))
+    rec.add([post])
+    assert rec.retag("eve", "a", merged.tags)
+    assert stored(rec)["eve", "a"].public_tags == merged.public_tags
+
+
+def test_a_users_merge_goes_by_what_was_private_when_it_began(rec, monkeypatch):
+    monkeypatch.setattr(ingest, "_BATCH_POSTS", 2)
+    rec.add(Post("eve", f"hidden{n}", ["career"], time=n, private=True) for n in range(150))
+    rec.add(Post("eve", f"open{n}", ["career"], time=200 + n) for n in range(5))
+    assert rec.merge_tags(["career"], "work", user="eve") == 155
+    assert rec.merge_tags(["work"], "Work", user="eve") == 155
+    assert rec.tags() == [TagInfo("Work", 5, 1)]
+
+
+@pytest.mark.parametrize(
+    ("tags", "into", "changed", "after", "private"),
+    [
+        (["career"], "job", 1, ["cv", "job"], []),
+        (["job"], "career", 0, ["JOB", "cv", "career"], ["JOB"]),
+        (["job", "career"], "work", 1, ["JOB", "cv", "work"], ["JOB"]),
+    ],
+)
+def test_a_merge_for_the_whole_site_keeps_a_public_tag_public(rec, tags, into, changed, after, private):
+    rec.add([Post("eve", "a", ["JOB", "cv", "career"], time=1, private_tags=["JOB"])])
+    assert rec.merge_tags(tags, into, dry_run=True) == rec.merge_tags(tags, into) == changed
+    assert list(rec.posts()) == [Post("eve", "a", after, time=1, private_tags=private)]
+    assert set(rec.tags()) == {TagInfo("cv", 1, 1), TagInfo(into, 1, 1)}
+
+
+def test_merges_for_the_whole_site_give_strangers_what_a_site_without_private_tags_would(open_recommender):
+    rng, rec, twin = random.Random(0), open_recommender(), open_recommender("twin")
+    pool = ["job", "Job", "JOB", "career", "Career", "job-hunt", "jobhunt", "cv", "pay", "work", "boss"]
+
+    def public_part(posts):
+        return {replace(post, tags=post.public_tags, private_tags=()) for post in posts if not post.private}
+
+    def seen(site):
+        shown = [(result.item, result.tags) for result in site.recommend_items(method="popular", limit=99)]
+        return public_part(site.posts()), site.tags(), site.related_tags("job"), shown
+
+    for _ in range(6):
+        posts = [
+            Post(f"u{n % 5}", f"i{n % 8}", tags, time=n, private=n % 9 == 0, private_tags=hidden)
+            for n in range(40)
+            for tags in [rng.sample(pool, 4)]
+            for hidden in [rng.sample(tags, rng.randrange(3))]
+        ]
+        rec.add(posts)
+        twin.add(public_part(posts))
+        tags, into = rng.sample(pool, rng.randint(1, 3)), rng.choice(pool)
+        for dry_run in (True, False):
+            changed = rec.merge_tags(tags, into, dry_run=dry_run)
+            assert changed == twin.merge_tags(tags, into, dry_run=dry_run) > 0
+        assert seen(rec) == seen(twin)
 
 
 def test_a_rename_may_change_only_the_case_and_takes_any_text(rec):

@@ -72,16 +72,24 @@ def test_a_merge_publishes_a_private_name_only_with_a_warning(visit):
     expect(visit.field("Merge into")).to_have_value("health")
     expect(visit.button("Merge")).to_be_enabled()
     visit.field("Merge into").fill("my-diagnosis")
-    visit.sees("“my-diagnosis” is private today. It will become public on 1 post")
-    expect(visit.button("Merge and make public")).to_be_enabled()
+    visit.sees("“my-diagnosis” will be private on 1 post where the tag is public today")
+    expect(visit.button("Merge")).to_be_enabled()
     visit.button("Cancel").click()
 
-    for scope in ("This user’s tags", "All public tags"):
-        visit.button(scope).click()
-        visit.button("Rename health").click()
-        visit.field("New name").fill("My Diagnosis")
-        visit.sees("It will become public on 1 post")
-        visit.button("Cancel").click()
+    visit.button("All public tags").click()
+    visit.button("Rename health").click()
+    visit.field("New name").fill("My Diagnosis")
+    visit.sees("“My Diagnosis” is private today. It will become public on 1 post")
+    expect(visit.button("Rename and make public")).to_be_enabled()
+    visit.button("Cancel").click()
+
+    visit.button("This user’s tags").click()
+    visit.button("Rename health").click()
+    visit.field("New name").fill("My Diagnosis")
+    visit.sees("will be private on 1 post")
+    visit.button("Rename").click()
+    visit.sees("Changed 1 post")
+    assert visit.stored("d")["private_tags"] == ["My Diagnosis"]
 
 
 def test_a_rename_explains_capitals_and_is_confirmed_far_down_the_table(visit):

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from msgspec.structs import asdict
 
 from tagrec_es.post import ImportedPost, Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.server.page.posts import PostRequest, post_of, shortened
-from tagrec_es.server.page.private_tags import kept_private, used_only_in_private
+from tagrec_es.server.page.private_tags import used_only_in_private, with_private_tags
 
 
 class CreateRequest(PostRequest):
@@ -40,8 +38,7 @@ def create(recommender: Recommender, request: CreateRequest) -> dict[str, object
     posts = list(recommender.posts(request.user))
     if stored := post_of(request.item, posts):
         return {"written": False, "post": stored}
-    if not post.private:
-        post = replace(post, private_tags=kept_private(recommender, post.tags, posts))
+    post = with_private_tags(recommender, post, posts)
     recommender.add([post])
     return {"written": True, "post": shortened(post)}
 
@@ -55,4 +52,4 @@ def retag(recommender: Recommender, request: RetagRequest) -> dict[str, object]:
     written = recommender.retag(request.user, request.item, request.tags, expected=request.expected)
     posts = list(recommender.posts(request.user))
     post = post_of(request.item, posts)
-    return {"written": written, "post": post, "private_tags": used_only_in_private(posts)}
+    return {"written": written, "post": post, "private_tags": used_only_in_private(recommender, posts)}

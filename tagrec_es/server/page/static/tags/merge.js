@@ -18,7 +18,7 @@ export function openMergeDialog(api, { user, everybody, group, known, ondone }) 
   const isRename = group.length === 1;
   const action = isRename ? "Rename" : "Merge";
   const boxes = group.map(() => el("input", { type: "checkbox", checked: true }));
-  // A private name would be published on every public post that it reached.
+  // A private name would take the tag out of public view on every post that it reached.
   const { tag: value } = group.find(({ isPrivate }) => !isPrivate) ?? group[0];
   const name = el("input", { value, required: true, dir: "auto", autocapitalize: "none", autofocus: true });
   const preview = new Region();
@@ -45,16 +45,18 @@ export function openMergeDialog(api, { user, everybody, group, known, ondone }) 
     },
   });
 
-  function describe({ tags, into }, { changed, published }) {
+  function describe({ tags, into }, { changed, published, hidden }) {
     const isSameName = isRename && into === group[0].tag;
     if (!changed) return el("p", isSameName ? "Type the new name." : "No post would change.");
     const existing = known.find(({ tag }) => tagKey(tag) === tagKey(into));
     const joins = existing && !tags.some((tag) => tagKey(tag) === tagKey(into));
     const scope = everybody
-      ? "This rewrites every user’s public tags, and no private ones."
+      ? "This rewrites every user’s public tags, which stay public."
       : "Only this user’s posts change.";
     const exposure = ` is private today. It will become public on ${count(published, "post")}.`;
+    const hiding = ` will be private on ${count(hidden, "post")} where the tag is public today.`;
     return [
+      hidden > 0 && el("p", quoted(into), hiding),
       published > 0 && el("p.problem", el("span", quoted(into), exposure)),
       isSameName && el("p", CAPITALS_DIFFER),
       el("p", el("strong", `${count(changed, "post")} will change`), " to use ", quoted(into), "."),
