@@ -1,53 +1,91 @@
-"""Ask charset-normalizer for the encoding of a file's text."""
+"""Tell a file's encoding from its byte-order mark or its declaration, or ask chardet for a guess."""
 
 from __future__ import annotations
 
+import codecs
 import io
 import re
 
-from charset_normalizer import from_bytes
-from charset_normalizer.utils import any_specified_encoding, identify_sig_or_bom
-
 from tagrec_es.errors import InputError
 
+UTF_8 = "utf_8"
+# UTF-32 comes first, because one of its marks begins with one of UTF-16's.
+_MARKS = {
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf_32",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf_16",
+    (codecs.BOM_UTF8,): UTF_8,
+    ("\ufeff".encode("gb18030"),): "gb18030",
+}
 # Only these places can declare an encoding. Elsewhere, "charset=koi8-r" is part of someone's link or title.
-_DECLARATION = re.compile(rb"(?im)\A\s*<\?xml[^>]*|<meta\s[^>]*charset\s*=[^>]*|^% ?Encoding:.*")
+_DECLARATION = re.compile(
+    rb"""(?im)(?:\A\s*<\?xml[^>]*encoding\s*=|<meta\s[^>]*charset\s*=|^% ?Encoding:)[ "']*([\w-]+)"""
+)
 # Programs that write these labels mean the larger Windows encodings, and browsers read them so.
-_WINDOWS_FORMS = {"latin_1": "cp1252", "shift_jis": "cp932", "gb2312": "gbk", "euc_kr": "cp949"}
-_NON_ASCII = bytes(range(128, 256))
+_WINDOWS_FORMS = {"iso8859_1": "cp1252", "shift_jis": "cp932", "gb2312": "gbk", "euc_kr": "cp949"}
+# Given all the encodings that it knows, chardet is wrong more often on English with a few accents.
+_GUESSABLE = (
+    *("cp874", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
+    *("iso8859-2", "iso8859-7", "koi8-r", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
+)
+_EXCERPT_BYTES = 200_000
+_FAR_FROM_NON_ASCII = re.compile(rb"(?<=[\0-\x7f]{32})[\0-\x7f]+(?=[\0-\x7f]{32})")
 
 
 def marked_encoding(start: bytes) -> str | None:
     """Return the encoding that a file's byte-order mark names, if it has one."""
-    name = identify_sig_or_bom(start)[0]
-    return None if name == "utf_7" else name  # UTF-7's mark is plain ASCII, which any text may start with.
+    return next((name for marks, name in _MARKS.items() if start.startswith(marks)), None)
 
 
 def declared_encoding(start: bytes) -> str | None:
-    """Return the encoding that a file declares, unless that is ASCII or a form of Unicode."""
-    is_markup = start.lstrip().startswith((b"<", b"%"))
-    name = is_markup and any_specified_encoding(b"\n".join(_DECLARATION.findall(start[:2048])))
-    return _WINDOWS_FORMS.get(name, name) if name and not name.startswith(("utf", "ascii")) else None
+    """Return the encoding that a file declares, if the declaration itself could be written in it."""
+    if not start.lstrip().startswith((b"<", b"%")) or not (found := _DECLARATION.search(start[:2048])):
+        return None
+    label = found[1].decode()
+    try:
+        is_possible = found[1].decode(label, "surrogateescape") == label
+    except (LookupError, UnicodeError):
+        return None
+    name = _codec_name(label)
+    return _WINDOWS_FORMS.get(name, name) if is_possible and name != "ascii" else None
 
 
-def find_encoding(sample: bytes, declared: str | None) -> str | None:
-    """Return UTF-8, or else the declared encoding or Cp1252, or None if no one of them fits the sample.
+def extend_excerpt(excerpt: bytes, chunk: bytes) -> bytes:
+    """Add a file's next chunk to the excerpt that `find_encoding` takes, without its long runs of ASCII.
 
-    Cp1252 decodes almost any bytes, so the library would choose it for UTF-8 that has one damaged line. It is
-    therefore given the lines of an undeclared file one by one, and must give one answer for all of them.
+    chardet scores only the first 16 KB that it is given, and in an export those may be all markup and links.
     """
-    whole = sample.rstrip(_NON_ASCII)  # The sample may end within a character.
-    lines = [whole] if declared else re.split(rb'[\r\n"]', whole)  # JSON may be all on one line.
-    candidates = ["utf_8", declared or "cp1252"] if sample else [declared or "utf_8"]
-    # The library scores only the added space. Its scores of real text misjudge "Hyvää päivää" and "aαbβcγ".
-    matches = (
-        from_bytes(
-            b" " + line, steps=1, chunk_size=1, cp_isolation=candidates, preemptive_behaviour=False
-        ).best()
-        for line in {line for line in lines if not line.isascii()} or {sample}
-    )
-    answers = {match.encoding if match else None for match in matches}
-    return answers.pop() if len(answers) == 1 else None
+    # The second byte of a Japanese or Chinese character may look like ASCII, and may begin a chunk.
+    if len(excerpt) >= _EXCERPT_BYTES or (excerpt[-1:].isascii() and chunk.isascii()):
+        return excerpt
+    return excerpt + _FAR_FROM_NON_ASCII.sub(b"", chunk)
+
+
+def find_encoding(excerpt: bytes, declared: str | None) -> str | None:
+    """Return UTF-8 if the text is UTF-8, or else the declared encoding, or else chardet's guess.
+
+    The result is None if there is no guess, or if the text is undeclared UTF-8 with some damage. Any detector
+    takes such text for an 8-bit encoding, in which the sound characters would be garbled too.
+    """
+    if not excerpt or declared == UTF_8:
+        return declared or UTF_8
+    decoder = codecs.getincrementaldecoder(UTF_8)("ignore")  # The excerpt may end within a character.
+    text = decoder.decode(excerpt)
+    sound = len(text) - len(text.encode("ascii", "ignore"))
+    damaged = len(excerpt) - len(text.encode()) - len(decoder.getstate()[0])
+    if sound and sound >= damaged:
+        return None if damaged else UTF_8
+    return declared or _guess(excerpt)
+
+
+def _guess(excerpt: bytes) -> str | None:
+    import chardet
+
+    found = chardet.detect(excerpt, include_encodings=_GUESSABLE, no_match_encoding=None, compat_names=False)
+    return found["encoding"] and _codec_name(found["encoding"])
+
+
+def _codec_name(label: str) -> str:
+    return codecs.lookup(label).name.replace("-", "_")
 
 
 def check_encoding(encoding: str | None) -> None:

@@ -18,7 +18,13 @@ from typing import IO, Any
 
 from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.readers import limits
-from tagrec_es.readers.encodings import declared_encoding, encoding_name, find_encoding, marked_encoding
+from tagrec_es.readers.encodings import (
+    declared_encoding,
+    encoding_name,
+    extend_excerpt,
+    find_encoding,
+    marked_encoding,
+)
 from tagrec_es.readers.records import FileError, Notice, Rejected
 
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
@@ -35,7 +41,6 @@ _NOT_TEXT = {
     b"SQLite format": "a database; export its posts as CSV or JSON Lines",
 }
 _CHUNK = 1 << 16
-_SAMPLE_BYTES = 1 << 18
 _UNKNOWN_ENCODING = (
     "its encoding is unknown or mixed; name it with --encoding, such as cp1251 or shift_jis. With "
     "--encoding utf-8, only the records that are not UTF-8 are rejected"
@@ -93,14 +98,13 @@ class File:
     @cached_property
     def encoding(self) -> str:
         """The name of the codec. Finding it reads the whole file once, which also checks its size."""
-        sample = b""
+        excerpt = b""
         try:
             with self._bytes() as stream:
                 while chunk := stream.read1(_CHUNK):
                     self._size_limit.spend(len(chunk), self.name)
                     self._start += chunk[: _CHUNK - len(self._start)]
-                    if len(sample) < _SAMPLE_BYTES and not chunk.isascii():
-                        sample += b"".join(line for line in chunk.splitlines(True) if not line.isascii())
+                    excerpt = extend_excerpt(excerpt, chunk)
         except (RuntimeError, PermissionError) as error:  # zipfile raises the first for a password.
             raise FileError(self.name, None, f"it cannot be opened: {error}") from None
         except DAMAGE as error:
@@ -109,10 +113,11 @@ class File:
             return stated
         self._require_text()
         declared = declared_encoding(self._start)
-        if not (found := find_encoding(sample, declared or self.prescribed_encoding)):
+        if not (found := find_encoding(excerpt, declared or self.prescribed_encoding)):
             raise FileError(self.name, None, _UNKNOWN_ENCODING)
-        if found not in (expected := declared or "utf_8", self.prescribed_encoding):
-            self.encoding_doubt = f"it was read as {encoding_name(found)}, not {encoding_name(expected)}"
+        if found not in (declared or "utf_8", self.prescribed_encoding):
+            doubt = f"not {encoding_name(declared)}" if declared else "which is a guess"
+            self.encoding_doubt = f"it was read as {encoding_name(found)}, {doubt}"
         return found
 
     @cached_property

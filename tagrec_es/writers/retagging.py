@@ -188,7 +188,9 @@ def _read(
         if file.damage or re.search("[\udc80-\udcff]", text):
             raise InputError(f"{file.name} is damaged, or is not {file.encoding} throughout")
         if file.encoding_doubt:  # A wrong guess would overwrite the titles in the manager.
-            raise InputError(f"the encoding of {file.name} is in doubt; name it with --encoding")
+            raise InputError(
+                f"the encoding of {file.name} is in doubt ({file.encoding_doubt}); name it with --encoding"
+            )
         found = named_separator(tag_separator) if tag_separator else bookmark_html.tag_separator(file, text)
         separator = found or ","
         return text, separator, list(_bookmarks(file, text, separator))

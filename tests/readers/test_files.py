@@ -2,6 +2,7 @@ import bz2
 import codecs
 import gzip
 import io
+import json
 import lzma
 import tarfile
 
@@ -35,7 +36,7 @@ def test_a_character_may_span_two_reads():
     assert one(start + f'{padding}苔"}}'.encode()).text == f"{padding}苔"
 
 
-WESTERN = ["é", "Küche", "Hyvää päivää", "créé, été, élève", "«\xa0café\xa0»", "£5 ±2° ½ ©®™", "“so” – €5"]
+WESTERN = ["é", "Küche", "Hyvää päivää", "Un élève très doué", "«\xa0café\xa0»", "£5 ±2° ½ ©®™", "“so” – €5"]
 UNUSUAL = ["🍞", "😀🎉❤️" * 20, "★→∑≠" * 20, "aαbβcγ", "¯\\_(ツ)_/¯", "Z̷a̶l̸g̵o", "\x92\ue000", "KÃ¼che", "東京"]
 
 
@@ -101,8 +102,78 @@ def test_a_declared_encoding_is_honoured(template, encoding):
 
 @pytest.mark.parametrize(("title", "encoding"), [("Küche", "cp1252"), ("Ржаной хлеб", "cp1251")])
 def test_an_undeclared_encoding_is_never_guessed_in_silence(title, encoding):
-    with pytest.warns(UserWarning, match="read as CP1252.*--encoding"):
+    with pytest.warns(UserWarning, match=f"read as {encoding.upper()}, which is a guess.*--encoding"):
         read(f"url,title\nhttp://a.example,{title}\n".encode(encoding), on_warning=None)
+
+
+RUSSIAN = "Как испечь ржаной хлеб на закваске в домашней духовке"
+POLISH = "Jak upiec świeży żytni chleb, żeby skórka była chrupiąca, a środek miękki"
+GREEK = "Άρτος με προζύμι: πώς να ψήσετε ψωμί στο σπίτι"
+JAPANESE = "家庭のオーブンでライ麦パンを上手に焼く方法"
+LAYOUTS = {
+    "table": lambda titles: "url\ttitle\n" + "".join(f"{link}\t{title}\n" for link, title in titles),
+    "html": lambda titles: "".join(f'<DT><A HREF="{link}">{title}</A>\n' for link, title in titles),
+    "bibtex": lambda titles: "".join(f"@misc{{a, url={{{link}}}, title={{{t}}}}}\n" for link, t in titles),
+    "one line": lambda titles: json.dumps([{"url": u, "title": t} for u, t in titles], ensure_ascii=False),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(
+    ("title", "encoding", "name"),
+    [
+        (RUSSIAN, "cp1251", "CP1251"),
+        (RUSSIAN, "koi8-r", "KOI8-R"),
+        (POLISH, "cp1250", "CP1250"),
+        (POLISH, "iso-8859-2", "ISO8859-2"),
+        (GREEK, "cp1253", "CP1253"),
+        (GREEK, "iso-8859-7", "ISO8859-7"),
+        (JAPANESE, "cp932", "CP932"),
+        (JAPANESE, "euc-jp", "EUC-JIS-2004"),
+        ("Roggenbrot für die Küche zu Hause", "cp1252", "CP1252"),
+    ],
+    ids=lambda value: value if value.islower() else "",
+)
+def test_an_undeclared_encoding_is_guessed_and_named_though_much_ascii_comes_first(
+    layout, title, encoding, name
+):
+    titles = ["Plain words " * 99 + "only"] * 200 + [title] * 3
+    text = LAYOUTS[layout]((f"http://a.example/{index}", title) for index, title in enumerate(titles))
+    got, reading = read(text.encode(encoding))
+    assert [post.title for post in got] == titles
+    assert reading.formats[0].endswith(f" in {name}")
+    assert [f"read as {name}, which is a guess" in notice.reason for notice in reading.warnings] == [True]
+
+
+def test_a_character_of_a_guessed_encoding_may_span_two_reads():
+    start = f"url\ttitle\ttext\nhttp://a.example\t{JAPANESE}\t".encode("cp932")
+    padding = "x" * (65535 - len(start))
+    rest = f"{padding}ア\nhttp://b.example\tB\t{'y' * 70_000}\nhttp://c.example\t{JAPANESE}\tz\n"
+    got = posts(start + rest.encode("cp932"))  # The second byte of "ア" is that of "A".
+    assert ([post.title for post in got], got[0].text) == ([JAPANESE, "B", JAPANESE], f"{padding}ア")
+
+
+def test_a_single_accent_after_megabytes_is_utf_8():
+    got, reading = read(f"url\ttitle\n{rows('x' * 30_000, 200)}http://b.example\té\n")
+    assert (got[-1].title, reading.formats, reading.warnings) == ("é", ["table"], [])
+
+
+@pytest.mark.parametrize("title", [RUSSIAN, POLISH, JAPANESE])
+def test_utf_8_that_has_lost_a_byte_is_refused(title):
+    data = f"url\ttitle\n{rows(title, 50)}".encode()
+    lost = next(index for index, byte in enumerate(data) if byte > 127)
+    with pytest.raises(InputError, match="--encoding utf-8"):
+        read(data[:lost] + data[lost + 1 :])
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("utf-8", "UTF-8"), ("cp1251", "CP1251")])
+def test_damage_far_into_a_file_costs_its_record(encoding, name):
+    title = " ".join([RUSSIAN] * 100)
+    got, reading = read(f"url\ttitle\n{rows(title, 99)}".encode(encoding) + b"http://b.example\t\x98\n")
+    assert [post.title for post in got] == [title] * 99
+    assert rejections(reading) == [
+        (101, f"it has bytes that are not {name}; --encoding names another encoding")
+    ]
 
 
 def test_another_encoding_can_be_named():
@@ -226,14 +297,25 @@ def test_a_declared_label_is_read_as_browsers_read_it(label, codec, title):
 
 
 def test_a_pages_description_cannot_declare_the_encoding():
-    text = '<META NAME="description" CONTENT="Huffman coding: greek">' + page("UTF-8", "Küche")
+    text = '<META NAME="description" CONTENT="Huffman coding: greek">' + page("ISO-8859-1", "Küche")
     assert one(text.encode("cp1252")).title == "Küche"
 
 
-@pytest.mark.parametrize("label", ["base64", "rot13", "mbcs"])
-def test_a_declared_codec_that_cannot_give_text_is_refused(label):
-    with pytest.raises(InputError, match="--encoding"):
-        read(page(label, "Tea"))
+@pytest.mark.parametrize("title", ["Tea", "Thé"])
+@pytest.mark.parametrize("label", ["base64", "rot13", "mbcs", "utf8mb4", "UTF-16", "cp037", "idna", "ascii"])
+def test_a_declaration_that_cannot_be_true_does_not_spoil_utf_8(label, title):
+    assert one(page(label, title), on_warning=None).title == title
+
+
+def test_bytes_that_do_not_fit_a_declared_encoding_cost_their_record():
+    got, reading = read(page("UTF-8", "Tea").encode() + b'\n<DT><A HREF="http://b.example">Th\xe9</A>')
+    assert [post.title for post in got] == ["Tea"]
+    assert rejections(reading) == [(2, "it has bytes that are not UTF-8; --encoding names another encoding")]
+
+
+def test_a_declaration_does_not_garble_damaged_utf_8():
+    with pytest.raises(InputError, match="--encoding utf-8"):
+        read(page("windows-1251", "хлеб").encode() + b"\xff\n")
 
 
 def test_a_declaration_that_is_not_followed_is_reported():
