@@ -59,9 +59,13 @@ class Tag:
 
 
 class SavedTags(list[Tag]):
-    """The list that `Recommender.vocabulary` returns. `closed` tells whether other tags are not allowed."""
+    """A list of tags that was read from a store or a file.
 
-    def __init__(self, tags: Iterable[Tag] = (), *, closed: bool = False) -> None:
+    Attributes:
+        closed: Whether other tags are not allowed, or None if the list is from a file that does not say.
+    """
+
+    def __init__(self, tags: Iterable[Tag] = (), *, closed: bool | None = None) -> None:
         super().__init__(tags)
         self.closed = closed
 
@@ -72,7 +76,7 @@ class Vocabulary:
     def __init__(self, tags: Iterable[Tag | str] = (), *, closed: bool | None = None) -> None:
         """Raise `InputError` if a name is on the list twice, or the list is past its limits."""
         if closed is None:
-            closed = isinstance(tags, SavedTags) and tags.closed and bool(tags)
+            closed = isinstance(tags, SavedTags) and bool(tags and tags.closed)
         self.closed = checks.flag("closed", closed)
         """Whether only the listed tags are allowed."""
         self.tags: Mapping[str, Tag] = _by_key(tags)

@@ -14,13 +14,22 @@ from tagrec_es.cli.store import StoreTarget, store_options
 
 @click.command()
 @click.argument("file", required=False)
-@click.option("--closed", is_flag=True, help="With FILE: allow no tags but the listed ones.")
+@click.option(
+    "--closed/--open",
+    default=None,
+    help="With FILE: allow no tags but the listed ones, or allow others too. By default this stays as it is.",
+)
 @click.option("--encoding", metavar="NAME", help="With FILE: the encoding of text that is not UTF-8.")
 @click.option("--clear", is_flag=True, help="Delete the list.")
 @output.json_option
 @store_options
 def vocabulary(
-    target: StoreTarget, file: str | None, closed: bool, encoding: str | None, clear: bool, as_json: bool
+    target: StoreTarget,
+    file: str | None,
+    closed: bool | None,
+    encoding: str | None,
+    clear: bool,
+    as_json: bool,
 ) -> None:
     """Load a site's own list of tags, or show it.
 
@@ -29,8 +38,8 @@ def vocabulary(
 
     Without FILE, the list is shown. In a file or a pipe it is CSV, which can be edited and loaded again.
     """
-    if file is None and (closed or encoding):
-        raise click.UsageError("--closed and --encoding go with FILE")
+    if file is None and (closed is not None or encoding):
+        raise click.UsageError("--closed, --open and --encoding go with FILE")
     if file is not None and clear:
         raise click.UsageError("give either FILE or --clear")
     if file is not None:
@@ -41,13 +50,13 @@ def vocabulary(
         _show(target, as_json)
 
 
-def _load(target: StoreTarget, file: str, closed: bool, encoding: str | None, as_json: bool) -> None:
+def _load(target: StoreTarget, file: str, closed: bool | None, encoding: str | None, as_json: bool) -> None:
     from tagrec_es.readers.vocabulary import read_vocabulary
 
     [source] = open_sources([file])
     tags = read_vocabulary(source, encoding=encoding, on_warning=NoticePrinter().warn)
     with target.open(create=True) as recommender:
-        recommender.save_vocabulary(tags, closed=closed or tags.closed)
+        recommender.save_vocabulary(tags, closed=closed)
         saved = recommender.vocabulary()
     counts = {
         "tags": len(saved),
@@ -95,5 +104,5 @@ def _tags(count: int) -> str:
     return f"{count:,} {'tag' if count == 1 else 'tags'}"
 
 
-def _rule(closed: bool) -> str:
+def _rule(closed: bool | None) -> str:
     return "No other tag is suggested." if closed else "Other tags may be suggested too."

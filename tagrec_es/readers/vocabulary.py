@@ -41,7 +41,7 @@ class _JsonTag(msgspec.Struct, forbid_unknown_fields=True):
 
 class _JsonList(msgspec.Struct, forbid_unknown_fields=True):
     tags: list[_JsonTag | str]
-    closed: bool = False
+    closed: bool | None = None
 
 
 def read_vocabulary(
@@ -56,7 +56,7 @@ def read_vocabulary(
         on_warning: A function that is told of each guess, and of the columns that are not used.
 
     Returns:
-        The tags in the file's order. Its attribute `closed` is set if the file says that the list is closed.
+        The tags in the file's order. Its attribute `closed` is what the file says, or None if it does not.
 
     Raises:
         InputError: Some part of the file cannot be read. A list is read whole or not at all.
@@ -133,7 +133,8 @@ def _from_table(file: File, header: Header, on_warning: Callable[[Notice], objec
     for line, cells in rows.items():
         aliases, blocked = split_tags(cells["aliases"], separator), _flag(file, line, "blocked", cells)
         tags.append(_tag(file, line, cells["tag"], cells["description"], aliases, blocked))
-        tags.closed |= _flag(file, line, "closed_list", cells)
+        if cells["closed_list"]:
+            tags.closed = _flag(file, line, "closed_list", cells) or bool(tags.closed)
     return tags
 
 

@@ -595,15 +595,23 @@ class Recommender:
         Args:
             tags: The tags, or just their names. With their aliases there may be up to 100,000. An empty list
                 deletes the saved one.
-            closed: Whether no other tag may be suggested. By default the list is open, unless it is one that
-                was read back and says that it is closed.
+            closed: Whether no other tag may be suggested. By default that stays as it is in the store, unless
+                `tags` came from `vocabulary` or from a file, and has its own `closed`. A first list is open.
 
         Raises:
             InputError: A name is on the list twice, or the list is past its limits.
             StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
         """
-        artifact = encode_vocabulary(Vocabulary(tags, closed=closed))
-        self._connection.write(lambda store: store.save(VOCABULARY, artifact), create=True)
+        given = Vocabulary(tags, closed=closed)
+        is_stated = closed is not None or (isinstance(tags, SavedTags) and tags.closed is not None)
+
+        def save(store: Store) -> None:
+            was_closed = self._connection.read(lambda configuration: configuration.vocabulary.closed, False)
+            stays_closed = was_closed and given and not is_stated
+            listed = Vocabulary(given.tags.values(), closed=True) if stays_closed else given
+            store.save(VOCABULARY, encode_vocabulary(listed))
+
+        self._connection.write(save, create=True)
 
     def vocabulary(self) -> SavedTags:
         """Return the saved list of tags, in its order. Its attribute `closed` is as it was saved.

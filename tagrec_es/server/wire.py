@@ -175,7 +175,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, float):
         return float(value)  # msgspec refuses a subclass, such as numpy's.
     if isinstance(value, SavedTags):
-        return _plain(SavedVocabulary(list(value), value.closed))
+        return _plain(SavedVocabulary(list(value), bool(value.closed)))
     if isinstance(value, (list, tuple)):
         return list(map(_plain, value))
     if isinstance(value, dict):

@@ -48,7 +48,7 @@ def write_backup(
     for dismissal in dismissals:
         yield _json_line({DISMISSAL: dismissal})
     if vocabulary:  # The list has one line, so a file that is cut short never holds a part of it.
-        yield _json_line({VOCABULARY: {"tags": list(vocabulary), "closed": vocabulary.closed}})
+        yield _json_line({VOCABULARY: {"tags": list(vocabulary), "closed": bool(vocabulary.closed)}})
 
 
 def write_html(posts: Iterable[Post]) -> Iterator[str]:

@@ -14,10 +14,11 @@ _PLAIN_ALIAS = re.compile(r'[^\s,;|"\[{<#](?:[^,;|"\r\n]*[^\s,;|"])?')
 
 def write_vocabulary(tags: SavedTags) -> Iterator[str]:
     """Yield the lines of the table. A closed list has a further column, so that it is loaded as closed."""
-    yield "tag,description,aliases,blocked" + ",closed_list" * tags.closed + "\r\n"
+    closed = bool(tags.closed)
+    yield "tag,description,aliases,blocked" + ",closed_list" * closed + "\r\n"
     for tag in tags:
         cells = map(_cell, (tag.name, tag.description, _alias_list(tag.aliases)))
-        yield ",".join([*cells, "true" if tag.blocked else "false", *["true"] * tags.closed]) + "\r\n"
+        yield ",".join([*cells, "true" if tag.blocked else "false", *["true"] * closed]) + "\r\n"
 
 
 def _alias_list(aliases: Sequence[str]) -> str:

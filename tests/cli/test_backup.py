@@ -47,6 +47,15 @@ def test_a_backup_goes_into_each_store_and_out_again(path, store, namespace):
     assert sorted(again.stdout_bytes.splitlines()) == sorted(exported.stdout_bytes.splitlines())
 
 
+def test_a_backup_of_an_open_list_opens_a_closed_one(path):
+    with Recommender(path) as rec:
+        rec.save_vocabulary(TAGS, closed=False)
+        exported = run(path, "export").stdout_bytes
+        rec.save_vocabulary(["other"], closed=True)
+    assert run(path, "ingest", input=exported).exit_code == 0
+    assert contents(path)[2:] == (TAGS, False)
+
+
 @pytest.mark.parametrize("user", ["a", "b", "c"])
 def test_one_users_export_has_only_what_is_theirs(path, tmp_path, user):
     exported = run(path, "export", "--user", user).stdout_bytes

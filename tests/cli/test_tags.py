@@ -86,3 +86,16 @@ def test_a_vocabulary_is_loaded_shown_cleared_and_loaded_from_what_was_shown(tmp
     path.write_bytes(shown)
     assert run(path).exit_code == 0
     assert json.loads(run("--json").stdout) == before
+
+
+def test_a_closed_vocabulary_is_opened_only_on_request(tmp_path):
+    def load(content, *options):
+        (path := tmp_path / "tags").write_text(content)
+        result = command("vocabulary", str(path), "--json", *options, TAGREC_STORE=str(tmp_path / "new.db"))
+        return json.loads(result.stdout)["closed"]
+
+    assert load("billing") is False
+    assert load("billing", "--closed") is True
+    assert load("shipping") is True
+    assert load("tag,closed_list\nshipping,true\n", "--open") is False
+    assert load("shipping") is False

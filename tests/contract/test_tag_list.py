@@ -1,10 +1,12 @@
 """What a site's own list of tags, and the tags in `allow`, do to suggestions."""
 
+import io
 from dataclasses import replace
 
 import pytest
 
-from tagrec_es import Post, Tag
+from tagrec_es import InputError, Post, Tag
+from tagrec_es.readers.vocabulary import read_vocabulary
 from tests.contract.helpers import TAG_METHODS, suggested
 
 HELP_DESK = [
@@ -151,6 +153,42 @@ def test_a_closed_list_that_is_read_and_saved_again_stays_closed(rec):
     assert (len(rec.vocabulary()), rec.vocabulary().closed) == (2, True)
     rec.save_vocabulary(tags, closed=False)
     assert not rec.vocabulary().closed
+
+
+@pytest.mark.parametrize("closed", [True, False])
+def test_a_list_that_does_not_say_stays_as_open_or_closed_as_it_was(rec, open_recommender, closed):
+    rec.save_vocabulary(["returns", "billing"], closed=not closed)
+    assert rec.vocabulary().closed is not closed
+    open_recommender().save_vocabulary(["returns", "billing"], closed=closed)
+    edits = [
+        (lambda: ["returns", "login"], ["returns", "login"]),
+        (lambda: rec.vocabulary() + [Tag("billing")], ["returns", "login", "billing"]),  # noqa: RUF005
+        (lambda: sorted(rec.vocabulary(), key=lambda tag: tag.name), ["billing", "login", "returns"]),
+        (lambda: rec.vocabulary()[1:], ["login", "returns"]),
+        (lambda: (tag for tag in rec.vocabulary() if tag.name != "login"), ["returns"]),
+        (lambda: read_vocabulary(io.BytesIO(b"shipping\n")), ["shipping"]),
+    ]
+    for edit, names in edits:
+        rec.save_vocabulary(edit())
+        assert ([tag.name for tag in rec.vocabulary()], rec.vocabulary().closed) == (names, closed)
+
+
+def test_a_list_that_says_that_it_is_open_opens_a_closed_one(rec):
+    rec.save_vocabulary(["billing"])
+    earlier = rec.vocabulary()
+    rec.save_vocabulary(["shipping"], closed=True)
+    rec.save_vocabulary(earlier)
+    assert (rec.vocabulary(), rec.vocabulary().closed) == ([Tag("billing")], False)
+
+
+def test_a_closed_list_that_was_deleted_does_not_close_the_next(rec):
+    rec.save_vocabulary(["billing"], closed=True)
+    with pytest.raises(InputError, match="closed list needs a tag"):
+        rec.save_vocabulary([Tag("spam", blocked=True)])
+    assert rec.vocabulary() == [Tag("billing")]
+    rec.save_vocabulary([])
+    rec.save_vocabulary(["shipping"])
+    assert (rec.vocabulary(), rec.vocabulary().closed) == ([Tag("shipping")], False)
 
 
 def test_a_users_first_posts_do_not_drown_a_listed_tag_that_the_title_names(rec):

@@ -154,7 +154,24 @@ _TAG = st.builds(Tag, _TEXT.filter(bool), _TEXT, st.lists(_TEXT, max_size=3), st
 @given(st.lists(_TAG, min_size=1, max_size=5), st.booleans())
 def test_what_is_written_is_read_back(tags, closed):
     again = read("".join(write_vocabulary(SavedTags(tags, closed=closed))))
-    assert (again, again.closed) == (tags, closed)
+    assert (again, again.closed) == (tags, closed or None)
+
+
+@pytest.mark.parametrize(
+    ("content", "closed"),
+    [
+        ("a\nb\n", None),
+        ("tag,closed_list\na,\n", None),
+        ("tag,closed_list\na,false\nb,\n", False),
+        ("tag,closed_list\na,true\nb,false\nc,\n", True),
+        ('["a"]', None),
+        ('{"tags": ["a"]}', None),
+        ('{"tags": ["a"], "closed": false}', False),
+        ('{"tags": ["a"], "closed": true}', True),
+    ],
+)
+def test_a_list_is_open_or_closed_only_if_its_file_says_so(content, closed):
+    assert read(content).closed is closed
 
 
 def test_no_cell_is_a_formula():

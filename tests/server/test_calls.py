@@ -258,5 +258,7 @@ def test_a_fresh_install_makes_a_token_and_creates_nothing_until_a_write(tmp_pat
             "aliases": ["pay"],
             "blocked": False,
         }
+        service.call("save_vocabulary", tags=saved["tags"][:1])
+        assert service.call("vocabulary") == {"tags": saved["tags"][:1], "closed": True}
         service.call("save_vocabulary", **saved)
         assert service.call("vocabulary") == saved
