@@ -29,6 +29,17 @@ _IN_QUOTES = re.compile(r'"((?:[^"]|"")*+)"')
 _FENCE = re.compile(r"```\w*")  # A list that was pasted from Markdown has this above and below it.
 _RULE = re.compile(r"(?=.*---)[-: ]*\|[-:| ]*")  # A table in Markdown has this under its header.
 _PREAMBLE = re.compile(rf"{_FENCE.pattern}|sep=")  # Excel's first line may name the delimiter.
+_SYNTAX = re.compile(
+    r"""
+    </ | <[?!] | <\w+://                # an end tag, a declaration or an address in angle brackets
+    | =\s*["'] | \s=\s                  # an attribute or an assignment
+    | [{\[][^][{}]*$ | ^[][{}]+$        # a bracket that stays open, or nothing but brackets
+    | ;$ | [\s">]\.$ | ^[^:]+:$         # the end of a statement, or a key without its value
+    | (?:^|\s\s)[-*]\s                  # a bullet
+    """,
+    re.VERBOSE,
+)
+"""What marks a line as part of a structured document. Names such as `<canvas>` and `[solved]` have none."""
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -115,7 +126,10 @@ def _from_table(file: File, header: Header, on_warning: Callable[[Notice], objec
         if not plain_name(names[0]).startswith("tag"):
             reason = f"{shown(names[0])} is taken for a header; if it is a tag, put the line 'tag' above it"
             on_warning(Notice(file.name, first_line, reason))
-        return SavedTags(_tag(file, line, name) for line, name in _names(file) if line > first_line)
+        below = [(line, name) for line, name in _names(file) if line > first_line]
+        if names[0].strip().lower() != "tag":  # The first line of XML or YAML may be "<tags>" or "tags:".
+            _refuse_syntax(file, below)
+        return _named_tags(file, below)
     above = takewhile(lambda row: row.line < first_line, quoted_rows(file, header.delimiter, file.lines()))
     for row in above:
         if not _PREAMBLE.fullmatch(row.cells[0]):
@@ -168,26 +182,43 @@ def _from_names(file: File) -> SavedTags:
     names = _names(file)
     if not names:
         return SavedTags()
+    _refuse_syntax(file, names)
     line, first = names[0]
     # A few names may hold a comma, but where most do, the file is a table.
-    is_table = any(2 * sum(mark in name for _, name in names) > len(names) for mark in DELIMITERS)
-    if is_table or first.startswith(("<!", "<?")):
+    if any(2 * sum(mark in name for _, name in names) > len(names) for mark in DELIMITERS):
         reason = f"{shown(first)} is neither one name nor a header with a column called 'tag'"
         raise FileError(file.name, line, f"{reason}; give one name on each line, or begin with such a header")
+    return _named_tags(file, names)
+
+
+def _refuse_syntax(file: File, names: list[tuple[int, str]]) -> None:
+    """Raise FileError if the first line, the last line or over a third of the lines are markup or code."""
+    found = [(line, name) for line, name in names if _SYNTAX.search(name)]
+    if found and (found[0] == names[0] or found[-1] == names[-1] or 3 * len(found) > len(names)):
+        line, text = found[0]
+        raise FileError(
+            file.name,
+            line,
+            f"{shown(text)} looks like markup or code, such as XML, Turtle or YAML, and not like a list of "
+            "tags; give a table or one name on each line. If it is a name, begin with the line 'tag'",
+        )
+
+
+def _named_tags(file: File, names: list[tuple[int, str]]) -> SavedTags:
+    _check_count(file, len(names))
     return SavedTags(_tag(file, line, name) for line, name in names)
 
 
 def _names(file: File) -> list[tuple[int, str]]:
     """Return each line that is not blank, with its number, and without the quotes that CSV may add."""
     filled = ((line, text.strip()) for line, text in enumerate(file.lines(), 1) if text.strip())
-    lines = list(islice(filled, MAX_LISTED + 2))
-    _check_count(file, len(lines) - 1)  # One line may be a header.
     unquoted = (
         (line, _text(quoted[1].replace('""', '"') if (quoted := _IN_QUOTES.fullmatch(text)) else text))
-        for line, text in lines
+        for line, text in filled
         if not _FENCE.fullmatch(text)
     )
-    return [(line, name) for line, name in unquoted if name]
+    named = ((line, name) for line, name in unquoted if name)
+    return list(islice(named, MAX_LISTED + 2))  # That is over the limit, even if one line is a header.
 
 
 def _check_count(file: File, tags: int) -> None:

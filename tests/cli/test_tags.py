@@ -99,3 +99,13 @@ def test_a_closed_vocabulary_is_opened_only_on_request(tmp_path):
     assert load("shipping") is True
     assert load("tag,closed_list\nshipping,true\n", "--open") is False
     assert load("shipping") is False
+
+
+def test_a_file_of_markup_leaves_the_vocabulary_as_it_was(tmp_path):
+    with Recommender(store := tmp_path / "site.db") as rec:
+        rec.save_vocabulary(["billing"])
+    (path := tmp_path / "tags.xml").write_text("<tags>\n<tag>kilns</tag>\n</tags>\n")
+    result = command("vocabulary", str(path), TAGREC_STORE=str(store))
+    assert (result.exit_code, "looks like markup" in result.stderr) == (1, True)
+    with Recommender(store) as rec:
+        assert [tag.name for tag in rec.vocabulary()] == ["billing"]

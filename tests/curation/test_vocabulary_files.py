@@ -147,6 +147,60 @@ def test_a_file_that_cannot_be_read_whole_is_refused(content, message):
         read(content)
 
 
+SKOS = "http://www.w3.org/2004/02/skos/core#"
+DOCUMENTS = {
+    "rdf/xml": f'<rdf:RDF\n  xmlns:skos="{SKOS}">\n<skos:prefLabel>bees</skos:prefLabel>\n</rdf:RDF>\n',
+    "xml": '<?xml version="1.0"?>\n<tags>\n  <row TagName="kilns" />\n</tags>\n',
+    "xml whose root is called like a header": "<tags>\n<tag>kilns</tag>\n<tag>glazes</tag>\n</tags>\n",
+    "xml on one line": "<list>" + "<item>kilns</item>" * 999 + "</list>",
+    "xml of too many lines": "<list>\n" + "<item>kilns</item>\n" * 100_009 + "</list>",
+    "html": "<html>\n<body>\nkilns<br>\nglazes<br>\nclay<br>\nwheels\n</body></html>\n",
+    "turtle": f'@prefix s: <{SKOS}> .\n<http://a.example/1> a s:Concept ;\n  s:prefLabel "bees"@en .\n',
+    "turtle in comments": f'# Ours\nPREFIX s: <{SKOS}>\n:a a s:Concept;\n s:prefLabel "bees".\n# End\n',
+    "n-triples": f'<urn:a:1> <{SKOS}prefLabel> "bees" .\n',
+    "yaml": "tags:\n  - kilns\n  - glazes\n",
+    "yaml mapping": "kilns:\n  about: Firing\nglazes:\n  about: Colours\n",
+    "toml": '[kilns]\nabout = "Firing"\n',
+    "json numbers": "[\n  1\n]\n",
+    "empty json": "{}",
+    "bibtex": "@misc{a,\n  title = {Kilns}\n}\n",
+    "ris": "TY  - JOUR\nKW  - kilns\nER  -\n",
+    "rtf": "{\\rtf1\\ansi\nkilns\\\nglazes}",
+}
+
+
+@pytest.mark.parametrize("kind", DOCUMENTS)
+def test_markup_and_code_are_not_taken_for_names(kind):
+    with pytest.raises(InputError, match=r"line \d+: .* looks like markup or code"):
+        read(DOCUMENTS[kind])
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["<canvas>", "<div>", "<a>"],
+        ["@media", "@prefix", "@font-face"],
+        ["C#", "C++", ".NET", "Yahoo!", "Acme Inc."],
+        ["[solved]", "[wip] drafts", "{{mustache}}", "int[]"],
+        ["type: bug", ":smile:", "std::vector<int>", "<Suspense />", "<3", "e=mc2", "-1", "AI - ethics"],
+        ["html", "<?php", "</script>", "css", "sql", "go"],
+    ],
+    ids=lambda names: names[0],
+)
+def test_a_name_may_have_brackets_and_signs(names):
+    assert read("\n".join(names)) == list(map(Tag, names))
+
+
+def test_any_name_is_read_below_the_header_tag():
+    assert read("tag\n<?php\n</script>\n") == [Tag("<?php"), Tag("</script>")]
+
+
+def test_a_list_in_an_undeclared_encoding_is_read_with_a_warning():
+    names, notices = ["выпечка", "ржаной хлеб", "закваска", "домашняя кухня"], []
+    assert read("\n".join(names).encode("cp1251"), on_warning=notices.append) == list(map(Tag, names))
+    assert ["read as CP1251" in notice.reason for notice in notices] == [True]
+
+
 _TEXT = st.text("a=' \t\r\n,;|\"\\[]{<#\xa0e\u0301\0", max_size=6)
 _TAG = st.builds(Tag, _TEXT.filter(bool), _TEXT, st.lists(_TEXT, max_size=3), st.booleans())
 
