@@ -90,10 +90,10 @@ def serve(
 
     def work(number: int, channel: socket.socket) -> None:
         service.run_as(number)
-        _run_and_exit(lambda: Worker(app).serve_from_parent(channel), service)
+        _run_and_exit(lambda: Worker(app, service.stopping).serve_from_parent(channel), service)
 
     if workers == 1:
-        worker = Worker(app)
+        worker = Worker(app, service.stopping)
         announce(problem)
         _run_and_exit(lambda: worker.listen(listener), service)
     else:

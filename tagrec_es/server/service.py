@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from tagrec_es.errors import InputError, TagrecError
+from tagrec_es.errors import InputError, StoreUnavailableError, TagrecError
 from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.server import streams, sync_stream, wire
@@ -54,6 +55,8 @@ class Service:
         """The pool for work that goes through many posts."""
         # The second token's batches must take neither the owner's threads nor most of the processor.
         self._second_tokens_long = Pool(2, max_calls)
+        self.stopping = threading.Event()
+        """Is set when the worker has been told to stop."""
         self._probing = Pool(1, 1)
         self._starting_syncs = StartingSyncs(workers)
         self._probe: asyncio.Future[str | None] | None = None
@@ -82,6 +85,8 @@ class Service:
 
             def run() -> tuple[Any, bytes]:
                 arguments = call.stoppable(call.decode(body), stop)
+                if call.name == "reindex":
+                    arguments["progress"] = self._end_if_stopping
                 result = method(**(arguments if is_owner else for_second_token(call, arguments)))
                 return result, wire.encode(result if is_owner else with_public_reasons(result))
 
@@ -106,6 +111,11 @@ class Service:
         """Close both recommenders."""
         self.recommender.close()
         self.sample.close()
+
+    def _end_if_stopping(self, *_: object) -> None:
+        """End a rebuild while there is still time for it to let writes in again."""
+        if self.stopping.is_set():
+            raise StoreUnavailableError("the service was stopped before the call finished; repeat it")
 
     def _try_store(self) -> str | None:
         try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import signal
 import socket
+import threading
 from typing import Any
 
 import uvicorn
@@ -46,7 +47,8 @@ class _Protocol(H11Protocol):
 class Worker(uvicorn.Server):
     """A server that stops on SIGTERM or Ctrl-C, once the calls in progress are answered."""
 
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, stopping: threading.Event) -> None:
+        """The worker sets `stopping` when it begins to stop."""
         config = uvicorn.Config(
             app,
             loop="asyncio",
@@ -61,6 +63,7 @@ class Worker(uvicorn.Server):
             timeout_graceful_shutdown=GRACE,
         )
         super().__init__(config)
+        self._stopping = stopping
         self._channel: socket.socket | None = None
         self._adopting: set[asyncio.Task[Any]] = set()
         # uvicorn raises a signal again once it has stopped, which would otherwise end the process at once.
@@ -82,6 +85,7 @@ class Worker(uvicorn.Server):
             asyncio.get_running_loop().add_reader(self._channel, self._adopt, self._channel)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._stopping.set()
         if self._channel:  # The parent then passes this worker over.
             asyncio.get_running_loop().remove_reader(self._channel)
             self._channel.close()

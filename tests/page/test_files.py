@@ -126,6 +126,26 @@ def test_a_file_in_doubt_opens_the_option_that_settles_it(visit):
     assert visit.stored("a")["time"] == "2024-02-01T00:00:00Z"
 
 
+def test_a_file_is_the_owners_unless_its_own_users_are_kept(visit):
+    first, second = f"{visit.user}-1", f"{visit.user}-2"
+    visit.open()
+    check(visit, "one.csv", f"user,url\n{first},{link('a')}\n")
+    visit.button("Load into your store").click()
+    visit.sees("Loaded 1 post")
+    assert (visit.stored("a")["user"], visit.service.call("posts", user=first)) == (visit.user, [])
+
+    visit.open()
+    check(visit, "site.csv", f"user,url,private\n{first},{link('b')},1\n{second},{link('b')},1\n")
+    expect(visit.page.get_by_role("alert")).to_contain_text("tick “Keep the file’s own users”")
+    visit.page.get_by_label("Keep the file’s own users").check()
+    expect(visit.page.get_by_label("Owner", exact=True)).to_be_disabled()
+    visit.button("Check the file").click()
+    visit.sees("The posts belong to 2 users")
+    visit.button("Load into your store").click()
+    visit.sees("Loaded 2 posts")
+    assert [len(visit.service.call("posts", user=user)) for user in (first, second)] == [1, 1]
+
+
 def test_a_download_says_what_it_leaves_out(visit):
     visit.add("a", "Kilns")
     visit.add("b", "A book", item="isbn:1")

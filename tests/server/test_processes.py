@@ -85,6 +85,36 @@ def test_sigterm_lets_a_call_finish(site, library, user, workers):
     assert [post.item for post in library.posts(user)] == ["a"]
 
 
+def test_sigterm_ends_a_reindex_and_lets_writes_in_again(store, namespace):
+    endless = (
+        "import time; from tagrec_es.stores import ingest, vectorizer; ingest._BATCH_POSTS = 1; "
+        "vectorizer.Vectorizer.vectors = lambda *_, **__: time.sleep(1) or {}"
+    )
+    with Recommender(store, namespace=namespace) as library:
+        library.add(sample.posts())
+        with serving(store, "--namespace", namespace, command=changed(endless)) as service:
+            call = on_a_new_connection(service, "reindex")
+            eventually(lambda: "writes are refused" in str(library.status().problems))
+            service.process.terminate()
+            assert (answer_on(call)[0], service.process.wait(30)) == (503, 0)
+        assert (library.forget("ada") > 0, library.status().problems) == (True, ())
+
+
+def test_a_store_whose_folder_has_gone_gives_503_until_it_is_back(tmp_path):
+    (folder := tmp_path / "disk").mkdir()
+    Recommender(folder / "site.db").add(sample.posts())
+    with serving(folder / "site.db") as service:
+        away = folder.rename(tmp_path / "away")
+        assert (
+            service.client.get("/ready").status_code == service.post("forget", user="ada").status_code == 503
+        )
+        away.rename(folder)
+        assert (service.client.get("/ready").status_code, service.call("forget", user="ada") > 0) == (
+            200,
+            True,
+        )
+
+
 def test_sigterm_does_not_wait_for_ever(site):
     with serving(site, command=changed("from tagrec_es.server import worker; worker.GRACE = 0.1")) as service:
         stream = service.begin("sync", "Transfer-Encoding: chunked", "Expect: 100-continue")

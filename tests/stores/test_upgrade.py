@@ -296,12 +296,11 @@ def test_an_old_file_on_a_read_only_disk_can_still_be_read():
         path = Path(shutil.copy(FOLDER / "format-1.sqlite", folder))
         path.chmod(0o444)
         Path(folder).chmod(0o555)
-        with Recommender(path, namespace=NAMESPACE) as recommender:
-            with without_root():
-                assert in_order(recommender.posts()) == in_order(POSTS)
-                with pytest.raises(StoreError, match="readonly"):
-                    recommender.forget("ada")
-                assert recommender.suggest_tags(title="BM25", method="star")
+        with Recommender(path, namespace=NAMESPACE) as recommender, without_root():
+            assert in_order(recommender.posts()) == in_order(POSTS)
+            with pytest.raises(StoreError, match="readonly"):
+                recommender.forget("ada")
+            assert recommender.suggest_tags(title="BM25", method="star")
         assert path.read_bytes() == (FOLDER / "format-1.sqlite").read_bytes()
 
 
