@@ -132,8 +132,12 @@ class AddResult:
     unchanged: int = 0
     kept_private: int = field(default=0, repr=False, compare=False)
     """How many posts from a file kept a privacy mark that the stored post had and their record lacked."""
-    skipped: int = field(default=0, repr=False, kw_only=True)
+    skipped: int = field(default=0, kw_only=True)
     """How many posts were left alone, because a call that began later had changed or removed them."""
+
+    def __repr__(self) -> str:
+        skipped = f", skipped={self.skipped}" if self.skipped else ""
+        return f"AddResult(added={self.added}, replaced={self.replaced}, unchanged={self.unchanged}{skipped})"
 
     @property
     def stored(self) -> int:

@@ -56,7 +56,7 @@ def ingest(
     Bad records are reported and the rest are stored; the exit status is then 3.
 
     --sync removes nothing unless every file was read whole and no record was rejected. With --user it removes
-    only that user's posts. Files that name only one user need either that or --all-users.
+    only that user's posts. Files that name only one user need that or --all-users, if the store has others.
     """
     from tagrec_es.readers import read_posts
 

@@ -134,7 +134,7 @@ def rewrite_posts(store: Store, merge: Merge, progress: Progress, write_timeout:
 def _changes(store: Store, merge: Merge) -> Iterator[Change]:
     for post in posts_with(store, merge.user, merge.keys):
         if (expected := merge.applied_to(post)) != post:
-            yield Change(expected, partial(_revise, merge, expected), gives_way=True)
+            yield Change(expected, partial(_revise, merge, expected), gives_way=True, is_partial=True)
 
 
 def _revise(merge: Merge, expected: Post, stored: Post | None) -> Post | None:

@@ -36,7 +36,12 @@ def _tagging(proposal: Proposal, private: set[str], filters: TagFilters) -> Chan
     untagged, tags = proposal.post, tuple(suggestion.tag for suggestion in proposal.tags)
     tagged = retagged(untagged, tags, lambda: private, filters)
     # A retry can find that its own first attempt has landed.
-    return Change(tagged, lambda stored: tagged if stored in (untagged, tagged) else None, gives_way=True)
+    return Change(
+        tagged,
+        lambda stored: tagged if stored in (untagged, tagged) else None,
+        gives_way=True,
+        is_partial=True,
+    )
 
 
 def retag(store: Store, post: Post, expected: Post | None, filters: TagFilters) -> bool:
@@ -52,7 +57,7 @@ def retag(store: Store, post: Post, expected: Post | None, filters: TagFilters) 
             return None
         return retagged(stored, post.tags, private, filters)
 
-    [[outcome]] = store.write([[Change(post, revise)]])
+    [[outcome]] = store.write([[Change(post, revise, is_partial=True)]])
     if isinstance(outcome, str):
         raise StoreError(outcome)
     return outcome.after is not None

@@ -43,7 +43,7 @@ def restore(
         checked = _checked(dismissals)
         while some := list(islice(checked, _AT_ONCE)):
             with time_limit(limit):
-                stored += len(some) - writes.dismiss(some)
+                stored += writes.dismiss(some)
     return Restored(stored, has_saved)
 
 

@@ -26,6 +26,8 @@ class Change(Struct, frozen=True, gc=False):
 
     Usually the later one stands.
     """
+    is_partial: bool = False
+    """Whether it edits the stored post without saying that the post is to be public, as a retagging does."""
 
 
 class Outcome(Struct, frozen=True, gc=False):

@@ -27,7 +27,9 @@ from tagrec_es.errors import (
 from tagrec_es.post import ImportedPost, Post, with_privacy_of
 from tagrec_es.results import AddResult, Progress
 from tagrec_es.schema.changes import Change, Outcome
-from tagrec_es.stores.click_ids import PostsWithClickIds
+from tagrec_es.schema.ids import id_of
+from tagrec_es.schema.links import without_tracking
+from tagrec_es.stores.hiding import hide_missed
 from tagrec_es.stores.protocol import LongWrite, Moment, Store
 from tagrec_es.stores.retrying import retrying, time_limit, untimed
 from tagrec_es.stores.vectorizer import Vectorizer, has_new_text
@@ -50,7 +52,7 @@ def ingest(
     `connect` returns the store once it has answered. `write_timeout` limits a write of only a few posts.
     `encoder` is the caller's setting of that name.
     """
-    source, click_ids = _Source(checks.iterable("posts", posts)), PostsWithClickIds()
+    source = _Source(checks.iterable("posts", posts))
     counts: Counter[str] = Counter()
     report = checks.progress(progress)
     vectorizer = Vectorizer(encoder, lambda done: report("Storing posts", done, None))
@@ -58,22 +60,17 @@ def ingest(
     try:
         with (
             _writing(connect, source, write_timeout) as (store, writes),
-            closing(writes.write(source.batches(), vectorizer)) as written,
+            closing((writes or store).write(source.batches(), vectorizer)) as written,
         ):
             for outcomes in written:
-                for outcome in outcomes:
-                    given = source.unanswered.popleft()
-                    if isinstance(outcome, str):
-                        source.refused.append(Refusal(given.position, given.post, outcome))
-                    else:
-                        count_outcome(counts, given.post, outcome)
-                        click_ids.note(outcome.after, store)
-                        stored += outcome.after is not None
-                        stored_new_text |= has_new_text(outcome)
+                answered = source.answered(outcomes)
+                for post, outcome in answered:
+                    count_outcome(counts, post, outcome)
+                    stored += outcome.after is not None
+                    stored_new_text |= has_new_text(outcome)
+                hide_missed(store, writes, answered, source.tracked_ids.__contains__)
                 if not vectorizer.is_reporting:
                     report("Storing posts", stored, None)
-            for batch in batched(click_ids.changes(store)):
-                deque(writes.write([batch]), maxlen=0)
     except StoreError as error:
         # An error before anything was tried, such as a wrong password, is clearest as it is.
         if counts or (isinstance(error, StoreUnavailableError) and not isinstance(error, ReindexingError)):
@@ -96,8 +93,8 @@ def ingest(
 @contextmanager
 def _writing(
     connect: Callable[[], Store], source: _Source, write_timeout: float
-) -> Iterator[tuple[Store, Store | LongWrite]]:
-    """Yield the store and what takes the writes, and limit the block's time if there are only a few posts.
+) -> Iterator[tuple[Store, LongWrite | None]]:
+    """Yield the store and the long write, and limit the block's time if there are only a few posts.
 
     A few posts that are already in memory make one ordinary write. Any others make a long write, which begins
     before the source is read, so that whatever changes from then on stands.
@@ -105,16 +102,16 @@ def _writing(
     began = Moment.now()
     if source.is_in_memory and source.is_small():
         with time_limit(write_timeout):
-            yield (store := connect()), store
+            yield connect(), None
         return
     with ExitStack() as stack:
 
-        def begin() -> tuple[Store, Store | LongWrite]:
+        def begin() -> tuple[Store, LongWrite | None]:
             store = connect()
             if not retrying(store.retries, lambda: store.open(ask=True)):
-                with untimed(), _created_unless_quick(store):
+                with untimed(), _creating_after_a_second(store):
                     if source.is_empty():
-                        return store, store
+                        return store, None
             store.create()
             return store, stack.enter_context(store.long_write(began))
 
@@ -130,7 +127,7 @@ def _writing(
 
 
 @contextmanager
-def _created_unless_quick(store: Store) -> Iterator[None]:
+def _creating_after_a_second(store: Store) -> Iterator[None]:
     """Create the namespace if a block takes over a second.
 
     A source that fails at once should leave no store behind. But reading a large file takes minutes, and a
@@ -203,6 +200,8 @@ class _Source:
         self.unanswered: deque[_Given] = deque()
         self.refused: list[Refusal] = []
         self.error: BaseException | None = None
+        self.tracked_ids: set[str] = set()
+        """The ids of the posts so far whose links have a click id or the like."""
         self._unread = self._changes(posts)
         self._read_ahead: list[Change] = []
 
@@ -219,6 +218,17 @@ class _Source:
         """Return all the changes in batches."""
         return batched(chain(self._read_ahead, self._unread))
 
+    def answered(self, outcomes: Iterable[Outcome | str]) -> list[tuple[Post, Outcome]]:
+        """Return the oldest unanswered posts with their outcomes, and note those that the store refused."""
+        accepted = []
+        for outcome in outcomes:
+            given = self.unanswered.popleft()
+            if isinstance(outcome, str):
+                self.refused.append(Refusal(given.position, given.post, outcome))
+            else:
+                accepted.append((given.post, outcome))
+        return accepted
+
     def _first(self, count: int) -> list[Change]:
         self._read_ahead += islice(self._unread, max(count - len(self._read_ahead), 0))
         return self._read_ahead
@@ -228,6 +238,8 @@ class _Source:
             for position, post in enumerate(posts):
                 if isinstance(post, Post):
                     self.unanswered.append(_Given(position, post))
+                    if without_tracking(post.item) != post.item:
+                        self.tracked_ids.add(id_of(post))
                     yield change_for(post)
                 else:
                     self.refused.append(Refusal(position, post, f"it is a {type(post).__name__}, not a Post"))

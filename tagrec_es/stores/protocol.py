@@ -155,13 +155,16 @@ class LongWrite(Protocol):
         """Do what `Store.write` does. The outcome of a post that is left alone has no `after`."""
 
     def dismiss(self, dismissals: Sequence[StoredDismissal], /) -> int:
-        """Store some dismissals, and return how many were left out."""
+        """Store some dismissals, and return how many were stored."""
 
     def save(self, name: str, artifact: str) -> bool:
         """Keep an artifact under a name, and return whether that was done."""
 
     def changed(self, ids: Collection[str]) -> set[str]:
         """Return those of some stored posts that would be left alone."""
+
+    def replaced(self, ids: Collection[str]) -> set[str]:
+        """Return those of some stored posts that a later call has given whole, not just edited in part."""
 
     def supersede(self, user: str | None) -> Iterable[str]:
         """Stop the calls that began earlier from storing any more posts of a user, or of anybody.
@@ -265,7 +268,7 @@ class Store(Protocol):
         """Return a user's posts, or everybody's, in any order."""
 
     def with_click_ids(self, users: Collection[str], shown: Collection[int]) -> list[Post]:
-        """Return the posts of some users that have a click id, and without it one of some item hashes."""
+        """Return at least those posts of some users whose links have some hashes but for a click id."""
 
     def tag_lists(self, user: str | None, keys: Collection[str] | None) -> Iterator[TagList]:
         """Return the indexed tags of each post that has any: the public tags, or all of one user's.

@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from tagrec_es import checks
@@ -15,6 +15,7 @@ from tagrec_es.post import Post
 from tagrec_es.results import Progress, SyncResult
 from tagrec_es.schema.changes import Change, Outcome, apply_changes
 from tagrec_es.schema.ids import id_of, short_id
+from tagrec_es.stores.hiding import hide_missed
 from tagrec_es.stores.ingest import batched, change_for, count_outcome, without_vectors
 from tagrec_es.stores.protocol import LongWrite, Moment, Store, StoreMovedError
 from tagrec_es.stores.spool import Spool
@@ -176,6 +177,7 @@ class _Run:
         """Store the source's posts. Only a source that is whole may make a stored post or tag public."""
         unanswered: deque[tuple[int, Post]] = deque()
         counts: Counter[str] = Counter()
+        done = 0
 
         def changes() -> Iterator[Change]:
             for position, post in self._spool.posts():
@@ -183,14 +185,21 @@ class _Run:
                 yield change_for(post, keeps_privacy=not publishes)
 
         with closing(self._writes.write(batched(changes()), self._vectorizer)) as written:
-            for done, outcome in enumerate(chain.from_iterable(written), 1):
-                position, post = unanswered.popleft()
-                if isinstance(outcome, str):
-                    self._refused.append(Refusal(position, post, outcome))
-                else:
-                    count_outcome(counts, post, outcome)
-                    self._stored_new_text |= has_new_text(outcome)
-                if done % _AT_ONCE == 0 and not self._vectorizer.is_reporting:
+            for outcomes in written:
+                answered = []
+                for outcome in outcomes:
+                    position, post = unanswered.popleft()
+                    if isinstance(outcome, str):
+                        self._refused.append(Refusal(position, post, outcome))
+                    else:
+                        answered.append((post, outcome))
+                        count_outcome(counts, post, outcome)
+                        self._stored_new_text |= has_new_text(outcome)
+                if not isinstance(self._writes, _DryRun):
+                    hide_missed(
+                        self._store, self._writes, answered, lambda id_: not self._spool.lacking([id_])
+                    )
+                if (done := done + len(outcomes)) >= _AT_ONCE and not self._vectorizer.is_reporting:
                     self._progress("Storing posts", done, len(self._spool))
         return SyncResult(**counts, removals=())
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tagrec_es import AddResult, Post
+from tagrec_es import AddResult, Post, PostsRefusedError
 from tests.contract.helpers import recommended, suggested
 from tests.contract.test_sync import during
 from tests.stores.site import in_order
@@ -44,6 +44,18 @@ def test_an_add_passes_its_privacy_on(rec, source, privacy):
     hidden = replace(CLICKED, item=SHOWN, **privacy)
     rec.add(source([hidden]))
     assert set(rec.posts()) == {hidden, replace(CLICKED, **privacy), replace(AGAIN, **privacy), *UNRELATED}
+
+
+def test_a_retagging_during_an_add_does_not_keep_the_post_public(rec, open_recommender):
+    hidden = replace(CLICKED, item=SHOWN, private=True)
+    rec.add(during(lambda: open_recommender().retag("ada", CLICKED.item, ["clay"]), [hidden]))
+    assert replace(CLICKED, tags=["clay"], private=True) in rec.posts()
+
+
+def test_a_sync_that_removes_nothing_still_passes_its_privacy_on(rec):
+    with pytest.raises(PostsRefusedError):
+        rec.sync([hidden := replace(CLICKED, item=SHOWN, private=True), AGAIN, None])
+    assert set(rec.posts()) == {hidden, replace(CLICKED, private=True), AGAIN, *UNRELATED}
 
 
 def test_posts_that_are_given_together_are_stored_as_given(rec):

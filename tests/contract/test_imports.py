@@ -56,6 +56,25 @@ def test_what_changes_during_an_import_stands(rec, open_recommender, source, was
     assert in_order(rec.posts()) == in_order(first + last)
 
 
+@pytest.mark.parametrize("call", ["add", "sync"])
+def test_a_later_retagging_stands_but_only_a_later_add_keeps_a_post_public(rec, open_recommender, call):
+    def change():
+        other = open_recommender()
+        other.add([published])
+        other.retag("ada", retagged.item, ["later"])
+        other.merge_tags(["notes"], "memos")
+
+    rec.add(posts := site(3))
+    retagged, merged, published = posts
+    result = getattr(rec, call)(during(change, [replace(post, private=True) for post in posts]))
+    assert "skipped=3" in repr(result)
+    assert in_order(rec.posts()) == [
+        replace(retagged, tags=["later"], private=True),
+        replace(merged, tags=["memos"], private=True),
+        replace(published, tags=["memos"]),
+    ]
+
+
 def test_a_change_stands_that_comes_before_the_first_post_is_read(rec, open_recommender):
     rec.add(posts := site(2))
     assert rec.add(during(lambda: open_recommender().forget("ada"), posts)) == AddResult(skipped=2)

@@ -49,9 +49,11 @@ def test_erasure_reaches_them(cluster_url, namespace):
     kept = Post("cy", "fine", time=1)
     with Recommender(cluster_url, namespace=namespace) as recommender:
         recommender.add([kept, Post("ada", "1"), Post("bob", "https://spam.example/?gclid=1")])
+        recommender.add([Post("cy", "https://example.org/?gclid=1")])
         recommender.dismiss_many([Dismissal("ada", "2"), Dismissal("cy", "2")])
         recommender.save_vocabulary(["pottery"])
         strip(cluster_url, namespace)
+        assert recommender.remove("cy", "https://example.org/") == 1
         assert (recommender.forget("ada"), recommender.remove_item("https://spam.example/")) == (1, 1)
         assert (list(recommender.posts()), list(recommender.dismissals())) == ([kept], [Dismissal("cy", "2")])
         assert recommender.vocabulary() == [Tag("pottery")]

@@ -17,6 +17,7 @@ import requests
 from tagrec_es import Post, Recommender, StoreError, StoreFormatError
 from tagrec_es.schema import migration
 from tagrec_es.schema.migration import FORMAT
+from tagrec_es.stores.embedded import store as embedded
 from tests.servers import Api
 from tests.stores.fixtures import make
 from tests.stores.fixtures.make import (
@@ -209,13 +210,28 @@ def test_looking_at_an_old_store_leaves_it_as_it_is(old_store, version, tmp_path
     ],
 )
 @pytest.mark.parametrize("version", RELEASED)
-def test_the_first_call_that_writes_or_ranks_upgrades_a_file_for_every_process(tmp_path, version, call):
+def test_the_first_call_that_writes_or_ranks_upgrades_a_file_for_every_process(
+    tmp_path, version, call, monkeypatch
+):
+    monkeypatch.setattr("tagrec_es.stores.embedded.database._COPY_SECONDS", 0)
     (path := tmp_path / "site.db").write_bytes(fixture_bytes(f"format-{version}.sqlite"))
     with Recommender(path, namespace=NAMESPACE) as first, Recommender(path, namespace=NAMESPACE) as second:
         assert first.status().format == second.status().format == version
         assert call(first)
         assert (second.status().format, second.status().problems) == (FORMAT, ())
         assert in_order(second.posts()) == in_order(first.posts())
+
+
+def test_an_old_file_that_is_being_written_is_copied_once(tmp_path, monkeypatch):
+    def upgrade_during_a_write(database, upgrade=embedded.upgrade):
+        copies.append(upgrade(database))
+        os.utime(path, (len(copies), len(copies)))
+        assert len(copies) == 1
+
+    copies, path = [], shutil.copy(FOLDER / "format-1.sqlite", tmp_path)
+    monkeypatch.setattr(embedded, "upgrade", upgrade_during_a_write)
+    with Recommender(path, namespace=NAMESPACE) as recommender:
+        assert (recommender.status().format, in_order(recommender.posts())) == (1, in_order(POSTS))
 
 
 def upgrade_until_killed(target):

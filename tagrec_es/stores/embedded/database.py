@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import secrets
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -20,6 +21,8 @@ MEMORY = ":memory:"
 
 _KEPT_COMMITS = 50_000
 """A reader that is more transactions behind than this loads everything again."""
+_COPY_SECONDS = 5
+"""A copy of an older file is read for this long, even if the file changes. Each new one takes a rebuild."""
 
 
 Commit = tuple[int, int]
@@ -49,6 +52,7 @@ class Database:
         """The version of the file's tables, as of the current transaction. It is 0 for an empty file."""
         self.copied_layout = 0
         """The file's own layout while a private copy is read in its place, and otherwise 0."""
+        self._copied_at = 0.0
         self._file = None if path == MEMORY else expanded(path).absolute()
         self.address = str(self._file) if self._file else None
         self._timeout = timeout
@@ -119,7 +123,7 @@ class Database:
     def read_from_copy(self, change: Callable[[Database], None]) -> None:
         """Copy the file to a temporary one, change that, and read it in the file's place.
 
-        The copy takes no writes. It serves until the file changes or the connection is closed.
+        The copy takes no writes. It serves until the connection is closed, or the file has changed.
         """
         with self.lock():
             copy = Database(MEMORY, self._timeout)
@@ -131,6 +135,7 @@ class Database:
             connection.execute("PRAGMA query_only = ON")
             self.close()
             self._connections[self._process()], self.copied_layout = connection, self.layout
+            self._copied_at = time.monotonic()
 
     def vacuum(self) -> None:
         """Rewrite the file, because rebalanced pages may hold copies of rows that deletion does not reach."""
@@ -180,7 +185,8 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         # SQLite stays with a file that was renamed, and trusts its page cache after one was overwritten.
-        if (state := self._stat()) != self._file_state:
+        has_recent_copy = self.copied_layout and time.monotonic() < self._copied_at + _COPY_SECONDS
+        if (state := self._stat()) != self._file_state and not has_recent_copy:
             self.close()
             self._file_state = state
         if self._process() not in self._connections:

@@ -35,13 +35,16 @@ class EmbeddedLongWrite:
             changed = self.changed(set[str]().union(*ids.values()))
             wanted = [one for one in dismissed if changed.isdisjoint(ids[one])]
             dismissals.save(self._namespace, wanted)
-        return len(dismissed) - len(wanted)
+        return len(wanted)
 
     def save(self, name: str, artifact: str) -> bool:
         return self._namespace.save(name, artifact, self._began)
 
     def changed(self, ids: Collection[str]) -> set[str]:
         return self._namespace.changed_since(self._began, ids)
+
+    def replaced(self, ids: Collection[str]) -> set[str]:
+        return self._namespace.changed_since(self._began, ids, "replaced_at")
 
     def supersede(self, user: str | None) -> list[str]:
         owner = None if user is None else long_hash(user)

@@ -65,8 +65,9 @@ class ChangesExpiredError(Exception):
 class EmbeddedNamespace:
     """One row of the table `namespace`, in one generation of the file.
 
-    Each row says when its last write was requested. A long write passes the time at which it `began`, and
-    leaves alone the rows that were requested since. Any other write counts as requested when it is made.
+    Each row says when its last write was requested, and when the last that gave the whole post was. A long
+    write passes the time at which it `began`, and leaves alone the rows that were requested since. Any other
+    write counts as requested when it is made.
 
     Once the namespace has been rebuilt or the file replaced, every method raises `StoreMovedError`.
     """
@@ -161,12 +162,14 @@ class EmbeddedNamespace:
         prepared = index_posts(posts, self.analyzer)
         with self.transaction(write=True) as connection:
             requested_at = time.time() if began is None else began
-            found = self._by_short_id("id, post, vector", [indexed.own.id for indexed in prepared])
-            stored = {id_: (decode_post(post), vector) for id_, post, vector in found}
+            found = self._by_short_id(
+                "id, post, vector, replaced_at", [indexed.own.id for indexed in prepared]
+            )
+            stored = {id_: (decode_post(post), vector, at) for id_, post, vector, at in found}
             left_alone = set() if began is None else self._overridden(began, posts, prepared)
             outcomes, rows, unchanged = [], [], []
             for change, indexed in zip(changes, prepared, strict=True):
-                before, old_vector = stored.get(indexed.id, (None, None))
+                before, old_vector, replaced_at = stored.get(indexed.id, (None, None, None))
                 if indexed.id in left_alone:
                     outcomes.append(Outcome(before, None))
                     continue
@@ -175,15 +178,18 @@ class EmbeddedNamespace:
                 if post is None:
                     continue
                 vector = vector_of(post, model, vectors, old_vector)
+                times = requested_at, replaced_at if change.is_partial else requested_at
                 if (post, vector) == (before, old_vector):
-                    unchanged.append((requested_at, self.id, indexed.own.id, indexed.id))
+                    unchanged.append((*times, self.id, indexed.own.id, indexed.id))
                 else:
-                    stored[indexed.id] = post, vector
+                    stored[indexed.id] = post, vector, times[1]
                     derived = indexed if post is change.post else index_post(post, self.analyzer)
-                    rows.append((*self._row(post, derived, vector), requested_at))
-            connection.executemany(f"REPLACE INTO post VALUES (NULL{', ?' * 12})", rows)
+                    rows.append((*self._row(post, derived, vector), *times))
+            connection.executemany(f"REPLACE INTO post VALUES (NULL{', ?' * 13})", rows)
             connection.executemany(
-                "UPDATE post SET requested_at = ? WHERE namespace = ? AND short_id = ? AND id = ?", unchanged
+                "UPDATE post SET requested_at = ?, replaced_at = ? "
+                "WHERE namespace = ? AND short_id = ? AND id = ?",
+                unchanged,
             )
         return outcomes
 
@@ -207,14 +213,14 @@ class EmbeddedNamespace:
             rows = self.rows(f"SELECT id FROM post WHERE namespace = ? AND {condition}", owner_or_item)
             return self.delete([erasure_id(owner_or_item), *(id_ for (id_,) in rows)])
 
-    def changed_since(self, began: float, ids: Collection[str]) -> set[str]:
-        """Return those of some ids whose posts or tombstones were requested after a time.
+    def changed_since(self, began: float, ids: Collection[str], column: str = "requested_at") -> set[str]:
+        """Return those of some ids whose posts or tombstones have a later time in a column.
 
         A time in the future comes from a clock that has been set back since, and does not count.
         """
         rows = self.rows(
             f"SELECT id FROM post WHERE namespace = ? AND short_id {_LISTED} "
-            "AND requested_at > ? AND requested_at <= ?",
+            f"AND {column} > ? AND {column} <= ?",
             _json(map(short_id, ids)),
             began,
             time.time(),

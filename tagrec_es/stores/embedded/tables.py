@@ -24,7 +24,8 @@ _CREATE = f"""
     CREATE TABLE post (
         sequence INTEGER PRIMARY KEY AUTOINCREMENT, namespace INTEGER NOT NULL, short_id INTEGER NOT NULL,
         id TEXT NOT NULL, owner TEXT, item INTEGER, shown_item INTEGER, private INTEGER, vector BLOB,
-        indexed_post BLOB, summary BLOB, post BLOB, requested_at REAL, UNIQUE (namespace, short_id, id)
+        indexed_post BLOB, summary BLOB, post BLOB, requested_at REAL, replaced_at REAL,
+        UNIQUE (namespace, short_id, id)
     );
     CREATE INDEX post_by_owner ON post (namespace, owner);
     CREATE TABLE dismissal (
@@ -58,6 +59,7 @@ _MOVE_FROM_LAYOUT_1 = f"""
 
 _MOVE_FROM_LAYOUT_2 = """
     ALTER TABLE post ADD requested_at REAL;
+    ALTER TABLE post ADD replaced_at REAL;
     ALTER TABLE artifact ADD requested_at REAL;
     DROP TABLE changed;
     DROP TABLE sync

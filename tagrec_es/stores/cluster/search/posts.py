@@ -27,6 +27,7 @@ from tagrec_es.stores.cluster.search.queries import (
     where,
 )
 from tagrec_es.stores.cluster.search.replies import SearchHit, SearchReply, binary, records_of
+from tagrec_es.stores.cluster.search.stripped import read_stripped
 from tagrec_es.stores.protocol import Revision, UserRecords
 from tagrec_es.stores.retrying import retrying
 
@@ -59,7 +60,8 @@ def with_click_ids(index: Index, users: Collection[str], shown: Collection[int],
     """Do what `Store.with_click_ids` describes."""
     query = where(any_of("shown_item", shown), any_of("owner", map(long_hash, users)))
     hits = index.scan(query, doc_values("post_bytes"), retries=retries)
-    return [post for _, post in _whole_posts(index, hits, retries)]
+    stripped = (post for post in read_stripped(index, Post, retries) if post.user in users)
+    return [*(post for _, post in _whole_posts(index, hits, retries)), *stripped]
 
 
 def newest_public(index: Index, limit: int) -> list[Post]:

@@ -112,6 +112,10 @@ class _PostDecider(Struct, frozen=True, gc=False):
         gives_way = all(change.gives_way for change in self.changes)
         # Writing a private post again stamps it, so that an earlier write that was held up cannot publish it.
         skippable = is_stored and (gives_way or not (post.private or post.private_tags))
+        if all(change.is_partial for change in self.changes):
+            # Only a partial change stores when the whole post was last given.
+            replaced_at = source.get("replaced_at", source.get("requested_at", 0))
+            document = b'{"replaced_at":%d,%b' % (replaced_at, document[1:])
         return Decision(document, skippable, gives_way)
 
 
@@ -133,7 +137,7 @@ def delete_posts(index: Index, ids: Iterable[str], retries: int, start: WriteSta
 def save_dismissals(
     index: Index, dismissals: Sequence[StoredDismissal], retries: int, start: WriteStart | None = None
 ) -> int:
-    """Store some dismissals, and return how many gave way to a later change, such as `forget`."""
+    """Store some dismissals, and return how many did not give way to a later change, such as `forget`."""
     edits = (
         Edit(
             Target(id_, (check_value(id_, dismissal.owner),)),
@@ -143,7 +147,7 @@ def save_dismissals(
         for id_, dismissal in {dismissal.id: dismissal for dismissal in dismissals}.items()
     )
     overridden = _overwrite(index, edits, "post_bytes", retries, start or write_began()).overridden
-    return sum(dismissal.id in overridden for dismissal in dismissals)
+    return sum(dismissal.id not in overridden for dismissal in dismissals)
 
 
 def delete_dismissal(index: Index, id_: str, retries: int) -> int:

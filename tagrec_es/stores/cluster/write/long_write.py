@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -9,6 +10,7 @@ from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.ids import long_hash, sync_id
 from tagrec_es.stores.cluster import write_ids
+from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import aggregate, commonest, exists, term, where
 from tagrec_es.stores.cluster.write import pending
@@ -40,10 +42,14 @@ class ClusterLongWrite:
         return self._writer.save(name, artifact, self._start)
 
     def changed(self, ids: Collection[str]) -> set[str]:
-        stored = retrying(
-            self._retries, lambda: read_documents(self._index, ids, _source_includes=ORDER_FIELDS)
-        )
-        return {document["_id"] for document in stored if self._start.gives_way_to(document)}
+        return {document["_id"] for document in self._later(ids)}
+
+    def replaced(self, ids: Collection[str]) -> set[str]:
+        return {
+            document["_id"]
+            for document in self._later(ids)
+            if document["_source"].get("replaced_at", math.inf) >= self._start.time
+        }
 
     def supersede(self, user: str | None) -> Iterator[str]:
         # A request that has not read the marker was pending before it, and is pending still or has landed.
@@ -60,6 +66,12 @@ class ClusterLongWrite:
 
     def remove(self, ids: Collection[str]) -> int:
         return self._writer.remove_unchanged(ids, self._start)
+
+    def _later(self, ids: Collection[str]) -> Iterator[Json]:
+        stored = retrying(
+            self._retries, lambda: read_documents(self._index, ids, _source_includes=ORDER_FIELDS)
+        )
+        return filter(self._start.gives_way_to, stored)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.write_ids import Clock
 
-ORDER_FIELDS = "requested_at,write_id,long_write"
+ORDER_FIELDS = "requested_at,replaced_at,write_id,long_write"
 """The fields of a document's source that tell when it was written."""
 
 _PROMPT_SECONDS = 1

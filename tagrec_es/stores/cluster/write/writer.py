@@ -137,7 +137,7 @@ class Writer:
         return saved
 
     def dismiss(self, dismissals: Sequence[StoredDismissal], start: WriteStart | None = None) -> int:
-        """Store some dismissals, and return how many gave way to a later change."""
+        """Store some dismissals, and return how many did not give way to a later change."""
         with self._writing():
             return edits.save_dismissals(self._index, dismissals, self._retries, start)
 
