@@ -17,7 +17,7 @@ from msgspec import UNSET, Struct, defstruct
 
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
-from tagrec_es.results import Reason
+from tagrec_es.results import AddResult, Reason
 from tagrec_es.vocabulary import SavedTags, Tag
 
 T = TypeVar("T")
@@ -27,6 +27,8 @@ _WIDER = {(Post, "time"): float}
 """The other type that a constructor accepts for a field."""
 _BOOKKEEPING = frozenset({"auto_time", "kept_private"})
 """The fields that mean nothing outside Python."""
+_RARE = frozenset({(AddResult, "skipped")})
+"""The counts that are left out while they are 0."""
 
 _originals: dict[type, type] = {}
 
@@ -131,10 +133,13 @@ def _input_struct(original: Any) -> Any:
 
 @cache
 def _output_struct(original: Any) -> Any:
-    members = [(name, output_type(hint)) for name, hint in _shown_types(original).items()]
+    members: list[Any] = [
+        (name, hint, 0) if (original, name) in _RARE else (name, output_type(hint))
+        for name, hint in _shown_types(original).items()
+    ]
     if original is Reason:
         members.append(("text", str))
-    return defstruct(original.__name__, members, namespace={"__doc__": original.__doc__})
+    return defstruct(original.__name__, members, kw_only=True, namespace={"__doc__": original.__doc__})
 
 
 def _field_types(original: Any) -> dict[str, Any]:
@@ -183,7 +188,8 @@ def _plain(value: Any) -> Any:
     if not is_dataclass(value):
         return value
     kind: Any = type(value)
-    shown = {name: _plain(getattr(value, name)) for name in _shown_types(kind)}
+    names = (name for name in _shown_types(kind) if (kind, name) not in _RARE or getattr(value, name))
+    shown = {name: _plain(getattr(value, name)) for name in names}
     if isinstance(value, Reason):
         shown["text"] = str(value)
     return shown
