@@ -114,7 +114,7 @@ class _PostDecider(Struct, frozen=True, gc=False):
         skippable = is_stored and (gives_way or not (post.private or post.private_tags))
         if all(change.is_partial for change in self.changes):
             # Only a partial change stores when the whole post was last given.
-            replaced_at = source.get("replaced_at", source.get("requested_at", 0))
+            replaced_at: int = source.get("replaced_at") or source.get("requested_at") or 0
             document = b'{"replaced_at":%d,%b' % (replaced_at, document[1:])
         return Decision(document, skippable, gives_way)
 
