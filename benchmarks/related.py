@@ -11,9 +11,9 @@ import numpy as np
 from tagrec_es import Post
 from tagrec_es.evaluation import evaluate_related
 from tagrec_es.evaluation.related import linked_items
-from tagrec_es.items.arrays import CooPairs
 from tagrec_es.readers import read_posts
 from tagrec_es.schema.analysis import Analysis, Analyzer, words
+from tagrec_es.snapshot.arrays import CooPairs
 from tagrec_es.training import metrics
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"

@@ -15,13 +15,13 @@ from tagrec_es.evaluation.results import Answer, Evaluation
 from tagrec_es.evaluation.scratch import Cluster, scratch_store
 from tagrec_es.evaluation.summary import Measures, summarise
 from tagrec_es.items import METHODS
-from tagrec_es.items.arrays import CooMatrix, CooPairs, Floats
 from tagrec_es.items.method import ItemMethod
 from tagrec_es.post import Post, tag_key
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.links import canonical_item, without_tracking
+from tagrec_es.snapshot.arrays import CooMatrix, CooPairs, Floats
 from tagrec_es.training import metrics, splits
 
 PROTOCOLS: dict[str, HoldOut] = {

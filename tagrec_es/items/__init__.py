@@ -1,7 +1,6 @@
 """Item recommendation.
 
-`graph` keeps a `snapshot` of the public posts current. `service` reads the user's `profile`, and gives both
-to a method.
+`service` gives a method the snapshot of the public posts and the user's profile.
 To add a method, write an `ItemMethod` in a file of its own and name it in `METHODS`.
 """
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tagrec_es import ranking
-from tagrec_es.items.arrays import CooPairs, Floats, Ints, look_up, sum_by_key
 from tagrec_es.items.method import ItemQuery, ReasonReference, Scores
+from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, look_up, sum_by_key
 
 
 class SimilarUsers(NamedTuple):

@@ -11,9 +11,9 @@ import numpy as np
 
 from tagrec_es import bll
 from tagrec_es.items import cf
-from tagrec_es.items.arrays import CooPairs, Floats, Ints, is_in_sorted, sum_by_key
 from tagrec_es.items.method import ItemQuery, ReasonReference, Scores
-from tagrec_es.items.profile import Profile
+from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, is_in_sorted, sum_by_key
+from tagrec_es.snapshot.profile import Profile
 
 _EXPLAINED_AT_ONCE = 100
 """This bounds the memory that a long list takes for a user with many posts."""

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagrec_es.items.arrays import CooPairs, Ints, Mask, ranges
-from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.items.vocabulary import EMPTY_VOCABULARY, HashedVocabulary
 from tagrec_es.schema.records import LONG_AGO
+from tagrec_es.snapshot.arrays import CooPairs, Ints, Mask, ranges
+from tagrec_es.snapshot.snapshot import Snapshot
 
 _POSTS_READ = 256
 """An item with more posts than this is described by an evenly spaced sample of them."""

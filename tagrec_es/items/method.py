@@ -10,13 +10,13 @@ import numpy as np
 
 from tagrec_es import ranking
 from tagrec_es.concurrency.forks import cached_property
-from tagrec_es.items.arrays import Floats, Ints, Mask, is_in_sorted
 from tagrec_es.items.description import Description, describe
-from tagrec_es.items.profile import NO_DISMISSALS, Dismissals, Profile, pages_of
 from tagrec_es.items.request import NO_SEEDS, ItemFilters, Seeds, horizon_at
-from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.items.vocabulary import EMPTY_VOCABULARY, HashedVocabulary
 from tagrec_es.settings import Settings
+from tagrec_es.snapshot.arrays import Floats, Ints, Mask, is_in_sorted
+from tagrec_es.snapshot.profile import NO_DISMISSALS, Dismissals, Profile, pages_of
+from tagrec_es.snapshot.snapshot import Snapshot
 
 
 @dataclass(frozen=True)

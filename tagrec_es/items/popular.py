@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from tagrec_es.items.arrays import Ints
 from tagrec_es.items.method import ItemQuery, ReasonReference, Scores
-from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.snapshot.arrays import Ints
+from tagrec_es.snapshot.snapshot import Snapshot
 
 _SURELY_POPULAR = 10
 

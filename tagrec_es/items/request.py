@@ -13,15 +13,15 @@ import numpy as np
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError
-from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted
-from tagrec_es.items.columns import DAY
 from tagrec_es.items.description import tags_of_items
-from tagrec_es.items.lists import CsrLists
-from tagrec_es.items.profile import Profile, pages_of
-from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.items.vocabulary import HashedVocabulary
 from tagrec_es.post import tag_key
 from tagrec_es.schema.ids import item_hash, short_hash
+from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted
+from tagrec_es.snapshot.columns import DAY
+from tagrec_es.snapshot.lists import CsrLists
+from tagrec_es.snapshot.profile import Profile, pages_of
+from tagrec_es.snapshot.snapshot import Snapshot
 
 MAX_ITEMS = 10_000
 """The length of the longest list of items, each of which needs its title and reasons fetched."""

@@ -10,16 +10,10 @@ import numpy as np
 
 from tagrec_es.concurrency.lockstep import run
 from tagrec_es.errors import StoreUnavailableError
-from tagrec_es.items.arrays import Ints, is_in_sorted
-from tagrec_es.items.cache_file import CacheFile
-from tagrec_es.items.graph import ItemGraph
 from tagrec_es.items.learned import related
 from tagrec_es.items.listing import RankedItem, make_listing, posts_named, visible
 from tagrec_es.items.method import ItemMethod, ItemQuery
-from tagrec_es.items.profile import Profile, pages_of
 from tagrec_es.items.request import ItemFilters, ItemRequest
-from tagrec_es.items.snapshot import Snapshot
-from tagrec_es.items.users import Users
 from tagrec_es.items.vocabulary import EMPTY_VOCABULARY, HashedVocabulary
 from tagrec_es.post import Post
 from tagrec_es.results import ItemRecommendation
@@ -28,6 +22,12 @@ from tagrec_es.schema.ids import PAGE_MASK, item_hash, short_hash
 from tagrec_es.schema.links import canonical_item, page_of, without_tracking
 from tagrec_es.schema.retrieval import PostVectors
 from tagrec_es.settings import Settings
+from tagrec_es.snapshot.arrays import Ints, is_in_sorted
+from tagrec_es.snapshot.cache_file import CacheFile
+from tagrec_es.snapshot.live import LiveSnapshot
+from tagrec_es.snapshot.profile import Profile, pages_of
+from tagrec_es.snapshot.snapshot import Snapshot
+from tagrec_es.snapshot.users import Users
 from tagrec_es.stores.protocol import Store
 from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
 
@@ -43,7 +43,7 @@ class ItemService:
         self._users = Users(store)
         self._vocabulary = EMPTY_VOCABULARY
         # Whenever a post is removed, a user may have been forgotten.
-        self._graph = ItemGraph(store, file, on_removal=self._users.clear)
+        self._graph = LiveSnapshot(store, file, on_removal=self._users.clear)
 
     def warm(self) -> None:
         """Load the snapshot now, so that the first call need not."""

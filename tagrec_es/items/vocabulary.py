@@ -9,11 +9,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tagrec_es.items.arrays import CooPairs, Ints, Mask, is_in_sorted, join_sorted
-from tagrec_es.items.profile import Profile
-from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.post import tag_key
 from tagrec_es.schema.ids import short_hash
+from tagrec_es.snapshot.arrays import CooPairs, Ints, Mask, is_in_sorted, join_sorted
+from tagrec_es.snapshot.profile import Profile
+from tagrec_es.snapshot.snapshot import Snapshot
 from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from tagrec_es.items import cf
-from tagrec_es.items.arrays import CooMatrix, CooPairs, Floats, Ints
 from tagrec_es.items.method import ItemQuery, Scores
-from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.snapshot.arrays import CooMatrix, CooPairs, Floats, Ints
+from tagrec_es.snapshot.snapshot import Snapshot
 
 
 def tag_counts(snapshot: Snapshot, owners: Ints) -> CooMatrix:

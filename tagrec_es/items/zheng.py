@@ -10,10 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from tagrec_es.items import cf, weighted_cf
-from tagrec_es.items.arrays import CooMatrix, CooPairs, Floats, Ints
-from tagrec_es.items.columns import DAY
 from tagrec_es.items.method import ItemQuery, Scores
-from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.snapshot.arrays import CooMatrix, CooPairs, Floats, Ints
+from tagrec_es.snapshot.columns import DAY
+from tagrec_es.snapshot.snapshot import Snapshot
 
 
 def tag_weights(users: Ints, uses: CooPairs) -> Floats:

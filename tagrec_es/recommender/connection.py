@@ -12,13 +12,13 @@ from typing import Any, TypeVar
 
 from tagrec_es.concurrency.forks import Lock
 from tagrec_es.errors import InputError, StoreError, StoreNotFoundError
-from tagrec_es.items.cache_file import CacheFile
 from tagrec_es.items.service import ItemService
 from tagrec_es.meaning.encoder import Encoder, is_another_model
 from tagrec_es.results import Progress
 from tagrec_es.schema.artifacts import SETTING_PREFIX, VOCABULARY, decode_vocabulary
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.settings import LAYOUT, SAVABLE, Settings
+from tagrec_es.snapshot.cache_file import CacheFile
 from tagrec_es.stores import open_store
 from tagrec_es.stores.protocol import Metadata, Store, StoreMovedError
 from tagrec_es.stores.retrying import retrying, time_limit

@@ -12,13 +12,13 @@ from tagrec_es.items.learned import features
 from tagrec_es.items.learned.candidates import CandidatePool
 from tagrec_es.items.learned.profile import user_profile
 from tagrec_es.items.method import ItemQuery
-from tagrec_es.items.profile import Profile
 from tagrec_es.items.request import ItemFilters
-from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.post import Post
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.settings import Settings
+from tagrec_es.snapshot.profile import Profile
+from tagrec_es.snapshot.snapshot import Snapshot
 from tagrec_es.training.splits import Split, by_user
 
 

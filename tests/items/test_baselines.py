@@ -8,12 +8,12 @@ from pytest import approx  # noqa: PT013
 
 from tagrec_es import Post, Recommender
 from tagrec_es.items import huang, zheng
-from tagrec_es.items.arrays import CooMatrix, CooPairs
-from tagrec_es.items.columns import DAY
-from tagrec_es.items.profile import Profile
 from tagrec_es.schema.analysis import Analysis, Analyzer
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import index_post
+from tagrec_es.snapshot.arrays import CooMatrix, CooPairs
+from tagrec_es.snapshot.columns import DAY
+from tagrec_es.snapshot.profile import Profile
 
 BASELINES = ["popular", "cf-binary", "cf-tags", "zheng", "huang"]
 

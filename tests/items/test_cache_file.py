@@ -13,8 +13,9 @@ import pytest
 
 from tagrec_es import Recommender, Settings
 from tagrec_es.evaluation.scratch import scratch_store
-from tagrec_es.items import METHODS, graph
+from tagrec_es.items import METHODS
 from tagrec_es.schema.ids import short_hash
+from tagrec_es.snapshot import live
 from tests.items.sites import holding
 from tests.items.workers import MANY, SITE, Gate, answers, expected, graph_of
 from tests.servers import Api
@@ -63,8 +64,8 @@ def test_a_file_that_is_damaged_while_it_is_mapped_is_rebuilt(worker, loads, fol
 
 
 def test_damage_is_not_copied_into_the_next_file(worker, folder, monkeypatch):
-    def build_after_damage(read_posts, build=graph.build_base):
-        monkeypatch.setattr(graph, "build_base", build)
+    def build_after_damage(read_posts, build=live.build_base):
+        monkeypatch.setattr(live, "build_base", build)
         with file.open("r+b") as opened:
             opened.write(bytes(1_000))
         return build(read_posts)
@@ -73,7 +74,7 @@ def test_damage_is_not_copied_into_the_next_file(worker, folder, monkeypatch):
     os.utime(file, (0, time.time() - 1))
     running = worker()
     running.warm()
-    monkeypatch.setattr(graph, "build_base", build_after_damage)
+    monkeypatch.setattr(live, "build_base", build_after_damage)
     graph_of(running)._merge_delta()
     running.remove_item("i0")
     worker().recommend_items(method=counting_posts)
@@ -82,7 +83,7 @@ def test_damage_is_not_copied_into_the_next_file(worker, folder, monkeypatch):
 
 def test_a_file_of_another_version_is_not_used(worker, loads, monkeypatch):
     recommender = worker()
-    monkeypatch.setattr("tagrec_es.items.cache_file.VERSION", 0)
+    monkeypatch.setattr("tagrec_es.snapshot.cache_file.VERSION", 0)
     recommender.warm()
     assert len(loads) == 1
 
@@ -176,9 +177,9 @@ def test_a_file_that_cannot_be_written_is_tried_ever_more_seldom(worker, folder,
     file.unlink()
     file.mkdir()  # No draft can take this name.
     clock, built = SimpleNamespace(monotonic=lambda: 60 * minute, time=time.time), []
-    monkeypatch.setattr(graph, "time", clock)
+    monkeypatch.setattr(live, "time", clock)
     monkeypatch.setattr(
-        graph, "build_base", lambda read, build=graph.build_base: built.append(minute) or build(read)
+        live, "build_base", lambda read, build=live.build_base: built.append(minute) or build(read)
     )
     recommender, minute = worker(), 0
     graph_of(recommender)._next_check = math.inf  # No thread renews the base in the background.
@@ -226,8 +227,8 @@ def test_forget_erases_the_user_from_the_file(worker, folder, loaded):
 
 def test_a_base_that_was_begun_before_a_forget_never_becomes_the_file(worker, folder, monkeypatch):
     next(folder.iterdir()).unlink()
-    gate = Gate(graph.CacheFile.publish)
-    monkeypatch.setattr(graph.CacheFile, "publish", lambda *arguments: gate(*arguments))
+    gate = Gate(live.CacheFile.publish)
+    monkeypatch.setattr(live.CacheFile, "publish", lambda *arguments: gate(*arguments))
     with ThreadPoolExecutor(1) as threads:
         loading = threads.submit(worker().warm)
         assert gate.reached.wait(120)
@@ -253,7 +254,7 @@ def test_workers_go_on_sharing_one_base(worker, loads, folder):
 
 
 def test_a_file_that_is_very_many_changes_behind_is_built_again(worker, loads, monkeypatch):
-    monkeypatch.setattr(graph, "_MAX_CHANGES", 500)
+    monkeypatch.setattr(live, "_MAX_CHANGES", 500)
     worker().add(MANY)
     recommender = worker()
     found = answers(recommender)

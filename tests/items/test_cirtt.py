@@ -9,10 +9,10 @@ from tagrec_es import Post, Reason, Settings, bll
 from tagrec_es.items import cf
 from tagrec_es.items.cirtt import post_levels
 from tagrec_es.items.method import ItemQuery
-from tagrec_es.items.profile import Profile
 from tagrec_es.items.request import ItemFilters
-from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.schema.ids import short_hash
+from tagrec_es.snapshot.profile import Profile
+from tagrec_es.snapshot.snapshot import Snapshot
 from tests.items.sites import holding, names, record
 
 # At NOW the ages plus one are 16 and 4, so a use of a tag is worth 1/4 or 1/2.

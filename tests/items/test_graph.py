@@ -9,7 +9,8 @@ import pytest
 
 from tagrec_es import Post, StoreUnavailableError
 from tagrec_es.concurrency.forks import Lock
-from tagrec_es.items import METHODS, graph
+from tagrec_es.items import METHODS
+from tagrec_es.snapshot import live
 from tagrec_es.stores.cluster.search.feed import ClusterFeed
 from tests.items.sites import NOW, holding
 from tests.items.workers import MANY, SITE, Gate, answers, expected, graph_of
@@ -21,7 +22,7 @@ def test_calls_and_forked_children_go_on_while_a_base_is_built(worker, monkeypat
 
     recommender = worker()
     recommender.warm()
-    monkeypatch.setattr(graph, "build_base", gate := Gate(graph.build_base))
+    monkeypatch.setattr(live, "build_base", gate := Gate(live.build_base))
     recommender.add(MANY)
     graph_of(recommender)._next_check = 0
     recommender.warm()
@@ -128,5 +129,5 @@ def test_a_long_history_is_current_though_the_graph_is_behind(worker, monkeypatc
     EDITS[edit](writer)
     with holding(writer.posts("heavy")) as fresh:
         found = profile_of(reader)
-        monkeypatch.setattr("tagrec_es.items.users._LONG_HISTORY", 10_000)
+        monkeypatch.setattr("tagrec_es.snapshot.users._LONG_HISTORY", 10_000)
         assert found == profile_of(fresh)

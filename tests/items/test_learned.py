@@ -9,10 +9,10 @@ import pytest
 from tagrec_es import InputError, Post, Reason, Settings
 from tagrec_es.items.learned import features
 from tagrec_es.items.method import ItemQuery
-from tagrec_es.items.profile import Profile
 from tagrec_es.items.request import ItemFilters
-from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.schema.ids import short_hash
+from tagrec_es.snapshot.profile import Profile
+from tagrec_es.snapshot.snapshot import Snapshot
 from tests.items import test_cirtt
 from tests.items.sites import DAY, NOW, first_block, holding, kinds, names, random_site, record
 

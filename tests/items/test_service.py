@@ -11,7 +11,7 @@ import pytest
 from tagrec_es import Post, Reason, Recommender, StoreUnavailableError
 from tagrec_es.items import METHODS, ReasonReference, learned
 from tagrec_es.items.description import describe
-from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.snapshot.snapshot import Snapshot
 from tests.items.sites import NOW, holding, names, random_site
 
 SITE = [

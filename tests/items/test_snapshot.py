@@ -10,16 +10,16 @@ import pytest
 
 from tagrec_es import Post, Settings
 from tagrec_es.items import METHODS, learned
-from tagrec_es.items.arrays import is_in_sorted, look_up, sum_by_key, unique_inverse
-from tagrec_es.items.base import build_base
 from tagrec_es.items.description import describe
 from tagrec_es.items.learned import features
-from tagrec_es.items.lists import CsrLists
 from tagrec_es.items.method import ItemQuery
-from tagrec_es.items.profile import Profile
 from tagrec_es.items.request import ItemFilters
-from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.schema.ids import item_hash
+from tagrec_es.snapshot.arrays import is_in_sorted, look_up, sum_by_key, unique_inverse
+from tagrec_es.snapshot.base import build_base
+from tagrec_es.snapshot.lists import CsrLists
+from tagrec_es.snapshot.profile import Profile
+from tagrec_es.snapshot.snapshot import Snapshot
 from tests.items.sites import DAY, first_block, holding, random_post, random_site, record
 
 
@@ -74,7 +74,7 @@ def answers(snapshot, records, user):
 @pytest.mark.parametrize(("seed", "start"), [(0, 0), (1, 30), (2, 900), (3, 900)])
 def test_changes_give_what_building_afresh_gives(seed, start, monkeypatch):
     if seed % 2:  # This takes the path of a site with very many items.
-        monkeypatch.setattr("tagrec_es.items.lists._FEW_KEYS", 0)
+        monkeypatch.setattr("tagrec_es.snapshot.lists._FEW_KEYS", 0)
     rng = random.Random(seed)
     records = {stored.id: stored for stored in map(record, random_site(seed, start))}
     snapshot = Snapshot.of(records.values())

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagrec_es.items.arrays import Floats, Ints, unique_inverse
 from tagrec_es.items.learned.reranking import NO_ACCOUNT, PLACES_PER_ACCOUNT
 from tagrec_es.items.learned.sources import tag_discount, usual_tags
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.popular import popular_from
-from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.schema.records import LONG_AGO
+from tagrec_es.snapshot.arrays import Floats, Ints, unique_inverse
+from tagrec_es.snapshot.snapshot import Snapshot
 
 NO_POST = -1
 

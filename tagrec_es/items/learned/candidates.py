@@ -13,7 +13,6 @@ import numpy as np
 
 from tagrec_es import ranking
 from tagrec_es.concurrency.forks import cached_property
-from tagrec_es.items.arrays import Floats, Ints, Mask, is_in_sorted, unique_inverse
 from tagrec_es.items.description import Description
 from tagrec_es.items.learned import sources
 from tagrec_es.items.learned.accounts import NO_POST, AccountLimits, account_limits
@@ -21,6 +20,7 @@ from tagrec_es.items.learned.profile import POSTS_PER_ITEM, WeightedProfile
 from tagrec_es.items.learned.reranking import UNKNOWN_TITLE, Entry
 from tagrec_es.items.learned.sources import WeightedPosts, Windows
 from tagrec_es.items.method import ItemQuery
+from tagrec_es.snapshot.arrays import Floats, Ints, Mask, is_in_sorted, unique_inverse
 
 SOURCE_WEIGHTS = {
     "nearby": 1.0,

@@ -11,14 +11,14 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from tagrec_es.items.arrays import CooPairs, Floats, Ints
 from tagrec_es.items.learned.candidates import CandidateItems
 from tagrec_es.items.learned.profile import POSTS_PER_ITEM, idf, known_items
 from tagrec_es.items.learned.reranking import Entry
-from tagrec_es.items.lists import CsrLists
 from tagrec_es.items.method import ItemQuery
-from tagrec_es.items.profile import RECENT
-from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints
+from tagrec_es.snapshot.lists import CsrLists
+from tagrec_es.snapshot.profile import RECENT
+from tagrec_es.snapshot.snapshot import Snapshot
 
 _FIRST_PLACE = 4
 """Places are counted from this number, so that the first one can be lost too."""

@@ -9,12 +9,12 @@ from collections.abc import Callable, Container
 
 import numpy as np
 
-from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, look_up, unique_inverse
-from tagrec_es.items.columns import DAY
 from tagrec_es.items.learned import sources
 from tagrec_es.items.learned.candidates import CandidateItems
 from tagrec_es.items.learned.profile import POSTS_PER_ITEM, TermVector, idf
-from tagrec_es.items.lists import CsrLists, IdMap
+from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, look_up, unique_inverse
+from tagrec_es.snapshot.columns import DAY
+from tagrec_es.snapshot.lists import CsrLists, IdMap
 
 Feature = Callable[[CandidateItems], Floats]
 

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, look_up
 from tagrec_es.items.description import Description
 from tagrec_es.items.learned import features, meaning
 from tagrec_es.items.learned.candidates import CandidateItems
 from tagrec_es.items.learned.meaning import Nearest
 from tagrec_es.items.learned.reasons import YEARS, is_uncommon, reads_alike
-from tagrec_es.items.lists import CsrLists
 from tagrec_es.items.method import ItemQuery, ReasonReference
-from tagrec_es.items.profile import Profile
+from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, look_up
+from tagrec_es.snapshot.lists import CsrLists
+from tagrec_es.snapshot.profile import Profile
 
 _FIRST_WORDS_WEIGHT = 0.4
 _MEANING_WEIGHT = 1.5

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagrec_es.items.arrays import Floats, Ints, Mask
 from tagrec_es.items.learned.candidates import CandidateItems
 from tagrec_es.items.method import ItemQuery, ReasonReference
 from tagrec_es.meaning import vectors
+from tagrec_es.snapshot.arrays import Floats, Ints, Mask
 
 _PROFILE_POSTS = 30
 """How many of the user's newest posts stand for what they like."""

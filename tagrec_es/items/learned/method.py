@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagrec_es.items.arrays import Floats, Ints, look_up
 from tagrec_es.items.learned import features, reasons
 from tagrec_es.items.learned.candidates import CandidateItems, CandidatePool
 from tagrec_es.items.learned.dismissed import DismissedProfile, delayed
@@ -18,6 +17,7 @@ from tagrec_es.items.learned.profile import user_profile
 from tagrec_es.items.learned.rankers import USER_BLEND, Ranker
 from tagrec_es.items.learned.reranking import Entry, Interests, in_batches, rerank
 from tagrec_es.items.method import ItemQuery, ReasonReference, Scores
+from tagrec_es.snapshot.arrays import Floats, Ints, look_up
 
 _MEANING_WEIGHT = 0.5
 """What meaning adds at most to the blend's score of an item with one saver."""

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tagrec_es import ranking
-from tagrec_es.items.arrays import CooPairs, Floats, Ints, sum_by_key
 from tagrec_es.items.cirtt import post_levels
-from tagrec_es.items.lists import CsrLists, IdMap
 from tagrec_es.items.method import ItemQuery
-from tagrec_es.items.profile import RECENT, Profile
-from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, sum_by_key
+from tagrec_es.snapshot.lists import CsrLists, IdMap
+from tagrec_es.snapshot.profile import RECENT, Profile
+from tagrec_es.snapshot.snapshot import Snapshot
 
 POSTS_PER_ITEM = 20
 """How many of an item's newest posts are read to describe it."""

@@ -9,8 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.items.arrays import Floats
 from tagrec_es.items.learned.features import COLLABORATIVE, POPULARITY, RELATIVE, TAGS, TEXT
+from tagrec_es.snapshot.arrays import Floats
 
 
 class Ranker(Protocol):

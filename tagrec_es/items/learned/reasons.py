@@ -7,12 +7,12 @@ from math import prod
 
 import numpy as np
 
-from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, sum_by_key
-from tagrec_es.items.columns import DAY, word_id
 from tagrec_es.items.learned.candidates import CandidateItems
 from tagrec_es.items.learned.profile import idf
 from tagrec_es.items.method import ItemQuery, ReasonReference
 from tagrec_es.items.popular import savers_reason
+from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, sum_by_key
+from tagrec_es.snapshot.columns import DAY, word_id
 
 Explainer = Callable[[CandidateItems, Ints], dict[int, ReasonReference]]
 """Takes the positions of some chosen candidates, and returns a reason of one kind for each that has one."""

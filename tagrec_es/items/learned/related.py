@@ -15,7 +15,6 @@ from itertools import islice
 import numpy as np
 
 from tagrec_es import ranking
-from tagrec_es.items.arrays import Floats, Ints, is_in_sorted
 from tagrec_es.items.description import Description
 from tagrec_es.items.learned.candidates import CandidateItems, CandidatePool
 from tagrec_es.items.learned.likeness import Comparison, Likeness, Subject
@@ -24,10 +23,11 @@ from tagrec_es.items.learned.reranking import NO_ACCOUNT, Entry, in_batches, rer
 from tagrec_es.items.learned.sources import WeightedPosts
 from tagrec_es.items.listing import RankedItem
 from tagrec_es.items.method import ItemQuery, ReasonReference
-from tagrec_es.items.profile import Profile
 from tagrec_es.post import Post
 from tagrec_es.schema.analysis import Analyzer, words
 from tagrec_es.schema.retrieval import Hit, Matches, Request, SimilarPosts
+from tagrec_es.snapshot.arrays import Floats, Ints, is_in_sorted
+from tagrec_es.snapshot.profile import Profile
 
 _HITS = 100
 _MOST_HITS = 1_000

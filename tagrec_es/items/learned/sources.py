@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagrec_es.items.arrays import Floats, Ints, ranges, sum_by_key
-from tagrec_es.items.columns import DAY
 from tagrec_es.items.learned.profile import POSTS_PER_ITEM, TermVector, WeightedProfile, rank_weights
-from tagrec_es.items.lists import CsrLists
 from tagrec_es.items.method import ItemQuery
-from tagrec_es.items.snapshot import Snapshot
 from tagrec_es.schema.records import LONG_AGO
+from tagrec_es.snapshot.arrays import Floats, Ints, ranges, sum_by_key
+from tagrec_es.snapshot.columns import DAY
+from tagrec_es.snapshot.lists import CsrLists
+from tagrec_es.snapshot.snapshot import Snapshot
 
 _TREND_POSTS = 1_000
 """How many posts around the present show what is trending."""

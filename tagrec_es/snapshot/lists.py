@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tagrec_es.concurrency.forks import cached_property
-from tagrec_es.items.arrays import CooPairs, Ints, Mask, offsets_of, ranges
+from tagrec_es.snapshot.arrays import CooPairs, Ints, Mask, offsets_of, ranges
 
 Array = TypeVar("Array", bound=NDArray[Any])
 

@@ -24,8 +24,8 @@ import msgspec
 import numpy as np
 
 from tagrec_es.errors import StoreError
-from tagrec_es.items.base import VERSION, Base
 from tagrec_es.schema.ids import long_hash
+from tagrec_es.snapshot.base import VERSION, Base
 
 _log = logging.getLogger("tagrec_es")
 

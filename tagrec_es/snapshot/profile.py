@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagrec_es.items.arrays import CooPairs, Ints, Mask, is_in_sorted
-from tagrec_es.items.columns import PostColumns, TermColumn
 from tagrec_es.schema.ids import PAGE_MASK, short_hash
 from tagrec_es.schema.records import LONG_AGO, PostRecord
+from tagrec_es.snapshot.arrays import CooPairs, Ints, Mask, is_in_sorted
+from tagrec_es.snapshot.columns import PostColumns, TermColumn
 
 RECENT = 100
 """How many posts `Profile.recent` has at most."""

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.items.arrays import Ints, csr_from_rows
-from tagrec_es.items.columns import PostColumns, TermColumn
-from tagrec_es.items.lists import with_spare_room
+from tagrec_es.snapshot.arrays import Ints, csr_from_rows
+from tagrec_es.snapshot.columns import PostColumns, TermColumn
+from tagrec_es.snapshot.lists import with_spare_room
 
 VERSION = 3
 """Raise this whenever the arrays' names or meanings change, so that no older cache file is used."""

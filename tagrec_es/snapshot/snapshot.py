@@ -16,12 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagrec_es import ranking
-from tagrec_es.items.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, join_sorted
-from tagrec_es.items.base import Base, build_base
-from tagrec_es.items.columns import PostColumns, TermColumn
-from tagrec_es.items.lists import CsrLists, EditableLists, IdMap, appended
 from tagrec_es.schema.ids import PAGE_MASK
 from tagrec_es.schema.records import LONG_AGO, PostRecord
+from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, join_sorted
+from tagrec_es.snapshot.base import Base, build_base
+from tagrec_es.snapshot.columns import PostColumns, TermColumn
+from tagrec_es.snapshot.lists import CsrLists, EditableLists, IdMap, appended
 from tagrec_es.stores.protocol import Changes
 
 T = TypeVar("T")

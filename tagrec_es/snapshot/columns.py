@@ -12,10 +12,10 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.items.arrays import Floats, Ints
-from tagrec_es.items.lists import CsrLists
 from tagrec_es.schema.ids import PAGE_MASK, short_hash
 from tagrec_es.schema.records import PostRecord
+from tagrec_es.snapshot.arrays import Floats, Ints
+from tagrec_es.snapshot.lists import CsrLists
 
 DAY = 86_400
 """The length of a day in seconds, which are the unit of the column of times."""

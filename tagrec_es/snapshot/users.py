@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tagrec_es.concurrency.forks import Lock
-from tagrec_es.items.graph import GraphState
-from tagrec_es.items.profile import NO_DISMISSALS, Dismissals, Profile
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.retrieval import DismissedItems
+from tagrec_es.snapshot.live import SnapshotState
+from tagrec_es.snapshot.profile import NO_DISMISSALS, Dismissals, Profile
 from tagrec_es.stores.protocol import Revision, Store, UserRecords
 
 _CACHED_POSTS = 500_000
@@ -49,7 +49,7 @@ class Users:
             self._cached: OrderedDict[int, _CachedUser] = OrderedDict()
             self._size = 0
 
-    def current(self, user: str | None, state: GraphState) -> tuple[Profile, Dismissals]:
+    def current(self, user: str | None, state: SnapshotState) -> tuple[Profile, Dismissals]:
         """Return a user's posts and dismissals. The store is asked every time, but sends only what is new."""
         if user is None:
             return Profile(None, ()), NO_DISMISSALS
@@ -86,7 +86,7 @@ class Users:
             self._size -= cached.size
 
 
-def _profile_from_snapshot(user: str, state: GraphState) -> tuple[Profile, UserRecords] | None:
+def _profile_from_snapshot(user: str, state: SnapshotState) -> tuple[Profile, UserRecords] | None:
     """Take a long history from the snapshot, and fetch only the posts that it may lack or show differently.
 
     Return None if the history is short, or if the snapshot still has a post that the user has removed.

@@ -15,10 +15,10 @@ from typing import NamedTuple
 from tagrec_es.concurrency.forks import Lock
 from tagrec_es.concurrency.threads import started
 from tagrec_es.errors import StoreError, StoreUnavailableError
-from tagrec_es.items.base import Base, build_base
-from tagrec_es.items.cache_file import CacheFile, FileStatus, MappedFile, SavedBase
-from tagrec_es.items.columns import PostColumns
-from tagrec_es.items.snapshot import Snapshot
+from tagrec_es.snapshot.base import Base, build_base
+from tagrec_es.snapshot.cache_file import CacheFile, FileStatus, MappedFile, SavedBase
+from tagrec_es.snapshot.columns import PostColumns
+from tagrec_es.snapshot.snapshot import Snapshot
 from tagrec_es.stores.protocol import Feed, Store, StoreMovedError
 
 _log = logging.getLogger("tagrec_es")
@@ -42,7 +42,7 @@ So after very many, the graph is loaded again.
 """
 
 
-class GraphState(NamedTuple):
+class SnapshotState(NamedTuple):
     """A snapshot, and the feed at the point that it reflects. Neither of them changes any more."""
 
     snapshot: Snapshot
@@ -53,7 +53,7 @@ class GraphState(NamedTuple):
     """The Unix time at which that file should be rewritten."""
 
     @classmethod
-    def mapped(cls, saved: SavedBase, feed: Feed) -> GraphState:
+    def mapped(cls, saved: SavedBase, feed: Feed) -> SnapshotState:
         """Return the state that a cache file holds, given a feed at the file's position."""
         lifetime = _SHORT_FILE_LIFETIME if len(saved.position) > _LONG_POSITION_BYTES else _FILE_LIFETIME
         return cls(Snapshot(saved.base), feed, saved.file, saved.file.status.written + lifetime)
@@ -63,7 +63,7 @@ class GraphState(NamedTuple):
         return self.file is not None and self.file.was_overwritten()
 
 
-class ItemGraph:
+class LiveSnapshot:
     """The public posts of one namespace. Threads may share it, and it survives a fork.
 
     A change replaces the whole state at once, so a reader needs no lock, and a child that is forked at any
@@ -72,7 +72,7 @@ class ItemGraph:
 
     def __init__(self, store: Store, file: CacheFile | None, on_removal: Callable[[], object]) -> None:
         self._store, self._file, self._on_removal = store, file, on_removal
-        self._state: GraphState | None = None
+        self._state: SnapshotState | None = None
         self._updating = Lock()
         """Whoever replaces the state holds this."""
         self._renewing = Lock()
@@ -84,7 +84,7 @@ class ItemGraph:
         self._next_check = self._next_write = -math.inf
         self._write_interval = _WRITE_INTERVAL
 
-    def current(self, *, catch_up: bool = False) -> GraphState:
+    def current(self, *, catch_up: bool = False) -> SnapshotState:
         """Return the latest state. If a poll is due and another thread is making it, do not wait for it."""
         state, earlier_failure = self._state, self._failure
         if state is None or catch_up or state.feed.is_overdue() or state.is_damaged():
@@ -131,7 +131,7 @@ class ItemGraph:
         with self._renewing:
             self._state = None
 
-    def _update(self, *, force: bool) -> GraphState:
+    def _update(self, *, force: bool) -> SnapshotState:
         """Poll if that is due or forced, and load the graph if there is no state to go on from."""
         state = self._state
         try:
@@ -148,7 +148,7 @@ class ItemGraph:
         self._state, self._failure = state, None
         return state
 
-    def _caught_up(self, state: GraphState) -> GraphState | None:
+    def _caught_up(self, state: SnapshotState) -> SnapshotState | None:
         """Return the state after a poll, or None if it is damaged or too old to catch up."""
         feed = copy(state.feed)
         changes = feed.changes(limit=max(_MAX_CHANGES, state.snapshot.size // 10))
@@ -158,17 +158,17 @@ class ItemGraph:
             self._on_removal()
         return state._replace(snapshot=state.snapshot.after(changes), feed=feed)
 
-    def _from_file(self) -> GraphState | None:
+    def _from_file(self) -> SnapshotState | None:
         if self._file is None:
             return None
         feed = self._store.feed()
         status, state = self._file.status(), None
         if (saved := self._file.read()) and feed.resume(saved.position):
-            state = self._caught_up(GraphState.mapped(saved, feed))
+            state = self._caught_up(SnapshotState.mapped(saved, feed))
         self._last_file = status
         return state
 
-    def _from_store(self) -> GraphState:
+    def _from_store(self) -> SnapshotState:
         with self._draft() as draft:
             feed = self._store.feed()
             state = self._published(build_base(lambda: PostColumns.of(feed.everything())), feed, draft)
@@ -185,14 +185,14 @@ class ItemGraph:
             state = self._published(base, old.feed, draft)
         self._change_to(self._caught_up(state))
 
-    def _change_to(self, state: GraphState | None) -> None:
+    def _change_to(self, state: SnapshotState | None) -> None:
         with self._updating:  # One more poll makes sure that no call sees older posts than the one before.
             self._state = (state and self._caught_up(state)) or self._state
 
     def _draft(self) -> AbstractContextManager[Path | None]:
         return self._file.draft() if self._file else nullcontext()
 
-    def _published(self, base: Base, feed: Feed, draft: Path | None) -> GraphState:
+    def _published(self, base: Base, feed: Feed, draft: Path | None) -> SnapshotState:
         """Return the state of a new base, which is mapped from the cache file if that can be written."""
         saved = self._file.publish(draft, base, feed.position()) if self._file and draft else None
         self._write_interval = _WRITE_INTERVAL if saved else min(2 * self._write_interval, _FILE_LIFETIME)
@@ -200,13 +200,13 @@ class ItemGraph:
         if saved:
             base.arrays.clear()  # The mapped arrays take their place.
             self._last_file = saved.file.status
-            return GraphState.mapped(saved, feed)
-        return GraphState(Snapshot(base), feed, None)
+            return SnapshotState.mapped(saved, feed)
+        return SnapshotState(Snapshot(base), feed, None)
 
     def _has_new_file(self) -> bool:
         return self._file is not None and self._file.status() not in (None, self._last_file)
 
-    def _needs_new_base(self, state: GraphState) -> bool:
+    def _needs_new_base(self, state: SnapshotState) -> bool:
         if state.snapshot.has_large_delta:
             return True
         if self._file is None or time.monotonic() < self._next_write or not self._file.is_writable():
