@@ -14,7 +14,6 @@ from tagrec_es.curation.counting import commonest_first, count_tags
 from tagrec_es.curation.forms import joined, spaced, unaccented
 from tagrec_es.curation.groups import Group, Link, join
 from tagrec_es.curation.plurals import are_two_acronyms, english_singulars, regular_singulars
-from tagrec_es.curation.scanning import tags_of_posts
 from tagrec_es.curation.slips import WordCounter, slip_links
 from tagrec_es.curation.synonyms import synonym_links
 from tagrec_es.meaning.encoder import Encoder
@@ -22,6 +21,7 @@ from tagrec_es.post import tag_key
 from tagrec_es.results import TagInfo
 from tagrec_es.schema.analysis import Analyzer, words
 from tagrec_es.schema.retrieval import SimilarPosts
+from tagrec_es.snapshot.views import Views
 from tagrec_es.stores.protocol import Store
 from tagrec_es.vocabulary import Vocabulary
 
@@ -31,11 +31,11 @@ _TERMS_AT_ONCE = 200
 
 
 def duplicate_tags(
-    store: Store, analyzer: Analyzer, vocabulary: Vocabulary, encoder: Encoder | None, user: str | None
+    views: Views, analyzer: Analyzer, vocabulary: Vocabulary, encoder: Encoder | None, user: str | None
 ) -> list[list[TagInfo]]:
     """Return the groups among the public tags or a user's, as `Recommender.duplicate_tags` describes."""
-    tags = count_tags(tags_of_posts(store, user))
-    count_words = partial(_posts_that_mention, store, analyzer, user)
+    tags = count_tags(views, user)
+    count_words = partial(_posts_that_mention, views.store, analyzer, user)
     return find_duplicates(tags, vocabulary, analyzer, count_words, encoder)
 
 

@@ -12,7 +12,7 @@ from itertools import chain, islice
 
 from tagrec_es import checks
 from tagrec_es.curation.privacy import private_keys, retagged
-from tagrec_es.curation.scanning import posts_with, visible_tags
+from tagrec_es.curation.uses import visible_tags
 from tagrec_es.errors import (
     InputError,
     PostsRefusedError,
@@ -132,7 +132,7 @@ def rewrite_posts(store: Store, merge: Merge, progress: Progress, write_timeout:
 
 
 def _changes(store: Store, merge: Merge) -> Iterator[Change]:
-    for post in posts_with(store, merge.user, merge.keys):
+    for post in store.posts_with_tags(merge.user, merge.keys):
         if (expected := merge.applied_to(post)) != post:
             yield Change(expected, partial(_revise, merge, expected), gives_way=True, is_partial=True)
 

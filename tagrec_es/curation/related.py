@@ -7,17 +7,18 @@ does not lead every list. A tag that only one person puts there comes after thos
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
-from tagrec_es.curation.counting import count_tags
-from tagrec_es.curation.scanning import tags_of_posts
+import numpy as np
+
+from tagrec_es.curation.counting import count_uses
+from tagrec_es.curation.uses import TagUses, tag_uses
 from tagrec_es.post import tag_key
 from tagrec_es.results import TagInfo
-from tagrec_es.schema.analysis import Analyzer
-from tagrec_es.schema.retrieval import TagCount, TagStatistics
-from tagrec_es.stores.protocol import Store
+from tagrec_es.schema.retrieval import TagCount
+from tagrec_es.snapshot.tag_table import TagTable
+from tagrec_es.snapshot.views import Views
 from tagrec_es.vocabulary import Vocabulary
 
 _LEAST_WEIGHT = 0.2
@@ -26,16 +27,12 @@ _COUNTED_AT_ONCE = 200
 
 
 def related_tags(
-    store: Store, analyzer: Analyzer, vocabulary: Vocabulary, tag: str, user: str | None, limit: int
+    views: Views, vocabulary: Vocabulary, tag: str, user: str | None, limit: int
 ) -> list[TagInfo]:
     """Return the tags that are on the same posts as a tag, as `Recommender.related_tags` describes."""
-    key = vocabulary.resolve(tag_key(tag))
-    posts = [
-        (owner, _other_tags(tags, key, vocabulary))
-        for owner, tags in tags_of_posts(store, user, _names(key, vocabulary))
-    ]
-    together = {tag_key(info.tag): info for info in count_tags(posts)}
-    votes = _votes(posts)
+    key, view = vocabulary.resolve(tag_key(tag)), views.of(user, catch_up=True)
+    together, votes = _company(tag_uses(views.store, view, user, _names(key, vocabulary)), key, vocabulary)
+    table = view.snapshot.tag_table if user is None else view.own_tags
 
     def rank(other: str, weight: float) -> tuple[bool, float, str]:
         return together[other].users == 1, -round(votes[other] * weight, 9), other
@@ -47,7 +44,7 @@ def related_tags(
         if len(best) == limit and best[-1][0] < rank(by_upper_bound[start], 1):
             break
         some = by_upper_bound[start : start + _COUNTED_AT_ONCE]
-        for other, spellings in _spellings(store, analyzer, vocabulary, user, some).items():
+        for other, spellings in _spellings(table, vocabulary, some).items():
             info, everywhere = together[other], sum(count.posts for count in spellings.values())
             weight = _LEAST_WEIGHT + (1 - _LEAST_WEIGHT) * info.posts / max(everywhere, info.posts)
             listed = vocabulary.tags.get(other)
@@ -62,37 +59,38 @@ def _names(key: str, vocabulary: Vocabulary) -> set[str]:
     return {key, *vocabulary.aliases_of(key)}
 
 
-def _other_tags(tags: Iterable[str], key: str, vocabulary: Vocabulary) -> list[str]:
-    """Return the tags of a post that the vocabulary allows, without one tag, and each alias as its tag."""
-    by_key = {vocabulary.resolve(tag_key(tag)): tag for tag in tags}
-    return [
-        vocabulary.tags[other].name if other in vocabulary.tags else tag
-        for other, tag in by_key.items()
-        if other != key and vocabulary.admits(other)
-    ]
+def _company(uses: TagUses, key: str, vocabulary: Vocabulary) -> tuple[dict[str, TagInfo], dict[str, float]]:
+    """Return the counts and the votes of the other tags on the posts that have one tag, by their keys.
 
-
-def _votes(posts: Sequence[tuple[str, Sequence[str]]]) -> dict[str, float]:
-    """Return, for each tag's key, the sum over people of the share of their posts that have the tag."""
-    posts_of = Counter(owner for owner, _ in posts)
-    votes: dict[str, float] = defaultdict(float)
-    for owner, tags in posts:
-        for tag in tags:
-            votes[tag_key(tag)] += 1 / posts_of[owner]
-    return votes
+    An alias counts as its tag, and a tag that the vocabulary does not allow is left out.
+    """
+    keys = [vocabulary.resolve(tag_key(spelling)) for spelling in uses.spellings]
+    spelt = dict(zip(keys, uses.spellings, strict=True))
+    if key not in spelt:
+        return {}, {}
+    numbers = {other: number for number, other in enumerate(spelt)}
+    tags = np.array(list(map(numbers.__getitem__, keys)), np.intp).take(uses.spelling)
+    once = np.unique(uses.post.astype(np.int64) * len(numbers) + tags, return_index=True)[1]
+    posts, users, tags = uses.post.take(once), uses.user.take(once), tags.take(once)
+    is_given = tags == numbers[key]
+    kept = np.isin(posts, posts[is_given]) & ~is_given
+    shares = 1 / np.bincount(users[is_given]).take(users[kept])
+    votes = np.bincount(tags[kept], shares, len(numbers)).tolist()
+    counted = (
+        info for info in count_uses(list(spelt), tags[kept], users[kept]) if vocabulary.admits(info.tag)
+    )
+    return {info.tag: replace(info, tag=spelt[info.tag]) for info in counted}, dict(
+        zip(spelt, votes, strict=True)
+    )
 
 
 def _spellings(
-    store: Store, analyzer: Analyzer, vocabulary: Vocabulary, user: str | None, keys: Collection[str]
+    table: TagTable, vocabulary: Vocabulary, keys: Collection[str]
 ) -> dict[str, dict[str, TagCount]]:
     """Return the counts of each spelling of some tags and of their aliases, on all posts."""
-    stems: dict[str, list[str]] = defaultdict(list)
-    for key in keys:
-        for name in _names(key, vocabulary):
-            stems[analyzer.tag_stem(name)].append(name)
-    [usage] = store.retrieve([TagStatistics(user, dict(stems))])
+    stems = (table.tag_stem(name) for key in keys for name in _names(key, vocabulary))
     by_key: dict[str, dict[str, TagCount]] = {key: {} for key in keys}
-    for spellings in (usage.public if user is None else usage.own).values():
+    for spellings in table.spellings(stems).values():
         for spelling, count in spellings.items():
             if (key := vocabulary.resolve(tag_key(spelling))) in by_key:
                 by_key[key][spelling] = count

@@ -18,10 +18,10 @@ from tagrec_es.evaluation.tags import PROTOCOLS as TAG_PROTOCOLS
 from tagrec_es.post import tag_key, without_separators
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
+from tagrec_es.schema.retrieval import Retrieval
 from tagrec_es.tags.method import TagMethod, TagScores
 from tagrec_es.tags.popular import popular
 from tagrec_es.tags.query import TagQuery
-from tagrec_es.tags.retrieval import Retrieval
 from tagrec_es.training import metrics, splits
 
 PROTOCOLS: dict[str, tuple[str, ...]] = {"prefix": (), "title": ("user", "title")}

@@ -18,17 +18,14 @@ from tagrec_es.items.vocabulary import EMPTY_VOCABULARY, HashedVocabulary
 from tagrec_es.post import Post
 from tagrec_es.results import ItemRecommendation
 from tagrec_es.schema.analysis import Analyzer
-from tagrec_es.schema.ids import PAGE_MASK, item_hash, short_hash
+from tagrec_es.schema.ids import PAGE_MASK, item_hash
 from tagrec_es.schema.links import canonical_item, page_of, without_tracking
 from tagrec_es.schema.retrieval import PostVectors
 from tagrec_es.settings import Settings
 from tagrec_es.snapshot.arrays import Ints, is_in_sorted
-from tagrec_es.snapshot.cache_file import CacheFile
-from tagrec_es.snapshot.live import LiveSnapshot
 from tagrec_es.snapshot.profile import Profile, pages_of
 from tagrec_es.snapshot.snapshot import Snapshot
-from tagrec_es.snapshot.users import Users
-from tagrec_es.stores.protocol import Store
+from tagrec_es.snapshot.views import Views
 from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
 
 _ATTEMPTS = 50
@@ -38,24 +35,9 @@ _ATTEMPTS = 50
 class ItemService:
     """Answers the item calls for one namespace. Threads may share it, and it survives a fork."""
 
-    def __init__(self, store: Store, file: CacheFile | None) -> None:
-        self._store = store
-        self._users = Users(store)
+    def __init__(self, views: Views) -> None:
+        self._views, self._store = views, views.store
         self._vocabulary = EMPTY_VOCABULARY
-        # Whenever a post is removed, a user may have been forgotten.
-        self._graph = LiveSnapshot(store, file, on_removal=self._users.clear)
-
-    def warm(self) -> None:
-        """Load the snapshot now, so that the first call need not."""
-        self._graph.current()
-
-    def lag(self) -> float:
-        """Return how many seconds the snapshot may be behind the store."""
-        return self._graph.lag()
-
-    def close(self) -> None:
-        """Finish any work in the background."""
-        self._graph.close()
 
     def recommend(
         self,
@@ -99,11 +81,6 @@ class ItemService:
 
         return self._list(rank, request, settings, vocabulary)
 
-    def erase(self, user: str) -> None:
-        """Drop whatever is left in memory of a user whose posts are deleted."""
-        self._graph.erase(short_hash(user))
-        self._users.clear()
-
     def _list(
         self,
         rank: Callable[[ItemQuery], list[RankedItem] | None],
@@ -123,8 +100,7 @@ class ItemService:
         posts: dict[int, Post] = {}
         missed_before: set[int] = set()
         for attempt in range(_ATTEMPTS):
-            state = self._graph.current(catch_up=attempt > 0)
-            snapshot, (profile, dismissals) = state.snapshot, self._users.current(user, state)
+            snapshot, profile, dismissals = self._views.of(user, catch_up=attempt > 0)
             if not attempt and filters.active:
                 filters = self._widened(filters.with_aliases(vocabulary), snapshot, profile)
             ranked = rank(

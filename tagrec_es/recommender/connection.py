@@ -15,10 +15,12 @@ from tagrec_es.errors import InputError, StoreError, StoreNotFoundError
 from tagrec_es.items.service import ItemService
 from tagrec_es.meaning.encoder import Encoder, is_another_model
 from tagrec_es.results import Progress
+from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.artifacts import SETTING_PREFIX, VOCABULARY, decode_vocabulary
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.settings import LAYOUT, SAVABLE, Settings
 from tagrec_es.snapshot.cache_file import CacheFile
+from tagrec_es.snapshot.views import Views
 from tagrec_es.stores import open_store
 from tagrec_es.stores.protocol import Metadata, Store, StoreMovedError
 from tagrec_es.stores.retrying import retrying, time_limit
@@ -41,6 +43,7 @@ class Configuration:
     metadata: Metadata
     settings: Settings
     rankers: Rankers
+    views: Views
     items: ItemService
     vocabulary: Vocabulary
     encoder: Encoder | None
@@ -66,14 +69,14 @@ class Connection:
 
     @property
     def graph_lag(self) -> float:
-        """The lag of the loaded item graph. The store is not asked."""
-        return loaded.items.lag() if (loaded := self._configuration) else 0.0
+        """The lag of the loaded snapshot. The store is not asked."""
+        return loaded.views.live.lag() if (loaded := self._configuration) else 0.0
 
     def close(self) -> None:
         """Close the store, and refuse any further call."""
         configuration, self._closed, self._configuration = self._configuration, True, None
         if configuration:
-            configuration.items.close()
+            configuration.views.live.close()
         self.store.close()
 
     def exists(self) -> bool:
@@ -137,7 +140,7 @@ class Connection:
                 self._cache_file.erase(short_hash(user))
         finally:
             self.read(lambda configuration: configuration.tag_context.erase(), None)
-            self.read(lambda configuration: configuration.items.erase(user), None)
+            self.read(lambda configuration: configuration.views.erase(user), None)
 
     def reindex(self, layout: Mapping[str, Any], progress: Progress) -> int:
         """Rebuild the namespace.
@@ -182,20 +185,26 @@ class Connection:
                 loaded = self._configuration
                 if loaded is None or loaded.metadata is not metadata:
                     same_posts = loaded and loaded.metadata.analyzer is metadata.analyzer
-                    items = (
-                        loaded.items if loaded and same_posts else ItemService(self.store, self._cache_file)
-                    )
+                    views = loaded.views if loaded and same_posts else self._views(metadata.analyzer)
                     context = TagContext.reusing(
                         loaded.tag_context if loaded and same_posts else None,
                         metadata.analyzer,
                         vocabulary,
                         encoder,
                     )
-                    loaded = Configuration(metadata, settings, rankers, items, vocabulary, encoder, context)
+                    items = ItemService(views)
+                    loaded = Configuration(
+                        metadata, settings, rankers, views, items, vocabulary, encoder, context
+                    )
                     # Another thread may have found later metadata.
                     if self.store.last_metadata() is metadata:
                         self._configuration = loaded
         return loaded
+
+    def _views(self, analyzer: Analyzer) -> Views:
+        if analyzer.problem:  # Items need no stems, but no other process may share a snapshot without them.
+            return Views(self.store, None, str)
+        return Views(self.store, self._cache_file, analyzer.tag_stem)
 
     def _load_settings(self, metadata: Metadata) -> Settings:
         language, expected = metadata.analyzer.analysis.language, self._expected_language

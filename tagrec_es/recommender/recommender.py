@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 
 from tagrec_es import checks
 from tagrec_es.concurrency.forks import release_openmp_threads
-from tagrec_es.curation import counting, duplicates, merging, related, scanning
+from tagrec_es.curation import counting, duplicates, merging, related
 from tagrec_es.curation.privacy import private_keys
 from tagrec_es.errors import InputError, StoreNotFoundError
 from tagrec_es.items import METHODS as ITEM_METHODS
@@ -624,7 +624,7 @@ class Recommender:
         return SavedTags(saved.tags.values(), closed=saved.closed)
 
     def tags(self, user: str | None = None) -> list[TagInfo]:
-        """List every tag with its exact numbers of posts and of people. This reads the tags of every post.
+        """List every tag with its exact numbers of posts and of people.
 
         Args:
             user: Whose tags to list, including private ones, or None for everybody's public tags.
@@ -637,8 +637,8 @@ class Recommender:
             InputError: The user is not valid.
             StoreUnavailableError: The store did not answer, or answered only in part.
         """
-        store, name = self._connection.store, None if user is None else checks.user(user)
-        return self._connection.read(lambda _: counting.count_tags(scanning.tags_of_posts(store, name)), [])
+        name = None if user is None else checks.user(user)
+        return self._connection.read(lambda loaded: counting.count_tags(loaded.views, name), [])
 
     def related_tags(self, tag: str, *, user: str | None = None, limit: int = 20) -> list[TagInfo]:
         """List the tags that go with one tag, because they are on the same posts.
@@ -656,12 +656,11 @@ class Recommender:
             InputError: An argument has the wrong type or is past its limit.
             StoreUnavailableError: The store did not answer, or answered only in part.
         """
-        store, name = self._connection.store, None if user is None else checks.user(user)
+        name = None if user is None else checks.user(user)
         checked, most = checks.text("tag", tag, checks.MAX_TAG), checks.count("limit", limit)
 
         def find(configuration: Configuration) -> list[TagInfo]:
-            analyzer = configuration.metadata.analyzer
-            return related.related_tags(store, analyzer, configuration.vocabulary, checked, name, most)
+            return related.related_tags(configuration.views, configuration.vocabulary, checked, name, most)
 
         return self._connection.read(find, [])
 
@@ -683,11 +682,13 @@ class Recommender:
             EncoderError: The namespace has an encoder, and its model cannot be loaded.
             StoreUnavailableError: The store did not answer, or answered only in part.
         """
-        store, name = self._connection.store, None if user is None else checks.user(user)
+        name = None if user is None else checks.user(user)
 
         def find(configuration: Configuration) -> list[list[TagInfo]]:
             analyzer, vocabulary = configuration.metadata.analyzer, configuration.vocabulary
-            return duplicates.duplicate_tags(store, analyzer, vocabulary, configuration.encoder, name)
+            return duplicates.duplicate_tags(
+                configuration.views, analyzer, vocabulary, configuration.encoder, name
+            )
 
         return self._connection.read(find, [])
 
@@ -802,7 +803,7 @@ class Recommender:
 
     @property
     def graph_lag(self) -> float:
-        """How many seconds the item graph may be behind other processes' writes. An item call catches up."""
+        """How many seconds the snapshot may be behind other processes' writes, until a call reads it."""
         return self._connection.graph_lag
 
     def exists(self) -> bool:
@@ -877,8 +878,7 @@ class Recommender:
         """Load now what the first call would load. Under a pre-forking server, call this before the fork.
 
         Args:
-            items: Whether to load the public posts for item recommendations. A process that only suggests
-                tags passes False.
+            items: Whether to load the item ranker too. The snapshot is loaded in any case.
 
         Raises:
             StoreUnavailableError: The store did not answer.
@@ -886,10 +886,10 @@ class Recommender:
 
         def load(configuration: Configuration) -> None:
             self._connection.store.warm()
+            configuration.views.live.current()
             warm_tags(self._connection, configuration)
             if items:
                 configuration.rankers.items.load()
-                configuration.items.warm()
 
         self._connection.read(load, None)
         release_openmp_threads()  # A server that forks in C, as uWSGI does, runs none of Python's fork hooks.

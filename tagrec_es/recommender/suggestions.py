@@ -17,6 +17,7 @@ from tagrec_es.post import Post
 from tagrec_es.recommender.connection import Configuration, Connection
 from tagrec_es.results import TagSuggestion
 from tagrec_es.settings import Settings
+from tagrec_es.snapshot.views import Reader, Views
 from tagrec_es.stores import open_store
 from tagrec_es.tags.context import TagContext
 from tagrec_es.tags.learned import score_tags, shipped, shipped_reranker
@@ -86,7 +87,7 @@ class Suggester:
         rankers = loaded.rankers
         method = self._method or partial(score_tags, rankers.tags, meaning_reranker=rankers.tag_reranker)
         queries = self._queries(posts, loaded.settings, loaded.tag_context)
-        return suggest(self._connection.store, method, queries, self._limit)
+        return suggest(Reader(loaded.views), method, queries, self._limit)
 
     def _from_nothing(self, posts: list[PostToTag]) -> list[list[TagSuggestion]]:
         """Answer for a namespace that does not exist as an empty one would, from the tags in `allow`."""
@@ -101,7 +102,8 @@ class Suggester:
             encoder = Encoder(model, settings.encoder) if model else None
             context = TagContext.reusing(None, metadata.analyzer, NO_VOCABULARY, encoder)
             queries = self._queries(posts, settings, context)
-            return suggest(store, partial(score_tags, shipped()), queries, self._limit)
+            reader = Reader(Views(store, None, metadata.analyzer.tag_stem))
+            return suggest(reader, partial(score_tags, shipped()), queries, self._limit)
 
     def _queries(self, posts: list[PostToTag], settings: Settings, context: TagContext) -> list[TagQuery]:
         filters, lists = self._prepared(context)

@@ -1,8 +1,8 @@
 """How the letters that a user has typed match a tag.
 
 They match at the start of the tag or of one of its later words. Case, accents and the separators between
-words are ignored, so "new y" and "york" both match "New-York". A cluster stores these forms of each tag, so
-changing them changes the storage format.
+words are ignored, so "new y" and "york" both match "New-York". The snapshot's file holds these forms of each
+tag, so raise its version after changing them.
 """
 
 from __future__ import annotations

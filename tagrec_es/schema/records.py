@@ -28,7 +28,7 @@ from tagrec_es.schema.ids import (
     sync_id,
 )
 from tagrec_es.schema.links import canonical_item, without_tracking
-from tagrec_es.schema.sites import sites_of
+from tagrec_es.schema.sites import site_hash, sites_of
 
 LONG_AGO = -62_135_596_801.0
 """The time of an undated post, which is a second before the year 1."""
@@ -39,6 +39,9 @@ MAX_TAG_BYTES = 8_000
 """A post's public tags are indexed in order until they have taken this many bytes, and so are the others."""
 TITLE_SPELLING_BITS = 4
 """How many of the lowest bits of a title's checksum depend on its case, spacing and punctuation."""
+
+CUT_TAGS = 0
+"""The facet of a post that has more tags than are indexed."""
 
 _KEYWORDS = 8
 
@@ -58,15 +61,12 @@ class PostRecord(msgspec.Struct, array_like=True, omit_defaults=True, frozen=Tru
     """The first few distinct terms, with spaces between them."""
     url: int = 0
     """The `item_hash` of the post's url, or 0 if it has none."""
-
-
-class TagAssignment(msgspec.Struct, array_like=True, frozen=True, gc=False):
-    """One tag on one post."""
-
-    spelling: str
-    stem: str
-    mentioned: bool
-    """Whether the post's title or text contains the tag."""
+    spellings: tuple[str, ...] = ()
+    """The tags as they are spelt. It is empty if each is spelt as its key."""
+    mentioned: tuple[int, ...] = ()
+    """The positions of the tags that the post's title or text contains."""
+    facets: tuple[int, ...] = ()
+    """The hashes under which a tagged post is listed: its sites, its other links, and perhaps `CUT_TAGS`."""
 
 
 class IndexedPost(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -75,15 +75,12 @@ class IndexedPost(msgspec.Struct, array_like=True, frozen=True, gc=False):
     id: str
     owner: str
     """The long hash of the user."""
-    sites: tuple[str, ...]
     terms: str
     """The terms of the title and the text, with spaces between them."""
     own: PostRecord
     """The post as its owner sees it."""
-    own_tags: tuple[TagAssignment, ...]
     public: PostRecord | None
     """The post as everyone else sees it, or None if it is private."""
-    public_tags: tuple[TagAssignment, ...]
     shown_item: int
     """The hash of the item as results show it, without click ids. `remove_item` finds the post by it too."""
 
@@ -103,7 +100,7 @@ def index_posts(posts: Iterable[Post], analyzer: Analyzer) -> list[IndexedPost]:
 
 
 def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | None = None) -> IndexedPost:
-    """Derive a post's ids, terms, records and tag assignments."""
+    """Derive a post's ids, terms and records."""
     item, link = canonical_item(post.item), post.url and canonical_item(post.url)
     id_ = post_id(post.user, item)
     title_words = words(post.title)
@@ -113,40 +110,33 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
         kept = set(islice(dict.fromkeys(terms), MAX_DISTINCT_TERMS))
         terms = [term for term in terms if term in kept]
 
-    def keys_and_assignments(tags: Sequence[str]) -> tuple[tuple[str, ...], tuple[TagAssignment, ...]]:
+    hashed, url = canonical_item_hash(item), canonical_item_hash(link) if link else 0
+    shown_item = hashed if without_tracking(item) == item else shown_hash(item)
+    facets = (*map(site_hash, sites_of(link or item)), *{url, shown_item} - {0, hashed})
+
+    def record(tags: Sequence[str], all_tags: Sequence[str]) -> PostRecord:
         keys = tuple(map(tag_key, tags))
         stems = list(map(tag_stem or analyzer.tag_stem, keys))
         mentioned = analyzer.mentioned(post_words, terms, stems)
-        pairs = zip(tags, stems, strict=True)
-        return keys, tuple([TagAssignment(tag, stem, stem in mentioned) for tag, stem in pairs])
+        return PostRecord(
+            id=short_id(id_),
+            user=short_hash(post.user),
+            item=hashed,
+            time=LONG_AGO if post.time is None else post.time.timestamp(),
+            tags=keys,
+            title=_title_checksum(post.title, title_words),
+            keywords=" ".join(islice(dict.fromkeys(terms), _KEYWORDS)),
+            url=url,
+            spellings=() if keys == tuple(tags) else tuple(tags),
+            mentioned=tuple([position for position, stem in enumerate(stems) if stem in mentioned]),
+            facets=facets + (CUT_TAGS,) * (len(tags) < len(all_tags)) if tags else (),
+        )
 
-    keys, own_tags = keys_and_assignments(_indexed_tags(post))
-    own = PostRecord(
-        id=short_id(id_),
-        user=short_hash(post.user),
-        item=canonical_item_hash(item),
-        time=LONG_AGO if post.time is None else post.time.timestamp(),
-        tags=keys,
-        title=_title_checksum(post.title, title_words),
-        keywords=" ".join(islice(dict.fromkeys(terms), _KEYWORDS)),
-        url=canonical_item_hash(link) if link else 0,
-    )
-    public, public_tags = (None, ()) if post.private else (own, own_tags)
+    own = record(_indexed_tags(post), post.tags)
+    public = None if post.private else own
     if public and post.private_tags:
-        keys, public_tags = keys_and_assignments(_first_bytes(post.public_tags))
-        public = msgspec.structs.replace(own, tags=keys)
-    shown_item = own.item if without_tracking(item) == item else shown_hash(item)
-    return IndexedPost(
-        id_,
-        long_hash(post.user),
-        sites_of(link or item),
-        " ".join(terms),
-        own,
-        own_tags,
-        public,
-        public_tags,
-        shown_item,
-    )
+        public = record(_first_bytes(post.public_tags), post.public_tags)
+    return IndexedPost(id_, long_hash(post.user), " ".join(terms), own, public, shown_item)
 
 
 def overriding_ids(post: Post, indexed: IndexedPost) -> tuple[str, ...]:

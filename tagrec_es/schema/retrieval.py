@@ -1,8 +1,8 @@
-"""The requests that a tag method can send to a store, and their results.
+"""The requests that a tag method can make, and their results.
 
-A request is a small immutable value. `Request[T]` says that a store answers it with a `T`. To add a source
-of evidence, define a request here and answer it in `stores/embedded/retrieval.py` and
-`stores/cluster/search/retrieval.py`.
+A request is a small immutable value, and `Request[T]` says that its result is a `T`. The store answers a
+`StoreRequest`, and `snapshot/view.py` answers the others without it. The posts that those give have no
+keywords, url, spellings, mentions or facets.
 
 A request that has a `user` sees that user's private posts and tags, and nobody else's. A post with no tags
 is returned only if the request asks for that. Hits are ordered best first, and other posts newest first.
@@ -10,19 +10,30 @@ is returned only if the request asks for that. Hits are ordered best first, and 
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
 from tagrec_es.schema.records import PostRecord
 
+T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 
 class Request(Generic[T_co]):
     """The base of every request. The type parameter is the type of its result."""
+
+    __slots__ = ()
+
+
+Retrieval = Generator[Sequence[Request[Any]], list[Any], T]
+"""A generator that yields lists of requests, is sent their results, and returns a `T`."""
+
+
+class StoreRequest(Request[T_co]):
+    """A request that the store answers, so that it needs no snapshot."""
 
     __slots__ = ()
 
@@ -55,7 +66,7 @@ class Matches:
 
 
 @dataclass(frozen=True, slots=True)
-class SimilarPosts(Request[Matches]):
+class SimilarPosts(StoreRequest[Matches]):
     """Search the community index and the user's personal index with BM25."""
 
     user: str | None
@@ -75,6 +86,15 @@ class SimilarPosts(Request[Matches]):
     """With `shared_idf`, only this many terms are searched for: those of the highest weight times idf."""
     untagged: bool = False
     """Whether posts without tags may be hits too."""
+
+
+@dataclass(frozen=True, slots=True)
+class OwnTaggedPosts(StoreRequest[Sequence[PostRecord]]):
+    """Fetch the user's newest posts that have any of some tag keys."""
+
+    user: str
+    keys: Collection[str]
+    limit: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +123,7 @@ class ItemPosts(Request[Sequence[PostRecord]]):
 
 
 @dataclass(frozen=True, slots=True)
-class PostVectors(Request[Mapping[int, bytes]]):
+class PostVectors(StoreRequest[Mapping[int, bytes]]):
     """Fetch the stored vectors of some posts by their ids, among the posts that the user can see.
 
     A post that has no vector is left out. `meaning.vectors.matrix` reads the values.
@@ -114,7 +134,7 @@ class PostVectors(Request[Mapping[int, bytes]]):
 
 
 @dataclass(frozen=True, slots=True)
-class DismissedItems(Request[Sequence[int]]):
+class DismissedItems(StoreRequest[Sequence[int]]):
     """Fetch the hashes of all the items that the user has dismissed, newest first."""
 
     user: str | None
@@ -167,10 +187,7 @@ class TagCounts:
 
 @dataclass(frozen=True, slots=True)
 class CommonTags(Request[TagCounts]):
-    """Count the commonest public tags, and the user's own, that match what a user has typed.
-
-    Without a prefix a cluster visits every post.
-    """
+    """Count the commonest public tags, and the user's own, that match what a user has typed."""
 
     user: str | None
     prefix: str
@@ -201,21 +218,14 @@ class TagUsage:
 
 @dataclass(frozen=True, slots=True)
 class TagStatistics(Request[TagUsage]):
-    """Count how the public and the user use and spell the tags that have some stems.
-
-    The public counts of a tag that is on 500 posts or more may be up to five minutes old.
-    """
+    """Count how the public and the user use and spell the tags that have some stems."""
 
     user: str | None
-    stems: Mapping[str, Collection[str]]
-    """Each stem, with the keys that its tags are likely to have. Good guesses save a store some work."""
-    for_spelling: bool = False
-    """Whether the user's counts may be left out where the user spells each tag as everybody else does."""
+    stems: Collection[str]
 
 
 @dataclass(frozen=True, slots=True)
-class TagUsers(Request[Mapping[str, frozenset[object]]]):
-    """Find up to `limit` of the people who use each of some spellings in public. They come as opaque ids."""
+class TagUsers(Request[int]):
+    """Count the people who use any of some tag keys in public."""
 
-    spellings: frozenset[str]
-    limit: int
+    keys: Collection[str]

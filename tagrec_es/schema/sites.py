@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.links import host_of
 
 _MIRROR = re.compile(r"(?:m|mobile|amp|old|www[0-9])\.(?=[^.]{4,}\.|.+\..+\.)")
@@ -43,6 +44,11 @@ def sites_of(canonical: str) -> tuple[str, ...]:
         for folder in path[1].split("/")[1:]:
             sites.append(f"{sites[-1]}/{folder}")
     return tuple(sites)
+
+
+def site_hash(site: str) -> int:
+    """Return the hash under which the posts of a site are listed. It is never that of an item."""
+    return short_hash(f"\0site {site}")
 
 
 def sites_to_search(canonical: str) -> tuple[str, ...]:

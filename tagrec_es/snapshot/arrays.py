@@ -60,6 +60,17 @@ def unique_inverse(keys: Ints, size: int) -> tuple[Ints, Ints]:
     return distinct, positions.take(keys)
 
 
+def count_distinct(keys: Ints, values: Ints, size: int) -> Ints:
+    """Return how many different values stand beside each key below `size`. Each value is below 2 ** 31."""
+    pairs = keys.astype(np.int64) << 31
+    pairs |= values
+    pairs.sort()
+    is_first = np.ones(len(pairs), np.bool_)
+    is_first[1:] = pairs[1:] != pairs[:-1]
+    pairs >>= 31
+    return np.bincount(pairs[is_first], minlength=size)
+
+
 def look_up(known: Ints, values: Floats, keys: Ints, size: int) -> Floats:
     """Return the value at each key of a sparse vector that has `values` at `known`, and 0 elsewhere."""
     if _table_beats_sorting(size, keys):

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from tagrec_es.snapshot.arrays import Ints, csr_from_rows
 from tagrec_es.snapshot.columns import PostColumns, TermColumn
 from tagrec_es.snapshot.lists import with_spare_room
+from tagrec_es.snapshot.tag_table import TagStem, index_tags
 
-VERSION = 3
+VERSION = 4
 """Raise this whenever the arrays' names or meanings change, so that no older cache file is used."""
 
 
@@ -21,14 +22,14 @@ class Base(NamedTuple):
 
     arrays: dict[str, NDArray[Any]]
     counts: dict[str, int]
-    """How many posts, users, items, tags and words there are."""
+    """How many posts, users, items, tags, words and facets there are."""
 
     def has_user(self, user: int) -> bool:
         """Tell whether a user, given by their hash, has a post here."""
         return user in self.arrays["users"][: self.counts["users"]]
 
 
-def build_base(read_posts: Callable[[], PostColumns]) -> Base:
+def build_base(read_posts: Callable[[], PostColumns], tag_stem: TagStem = str) -> Base:
     """Index some posts. They come from a function, so that each column can be freed once it is indexed."""
     columns: dict[str, Any] = read_posts()._asdict()
     by_id = columns["ids"].argsort(kind="stable").astype(np.int32)
@@ -36,7 +37,10 @@ def build_base(read_posts: Callable[[], PostColumns]) -> Base:
     for name, column in (("posts", "ids"), ("time", "times"), ("title", "titles"), ("url", "urls")):
         base.arrays[name] = with_spare_room(columns.pop(column)[by_id])
     oldest_first = base.arrays["time"][: len(by_id)].argsort(kind="stable").astype(np.int32)
-    for name in ("word", "tag"):
+    uses = index_tags(base.arrays, columns.pop("spellings").take(by_id), columns["users"][by_id], tag_stem)
+    base.arrays["spellings_of.values"] = with_spare_room(uses)
+    del uses
+    for name in ("facet", "word", "tag"):
         _index_terms(base, name, columns.pop(f"{name}s"), by_id, oldest_first)
     for name in ("item", "user"):
         _index_owners(base, name, columns.pop(f"{name}s")[by_id], oldest_first)
@@ -54,7 +58,7 @@ def build_base(read_posts: Callable[[], PostColumns]) -> Base:
 
 
 def _index_terms(base: Base, name: str, column: TermColumn, by_id: Ints, oldest_first: Ints) -> None:
-    """Add the distinct tags or words, the terms of each post, and the posts of each term."""
+    """Add the distinct tags, words or facets, the terms of each post, and the posts of each term."""
     column = column.compacted()
     _keep_ids(base, f"{name}s", column.ids)
     matrix: Any = csr_from_rows(column.sizes, column.positions, len(column.ids))

@@ -131,7 +131,7 @@ class CacheFile:
             path = Path(name)
             self._delete_unused()
         except OSError as error:
-            _log.info("the item graph is not cached: %s", error)
+            _log.info("the snapshot is not cached: %s", error)
         try:
             yield path
         finally:
@@ -147,7 +147,7 @@ class CacheFile:
                 saved = _parse(MappedFile(file))
             draft.replace(self._path)
         except OSError as error:
-            _log.info("the item graph is not cached: %s", error)
+            _log.info("the snapshot is not cached: %s", error)
             return None
         return saved
 

@@ -6,7 +6,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, count, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -28,15 +28,20 @@ def word_id(word: str) -> int:
     return crc32(word.encode())
 
 
+def marked(spelling: str, is_mentioned: int) -> str:
+    """Return a tag's spelling, and then a digit that tells whether its post mentions it."""
+    return spelling + "01"[is_mentioned]
+
+
 class TermColumn(NamedTuple):
-    """Each post's tags, or each post's words."""
+    """Each post's tags, or its words, spellings or facets."""
 
     sizes: Ints
     """How many terms each post has."""
     positions: Ints
     """The posts' terms, one post after another, as positions in `ids`."""
-    ids: NDArray[np.int64]
-    """The terms' hashes. One may appear twice, or belong to no post."""
+    ids: NDArray[Any]
+    """The terms' hashes, or the `marked` spellings. One may repeat, or be on no post."""
 
     def compacted(self) -> TermColumn:
         """Return the same column with `ids` ascending, distinct and all in use."""
@@ -45,6 +50,10 @@ class TermColumn(NamedTuple):
         new_positions = np.zeros(len(used), np.int32)
         distinct, new_positions[used] = np.unique(self.ids[used], return_inverse=True)
         return TermColumn(self.sizes, new_positions[self.positions], distinct)
+
+    def detached(self) -> TermColumn:
+        """Return the same column without the ids that it does not use, which may be very many."""
+        return TermColumn(self.sizes, np.arange(len(self.positions)), self.ids.take(self.positions))
 
     def take(self, posts: Ints) -> TermColumn:
         """Return the terms of the posts at some positions."""
@@ -69,6 +78,9 @@ class PostColumns(NamedTuple):
     """The hash of the page to which each post's url leads, or 0 if it has no url."""
     tags: TermColumn
     words: TermColumn
+    spellings: TermColumn
+    """It has a term for each of `tags`, in the same order."""
+    facets: TermColumn
 
     @classmethod
     def of(cls, records: Iterable[PostRecord]) -> PostColumns:
@@ -76,6 +88,7 @@ class PostColumns(NamedTuple):
         ids, users, items, times = array("q"), array("q"), array("q"), array("d")
         titles, urls = array("I"), array("I")
         tags, words, records = _TermColumnBuilder(), _TermColumnBuilder(), iter(records)
+        spellings, facet_counts, facets = _TermColumnBuilder(), array("i"), array("q")
         while batch := list(islice(records, _BATCH)):
             ids.fromlist([record.id for record in batch])
             users.fromlist([record.user for record in batch])
@@ -85,8 +98,15 @@ class PostColumns(NamedTuple):
             urls.fromlist([record.url & PAGE_MASK for record in batch])
             tags.extend([record.tags for record in batch])
             words.extend([record.keywords.split() for record in batch])
+            spellings.extend(list(map(_marked_spellings, batch)))
+            facet_counts.fromlist([len(record.facets) for record in batch])
+            facets.fromlist([facet for record in batch for facet in record.facets])
         scalars = map(np.asarray, (ids, users, items, times, titles, urls))
-        return cls._make([*scalars, tags.build(short_hash), words.build(word_id)])
+        terms = tags.build(short_hash), words.build(word_id), spellings.build(str, object)
+        of_facets = TermColumn(
+            np.asarray(facet_counts), np.arange(len(facets), dtype=np.int32), np.asarray(facets)
+        )
+        return cls._make([*scalars, *terms, of_facets])
 
     def take(self, posts: Ints) -> PostColumns:
         """Return the posts at some positions."""
@@ -94,8 +114,16 @@ class PostColumns(NamedTuple):
 
     def joined(self, other: PostColumns) -> PostColumns:
         """Return these posts followed by others."""
-        scalars = (np.concatenate([self[field], other[field]]) for field in range(len(self) - 2))
-        return PostColumns._make([*scalars, self.tags.joined(other.tags), self.words.joined(other.words)])
+        pairs: Iterable[tuple[Any, Any]] = zip(self, other, strict=True)
+        return PostColumns._make(
+            own.joined(more) if isinstance(own, TermColumn) else np.concatenate([own, more])
+            for own, more in pairs
+        )
+
+
+def _marked_spellings(record: PostRecord) -> list[str]:
+    spellings = enumerate(record.spellings or record.tags)
+    return [marked(spelling, position in record.mentioned) for position, spelling in spellings]
 
 
 class _TermColumnBuilder:
@@ -109,6 +137,6 @@ class _TermColumnBuilder:
         self._sizes.fromlist(list(map(len, lists)))
         self._positions.fromlist(list(map(self._position_of.__getitem__, chain.from_iterable(lists))))
 
-    def build(self, id_of: Callable[[str], int]) -> TermColumn:
-        ids = np.fromiter(map(id_of, self._position_of), np.int64)
+    def build(self, id_of: Callable[[str], object], dtype: type = np.int64) -> TermColumn:
+        ids: NDArray[Any] = np.fromiter(map(id_of, self._position_of), dtype)
         return TermColumn(np.asarray(self._sizes), np.asarray(self._positions), ids)

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from tagrec_es.schema.ids import PAGE_MASK, short_hash
 from tagrec_es.schema.records import LONG_AGO, PostRecord
+from tagrec_es.schema.retrieval import TagCount
 from tagrec_es.snapshot.arrays import CooPairs, Ints, Mask, is_in_sorted
 from tagrec_es.snapshot.columns import PostColumns, TermColumn
+from tagrec_es.snapshot.tag_table import TagStem, TagTable
+
+T = TypeVar("T")
 
 RECENT = 100
 """How many posts `Profile.recent` has at most."""
@@ -52,6 +57,8 @@ class Profile:
         tag_uses, word_uses: Posts × positions in `tags`, and posts × positions in `words`.
     """
 
+    _tag_table: TagTable | None
+
     def __init__(self, user: str | None, records: Iterable[PostRecord]) -> None:
         self.user = -1 if user is None else short_hash(user)
         self._set_posts(_oldest_first(records))
@@ -74,7 +81,24 @@ class Profile:
 
     def plus(self, records: Iterable[PostRecord]) -> Profile:
         """Return a profile with one or more further posts."""
-        return self.joined(_oldest_first(records))
+        more = _oldest_first(records)
+        other = self.joined(more)
+        if self._tag_table:
+            other._tag_table = self._tag_table.after(_counts(more.spellings))
+        return other
+
+    def tag_table(self, tag_stem: TagStem) -> TagTable:
+        """Return the user's tags as words, with their counts."""
+        if self._tag_table is None:
+            self._tag_table = TagTable(tag_stem).after(_counts(self._columns.spellings))
+        return self._tag_table
+
+    def cached(self, compute: Callable[[PostColumns], T]) -> T:
+        """Return what a function makes of the posts, and keep the result for as long as this profile."""
+        if compute not in self._cache:
+            self._cache[compute] = compute(self._columns)
+        result: T = self._cache[compute]
+        return result
 
     def joined(self, posts: PostColumns) -> Profile:
         """Return a profile with further posts, which are given oldest first."""
@@ -112,6 +136,8 @@ class Profile:
     def _set_posts(self, columns: PostColumns) -> None:
         tags, words, posts = columns.tags.compacted(), columns.words.compacted(), np.arange(len(columns.ids))
         self._columns = columns._replace(tags=tags, words=words)
+        self._tag_table = None
+        self._cache: dict[object, Any] = {}
         self.posts, self.items, self.times = columns.ids, columns.items, columns.times
         self.titles = columns.titles
         self.tags, self.tag_uses = tags.ids, CooPairs(posts.repeat(tags.sizes), tags.positions)
@@ -124,3 +150,11 @@ class Profile:
 
 def _oldest_first(records: Iterable[PostRecord]) -> PostColumns:
     return PostColumns.of(sorted(records, key=lambda record: (record.time, record.id)))
+
+
+def _counts(spellings: TermColumn) -> dict[str, TagCount]:
+    posts, mentions = Counter[str](), Counter[str]()
+    for term, count in zip(spellings.ids, np.bincount(spellings.positions).tolist(), strict=False):
+        posts[term[:-1]] += count
+        mentions[term[:-1]] += count * int(term[-1])
+    return {spelling: TagCount(count, mentions[spelling], 0) for spelling, count in posts.items() if count}

@@ -1,12 +1,13 @@
 """The public posts as sparse arrays: a large base, and a small delta of the changes since it was built.
 
-A snapshot holds hashes, times and checksums, and no text. It gives each post, user, item, tag and word an
-index that counts from 0. Indices differ between snapshots, so one must never decide a tie.
+A snapshot holds hashes, times and checksums, and no text but the public tags. It gives each post, user, item,
+tag and word an index that counts from 0. Indices differ between snapshots, so none may decide a tie.
 """
 
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from functools import cache
@@ -18,10 +19,12 @@ from numpy.typing import NDArray
 from tagrec_es import ranking
 from tagrec_es.schema.ids import PAGE_MASK
 from tagrec_es.schema.records import LONG_AGO, PostRecord
+from tagrec_es.schema.retrieval import TagCount
 from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, join_sorted
 from tagrec_es.snapshot.base import Base, build_base
 from tagrec_es.snapshot.columns import PostColumns, TermColumn
 from tagrec_es.snapshot.lists import CsrLists, EditableLists, IdMap, appended
+from tagrec_es.snapshot.tag_table import TagStem, TagTable, Use, count_changes
 from tagrec_es.stores.protocol import Changes
 
 T = TypeVar("T")
@@ -46,10 +49,13 @@ class Snapshot:
         tags_of, words_of: Each post's tags and words.
         by_user, by_item, by_tag, by_word: The posts of each user, item, tag and word, oldest first.
             Posts of the same time are in the order of their ids.
+        facets, facets_of, by_facet: The same for the facets, such as sites.
+        tag_table: The tags as words, with their counts.
+        spellings_of: Each post's tags again, as the numbers by which that table knows a use of a spelling.
         timeline: Every post in that order, as the list of the key 0.
     """
 
-    def __init__(self, base: Base) -> None:
+    def __init__(self, base: Base, tag_stem: TagStem = str) -> None:
         arrays, counts = base
 
         def lists(name: str) -> tuple[Ints, Ints]:
@@ -68,6 +74,13 @@ class Snapshot:
             EditableLists(*lists(f"by_{name}"), counts[f"{name}s"])
             for name in ("user", "item", "tag", "word")
         )
+        self.facets, self.facets_of = (
+            IdMap(arrays["facets"], counts["facets"]),
+            CsrLists(*lists("facets_of"), self.size),
+        )
+        self.by_facet = EditableLists(*lists("by_facet"), counts["facets"])
+        self.spellings_of = CsrLists(arrays["tags_of.offsets"], arrays["spellings_of.values"], self.size)
+        self.tag_table = TagTable(tag_stem, arrays)
         self.timeline = EditableLists(*lists("timeline"), 1)
         self._base_timeline = arrays["timeline.values"][: self.size]
         self._first_positions: Ints = arrays["position"]
@@ -250,6 +263,9 @@ class Snapshot:
             other._remove(outdated)
         if records:
             other._add(PostColumns.of(records))
+        other.tag_table = other.tag_table.after(
+            other._tag_changes(outdated, np.arange(len(self.posts), len(other.posts)))
+        )
         other._edits += len(outdated) + len(records)
         items = np.concatenate([self.item[outdated], other.item[len(self.posts) : len(other.posts)]])
         top, changed = self._top_items
@@ -266,7 +282,8 @@ class Snapshot:
 
     def columns_of(self, posts: Ints) -> PostColumns:
         """Return some of the posts."""
-        return self._columns(posts, lambda lists: lists.gather(posts).column)
+        columns = self._columns(posts, lambda lists: lists.gather(posts).column)
+        return PostColumns._make(one.detached() if isinstance(one, TermColumn) else one for one in columns)
 
     def _columns(self, posts: Ints, terms_in: Callable[[CsrLists], Ints]) -> PostColumns:
         return PostColumns(
@@ -278,7 +295,36 @@ class Snapshot:
             self.url[posts],
             TermColumn(self.tags_of.lengths(posts), terms_in(self.tags_of), self.tags.ids),
             TermColumn(self.words_of.lengths(posts), terms_in(self.words_of), self.words.ids),
+            self.tag_table.column(self.tags_of.lengths(posts), terms_in(self.spellings_of)),
+            TermColumn(self.facets_of.lengths(posts), terms_in(self.facets_of), self.facets.ids),
         )
+
+    def _tag_changes(self, removed: Ints, added: Ints) -> dict[str, TagCount]:
+        """Return how far the counts of each spelling have moved, now that some posts have gone and come."""
+        moved = self._count_uses(added)
+        moved.subtract(self._count_uses(removed))
+        if not any(moved.values()):
+            return {}
+        # The posts with those users and those tags tell who has begun or ceased to use a spelling.
+        changed = np.concatenate([removed, added])
+        users, tags = np.unique(self.user.take(changed)), np.unique(self.tags_of.gather(changed).column)
+        by_user = self.by_user.lengths(users).sum() <= self.by_tag.lengths(tags).sum()
+        posts = self.by_user.gather(users).column if by_user else np.unique(self.by_tag.gather(tags).column)
+        posts = posts[is_in_sorted(self.user.take(posts), users)]
+        return count_changes(moved, self._count_uses(posts, tags))
+
+    def _count_uses(self, posts: Ints, tags: Ints | None = None) -> Counter[Use]:
+        """Count the uses of all tags on some posts, or only those of some ascending tags."""
+        uses = self.spellings_of.gather(posts)
+        if tags is not None:
+            uses = uses.where(is_in_sorted(self.tags_of.gather(posts).column, tags))
+        counted = Counter(
+            zip(self.user.take(posts.take(uses.row)).tolist(), uses.column.tolist(), strict=True)
+        )
+        found: Counter[Use] = Counter()
+        for (user, use), count in counted.items():
+            found[user, self.tag_table.spelling(use), use & 1] += count
+        return found
 
     def _is_live(self) -> Mask:
         live = np.ones(len(self.posts), np.bool_)
@@ -323,6 +369,9 @@ class Snapshot:
         self.url, self._has_urls = appended(self.url, used, new.urls), self._has_urls or bool(new.urls.any())
         self.tags_of = self.tags_of.plus(new.tags.sizes, tags[new.tags.positions])
         self.words_of = self.words_of.plus(new.words.sizes, words[new.words.positions])
+        self.facets, facets = self.facets.including(new.facets.ids)
+        self.facets_of = self.facets_of.plus(new.facets.sizes, facets[new.facets.positions])
+        self.spellings_of = self.spellings_of.plus(new.spellings.sizes, self.tag_table.number(new.spellings))
         for name, keys, posts in self._memberships(np.arange(used, len(self.posts))):
             order, lists = keys.argsort(kind="stable"), getattr(self, name)
             keys, posts = keys[order], posts[order]
@@ -348,8 +397,12 @@ class Snapshot:
         yield "timeline", np.zeros_like(posts), posts
         yield "by_user", self.user[posts], posts
         yield "by_item", self.item[posts], posts
-        for name, terms in (("by_tag", self.tags_of.gather(posts)), ("by_word", self.words_of.gather(posts))):
-            if len(terms.row):
+        for name, lists in (
+            ("by_tag", self.tags_of),
+            ("by_word", self.words_of),
+            ("by_facet", self.facets_of),
+        ):
+            if len((terms := lists.gather(posts)).row):
                 yield name, terms.column, posts[terms.row]
 
     def _search(self, lists: CsrLists, keys: Ints, posts: Ints) -> Ints:

@@ -1,7 +1,8 @@
-"""Reads the asking user's posts and dismissals from the store, and caches those of recent users."""
+"""Reads the asking user's posts and dismissals from the store, and remembers those of recent users."""
 
 from __future__ import annotations
 
+import time
 from collections import OrderedDict
 from typing import NamedTuple
 
@@ -9,16 +10,18 @@ import numpy as np
 
 from tagrec_es.concurrency.forks import Lock
 from tagrec_es.schema.ids import short_hash
-from tagrec_es.schema.retrieval import DismissedItems
+from tagrec_es.schema.retrieval import DismissedItems, Retrieval
 from tagrec_es.snapshot.live import SnapshotState
 from tagrec_es.snapshot.profile import NO_DISMISSALS, Dismissals, Profile
-from tagrec_es.stores.protocol import Revision, Store, UserRecords
+from tagrec_es.stores.protocol import OwnRecords, Revision, UserRecords
 
 _CACHED_POSTS = 500_000
-"""How many posts and dismissals the cached users may have between them."""
-_PROFILE_OVERHEAD = 20
+"""How many posts and dismissals the remembered users may have between them. The latest user always stays."""
+_CACHED_SECONDS = 900
+"""A user who has not asked for this long is dropped, since another process may have forgotten them."""
+_PROFILE_OVERHEAD = 100
 """An empty profile takes about as much memory as this many posts."""
-_LONG_HISTORY = 200
+_LONG_HISTORY = 50
 """A user with fewer public posts than this is read from the store alone, which is as quick."""
 
 
@@ -29,6 +32,7 @@ class _CachedUser(NamedTuple):
     revision: Revision | None
     dismissals: Dismissals
     dismissals_revision: Revision | None
+    asked: float
 
     @property
     def size(self) -> int:
@@ -38,65 +42,73 @@ class _CachedUser(NamedTuple):
 class Users:
     """The users who have asked most recently. Threads may share it."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self) -> None:
         self._lock = Lock(reset=self.clear)
         self.clear()
 
     def clear(self) -> None:
-        """Drop every cached user."""
+        """Drop every remembered user."""
         with self._lock:
             self._cached: OrderedDict[int, _CachedUser] = OrderedDict()
             self._size = 0
 
-    def current(self, user: str | None, state: SnapshotState) -> tuple[Profile, Dismissals]:
-        """Return a user's posts and dismissals. The store is asked every time, but sends only what is new."""
-        if user is None:
-            return Profile(None, ()), NO_DISMISSALS
+    def current(
+        self, user: str, state: SnapshotState, *, with_dismissals: bool
+    ) -> Retrieval[tuple[Profile, Dismissals]]:
+        """Return a user's posts and, if asked, dismissals. The store sends only what is new."""
         with self._lock:
             known = self._cached.get(short_hash(user))
-        found = None if known else _profile_from_snapshot(user, state)
-        profile, answer = found or self._profile_from_store(user, known)
-        if not answer.dismissals.posts:
-            dismissals = NO_DISMISSALS
-        elif known and known.dismissals_revision == answer.dismissals:
-            dismissals = known.dismissals
-        else:
-            dismissals = Dismissals.of(self._store.retrieve([DismissedItems(user)])[0])
-        is_whole = len(dismissals.items) == answer.dismissals.posts
-        self._keep(_CachedUser(profile, answer.revision, dismissals, answer.dismissals if is_whole else None))
+        request = OwnRecords(user, known.revision if known else None, with_dismissals)
+        found = None if known else (yield from _from_snapshot(request, state))
+        profile, answer = found or (yield from _from_store(request, known.profile if known else None))
+        dismissals, revision = (
+            (known.dismissals, known.dismissals_revision) if known else (NO_DISMISSALS, None)
+        )
+        if with_dismissals and answer.dismissals != revision:
+            dismissals = (
+                Dismissals.of((yield [DismissedItems(user)])[0]) if answer.dismissals.posts else NO_DISMISSALS
+            )
+            revision = answer.dismissals if len(dismissals.items) == answer.dismissals.posts else None
+        self._keep(_CachedUser(profile, answer.revision, dismissals, revision, time.monotonic()))
         return profile, dismissals
-
-    def _profile_from_store(self, user: str, known: _CachedUser | None) -> tuple[Profile, UserRecords]:
-        answer = self._store.user_records(user, known.revision if known else None)
-        if known is None or answer.whole:
-            return Profile(user, answer.records), answer
-        return known.profile.plus(answer.records) if answer.records else known.profile, answer
 
     def _keep(self, user: _CachedUser) -> None:
         with self._lock:
             self._evict(user.profile.user)
             self._cached[user.profile.user] = user
             self._size += user.size
-            while self._size > _CACHED_POSTS:
-                self._evict(next(iter(self._cached)))
+            while (oldest := next(iter(self._cached.values()))) is not user and (
+                self._size > _CACHED_POSTS or oldest.asked < user.asked - _CACHED_SECONDS
+            ):
+                self._evict(oldest.profile.user)
 
     def _evict(self, user: int) -> None:
         if cached := self._cached.pop(user, None):
             self._size -= cached.size
 
 
-def _profile_from_snapshot(user: str, state: SnapshotState) -> tuple[Profile, UserRecords] | None:
+def _from_store(request: OwnRecords, known: Profile | None) -> Retrieval[tuple[Profile, UserRecords]]:
+    [answer] = yield [request]
+    if known is None or answer.whole:
+        return Profile(request.user, answer.records), answer
+    return known.plus(answer.records) if answer.records else known, answer
+
+
+def _from_snapshot(
+    request: OwnRecords, state: SnapshotState
+) -> Retrieval[tuple[Profile, UserRecords] | None]:
     """Take a long history from the snapshot, and fetch only the posts that it may lack or show differently.
 
     Return None if the history is short, or if the snapshot still has a post that the user has removed.
     """
     snapshot = state.snapshot
-    posts = snapshot.by_user[snapshot.users.get(short_hash(user))]
+    posts = snapshot.by_user[snapshot.users.get(short_hash(request.user))]
     if len(posts) < _LONG_HISTORY:
         return None
-    answer = state.feed.unread_records(user)
-    profile = Profile(user, answer.records)
+    [answer] = yield [OwnRecords(request.user, state.feed, request.with_dismissals)]
+    profile = Profile(request.user, answer.records)
+    if answer.whole:
+        return profile, answer
     posts = posts[~np.isin(snapshot.posts.ids[posts], profile.posts)]
     if answer.revision is None or len(posts) + len(profile) != answer.revision.posts:
         return None

@@ -15,8 +15,7 @@ from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.schema.retrieval import Request
-from tagrec_es.schema.tag_lists import TagList
+from tagrec_es.schema.retrieval import Request, StoreRequest
 
 if TYPE_CHECKING:
     from tagrec_es.stores.vectorizer import Vectorizer
@@ -135,11 +134,16 @@ class Feed(Protocol):
     def lag(self) -> float:
         """Return for how many seconds changes may have gone unread."""
 
-    def unread_records(self, user: str) -> UserRecords:
-        """Return a user's revision, and at least those of their records that this feed has not given.
 
-        They include every post that is private or has private tags.
-        """
+@dataclass(frozen=True, slots=True)
+class OwnRecords(StoreRequest[UserRecords]):
+    """Fetch the revision of a user's posts, and at least those of their records that the caller lacks."""
+
+    user: str
+    known: Revision | Feed | None
+    """What the caller has: an earlier revision, or the user's public posts as a feed has given them."""
+    with_dismissals: bool = False
+    """Whether to fetch the revision of the user's dismissals too."""
 
 
 class LongWrite(Protocol):
@@ -270,11 +274,10 @@ class Store(Protocol):
     def with_click_ids(self, users: Collection[str], shown: Collection[int]) -> list[Post]:
         """Return at least those posts of some users whose links have some hashes but for a click id."""
 
-    def tag_lists(self, user: str | None, keys: Collection[str] | None) -> Iterator[TagList]:
-        """Return the indexed tags of each post that has any: the public tags, or all of one user's.
+    def posts_with_tags(self, user: str | None, keys: Collection[str]) -> Iterator[Post]:
+        """Yield at least the posts that have one of some keys in public, or among a user's own tags.
 
-        With `keys`, a store may leave out the posts that cannot have any of them, indexed or not. A post
-        comes only once, even if it is written meanwhile.
+        A post comes only once, even if it is written meanwhile.
         """
 
     def newest_public(self, limit: int) -> list[Post]:
@@ -287,10 +290,7 @@ class Store(Protocol):
         """
 
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
-        """Answer each request, in order. The requests share their round trips."""
+        """Answer each `StoreRequest`, in order. The requests share their round trips."""
 
     def feed(self) -> Feed:
         """Start following the public posts."""
-
-    def user_records(self, user: str, known: Revision | None) -> UserRecords:
-        """Return a user's records. If those of the `known` revision are unchanged, only new ones are sent."""

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import heapq
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tagrec_es import bm25, ranking
-from tagrec_es.post import tag_key
-from tagrec_es.schema.completion import matching_form
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, SiteMatches, Spellings, TermStatistics
+from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, TermStatistics
 
 
 class QueryWeights(NamedTuple):
@@ -79,48 +75,3 @@ def newest(records: Iterable[PostRecord], limit: int) -> list[PostRecord]:
     """Return the `limit` newest of some posts, without repeats."""
     distinct = {record.id: record for record in records}
     return sorted(distinct.values(), key=lambda record: (-record.time, record.id))[:limit]
-
-
-def closest_sites(sites: Sequence[str], posts: Iterable[tuple[int, PostRecord]], limit: int) -> SiteMatches:
-    """Return the result of `SitePosts`, given some posts, each with the position of one of its sites."""
-    ordered = sorted(posts, key=lambda pair: (-pair[0], -pair[1].time, pair[1].id))
-    closest: dict[int, tuple[PostRecord, str]] = {}
-    for position, record in ordered:
-        closest.setdefault(record.id, (record, sites[position]))
-    return SiteMatches(*zip(*islice(closest.values(), limit), strict=True))
-
-
-class TagRank(NamedTuple):
-    """A tag's place among the commonest tags. Sorting these puts the commonest first."""
-
-    minus_people: int
-    minus_posts: int
-    form: str
-    """The completion form that matches the prefix, by which a cluster breaks ties."""
-    key: str
-
-    @property
-    def posts(self) -> int:
-        """The tag's number of posts."""
-        return -self.minus_posts
-
-
-def popularity(key: str, spellings: Spellings, *, by_people: bool) -> tuple[int, int]:
-    """Return a tag's numbers of people and of posts, given the spellings of its stem.
-
-    The people are those of the tag's most widely used spelling, or 0 if they are not to count.
-    """
-    counts = [count for spelling, count in spellings.items() if tag_key(spelling) == key]
-    people = max((count.people for count in counts if by_people), default=0)
-    return people, sum(count.posts for count in counts)
-
-
-def rank_tags(tags: Mapping[str, tuple[int, int]], typed: str, limit: int) -> list[TagRank]:
-    """Return the `limit` commonest of some tags that match a typed form, given each one's `popularity`."""
-    least = min(heapq.nlargest(limit, tags.values()), default=(0, 0))
-    ranks = (
-        TagRank(-people, -posts, (typed and matching_form(key, typed)) or "", key)
-        for key, (people, posts) in tags.items()
-        if posts and (people, posts) >= least
-    )
-    return sorted(ranks)[:limit]

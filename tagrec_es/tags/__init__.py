@@ -6,10 +6,10 @@ A suggestion flows one way. A method sends requests to the store and scores the 
 To add a method, write a `TagMethod` in a file of its own and name it in `METHODS`.
 """
 
+from tagrec_es.schema.retrieval import Retrieval
 from tagrec_es.tags import autotag, bll, popular, star
 from tagrec_es.tags.method import TagMethod, TagScores
 from tagrec_es.tags.query import TagQuery
-from tagrec_es.tags.retrieval import Retrieval
 
 METHODS: dict[str, TagMethod] = {
     "popular": popular.popular,

@@ -9,10 +9,9 @@ import numpy as np
 
 from tagrec_es.bll import base_level, normalised
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.schema.retrieval import UserPosts
+from tagrec_es.schema.retrieval import Retrieval, UserPosts
 from tagrec_es.tags.method import TagScores, counted_among
 from tagrec_es.tags.query import TagQuery
-from tagrec_es.tags.retrieval import Retrieval
 
 POSTS = 1_000
 """How many of the user's newest posts are read, and how many of the item's."""

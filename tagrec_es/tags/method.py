@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from tagrec_es.results import Reason
 from tagrec_es.schema.records import PostRecord
+from tagrec_es.schema.retrieval import Retrieval
 from tagrec_es.tags.query import TagQuery
-from tagrec_es.tags.retrieval import Retrieval
 from tagrec_es.tags.statistics import KeyStatistics
 
 
@@ -26,6 +26,8 @@ class TagScores:
     """The statistics of all the scored tags, if the method fetched them. Otherwise the service does."""
     lists_exact_match: bool = False
     """Whether a tag that equals the prefix is listed however low it scores."""
+    is_spelt_by_hits: bool = False
+    """Whether a tag is spelt as the people of the method's hits spell it, and not as the whole site does."""
 
 
 TagMethod = Callable[[TagQuery], Retrieval[TagScores] | TagScores]

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from tagrec_es.schema.retrieval import CommonTags
+from tagrec_es.schema.retrieval import CommonTags, Retrieval
 from tagrec_es.tags.method import TagScores, counted_reasons
 from tagrec_es.tags.query import TagQuery
-from tagrec_es.tags.retrieval import Retrieval
 
 CANDIDATES = 100
 """How many of the commonest tags the filters can choose from."""

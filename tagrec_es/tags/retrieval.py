@@ -12,7 +12,7 @@ Code that needs the store is a generator. It yields a list of requests, and is s
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from operator import add
 from typing import Any, Protocol, TypeVar
@@ -21,13 +21,10 @@ from msgspec import structs
 
 from tagrec_es.concurrency.lockstep import run, together
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.schema.retrieval import Hit, Matches, Request, SimilarPosts, SiteMatches, TagCounts
+from tagrec_es.schema.retrieval import Hit, Matches, Request, Retrieval, SimilarPosts, SiteMatches, TagCounts
 from tagrec_es.tags.query import TagFilters
 
 T = TypeVar("T")
-
-Retrieval = Generator[Sequence[Request[Any]], list[Any], T]
-"""A generator that yields lists of requests, is sent their results, and returns a `T`."""
 
 # With `min_users`, one person's many posts must not push everybody else's out of the community's hits.
 _HITS_OF_ONE_USER = 3
@@ -119,7 +116,9 @@ def with_tags_replaced(result: Any, targets: Mapping[str, str | None]) -> Any:
         if targets.keys().isdisjoint(record.tags):
             return record
         tags = dict.fromkeys(targets.get(key, key) for key in record.tags)
-        return structs.replace(record, tags=tuple(filter(None, tags)))
+        return structs.replace(
+            record, tags=tuple(filter(None, tags)), spellings=record.spellings or record.tags
+        )
 
     def in_hits(hits: Sequence[Hit]) -> list[Hit]:
         records = ((in_record(hit.record), hit) for hit in hits)

@@ -13,9 +13,11 @@ from tagrec_es.results import TagSuggestion
 from tagrec_es.schema.completion import typed_form
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import PostRecord
+from tagrec_es.schema.retrieval import Retrieval
 from tagrec_es.tags.method import TagMethod, TagScores
 from tagrec_es.tags.query import TagFilters, TagQuery
-from tagrec_es.tags.retrieval import Retrieval, Retriever, filtered, run_together
+from tagrec_es.tags.retrieval import Retriever, filtered, run_together
+from tagrec_es.tags.spelling import spellings_of_hits
 from tagrec_es.tags.statistics import KeyStatistics, fetch_statistics, used_by_enough
 
 MAX_CHECKED = 1_000
@@ -66,19 +68,21 @@ def _suggest(method: TagMethod, query: TagQuery, limit: int) -> Retrieval[list[T
     )
     ranked = rank(query, answer.scores, posts, len(answer.scores) if checks_use or lists_exact else limit)
     keys = _worth_checking(list(ranked), posts, max(limit, MAX_CHECKED))
-    statistics = answer.statistics or (yield from fetch_statistics(query, keys, for_spelling=not checks_use))
+    statistics = answer.statistics
     if checks_use:
+        statistics = statistics or (yield from fetch_statistics(query, keys))
         keys = yield from _used_enough(keys, statistics, filters)
     if lists_exact and limit and (exact := _exact_match(keys, filters)) in keys[limit:]:
         keys[limit - 1] = exact
-    length = answer.length([ranked[key] for key in keys[:limit]])
+    keys = keys[: answer.length([ranked[key] for key in keys[:limit]])]
+    spellings: Mapping[str, str]
+    if answer.is_spelt_by_hits:
+        spellings = yield from spellings_of_hits(query, keys, posts)
+    else:
+        spellings = (statistics or (yield from fetch_statistics(query, keys))).spellings
     return [
-        TagSuggestion(
-            statistics.spellings.get(key) or filters.spelling(key),
-            ranked[key],
-            tuple(answer.explain(key)),
-        )
-        for key in keys[:length]
+        TagSuggestion(spellings.get(key) or filters.spelling(key), ranked[key], tuple(answer.explain(key)))
+        for key in keys
     ]
 
 

@@ -11,11 +11,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import takewhile
 
 from tagrec_es.schema.analysis import words
-from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts
+from tagrec_es.schema.retrieval import Hit, Matches, Retrieval, SimilarPosts
 from tagrec_es.settings import Settings
 from tagrec_es.tags.method import TagScores, counted_reasons
 from tagrec_es.tags.query import TagQuery
-from tagrec_es.tags.retrieval import Retrieval
 
 MAX_QUERY_TERMS = 64
 
@@ -58,6 +57,7 @@ def score(
         lambda key: counted_reasons(
             own_similar=len(personal.get(key, ())), community_similar=len(community.get(key, ()))
         ),
+        is_spelt_by_hits=True,
     )
 
 

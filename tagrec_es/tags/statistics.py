@@ -6,14 +6,10 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from tagrec_es.post import tag_key
-from tagrec_es.schema.retrieval import Spellings, TagCount, TagStatistics, TagUsage, TagUsers
+from tagrec_es.schema.retrieval import Retrieval, Spellings, TagCount, TagStatistics, TagUsage, TagUsers
 from tagrec_es.tags.query import TagFilters, TagQuery
-from tagrec_es.tags.retrieval import Retrieval
 
 UNUSED = TagCount(0, 0, 0)
-
-_SAFE_MARGIN = 100
-"""A common tag's count of people may be minutes old. It is trusted if it exceeds `min_users` by this much."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,43 +33,28 @@ def add_counts(first: TagCount, second: TagCount) -> TagCount:
 
 
 def fetch_statistics(
-    query: TagQuery,
-    keys: Iterable[str],
-    other_stems: Mapping[str, Collection[str]] | None = None,
-    *,
-    for_spelling: bool = False,
+    query: TagQuery, keys: Iterable[str], other_stems: Iterable[str] = ()
 ) -> Retrieval[KeyStatistics]:
-    """Fetch the statistics of some tags and their aliases in one round.
-
-    The tags that have `other_stems` are included too. Each of those stems comes with its likely keys. With
-    `for_spelling`, the result may lack some of the user's own counts.
-    """
+    """Fetch the statistics of some tags and their aliases, and of the tags that have `other_stems`."""
     aliases = query.filters.aliases
-    alias_stems, stems = aliases.stems(query.analyzer), dict(other_stems or {})
-    for key in aliases.expand(keys):
-        stem = alias_stems.get(key) or query.analyzer.tag_stem(key)
-        stems[stem] = [*stems.get(stem, ()), key]
-    [usage] = yield [TagStatistics(query.user, stems, for_spelling)]
+    alias_stems = aliases.stems(query.analyzer)
+    stems = (alias_stems.get(key) or query.analyzer.tag_stem(key) for key in aliases.expand(keys))
+    [usage] = yield [TagStatistics(query.user, dict.fromkeys([*other_stems, *stems]))]
     return _arrange_by_key(usage, query.filters)
 
 
 def used_by_enough(keys: Iterable[str], statistics: KeyStatistics, min_users: int) -> Retrieval[set[str]]:
     """Return those of some tags that at least `min_users` people use in public."""
-    counts = {key: statistics.public.get(key, UNUSED) for key in keys}
-    enough = {
-        key for key, count in counts.items() if count.people >= min_users + _SAFE_MARGIN * (min_users > 1)
-    }
-    doubtful = {
-        key: statistics.public_spellings[key]
-        for key, count in counts.items()
-        if key not in enough and count.posts >= min_users
-    }
-    if doubtful:
-        [users] = yield [TagUsers(frozenset().union(*doubtful.values()), min_users)]
-        for key, spellings in doubtful.items():
-            if len({user for spelling in spellings for user in users.get(spelling, ())}) >= min_users:
-                enough.add(key)
-    return enough
+    spellings = {key: statistics.public_spellings.get(key, {}) for key in keys}
+    enough = {key for key in spellings if statistics.public.get(key, UNUSED).people >= min_users}
+    # One person may use several spellings, so their sum is only an upper bound.
+    doubtful = [
+        key
+        for key, counts in spellings.items()
+        if key not in enough and sum(count.people for count in counts.values()) >= min_users
+    ]
+    people = yield [TagUsers(set(map(tag_key, spellings[key]))) for key in doubtful]
+    return enough.union(key for key, count in zip(doubtful, people, strict=True) if count >= min_users)
 
 
 def _arrange_by_key(usage: TagUsage, filters: TagFilters) -> KeyStatistics:

@@ -19,6 +19,7 @@ from tagrec_es.schema.ids import post_id, short_id
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.schema.retrieval import PostVectors, Request
 from tagrec_es.settings import Settings
+from tagrec_es.snapshot.views import Reader, Views
 from tagrec_es.stores import open_store
 from tagrec_es.stores.ingest import ingest
 from tagrec_es.stores.protocol import Store
@@ -86,14 +87,19 @@ class Replay:
         metadata = self._store.open()
         assert metadata, "it has just been created"
         self._context = TagContext(metadata.analyzer, site.vocabulary, site.name_vectors)
+        self._views = Views(self._store, None, metadata.analyzer.tag_stem)
+        self._reader = Reader(self._views)
 
     def close(self) -> None:
         """Drop the scratch store."""
+        self._views.live.close()
         self._store.close()
 
     def add(self, posts: Iterable[Post], progress: Progress | None = None) -> None:
         """Store some posts."""
         ingest(lambda: self._store, posts, progress)
+        self._store.open()  # The feed learns of a write from this.
+        self._reader = Reader(self._views)
 
     def as_it_is(self, post: Post) -> Variant:
         """Return the plain way to ask for a post's tags."""
@@ -126,7 +132,7 @@ class Replay:
 
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
         """Answer as the scratch store does, but with the site's stored vectors."""
-        answers = iter(self._store.retrieve([one for one in requests if not isinstance(one, PostVectors)]))
+        answers = iter(self._reader.retrieve([one for one in requests if not isinstance(one, PostVectors)]))
         return [
             self._site.post_vectors if isinstance(one, PostVectors) else next(answers) for one in requests
         ]

@@ -17,7 +17,6 @@ from tagrec_es.post import Post
 from tagrec_es.schema.dismissals import StoredDismissal, encode_dismissal
 from tagrec_es.schema.ids import short_hash, short_id
 from tagrec_es.schema.records import MAX_TAG_BYTES, IndexedPost, decode_post, encode_post, summary_of
-from tagrec_es.stores.cluster.tag_fields import PRIVATE_TAGS, PUBLIC_TAGS, TagEncoder
 
 # These are the values of `flags`. They mark the exceptions, so that the usual search has little to leave out.
 PRIVATE = "private"
@@ -65,15 +64,13 @@ OWNERS_RECORD = ("own_record", "public_record")
 """The fields to fetch for a post as its owner sees it. `own_record` is stored only where the two differ."""
 
 
-def post_document(
-    post: Post, indexed: IndexedPost, tags: TagEncoder | None = None, vector: bytes | None = None
-) -> bytes:
+def post_document(post: Post, indexed: IndexedPost, vector: bytes | None = None) -> bytes:
     """Return a post's document as JSON, without the write id that each attempt to store it adds.
 
-    The posts of a batch can share `tags`. `vector` is what `vector_of` returns.
+    `vector` is what `vector_of` returns.
     """
     own, public, terms = indexed.own, indexed.public, indexed.terms
-    stored, tags = encode_post(post), tags or TagEncoder()
+    stored, public_tags = encode_post(post), public.tags if public else ()
     source: dict[str, object] = {
         "id": own.id,
         "owner": indexed.owner,
@@ -87,16 +84,11 @@ def post_document(
         source["summary"] = encode_post(summary_of(post))
     if public is not own:
         source["own_record"] = _pack(own)
-        public_tags = set(indexed.public_tags)
-        source[PRIVATE_TAGS.name] = tags.fields([tag for tag in indexed.own_tags if tag not in public_tags])
+        source["private_tags"] = [key for key in own.tags if key not in public_tags]
     if indexed.shown_item != own.item:
         source["shown_item"] = indexed.shown_item
-    if own.url:
-        source["url"] = own.url
     if vector:
         source["vector"] = vector
-    if indexed.sites:
-        source["sites"] = indexed.sites
     if terms:
         prefix = personal_prefix(indexed.owner)
         source["personal"] = prefix + terms.replace(" ", " " + prefix)
@@ -105,7 +97,7 @@ def post_document(
         source["length"] = terms.count(" ") + 1
     if public:
         source["public_record"] = _pack(public)
-        source[PUBLIC_TAGS.name] = tags.fields(indexed.public_tags)
+        source["public_tags"] = public_tags
         if terms:
             source["community"] = terms
     if is_large or vector == b"" or public is not own or not (own.tags and terms):
@@ -115,7 +107,7 @@ def post_document(
             LARGE: is_large,
             NO_VECTOR: vector == b"",
             UNTAGGED: not own.tags,
-            NO_PUBLIC_TAGS: not indexed.public_tags,
+            NO_PUBLIC_TAGS: not public_tags,
             NO_PUBLIC_WORDS: not (public and terms),
         }
         source["flags"] = [flag for flag, applies in flags.items() if applies]

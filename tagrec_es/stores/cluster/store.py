@@ -12,7 +12,6 @@ from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.retrieval import Request
-from tagrec_es.schema.tag_lists import TagList
 from tagrec_es.settings import Settings
 from tagrec_es.stores.cluster.admin.namespace import ClusterNamespace
 from tagrec_es.stores.cluster.admin.rebuild import Rebuild
@@ -23,10 +22,9 @@ from tagrec_es.stores.cluster.search.dismissals import stored_dismissals
 from tagrec_es.stores.cluster.search.feed import ClusterFeed
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.stripped import read_stripped
-from tagrec_es.stores.cluster.search.tag_lists import tag_lists
 from tagrec_es.stores.cluster.write.long_write import long_write
 from tagrec_es.stores.cluster.write.writer import Writer
-from tagrec_es.stores.protocol import LongWrite, Metadata, Moment, Revision, StoreMovedError, UserRecords
+from tagrec_es.stores.protocol import LongWrite, Metadata, Moment, StoreMovedError
 from tagrec_es.stores.retrying import retrying
 from tagrec_es.stores.vectorizer import Vectorizer
 
@@ -128,8 +126,8 @@ class ClusterStore:
     def with_click_ids(self, users: Collection[str], shown: Collection[int]) -> list[Post]:
         return posts.with_click_ids(self._index, users, shown, self.retries)
 
-    def tag_lists(self, user: str | None, keys: Collection[str] | None) -> Iterator[TagList]:
-        return tag_lists(self._index, user, keys)
+    def posts_with_tags(self, user: str | None, keys: Collection[str]) -> Iterator[Post]:
+        return posts.posts_with_tags(self._index, user, keys)
 
     def newest_public(self, limit: int) -> list[Post]:
         return posts.newest_public(self._index, limit)
@@ -142,9 +140,6 @@ class ClusterStore:
 
     def feed(self) -> ClusterFeed:
         return ClusterFeed(self._index, lambda: self._writer.last_write)
-
-    def user_records(self, user: str, known: Revision | None) -> UserRecords:
-        return posts.user_records(self._index, user, known)
 
     @property
     def _index(self) -> Index:

@@ -11,7 +11,7 @@ from tagrec_es.schema.ids import short_id
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.stores.embedded.database import has_commit
 from tagrec_es.stores.embedded.namespace import ChangesExpiredError, EmbeddedNamespace
-from tagrec_es.stores.protocol import Changes, UserRecords
+from tagrec_es.stores.protocol import Changes
 
 
 class EmbeddedFeed:
@@ -44,9 +44,6 @@ class EmbeddedFeed:
 
     def lag(self) -> float:
         return 0  # A reader catches up before each answer.
-
-    def unread_records(self, user: str) -> UserRecords:
-        return self._namespace.user_records(user, None)  # No column tells which posts have private tags.
 
     def changes(self, limit: int) -> Changes | None:
         changes: Changes = {}

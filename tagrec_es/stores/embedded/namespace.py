@@ -269,16 +269,18 @@ class EmbeddedNamespace:
             connection.execute("REPLACE INTO artifact VALUES (NULL, ?, ?, ?, ?)", row)
         return True
 
-    def posts(self, after: int = -1) -> Iterator[tuple[int, Post]]:
-        """Yield each post after some short id, with its own.
+    def posts(
+        self, after: int = -1, condition: str = "TRUE", values: Sequence[object] = ()
+    ) -> Iterator[tuple[int, Post]]:
+        """Yield each post after some short id that meets a condition, with its own id.
 
         It reads in pages, so that writers get their turn.
         """
         query = (
             "SELECT short_id, post FROM post "
-            "WHERE namespace = ? AND short_id > ? AND post NOT NULL ORDER BY short_id"
+            f"WHERE namespace = ? AND short_id > ? AND post NOT NULL AND {condition} ORDER BY short_id"
         )
-        while rows := self._page(query, after):
+        while rows := self._page(query, after, *values):
             yield from ((id_, decode_post(post)) for id_, post in rows)
             after = rows[-1][0]
 
@@ -386,11 +388,11 @@ class EmbeddedNamespace:
         if changed:
             self._summaries_sequence = changed[0][0]
 
-    def _page(self, query: str, after: int) -> list[Any]:
+    def _page(self, query: str, *values: object) -> list[Any]:
         """Return a query's first rows, bounded by their number and by the size of their last column."""
         rows, size = [], 0
         with self.transaction() as connection:
-            cursor = connection.execute(f"{query} LIMIT {_PAGE_ROWS}", (self.id, after))
+            cursor = connection.execute(f"{query} LIMIT {_PAGE_ROWS}", (self.id, *values))
             for row in cursor:
                 rows.append(row)
                 if (size := size + len(row[-1] or b"")) > _PAGE_BYTES:

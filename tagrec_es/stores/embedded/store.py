@@ -16,8 +16,7 @@ from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.migration import FORMAT, check_readable
 from tagrec_es.schema.records import decode_post
-from tagrec_es.schema.retrieval import DismissedItems, PostVectors, Request
-from tagrec_es.schema.tag_lists import TagList
+from tagrec_es.schema.retrieval import DismissedItems, OwnTaggedPosts, PostVectors, Request, SimilarPosts
 from tagrec_es.settings import Settings
 from tagrec_es.stores.embedded import dismissals, tables
 from tagrec_es.stores.embedded.database import Database
@@ -26,16 +25,16 @@ from tagrec_es.stores.embedded.long_write import EmbeddedLongWrite
 from tagrec_es.stores.embedded.memory_index import MemoryIndex
 from tagrec_es.stores.embedded.namespace import ChangesExpiredError, EmbeddedNamespace
 from tagrec_es.stores.embedded.rebuild import rebuild, upgrade
-from tagrec_es.stores.embedded.retrieval import answer
-from tagrec_es.stores.embedded.tag_lists import tag_lists
+from tagrec_es.stores.embedded.retrieval import similar_posts
+from tagrec_es.stores.embedded.tagged import own_tagged_posts, posts_with_tags
 from tagrec_es.stores.protocol import (
     UNFINISHED_REINDEX,
     LongWrite,
     Metadata,
     Moment,
+    OwnRecords,
     Revision,
     StoreMovedError,
-    UserRecords,
     gone,
 )
 from tagrec_es.stores.scoring import newest
@@ -191,8 +190,8 @@ class EmbeddedStore:
     def with_click_ids(self, users: Collection[str], shown: Collection[int]) -> list[Post]:
         return self._namespace.with_click_ids(users, shown)
 
-    def tag_lists(self, user: str | None, keys: Collection[str] | None) -> Iterator[TagList]:
-        return tag_lists(self._namespace, user, keys)
+    def posts_with_tags(self, user: str | None, keys: Collection[str]) -> Iterator[Post]:
+        return posts_with_tags(self._namespace, user, keys)
 
     def newest_public(self, limit: int) -> list[Post]:
         records = newest(self.feed().everything(), limit)
@@ -211,9 +210,6 @@ class EmbeddedStore:
     def feed(self) -> EmbeddedFeed:
         self._leave_copy()
         return EmbeddedFeed(self._namespace)
-
-    def user_records(self, user: str, known: Revision | None) -> UserRecords:
-        return self._namespace.user_records(user, known)
 
     @property
     def _namespace(self) -> EmbeddedNamespace:
@@ -269,12 +265,21 @@ class EmbeddedStore:
         return True
 
     def _answer(self, request: Request[Any]) -> Any:
-        """Vectors and dismissals are read from the file, and all else from memory."""
-        if isinstance(request, PostVectors):
-            return self._namespace.visible_vectors(request)
-        if isinstance(request, DismissedItems):
-            return dismissals.dismissed_items(self._namespace, request.user)
-        return answer(request, self._index)
+        namespace = self._namespace
+        match request:
+            case SimilarPosts():
+                return similar_posts(request, self._index)
+            case OwnRecords(
+                user, known
+            ):  # No column tells which posts have private tags, so a feed is no help.
+                return namespace.user_records(user, known if isinstance(known, Revision) else None)
+            case OwnTaggedPosts():
+                return own_tagged_posts(namespace, request)
+            case PostVectors():
+                return namespace.visible_vectors(request)
+            case DismissedItems(user):
+                return dismissals.dismissed_items(namespace, user)
+        raise TypeError(f"a store does not answer {type(request).__name__}")
 
     def _catch_up(self) -> None:
         try:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tagrec_es.concurrency.lockstep import together
 from tagrec_es.schema.analysis import joined_words
-from tagrec_es.schema.retrieval import TagCount
+from tagrec_es.schema.retrieval import Retrieval, TagCount
 from tagrec_es.tags.learned.evidence import TagEvidence, fetch_evidence
 from tagrec_es.tags.learned.features import feature_matrix
 from tagrec_es.tags.learned.listed import ListMatches, listed_completions, match_lists
@@ -23,7 +23,6 @@ from tagrec_es.tags.learned.query_text import QueryText
 from tagrec_es.tags.learned.variants import Variants
 from tagrec_es.tags.name_vectors import Vectors
 from tagrec_es.tags.query import TagQuery
-from tagrec_es.tags.retrieval import Retrieval
 from tagrec_es.tags.statistics import KeyStatistics, fetch_statistics
 
 _FROM_POSTS = 36

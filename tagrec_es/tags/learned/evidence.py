@@ -12,6 +12,7 @@ from tagrec_es.schema.retrieval import (
     CommonTags,
     Hit,
     Matches,
+    Retrieval,
     SimilarPosts,
     SiteMatches,
     SitePosts,
@@ -22,7 +23,7 @@ from tagrec_es.schema.retrieval import (
 from tagrec_es.tags.learned.people import fair_share, flooding_users
 from tagrec_es.tags.learned.query_text import QueryText
 from tagrec_es.tags.query import TagQuery
-from tagrec_es.tags.retrieval import Retrieval, posts_in, with_tags_replaced
+from tagrec_es.tags.retrieval import posts_in, with_tags_replaced
 
 NEIGHBOURS = 80
 """How many of the best hits vote."""

@@ -15,12 +15,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from tagrec_es.meaning import vectors as stored_vectors
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.schema.retrieval import CommonTags, PostVectors
+from tagrec_es.schema.retrieval import CommonTags, PostVectors, Retrieval
 from tagrec_es.tags.learned.evidence import TagEvidence
 from tagrec_es.tags.learned.people import shared_tags
 from tagrec_es.tags.name_vectors import NameVectors, Vectors
 from tagrec_es.tags.query import TagQuery
-from tagrec_es.tags.retrieval import Retrieval
 
 COMMON_NAMES = 500
 """How many of the commonest public tags are compared with every post, and how many of the user's own."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from tagrec_es.ranker.model import Model
+from tagrec_es.schema.retrieval import Retrieval
 from tagrec_es.tags.learned.candidates import TagCandidates, fetch_candidates
 from tagrec_es.tags.learned.completion import completion_chances
 from tagrec_es.tags.learned.features import FEATURES
@@ -15,7 +16,6 @@ from tagrec_es.tags.learned.reasons import reasons
 from tagrec_es.tags.learned.reranking import StageInputs
 from tagrec_es.tags.method import TagScores
 from tagrec_es.tags.query import TagQuery
-from tagrec_es.tags.retrieval import Retrieval
 from tagrec_es.tags.statistics import UNUSED
 
 _RECALL_WEIGHT = 1.2

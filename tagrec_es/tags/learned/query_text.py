@@ -39,14 +39,8 @@ class QueryText:
         self.phrases = tuple(map(analyzer.phrases, self._words))
         """The phrases of the title, the text and the link, by their stems."""
         self.title_phrases, text_phrases, link_phrases = self.phrases
-        stems = islice(self.title_phrases | link_phrases | text_phrases, _PHRASES)
-        self.stems: dict[str, list[str]] = {stem: [] for stem in stems}
-        """The stem of each phrase, with the title's phrases that have it.
-
-        Those may well be tags as they are.
-        """
-        for stem, phrases in self.title_phrases.items():
-            self.stems[stem] = [form for form, _, _ in phrases]
+        self.stems = dict.fromkeys(islice(self.title_phrases | link_phrases | text_phrases, _PHRASES))
+        """The stem of each phrase."""
         self.title_terms = analyzer.terms(self.title_words) + single_characters(self.title_words)
         self.term_counts = Counter(2 * self.title_terms + analyzer.terms(text + link + chosen))
         """How often each term occurs. The title counts twice, and the chosen tags count too."""

@@ -14,9 +14,8 @@ from tagrec_es.concurrency.threads import prefetched
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.stores.cluster import write_ids
 from tagrec_es.stores.cluster.connection.transport import Json
-from tagrec_es.stores.cluster.documents import OWN_RECORD, PENDING
+from tagrec_es.stores.cluster.documents import PENDING
 from tagrec_es.stores.cluster.search.index import FRESH, Index
-from tagrec_es.stores.cluster.search.posts import some_user_records
 from tagrec_es.stores.cluster.search.queries import (
     aggregate,
     any_of,
@@ -28,7 +27,7 @@ from tagrec_es.stores.cluster.search.queries import (
     where,
 )
 from tagrec_es.stores.cluster.search.replies import SearchHit, records_of
-from tagrec_es.stores.protocol import RETENTION, Changes, UserRecords
+from tagrec_es.stores.protocol import RETENTION, Changes
 
 _POLL_SECONDS = 1.0
 _MAX_LAG = 10.0
@@ -123,9 +122,9 @@ class ClusterFeed:
         self._abandoned, self._abandoned_checked = abandoned, checked
         return changes
 
-    def unread_records(self, user: str) -> UserRecords:
-        partly_private = term("flags", OWN_RECORD)
-        return some_user_records(self._index, user, either(partly_private, self._unread(self._abandoned)))
+    def unread(self) -> Json:
+        """Return a query for at least the documents that this feed has not given."""
+        return self._unread(self._abandoned)
 
     def _is_behind(self, seconds: float) -> bool:
         return self._own_writes() is not self._writes_at_poll or time.monotonic() - self._polled >= seconds

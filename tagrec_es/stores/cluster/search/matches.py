@@ -8,7 +8,8 @@ of live posts.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+import time
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -25,12 +26,10 @@ from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.documents import (
     NO_PUBLIC_TAGS,
     NO_PUBLIC_WORDS,
-    OWN_RECORD,
     OWNERS_RECORD,
     UNTAGGED,
 )
-from tagrec_es.stores.cluster.search.cache import ResultCache
-from tagrec_es.stores.cluster.search.index import Index, Plan
+from tagrec_es.stores.cluster.search.index import FRESH, Index, Plan
 from tagrec_es.stores.cluster.search.queries import (
     NEWEST,
     aggregate,
@@ -99,11 +98,16 @@ class _Field(NamedTuple):
 class Matcher:
     """Answers `SimilarPosts` on one index."""
 
-    def __init__(self, index: Index, recent: ResultCache) -> None:
+    def __init__(self, index: Index) -> None:
         self._index = index
-        self._recent = recent
+        self._mean_lengths: dict[int, tuple[float, float]] = {}
+        """For each size of sample, the mean length and the time until which it may be used."""
         self._public_posts = 0
         """The last count, from which the next search chooses its sample of lengths."""
+
+    def drop_cached(self) -> None:
+        """Forget the mean length, also one that is still being fetched."""
+        self._mean_lengths = {}
 
     def similar_posts(self, request: SimilarPosts) -> Plan[Matches]:
         """Fetch the statistics and the candidates, usually in one round trip.
@@ -149,9 +153,8 @@ class Matcher:
             term("flags", NO_PUBLIC_WORDS),
             *(term("community", word) for word in terms),
         ]
-        counts = self._index.count(queries)
         (everything, wordless, *frequencies), mean_length = yield from together(
-            counts if terms else self._recent.get("documents", counts), self._mean_length(sample)
+            self._index.count(queries), self._mean_length(sample)
         )
         posts = self._public_posts = everything - wordless
         if _sample_bits(posts) != sample:
@@ -161,27 +164,27 @@ class Matcher:
         ), everything
 
     def _own_statistics(self, owner: str, terms: Mapping[str, float]) -> Plan[_Statistics]:
-        """Count an owner's posts and terms. Also note whether all their tags are public."""
+        """Count an owner's posts and terms."""
         if not owner:
             return _NO_POSTS
-        prefix, keep = documents.personal_prefix(owner), self._recent.keeper(all_public(owner))
-        queries = [term("flags", OWN_RECORD), *(term("personal", prefix + word) for word in terms)]
-        aggregations = {"lengths": {"stats": {"field": "length"}}, "counts": counting(queries)}
+        prefix = documents.personal_prefix(owner)
+        aggregations: Json = {"lengths": {"stats": {"field": "length"}}}
+        if terms:
+            aggregations["counts"] = counting(term("personal", prefix + word) for word in terms)
         [reply] = yield [aggregate(term("owner", owner), aggregations)]
-        partly_private, *frequencies = (bucket["doc_count"] for bucket in reply.buckets("counts"))
-        keep(not partly_private)
+        frequencies = [bucket["doc_count"] for bucket in reply.buckets("counts")] if terms else []
         lengths = reply.aggregations["lengths"]
         return _Statistics(
             TermStatistics(lengths["count"], dict(zip(terms, frequencies, strict=True))), lengths["avg"] or 1
         )
 
     def _mean_length(self, sample_bits: int) -> Plan[float]:
-        return self._recent.get(("mean length", sample_bits), _mean_length(sample_bits))
-
-
-def all_public(owner: str) -> Hashable:
-    """Return the key under which the cache of recent results tells that an owner has no private tags."""
-    return "all public", owner
+        cached, now = self._mean_lengths, time.monotonic()
+        mean, expires = cached.get(sample_bits, (0, now))
+        if expires <= now:
+            mean = yield from _mean_length(sample_bits)
+            cached[sample_bits] = mean, now + FRESH
+        return mean
 
 
 def _sample_bits(posts: int) -> int:

@@ -1,8 +1,7 @@
-"""Reads stored posts: whole, as summaries, or as one user's records."""
+"""Reads stored posts: whole, or as summaries."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 
@@ -10,9 +9,7 @@ from tagrec_es.post import Post
 from tagrec_es.results import UserInfo
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.records import decode_post
-from tagrec_es.stores.cluster.connection.transport import Json
-from tagrec_es.stores.cluster.documents import LARGE, OWNERS_RECORD, post_in
-from tagrec_es.stores.cluster.search.dismissals import dismissals_of
+from tagrec_es.stores.cluster.documents import LARGE, post_in
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import (
     NEWEST,
@@ -26,9 +23,8 @@ from tagrec_es.stores.cluster.search.queries import (
     top,
     where,
 )
-from tagrec_es.stores.cluster.search.replies import SearchHit, SearchReply, binary, records_of
+from tagrec_es.stores.cluster.search.replies import SearchHit, binary
 from tagrec_es.stores.cluster.search.stripped import read_stripped
-from tagrec_es.stores.protocol import Revision, UserRecords
 from tagrec_es.stores.retrying import retrying
 
 _PAGE_BYTES = 8_000_000
@@ -37,8 +33,6 @@ _UNKNOWN_BYTES = (100_000,)
 _RECORDS_AT_ONCE = 1_000
 _USERS_OF_A_SHARD = 2_000
 """With several shards, a user's posts are counted on those where the user is among this many."""
-_DOUBLE_ROUNDING = 1024
-"""The server's statistics are doubles, which lose the last bits of a write id."""
 
 
 EVERY_POST = either(exists("owner"), exists("post_bytes"))
@@ -62,6 +56,17 @@ def with_click_ids(index: Index, users: Collection[str], shown: Collection[int],
     hits = index.scan(query, doc_values("post_bytes"), retries=retries)
     stripped = (post for post in read_stripped(index, Post, retries) if post.user in users)
     return [*(post for _, post in _whole_posts(index, hits, retries)), *stripped]
+
+
+def posts_with_tags(index: Index, user: str | None, keys: Collection[str]) -> Iterator[Post]:
+    """Do what `Store.posts_with_tags` describes. Every post with more tags than are indexed is large."""
+    fields = ["public_tags"] if user is None else ["public_tags", "private_tags"]
+    tagged = either(*(any_of(field, keys) for field in fields), term("flags", LARGE))
+    query = where(tagged, exists("public_record") if user is None else term("owner", long_hash(user)))
+    yield from (post for post in read_stripped(index, Post) if user in (None, post.user))
+    yield from (
+        post for _, post in _whole_posts(index, index.scan(query, doc_values("post_bytes")), retries=0)
+    )
 
 
 def newest_public(index: Index, limit: int) -> list[Post]:
@@ -101,32 +106,6 @@ def summaries(index: Index, ids: Collection[int]) -> dict[int, Post]:
     return found
 
 
-def user_records(index: Index, user: str, known: Revision | None) -> UserRecords:
-    """Return a user's records.
-
-    The count and the sum of their write ids tell whether the known ones are unchanged.
-    """
-    owned = term("owner", long_hash(user))
-    newer = {"range": {"write_id": {"gt": known.latest}}} if known else None
-    revision, hits, dismissals = _revisions_and_hits(index, user, newer)
-    if known and _adds_up(known, hits, revision):
-        return UserRecords(revision, records_of(hits), whole=False, dismissals=dismissals)
-    everything = hits if len(hits) == revision.posts else index.scan(owned, doc_values(*OWNERS_RECORD))
-    return UserRecords.all(revision, records_of(everything))._replace(dismissals=dismissals)
-
-
-def some_user_records(index: Index, user: str, wanted: Json) -> UserRecords:
-    """Return a user's revision, and those of their records that match a query.
-
-    They are read from the copy that the feed follows.
-    """
-    owned = term("owner", long_hash(user))
-    revision, hits, dismissals = _revisions_and_hits(index, user, wanted, same_copy=True)
-    if len(hits) == _RECORDS_AT_ONCE:
-        hits += index.scan(where(owned, wanted), doc_values(*OWNERS_RECORD), start=hits[-1].sort[0] + 1)
-    return UserRecords(revision, records_of(hits), whole=False, dismissals=dismissals)
-
-
 def users_with_most_posts(index: Index, limit: int) -> list[UserInfo]:
     """Return the users with the most posts. Each name is read from one of their posts."""
     owners = commonest("owner", limit)
@@ -137,30 +116,6 @@ def users_with_most_posts(index: Index, limit: int) -> list[UserInfo]:
         UserInfo(bucket["post"]["hits"]["hits"][0]["_source"]["post"]["user"], bucket["doc_count"])
         for bucket in reply.buckets("owners")
     ]
-
-
-def _revisions_and_hits(
-    index: Index, user: str, wanted: Json | None, *, same_copy: bool = False
-) -> tuple[Revision, list[SearchHit], Revision]:
-    """Return the revision of a user's posts, the first wanted ones, and the revision of their dismissals."""
-    statistics = {"write_ids": {"stats": {"field": "write_id"}}}
-    search = top(term("owner", long_hash(user)), ["id"], _RECORDS_AT_ONCE, *OWNERS_RECORD, "write_id")
-    search["aggs"] = statistics
-    if wanted:
-        search["post_filter"] = wanted
-    posts, dismissed = index.search([search, aggregate(dismissals_of(user), statistics)], same_copy=same_copy)
-    return _revision(posts), posts.hits, _revision(dismissed)
-
-
-def _revision(reply: SearchReply) -> Revision:
-    stats = reply.aggregations["write_ids"]
-    return Revision(stats["count"], int(stats["max"] or 0) + _DOUBLE_ROUNDING, stats["sum"])
-
-
-def _adds_up(known: Revision, new: list[SearchHit], revision: Revision) -> bool:
-    """Return whether the known posts and the new ones are all. An edit would spoil the count or the sum."""
-    error = known.checksum + sum(hit.fields.write_id[0] for hit in new) - revision.checksum
-    return known.posts + len(new) == revision.posts and abs(error) <= 2 * math.ulp(revision.checksum)
 
 
 def _whole_posts(index: Index, hits: Iterable[SearchHit], retries: int) -> Iterator[tuple[int, Post]]:

@@ -58,25 +58,13 @@ def aggregate(query: Json, aggregations: Json) -> Json:
     return {"query": query, "size": 0, "track_total_hits": False, "aggs": aggregations}
 
 
-def commonest(field: str, size: int = MAX_BUCKETS, include: object = None) -> Json:
-    """Return an aggregation of a field's commonest values, among those that `include` lists or matches.
+def commonest(field: str, size: int = MAX_BUCKETS) -> Json:
+    """Return an aggregation of a field's commonest values.
 
     It counts in a map. By default a server would number all the field's values first, again after each
     refresh.
     """
-    terms = {"field": field, "size": size, "execution_hint": "map"}
-    return {"terms": terms if include is None else terms | {"include": include}}
-
-
-def with_hashes(field: str, hashes: Collection[int]) -> Json:
-    """Return an aggregation that counts the documents with each of some values of a numeric field."""
-    terms = {"field": field, "include": list(hashes), "size": len(hashes) or 1}
-    return {"terms": terms | {"collect_mode": "depth_first"}}  # Every bucket is kept, so none need wait.
-
-
-def counting_people(exact_up_to: int) -> Json:
-    """Return what makes an aggregation count the people in each bucket. Larger counts are estimates."""
-    return {"aggs": {"people": {"cardinality": {"field": "person", "precision_threshold": exact_up_to}}}}
+    return {"terms": {"field": field, "size": size, "execution_hint": "map"}}
 
 
 def in_sample(bits: int) -> Json:

@@ -20,7 +20,6 @@ from tagrec_es.stores.cluster import documents, write_ids
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import either, term, where
-from tagrec_es.stores.cluster.tag_fields import TagEncoder
 from tagrec_es.stores.cluster.write.bulk import BulkWrite, Decision, Edit, conditional_header
 from tagrec_es.stores.cluster.write.ordering import WriteStart
 from tagrec_es.stores.cluster.write.pending import Target, check_value
@@ -38,8 +37,6 @@ class PostBatch:
         self.index = index
         self.changes = changes
         self._vectors = vectors
-        self.contended = False
-        """Whether another writer's later change has overridden one of these."""
         self.expects_new = False
         """Whether the store probably has none of the posts, so that reading them first would be wasted."""
         self.indexed = index_posts((change.post for change in changes), index.metadata.analyzer)
@@ -47,8 +44,7 @@ class PostBatch:
         """The positions of each post's changes in the batch, by the post's id."""
         for position, indexed in enumerate(self.indexed):
             self.positions[indexed.id] = (*self.positions.get(indexed.id, ()), position)
-        tags = TagEncoder()
-        self._edits = [self._edit(positions, tags) for positions in self.positions.values()]
+        self._edits = list(map(self._edit, self.positions.values()))
 
     def write(
         self,
@@ -63,7 +59,6 @@ class PostBatch:
             not change.revise or change.revise(None) for change in self.changes
         )
         bulk.run(retries, stop, expects_new=creates_all)
-        self.contended = bool(bulk.overridden)
         results: dict[int, Outcome | str] = {}
         for id_, positions in self.positions.items():
             if id_ in bulk.refused:
@@ -77,14 +72,14 @@ class PostBatch:
                 results.update(zip(positions, outcomes, strict=True))
         return [results[position] for position in range(len(self.changes))]
 
-    def _edit(self, positions: Sequence[int], tags: TagEncoder) -> Edit:
+    def _edit(self, positions: Sequence[int]) -> Edit:
         indexed = self.indexed[positions[-1]]
         target = Target(indexed.id, tuple([check_value(indexed.id, value) for value in indexed.erased_by]))
         changes = tuple(map(self.changes.__getitem__, positions))
         vector = vector_of(
             changes[-1].post, self.index.metadata.analyzer.analysis.encoder, self._vectors, None
         )
-        document = documents.post_document(changes[-1].post, indexed, tags, vector)
+        document = documents.post_document(changes[-1].post, indexed, vector)
         decider = _PostDecider(self.index, changes, self._vectors, document, vector)
         return Edit(target, decider, overriding_ids(changes[-1].post, indexed))
 
@@ -107,7 +102,7 @@ class _PostDecider(Struct, frozen=True, gc=False):
         analyzer, stored_vector = self.index.metadata.analyzer, documents.vector_in(source)
         vector = vector_of(post, analyzer.analysis.encoder, self.vectors, stored_vector)
         if post is not self.changes[-1].post or vector != self.prepared_vector:
-            document = documents.post_document(post, index_post(post, analyzer), None, vector)
+            document = documents.post_document(post, index_post(post, analyzer), vector)
         is_stored = post == stored and (vector or None) == stored_vector
         gives_way = all(change.gives_way for change in self.changes)
         # Writing a private post again stamps it, so that an earlier write that was held up cannot publish it.
@@ -123,9 +118,10 @@ def _post_in(source: Json) -> Post | None:
     return documents.post_in(source) if "post" in source else None
 
 
-def delete_post(index: Index, id_: str, retries: int) -> Post | None:
-    """Put a tombstone under an id, whether or not it has a post, and return the post that it had."""
-    return _post_in(_overwrite(index, [_deletion(id_)], "post", retries, write_began()).before[id_])
+def delete_post(index: Index, id_: str, retries: int) -> int:
+    """Put a tombstone under an id, and return whether it had a post, as 0 or 1."""
+    bulk = _overwrite(index, [_deletion(id_)], "post_bytes", retries, write_began())
+    return int("post_bytes" in bulk.before[id_])
 
 
 def delete_posts(index: Index, ids: Iterable[str], retries: int, start: WriteStart | None = None) -> int:

@@ -54,7 +54,7 @@ class ClusterLongWrite:
     def supersede(self, user: str | None) -> Iterator[str]:
         # A request that has not read the marker was pending before it, and is pending still or has landed.
         index, start, owner = self._index, self._start, None if user is None else long_hash(user)
-        self._writer.mark(sync_id(owner), start)
+        self.remove([sync_id(owner)])
         for _, target in retrying(self._retries, lambda: list(pending.pending_targets(index))):
             if target.is_post and (owner is None or target.belongs_to(owner)):
                 yield target.id

@@ -19,17 +19,14 @@ from typing import NamedTuple
 from tagrec_es.concurrency.forks import Lock
 from tagrec_es.concurrency.threads import started
 from tagrec_es.errors import StoreError, StoreUnavailableError
-from tagrec_es.post import Post
 from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.ids import erasure_id
-from tagrec_es.schema.records import TagAssignment, index_post
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import FRESH, Index
 from tagrec_es.stores.cluster.search.queries import either, term
 from tagrec_es.stores.cluster.search.retrieval import Retriever
 from tagrec_es.stores.cluster.search.stripped import stripped_ids
-from tagrec_es.stores.cluster.search.tag_statistics import TagChanges
 from tagrec_es.stores.cluster.search.vectors import stored_vectors
 from tagrec_es.stores.cluster.write import edits
 from tagrec_es.stores.cluster.write.bulk import refresh
@@ -105,7 +102,7 @@ class Writer:
             return
         in_flight: deque[_SentBatch] = deque()
         stop, clock, were_new = threading.Event(), self._clock, False
-        with self._writing() as tag_changes:
+        with self._writing():
             try:
                 for sent, batch in enumerate(chain([first], prepared)):
                     # The first batch goes alone, so that a store that refuses it is left as it was.
@@ -115,7 +112,7 @@ class Writer:
                     while len(in_flight) == room or any(
                         ids & other.positions.keys() for other, _ in in_flight
                     ):
-                        yield (outcomes := _await_oldest(in_flight, tag_changes))
+                        yield (outcomes := _await_oldest(in_flight))
                         were_new = all(isinstance(done, Outcome) and not done.before for done in outcomes)
                     batch.expects_new = were_new
                     if sent == 1:
@@ -124,7 +121,7 @@ class Writer:
                     sending = started(self._send, batch, prepare, clock, began, stop)
                     in_flight.append(_SentBatch(batch, sending))
                 while in_flight:
-                    yield _await_oldest(in_flight, tag_changes)
+                    yield _await_oldest(in_flight)
             finally:
                 stop.set()  # After Ctrl-C, nobody should wait for the senders' retries.
                 wait([outcomes for _, outcomes in in_flight])
@@ -148,23 +145,13 @@ class Writer:
 
     def remove_unchanged(self, ids: Collection[str], start: WriteStart) -> int:
         """Delete those of some posts that no later call has changed, and return how many."""
-        with self._deleting() as tag_changes:
-            tag_changes.invalidate()
-            return edits.delete_posts(self._index, ids, self._retries, start)
-
-    def mark(self, id_: str, start: WriteStart) -> None:
-        """Put a tombstone under an id that never has a post."""
         with self._deleting():
-            edits.delete_posts(self._index, [id_], self._retries, start)
+            return edits.delete_posts(self._index, ids, self._retries, start)
 
     def remove(self, post_id: str) -> int:
         """Delete one post. Return the number deleted, 0 or 1."""
-        with self._deleting() as tag_changes:
-            index = self._index
-            if (removed := edits.delete_post(index, post_id, self._retries)) is None:
-                return 0
-            tag_changes.note(_public_tags(removed, index), -1)
-            return 1
+        with self._deleting():
+            return edits.delete_post(self._index, post_id, self._retries)
 
     def remove_item(self, item: int) -> int:
         """Delete every post of an item, and return how many there were."""
@@ -214,8 +201,7 @@ class Writer:
             ids = chain((hit.id for hit in hits), stripped_ids(self._index, value))
             return list(islice(ids, _DELETED_AT_ONCE))
 
-        with self._deleting() as tag_changes:
-            tag_changes.invalidate()
+        with self._deleting():
             edits.delete_posts(self._index, [erasure_id(value)], self._retries)
             removed = edits.delete_posts(self._index, retrying(self._retries, pending_ids), self._retries)
             while True:
@@ -226,34 +212,30 @@ class Writer:
                 restart_time_limit()
 
     @contextmanager
-    def _deleting(self) -> Iterator[TagChanges]:
-        with self._writing() as tag_changes:
-            yield tag_changes
+    def _deleting(self) -> Iterator[None]:
+        with self._writing():
+            yield
         if time.monotonic() - self._purged > _PURGE_SECONDS:
             self._purged = time.monotonic()
             with suppress(StoreError):  # The posts are gone, and the housekeeping can wait.
                 edits.purge_expired(self._index)
 
     @contextmanager
-    def _writing(self) -> Iterator[TagChanges]:
+    def _writing(self) -> Iterator[None]:
         """Wrap any write. However the block ends, this process's reads reflect the write afterwards."""
-        retriever = self._current()
-        with retriever.writing() as tag_changes:
-            try:
-                yield tag_changes
-            except BaseException:
-                with suppress(StoreError):  # The first error is the one to report.
-                    refresh(self._index, retries=0)
-                raise
-            else:
-                with suppress(StoreMovedError):  # A rebuild has taken the writes along.
-                    retrying(self._retries, lambda: self._refresh(self._index))
-            finally:
-                self.last_write = object()
-                with suppress(StoreMovedError):
-                    if (rebuilt := self._current()) is not retriever:
-                        with rebuilt.writing() as unknown:
-                            unknown.invalidate()
+        try:
+            yield
+        except BaseException:
+            with suppress(StoreError):  # The first error is the one to report.
+                refresh(self._index, retries=0)
+            raise
+        else:
+            with suppress(StoreMovedError):  # A rebuild has taken the writes along.
+                retrying(self._retries, lambda: self._refresh(self._index))
+        finally:
+            self.last_write = object()
+            with suppress(StoreError):
+                self._current().drop_cached()
 
 
 def vectors_for(
@@ -269,26 +251,7 @@ def vectors_for(
     )
 
 
-def _await_oldest(in_flight: deque[_SentBatch], tag_changes: TagChanges) -> list[Outcome | str]:
-    """Wait for the oldest batch in flight, and note what it did to the public tags."""
+def _await_oldest(in_flight: deque[_SentBatch]) -> list[Outcome | str]:
     outcomes = in_flight[0].outcomes.result()
-    # It leaves the queue only now, so that it is still waited for after Ctrl-C.
-    batch, _ = in_flight.popleft()
-    if batch.contended:
-        tag_changes.invalidate()
-    for change, indexed, outcome in zip(batch.changes, batch.indexed, outcomes, strict=True):
-        if tag_changes.assignments is None or isinstance(outcome, str):
-            continue
-        if outcome.after is not None and outcome.after != outcome.before:
-            as_given = outcome.after is change.post
-            tag_changes.note(
-                indexed.public_tags if as_given else _public_tags(outcome.after, batch.index), +1
-            )
-            tag_changes.note(_public_tags(outcome.before, batch.index), -1)
+    in_flight.popleft()  # It leaves the queue only now, so that it is still waited for after Ctrl-C.
     return outcomes
-
-
-def _public_tags(post: Post | None, index: Index) -> Sequence[TagAssignment]:
-    analyzer = index.metadata.analyzer
-    # With the wrong stemmer no tag can have been counted, and a deletion must still work.
-    return () if post is None or analyzer.problem else index_post(post, analyzer).public_tags

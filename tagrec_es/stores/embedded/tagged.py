@@ -1,0 +1,39 @@
+"""Finds the posts that have some tags. A packed post holds each of its keys as plain UTF-8."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+
+import msgspec
+
+from tagrec_es.post import Post
+from tagrec_es.schema.ids import long_hash
+from tagrec_es.schema.records import MAX_TAG_BYTES, IndexedPost, PostRecord
+from tagrec_es.schema.retrieval import OwnTaggedPosts
+from tagrec_es.stores.embedded.namespace import EmbeddedNamespace
+from tagrec_es.stores.scoring import newest
+
+_unpack = msgspec.msgpack.Decoder(IndexedPost).decode
+
+_MAY_HAVE_KEY = "EXISTS (SELECT 1 FROM (VALUES {}) WHERE instr(indexed_post, column1))"
+
+
+def posts_with_tags(namespace: EmbeddedNamespace, user: str | None, keys: Collection[str]) -> Iterator[Post]:
+    """Do what `Store.posts_with_tags` describes. A large post may have more tags than are indexed."""
+    condition = f"owner = coalesce(?, owner) AND ({_may_have(keys)} OR length(post) > {MAX_TAG_BYTES})"
+    values = None if user is None else long_hash(user), *map(str.encode, keys)
+    return (post for _, post in namespace.posts(condition=condition, values=values))
+
+
+def own_tagged_posts(namespace: EmbeddedNamespace, request: OwnTaggedPosts) -> list[PostRecord]:
+    """Answer the request `OwnTaggedPosts`."""
+    keys = set(request.keys)
+    query = f"SELECT indexed_post FROM post WHERE namespace = ? AND owner = ? AND {_may_have(keys)}"
+    records = (
+        _unpack(row).own for (row,) in namespace.rows(query, long_hash(request.user), *map(str.encode, keys))
+    )
+    return newest((record for record in records if not keys.isdisjoint(record.tags)), request.limit)
+
+
+def _may_have(keys: Collection[str]) -> str:
+    return _MAY_HAVE_KEY.format(", ".join(["(?)"] * len(keys)))
