@@ -12,7 +12,6 @@ from tagrec_es.errors import (
     StoreFormatError,
     StoreNotFoundError,
     StoreUnavailableError,
-    SyncRefusedError,
     TagrecError,
     WriteInterruptedError,
 )
@@ -25,6 +24,7 @@ from tagrec_es.results import (
     Reason,
     Restored,
     Status,
+    SyncRefusedError,
     SyncResult,
     TagInfo,
     TagSuggestion,

@@ -1,13 +1,9 @@
-"""Every error that the library raises on purpose."""
+"""The errors that the library raises on purpose. `SyncRefusedError` is in `results`, since it holds one."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from tagrec_es.results import SyncResult
 
 
 class TagrecError(Exception):
@@ -75,19 +71,3 @@ class WriteInterruptedError(StoreUnavailableError):
 
     def __str__(self) -> str:
         return f"{self.cause}; at least {self.stored:,} posts were stored, and running it again is safe"
-
-
-class SyncRefusedError(TagrecError):
-    """`sync` stored its posts but removed none, because the source may not be whole.
-
-    `result` counts what was stored. If the source lacked too many posts, `missing` is their number.
-    """
-
-    def __init__(self, cause: str, result: SyncResult, missing: int) -> None:
-        super().__init__(cause, result, missing)
-        self.cause = cause
-        self.result = result
-        self.missing = missing
-
-    def __str__(self) -> str:
-        return f"nothing was removed, because {self.cause}"

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from tagrec_es.errors import TagrecError
 from tagrec_es.post import Post
 
 Progress = Callable[[str, int, int | None], object]
@@ -153,6 +154,22 @@ class SyncResult(AddResult):
     skipped: int = 0
     removals: tuple[Post, ...] = field(default=(), repr=False, compare=False)
     """Up to 20 of the stored posts that the source lacks, without their texts."""
+
+
+class SyncRefusedError(TagrecError):
+    """`sync` stored its posts but removed none, because the source may not be whole.
+
+    `result` counts what was stored. If the source lacked too many posts, `missing` is their number.
+    """
+
+    def __init__(self, cause: str, result: SyncResult, missing: int) -> None:
+        super().__init__(cause, result, missing)
+        self.cause = cause
+        self.result = result
+        self.missing = missing
+
+    def __str__(self) -> str:
+        return f"nothing was removed, because {self.cause}"
 
 
 @dataclass(frozen=True, slots=True)

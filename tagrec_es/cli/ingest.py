@@ -11,8 +11,9 @@ from tagrec_es.cli.ingest_summary import MOST_SHOWN, Summary
 from tagrec_es.cli.options import NoticePrinter, open_sources, reading_options
 from tagrec_es.cli.output import json_option, note, progress
 from tagrec_es.cli.store import StoreTarget, store_options
-from tagrec_es.errors import EncoderError, PostsRefusedError, SyncRefusedError
+from tagrec_es.errors import EncoderError, PostsRefusedError
 from tagrec_es.post import Post
+from tagrec_es.results import SyncRefusedError
 
 if TYPE_CHECKING:
     from tagrec_es.readers import Reading

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 from tagrec_es.cli.output import counted, note, print_json, print_table, printable
-from tagrec_es.errors import PostsRefusedError, SyncRefusedError
+from tagrec_es.errors import PostsRefusedError
 from tagrec_es.post import STORED_FIELDS, Post, field_values
-from tagrec_es.results import AddResult, Restored, SyncResult
+from tagrec_es.results import AddResult, Restored, SyncRefusedError, SyncResult
 
 if TYPE_CHECKING:
     from tagrec_es.readers import Reading

@@ -15,6 +15,7 @@ from tagrec_es.errors import InputError, StoreError, StoreNotFoundError
 from tagrec_es.items.service import ItemService
 from tagrec_es.meaning.encoder import Encoder, is_another_model
 from tagrec_es.results import Progress
+from tagrec_es.saved_rankers import Rankers
 from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.artifacts import SETTING_PREFIX, VOCABULARY, decode_vocabulary
 from tagrec_es.schema.ids import short_hash
@@ -25,7 +26,6 @@ from tagrec_es.stores import open_store
 from tagrec_es.stores.protocol import Metadata, Store, StoreMovedError
 from tagrec_es.stores.retrying import retrying, time_limit
 from tagrec_es.tags.context import TagContext
-from tagrec_es.training.saved_rankers import Rankers
 from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
 
 T = TypeVar("T")

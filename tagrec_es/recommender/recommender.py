@@ -12,7 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 
 from tagrec_es import checks
-from tagrec_es.concurrency.forks import release_openmp_threads
+from tagrec_es.concurrency.forks import loading, release_openmp_threads
 from tagrec_es.curation import counting, duplicates, merging, related
 from tagrec_es.curation.privacy import private_keys
 from tagrec_es.errors import InputError, StoreNotFoundError
@@ -38,6 +38,7 @@ from tagrec_es.results import (
     TrainReport,
     UserInfo,
 )
+from tagrec_es.saved_rankers import delete_rankers
 from tagrec_es.schema.artifacts import SETTING_PREFIX, VOCABULARY, encode_vocabulary
 from tagrec_es.schema.dismissals import StoredDismissal, dismissal_id
 from tagrec_es.schema.ids import id_of, item_hash
@@ -49,8 +50,6 @@ from tagrec_es.stores.sync import sync
 from tagrec_es.tags import METHODS as TAG_METHODS
 from tagrec_es.tags.method import TagMethod
 from tagrec_es.tags.query import TagFilters, TagOptions
-from tagrec_es.training.saved_rankers import delete_rankers
-from tagrec_es.training.train import UNTRAINED, train
 from tagrec_es.vocabulary import NO_VOCABULARY, SavedTags, Tag, Vocabulary
 
 if TYPE_CHECKING:
@@ -749,6 +748,9 @@ class Recommender:
         Raises:
             StoreUnavailableError: The store did not answer, or is being rebuilt.
         """
+        with loading:
+            from tagrec_es.training.train import UNTRAINED, train
+
         connection, report = self._connection, checks.progress(progress)
         if not connection.exists():
             return UNTRAINED

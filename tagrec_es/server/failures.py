@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from tagrec_es import errors
-from tagrec_es.results import SyncResult
+from tagrec_es.results import SyncRefusedError, SyncResult
 from tagrec_es.server import wire
 
 _log = logging.getLogger("tagrec_es.server")
@@ -22,7 +22,7 @@ _log = logging.getLogger("tagrec_es.server")
 _LIBRARY_STATUSES: dict[type, int] = {
     wire.NotJsonError: 400,
     errors.StoreNotFoundError: 404,
-    errors.SyncRefusedError: 409,
+    SyncRefusedError: 409,
     errors.InputError: 422,
     errors.PostsRefusedError: 422,
     errors.TagrecError: 503,
@@ -92,11 +92,12 @@ def response_for(error: BaseException) -> Response:
         )
     status = next(_LIBRARY_STATUSES[kind] for kind in type(error).__mro__ if kind in _LIBRARY_STATUSES)
     # The caller sees the class that the manual names, and not an internal subclass.
-    name = next(kind.__name__ for kind in type(error).__mro__ if kind.__module__ == errors.__name__)
+    public = errors.__name__, SyncRefusedError.__module__
+    name = next(kind.__name__ for kind in type(error).__mro__ if kind.__module__ in public)
     failure = Failure(name, _with_notes(str(error), error), getattr(error, "stored", msgspec.UNSET))
     if isinstance(error, errors.PostsRefusedError):
         failure.refused = [RefusedPost(refusal.position, refusal.reason) for refusal in error.refused]
-    if isinstance(error, errors.SyncRefusedError):
+    if isinstance(error, SyncRefusedError):
         failure.missing, failure.result = error.missing, msgspec.Raw(wire.encode(error.result))
     if status == 503:
         _log.warning("A request failed with %s.", name)

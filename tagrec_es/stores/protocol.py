@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from tagrec_es.errors import ReindexingError, StoreError, StoreUnavailableError
 from tagrec_es.post import Post
@@ -16,19 +16,14 @@ from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import Request, StoreRequest
-
-if TYPE_CHECKING:
-    from tagrec_es.stores.vectorizer import Vectorizer
+from tagrec_es.stores.retrying import StoreMovedError as StoreMovedError
+from tagrec_es.stores.vectorizer import Vectorizer
 
 UNFINISHED_REINDEX = "a reindex is running, or was killed and must be run again (`tagrec-es reindex`)"
 MAX_WRITE_SECONDS = 24 * 3600
 """A long write that began longer ago than this is taken to have been killed."""
 RETENTION = 7 * 24 * 3600
 """A tombstone stays in the store for this many seconds."""
-
-
-class StoreMovedError(StoreUnavailableError):
-    """The namespace was rebuilt, restored or deleted during a call, which should start again."""
 
 
 def being_reindexed(location: str) -> ReindexingError:

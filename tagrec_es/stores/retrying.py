@@ -13,7 +13,6 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 from tagrec_es.errors import ReindexingError, StoreUnavailableError
-from tagrec_es.stores.protocol import StoreMovedError
 
 T = TypeVar("T")
 
@@ -21,6 +20,10 @@ _log = logging.getLogger("tagrec_es")
 
 _limit: ContextVar[tuple[float, float]] = ContextVar("time_limit", default=(math.inf, math.inf))
 """The time limit of the write in progress, and the moment at which the write began."""
+
+
+class StoreMovedError(StoreUnavailableError):
+    """The namespace was rebuilt, restored or deleted during a call, which should start again."""
 
 
 @contextmanager

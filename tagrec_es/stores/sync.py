@@ -10,9 +10,9 @@ from itertools import islice
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from tagrec_es import checks
-from tagrec_es.errors import InputError, PostsRefusedError, Refusal, StoreUnavailableError, SyncRefusedError
+from tagrec_es.errors import InputError, PostsRefusedError, Refusal, StoreUnavailableError
 from tagrec_es.post import Post
-from tagrec_es.results import Progress, SyncResult
+from tagrec_es.results import Progress, SyncRefusedError, SyncResult
 from tagrec_es.schema.changes import Change, Outcome, apply_changes
 from tagrec_es.schema.ids import id_of, short_id
 from tagrec_es.stores.hiding import hide_missed

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tagrec_es.post import Post
 from tagrec_es.ranker.model import Model
 from tagrec_es.results import Progress, RankerReport
+from tagrec_es.saved_rankers import TagModels
 from tagrec_es.settings import Settings
 from tagrec_es.tags.learned import FEATURES, shipped, shipped_reranker
 from tagrec_es.tags.learned.method import best_length
@@ -43,13 +44,6 @@ _PARAMETERS = {
 _UNLIKELY_LOG_ODDS = -4.5
 """For a reranker, a wrong candidate is an easy negative if the ranker gives it less than this."""
 _RERANKER_PARAMETERS = _PARAMETERS | {"num_leaves": 16}
-
-
-class TagModels(NamedTuple):
-    """A tag ranker, and the reranker that corrects it with an encoder. None stands for the shipped one."""
-
-    ranker: Model
-    reranker: Model | None = None
 
 
 class TagFit(NamedTuple):

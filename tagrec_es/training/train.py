@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from tagrec_es.results import Progress, RankerReport, TrainReport
+from tagrec_es.saved_rankers import Rankers, delete_rankers, save_ranker, save_tag_models
 from tagrec_es.schema.artifacts import ITEM_RANKER
 from tagrec_es.settings import Settings
 from tagrec_es.stores.protocol import Store
 from tagrec_es.tags.context import TagContext
 from tagrec_es.training import item_ranker, tag_ranker
-from tagrec_es.training.saved_rankers import Rankers, delete_rankers, save_ranker, save_tag_models
 from tagrec_es.training.tag_examples import Site, stored_vectors
 
 MAX_POSTS = 100_000

@@ -12,9 +12,9 @@ import numpy as np
 from tagrec_es import Post, Recommender
 from tagrec_es.concurrency.threads import started
 from tagrec_es.ranker.model import Model
+from tagrec_es.saved_rankers import save_ranker
 from tagrec_es.schema.artifacts import TAG_RANKER
 from tagrec_es.tags.learned import shipped
-from tagrec_es.training.saved_rankers import save_ranker
 from tests.servers import Proxy
 from tests.stores.site import answers, own_client, post, posts, store_of
 

@@ -9,10 +9,10 @@ from contextlib import suppress
 import pytest
 
 from tagrec_es import InputError, Post, Recommender, ReindexingError, StoreError, StoreNotFoundError
+from tagrec_es.saved_rankers import save_ranker
 from tagrec_es.schema.artifacts import TAG_RANKER
 from tagrec_es.stores import ingest as batching
 from tagrec_es.tags.learned import shipped
-from tagrec_es.training.saved_rankers import save_ranker
 from tests.servers import Api, Proxy
 from tests.stores.site import answers, command, eventually, in_order, post, posts, processes, store_of
 

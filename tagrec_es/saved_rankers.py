@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tagrec_es.items import learned as learned_items
 from tagrec_es.items.learned import features as item_features
@@ -18,7 +19,6 @@ from tagrec_es.schema.artifacts import (
 )
 from tagrec_es.stores.protocol import Store
 from tagrec_es.tags import learned as learned_tags
-from tagrec_es.training.tag_ranker import TagModels
 
 _FEATURES = {
     TAG_RANKER: learned_tags.FEATURES,
@@ -34,6 +34,13 @@ _DESCRIPTIONS = {
     TAG_RERANKER_BASELINE: "baseline for training the tag reranker",
     ITEM_RANKER: "item ranker",
 }
+
+
+class TagModels(NamedTuple):
+    """A tag ranker, and the reranker that corrects it with an encoder. None stands for the shipped one."""
+
+    ranker: Model
+    reranker: Model | None = None
 
 
 @dataclass(frozen=True)
