@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, get_args
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError
-from tagrec_es.post import ImportedPost, Post
+from tagrec_es.post import ImportedPost, Post, without_auto_time
 from tagrec_es.readers import limits
 from tagrec_es.readers.cleaning import privacy_only, to_post
 from tagrec_es.readers.columns import FIELDS
@@ -19,7 +19,6 @@ from tagrec_es.readers.coverage import Coverage
 from tagrec_es.readers.encodings import check_encoding, encoding_name
 from tagrec_es.readers.files import File
 from tagrec_es.readers.formats import Part, plan
-from tagrec_es.readers.merging import Merger
 from tagrec_es.readers.privacy import MarkReader, parse_rule
 from tagrec_es.readers.privacy_words import mentions_privacy
 from tagrec_es.readers.records import DateOrder, Entry, FileError, Notice, Options, Rejected, Skipped
@@ -27,6 +26,7 @@ from tagrec_es.readers.resolving import EntryResolver
 from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.readers.tag_lists import named_separator
 from tagrec_es.results import Dismissal, Restored
+from tagrec_es.stores.merging import Merger, Overflow
 from tagrec_es.stores.protocol import Moment
 from tagrec_es.vocabulary import SavedTags
 
@@ -164,7 +164,7 @@ class Reading:
 
     def __iter__(self) -> Iterator[Post]:
         self._reset()
-        with closing(Merger()) as merger:
+        with closing(Merger[int | None](one_may_publish=True)) as merger:
             # Every source is read to its end first, because the last line may make the first post private.
             for source in self._sources:
                 first_file, first_dismissal = len(merger.files), len(self.dismissals)
@@ -192,7 +192,7 @@ class Reading:
         if self.counts.rejected and not self._on_reject:
             raise RecordsRejectedError(self.rejected, self.counts.rejected)
 
-    def _read_source(self, source: Source, merger: Merger) -> None:
+    def _read_source(self, source: Source, merger: Merger[int | None]) -> None:
         skipped, rejected, found = self.counts.skipped.copy(), self.counts.rejected, 0
         with open_files(source, self._options.encoding) as files:
             indices: dict[str, int] = {}
@@ -231,7 +231,7 @@ class Reading:
             if names_marks or mentions_privacy(file.start):
                 self._lost_marks[indices.get(file.name, -1)] = file.name
 
-    def _read_part(self, part: Part, merger: Merger) -> int:
+    def _read_part(self, part: Part, merger: Merger[int | None]) -> int:
         """Give one file's records to the merger, and return how many of them are sound."""
         file, options, found = part.file, self._options, 0
         resolver = EntryResolver(part, options, self._marks, self._report)
@@ -288,12 +288,14 @@ class Reading:
             f"all the others, and 'harmless:{name}' ignores the field"
         )
 
-    def _merged_posts(self, merger: Merger) -> Iterator[Post]:
+    def _merged_posts(self, merger: Merger[int | None]) -> Iterator[Post]:
+        merger.finish()
         for result in merger:
-            if isinstance(result, Rejected):
-                self._report(result)
+            if isinstance(result, Overflow):
+                reason = f"its tags would take the post past the limit of {checks.MAX_TAGS:,}"
+                self._report(Rejected(merger.files[result.file], result.place, reason))
                 continue
-            post, files = result
+            post, files = without_auto_time(result.post), result.files
             lost = self._lost_marks and self._lost_marks.keys() - files
             if lost and isinstance(post, ImportedPost) and not post.private:
                 damaged = self._lost_marks[min(lost)]

@@ -17,8 +17,9 @@ from tagrec_es.schema.changes import Change, Outcome, apply_changes
 from tagrec_es.schema.ids import id_of, short_id
 from tagrec_es.stores.hiding import hide_missed
 from tagrec_es.stores.ingest import batched, change_for, count_outcome, without_vectors
+from tagrec_es.stores.merging import Merged, Merger
 from tagrec_es.stores.protocol import LongWrite, Moment, Store, StoreMovedError
-from tagrec_es.stores.spool import Spool
+from tagrec_es.stores.scratch import Scratch
 from tagrec_es.stores.vectorizer import Vectorizer, has_new_text
 
 _FREE_REMOVALS = 10
@@ -68,8 +69,10 @@ def sync(
     if all_users and user is not None:
         raise InputError("a sync is either for one user or for all users, and both were asked for")
     try:
-        with nullcontext() if dry_run else store.long_write(began) as writes, closing(Spool()) as spool:
-            run = _Run(store, writes or _DryRun(store), spool, encoder, progress)
+        with (
+            nullcontext() if dry_run else store.long_write(began) as writes,
+            closing(_Run(store, writes or _DryRun(store), encoder, progress)) as run,
+        ):
             return run.sync(source, user, all_users=all_users, force=force)
     except StoreMovedError as error:
         raise StoreUnavailableError(f"{store.location} was rebuilt during the sync: run it again") from error
@@ -92,15 +95,24 @@ class _Run:
     """
 
     def __init__(
-        self, store: Store, writes: LongWrite | _DryRun, spool: Spool, encoder: str | None, progress: Progress
+        self, store: Store, writes: LongWrite | _DryRun, encoder: str | None, progress: Progress
     ) -> None:
         self._store = store
         self._writes = writes
-        self._spool = spool
+        self._source = Merger[int](one_may_publish=False)
+        self._source_size = 0
+        self._missing_ids = Scratch("CREATE TABLE missing (id TEXT PRIMARY KEY) WITHOUT ROWID")
         self._progress = progress
         self._stored_new_text = False
         self._refused: list[Refusal] = []
-        self._vectorizer = Vectorizer(encoder, lambda done: progress("Storing posts", done, len(spool)))
+        self._vectorizer = Vectorizer(
+            encoder, lambda done: progress("Storing posts", done, self._source_size)
+        )
+
+    def close(self) -> None:
+        """Delete the temporary files."""
+        self._source.close()
+        self._missing_ids.close()
 
     def sync(self, posts: Iterable[object], user: str | None, *, all_users: bool, force: bool) -> SyncResult:
         incomplete, skipped_ids = "", set[str]()
@@ -131,7 +143,7 @@ class _Run:
             raise SyncRefusedError(incomplete, result, missing.posts)
         late = iter(self._writes.supersede(user))
         while some := set(islice(late, _AT_ONCE)):
-            self._spool.note_missing(self._spool.lacking(some - skipped_ids))
+            self._note_missing(self._source.lacking(some - skipped_ids))
         result = replace(result, removed=self._remove(missing.posts))
         if self._vectorizer.error and self._stored_new_text:
             raise without_vectors(self._vectorizer.error, result.stored)
@@ -144,11 +156,14 @@ class _Run:
                     raise InputError(f"it is not a Post, but of the type {type(post).__name__}")
                 if user not in (None, post.user):
                     raise InputError("it belongs to another user than the one whose posts are synced")
-                self._spool.add(position, post)
+                self._source.add(post, position)
             except InputError as error:
                 self._refused.append(Refusal(position, post, str(error)))
             if position % _AT_ONCE == 0:
                 self._progress("Reading posts", position, None)
+        self._source.finish()
+        self._source_size = self._source.count()
+        self._refused += (Refusal(over.place, over.record, over.reason) for over in self._source.overflows())
 
     def _only_user(self, user: str) -> str:
         """Return the user of files that may be one person's or a whole site's, if that comes to the same."""
@@ -160,18 +175,21 @@ class _Run:
         return user
 
     def _find_missing(self, user: str | None, skipped: set[str]) -> _Missing:
-        """Find the stored posts that the source lacks, and keep their ids in the spool."""
+        """Find the stored posts that the source lacks, and note their ids."""
         stored, missing, first = 0, 0, list[Post]()
         for batch in batched(map(Change, self._store.posts(user) if self._store.open() else ())):
             posts = {id_of(change.post): change.post for change in batch}
-            lacking = self._spool.lacking(posts.keys() - skipped)
+            lacking = self._source.lacking(posts.keys() - skipped)
             lacking -= self._writes.changed(lacking)
-            self._spool.note_missing(lacking)
+            self._note_missing(lacking)
             reported = (replace(post, text="") for id_, post in posts.items() if id_ in lacking)
             first += islice(reported, _REPORTED_REMOVALS - len(first))
             stored, missing = stored + len(posts), missing + len(lacking)
             self._progress("Comparing posts", stored, None)
         return _Missing(missing, stored, tuple(first))
+
+    def _note_missing(self, ids: Collection[str]) -> None:
+        self._missing_ids.insert("INSERT OR IGNORE INTO missing VALUES (?)", zip(ids))
 
     def _store_posts(self, *, publishes: bool) -> SyncResult:
         """Store the source's posts. Only a source that is whole may make a stored post or tag public."""
@@ -180,9 +198,10 @@ class _Run:
         done = 0
 
         def changes() -> Iterator[Change]:
-            for position, post in self._spool.posts():
-                unanswered.append((position, post))
-                yield change_for(post, keeps_privacy=not publishes)
+            for merged in self._source:
+                if isinstance(merged, Merged):
+                    unanswered.append((merged.place, merged.post))
+                    yield change_for(merged.post, keeps_privacy=not publishes)
 
         with closing(self._writes.write(batched(changes()), self._vectorizer)) as written:
             for outcomes in written:
@@ -197,14 +216,14 @@ class _Run:
                         self._stored_new_text |= has_new_text(outcome)
                 if not isinstance(self._writes, _DryRun):
                     hide_missed(
-                        self._store, self._writes, answered, lambda id_: not self._spool.lacking([id_])
+                        self._store, self._writes, answered, lambda id_: not self._source.lacking([id_])
                     )
                 if (done := done + len(outcomes)) >= _AT_ONCE and not self._vectorizer.is_reporting:
-                    self._progress("Storing posts", done, len(self._spool))
+                    self._progress("Storing posts", done, self._source_size)
         return SyncResult(**counts, removals=())
 
     def _remove(self, missing: int) -> int:
-        removed, ids = 0, self._spool.missing()
+        removed, ids = 0, (id_ for (id_,) in self._missing_ids.rows("SELECT id FROM missing"))
         while some := list(islice(ids, _AT_ONCE)):
             removed += self._writes.remove(some)
             self._progress("Removing posts", removed, missing)
