@@ -12,8 +12,9 @@ from heapq import heappop, heappush
 import numpy as np
 
 from tagrec_es.items.learned.candidates import CandidateItems
-from tagrec_es.items.learned.profile import POSTS_PER_ITEM, idf, known_items
+from tagrec_es.items.learned.profile import POSTS_PER_ITEM, known_items
 from tagrec_es.items.learned.reranking import Entry
+from tagrec_es.items.learned.tf_idf import TermRows, idf
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints
 from tagrec_es.snapshot.lists import CsrLists
@@ -54,7 +55,7 @@ class DismissedProfile:
         """
         if not (len(self.items) and len(candidates)):
             return np.ones(len(candidates))
-        snapshot, shape = candidates.snapshot, (len(candidates), len(self.items))
+        snapshot = candidates.snapshot
         posts = snapshot.by_item.gather(self.items, POSTS_PER_ITEM)
         tags = candidates.tags, candidates.query.vocabulary.tag_uses(snapshot, posts)
         words = map(snapshot.words_of.gather, (candidates.title_posts, self._title_posts))
@@ -62,13 +63,15 @@ class DismissedProfile:
             _later_savers(snapshot, candidates.items, candidates.posts),
             _later_savers(snapshot, self.items, posts),
         )
-        likeness = np.zeros(shape) + by_meaning
+        likeness = np.zeros((len(candidates), len(self.items))) + by_meaning
         for posts_of, (theirs, ours) in (
             (snapshot.by_tag, tags),
             (snapshot.by_word, words),
             (snapshot.by_user, savers),
         ):
-            likeness = np.maximum(likeness, _cosines(snapshot, posts_of, theirs, ours, shape))
+            vectors = _vectors(snapshot, posts_of, theirs, len(candidates))
+            dismissed = _vectors(snapshot, posts_of, ours, len(self.items))
+            likeness = np.maximum(likeness, vectors.pairwise_cosines(dismissed))
         # The sums are rounded, because their order differs between snapshots.
         sums: Floats = np.square(likeness).sum(axis=1).round(6)
         return 1 + sums * (1 + sums) / 2
@@ -96,22 +99,10 @@ def _later_savers(snapshot: Snapshot, items: Ints, posts: CooPairs) -> CooPairs:
     return posts.where(posts.column != snapshot.first_posts(items)[posts.row]).map_columns(snapshot.user)
 
 
-def _cosines(
-    snapshot: Snapshot, posts_of: CsrLists, theirs: CooPairs, ours: CooPairs, shape: tuple[int, int]
-) -> Floats:
-    """Return the TF-IDF cosine of each row of one matrix of terms with each row of another.
+def _vectors(snapshot: Snapshot, posts_of: CsrLists, uses: CooPairs, rows: int) -> TermRows:
+    """Return the TF-IDF vectors of rows × terms.
 
     A term that is on only one post is left out. It can match nothing, and would hide what the rows do share.
     """
-    terms = np.union1d(theirs.column, ours.column)
-    weights = idf(snapshot, posts_of, terms) * (posts_of.lengths(terms) > 1)
-    first, second = (
-        CooPairs(uses.row, terms.searchsorted(uses.column))
-        .counted()
-        .weighted(weights)
-        .unit_rows()
-        .to_csr(rows, len(terms))
-        for uses, rows in zip((theirs, ours), shape, strict=True)
-    )
-    cosines: Floats = (first @ second.T).toarray()
-    return cosines
+    row, term, count = uses.where(posts_of.lengths(uses.column) > 1).counted()
+    return TermRows(CooPairs(row, term), count * idf(posts_of.lengths(term), snapshot.size), rows)

@@ -11,10 +11,10 @@ import numpy as np
 
 from tagrec_es.items.learned import sources
 from tagrec_es.items.learned.candidates import CandidateItems
-from tagrec_es.items.learned.profile import POSTS_PER_ITEM, TermVector, idf
-from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, look_up, unique_inverse
+from tagrec_es.items.learned.profile import POSTS_PER_ITEM
+from tagrec_es.items.learned.tf_idf import TermRows
+from tagrec_es.snapshot.arrays import Floats, Ints, Mask, look_up, unique_inverse
 from tagrec_es.snapshot.columns import DAY
-from tagrec_es.snapshot.lists import CsrLists, IdMap
 
 Feature = Callable[[CandidateItems], Floats]
 
@@ -117,20 +117,19 @@ def word_votes(candidates: CandidateItems) -> Floats:
 
 def tag_cosine(candidates: CandidateItems) -> Floats:
     """Compare a candidate's tags with the user's."""
-    snapshot = candidates.snapshot
-    return _cosines(candidates, candidates.tags, candidates.profile.tags, snapshot.by_tag, snapshot.tags)
+    return candidates.tag_vectors.cosines(candidates.profile.tags, len(candidates.snapshot.tags))
 
 
 def community_tag_cosine(candidates: CandidateItems) -> Floats:
     """Compare a candidate's tags with those that others gave the user's items."""
-    snapshot, vector = candidates.snapshot, candidates.profile.community_tags
-    return _cosines(candidates, candidates.tags, vector, snapshot.by_tag, snapshot.tags)
+    return candidates.tag_vectors.cosines(candidates.profile.community_tags, len(candidates.snapshot.tags))
 
 
 def word_cosine(candidates: CandidateItems) -> Floats:
     """Compare a candidate's words with those of the user's items."""
     snapshot = candidates.snapshot
-    return _cosines(candidates, candidates.words, candidates.profile.words, snapshot.by_word, snapshot.words)
+    vectors = TermRows.by_idf(candidates.words, len(candidates), snapshot.by_word, snapshot.size)
+    return vectors.cosines(candidates.profile.words, len(snapshot.words))
 
 
 def saves(candidates: CandidateItems) -> Floats:
@@ -199,18 +198,6 @@ def _nearby(candidates: CandidateItems, by_co_save: Floats, by_post: Floats | Ma
 
 def _days(candidates: CandidateItems, posts: Ints) -> Floats:
     return np.abs(candidates.query.now - candidates.snapshot.time.take(posts)) / DAY
-
-
-def _cosines(
-    candidates: CandidateItems, uses: CooPairs, vector: TermVector, posts_of: CsrLists, id_map: IdMap
-) -> Floats:
-    """Return each candidate's TF-IDF cosine with a vector.
-
-    A candidate's length is computed as if no term repeated, which rewards the terms that its savers agree on.
-    """
-    weights = idf(candidates.snapshot, posts_of, uses.column)
-    products = candidates.sum(uses.row, weights * look_up(*vector, uses.column, len(id_map)))
-    return products / np.sqrt(np.maximum(candidates.sum(uses.row, weights * weights), 1e-12))
 
 
 VERSION = 1

@@ -14,6 +14,7 @@ from tagrec_es.items.learned import features, meaning
 from tagrec_es.items.learned.candidates import CandidateItems
 from tagrec_es.items.learned.meaning import Nearest
 from tagrec_es.items.learned.reasons import YEARS, is_uncommon, reads_alike
+from tagrec_es.items.learned.tf_idf import TermRows, TermVector, idf
 from tagrec_es.items.method import ItemQuery, ReasonReference
 from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, look_up
 from tagrec_es.snapshot.lists import CsrLists
@@ -95,34 +96,40 @@ class _TermCounts(NamedTuple):
 
     def idf(self, hashes: Ints) -> Floats:
         """Return the inverse document frequency of some terms."""
-        return np.log1p(self.posts / self.frequencies(hashes))
+        return idf(self.frequencies(hashes), self.posts)
 
 
 class _SubjectVector:
     """The subject's tags or words as a unit vector of TF-IDF weights, by their hashes."""
 
     def __init__(self, counts: _TermCounts, uses: Mapping[int, int]) -> None:
-        self._counts, self._hashes = counts, np.array(sorted(uses), np.int64)
-        weights = np.sqrt([uses[term] for term in sorted(uses)]) * counts.idf(self._hashes)
-        self._weights = weights / (np.sqrt(np.square(weights).sum()) or 1)
-        self.rarity = float(np.square(counts.idf(self._hashes)).sum())
+        hashes = np.array(sorted(uses), np.int64)
+        rarities = counts.idf(hashes)
+        self._counts = counts
+        self._vector = TermVector.unit(hashes, np.sqrt([uses[term] for term in sorted(uses)]) * rarities)
+        self.rarity = float(np.square(rarities).sum())
         """The squared length that the vector would have with one use of each term."""
 
     def weights_of(self, hashes: Ints) -> Floats:
-        return look_up(self._hashes, self._weights, hashes, _HASHES)
+        return look_up(*self._vector, hashes, _HASHES)
 
-    def cosines(self, uses: CooPairs, rows: int) -> tuple[Floats, Ints, Mask]:
-        """Compare with rows × the hashes of their terms.
-
-        Return each row's cosine, its count of shared uncommon terms, and whether it shares nothing but years.
-        """
+    def cosines(self, uses: CooPairs, rows: int) -> Floats:
+        """Return each row's cosine with the subject, given rows × the hashes of their terms."""
         hashes, columns = np.unique(uses.column, return_inverse=True)
-        cells = CooPairs(uses.row, columns).counted()
-        cells = cells._replace(value=np.sqrt(cells.value)).weighted(self._counts.idf(hashes)).unit_rows()
-        weights = self.weights_of(hashes)[cells.column]
+        row, column, count = CooPairs(uses.row, columns).counted()
+        vectors = TermRows(
+            CooPairs(row, hashes[column]), np.sqrt(count) * self._counts.idf(hashes)[column], rows
+        )
         # The sums are rounded, because their order differs between snapshots.
-        cosines = np.bincount(cells.row, cells.value * weights, rows).astype(np.float64).round(8)
-        shared = CooPairs(cells.row, hashes[cells.column]).where(weights > 0)
+        return vectors.cosines(self._vector, _HASHES).round(8)
+
+    def compare(self, uses: CooPairs, rows: int) -> tuple[Floats, Ints, Mask]:
+        """Compare with rows × the hashes of their distinct words.
+
+        Return each row's cosine, its count of shared uncommon words, and whether it shares nothing but years.
+        """
+        cosines = self.cosines(uses, rows)
+        shared = uses.where(is_in_sorted(uses.column, self._vector.terms))
         shared = shared.where(~is_in_sorted(shared.column, YEARS))
         uncommon = is_uncommon(self._counts.frequencies(shared.column), self._counts.posts)
         only_year = (cosines > 0) & (np.bincount(shared.row, minlength=rows) == 0)
@@ -167,11 +174,11 @@ class Comparison:
                 weight * saver_weights * values / (values[: candidates.unfiltered_count].max(initial=0) or 1)
             )
         tag_hashes = self._query.vocabulary.resolve(snapshot.tags.ids.take(candidates.tags.column))
-        tags, _, _ = self._tags.cosines(CooPairs(candidates.tags.row, tag_hashes), rows)
+        tags = self._tags.cosines(CooPairs(candidates.tags.row, tag_hashes), rows)
         # A tag that an item is not shown with is no likeness by itself.
         for row in np.flatnonzero((tags > 0) & (savers == 0) & (candidates.saves > 1)).tolist():
             tags[row] *= any(tag in self._tag_hashes for tag, _ in _shown_tags(candidates, row))
-        first_words = self._words.cosines(
+        first_words = self._words.compare(
             snapshot.words_of.gather(candidates.title_posts).map_columns(snapshot.words.ids), rows
         )
         nearest = self._nearest(snapshot.posts.ids[candidates.title_posts], np.arange(rows))
@@ -183,8 +190,8 @@ class Comparison:
         """Compare the subject with each of the user's posts, given the search's scores by the posts' ids."""
         profile = self._profile
         text = look_up(np.array(list(hits), np.int64), np.array(list(hits.values())), profile.posts, _HASHES)
-        tags, _, _ = self._tags.cosines(profile.tag_uses.map_columns(profile.tags), len(profile))
-        first_words = self._words.cosines(profile.word_uses.map_columns(profile.words), len(profile))
+        tags = self._tags.cosines(profile.tag_uses.map_columns(profile.tags), len(profile))
+        first_words = self._words.compare(profile.word_uses.map_columns(profile.words), len(profile))
         likeness = Likeness(
             text, *first_words, self._tags_weight * tags, np.zeros(len(profile)), Nearest.none(len(profile))
         )

@@ -8,6 +8,7 @@ import numpy as np
 
 from tagrec_es import ranking
 from tagrec_es.items.cirtt import post_levels
+from tagrec_es.items.learned.tf_idf import TermVector, idf
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, sum_by_key
 from tagrec_es.snapshot.lists import CsrLists, IdMap
@@ -23,15 +24,11 @@ _TERMS = 50
 _DECAY = 0.7
 
 
-class TermVector(NamedTuple):
-    """A sparse unit vector of TF-IDF weights over tags or words, with the largest weight first."""
-
-    terms: Ints
-    weights: Floats
-
-
 class WeightedProfile(NamedTuple):
-    """The interests of a user, or the description of one item, in the snapshot's indices."""
+    """The interests of a user, or the description of one item, in the snapshot's indices.
+
+    Each vector has its largest weight first.
+    """
 
     user: int
     """The user whose public posts cast no votes, because they are the profile itself. It may be -1."""
@@ -72,11 +69,6 @@ def item_profile(query: ItemQuery, item: int, own: Profile) -> WeightedProfile:
     return _weighted(query, -1, own, np.array([item] if item >= 0 else [], np.intp))
 
 
-def idf(snapshot: Snapshot, posts_of: CsrLists, terms: Ints) -> Floats:
-    """Return the inverse document frequency of some tags or words, given each one's posts."""
-    return np.log1p(snapshot.size / np.maximum(posts_of.lengths(terms), 1))
-
-
 def rank_weights(count: int) -> Floats:
     """Return rank^−0.7 for the ranks from 1 to `count`."""
     return np.arange(1.0, count + 1) ** -_DECAY
@@ -103,7 +95,7 @@ def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> We
         seed_tags = seed_tags[snapshot.by_tag.lengths(seed_tags) > 0]
         # A seed tag weighs as if it were on every post. People like the tags that they name equally, so
         # the idf is divided out, or a rare tag would outweigh the rest.
-        rarity = idf(snapshot, snapshot.by_tag, seed_tags)
+        rarity = idf(snapshot.by_tag.lengths(seed_tags), snapshot.size)
         tags, tagged_posts = np.concatenate([tags, seed_tags]), tagged_posts + len(seed_tags)
         tag_weights = np.concatenate([tag_weights, max(weights.sum(), 1) * rarity.max(initial=0) / rarity])
     tag_vector = _term_vector(snapshot, snapshot.by_tag, snapshot.tags, tags, tag_weights)
@@ -157,6 +149,6 @@ def _term_vector(
     """Return the weightiest terms that have a public post, given the term and the weight of each use."""
     public = posts_of.lengths(uses) > 0
     terms, sums = sum_by_key(uses[public], weights[public], len(id_map))
-    sums = ranking.round_scores(sums * idf(snapshot, posts_of, terms))
+    sums = ranking.round_scores(sums * idf(posts_of.lengths(terms), snapshot.size))
     kept = np.lexsort((id_map.ids[terms], -sums))[:_TERMS]
-    return TermVector(terms[kept], sums[kept] / (np.sqrt(np.square(sums[kept]).sum()) or 1))
+    return TermVector.unit(terms[kept], sums[kept])

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from math import prod
 
 import numpy as np
 
 from tagrec_es.items.learned.candidates import CandidateItems
-from tagrec_es.items.learned.profile import idf
+from tagrec_es.items.learned.tf_idf import TermRows
 from tagrec_es.items.method import ItemQuery, ReasonReference
 from tagrec_es.items.popular import savers_reason
 from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, sum_by_key
@@ -84,25 +83,16 @@ def similar_text(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRe
     titled = np.array([candidates.describe(candidate).title_index for candidate in chosen.tolist()])
     theirs, own = snapshot.words_of.gather(titled), profile.words_of
     theirs = theirs.where(~is_in_sorted(snapshot.words.ids.take(theirs.column), YEARS))
-
-    def weights_and_lengths(uses: CooPairs, rows: int) -> tuple[Floats, Floats]:
-        squares = np.square(idf(snapshot, snapshot.by_word, uses.column))
-        return squares, np.sqrt(np.maximum(np.bincount(uses.row, squares, rows), 1e-12))
-
-    squares, their_lengths = weights_and_lengths(theirs, len(chosen))
-    _, own_lengths = weights_and_lengths(own, len(profile.items))
-    their_use, own_use = np.nonzero(theirs.column[:, None] == own.column)
-    pairs, shape = (
-        theirs.row[their_use] * len(own_lengths) + own.row[own_use],
-        (len(chosen), len(own_lengths)),
-    )
-    uncommon = is_uncommon(snapshot.by_word.lengths(theirs.column[their_use]), snapshot.size)
-    shared = np.bincount(pairs[uncommon], minlength=prod(shape)).reshape(shape)
-    products = np.bincount(pairs, squares[their_use], prod(shape)).reshape(shape)
+    vectors = TermRows.by_idf(theirs, len(chosen), snapshot.by_word, snapshot.size)
+    own_vectors = TermRows.by_idf(own, len(profile.items), snapshot.by_word, snapshot.size)
     # The cosines are rounded, so that the order of adding cannot change which item wins.
-    cosines = (products / their_lengths[:, None] / own_lengths).round(9)
-    best = np.arange(len(chosen)), cosines.argmax(axis=1)
-    columns = chosen, profile.posts[best[1]], reads_alike(cosines[best], shared[best]), cosines[best]
+    cosines = vectors.pairwise_cosines(own_vectors).round(9)
+    likest, best = cosines.argmax(axis=1), cosines.max(axis=1)
+    uncommon = theirs.where(is_uncommon(snapshot.by_word.lengths(theirs.column), snapshot.size))
+    their_use, own_use = np.nonzero(uncommon.column[:, None] == own.column)
+    rows = uncommon.row[their_use]
+    shared = np.bincount(rows[own.row[own_use] == likest[rows]], minlength=len(chosen))
+    columns = chosen, profile.posts[likest], reads_alike(best, shared), best
     return {
         candidate: ReasonReference("similar-text" if is_alike else "shared-word", post=post)
         for candidate, post, is_alike, cosine in zip(*(column.tolist() for column in columns), strict=True)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagrec_es.items.learned.profile import POSTS_PER_ITEM, TermVector, WeightedProfile, rank_weights
+from tagrec_es.items.learned.profile import POSTS_PER_ITEM, WeightedProfile, rank_weights
+from tagrec_es.items.learned.tf_idf import TermVector
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.schema.records import LONG_AGO
 from tagrec_es.snapshot.arrays import Floats, Ints, ranges, sum_by_key
