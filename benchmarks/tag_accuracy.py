@@ -17,9 +17,10 @@ from benchmarks.tag_peers import omikuji_f1
 from tagrec_es import Settings
 from tagrec_es.evaluation import completions
 from tagrec_es.evaluation.results import Answer
+from tagrec_es.evaluation.runner import answer_cases
 from tagrec_es.evaluation.scratch import scratch_store
 from tagrec_es.evaluation.summary import main_metric
-from tagrec_es.evaluation.tags import answer_posts
+from tagrec_es.evaluation.tags import TagTask
 from tagrec_es.readers import read_posts
 from tagrec_es.tags.learned import score_tags, shipped
 from tagrec_es.tags.star import star
@@ -52,7 +53,8 @@ def measure(data: Path, name: str, url: str | None, peers: bool) -> Result:
         report = recommender.train()
         taken = time.perf_counter() - started
         for protocol in ("frozen", "replay"):
-            found = answer_posts(recommender, split, methods, _quietly, replay=protocol == "replay")
+            task = TagTask(protocol)
+            found = answer_cases(task, recommender, task.cases(split), methods)
             answers |= {f"{method}, {protocol}": found[method] for method in methods}
     f1 = {"Omikuji, frozen": omikuji_f1(split)} if peers else {}
     for method, given in answers.items():
@@ -63,19 +65,19 @@ def measure(data: Path, name: str, url: str | None, peers: bool) -> Result:
 
 def measure_completions(data: Path, name: str, url: str | None) -> dict[str, float]:
     """Return the mean reciprocal rank of the baseline and of the shipped ranker, under both protocols."""
-    split = completions.first_test_posts(splits.newest_tagged(read_posts(data / f"{name}.jsonl.gz")))
+    prefix, title = completions.CompletionTask("prefix"), completions.CompletionTask("title")
+    split = prefix.split(list(read_posts(data / f"{name}.jsonl.gz")))
     rows = {
-        "The commonest tags with the prefix": (completions.commonest, "prefix"),
-        "Default, prefix alone": (None, "prefix"),
-        "Default, with user and title": (None, "title"),
+        "The commonest tags with the prefix": (completions.commonest, prefix),
+        "Default, prefix alone": (None, prefix),
+        "Default, with user and title": (None, title),
     }
     with scratch_store(split.train, Settings(), url, _quietly) as recommender:
         return {
             row: main_metric(
-                completions.answer_prefixes(recommender, split, {row: method}, protocol, _quietly)[row],
-                completions.MEASURES,
+                answer_cases(task, recommender, task.cases(split), {row: method})[row], task.measures
             )
-            for row, (method, protocol) in rows.items()
+            for row, (method, task) in rows.items()
         }
 
 

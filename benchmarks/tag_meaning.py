@@ -20,9 +20,9 @@ from benchmarks import ship_tags
 from benchmarks.tables import figure, table
 from benchmarks.tag_accuracy import BANDS, SETS, precision_by_band
 from tagrec_es import Recommender
-from tagrec_es.evaluation.arguments import no_progress
 from tagrec_es.evaluation.results import Answer
-from tagrec_es.evaluation.tags import answer_posts
+from tagrec_es.evaluation.runner import answer_cases
+from tagrec_es.evaluation.tags import TagTask
 from tagrec_es.post import tag_key
 from tagrec_es.readers import read_posts
 from tagrec_es.readers.vocabulary import read_vocabulary
@@ -116,7 +116,8 @@ def _untrained(data: Path, name: str, held_out: bool) -> TagMethod:
 
 
 def _answers(recommender: Recommender, split: splits.Split, method: TagMethod | None) -> list[Answer]:
-    return answer_posts(recommender, split, {"default": method}, no_progress)["default"]
+    task = TagTask("frozen")
+    return answer_cases(task, recommender, task.cases(split), {"default": method})["default"]
 
 
 def _f1(answers: Sequence[Answer]) -> float:

@@ -1,8 +1,8 @@
 """Measures methods on held-back posts. docs/evaluation.md defines the protocols and the metrics.
 
-`dataset` picks the posts, a protocol holds some back, and `scratch` stores the rest. Then `tags`,
-`completions` and `items` ask a recommender about the held-back posts, and `summary` sums up its answers.
-`related` holds no post back, and asks about items that people have linked.
+`runner` runs every evaluation: `dataset` picks the posts, a task holds some back, `scratch` stores the rest,
+the task asks a recommender about its cases, and `summary` sums up the answers. The tasks are in `tags`,
+`completions`, `items` and `related`.
 """
 
 from tagrec_es.evaluation.completions import evaluate_completions

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from tagrec_es import checks
 from tagrec_es.evaluation import arguments, dataset
 from tagrec_es.evaluation.results import Answer, Evaluation
-from tagrec_es.evaluation.scratch import Cluster, scratch_store
-from tagrec_es.evaluation.summary import Measures, summarise
+from tagrec_es.evaluation.runner import Case, Scored, Task, evaluate
+from tagrec_es.evaluation.scratch import Cluster
+from tagrec_es.evaluation.summary import Measures
 from tagrec_es.evaluation.tags import PROTOCOLS as TAG_PROTOCOLS
-from tagrec_es.post import tag_key, without_separators
+from tagrec_es.post import Post, tag_key, without_separators
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
 from tagrec_es.schema.retrieval import Retrieval
@@ -37,6 +36,9 @@ def commonest(query: TagQuery) -> Retrieval[TagScores]:
     answer = yield from popular(query)
     starting = {key: posts for key, posts in answer.scores.items() if key.startswith(query.filters.prefix)}
     return replace(answer, scores=starting)
+
+
+METHODS: dict[str, TagMethod] = {"commonest": commonest}
 
 
 def _curves(answers: Sequence[Answer]) -> metrics.Floats:
@@ -88,51 +90,65 @@ def evaluate_completions(
         InputError: An argument is invalid, or no test post has a tag that was used before.
         StoreError: The source's store or the scratch cluster cannot be used.
     """
-    chosen, progress = arguments.methods(methods, {"commonest": commonest}), progress or arguments.no_progress
-    arguments.choice("protocol", protocol, PROTOCOLS)
-    checks.flag("train", train)
-    data = dataset.load(source, selection, settings, progress, vocabulary)
-    split = first_test_posts(TAG_PROTOCOLS["frozen"].apply(data.posts))
-    with scratch_store(split.train, data.settings, scratch, progress, data.vocabulary) as recommender:
-        training = recommender.train(progress=progress) if train else None
-        answers = answer_prefixes(recommender, split, chosen, protocol, progress)
-    return data.evaluation("completions", protocol, split, training, summarise(answers, MEASURES), answers)
+    return evaluate(
+        CompletionTask(protocol),
+        source,
+        methods=methods,
+        selection=selection,
+        settings=settings,
+        vocabulary=vocabulary,
+        train=train,
+        scratch=scratch,
+        progress=progress,
+    )
 
 
-def first_test_posts(split: splits.Split) -> splits.Split:
-    """Return a split with only those test posts whose tags are typed."""
-    return splits.Split(split.train, split.test[:TEST_POSTS])
+class CompletionTask(Task[tuple[Post, str], TagMethod]):
+    """Asks for the completions of a prefix, as it is typed for a test post."""
 
+    name = "completions"
+    stage = "Completing tags"
+    built_in = METHODS
+    length = metrics.TAGS
+    measures = MEASURES
+    uses_vocabulary = True
 
-def answer_prefixes(
-    recommender: Recommender,
-    split: splits.Split,
-    methods: Mapping[str, TagMethod | None],
-    protocol: str,
-    progress: Progress,
-) -> dict[str, list[Answer]]:
-    """Ask each method to complete each tag of the test posts that a stored post has too."""
-    history = Counter(post.user for post in split.train)
-    known = {tag_key(tag) for post in split.train for tag in post.public_tags}
-    own = {(post.user, tag_key(tag)) for post in split.train for tag in post.tags if protocol == "title"}
-    cases = [
-        (post, key)
-        for post in split.test
-        for key in map(tag_key, post.tags)
-        if len(key) > TYPED and (key in known or (post.user, key) in own)
-    ]
-    if not cases:
-        raise arguments.TooFewPostsError(
-            "no held-back post has a tag of three characters that was used before in public; "
-            "for private posts, use the protocol 'title'"
-        )
-    answers: dict[str, list[Answer]] = {name: [] for name in methods}
-    for done, (post, key) in enumerate(cases, 1):
-        given: dict[str, Any] = {field: getattr(post, field) for field in PROTOCOLS[protocol]}
-        given |= {"prefix": key[:TYPED], "limit": metrics.TAGS, "now": post.time or splits.UNDATED_NOW}
-        for name, method in methods.items():
-            found = recommender.suggest_tags(method=method, **given)
-            listed, scores = [tag.tag for tag in found], [tag.score for tag in found]
-            answers[name].append(Answer(post.user, history[post.user], [key], listed, scores))
-        progress("Completing tags", done, len(cases))
-    return answers
+    def __init__(self, protocol: str) -> None:
+        self.protocol, self._given_fields = protocol, arguments.choice("protocol", protocol, PROTOCOLS)
+
+    def split(self, posts: list[Post]) -> splits.Split:
+        """Hold back the newest tagged posts, and test only the first of them."""
+        train, test = TAG_PROTOCOLS["frozen"].apply(posts)
+        return splits.Split(train, test[:TEST_POSTS])
+
+    def cases(self, split: splits.Split) -> list[Case[tuple[Post, str]]]:
+        """Make a case of each tag of the test posts that a stored post has too."""
+        history = Counter(post.user for post in split.train)
+        known = {tag_key(tag) for post in split.train for tag in post.public_tags}
+        own = {
+            (post.user, tag_key(tag)) for post in split.train for tag in post.tags if self.protocol == "title"
+        }
+        cases = [
+            Case((post, key[:TYPED]), post.user, history[post.user], [key])
+            for post in split.test
+            for key in map(tag_key, post.tags)
+            if len(key) > TYPED and (key in known or (post.user, key) in own)
+        ]
+        if not cases:
+            raise arguments.TooFewPostsError(
+                "no held-back post has a tag of three characters that was used before in public; "
+                "for private posts, use the protocol 'title'"
+            )
+        return cases
+
+    def ask(
+        self, recommender: Recommender, questions: Sequence[tuple[Post, str]], method: TagMethod | None
+    ) -> Iterator[Scored]:
+        """Complete each prefix, given those fields of its post that the protocol names."""
+        for post, prefix in questions:
+            given = {field: getattr(post, field) for field in self._given_fields}
+            now = post.time or splits.UNDATED_NOW
+            found = recommender.suggest_tags(
+                prefix=prefix, limit=self.length, method=method, now=now, **given
+            )
+            yield [(suggestion.tag, suggestion.score) for suggestion in found]

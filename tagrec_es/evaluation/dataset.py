@@ -5,23 +5,21 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError, StoreNotFoundError
 from tagrec_es.evaluation.arguments import TooFewPostsError
-from tagrec_es.evaluation.results import Answer, Evaluation, Group, Statistics
+from tagrec_es.evaluation.results import Statistics
 from tagrec_es.post import Post, tag_key, without_auto_time
 from tagrec_es.readers import read_posts
 from tagrec_es.recommender import Recommender
-from tagrec_es.results import Progress, TrainReport
+from tagrec_es.results import Progress
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.settings import SAVABLE, Settings
-from tagrec_es.training import metrics
-from tagrec_es.training.splits import Split
 from tagrec_es.vocabulary import Tag, Vocabulary
 
 Source = Recommender | str | os.PathLike[str] | Iterable[Post]
@@ -109,33 +107,6 @@ class Dataset(NamedTuple):
             items=len(set(map(canonical_item, {post.item for post in self.posts}))),
             tags=len(set(map(tag_key, set(tags)))),
             assignments=len(tags),
-        )
-
-    def evaluation(
-        self,
-        task: str,
-        protocol: str,
-        split: Split,
-        training: TrainReport | None,
-        groups: Mapping[str, Group],
-        answers: Mapping[str, Sequence[Answer]],
-    ) -> Evaluation:
-        """Combine the results of a run with the facts about its data."""
-        length = {"items": metrics.ITEMS, "related": metrics.RELATED}.get(task, metrics.TAGS)
-        public = set(map(canonical_item, {post.item for post in split.train if not post.private}))
-        return Evaluation(
-            task,
-            protocol,
-            length,
-            self.statistics(),
-            train_posts=len(split.train),
-            test_posts=len(split.test),
-            undated_posts=sum(post.time is None for post in self.posts),
-            shared_test_posts=sum(canonical_item(post.item) in public for post in split.test),
-            settings=ranking_settings(self.settings),
-            training=training,
-            groups=groups,
-            answers=answers,
         )
 
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from functools import cache, partial
 
 import numpy as np
 
-from tagrec_es import checks
 from tagrec_es.evaluation import arguments, dataset
 from tagrec_es.evaluation.arguments import HoldOut
-from tagrec_es.evaluation.results import Answer, Evaluation
-from tagrec_es.evaluation.scratch import Cluster, scratch_store
+from tagrec_es.evaluation.results import Answer, Evaluation, Group
+from tagrec_es.evaluation.runner import Case, Scored, Task, evaluate
+from tagrec_es.evaluation.scratch import Cluster
 from tagrec_es.evaluation.summary import Measures, summarise
 from tagrec_es.items import METHODS
 from tagrec_es.items.method import ItemMethod
@@ -80,42 +81,54 @@ def evaluate_items(
         InputError: An argument is invalid, or there are too few posts to hold any back.
         StoreError: The source's store or the scratch cluster cannot be used.
     """
-    chosen, progress = arguments.methods(methods, METHODS), progress or arguments.no_progress
-    hold_out = arguments.choice("protocol", protocol, PROTOCOLS)
-    checks.flag("train", train)
-    data = dataset.load(source, selection, settings, progress)
-    split = hold_out.apply(data.posts)
-    with scratch_store(split.train, data.settings, scratch, progress) as recommender:
-        training = recommender.train(progress=progress) if train else None
-        answers = answer_users(recommender, split, chosen, progress)
-    groups = summarise(answers, MEASURES, diversities(split.train, answers))
-    return data.evaluation("items", protocol, split, training, groups, answers)
+    return evaluate(
+        ItemTask(protocol),
+        source,
+        methods=methods,
+        selection=selection,
+        settings=settings,
+        train=train,
+        scratch=scratch,
+        progress=progress,
+    )
 
 
-def answer_users(
-    recommender: Recommender,
-    split: splits.Split,
-    methods: Mapping[str, ItemMethod | None],
-    progress: Progress,
-) -> dict[str, list[Answer]]:
-    """Call `recommend_items` at the time of each user's first test post. Items are in `listed_form`."""
-    answers: dict[str, list[Answer]] = {name: [] for name in methods}
-    history, tests = Counter(post.user for post in split.train), splits.by_user(split.test)
-    canonical = cache(listed_form)
-    for done, (user, posts) in enumerate(tests.items(), 1):
-        expected, now = (
-            list(dict.fromkeys(canonical(post.item) for post in posts)),
-            posts[0].time or splits.UNDATED_NOW,
-        )
-        for name, method in methods.items():
-            results = recommender.recommend_items(user, limit=metrics.ITEMS, method=method, now=now)
-            listed, scores = (
-                [canonical(result.item) for result in results],
-                [result.score for result in results],
-            )
-            answers[name].append(Answer(user, history[user], expected, listed, scores))
-        progress("Recommending items", done, len(tests))
-    return answers
+class ItemTask(Task[tuple[str, datetime], ItemMethod]):
+    """Asks what each user will save, at the time of their first test post. Items are in `listed_form`."""
+
+    name = "items"
+    stage = "Recommending items"
+    built_in = METHODS
+    length = metrics.ITEMS
+    measures = MEASURES
+
+    def __init__(self, protocol: str) -> None:
+        self.protocol, self._hold_out = protocol, arguments.choice("protocol", protocol, PROTOCOLS)
+        self._listed_form = cache(listed_form)
+
+    def split(self, posts: list[Post]) -> splits.Split:
+        """Hold back the posts that the protocol names."""
+        return self._hold_out.apply(posts)
+
+    def cases(self, split: splits.Split) -> list[Case[tuple[str, datetime]]]:
+        """Make a case of each user who has test posts."""
+        history, cases = Counter(post.user for post in split.train), []
+        for user, posts in splits.by_user(split.test).items():
+            expected = list(dict.fromkeys(self._listed_form(post.item) for post in posts))
+            cases.append(Case((user, posts[0].time or splits.UNDATED_NOW), user, history[user], expected))
+        return cases
+
+    def ask(
+        self, recommender: Recommender, questions: Sequence[tuple[str, datetime]], method: ItemMethod | None
+    ) -> Iterator[Scored]:
+        """Recommend items to each user."""
+        for user, now in questions:
+            results = recommender.recommend_items(user, limit=self.length, method=method, now=now)
+            yield [(self._listed_form(result.item), result.score) for result in results]
+
+    def groups(self, split: splits.Split, answers: Mapping[str, Sequence[Answer]]) -> dict[str, Group]:
+        """Score the answers, and measure their diversity too."""
+        return summarise(answers, self.measures, diversities(split.train, answers))
 
 
 def listed_form(item: str) -> str:

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import TypeAlias
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.evaluation import arguments, dataset
 from tagrec_es.evaluation.items import diversities, listed_form, measures
-from tagrec_es.evaluation.results import Answer, Evaluation
-from tagrec_es.evaluation.scratch import Cluster, scratch_store
+from tagrec_es.evaluation.results import Answer, Evaluation, Group
+from tagrec_es.evaluation.runner import Case, Scored, Task, evaluate
+from tagrec_es.evaluation.scratch import Cluster
 from tagrec_es.evaluation.summary import summarise
 from tagrec_es.items import SIMILARITIES
 from tagrec_es.items.method import ItemMethod
+from tagrec_es.post import Post
 from tagrec_es.readers.item_pairs import read_item_pairs
+from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
 from tagrec_es.training import metrics, splits
 
@@ -54,31 +58,61 @@ def evaluate_related(
         InputError: An argument is invalid, or no link joins two items that have public posts.
         StoreError: The source's store or the scratch cluster cannot be used.
     """
-    chosen, progress = arguments.methods(methods, SIMILARITIES), progress or arguments.no_progress
     linked = linked_items(links)
-    data = dataset.load(source, selection, settings, progress)
-    public = {listed_form(post.item) for post in data.posts if not post.private}
-    cases = {
-        item: sorted(others & public) for item, others in linked.items() if item in public and others & public
-    }
-    if not cases:
-        raise InputError("no link joins two items that have public posts")
-    answers: dict[str, list[Answer]] = {name: [] for name in chosen}
-    with scratch_store(data.posts, data.settings, scratch, progress) as recommender:
-        now = max(filter(None, (post.time for post in data.posts)), default=splits.UNDATED_NOW)
-        for done, (item, expected) in enumerate(cases.items(), 1):
-            for name, method in chosen.items():
-                results = recommender.similar_items(item, limit=metrics.RELATED, method=method, now=now)
-                listed, scores = (
-                    [listed_form(result.item) for result in results],
-                    [result.score for result in results],
-                )
-                answers[name].append(Answer(item, 0, expected, listed, scores))
-            progress("Finding related items", done, len(cases))
-    group = summarise(answers, measures(metrics.RELATED), diversities(data.posts, answers))["all"]
-    groups = {"all": replace(group, resampled="items")}
-    evaluation = data.evaluation("related", "links", splits.Split(data.posts, []), None, groups, answers)
-    return replace(evaluation, test_posts=len(linked), shared_test_posts=len(cases))
+    evaluation = evaluate(
+        RelatedTask(linked),
+        source,
+        methods=methods,
+        selection=selection,
+        settings=settings,
+        scratch=scratch,
+        progress=progress,
+    )
+    return replace(evaluation, test_posts=len(linked), shared_test_posts=evaluation.groups["all"].cases)
+
+
+class RelatedTask(Task[tuple[str, datetime], ItemMethod]):
+    """Asks for the items like each linked item, at the time of the newest post."""
+
+    name = "related"
+    protocol = "links"
+    stage = "Finding related items"
+    built_in = SIMILARITIES
+    length = metrics.RELATED
+    measures = measures(metrics.RELATED)
+
+    def __init__(self, linked: Mapping[str, set[str]]) -> None:
+        self._linked = linked
+
+    def split(self, posts: list[Post]) -> splits.Split:
+        """Hold no post back."""
+        return splits.Split(posts, [])
+
+    def cases(self, split: splits.Split) -> list[Case[tuple[str, datetime]]]:
+        """Make a case of each public item that is linked to another."""
+        public = {listed_form(post.item) for post in split.train if not post.private}
+        now = max(filter(None, (post.time for post in split.train)), default=splits.UNDATED_NOW)
+        cases = [
+            Case((item, now), item, 0, sorted(others & public))
+            for item, others in self._linked.items()
+            if item in public and others & public
+        ]
+        if not cases:
+            raise InputError("no link joins two items that have public posts")
+        return cases
+
+    def ask(
+        self, recommender: Recommender, questions: Sequence[tuple[str, datetime]], method: ItemMethod | None
+    ) -> Iterator[Scored]:
+        """List the items like each item."""
+        for item, now in questions:
+            results = recommender.similar_items(item, limit=self.length, method=method, now=now)
+            yield [(listed_form(result.item), result.score) for result in results]
+
+    def groups(self, split: splits.Split, answers: Mapping[str, Sequence[Answer]]) -> dict[str, Group]:
+        """Score the answers as one group, since the cases are items and have no user."""
+        group = summarise(answers, self.measures, diversities(split.train, answers))["all"]
+        return {"all": replace(group, resampled="items")}
 
 
 def linked_items(links: Links) -> dict[str, set[str]]:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from tagrec_es import checks
 from tagrec_es.evaluation import arguments, dataset
 from tagrec_es.evaluation.arguments import HoldOut
-from tagrec_es.evaluation.results import Answer, Evaluation
-from tagrec_es.evaluation.scratch import Cluster, scratch_store
-from tagrec_es.evaluation.summary import Measures, summarise
+from tagrec_es.evaluation.results import Evaluation
+from tagrec_es.evaluation.runner import Case, Scored, Task, evaluate
+from tagrec_es.evaluation.scratch import Cluster
+from tagrec_es.evaluation.summary import Measures
 from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
@@ -73,43 +73,59 @@ def evaluate_tags(
         InputError: An argument is invalid, or there are too few posts to hold any back.
         StoreError: The source's store or the scratch cluster cannot be used.
     """
-    chosen, progress = arguments.methods(methods, METHODS), progress or arguments.no_progress
-    hold_out = arguments.choice("protocol", protocol, PROTOCOLS)
-    checks.flag("train", train)
-    data = dataset.load(source, selection, settings, progress, vocabulary)
-    split = hold_out.apply(data.posts)
-    with scratch_store(split.train, data.settings, scratch, progress, data.vocabulary) as recommender:
-        training = recommender.train(progress=progress) if train else None
-        answers = answer_posts(recommender, split, chosen, progress, replay=protocol == "replay")
-    return data.evaluation("tags", protocol, split, training, summarise(answers, MEASURES), answers)
+    return evaluate(
+        TagTask(protocol),
+        source,
+        methods=methods,
+        selection=selection,
+        settings=settings,
+        vocabulary=vocabulary,
+        train=train,
+        scratch=scratch,
+        progress=progress,
+    )
 
 
-def answer_posts(
-    recommender: Recommender,
-    split: splits.Split,
-    methods: Mapping[str, TagMethod | None],
-    progress: Progress,
-    *,
-    replay: bool = False,
-) -> dict[str, list[Answer]]:
-    """Ask each method for the test posts' tags. A replay stores each post once all methods have answered."""
-    answers: dict[str, list[Answer]] = {name: [] for name in methods}
-    history = Counter(post.user for post in split.train)
-    step = 1 if replay else _BATCH
-    for start in range(0, len(split.test), step):
-        batch = split.test[start : start + step]
-        untagged = list(map(without_tags, batch))
-        for name, method in methods.items():
-            found = recommender.suggest_tags_many(untagged, limit=metrics.TAGS, method=method)
-            for post, suggestions in zip(batch, found, strict=True):
-                listed = [suggestion.tag for suggestion in suggestions]
-                scores = [suggestion.score for suggestion in suggestions]
-                answers[name].append(Answer(post.user, history[post.user], post.tags, listed, scores))
-        if replay:
-            recommender.add(batch)
-            history.update(post.user for post in batch)
-        progress("Suggesting tags", start + len(batch), len(split.test))
-    return answers
+class TagTask(Task[Post, TagMethod]):
+    """Asks for the tags of each test post. A replay stores each post once all methods have answered."""
+
+    name = "tags"
+    stage = "Suggesting tags"
+    built_in = METHODS
+    length = metrics.TAGS
+    measures = MEASURES
+    uses_vocabulary = True
+
+    def __init__(self, protocol: str) -> None:
+        self.protocol, self._hold_out = protocol, arguments.choice("protocol", protocol, PROTOCOLS)
+        self._replays = protocol == "replay"
+        self.batch_size = 1 if self._replays else _BATCH
+
+    def split(self, posts: list[Post]) -> splits.Split:
+        """Hold back the posts that the protocol names."""
+        return self._hold_out.apply(posts)
+
+    def cases(self, split: splits.Split) -> list[Case[Post]]:
+        """Make a case of each test post."""
+        history, cases = Counter(post.user for post in split.train), []
+        for post in split.test:
+            cases.append(Case(post, post.user, history[post.user], post.tags))
+            if self._replays:
+                history[post.user] += 1
+        return cases
+
+    def ask(
+        self, recommender: Recommender, questions: Sequence[Post], method: TagMethod | None
+    ) -> Iterator[Scored]:
+        """Suggest tags for some posts, without showing the method their own."""
+        untagged = list(map(without_tags, questions))
+        for found in recommender.suggest_tags_many(untagged, limit=self.length, method=method):
+            yield [(suggestion.tag, suggestion.score) for suggestion in found]
+
+    def answered(self, recommender: Recommender, questions: Sequence[Post]) -> None:
+        """Store the posts, if this is a replay."""
+        if self._replays:
+            recommender.add(questions)
 
 
 def without_tags(post: Post) -> Post:

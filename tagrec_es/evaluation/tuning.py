@@ -11,10 +11,11 @@ from functools import partial
 
 from tagrec_es.evaluation import arguments, dataset, items, tags
 from tagrec_es.evaluation.results import Answer, Estimate, Trial, Tuning
+from tagrec_es.evaluation.runner import answer_cases
 from tagrec_es.evaluation.scratch import Cluster, scratch_store
 from tagrec_es.evaluation.summary import Measures, main_metric, summarise
 from tagrec_es.items.cirtt import cirtt
-from tagrec_es.items.method import ItemQuery, Scores
+from tagrec_es.items.method import ItemMethod, ItemQuery, Scores
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
 from tagrec_es.schema.retrieval import Matches
@@ -184,26 +185,31 @@ def _star(recommender: Recommender, split: Split, progress: Progress) -> Answere
         fetched[query.user, query.item] = query, matches
         return TagScores({})
 
-    blanks = tags.answer_posts(recommender, split, {"star": fetch}, progress)["star"]
+    task = tags.TagTask("frozen")
+    cases = task.cases(split)
+    answer_cases(task, recommender, cases, {"star": fetch}, progress)
 
     def answer(settings: Settings) -> list[Answer]:
         answers = []
-        for blank, post in zip(blanks, split.test, strict=True):
-            query, matches = fetched[post.user, post.item]
+        for case in cases:
+            query, matches = fetched[case.user, case.question.item]
             scores = star.score(matches, settings, star.relevance).scores
             best = rank(query, scores, posts_in([matches]), metrics.TAGS)
-            answers.append(Answer(blank.user, blank.history, blank.expected, list(best), list(best.values())))
+            answers.append(Answer(case.user, case.history, case.expected, list(best), list(best.values())))
         return answers
 
     return answer
 
 
 def _cirtt(recommender: Recommender, split: Split, progress: Progress) -> Answerer:
+    task = items.ItemTask("per-user")
+    cases = task.cases(split)
+
     def cirtt_with(settings: Settings, query: ItemQuery) -> Scores:
         return cirtt(replace(query, settings=settings))
 
     def answer(settings: Settings) -> list[Answer]:
-        methods = {"cirtt": partial(cirtt_with, settings)}
-        return items.answer_users(recommender, split, methods, arguments.no_progress)["cirtt"]
+        methods: dict[str, ItemMethod] = {"cirtt": partial(cirtt_with, settings)}
+        return answer_cases(task, recommender, cases, methods)["cirtt"]
 
     return answer
