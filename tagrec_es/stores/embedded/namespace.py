@@ -27,6 +27,7 @@ from tagrec_es.schema.records import (
 )
 from tagrec_es.schema.retrieval import PostVectors
 from tagrec_es.stores.embedded.database import Commit, Database
+from tagrec_es.stores.embedded.postings import Postings
 from tagrec_es.stores.protocol import (
     RETENTION,
     Revision,
@@ -85,6 +86,7 @@ class EmbeddedNamespace:
         self._summaries: dict[int, Post] = {}
         """Recently fetched summaries, by their short ids. They are as they were at `_summaries_sequence`."""
         self._summaries_sequence = 0
+        self._postings: Postings | None = None
 
     @classmethod
     def find(cls, database: Database, name: str) -> EmbeddedNamespace | None:
@@ -149,6 +151,12 @@ class EmbeddedNamespace:
         with self.transaction() as connection:
             return connection.execute(query, (self.id, *values)).fetchall()
 
+    def postings(self, connection: sqlite3.Connection) -> Postings:
+        """Return the text index. Another process's write renews the connection, and so empties its cache."""
+        if self._postings is None or self._postings.connection is not connection:
+            self._postings = Postings(connection, self.id)
+        return self._postings
+
     def vectors_for(self, changes: Sequence[Change], vectorizer: Vectorizer | None) -> dict[bytes, bytes]:
         """Return the vectors that some changes need. Call this outside a transaction, since it is slow."""
         posts = [change.post for change in changes]
@@ -168,6 +176,7 @@ class EmbeddedNamespace:
             stored = {id_: (decode_post(post), vector, at) for id_, post, vector, at in found}
             left_alone = set() if began is None else self._overridden(began, posts, prepared)
             outcomes, rows, unchanged = [], [], []
+            written: dict[str, IndexedPost] = {}
             for change, indexed in zip(changes, prepared, strict=True):
                 before, old_vector, replaced_at = stored.get(indexed.id, (None, None, None))
                 if indexed.id in left_alone:
@@ -185,7 +194,10 @@ class EmbeddedNamespace:
                     stored[indexed.id] = post, vector, times[1]
                     derived = indexed if post is change.post else index_post(post, self.analyzer)
                     rows.append((*self._row(post, derived, vector), *times))
+                    written[derived.id] = derived
+            self.postings(connection).remove(written.keys() & {row[0] for row in found})
             connection.executemany(f"REPLACE INTO post VALUES (NULL{', ?' * 13})", rows)
+            self.postings(connection).add(written)
             connection.executemany(
                 "UPDATE post SET requested_at = ?, replaced_at = ? "
                 "WHERE namespace = ? AND short_id = ? AND id = ?",
@@ -199,6 +211,7 @@ class EmbeddedNamespace:
             wanted = set(ids) if began is None else set(ids) - self.changed_since(began, ids)
             had_posts = wanted & {id_ for (id_,) in self._by_short_id("id", list(map(short_id, wanted)))}
             requested_at = time.time() if began is None else began
+            self.postings(connection).remove(had_posts)
             connection.executemany(
                 "REPLACE INTO post (namespace, short_id, id, requested_at) VALUES (?, ?, ?, ?)",
                 ((self.id, short_id(id_), id_, requested_at) for id_ in wanted),
@@ -282,6 +295,17 @@ class EmbeddedNamespace:
         )
         while rows := self._page(query, after, *values):
             yield from ((id_, decode_post(post)) for id_, post in rows)
+            after = rows[-1][0]
+
+    def indexed_posts(self) -> Iterator[IndexedPost]:
+        """Yield what was derived from each post, in the order of the ids, which an edit does not change."""
+        query = (
+            "SELECT short_id, indexed_post FROM post "
+            "WHERE namespace = ? AND short_id > ? AND post NOT NULL ORDER BY short_id"
+        )
+        after = -1
+        while rows := self._page(query, after):
+            yield from (_unpack(indexed) for _, indexed in rows)
             after = rows[-1][0]
 
     def posts_of(self, user: str) -> list[Post]:

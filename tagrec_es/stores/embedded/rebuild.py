@@ -84,6 +84,6 @@ def rebuild(
 
 def _drop(database: Database, namespace: EmbeddedNamespace) -> None:
     with database.transaction(write=True) as connection:
-        for table in ("post", "artifact", "dismissal"):
+        for table in ("post", "artifact", "dismissal", "segment", "posting", "corpus"):
             connection.execute(f"DELETE FROM {table} WHERE namespace = ?", (namespace.id,))
         connection.execute("DELETE FROM namespace WHERE id = ?", (namespace.id,))

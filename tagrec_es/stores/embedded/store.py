@@ -22,10 +22,8 @@ from tagrec_es.stores.embedded import dismissals, tables
 from tagrec_es.stores.embedded.database import Database
 from tagrec_es.stores.embedded.feed import EmbeddedFeed
 from tagrec_es.stores.embedded.long_write import EmbeddedLongWrite
-from tagrec_es.stores.embedded.memory_index import MemoryIndex
-from tagrec_es.stores.embedded.namespace import ChangesExpiredError, EmbeddedNamespace
+from tagrec_es.stores.embedded.namespace import EmbeddedNamespace
 from tagrec_es.stores.embedded.rebuild import rebuild, upgrade
-from tagrec_es.stores.embedded.retrieval import similar_posts
 from tagrec_es.stores.embedded.tagged import own_tagged_posts, posts_with_tags
 from tagrec_es.stores.protocol import (
     UNFINISHED_REINDEX,
@@ -42,7 +40,7 @@ from tagrec_es.stores.vectorizer import Vectorizer, analysis_after, model_named,
 
 
 class EmbeddedStore:
-    """The file is the truth. An index in memory catches up with it before each retrieval.
+    """A namespace in a SQLite file, which holds both the posts and their text index.
 
     A file in an older format is upgraded by the first call that writes or ranks. Any earlier call, such as
     `status` or an export, reads an upgraded copy and leaves the file as it is.
@@ -62,7 +60,6 @@ class EmbeddedStore:
         self._metadata: Metadata | None = None
         self._read_at: int | None = None
         """The version of the file from which the metadata was read."""
-        self._index = MemoryIndex()
 
     def open(self, *, ask: bool = False) -> Metadata | None:
         return self._open(upgrades=False)
@@ -74,7 +71,8 @@ class EmbeddedStore:
         self._database.close()
 
     def warm(self) -> None:
-        self.retrieve([])
+        with self._database.lock():
+            self._leave_copy()
 
     def status(self) -> Status:
         namespace = self._namespace
@@ -158,8 +156,6 @@ class EmbeddedStore:
             dismissals.delete(namespace, "owner", long_hash(user))
             removed = namespace.erase("owner = ?", long_hash(user))
         self._database.vacuum()
-        if self._index.position:
-            self.warm()
         return removed
 
     def reindex(self, layout: Mapping[str, Any], progress: Progress) -> int:
@@ -204,7 +200,6 @@ class EmbeddedStore:
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
         with self._database.lock():
             self._leave_copy()
-            self._catch_up()
             return list(map(self._answer, requests))
 
     def feed(self) -> EmbeddedFeed:
@@ -231,7 +226,7 @@ class EmbeddedStore:
                     else:
                         database.read_from_copy(upgrade)
             else:
-                self._opened, self._metadata, self._index = None, None, MemoryIndex()
+                self._opened, self._metadata = None, None
             if self._metadata:
                 self._was_found = True
             elif self._was_found:
@@ -256,7 +251,7 @@ class EmbeddedStore:
                 found = EmbeddedNamespace.find(database, self._name) if database.layout else None
                 if found and check_readable(self.location, found.format) < FORMAT:
                     return False
-                self._opened, self._metadata, self._index = found, None, MemoryIndex()
+                self._opened, self._metadata = found, None
             if namespace := self._opened:
                 artifacts = dict(namespace.rows("SELECT name, revision FROM artifact WHERE namespace = ?"))
                 if self._metadata is None or self._metadata.artifacts != artifacts:
@@ -268,10 +263,10 @@ class EmbeddedStore:
         namespace = self._namespace
         match request:
             case SimilarPosts():
-                return similar_posts(request, self._index)
-            case OwnRecords(
-                user, known
-            ):  # No column tells which posts have private tags, so a feed is no help.
+                with namespace.transaction() as connection:
+                    return namespace.postings(connection).search(request)
+            case OwnRecords(user, known):
+                # No column tells which posts have private tags, so a feed is no help.
                 return namespace.user_records(user, known if isinstance(known, Revision) else None)
             case OwnTaggedPosts():
                 return own_tagged_posts(namespace, request)
@@ -280,15 +275,3 @@ class EmbeddedStore:
             case DismissedItems(user):
                 return dismissals.dismissed_items(namespace, user)
         raise TypeError(f"a store does not answer {type(request).__name__}")
-
-    def _catch_up(self) -> None:
-        try:
-            for sequence, post_id, indexed in self._namespace.written_after(self._index.position):
-                try:
-                    self._index.apply(sequence, post_id, indexed)
-                except BaseException:  # Ctrl-C, for example, can leave half of a post applied.
-                    self._index = MemoryIndex()
-                    raise
-        except ChangesExpiredError:
-            self._index = MemoryIndex()
-            self._catch_up()

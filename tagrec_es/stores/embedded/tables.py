@@ -40,6 +40,16 @@ _CREATE = f"""
 _FINISH = f"""
     CREATE INDEX post_with_click_id ON post (namespace, shown_item) WHERE shown_item != item;
     CREATE INDEX tombstone ON post (namespace, requested_at) WHERE post IS NULL;
+    -- The module `postings` describes these three tables.
+    CREATE TABLE segment (namespace INTEGER, start INTEGER, size INTEGER, PRIMARY KEY (namespace, start))
+        WITHOUT ROWID;
+    CREATE TABLE posting (
+        namespace INTEGER, segment INTEGER, term TEXT, postings BLOB, UNIQUE (namespace, segment, term)
+    );
+    CREATE TABLE corpus (
+        id INTEGER PRIMARY KEY, namespace INTEGER, user INTEGER, posts INTEGER, terms INTEGER,
+        UNIQUE (namespace, user)
+    );
     PRAGMA user_version = {LAYOUT}
 """
 
