@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 
 import msgspec
@@ -24,7 +23,11 @@ class EmbeddedFeed:
         """A version of the file whose changes have all been read."""
 
     def everything(self) -> Iterator[PostRecord]:
-        return (record for record in (self.changes(sys.maxsize) or {}).values() if record)
+        """Stream each public post once. Whatever is written meanwhile is among the next changes too."""
+        with self._namespace.transaction():
+            position, version = self._namespace.last_sequence(), self._namespace.version
+        yield from (post.public for post in self._namespace.indexed_posts() if post.public)
+        self._position, self._read_at = position, version
 
     def position(self) -> bytes:
         return msgspec.msgpack.encode((self._namespace.last_commit(), self._namespace.id, self._position))
