@@ -3,7 +3,7 @@
 import pytest
 
 from tagrec_es.post import tag_key
-from tagrec_es.schema.ids import PAGE_MASK, item_hash, post_id, short_hash, short_id
+from tagrec_es.schema.ids import item_hash, page_hash, post_id, short_hash, short_id
 from tagrec_es.schema.links import canonical_item, without_tracking
 
 
@@ -67,6 +67,6 @@ def test_links_to_one_page_are_separate_items_that_share_the_low_bits_of_their_h
     others = ["https://example.org/A", "https://example.org/a?id=1", "https://m.example.org/a"]
     others += ["https://example.org/a#/b", "https://example.org/a#!b", "example.org/a", "example.org/a/"]
     assert len({item_hash(link) for link in same}) == len(same)
-    assert len({item_hash(link) & PAGE_MASK for link in same}) == 1
-    assert len({item_hash(link) & PAGE_MASK for link in same + others}) == 1 + len(others)
-    assert (item_hash("ada"), item_hash(same[1])) == (short_hash("ada"), 5195253751737432457)
+    assert len({page_hash(link) for link in same}) == 1
+    assert len({page_hash(link) for link in same + others}) == 1 + len(others)
+    assert (item_hash("ada"), item_hash(same[1])) == (short_hash("ada"), short_hash(same[1]))

@@ -189,7 +189,7 @@ def _is_public(recommender: Recommender, item: str) -> bool:
     found: list[int] = []
 
     def look_up(query: ItemQuery) -> Scores:
-        found.append(query.snapshot.item_for_link(query.similar_to))
+        found.append(query.similar_item)
         return Scores(np.zeros(0, np.intp), np.zeros(0))
 
     recommender.similar_items(item, method=look_up)

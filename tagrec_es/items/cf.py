@@ -74,7 +74,7 @@ def cf_binary(query: ItemQuery) -> Scores:
 def similar_by_savers(query: ItemQuery) -> Scores:
     """Score items by the cosine between their savers and those of the item `query.similar_to`."""
     snapshot = query.snapshot
-    item = snapshot.item_for_link(query.similar_to)
+    item = query.similar_item
     users = snapshot.savers(np.array([item])).column
     saved = snapshot.saved(users).column
     items, shared = sum_by_key(saved[saved != item], None, len(snapshot.items))

@@ -15,7 +15,7 @@ from tagrec_es.items.request import NO_SEEDS, ItemFilters, Seeds, horizon_at
 from tagrec_es.items.vocabulary import EMPTY_VOCABULARY, HashedVocabulary
 from tagrec_es.settings import Settings
 from tagrec_es.snapshot.arrays import Floats, Ints, Mask, is_in_sorted
-from tagrec_es.snapshot.profile import NO_DISMISSALS, Dismissals, Profile, pages_of
+from tagrec_es.snapshot.profile import NO_DISMISSALS, Dismissals, Profile
 from tagrec_es.snapshot.snapshot import Snapshot
 
 
@@ -36,6 +36,7 @@ class ItemQuery:
         vocabulary: The site's aliases and blocked tags.
         read_vectors: If the store has an encoder, a function that takes posts' ids and returns the sentence
             vectors of those that are public or the user's own. Each call is a round trip.
+        similar_page: The hash of the page to which the item `similar_to` leads, or -1.
     """
 
     snapshot: Snapshot
@@ -49,6 +50,7 @@ class ItemQuery:
     dismissals: Dismissals = NO_DISMISSALS
     vocabulary: HashedVocabulary = EMPTY_VOCABULARY
     read_vectors: Callable[[Sequence[int]], Mapping[int, bytes]] | None = None
+    similar_page: int = -1
 
     @cached_property
     def user(self) -> int:
@@ -73,8 +75,13 @@ class ItemQuery:
     @cached_property
     def named_pages(self) -> Ints:
         """The same for the items that the query names, which are the seeds or `similar_to`."""
-        named = np.array([self.similar_to]) if self.similar_to >= 0 else self.seeds.items
-        return self.snapshot.with_urls(pages_of(named))
+        named = np.array([self.similar_page]) if self.similar_to >= 0 else self.seeds.pages
+        return self.snapshot.with_urls(np.sort(named))
+
+    @cached_property
+    def similar_item(self) -> int:
+        """The snapshot's index of the item `similar_to`, or else of another link to its page, or -1."""
+        return self.snapshot.item_for_link(self.similar_to, self.similar_page)
 
     def describe(self, item: int) -> Description:
         """Return the posts from which an item is shown."""

@@ -16,11 +16,11 @@ from tagrec_es.errors import InputError
 from tagrec_es.items.description import tags_of_items
 from tagrec_es.items.vocabulary import HashedVocabulary
 from tagrec_es.post import tag_key
-from tagrec_es.schema.ids import item_hash, short_hash
+from tagrec_es.schema.ids import item_hash, page_hash, short_hash
 from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted
 from tagrec_es.snapshot.columns import DAY
 from tagrec_es.snapshot.lists import CsrLists
-from tagrec_es.snapshot.profile import Profile, pages_of
+from tagrec_es.snapshot.profile import Profile
 from tagrec_es.snapshot.snapshot import Snapshot
 
 MAX_ITEMS = 10_000
@@ -64,6 +64,10 @@ class ItemFilters:
     exclude: Ints = field(default_factory=_no_hashes)
     """These are hashes of pages, since a result's link may lack the click id that the item has."""
     only: Ints | None = None
+    only_pages: Ints = field(default_factory=_no_hashes)
+    """The hashes of the pages of `only`, among whose links are those that have a click id."""
+    missed: Ints = field(default_factory=_no_hashes)
+    """The items that are left out because the store no longer has the posts that show them."""
     newer_than: float | None = None
     horizon: float = inf
     """No later time passes `newer_than`."""
@@ -75,11 +79,14 @@ class ItemFilters:
             return _NO_FILTERS
         checks.options(options, ItemOptions.__annotations__)
         only, newer_than = options.get("only"), checks.moment("newer_than", options.get("newer_than"))
+        only_items, only_pages = _items_and_pages("only", () if only is None else only)
+        excluded = checks.strings("exclude", options.get("exclude", ()), checks.MAX_ITEM)
         return cls(
             with_tags=tuple(_tag_hashes("with_tags", options.get("with_tags", ()), checks.MAX_TAGS)[:, None]),
             without_tags=_tag_hashes("without_tags", options.get("without_tags", ())),
-            exclude=pages_of(_item_hashes("exclude", options.get("exclude", ()))),
-            only=None if only is None else _item_hashes("only", only),
+            exclude=_ascending(map(page_hash, excluded)),
+            only=None if only is None else only_items,
+            only_pages=np.unique(only_pages),
             newer_than=newer_than.timestamp() if newer_than else None,
             horizon=horizon_at(now),
         )
@@ -87,7 +94,7 @@ class ItemFilters:
     @property
     def active(self) -> bool:
         """Whether any filter is set."""
-        listed = len(self.with_tags) + len(self.without_tags) + len(self.exclude)
+        listed = len(self.with_tags) + len(self.without_tags) + len(self.exclude) + len(self.missed)
         return listed > 0 or self.only is not None or self.newer_than is not None
 
     def with_aliases(self, vocabulary: HashedVocabulary) -> ItemFilters:
@@ -102,7 +109,7 @@ class ItemFilters:
 
     def excluding(self, item_hashes: list[int]) -> ItemFilters:
         """Return filters that exclude some further items."""
-        return replace(self, exclude=np.union1d(self.exclude, pages_of(np.array(item_hashes, np.int64))))
+        return replace(self, missed=np.union1d(self.missed, np.array(item_hashes, np.int64)))
 
     def allows(self, snapshot: Snapshot, items: Ints, vocabulary: HashedVocabulary) -> Mask:
         """Tell which of some items pass the filters. Each item must have a post in the snapshot."""
@@ -152,7 +159,8 @@ class ItemFilters:
         return kept
 
     def _is_listed(self, hashes: Ints) -> Mask:
-        return np.ones(len(hashes), np.bool_) if self.only is None else is_in_sorted(hashes, self.only)
+        kept = ~is_in_sorted(hashes, self.missed)
+        return kept if self.only is None else kept & is_in_sorted(hashes, self.only)
 
 
 _NO_FILTERS = ItemFilters()
@@ -163,19 +171,21 @@ class Seeds(NamedTuple):
 
     tags: Ints
     items: Ints
+    pages: Ints
+    """The hash of each item's page, in the order of `items`."""
 
     @classmethod
     def of(cls, tags: object, items: object) -> Seeds:
         """Check a caller's tags and items."""
         if isinstance(tags, tuple) and isinstance(items, tuple) and not tags + items:
             return NO_SEEDS
-        return cls(_tag_hashes("tags", tags), _item_hashes("items", items))
+        return cls(_tag_hashes("tags", tags), *_items_and_pages("items", items))
 
     def __bool__(self) -> bool:
         return len(self.tags) + len(self.items) > 0
 
 
-NO_SEEDS = Seeds(_no_hashes(), _no_hashes())
+NO_SEEDS = Seeds(_no_hashes(), _no_hashes(), _no_hashes())
 
 
 class ItemRequest(NamedTuple):
@@ -187,6 +197,7 @@ class ItemRequest(NamedTuple):
     filters: ItemFilters
     seeds: Seeds = NO_SEEDS
     similar_to: int = -1
+    similar_page: int = -1
     offset: int = 0
     """How many items at the start of the list are left out. `limit` counts them too."""
 
@@ -216,8 +227,11 @@ def _tag_hashes(name: str, tags: object, most: int = checks.MAX_LIST) -> Ints:
     return _ascending(short_hash(tag_key(tag)) for tag in checks.strings(name, tags, checks.MAX_TAG, most))
 
 
-def _item_hashes(name: str, items: object) -> Ints:
-    return _ascending(map(item_hash, checks.strings(name, items, checks.MAX_ITEM)))
+def _items_and_pages(name: str, items: object) -> tuple[Ints, Ints]:
+    """Return the distinct hashes of some items in ascending order, and the hash of each one's page."""
+    pages = {item_hash(item): page_hash(item) for item in checks.strings(name, items, checks.MAX_ITEM)}
+    hashes = _ascending(pages)
+    return hashes, np.array([pages[item] for item in hashes.tolist()], np.int64)
 
 
 def _ascending(hashes: Iterable[int]) -> Ints:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -18,12 +18,12 @@ from tagrec_es.items.vocabulary import EMPTY_VOCABULARY, HashedVocabulary
 from tagrec_es.post import Post
 from tagrec_es.results import ItemRecommendation
 from tagrec_es.schema.analysis import Analyzer
-from tagrec_es.schema.ids import PAGE_MASK, item_hash
-from tagrec_es.schema.links import canonical_item, page_of, without_tracking
+from tagrec_es.schema.ids import item_hash
+from tagrec_es.schema.links import without_tracking
 from tagrec_es.schema.retrieval import PostVectors
 from tagrec_es.settings import Settings
 from tagrec_es.snapshot.arrays import Ints, is_in_sorted
-from tagrec_es.snapshot.profile import Profile, pages_of
+from tagrec_es.snapshot.profile import Profile
 from tagrec_es.snapshot.snapshot import Snapshot
 from tagrec_es.snapshot.views import Views
 from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
@@ -51,7 +51,6 @@ class ItemService:
 
     def related(
         self,
-        item: str,
         request: ItemRequest,
         settings: Settings,
         analyzer: Analyzer,
@@ -65,15 +64,9 @@ class ItemService:
             subject = related.find_subject(query, own_posts=own_posts)
             if not subject.posts:
                 return []
-            wanted = set(subject.posts)
-            if subject.description and query.snapshot.items.ids[subject.item] != query.similar_to:
-                wanted.add(subject.description.first_post)  # Its url may be what led to the item.
-            posts = visible(self._store.fetch(wanted, whole=True), request.user)
-            if len(posts) < len(wanted):
+            posts = visible(self._store.fetch(set(subject.posts), whole=True), request.user)
+            if len(posts) < len(subject.posts):
                 return None
-            # Two pages can share the bits of the hash by which another link to the page was found.
-            if not _all_lead_to(item, posts.values()):
-                return []
             search = related.search(
                 query, subject, request.user, map(posts.__getitem__, subject.posts), analyzer
             )
@@ -93,7 +86,7 @@ class ItemService:
         The snapshot can be a moment behind another process. If it leads to a post that has since been
         removed, made private or retagged, the snapshot catches up and the items are ranked again.
         """
-        user, limit, now, filters, seeds, similar_to, _ = request
+        user, limit, now, filters, seeds, similar_to, similar_page, _ = request
         if (vocabulary := self._vocabulary).source is not saved:
             vocabulary = self._vocabulary = HashedVocabulary(saved)
         read_vectors = partial(self._read_vectors, user) if settings.encoder else None
@@ -116,6 +109,7 @@ class ItemService:
                     dismissals,
                     vocabulary,
                     read_vectors,
+                    similar_page,
                 )
             )
             if ranked is None:
@@ -139,14 +133,16 @@ class ItemService:
 
     def _widened(self, filters: ItemFilters, snapshot: Snapshot, profile: Profile) -> ItemFilters:
         """Add to `only` and `exclude` the stored links and urls for which their items stand."""
-        only = None if filters.only is None else self._with_click_ids(filters.only, snapshot, profile)
+        only = filters.only
+        if only is not None:
+            only = self._with_click_ids(only, filters.only_pages, snapshot, profile)
         return replace(filters, only=only, exclude=snapshot.with_urls(filters.exclude))
 
-    def _with_click_ids(self, hashes: Ints, snapshot: Snapshot, profile: Profile) -> Ints:
+    def _with_click_ids(self, hashes: Ints, pages: Ints, snapshot: Snapshot, profile: Profile) -> Ints:
         """Add to some ascending item hashes those of the stored items that results give as one of them."""
-        items = snapshot.items_of_pages(hashes).column
+        items = snapshot.items_of_pages(pages).column
         items = items[~is_in_sorted(snapshot.items.ids.take(items), hashes)]
-        own = is_in_sorted(profile.items & PAGE_MASK, pages_of(hashes)) & ~is_in_sorted(profile.items, hashes)
+        own = profile.leads_to(pages) & ~is_in_sorted(profile.items, hashes)
         ids = {*snapshot.posts.ids[snapshot.first_posts(items)].tolist(), *profile.posts[own].tolist()}
         if not ids:
             return hashes
@@ -167,12 +163,3 @@ def _ranked_by(method: ItemMethod, offset: int, query: ItemQuery) -> list[Ranked
     reasons = scores.explain(items) if scores.explain else [()] * len(items)
     columns = snapshot.items.ids[items].tolist(), values[offset:].tolist(), descriptions, reasons
     return list(map(RankedItem._make, zip(*columns, strict=True)))
-
-
-def _all_lead_to(item: str, posts: Collection[Post]) -> bool:
-    """Tell whether each item of some posts leads to the given item's page, by its link or a post's url."""
-    page = page_of(canonical_item(item))
-    leading = [
-        post for post in posts if page in (page_of(canonical_item(link)) for link in (post.item, post.url))
-    ]
-    return {canonical_item(post.item) for post in leading} == {canonical_item(post.item) for post in posts}

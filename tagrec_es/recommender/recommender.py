@@ -41,7 +41,7 @@ from tagrec_es.results import (
 from tagrec_es.saved_rankers import delete_rankers
 from tagrec_es.schema.artifacts import SETTING_PREFIX, VOCABULARY, encode_vocabulary
 from tagrec_es.schema.dismissals import StoredDismissal, dismissal_id
-from tagrec_es.schema.ids import id_of, item_hash
+from tagrec_es.schema.ids import id_of, item_hash, page_hash
 from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.stores.click_ids import posts_named_by
 from tagrec_es.stores.ingest import ingest
@@ -517,14 +517,14 @@ class Recommender:
         chosen, checked = _method(method, SIMILARITIES), checks.item(item)
         with_own = checks.flag("own_posts", own_posts)
         request = ItemRequest.of(user, limit, offset, _seconds(now), options)
-        request = request._replace(similar_to=item_hash(checked))
+        request = request._replace(similar_to=item_hash(checked), similar_page=page_hash(checked))
 
         def find(configuration: Configuration) -> list[ItemRecommendation]:
             service, settings, listed = configuration.items, configuration.settings, configuration.vocabulary
             if chosen:
                 return service.recommend(chosen, request, settings, listed)
             analyzer = configuration.metadata.analyzer
-            return service.related(checked, request, settings, analyzer, listed, own_posts=with_own)
+            return service.related(request, settings, analyzer, listed, own_posts=with_own)
 
         return self._connection.read(find, [])
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import msgspec
 
-from tagrec_es.schema.ids import item_hash, long_hash, post_id
+from tagrec_es.schema.ids import long_hash, page_hash, post_id
 from tagrec_es.schema.links import canonical_item, page_of
 
 
@@ -27,9 +27,9 @@ class StoredDismissal(msgspec.Struct, frozen=True, gc=False):
         return long_hash(self.user)
 
     @property
-    def item_hash(self) -> int:
-        """The hash of the item."""
-        return item_hash(self.item)
+    def page_hash(self) -> int:
+        """The hash of the item's page."""
+        return page_hash(self.item)
 
 
 def dismissal_id(user: str, item: str) -> str:

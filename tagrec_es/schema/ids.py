@@ -7,9 +7,6 @@ from hashlib import blake2b
 from tagrec_es.post import Post
 from tagrec_es.schema.links import canonical_item, page_of, without_tracking
 
-PAGE_MASK = 2**32 - 1
-"""The bits of an item's hash that all the links to one page share."""
-
 
 def long_hash(value: str) -> str:
     """Return a 128-bit hash in hex. It is for ids that must never collide, because they guard privacy."""
@@ -23,18 +20,17 @@ def short_hash(value: str) -> int:
 
 def item_hash(item: str) -> int:
     """Return the 63-bit hash of an item, which is the same for every form of its link."""
-    return canonical_item_hash(canonical_item(item))
+    return short_hash(canonical_item(item))
+
+
+def page_hash(item: str) -> int:
+    """Return the 63-bit hash of the page to which an item leads, which all the links to that page share."""
+    return short_hash(page_of(canonical_item(item)))
 
 
 def shown_hash(item: str) -> int:
     """Return the hash of an item as results show it, which is without click ids."""
     return item_hash(without_tracking(canonical_item(item)))
-
-
-def canonical_item_hash(canonical: str) -> int:
-    """Return the hash of an item in its canonical form. The low bits come from its page, to store no more."""
-    whole, page = short_hash(canonical), page_of(canonical)
-    return whole if page == canonical else whole & ~PAGE_MASK | short_hash(page) & PAGE_MASK
 
 
 def post_id(user: str, canonical: str) -> str:

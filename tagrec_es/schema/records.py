@@ -17,7 +17,6 @@ import msgspec
 from tagrec_es.post import STORED_FIELDS, Post, field_values, tag_key, without_auto_time
 from tagrec_es.schema.analysis import Analyzer, single_characters, words
 from tagrec_es.schema.ids import (
-    canonical_item_hash,
     erasure_id,
     long_hash,
     post_id,
@@ -27,7 +26,7 @@ from tagrec_es.schema.ids import (
     shown_id,
     sync_id,
 )
-from tagrec_es.schema.links import canonical_item, without_tracking
+from tagrec_es.schema.links import canonical_item, page_of, without_tracking
 from tagrec_es.schema.sites import site_hash, sites_of
 
 LONG_AGO = -62_135_596_801.0
@@ -67,6 +66,10 @@ class PostRecord(msgspec.Struct, array_like=True, omit_defaults=True, frozen=Tru
     """The positions of the tags that the post's title or text contains."""
     facets: tuple[int, ...] = ()
     """The hashes under which a tagged post is listed: its sites, its other links, and perhaps `CUT_TAGS`."""
+    page: int = 0
+    """The `page_hash` of the item, or 0 if it equals `item`."""
+    url_page: int = 0
+    """The `page_hash` of the url, or 0 if it equals `url`."""
 
 
 class IndexedPost(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -110,7 +113,7 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
         kept = set(islice(dict.fromkeys(terms), MAX_DISTINCT_TERMS))
         terms = [term for term in terms if term in kept]
 
-    hashed, url = canonical_item_hash(item), canonical_item_hash(link) if link else 0
+    hashed, url = short_hash(item), short_hash(link) if link else 0
     shown_item = hashed if without_tracking(item) == item else shown_hash(item)
     facets = (*map(site_hash, sites_of(link or item)), *{url, shown_item} - {0, hashed})
 
@@ -130,6 +133,8 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
             spellings=() if keys == tuple(tags) else tuple(tags),
             mentioned=tuple([position for position, stem in enumerate(stems) if stem in mentioned]),
             facets=facets + (CUT_TAGS,) * (len(tags) < len(all_tags)) if tags else (),
+            page=_other_page(item),
+            url_page=_other_page(link),
         )
 
     own = record(_indexed_tags(post), post.tags)
@@ -155,6 +160,12 @@ def summary_of(post: Post) -> Post:
         return replace(post, text="") if post.text else post
     private_tags = tuple(filter(set(tags).__contains__, post.private_tags))
     return replace(post, text="", tags=tuple(tags), private_tags=private_tags)
+
+
+def _other_page(canonical: str) -> int:
+    """Return the hash of a canonical item's page, or 0 if the item is that page."""
+    page = page_of(canonical)
+    return 0 if page == canonical else short_hash(page)
 
 
 def _title_checksum(title: str, title_words: Sequence[str]) -> int:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tagrec_es.snapshot.arrays import Ints, csr_from_rows
 from tagrec_es.snapshot.columns import PostColumns, TermColumn
 from tagrec_es.snapshot.lists import with_spare_room
+from tagrec_es.snapshot.sparse_column import sparse_arrays
 from tagrec_es.snapshot.tag_table import TagStem, index_tags
 
 VERSION = 4
@@ -34,8 +35,9 @@ def build_base(read_posts: Callable[[], PostColumns], tag_stem: TagStem = str) -
     columns: dict[str, Any] = read_posts()._asdict()
     by_id = columns["ids"].argsort(kind="stable").astype(np.int32)
     base = Base({}, {"posts": len(by_id)})
-    for name, column in (("posts", "ids"), ("time", "times"), ("title", "titles"), ("url", "urls")):
+    for name, column in (("posts", "ids"), ("time", "times"), ("title", "titles")):
         base.arrays[name] = with_spare_room(columns.pop(column)[by_id])
+    base.arrays.update(sparse_arrays("url", columns.pop("urls")[by_id]))
     oldest_first = base.arrays["time"][: len(by_id)].argsort(kind="stable").astype(np.int32)
     uses = index_tags(base.arrays, columns.pop("spellings").take(by_id), columns["users"][by_id], tag_stem)
     base.arrays["spellings_of.values"] = with_spare_room(uses)
@@ -44,11 +46,7 @@ def build_base(read_posts: Callable[[], PostColumns], tag_stem: TagStem = str) -
         _index_terms(base, name, columns.pop(f"{name}s"), by_id, oldest_first)
     for name in ("item", "user"):
         _index_owners(base, name, columns.pop(f"{name}s")[by_id], oldest_first)
-    pages = base.arrays["items"][: base.counts["items"]].astype(np.uint32)  # These are the hashes' low bits.
-    base.arrays["by_page"] = pages.argsort().astype(np.int32)
-    del pages
-    with_url = base.arrays["url"].nonzero()[0]
-    base.arrays["by_url"] = with_url[base.arrays["url"][with_url].argsort()].astype(np.int32)
+    _index_pages(base, columns.pop("pages")[by_id])
     _keep_lists(base, "timeline", np.array([0, len(by_id)]), oldest_first)
     offsets, histories = base.arrays["by_user.offsets"], base.arrays["by_user.values"][: len(by_id)]
     offsets = offsets[: base.counts["users"] + 1]
@@ -82,6 +80,14 @@ def _index_owners(base: Base, name: str, hashes: Ints, oldest_first: Ints) -> No
     _keep_lists(base, f"by_{name}", np.append(is_first, True).nonzero()[0], posts)
     owners = base.arrays[name] = with_spare_room(posts)
     owners[posts] = is_first.cumsum(dtype=np.int32) - 1
+
+
+def _index_pages(base: Base, pages: Ints) -> None:
+    """Add each item's page, given that of each post. Many items are their own pages."""
+    items = base.arrays["items"][: base.counts["items"]]
+    of_items = np.empty_like(items)
+    of_items[base.arrays["item"][: len(pages)]] = pages
+    base.arrays.update(sparse_arrays("page", of_items, items))
 
 
 def _keep_ids(base: Base, name: str, ids: Ints) -> None:

@@ -12,7 +12,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.schema.ids import PAGE_MASK, short_hash
+from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.snapshot.arrays import Floats, Ints
 from tagrec_es.snapshot.lists import CsrLists
@@ -74,7 +74,9 @@ class PostColumns(NamedTuple):
     items: NDArray[np.int64]
     times: Floats
     titles: NDArray[np.uint32]
-    urls: NDArray[np.uint32]
+    pages: NDArray[np.int64]
+    """The hash of the page to which each post's item leads."""
+    urls: NDArray[np.int64]
     """The hash of the page to which each post's url leads, or 0 if it has no url."""
     tags: TermColumn
     words: TermColumn
@@ -86,7 +88,7 @@ class PostColumns(NamedTuple):
     def of(cls, records: Iterable[PostRecord]) -> PostColumns:
         """Convert a stream of records, holding only one small batch of them at a time."""
         ids, users, items, times = array("q"), array("q"), array("q"), array("d")
-        titles, urls = array("I"), array("I")
+        titles, pages, urls = array("I"), array("q"), array("q")
         tags, words, records = _TermColumnBuilder(), _TermColumnBuilder(), iter(records)
         spellings, facet_counts, facets = _TermColumnBuilder(), array("i"), array("q")
         while batch := list(islice(records, _BATCH)):
@@ -95,13 +97,14 @@ class PostColumns(NamedTuple):
             items.fromlist([record.item for record in batch])
             times.fromlist([record.time for record in batch])
             titles.fromlist([record.title for record in batch])
-            urls.fromlist([record.url & PAGE_MASK for record in batch])
+            pages.fromlist([record.page or record.item for record in batch])
+            urls.fromlist([record.url_page or record.url for record in batch])
             tags.extend([record.tags for record in batch])
             words.extend([record.keywords.split() for record in batch])
             spellings.extend(list(map(_marked_spellings, batch)))
             facet_counts.fromlist([len(record.facets) for record in batch])
             facets.fromlist([facet for record in batch for facet in record.facets])
-        scalars = map(np.asarray, (ids, users, items, times, titles, urls))
+        scalars = map(np.asarray, (ids, users, items, times, titles, pages, urls))
         terms = tags.build(short_hash), words.build(word_id), spellings.build(str, object)
         of_facets = TermColumn(
             np.asarray(facet_counts), np.arange(len(facets), dtype=np.int32), np.asarray(facets)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from tagrec_es.schema.ids import PAGE_MASK, short_hash
+from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import LONG_AGO, PostRecord
 from tagrec_es.schema.retrieval import TagCount
 from tagrec_es.snapshot.arrays import CooPairs, Ints, Mask, is_in_sorted
@@ -22,24 +22,19 @@ RECENT = 100
 """How many posts `Profile.recent` has at most."""
 
 
-def pages_of(item_hashes: Ints) -> Ints:
-    """Return the hashes of some items' pages, in ascending order."""
-    return np.sort(item_hashes & PAGE_MASK)
-
-
 class Dismissals(NamedTuple):
     """The items in which a user has said that they are not interested."""
 
     items: Ints
-    """The items' hashes, newest first."""
+    """The hashes of the items' pages, newest first."""
     pages: Ints
-    """The hashes of their pages, in ascending order."""
+    """The same hashes in ascending order."""
 
     @classmethod
-    def of(cls, item_hashes: Sequence[int]) -> Dismissals:
-        """Index some items, which are given newest first."""
-        items = np.array(item_hashes, np.int64)
-        return cls(items, pages_of(items))
+    def of(cls, page_hashes: Sequence[int]) -> Dismissals:
+        """Index the pages of some items, which are given newest first."""
+        pages = np.array(page_hashes, np.int64)
+        return cls(pages, np.sort(pages))
 
 
 NO_DISMISSALS = Dismissals.of(())
@@ -108,9 +103,9 @@ class Profile:
             both = both.take(np.lexsort((both.ids, both.times)))
         return self._with_posts(both)
 
-    def only_page(self, item: int) -> Profile:
+    def only_page(self, item: int, page: int) -> Profile:
         """Return a profile with at most one post: that of an item, or else of another link to its page."""
-        posts = np.flatnonzero(self.leads_to(np.array([item & PAGE_MASK])))
+        posts = np.flatnonzero(self.leads_to(np.array([page])))
         return self._with_posts(
             self._columns.take(posts[np.argsort(self.items[posts] != item, kind="stable")[:1]])
         )
@@ -126,7 +121,7 @@ class Profile:
 
     def leads_to(self, pages: Ints) -> Mask:
         """Tell which posts lead to one of some pages, given in ascending order, by their item or url."""
-        return is_in_sorted(self.items & PAGE_MASK, pages) | is_in_sorted(self.pages, pages)
+        return is_in_sorted(self._columns.pages, pages) | is_in_sorted(self.pages, pages)
 
     def _with_posts(self, columns: PostColumns) -> Profile:
         other = copy(self)
@@ -143,8 +138,8 @@ class Profile:
         self.tags, self.tag_uses = tags.ids, CooPairs(posts.repeat(tags.sizes), tags.positions)
         self.words, self.word_uses = words.ids, CooPairs(posts.repeat(words.sizes), words.positions)
         self._ascending_items = np.sort(columns.items)
-        self.pages = np.where(columns.urls > 0, columns.urls, columns.items & PAGE_MASK)
-        self.saved_pages = pages_of(np.concatenate([columns.items, columns.urls[columns.urls > 0]]))
+        self.pages = np.where(columns.urls > 0, columns.urls, columns.pages)
+        self.saved_pages = np.sort(np.concatenate([columns.pages, columns.urls[columns.urls > 0]]))
         self._recent = self._with_posts(self._columns.take(posts[-RECENT:])) if len(posts) > RECENT else None
 
 

@@ -10,25 +10,22 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
-from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tagrec_es import ranking
-from tagrec_es.schema.ids import PAGE_MASK
 from tagrec_es.schema.records import LONG_AGO, PostRecord
 from tagrec_es.schema.retrieval import TagCount
 from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, join_sorted
 from tagrec_es.snapshot.base import Base, build_base
 from tagrec_es.snapshot.columns import PostColumns, TermColumn
 from tagrec_es.snapshot.lists import CsrLists, EditableLists, IdMap, appended
+from tagrec_es.snapshot.sparse_column import SparseColumn
 from tagrec_es.snapshot.tag_table import TagStem, TagTable, Use, count_changes
 from tagrec_es.stores.protocol import Changes
 
 T = TypeVar("T")
-_Pages = NDArray[np.uint32]
 
 _UNDATED_SAMPLE = 100
 _CACHED_ITEMS = 10_000
@@ -68,7 +65,9 @@ class Snapshot:
         self.user: Ints = arrays["user"]
         self.item: Ints = arrays["item"]
         self.time: Floats = arrays["time"]
-        self.title, self.url = arrays["title"], arrays["url"]
+        self.title, self.url = arrays["title"], SparseColumn(arrays, "url")
+        self._page = SparseColumn(arrays, "page")
+        """The hash of the page to which each item's link leads. The default is the item's own hash."""
         self.tags_of, self.words_of = (CsrLists(*lists(name), self.size) for name in ("tags_of", "words_of"))
         self.by_user, self.by_item, self.by_tag, self.by_word = (
             EditableLists(*lists(f"by_{name}"), counts[f"{name}s"])
@@ -85,16 +84,6 @@ class Snapshot:
         self._base_timeline = arrays["timeline.values"][: self.size]
         self._first_positions: Ints = arrays["position"]
         """Each post's position in its user's list at the time when it joined that list."""
-        self._by_page: Ints = arrays["by_page"]
-        """The base's items, ordered by the part of their hashes that stands for the page."""
-        hashes, by_page = arrays["items"], self._by_page
-        self._base_pages = cache(lambda: hashes.take(by_page).astype(np.uint32))
-        """Returns those parts in that order. The snapshots of one base share the result."""
-        self._by_url: Ints = arrays["by_url"]
-        """The base's posts that have a url, ordered by its page."""
-        urls, by_url = self.url, self._by_url
-        self._base_urls = cache(lambda: urls.take(by_url))
-        self._has_urls = len(by_url) > 0
         self._removed: Ints = _NONE
         self._edits = 0
         self._cache: dict[object, Any] = {}
@@ -180,24 +169,21 @@ class Snapshot:
             self._top_items = top, _NONE
         return top[:_TOP_ITEMS]
 
-    def item_for_link(self, item_hash: int) -> int:
-        """Return the index of an item that has a post, or else of one that leads to the same page, or -1."""
+    def item_for_link(self, item_hash: int, page: int) -> int:
+        """Return the index of an item that has a post, or else of one that leads to its page, or -1."""
         item = self.items.get(item_hash)
         if self.by_item.lengths(np.array([item]))[0]:
             return item
-        best = self._by_post_count(self.items_of_pages(np.array([item_hash])).column, 1)
+        best = self._by_post_count(self.items_of_pages(np.array([page])).column, 1)
         return int(best[0]) if len(best) else -1
 
-    def items_of_pages(self, item_hashes: Ints) -> CooPairs:
-        """Return some item hashes × the items that have a post, and whose link or url leads to that page."""
-        pages, in_base = (item_hashes & PAGE_MASK).astype(np.uint32), len(self._by_page)
-        added = self.items.ids[in_base : len(self.items)].astype(np.uint32)
-        pairs = _of_pages(pages, self._base_pages(), self._by_page, added, in_base)
-        if self._has_urls:
-            in_base = len(self._base_timeline)
-            posts = _of_pages(
-                pages, self._base_urls(), self._by_url, self.url[in_base : len(self.posts)], in_base
-            )
+    def items_of_pages(self, pages: Ints) -> CooPairs:
+        """Return some pages × the items that have a post, and whose link or url leads to that page."""
+        pairs = CooPairs.joined(
+            CooPairs(np.arange(len(pages)), self.items.find(pages)), self._page.rows_with(pages)
+        )
+        if self.url:
+            posts = self.url.rows_with(pages)
             posts = posts.where(~is_in_sorted(posts.column, self._removed))
             posts = posts.where(self.first_posts(self.item.take(posts.column)) == posts.column)
             pairs = CooPairs.joined(pairs, posts.map_columns(self.item))
@@ -205,8 +191,8 @@ class Snapshot:
 
     def pages(self, items: Ints) -> Ints:
         """Return the hash of each item's page. If the item's first post has a url, that names the page."""
-        pages = self.items.ids.take(items) & PAGE_MASK
-        if not self._has_urls:
+        pages = self._link_pages(items)
+        if not self.url:
             return pages
         rows = np.flatnonzero(self.by_item.lengths(items))
         urls = self.url.take(self.first_posts(items[rows]))
@@ -215,12 +201,12 @@ class Snapshot:
 
     def leads_to(self, items: Ints, pages: Ints) -> Mask:
         """Tell which items lead to one of some pages, given in ascending order, by their link or url."""
-        found = is_in_sorted(self.items.ids.take(items) & PAGE_MASK, pages)
-        return found | is_in_sorted(self.pages(items), pages) if self._has_urls and len(pages) else found
+        found = is_in_sorted(self._link_pages(items), pages)
+        return found | is_in_sorted(self.pages(items), pages) if self.url and len(pages) else found
 
     def with_urls(self, pages: Ints) -> Ints:
         """Add to the ascending pages of some items those to which the items' urls lead."""
-        if not (self._has_urls and len(pages)):
+        if not (self.url and len(pages)):
             return pages
         return np.sort(np.concatenate([pages, self.pages(self.items_of_pages(pages).column)]))
 
@@ -292,12 +278,16 @@ class Snapshot:
             self.items.ids[self.item[posts]],
             self.time[posts],
             self.title[posts],
-            self.url[posts],
+            self._link_pages(self.item[posts]),
+            self.url.take(posts),
             TermColumn(self.tags_of.lengths(posts), terms_in(self.tags_of), self.tags.ids),
             TermColumn(self.words_of.lengths(posts), terms_in(self.words_of), self.words.ids),
             self.tag_table.column(self.tags_of.lengths(posts), terms_in(self.spellings_of)),
             TermColumn(self.facets_of.lengths(posts), terms_in(self.facets_of), self.facets.ids),
         )
+
+    def _link_pages(self, items: Ints) -> Ints:
+        return self._page.take(items, self.items.ids.take(items))
 
     def _tag_changes(self, removed: Ints, added: Ints) -> dict[str, TagCount]:
         """Return how far the counts of each spelling have moved, now that some posts have gone and come."""
@@ -358,7 +348,7 @@ class Snapshot:
 
     def _add(self, new: PostColumns) -> None:
         """Add some posts, given oldest first, to a copy that nobody reads yet."""
-        used = len(self.posts)
+        used, known_items = len(self.posts), len(self.items)
         self.posts = self.posts.plus(new.ids)
         self.users, users = self.users.including(new.users)
         self.items, items = self.items.including(new.items)
@@ -366,7 +356,10 @@ class Snapshot:
         self.words, words = self.words.including(new.words.ids)
         self.user, self.item = appended(self.user, used, users), appended(self.item, used, items)
         self.time, self.title = appended(self.time, used, new.times), appended(self.title, used, new.titles)
-        self.url, self._has_urls = appended(self.url, used, new.urls), self._has_urls or bool(new.urls.any())
+        self.url = self.url.plus(used, new.urls)
+        firsts = np.unique(items, return_index=True)[1]
+        firsts = firsts[items[firsts] >= known_items]
+        self._page = self._page.plus(known_items, new.pages[firsts], new.items[firsts])
         self.tags_of = self.tags_of.plus(new.tags.sizes, tags[new.tags.positions])
         self.words_of = self.words_of.plus(new.words.sizes, words[new.words.positions])
         self.facets, facets = self.facets.including(new.facets.ids)
@@ -417,16 +410,6 @@ class Snapshot:
             return before
 
         return lists.search(keys, comes_before)
-
-
-def _of_pages(
-    pages: _Pages, base_pages: _Pages, in_base: Ints, added_pages: _Pages, first_added: int
-) -> CooPairs:
-    """Return pages × the items or posts that lead to them. The base's come in the order of their pages."""
-    order = added_pages.argsort()
-    return CooPairs.joined(
-        join_sorted(pages, base_pages, in_base), join_sorted(pages, added_pages[order], first_added + order)
-    )
 
 
 def _undated_are_older(snapshot: Snapshot) -> bool:

@@ -38,8 +38,8 @@ def contents(snapshot):
         "most saved": snapshot.items.ids[snapshot.most_saved()].tolist(),
         "shown": {shown(snapshot, item) for item in snapshot.by_item.sizes.nonzero()[0].tolist()},
         "pages": {
-            snapshot.item_for_link(snapshot.items.ids[item] ^ 1 << 40) == item
-            for item in snapshot.item[posts]
+            snapshot.item_for_link(-1, page) == item
+            for item, page in zip(snapshot.item[posts], snapshot.pages(snapshot.item[posts]), strict=True)
         },
     }
     for name in ("user", "item", "tag", "word"):

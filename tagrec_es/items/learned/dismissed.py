@@ -40,7 +40,8 @@ class DismissedProfile:
 
     def __init__(self, query: ItemQuery) -> None:
         snapshot = query.snapshot
-        items = known_items(snapshot, query.dismissals.items[:RECENT])
+        pages = query.dismissals.items[:RECENT]
+        items = known_items(snapshot, pages, pages)
         self.items = items[~snapshot.leads_to(items, query.profile.saved_pages)] if len(items) else items
         self._title_posts = np.array(
             [query.describe(item).title_index for item in self.items.tolist()], np.intp

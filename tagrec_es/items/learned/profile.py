@@ -59,9 +59,8 @@ class WeightedProfile(NamedTuple):
 
 def user_profile(query: ItemQuery) -> WeightedProfile:
     """Weight the user's newest posts, private ones included, and the query's seeds."""
-    return _weighted(
-        query, query.user, query.profile.recent(query.horizon), known_items(query.snapshot, query.seeds.items)
-    )
+    seed_items = known_items(query.snapshot, query.seeds.items, query.seeds.pages)
+    return _weighted(query, query.user, query.profile.recent(query.horizon), seed_items)
 
 
 def item_profile(query: ItemQuery, item: int, own: Profile) -> WeightedProfile:
@@ -124,13 +123,13 @@ def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> We
     )
 
 
-def known_items(snapshot: Snapshot, hashes: Ints) -> Ints:
-    """Return the indices of the first hundred of some items that have a public post, under any link."""
+def known_items(snapshot: Snapshot, hashes: Ints, pages: Ints) -> Ints:
+    """Return the indices of the first hundred of some items that have a public post, or whose pages do."""
     if not len(hashes):
         return np.zeros(0, np.intp)
     items = snapshot.items.find(hashes)
     known = snapshot.by_item.lengths(items) > 0
-    others = map(snapshot.item_for_link, hashes[~known][:RECENT].tolist())
+    others = map(snapshot.item_for_link, hashes[~known][:RECENT].tolist(), pages[~known].tolist())
     found = dict.fromkeys([*items[known][:RECENT].tolist(), *others])
     return np.array([item for item in found if item >= 0][:RECENT], np.intp)
 

@@ -45,7 +45,7 @@ _LIBRARY = -1
 def find_subject(query: ItemQuery, *, own_posts: bool) -> Subject:
     """Find the item `query.similar_to`, or another link to its page, among the posts that the user sees."""
     profile = query.profile if own_posts else Profile(None, ())
-    item, own = query.snapshot.item_for_link(query.similar_to), profile.only_page(query.similar_to)
+    item, own = query.similar_item, profile.only_page(query.similar_to, query.similar_page)
     if item < 0:
         return Subject(item, NO_ACCOUNT, None, own, own.posts.tolist(), _library(query, profile, NO_ACCOUNT))
     snapshot, description = query.snapshot, query.describe(item)

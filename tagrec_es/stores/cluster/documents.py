@@ -126,7 +126,7 @@ def vector_in(source: Mapping[str, Any]) -> bytes | None:
 
 def dismissal_document(dismissal: StoredDismissal) -> bytes:
     """Return the document of a dismissal. It shares no field with a post, so no search for posts finds it."""
-    fields = {"owner": dismissal.owner, "item": dismissal.item_hash, "time": dismissal.time}
+    fields = {"owner": dismissal.owner, "item": dismissal.page_hash, "time": dismissal.time}
     value = encode_dismissal(dismissal)
     return _encode_json(
         {"id": short_id(dismissal.id), "dismissal": fields, "flags": [NO_PUBLIC_WORDS], "value": value}

@@ -12,7 +12,7 @@ from tagrec_es.stores.embedded.namespace import EmbeddedNamespace
 def save(namespace: EmbeddedNamespace, dismissals: Iterable[StoredDismissal]) -> None:
     """Store some dismissals in one transaction."""
     rows = [
-        (namespace.id, one.id, one.owner, one.item_hash, one.time, encode_dismissal(one))
+        (namespace.id, one.id, one.owner, one.page_hash, one.time, encode_dismissal(one))
         for one in dismissals
     ]
     with namespace.transaction(write=True) as connection:
