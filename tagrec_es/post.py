@@ -41,8 +41,14 @@ def separator_variants(key: str) -> list[str]:
     return [without_separators(key), *separated]
 
 
+class _CarriesArrival:
+    """Gives a post room for its arrival, which is no field of it, so that a changed copy has none."""
+
+    __slots__ = ("_arrival",)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
-class Post:
+class Post(_CarriesArrival):
     """One user's saving of one item. A store holds one post for each user and item.
 
     A post is checked when it is made, and cannot be changed afterwards.

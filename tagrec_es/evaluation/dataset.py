@@ -19,6 +19,7 @@ from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.links import canonical_item
+from tagrec_es.schema.records import in_order_of_time
 from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.vocabulary import Tag, Vocabulary
 
@@ -138,7 +139,7 @@ def load(
     selected = (selection or Selection()).apply(list(posts.values()))
     if posts and not selected:
         raise TooFewPostsError(f"the filters leave none of the {len(posts):,} posts")
-    return Dataset(list(map(listed.applied_to, selected)), given, listed)
+    return Dataset([in_order_of_time(listed.applied_to(post)) for post in selected], given, listed)
 
 
 def ranking_settings(settings: Settings) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Decides whose link, url, title, tags and time an item is shown with. Saving it again changes none.
 
-The filters on tags go by the same choice of tags as the results do.
+Most people decide, and the first to arrive break a tie. The filters on tags go by the same choice of tags
+as the results do.
 """
 
 from __future__ import annotations
@@ -8,12 +9,12 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 from itertools import chain, compress
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
 
 from tagrec_es.items.vocabulary import EMPTY_VOCABULARY, HashedVocabulary
-from tagrec_es.schema.records import LONG_AGO
 from tagrec_es.snapshot.arrays import CooPairs, Ints, Mask, ranges
 from tagrec_es.snapshot.snapshot import Snapshot
 
@@ -37,7 +38,7 @@ class ShownTag(NamedTuple):
     """The tag's hash. An alias is given as its tag."""
     people: int
     post: int
-    """The id of the earliest post that has the tag, which supplies its spelling."""
+    """The id of the first post that has the tag, which supplies its spelling."""
 
 
 class ItemTags(NamedTuple):
@@ -48,7 +49,7 @@ class ItemTags(NamedTuple):
     tag: Ints
     people: Ints
     post: Ints
-    """The snapshot's index of the earliest post that has the tag."""
+    """The snapshot's index of the first post that has the tag."""
     is_shown: Mask
     """Whether the vocabulary lets the tag be shown."""
 
@@ -57,9 +58,11 @@ class Description(NamedTuple):
     """The posts from which an item is shown, since the snapshot holds no text."""
 
     first_post: int
-    """The id of the earliest post, which supplies the link and the time."""
+    """The id of the first post to arrive, which supplies the time."""
+    link_post: int
+    """The id of the first post that has the commonest form of the link."""
     title_post: int
-    """The id of the earliest post that has the commonest title. A title beats having none."""
+    """The id of the first post that has the commonest title. A title beats having none."""
     title_index: int
     """That post's index in the snapshot."""
     title: int
@@ -78,30 +81,29 @@ class Description(NamedTuple):
     @classmethod
     def of_own_post(cls, post: int, title: int) -> Description:
         """Describe an item by the asking user's post of it, given the post's id and its title's checksum."""
-        return cls(post, post, -1, title, None, post, True, frozenset([post]))
+        return cls(post, post, post, -1, title, None, post, True, frozenset([post]))
 
 
 @dataclass(frozen=True, slots=True)
 class _Describer:
-    """Describes an item. A cached description outlasts its snapshot, so these are the key of its cache."""
+    """Describes an item. A cached description outlasts its snapshot, so this is the key of its cache."""
 
-    undated_are_older: bool
     vocabulary: HashedVocabulary
 
     def __call__(self, snapshot: Snapshot, item: int) -> Description:
-        return _describe(snapshot, item, self.undated_are_older, self.vocabulary)
+        return _describe(snapshot, item, self.vocabulary)
 
 
 def describe(snapshot: Snapshot, item: int, vocabulary: HashedVocabulary = EMPTY_VOCABULARY) -> Description:
     """Describe an item that has a public post."""
-    return snapshot.cached_for_item(_Describer(snapshot.undated_are_older, vocabulary), item)
+    return snapshot.cached_for_item(_Describer(vocabulary), item)
 
 
 def tags_of_items(snapshot: Snapshot, items: Ints, vocabulary: HashedVocabulary) -> CooPairs:
     """Return some items × the hashes of the tags that they are shown with, or would be but for a block."""
     is_large = snapshot.by_item.lengths(items) > _MANY_POSTS
     small, large = np.flatnonzero(~is_large), np.flatnonzero(is_large)
-    tags = _choose_tags(snapshot, _posts_read(snapshot, items[small], snapshot.undated_are_older), vocabulary)
+    tags = _choose_tags(snapshot, _posts_read(snapshot, items[small]), vocabulary)
     cached = [describe(snapshot, item, vocabulary).tag_hashes for item in items[large].tolist()]
     return CooPairs.joined(
         CooPairs(small.take(tags.row), tags.tag),
@@ -109,23 +111,24 @@ def tags_of_items(snapshot: Snapshot, items: Ints, vocabulary: HashedVocabulary)
     )
 
 
-def _describe(
-    snapshot: Snapshot, item: int, undated_are_older: bool, vocabulary: HashedVocabulary
-) -> Description:
-    read = _posts_read(snapshot, np.array([item]), undated_are_older)
+def _describe(snapshot: Snapshot, item: int, vocabulary: HashedVocabulary) -> Description:
+    read = _posts_read(snapshot, np.array([item]))
     posts = read.column
     ids, titles, urls = (
         column.take(posts).tolist() for column in (snapshot.posts.ids, snapshot.title, snapshot.url)
     )
     titled, linked = _commonest(titles, _FIRST_SAVERS), _commonest(urls, 1)
+    links = snapshot.link.take(posts).tolist()
+    link_post = ids[links.index(mode(links))]
     chosen = _choose_tags(snapshot, read, vocabulary)
     hashes = tuple(chosen.tag.tolist())
     shown = map(ShownTag, hashes, chosen.people.tolist(), snapshot.posts.ids.take(chosen.post).tolist())
     tags = tuple(compress(shown, chosen.is_shown.tolist()))
-    named = frozenset([ids[0], ids[titled], ids[linked], *(tag.post for tag in tags)])
+    named = frozenset([ids[0], link_post, ids[titled], ids[linked], *(tag.post for tag in tags)])
     has_majority = 2 * urls.count(urls[linked]) > len(urls)
     return Description(
         ids[0],
+        link_post,
         ids[titled],
         int(posts[titled]),
         titles[titled],
@@ -143,21 +146,18 @@ def _commonest(values: list[int], trusted: int) -> int:
     A value that occurs once must be among the `trusted` first ones.
     """
     votes = Counter(filter(None, values))
-    # Both a Counter and `max` prefer what came first, which is the earliest post.
+    # Both a Counter and `max` prefer what came first, which is the first post to arrive.
     value = max(votes, key=votes.__getitem__, default=0)
     return values.index(value if votes[value] > 1 or value in values[:trusted] else 0)
 
 
-def _posts_read(snapshot: Snapshot, items: Ints, undated_are_older: bool) -> CooPairs:
-    """Return some items × the posts that describe them, earliest first."""
+def _posts_read(snapshot: Snapshot, items: Ints) -> CooPairs:
+    """Return some items × the posts that describe them, in the order of their arrival."""
     sizes = snapshot.by_item.lengths(items)
     steps = -(-sizes // _POSTS_READ)
     counts = -(-sizes // steps)
     rows, places = np.arange(len(items)).repeat(counts), ranges(np.zeros_like(counts), counts)
     posts = snapshot.by_item.at(snapshot.by_item.starts(items).take(rows) + places * steps.take(rows))
-    if not undated_are_older:
-        posts = posts.take((2 * rows + (snapshot.time.take(posts) == LONG_AGO)).argsort(kind="stable"))
-    posts[places == 0] = snapshot.first_posts(items)  # A sample may have missed it.
     return CooPairs(rows, posts)
 
 

@@ -73,8 +73,8 @@ def make_listing(
             else:
                 missed.add(post_id)
         first, titled = posts.get(description.first_post), posts.get(description.title_post)
-        linked = posts.get(description.url_post)
-        if first is None or titled is None or linked is None:
+        named, linked = posts.get(description.link_post), posts.get(description.url_post)
+        if first is None or named is None or titled is None or linked is None:
             missed.update(description.posts - posts.keys())
             missed_items.append(item_hash)
             continue
@@ -84,7 +84,7 @@ def make_listing(
                 tags.append(spellings(post_id)[tag_hash])
             else:
                 missed.add(post_id)
-        link = without_tracking(first.item)
+        link = without_tracking(named.item)
         # Whoever saved a link without a url meant that link, and so counts against any url.
         url = without_tracking(linked.url) if description.url_has_majority or not is_link(link) else ""
         results.append(

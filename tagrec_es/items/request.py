@@ -42,7 +42,7 @@ class ItemOptions(TypedDict, total=False):
     only: Iterable[str] | None
     """List no item but these, which may lack their click ids. The limit is 100,000 items."""
     newer_than: datetime | float | None
-    """List only items that were first saved in public after this time, and not in the future."""
+    """List only items whose first post to arrive is dated after this time, and not in the future."""
 
 
 def horizon_at(now: float) -> float:

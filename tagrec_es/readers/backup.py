@@ -1,24 +1,37 @@
-"""Read the records of a backup that are not posts.
+"""Read what a backup has besides the fields of its posts.
 
-Each is a JSON object with a single key, and its fields are nested under that. So no program that looks for
-a `user` and an `item` takes a dismissal for a public post.
+A record that is no post is a JSON object with a single key, and its fields are nested under that. So no
+program that looks for a `user` and an `item` takes a dismissal for a public post.
 """
 
 from __future__ import annotations
+
+from collections.abc import Mapping
 
 import msgspec
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.results import Dismissal
+from tagrec_es.schema.arrival import Arrival
 from tagrec_es.vocabulary import SavedTags, Tag, Vocabulary
 
 DISMISSAL, VOCABULARY = "dismissal", "vocabulary"
+ARRIVAL = "arrival"
+"""The key under which a post's record has its arrival."""
 
 
 class _SavedVocabulary(msgspec.Struct, forbid_unknown_fields=True):
     tags: list[Tag]
     closed: bool = False
+
+
+def arrival_in(record: Mapping[str, object]) -> Arrival | None:
+    """Return the arrival in a post's record. Another program's field of that name is none."""
+    try:
+        return msgspec.convert(record[ARRIVAL], Arrival) if ARRIVAL in record else None
+    except msgspec.ValidationError:
+        return None
 
 
 def backup_record(value: object) -> Dismissal | SavedTags | None:

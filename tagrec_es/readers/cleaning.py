@@ -13,6 +13,7 @@ from tagrec_es.normalization import normalize
 from tagrec_es.post import ImportedPost, Post, tag_key
 from tagrec_es.readers.encodings import undecodable
 from tagrec_es.readers.records import Entry, Options, Skipped
+from tagrec_es.schema.arrival import with_arrival
 from tagrec_es.schema.links import is_link
 
 _NOT_WEB = Skipped("links that are not http or https")
@@ -52,7 +53,9 @@ def to_post(entry: Entry, time: datetime | None, options: Options, encoding: str
         hidden = [tag for tag in map(_trimmed, hidden) if tag not in _MARKERS]
     kind = Post if entry.public and not entry.private else ImportedPost
     try:
-        return kind(user, item, tags, title, text, time, entry.private, hidden, url)
+        return with_arrival(
+            kind(user, item, tags, title, text, time, entry.private, hidden, url), entry.arrival
+        )
     except InputError:
         if any(map(_UNDECODED.search, (user, item, title, text, url, *tags))):
             raise InputError(undecodable(encoding)) from None

@@ -13,20 +13,26 @@ import msgspec
 from msgspec.structs import astuple
 
 from tagrec_es.post import STORED_FIELDS, ImportedPost, Post
+from tagrec_es.readers.backup import ARRIVAL
 from tagrec_es.readers.files import File, too_long
 from tagrec_es.readers.json_objects import Objects, invalid
 from tagrec_es.readers.records import Options, Record, keep_repeats
+from tagrec_es.schema.arrival import Arrival, with_arrival
 
 NAME = "JSON Lines"
 
 _OBJECT_LINE = re.compile(r'\s*\{\s*"\w.*\}\s*')
 _LARGEST_SECONDS = 1e11  # A larger number counts a finer unit.
 
-# A line that has only `Post`'s own fields takes a fast path. It may give the time as a number, and its
-# `private` is None if it does not say.
-_TYPES = get_type_hints(Post) | {"time": datetime | float | None, "private": bool | None}
+# A line that has only `Post`'s own fields and its arrival takes a fast path. It may give the time as a
+# number, and its `private` is None if it does not say.
+_TYPES = get_type_hints(Post) | {
+    "time": datetime | float | None,
+    "private": bool | None,
+    ARRIVAL: Arrival | None,
+}
 _DEFAULTS = {field.name: field.default for field in fields(Post) if field.name in STORED_FIELDS}
-_DEFAULTS |= {"time": None, "private": None}
+_DEFAULTS |= {"time": None, "private": None, ARRIVAL: None}
 _OwnForm: Any = msgspec.defstruct(
     "OwnForm",
     [
@@ -63,7 +69,7 @@ def read(file: File, options: Options) -> Iterator[Record]:
                 own = decode_own(line)
                 if not isinstance(own.time, float) or abs(own.time) < _LARGEST_SECONDS:
                     kind, own.private = Post if own.private is False else ImportedPost, bool(own.private)
-                    yield kind(*astuple(own))
+                    yield with_arrival(kind(*astuple(own)[:-1]), own.arrival)
                     continue
             except (ValueError, msgspec.DecodeError):
                 pass  # The general path reads the line, or says what is wrong with it.

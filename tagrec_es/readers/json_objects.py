@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from tagrec_es.checks import shown
 from tagrec_es.errors import InputError
 from tagrec_es.readers import limits
-from tagrec_es.readers.backup import backup_record
+from tagrec_es.readers.backup import ARRIVAL, arrival_in, backup_record
 from tagrec_es.readers.columns import Columns
 from tagrec_es.readers.files import File
 from tagrec_es.readers.privacy import TOO_DEEP, leaves
@@ -199,6 +199,8 @@ class Objects:
         if producer and isinstance(inner := value.get(producer.unwrap), dict):
             own = {key: member for key, member in value.items() if key != producer.unwrap}
             value = own | {key: member for key, member in inner.items() if key != "title" or not own.get(key)}
+        if arrival := arrival_in(value):
+            value = {key: member for key, member in value.items() if key != ARRIVAL}
         value = self._lifted(value)
         if place.inherited and (producer or "user" not in self._columns(tuple(value), None).positions):
             value = {**value, **place.inherited}
@@ -207,7 +209,7 @@ class Objects:
         self._file.producer = self._file.producer or columns.producer.name
         if not isinstance(entry, Entry):
             return entry
-        entry.outer, entry.verbatim = place.outer, columns.own_names
+        entry.outer, entry.verbatim, entry.arrival = place.outer, columns.own_names, arrival
         if "item" not in columns.positions and not columns.cited:
             entry.fault = "it has no item or url; --column item=KEY names the key that holds one"
         elif columns.separator is None and any(

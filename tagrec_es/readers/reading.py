@@ -26,6 +26,7 @@ from tagrec_es.readers.resolving import EntryResolver
 from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.readers.tag_lists import named_separator
 from tagrec_es.results import Dismissal, Restored
+from tagrec_es.schema.arrival import with_arrival
 from tagrec_es.stores.merging import Merger, Overflow
 from tagrec_es.stores.protocol import Moment
 from tagrec_es.vocabulary import SavedTags
@@ -251,7 +252,8 @@ class Reading:
             elif isinstance(record, Post) and (owner := resolver.owner_for(record.user)) != record.user:
                 record = replace(record, user=owner)
             if isinstance(record, Post):
-                merger.add(record, line)
+                # One person's file must not choose its place among everybody's posts.
+                merger.add(record if options.user is None else with_arrival(record, None), line)
                 self._coverage.add(len(merger.files), record.user)
             elif isinstance(record, Dismissal):
                 self.dismissals.append(Dismissal(resolver.owner_for(record.user), record.item))
@@ -360,7 +362,7 @@ def read_posts(
         source: The path of a file, folder or zip, or a binary stream.
         more_sources: More sources, which are merged with the first.
         user: The person to whom everything belongs, whatever the files call them. A file that names several
-            users is then refused.
+            users is then refused, and a backup's posts arrive anew. Give it for any file that a user uploads.
         public: Whether to share one person's export, except for what it marks private.
         columns: The column or key that holds each field, as in `{"item": "Address"}`. With
             `{"item": "id", "url": "Address"}`, the item is a site's own id and the link is the post's `url`.

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeAlias
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
 from tagrec_es.results import Dismissal
+from tagrec_es.schema.arrival import Arrival
 from tagrec_es.vocabulary import SavedTags
 
 DateOrder: TypeAlias = Literal["day-first", "month-first"]
@@ -66,6 +67,8 @@ class Entry:
     """Whether the record is in the form that `export` writes, whose text is not tidied."""
     date_order: DateOrder | None = None
     """The order of day and month, if the file's producer always writes one."""
+    arrival: Arrival | None = None
+    """The post's arrival, if the record is from a backup."""
     mixed_dates: bool = False
     """Whether the file collects dates from many programs, so that one ambiguous date should not stop it."""
 

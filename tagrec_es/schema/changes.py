@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct
 
 from tagrec_es.post import Post
+from tagrec_es.schema.arrival import Arrival, arrival_of, earlier
+from tagrec_es.schema.records import time_of
 
 
 class Change(Struct, frozen=True, gc=False):
@@ -51,3 +53,14 @@ def apply_changes(changes: Iterable[Change], stored: Post | None) -> tuple[Post 
         if after is not None:
             stored = last = after
     return last, outcomes
+
+
+def arrival_after(known: Arrival | None, change: Change, outcome: Outcome, stamp: int) -> Arrival | None:
+    """Return a post's arrival after a change, given the stored one and the stamp of the call.
+
+    A post arrives when it first becomes public, and keeps that place. One from a backup brings its own.
+    """
+    if outcome.after is None:
+        return known
+    arrival = earlier(known, arrival_of(change.post))
+    return arrival if arrival or outcome.after.private else Arrival(stamp, time_of(outcome.after))

@@ -16,6 +16,7 @@ import msgspec
 
 from tagrec_es.post import STORED_FIELDS, Post, field_values, tag_key, without_auto_time
 from tagrec_es.schema.analysis import Analyzer, single_characters, words
+from tagrec_es.schema.arrival import EARLIEST_STAMP, Arrival, with_arrival
 from tagrec_es.schema.ids import (
     erasure_id,
     long_hash,
@@ -70,6 +71,12 @@ class PostRecord(msgspec.Struct, array_like=True, omit_defaults=True, frozen=Tru
     """The `page_hash` of the item, or 0 if it equals `item`."""
     url_page: int = 0
     """The `page_hash` of the url, or 0 if it equals `url`."""
+    link: int = 0
+    """The checksum of the link as results would show it, or 0 if that is in its canonical form."""
+    stamp: int = EARLIEST_STAMP
+    """The stamp of the post's `Arrival`."""
+    first_time: float | None = None
+    """The time of the post's `Arrival`, or None if it equals `time`."""
 
 
 class IndexedPost(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -91,6 +98,27 @@ class IndexedPost(msgspec.Struct, array_like=True, frozen=True, gc=False):
     def erased_by(self) -> tuple[str | int, ...]:
         """The owner and the item's hashes. Deleting all the posts of any of them deletes this post."""
         return self.owner, *{self.own.item, self.shown_item}
+
+    def arrived(self, arrival: Arrival | None) -> IndexedPost:
+        """Return the same with an arrival in its records."""
+        if arrival is None:
+            return self
+        stamp, first_time = arrival.stamp, None if arrival.time == self.own.time else arrival.time
+        own = msgspec.structs.replace(self.own, stamp=stamp, first_time=first_time)
+        if self.public is self.own:
+            return msgspec.structs.replace(self, own=own, public=own)
+        public = self.public and msgspec.structs.replace(self.public, stamp=stamp, first_time=first_time)
+        return msgspec.structs.replace(self, own=own, public=public)
+
+
+def time_of(post: Post) -> float:
+    """Return a post's time as its record has it."""
+    return LONG_AGO if post.time is None else post.time.timestamp()
+
+
+def in_order_of_time(post: Post) -> Post:
+    """Return a post that arrives in the order of its time, whichever call adds it. A replay needs that."""
+    return with_arrival(post, Arrival(EARLIEST_STAMP, time_of(post)))
 
 
 def index_posts(posts: Iterable[Post], analyzer: Analyzer) -> list[IndexedPost]:
@@ -125,7 +153,7 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
             id=short_id(id_),
             user=short_hash(post.user),
             item=hashed,
-            time=LONG_AGO if post.time is None else post.time.timestamp(),
+            time=time_of(post),
             tags=keys,
             title=_title_checksum(post.title, title_words),
             keywords=" ".join(islice(dict.fromkeys(terms), _KEYWORDS)),
@@ -135,6 +163,7 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
             facets=facets + (CUT_TAGS,) * (len(tags) < len(all_tags)) if tags else (),
             page=_other_page(item),
             url_page=_other_page(link),
+            link=0 if post.item == item else _link_checksum(post.item, item),
         )
 
     own = record(_indexed_tags(post), post.tags)
@@ -166,6 +195,11 @@ def _other_page(canonical: str) -> int:
     """Return the hash of a canonical item's page, or 0 if the item is that page."""
     page = page_of(canonical)
     return 0 if page == canonical else short_hash(page)
+
+
+def _link_checksum(given: str, canonical: str) -> int:
+    shown = without_tracking(given)
+    return 0 if shown == without_tracking(canonical) else crc32(shown.encode())
 
 
 def _title_checksum(title: str, title_words: Sequence[str]) -> int:

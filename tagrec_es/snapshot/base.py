@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.snapshot.arrays import Ints, csr_from_rows
+from tagrec_es.snapshot.arrays import Floats, Ints, csr_from_rows
 from tagrec_es.snapshot.columns import PostColumns, TermColumn
 from tagrec_es.snapshot.lists import with_spare_room
 from tagrec_es.snapshot.sparse_column import sparse_arrays
@@ -35,17 +35,20 @@ def build_base(read_posts: Callable[[], PostColumns], tag_stem: TagStem = str) -
     columns: dict[str, Any] = read_posts()._asdict()
     by_id = columns["ids"].argsort(kind="stable").astype(np.int32)
     base = Base({}, {"posts": len(by_id)})
-    for name, column in (("posts", "ids"), ("time", "times"), ("title", "titles")):
+    for name, column in (("posts", "ids"), ("time", "times"), ("title", "titles"), ("stamp", "stamps")):
         base.arrays[name] = with_spare_room(columns.pop(column)[by_id])
-    base.arrays.update(sparse_arrays("url", columns.pop("urls")[by_id]))
+    for name in ("url", "link"):
+        base.arrays.update(sparse_arrays(name, columns.pop(f"{name}s")[by_id]))
     oldest_first = base.arrays["time"][: len(by_id)].argsort(kind="stable").astype(np.int32)
     uses = index_tags(base.arrays, columns.pop("spellings").take(by_id), columns["users"][by_id], tag_stem)
     base.arrays["spellings_of.values"] = with_spare_room(uses)
     del uses
     for name in ("facet", "word", "tag"):
         _index_terms(base, name, columns.pop(f"{name}s"), by_id, oldest_first)
-    for name in ("item", "user"):
-        _index_owners(base, name, columns.pop(f"{name}s")[by_id], oldest_first)
+    by_arrival = _index_arrivals(base, columns.pop("first_times")[by_id])
+    _index_owners(base, "item", columns.pop("items")[by_id], by_arrival)
+    del by_arrival
+    _index_owners(base, "user", columns.pop("users")[by_id], oldest_first)
     _index_pages(base, columns.pop("pages")[by_id])
     _keep_lists(base, "timeline", np.array([0, len(by_id)]), oldest_first)
     offsets, histories = base.arrays["by_user.offsets"], base.arrays["by_user.values"][: len(by_id)]
@@ -69,9 +72,16 @@ def _index_terms(base: Base, name: str, column: TermColumn, by_id: Ints, oldest_
     _keep_lists(base, f"by_{name}", matrix.indptr, matrix.indices)
 
 
-def _index_owners(base: Base, name: str, hashes: Ints, oldest_first: Ints) -> None:
-    """Add the distinct users or items, that of each post, and the posts of each."""
-    posts = oldest_first[hashes[oldest_first].argsort(kind="stable")]
+def _index_arrivals(base: Base, first_times: Floats) -> Ints:
+    """Add the times that the posts had when they arrived, and return the posts in the order of arrival."""
+    times, stamps = (base.arrays[name][: len(first_times)] for name in ("time", "stamp"))
+    base.arrays.update(sparse_arrays("first_time", first_times, times))
+    return np.lexsort((first_times, stamps)).astype(np.int32)
+
+
+def _index_owners(base: Base, name: str, hashes: Ints, order: Ints) -> None:
+    """Add the distinct users or items, that of each post, and the posts of each in the given order."""
+    posts = order[hashes[order].argsort(kind="stable")]
     hashes = hashes[posts]
     is_first = np.ones(len(posts), np.bool_)
     is_first[1:] = hashes[1:] != hashes[:-1]

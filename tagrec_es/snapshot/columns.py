@@ -78,6 +78,10 @@ class PostColumns(NamedTuple):
     """The hash of the page to which each post's item leads."""
     urls: NDArray[np.int64]
     """The hash of the page to which each post's url leads, or 0 if it has no url."""
+    links: NDArray[np.uint32]
+    stamps: NDArray[np.int64]
+    first_times: Floats
+    """The time that each post had when it arrived."""
     tags: TermColumn
     words: TermColumn
     spellings: TermColumn
@@ -89,6 +93,7 @@ class PostColumns(NamedTuple):
         """Convert a stream of records, holding only one small batch of them at a time."""
         ids, users, items, times = array("q"), array("q"), array("q"), array("d")
         titles, pages, urls = array("I"), array("q"), array("q")
+        links, stamps, first_times = array("I"), array("q"), array("d")
         tags, words, records = _TermColumnBuilder(), _TermColumnBuilder(), iter(records)
         spellings, facet_counts, facets = _TermColumnBuilder(), array("i"), array("q")
         while batch := list(islice(records, _BATCH)):
@@ -99,12 +104,15 @@ class PostColumns(NamedTuple):
             titles.fromlist([record.title for record in batch])
             pages.fromlist([record.page or record.item for record in batch])
             urls.fromlist([record.url_page or record.url for record in batch])
+            links.fromlist([record.link for record in batch])
+            stamps.fromlist([record.stamp for record in batch])
+            first_times.fromlist([one.time if one.first_time is None else one.first_time for one in batch])
             tags.extend([record.tags for record in batch])
             words.extend([record.keywords.split() for record in batch])
             spellings.extend(list(map(_marked_spellings, batch)))
             facet_counts.fromlist([len(record.facets) for record in batch])
             facets.fromlist([facet for record in batch for facet in record.facets])
-        scalars = map(np.asarray, (ids, users, items, times, titles, pages, urls))
+        scalars = map(np.asarray, (ids, users, items, times, titles, pages, urls, links, stamps, first_times))
         terms = tags.build(short_hash), words.build(word_id), spellings.build(str, object)
         of_facets = TermColumn(
             np.asarray(facet_counts), np.arange(len(facets), dtype=np.int32), np.asarray(facets)

@@ -15,9 +15,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tagrec_es import ranking
-from tagrec_es.schema.records import LONG_AGO, PostRecord
+from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import TagCount
-from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, join_sorted
+from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted
 from tagrec_es.snapshot.base import Base, build_base
 from tagrec_es.snapshot.columns import PostColumns, TermColumn
 from tagrec_es.snapshot.lists import CsrLists, EditableLists, IdMap, appended
@@ -27,7 +27,6 @@ from tagrec_es.stores.protocol import Changes
 
 T = TypeVar("T")
 
-_UNDATED_SAMPLE = 100
 _CACHED_ITEMS = 10_000
 _TOP_ITEMS = 100
 _NONE = np.zeros(0, np.intp)
@@ -43,8 +42,10 @@ class Snapshot:
         posts, users, items, tags, words: The maps between hashes and indices.
         user, item, time, title: Each post's user index, item index, Unix time and title checksum.
         url: The hash of the page to which each post's url leads, or 0.
+        link: The checksum of each post's link, or 0 if the link is in its canonical form.
         tags_of, words_of: Each post's tags and words.
-        by_user, by_item, by_tag, by_word: The posts of each user, item, tag and word, oldest first.
+        by_item: The posts of each item, in the order of their arrival.
+        by_user, by_tag, by_word: The posts of each user, tag and word, oldest first.
             Posts of the same time are in the order of their ids.
         facets, facets_of, by_facet: The same for the facets, such as sites.
         tag_table: The tags as words, with their counts.
@@ -66,6 +67,10 @@ class Snapshot:
         self.item: Ints = arrays["item"]
         self.time: Floats = arrays["time"]
         self.title, self.url = arrays["title"], SparseColumn(arrays, "url")
+        self.link = SparseColumn(arrays, "link")
+        self._stamp: Ints = arrays["stamp"]
+        self._first_time = SparseColumn(arrays, "first_time")
+        """The time that each post had when it arrived. The default is its time."""
         self._page = SparseColumn(arrays, "page")
         """The hash of the page to which each item's link leads. The default is the item's own hash."""
         self.tags_of, self.words_of = (CsrLists(*lists(name), self.size) for name in ("tags_of", "words_of"))
@@ -114,24 +119,12 @@ class Snapshot:
         tags = self.tags_of.gather(posts.column)
         return CooPairs(posts.row.take(tags.row), tags.column)
 
-    @property
-    def undated_are_older(self) -> bool:
-        """Whether the undated posts are the site's past, and not one person's import, which may be newer."""
-        return self.cached(_undated_are_older)
-
     def first_posts(self, items: Ints) -> Ints:
-        """Return each item's earliest post. An undated one comes last, unless `undated_are_older`."""
-        posts = self.by_item.first(items)
-        if len(rows := np.flatnonzero(self.time.take(posts) == LONG_AGO)) and not self.undated_are_older:
-            rows = rows[self.latest(self.by_item, items[rows]) > LONG_AGO]
-            dated = self.by_item.search(
-                items[rows], lambda found: self.time.take(found, mode="clip") == LONG_AGO
-            )
-            posts[rows] = self.by_item.at(dated)
-        return posts
+        """Return each item's first post to arrive."""
+        return self.by_item.first(items)
 
     def latest(self, lists: CsrLists, keys: Ints) -> Floats:
-        """Return the time of each key's newest post, given `by_item` or another of the lists of posts."""
+        """Return the time of each key's last post, given `by_item` or another of the lists of posts."""
         return self.time[lists.last(keys)]
 
     def posts_between(self, start: int, stop: int) -> Ints:
@@ -280,6 +273,9 @@ class Snapshot:
             self.title[posts],
             self._link_pages(self.item[posts]),
             self.url.take(posts),
+            self.link.take(posts),
+            self._stamp[posts],
+            self._first_time.take(posts, self.time[posts]),
             TermColumn(self.tags_of.lengths(posts), terms_in(self.tags_of), self.tags.ids),
             TermColumn(self.words_of.lengths(posts), terms_in(self.words_of), self.words.ids),
             self.tag_table.column(self.tags_of.lengths(posts), terms_in(self.spellings_of)),
@@ -356,7 +352,9 @@ class Snapshot:
         self.words, words = self.words.including(new.words.ids)
         self.user, self.item = appended(self.user, used, users), appended(self.item, used, items)
         self.time, self.title = appended(self.time, used, new.times), appended(self.title, used, new.titles)
-        self.url = self.url.plus(used, new.urls)
+        self.url, self.link = self.url.plus(used, new.urls), self.link.plus(used, new.links)
+        self._stamp = appended(self._stamp, used, new.stamps)
+        self._first_time = self._first_time.plus(used, new.first_times, new.times)
         firsts = np.unique(items, return_index=True)[1]
         firsts = firsts[items[firsts] >= known_items]
         self._page = self._page.plus(known_items, new.pages[firsts], new.items[firsts])
@@ -389,7 +387,8 @@ class Snapshot:
         """Yield the name of each kind of list that some posts belong in, with pairs of keys and posts."""
         yield "timeline", np.zeros_like(posts), posts
         yield "by_user", self.user[posts], posts
-        yield "by_item", self.item[posts], posts
+        by_arrival = posts[np.lexsort([*self._arrival_order(posts)][::-1])]
+        yield "by_item", self.item[by_arrival], by_arrival
         for name, lists in (
             ("by_tag", self.tags_of),
             ("by_word", self.words_of),
@@ -400,21 +399,27 @@ class Snapshot:
 
     def _search(self, lists: CsrLists, keys: Ints, posts: Ints) -> Ints:
         """Return the position at which each post belongs in its key's list."""
-        time, id_ = self.time.take(posts)[:, None], self.posts.ids.take(posts)[:, None]
+        order = self._arrival_order if lists is self.by_item else self._time_order
+        sought = list(order(posts[:, None]))
 
         def comes_before(others: Ints) -> Mask:
-            times = self.time.take(others, mode="clip")
-            before: Mask = times < time
-            if (tied := times == time).any():
-                before |= tied & (self.posts.ids.take(others, mode="clip") < id_)
+            before, tied = np.zeros(others.shape, np.bool_), np.ones(others.shape, np.bool_)
+            for theirs, ours in zip(order(others), sought, strict=True):
+                before |= tied & (theirs < ours)
+                tied &= theirs == ours
+                if not tied.any():
+                    break
             return before
 
         return lists.search(keys, comes_before)
 
+    def _time_order(self, posts: Ints) -> Iterator[Ints | Floats]:
+        """Yield the values that order some posts by time. Each breaks the ties of those before it."""
+        yield self.time.take(posts, mode="clip")
+        yield self.posts.ids.take(posts, mode="clip")
 
-def _undated_are_older(snapshot: Snapshot) -> bool:
-    """Take them for the past if they are most of the posts, or if no one account made half of a sample."""
-    undated = snapshot.posts_until(LONG_AGO)
-    users = snapshot.user.take(snapshot.posts_between(0, min(undated, _UNDATED_SAMPLE)))
-    most = np.unique(users, return_counts=True)[1].max(initial=0)
-    return bool(2 * undated > snapshot.size or 2 * most < len(users))
+    def _arrival_order(self, posts: Ints) -> Iterator[Ints | Floats]:
+        """Yield the values that order some posts by arrival."""
+        yield self._stamp.take(posts, mode="clip")
+        yield self._first_time.take(posts, self.time.take(posts, mode="clip"))
+        yield self.posts.ids.take(posts, mode="clip")

@@ -10,6 +10,7 @@ import msgspec
 
 from tagrec_es.errors import InputError
 from tagrec_es.post import STORED_FIELDS, ImportedPost, Post, field_values, merge_posts, with_privacy_of
+from tagrec_es.schema.arrival import Arrival, arrival_of, earlier
 from tagrec_es.schema.ids import id_of
 from tagrec_es.stores.scratch import Scratch
 
@@ -18,6 +19,7 @@ Place = TypeVar("Place", bound=int | None)
 
 _encode = msgspec.msgpack.Encoder().encode
 _TYPES = {name: kind for name, kind in get_type_hints(Post).items() if name in STORED_FIELDS}
+_TYPES["_arrival"] = Arrival | None
 _decode = msgspec.msgpack.Decoder(GenericAlias(tuple, tuple(_TYPES.values()))).decode
 _SETTERS = [getattr(Post, name).__set__ for name in _TYPES]
 _BATCH_BYTES = 1 << 18
@@ -84,7 +86,7 @@ class Merger(Generic[Place]):
 
     def add(self, part: Post, place: Place, *, sound: bool = True) -> None:
         """Keep one record. If it is not `sound`, only its privacy is used."""
-        packed = _encode(field_values(part))
+        packed = _encode((*field_values(part), arrival_of(part)))
         flags = int(sound), int(not isinstance(part, ImportedPost)), int(part.auto_time)
         self._batch.append((id_of(part), len(self.files) - 1, place, *flags, packed))
         self._batch_bytes += len(packed)
@@ -128,11 +130,13 @@ class Merger(Generic[Place]):
 
     def _join(self, identity: str) -> Iterator[Merged[Place] | Overflow[Place]]:
         post: Post | None = None
+        arrival: Arrival | None = None
         files: set[int] = set()
         says_public = any_imported = hides_tags = any_auto_time = overflowed = False
         for file, place, sound, explicit, auto_time, packed in self._db.rows(_ALL_PARTS, identity):
             part = _restored(_decode(packed), explicit, auto_time)
             files.add(file)
+            arrival = earlier(arrival, arrival_of(part) if sound else None)
             if post is None:
                 if not sound:
                     return
@@ -157,7 +161,7 @@ class Merger(Generic[Place]):
         explicit = (
             says_public and not (post.private or hides_tags) if self._one_may_publish else not any_imported
         )
-        whole = _restored(field_values(post), explicit, any_auto_time and post.time is None)
+        whole = _restored((*field_values(post), arrival), explicit, any_auto_time and post.time is None)
         yield Merged(whole, first_place, files)
 
     def _flush(self) -> None:

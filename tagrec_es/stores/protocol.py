@@ -224,7 +224,7 @@ class Store(Protocol):
 
         A string in the place of an outcome says why the store refused that post. When the generator ends,
         every read reflects the writes. A post keeps its stored vector while its text stays the same, so
-        changes to tags need no `vectorizer`.
+        changes to tags need no `vectorizer`. The posts that become public all arrive with one stamp.
         """
 
     def long_write(self, began: Moment, /) -> AbstractContextManager[LongWrite]:
@@ -264,7 +264,7 @@ class Store(Protocol):
         """Return what was saved under a name."""
 
     def posts(self, user: str | None) -> Iterator[Post]:
-        """Return a user's posts, or everybody's, in any order."""
+        """Return a user's posts, or everybody's, in any order. Each carries its arrival."""
 
     def with_click_ids(self, users: Collection[str], shown: Collection[int]) -> list[Post]:
         """Return at least those posts of some users whose links have some hashes but for a click id."""

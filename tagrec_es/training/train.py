@@ -7,6 +7,7 @@ from dataclasses import replace
 from tagrec_es.results import Progress, RankerReport, TrainReport
 from tagrec_es.saved_rankers import Rankers, delete_rankers, save_ranker, save_tag_models
 from tagrec_es.schema.artifacts import ITEM_RANKER
+from tagrec_es.schema.records import in_order_of_time
 from tagrec_es.settings import Settings
 from tagrec_es.stores.protocol import Store
 from tagrec_es.tags.context import TagContext
@@ -29,7 +30,7 @@ def train(
         context.vocabulary.applied_to(
             replace(post, tags=post.public_tags, private_tags=()) if post.private_tags else post
         )
-        for post in reversed(store.newest_public(MAX_POSTS))
+        for post in map(in_order_of_time, reversed(store.newest_public(MAX_POSTS)))
     ]
     delete_rankers(store, current.unusable)
     vectors = stored_vectors(store, posts) if context.vectors else {}

@@ -10,9 +10,10 @@ import msgspec
 
 from tagrec_es.errors import InputError
 from tagrec_es.post import STORED_FIELDS, Post, field_values
-from tagrec_es.readers.backup import DISMISSAL, VOCABULARY
+from tagrec_es.readers.backup import ARRIVAL, DISMISSAL, VOCABULARY
 from tagrec_es.readers.bookmark_html import OWN_MARK
 from tagrec_es.results import Dismissal
+from tagrec_es.schema.arrival import arrival_of
 from tagrec_es.schema.links import is_link
 from tagrec_es.vocabulary import SavedTags
 
@@ -33,18 +34,16 @@ _PLAIN_TAG = re.compile(r'[^\s,"\[{<#](?:[^,"\r\n]*[^\s,"])?')
 
 def write_json_lines(posts: Iterable[Post]) -> Iterator[str]:
     """Yield JSON Lines with `Post`'s field names, which loses nothing."""
-    for post in posts:
-        fields = dict(zip(STORED_FIELDS, field_values(post), strict=True))
-        if not post.url:
-            del fields["url"]
-        yield _json_line(fields)
+    return (_json_line(_fields(post)) for post in posts)
 
 
 def write_backup(
     posts: Iterable[Post], dismissals: Iterable[Dismissal], vocabulary: SavedTags | None = None
 ) -> Iterator[str]:
-    """Yield JSON Lines of the posts, then of the dismissals, and then of the vocabulary if it has tags."""
-    yield from WRITERS["jsonl"](posts)
+    """Yield JSON Lines of the posts with their arrivals, then of the dismissals, and of any vocabulary."""
+    for post in posts:
+        arrival = arrival_of(post)
+        yield _json_line(_fields(post) | {ARRIVAL: arrival} if arrival else _fields(post))
     for dismissal in dismissals:
         yield _json_line({DISMISSAL: dismissal})
     if vocabulary:  # The list has one line, so a file that is cut short never holds a part of it.
@@ -103,6 +102,13 @@ def web_link(post: Post) -> str:
 def html_text(text: str) -> str:
     """Escape text onto one line, as some importers read by lines and would miss a PRIVATE on the next."""
     return escape(text).replace("\n", "&#10;").replace("\r", "&#13;")
+
+
+def _fields(post: Post) -> dict[str, object]:
+    fields = dict(zip(STORED_FIELDS, field_values(post), strict=True))
+    if not post.url:
+        del fields["url"]
+    return fields
 
 
 def _json_line(value: object) -> str:

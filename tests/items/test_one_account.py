@@ -82,7 +82,7 @@ def test_saving_an_item_again_changes_nothing_that_it_is_shown_with(method):
     assert not {reason.subject for result in seeded for reason in result.reasons} & {"Pills", "pills"}
 
 
-@pytest.mark.parametrize("time", [NOW, 30 * NOW, None])
+@pytest.mark.parametrize("time", [NOW, 30 * NOW, 0, None])
 @pytest.mark.parametrize(("count", "tags"), [(10, []), (10, TAGS[:4]), (2, TAGS[:4]), (1, TAGS)])
 @pytest.mark.parametrize("savers", [1, 2])
 def test_saving_old_items_again_wins_them_no_more_places_than_a_flood(savers, count, tags, time):
@@ -114,11 +114,13 @@ def test_backdated_saves_get_two_of_ten_places():
         assert len(set(taken) & set(names(recommender.recommend_items(now=NOW)))) <= 2
 
 
-def test_a_dated_post_describes_an_item_before_one_accounts_undated_one():
+def test_a_dated_post_describes_an_item_before_an_undated_one_that_arrives_later():
     link = "https://example.org/looms"
     posts = [Post("cy", link, ["weaving"], "Looms", time=9)]
-    posts += [Post("spammer", link.replace("example", "EXAMPLE"), ["casino"], "Buy now", time=None)]
     with holding(posts) as recommender:
+        recommender.add(
+            [Post("spammer", link.replace("example", "EXAMPLE"), ["casino"], "Buy now", time=None)]
+        )
         [found] = recommender.recommend_items(newer_than=5)
     assert (found.item, found.title, found.tags, found.time) == (link, "Looms", ("weaving",), posts[0].time)
 

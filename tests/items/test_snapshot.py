@@ -25,7 +25,12 @@ from tests.items.sites import DAY, first_block, holding, random_post, random_sit
 
 def shown(snapshot, item):
     description = describe(snapshot, item)
-    return description.first_post, description.title_post, tuple(tag[1:] for tag in description.tags)
+    return (
+        description.first_post,
+        description.link_post,
+        description.title_post,
+        tuple(tag[1:] for tag in description.tags),
+    )
 
 
 def contents(snapshot):
@@ -83,6 +88,10 @@ def test_changes_give_what_building_afresh_gives(seed, start, monkeypatch):
         changes = {}
         for _ in range(80 if step == 250 else rng.randint(1, 3)):
             new = record(random_post(rng))
+            first_time = rng.choice([None, rng.randrange(40) * DAY])
+            new = msgspec.structs.replace(
+                new, stamp=rng.randrange(3), first_time=first_time, link=rng.randrange(2)
+            )
             if rng.random() < 0.6:
                 changes[new.id] = new
             else:

@@ -7,13 +7,13 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
+from tagrec_es.stores.embedded.memory_index import MemoryIndex
 
 from tagrec_es import Post, Recommender, Settings, bm25
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import index_post
 from tagrec_es.schema.retrieval import SimilarPosts, TermStatistics
 from tagrec_es.stores import open_store
-from tagrec_es.stores.embedded.memory_index import MemoryIndex
 from tagrec_es.stores.scoring import query_weights
 from tests.stores.test_erasure import remembered
 

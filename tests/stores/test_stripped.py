@@ -45,6 +45,15 @@ def test_status_reports_them_and_reindex_repairs_them(cluster_url, namespace, sh
         assert in_order(recommender.posts()) == in_order(posts(150))
 
 
+def test_they_keep_their_order_of_arrival(cluster_url, namespace):
+    with Recommender(cluster_url, namespace=namespace) as recommender:
+        for title, time in (("First", 9), ("Backdated", 1)):
+            recommender.add([Post(title, "a", title=title, time=time)])
+        strip(cluster_url, namespace)
+        recommender.reindex()
+        assert recommender.recommend_items()[0].title == "First"
+
+
 def test_erasure_reaches_them(cluster_url, namespace):
     kept = Post("cy", "fine", time=1)
     with Recommender(cluster_url, namespace=namespace) as recommender:

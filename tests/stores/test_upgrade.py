@@ -16,7 +16,9 @@ import requests
 
 from tagrec_es import Post, Recommender, StoreError, StoreFormatError
 from tagrec_es.schema import migration
+from tagrec_es.schema.arrival import EARLIEST_STAMP, Arrival, arrival_of
 from tagrec_es.schema.migration import FORMAT
+from tagrec_es.schema.records import time_of
 from tagrec_es.stores.embedded import store as embedded
 from tests.servers import Api
 from tests.stores.fixtures import make
@@ -102,6 +104,14 @@ def test_a_released_store_opens_whole(old_store, version):
         assert recommender.add(posts).unchanged == len(posts)
         assert (recommender.remove_item(BM25), recommender.forget("ada")) == (2, 2)
         assert recommender.reindex() == len(posts) - 4
+
+
+@pytest.mark.parametrize("version", RELEASED)
+def test_the_posts_of_an_upgraded_store_arrive_together_and_before_any_new_one(old_store, version):
+    with Recommender(**old_store(f"format-{version}")) as recommender:
+        recommender.reindex()
+        for post in recommender.posts():
+            assert arrival_of(post) == (None if post.private else Arrival(EARLIEST_STAMP, time_of(post)))
 
 
 @pytest.mark.usefixtures("encoder")

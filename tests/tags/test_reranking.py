@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from tagrec_es.stores.embedded.tag_counter import TagCounter
 
 from tagrec_es import Post, Recommender, Tag
 from tagrec_es.evaluation import evaluate_tags
@@ -14,7 +15,6 @@ from tagrec_es.ranker.model import Model, probability
 from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.records import TagAssignment
 from tagrec_es.stores.embedded.store import EmbeddedStore
-from tagrec_es.stores.embedded.tag_counter import TagCounter
 from tagrec_es.tags.learned.meaning import COMMON_NAMES, _ridge_weights
 from tagrec_es.tags.list_index import COMPARED
 from tests.tags import pinned

@@ -10,7 +10,6 @@ from tagrec_es.items.learned.reranking import NO_ACCOUNT, PLACES_PER_ACCOUNT
 from tagrec_es.items.learned.sources import tag_discount, usual_tags
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.popular import popular_from
-from tagrec_es.schema.records import LONG_AGO
 from tagrec_es.snapshot.arrays import Floats, Ints, unique_inverse
 from tagrec_es.snapshot.snapshot import Snapshot
 
@@ -69,9 +68,7 @@ def _ignored_posts(snapshot: Snapshot, items: Ints) -> Ints:
     """
     saves, ignored = snapshot.by_item.lengths(items), np.full(len(items), NO_POST)
     rows = np.flatnonzero((saves > 1) & (saves - 1 < snapshot.cached(popular_from)))
-    oldest, newest = snapshot.by_item.first(items[rows]), snapshot.by_item.last(items[rows])
-    is_mixed = (snapshot.time.take(oldest) == LONG_AGO) & (snapshot.time.take(newest) > LONG_AGO)
-    posts = newest if snapshot.undated_are_older else np.where(is_mixed, oldest, newest)
+    posts = snapshot.by_item.last(items[rows])
     too_many = _user_totals(snapshot, posts) > PLACES_PER_ACCOUNT
     too_many |= _user_totals(snapshot, posts, snapshot.tags_of.lengths(posts)) > snapshot.cached(usual_tags)
     ignored[rows[too_many]] = posts[too_many]

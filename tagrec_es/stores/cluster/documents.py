@@ -14,6 +14,7 @@ import msgspec
 import numpy as np
 
 from tagrec_es.post import Post
+from tagrec_es.schema.arrival import Arrival, with_arrival
 from tagrec_es.schema.dismissals import StoredDismissal, encode_dismissal
 from tagrec_es.schema.ids import short_hash, short_id
 from tagrec_es.schema.records import MAX_TAG_BYTES, IndexedPost, decode_post, encode_post, summary_of
@@ -64,11 +65,14 @@ OWNERS_RECORD = ("own_record", "public_record")
 """The fields to fetch for a post as its owner sees it. `own_record` is stored only where the two differ."""
 
 
-def post_document(post: Post, indexed: IndexedPost, vector: bytes | None = None) -> bytes:
+def post_document(
+    post: Post, indexed: IndexedPost, vector: bytes | None = None, arrival: Arrival | None = None
+) -> bytes:
     """Return a post's document as JSON, without the write id that each attempt to store it adds.
 
     `vector` is what `vector_of` returns.
     """
+    indexed = indexed.arrived(arrival)
     own, public, terms = indexed.own, indexed.public, indexed.terms
     stored, public_tags = encode_post(post), public.tags if public else ()
     source: dict[str, object] = {
@@ -80,6 +84,8 @@ def post_document(post: Post, indexed: IndexedPost, vector: bytes | None = None)
         "post": msgspec.Raw(stored),
         "post_bytes": len(stored),
     }
+    if arrival:
+        source["arrival"] = {"stamp": arrival.stamp, "time": arrival.time}
     if is_large := len(stored) > _LARGE_BYTES:
         source["summary"] = encode_post(summary_of(post))
     if public is not own:
@@ -114,9 +120,14 @@ def post_document(post: Post, indexed: IndexedPost, vector: bytes | None = None)
     return _encode_json(source)
 
 
-def post_in(source: Mapping[str, object]) -> Post:
-    """Return the post in a document's source."""
-    return decode_post(_encode_json(source["post"]))
+def post_in(source: Mapping[str, Any]) -> Post:
+    """Return the post in a document's source. It carries its arrival, if that was fetched too."""
+    return with_arrival(decode_post(_encode_json(source["post"])), arrival_in(source))
+
+
+def arrival_in(source: Mapping[str, Any]) -> Arrival | None:
+    """Return the arrival in a document's source, if it has one."""
+    return Arrival(**source["arrival"]) if "arrival" in source else None
 
 
 def vector_in(source: Mapping[str, Any]) -> bytes | None:

@@ -25,9 +25,11 @@ class EmbeddedLongWrite:
     def write(
         self, batches: Iterable[Sequence[Change]], vectorizer: Vectorizer | None = None
     ) -> Generator[list[Outcome | str], None, None]:
+        stamp = None
         for batch in batches:
+            stamp = stamp or self._namespace.next_stamp()
             vectors = self._namespace.vectors_for(batch, vectorizer)
-            yield list(self._namespace.write(batch, vectors, self._began))
+            yield list(self._namespace.write(batch, vectors, stamp, self._began))
 
     def dismiss(self, dismissed: Sequence[StoredDismissal], /) -> int:
         ids = {one: {one.id, erasure_id(one.owner)} for one in dismissed}

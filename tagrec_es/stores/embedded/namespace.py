@@ -13,7 +13,8 @@ import msgspec
 from tagrec_es.meaning.vectors import vector_of
 from tagrec_es.post import Post
 from tagrec_es.schema.analysis import Analysis, Analyzer
-from tagrec_es.schema.changes import Change, Outcome, apply_changes
+from tagrec_es.schema.arrival import Arrival, arrival_of, next_stamp, with_arrival
+from tagrec_es.schema.changes import Change, Outcome, apply_changes, arrival_after
 from tagrec_es.schema.ids import erasure_id, long_hash, short_id
 from tagrec_es.schema.migration import FORMAT
 from tagrec_es.schema.records import (
@@ -52,6 +53,10 @@ _unpack = msgspec.msgpack.Decoder(IndexedPost).decode
 
 def _json(values: Iterable[object]) -> str:
     return msgspec.json.encode(list(values)).decode()
+
+
+def _with_arrival(stamp: int | None, first_time: float, post: bytes) -> Post:
+    return with_arrival(decode_post(post), None if stamp is None else Arrival(stamp, first_time))
 
 
 def draft_name(name: str) -> str:
@@ -101,7 +106,7 @@ class EmbeddedNamespace:
         """Return the namespace of that name, after creating it if there is none."""
         with database.transaction(write=True) as connection:
             row = name, FORMAT, msgspec.json.encode(analysis)
-            connection.execute("INSERT OR IGNORE INTO namespace VALUES (NULL, ?, ?, ?)", row)
+            connection.execute("INSERT OR IGNORE INTO namespace VALUES (NULL, ?, ?, ?, 0)", row)
             namespace = cls.find(database, name)
         assert namespace
         return namespace
@@ -162,8 +167,16 @@ class EmbeddedNamespace:
         posts = [change.post for change in changes]
         return vectorizer.vectors(self.analyzer.analysis.encoder, posts, self.vectors) if vectorizer else {}
 
+    def next_stamp(self) -> int:
+        """Return the stamp with which the posts of a new call arrive."""
+        return next_stamp(self.rows("SELECT highest_stamp FROM namespace WHERE id = ?")[0][0])
+
     def write(
-        self, changes: Sequence[Change], vectors: Mapping[bytes, bytes], began: float | None = None
+        self,
+        changes: Sequence[Change],
+        vectors: Mapping[bytes, bytes],
+        stamp: int,
+        began: float | None = None,
     ) -> list[Outcome]:
         """Apply a batch of changes in one transaction, and return their outcomes."""
         posts, model = [change.post for change in changes], self.analyzer.analysis.encoder
@@ -171,9 +184,10 @@ class EmbeddedNamespace:
         with self.transaction(write=True) as connection:
             requested_at = time.time() if began is None else began
             found = self._by_short_id(
-                "id, post, vector, replaced_at", [indexed.own.id for indexed in prepared]
+                "id, vector, replaced_at, stamp, first_time, post", [indexed.own.id for indexed in prepared]
             )
-            stored = {id_: (decode_post(post), vector, at) for id_, post, vector, at in found}
+            stored = {id_: (_with_arrival(*post), vector, at) for id_, vector, at, *post in found}
+            arrivals = {id_: arrival_of(post) for id_, (post, *_) in stored.items()}
             left_alone = set() if began is None else self._overridden(began, posts, prepared)
             outcomes, rows, unchanged = [], [], []
             written: dict[str, IndexedPost] = {}
@@ -188,16 +202,24 @@ class EmbeddedNamespace:
                     continue
                 vector = vector_of(post, model, vectors, old_vector)
                 times = requested_at, replaced_at if change.is_partial else requested_at
-                if (post, vector) == (before, old_vector):
+                old_arrival = arrivals.get(indexed.id)
+                arrival = arrivals[indexed.id] = arrival_after(old_arrival, change, outcome, stamp)
+                if (post, vector, arrival) == (before, old_vector, old_arrival):
                     unchanged.append((*times, self.id, indexed.own.id, indexed.id))
                 else:
                     stored[indexed.id] = post, vector, times[1]
                     derived = indexed if post is change.post else index_post(post, self.analyzer)
-                    rows.append((*self._row(post, derived, vector), *times))
+                    place = (arrival.stamp, arrival.time) if arrival else (None, None)
+                    rows.append((*self._row(post, derived.arrived(arrival), vector), *times, *place))
                     written[derived.id] = derived
             self.postings(connection).remove(written.keys() & {row[0] for row in found})
-            connection.executemany(f"REPLACE INTO post VALUES (NULL{', ?' * 13})", rows)
+            connection.executemany(f"REPLACE INTO post VALUES (NULL{', ?' * 15})", rows)
             self.postings(connection).add(written)
+            highest = max((arrival.stamp for arrival in arrivals.values() if arrival), default=0)
+            connection.execute(
+                "UPDATE namespace SET highest_stamp = ? WHERE id = ? AND highest_stamp < ?",
+                (highest, self.id, highest),
+            )
             connection.executemany(
                 "UPDATE post SET requested_at = ?, replaced_at = ? "
                 "WHERE namespace = ? AND short_id = ? AND id = ?",
@@ -290,11 +312,11 @@ class EmbeddedNamespace:
         It reads in pages, so that writers get their turn.
         """
         query = (
-            "SELECT short_id, post FROM post "
+            "SELECT short_id, stamp, first_time, post FROM post "
             f"WHERE namespace = ? AND short_id > ? AND post NOT NULL AND {condition} ORDER BY short_id"
         )
         while rows := self._page(query, after, *values):
-            yield from ((id_, decode_post(post)) for id_, post in rows)
+            yield from ((id_, _with_arrival(*post)) for id_, *post in rows)
             after = rows[-1][0]
 
     def indexed_posts(self) -> Iterator[IndexedPost]:
@@ -310,7 +332,8 @@ class EmbeddedNamespace:
 
     def posts_of(self, user: str) -> list[Post]:
         """Return one user's posts in the order of their ids."""
-        return [decode_post(post) for _, post in sorted(self._owned("short_id, post", user))]
+        rows = self._owned("short_id, stamp, first_time, post", user)
+        return [_with_arrival(*post) for _, *post in sorted(rows, key=lambda row: row[0])]
 
     def fetch(self, ids: Collection[int], *, whole: bool = False) -> dict[int, Post]:
         """Return the summaries of some posts, or the `whole` posts, by their short ids."""

@@ -11,6 +11,7 @@ from contextlib import suppress
 from tagrec_es.errors import StoreError
 from tagrec_es.results import Progress
 from tagrec_es.schema.analysis import Analysis
+from tagrec_es.schema.arrival import EARLIEST_STAMP
 from tagrec_es.schema.artifacts import upgrade_artifact
 from tagrec_es.schema.changes import Outcome
 from tagrec_es.schema.migration import FORMAT, copy_of, report_merges
@@ -62,7 +63,8 @@ def rebuild(
         for batch in batched(copy_of(post) for _, post in old.posts()):
             posts = [change.post for change in batch]
             vectors = vectorizer.vectors(analysis.encoder, posts, old.vectors, encodes=encodes)
-            merges += (outcome for outcome in draft.write(batch, vectors, _LONG_AGO) if outcome.before)
+            outcomes = draft.write(batch, vectors, EARLIEST_STAMP, _LONG_AGO)
+            merges += (outcome for outcome in outcomes if outcome.before)
             if vectorizer.error:
                 raise vectorizer.error
             copied += len(batch)

@@ -110,13 +110,15 @@ class EmbeddedStore:
     def write(
         self, batches: Iterable[Sequence[Change]], vectorizer: Vectorizer | None = None
     ) -> Generator[list[Outcome | str], None, None]:
+        stamp = None
         for batch in batches:
             outcomes = None
             while outcomes is None:
                 self.create()
                 with suppress(StoreMovedError):
                     namespace = self._namespace
-                    outcomes = namespace.write(batch, namespace.vectors_for(batch, vectorizer))
+                    stamp = stamp or namespace.next_stamp()
+                    outcomes = namespace.write(batch, namespace.vectors_for(batch, vectorizer), stamp)
             yield list(outcomes)
 
     def long_write(self, began: Moment, /) -> AbstractContextManager[LongWrite]:

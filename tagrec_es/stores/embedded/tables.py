@@ -37,7 +37,11 @@ _CREATE = f"""
     CREATE TABLE commit_log (id INTEGER PRIMARY KEY, token INTEGER NOT NULL)
 """
 
+# A post's stamp and first time are its arrival. They are NULL until it has been public.
 _FINISH = f"""
+    ALTER TABLE post ADD stamp INTEGER;
+    ALTER TABLE post ADD first_time REAL;
+    ALTER TABLE namespace ADD highest_stamp INTEGER NOT NULL DEFAULT 0;
     CREATE INDEX post_with_click_id ON post (namespace, shown_item) WHERE shown_item != item;
     CREATE INDEX tombstone ON post (namespace, requested_at) WHERE post IS NULL;
     -- The module `postings` describes these three tables.

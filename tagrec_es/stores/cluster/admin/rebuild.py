@@ -18,6 +18,7 @@ from tagrec_es.errors import StoreError, StoreUnavailableError
 from tagrec_es.post import Post
 from tagrec_es.results import Progress
 from tagrec_es.schema.analysis import Analysis
+from tagrec_es.schema.arrival import EARLIEST_STAMP
 from tagrec_es.schema.artifacts import upgrade_artifact
 from tagrec_es.schema.changes import Outcome
 from tagrec_es.schema.migration import copy_of, report_merges
@@ -100,7 +101,8 @@ class Rebuild:
             vectors = vectors_for(changes, vectorizer, new, old, retries)
             if vectorizer.error:
                 raise vectorizer.error
-            for outcome in edits.PostBatch(new, changes, vectors).write(retries, clock, time.monotonic()):
+            batch = edits.PostBatch(new, changes, vectors, EARLIEST_STAMP)
+            for outcome in batch.write(retries, clock, time.monotonic()):
                 if isinstance(outcome, str):
                     raise StoreError(f"a post of {self._namespace.location} could not be copied: {outcome}")
                 if outcome.before:

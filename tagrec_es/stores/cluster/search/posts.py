@@ -75,10 +75,16 @@ def newest_public(index: Index, limit: int) -> list[Post]:
     return [post for _, post in _whole_posts(index, reply.hits, retries=0) if not post.private]
 
 
+def highest_stamp(index: Index) -> int:
+    """Return the stamp of the last post to arrive. The server reads it from its index, and visits no post."""
+    [reply] = index.search([aggregate({"match_all": {}}, {"stamp": {"max": {"field": "arrival.stamp"}}})])
+    return int(reply.aggregations["stamp"]["value"] or 0)
+
+
 def whole_posts(index: Index, ids: Collection[int], retries: int = 0) -> dict[int, Post]:
     """Return those of a few posts that exist, in one request to the copy that the feed follows."""
     query = where(any_of(index.fields.id, ids), exists("owner"))
-    search = {"query": query, "sort": [index.fields.id], "size": len(ids), "_source": ["post"]}
+    search = {"query": query, "sort": [index.fields.id], "size": len(ids), "_source": ["post", "arrival"]}
     [reply] = retrying(retries, partial(index.search, [search], same_copy=True))
     return {hit.sort[0]: post_in(hit.source) for hit in reply.hits}
 

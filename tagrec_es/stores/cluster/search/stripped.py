@@ -61,7 +61,7 @@ def _hits(index: Index, retries: int) -> Iterator[SearchHit]:
     while True:
         # Each shard numbers its own writes. So a page starts with the last number again, for other shards.
         query = where(_stripped(index), {"range": {"_seq_no": {"gte": last}}})
-        search = {"query": query, "sort": ["_seq_no"], "size": size, "_source": ["post", "value"]}
+        search = {"query": query, "sort": ["_seq_no"], "size": size, "_source": ["post", "arrival", "value"]}
         hits = retrying(retries, partial(index.search, [search], same_copy=True))[0].hits
         yield from (hit for hit in hits if hit.id not in seen)
         if len(hits) < size:

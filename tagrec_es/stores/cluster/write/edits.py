@@ -12,10 +12,11 @@ from msgspec import Struct
 from tagrec_es.errors import StoreError
 from tagrec_es.meaning.vectors import vector_of
 from tagrec_es.post import Post
-from tagrec_es.schema.changes import Change, Outcome, apply_changes
+from tagrec_es.schema.arrival import Arrival
+from tagrec_es.schema.changes import Change, Outcome, apply_changes, arrival_after
 from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.ids import erasure_id
-from tagrec_es.schema.records import index_post, index_posts, overriding_ids
+from tagrec_es.schema.records import IndexedPost, index_post, index_posts, overriding_ids
 from tagrec_es.stores.cluster import documents, write_ids
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import Index
@@ -32,8 +33,11 @@ _PURGED_AT_ONCE = 5_000
 class PostBatch:
     """A batch of changes, analysed for one index. That takes CPU time, and `write` then mostly waits."""
 
-    def __init__(self, index: Index, changes: Sequence[Change], vectors: Mapping[bytes, bytes]) -> None:
-        """`vectors` is what a `Vectorizer` made for the posts."""
+    def __init__(
+        self, index: Index, changes: Sequence[Change], vectors: Mapping[bytes, bytes], stamp: int
+    ) -> None:
+        """`vectors` is what a `Vectorizer` made for the posts. Those that are new arrive with `stamp`."""
+        self._stamp = stamp
         self.index = index
         self.changes = changes
         self._vectors = vectors
@@ -54,7 +58,7 @@ class PostBatch:
         stop: threading.Event | None = None,
     ) -> list[Outcome | str]:
         """Apply the changes, and return the outcome of each, or why the server refused it."""
-        bulk = BulkWrite(self.index, self._edits, "post,vector", clock, began)
+        bulk = BulkWrite(self.index, self._edits, "post,arrival,vector", clock, began)
         creates_all = self.expects_new and all(
             not change.revise or change.revise(None) for change in self.changes
         )
@@ -79,8 +83,11 @@ class PostBatch:
         vector = vector_of(
             changes[-1].post, self.index.metadata.analyzer.analysis.encoder, self._vectors, None
         )
-        document = documents.post_document(changes[-1].post, indexed, vector)
-        decider = _PostDecider(self.index, changes, self._vectors, document, vector)
+        arrival = arrival_after(None, changes[-1], Outcome(None, changes[-1].post), self._stamp)
+        document = documents.post_document(changes[-1].post, indexed, vector, arrival)
+        decider = _PostDecider(
+            self.index, changes, self._vectors, self._stamp, indexed, document, vector, arrival
+        )
         return Edit(target, decider, overriding_ids(changes[-1].post, indexed))
 
 
@@ -90,20 +97,28 @@ class _PostDecider(Struct, frozen=True, gc=False):
     index: Index
     changes: tuple[Change, ...]
     vectors: Mapping[bytes, bytes]
+    stamp: int
+    indexed: IndexedPost
     prepared: bytes
     """The document of the last change's post, as it was given."""
     prepared_vector: bytes | None
+    prepared_arrival: Arrival | None
 
     def __call__(self, source: Json) -> Decision | None:
         stored, document = _post_in(source), self.prepared
-        post, _ = apply_changes(self.changes, stored)
+        post, outcomes = apply_changes(self.changes, stored)
         if post is None:
             return None
         analyzer, stored_vector = self.index.metadata.analyzer, documents.vector_in(source)
         vector = vector_of(post, analyzer.analysis.encoder, self.vectors, stored_vector)
-        if post is not self.changes[-1].post or vector != self.prepared_vector:
-            document = documents.post_document(post, index_post(post, analyzer), vector)
-        is_stored = post == stored and (vector or None) == stored_vector
+        arrival = stored_arrival = documents.arrival_in(source)
+        for change, outcome in zip(self.changes, outcomes, strict=True):
+            arrival = arrival_after(arrival, change, outcome, self.stamp)
+        if post is not self.changes[-1].post:
+            document = documents.post_document(post, index_post(post, analyzer), vector, arrival)
+        elif (vector, arrival) != (self.prepared_vector, self.prepared_arrival):
+            document = documents.post_document(post, self.indexed, vector, arrival)
+        is_stored = post == stored and (vector or None) == stored_vector and arrival == stored_arrival
         gives_way = all(change.gives_way for change in self.changes)
         # Writing a private post again stamps it, so that an earlier write that was held up cannot publish it.
         skippable = is_stored and (gives_way or not (post.private or post.private_tags))

@@ -12,18 +12,20 @@ from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from itertools import chain, count, islice
 from typing import NamedTuple
 
 from tagrec_es.concurrency.forks import Lock
 from tagrec_es.concurrency.threads import started
 from tagrec_es.errors import StoreError, StoreUnavailableError
+from tagrec_es.schema.arrival import next_stamp
 from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.ids import erasure_id
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import FRESH, Index
+from tagrec_es.stores.cluster.search.posts import highest_stamp
 from tagrec_es.stores.cluster.search.queries import either, term
 from tagrec_es.stores.cluster.search.retrieval import Retriever
 from tagrec_es.stores.cluster.search.stripped import stripped_ids
@@ -96,7 +98,7 @@ class Writer:
         start: WriteStart | None = None,
     ) -> Generator[list[Outcome | str], None, None]:
         """Apply batches of changes. Earlier batches are in flight while the next is read and analysed."""
-        prepare = partial(self._prepare, vectorizer)
+        prepare = partial(self._prepare, vectorizer, cache(self._next_stamp))
         prepared = map(prepare, batches)
         if (first := next(prepared, None)) is None:
             return
@@ -165,12 +167,17 @@ class Writer:
     def _index(self) -> Index:
         return self._current().index
 
-    def _prepare(self, vectorizer: Vectorizer | None, changes: Sequence[Change]) -> edits.PostBatch:
+    def _next_stamp(self) -> int:
+        return next_stamp(retrying(self._retries, lambda: highest_stamp(self._index)))
+
+    def _prepare(
+        self, vectorizer: Vectorizer | None, stamp: Callable[[], int], changes: Sequence[Change]
+    ) -> edits.PostBatch:
         while True:
             index = retrying(self._retries, self._open_or_create)
             with suppress(StoreMovedError):
                 return edits.PostBatch(
-                    index, changes, vectors_for(changes, vectorizer, index, index, self._retries)
+                    index, changes, vectors_for(changes, vectorizer, index, index, self._retries), stamp()
                 )
 
     def _send(
