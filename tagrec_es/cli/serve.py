@@ -93,9 +93,9 @@ def serve(
     tokens = Tokens(token, (suggest_token or "").strip() or None)
     recommender = target.open(create=True)
     sample = replace(target, namespace=f"{target.namespace[:121]}-sample").open(create=True)
-    service = Service(recommender, sample, workers, max_body << 20, max_calls)
 
     with address.listen() as listener:
+        service = Service(recommender, sample, workers, max_body << 20, max_calls)
 
         def announce(problem: str | None) -> None:
             link = processes.url_of(listener.getsockname()) + ("" if supplied else f"#token={token}")
@@ -104,4 +104,7 @@ def serve(
             if problem:
                 output.note(f"Calls get the status 503 for as long as this lasts: {problem}")
 
-        processes.serve(service, tokens, listener, workers, announce)
+        try:
+            processes.serve(service, tokens, listener, workers, announce)
+        finally:
+            service.metrics.remove_files()

@@ -48,7 +48,6 @@ _HEADERS = {
 }
 CLIENT_GONE = 499
 """nginx's status for a request whose client did not wait. Only the metrics see it."""
-STATUSES = tuple(sorted({200, 500, CLIENT_GONE, *_NAMES, *_LIBRARY_STATUSES.values()}))
 
 _SYNC_RESULT: Any = wire.output_type(SyncResult)
 

@@ -1,121 +1,125 @@
 """Prometheus metrics that add up over the workers.
 
-Every series is fixed when the service starts, so nothing from a request can become a label. The numbers are
-in memory that the workers inherit. Each worker writes only its own row, from its event loop, and so needs no
-lock. A worker that replaces another goes on with its row, so no counter ever falls.
+A label is the name of a call or a status, and never text from a request. One worker counts in memory. Several
+count in a temporary folder, through the multiprocess mode of `prometheus_client`.
 """
 
 from __future__ import annotations
 
-import mmap
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+import math
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
-from prometheus_client.registry import Collector
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics, values
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector, CollectorRegistry
 
 from tagrec_es.server.calls import CALLS, SUGGESTING
-from tagrec_es.server.failures import STATUSES
 from tagrec_es.server.functions import Feedback
 
 OTHER = "other"
 """The label of a request that is no call, such as one for the page, the sample or an unknown path."""
 
-_LABELS = (*CALLS, OTHER)
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 60.0)
 _GENERAL_REASONS = frozenset({"fallback", "popular-tag"})
-_OF_ANSWERS = {
-    "answers": "Lists of suggested tags or items that were given.",
-    "empty_answers": "Lists that were empty.",
-    "fallback_answers": "Lists whose best result is a general one, for lack of better evidence.",
-}
-_OF_TAGS = {
-    "tags_shown": "Suggested tags that people were shown, as reported to feedback.",
-    "tags_kept": "Those of them that people kept.",
-}
-_SERIES = (
-    *((label, "status", status) for label in _LABELS for status in STATUSES),
-    *((label, "bucket", bucket) for label in _LABELS for bucket in range(len(_BUCKETS) + 1)),
-    *((label, "seconds") for label in _LABELS),
-    *((label, name) for label in SUGGESTING for name in _OF_ANSWERS),
-    *_OF_TAGS,
-    "graph_lag",
-)
-_COLUMNS = {series: column for column, series in enumerate(_SERIES)}
 
 
 class Metrics(Collector):
-    """The metrics of all workers. Make this before the fork, and call `use_row` in each worker."""
+    """The metrics of all workers. Make this before the fork, and call `open_files` in each worker."""
 
     def __init__(self, workers: int) -> None:
-        self._table = np.frombuffer(mmap.mmap(-1, 8 * workers * len(_SERIES))).reshape(workers, -1)
-        self.use_row(0)
+        registry = CollectorRegistry()
+        self._source: Collector = registry
+        self._folder = None
+        # The mode would otherwise be chosen on import, by a variable that may be meant for another program.
+        values.ValueClass = values.MutexValue
+        if workers > 1:
+            values.ValueClass = values.MultiProcessValue()  # type: ignore[no-untyped-call]
+            self._folder = os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="tagrec-metrics-")
+            self._source = MultiProcessCollector(None, self._folder)  # type: ignore[no-untyped-call]
+        disable_created_metrics()  # type: ignore[no-untyped-call]
 
-    def use_row(self, worker: int) -> None:
-        """Write to the row of a worker from now on."""
-        self._row = self._table[worker]
+        def by_call(name: str, meaning: str, calls: Iterable[str] = SUGGESTING) -> Counter:
+            counter = Counter(name, meaning, ["call"], registry=registry)
+            for call in sorted(calls):  # A rate misses the first count of a series that does not start at 0.
+                counter.labels(call)
+            return counter
+
+        self._calls = by_call("tagrec_calls", "Requests that were answered.", [*CALLS, OTHER])
+        self._errors = Counter(
+            "tagrec_errors", "Requests that failed.", ["call", "status"], registry=registry
+        )
+        self._seconds = Histogram(
+            "tagrec_call_duration_seconds",
+            "The time of a request.",
+            ["call"],
+            registry=registry,
+            buckets=_BUCKETS,
+        )
+        self._answers = by_call("tagrec_answers", "Lists of suggested tags or items that were given.")
+        self._empty = by_call("tagrec_empty_answers", "Lists that were empty.")
+        self._fallback = by_call(
+            "tagrec_fallback_answers",
+            "Lists whose best result is a general one, for lack of better evidence.",
+        )
+        self._shown = Counter(
+            "tagrec_tags_shown",
+            "Suggested tags that people were shown, as reported to feedback.",
+            registry=registry,
+        )
+        self._kept = Counter("tagrec_tags_kept", "Those of them that people kept.", registry=registry)
+        self._graph_lag = Gauge(
+            "tagrec_graph_lag_seconds",
+            "How far behind the store the item graph may have been at its last answer, in the worst worker.",
+            registry=registry,
+            multiprocess_mode="livemax",
+        )
+
+    def open_files(self) -> None:
+        """Open this worker's files now, so that no call fails if the system clears its temporary files."""
+        if self._folder:
+            Path(self._folder).mkdir(0o700, exist_ok=True)
+        self._seconds.labels(OTHER)  # A process's first new series also opens the files of all the others.
+
+    def remove_files(self) -> None:
+        """Remove the temporary folder, if there is one."""
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
 
     def count_request(self, label: str, status: int, seconds: float) -> None:
-        """Count an answered request. A rare status counts as 400 or 500, or else as 200."""
-        known = status if status in STATUSES else 100 * (status // 100) if status >= 400 else 200
-        self._add((label, "status", known))
-        self._add((label, "bucket", bisect_left(_BUCKETS, seconds)))
-        self._add((label, "seconds"), seconds)
+        """Count an answered request."""
+        self._calls.labels(label).inc()
+        self._seconds.labels(label).observe(seconds)
+        if status >= 400:
+            self._errors.labels(label, status).inc()
 
     def count_answer(self, call: str, results: Sequence[Any]) -> None:
         """Count a list of suggested tags or items."""
-        self._add((call, "answers"))
+        self._answers.labels(call).inc()
         if not results:
-            self._add((call, "empty_answers"))
+            self._empty.labels(call).inc()
         elif (reasons := results[0].reasons) and reasons[0].kind in _GENERAL_REASONS:
-            self._add((call, "fallback_answers"))
+            self._fallback.labels(call).inc()
 
     def count_feedback(self, feedback: Feedback) -> None:
         """Count the tags that a person was shown, and those of them that they kept."""
-        self._add("tags_shown", feedback.shown)
-        self._add("tags_kept", feedback.kept)
+        self._shown.inc(feedback.shown)
+        self._kept.inc(feedback.kept)
 
     def set_graph_lag(self, seconds: float) -> None:
         """Record how far behind the store this worker's item graph may have been at its last answer."""
-        self._row[_COLUMNS["graph_lag"]] = seconds
+        self._graph_lag.set(seconds)
 
     def collect(self) -> Iterator[Metric]:
         """Yield every metric, added up over the workers."""
-        totals: dict[Any, float] = dict(zip(_SERIES, self._table.sum(axis=0).tolist(), strict=True))
-        yield from _of_requests(totals)
-        for name, meaning in _OF_ANSWERS.items():
-            answers = CounterMetricFamily(f"tagrec_{name}", meaning, labels=["call"])
-            for label in sorted(SUGGESTING):
-                answers.add_metric([label], totals[label, name])
-            yield answers
-        for name, meaning in _OF_TAGS.items():
-            yield CounterMetricFamily(f"tagrec_{name}", meaning, totals[name])
-        share = totals["tags_kept"] / totals["tags_shown"] if totals["tags_shown"] else np.nan
+        metrics = list(self._source.collect())
+        yield from metrics
+        totals = {sample.name: sample.value for metric in metrics for sample in metric.samples}
+        shown = totals.get("tagrec_tags_shown_total")
+        share = totals["tagrec_tags_kept_total"] / shown if shown else math.nan
         yield GaugeMetricFamily("tagrec_tags_kept_ratio", "The share of shown tags that people kept.", share)
-        yield GaugeMetricFamily(
-            "tagrec_graph_lag_seconds",
-            "How far behind the store the item graph may have been at its last answer, in the worst worker.",
-            float(self._table[:, _COLUMNS["graph_lag"]].max()),
-        )
-
-    def _add(self, series: Any, amount: float = 1) -> None:
-        self._row[_COLUMNS[series]] += amount
-
-
-def _of_requests(totals: dict[Any, float]) -> Iterator[Metric]:
-    calls = CounterMetricFamily("tagrec_calls", "Requests that were answered.", labels=["call"])
-    failed = CounterMetricFamily("tagrec_errors", "Requests that failed.", labels=["call", "status"])
-    seconds = HistogramMetricFamily("tagrec_call_duration_seconds", "The time of a request.", labels=["call"])
-    for label in _LABELS:
-        counts = list(accumulate(totals[label, "bucket", bucket] for bucket in range(len(_BUCKETS) + 1)))
-        calls.add_metric([label], counts[-1])
-        if counts[-1]:
-            bounds = *map(str, _BUCKETS), "+Inf"
-            seconds.add_metric([label], list(zip(bounds, counts, strict=True)), totals[label, "seconds"])
-        for status in STATUSES:
-            if status >= 400 and (count := totals[label, "status", status]):
-                failed.add_metric([label, str(status)], count)
-    yield from (calls, failed, seconds)

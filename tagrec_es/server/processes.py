@@ -88,9 +88,16 @@ def serve(
         problem = str(error)
     gc.freeze()  # Collections would otherwise write to what is loaded, and so copy it into each worker.
 
+    parent = os.getpid()
+
     def work(number: int, channel: socket.socket) -> None:
-        service.run_as(number)
-        _run_and_exit(lambda: Worker(app, service.stopping).serve_from_parent(channel), service)
+        def run() -> None:
+            service.run_as(number)
+            Worker(app, service.stopping).serve_from_parent(channel)
+            if os.getppid() != parent:  # The parent was killed, and could not remove them.
+                service.metrics.remove_files()
+
+        _run_and_exit(run, service)
 
     if workers == 1:
         worker = Worker(app, service.stopping)

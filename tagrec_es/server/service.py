@@ -63,7 +63,7 @@ class Service:
 
     def run_as(self, worker: int) -> None:
         """Tell the service, after a fork, which of the workers it is."""
-        self.metrics.use_row(worker)
+        self.metrics.open_files()
         self._starting_syncs.use_row(worker)
 
     async def answer(self, recommender: Recommender, request: Request) -> Response:

@@ -1,8 +1,9 @@
 """Forks the workers, deals the connections out to them in turn, and replaces a worker that dies.
 
-Workers that all accept from one socket get very uneven shares of long-lived connections. Here only the parent
-holds the port, so the shares are even, and the port is free as soon as the parent is gone. A worker stops
-when its channel to the parent closes, which also happens if the parent is killed.
+The workers of uvicorn, gunicorn and granian accept connections themselves. A few connections that a client
+opens together then often all go to one worker, and stay there. Here only the parent holds the port, so the
+shares are even, and the port is free as soon as the parent is gone. A worker stops when its channel to the
+parent closes, which also happens if the parent is killed.
 """
 
 from __future__ import annotations
@@ -18,6 +19,8 @@ from contextlib import suppress
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from typing import NamedTuple
+
+from prometheus_client.multiprocess import mark_process_dead
 
 from tagrec_es.server.worker import GRACE
 
@@ -97,6 +100,7 @@ class Supervisor:
         for child in list(self._children):
             if not child.process.is_alive() and time.monotonic() - child.started >= _RESTART_INTERVAL:
                 _log.error("A worker ended with the code %d, and is replaced.", child.process.exitcode)
+                mark_process_dead(child.process.pid)  # type: ignore[no-untyped-call]
                 self._children.remove(child)
                 child.channel.close()
                 self._start(child.number)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -68,6 +69,58 @@ def test_workers_map_one_graph_add_up_their_metrics_and_are_replaced(site, tmp_p
             name: service.metric(f"tagrec_{name}", call="recommend_items") for name in expected
         } == expected
         assert service.metric("tagrec_tags_kept_ratio") == 0.25
+
+
+def test_connections_that_are_opened_together_are_shared_evenly(site):
+    answers_with_its_id = """
+        import os
+        from tagrec_es.server import calls
+
+        calls.FUNCTIONS["canonical_item"] = lambda item: os.getpid()
+    """
+    with serving(site, "--workers", 2, command=changed(answers_with_its_id)) as service:
+        workers = workers_of(service)
+        connections = [on_a_new_connection(service, "canonical_item", item="a") for _ in range(8)]
+        assert sorted(answer_on(connection)[1] for connection in connections) == sorted(workers * 4)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
+def test_the_files_of_the_metrics_hold_no_text_of_a_request_and_are_removed(site, tmp_path, stop):
+    with serving(site, "--workers", 2, environment={"TMPDIR": str(tmp_path)}) as service:
+        workers = workers_of(service)
+        service.call("feedback", shown=["hush-hush"], kept=["hush-hush"])
+        service.post("hush-hush")
+        assert service.metric("tagrec_errors_total", call="other", status="404") == 1
+        (folder,) = tmp_path.glob("tagrec-metrics-*")
+        written = b"".join(file.read_bytes() for file in folder.iterdir())
+        assert (b"tagrec_tags_kept" in written, b"hush-hush" in written) == (True, False)
+        service.process.send_signal(stop)
+        assert service.process.wait(30) == (-stop if stop == signal.SIGKILL else 0)
+        eventually(lambda: not living(*workers))
+    assert not folder.exists()
+
+
+def test_calls_are_answered_after_the_files_of_the_metrics_are_cleared(site, tmp_path):
+    with serving(site, "--workers", 2, environment={"TMPDIR": str(tmp_path)}) as service:
+        first, _ = workers_of(service)
+        (folder,) = tmp_path.glob("tagrec-metrics-*")
+        eventually(lambda: len(list(folder.glob("histogram_*"))) == 2)
+        shutil.rmtree(folder)
+        assert service.client.get("/metrics").status_code == 200
+        for replaced in (False, True):
+            if replaced:
+                os.kill(first, signal.SIGKILL)
+                eventually(lambda: first not in workers_of(service))
+            for _ in range(2):
+                assert answer_on(on_a_new_connection(service, "suggest_tags", title="Bread"))[0] == 200
+
+
+def test_one_worker_writes_no_file_of_metrics_whatever_the_environment_says(site, tmp_path):
+    environment = dict.fromkeys(["TMPDIR", "PROMETHEUS_MULTIPROC_DIR"], str(tmp_path))
+    with serving(site, environment=environment) as service:
+        service.call("exists")
+        assert service.metric("tagrec_calls_total", call="exists") == 1
+        assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize("workers", [1, 2])
