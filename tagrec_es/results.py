@@ -151,9 +151,12 @@ class SyncResult(AddResult):
     """What `sync` did, or in a dry run would do. Posts that are one count once."""
 
     removed: int = 0
-    skipped: int = 0
     removals: tuple[Post, ...] = field(default=(), repr=False, compare=False)
     """Up to 20 of the stored posts that the source lacks, without their texts."""
+
+    def __repr__(self) -> str:
+        counts = "added", "replaced", "unchanged", "removed", "skipped"
+        return f"SyncResult({', '.join(f'{name}={getattr(self, name)}' for name in counts)})"
 
 
 class SyncRefusedError(TagrecError):

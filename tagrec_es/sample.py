@@ -47,7 +47,8 @@ _TITLES = {
 # Each user's posts, oldest first, as "item: tag tag".
 _SAVED = {
     "ada": "bm25: search ranking, sparse: python maths, stemming: search nlp, ndcg: ranking metrics",
-    "user-2": "bm25: search BM25, stemming: search nlp, ltr: ranking, ndcg: ranking, titles: search BM25",
+    "user-2": "bm25: search BM25, stemming: search nlp, ltr: ranking machine-learning, ndcg: ranking, "
+    "titles: search BM25",
     "user-3": "shards: search ops, bm25: search ranking, titles: BM25 ranking, ltr: ranking machine-learning",
     "user-4": "sparse: Python maths, profiling: Python performance, typing: Python, ndcg: metrics",
     "user-5": "wal: databases, btree: databases indexing, shards: search ops, profiling: Python performance",

@@ -40,6 +40,8 @@ _SYNTAX = re.compile(
     re.VERBOSE,
 )
 """What marks a line as part of a structured document. Names such as `<canvas>` and `[solved]` have none."""
+_KEYS_AND_VALUES = ".yaml", ".yml", ".obo"
+"""Only its name tells such a file from a list of tags like `area: docs`."""
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -79,6 +81,8 @@ def read_vocabulary(
         [file] = files
         if _JSON_START.match(file.head):
             tags = _from_json(file)
+        elif file.name.lower().endswith(_KEYS_AND_VALUES):
+            raise FileError(file.name, None, "it is not a list of tags; give a table or one name on each line")
         elif header := find_header(file):
             tags = _from_table(file, header, on_warning)
         else:

@@ -230,3 +230,11 @@ def test_a_list_is_open_or_closed_only_if_its_file_says_so(content, closed):
 
 def test_no_cell_is_a_formula():
     assert list(write_vocabulary(SavedTags([Tag("=1", "@a", ["-b"])])))[1] == '"\'=1","\'@a","\'-b",false\r\n'
+
+
+def test_keys_and_values_are_refused_in_a_yaml_file_and_are_names_in_a_list(tmp_path):
+    for name in ("tags.YAML", "tags.txt"):
+        (tmp_path / name).write_text("area: docs\ntype: bug\n")
+    with pytest.raises(InputError, match="not a list of tags"):
+        read_vocabulary(tmp_path / "tags.YAML")
+    assert [tag.name for tag in read_vocabulary(tmp_path / "tags.txt")] == ["area: docs", "type: bug"]

@@ -126,7 +126,8 @@ def test_the_file_is_not_used_after_a_cluster_snapshot_is_restored(cluster_url, 
 def test_a_file_older_than_the_tombstones_is_rebuilt(cluster_url, namespace, folder, monkeypatch):
     with holding(SITE, cluster_url, namespace=namespace) as first:
         first.warm()
-    monkeypatch.setattr("tagrec_es.stores.cluster.write_ids.RETENTION", 0)
+    for module in ("search.feed", "write.edits"):
+        monkeypatch.setattr(f"tagrec_es.stores.cluster.{module}.RETENTION", 0)
     with Recommender(cluster_url, namespace=namespace) as second:
         second.remove_item("i0")  # It purges the tombstones too.
         assert second.recommend_items(method=counting_posts) == []

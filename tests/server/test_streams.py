@@ -124,9 +124,9 @@ def test_a_write_right_behind_the_head_of_a_sync_wins(site, tmp_path, workers):
         import pathlib, time
         from tagrec_es.stores.embedded.store import EmbeddedStore
 
-        syncing = EmbeddedStore.syncing
+        begin = EmbeddedStore.long_write
         received = pathlib.Path({str(tmp_path / "received")!r})
-        EmbeddedStore.syncing = lambda *arguments: received.touch() or time.sleep(1) or syncing(*arguments)
+        EmbeddedStore.long_write = lambda *arguments: received.touch() or time.sleep(1) or begin(*arguments)
     """
     public = {"user": "hasty", "item": "a"}
     with serving(site, "--workers", workers, command=changed(slow_to_begin)) as service:
