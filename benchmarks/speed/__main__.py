@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.speed import ingest, items, live, meaning, scale, tags
+from benchmarks.speed import ingest, items, live, meaning, releases, scale, tags
 from benchmarks.speed.measuring import Bench, in_turns
 
 
@@ -33,6 +33,7 @@ SETS = "lobsters.jsonl.gz", "movielens.jsonl.gz"
 PARTS = {
     "help": start_up,
     "ingest": ingest.run,
+    "calls": releases.run,
     "tags": tags.run,
     "meaning": meaning.run,
     "items": items.run,
@@ -49,6 +50,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help=f"a folder with {' and '.join(SETS)}")
     parser.add_argument("--url", help="an Elasticsearch to use; by default a local one is started")
     parser.add_argument("--only", action="append", choices=PARTS, help="a part to run; it may be repeated")
+    parser.add_argument("--against", type=Path, help="an earlier checkout, which the part calls also times")
     arguments = parser.parse_args()
     if missing := [name for name in SETS if not (arguments.data / name).is_file()]:
         parser.error(f"{arguments.data} has no {' and no '.join(missing)}")
@@ -58,7 +60,8 @@ def main() -> None:
             from tests.servers import ElasticsearchNode
 
             url = stack.enter_context(ElasticsearchNode(heap="4g")).url
-        bench = Bench(arguments.data, url, Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        bench = Bench(arguments.data, url, scratch, arguments.against)
         os.environ["TAGREC_CACHE"] = str(bench.scratch / "cache")
         stack.callback(lambda: print(bench.markdown()))  # Also what was measured before a failure.
         for part in parts:

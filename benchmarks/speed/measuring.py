@@ -36,6 +36,8 @@ class Bench:
     data: Path
     url: str
     scratch: Path
+    against: Path | None = None
+    """A checkout of an earlier release."""
     ratios: list[tuple[str, str, str, str]] = field(default_factory=list)
     latencies: list[tuple[str, ...]] = field(default_factory=list)
     facts: list[tuple[str, str]] = field(default_factory=list)

@@ -82,7 +82,9 @@ def read_vocabulary(
         if _JSON_START.match(file.head):
             tags = _from_json(file)
         elif file.name.lower().endswith(_KEYS_AND_VALUES):
-            raise FileError(file.name, None, "it is not a list of tags; give a table or one name on each line")
+            raise FileError(
+                file.name, None, "it is not a list of tags; give a table or one name on each line"
+            )
         elif header := find_header(file):
             tags = _from_table(file, header, on_warning)
         else:

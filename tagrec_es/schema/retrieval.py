@@ -90,7 +90,7 @@ class SimilarPosts(StoreRequest[Matches]):
 
 @dataclass(frozen=True, slots=True)
 class OwnTaggedPosts(StoreRequest[Sequence[PostRecord]]):
-    """Fetch the user's newest posts that have any of some tag keys."""
+    """Fetch, for each of some tag keys, the user's `limit` newest posts that have it."""
 
     user: str
     keys: Collection[str]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from tagrec_es import bm25, ranking
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, TermStatistics
+from tagrec_es.schema.retrieval import Hit, Matches, OwnTaggedPosts, SimilarPosts, TermStatistics
 
 
 class QueryWeights(NamedTuple):
@@ -75,3 +76,9 @@ def newest(records: Iterable[PostRecord], limit: int) -> list[PostRecord]:
     """Return the `limit` newest of some posts, without repeats."""
     distinct = {record.id: record for record in records}
     return sorted(distinct.values(), key=lambda record: (-record.time, record.id))[:limit]
+
+
+def newest_of_each_tag(records: Sequence[PostRecord], request: OwnTaggedPosts) -> list[PostRecord]:
+    """Return those of a user's posts that a request asks for."""
+    lists = (newest((post for post in records if key in post.tags), request.limit) for key in request.keys)
+    return newest(chain.from_iterable(lists), len(records))

@@ -77,7 +77,7 @@ def _suggest(method: TagMethod, query: TagQuery, limit: int) -> Retrieval[list[T
     keys = keys[: answer.length([ranked[key] for key in keys[:limit]])]
     spellings: Mapping[str, str]
     if answer.is_spelt_by_hits:
-        spellings = yield from spellings_of_hits(query, keys, posts)
+        spellings = yield from spellings_of_hits(query, keys, posts, statistics)
     else:
         spellings = (statistics or (yield from fetch_statistics(query, keys))).spellings
     return [

@@ -10,26 +10,32 @@ from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import OwnTaggedPosts, Retrieval
 from tagrec_es.tags.query import TagQuery
+from tagrec_es.tags.statistics import KeyStatistics
 
 _OWN_POSTS = 10
-"""How many of the user's posts are read at a time to find how they spell some tags."""
+"""How many of the user's posts are read to find how they spell a tag."""
 
 
 def spellings_of_hits(
-    query: TagQuery, keys: Collection[str], hits: Collection[PostRecord]
+    query: TagQuery, keys: Collection[str], hits: Collection[PostRecord], statistics: KeyStatistics | None
 ) -> Retrieval[dict[str, str]]:
-    """Return each tag's spelling: the user's own, else the saved list's, else that of most hits' people."""
+    """Return each tag's spelling: the user's own, else the saved list's, else that of most hits' people.
+
+    The user's own come from `statistics` if a filter has needed those, and otherwise from the store.
+    """
     listed = query.filters.vocabulary.tags
     others = _commonest(hits, keys) | {key: listed[key].name for key in keys if key in listed}
     if query.user is None:
         return others
+    if statistics:
+        return others | {
+            key: statistics.spellings[key] for key in statistics.own if key in statistics.spellings
+        }
     asker = short_hash(query.user)
     own = _commonest((post for post in hits if post.user == asker), keys)
-    while missing := set(keys) - own.keys():
+    if missing := set(keys) - own.keys():
         [posts] = yield [OwnTaggedPosts(query.user, missing, _OWN_POSTS)]
         own |= _commonest(posts, missing)
-        if len(posts) < _OWN_POSTS or own.keys().isdisjoint(missing):
-            break
     return others | own
 
 

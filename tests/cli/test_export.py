@@ -10,7 +10,6 @@ from click.testing import CliRunner
 
 from tagrec_es import Post, Recommender
 from tagrec_es.cli import main
-from tagrec_es.writers import WRITERS
 from tests.readers.helpers import SAMPLES, posts
 
 POSTS = [
@@ -90,11 +89,11 @@ def test_an_output_file_goes_by_its_suffix_and_is_the_owners_alone(path, tmp_pat
 
 
 def test_a_failed_export_leaves_the_earlier_one(path, tmp_path, monkeypatch):
-    def failing(_):
+    def failing(*_):
         yield "half"
         raise OSError("the disk is full")
 
-    monkeypatch.setitem(WRITERS, "jsonl", failing)
+    monkeypatch.setattr("tagrec_es.writers.write_backup", failing)
     (folder := tmp_path / "out").mkdir()
     (folder / "all.jsonl").write_text("earlier")
     assert run(path, "export", "-o", folder / "all.jsonl").exit_code == 1

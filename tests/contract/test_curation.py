@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from tagrec_es import EncoderError, InputError, Post, Tag, TagInfo
-from tagrec_es.curation import merging
 from tagrec_es.stores import ingest
+from tests.stores.site import store_of
 
 FILLER = [f"{n:03}{'x' * 97}" for n in range(80)]
 """These tags fill exactly the bytes that are indexed."""
@@ -228,7 +228,7 @@ def test_a_rename_may_change_only_the_case_and_takes_any_text(rec):
 def test_a_merge_undoes_nothing_that_happens_after_it_has_read_the_posts(open_recommender, monkeypatch):
     rec, other = open_recommender(), open_recommender()
     rec.add([Post("ann", str(n), ["js"], time=n) for n in range(5)] + [Post("bob", "0", ["js"])])
-    found = merging.posts_with
+    found = store_of(rec).posts_with_tags
 
     def overtaken(*arguments):
         posts = list(found(*arguments))
@@ -238,7 +238,7 @@ def test_a_merge_undoes_nothing_that_happens_after_it_has_read_the_posts(open_re
         other.forget("bob")
         return posts
 
-    monkeypatch.setattr(merging, "posts_with", overtaken)
+    monkeypatch.setattr(store_of(rec), "posts_with_tags", overtaken)
     assert rec.merge_tags(["js"], "javascript") == 2
     assert set(rec.posts()) == {
         Post("ann", "0", ["javascript"], time=0),

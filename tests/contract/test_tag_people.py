@@ -26,9 +26,17 @@ def flood(tags, count=200, title="", host="spam.example"):
     ]
 
 
-@pytest.mark.parametrize("method", [None, "star", "popular"])
+@pytest.mark.parametrize("method", [None, "popular"])
 def test_a_tag_is_spelt_as_most_people_spell_it(rec, method):
     rec.add(flood(lambda n: ["hAsKeLL"]))
+    for options in ({}, {"min_users": 5}, {"prefix": "has"}):
+        assert "haskell" in suggested(rec, title="Monads", method=method, **options)
+    assert "hAsKeLL" in suggested(rec, user="spammer", title="Monads", method=method)
+
+
+@pytest.mark.parametrize("method", ["star", "autotag"])
+def test_a_method_that_votes_spells_a_tag_as_most_people_of_its_hits_do(rec, method):
+    rec.add(flood(lambda n: ["hAsKeLL"], count=40))
     for options in ({}, {"min_users": 5}, {"prefix": "has"}):
         assert "haskell" in suggested(rec, title="Monads", method=method, **options)
     assert "hAsKeLL" in suggested(rec, user="spammer", title="Monads", method=method)
@@ -93,8 +101,7 @@ def test_a_tag_that_a_few_others_use_cannot_be_lifted_either(rec):
     assert suggested(rec, prefix="ha") == ["haskell", "hack"]
 
 
-def test_a_shared_tag_is_completed_among_more_posts_than_a_sample_takes(rec, monkeypatch):
-    monkeypatch.setattr("tagrec_es.stores.cluster.search.common_tags._SAMPLE", 40)
+def test_a_shared_tag_is_completed_among_many_posts_of_one_account(rec):
     rec.add(flood(lambda n: [f"q{other}" for other in range(35)], count=600))
     rec.add(Post(f"user-{n}", "q", ["quokka"]) for n in range(2))
     assert "quokka" in suggested(rec, prefix="q", limit=40)

@@ -84,19 +84,20 @@ def test_c_and_cpp_and_csharp_stay_three_tags(rec):
 
 @pytest.mark.parametrize("method", [None, "star"])
 def test_the_users_own_spelling_else_that_of_most_people(rec, method):
+    title = "Espresso" if method else "Unrelated"  # `star` counts the people of its hits.
     rec.add(
         [
             Post("a", "1", ["cafe\u0301"], "Espresso"),
-            Post("b", "2", ["Café"], "Unrelated"),
-            Post("c", "3", ["Café"], "Unrelated"),
+            Post("b", "2", ["Café"], title),
+            Post("c", "3", ["Café"], title),
             Post("d", "4", ["CAFÉ"], "Unrelated", private=True),
         ]
     )
     assert suggested(rec, user="e", title="espresso", method=method) == ["Café"]
     assert suggested(rec, user="d", title="espresso", method=method) == ["CAFÉ"]
-    rec.add(Post("f", str(n), ["café"]) for n in range(3))
+    rec.add(Post("f", str(n), ["café"], title) for n in range(3))
     assert suggested(rec, user="e", title="espresso", method=method) == ["Café"]
-    rec.add([Post("g", "5", ["café"])])
+    rec.add([Post("g", "5", ["café"], title)])
     assert suggested(rec, user="e", title="espresso", method=method) == ["café"]
 
 

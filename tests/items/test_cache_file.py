@@ -64,11 +64,11 @@ def test_a_file_that_is_damaged_while_it_is_mapped_is_rebuilt(worker, loads, fol
 
 
 def test_damage_is_not_copied_into_the_next_file(worker, folder, monkeypatch):
-    def build_after_damage(read_posts, build=live.build_base):
+    def build_after_damage(*arguments, build=live.build_base):
         monkeypatch.setattr(live, "build_base", build)
         with file.open("r+b") as opened:
             opened.write(bytes(1_000))
-        return build(read_posts)
+        return build(*arguments)
 
     [file] = folder.iterdir()
     os.utime(file, (0, time.time() - 1))
@@ -180,7 +180,7 @@ def test_a_file_that_cannot_be_written_is_tried_ever_more_seldom(worker, folder,
     clock, built = SimpleNamespace(monotonic=lambda: 60 * minute, time=time.time), []
     monkeypatch.setattr(live, "time", clock)
     monkeypatch.setattr(
-        live, "build_base", lambda read, build=live.build_base: built.append(minute) or build(read)
+        live, "build_base", lambda *given, build=live.build_base: built.append(minute) or build(*given)
     )
     recommender, minute = worker(), 0
     graph_of(recommender)._next_check = math.inf  # No thread renews the base in the background.

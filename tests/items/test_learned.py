@@ -11,6 +11,7 @@ from tagrec_es.items.learned import features
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.request import ItemFilters
 from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.records import in_order_of_time
 from tagrec_es.snapshot.profile import Profile
 from tagrec_es.snapshot.snapshot import Snapshot
 from tests.items import test_cirtt
@@ -146,8 +147,8 @@ def test_private_posts_serve_their_owner():
     assert all("fallback" not in kinds(result) for result in in_private)
 
 
-def test_every_store_and_order_of_arrival_gives_the_same(store, namespace):
-    site = random_site(0, 500)
+def test_every_store_and_order_of_adding_a_backup_gives_the_same(store, namespace):
+    site = list(map(in_order_of_time, random_site(0, 500)))
     late = random.Random(0).sample(site, 30)
     with holding(site) as expected, holding(set(site) - set(late), store, namespace=namespace) as recommender:
         recommender.warm()

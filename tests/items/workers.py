@@ -21,7 +21,7 @@ def expected(recommender, user="u1"):
 
 
 def graph_of(recommender):
-    return recommender._connection.run(lambda configuration: configuration.items._graph)
+    return recommender._connection.run(lambda configuration: configuration.views.live)
 
 
 class Gate:

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 from tagrec_es import Post, Recommender, StoreUnavailableError
 from tagrec_es.cli import main
+from tagrec_es.snapshot.views import Reader
 from tests.servers import Api, Proxy
 
 NOW = 1_800_000_000
@@ -74,6 +75,11 @@ def item_answers(held):
     with Recommender(":memory:") as fresh:
         fresh.add(held)
         return item_answers(fresh)
+
+
+def answers_to(recommender, requests):
+    """Return the results of some of the requests that tag methods make."""
+    return recommender._connection.run(lambda configuration: Reader(configuration.views).retrieve(requests))
 
 
 def store_of(recommender):

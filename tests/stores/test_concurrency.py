@@ -41,7 +41,7 @@ def test_threads_share_a_recommender_from_its_first_call(store, namespace):
     ):
         kept = [saved for found in pool.map(work, range(6)) for saved in found]
         assert in_order(recommender.posts()) == in_order(kept)
-        assert item_answers(recommender) == item_answers(kept)
+        assert item_answers(recommender) == item_answers(recommender.posts())  # In the order of arrival.
 
 
 def create_and_add(store, namespace, start, everybody):

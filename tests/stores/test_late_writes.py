@@ -244,7 +244,10 @@ def test_a_reader_sees_a_request_that_lands_after_any_delay(recommender, abandon
 
     arrive()
 
-    expected = item_answers([*posts(100), replace(post(100), title="edited"), *posts(49, start=101)])
+    with Recommender(":memory:") as fresh:
+        for call in (posts(100), posts(49, start=101), [replace(post(100), title="edited")]):
+            fresh.add(call)
+        expected = item_answers(fresh)
     assert expected != before
     eventually(lambda: item_answers(recommender) == expected)
 

@@ -10,7 +10,7 @@ import pytest
 from tagrec_es import Post, Recommender
 from tagrec_es.schema.retrieval import CommonTags, TagStatistics
 from tests.servers import Api
-from tests.stores.site import NOW, store_of
+from tests.stores.site import NOW, answers_to
 
 WORDS = [f"w{n}" for n in range(60)]
 
@@ -71,13 +71,8 @@ def test_the_sample_of_lengths_depends_on_the_live_posts_alone(cluster_url, name
         assert suggestions(used, WORDS[30:40]) == suggestions(clean, WORDS[30:40])
 
 
-@pytest.mark.parametrize(("shards", "sample", "recent"), [(1, 4_096, 1_000), (3, 4_096, 5), (3, 200, 1_000)])
-def test_cached_counts_and_completions_follow_every_kind_of_write(
-    cluster_url, namespace, monkeypatch, shards, sample, recent
-):
-    monkeypatch.setattr("tagrec_es.stores.cluster.search.tag_statistics.COMMON_POSTS", 20)
-    for name, value in (("_SPARE", 2), ("_SAMPLE", sample), ("_MAX_RECENT_POSTS", recent)):
-        monkeypatch.setattr(f"tagrec_es.stores.cluster.search.common_tags.{name}", value)
+@pytest.mark.parametrize("shards", [1, 3])
+def test_counts_and_completions_follow_every_kind_of_write(cluster_url, namespace, shards):
     chance, tags = (
         random.Random(0),
         [f"{start}{n}" for n in range(25) for start in ("py", "Pyt", "pytest", "go")],
@@ -92,9 +87,7 @@ def test_cached_counts_and_completions_follow_every_kind_of_write(
         asked = [
             CommonTags("user-1", prefix, limit) for prefix in ("", "p", "pyt", "pyte") for limit in (3, 30)
         ]
-        found = [
-            (list(counts.public.items()), counts.own) for counts in store_of(recommender).retrieve(asked)
-        ]
+        found = [(list(counts.public.items()), counts.own) for counts in answers_to(recommender, asked)]
         return found, suggestions(recommender, ["py0", "pyt1 go0"])
 
     first, edited = list(map(new_post, range(400))), list(map(new_post, range(380, 420)))
@@ -120,15 +113,8 @@ def test_cached_counts_and_completions_follow_every_kind_of_write(
 
 
 @pytest.mark.parametrize("shards", [1, 3])
-@pytest.mark.parametrize(
-    "guesses", [{}, {"blog": ["blog", "blogged"], "jam": ["jams"], "unused": ["unused"]}]
-)
-def test_spellings_are_counted_exactly_whatever_is_guessed(
-    cluster_url, namespace, monkeypatch, shards, guesses
-):
-    monkeypatch.setattr("tagrec_es.stores.cluster.search.spellings._SAMPLE", 3)
-    monkeypatch.setattr("tagrec_es.stores.cluster.search.tag_statistics.FRESH", 0)
-    chance, stems = random.Random(0), dict.fromkeys(["blog", "map", "jam", "unused", *WORDS], ()) | guesses
+def test_spellings_are_counted_as_on_the_embedded_store(cluster_url, namespace, shards):
+    chance, stems = random.Random(0), ["blog", "map", "jam", "unused", *WORDS]
     tags = ["blog", "map", "Blog", "blogs", "other", "maps", "blogging", "jam", "MAP", "Jams"]
     with (
         Recommender(cluster_url, namespace=namespace, settings={"shards": shards}) as cluster,
@@ -147,9 +133,9 @@ def test_spellings_are_counted_exactly_whatever_is_guessed(
             ]
             for recommender in (cluster, embedded):
                 recommender.add(posts)
-            [expected] = store_of(embedded).retrieve([TagStatistics("user-1", stems)])
+            [expected] = answers_to(embedded, [TagStatistics("user-1", stems)])
             for _ in range(2):
-                assert store_of(cluster).retrieve([TagStatistics("user-1", stems)]) == [expected]
+                assert answers_to(cluster, [TagStatistics("user-1", stems)]) == [expected]
 
 
 def test_no_write_or_suggestion_builds_global_ordinals(elasticsearch_store, namespace):

@@ -7,13 +7,14 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from tagrec_es.stores.embedded.memory_index import MemoryIndex
 
 from tagrec_es import Post, Recommender, Settings, bm25
+from tagrec_es.schema.arrival import arrival_of
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import index_post
 from tagrec_es.schema.retrieval import SimilarPosts, TermStatistics
 from tagrec_es.stores import open_store
+from tagrec_es.stores.embedded import postings
 from tagrec_es.stores.scoring import query_weights
 from tests.stores.test_erasure import remembered
 
@@ -97,7 +98,7 @@ class PlainIndex:
 
 
 def check(store, posts, request):
-    indexed = [index_post(post, store.open().analyzer) for post in posts]
+    indexed = [index_post(post, store.open().analyzer).arrived(arrival_of(post)) for post in posts]
     user = request.user and short_hash(request.user)
     public = PlainIndex((post.public, post.terms) for post in indexed)
     own = PlainIndex((post.own, post.terms) for post in indexed if post.own.user == user)
@@ -150,10 +151,12 @@ def test_a_very_long_post_is_scored_by_its_whole_length(path):
 
 def test_a_search_loads_no_posts_but_its_hits(path, monkeypatch):
     with Recommender(path) as writer:
-        writer.add([Post("ada", "1", ["a"], "w1")])
-    monkeypatch.delattr(MemoryIndex, "apply")
+        writer.add(Post("ada", str(n), ["a"], f"w{n}") for n in range(20))
+    loaded, unpack = [], postings._unpack_post
+    monkeypatch.setattr(postings, "_unpack_post", lambda packed: loaded.append(packed) or unpack(packed))
     with opened(path) as store:
         assert store.retrieve([SimilarPosts(None, {"w1": 1}, community=1)])[0].community
+    assert len(loaded) == 1
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,7 @@ def counted(elasticsearch_url, namespace):
 def test_a_suggestion_takes_at_most_three_round_trips_and_fetches_a_bounded_number_of_posts(counted):
     rec, cost = counted
     rec.add(site.posts(3_000))
+    rec.warm(items=False)
     asked = {"user": "user-1", "item": site.post(7).item, "title": "wind and bread"}
     for min_users, most in ((2, 1_000), (0, 600)):  # The first fetches more hits, to thin them.
         trips, posts = cost(rec.suggest_tags, tags=["sailing"], min_users=min_users, **asked)

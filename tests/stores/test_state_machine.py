@@ -220,11 +220,7 @@ def view(recommender, user, title):
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_a_store_answers_as_if_built_afresh(store, namespace, seed, monkeypatch):
-    for module in (
-        "index",
-        "retrieval",
-        "tag_statistics",
-    ):  # Each process then learns of the other's writes sooner.
+    for module in ("index", "matches"):  # Each process then learns of the other's writes sooner.
         monkeypatch.setattr(f"tagrec_es.stores.cluster.search.{module}.FRESH", 0.1)
     monkeypatch.setattr("tagrec_es.stores.cluster.search.feed._POLL_SECONDS", 0.1)
     history, nonempty = [], set()
@@ -233,10 +229,11 @@ def test_a_store_answers_as_if_built_afresh(store, namespace, seed, monkeypatch)
         for step in machine.steps(36):
             history.append(step)
             asked = machine.chance.choice(USERS), " ".join(machine.chance.sample(WORDS, 3))
+            stored = in_order(machine.recommender.posts())
+            assert stored == in_order(machine.model.values()), history
             with Recommender(":memory:") as fresh:
-                fresh.add(machine.model.values())
+                fresh.add(stored)  # These carry their order of arrival.
                 expected = view(fresh, *asked)
-            assert in_order(machine.recommender.posts()) == expected["posts"], history
             for recommender in (machine.recommender, machine.other):
                 eventually(lambda: view(recommender, *asked) == expected, seconds=15)  # noqa: B023
             nonempty |= {part for part, value in expected.items() if any(value)}

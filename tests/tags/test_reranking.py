@@ -1,20 +1,17 @@
 """The second stage: its arithmetic, what it costs, and its training."""
 
-import random
 from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from tagrec_es.stores.embedded.tag_counter import TagCounter
 
 from tagrec_es import Post, Recommender, Tag
 from tagrec_es.evaluation import evaluate_tags
 from tagrec_es.meaning.encoder import Encoder
 from tagrec_es.ranker.model import Model, probability
 from tagrec_es.schema.analysis import Analyzer
-from tagrec_es.schema.records import TagAssignment
-from tagrec_es.stores.embedded.store import EmbeddedStore
+from tagrec_es.snapshot.views import Reader
 from tagrec_es.tags.learned.meaning import COMMON_NAMES, _ridge_weights
 from tagrec_es.tags.list_index import COMPARED
 from tests.tags import pinned
@@ -47,23 +44,6 @@ def test_a_model_with_an_offset_learns_only_the_correction_also_after_a_base():
     assert model.predict(("flag",), np.array([[0], [1]])) == pytest.approx([0, 2], abs=0.1)
 
 
-def test_the_kept_order_of_tags_equals_a_new_count_after_any_change():
-    rng, counter, uses = random.Random(0), TagCounter(), []
-    for _ in range(300):
-        if uses and rng.random() < 0.45:
-            counter.count(*uses.pop(rng.randrange(len(uses))), -1)
-        else:
-            tag = rng.choice(["a", "A", "as", "b", "c", "d"])
-            uses.append((tag.lower(), TagAssignment(tag, tag[0].lower(), False), rng.randrange(4)))
-            counter.count(*uses[-1], +1)
-        new = TagCounter()
-        for use in uses:
-            new.count(*use, +1)
-        for by_people in (False, True):
-            kept, counted = (one.commonest("", 3, by_people=by_people) for one in (counter, new))
-            assert (list(kept.posts.items()), kept.people) == (list(counted.posts.items()), counted.people)
-
-
 def test_a_long_list_is_indexed_once_and_not_for_each_call(monkeypatch):
     with Recommender(":memory:") as rec:
         rec.save_vocabulary(Tag(f"tag{n}", f"word{n}", [f"alias{n}"]) for n in range(5_000))
@@ -91,10 +71,8 @@ def test_a_first_call_encodes_a_bounded_number_of_tags_and_a_later_one_only_its_
 
 
 def test_an_encoder_adds_no_round_and_a_batch_gives_the_lists_of_single_calls(encoder, monkeypatch):
-    rounds, retrieve = [], EmbeddedStore.retrieve
-    monkeypatch.setattr(
-        EmbeddedStore, "retrieve", lambda store, asked: rounds.append(1) or retrieve(store, asked)
-    )
+    rounds, retrieve = [], Reader.retrieve
+    monkeypatch.setattr(Reader, "retrieve", lambda store, asked: rounds.append(1) or retrieve(store, asked))
     posts = [replace(post, tags=(), private_tags=(), time=pinned.NOW) for post in pinned.posts()[:8]]
     counts = []
     for model in (None, encoder):

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from tagrec_es import InputError, Post, Reason, Recommender, Settings, TagSuggestion
 from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.retrieval import CommonTags, TagStatistics, TagUsers, UserPosts
+from tagrec_es.snapshot.views import Reader, Views
 from tagrec_es.stores import open_store
-from tagrec_es.stores.embedded.store import EmbeddedStore
 from tagrec_es.tags import METHODS, TagScores
 from tagrec_es.tags.aliases import MAX_ALIASES, MAX_ALIASES_OF_A_TAG, Aliases
 from tagrec_es.tags.learned.candidates import fetch_candidates
@@ -31,14 +31,14 @@ def recommender():
 
 @pytest.fixture
 def rounds(monkeypatch):
-    """Return a list that receives the requests of each call to the embedded store's `retrieve`."""
-    calls, retrieve = [], EmbeddedStore.retrieve
+    """Return a list that receives the requests of each round."""
+    calls, retrieve = [], Reader.retrieve
 
     def recording(store, requests):
         calls.append(requests)
         return retrieve(store, requests)
 
-    monkeypatch.setattr(EmbeddedStore, "retrieve", recording)
+    monkeypatch.setattr(Reader, "retrieve", recording)
     return calls
 
 
@@ -62,7 +62,9 @@ def test_each_retrieval_of_a_batch_gets_its_own_results(tmp_path, rounds):
         recommender.add(Post(user, "item", [user.upper()]) for user in "abc")
     with closing(open_store(tmp_path / "site.db", "tagrec", Settings())) as store:
         store.open()
-        found = run_together(store, [tags_in_turn(users) for users in ("ab", "", "cba", "b")])
+        found = run_together(
+            Reader(Views(store, None, str)), [tags_in_turn(users) for users in ("ab", "", "cba", "b")]
+        )
     assert found == [["a", "b"], [], ["c", "b", "a"], ["b"]]
     assert list(map(len, rounds)) == [3, 2, 1]
 

@@ -11,7 +11,7 @@ from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.records import MAX_TAG_BYTES, IndexedPost, PostRecord
 from tagrec_es.schema.retrieval import OwnTaggedPosts
 from tagrec_es.stores.embedded.namespace import EmbeddedNamespace
-from tagrec_es.stores.scoring import newest
+from tagrec_es.stores.scoring import newest_of_each_tag
 
 _unpack = msgspec.msgpack.Decoder(IndexedPost).decode
 
@@ -27,12 +27,9 @@ def posts_with_tags(namespace: EmbeddedNamespace, user: str | None, keys: Collec
 
 def own_tagged_posts(namespace: EmbeddedNamespace, request: OwnTaggedPosts) -> list[PostRecord]:
     """Answer the request `OwnTaggedPosts`."""
-    keys = set(request.keys)
-    query = f"SELECT indexed_post FROM post WHERE namespace = ? AND owner = ? AND {_may_have(keys)}"
-    records = (
-        _unpack(row).own for (row,) in namespace.rows(query, long_hash(request.user), *map(str.encode, keys))
-    )
-    return newest((record for record in records if not keys.isdisjoint(record.tags)), request.limit)
+    query = f"SELECT indexed_post FROM post WHERE namespace = ? AND owner = ? AND {_may_have(request.keys)}"
+    rows = namespace.rows(query, long_hash(request.user), *map(str.encode, request.keys))
+    return newest_of_each_tag([_unpack(row).own for (row,) in rows], request)
 
 
 def _may_have(keys: Collection[str]) -> str:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import OwnTaggedPosts
+from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.documents import OWN_RECORD, OWNERS_RECORD
 from tagrec_es.stores.cluster.search.dismissals import dismissals_of
 from tagrec_es.stores.cluster.search.feed import ClusterFeed
@@ -23,6 +25,7 @@ from tagrec_es.stores.cluster.search.queries import (
 )
 from tagrec_es.stores.cluster.search.replies import SearchHit, SearchReply, records_of
 from tagrec_es.stores.protocol import OwnRecords, Revision, UserRecords
+from tagrec_es.stores.scoring import newest_of_each_tag
 
 _AT_ONCE = 1_000
 _DOUBLE_ROUNDING = 1024
@@ -59,11 +62,17 @@ def own_records(index: Index, request: OwnRecords) -> Plan[UserRecords]:
 
 
 def own_tagged_posts(request: OwnTaggedPosts) -> Plan[list[PostRecord]]:
-    """Answer the request `OwnTaggedPosts`."""
-    tagged = either(any_of("public_tags", request.keys), any_of("private_tags", request.keys))
-    query = where(term("owner", long_hash(request.user)), tagged)
-    [reply] = yield [top(query, NEWEST, request.limit, *OWNERS_RECORD)]
-    return records_of(reply.hits)
+    """Answer the request `OwnTaggedPosts`. One search serves all the keys, unless it is cut short."""
+
+    def search(keys: Collection[str], limit: int) -> Json:
+        tagged = either(any_of("public_tags", keys), any_of("private_tags", keys))
+        return top(where(term("owner", long_hash(request.user)), tagged), NEWEST, limit, *OWNERS_RECORD)
+
+    most = request.limit * len(request.keys)
+    replies = yield [search(request.keys, most)]
+    if len(replies[0].hits) == most and len(request.keys) > 1:
+        replies = yield [search([key], request.limit) for key in request.keys]
+    return newest_of_each_tag(records_of(hit for reply in replies for hit in reply.hits), request)
 
 
 def _revision(reply: SearchReply) -> Revision:
