@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 
 from elasticsearch import Elasticsearch
 from elasticsearch.helpers import bulk
 
-from tagrec_es import Post, Settings
-from tagrec_es.stores.cluster.admin.definition import definition
+from tagrec_es import Post
+
+_SETTINGS = Path(__file__).parents[2] / "mappings" / "settings.json"
 
 
 def create_plain_index(client: Elasticsearch, index: str, posts: Iterable[Post], shards: int = 1) -> None:
     """Index the posts' titles and tags, with the same merge policy as ours."""
-    merge = definition(index, Settings())["settings"]["index"]["merge"]
+    merge = json.loads(_SETTINGS.read_text())["index"]["merge"]
     client.indices.create(
         index=index,
         mappings={"properties": {"title": {"type": "text", "analyzer": "stop"}, "tags": {"type": "keyword"}}},
