@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -339,7 +340,7 @@ class Recommender:
             None if item is None else checks.item(item),
             checks.text("title", title, checks.MAX_TITLE),
             checks.text("text", text, checks.MAX_TEXT),
-            _seconds(now),
+            math.ceil(time.time()) if now is None else _seconds(now),  # Quick keystrokes then share a time.
             checks.strings("tags", tags, checks.MAX_TAG, checks.MAX_TAGS),
             checks.text("url", url, checks.MAX_ITEM),
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import NamedTuple
@@ -87,6 +88,9 @@ class Suggester:
         rankers = loaded.rankers
         method = self._method or partial(score_tags, rankers.tags, meaning_reranker=rankers.tag_reranker)
         queries = self._queries(posts, loaded.settings, loaded.tag_context)
+        if self._filters.prefix and len(posts) == 1 and not self._method:
+            reader = loaded.views.while_typing(posts[0].user)
+            return suggest(reader, method, [replace(queries[0], remembered=reader.remembered)], self._limit)
         return suggest(Reader(loaded.views), method, queries, self._limit)
 
     def _from_nothing(self, posts: list[PostToTag]) -> list[list[TagSuggestion]]:

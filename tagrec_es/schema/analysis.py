@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 import threading
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 from zlib import crc32
@@ -127,7 +127,8 @@ def single_characters(words: Sequence[str]) -> list[str]:
 
 def joined_words(tag_key: str) -> str:
     """Return a tag's words run together, as a `Phrase` has them."""
-    return "".join(words(tag_key))[:_MAX_WORD]
+    is_one_word = tag_key.isascii() and tag_key.isalnum()
+    return (tag_key.lower() if is_one_word else "".join(words(tag_key)))[:_MAX_WORD]
 
 
 def without_accents(decomposed: str) -> str:
@@ -165,8 +166,12 @@ class Analyzer(threading.local):
 
     def tag_stem(self, tag_key: str) -> str:
         """Return a tag's stem. A tag that has no letter or digit gets a hash instead."""
-        joined = joined_words(tag_key)
-        return self._stems([joined])[0] if joined else long_hash(tag_key)
+        return self.tag_stems([tag_key])[0]
+
+    def tag_stems(self, keys: Collection[str]) -> list[str]:
+        """Return the stem of each of some tags."""
+        stems = self._stems(list(map(joined_words, keys)))
+        return [stem or long_hash(key) for stem, key in zip(stems, keys, strict=True)]
 
     def phrases(self, words: Sequence[str]) -> dict[str, list[Phrase]]:
         """Return each phrase of up to three words under its stem, in the order of the text."""

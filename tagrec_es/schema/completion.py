@@ -39,9 +39,11 @@ def completion_forms(key: str) -> list[str]:
     return [_SEPARATORS.sub("", plain[start:]) for start in starts]
 
 
-def matching_form(key: str, typed: str) -> str | None:
-    """Return the alphabetically first form of a tag that starts with a typed form, or None if none does."""
-    return min((form for form in completion_forms(key) if form.startswith(typed)), default=None)
+def matches_typed(key: str, typed: str) -> bool:
+    """Return whether one of a tag's forms starts with a typed form."""
+    if key.isascii() and key.isalnum():
+        return key.startswith(typed)
+    return any(form.startswith(typed) for form in completion_forms(key))
 
 
 def _plain(key: str) -> str:

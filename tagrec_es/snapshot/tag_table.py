@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagrec_es.post import tag_key
-from tagrec_es.schema.completion import completion_forms, matching_form
+from tagrec_es.schema.completion import completion_forms, matches_typed
 from tagrec_es.schema.retrieval import Spellings, TagCount
 from tagrec_es.snapshot.arrays import Ints, count_distinct, unique_inverse
 from tagrec_es.snapshot.columns import PostColumns, TermColumn, marked
@@ -232,7 +232,7 @@ class _Rows:
         span = int(self._forms.searchsorted(first)), int(self._forms.searchsorted(last, "right"))
         if is_cut or "\0" in typed:  # The arrays cannot tell these forms apart.
             return [
-                tag for tag in self._rank(*span, len(self._forms), by_people) if matching_form(tag.key, typed)
+                tag for tag in self._rank(*span, len(self._forms), by_people) if matches_typed(tag.key, typed)
             ]
         wanted = *span, 1 << limit.bit_length(), by_people
         return self._ranked.get(wanted) or _remember(self._ranked, wanted, self._rank(*wanted), _CACHED // 50)

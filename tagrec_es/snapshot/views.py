@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from tagrec_es.concurrency.lockstep import run, together
 from tagrec_es.schema.ids import short_hash
@@ -16,7 +17,11 @@ from tagrec_es.snapshot.users import Users
 from tagrec_es.snapshot.view import View
 from tagrec_es.stores.protocol import Store
 
+T = TypeVar("T")
+
 _NOBODY = Profile(None, ())
+_TYPING_USERS = 100
+_REMEMBERED_RESULTS = 32
 
 
 class Views:
@@ -26,10 +31,11 @@ class Views:
         self.store = store
         self.live = LiveSnapshot(store, file, tag_stem)
         self._users = Users()
+        self._typing: tuple[SnapshotState | None, dict[str | None, KeystrokeReader]] = None, {}
 
     def of(self, user: str | None, *, catch_up: bool = False) -> View:
         """Return what a user may see now. With `catch_up`, it has all that other processes have written."""
-        state = self.live.current(catch_up=catch_up)
+        state = self.current(catch_up=catch_up)
         return run(self.fetch(user, state, with_dismissals=True), self.store.retrieve)
 
     def fetch(self, user: str | None, state: SnapshotState, *, with_dismissals: bool) -> Retrieval[View]:
@@ -39,18 +45,32 @@ class Views:
         own = yield from self._users.current(user, state, with_dismissals=with_dismissals)
         return View(state.snapshot, *own)
 
+    def current(self, *, catch_up: bool = False) -> SnapshotState:
+        """Return the snapshot's latest state. Whatever was remembered with an earlier one is dropped."""
+        state = self.live.current(catch_up=catch_up)
+        if state is not self._typing[0] or len(self._typing[1]) > _TYPING_USERS:
+            self._typing = state, {}
+        return state
+
+    def while_typing(self, user: str | None) -> KeystrokeReader:
+        """Return a reader for a user's completions. It serves until the snapshot next catches up."""
+        state, (remembered_with, readers) = self.current(), self._typing
+        reader = KeystrokeReader(self, state)
+        return readers.setdefault(user, reader) if state is remembered_with else reader
+
     def erase(self, user: str) -> None:
         """Drop whatever is left in memory of a user whose posts are deleted."""
         self.live.erase(short_hash(user))
         self._users.clear()
+        self._typing = None, {}
 
 
 class Reader:
     """Answers the requests of one call. It takes the snapshot, and each user's posts, when first needed."""
 
-    def __init__(self, views: Views) -> None:
+    def __init__(self, views: Views, state: SnapshotState | None = None) -> None:
         self._views = views
-        self._state: SnapshotState | None = None
+        self._state = state
         self._by_user: dict[str | None, View] = {}
 
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
@@ -67,8 +87,34 @@ class Reader:
         ]
 
     def _make_view(self, user: str | None) -> Retrieval[None]:
-        state = self._state = self._state or self._views.live.current()
+        state = self._state = self._state or self._views.current()
         self._by_user[user] = yield from self._views.fetch(user, state, with_dismissals=False)
+
+
+class KeystrokeReader(Reader):
+    """Answers the calls of a user who is typing a tag, which ask nearly the same at each keystroke."""
+
+    def __init__(self, views: Views, state: SnapshotState) -> None:
+        super().__init__(views, state)
+        self._recent: deque[tuple[object, Any]] = deque(maxlen=_REMEMBERED_RESULTS)
+
+    def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
+        """Answer each request, with the earlier answer if it was made lately."""
+        found = list(map(self._find, requests))
+        new = [request for request, answer in zip(requests, found, strict=True) if answer is None]
+        answers = super().retrieve(new) if new else []
+        self._recent += zip(new, answers, strict=True)
+        return [answers.pop(0) if answer is None else answer for answer in found]
+
+    def remembered(self, key: object, compute: Callable[[], T]) -> T:
+        """Return what was lately computed for an equal key, or else compute it."""
+        result: T | None = self._find(key)
+        if result is None:
+            self._recent.append((key, result := compute()))
+        return result
+
+    def _find(self, key: object) -> Any:
+        return next((result for known, result in self._recent.copy() if known == key), None)
 
 
 def _user(request: Request[Any]) -> str | None:

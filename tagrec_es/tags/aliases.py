@@ -79,8 +79,9 @@ class Aliases:
 
     def expand(self, keys: Iterable[str]) -> set[str]:
         """Return some keys together with the keys of their aliases."""
-        names = {name for key in keys for name in (key, *self._by_target.get(key, ()))}
-        return names.union(*map(self._saved.aliases_of, names))
+        names = set(keys)
+        names.update(*[self._by_target[key] for key in self._by_target.keys() & names])
+        return names.union(*map(self._saved.aliases_of, names)) if self._saved else names
 
     def stems(self, analyzer: Analyzer) -> Mapping[str, str]:
         """Return the stem of each of the caller's aliases. The stems are computed only once."""

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, tee
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from tagrec_es import checks
 from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.post import tag_key
 from tagrec_es.schema.analysis import Analyzer
-from tagrec_es.schema.completion import matching_form, typed_form
+from tagrec_es.schema.completion import matches_typed, typed_form
 from tagrec_es.schema.ids import item_hash
 from tagrec_es.schema.retrieval import ItemPosts
 from tagrec_es.settings import Settings
@@ -95,6 +95,11 @@ class TagFilters:
         return {key: given.get(key) or self.aliases.spellings.get(key, key) for key in keys}
 
     @cached_property
+    def renames(self) -> bool:
+        """Whether any tag may count as another, or be ruled out by the saved list."""
+        return bool(self.aliases.targets or self.vocabulary)
+
+    @cached_property
     def typed(self) -> str:
         """The prefix without its accents and separators."""
         return typed_form(self.prefix)
@@ -110,18 +115,21 @@ class TagFilters:
 
     def counted_as(self, key: str) -> str | None:
         """Return the key of the tag that a key counts as, or None if the saved list rules that tag out."""
+        if not self.renames:
+            return key
         target = self.aliases.resolve(key)
         return target if self.vocabulary.admits(target) else None
 
     def matches_prefix(self, key: str) -> bool:
         """Return whether a word of a tag, or of one of its aliases, starts with the prefix."""
-        typed = self.typed
-        return not typed or any(matching_form(name, typed) for name in self.aliases.expand([key]))
+        if not self.renames:
+            return matches_typed(key, self.typed)
+        return any(matches_typed(name, self.typed) for name in self.aliases.expand([key]))
 
     def admits(self, key: str) -> bool:
         """Return whether a tag passes the saved list, `allow`, `deny` and `prefix`. That needs no store."""
         is_allowed = (self.allow is None or key in self.allow) and key not in self.deny
-        return is_allowed and self.counted_as(key) == key and self.matches_prefix(key)
+        return is_allowed and self.counted_as(key) == key and (not self.typed or self.matches_prefix(key))
 
     def spelling(self, key: str) -> str:
         """Return the spelling of a tag that no post has: the list's, or else the caller's."""
@@ -151,6 +159,8 @@ class TagQuery:
     """The tags that may be suggested even if no post has them: the saved ones, and those in `allow`."""
     vectors: NameVectors | None = None
     """The vectors of tags, if the store has an encoder."""
+    remembered: Callable[[object, Callable[[], Any]], Any] = lambda _, compute: compute()
+    """Calls a function, unless the user's last keystroke has its result under an equal key."""
 
     def is_listed(self, key: str) -> bool:
         """Return whether a tag is on one of the lists."""

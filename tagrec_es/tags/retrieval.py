@@ -63,7 +63,7 @@ def filtered(retrieval: Retrieval[T], filters: TagFilters) -> Retrieval[tuple[T,
             results = list(map(_capped, requests, results))
         else:
             results = yield requests
-        if filters.aliases.targets or filters.vocabulary:
+        if filters.renames:
             targets = {key: to for key in _tags_in(results) if (to := filters.counted_as(key)) != key}
             results = [with_tags_replaced(result, targets) for result in results]
         received += posts_in(results)

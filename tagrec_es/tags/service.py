@@ -6,8 +6,6 @@ import heapq
 import math
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from tagrec_es import ranking
 from tagrec_es.results import TagSuggestion
 from tagrec_es.schema.completion import typed_form
@@ -48,15 +46,14 @@ def rank(
         for key, score in zip(scores, rounded, strict=True)
         if score >= filters.min_score and key not in query.chosen and filters.admits(key)
     ]
-    shortlist = ranking.shortlist(np.array([score for _, score in admitted]), limit)
-    best = [admitted[index] for index in shortlist.tolist()]
-    last_used = {key: post.time for post in sorted(posts, key=lambda post: post.time) for key in post.tags}
-    order = ranking.order(
-        np.array([score for _, score in best]),
-        np.array([last_used.get(key, -math.inf) for key, _ in best]),
-        np.array([short_hash(key) for key, _ in best]),
-    )
-    return dict(best[index] for index in order[:limit].tolist())
+    admitted.sort(key=lambda pair: -pair[1])
+    best = admitted[: limit + 1]
+    if len({score for _, score in best}) < len(best):
+        last_used = {
+            key: post.time for post in sorted(posts, key=lambda post: post.time) for key in post.tags
+        }
+        admitted.sort(key=lambda pair: (-pair[1], -last_used.get(pair[0], -math.inf), short_hash(pair[0])))
+    return dict(admitted[:limit])
 
 
 def _suggest(method: TagMethod, query: TagQuery, limit: int) -> Retrieval[list[TagSuggestion]]:

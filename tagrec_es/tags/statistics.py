@@ -38,7 +38,9 @@ def fetch_statistics(
     """Fetch the statistics of some tags and their aliases, and of the tags that have `other_stems`."""
     aliases = query.filters.aliases
     alias_stems = aliases.stems(query.analyzer)
-    stems = (alias_stems.get(key) or query.analyzer.tag_stem(key) for key in aliases.expand(keys))
+    names = aliases.expand(keys)
+    stems = [alias_stems[name] for name in alias_stems.keys() & names]
+    stems += query.analyzer.tag_stems(names - alias_stems.keys())
     [usage] = yield [TagStatistics(query.user, dict.fromkeys([*other_stems, *stems]))]
     return _arrange_by_key(usage, query.filters)
 

@@ -40,7 +40,10 @@ Any post that has more tags than are indexed is therefore large, and a search fo
 """
 
 TERM_COUNT = np.dtype([("term", "<u4"), ("count", "<u2")])
-"""One entry of `term_counts`: a term's hash, and how often the post has the term."""
+"""One entry of `term_counts`: a term's hash, and how often the post has the term.
+
+Its six bytes need no padding in base64, so the values of many posts can be decoded as one.
+"""
 
 _encode_json = msgspec.json.Encoder().encode
 _pack = msgspec.msgpack.Encoder().encode
@@ -98,8 +101,7 @@ def post_document(
     if terms:
         prefix = personal_prefix(indexed.owner)
         source["personal"] = prefix + terms.replace(" ", " " + prefix)
-        if terms != own.keywords:  # The record of a short post already lists each of its terms.
-            source["term_counts"] = _term_counts(terms)
+        source["term_counts"] = _term_counts(terms)
         source["length"] = terms.count(" ") + 1
     if public:
         source["public_record"] = _pack(public)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from tagrec_es.concurrency.lockstep import together
 from tagrec_es.schema.analysis import joined_words
 from tagrec_es.schema.retrieval import Retrieval, TagCount
-from tagrec_es.tags.learned.evidence import TagEvidence, fetch_evidence
+from tagrec_es.tags.learned.evidence import TagEvidence, fetch_completions, fetch_evidence
 from tagrec_es.tags.learned.features import feature_matrix
 from tagrec_es.tags.learned.listed import ListMatches, listed_completions, match_lists
 from tagrec_es.tags.learned.meaning import Meaning, fetch_near_names, fetch_post_vectors, meaning_of
@@ -89,16 +90,21 @@ def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieva
 
     With the post's `vector`, the same two rounds also fetch what the encoder's features need.
     """
-    text = QueryText(query)
-    evidence, near = yield from together(fetch_evidence(query, text), fetch_near_names(query, vector))
+    post = query.item, query.url, query.title, query.text, query.chosen
+    text: QueryText = query.remembered(post, partial(QueryText, query))
+    evidence, common, near = yield from together(
+        fetch_evidence(query, text), fetch_completions(query), fetch_near_names(query, vector)
+    )
     by_alias = mentioned_by_alias(query, text)
     listed = match_lists(query, text, by_alias)
     by_alias = listed.by_alias() | by_alias
     completions = listed_completions(query)
-    requested = _requested(query, evidence, [*by_alias, *completions])
+    requested = _requested(query, common, [*by_alias, *completions])
     variants = Variants(chain(sorted(query.chosen), *(post.tags for post in evidence.posts()), requested))
     evidence, requested = evidence.with_tags_replaced(variants.merged), list(map(variants.first, requested))
-    from_posts = post_features(query, evidence)
+    from_posts = query.remembered(
+        (query.now, query.chosen, evidence), partial(post_features, query, evidence)
+    )
     picked = [*_best_of_posts(query, evidence, from_posts, variants), *requested]
     others = [*completions, *(near.nearest if near else ())]
     variants.add(wanted := [*picked, *listed.keys(), *others])
@@ -156,12 +162,11 @@ def _counts_for_the_ranker(
     return {key: statistics.public[key] for key in keys if key in statistics.public}
 
 
-def _requested(query: TagQuery, evidence: TagEvidence, listed: Sequence[str]) -> list[str]:
+def _requested(query: TagQuery, common: Sequence[str], listed: Sequence[str]) -> list[str]:
     """Return the tags that the prefix, `allow` or an alias asks for, whether or not a post leads to them."""
     filters = query.filters
     return [
-        *evidence.completions.public,
-        *evidence.completions.own,
+        *common,
         *islice(filters.allow or (), _FROM_A_FILTER),
         *listed,
         *islice(filters.completions, _FROM_A_FILTER),

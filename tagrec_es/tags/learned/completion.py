@@ -13,7 +13,7 @@ from tagrec_es.schema.completion import typed_form
 from tagrec_es.tags.learned.candidates import TagCandidates
 from tagrec_es.tags.learned.people import fair_counts
 from tagrec_es.tags.query import TagFilters
-from tagrec_es.tags.statistics import UNUSED
+from tagrec_es.tags.statistics import UNUSED, KeyStatistics
 
 _POSTS_EXPONENT = 0.5
 _OWN_POSTS_EXPONENT = 0.25
@@ -28,17 +28,18 @@ _POSTS_OF_A_NEW_TAG = 0.5
 _PROBABILITY_OF_A_NEW_TAG = 0.005
 
 
+def matching_candidates(filters: TagFilters, candidates: TagCandidates) -> dict[str, float]:
+    """Return the candidates that match the prefix, each with how well it does."""
+    group = candidates.variants.group
+    closeness = ((key, max(_closeness(filters, name) for name in group(key))) for key in candidates.all_keys)
+    return {key: close for key, close in closeness if close}
+
+
 def completion_chances(
-    filters: TagFilters, candidates: TagCandidates, probabilities: Mapping[str, float]
+    closeness: Mapping[str, float], statistics: KeyStatistics, probabilities: Mapping[str, float]
 ) -> dict[str, float]:
-    """Return the chance of each candidate that matches the prefix, given any probabilities."""
-    statistics, group = candidates.statistics, candidates.variants.group
-    closeness = {
-        key: max(_closeness(filters, variant) for variant in group(key)) for key in candidates.all_keys
-    }
-    counts = fair_counts(
-        {key: statistics.public.get(key, UNUSED) for key, close in closeness.items() if close}
-    )
+    """Return the chance of each matching candidate, given any probabilities."""
+    counts = fair_counts({key: statistics.public.get(key, UNUSED) for key in closeness})
     weights = {}
     for key, public_posts in counts.items():
         own_posts = statistics.own.get(key, UNUSED).posts
@@ -52,10 +53,12 @@ def completion_chances(
 
 def _closeness(filters: TagFilters, key: str) -> float:
     """Return how well a tag matches what was typed, or 0 if it does not."""
+    if not filters.matches_prefix(key):
+        return 0
     if len(filters.typed) >= _WHOLE_WORD and typed_form(key) == filters.typed:
         return _TYPED_IN_FULL
     if key.startswith(filters.prefix):
         return 1
     if any(typed_form(name).startswith(filters.typed) for name in filters.aliases.expand([key])):
         return _OTHER_SPELLING
-    return _LATER_WORD if filters.matches_prefix(key) else 0
+    return _LATER_WORD

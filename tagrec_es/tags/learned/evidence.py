@@ -16,7 +16,6 @@ from tagrec_es.schema.retrieval import (
     SimilarPosts,
     SiteMatches,
     SitePosts,
-    TagCounts,
     TaggedPosts,
     UserPosts,
 )
@@ -52,8 +51,6 @@ class TagEvidence:
     site_voters: SiteMatches
     chosen_voters: Sequence[PostRecord]
     """In these two lists, as in the community's hits, no other person has more than a fair share."""
-    completions: TagCounts
-    """The commonest tags that match the prefix, if there is one."""
 
     def posts(self) -> list[PostRecord]:
         """Return all the posts that were fetched."""
@@ -92,16 +89,13 @@ def fetch_evidence(query: TagQuery, text: QueryText) -> Retrieval[TagEvidence]:
     )
     of_site = SitePosts(user, text.sites, SITE_POSTS)
     tagged = TaggedPosts(user, sorted(filters.aliases.expand(query.chosen))[:CHOSEN_KEYS], CHOSEN_POSTS)
-    matches, history, same_item, same_site, with_chosen, of_most_people, on_most_posts = yield [
+    matches, history, same_item, same_site, with_chosen = yield [
         similar,
         UserPosts(user, limit=120),
         query.same_item(ITEM_POSTS),
         of_site,
         tagged,
-        CommonTags(user, filters.prefix, _COMPLETIONS if filters.prefix else 0, by_people=True),
-        CommonTags(None, filters.prefix, _COMPLETIONS_BY_POSTS if filters.prefix else 0),
     ]
-    completions = TagCounts({**of_most_people.public, **on_most_posts.public}, of_most_people.own)
     history = [post for post in history if post.tags]  # The saved list may have ruled out all of a post's.
     asker = None if user is None else short_hash(user)
     matches, site_voters, chosen_voters = yield from together(
@@ -109,9 +103,18 @@ def fetch_evidence(query: TagQuery, text: QueryText) -> Retrieval[TagEvidence]:
         _fair_site_posts(of_site, same_site, asker),
         _fair_tagged_posts(tagged, with_chosen, asker),
     )
-    return TagEvidence(
-        matches, history, same_item, same_site, with_chosen, site_voters, chosen_voters, completions
-    )
+    return TagEvidence(matches, history, same_item, same_site, with_chosen, site_voters, chosen_voters)
+
+
+def fetch_completions(query: TagQuery) -> Retrieval[list[str]]:
+    """Fetch the commonest tags that match the prefix, if there is one."""
+    if not (prefix := query.filters.prefix):
+        return []
+    of_most_people, on_most_posts = yield [
+        CommonTags(query.user, prefix, _COMPLETIONS, by_people=True),
+        CommonTags(None, prefix, _COMPLETIONS_BY_POSTS),
+    ]
+    return [*of_most_people.public, *on_most_posts.public, *of_most_people.own]
 
 
 def _fair_matches(request: SimilarPosts, matches: Matches) -> Retrieval[Matches]:

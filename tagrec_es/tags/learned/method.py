@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
+from itertools import compress
 
 from tagrec_es.ranker.model import Model
 from tagrec_es.schema.retrieval import Retrieval
 from tagrec_es.tags.learned.candidates import TagCandidates, fetch_candidates
-from tagrec_es.tags.learned.completion import completion_chances
+from tagrec_es.tags.learned.completion import completion_chances, matching_candidates
 from tagrec_es.tags.learned.features import FEATURES
 from tagrec_es.tags.learned.meaning import post_vector
 from tagrec_es.tags.learned.reasons import reasons
@@ -42,16 +43,16 @@ def score_tags(
     one unless it is given.
     """
     candidates = yield from fetch_candidates(query, post_vector(query))
-    scores: dict[str, float] = {}
-    if candidates.mentioned or candidates.evidence.posts() or candidates.listed.keys() or candidates.meaning:
-        inputs = StageInputs.of(query, candidates)
-        probabilities = inputs.probabilities(ranker, meaning_reranker if inputs.has_vector else list_reranker)
-        scores = dict(zip(candidates.all_keys, probabilities.tolist(), strict=True))
-    length: Callable[[Sequence[float]], int] = partial(best_length, expected=sum(scores.values()))
+    reranker = meaning_reranker if candidates.meaning else list_reranker
+    length: Callable[[Sequence[float]], int] = len
     if query.filters.prefix:
         # A user who is typing has said that the tag is among these, however unlikely each was before.
-        scores, length = completion_chances(query.filters, candidates, scores), len
+        matching = matching_candidates(query.filters, candidates)
+        scores = _probabilities(query, candidates, matching, ranker, reranker)
+        scores = completion_chances(matching, candidates.statistics, scores)
     else:
+        scores = _probabilities(query, candidates, set(candidates.all_keys), ranker, reranker)
+        length = partial(best_length, expected=sum(scores.values()))
         scores = _without_blind_guesses(candidates, scores)
     return TagScores(
         {_variant_to_show(query, candidates, key): score for key, score in scores.items()},
@@ -76,6 +77,19 @@ def best_length(probabilities: Sequence[float], expected: float) -> int:
         if hits / count + recall > best:
             best, length = hits / count + recall, count
     return length
+
+
+def _probabilities(
+    query: TagQuery, candidates: TagCandidates, wanted: Collection[str], ranker: Model, reranker: Model | None
+) -> dict[str, float]:
+    """Return the probabilities of some of the candidates, or nothing if the post gives no evidence."""
+    found = candidates.mentioned or candidates.evidence.posts() or candidates.listed.keys()
+    if not (wanted and (found or candidates.meaning)):
+        return {}
+    keys = candidates.all_keys
+    is_wanted = [key in wanted for key in keys]
+    probabilities = StageInputs.of(query, candidates).probabilities(ranker, reranker, is_wanted)
+    return dict(compress(zip(keys, probabilities.tolist(), strict=True), is_wanted))
 
 
 def _without_blind_guesses(candidates: TagCandidates, scores: dict[str, float]) -> dict[str, float]:

@@ -6,6 +6,7 @@ off, and a list changes no score unless the post's words match it.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -93,9 +94,14 @@ class StageInputs:
         positions = np.array(rows, np.intp)
         return cls(ranked, priors, positions, reranked[rows], meaning is not None, candidates.has_match())
 
-    def probabilities(self, ranker: Model, reranker: Model | None) -> Floats:
-        """Return the probability of each candidate. None stands for the shipped reranker."""
-        first = ranker.predict(FEATURES.names, self.ranked)
+    def probabilities(self, ranker: Model, reranker: Model | None, wanted: Sequence[bool] = ()) -> Floats:
+        """Return the probability of each candidate. None stands for the shipped reranker.
+
+        With `wanted`, which has a flag for each candidate, the values of the others mean nothing.
+        """
+        first = np.zeros(len(self.ranked))
+        rows = np.flatnonzero(wanted[: len(first)]) if wanted else slice(None)
+        first[rows] = ranker.predict(FEATURES.names, self.ranked[rows])
         probabilities = np.concatenate([first, self.priors])
         if len(self.rows):
             reranker = reranker or shipped_reranker(has_vector=self.has_vector)

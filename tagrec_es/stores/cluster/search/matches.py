@@ -9,17 +9,16 @@ of live posts.
 from __future__ import annotations
 
 import time
+from binascii import a2b_base64
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
 from numpy.typing import NDArray
 
-from tagrec_es import bm25
+from tagrec_es import bm25, ranking
 from tagrec_es.concurrency.lockstep import together
 from tagrec_es.schema.ids import long_hash
-from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, TermStatistics
 from tagrec_es.stores.cluster import documents
 from tagrec_es.stores.cluster.connection.transport import Json
@@ -40,13 +39,14 @@ from tagrec_es.stores.cluster.search.queries import (
     top,
     where,
 )
-from tagrec_es.stores.cluster.search.replies import binary, records_of
+from tagrec_es.stores.cluster.search.replies import SearchHit, records_of
 from tagrec_es.stores.scoring import best_hits, query_weights
 
 _SPARE_CANDIDATES = 25
 """How many more candidates are fetched than hits are wanted."""
 _LENGTH_SAMPLE = 2**14
 """The mean length of the public posts is taken over at most about this many of them."""
+_BASE64_PER_TERM = documents.TERM_COUNT.itemsize * 4 // 3
 _BEST = ["_score", *NEWEST]
 
 
@@ -56,16 +56,6 @@ class _Statistics(NamedTuple):
 
 
 _NO_POSTS = _Statistics(TermStatistics(), 1)
-
-
-class _Candidate(Struct, frozen=True, gc=False):
-    """A post that the server has picked.
-
-    `term_counts` is empty if the record's keywords are all its terms.
-    """
-
-    record: PostRecord
-    term_counts: bytes
 
 
 class _Field(NamedTuple):
@@ -78,7 +68,7 @@ class _Field(NamedTuple):
     record: tuple[str, ...]
     limit: int
 
-    def candidates(self, boosts: Mapping[str, float]) -> Plan[list[_Candidate]]:
+    def candidates(self, boosts: Mapping[str, float]) -> Plan[list[SearchHit]]:
         if not (self.limit and boosts):
             return []
         clauses = [
@@ -88,10 +78,9 @@ class _Field(NamedTuple):
         search = top(query, _BEST, self.limit + _SPARE_CANDIDATES, *self.record, "term_counts")
         # Within the query, an exclusion would cost Lucene its fastest way of skipping weak matches.
         [reply] = yield [search | {"post_filter": where(without=self.left_out)} if self.left_out else search]
-        packed = (binary(hit.fields.term_counts) if hit.fields.term_counts else b"" for hit in reply.hits)
-        return list(map(_Candidate, records_of(reply.hits), packed))
+        return reply.hits
 
-    def was_cut(self, candidates: list[_Candidate]) -> bool:
+    def was_cut(self, candidates: list[SearchHit]) -> bool:
         return len(candidates) == self.limit + _SPARE_CANDIDATES
 
 
@@ -205,7 +194,7 @@ def _best(
     live: _Statistics,
     server_posts: int,
     sent: Mapping[str, float],
-    candidates: list[_Candidate],
+    candidates: list[SearchHit],
 ) -> Plan[list[Hit]]:
     """Return one field's best hits, given the candidates that the query `sent` has found."""
     if not (field.limit and weights):
@@ -225,10 +214,11 @@ def _best(
         missing = 2 * np.count_nonzero(counts, axis=0) < np.minimum(frequency, field.limit)
         if underrated := np.flatnonzero(missing & (usual_score > np.sort(scores)[-field.limit])).tolist():
             more = yield from field.candidates({terms[index]: boosts[terms[index]] for index in underrated})
-            candidates = list({found.record.id: found for found in candidates + more}.values())
+            candidates = list({hit.sort[-1]: hit for hit in candidates + more}.values())
             _, scores = _rescore(candidates, terms, weight, live.mean_length)
-    matching = np.flatnonzero(scores)
-    return best_hits([candidates[index].record for index in matching.tolist()], scores[matching], field.limit)
+    kept = ranking.shortlist(scores, field.limit)
+    kept = kept[scores[kept] > 0]
+    return best_hits(records_of(map(candidates.__getitem__, kept.tolist())), scores[kept], field.limit)
 
 
 def _proportional(first: NDArray[np.float64], second: list[float]) -> bool:
@@ -237,25 +227,15 @@ def _proportional(first: NDArray[np.float64], second: list[float]) -> bool:
 
 
 def _rescore(
-    candidates: list[_Candidate], terms: list[str], weights: NDArray[np.float64], mean_length: float
+    candidates: list[SearchHit], terms: list[str], weights: NDArray[np.float64], mean_length: float
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return the candidates × terms matrix of counts, and each candidate's BM25 score."""
-    counts, lengths = np.zeros((len(candidates), len(terms))), np.zeros(len(candidates))
-    if any(packed := [candidate.term_counts for candidate in candidates]):
-        entries = np.frombuffer(b"".join(packed), documents.TERM_COUNT)
-        sizes = np.array(list(map(len, packed)), np.intp) // documents.TERM_COUNT.itemsize
-        rows = np.arange(len(packed)).repeat(sizes)
-        matched, columns = np.nonzero(entries["term"][:, None] == list(map(documents.term_hash, terms)))
-        counts[rows[matched], columns] = entries["count"][matched]
-        lengths += np.bincount(rows, entries["count"], len(packed))
-    column_of = {word: column for column, word in enumerate(terms)}
-    short = [() if candidate.term_counts else candidate.record.keywords.split() for candidate in candidates]
-    cells = [
-        row * len(terms) + column_of[word]
-        for row, words in enumerate(short)
-        for word in words
-        if word in column_of
-    ]
-    counts.put(cells, 1)
-    lengths += list(map(len, short))
+    packed = [hit.fields.term_counts[0] for hit in candidates]
+    entries = np.frombuffer(a2b_base64("".join(packed)), documents.TERM_COUNT)
+    rows = np.arange(len(packed)).repeat([len(text) // _BASE64_PER_TERM for text in packed])
+    hashes = np.array(list(map(documents.term_hash, terms)), np.uint32)
+    columns, matched = (hashes[:, None] == entries["term"].copy()).nonzero()
+    counts = np.zeros((len(candidates), len(terms)))
+    counts[rows[matched], columns] = entries["count"][matched]
+    lengths = np.bincount(rows, entries["count"], len(packed))
     return counts, bm25.saturation(counts, lengths[:, None], mean_length) @ weights
