@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tagrec_es.items import learned as learned_items
 from tagrec_es.items.learned import features as item_features
-from tagrec_es.ranker.model import FeatureSet, Model, UnusableRankerError
+from tagrec_es.ranker.model import FeatureSet, Model, OutdatedRankerError, UnusableRankerError
 from tagrec_es.schema.artifacts import (
     ITEM_RANKER,
     RANKERS,
@@ -51,18 +51,21 @@ class Rankers:
     """The saved rankers that can be used, by the names of their artifacts."""
     unusable: Mapping[str, str]
     """The reason why each other saved ranker cannot be used."""
+    are_outdated: bool
+    """Whether an earlier release saved any of those."""
 
     @classmethod
     def load(cls, store: Store, artifacts: Container[str]) -> Rankers:
         """Read the rankers of a store, given the names of the artifacts that it has."""
-        usable, unusable = {}, {}
+        usable, unusable, are_outdated = {}, {}, False
         for name in RANKERS:
             if name in artifacts and (artifact := store.load(name)):
                 try:
                     usable[name] = Model.decode(artifact, _FEATURES[name])
                 except UnusableRankerError as error:
                     unusable[name] = str(error)
-        return cls(usable, unusable)
+                    are_outdated |= isinstance(error, OutdatedRankerError)
+        return cls(usable, unusable, are_outdated)
 
     @property
     def tags(self) -> Model:
@@ -92,7 +95,9 @@ class Rankers:
 
     @property
     def problems(self) -> tuple[str, ...]:
-        """One line for each saved ranker that cannot be used."""
+        """One line for each saved ranker that cannot be used, or one for all if they await an upgrade."""
+        if self.are_outdated:
+            return ("the saved rankers are from an earlier release: `tagrec-es reindex` trains them again",)
         return tuple(
             f"the shipped ranker stands in for the saved {_DESCRIPTIONS[name]}, because {reason}: "
             "run `tagrec-es train` to replace it, or `tagrec-es train --reset` to delete it"

@@ -52,6 +52,10 @@ class UnusableRankerError(TagrecError):
     """A saved ranker is damaged, or was fitted to features that this release does not compute."""
 
 
+class OutdatedRankerError(UnusableRankerError):
+    """A saved ranker was fitted to the features of an earlier release. An upgrade trains it again."""
+
+
 class Model:
     """Boosted trees that score rows of named features. LightGBM is imported when they are first used."""
 
@@ -69,7 +73,7 @@ class Model:
             raise UnusableRankerError("it is damaged")
         text, version = decoded
         if version != features.version:
-            raise UnusableRankerError(
+            raise (OutdatedRankerError if version < features.version else UnusableRankerError)(
                 f"it was fitted to version {version} of the features, and this release has version "
                 f"{features.version}"
             )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import math
 import os
 import time
@@ -16,7 +17,7 @@ from tagrec_es import checks
 from tagrec_es.concurrency.forks import loading, release_openmp_threads
 from tagrec_es.curation import counting, duplicates, merging, related
 from tagrec_es.curation.privacy import private_keys
-from tagrec_es.errors import InputError, StoreNotFoundError
+from tagrec_es.errors import InputError, StoreNotFoundError, TagrecError
 from tagrec_es.items import METHODS as ITEM_METHODS
 from tagrec_es.items import SIMILARITIES, learned
 from tagrec_es.items.method import ItemMethod
@@ -59,6 +60,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_log = logging.getLogger("tagrec_es")
+
 _MAX_USERS = 1_000
 
 
@@ -85,6 +88,7 @@ class Recommender:
         settings: Settings | Mapping[str, Any] | None = None,
     ) -> None:
         self._connection = Connection(store, namespace, Settings.of(settings))
+        self._has_ranked = False
 
     def __enter__(self) -> Self:
         return self
@@ -477,7 +481,7 @@ class Recommender:
                 in_use, request, configuration.settings, configuration.vocabulary
             )
 
-        return self._connection.read(recommend, [])
+        return self._for_ranking().read(recommend, [])
 
     def similar_items(
         self,
@@ -850,6 +854,8 @@ class Recommender:
     ) -> int:
         """Rebuild the namespace from its stored posts, which also upgrades an older format.
 
+        An upgrade then trains again if an earlier release had saved rankers.
+
         Whatever is named neither here nor in this recommender's settings stays as it is, and so does all that
         was saved or dismissed. Reads go on meanwhile, and writes raise `ReindexingError`. In the main thread,
         SIGTERM stops it as Ctrl-C does, unless the program handles that signal itself.
@@ -875,7 +881,9 @@ class Recommender:
         layout: dict[str, object] = {name: value for name, value in named.items() if value is not None}
         if encoder is False:
             layout["encoder"] = None
-        return self._connection.reindex(layout, checks.progress(progress))
+        posts = self._connection.reindex(layout, checks.progress(progress))
+        self._replace_outdated_rankers(progress)
+        return posts
 
     def warm(self, *, items: bool = True) -> None:
         """Load now what the first call would load. Under a pre-forking server, call this before the fork.
@@ -894,7 +902,7 @@ class Recommender:
             if items:
                 configuration.rankers.items.load()
 
-        self._connection.read(load, None)
+        self._for_ranking().read(load, None)
         release_openmp_threads()  # A server that forks in C, as uWSGI does, runs none of Python's fork hooks.
 
     def close(self) -> None:
@@ -921,7 +929,23 @@ class Recommender:
 
     def _suggester(self, method: str | TagMethod | None, limit: int, options: TagOptions) -> Suggester:
         chosen, checked_limit = _method(method, TAG_METHODS), checks.count("limit", limit)
-        return Suggester(self._connection, chosen, checked_limit, TagFilters.of(options))
+        filters = TagFilters.of(options)
+        return Suggester(self._for_ranking() if limit else self._connection, chosen, checked_limit, filters)
+
+    def _for_ranking(self) -> Connection:
+        """Return the connection, after finishing the upgrade of a file whose rankers are outdated."""
+        if not self._has_ranked:
+            self._has_ranked = True  # Other threads use the shipped rankers meanwhile.
+            if self._connection.store.upgrades_itself():
+                self._replace_outdated_rankers(None)
+        return self._connection
+
+    def _replace_outdated_rankers(self, progress: Progress | None) -> None:
+        if self._connection.read(lambda loaded: loaded.rankers.are_outdated, False):
+            try:
+                self.train(progress=progress)
+            except TagrecError as error:
+                _log.warning("the saved rankers were not trained again, so the shipped ones serve: %s", error)
 
 
 def _seconds(now: object) -> float:

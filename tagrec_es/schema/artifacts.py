@@ -2,7 +2,7 @@
 
 A setting and the list are stored as JSON. A ranker is one header line and then LightGBM's text form:
 
-    tagrec-ranker features=1 sha256=9f86d081...
+    tagrec-ranker features=2 sha256=9f86d081...
 
 The header gives the version of the features that the ranker was fitted to, and a checksum of the text.
 LightGBM can end the process when it parses damaged trees, so it is only given text that passes the checksum.
@@ -30,8 +30,6 @@ TAG_RERANKER_BASELINE = "tag-reranker-trial"
 RANKERS = (TAG_RANKER, TAG_BASELINE, TAG_RERANKER, TAG_RERANKER_BASELINE, ITEM_RANKER)
 
 _HEADER = re.compile(r"tagrec-ranker features=([0-9]{1,9}) sha256=([0-9a-f]{64})\n")
-_TREE_SIZES = re.compile(r"^tree_sizes=([0-9]{1,9}(?: [0-9]{1,9})*)\n\n", re.MULTILINE)
-_TREE = re.compile(r"Tree=[0-9]+\n(?:[a-z_]+=[-+.0-9einf ]*\n)+\n\n")
 
 
 class _SavedVocabulary(msgspec.Struct):
@@ -66,26 +64,10 @@ def decode_ranker(artifact: str) -> tuple[str, int] | None:
 def upgrade_artifact(format: int, name: str, value: str) -> str:
     """Convert an artifact that was saved in an older storage format to the current format.
 
-    Format 1 stored a ranker as plain LightGBM text, fitted to version 1 of its features. A ranker that is
-    already converted, or that is damaged, is returned unchanged. A damaged one is reported when it is read.
+    Format 1 stored a ranker without a header. It gets one that marks it as outdated.
     """
-    if format == 1 and name in RANKERS and _is_whole_model(value):
-        return encode_ranker(value, version=1)
-    return value
+    return encode_ranker(value, version=1) if format == 1 and name in RANKERS and value else value
 
 
 def _checksum(trees: str) -> str:
     return hashlib.sha256(trees.encode(errors="replace")).hexdigest()
-
-
-def _is_whole_model(text: str) -> bool:
-    """Return whether a text without a checksum has LightGBM's layout, with every tree at its stated size."""
-    sizes = _TREE_SIZES.search(text)
-    if not (sizes and text.startswith("tree\n") and text.endswith("\npandas_categorical:null\n")):
-        return False
-    start = sizes.end()
-    for size in map(int, sizes[1].split()):
-        if not _TREE.fullmatch(text, start, start + size):
-            return False
-        start += size
-    return text.startswith("end of trees\n", start)

@@ -194,6 +194,9 @@ class Store(Protocol):
     def remote(self) -> bool:
         """Whether a caller mostly waits for the store, so that a second thread gets more done."""
 
+    def upgrades_itself(self) -> bool:
+        """Return whether a call that ranks upgrades an older format, which otherwise waits for `reindex`."""
+
     def open(self, *, ask: bool = False) -> Metadata | None:
         """Return the metadata, or None if the namespace does not exist. Nothing is created.
 

@@ -32,13 +32,13 @@ def train(
         )
         for post in map(in_order_of_time, reversed(store.newest_public(MAX_POSTS)))
     ]
-    delete_rankers(store, current.unusable)
     vectors = stored_vectors(store, posts) if context.vectors else {}
     site = Site(context.vocabulary, context.vectors, vectors)
     tags = tag_ranker.fit(posts, current.tag_baseline, settings, site, progress)
+    items = item_ranker.fit(posts, current.items, settings, progress)
+    delete_rankers(store, current.unusable)  # Until now, they have told an upgrade that it is unfinished.
     if tags.better and tags.baseline:
         save_tag_models(store, tags.better, tags.baseline)
-    items = item_ranker.fit(posts, current.items, settings, progress)
     if items.better:
         save_ranker(store, ITEM_RANKER, items.better)
     return TrainReport(len(posts), tags.report, items.report)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tagrec_es.ranker.model import FeatureSet, Model, UnusableRankerError
+from tagrec_es.ranker.model import FeatureSet, Model, OutdatedRankerError, UnusableRankerError
 from tagrec_es.schema.artifacts import RANKERS, TAG_RANKER, upgrade_artifact
 from tagrec_es.tags import learned
 
@@ -52,27 +52,12 @@ def test_a_change_to_any_part_of_a_stored_model_is_noticed(model):
 
 
 @pytest.mark.parametrize("name", RANKERS)
-def test_a_ranker_of_format_1_is_upgraded_with_its_trees_unchanged(model, name):
-    ranking = {"objective": "lambdarank", "num_iterations": 3, "monotone_constraints": [1, 0]}
-    models = [
-        model,
-        Model.fit(FEATURES.names, ROWS[:, :2], ROWS[:, 1] > 0.5, ranking, group=[10] * 50),
-        Model.fit(FEATURES.names, ROWS[:5, :2], [1, 0, 0, 0, 0], PARAMETERS),  # Its one tree has no split.
-        learned.shipped(),
-    ]
-    for old in models:
-        upgraded = upgrade_artifact(1, name, old.text)
-        assert Model.decode(upgraded, FeatureSet(1, old.feature_names)).text == old.text
-        assert upgrade_artifact(1, name, upgraded) == upgraded
+def test_a_ranker_of_format_1_is_marked_as_outdated_and_never_parsed(model, name):
+    for text in (model.text, model.text[: len(model.text) // 2]):
+        with pytest.raises(OutdatedRankerError):
+            Model.decode(upgrade_artifact(1, name, text), learned.FEATURES)
 
 
-def test_an_upgrade_leaves_settings_and_damaged_rankers_as_they_are(model):
+def test_an_upgrade_leaves_settings_and_deleted_rankers_as_they_are():
     assert upgrade_artifact(1, "setting-alpha", "0.5") == "0.5"
-    text = model.text
-    damaged = [
-        "",
-        text[: len(text) // 2],
-        text.replace("num_leaves=", "num_leaves=1", 1),
-        text.replace("num_cat=0", "num_cat=?", 1),
-    ]
-    assert [upgrade_artifact(1, TAG_RANKER, value) for value in damaged] == damaged
+    assert upgrade_artifact(1, TAG_RANKER, "") == ""

@@ -1,4 +1,4 @@
-"""A store in any released format opens whole, with its privacy marks, settings and trained rankers."""
+"""A store in any released format opens whole, with its privacy marks, settings and rankers."""
 
 import json
 import lzma
@@ -75,6 +75,10 @@ def upgraded(target):
     return recommender
 
 
+def best_of(answers):
+    return [max(scores, key=scores.get) for scores in answers]
+
+
 def everybodys_results(recommender):
     found = []
     for user in (None, "ada", "bob", "Zoë, 3"):
@@ -115,22 +119,17 @@ def test_the_posts_of_an_upgraded_store_arrive_together_and_before_any_new_one(o
 
 
 @pytest.mark.usefixtures("encoder")
-def test_vectors_and_a_trained_reranker_survive(old_store):
+def test_vectors_survive_and_the_rankers_are_trained_again(old_store):
     with upgraded(old_store("format-2-trained")) as recommender:
         assert in_order(recommender.posts()) == in_order(make.generated_posts())
         status = recommender.status()
         assert (status.tag_ranker, status.item_ranker, status.problems) == ("trained", "trained", ())
         assert status.encoder == make.ENCODER
         answers = make.answers(recommender)
-    # The asked title is encoded here, and an 8-bit model's output differs a little between processors.
-    released = json.loads(fixture_bytes("format-2-trained-answers.json"))
-    assert answers[3:] == [pytest.approx(scores, abs=0.001) for scores in released[3:]]
-    for found, scores in zip(answers[:3], released, strict=False):
-        best = max(scores, key=scores.get)
-        assert found[best] == pytest.approx(scores[best], abs=0.1)
+    assert best_of(answers) == best_of(json.loads(fixture_bytes("format-2-trained-answers.json")))
 
 
-def test_trained_rankers_survive_and_posts_with_two_old_ids_merge(old_store, caplog):
+def test_rankers_are_trained_again_and_posts_with_two_old_ids_merge(old_store, caplog):
     with upgraded(old_store("format-1-trained")) as recommender:
         [merged] = recommender.posts("ada")
         assert merged.private
@@ -143,11 +142,22 @@ def test_trained_rankers_survive_and_posts_with_two_old_ids_merge(old_store, cap
         status = recommender.status()
         assert (status.tag_ranker, status.item_ranker, status.problems) == ("trained", "trained", ())
         answers = make.answers(recommender)
-    released = json.loads(fixture_bytes("format-1-trained-answers.json"))
-    assert answers[:3] == released[:3]
-    # The limits on one account, which that release lacked, move the scores of items a little.
-    assert list(map(list, answers[3:])) == list(map(list, released[3:]))
-    assert answers[3:] == [pytest.approx(scores, abs=0.005) for scores in released[3:]]
+    assert best_of(answers) == best_of(json.loads(fixture_bytes("format-1-trained-answers.json")))
+
+
+def test_an_upgrade_that_stops_while_it_trains_is_finished_by_the_next(old_store):
+    def stop(stage, *_):
+        if stage == "Replaying posts":
+            raise KeyboardInterrupt
+
+    target = old_store("format-1-trained")
+    with Recommender(**target) as recommender:
+        with pytest.raises(KeyboardInterrupt):
+            recommender.reindex(progress=stop)
+        [problem] = recommender.status().problems
+        assert "`tagrec-es reindex` trains them again" in problem
+    with upgraded(target) as recommender:
+        assert (recommender.status().tag_ranker, recommender.status().problems) == ("trained", ())
 
 
 def test_twins_with_too_many_tags_between_them_still_merge_privately():

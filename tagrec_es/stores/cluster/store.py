@@ -49,6 +49,9 @@ class ClusterStore:
         opened = self._namespace.opened
         return opened.index.metadata if opened else None
 
+    def upgrades_itself(self) -> bool:
+        return False
+
     def close(self) -> None:
         self._namespace.opened = None
         self._namespace.transport.close()

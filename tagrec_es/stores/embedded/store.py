@@ -67,6 +67,9 @@ class EmbeddedStore:
     def last_metadata(self) -> Metadata | None:
         return self._metadata
 
+    def upgrades_itself(self) -> bool:
+        return self._database.is_writable()
+
     def close(self) -> None:
         self._database.close()
 

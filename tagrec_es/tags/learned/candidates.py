@@ -102,9 +102,8 @@ def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieva
     requested = _requested(query, common, [*by_alias, *completions])
     variants = Variants(chain(sorted(query.chosen), *(post.tags for post in evidence.posts()), requested))
     evidence, requested = evidence.with_tags_replaced(variants.merged), list(map(variants.first, requested))
-    from_posts = query.remembered(
-        (query.now, query.chosen, evidence), partial(post_features, query, evidence)
-    )
+    inputs = query.now, query.chosen, evidence
+    from_posts: PostFeatures = query.remembered(inputs, partial(post_features, query, evidence))
     picked = [*_best_of_posts(query, evidence, from_posts, variants), *requested]
     others = [*completions, *(near.nearest if near else ())]
     variants.add(wanted := [*picked, *listed.keys(), *others])

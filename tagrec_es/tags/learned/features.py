@@ -1,7 +1,8 @@
 """The tag ranker's list of features, and those features that come from a tag's own words and usage.
 
 To add a feature, yield it from a function here or in `post_features.py`, and put its name in `FEATURES`.
-Saved rankers go on working without it, and the next training uses it.
+Saved rankers go on working without it, and the next training uses it. After renaming or changing a feature,
+raise the version, so that an upgrade trains them again.
 
 Some features describe the site more than the tag. They let one model tell a site where tags are words of
 the text from one where people copy each other, or keep to a vocabulary of their own.
@@ -23,32 +24,34 @@ from tagrec_es.tags.learned.post_features import Feature, NamedFeatures, PostFea
 from tagrec_es.tags.learned.query_text import QueryText
 from tagrec_es.tags.statistics import UNUSED, KeyStatistics
 
-# Saved rankers store these names, so a name never changes, even where the code now uses another word.
 _NAMES = """
-    near_share near_square near_sharp near_ranked near_recent near_of_best near_mass near_best near_count
-    near_match near_hits near_size near_peak
+    hits_share hits_share_squared hits_share_fourth_power hits_share_by_rank hits_share_by_age
+    hits_share_of_best hits_votes hits_best_similarity hits_with_tag hits_best_match hits_found
+    hits_tags_per_post hits_best_share
 
-    own_share own_square own_sharp own_ranked own_recent own_of_best own_mass own_best own_count
-    own_match own_hits own_size own_peak
+    own_hits_share own_hits_share_squared own_hits_share_fourth_power own_hits_share_by_rank
+    own_hits_share_by_age own_hits_share_of_best own_hits_votes own_hits_best_similarity own_hits_with_tag
+    own_hits_best_match own_hits_found own_hits_tags_per_post own_hits_best_share
 
-    term_best term_any term_mean term_count near_covered
+    term_best term_any term_mean term_count hits_share_by_coverage
 
-    history_level history_bll history_share history_recent history_lately history_posts_since
-    history_seconds_since user_posts user_idle user_size user_novelty user_habit user_repeats
+    history_level history_bll history_share history_fast_decay history_slow_decay history_posts_since
+    history_seconds_since user_posts user_idle user_tags_per_post user_novelty user_habit user_repeats
 
-    item_share item_posts host_share host_posts alike_share alike_posts item_recent item_agreement
-    near_agreement host_own_share
+    item_share item_posts same_site_share same_site_posts with_chosen_share with_chosen_posts
+    item_share_by_rank item_agreement hits_agreement same_site_own_share
 
-    chosen promise near_with_chosen near_company history_company history_on_topic
+    chosen first_stage hits_share_with_chosen hits_cooccurrence history_cooccurrence history_on_topic
 
-    tag_posts tag_share tag_own_posts tag_ownership tag_literal site_literal near_of_tag near_lift
+    tag_posts tag_share tag_own_posts tag_ownership tag_mention_rate mean_mention_rate hits_per_tag_post
+    hits_lift
 
-    in_title in_text in_link phrase_words word_count word_posts in_longer_tag word_led_to_tag
-    words_led_to_tags tags_named terms
+    in_title in_text in_link phrase_words word_count word_posts in_longer_tag phrase_tag_rate
+    mean_phrase_tag_rate tags_mentioned terms
 
     parts_in_title parts_in_text tag_length
 """
-FEATURES = FeatureSet(version=1, names=tuple(_NAMES.split()))
+FEATURES = FeatureSet(version=2, names=tuple(_NAMES.split()))
 
 _OF_A_PHRASE = "in_title", "in_text", "in_link", "phrase_words", "word_count", "word_posts", "in_longer_tag"
 
@@ -103,10 +106,13 @@ def _usage_features(
     yield "tag_share", posts / (all_posts + 1)
     yield "tag_own_posts", own_posts
     yield "tag_ownership", own_posts / smoothed
-    yield "tag_literal", (mentions + 0.3) / smoothed
-    yield "site_literal", float((mentions / smoothed).sum()) / len(posts)
-    yield "near_of_tag", columns["near_count"] / smoothed
-    yield "near_lift", columns["near_count"] * ((all_posts + 1) / (columns["near_hits"] + 1)) / (posts + 3)
+    yield "tag_mention_rate", (mentions + 0.3) / smoothed
+    yield "mean_mention_rate", float((mentions / smoothed).sum()) / len(posts)
+    yield "hits_per_tag_post", columns["hits_with_tag"] / smoothed
+    yield (
+        "hits_lift",
+        columns["hits_with_tag"] * ((all_posts + 1) / (columns["hits_found"] + 1)) / (posts + 3),
+    )
 
 
 def _mention_features(
@@ -126,11 +132,11 @@ def _mention_features(
     yield from zip(_OF_A_PHRASE, values, strict=True)
     frequencies = values[_OF_A_PHRASE.index("word_posts")]
     known = frequencies > 0
-    yield "word_led_to_tag", np.where(known, (mentions + 0.2) / (np.abs(frequencies) + 1), -1)
+    yield "phrase_tag_rate", np.where(known, (mentions + 0.2) / (np.abs(frequencies) + 1), -1)
     # The mean over the post's phrases stands in for a phrase that is too rare to judge by itself.
     rates = np.minimum(mentions[known] / frequencies[known], 1)
-    yield "words_led_to_tags", float(rates.sum()) / len(rates) if len(rates) else -1
-    yield "tags_named", len(mentioned)
+    yield "mean_phrase_tag_rate", float(rates.sum()) / len(rates) if len(rates) else -1
+    yield "tags_mentioned", len(mentioned)
     yield "terms", len(text.term_counts)
 
 

@@ -1,6 +1,6 @@
 """The features that the fetched posts give to each of their tags.
 
-Each function here covers one source of evidence, and yields its features under their stored names.
+Each function here covers one source of evidence, and yields its features under their names.
 """
 
 from __future__ import annotations
@@ -22,9 +22,12 @@ Feature = Floats | float
 """One value for each tag, or a single value if the feature describes the post, the user or the site."""
 NamedFeatures = Iterator[tuple[str, Feature]]
 
-FIRST_STAGE = "promise"
-"""The stored name of the first-stage score: a rough order of the tags, by which candidates are picked."""
-_FIRST_STAGE_INPUTS = "near_sharp own_square history_bll history_recent item_share host_share alike_share"
+FIRST_STAGE = "first_stage"
+"""The name of the first-stage score: a rough order of the tags, by which candidates are picked."""
+_FIRST_STAGE_INPUTS = """
+    hits_share_fourth_power own_hits_share_squared history_bll history_fast_decay item_share same_site_share
+    with_chosen_share
+"""
 
 _DAY = 86_400
 _NEVER = 1e12
@@ -48,43 +51,41 @@ class PostFeatures:
 def post_features(query: TagQuery, evidence: TagEvidence) -> PostFeatures:
     """Compute the features that need only the fetched posts.
 
-    The stored names start with "near" for the best hits of both indices together, with "own" for those of the
-    personal index, with "host" for the posts of the same sites, and with "alike" for the posts that have a
-    chosen tag.
+    A name starts with "hits" for the best hits of both indices together, and with "own_hits" for those of the
+    personal index.
     """
     matches = evidence.matches
     best_hits = sorted([*matches.community, *matches.personal], key=lambda hit: -hit.score)[:NEIGHBOURS]
-    sources = {
-        "near": [hit.record for hit in best_hits],
-        "own": [hit.record for hit in matches.personal],
-        "history": evidence.history,
-        "item": evidence.same_item,
-        "host": evidence.site_voters.posts,
-        "alike": evidence.chosen_voters,
-    }
-    fetched = [key for posts in sources.values() for post in posts for key in post.tags]
-    positions = {key: position for position, key in enumerate(dict.fromkeys(sorted(query.chosen) + fetched))}
-    matrices = {name: TagMatrix(posts, positions) for name, posts in sources.items()}
-    near, history = matrices["near"], matrices["history"]
-    near_scores, own_scores = (
-        np.array([hit.score for hit in hits]) for hits in (best_hits, matches.personal)
+    sources = (
+        [hit.record for hit in best_hits],
+        [hit.record for hit in matches.personal],
+        evidence.history,
+        evidence.same_item,
+        evidence.site_voters.posts,
+        evidence.chosen_voters,
     )
+    fetched = [key for posts in sources for post in posts for key in post.tags]
+    positions = {key: position for position, key in enumerate(dict.fromkeys(sorted(query.chosen) + fetched))}
+    hits, own_hits, history, same_item, same_site, with_chosen = (
+        TagMatrix(posts, positions) for posts in sources
+    )
+    scores, own_scores = (np.array([hit.score for hit in some]) for some in (best_hits, matches.personal))
     # This is the score of a post of mean length that has each term once.
     full_score = sum(matches.weights.values()) / (1 + bm25.K1) or 1
 
     values = dict(
         chain(
-            _hit_features("near", near, near_scores, full_score, query.now),
-            _hit_features("own", matrices["own"], own_scores, full_score, query.now),
-            _term_features(near, near_scores, matches.weights),
+            _hit_features("hits", hits, scores, full_score, query.now),
+            _hit_features("own_hits", own_hits, own_scores, full_score, query.now),
+            _term_features(hits, scores, matches.weights),
             _history_features(history, query.now),
-            _item_features(matrices["item"]),
-            _site_features(matrices["host"], evidence.site_voters.sites, query.user),
-            _chosen_features(matrices["alike"], near, near_scores, len(query.chosen)),
+            _item_features(same_item),
+            _site_features(same_site, evidence.site_voters.sites, query.user),
+            _chosen_features(with_chosen, hits, scores, len(query.chosen)),
         )
     )
     values[FIRST_STAGE] = _first_stage_scores(values)
-    values |= dict(_cooccurrence_features(near, history, values))
+    values |= dict(_cooccurrence_features(hits, history, values))
     return PostFeatures(positions, values)
 
 
@@ -96,17 +97,17 @@ def _hit_features(name: str, hits: TagMatrix, scores: Floats, full_score: float,
     recency = square / np.sqrt(_ages(hits, now) + _DAY)
     weights = np.array([similarity, square, square * square, 1 / (hits.ranks + 1.0), recency])
     shares = hits.many_tag_sums(weights / weights.sum(axis=1, keepdims=True))
-    for kind, share in zip(("share", "square", "sharp", "ranked", "recent"), shares, strict=True):
-        yield f"{name}_{kind}", share
+    for kind, share in zip(("", "_squared", "_fourth_power", "_by_rank", "_by_age"), shares, strict=True):
+        yield f"{name}_share{kind}", share
     peak, mass = float(shares[2].max()), float(square.sum())
-    yield f"{name}_of_best", shares[2] / (peak or 1)
-    yield f"{name}_mass", shares[1] * (mass * (best / full_score) ** 2)
-    yield f"{name}_best", hits.at_first_post(similarity, 0)
-    yield f"{name}_count", hits.counts
-    yield f"{name}_match", best / full_score
-    yield f"{name}_hits", len(hits)
-    yield f"{name}_size", float(hits.sizes @ square) / (mass or 1)
-    yield f"{name}_peak", peak
+    yield f"{name}_share_of_best", shares[2] / (peak or 1)
+    yield f"{name}_votes", shares[1] * (mass * (best / full_score) ** 2)
+    yield f"{name}_best_similarity", hits.at_first_post(similarity, 0)
+    yield f"{name}_with_tag", hits.counts
+    yield f"{name}_best_match", best / full_score
+    yield f"{name}_found", len(hits)
+    yield f"{name}_tags_per_post", float(hits.sizes @ square) / (mass or 1)
+    yield f"{name}_best_share", peak
 
 
 def _term_features(hits: TagMatrix, scores: Floats, weights: Mapping[str, float]) -> NamedFeatures:
@@ -127,8 +128,8 @@ def _term_features(hits: TagMatrix, scores: Floats, weights: Mapping[str, float]
     yield "term_count", np.sign(tag_given_term).sum(axis=0)
     # BM25 measures how much of the query a hit covers. This measures how much of the hit the query covers.
     covered = has_term.sum(axis=0) / [len(terms) or 1 for terms in keywords]
-    yield "near_covered", hits.tag_shares((covered * scores) ** 2)
-    yield "near_agreement", hits.agreement()
+    yield "hits_share_by_coverage", hits.tag_shares((covered * scores) ** 2)
+    yield "hits_agreement", hits.agreement()
 
 
 def _history_features(history: TagMatrix, now: float) -> NamedFeatures:
@@ -138,13 +139,13 @@ def _history_features(history: TagMatrix, now: float) -> NamedFeatures:
     yield "history_level", levels
     yield "history_bll", levels / (levels.sum() or 1)
     yield "history_share", _smoothed_shares(history)
-    yield "history_recent", history.tag_shares(0.7**history.ranks)
-    yield "history_lately", history.tag_shares(0.95**history.ranks)
+    yield "history_fast_decay", history.tag_shares(0.7**history.ranks)
+    yield "history_slow_decay", history.tag_shares(0.95**history.ranks)
     yield "history_posts_since", history.at_first_post(history.ranks, 1_000)
     yield "history_seconds_since", history.at_first_post(ages, _NEVER)
     yield "user_posts", len(history)
     yield "user_idle", float(ages[0]) if len(history) else _NEVER
-    yield "user_size", float(history.sizes[:30].sum()) / (min(len(history), 30) or 1)
+    yield "user_tags_per_post", float(history.sizes[:30].sum()) / (min(len(history), 30) or 1)
     yield "user_novelty", np.count_nonzero(history.counts == 1) / (history.assignments or 1)
     # This measures how far the tags of the last 10 posts are those of the 50 posts before them.
     recent = history.tag_sums(history.ranks < 10)
@@ -160,7 +161,7 @@ def _item_features(same_item: TagMatrix) -> NamedFeatures:
     """Yield the votes of the public posts of the same item."""
     yield "item_share", _smoothed_shares(same_item)
     yield "item_posts", len(same_item)
-    yield "item_recent", same_item.tag_shares(1 / (same_item.ranks + 2.0))
+    yield "item_share_by_rank", same_item.tag_shares(1 / (same_item.ranks + 2.0))
     yield "item_agreement", same_item.agreement()
 
 
@@ -170,9 +171,9 @@ def _site_features(same_site: TagMatrix, sites: Sequence[str], user: str | None)
     own_sites = [
         site if post.user == user_hash else "" for post, site in zip(same_site.posts, sites, strict=True)
     ]
-    yield "host_share", same_site.tag_sums(_site_weights(sites))
-    yield "host_posts", sites.count(sites[0]) if sites else 0
-    yield "host_own_share", same_site.tag_sums(_site_weights(own_sites))
+    yield "same_site_share", same_site.tag_sums(_site_weights(sites))
+    yield "same_site_posts", sites.count(sites[0]) if sites else 0
+    yield "same_site_own_share", same_site.tag_sums(_site_weights(own_sites))
 
 
 def _site_weights(sites: Sequence[str]) -> Floats:
@@ -190,9 +191,9 @@ def _chosen_features(with_chosen: TagMatrix, hits: TagMatrix, scores: Floats, ch
     """Yield how well each tag goes with the chosen tags, which have the first positions."""
     is_chosen = np.arange(len(hits.counts)) < chosen
     yield "chosen", chosen
-    yield "alike_share", _smoothed_shares(with_chosen)
-    yield "alike_posts", len(with_chosen)
-    yield "near_with_chosen", hits.tag_shares((hits.post_sums(is_chosen) * scores) ** 2)
+    yield "with_chosen_share", _smoothed_shares(with_chosen)
+    yield "with_chosen_posts", len(with_chosen)
+    yield "hits_share_with_chosen", hits.tag_shares((hits.post_sums(is_chosen) * scores) ** 2)
 
 
 def _first_stage_scores(values: Mapping[str, Feature]) -> Floats:
@@ -207,10 +208,10 @@ def _cooccurrence_features(
 ) -> NamedFeatures:
     """Yield how well each tag goes with the other likely tags."""
     likely = np.square(values[FIRST_STAGE])
-    yield "near_company", hits.cooccurrence(likely)
-    yield "history_company", history.cooccurrence(likely)
+    yield "hits_cooccurrence", hits.cooccurrence(likely)
+    yield "history_cooccurrence", history.cooccurrence(likely)
     # An earlier post of the user's counts more if it has the tags that others give to posts like this one.
-    topic = np.add(values["near_square"], values["item_share"])
+    topic = np.add(values["hits_share_squared"], values["item_share"])
     yield "history_on_topic", history.tag_shares(history.post_sums(topic) ** 2)
 
 

@@ -22,18 +22,19 @@ from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.statistics import UNUSED
 
 _FROM_THE_RANKER = """
-    tag_posts tag_share tag_own_posts tag_literal tag_length user_posts near_match near_size terms tags_named
-    in_title in_text in_link phrase_words word_count word_posts in_longer_tag parts_in_title parts_in_text
-    promise near_square near_mass near_lift near_of_tag own_square term_best word_led_to_tag
-    history_bll history_recent item_share host_share chosen
+    tag_posts tag_share tag_own_posts tag_mention_rate tag_length user_posts hits_best_match
+    hits_tags_per_post terms tags_mentioned in_title in_text in_link phrase_words word_count word_posts
+    in_longer_tag parts_in_title parts_in_text first_stage hits_share_squared hits_votes hits_lift
+    hits_per_tag_post own_hits_share_squared term_best phrase_tag_rate history_bll history_fast_decay
+    item_share same_site_share chosen
 """
 _FROM_A_LIST = """
     ranked site_posts listed_tags tag_words exact_mention others_in_title
     name_words_score name_words_of_best name_words_share name_words_terms name_words_in_title
     description_score description_of_best description_share description_terms description_in_title
 """
-LIST_RERANKER_FEATURES = FeatureSet(version=1, names=tuple((_FROM_THE_RANKER + _FROM_A_LIST).split()))
-MEANING_RERANKER_FEATURES = FeatureSet(version=1, names=(*LIST_RERANKER_FEATURES.names, *MEANING_FEATURES))
+LIST_RERANKER_FEATURES = FeatureSet(version=2, names=tuple((_FROM_THE_RANKER + _FROM_A_LIST).split()))
+MEANING_RERANKER_FEATURES = FeatureSet(version=2, names=(*LIST_RERANKER_FEATURES.names, *MEANING_FEATURES))
 
 _RANKER_COLUMNS = [FEATURES.names.index(name) for name in _FROM_THE_RANKER.split()]
 _UNRANKED_LOG_ODDS = -4.0
