@@ -72,6 +72,6 @@ def _public_posts(view: View, keys: Collection[str] | None) -> tuple[Ints, Ints,
 def _own_posts(view: View) -> tuple[Ints, Ints, Mask, TermColumn]:
     """Return the same for all the caller's posts."""
     own = view.profile.cached(OwnPosts)
-    ids = own.columns.ids
+    ids = view.profile.columns.ids
     is_cut = np.isin(ids, [post.id for post in own.with_facet(CUT_TAGS, len(ids))])
-    return ids, np.zeros(len(ids), np.intp), is_cut, own.columns.spellings
+    return ids, np.zeros(len(ids), np.intp), is_cut, view.profile.columns.spellings

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from copy import copy
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import LONG_AGO, PostRecord
 from tagrec_es.schema.retrieval import TagCount
@@ -45,21 +45,47 @@ class Profile:
 
     Attributes:
         user: The hash of the user's name, or -1 if there is no user.
+        columns: All that is known of the posts.
         posts, items, times, titles: Each post's id, item hash, Unix time and title checksum.
-        pages: The hash of each post's page. If the post has a url, that names the page.
-        saved_pages: The hashes of all the pages to which the posts' items and urls lead, in ascending order.
-        tags, words: The hashes of the user's distinct tags and words.
-        tag_uses, word_uses: Posts × positions in `tags`, and posts × positions in `words`.
     """
 
     _tag_table: TagTable | None
 
     def __init__(self, user: str | None, records: Iterable[PostRecord]) -> None:
-        self.user = -1 if user is None else short_hash(user)
-        self._set_posts(_oldest_first(records))
+        self._set_posts(-1 if user is None else short_hash(user), _oldest_first(records))
 
     def __len__(self) -> int:
         return len(self.posts)
+
+    @cached_property
+    def pages(self) -> Ints:
+        """The hash of each post's page. If the post has a url, that names the page."""
+        return np.where(self.columns.urls > 0, self.columns.urls, self.columns.pages)
+
+    @cached_property
+    def saved_pages(self) -> Ints:
+        """The hashes of all the pages to which the posts' items and urls lead, in ascending order."""
+        return np.sort(np.concatenate([self.columns.pages, self.columns.urls[self.columns.urls > 0]]))
+
+    @property
+    def tags(self) -> Ints:
+        """The hashes of the user's distinct tags."""
+        return self._tags[0]
+
+    @property
+    def tag_uses(self) -> CooPairs:
+        """The posts × positions in `tags`."""
+        return self._tags[1]
+
+    @property
+    def words(self) -> Ints:
+        """The hashes of the user's distinct words."""
+        return self._words[0]
+
+    @property
+    def word_uses(self) -> CooPairs:
+        """The posts × positions in `words`."""
+        return self._words[1]
 
     def recent(self, horizon: float) -> Profile:
         """Return the newest posts alone, for a method whose work must not grow with the user's history.
@@ -67,9 +93,9 @@ class Profile:
         A post that is dated after `horizon` counts as undated.
         """
         if not len(self) or self.times[-1] <= horizon:
-            return self._recent or self
+            return self._recent if len(self) > RECENT else self
         dated = int(self.times.searchsorted(horizon, "right"))
-        columns = self._columns.take(np.roll(np.arange(len(self)), -dated)[-RECENT:])
+        columns = self.columns.take(np.roll(np.arange(len(self)), -dated)[-RECENT:])
         return self._with_posts(
             columns._replace(times=np.where(columns.times > horizon, LONG_AGO, columns.times))
         )
@@ -85,19 +111,19 @@ class Profile:
     def tag_table(self, tag_stem: TagStem) -> TagTable:
         """Return the user's tags as words, with their counts."""
         if self._tag_table is None:
-            self._tag_table = TagTable(tag_stem).after(_counts(self._columns.spellings))
+            self._tag_table = TagTable(tag_stem).after(_counts(self.columns.spellings))
         return self._tag_table
 
     def cached(self, compute: Callable[[PostColumns], T]) -> T:
         """Return what a function makes of the posts, and keep the result for as long as this profile."""
         if compute not in self._cache:
-            self._cache[compute] = compute(self._columns)
+            self._cache[compute] = compute(self.columns)
         result: T = self._cache[compute]
         return result
 
     def joined(self, posts: PostColumns) -> Profile:
         """Return a profile with further posts, which are given oldest first."""
-        both = self._columns.joined(posts)
+        both = self.columns.joined(posts)
         # Usually the new posts are the latest.
         if len(self) and len(posts.ids) and posts.times[0] <= self.times[-1]:
             both = both.take(np.lexsort((both.ids, both.times)))
@@ -107,13 +133,13 @@ class Profile:
         """Return a profile with at most one post: that of an item, or else of another link to its page."""
         posts = np.flatnonzero(self.leads_to(np.array([page])))
         return self._with_posts(
-            self._columns.take(posts[np.argsort(self.items[posts] != item, kind="stable")[:1]])
+            self.columns.take(posts[np.argsort(self.items[posts] != item, kind="stable")[:1]])
         )
 
     def with_tags(self, uses: CooPairs) -> Profile:
         """Return the same posts with other tags, given as posts × the tags' hashes in the posts' order."""
         tags = TermColumn(np.bincount(uses.row, minlength=len(self)), np.arange(len(uses.row)), uses.column)
-        return self._with_posts(self._columns._replace(tags=tags))
+        return self._with_posts(self.columns._replace(tags=tags))
 
     def has_saved(self, items: Ints) -> Mask:
         """Tell which of some item hashes the user has saved."""
@@ -121,26 +147,40 @@ class Profile:
 
     def leads_to(self, pages: Ints) -> Mask:
         """Tell which posts lead to one of some pages, given in ascending order, by their item or url."""
-        return is_in_sorted(self._columns.pages, pages) | is_in_sorted(self.pages, pages)
+        return is_in_sorted(self.columns.pages, pages) | is_in_sorted(self.pages, pages)
+
+    @cached_property
+    def _tags(self) -> tuple[Ints, CooPairs]:
+        return _distinct_terms(self.columns.tags)
+
+    @cached_property
+    def _words(self) -> tuple[Ints, CooPairs]:
+        return _distinct_terms(self.columns.words)
+
+    @cached_property
+    def _ascending_items(self) -> Ints:
+        return np.sort(self.items)
+
+    @cached_property
+    def _recent(self) -> Profile:
+        return self._with_posts(self.columns.take(np.arange(len(self) - RECENT, len(self))))
 
     def _with_posts(self, columns: PostColumns) -> Profile:
-        other = copy(self)
-        other._set_posts(columns)
+        other = object.__new__(Profile)
+        other._set_posts(self.user, columns)
         return other
 
-    def _set_posts(self, columns: PostColumns) -> None:
-        tags, words, posts = columns.tags.compacted(), columns.words.compacted(), np.arange(len(columns.ids))
-        self._columns = columns._replace(tags=tags, words=words)
-        self._tag_table = None
-        self._cache: dict[object, Any] = {}
+    def _set_posts(self, user: int, columns: PostColumns) -> None:
+        self.user, self.columns = user, columns
         self.posts, self.items, self.times = columns.ids, columns.items, columns.times
         self.titles = columns.titles
-        self.tags, self.tag_uses = tags.ids, CooPairs(posts.repeat(tags.sizes), tags.positions)
-        self.words, self.word_uses = words.ids, CooPairs(posts.repeat(words.sizes), words.positions)
-        self._ascending_items = np.sort(columns.items)
-        self.pages = np.where(columns.urls > 0, columns.urls, columns.pages)
-        self.saved_pages = np.sort(np.concatenate([columns.pages, columns.urls[columns.urls > 0]]))
-        self._recent = self._with_posts(self._columns.take(posts[-RECENT:])) if len(posts) > RECENT else None
+        self._tag_table = None
+        self._cache: dict[object, Any] = {}
+
+
+def _distinct_terms(column: TermColumn) -> tuple[Ints, CooPairs]:
+    sizes, positions, ids = column.compacted()
+    return ids, CooPairs(np.arange(len(sizes)).repeat(sizes), positions)
 
 
 def _oldest_first(records: Iterable[PostRecord]) -> PostColumns:

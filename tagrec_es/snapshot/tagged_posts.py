@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.post import tag_key
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.snapshot.arrays import Ints
@@ -44,13 +45,10 @@ class OwnPosts:
     """One user's tagged posts, newest first. Each becomes a record when it is first asked for."""
 
     def __init__(self, columns: PostColumns) -> None:
-        self.columns = columns
-        order = np.lexsort((columns.ids, -columns.times))
+        self._columns = columns
+        order = (-columns.times).argsort(kind="stable")  # Of one time, the lowest ids stay first.
         self._newest_first = order[columns.tags.sizes.take(order) > 0]
-        self._ranks = order.argsort()
-        self._keys = [tag_key(term[:-1]) for term in columns.spellings.ids]
         self._spellings = CsrLists.of(columns.spellings.sizes, columns.spellings.positions)
-        self._tags, self._facets = _uses(columns.tags), _uses(columns.facets)
         self._records: dict[int, PostRecord] = {}
 
     def newest(self, limit: int) -> list[PostRecord]:
@@ -65,15 +63,26 @@ class OwnPosts:
         """Return the newest posts that have a facet."""
         return self._with_term(self._facets, facet, limit)
 
+    @cached_property
+    def _tags(self) -> tuple[Ints, Ints]:
+        return _uses(self._columns.tags)
+
+    @cached_property
+    def _facets(self) -> tuple[Ints, Ints]:
+        return _uses(self._columns.facets)
+
     def _with_term(self, uses: tuple[Ints, Ints], term: int, limit: int) -> list[PostRecord]:
-        posts = uses[0][uses[1] == term]
-        return self._as_records(posts.take(self._ranks.take(posts).argsort()[:limit])) if len(posts) else []
+        if not len(posts := uses[0][uses[1] == term]):
+            return []
+        return self._as_records(posts.take((-self._columns.times.take(posts)).argsort(kind="stable")[:limit]))
 
     def _as_records(self, posts: Ints) -> list[PostRecord]:
-        known, wanted, own = self._records, posts.tolist(), self.columns
+        known, wanted, own = self._records, posts.tolist(), self._columns
         if new := [post for post in wanted if post not in known]:
             some = np.array(new)
-            keys = map(self._keys.__getitem__, self._spellings.gather(some).column.tolist())
+            keys = (
+                tag_key(term[:-1]) for term in own.spellings.ids.take(self._spellings.gather(some).column)
+            )
             columns = own.ids, own.users, own.items, own.times, own.titles
             made = _records(
                 (column.take(some).tolist() for column in columns), own.tags.sizes.take(some), keys

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from tagrec_es.meaning import vectors
 from tagrec_es.post import Post, tag_key
 from tagrec_es.results import Progress
+from tagrec_es.schema.changes import Change
 from tagrec_es.schema.ids import post_id, short_id
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.schema.retrieval import PostVectors, Request
@@ -32,8 +33,11 @@ from tagrec_es.tags.retrieval import run_together
 from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
 
 _LONGEST_BLOCK = 2_000
+_FEW_POSTS = 1_500
+_SNAPSHOT_LAG = 20
+"""The snapshot catches up after at most this many posts, as it does after a second on a busy site."""
 _VARIED = 0.25
-"""The share of posts that give one more example, in one of the other ways in which callers ask."""
+"""The share of fresh examples that give one more example, in one of the other ways in which callers ask."""
 
 Kind = Literal["fresh", "stale", "varied"]
 """A fresh example sees every earlier post, and a stale one only the posts before its block."""
@@ -88,7 +92,7 @@ class Replay:
         assert metadata, "it has just been created"
         self._context = TagContext(metadata.analyzer, site.vocabulary, site.name_vectors)
         self._views = Views(self._store, None, metadata.analyzer.tag_stem)
-        self._reader = Reader(self._views)
+        self.add(())
 
     def close(self) -> None:
         """Drop the scratch store."""
@@ -99,7 +103,13 @@ class Replay:
         """Store some posts."""
         ingest(lambda: self._store, posts, progress)
         self._store.open()  # The feed learns of a write from this.
-        self._reader = Reader(self._views)
+        self._state = self._views.current()
+        self._reader = Reader(self._views, self._state)
+
+    def add_unseen(self, post: Post) -> None:
+        """Store a post that searches and its user see at once, and the snapshot only after the next `add`."""
+        list(self._store.write([[Change(post)]]))
+        self._reader = Reader(self._views, self._state)
 
     def as_it_is(self, post: Post) -> Variant:
         """Return the plain way to ask for a post's tags."""
@@ -143,26 +153,32 @@ def replay(
 ) -> list[TagExample]:
     """Return examples from the last `count` of some posts, which are all tagged and come oldest first.
 
-    Each post gives a fresh and a stale example, so that one model serves both people who tagged a minute
-    ago and people who have been away. The site's list must already have been applied to the posts.
+    A post gives a fresh or a stale example, so that one model serves both people who tagged a minute ago and
+    people who have been away. Where there are few posts, each gives both. The site's list must already have
+    been applied to the posts.
     """
     start = len(posts) - count
     block = max(min(len(posts) // 4, _LONGEST_BLOCK), 1)
     edges = sorted({start, *range(len(posts), start, -block)})
-    rng = random.Random(0)
+    rng, lag = random.Random(0), min(len(posts) // 100 + 1, _SNAPSHOT_LAG)
     examples: list[TagExample] = []
     with closing(Replay(settings, site or Site())) as scratch:
         scratch.add(posts[:start], lambda _, done, __: progress("Indexing earlier posts", done, start))
         for first, stop in pairwise(edges):
             plain = {index: scratch.as_it_is(posts[index]) for index in range(first, stop)}
-            for index, variant in plain.items():
-                examples.append(scratch.example(index - start, "stale", variant))
+            stale = {index for index in plain if count <= _FEW_POSTS or rng.random() < 0.5}
+            for index in sorted(stale):
+                examples.append(scratch.example(index - start, "stale", plain[index]))
                 progress("Replaying posts", first - start + (index - first) // 2, count)
             for index, variant in plain.items():
-                examples.append(scratch.example(index - start, "fresh", variant))
-                if rng.random() < _VARIED:
-                    examples.append(scratch.example(index - start, "varied", _varied(variant, rng)))
-                scratch.add([posts[index]])
+                if count <= _FEW_POSTS or index not in stale:
+                    examples.append(scratch.example(index - start, "fresh", variant))
+                    if rng.random() < _VARIED:
+                        examples.append(scratch.example(index - start, "varied", _varied(variant, rng)))
+                if index % lag and index < stop - 1:
+                    scratch.add_unseen(posts[index])
+                else:
+                    scratch.add([posts[index]])
                 progress("Replaying posts", (stop + index + 1) // 2 - start, count)
     return examples
 

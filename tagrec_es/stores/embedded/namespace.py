@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -188,7 +188,7 @@ class EmbeddedNamespace:
             )
             stored = {id_: (_with_arrival(*post), vector, at) for id_, vector, at, *post in found}
             arrivals = {id_: arrival_of(post) for id_, (post, *_) in stored.items()}
-            left_alone = set() if began is None else self._overridden(began, posts, prepared)
+            left_alone = set() if began is None else self._overridden(began, posts, prepared, stored)
             outcomes, rows, unchanged = [], [], []
             written: dict[str, IndexedPost] = {}
             for change, indexed in zip(changes, prepared, strict=True):
@@ -390,11 +390,19 @@ class EmbeddedNamespace:
             return UserRecords(revision, [_unpack(indexed).own for (indexed,) in newer], whole=False)
         return UserRecords.all(revision, [_unpack(row).own for (row,) in self._owned("indexed_post", user)])
 
-    def _overridden(self, began: float, posts: Sequence[Post], prepared: Sequence[IndexedPost]) -> set[str]:
-        """Return the ids of those of some posts that a long write must leave alone."""
+    def _overridden(
+        self, began: float, posts: Sequence[Post], prepared: Sequence[IndexedPost], stored: Container[str]
+    ) -> set[str]:
+        """Return the ids of those of some posts that a long write must leave alone.
+
+        Without a later tombstone, only a stored post can override one: its own, or that of its shown link.
+        """
+        later = "FROM post INDEXED BY tombstone WHERE namespace = ? AND post IS NULL AND requested_at > ?"
+        has_tombstones = self.rows(f"SELECT 1 {later} LIMIT 1", began)
         ids = {
             indexed.id: (indexed.id, *overriding_ids(post, indexed))
             for post, indexed in zip(posts, prepared, strict=True)
+            if has_tombstones or indexed.id in stored or indexed.shown_item != indexed.own.item
         }
         changed = self.changed_since(began, set[str]().union(*ids.values()))
         return {id_ for id_, own in ids.items() if not changed.isdisjoint(own)}

@@ -89,8 +89,11 @@ class Postings:
         blocks: defaultdict[str, bytearray] = defaultdict(bytearray)
         for sequence, post in posts.items():
             terms, owner, flags = post.terms.split(), corpora[post.own.user].id, _flags(post)
-            for term, count in Counter(terms).items():
-                blocks[term] += _pack_posting(sequence - start, owner, count, len(terms), flags)
+            once = _pack_posting(sequence - start, owner, 1, len(terms), flags)
+            for term, count in _counted(terms).items():
+                blocks[term] += (
+                    once if count == 1 else _pack_posting(sequence - start, owner, count, len(terms), flags)
+                )
         self.connection.executemany(
             "INSERT INTO posting VALUES (?, ?, ?, ?) ON CONFLICT (namespace, segment, term) "
             "DO UPDATE SET postings = CAST(postings || excluded.postings AS BLOB)",
@@ -209,7 +212,7 @@ class Postings:
         """Count some posts into or out of the sizes of their owners' indices and of the community's."""
         lengths: defaultdict[int, list[int]] = defaultdict(list)
         for post in posts:
-            length = len(post.terms.split())
+            length = post.terms.count(" ") + 1
             lengths[post.own.user].append(length)
             if post.public:
                 lengths[_COMMUNITY].append(length)
@@ -240,6 +243,11 @@ def _json(values: Iterable[object]) -> str:
 def _with_terms(posts: Iterable[tuple[int, IndexedPost]]) -> dict[int, IndexedPost]:
     """Return the posts that have terms. As in Lucene, the others are not in the index."""
     return {sequence: post for sequence, post in posts if post.terms}
+
+
+def _counted(terms: list[str]) -> Mapping[str, int]:
+    counts = dict.fromkeys(terms, 1)  # This is much quicker than a `Counter`, and few titles repeat a term.
+    return counts if len(counts) == len(terms) else Counter(terms)
 
 
 def _flags(post: IndexedPost) -> int:
