@@ -75,10 +75,10 @@ class Settings(BaseModel):
     """How often a write is tried again, with growing pauses, when the cluster is away or busy."""
 
     cache: bool | Path = Field(default=True, union_mode="left_to_right")
-    """The folder in which the processes of one machine share the item graph.
+    """The folder in which the processes of one machine share the snapshot.
 
     True stands for the folder in TAGREC_CACHE or else the user's cache folder. With False, each process loads
-    the graph from the store and keeps it in its own memory.
+    the snapshot from the store and keeps it in its own memory.
     """
 
     api_key: SecretStr | None = None

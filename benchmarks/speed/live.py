@@ -73,7 +73,7 @@ def tag_rows(
     for what, times in taken.items():
         bench.latency(f"{what}, {site}", times)
     plain = np.median(taken.pop("`more_like_this`"))
-    for (what, times), most in zip(taken.items(), (2, 4, 1.5, 4), strict=True):
+    for (what, times), most in zip(taken.items(), (3, 3.5, 1.5, 2), strict=True):
         bench.ratio(f"{what}, {site}, to `more_like_this`", np.median(times) / plain, most=most)
 
 

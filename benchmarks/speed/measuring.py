@@ -20,7 +20,7 @@ from benchmarks.tables import table
 
 Call = Callable[[object], object]
 
-_TURN = 25
+_TURN = 100
 _CALLERS = (1, 4, 16)
 # Linux counts the parent's size at the fork into a child's peak, so the child has to report its own.
 _COMMAND = """

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 from elasticsearch import Elasticsearch
 
-from benchmarks.speed import generated, graph, live
+from benchmarks.speed import generated, live, snapshot
 from benchmarks.speed.items import recommend
 from benchmarks.speed.measuring import Bench, Call, command, in_turns, seconds, throughput
 from benchmarks.speed.tags import after_an_add, suggest
@@ -19,7 +19,7 @@ from tagrec_es.schema.records import encode_post
 SMALL, LARGE, LARGEST = 420_000, 4_200_000, 10_000_000
 _ASKED = 600
 _HEAVY = 20_000
-_GROWTH = {"Ingest time": 12, "Ingest's peak memory": 1.2, "Loading the item graph": 12}
+_GROWTH = {"Ingest time": 12, "Ingest's peak memory": 1.2, "Loading the snapshot": 12}
 
 
 def run(bench: Bench) -> None:
@@ -28,11 +28,11 @@ def run(bench: Bench) -> None:
         before, large = (_measure(bench, bench.url, f"{name}-{count}", count) for count in (SMALL, LARGE))
         loads = [_load(bench.url, f"{name}-{count}") for count in [SMALL] * 5 + [LARGE] + [SMALL] * 5]
         live.run(bench, f"{name}-{LARGE}", LARGE)
-        graph.run(bench, f"{name}-{LARGE}", LARGE)
+        snapshot.run(bench, f"{name}-{LARGE}", LARGE)
     with bench.namespace() as name:
         after = _measure(bench, bench.url, name, SMALL)
     growths = {what: figure / np.mean([before[what], after[what]]) for what, figure in large.items()}
-    growths["Loading the item graph"] = loads.pop(5) / np.mean(loads)
+    growths["Loading the snapshot"] = loads.pop(5) / np.mean(loads)
     for what, growth in growths.items():
         bench.ratio(f"{what}, from 420,000 to 4.2 million posts", growth, most=_GROWTH.get(what, 3))
 
@@ -41,7 +41,7 @@ def run_largest(bench: Bench) -> None:
     """The site from which the manual's sizing advice comes."""
     with bench.namespace() as name:
         _measure(bench, bench.url, name, LARGEST)
-        graph.run(bench, name, LARGEST)
+        snapshot.run(bench, name, LARGEST)
 
 
 def run_embedded(bench: Bench) -> None:
@@ -156,7 +156,7 @@ def measure_calls(bench: Bench, store: str, namespace: str, count: int) -> dict[
 
 def _load(store: str, namespace: str) -> float:
     with Recommender(store, namespace=namespace, settings={"cache": False}) as recommender:
-        recommender.warm(items=False)
+        recommender.exists()
         return seconds(recommender.warm)
 
 

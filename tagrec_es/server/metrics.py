@@ -75,7 +75,7 @@ class Metrics(Collector):
         self._kept = Counter("tagrec_tags_kept", "Those of them that people kept.", registry=registry)
         self._graph_lag = Gauge(
             "tagrec_graph_lag_seconds",
-            "How far behind the store the item graph may have been at its last answer, in the worst worker.",
+            "How far behind the store the snapshot may have been at its last answer, in the worst worker.",
             registry=registry,
             multiprocess_mode="livemax",
         )

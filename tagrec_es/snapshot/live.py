@@ -38,7 +38,7 @@ _LONG_POSITION_BYTES = 100_000
 _MAX_CHANGES = 100_000
 """A change takes ten times the memory of a post in the base.
 
-So after very many, the graph is loaded again.
+So after very many, the snapshot is loaded again.
 """
 
 
@@ -76,7 +76,7 @@ class LiveSnapshot:
         self._updating = Lock()
         """Whoever replaces the state holds this."""
         self._renewing = Lock()
-        """Whoever makes a new base for a loaded graph holds this, and takes it before `_updating`."""
+        """Whoever makes a new base for a loaded snapshot holds this, and takes it before `_updating`."""
         self._failure: StoreUnavailableError | None = None
         """Why the last update failed, if the store did not answer it."""
         self._last_file: FileStatus | None = None
@@ -132,7 +132,7 @@ class LiveSnapshot:
             self._state = None
 
     def _update(self, *, force: bool) -> SnapshotState:
-        """Poll if that is due or forced, and load the graph if there is no state to go on from."""
+        """Poll if that is due or forced, and load the snapshot if there is no state to go on from."""
         state = self._state
         try:
             if state and (force or state.feed.is_due() or state.is_damaged()):

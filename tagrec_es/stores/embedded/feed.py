@@ -1,4 +1,4 @@
-"""Follows the changes to an embedded namespace's public posts, for the item graph."""
+"""Follows the changes to an embedded namespace's public posts, for the snapshot."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the item graph costs to build, to share and to start from, on a generated site in the cluster.
+"""What the snapshot costs to build, to share and to start from, on a generated site in the cluster.
 
 Memory is read from /proc, so this runs only on Linux.
 """
@@ -20,6 +20,7 @@ from benchmarks.speed import generated
 from benchmarks.speed.measuring import Bench, seconds
 from tagrec_es import Post, Recommender
 from tagrec_es.stores.cluster import write_ids
+from tagrec_es.tags import learned
 
 _HEAVY = 20_000
 _HEAVY_USER = "long-history"
@@ -40,14 +41,14 @@ def run(bench: Bench, namespace: str, count: int) -> None:
 
         load, peak, _ = _in_new_process(_start, site, asked)
         size = sum(path.stat().st_size for path in folder.iterdir())
-        bench.fact(f"Item graph, {where}", f"{load:.1f} s to load, {size / 2**20:,.0f} MB")
-        bench.ratio(f"Item graph, {where}", size / (count + _HEAVY), most=150, unit=" bytes a post")
-        bench.ratio(f"Peak memory while building the graph, {where}, to its size", peak / size, most=1.5)
+        bench.fact(f"The snapshot, {where}", f"{load:.1f} s to load, {size / 2**20:,.0f} MB")
+        bench.ratio(f"The snapshot, {where}", size / (count + _HEAVY), most=150, unit=" bytes a post")
+        bench.ratio(f"Peak memory while building the snapshot, {where}, to its size", peak / size, most=1.5)
 
         first, _, private = np.median([_in_new_process(_start, site, asked) for _ in range(3)], axis=0)
         bench.fact(f"A new process's first recommendation, given the file, {where}", f"{first:.2f} s")
         bench.ratio(f"The same, to loading from the cluster, {where}", first / load, most=0.04)
-        bench.ratio(f"A further worker's private memory, {where}, to the graph", private / size, most=0.15)
+        bench.ratio(f"A further worker's private memory, {where}, to the snapshot", private / size, most=0.15)
 
         recommender.warm()
         usual = np.median([seconds(_recommend, recommender, post) for post in asked])
@@ -55,7 +56,7 @@ def run(bench: Bench, namespace: str, count: int) -> None:
         what = f"The first item call of a user with 20,000 posts, {where}, to the median call"
         bench.ratio(what, np.median(firsts) / usual, most=10)
         forget = seconds(recommender.forget, _HEAVY_USER)
-        bench.fact(f"`forget` of that user, with the graph loaded, {where}", f"{forget:.1f} s")
+        bench.fact(f"`forget` of that user, with the snapshot loaded, {where}", f"{forget:.1f} s")
     shutil.rmtree(folder)
 
 
@@ -81,10 +82,11 @@ def _in_new_process(call: Callable[..., tuple[float, ...]], *arguments: object) 
 def _start(site: tuple[str, str, Path], asked: list[Post]) -> tuple[float, int, int]:
     """Return a first recommendation's seconds, the peak memory that it adds, and the private memory later.
 
-    The libraries are imported beforehand, since they are no part of the graph.
+    The libraries are imported beforehand, since they are no part of the snapshot.
     """
     with _open(*site) as recommender:
-        recommender.warm(items=False)
+        recommender.exists()
+        learned.shipped().load()
         Path("/proc/self/clear_refs").write_text("5")  # This resets the peak.
         resident, private = _memory("VmRSS"), _memory("RssAnon")
         taken = seconds(_recommend, recommender, asked[0])
