@@ -134,7 +134,7 @@ def test_a_file_is_the_owners_unless_its_own_users_are_kept(visit):
     visit.sees("Loaded 1 post")
     assert (visit.stored("a")["user"], visit.service.call("posts", user=first)) == (visit.user, [])
 
-    visit.button("Done").click()
+    visit.button("Review the untagged posts").click()
     check(visit, "site.csv", f"user,url,private\n{first},{link('b')},1\n{second},{link('b')},1\n")
     expect(visit.page.get_by_role("alert")).to_contain_text("tick “Keep the file’s own users”")
     visit.page.get_by_label("Keep the file’s own users").check()
