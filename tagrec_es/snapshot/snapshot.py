@@ -1,14 +1,8 @@
-"""The public posts as sparse arrays: a large base, and a small delta of the changes since it was built.
-
-A snapshot holds hashes, times and checksums, and no text but the public tags. It gives each post, user, item,
-tag and word an index that counts from 0. Indices differ between snapshots, so none may decide a tie.
-"""
+"""The questions that scoring code asks about the public posts, answered from their arrays."""
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from copy import copy
 from typing import Any, TypeVar
 
@@ -16,13 +10,12 @@ import numpy as np
 
 from tagrec_es import ranking
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.schema.retrieval import TagCount
 from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted
 from tagrec_es.snapshot.base import Base, build_base
-from tagrec_es.snapshot.columns import PostColumns, TermColumn
-from tagrec_es.snapshot.lists import CsrLists, EditableLists, IdMap, appended
-from tagrec_es.snapshot.sparse_column import SparseColumn
-from tagrec_es.snapshot.tag_table import TagStem, TagTable, Use, count_changes
+from tagrec_es.snapshot.columns import PostColumns
+from tagrec_es.snapshot.lists import CsrLists, IdMap
+from tagrec_es.snapshot.post_arrays import PostArrays
+from tagrec_es.snapshot.tag_table import TagStem
 from tagrec_es.stores.protocol import Changes
 
 T = TypeVar("T")
@@ -32,65 +25,11 @@ _TOP_ITEMS = 100
 _NONE = np.zeros(0, np.intp)
 
 
-class Snapshot:
-    """The public posts of a namespace at one moment. It never changes, so threads may share it.
-
-    An edited post gets a new index. A removed post keeps its row, but is in none of the lists of posts.
-
-    Attributes:
-        size: How many posts there are.
-        posts, users, items, tags, words: The maps between hashes and indices.
-        user, item, time, title: Each post's user index, item index, Unix time and title checksum.
-        url: The hash of the page to which each post's url leads, or 0.
-        link: The checksum of each post's link, or 0 if the link is in its canonical form.
-        tags_of, words_of: Each post's tags and words.
-        by_item: The posts of each item, in the order of their arrival.
-        by_user, by_tag, by_word: The posts of each user, tag and word, oldest first.
-            Posts of the same time are in the order of their ids.
-        facets, facets_of, by_facet: The same for the facets, such as sites.
-        tag_table: The tags as words, with their counts.
-        spellings_of: Each post's tags again, as the numbers by which that table knows a use of a spelling.
-        timeline: Every post in that order, as the list of the key 0.
-    """
+class Snapshot(PostArrays):
+    """The public posts of a namespace at one moment. It never changes, so threads may share it."""
 
     def __init__(self, base: Base, tag_stem: TagStem = str) -> None:
-        arrays, counts = base
-
-        def lists(name: str) -> tuple[Ints, Ints]:
-            return arrays[f"{name}.offsets"], arrays[f"{name}.values"]
-
-        self.size = counts["posts"]
-        self.posts, self.users, self.items, self.tags, self.words = (
-            IdMap(arrays[name], counts[name]) for name in ("posts", "users", "items", "tags", "words")
-        )
-        self.user: Ints = arrays["user"]
-        self.item: Ints = arrays["item"]
-        self.time: Floats = arrays["time"]
-        self.title, self.url = arrays["title"], SparseColumn(arrays, "url")
-        self.link = SparseColumn(arrays, "link")
-        self._stamp: Ints = arrays["stamp"]
-        self._first_time = SparseColumn(arrays, "first_time")
-        """The time that each post had when it arrived. The default is its time."""
-        self._page = SparseColumn(arrays, "page")
-        """The hash of the page to which each item's link leads. The default is the item's own hash."""
-        self.tags_of, self.words_of = (CsrLists(*lists(name), self.size) for name in ("tags_of", "words_of"))
-        self.by_user, self.by_item, self.by_tag, self.by_word = (
-            EditableLists(*lists(f"by_{name}"), counts[f"{name}s"])
-            for name in ("user", "item", "tag", "word")
-        )
-        self.facets, self.facets_of = (
-            IdMap(arrays["facets"], counts["facets"]),
-            CsrLists(*lists("facets_of"), self.size),
-        )
-        self.by_facet = EditableLists(*lists("by_facet"), counts["facets"])
-        self.spellings_of = CsrLists(arrays["tags_of.offsets"], arrays["spellings_of.values"], self.size)
-        self.tag_table = TagTable(tag_stem, arrays)
-        self.timeline = EditableLists(*lists("timeline"), 1)
-        self._base_timeline = arrays["timeline.values"][: self.size]
-        self._first_positions: Ints = arrays["position"]
-        """Each post's position in its user's list at the time when it joined that list."""
-        self._removed: Ints = _NONE
-        self._edits = 0
+        super().__init__(base, tag_stem)
         self._cache: dict[object, Any] = {}
         self._item_caches: dict[int, dict[object, Any]] = {}
         self._top_items: tuple[Ints, Ints] = self._find_top_items(), _NONE
@@ -130,21 +69,6 @@ class Snapshot:
     def posts_between(self, start: int, stop: int) -> Ints:
         """Return a slice of the timeline."""
         return self.timeline.between(np.array([max(start, 0)]), np.array([min(stop, self.size)])).column
-
-    def posts_until(self, time: float) -> int:
-        """Count the posts that are no later than `time`."""
-        in_base = bisect_right(self._base_timeline, time, key=self.time.__getitem__)
-        added, removed = self.time[len(self._base_timeline) : len(self.posts)], self.time.take(self._removed)
-        return in_base + int(np.count_nonzero(added <= time) - np.count_nonzero(removed <= time))
-
-    def history_positions(self, posts: Ints, starts: Ints) -> Ints:
-        """Return the positions of some posts in `by_user`, given where each one's user's list starts."""
-        positions = starts + self._first_positions.take(posts)
-        if self._edits:
-            moved = (self.by_user.at(positions) != posts) | (positions >= self.size)
-            if moved.any():
-                positions[moved] = self._search(self.by_user, self.user.take(posts[moved]), posts[moved])
-        return positions
 
     def best_items(self, items: Ints, scores: Floats, limit: int) -> Ints:
         """Return the positions of the `limit` best of some items, best first."""
@@ -203,10 +127,6 @@ class Snapshot:
             return pages
         return np.sort(np.concatenate([pages, self.pages(self.items_of_pages(pages).column)]))
 
-    def live_posts(self) -> Ints:
-        """Return the indices of the posts that have not been removed."""
-        return np.flatnonzero(self._is_live())
-
     def cached(self, compute: Callable[[Snapshot], T]) -> T:
         """Return `compute(self)`, and keep the result for as long as this snapshot."""
         if compute not in self._cache:
@@ -238,14 +158,7 @@ class Snapshot:
         if not (len(outdated) or records):
             return self
         other = copy(self)
-        if len(outdated):
-            other._remove(outdated)
-        if records:
-            other._add(PostColumns.of(records))
-        other.tag_table = other.tag_table.after(
-            other._tag_changes(outdated, np.arange(len(self.posts), len(other.posts)))
-        )
-        other._edits += len(outdated) + len(records)
+        other._edit(outdated, records)
         items = np.concatenate([self.item[outdated], other.item[len(self.posts) : len(other.posts)]])
         top, changed = self._top_items
         other._top_items = top, np.concatenate([changed, items])
@@ -253,69 +166,6 @@ class Snapshot:
         for item in items.tolist():
             other._item_caches.pop(item, None)
         return other
-
-    def columns(self) -> PostColumns:
-        """Return all the posts, from which a new base can be built."""
-        live = self._is_live()
-        return self._columns(live.nonzero()[0], lambda lists: lists.values_of(live))
-
-    def columns_of(self, posts: Ints) -> PostColumns:
-        """Return some of the posts."""
-        columns = self._columns(posts, lambda lists: lists.gather(posts).column)
-        return PostColumns._make(one.detached() if isinstance(one, TermColumn) else one for one in columns)
-
-    def _columns(self, posts: Ints, terms_in: Callable[[CsrLists], Ints]) -> PostColumns:
-        return PostColumns(
-            self.posts.ids[posts],
-            self.users.ids[self.user[posts]],
-            self.items.ids[self.item[posts]],
-            self.time[posts],
-            self.title[posts],
-            self._link_pages(self.item[posts]),
-            self.url.take(posts),
-            self.link.take(posts),
-            self._stamp[posts],
-            self._first_time.take(posts, self.time[posts]),
-            TermColumn(self.tags_of.lengths(posts), terms_in(self.tags_of), self.tags.ids),
-            TermColumn(self.words_of.lengths(posts), terms_in(self.words_of), self.words.ids),
-            self.tag_table.column(self.tags_of.lengths(posts), terms_in(self.spellings_of)),
-            TermColumn(self.facets_of.lengths(posts), terms_in(self.facets_of), self.facets.ids),
-        )
-
-    def _link_pages(self, items: Ints) -> Ints:
-        return self._page.take(items, self.items.ids.take(items))
-
-    def _tag_changes(self, removed: Ints, added: Ints) -> dict[str, TagCount]:
-        """Return how far the counts of each spelling have moved, now that some posts have gone and come."""
-        moved = self._count_uses(added)
-        moved.subtract(self._count_uses(removed))
-        if not any(moved.values()):
-            return {}
-        # The posts with those users and those tags tell who has begun or ceased to use a spelling.
-        changed = np.concatenate([removed, added])
-        users, tags = np.unique(self.user.take(changed)), np.unique(self.tags_of.gather(changed).column)
-        by_user = self.by_user.lengths(users).sum() <= self.by_tag.lengths(tags).sum()
-        posts = self.by_user.gather(users).column if by_user else np.unique(self.by_tag.gather(tags).column)
-        posts = posts[is_in_sorted(self.user.take(posts), users)]
-        return count_changes(moved, self._count_uses(posts, tags))
-
-    def _count_uses(self, posts: Ints, tags: Ints | None = None) -> Counter[Use]:
-        """Count the uses of all tags on some posts, or only those of some ascending tags."""
-        uses = self.spellings_of.gather(posts)
-        if tags is not None:
-            uses = uses.where(is_in_sorted(self.tags_of.gather(posts).column, tags))
-        counted = Counter(
-            zip(self.user.take(posts.take(uses.row)).tolist(), uses.column.tolist(), strict=True)
-        )
-        found: Counter[Use] = Counter()
-        for (user, use), count in counted.items():
-            found[user, self.tag_table.spelling(use), use & 1] += count
-        return found
-
-    def _is_live(self) -> Mask:
-        live = np.ones(len(self.posts), np.bool_)
-        live[self._removed] = False
-        return live
 
     def _best(self, lists: CsrLists, id_map: IdMap, keys: Ints, scores: Floats, limit: int) -> Ints:
         kept = ranking.shortlist(scores, limit)
@@ -341,85 +191,3 @@ class Snapshot:
             return self._find_top_items()
         ranked = self._by_post_count(np.concatenate([unchanged, changed]), len(unchanged) + len(changed))
         return ranked[: (ranked == unchanged[-1]).argmax() + 1][: 2 * _TOP_ITEMS]
-
-    def _add(self, new: PostColumns) -> None:
-        """Add some posts, given oldest first, to a copy that nobody reads yet."""
-        used, known_items = len(self.posts), len(self.items)
-        self.posts = self.posts.plus(new.ids)
-        self.users, users = self.users.including(new.users)
-        self.items, items = self.items.including(new.items)
-        self.tags, tags = self.tags.including(new.tags.ids)
-        self.words, words = self.words.including(new.words.ids)
-        self.user, self.item = appended(self.user, used, users), appended(self.item, used, items)
-        self.time, self.title = appended(self.time, used, new.times), appended(self.title, used, new.titles)
-        self.url, self.link = self.url.plus(used, new.urls), self.link.plus(used, new.links)
-        self._stamp = appended(self._stamp, used, new.stamps)
-        self._first_time = self._first_time.plus(used, new.first_times, new.times)
-        firsts = np.unique(items, return_index=True)[1]
-        firsts = firsts[items[firsts] >= known_items]
-        self._page = self._page.plus(known_items, new.pages[firsts], new.items[firsts])
-        self.tags_of = self.tags_of.plus(new.tags.sizes, tags[new.tags.positions])
-        self.words_of = self.words_of.plus(new.words.sizes, words[new.words.positions])
-        self.facets, facets = self.facets.including(new.facets.ids)
-        self.facets_of = self.facets_of.plus(new.facets.sizes, facets[new.facets.positions])
-        self.spellings_of = self.spellings_of.plus(new.spellings.sizes, self.tag_table.number(new.spellings))
-        for name, keys, posts in self._memberships(np.arange(used, len(self.posts))):
-            order, lists = keys.argsort(kind="stable"), getattr(self, name)
-            keys, posts = keys[order], posts[order]
-            positions = self._search(lists, keys, posts)
-            setattr(self, name, lists.with_values(keys, positions, posts))
-            if name == "by_user":
-                in_history = positions + np.arange(len(posts)) - self.by_user.starts(keys)
-                self._first_positions = appended(self._first_positions, used, in_history[order.argsort()])
-        self.size += len(new.ids)
-
-    def _remove(self, outdated: Ints) -> None:
-        """Remove some posts from a copy that nobody reads yet."""
-        for name, keys, posts in self._memberships(outdated):
-            lists = getattr(self, name)
-            positions = self._search(lists, keys, posts)
-            order = positions.argsort()
-            setattr(self, name, lists.without(keys[order], positions[order]))
-        self._removed = np.sort(np.concatenate([self._removed, outdated]), kind="stable")
-        self.size -= len(outdated)
-
-    def _memberships(self, posts: Ints) -> Iterator[tuple[str, Ints, Ints]]:
-        """Yield the name of each kind of list that some posts belong in, with pairs of keys and posts."""
-        yield "timeline", np.zeros_like(posts), posts
-        yield "by_user", self.user[posts], posts
-        by_arrival = posts[np.lexsort([*self._arrival_order(posts)][::-1])]
-        yield "by_item", self.item[by_arrival], by_arrival
-        for name, lists in (
-            ("by_tag", self.tags_of),
-            ("by_word", self.words_of),
-            ("by_facet", self.facets_of),
-        ):
-            if len((terms := lists.gather(posts)).row):
-                yield name, terms.column, posts[terms.row]
-
-    def _search(self, lists: CsrLists, keys: Ints, posts: Ints) -> Ints:
-        """Return the position at which each post belongs in its key's list."""
-        order = self._arrival_order if lists is self.by_item else self._time_order
-        sought = list(order(posts[:, None]))
-
-        def comes_before(others: Ints) -> Mask:
-            before, tied = np.zeros(others.shape, np.bool_), np.ones(others.shape, np.bool_)
-            for theirs, ours in zip(order(others), sought, strict=True):
-                before |= tied & (theirs < ours)
-                tied &= theirs == ours
-                if not tied.any():
-                    break
-            return before
-
-        return lists.search(keys, comes_before)
-
-    def _time_order(self, posts: Ints) -> Iterator[Ints | Floats]:
-        """Yield the values that order some posts by time. Each breaks the ties of those before it."""
-        yield self.time.take(posts, mode="clip")
-        yield self.posts.ids.take(posts, mode="clip")
-
-    def _arrival_order(self, posts: Ints) -> Iterator[Ints | Floats]:
-        """Yield the values that order some posts by arrival."""
-        yield self._stamp.take(posts, mode="clip")
-        yield self._first_time.take(posts, self.time.take(posts, mode="clip"))
-        yield self.posts.ids.take(posts, mode="clip")
