@@ -38,7 +38,7 @@ _ROUNDS = 8
 """How many rounds of examples are made at most. Each round splits the training posts of the last one."""
 _REPLAYED_POSTS = 400_000
 """How many posts one way of splitting may load over all of its rounds."""
-_USERS = 3_000
+_USERS = 1_500
 """How many examples one way of splitting may make over all of its rounds."""
 _VALIDATION_USERS = 1_000
 _MIN_EXAMPLES = 100

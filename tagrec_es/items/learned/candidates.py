@@ -19,7 +19,6 @@ from tagrec_es.items.learned.accounts import NO_POST, AccountLimits, account_lim
 from tagrec_es.items.learned.profile import POSTS_PER_ITEM, WeightedProfile
 from tagrec_es.items.learned.reranking import UNKNOWN_TITLE, Entry
 from tagrec_es.items.learned.sources import WeightedPosts, Windows
-from tagrec_es.items.learned.tf_idf import TermRows
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.snapshot.arrays import Floats, Ints, Mask, is_in_sorted, unique_inverse
 
@@ -260,11 +259,6 @@ class CandidateItems:
         for candidate in np.unique(rows[titles.take(others) != titles.take(posts).take(rows)]).tolist():
             posts[candidate] = self.describe(candidate).title_index
         return posts
-
-    @cached_property
-    def tag_vectors(self) -> TermRows:
-        """Each candidate's TF-IDF vector of `tags`."""
-        return TermRows.by_idf(self.tags, len(self), self.snapshot.by_tag, self.snapshot.size)
 
     def describe(self, candidate: int) -> Description:
         """Return the posts from which a candidate is shown."""

@@ -1,6 +1,7 @@
 """The item ranker's features. Each function returns one value for every candidate.
 
-To add a feature, write its function and list it under a new stored name at the end of this file.
+To add a feature, write its function and list it at the end of this file. Trained rankers know it by the
+function's name.
 """
 
 from __future__ import annotations
@@ -9,7 +10,6 @@ from collections.abc import Callable, Container
 
 import numpy as np
 
-from tagrec_es.items.learned import sources
 from tagrec_es.items.learned.candidates import CandidateItems
 from tagrec_es.items.learned.profile import POSTS_PER_ITEM
 from tagrec_es.items.learned.tf_idf import TermRows
@@ -22,7 +22,6 @@ _MONTH = 30
 """The length of a month in days."""
 _SESSION = 600
 """The gap in seconds at which two posts are as likely as not to be from one visit to the site."""
-_SECOND_HOP_ITEMS = 10
 
 
 def nearby(candidates: CandidateItems) -> Floats:
@@ -62,18 +61,6 @@ def supporting_items(candidates: CandidateItems) -> Floats:
     return candidates.sum(pairs // width, candidates.profile.weights.take(pairs % width))
 
 
-def second_hop(candidates: CandidateItems) -> Floats:
-    """Measure how strongly a candidate was saved near the best candidates, to guess two saves ahead."""
-    snapshot, items = candidates.snapshot, candidates.items
-    votes = sources.saved_near_items(snapshot, items[: min(candidates.unfiltered_count, _SECOND_HOP_ITEMS)])
-    # Bin 0 collects the votes for items that are not candidates.
-    bins = look_up(
-        items, np.arange(1.0, len(items) + 1), snapshot.item.take(votes.posts), len(snapshot.items)
-    )
-    sums = np.bincount(bins.astype(np.intp), votes.weights, len(items) + 1)
-    return sums[1:] / np.sqrt(np.sqrt(candidates.saves))
-
-
 def neighbour_votes(candidates: CandidateItems) -> Floats:
     """Sum the similarities of the nearest users who saved a candidate."""
     return candidates.vote_totals("neighbours")
@@ -93,18 +80,6 @@ def tag_votes(candidates: CandidateItems) -> Floats:
     return candidates.vote_totals("tags")
 
 
-def recent_tag_votes(candidates: CandidateItems) -> Floats:
-    """Measure `tag_votes`, favouring the posts of the last few months."""
-    votes = candidates.votes["tags"]
-    weights = votes.weights / np.sqrt(1 + _days(candidates, votes.posts) / _MONTH)
-    return candidates.sum(votes.candidates, weights)
-
-
-def tag_votes_per_save(candidates: CandidateItems) -> Floats:
-    """Divide `tag_votes` by a candidate's count of posts."""
-    return tag_votes(candidates) / candidates.saves
-
-
 def community_tag_votes(candidates: CandidateItems) -> Floats:
     """Sum a candidate's votes from the newest posts with the tags that others gave the user's items."""
     return candidates.vote_totals("community_tags")
@@ -117,12 +92,9 @@ def word_votes(candidates: CandidateItems) -> Floats:
 
 def tag_cosine(candidates: CandidateItems) -> Floats:
     """Compare a candidate's tags with the user's."""
-    return candidates.tag_vectors.cosines(candidates.profile.tags, len(candidates.snapshot.tags))
-
-
-def community_tag_cosine(candidates: CandidateItems) -> Floats:
-    """Compare a candidate's tags with those that others gave the user's items."""
-    return candidates.tag_vectors.cosines(candidates.profile.community_tags, len(candidates.snapshot.tags))
+    snapshot = candidates.snapshot
+    vectors = TermRows.by_idf(candidates.tags, len(candidates), snapshot.by_tag, snapshot.size)
+    return vectors.cosines(candidates.profile.tags, len(snapshot.tags))
 
 
 def word_cosine(candidates: CandidateItems) -> Floats:
@@ -147,11 +119,6 @@ def recent_saves(candidates: CandidateItems) -> Floats:
     return candidates.sum(candidates.posts.row, 1 / np.sqrt(1 + _days(candidates, candidates.posts.column)))
 
 
-def rising(candidates: CandidateItems) -> Floats:
-    """Measure how much more a candidate is trending than its past would suggest."""
-    return trend(candidates) / np.sqrt(candidates.saves)
-
-
 def early_popularity(candidates: CandidateItems) -> Floats:
     """Measure how far a candidate is both new and already saved by several users."""
     return np.sqrt(candidates.saves) / (1 + np.abs(age(candidates)) / _MONTH)
@@ -168,11 +135,6 @@ def relative_popularity(candidates: CandidateItems) -> Floats:
     profile = candidates.profile
     usual = np.log1p(candidates.snapshot.by_item.lengths(profile.items)) * profile.weights
     return np.log(candidates.saves) - float(usual.sum() / (profile.weights.sum() or 1))
-
-
-def history_length(candidates: CandidateItems) -> Floats:
-    """Count the user's posts."""
-    return np.full(len(candidates), float(len(candidates.query.profile)))
 
 
 def idle_time(candidates: CandidateItems) -> Floats:
@@ -200,55 +162,35 @@ def _days(candidates: CandidateItems, posts: Ints) -> Floats:
     return np.abs(candidates.query.now - candidates.snapshot.time.take(posts)) / DAY
 
 
-VERSION = 1
+def _by_name(*functions: Feature) -> dict[str, Feature]:
+    return {function.__name__: function for function in functions}
+
+
+VERSION = 2
 """Raise this whenever a feature's name or values change, since a trained ranker depends on both."""
 
-# Each key is the name under which trained rankers store the feature. A function may be renamed freely.
-COLLABORATIVE: dict[str, Feature] = {
-    "nearby": nearby,
-    "nearby_after": nearby_after,
-    "nearby_at_once": nearby_in_session,
-    "nearby_lately": nearby_recently,
-    "comes_next": after_last_item,
-    "agreement": supporting_items,
-    "second_hand": second_hop,
-    "peers": neighbour_votes,
-    "cirtt": cirtt,
-}
-TAGS: dict[str, Feature] = {
-    "tagged": tag_votes,
-    "tagged_lately": recent_tag_votes,
-    "tagged_mostly": tag_votes_per_save,
-    "topical": community_tag_votes,
-    "tag_match": tag_cosine,
-    "topic_match": community_tag_cosine,
-}
-TEXT: dict[str, Feature] = {
-    "worded": word_votes,
-    "word_match": word_cosine,
-}
-POPULARITY: dict[str, Feature] = {
-    "saves": saves,
-    "trend": trend,
-    "buzz": recent_saves,
-    "rising": rising,
-    "novelty": early_popularity,
-}
-CONTEXT: dict[str, Feature] = {
-    "age": age,
-    "mainstream": relative_popularity,
-    "history": history_length,
-    "pause": idle_time,
-    "hindsight": future_share,
-}
+COLLABORATIVE = _by_name(
+    nearby,
+    nearby_after,
+    nearby_in_session,
+    nearby_recently,
+    after_last_item,
+    supporting_items,
+    neighbour_votes,
+    cirtt,
+)
+TAGS = _by_name(tag_votes, community_tag_votes, tag_cosine)
+TEXT = _by_name(word_votes, word_cosine)
+POPULARITY = _by_name(saves, trend, recent_saves, early_popularity)
+CONTEXT = _by_name(age, relative_popularity, idle_time, future_share)
 MONOTONE = COLLABORATIVE | TAGS | TEXT | POPULARITY
 """A larger value of any of these features never makes an item a worse choice."""
 
 RELATIVE = {name: f"{name}_share" for name in MONOTONE}
-"""The stored name of the column that holds each monotone feature as a share of the best candidate's."""
+"""The name of the column that holds each monotone feature as a share of the best candidate's."""
 
 NAMES = (*RELATIVE.values(), *MONOTONE, *CONTEXT)
-"""The stored names of all columns, in order."""
+"""The names of all columns, in order."""
 
 
 def matrix(candidates: CandidateItems, needed: Container[str] = NAMES) -> Floats:

@@ -22,6 +22,7 @@ _COMMUNITY_TAG_ITEMS = 20
 _TERMS = 50
 """How many terms a vector keeps."""
 _DECAY = 0.7
+"""The n-th newest post has the weight n to the power of minus this."""
 
 
 class WeightedProfile(NamedTuple):
@@ -68,11 +69,6 @@ def item_profile(query: ItemQuery, item: int, own: Profile) -> WeightedProfile:
     return _weighted(query, -1, own, np.array([item] if item >= 0 else [], np.intp))
 
 
-def rank_weights(count: int) -> Floats:
-    """Return rank^−0.7 for the ranks from 1 to `count`."""
-    return np.arange(1.0, count + 1) ** -_DECAY
-
-
 def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> WeightedProfile:
     """Weight posts by how new they are. A seed item weighs as much as the newest post."""
     snapshot, vocabulary = query.snapshot, query.vocabulary
@@ -80,7 +76,7 @@ def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> We
     seed_posts = np.array([query.describe(item).title_index for item in seed_items.tolist()], np.intp)
     positions = len(seed_items) + np.arange(len(own))[::-1]
     items = np.concatenate([seed_items, snapshot.items.find(own.items[::-1])])
-    weights = np.concatenate([np.ones(len(seed_items)), rank_weights(len(own))])
+    weights = np.concatenate([np.ones(len(seed_items)), np.arange(1.0, len(own) + 1) ** -_DECAY])
     authors = np.full(len(items), -1)
     if len(query.seeds.items):
         authors[: len(seed_items)] = snapshot.user.take(snapshot.first_posts(seed_items))

@@ -24,7 +24,7 @@ class Ranker(Protocol):
         """Load now whatever the first prediction would."""
 
     def predict(self, names: tuple[str, ...], features: NDArray[Any]) -> Floats:
-        """Return a score for each row of `features`, whose columns have the stored `names`."""
+        """Return a score for each row of `features`, whose columns have the given `names`."""
 
 
 @dataclass(frozen=True)
@@ -62,14 +62,13 @@ USER_BLEND = Blend(
     {
         "nearby": 0.5,
         "nearby_after": 0.5,
-        "peers": 0.5,
+        "neighbour_votes": 0.5,
         "cirtt": 0.25,
-        "tagged": 0.75,
-        "topical": 0.5,
-        "tag_match": 0.25,
-        "topic_match": 0.1,
-        "worded": 0.25,
-        "word_match": 0.5,
+        "tag_votes": 0.75,
+        "community_tag_votes": 0.5,
+        "tag_cosine": 0.25,
+        "word_votes": 0.25,
+        "word_cosine": 0.5,
         "saves": 0.4,
         "trend": 0.4,
     }

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagrec_es.items.learned.profile import POSTS_PER_ITEM, WeightedProfile, rank_weights
+from tagrec_es.items.learned.profile import WeightedProfile
 from tagrec_es.items.learned.tf_idf import TermVector
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.schema.records import LONG_AGO
@@ -100,15 +100,6 @@ def find_windows(snapshot: Snapshot, co_saves: CoSaves) -> Windows:
 def saved_nearby(co_saves: CoSaves, windows: Windows) -> WeightedPosts:
     """Return what other users saved just before or just after one of the profile's items."""
     return WeightedPosts(windows.posts, co_saves.strengths.take(windows.co_save) * windows.closeness())
-
-
-def saved_near_items(snapshot: Snapshot, items: Ints) -> WeightedPosts:
-    """Return what their newest savers saved just before or just after a few items, given best first."""
-    item, posts = snapshot.by_item.gather(items, POSTS_PER_ITEM)
-    shares = (rank_weights(len(items)) / np.minimum(snapshot.by_item.lengths(items), POSTS_PER_ITEM))[item]
-    co_saves = CoSaves(item, posts, snapshot.user.take(posts), shares, shares)
-    windows = find_windows(snapshot, co_saves)
-    return WeightedPosts(windows.posts, saved_nearby(co_saves, windows).weights * (windows.offsets != 0))
 
 
 def saved_by_neighbours(snapshot: Snapshot, co_saves: CoSaves) -> WeightedPosts:
