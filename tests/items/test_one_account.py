@@ -101,6 +101,22 @@ def test_saving_old_items_again_wins_them_no_more_places_than_a_flood(savers, co
     assert sum(gained) <= 10
 
 
+def test_a_few_new_posts_with_every_tag_win_no_place():
+    with holding(SITE + [spam(n, TAGS) for n in range(3)]) as recommender:
+        listed = [item for n in range(40) for item in names(recommender.recommend_items(f"u{n}", now=NOW))]
+    assert not [item for item in listed if item.startswith("spam")]
+
+
+def test_sharing_an_item_with_a_user_wins_an_account_two_of_their_ten_places():
+    users, newest, pushed = [f"u{n}" for n in range(5)], {post.user: post.item for post in SITE}, SITE[:10]
+    posts = [Post("spammer", newest[user], time=NOW - 100 - n) for n, user in enumerate(users)]
+    with holding(
+        SITE + posts + [Post("spammer", post.item, time=NOW - 10) for post in pushed]
+    ) as recommender:
+        for user in users:
+            assert len(set(names(pushed)) & set(names(recommender.recommend_items(user, now=NOW)))) <= 2
+
+
 def test_saving_the_newest_items_again_does_not_bury_them():
     with holding(SITE) as recommender:
         top = names(recommender.recommend_items(now=NOW))

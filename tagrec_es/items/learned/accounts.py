@@ -1,14 +1,18 @@
-"""Limits what one account can do for items, whether it is their only saver or saves other people's again."""
+"""Keeps one account from deciding what everybody sees.
+
+- An item that rests on one account's post takes one of that account's places, which `reranking` limits.
+- Such an item counts for less if the account has many of them, or if the post has unusually many tags.
+- An account that saves many of other people's items can neither lift nor bury them.
+"""
 
 from __future__ import annotations
 
+from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
 
 from tagrec_es.items.learned.reranking import NO_ACCOUNT, PLACES_PER_ACCOUNT
-from tagrec_es.items.learned.sources import tag_discount, usual_tags
-from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.popular import popular_from
 from tagrec_es.snapshot.arrays import Floats, Ints, unique_inverse
 from tagrec_es.snapshot.snapshot import Snapshot
@@ -17,7 +21,10 @@ NO_POST = -1
 
 _FREE_ITEMS = 3
 """An account may always have this many candidates at full weight."""
-_MISDATED = 0.01
+_FEW_TAGS = 4
+"""This many tags on a post are usual on any site."""
+_SAMPLE = 200
+"""About how many posts are read to learn how many tags are usual."""
 
 
 class AccountLimits(NamedTuple):
@@ -31,22 +38,13 @@ class AccountLimits(NamedTuple):
     """A factor from 0 to 1 for the item's evidence. It is 1 if the item depends on no one user."""
 
 
-def account_limits(query: ItemQuery, items: Ints, co_savers: Ints) -> AccountLimits:
-    """Return the limits on some items, given the users who share an item with the profile, in order.
-
-    An item depends on its ignored post if nothing else links it to the profile, and otherwise on its first
-    post until three of its posts count. It is discounted as that post's account has more such items, and
-    as the post has more tags than is usual. A post that is dated in the future counts for very little.
-    """
-    snapshot = query.snapshot
+def account_limits(snapshot: Snapshot, items: Ints, co_savers: Ints) -> AccountLimits:
+    """Return the limits on some items, given the users who share an item with the profile."""
     ignored = _ignored_posts(snapshot, items)
     saves = snapshot.by_item.lengths(items) - (ignored != NO_POST)
+    # An item rests on its first post until three posts count, or on an ignored post that alone leads to it.
     sole_posts = np.where(saves <= 2, snapshot.first_posts(items), NO_POST)
-    is_co_saver = np.zeros(len(snapshot.users), np.bool_)
-    is_co_saver[co_savers] = True
-    linked = np.flatnonzero((ignored != NO_POST) & is_co_saver.take(snapshot.user.take(ignored)))
-    rows, savers = snapshot.savers(items[linked])
-    linked = linked[np.bincount(rows, is_co_saver.take(savers), len(linked)) == 1]
+    linked = _linked_by_ignored_post(snapshot, items, ignored, co_savers)
     sole_posts[linked] = ignored[linked]
 
     dependent = np.flatnonzero(sole_posts != NO_POST)
@@ -55,8 +53,8 @@ def account_limits(query: ItemQuery, items: Ints, co_savers: Ints) -> AccountLim
     saved_twice = (saves == 2) & (ignored == NO_POST)
     accounts[saved_twice] = _busier_savers(snapshot, items[saved_twice])
     by_account = np.sqrt(np.sqrt(_FREE_ITEMS / np.maximum(_user_totals(snapshot, posts), _FREE_ITEMS)))
-    misdated = np.where(snapshot.time.take(posts) > query.horizon, _MISDATED, 1)
-    discounts[dependent] = by_account * tag_discount(snapshot, posts) * misdated
+    usual = snapshot.cached(_usual_tags)
+    discounts[dependent] = by_account * (usual / np.maximum(snapshot.tags_of.lengths(posts), usual))
     return AccountLimits(ignored, accounts, discounts)
 
 
@@ -70,9 +68,21 @@ def _ignored_posts(snapshot: Snapshot, items: Ints) -> Ints:
     rows = np.flatnonzero((saves > 1) & (saves - 1 < snapshot.cached(popular_from)))
     posts = snapshot.by_item.last(items[rows])
     too_many = _user_totals(snapshot, posts) > PLACES_PER_ACCOUNT
-    too_many |= _user_totals(snapshot, posts, snapshot.tags_of.lengths(posts)) > snapshot.cached(usual_tags)
+    too_many |= _user_totals(snapshot, posts, snapshot.tags_of.lengths(posts)) > snapshot.cached(_usual_tags)
     ignored[rows[too_many]] = posts[too_many]
     return ignored
+
+
+def _linked_by_ignored_post(snapshot: Snapshot, items: Ints, ignored: Ints, co_savers: Ints) -> Ints:
+    """Return the positions of the items whose only co-saver is the user of their ignored post."""
+    is_co_saver = np.zeros(len(snapshot.users), np.bool_)
+    is_co_saver[co_savers] = True
+    linked = np.flatnonzero(ignored != NO_POST)
+    linked = linked[is_co_saver.take(snapshot.user.take(ignored[linked]))]
+    if not len(linked):
+        return linked
+    rows, savers = snapshot.savers(items[linked])
+    return linked.compress(np.bincount(rows, is_co_saver.take(savers), len(linked)) == 1)
 
 
 def _busier_savers(snapshot: Snapshot, items: Ints) -> Ints:
@@ -81,6 +91,13 @@ def _busier_savers(snapshot: Snapshot, items: Ints) -> Ints:
     earlier, later = _user_totals(snapshot, posts).reshape(2, -1)
     savers: Ints = snapshot.user.take(np.where(earlier > later, *posts.reshape(2, -1)))
     return savers
+
+
+def _usual_tags(snapshot: Snapshot) -> float:
+    """Return twice the median of how many tags people give a post, from a sample with one post of each."""
+    posts = snapshot.timeline.at(np.arange(0, snapshot.size, snapshot.size // _SAMPLE + 1))
+    by_user = dict(zip(snapshot.user[posts].tolist(), snapshot.tags_of.lengths(posts).tolist(), strict=True))
+    return max(2 * median_low([count for count in by_user.values() if count] or [0]), _FEW_TAGS)
 
 
 def _user_totals(snapshot: Snapshot, posts: Ints, values: Ints | None = None) -> Floats:

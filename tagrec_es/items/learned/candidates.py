@@ -1,6 +1,6 @@
 """The first stage, which picks the few hundred items that are worth ranking.
 
-To add a candidate source, write it in `sources`, call it in `CandidatePool`, and give it a weight here.
+To add a candidate source, write it in `sources` and call it in `CandidatePool`.
 """
 
 from __future__ import annotations
@@ -22,24 +22,11 @@ from tagrec_es.items.learned.sources import WeightedPosts, Windows
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.snapshot.arrays import Floats, Ints, Mask, is_in_sorted, unique_inverse
 
-SOURCE_WEIGHTS = {
-    "nearby": 1.0,
-    "neighbours": 0.5,
-    "tags": 0.7,
-    "community_tags": 0.5,
-    "words": 0.5,
-    "trending": 0.4,
-    "most_saved": 0.4,
-    "search": 0.5,
-}
-"""The weight of each source in the first-stage score."""
-
 _BLOCKS = (200, 1_200, 5_000, 25_000)
 """How many candidates there are up to the end of each block."""
 _CO_SAVER_SOURCES = ("nearby", "neighbours")
-_MAIN_TAGS = 8
-_PER_TAG = 5
 _NEWEST = 100
+"""With an encoder, this many of the newest posts are candidates too."""
 _new_entry = partial(tuple.__new__, Entry)  # This is three times as quick as `Entry._make`.
 
 
@@ -56,7 +43,8 @@ class CandidateVotes(NamedTuple):
 class CandidatePool:
     """Every item that a source has voted for in one call, with its first-stage score.
 
-    The items are ranked in blocks, the best first. What a block holds does not depend on the list's length.
+    Every source counts equally. The items are ranked in blocks, the best first. What a block holds does
+    not depend on the list's length.
     """
 
     def __init__(
@@ -68,13 +56,12 @@ class CandidatePool:
         self.co_saves = sources.find_co_saves(snapshot, profile)
         self.co_savers, self.co_saver_of = unique_inverse(self.co_saves.users, len(snapshot.users))
         self.windows = sources.find_windows(snapshot, self.co_saves)
-        tagged, self._tag_of_vote = sources.sharing_tags(query, profile.tags)
         self.found = {
             "nearby": sources.saved_nearby(self.co_saves, self.windows),
             "neighbours": sources.saved_by_neighbours(snapshot, self.co_saves),
-            "tags": tagged,
-            "community_tags": sources.sharing_tags(query, profile.community_tags)[0],
-            "words": sources.sharing_terms(query, snapshot.by_word, profile.words)[0],
+            "tags": sources.sharing_tags(query, profile.tags),
+            "community_tags": sources.sharing_tags(query, profile.community_tags),
+            "words": sources.sharing_terms(query, snapshot.by_word, profile.words),
         }
         if search_hits is None:
             self.found |= {"trending": sources.trending(query), "most_saved": sources.most_saved(snapshot)}
@@ -91,14 +78,14 @@ class CandidatePool:
         }
         """The position in `items` of each vote's item, by the source's name."""
         self._unseen = query.unseen_pages(self.items)
-        self.limits = account_limits(query, self.items, self.co_savers)
+        self.limits = account_limits(snapshot, self.items, self.co_savers)
         self._scores, discounts = np.zeros(len(self.items)), self._unseen * self.limits.discounts
         for name, (posts, weights) in self.found.items():
             if name not in _CO_SAVER_SOURCES:
                 is_counted = posts != self.limits.ignored_posts.take(self.voted_for[name])
                 self.found[name] = WeightedPosts(posts, weights * is_counted)
             sums = np.bincount(self.voted_for[name], self.found[name].weights, len(self.items)) * discounts
-            self._scores += sums * (SOURCE_WEIGHTS[name] / (sums.max(initial=0) or 1))
+            self._scores += sums / (sums.max(initial=0) or 1)
 
     def blocks(self) -> Iterator[CandidateItems]:
         """Yield the candidates block by block. The first block is enough for nearly every list."""
@@ -114,7 +101,8 @@ class CandidatePool:
             if len(done):
                 best = _without(best, done)
             else:
-                best = np.concatenate([best, _without(self._reserved(allowed), best)])
+                if (hits := self.voted_for.get("search")) is not None:  # A hit joins whatever its score.
+                    best = np.concatenate([best, _without(self.items[np.sort(hits[allowed[hits]])], best)])
                 if query.read_vectors and len(self.profile.posts):
                     best = np.concatenate([best, _without(self._newest(), best)])
             if len(done) or query.filters.active:
@@ -136,20 +124,6 @@ class CandidatePool:
     def _best(self, among: Mask, count: int) -> Ints:
         items = self.items[among]
         return items[self.query.snapshot.best_items(items, self._scores[among], count)]
-
-    def _reserved(self, allowed: Mask) -> Ints:
-        """Return the items that join the first block whatever their score.
-
-        They are the search's hits, or the best few of each main tag, so that every interest has some.
-        """
-        if (hits := self.voted_for.get("search")) is not None:
-            return self.items[np.unique(hits[allowed[hits]])]
-        positions, tags = self.voted_for["tags"], self._tag_of_vote
-        kept = (tags < _MAIN_TAGS) & allowed[positions]
-        positions, tags = positions[kept][::-1], tags[kept][::-1]  # The newer post wins a tie.
-        order = np.lexsort((-ranking.round_scores(self._scores[positions]), tags))
-        ranks = np.arange(len(order)) - tags[order].searchsorted(tags[order])
-        return self.items[np.unique(positions[order[ranks < _PER_TAG]])]
 
     def _newest(self) -> Ints:
         """Return the newest items, which may be close in meaning though they share no tag, word or saver."""
@@ -212,7 +186,7 @@ class CandidateItems:
         for column, values in zip(limits, pool.limits, strict=True):
             column[in_pool] = values[positions]
         if len(positions) < len(items):
-            backfilled = account_limits(pool.query, items[~in_pool], pool.co_savers)
+            backfilled = account_limits(snapshot, items[~in_pool], pool.co_savers)
             for column, values in zip(limits, backfilled, strict=True):
                 column[~in_pool] = values
         ignored_posts, self.accounts, self.discounts = limits

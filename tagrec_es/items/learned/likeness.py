@@ -13,10 +13,10 @@ from tagrec_es.items.description import Description
 from tagrec_es.items.learned import features, meaning
 from tagrec_es.items.learned.candidates import CandidateItems
 from tagrec_es.items.learned.meaning import Nearest
-from tagrec_es.items.learned.reasons import YEARS, is_uncommon, reads_alike
+from tagrec_es.items.learned.reasons import is_uncommon, is_year, reads_alike
 from tagrec_es.items.learned.tf_idf import TermRows, TermVector, idf
 from tagrec_es.items.method import ItemQuery, ReasonReference
-from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, look_up
+from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, is_in_sorted, look_up
 from tagrec_es.snapshot.lists import CsrLists
 from tagrec_es.snapshot.profile import Profile
 
@@ -24,10 +24,7 @@ _FIRST_WORDS_WEIGHT = 0.4
 _MEANING_WEIGHT = 1.5
 _TAG_WEIGHT = 2
 """How much a tag weighs against a word that is as rare."""
-_LEAST_TAGS_WEIGHT = 0.15
-_FEW_WORDS = 0.04
-"""Words that add less than this to a score are no likeness by themselves."""
-_SAVER_FEATURES = {features.nearby: 0.5, features.neighbour_votes: 0.1, features.cirtt: 0.25}
+_SAVER_FEATURES = {features.nearby: 0.6, features.cirtt: 0.25}
 _ONE_SAVER = 0.4
 """One shared saver may be chance, and counts this much of what several do."""
 _OWN_VECTORS = 100
@@ -61,8 +58,6 @@ class Likeness(NamedTuple):
     """The TF-IDF cosine of the first few words, which are mostly the title."""
     shared_words: Ints
     """How many uncommon ones of those words the two share, not counting years."""
-    only_year: Mask
-    """Whether all that they share of those words is a year, which is no likeness by itself."""
     tags: Floats
     """The TF-IDF cosine of the tags, weighted by how much they say beside the subject's words."""
     savers: Floats
@@ -71,10 +66,10 @@ class Likeness(NamedTuple):
     """The cosine of the sentence vectors."""
 
     def scores(self) -> Floats:
-        """Return each item's score, which is 0 if all that it shares is a few unimportant words."""
-        words, others = self.text + _FIRST_WORDS_WEIGHT * self.first_words, self.tags + self.savers
-        is_alike = (others > 0) | ((words >= _FEW_WORDS) & ~self.only_year) | self.meaning.is_close
-        return np.where(is_alike, words + others + _MEANING_WEIGHT * self.meaning.cosines, 0)
+        """Return each item's score, which is 0 if it shares nothing and is not close in meaning."""
+        shared = self.text + _FIRST_WORDS_WEIGHT * self.first_words + self.tags + self.savers
+        is_alike = (shared > 0) | self.meaning.is_close
+        return np.where(is_alike, shared + _MEANING_WEIGHT * self.meaning.cosines, 0)
 
 
 class _TermCounts(NamedTuple):
@@ -123,17 +118,16 @@ class _SubjectVector:
         # The sums are rounded, because their order differs between snapshots.
         return vectors.cosines(self._vector, _HASHES).round(8)
 
-    def compare(self, uses: CooPairs, rows: int) -> tuple[Floats, Ints, Mask]:
+    def compare(self, uses: CooPairs, rows: int) -> tuple[Floats, Ints]:
         """Compare with rows × the hashes of their distinct words.
 
-        Return each row's cosine, its count of shared uncommon words, and whether it shares nothing but years.
+        Return each row's cosine, which is 0 if it shares only a year, and its count of shared uncommon words.
         """
-        cosines = self.cosines(uses, rows)
         shared = uses.where(is_in_sorted(uses.column, self._vector.terms))
-        shared = shared.where(~is_in_sorted(shared.column, YEARS))
+        shared = shared.where(~is_year(shared.column))
         uncommon = is_uncommon(self._counts.frequencies(shared.column), self._counts.posts)
-        only_year = (cosines > 0) & (np.bincount(shared.row, minlength=rows) == 0)
-        return cosines, np.bincount(shared.row[uncommon], minlength=rows), only_year
+        cosines = self.cosines(uses, rows) * (np.bincount(shared.row, minlength=rows) > 0)
+        return cosines, np.bincount(shared.row[uncommon], minlength=rows)
 
 
 class Comparison:
@@ -160,19 +154,12 @@ class Comparison:
         self._tags, self._words = _SubjectVector(tag_counts, tags), _SubjectVector(word_counts, words)
         # The tags weigh as they would in one vector with the words, and more if there are only a few words.
         in_one_vector = self._tags.rarity / (sum(weight**2 for weight in searched) or 1)
-        self._tags_weight = min(
-            max(_TAG_WEIGHT * max(in_one_vector, 1 / max(len(searched), 1)), _LEAST_TAGS_WEIGHT), 1
-        )
+        self._tags_weight = min(_TAG_WEIGHT * max(in_one_vector, 1 / max(len(searched), 1)), 1)
 
     def with_candidates(self, candidates: CandidateItems) -> Likeness:
         """Compare the subject with some public items."""
         snapshot, rows = self._query.snapshot, len(candidates)
-        savers, saver_weights = np.zeros(rows), self._saver_weights(candidates)
-        for feature, weight in _SAVER_FEATURES.items():
-            values = feature(candidates) * candidates.discounts * (saver_weights > 0)
-            savers += (
-                weight * saver_weights * values / (values[: candidates.unfiltered_count].max(initial=0) or 1)
-            )
+        savers = self._by_savers(candidates)
         tag_hashes = self._query.vocabulary.resolve(snapshot.tags.ids.take(candidates.tags.column))
         tags = self._tags.cosines(CooPairs(candidates.tags.row, tag_hashes), rows)
         # A tag that an item is not shown with is no likeness by itself.
@@ -229,11 +216,11 @@ class Comparison:
         if (weights := self._tags.weights_of(uses[:, 0])).any():
             tag, post = uses[weights.round(8).argmax()].tolist()
             found.append((likeness.tags[row], ReasonReference("shared-tag", post=post, tag=tag)))
-        text, first_words, shared_words, only_year = (measure[row] for measure in likeness[:4])
+        text, first_words, shared_words = (measure[row] for measure in likeness[:3])
         is_alike = reads_alike(first_words, shared_words)
         if likeness.meaning.is_close[row] and not is_alike:
             found.append((likeness.meaning.cosines[row], likeness.meaning.reason(row)))
-        elif is_alike or (not found and (text or first_words) and not only_year):
+        elif is_alike or (not found and (text or first_words)):
             reason = ReasonReference(
                 "similar-text" if is_alike else "shared-word", post=self._subject.posts[0]
             )
@@ -249,15 +236,23 @@ class Comparison:
                 column[rows] = values
         return nearest
 
+    def _by_savers(self, candidates: CandidateItems) -> Floats:
+        """Measure how strongly the same people saved the subject and each candidate."""
+        total, weights = np.zeros(len(candidates)), self._saver_weights(candidates)
+        for feature, most in _SAVER_FEATURES.items() if weights.any() else ():
+            values = feature(candidates) * candidates.discounts * (weights > 0)
+            total += most * values / (values[: candidates.unfiltered_count].max(initial=0) or 1)
+        return weights * total
+
     def _saver_weights(self, candidates: CandidateItems) -> Floats:
         """Return 1 for two savers shared with the subject, and less for one who was first to save neither.
 
         The first to save an item is often its author, and an author's posts need not be alike.
         """
-        snapshot, votes = self._query.snapshot, [candidates.votes[name] for name in ("nearby", "neighbours")]
+        snapshot, votes = self._query.snapshot, candidates.votes["nearby"]
         savers = candidates.savers.where(is_in_sorted(candidates.savers.column, candidates.co_savers))
-        rows = np.concatenate([savers.row, *(source.candidates for source in votes)])
-        users = np.concatenate([savers.column, *(snapshot.user.take(source.posts) for source in votes)])
+        rows = np.concatenate([savers.row, votes.candidates])
+        users = np.concatenate([savers.column, snapshot.user.take(votes.posts)])
         if not len(rows):
             return np.zeros(len(candidates))
         is_later = (users != self._subject.author) & (

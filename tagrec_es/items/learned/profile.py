@@ -88,11 +88,9 @@ def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> We
     if len(query.seeds.tags):
         seed_tags = vocabulary.indices(snapshot, np.unique(vocabulary.resolve(query.seeds.tags)))
         seed_tags = seed_tags[snapshot.by_tag.lengths(seed_tags) > 0]
-        # A seed tag weighs as if it were on every post. People like the tags that they name equally, so
-        # the idf is divided out, or a rare tag would outweigh the rest.
-        rarity = idf(snapshot.by_tag.lengths(seed_tags), snapshot.size)
         tags, tagged_posts = np.concatenate([tags, seed_tags]), tagged_posts + len(seed_tags)
-        tag_weights = np.concatenate([tag_weights, max(weights.sum(), 1) * rarity.max(initial=0) / rarity])
+        # A seed tag weighs as if it were on every post.
+        tag_weights = np.concatenate([tag_weights, np.full(len(seed_tags), max(weights.sum(), 1))])
     tag_vector = _term_vector(snapshot, snapshot.by_tag, snapshot.tags, tags, tag_weights)
 
     seed_words = snapshot.words_of.gather(seed_posts)

@@ -21,8 +21,9 @@ _ALIKE = 0.5
 _COMMON_SHARE, _COMMON_POSTS = 0.02, 50
 """A word is common if it is on more than this share of the posts, and on more than this many."""
 
-YEARS = np.sort([word_id(str(year)) for year in range(1800, 2100)])
-"""The hashes of the years. No reader takes a year for a word that two titles have in common."""
+YEARS = frozenset(map(str, range(1800, 2100)))
+"""No reader takes a year for a word that two titles have in common."""
+_YEAR_HASHES = np.sort(list(map(word_id, YEARS)))
 
 
 def saved_with(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
@@ -82,7 +83,7 @@ def similar_text(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRe
         return {}
     titled = np.array([candidates.describe(candidate).title_index for candidate in chosen.tolist()])
     theirs, own = snapshot.words_of.gather(titled), profile.words_of
-    theirs = theirs.where(~is_in_sorted(snapshot.words.ids.take(theirs.column), YEARS))
+    theirs = theirs.where(~is_year(snapshot.words.ids.take(theirs.column)))
     vectors = TermRows.by_idf(theirs, len(chosen), snapshot.by_word, snapshot.size)
     own_vectors = TermRows.by_idf(own, len(profile.items), snapshot.by_word, snapshot.size)
     # The cosines are rounded, so that the order of adding cannot change which item wins.
@@ -98,6 +99,11 @@ def similar_text(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRe
         for candidate, post, is_alike, cosine in zip(*(column.tolist() for column in columns), strict=True)
         if cosine
     }
+
+
+def is_year(words: Ints) -> Mask:
+    """Tell which of some words' hashes are those of years."""
+    return is_in_sorted(words, _YEAR_HASHES)
 
 
 def is_uncommon(counts: Ints | Floats, posts: int) -> Mask:

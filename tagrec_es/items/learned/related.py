@@ -19,6 +19,7 @@ from tagrec_es.items.description import Description
 from tagrec_es.items.learned.candidates import CandidateItems, CandidatePool
 from tagrec_es.items.learned.likeness import Comparison, Likeness, Subject
 from tagrec_es.items.learned.profile import item_profile
+from tagrec_es.items.learned.reasons import YEARS
 from tagrec_es.items.learned.reranking import NO_ACCOUNT, Entry, in_batches, rerank
 from tagrec_es.items.learned.sources import WeightedPosts
 from tagrec_es.items.listing import RankedItem
@@ -36,8 +37,6 @@ _ENOUGH_TITLES = 30
 _COUNTED_TERMS = 100
 """The store counts the posts of only this many of the item's terms: those that it uses most or first."""
 _SEARCHED_TERMS = 40
-_COUNT_POWER = 0.75
-"""A term's count in the item is raised to this power, so that repeating a word adds ever less."""
 _LIBRARY = -1
 """The block of an entry that is one of the user's own posts."""
 
@@ -57,11 +56,14 @@ def find_subject(query: ItemQuery, *, own_posts: bool) -> Subject:
 def search(
     query: ItemQuery, subject: Subject, user: str | None, posts: Iterable[Post], analyzer: Analyzer
 ) -> Generator[Sequence[Request[Matches]], list[Matches], Matches]:
-    """Search the public posts and the user's own for the terms of the posts that describe the item."""
+    """Search the public posts and the user's own for the terms of the posts that describe the item.
+
+    Years are left out, since two items are not alike merely because they name the same one.
+    """
     counts: Counter[str] = Counter()
     for post in posts:
         counts |= Counter(analyzer.terms(2 * words(post.title) + words(post.text)))
-    terms = {term: count**_COUNT_POWER for term, count in counts.most_common(_COUNTED_TERMS)}
+    terms = {term: count for term, count in counts.most_common(_COUNTED_TERMS) if term not in YEARS}
     if not terms:
         return Matches()
     # The item's own posts are the best hits, so there must be room after them.

@@ -6,7 +6,6 @@ The order of those lists does not depend on the snapshot's indices, so every sum
 
 from __future__ import annotations
 
-from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -35,9 +34,6 @@ _TERM_POSTS = 600
 """About how many posts are read over all the terms of one vector."""
 _PROBES = (np.arange(6) + 0.5) / 6
 """Where a run of posts is sampled. It is a flood if one account made all but one of the samples."""
-_SAMPLE = 200
-_FEW_TAGS = 4
-"""This many tags on a post are usual on any site."""
 
 
 class WeightedPosts(NamedTuple):
@@ -111,42 +107,33 @@ def saved_by_neighbours(snapshot: Snapshot, co_saves: CoSaves) -> WeightedPosts:
     return WeightedPosts(found.column, similarities[nearest].take(found.row))
 
 
-def sharing_terms(query: ItemQuery, posts_of: CsrLists, vector: TermVector) -> tuple[WeightedPosts, Ints]:
-    """Return the newest posts with each tag or word of a vector, and the position of each post's term.
-
-    A weightier term gets more posts.
-    """
+def sharing_terms(query: ItemQuery, posts_of: CsrLists, vector: TermVector) -> WeightedPosts:
+    """Return the newest posts with each tag or word of a vector. A weightier term gets more posts."""
     terms, weights = vector
     quotas = np.ceil(_TERM_POSTS * weights / (weights.sum() or 1)).astype(np.intp)
     starts, stops = posts_of.starts(terms), _dated_stops(query, posts_of, terms)
     rows, positions = _positions_to_read(query.snapshot, posts_of, starts, stops, quotas)
-    return WeightedPosts(
-        posts_of.at(positions), (weights / np.sqrt(posts_of.lengths(terms))).take(rows)
-    ), rows
+    return WeightedPosts(posts_of.at(positions), (weights / np.sqrt(posts_of.lengths(terms))).take(rows))
 
 
-def sharing_tags(query: ItemQuery, vector: TermVector) -> tuple[WeightedPosts, Ints]:
-    """Do `sharing_terms` for tags. A post with very many tags says little about each."""
-    snapshot, positions = query.snapshot, np.arange(len(vector.terms))
-    if query.vocabulary:  # Each alias is read too, and its posts vote as strongly as the tag's.
+def sharing_tags(query: ItemQuery, vector: TermVector) -> WeightedPosts:
+    """Do `sharing_terms` for tags. Each alias is read too, and its posts vote as strongly as the tag's."""
+    snapshot = query.snapshot
+    if query.vocabulary:
         positions, hashes = query.vocabulary.forms(snapshot.tags.ids[vector.terms])
         forms = snapshot.tags.find(hashes)
         sizes = snapshot.by_tag.lengths(forms)
         positions, forms, sizes = positions[sizes > 0], forms[sizes > 0], sizes[sizes > 0]
         shares = sizes / np.bincount(positions, sizes)[positions]
         vector = TermVector(forms, vector.weights[positions] * np.sqrt(shares))
-    (posts, weights), rows = sharing_terms(query, snapshot.by_tag, vector)
-    return WeightedPosts(posts, weights * tag_discount(snapshot, posts)), positions[rows]
-
-
-def tag_discount(snapshot: Snapshot, posts: Ints) -> Floats:
-    """Return 1 for each post that has no more tags than is usual on this site, and less for the others."""
-    usual = snapshot.cached(usual_tags)
-    return usual / np.maximum(snapshot.tags_of.lengths(posts), usual)
+    return sharing_terms(query, snapshot.by_tag, vector)
 
 
 def trending(query: ItemQuery) -> WeightedPosts:
-    """Return the posts nearest in time to `now`. On a live site they are the newest."""
+    """Return the posts nearest in time to `now`. On a live site they are the newest.
+
+    A post that is dated months after `now` counts ever less.
+    """
     snapshot, timeline = query.snapshot, query.snapshot.timeline
     present, dated = snapshot.posts_until(query.now), _dated_stops(query, timeline, np.array([0]))
     stop = np.minimum(max(present + _TREND_POSTS // 2, _TREND_POSTS), dated)
@@ -200,10 +187,3 @@ def _positions_to_read(
 
 def _last_time(snapshot: Snapshot) -> float:
     return float(snapshot.latest(snapshot.timeline, np.array([0]))[0]) if snapshot.size else LONG_AGO
-
-
-def usual_tags(snapshot: Snapshot) -> float:
-    """Return twice the median of how many tags people give a post, from a sample with one post of each."""
-    posts = snapshot.timeline.at(np.arange(0, snapshot.size, snapshot.size // _SAMPLE + 1))
-    by_user = dict(zip(snapshot.user[posts].tolist(), snapshot.tags_of.lengths(posts).tolist(), strict=True))
-    return max(2 * median_low([count for count in by_user.values() if count] or [0]), _FEW_TAGS)
