@@ -91,6 +91,8 @@ class _Describer:
     vocabulary: HashedVocabulary
 
     def __call__(self, snapshot: Snapshot, item: int) -> Description:
+        if snapshot.by_item.lengths(items := np.array([item]))[0] == 1:
+            return _describe_post(snapshot, int(snapshot.first_posts(items)[0]), self.vocabulary)
         return _describe(snapshot, item, self.vocabulary)
 
 
@@ -109,6 +111,15 @@ def tags_of_items(snapshot: Snapshot, items: Ints, vocabulary: HashedVocabulary)
         CooPairs(small.take(tags.row), tags.tag),
         CooPairs(large.repeat(list(map(len, cached))), np.fromiter(chain.from_iterable(cached), np.int64)),
     )
+
+
+def _describe_post(snapshot: Snapshot, post: int, vocabulary: HashedVocabulary) -> Description:
+    """Describe an item by its only post. Most items have just one, and there is nothing to count."""
+    id_, title = int(snapshot.posts.ids[post]), int(snapshot.title[post])
+    tags = vocabulary.resolve(snapshot.tags.ids.take(snapshot.tags_of[post]))
+    is_shown = dict(zip(tags.tolist(), vocabulary.admits(tags).tolist(), strict=True))
+    shown = tuple(ShownTag(tag, 1, id_) for tag in is_shown if is_shown[tag])
+    return Description(id_, id_, id_, post, title, shown, id_, True, frozenset([id_]), tuple(is_shown))
 
 
 def _describe(snapshot: Snapshot, item: int, vocabulary: HashedVocabulary) -> Description:

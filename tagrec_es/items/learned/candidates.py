@@ -81,6 +81,8 @@ class CandidatePool:
         self.limits = account_limits(snapshot, self.items, self.co_savers)
         self._scores, discounts = np.zeros(len(self.items)), self._unseen * self.limits.discounts
         for name, (posts, weights) in self.found.items():
+            if not len(posts):
+                continue
             if name not in _CO_SAVER_SOURCES:
                 is_counted = posts != self.limits.ignored_posts.take(self.voted_for[name])
                 self.found[name] = WeightedPosts(posts, weights * is_counted)
@@ -169,9 +171,8 @@ class CandidateItems:
         accounts, discounts: These are as in `AccountLimits`.
         first_posts: Each candidate's first post.
         savers: The candidates × the users of their newest posts.
-        saves: Each candidate's count of public posts. This and the next three leave out its ignored post.
+        saves: Each candidate's count of public posts. This and the next two leave out its ignored post.
         posts, tags: The candidates × their newest posts, and those posts' tags.
-        words: The candidates × the words of their newest post.
     """
 
     def __init__(self, pool: CandidatePool, items: Ints, unfiltered_count: int, listed: Ints) -> None:
@@ -202,13 +203,13 @@ class CandidateItems:
         self.savers = posts.map_columns(snapshot.user)
         self.posts = posts.where(posts.column != ignored_posts.take(posts.row))
         self.tags = pool.query.vocabulary.tag_uses(snapshot, self.posts)
-        newest = self.posts.row.searchsorted(np.arange(len(items)), "right") - 1
-        self.words = snapshot.words_of.gather(self.posts.column.take(newest))
 
     def __len__(self) -> int:
         return len(self.items)
 
-    def entries(self, block: int, chosen: Ints, scores: Floats, interests: Ints | None = None) -> list[Entry]:
+    def entries(
+        self, block: int, chosen: Ints, scores: Floats, interests: Ints | None = None
+    ) -> Iterator[Entry]:
         """Return some of the candidates for reranking, best first, given the scores of all."""
         snapshot = self.snapshot
         chosen = chosen[snapshot.best_items(self.items[chosen], scores[chosen], len(chosen))]
@@ -223,7 +224,7 @@ class CandidateItems:
             np.full(len(chosen), block),
             chosen,
         )
-        return list(map(_new_entry, zip(*(column.tolist() for column in columns), strict=True)))
+        return map(_new_entry, zip(*(column.tolist() for column in columns), strict=True))
 
     @cached_property
     def title_posts(self) -> Ints:

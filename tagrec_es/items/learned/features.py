@@ -98,9 +98,13 @@ def tag_cosine(candidates: CandidateItems) -> Floats:
 
 
 def word_cosine(candidates: CandidateItems) -> Floats:
-    """Compare a candidate's words with those of the user's items."""
+    """Compare the words of a candidate's newest post with those of the user's items."""
     snapshot = candidates.snapshot
-    vectors = TermRows.by_idf(candidates.words, len(candidates), snapshot.by_word, snapshot.size)
+    rows, posts = candidates.posts
+    newest = posts.take(rows.searchsorted(np.arange(len(candidates)), "right") - 1)
+    vectors = TermRows.by_idf(
+        snapshot.words_of.gather(newest), len(candidates), snapshot.by_word, snapshot.size
+    )
     return vectors.cosines(candidates.profile.words, len(snapshot.words))
 
 

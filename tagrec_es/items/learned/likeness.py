@@ -84,9 +84,10 @@ class _TermCounts(NamedTuple):
 
     def frequencies(self, hashes: Ints) -> Floats:
         """Take the larger of the two counts, so that the user's private posts count as public ones would."""
-        own_counts = np.bincount(self.own_uses.column, minlength=len(self.own_hashes)).astype(np.float64)
-        own = look_up(self.own_hashes, own_counts, hashes, _HASHES)
-        counts: Floats = np.maximum(self.posts_of.lengths(self.find(hashes)), own).clip(1)
+        counts = self.posts_of.lengths(self.find(hashes)).astype(np.float64)
+        if len(self.own_hashes):
+            own = np.bincount(self.own_uses.column, minlength=len(self.own_hashes)).astype(np.float64)
+            counts = np.maximum(counts, look_up(self.own_hashes, own, hashes, _HASHES))
         return counts
 
     def idf(self, hashes: Ints) -> Floats:
@@ -102,32 +103,37 @@ class _SubjectVector:
         rarities = counts.idf(hashes)
         self._counts = counts
         self._vector = TermVector.unit(hashes, np.sqrt([uses[term] for term in sorted(uses)]) * rarities)
+        self.weights = dict(zip(hashes.tolist(), self._vector.weights.round(8).tolist(), strict=True))
         self.rarity = float(np.square(rarities).sum())
         """The squared length that the vector would have with one use of each term."""
-
-    def weights_of(self, hashes: Ints) -> Floats:
-        return look_up(*self._vector, hashes, _HASHES)
 
     def cosines(self, uses: CooPairs, rows: int) -> Floats:
         """Return each row's cosine with the subject, given rows × the hashes of their terms."""
         hashes, columns = np.unique(uses.column, return_inverse=True)
         row, column, count = CooPairs(uses.row, columns).counted()
-        vectors = TermRows(
-            CooPairs(row, hashes[column]), np.sqrt(count) * self._counts.idf(hashes)[column], rows
-        )
-        # The sums are rounded, because their order differs between snapshots.
-        return vectors.cosines(self._vector, _HASHES).round(8)
+        weights = np.sqrt(count) * self._counts.idf(hashes)[column]
+        return self._cosines(hashes, TermRows(CooPairs(row, column), weights, rows))
 
     def compare(self, uses: CooPairs, rows: int) -> tuple[Floats, Ints]:
         """Compare with rows × the hashes of their distinct words.
 
         Return each row's cosine, which is 0 if it shares only a year, and its count of shared uncommon words.
         """
-        shared = uses.where(is_in_sorted(uses.column, self._vector.terms))
-        shared = shared.where(~is_year(shared.column))
-        uncommon = is_uncommon(self._counts.frequencies(shared.column), self._counts.posts)
-        cosines = self.cosines(uses, rows) * (np.bincount(shared.row, minlength=rows) > 0)
-        return cosines, np.bincount(shared.row[uncommon], minlength=rows)
+        hashes, columns = np.unique(uses.column, return_inverse=True)
+        frequencies, posts = self._counts.frequencies(hashes), self._counts.posts
+        vectors = TermRows(CooPairs(uses.row, columns), idf(frequencies, posts)[columns], rows)
+        is_shared = is_in_sorted(hashes, self._vector.terms) & ~is_year(hashes)
+        shared, uncommon = (
+            np.bincount(uses.row[words[columns]], minlength=rows)
+            for words in (is_shared, is_shared & is_uncommon(frequencies, posts))
+        )
+        return self._cosines(hashes, vectors) * (shared > 0), uncommon
+
+    def _cosines(self, hashes: Ints, vectors: TermRows) -> Floats:
+        """Return the subject's cosine with some vectors, whose terms are positions in `hashes`."""
+        ours = TermVector(np.arange(len(hashes)), look_up(*self._vector, hashes, _HASHES))
+        # The sums are rounded, because their order differs between snapshots.
+        return vectors.cosines(ours, len(hashes)).round(8)
 
 
 class Comparison:
@@ -150,7 +156,6 @@ class Comparison:
         word_counts = _TermCounts(
             snapshot.words.find, snapshot.by_word, profile.words, profile.word_uses, posts
         )
-        self._tag_hashes = set(tags)
         self._tags, self._words = _SubjectVector(tag_counts, tags), _SubjectVector(word_counts, words)
         # The tags weigh as they would in one vector with the words, and more if there are only a few words.
         in_one_vector = self._tags.rarity / (sum(weight**2 for weight in searched) or 1)
@@ -164,7 +169,7 @@ class Comparison:
         tags = self._tags.cosines(CooPairs(candidates.tags.row, tag_hashes), rows)
         # A tag that an item is not shown with is no likeness by itself.
         for row in np.flatnonzero((tags > 0) & (savers == 0) & (candidates.saves > 1)).tolist():
-            tags[row] *= any(tag in self._tag_hashes for tag, _ in _shown_tags(candidates, row))
+            tags[row] *= any(tag in self._tags.weights for tag, _ in _shown_tags(candidates, row))
         first_words = self._words.compare(
             snapshot.words_of.gather(candidates.title_posts).map_columns(snapshot.words.ids), rows
         )
@@ -212,9 +217,8 @@ class Comparison:
         found: list[tuple[float, ReasonReference]] = []
         if savers:
             found.append((likeness.savers[row], ReasonReference("shared-savers", savers)))
-        uses = np.array(list(tags), np.int64).reshape(-1, 2)
-        if (weights := self._tags.weights_of(uses[:, 0])).any():
-            tag, post = uses[weights.round(8).argmax()].tolist()
+        if shared := [(tag, post) for tag, post in tags if tag in self._tags.weights]:
+            tag, post = max(shared, key=lambda use: self._tags.weights[use[0]])
             found.append((likeness.tags[row], ReasonReference("shared-tag", post=post, tag=tag)))
         text, first_words, shared_words = (measure[row] for measure in likeness[:3])
         is_alike = reads_alike(first_words, shared_words)

@@ -140,6 +140,8 @@ def _term_vector(
     snapshot: Snapshot, posts_of: CsrLists, id_map: IdMap, uses: Ints, weights: Floats
 ) -> TermVector:
     """Return the weightiest terms that have a public post, given the term and the weight of each use."""
+    if not len(uses):
+        return TermVector(uses, weights)
     public = posts_of.lengths(uses) > 0
     terms, sums = sum_by_key(uses[public], weights[public], len(id_map))
     sums = ranking.round_scores(sums * idf(posts_of.lengths(terms), snapshot.size))

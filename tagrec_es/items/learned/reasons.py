@@ -50,7 +50,7 @@ def shared_tag(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRefe
         hashes = candidates.query.vocabulary.resolve(candidates.snapshot.tags.ids[terms])
         weights.update(zip(hashes.tolist(), (values + bonus).tolist(), strict=True))
     found = {candidate: _weightiest_tag(candidates, candidate, weights) for candidate in chosen.tolist()}
-    private = _private_tags(candidates.query)
+    private = _private_tags(candidates.query) if any(found.values()) else set()
     return {
         candidate: reason._replace(private=reason.tag in private)
         for candidate, reason in found.items()

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
+from heapq import merge
 from itertools import islice
 
 import numpy as np
@@ -37,14 +38,18 @@ _ENOUGH_TITLES = 30
 _COUNTED_TERMS = 100
 """The store counts the posts of only this many of the item's terms: those that it uses most or first."""
 _SEARCHED_TERMS = 40
+_BATCH = 20
+"""No tag is capped here, so the next entry nearly always takes the next place, and few need be made."""
 _LIBRARY = -1
 """The block of an entry that is one of the user's own posts."""
+_NO_POSTS = Profile(None, ())
 
 
 def find_subject(query: ItemQuery, *, own_posts: bool) -> Subject:
     """Find the item `query.similar_to`, or another link to its page, among the posts that the user sees."""
-    profile = query.profile if own_posts else Profile(None, ())
-    item, own = query.similar_item, profile.only_page(query.similar_to, query.similar_page)
+    item, profile = query.similar_item, query.profile if own_posts else _NO_POSTS
+    has_saved = profile.leads_to(np.array([query.similar_page])).any()
+    own = profile.only_page(query.similar_to, query.similar_page) if has_saved else _NO_POSTS
     if item < 0:
         return Subject(item, NO_ACCOUNT, None, own, own.posts.tolist(), _library(query, profile, NO_ACCOUNT))
     snapshot, description = query.snapshot, query.describe(item)
@@ -98,12 +103,12 @@ def rank(query: ItemQuery, subject: Subject, matches: Matches, offset: int) -> l
             scores, listed = likeness.scores(), candidates.listed
             entries = candidates.entries(len(blocks) - 1, listed[scores[listed] > 0], scores)
             # The parts of a series may fill its own lists, since that takes no place in anybody else's.
-            entries = [
+            entries = (
                 entry._replace(account=NO_ACCOUNT) if entry.account == author else entry for entry in entries
-            ]
-            if len(blocks) == 1:
-                entries = sorted(own_entries + entries, key=lambda entry: -entry.score)
-            yield from in_batches(entries)
+            )
+            if len(blocks) == 1 and own_entries:
+                entries = iter(merge(own_entries, entries, key=lambda entry: -entry.score))
+            yield from in_batches(entries, _BATCH)
 
     def description_of(entry: Entry) -> Description:
         if entry.block == _LIBRARY:
@@ -142,6 +147,8 @@ def _library(query: ItemQuery, profile: Profile, author: int) -> Ints:
     Their public posts are left out. But beside a private item, or one that they were the first to save, the
     other items that they were the first to save are listed.
     """
+    if not len(profile):
+        return np.zeros(0, np.intp)
     snapshot, left_out = query.snapshot, query.snapshot.by_user[query.user]
     if author in (NO_ACCOUNT, query.user):
         left_out = left_out.compress(snapshot.first_posts(snapshot.item.take(left_out)) != left_out)

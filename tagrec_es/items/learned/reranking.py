@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
+from itertools import islice
 from math import inf
 from operator import or_
 from typing import NamedTuple
@@ -69,9 +70,10 @@ class Interests(NamedTuple):
 NO_INTERESTS = Interests(0, 0)
 
 
-def in_batches(entries: list[Entry]) -> Iterator[list[Entry]]:
+def in_batches(entries: Iterator[Entry], size: int = _BATCH) -> Iterator[list[Entry]]:
     """Cut a block's entries into batches for `rerank`, which looks through a whole batch for each place."""
-    return (entries[start : start + _BATCH] for start in range(0, len(entries), _BATCH))
+    while batch := list(islice(entries, size)):
+        yield batch
 
 
 def rerank(

@@ -110,6 +110,8 @@ def saved_by_neighbours(snapshot: Snapshot, co_saves: CoSaves) -> WeightedPosts:
 def sharing_terms(query: ItemQuery, posts_of: CsrLists, vector: TermVector) -> WeightedPosts:
     """Return the newest posts with each tag or word of a vector. A weightier term gets more posts."""
     terms, weights = vector
+    if not len(terms):
+        return WeightedPosts(terms, weights)
     quotas = np.ceil(_TERM_POSTS * weights / (weights.sum() or 1)).astype(np.intp)
     starts, stops = posts_of.starts(terms), _dated_stops(query, posts_of, terms)
     rows, positions = _positions_to_read(query.snapshot, posts_of, starts, stops, quotas)
