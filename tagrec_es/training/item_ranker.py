@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import count
 from statistics import fmean
 
@@ -36,9 +37,9 @@ _SPLITS: dict[Callable[[Iterable[Post]], splits.Split], float] = {
 
 _ROUNDS = 8
 """How many rounds of examples are made at most. Each round splits the training posts of the last one."""
-_REPLAYED_POSTS = 400_000
+_REPLAYED_POSTS = 250_000
 """How many posts one way of splitting may load over all of its rounds."""
-_USERS = 1_500
+_USERS = 750
 """How many examples one way of splitting may make over all of its rounds."""
 _VALIDATION_USERS = 1_000
 _MIN_EXAMPLES = 100
@@ -105,9 +106,10 @@ def fit(posts: Sequence[Post], current: Ranker, settings: Settings, progress: Pr
 
 def _records(posts: Sequence[Post], settings: Settings) -> dict[Post, PostRecord]:
     analyzer = Analyzer(Analysis.of(settings.language))
+    tag_stem = cache(analyzer.tag_stem)
     return {
         post: index_post(
-            replace(post, text=post.text[:_TEXT]) if len(post.text) > _TEXT else post, analyzer
+            replace(post, text=post.text[:_TEXT]) if len(post.text) > _TEXT else post, analyzer, tag_stem
         ).own
         for post in posts
     }
