@@ -6,7 +6,15 @@ from contextlib import closing
 import pytest
 
 from tagrec_es import Recommender, Settings, StoreNotFoundError
-from tagrec_es.schema.artifacts import ITEM_RANKER, RANKERS, TAG_BASELINE, TAG_RANKER
+from tagrec_es.items.learned import features as item_features
+from tagrec_es.schema.artifacts import (
+    ITEM_RANKER,
+    RANKERS,
+    TAG_BASELINE,
+    TAG_RANKER,
+    decode_ranker,
+    encode_ranker,
+)
 from tagrec_es.stores import open_store
 from tests.stores.site import command, eventually
 from tests.tags.sites import QUERY, rotating_posts
@@ -59,7 +67,8 @@ def test_training_recovers_from_a_damaged_baseline_and_a_misplaced_item_ranker(t
     with Recommender(tmp_path / "site.db") as recommender:
         recommender.add(rotating_posts())
         items = recommender.recommend_items("user-3", now=0)
-        save(tmp_path / "site.db", "tagrec", trained | {TAG_BASELINE: "?", ITEM_RANKER: trained[TAG_RANKER]})
+        misplaced = encode_ranker(decode_ranker(trained[TAG_RANKER])[0], item_features.VERSION)
+        save(tmp_path / "site.db", "tagrec", trained | {TAG_BASELINE: "?", ITEM_RANKER: misplaced})
         baseline_problem, item_problem = ranker_problems(recommender)
         assert "baseline" in baseline_problem
         assert "item ranker, because it reads the feature" in item_problem
