@@ -11,7 +11,7 @@ from tagrec_es.post import Post
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import CUT_TAGS
 from tagrec_es.snapshot.arrays import Ints, Mask
-from tagrec_es.snapshot.columns import TermColumn
+from tagrec_es.snapshot.columns import TermColumn, spelling_of
 from tagrec_es.snapshot.tagged_posts import OwnPosts
 from tagrec_es.snapshot.view import View
 from tagrec_es.stores.protocol import Store
@@ -40,7 +40,9 @@ def tag_uses(store: Store, view: View, user: str | None, keys: Collection[str] |
     """Return the public tags' uses, or all of a user's. With `keys`, posts without those may be missing."""
     ids, users, is_cut, column = _public_posts(view, keys) if user is None else _own_posts(view)
     numbers: dict[str, int] = {}
-    number_of_term = np.array([numbers.setdefault(term[:-1], len(numbers)) for term in column.ids], np.intp)
+    number_of_term = np.array(
+        [numbers.setdefault(spelling_of(term), len(numbers)) for term in column.ids], np.intp
+    )
     posts, spellings = np.arange(len(ids)).repeat(column.sizes), number_of_term.take(column.positions)
     if cut := dict(zip(ids[is_cut].tolist(), is_cut.nonzero()[0].tolist(), strict=True)):
         is_whole, listed = ~is_cut.take(posts), list(cut)

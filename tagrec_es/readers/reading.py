@@ -26,7 +26,7 @@ from tagrec_es.readers.resolving import EntryResolver
 from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.readers.tag_lists import named_separator
 from tagrec_es.results import Dismissal, Restored
-from tagrec_es.schema.arrival import with_arrival
+from tagrec_es.schema.arrival import arrival_of, is_plausible, with_arrival
 from tagrec_es.stores.merging import Merger, Overflow
 from tagrec_es.stores.protocol import Moment
 from tagrec_es.vocabulary import SavedTags
@@ -253,7 +253,8 @@ class Reading:
                 record = replace(record, user=owner)
             if isinstance(record, Post):
                 # One person's file must not choose its place among everybody's posts.
-                merger.add(record if options.user is None else with_arrival(record, None), line)
+                keeps_arrival = options.user is None and is_plausible(arrival_of(record))
+                merger.add(record if keeps_arrival else with_arrival(record, None), line)
                 self._coverage.add(len(merger.files), record.user)
             elif isinstance(record, Dismissal):
                 self.dismissals.append(Dismissal(resolver.owner_for(record.user), record.item))

@@ -481,7 +481,7 @@ class Recommender:
                 in_use, request, configuration.settings, configuration.vocabulary
             )
 
-        return self._for_ranking().read(recommend, [])
+        return (self._connection if chosen else self._for_ranking()).read(recommend, [])
 
     def similar_items(
         self,
@@ -930,7 +930,9 @@ class Recommender:
     def _suggester(self, method: str | TagMethod | None, limit: int, options: TagOptions) -> Suggester:
         chosen, checked_limit = _method(method, TAG_METHODS), checks.count("limit", limit)
         filters = TagFilters.of(options)
-        return Suggester(self._for_ranking() if limit else self._connection, chosen, checked_limit, filters)
+        return Suggester(
+            self._connection if chosen or not limit else self._for_ranking(), chosen, checked_limit, filters
+        )
 
     def _for_ranking(self) -> Connection:
         """Return the connection, after finishing the upgrade of a file whose rankers are outdated."""

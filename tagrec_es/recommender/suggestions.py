@@ -18,7 +18,7 @@ from tagrec_es.post import Post
 from tagrec_es.recommender.connection import Configuration, Connection
 from tagrec_es.results import TagSuggestion
 from tagrec_es.settings import Settings
-from tagrec_es.snapshot.views import Reader, Views
+from tagrec_es.snapshot.views import Router, Views
 from tagrec_es.stores import open_store
 from tagrec_es.tags.context import TagContext
 from tagrec_es.tags.learned import score_tags, shipped, shipped_reranker
@@ -89,9 +89,9 @@ class Suggester:
         method = self._method or partial(score_tags, rankers.tags, meaning_reranker=rankers.tag_reranker)
         queries = self._queries(posts, loaded.settings, loaded.tag_context)
         if self._filters.prefix and len(posts) == 1 and not self._method:
-            reader = loaded.views.while_typing(posts[0].user)
-            return suggest(reader, method, [replace(queries[0], remembered=reader.remembered)], self._limit)
-        return suggest(Reader(loaded.views), method, queries, self._limit)
+            router = loaded.views.while_typing(posts[0].user)
+            return suggest(router, method, [replace(queries[0], cached_call=router.call)], self._limit)
+        return suggest(Router(loaded.views), method, queries, self._limit)
 
     def _from_nothing(self, posts: list[PostToTag]) -> list[list[TagSuggestion]]:
         """Answer for a namespace that does not exist as an empty one would, from the tags in `allow`."""
@@ -106,8 +106,8 @@ class Suggester:
             encoder = Encoder(model, settings.encoder) if model else None
             context = TagContext.reusing(None, metadata.analyzer, NO_VOCABULARY, encoder)
             queries = self._queries(posts, settings, context)
-            reader = Reader(Views(store, None, metadata.analyzer.tag_stem))
-            return suggest(reader, partial(score_tags, shipped()), queries, self._limit)
+            router = Router(Views(store, None, metadata.analyzer.tag_stem))
+            return suggest(router, partial(score_tags, shipped()), queries, self._limit)
 
     def _queries(self, posts: list[PostToTag], settings: Settings, context: TagContext) -> list[TagQuery]:
         filters, lists = self._prepared(context)

@@ -7,6 +7,7 @@ that is read from a store or a backup carries it along unseen.
 from __future__ import annotations
 
 import time
+from collections.abc import Iterable
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -35,6 +36,11 @@ def next_stamp(highest: int) -> int:
     return max(highest + 1, int(1000 * time.time()))
 
 
+def is_plausible(arrival: Arrival | None) -> bool:
+    """Return False for a stamp in the far future, which every later post of a store would have to exceed."""
+    return arrival is None or arrival.stamp < 2 * next_stamp(EARLIEST_STAMP)
+
+
 def earlier(first: Arrival | None, second: Arrival | None) -> Arrival | None:
     """Return the earlier of two arrivals, either of which may be missing."""
     return min(first, second) if first and second else first or second
@@ -49,10 +55,15 @@ def with_arrival(post: Post, arrival: Arrival | None) -> Post:
     """Return an equal post that carries another arrival. Its fields are not checked again."""
     if arrival == arrival_of(post):
         return post
-    other = object.__new__(type(post))
-    for assign, value in zip(_SETTERS, (*field_values(post), post.auto_time, arrival), strict=True):
-        assign(other, value)
-    return other
+    return unchecked_post(type(post), field_values(post), post.auto_time, arrival)
+
+
+def unchecked_post(kind: type[Post], fields: Iterable[object], auto_time: bool, arrival: object) -> Post:
+    """Make a post from stored fields, without the cost of checking them a second time."""
+    post = object.__new__(kind)
+    for assign, value in zip(_SETTERS, (*fields, auto_time, arrival), strict=True):
+        assign(post, value)
+    return post
 
 
 _SETTERS = [getattr(Post, name).__set__ for name in (*STORED_FIELDS, "auto_time", "_arrival")]

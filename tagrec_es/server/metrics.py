@@ -112,7 +112,7 @@ class Metrics(Collector):
         self._kept.inc(feedback.kept)
 
     def set_graph_lag(self, seconds: float) -> None:
-        """Record how far behind the store this worker's item graph may have been at its last answer."""
+        """Record how far behind the store this worker's snapshot may have been at its last answer."""
         self._graph_lag.set(seconds)
 
     def collect(self) -> Iterator[Metric]:

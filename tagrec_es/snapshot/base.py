@@ -30,7 +30,7 @@ class Base(NamedTuple):
         return user in self.arrays["users"][: self.counts["users"]]
 
 
-def build_base(read_posts: Callable[[], PostColumns], tag_stem: TagStem = str) -> Base:
+def build_base(read_posts: Callable[[], PostColumns], tag_stem: TagStem) -> Base:
     """Index some posts. They come from a function, so that each column can be freed once it is indexed."""
     columns: dict[str, Any] = read_posts()._asdict()
     by_id = columns["ids"].argsort(kind="stable").astype(np.int32)

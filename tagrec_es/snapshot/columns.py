@@ -33,6 +33,16 @@ def marked(spelling: str, is_mentioned: int) -> str:
     return spelling + "01"[is_mentioned]
 
 
+def spelling_of(term: str) -> str:
+    """Return the spelling in what `marked` returned."""
+    return term[:-1]
+
+
+def mention_of(term: str) -> int:
+    """Return 1 if what `marked` returned says that the post mentions the tag, or else 0."""
+    return int(term[-1])
+
+
 class TermColumn(NamedTuple):
     """Each post's tags, or its words, spellings or facets."""
 

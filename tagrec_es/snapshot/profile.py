@@ -13,7 +13,7 @@ from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import LONG_AGO, PostRecord
 from tagrec_es.schema.retrieval import TagCount
 from tagrec_es.snapshot.arrays import CooPairs, Ints, Mask, is_in_sorted
-from tagrec_es.snapshot.columns import PostColumns, TermColumn
+from tagrec_es.snapshot.columns import PostColumns, TermColumn, mention_of, spelling_of
 from tagrec_es.snapshot.tag_table import TagStem, TagTable
 
 T = TypeVar("T")
@@ -190,6 +190,6 @@ def _oldest_first(records: Iterable[PostRecord]) -> PostColumns:
 def _counts(spellings: TermColumn) -> dict[str, TagCount]:
     posts, mentions = Counter[str](), Counter[str]()
     for term, count in zip(spellings.ids, np.bincount(spellings.positions).tolist(), strict=False):
-        posts[term[:-1]] += count
-        mentions[term[:-1]] += count * int(term[-1])
+        posts[spelling_of(term)] += count
+        mentions[spelling_of(term)] += count * mention_of(term)
     return {spelling: TagCount(count, mentions[spelling], 0) for spelling, count in posts.items() if count}

@@ -28,7 +28,7 @@ _NONE = np.zeros(0, np.intp)
 class Snapshot(PostArrays):
     """The public posts of a namespace at one moment. It never changes, so threads may share it."""
 
-    def __init__(self, base: Base, tag_stem: TagStem = str) -> None:
+    def __init__(self, base: Base, tag_stem: TagStem) -> None:
         super().__init__(base, tag_stem)
         self._cache: dict[object, Any] = {}
         self._item_caches: dict[int, dict[object, Any]] = {}
@@ -37,8 +37,8 @@ class Snapshot(PostArrays):
 
     @classmethod
     def of(cls, records: Iterable[PostRecord]) -> Snapshot:
-        """Build a snapshot of some posts."""
-        return cls(build_base(lambda: PostColumns.of(records)))
+        """Build a snapshot of some posts for item methods, which need no stems of tags."""
+        return cls(build_base(lambda: PostColumns.of(records), str), str)
 
     @property
     def has_large_delta(self) -> bool:
@@ -63,12 +63,14 @@ class Snapshot(PostArrays):
         return self.by_item.first(items)
 
     def latest(self, lists: CsrLists, keys: Ints) -> Floats:
-        """Return the time of each key's last post, given `by_item` or another of the lists of posts."""
-        return self.time[lists.last(keys)]
+        """Return the later time of each key's last two posts, given `by_item` or another list of posts.
 
-    def posts_between(self, start: int, stop: int) -> Ints:
-        """Return a slice of the timeline."""
-        return self.timeline.between(np.array([max(start, 0)]), np.array([min(stop, self.size)])).column
+        The last post of an item to arrive may be backdated, and must not make the item look old.
+        """
+        stops = lists.starts(keys + 1)
+        last_two = lists.at(np.maximum(np.stack([stops - 1, stops - 2]), lists.starts(keys)).ravel())
+        times: Floats = self.time.take(last_two).reshape(2, -1).max(axis=0)
+        return times
 
     def best_items(self, items: Ints, scores: Floats, limit: int) -> Ints:
         """Return the positions of the `limit` best of some items, best first."""

@@ -22,7 +22,7 @@ from tagrec_es.post import tag_key
 from tagrec_es.schema.completion import completion_forms, matches_typed
 from tagrec_es.schema.retrieval import Spellings, TagCount
 from tagrec_es.snapshot.arrays import Ints, count_distinct, unique_inverse
-from tagrec_es.snapshot.columns import PostColumns, TermColumn, marked
+from tagrec_es.snapshot.columns import PostColumns, TermColumn, marked, mention_of, spelling_of
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -109,8 +109,8 @@ class TagTable:
 
     def number(self, spellings: TermColumn) -> Ints:
         """Return the number of each use in a column, after giving its spellings further rows."""
-        first = self._rows.add([term[:-1] for term in spellings.ids])
-        numbers = [2 * row + int(term[-1]) for row, term in enumerate(spellings.ids, first)]
+        first = self._rows.add([spelling_of(term) for term in spellings.ids])
+        numbers = [2 * row + mention_of(term) for row, term in enumerate(spellings.ids, first)]
         return np.array(numbers, np.int32).take(spellings.positions)
 
     def column(self, sizes: Ints, uses: Ints) -> TermColumn:
@@ -135,12 +135,12 @@ def count_changes(moved: Counter[Use], now: Counter[Use]) -> dict[str, TagCount]
 def index_tags(arrays: dict[str, NDArray[Any]], column: TermColumn, users: Ints, tag_stem: TagStem) -> Ints:
     """Add the table of some posts' spellings to a base's arrays, and return the number of each use."""
     used = np.bincount(column.positions, minlength=len(column.ids)).nonzero()[0]
-    keys = {term[:-1]: tag_key(term[:-1]) for term in column.ids[used]}
+    keys = {spelling_of(term): tag_key(spelling_of(term)) for term in column.ids[used]}
     stems = {key: _stem_hash(tag_stem(key)) for key in sorted(set(keys.values()))}
     spellings = sorted(keys, key=lambda spelling: (stems[keys[spelling]], spelling))
     row_of = {spelling: row for row, spelling in enumerate(spellings)}
     numbers = np.zeros(len(column.ids), np.int32)
-    numbers[used] = [2 * row_of[term[:-1]] + int(term[-1]) for term in column.ids[used]]
+    numbers[used] = [2 * row_of[spelling_of(term)] + mention_of(term) for term in column.ids[used]]
     uses = numbers.take(column.positions)
     plain, mentions = np.bincount(uses, minlength=2 * len(spellings)).reshape(-1, 2).T
     owners = np.unique(users, return_inverse=True)[1].astype(np.int32).repeat(column.sizes)

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from tagrec_es import ranking
 from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.post import tag_key
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.snapshot.arrays import Ints
-from tagrec_es.snapshot.columns import PostColumns, TermColumn
+from tagrec_es.snapshot.columns import PostColumns, TermColumn, spelling_of
 from tagrec_es.snapshot.lists import CsrLists
 from tagrec_es.snapshot.snapshot import Snapshot
 
@@ -81,7 +82,8 @@ class OwnPosts:
         if new := [post for post in wanted if post not in known]:
             some = np.array(new)
             keys = (
-                tag_key(term[:-1]) for term in own.spellings.ids.take(self._spellings.gather(some).column)
+                tag_key(spelling_of(term))
+                for term in own.spellings.ids.take(self._spellings.gather(some).column)
             )
             columns = own.ids, own.users, own.items, own.times, own.titles
             made = _records(
@@ -93,6 +95,10 @@ class OwnPosts:
 
 def _newest(snapshot: Snapshot, lists: CsrLists, key: int, first: int, stop: int, count: int) -> Ints:
     """Return the `count` newest posts of a list, newest first. Of one time, the lowest ids come first."""
+    if lists is snapshot.by_item:  # These are in the order of arrival.
+        posts = lists.at(np.arange(first, stop))
+        posts = posts.take(ranking.shortlist(snapshot.time.take(posts), count))
+        return posts.take(np.lexsort((snapshot.posts.ids.take(posts), -snapshot.time.take(posts)))[:count])
     start = max(stop - count - 1, first)
     posts = lists.at(np.arange(start, stop))
     times = snapshot.time.take(posts)

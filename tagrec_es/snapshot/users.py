@@ -16,7 +16,7 @@ from tagrec_es.snapshot.profile import NO_DISMISSALS, Dismissals, Profile
 from tagrec_es.stores.protocol import OwnRecords, Revision, UserRecords
 
 _CACHED_POSTS = 500_000
-"""How many posts and dismissals the remembered users may have between them. The latest user always stays."""
+"""How many posts, tags and dismissals the remembered users may have between them. The latest always stays."""
 _CACHED_SECONDS = 900
 """A user who has not asked for this long is dropped, since another process may have forgotten them."""
 _PROFILE_OVERHEAD = 100
@@ -36,7 +36,8 @@ class _CachedUser(NamedTuple):
 
     @property
     def size(self) -> int:
-        return len(self.profile) + len(self.dismissals.items) + _PROFILE_OVERHEAD
+        spellings = len(self.profile.columns.spellings.ids)
+        return len(self.profile) + spellings + len(self.dismissals.items) + _PROFILE_OVERHEAD
 
 
 class Users:

@@ -20,7 +20,7 @@ from tagrec_es.stores.protocol import Store
 T = TypeVar("T")
 
 _NOBODY = Profile(None, ())
-_TYPING_USERS = 100
+_TYPING_USERS = 32
 _REMEMBERED_RESULTS = 32
 
 
@@ -31,7 +31,7 @@ class Views:
         self.store = store
         self.live = LiveSnapshot(store, file, tag_stem)
         self._users = Users()
-        self._typing: tuple[SnapshotState | None, dict[str | None, KeystrokeReader]] = None, {}
+        self._typing: tuple[SnapshotState | None, dict[str | None, KeystrokeRouter]] = None, {}
 
     def of(self, user: str | None, *, catch_up: bool = False) -> View:
         """Return what a user may see now. With `catch_up`, it has all that other processes have written."""
@@ -52,11 +52,11 @@ class Views:
             self._typing = state, {}
         return state
 
-    def while_typing(self, user: str | None) -> KeystrokeReader:
-        """Return a reader for a user's completions. It serves until the snapshot next catches up."""
-        state, (remembered_with, readers) = self.current(), self._typing
-        reader = KeystrokeReader(self, state)
-        return readers.setdefault(user, reader) if state is remembered_with else reader
+    def while_typing(self, user: str | None) -> KeystrokeRouter:
+        """Return a router for a user's completions. It serves until the snapshot next catches up."""
+        state, (remembered_with, routers) = self.current(), self._typing
+        router = KeystrokeRouter(self, state)
+        return routers.setdefault(user, router) if state is remembered_with else router
 
     def erase(self, user: str) -> None:
         """Drop whatever is left in memory of a user whose posts are deleted."""
@@ -65,7 +65,7 @@ class Views:
         self._typing = None, {}
 
 
-class Reader:
+class Router:
     """Answers the requests of one call. It takes the snapshot, and each user's posts, when first needed."""
 
     def __init__(self, views: Views, state: SnapshotState | None = None) -> None:
@@ -91,7 +91,7 @@ class Reader:
         self._by_user[user] = yield from self._views.fetch(user, state, with_dismissals=False)
 
 
-class KeystrokeReader(Reader):
+class KeystrokeRouter(Router):
     """Answers the calls of a user who is typing a tag, which ask nearly the same at each keystroke."""
 
     def __init__(self, views: Views, state: SnapshotState) -> None:
@@ -106,11 +106,11 @@ class KeystrokeReader(Reader):
         self._recent += zip(new, answers, strict=True)
         return [answers.pop(0) if answer is None else answer for answer in found]
 
-    def remembered(self, key: object, compute: Callable[[], T]) -> T:
-        """Return what was lately computed for an equal key, or else compute it."""
-        result: T | None = self._find(key)
+    def call(self, function: Callable[..., T], *arguments: object) -> T:
+        """Call a function, unless it was lately called with equal arguments."""
+        result: T | None = self._find((function, arguments))
         if result is None:
-            self._recent.append((key, result := compute()))
+            self._recent.append(((function, arguments), result := function(*arguments)))
         return result
 
     def _find(self, key: object) -> Any:

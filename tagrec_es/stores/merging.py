@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from types import GenericAlias
 from typing import Any, Generic, NamedTuple, TypeVar, get_type_hints
 
@@ -10,7 +10,7 @@ import msgspec
 
 from tagrec_es.errors import InputError
 from tagrec_es.post import STORED_FIELDS, ImportedPost, Post, field_values, merge_posts, with_privacy_of
-from tagrec_es.schema.arrival import Arrival, arrival_of, earlier
+from tagrec_es.schema.arrival import Arrival, arrival_of, earlier, unchecked_post
 from tagrec_es.schema.ids import id_of
 from tagrec_es.stores.scratch import Scratch
 
@@ -21,7 +21,6 @@ _encode = msgspec.msgpack.Encoder().encode
 _TYPES = {name: kind for name, kind in get_type_hints(Post).items() if name in STORED_FIELDS}
 _TYPES["_arrival"] = Arrival | None
 _decode = msgspec.msgpack.Decoder(GenericAlias(tuple, tuple(_TYPES.values()))).decode
-_SETTERS = [getattr(Post, name).__set__ for name in _TYPES]
 _BATCH_BYTES = 1 << 18
 
 _SCHEMA = "CREATE TABLE parts (id TEXT, file, place, sound, explicit, auto_time, post BLOB)"
@@ -169,10 +168,6 @@ class Merger(Generic[Place]):
         self._batch, self._batch_bytes = [], 0
 
 
-def _restored(values: Iterable[object], explicit: bool, auto_time: bool) -> Post:
-    """Rebuild a post from its stored fields, without the cost of checking them a second time."""
-    post = object.__new__(Post if explicit else ImportedPost)
-    for assign, value in zip(_SETTERS, values, strict=True):
-        assign(post, value)
-    object.__setattr__(post, "auto_time", bool(auto_time))
-    return post
+def _restored(values: Sequence[object], explicit: bool, auto_time: bool) -> Post:
+    """Rebuild a post from its stored fields and, after those, its arrival."""
+    return unchecked_post(Post if explicit else ImportedPost, values[:-1], bool(auto_time), values[-1])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, tee
@@ -159,8 +160,8 @@ class TagQuery:
     """The tags that may be suggested even if no post has them: the saved ones, and those in `allow`."""
     vectors: NameVectors | None = None
     """The vectors of tags, if the store has an encoder."""
-    remembered: Callable[[object, Callable[[], Any]], Any] = lambda _, compute: compute()
-    """Calls a function, unless the user's last keystroke has its result under an equal key."""
+    cached_call: Callable[..., Any] = operator.call
+    """Calls a function with some arguments. The keystrokes of a completion share the results."""
 
     def is_listed(self, key: str) -> bool:
         """Return whether a tag is on one of the lists."""

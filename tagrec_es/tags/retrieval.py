@@ -33,15 +33,15 @@ _OVERFETCH = 5
 
 
 class Retriever(Protocol):
-    """The part of a store that tag code needs."""
+    """Answers requests, from the store or from the caller's view."""
 
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
         """Answer each request, in order."""
 
 
-def run_together(store: Retriever, retrievals: Sequence[Retrieval[T]]) -> list[T]:
-    """Run retrievals to their ends and return their values. Each round makes one call to the store."""
-    return run(together(*retrievals), store.retrieve)
+def run_together(retriever: Retriever, retrievals: Sequence[Retrieval[T]]) -> list[T]:
+    """Run retrievals to their ends and return their values. Each round makes one call."""
+    return run(together(*retrievals), retriever.retrieve)
 
 
 def filtered(retrieval: Retrieval[T], filters: TagFilters) -> Retrieval[tuple[T, list[PostRecord]]]:

@@ -26,10 +26,10 @@ _SCORE_DIGITS = 6
 
 
 def suggest(
-    store: Retriever, method: TagMethod, queries: Sequence[TagQuery], limit: int
+    retriever: Retriever, method: TagMethod, queries: Sequence[TagQuery], limit: int
 ) -> list[list[TagSuggestion]]:
     """Return up to `limit` suggestions for each query, best first."""
-    return run_together(store, [_suggest(method, query, limit) for query in queries])
+    return run_together(retriever, [_suggest(method, query, limit) for query in queries])
 
 
 def rank(

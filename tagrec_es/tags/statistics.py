@@ -14,7 +14,7 @@ UNUSED = TagCount(0, 0, 0)
 
 @dataclass(frozen=True, slots=True)
 class KeyStatistics:
-    """A store's tag statistics arranged by tag key, with each alias counted as its target."""
+    """Tags' statistics, arranged by tag key, with each alias counted as its target."""
 
     own: Mapping[str, TagCount]
     public: Mapping[str, TagCount]

@@ -20,7 +20,7 @@ from tagrec_es.schema.ids import post_id, short_id
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.schema.retrieval import PostVectors, Request
 from tagrec_es.settings import Settings
-from tagrec_es.snapshot.views import Reader, Views
+from tagrec_es.snapshot.views import Router, Views
 from tagrec_es.stores import open_store
 from tagrec_es.stores.ingest import ingest
 from tagrec_es.stores.protocol import Store
@@ -104,12 +104,12 @@ class Replay:
         ingest(lambda: self._store, posts, progress)
         self._store.open()  # The feed learns of a write from this.
         self._state = self._views.current()
-        self._reader = Reader(self._views, self._state)
+        self._router = Router(self._views, self._state)
 
     def add_unseen(self, post: Post) -> None:
         """Store a post that searches and its user see at once, and the snapshot only after the next `add`."""
         list(self._store.write([[Change(post)]]))
-        self._reader = Reader(self._views, self._state)
+        self._router = Router(self._views, self._state)
 
     def as_it_is(self, post: Post) -> Variant:
         """Return the plain way to ask for a post's tags."""
@@ -142,7 +142,7 @@ class Replay:
 
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
         """Answer as the scratch store does, but with the site's stored vectors."""
-        answers = iter(self._reader.retrieve([one for one in requests if not isinstance(one, PostVectors)]))
+        answers = iter(self._router.retrieve([one for one in requests if not isinstance(one, PostVectors)]))
         return [
             self._site.post_vectors if isinstance(one, PostVectors) else next(answers) for one in requests
         ]

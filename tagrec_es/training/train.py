@@ -36,9 +36,10 @@ def train(
     site = Site(context.vocabulary, context.vectors, vectors)
     tags = tag_ranker.fit(posts, current.tag_baseline, settings, site, progress)
     items = item_ranker.fit(posts, current.items, settings, progress)
-    delete_rankers(store, current.unusable)  # Until now, they have told an upgrade that it is unfinished.
     if tags.better and tags.baseline:
         save_tag_models(store, tags.better, tags.baseline)
     if items.better:
         save_ranker(store, ITEM_RANKER, items.better)
+    # Until they go, the unusable rankers tell an upgrade that it is unfinished.
+    delete_rankers(store, Rankers.load(store, current.unusable).unusable)
     return TrainReport(len(posts), tags.report, items.report)

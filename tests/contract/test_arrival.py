@@ -128,3 +128,23 @@ def test_arrival_is_no_field_and_a_changed_copy_has_none(rec):
     rec.remove("spammer", "early")
     add_in_turn(rec, HONEST, replace(early, item=LINK, title="Buy now", time=1))
     assert shown(rec) == as_in(HONEST)
+
+
+def test_an_items_newest_posts_go_by_their_times_whenever_they_arrived(rec):
+    rec.add(Post(f"new-{n}", "item", ["new"], time=1e9 + n) for n in range(100))
+    rec.add(Post(f"old-{n}", "item", ["old"], time=n // 70) for n in range(210))
+    [found] = rec.suggest_tags(item="item", now=2e9)
+    assert (found.tag, found.reasons[0].count, found.reasons[0].among) == ("new", 100, 100)
+
+
+def test_a_backdated_save_does_not_sink_an_item_among_its_equals(rec):
+    rec.add([Post("a", "newer", time=2e9), Post("b", "older", time=1e9), Post("c", "older", time=1e9)])
+    rec.add([Post("d", "newer", time=1)])
+    assert [found.item for found in rec.recommend_items(method="popular", now=2e9)] == ["newer", "older"]
+
+
+def test_a_stamp_in_the_far_future_is_not_taken_from_a_file(rec, tmp_path):
+    (path := tmp_path / "backup.jsonl").write_text('{"user":"a","item":"1","arrival":[4503599627370495,0.0]}')
+    rec.add(read_posts(path))
+    rec.add([Post("b", "2")])
+    assert rec.sync(list(rec.posts())).unchanged == 2

@@ -120,7 +120,8 @@ def test_a_search_that_times_out_raises(node, namespace, ledger):
 
         def times_out():
             try:
-                assert answers(recommender) == whole
+                for _ in range(50):  # A search times out only if the server's coarse clock ticks in it.
+                    assert answers(recommender) == whole
             except StoreUnavailableError as error:
                 return str(error)
 

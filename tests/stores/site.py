@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from tagrec_es import Post, Recommender, StoreUnavailableError
 from tagrec_es.cli import main
-from tagrec_es.snapshot.views import Reader
+from tagrec_es.snapshot.views import Router
 from tests.servers import Api, Proxy
 
 NOW = 1_800_000_000
@@ -79,7 +79,7 @@ def item_answers(held):
 
 def answers_to(recommender, requests):
     """Return the results of some of the requests that tag methods make."""
-    return recommender._connection.run(lambda configuration: Reader(configuration.views).retrieve(requests))
+    return recommender._connection.run(lambda configuration: Router(configuration.views).retrieve(requests))
 
 
 def store_of(recommender):

@@ -152,8 +152,8 @@ def test_a_very_long_post_is_scored_by_its_whole_length(path):
 def test_a_search_loads_no_posts_but_its_hits(path, monkeypatch):
     with Recommender(path) as writer:
         writer.add(Post("ada", str(n), ["a"], f"w{n}") for n in range(20))
-    loaded, unpack = [], postings._unpack_post
-    monkeypatch.setattr(postings, "_unpack_post", lambda packed: loaded.append(packed) or unpack(packed))
+    loaded, unpack = [], postings.unpack
+    monkeypatch.setattr(postings, "unpack", lambda packed: loaded.append(packed) or unpack(packed))
     with opened(path) as store:
         assert store.retrieve([SimilarPosts(None, {"w1": 1}, community=1)])[0].community
     assert len(loaded) == 1

@@ -11,7 +11,7 @@ from tagrec_es.evaluation import evaluate_tags
 from tagrec_es.meaning.encoder import Encoder
 from tagrec_es.ranker.model import Model, probability
 from tagrec_es.schema.analysis import Analyzer
-from tagrec_es.snapshot.views import Reader
+from tagrec_es.snapshot.views import Router
 from tagrec_es.tags.learned.meaning import COMMON_NAMES, _ridge_weights
 from tagrec_es.tags.list_index import COMPARED
 from tests.tags import pinned
@@ -71,8 +71,8 @@ def test_a_first_call_encodes_a_bounded_number_of_tags_and_a_later_one_only_its_
 
 
 def test_an_encoder_adds_no_round_and_a_batch_gives_the_lists_of_single_calls(encoder, monkeypatch):
-    rounds, retrieve = [], Reader.retrieve
-    monkeypatch.setattr(Reader, "retrieve", lambda store, asked: rounds.append(1) or retrieve(store, asked))
+    rounds, retrieve = [], Router.retrieve
+    monkeypatch.setattr(Router, "retrieve", lambda store, asked: rounds.append(1) or retrieve(store, asked))
     posts = [replace(post, tags=(), private_tags=(), time=pinned.NOW) for post in pinned.posts()[:8]]
     counts = []
     for model in (None, encoder):

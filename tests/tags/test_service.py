@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tagrec_es import InputError, Post, Reason, Recommender, Settings, TagSuggestion
 from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.retrieval import CommonTags, TagStatistics, TagUsers, UserPosts
-from tagrec_es.snapshot.views import Reader, Views
+from tagrec_es.snapshot.views import Router, Views
 from tagrec_es.stores import open_store
 from tagrec_es.tags import METHODS, TagScores
 from tagrec_es.tags.aliases import MAX_ALIASES, MAX_ALIASES_OF_A_TAG, Aliases
@@ -32,13 +32,13 @@ def recommender():
 @pytest.fixture
 def rounds(monkeypatch):
     """Return a list that receives the requests of each round."""
-    calls, retrieve = [], Reader.retrieve
+    calls, retrieve = [], Router.retrieve
 
     def recording(store, requests):
         calls.append(requests)
         return retrieve(store, requests)
 
-    monkeypatch.setattr(Reader, "retrieve", recording)
+    monkeypatch.setattr(Router, "retrieve", recording)
     return calls
 
 
@@ -63,7 +63,7 @@ def test_each_retrieval_of_a_batch_gets_its_own_results(tmp_path, rounds):
     with closing(open_store(tmp_path / "site.db", "tagrec", Settings())) as store:
         store.open()
         found = run_together(
-            Reader(Views(store, None, str)), [tags_in_turn(users) for users in ("ab", "", "cba", "b")]
+            Router(Views(store, None, str)), [tags_in_turn(users) for users in ("ab", "", "cba", "b")]
         )
     assert found == [["a", "b"], [], ["c", "b", "a"], ["b"]]
     assert list(map(len, rounds)) == [3, 2, 1]

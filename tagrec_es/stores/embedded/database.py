@@ -256,7 +256,7 @@ class Database:
                 return StoreUnavailableError(f"{self.name} stayed locked by another process for {waited}")
             case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
                 return StoreUnavailableError(
-                    f"{self.name}: {error}; is its disk or the temporary folder full?"
+                    f"{self.name}: {error}; is the disk full, or the temporary folder?"
                 )
             case sqlite3.SQLITE_CORRUPT:
                 return StoreError(f"{self.name} is damaged: restore it from a backup")

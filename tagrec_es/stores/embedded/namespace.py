@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 import time
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -29,6 +29,7 @@ from tagrec_es.schema.records import (
 from tagrec_es.schema.retrieval import PostVectors
 from tagrec_es.stores.embedded.database import Commit, Database
 from tagrec_es.stores.embedded.postings import Postings
+from tagrec_es.stores.embedded.tables import LISTED, listed, unpack
 from tagrec_es.stores.protocol import (
     RETENTION,
     Revision,
@@ -45,14 +46,8 @@ _CACHED_SUMMARY_BYTES = 1_000
 _FEW_CHANGES = 1_000
 _EXPIRED = "0" * 32
 """The id of the row that stands in the feed in the place of all the tombstones that have expired."""
-_LISTED = "IN (SELECT value FROM json_each(?))"
 
 _pack = msgspec.msgpack.Encoder().encode
-_unpack = msgspec.msgpack.Decoder(IndexedPost).decode
-
-
-def _json(values: Iterable[object]) -> str:
-    return msgspec.json.encode(list(values)).decode()
 
 
 def _with_arrival(stamp: int | None, first_time: float, post: bytes) -> Post:
@@ -254,9 +249,9 @@ class EmbeddedNamespace:
         A time in the future comes from a clock that has been set back since, and does not count.
         """
         rows = self.rows(
-            f"SELECT id FROM post WHERE namespace = ? AND short_id {_LISTED} "
+            f"SELECT id FROM post WHERE namespace = ? AND short_id {LISTED} "
             f"AND {column} > ? AND {column} <= ?",
-            _json(map(short_id, ids)),
+            listed(map(short_id, ids)),
             began,
             time.time(),
         )
@@ -271,9 +266,9 @@ class EmbeddedNamespace:
         """Do what `Store.with_click_ids` describes."""
         rows = self.rows(
             "SELECT post FROM post INDEXED BY post_with_click_id "
-            f"WHERE namespace = ? AND shown_item {_LISTED} AND shown_item != item AND owner {_LISTED}",
-            _json(shown),
-            _json(map(long_hash, users)),
+            f"WHERE namespace = ? AND shown_item {LISTED} AND shown_item != item AND owner {LISTED}",
+            listed(shown),
+            listed(map(long_hash, users)),
         )
         return [decode_post(post) for (post,) in rows]
 
@@ -327,7 +322,7 @@ class EmbeddedNamespace:
         )
         after = -1
         while rows := self._page(query, after):
-            yield from (_unpack(indexed) for _, indexed in rows)
+            yield from (unpack(indexed) for _, indexed in rows)
             after = rows[-1][0]
 
     def posts_of(self, user: str) -> list[Post]:
@@ -373,7 +368,7 @@ class EmbeddedNamespace:
             for sequence, id_, indexed in rows:
                 if id_ == _EXPIRED and has_read_some:
                     raise ChangesExpiredError
-                yield sequence, id_, None if indexed is None else _unpack(indexed)
+                yield sequence, id_, None if indexed is None else unpack(indexed)
 
     def _revision(self, table: str, user: str) -> Revision:
         """Any write raises the highest sequence number of a user's rows, or lowers their count."""
@@ -387,8 +382,8 @@ class EmbeddedNamespace:
             known
             and known.posts + len(newer := self._owned("indexed_post", user, known.latest)) == revision.posts
         ):
-            return UserRecords(revision, [_unpack(indexed).own for (indexed,) in newer], whole=False)
-        return UserRecords.all(revision, [_unpack(row).own for (row,) in self._owned("indexed_post", user)])
+            return UserRecords(revision, [unpack(indexed).own for (indexed,) in newer], whole=False)
+        return UserRecords.all(revision, [unpack(row).own for (row,) in self._owned("indexed_post", user)])
 
     def _overridden(
         self, began: float, posts: Sequence[Post], prepared: Sequence[IndexedPost], stored: Container[str]
@@ -471,8 +466,8 @@ class EmbeddedNamespace:
 
     def _by_short_id(self, columns: str, ids: Collection[int]) -> list[Any]:
         return self.rows(
-            f"SELECT {columns} FROM post WHERE namespace = ? AND short_id {_LISTED} AND post NOT NULL",
-            _json(ids),
+            f"SELECT {columns} FROM post WHERE namespace = ? AND short_id {LISTED} AND post NOT NULL",
+            listed(ids),
         )
 
     def _owned(self, columns: str, user: str, after: int = 0) -> list[Any]:

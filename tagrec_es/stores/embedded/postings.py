@@ -17,7 +17,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,6 +24,7 @@ from tagrec_es import bm25, ranking
 from tagrec_es.schema.ids import short_hash, short_id
 from tagrec_es.schema.records import IndexedPost, PostRecord
 from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, TermStatistics
+from tagrec_es.stores.embedded.tables import LISTED, listed, unpack
 from tagrec_es.stores.scoring import best_hits, query_weights
 
 _SEGMENT_POSTINGS = 200_000
@@ -40,10 +40,6 @@ _IS_PUBLIC, _HAS_TAGS, _HAS_PUBLIC_TAGS = 1, 2, 4
 
 _COMMUNITY, _NOBODY = -1, -2
 """These stand in for a user's hash, which is never negative."""
-
-_LISTED = "IN (SELECT value FROM json_each(?))"
-
-_unpack_post = msgspec.msgpack.Decoder(IndexedPost).decode
 
 
 class _Corpus(NamedTuple):
@@ -105,9 +101,9 @@ class Postings:
         """Delete the postings of some stored posts, whose rows are about to be replaced."""
         if not ids:
             return
-        query = f"SELECT sequence, id, indexed_post FROM post WHERE namespace = ? AND short_id {_LISTED}"
-        rows = self._run(query, _json(map(short_id, ids)))
-        posts = _with_terms((sequence, _unpack_post(post)) for sequence, id_, post in rows if id_ in ids)
+        query = f"SELECT sequence, id, indexed_post FROM post WHERE namespace = ? AND short_id {LISTED}"
+        rows = self._run(query, listed(map(short_id, ids)))
+        posts = _with_terms((sequence, unpack(post)) for sequence, id_, post in rows if id_ in ids)
         query = "SELECT start FROM segment WHERE namespace = ? ORDER BY start"
         starts = [start for (start,) in self._run(query)]
         offsets: defaultdict[int, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -156,7 +152,7 @@ class Postings:
             "SELECT start, query.key, postings FROM json_each(?2) AS query CROSS JOIN segment "
             "CROSS JOIN posting ON posting.namespace = ?1 AND segment = start AND term = query.value "
             "WHERE segment.namespace = ?1",
-            _json(terms),
+            listed(terms),
         )
         starts, positions, blocks = zip(*rows, strict=True) if rows else ((), (), ())
         postings = np.frombuffer(b"".join(blocks), _POSTING)
@@ -171,15 +167,16 @@ class Postings:
         kept = ranking.shortlist(scores, limit)
         shortlist = sequences[kept].tolist()
         self._load_records(shortlist)
-        return best_hits([self._records[sequence][public] for sequence in shortlist], scores[kept], limit)
+        pairs = map(self._records.__getitem__, shortlist)
+        return best_hits([shared if public else own for own, shared in pairs], scores[kept], limit)
 
     def _load_records(self, sequences: list[int]) -> None:
         if len(self._records) > _CACHED_POSTS:
             self._records.clear()
         if missing := [sequence for sequence in sequences if sequence not in self._records]:
             query = "SELECT sequence, indexed_post FROM json_each(?) CROSS JOIN post ON sequence = value"
-            for sequence, indexed in self.connection.execute(query, (_json(missing),)).fetchall():
-                post = _unpack_post(indexed)
+            for sequence, indexed in self.connection.execute(query, (listed(missing),)).fetchall():
+                post = unpack(indexed)
                 self._records[sequence] = post.own, post.public or post.own
 
     def _remove_from_row(self, start: int, term: str, offsets: list[int]) -> None:
@@ -223,21 +220,17 @@ class Postings:
         )
         if sign < 0:
             self._run(
-                f"DELETE FROM corpus WHERE namespace = ? AND user {_LISTED} AND posts = 0", _json(lengths)
+                f"DELETE FROM corpus WHERE namespace = ? AND user {LISTED} AND posts = 0", listed(lengths)
             )
 
     def _corpora(self, users: Collection[int]) -> dict[int, _Corpus]:
-        query = f"SELECT user, id, posts, terms FROM corpus WHERE namespace = ? AND user {_LISTED}"
-        rows = self._run(query, _json(users))
+        query = f"SELECT user, id, posts, terms FROM corpus WHERE namespace = ? AND user {LISTED}"
+        rows = self._run(query, listed(users))
         return {user: _Corpus(*corpus) for user, *corpus in rows}
 
     def _run(self, statement: str, *values: object) -> list[Any]:
         """Run a statement whose first parameter is the namespace's id."""
         return self.connection.execute(statement, (self._namespace, *values)).fetchall()
-
-
-def _json(values: Iterable[object]) -> str:
-    return msgspec.json.encode(list(values)).decode()
 
 
 def _with_terms(posts: Iterable[tuple[int, IndexedPost]]) -> dict[int, IndexedPost]:

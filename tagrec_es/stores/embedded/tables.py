@@ -3,10 +3,21 @@
 from __future__ import annotations
 
 import sqlite3
+from collections.abc import Iterable
+
+import msgspec
+
+from tagrec_es.schema.records import IndexedPost
 
 APPLICATION_ID = int.from_bytes(b"TAGR")
 LAYOUT = 3
 """The format that last changed the tables. What the rows hold is versioned for each namespace."""
+
+LISTED = "IN (SELECT value FROM json_each(?))"
+"""A condition whose parameter is any number of values, as `listed` gives them."""
+
+unpack = msgspec.msgpack.Decoder(IndexedPost).decode
+"""Decodes the column `indexed_post`."""
 
 _CREATE = f"""
     PRAGMA application_id = {APPLICATION_ID};
@@ -90,3 +101,8 @@ def update(connection: sqlite3.Connection, layout: int) -> None:
     if layout < LAYOUT:
         for statement in f"{_FROM_LAYOUT[layout]}; {_FINISH}".split(";"):  # `executescript` would commit.
             connection.execute(statement)
+
+
+def listed(values: Iterable[object]) -> str:
+    """Return the parameter of the condition `LISTED`."""
+    return msgspec.json.encode(list(values)).decode()

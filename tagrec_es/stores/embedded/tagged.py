@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-import msgspec
-
 from tagrec_es.post import Post
 from tagrec_es.schema.ids import long_hash
-from tagrec_es.schema.records import MAX_TAG_BYTES, IndexedPost, PostRecord
+from tagrec_es.schema.records import MAX_TAG_BYTES, PostRecord
 from tagrec_es.schema.retrieval import OwnTaggedPosts
 from tagrec_es.stores.embedded.namespace import EmbeddedNamespace
+from tagrec_es.stores.embedded.tables import unpack
 from tagrec_es.stores.scoring import newest_of_each_tag
-
-_unpack = msgspec.msgpack.Decoder(IndexedPost).decode
 
 _MAY_HAVE_KEY = "EXISTS (SELECT 1 FROM (VALUES {}) WHERE instr(indexed_post, column1))"
 
@@ -29,7 +26,7 @@ def own_tagged_posts(namespace: EmbeddedNamespace, request: OwnTaggedPosts) -> l
     """Answer the request `OwnTaggedPosts`."""
     query = f"SELECT indexed_post FROM post WHERE namespace = ? AND owner = ? AND {_may_have(request.keys)}"
     rows = namespace.rows(query, long_hash(request.user), *map(str.encode, request.keys))
-    return newest_of_each_tag([_unpack(row).own for (row,) in rows], request)
+    return newest_of_each_tag([unpack(row).own for (row,) in rows], request)
 
 
 def _may_have(keys: Collection[str]) -> str:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tagrec_es.concurrency.lockstep import together
-from tagrec_es.schema.analysis import joined_words
+from tagrec_es.schema.analysis import MAX_ANALYSED, joined_words
 from tagrec_es.schema.retrieval import Retrieval, TagCount
 from tagrec_es.tags.learned.evidence import TagEvidence, fetch_completions, fetch_evidence
 from tagrec_es.tags.learned.features import feature_matrix
@@ -90,8 +89,8 @@ def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieva
 
     With the post's `vector`, the same two rounds also fetch what the encoder's features need.
     """
-    post = query.item, query.url, query.title, query.text, query.chosen
-    text: QueryText = query.remembered(post, partial(QueryText, query))
+    link, start = query.url or query.item or "", query.text[:MAX_ANALYSED]
+    text: QueryText = query.cached_call(QueryText, query.analyzer, link, query.title, start, query.chosen)
     evidence, common, near = yield from together(
         fetch_evidence(query, text), fetch_completions(query), fetch_near_names(query, vector)
     )
@@ -102,8 +101,7 @@ def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieva
     requested = _requested(query, common, [*by_alias, *completions])
     variants = Variants(chain(sorted(query.chosen), *(post.tags for post in evidence.posts()), requested))
     evidence, requested = evidence.with_tags_replaced(variants.merged), list(map(variants.first, requested))
-    inputs = query.now, query.chosen, evidence
-    from_posts: PostFeatures = query.remembered(inputs, partial(post_features, query, evidence))
+    from_posts: PostFeatures = query.cached_call(post_features, evidence, query.user, query.chosen, query.now)
     picked = [*_best_of_posts(query, evidence, from_posts, variants), *requested]
     others = [*completions, *(near.nearest if near else ())]
     variants.add(wanted := [*picked, *listed.keys(), *others])

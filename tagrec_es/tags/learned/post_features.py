@@ -6,7 +6,7 @@ Each function here covers one source of evidence, and yields its features under 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
@@ -16,7 +16,6 @@ from tagrec_es import bm25
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.tags.learned.evidence import NEIGHBOURS, TagEvidence
 from tagrec_es.tags.learned.matrix import Floats, TagMatrix
-from tagrec_es.tags.query import TagQuery
 
 Feature = Floats | float
 """One value for each tag, or a single value if the feature describes the post, the user or the site."""
@@ -48,7 +47,9 @@ class PostFeatures:
         return [keys[position] for position in np.argsort(-scores, kind="stable").tolist()]
 
 
-def post_features(query: TagQuery, evidence: TagEvidence) -> PostFeatures:
+def post_features(
+    evidence: TagEvidence, user: str | None, chosen: Collection[str], now: float
+) -> PostFeatures:
     """Compute the features that need only the fetched posts.
 
     A name starts with "hits" for the best hits of both indices together, and with "own_hits" for those of the
@@ -65,7 +66,7 @@ def post_features(query: TagQuery, evidence: TagEvidence) -> PostFeatures:
         evidence.chosen_voters,
     )
     fetched = [key for posts in sources for post in posts for key in post.tags]
-    positions = {key: position for position, key in enumerate(dict.fromkeys(sorted(query.chosen) + fetched))}
+    positions = {key: position for position, key in enumerate(dict.fromkeys(sorted(chosen) + fetched))}
     hits, own_hits, history, same_item, same_site, with_chosen = (
         TagMatrix(posts, positions) for posts in sources
     )
@@ -75,13 +76,13 @@ def post_features(query: TagQuery, evidence: TagEvidence) -> PostFeatures:
 
     values = dict(
         chain(
-            _hit_features("hits", hits, scores, full_score, query.now),
-            _hit_features("own_hits", own_hits, own_scores, full_score, query.now),
+            _hit_features("hits", hits, scores, full_score, now),
+            _hit_features("own_hits", own_hits, own_scores, full_score, now),
             _term_features(hits, scores, matches.weights),
-            _history_features(history, query.now),
+            _history_features(history, now),
             _item_features(same_item),
-            _site_features(same_site, evidence.site_voters.sites, query.user),
-            _chosen_features(with_chosen, hits, scores, len(query.chosen)),
+            _site_features(same_site, evidence.site_voters.sites, user),
+            _chosen_features(with_chosen, hits, scores, len(chosen)),
         )
     )
     values[FIRST_STAGE] = _first_stage_scores(values)
