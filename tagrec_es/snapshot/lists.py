@@ -121,7 +121,7 @@ class CsrLists:
         return cls(offsets_of(sizes), values, len(sizes))
 
     def __getitem__(self, key: int) -> Ints:
-        return self.gather(np.array([key])).column
+        return self.at(np.arange(*self.starts(np.array([key, key + 1])).tolist()))
 
     @cached_property
     def sizes(self) -> Ints:

@@ -178,7 +178,7 @@ def _best_of_posts(
 
     The unfiltered best are always included, so that a filter does not change the score of a tag it keeps.
     """
-    ordered = [key for key in from_posts.best_first() if key not in query.chosen]
+    ordered = [key for key in from_posts.best_first if key not in query.chosen]
     admitted = (key for key in ordered if any(map(query.filters.admits, variants.group(key))))
     if query.filters.only_mine:
         own_posts = [*(hit.record for hit in evidence.matches.personal), *evidence.history]

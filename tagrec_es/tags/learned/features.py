@@ -11,6 +11,7 @@ the text from one where people copy each other, or keep to a vocabulary of their
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -20,7 +21,7 @@ from tagrec_es.ranker.model import FeatureSet
 from tagrec_es.schema.analysis import words
 from tagrec_es.schema.retrieval import TagCount, TermStatistics
 from tagrec_es.tags.learned.matrix import Floats
-from tagrec_es.tags.learned.post_features import Feature, NamedFeatures, PostFeatures
+from tagrec_es.tags.learned.post_features import NamedFeatures, PostFeatures
 from tagrec_es.tags.learned.query_text import QueryText
 from tagrec_es.tags.statistics import UNUSED, KeyStatistics
 
@@ -68,27 +69,30 @@ def feature_matrix(
 
     `mentioned` has the tags that the post mentions, each with the stem of the phrase that mentions it.
     """
-    matrix = np.empty((len(keys), len(FEATURES.names)), np.float32)
+    matrix = np.empty((len(FEATURES.names), len(keys)), np.float32)
     if not keys:
-        return matrix
-    positions = np.array([from_posts.positions.get(key, -1) for key in keys], np.intp)
-    columns = {
-        name: values.take(positions) if isinstance(values, np.ndarray) else values
-        for name, values in from_posts.values.items()
-    }
+        return matrix.T
+    of_posts = from_posts.rows.take([from_posts.positions.get(key, -1) for key in keys], axis=1)
+    matrix[_positions(from_posts.names)] = of_posts
     own, public = _counts(keys, statistics.own), _counts(keys, statistics.public)
     posts, mentions = np.maximum(own, public)
-    columns |= dict(
+    with_tag, found = (of_posts[from_posts.names.index(name)] for name in ("hits_with_tag", "hits_found"))
+    others = dict(
         chain(
-            _usage_features(posts, mentions, own[0], terms.posts, columns),
+            _usage_features(posts, mentions, own[0], terms.posts, with_tag, found),
             _mention_features(keys, mentioned, mentions, text, terms),
             _word_features(keys, text),
         )
     )
-    for index, name in enumerate(FEATURES.names):
-        matrix[:, index] = columns.pop(name)
-    assert not columns, f"FEATURES does not list {', '.join(columns)}"
-    return matrix
+    for row, values in zip(_positions(tuple(others)).tolist(), others.values(), strict=True):
+        matrix[row] = values
+    assert len(from_posts.names) + len(others) == len(matrix), "FEATURES lists a feature that nothing yields"
+    return np.ascontiguousarray(matrix.T)
+
+
+@cache
+def _positions(names: tuple[str, ...]) -> NDArray[np.intp]:
+    return np.array(list(map(FEATURES.names.index, names)))
 
 
 def _counts(keys: Sequence[str], by_key: Mapping[str, TagCount]) -> Floats:
@@ -98,7 +102,7 @@ def _counts(keys: Sequence[str], by_key: Mapping[str, TagCount]) -> Floats:
 
 
 def _usage_features(
-    posts: Floats, mentions: Floats, own_posts: Floats, all_posts: int, columns: Mapping[str, Feature]
+    posts: Floats, mentions: Floats, own_posts: Floats, all_posts: int, hits_with_tag: Floats, hits: Floats
 ) -> NamedFeatures:
     """Yield how common each tag is, and how much commoner it is among the hits."""
     smoothed = posts + 1
@@ -108,11 +112,8 @@ def _usage_features(
     yield "tag_ownership", own_posts / smoothed
     yield "tag_mention_rate", (mentions + 0.3) / smoothed
     yield "mean_mention_rate", float((mentions / smoothed).sum()) / len(posts)
-    yield "hits_per_tag_post", columns["hits_with_tag"] / smoothed
-    yield (
-        "hits_lift",
-        columns["hits_with_tag"] * ((all_posts + 1) / (columns["hits_found"] + 1)) / (posts + 3),
-    )
+    yield "hits_per_tag_post", hits_with_tag / smoothed
+    yield "hits_lift", hits_with_tag * ((all_posts + 1) / (hits + 1)) / (posts + 3)
 
 
 def _mention_features(

@@ -7,7 +7,6 @@ on a site with one author, none of them changes anything.
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import median
 
@@ -32,8 +31,9 @@ def flooding_users(posts: Sequence[PostRecord], limit: int, asker: int | None) -
     """Return whoever, other than the asker, has over half of a list that was cut at `limit` posts."""
     if len(posts) < limit:
         return frozenset()
-    [(user, count)] = Counter(post.user for post in posts).most_common(1)
-    return frozenset([user] if 2 * count > limit and user != asker else [])
+    users = sorted([post.user for post in posts])
+    middle = users[len(users) // 2]  # Whoever has over half of a sorted list has its middle.
+    return frozenset([middle] if 2 * users.count(middle) > limit and middle != asker else [])
 
 
 def fair_share(posts: Sequence[PostRecord], limit: int, asker: int | None) -> list[int]:

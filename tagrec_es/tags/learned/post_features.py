@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 
 import numpy as np
 
@@ -38,13 +38,12 @@ class PostFeatures:
     """The features of every tag that is chosen or is on a fetched post."""
 
     positions: Mapping[str, int]
-    """The position of each tag in the arrays. The last position is for any other tag."""
-    values: Mapping[str, Feature]
-
-    def best_first(self) -> list[str]:
-        """Return the tags in the order of their first-stage scores."""
-        keys, scores = list(self.positions), np.asarray(self.values[FIRST_STAGE])[:-1]
-        return [keys[position] for position in np.argsort(-scores, kind="stable").tolist()]
+    """The position of each tag in a row. The last position is for any other tag."""
+    names: tuple[str, ...]
+    rows: Floats
+    """A row of values for each of the names."""
+    best_first: Sequence[str]
+    """The tags in the order of their first-stage scores."""
 
 
 def post_features(
@@ -85,9 +84,13 @@ def post_features(
             _chosen_features(with_chosen, hits, scores, len(chosen)),
         )
     )
-    values[FIRST_STAGE] = _first_stage_scores(values)
+    values[FIRST_STAGE] = first_stage = _first_stage_scores(values)
     values |= dict(_cooccurrence_features(hits, history, values))
-    return PostFeatures(positions, values)
+    rows, keys = np.empty((len(values), len(positions) + 1)), list(positions)
+    for row, value in enumerate(values.values()):
+        rows[row] = value
+    order = np.argsort(-first_stage[:-1], kind="stable").tolist()
+    return PostFeatures(positions, tuple(values), rows, list(map(keys.__getitem__, order)))
 
 
 def _hit_features(name: str, hits: TagMatrix, scores: Floats, full_score: float, now: float) -> NamedFeatures:
@@ -115,11 +118,11 @@ def _term_features(hits: TagMatrix, scores: Floats, weights: Mapping[str, float]
     """Yield the votes of each query term's own hits, since one rare term may otherwise decide alone."""
     rows = {term: row for row, term in enumerate(weights)}
     keywords = [post.keywords.split() for post in hits.posts]
-    cells = [
-        rows[term] * len(hits) + rank for rank, terms in enumerate(keywords) for term in terms if term in rows
-    ]
-    has_term = np.zeros((max(len(weights), 1), len(hits)))
-    has_term.put(cells, 1)
+    lengths = np.fromiter(map(len, keywords), np.intp)
+    found = np.fromiter(map(rows.get, chain.from_iterable(keywords), repeat(-1)), np.intp)
+    has_term = np.zeros((max(len(weights), 1) + 1, len(hits)))
+    has_term[found, hits.ranks.repeat(lengths)] = 1
+    has_term = has_term[:-1]  # The last row has taken the words that the query lacks.
     frequencies = has_term.sum(axis=1)
     tag_given_term = hits.many_tag_sums(has_term / (frequencies[:, None] + 1.5))
     weight = np.array(list(weights.values()) or [0.0])
@@ -128,7 +131,7 @@ def _term_features(hits: TagMatrix, scores: Floats, weights: Mapping[str, float]
     yield "term_mean", (weight[:, None] * tag_given_term).sum(axis=0) / (weight @ (frequencies > 0) or 1)
     yield "term_count", np.sign(tag_given_term).sum(axis=0)
     # BM25 measures how much of the query a hit covers. This measures how much of the hit the query covers.
-    covered = has_term.sum(axis=0) / [len(terms) or 1 for terms in keywords]
+    covered = has_term.sum(axis=0) / np.maximum(lengths, 1)
     yield "hits_share_by_coverage", hits.tag_shares((covered * scores) ** 2)
     yield "hits_agreement", hits.agreement()
 
