@@ -17,6 +17,7 @@ from tagrec_es.curation.uses import TagUses, tag_uses
 from tagrec_es.post import tag_key
 from tagrec_es.results import TagInfo
 from tagrec_es.schema.retrieval import TagCount
+from tagrec_es.snapshot.own_tags import OwnTags
 from tagrec_es.snapshot.tag_table import TagTable
 from tagrec_es.snapshot.views import Views
 from tagrec_es.vocabulary import Vocabulary
@@ -85,10 +86,10 @@ def _company(uses: TagUses, key: str, vocabulary: Vocabulary) -> tuple[dict[str,
 
 
 def _spellings(
-    table: TagTable, vocabulary: Vocabulary, keys: Collection[str]
+    table: TagTable | OwnTags, vocabulary: Vocabulary, keys: Collection[str]
 ) -> dict[str, dict[str, TagCount]]:
     """Return the counts of each spelling of some tags and of their aliases, on all posts."""
-    stems = (table.tag_stem(name) for key in keys for name in _names(key, vocabulary))
+    stems = table.tag_stems([name for key in keys for name in _names(key, vocabulary)])
     by_key: dict[str, dict[str, TagCount]] = {key: {} for key in keys}
     for spellings in table.spellings(stems).values():
         for spelling, count in spellings.items():

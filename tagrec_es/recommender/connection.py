@@ -203,8 +203,8 @@ class Connection:
 
     def _views(self, analyzer: Analyzer) -> Views:
         if analyzer.problem:  # Items need no stems, but no other process may share a snapshot without them.
-            return Views(self.store, None, str)
-        return Views(self.store, self._cache_file, analyzer.tag_stem)
+            return Views(self.store, None, list)
+        return Views(self.store, self._cache_file, analyzer.tag_stems)
 
     def _load_settings(self, metadata: Metadata) -> Settings:
         language, expected = metadata.analyzer.analysis.language, self._expected_language

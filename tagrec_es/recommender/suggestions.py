@@ -106,7 +106,7 @@ class Suggester:
             encoder = Encoder(model, settings.encoder) if model else None
             context = TagContext.reusing(None, metadata.analyzer, NO_VOCABULARY, encoder)
             queries = self._queries(posts, settings, context)
-            router = Router(Views(store, None, metadata.analyzer.tag_stem))
+            router = Router(Views(store, None, metadata.analyzer.tag_stems))
             return suggest(router, partial(score_tags, shipped()), queries, self._limit)
 
     def _queries(self, posts: list[PostToTag], settings: Settings, context: TagContext) -> list[TagQuery]:

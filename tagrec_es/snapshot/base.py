@@ -12,7 +12,7 @@ from tagrec_es.snapshot.arrays import Floats, Ints, csr_from_rows
 from tagrec_es.snapshot.columns import PostColumns, TermColumn
 from tagrec_es.snapshot.lists import with_spare_room
 from tagrec_es.snapshot.sparse_column import sparse_arrays
-from tagrec_es.snapshot.tag_table import TagStem, index_tags
+from tagrec_es.snapshot.tag_table import TagStems, index_tags
 
 VERSION = 4
 """Raise this whenever the arrays' names or meanings change, so that no older cache file is used."""
@@ -30,7 +30,7 @@ class Base(NamedTuple):
         return user in self.arrays["users"][: self.counts["users"]]
 
 
-def build_base(read_posts: Callable[[], PostColumns], tag_stem: TagStem) -> Base:
+def build_base(read_posts: Callable[[], PostColumns], tag_stems: TagStems) -> Base:
     """Index some posts. They come from a function, so that each column can be freed once it is indexed."""
     columns: dict[str, Any] = read_posts()._asdict()
     by_id = columns["ids"].argsort(kind="stable").astype(np.int32)
@@ -40,7 +40,7 @@ def build_base(read_posts: Callable[[], PostColumns], tag_stem: TagStem) -> Base
     for name in ("url", "link"):
         base.arrays.update(sparse_arrays(name, columns.pop(f"{name}s")[by_id]))
     oldest_first = base.arrays["time"][: len(by_id)].argsort(kind="stable").astype(np.int32)
-    uses = index_tags(base.arrays, columns.pop("spellings").take(by_id), columns["users"][by_id], tag_stem)
+    uses = index_tags(base.arrays, columns.pop("spellings").take(by_id), columns["users"][by_id], tag_stems)
     base.arrays["spellings_of.values"] = with_spare_room(uses)
     del uses
     for name in ("facet", "word", "tag"):

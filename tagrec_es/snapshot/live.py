@@ -18,7 +18,7 @@ from tagrec_es.snapshot.base import Base, build_base
 from tagrec_es.snapshot.cache_file import CacheFile, FileStatus, MappedFile, SavedBase
 from tagrec_es.snapshot.columns import PostColumns
 from tagrec_es.snapshot.snapshot import Snapshot
-from tagrec_es.snapshot.tag_table import TagStem
+from tagrec_es.snapshot.tag_table import TagStems
 from tagrec_es.stores.protocol import Feed, Store, StoreMovedError
 
 _log = logging.getLogger("tagrec_es")
@@ -53,10 +53,10 @@ class SnapshotState(NamedTuple):
     """The Unix time at which that file should be rewritten."""
 
     @classmethod
-    def mapped(cls, saved: SavedBase, feed: Feed, tag_stem: TagStem) -> SnapshotState:
+    def mapped(cls, saved: SavedBase, feed: Feed, tag_stems: TagStems) -> SnapshotState:
         """Return the state that a cache file holds, given a feed at the file's position."""
         lifetime = _SHORT_FILE_LIFETIME if len(saved.position) > _LONG_POSITION_BYTES else _FILE_LIFETIME
-        return cls(Snapshot(saved.base, tag_stem), feed, saved.file, saved.file.status.written + lifetime)
+        return cls(Snapshot(saved.base, tag_stems), feed, saved.file, saved.file.status.written + lifetime)
 
     def is_damaged(self) -> bool:
         """Tell whether the file behind the snapshot has been overwritten, so that it must not be read."""
@@ -70,8 +70,8 @@ class LiveSnapshot:
     moment has a state that it can go on from.
     """
 
-    def __init__(self, store: Store, file: CacheFile | None, tag_stem: TagStem) -> None:
-        self._store, self._file, self._tag_stem = store, file, tag_stem
+    def __init__(self, store: Store, file: CacheFile | None, tag_stems: TagStems) -> None:
+        self._store, self._file, self._tag_stems = store, file, tag_stems
         self._state: SnapshotState | None = None
         self._updating = Lock()
         """Whoever replaces the state holds this."""
@@ -161,14 +161,14 @@ class LiveSnapshot:
         feed = self._store.feed()
         status, state = self._file.status(), None
         if (saved := self._file.read()) and feed.resume(saved.position):
-            state = self._caught_up(SnapshotState.mapped(saved, feed, self._tag_stem))
+            state = self._caught_up(SnapshotState.mapped(saved, feed, self._tag_stems))
         self._last_file = status
         return state
 
     def _from_store(self) -> SnapshotState:
         with self._draft() as draft:
             feed = self._store.feed()
-            base = build_base(lambda: PostColumns.of(feed.everything()), self._tag_stem)
+            base = build_base(lambda: PostColumns.of(feed.everything()), self._tag_stems)
             state = self._published(base, feed, draft)
         return (feed.is_due() and self._caught_up(state)) or state
 
@@ -177,7 +177,7 @@ class LiveSnapshot:
         with self._draft() as draft:
             with self._updating:
                 old = self._update(force=True)
-            base = build_base(old.snapshot.columns, self._tag_stem)
+            base = build_base(old.snapshot.columns, self._tag_stems)
             if old.is_damaged():  # The new file would give the damage a valid checksum.
                 return
             state = self._published(base, old.feed, draft)
@@ -198,8 +198,8 @@ class LiveSnapshot:
         if saved:
             base.arrays.clear()  # The mapped arrays take their place.
             self._last_file = saved.file.status
-            return SnapshotState.mapped(saved, feed, self._tag_stem)
-        return SnapshotState(Snapshot(base, self._tag_stem), feed, None)
+            return SnapshotState.mapped(saved, feed, self._tag_stems)
+        return SnapshotState(Snapshot(base, self._tag_stems), feed, None)
 
     def _has_new_file(self) -> bool:
         return self._file is not None and self._file.status() not in (None, self._last_file)

@@ -19,7 +19,7 @@ from tagrec_es.snapshot.base import Base
 from tagrec_es.snapshot.columns import PostColumns, TermColumn
 from tagrec_es.snapshot.lists import CsrLists, EditableLists, IdMap, appended
 from tagrec_es.snapshot.sparse_column import SparseColumn
-from tagrec_es.snapshot.tag_table import TagStem, TagTable, Use, count_changes
+from tagrec_es.snapshot.tag_table import TagStems, TagTable, Use, count_changes
 
 
 class PostArrays:
@@ -43,7 +43,7 @@ class PostArrays:
         timeline: Every post in that order, as the list of the key 0.
     """
 
-    def __init__(self, base: Base, tag_stem: TagStem) -> None:
+    def __init__(self, base: Base, tag_stems: TagStems) -> None:
         arrays, counts = base
 
         def lists(name: str) -> tuple[Ints, Ints]:
@@ -74,7 +74,7 @@ class PostArrays:
         )
         self.by_facet = EditableLists(*lists("by_facet"), counts["facets"])
         self.spellings_of = CsrLists(arrays["tags_of.offsets"], arrays["spellings_of.values"], self.size)
-        self.tag_table = TagTable(tag_stem, arrays)
+        self.tag_table = TagTable(tag_stems, arrays)
         self.timeline = EditableLists(*lists("timeline"), 1)
         self._base_timeline = arrays["timeline.values"][: self.size]
         self._first_positions: Ints = arrays["position"]
@@ -109,7 +109,9 @@ class PostArrays:
     def columns_of(self, posts: Ints) -> PostColumns:
         """Return some of the posts."""
         columns = self._columns(posts, lambda lists: lists.gather(posts).column)
-        return PostColumns._make(one.detached() if isinstance(one, TermColumn) else one for one in columns)
+        return columns._replace(
+            tags=columns.tags.detached(), words=columns.words.detached(), facets=columns.facets.detached()
+        )
 
     def _columns(self, posts: Ints, terms_in: Callable[[CsrLists], Ints]) -> PostColumns:
         return PostColumns(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,10 +10,10 @@ import numpy as np
 from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import LONG_AGO, PostRecord
-from tagrec_es.schema.retrieval import TagCount
 from tagrec_es.snapshot.arrays import CooPairs, Ints, Mask, is_in_sorted
-from tagrec_es.snapshot.columns import PostColumns, TermColumn, mention_of, spelling_of
-from tagrec_es.snapshot.tag_table import TagStem, TagTable
+from tagrec_es.snapshot.columns import PostColumns, TermColumn
+from tagrec_es.snapshot.own_tags import OwnTags
+from tagrec_es.snapshot.tag_table import TagStems
 
 T = TypeVar("T")
 
@@ -49,7 +48,7 @@ class Profile:
         posts, items, times, titles: Each post's id, item hash, Unix time and title checksum.
     """
 
-    _tag_table: TagTable | None
+    _own_tags: OwnTags | None
 
     def __init__(self, user: str | None, records: Iterable[PostRecord]) -> None:
         self._set_posts(-1 if user is None else short_hash(user), _oldest_first(records))
@@ -104,15 +103,15 @@ class Profile:
         """Return a profile with one or more further posts."""
         more = _oldest_first(records)
         other = self.joined(more)
-        if self._tag_table:
-            other._tag_table = self._tag_table.after(_counts(more.spellings))
+        if self._own_tags:
+            other._own_tags = self._own_tags.plus(more.spellings)
         return other
 
-    def tag_table(self, tag_stem: TagStem) -> TagTable:
+    def own_tags(self, tag_stems: TagStems) -> OwnTags:
         """Return the user's tags as words, with their counts."""
-        if self._tag_table is None:
-            self._tag_table = TagTable(tag_stem).after(_counts(self.columns.spellings))
-        return self._tag_table
+        if self._own_tags is None:
+            self._own_tags = OwnTags(tag_stems).plus(self.columns.spellings)
+        return self._own_tags
 
     def cached(self, compute: Callable[[PostColumns], T]) -> T:
         """Return what a function makes of the posts, and keep the result for as long as this profile."""
@@ -174,7 +173,7 @@ class Profile:
         self.user, self.columns = user, columns
         self.posts, self.items, self.times = columns.ids, columns.items, columns.times
         self.titles = columns.titles
-        self._tag_table = None
+        self._own_tags = None
         self._cache: dict[object, Any] = {}
 
 
@@ -185,11 +184,3 @@ def _distinct_terms(column: TermColumn) -> tuple[Ints, CooPairs]:
 
 def _oldest_first(records: Iterable[PostRecord]) -> PostColumns:
     return PostColumns.of(sorted(records, key=lambda record: (record.time, record.id)))
-
-
-def _counts(spellings: TermColumn) -> dict[str, TagCount]:
-    posts, mentions = Counter[str](), Counter[str]()
-    for term, count in zip(spellings.ids, np.bincount(spellings.positions).tolist(), strict=False):
-        posts[spelling_of(term)] += count
-        mentions[spelling_of(term)] += count * mention_of(term)
-    return {spelling: TagCount(count, mentions[spelling], 0) for spelling, count in posts.items() if count}

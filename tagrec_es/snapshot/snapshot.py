@@ -15,7 +15,7 @@ from tagrec_es.snapshot.base import Base, build_base
 from tagrec_es.snapshot.columns import PostColumns
 from tagrec_es.snapshot.lists import CsrLists, IdMap
 from tagrec_es.snapshot.post_arrays import PostArrays
-from tagrec_es.snapshot.tag_table import TagStem
+from tagrec_es.snapshot.tag_table import TagStems
 from tagrec_es.stores.protocol import Changes
 
 T = TypeVar("T")
@@ -28,8 +28,8 @@ _NONE = np.zeros(0, np.intp)
 class Snapshot(PostArrays):
     """The public posts of a namespace at one moment. It never changes, so threads may share it."""
 
-    def __init__(self, base: Base, tag_stem: TagStem) -> None:
-        super().__init__(base, tag_stem)
+    def __init__(self, base: Base, tag_stems: TagStems) -> None:
+        super().__init__(base, tag_stems)
         self._cache: dict[object, Any] = {}
         self._item_caches: dict[int, dict[object, Any]] = {}
         self._top_items: tuple[Ints, Ints] = self._find_top_items(), _NONE
@@ -38,7 +38,7 @@ class Snapshot(PostArrays):
     @classmethod
     def of(cls, records: Iterable[PostRecord]) -> Snapshot:
         """Build a snapshot of some posts for item methods, which need no stems of tags."""
-        return cls(build_base(lambda: PostColumns.of(records), str), str)
+        return cls(build_base(lambda: PostColumns.of(records), list), list)
 
     @property
     def has_large_delta(self) -> bool:

@@ -1,15 +1,15 @@
 """The tags as words: each spelling with its counts, found by its stem or by the start of one of its words.
 
 The arrays of a snapshot's base hold the table as it was, with a row for each spelling. Dicts hold the stems
-that have changed since. One user's table has only those dicts. A post's use of a spelling is numbered as
-twice its row, plus one if the post mentions the tag.
+that have changed since. A post's use of a spelling is numbered as twice its row,
+plus one if the post mentions the tag.
 """
 
 from __future__ import annotations
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from copy import copy
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
@@ -22,13 +22,13 @@ from tagrec_es.post import tag_key
 from tagrec_es.schema.completion import completion_forms, matches_typed
 from tagrec_es.schema.retrieval import Spellings, TagCount
 from tagrec_es.snapshot.arrays import Ints, count_distinct, unique_inverse
-from tagrec_es.snapshot.columns import PostColumns, TermColumn, marked, mention_of, spelling_of
+from tagrec_es.snapshot.columns import TermColumn, marked, mention_of, spelling_of
 
 K = TypeVar("K")
 V = TypeVar("V")
 
-TagStem = Callable[[str], str]
-"""Returns the stem of a tag's key."""
+TagStems = Callable[[Collection[str]], list[str]]
+"""Returns the stems of some tags' keys."""
 Use = tuple[int, str, int]
 """A user, a spelling, and 1 if the post mentions the tag or else 0."""
 
@@ -53,11 +53,11 @@ class _ChangedTag(NamedTuple):
 
 
 class TagTable:
-    """The counts of the public tags, or of one user's. They never change, so threads may share a table."""
+    """The counts of the public tags. They never change, so threads may share a table."""
 
-    def __init__(self, tag_stem: TagStem, arrays: Mapping[str, NDArray[Any]] | None = None) -> None:
-        self.tag_stem = tag_stem
-        self._rows = _Rows(arrays or _NO_ROWS, tag_stem)
+    def __init__(self, tag_stems: TagStems, arrays: Mapping[str, NDArray[Any]]) -> None:
+        self.tag_stems = tag_stems
+        self._rows = _Rows(arrays, tag_stems)
         self.spelling, self.key = self._rows.spelling, self._rows.key
         """These return the spelling and the key of a use."""
         self._changed_stems: dict[str, Spellings] = {}
@@ -90,15 +90,14 @@ class TagTable:
         if not changes:
             return self
         keys = {spelling: tag_key(spelling) for spelling in changes}
-        stems = {key: self.tag_stem(key) for key in keys.values()}
+        stems = dict(zip(keys.values(), self.tag_stems(keys.values()), strict=True))
         before = self.spellings(stems.values())
         after = {stem: dict(before.get(stem, ())) for stem in stems.values()}
         for spelling, change in changes.items():
             counts = after[stems[keys[spelling]]]
             old = counts.pop(spelling, None) or TagCount(0, 0, 0)
             if posts := old.posts + change.posts:
-                people = max(old.people + change.people, 1)  # One user's table is told of no people.
-                counts[spelling] = TagCount(posts, old.mentions + change.mentions, people)
+                counts[spelling] = TagCount(posts, old.mentions + change.mentions, old.people + change.people)
         other = copy(self)
         other._changed_stems, other._commonest = {**self._changed_stems, **after}, {}
         other._changed_tags = self._changed_tags | {
@@ -116,7 +115,7 @@ class TagTable:
     def column(self, sizes: Ints, uses: Ints) -> TermColumn:
         """Return the spellings of some posts, given the numbers of their uses."""
         distinct, positions = unique_inverse(uses, 2 * len(self._rows))
-        terms = [marked(self.spelling(use), use & 1) for use in distinct.tolist()]
+        terms = list(map(marked, self._rows.spellings_of(distinct), (distinct & 1).tolist()))
         return TermColumn(sizes, positions.astype(np.int32), np.array(terms, object))
 
 
@@ -132,11 +131,12 @@ def count_changes(moved: Counter[Use], now: Counter[Use]) -> dict[str, TagCount]
     return {spelling: TagCount(posts[spelling], mentions[spelling], people[spelling]) for spelling in posts}
 
 
-def index_tags(arrays: dict[str, NDArray[Any]], column: TermColumn, users: Ints, tag_stem: TagStem) -> Ints:
+def index_tags(arrays: dict[str, NDArray[Any]], column: TermColumn, users: Ints, tag_stems: TagStems) -> Ints:
     """Add the table of some posts' spellings to a base's arrays, and return the number of each use."""
     used = np.bincount(column.positions, minlength=len(column.ids)).nonzero()[0]
     keys = {spelling_of(term): tag_key(spelling_of(term)) for term in column.ids[used]}
-    stems = {key: _stem_hash(tag_stem(key)) for key in sorted(set(keys.values()))}
+    distinct = sorted(set(keys.values()))
+    stems = dict(zip(distinct, map(_stem_hash, tag_stems(distinct)), strict=True))
     spellings = sorted(keys, key=lambda spelling: (stems[keys[spelling]], spelling))
     row_of = {spelling: row for row, spelling in enumerate(spellings)}
     numbers = np.zeros(len(column.ids), np.int32)
@@ -180,8 +180,8 @@ def _index_forms(keys: list[str], key_of_row: Ints, posts: Ints, people: Ints) -
 class _Rows:
     """Reads a base's table. All the snapshots of that base share it, and add rows for their new posts."""
 
-    def __init__(self, arrays: Mapping[str, NDArray[Any]], tag_stem: TagStem) -> None:
-        self._tag_stem = tag_stem
+    def __init__(self, arrays: Mapping[str, NDArray[Any]], tag_stems: TagStems) -> None:
+        self._tag_stems = tag_stems
         self._text, self._offsets = arrays["spelling.text"].data, arrays["spelling.offsets"]
         self._stems, self._counts = arrays["spelling.stems"], arrays["spelling.counts"].reshape(-1, 3)
         self._forms, self._form_rows = arrays["form.text"], arrays["form.rows"]
@@ -205,6 +205,13 @@ class _Rows:
             return self._added[row - len(self._stems)]
         return str(self._text[self._offsets[row] : self._offsets[row + 1]], "utf-8")
 
+    def spellings_of(self, uses: Ints) -> list[str]:
+        """Return the spellings of some ascending uses."""
+        rows = uses[: uses.searchsorted(2 * len(self._stems))] >> 1
+        bounds = zip(self._offsets.take(rows).tolist(), self._offsets.take(rows + 1).tolist(), strict=True)
+        in_base = [str(self._text[start:stop], "utf-8") for start, stop in bounds]
+        return in_base + list(map(self.spelling, uses[len(rows) :].tolist()))
+
     def key(self, use: int) -> str:
         return self._keys.get(use) or _remember(self._keys, use, tag_key(self.spelling(use)), _CACHED)
 
@@ -217,7 +224,8 @@ class _Rows:
         starts, stops = self._stems.searchsorted(hashes), self._stems.searchsorted(hashes, "right")
         for position in (starts < stops).nonzero()[0].tolist():
             stem, rows = others[position], range(starts[position], stops[position])
-            if rows_of_stem := [row for row in rows if self._tag_stem(self.key(2 * row)) == stem]:
+            their_stems = self._tag_stems([self.key(2 * row) for row in rows])
+            if rows_of_stem := [row for row, its in zip(rows, their_stems, strict=True) if its == stem]:
                 counts = {
                     self.spelling(2 * row): TagCount(*self._counts[row].tolist()) for row in rows_of_stem
                 }
@@ -241,7 +249,7 @@ class _Rows:
         """Return the commonest tags that have one of a span of the forms."""
         best = np.unique(self._ranks[by_people][first:stop], return_index=True)[1][:limit]
         keys = [self.key(2 * row) for row in self._form_rows.take(first + best).tolist()]
-        stems = list(map(self._tag_stem, keys))
+        stems = self._tag_stems(keys)
         spellings = self.spellings(stems)
         return [_common_tag(key, spellings[stem]) for key, stem in zip(keys, stems, strict=True)]
 
@@ -262,7 +270,3 @@ def _common_tag(key: str, of_stem: Spellings) -> CommonTag:
 
 def _stem_hash(stem: str) -> int:
     return crc32(stem.encode())
-
-
-_NO_ROWS: dict[str, NDArray[Any]] = {}
-index_tags(_NO_ROWS, PostColumns.of(()).spellings, np.zeros(0, np.int64), str)

@@ -29,9 +29,9 @@ from tagrec_es.schema.retrieval import (
     UserPosts,
 )
 from tagrec_es.schema.sites import site_hash
+from tagrec_es.snapshot.own_tags import OwnTags
 from tagrec_es.snapshot.profile import Dismissals, Profile
 from tagrec_es.snapshot.snapshot import Snapshot
-from tagrec_es.snapshot.tag_table import TagTable
 from tagrec_es.snapshot.tagged_posts import OwnPosts, newest_public
 from tagrec_es.stores.scoring import newest
 
@@ -44,9 +44,9 @@ class View(NamedTuple):
     dismissals: Dismissals
 
     @property
-    def own_tags(self) -> TagTable:
+    def own_tags(self) -> OwnTags:
         """The caller's tags, private ones included."""
-        return self.profile.tag_table(self.snapshot.tag_table.tag_stem)
+        return self.profile.own_tags(self.snapshot.tag_table.tag_stems)
 
     def answer(self, request: Request[Any]) -> Any:
         """Return the result of any request but a `StoreRequest`."""
@@ -105,7 +105,7 @@ class View(NamedTuple):
         public = self.snapshot.tag_table.commonest(typed, limit, by_people=by_people)
         return TagCounts(
             {tag.key: tag.posts for tag in public},
-            {tag.key: tag.posts for tag in self.own_tags.commonest(typed, limit, by_people=False)},
+            self.own_tags.commonest(typed, limit),
             {tag.key: tag.people for tag in public if by_people},
         )
 

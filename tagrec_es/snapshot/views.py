@@ -12,7 +12,7 @@ from tagrec_es.schema.retrieval import Request, Retrieval, StoreRequest
 from tagrec_es.snapshot.cache_file import CacheFile
 from tagrec_es.snapshot.live import LiveSnapshot, SnapshotState
 from tagrec_es.snapshot.profile import NO_DISMISSALS, Profile
-from tagrec_es.snapshot.tag_table import TagStem
+from tagrec_es.snapshot.tag_table import TagStems
 from tagrec_es.snapshot.users import Users
 from tagrec_es.snapshot.view import View
 from tagrec_es.stores.protocol import Store
@@ -27,9 +27,9 @@ _REMEMBERED_RESULTS = 32
 class Views:
     """A namespace's snapshot and recent users. Threads may share it, and it survives a fork."""
 
-    def __init__(self, store: Store, file: CacheFile | None, tag_stem: TagStem) -> None:
+    def __init__(self, store: Store, file: CacheFile | None, tag_stems: TagStems) -> None:
         self.store = store
-        self.live = LiveSnapshot(store, file, tag_stem)
+        self.live = LiveSnapshot(store, file, tag_stems)
         self._users = Users()
         self._typing: tuple[SnapshotState | None, dict[str | None, KeystrokeRouter]] = None, {}
 

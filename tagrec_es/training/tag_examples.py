@@ -91,7 +91,7 @@ class Replay:
         metadata = self._store.open()
         assert metadata, "it has just been created"
         self._context = TagContext(metadata.analyzer, site.vocabulary, site.name_vectors)
-        self._views = Views(self._store, None, metadata.analyzer.tag_stem)
+        self._views = Views(self._store, None, metadata.analyzer.tag_stems)
         self.add(())
 
     def close(self) -> None:

@@ -106,7 +106,7 @@ def test_changes_give_what_building_afresh_gives(seed, start, monkeypatch):
             assert answers(snapshot, records.values(), user) == answers(afresh, records.values(), user)
             assert contents(earlier) == as_it_was
             if step == 160:
-                snapshot = Snapshot(build_base(snapshot.columns, str), str)
+                snapshot = Snapshot(build_base(snapshot.columns, list), list)
             earlier, as_it_was = snapshot, contents(afresh)
 
 
@@ -126,7 +126,7 @@ def test_urls_are_found_in_the_delta_as_in_the_base():
         records = {id_: stored for id_, stored in (records | changes).items() if stored}
         assert found(snapshot) == found(Snapshot.of(records.values()))
         if step % 60 == 59:
-            snapshot = Snapshot(build_base(snapshot.columns, str), str)
+            snapshot = Snapshot(build_base(snapshot.columns, list), list)
     assert len(found(snapshot)) > 10
 
 
@@ -173,7 +173,7 @@ def test_a_new_base_drops_a_removed_posts_hashes():
     gone = record(Post("gone", "secret", ["hush"], "whisper"))
     snapshot = Snapshot.of([gone, record(Post("ada", "a"))])
     snapshot = snapshot.after({gone.id: None})
-    snapshot = Snapshot(build_base(snapshot.columns, str), str)
+    snapshot = Snapshot(build_base(snapshot.columns, list), list)
     assert [len(getattr(snapshot, name)) for name in ("posts", "users", "items", "tags", "words")] == [
         1,
         1,

@@ -63,7 +63,7 @@ def test_each_retrieval_of_a_batch_gets_its_own_results(tmp_path, rounds):
     with closing(open_store(tmp_path / "site.db", "tagrec", Settings())) as store:
         store.open()
         found = run_together(
-            Router(Views(store, None, str)), [tags_in_turn(users) for users in ("ab", "", "cba", "b")]
+            Router(Views(store, None, list)), [tags_in_turn(users) for users in ("ab", "", "cba", "b")]
         )
     assert found == [["a", "b"], [], ["c", "b", "a"], ["b"]]
     assert list(map(len, rounds)) == [3, 2, 1]

@@ -19,7 +19,7 @@ from typing import NamedTuple
 from tagrec_es.concurrency.forks import Lock
 from tagrec_es.concurrency.threads import started
 from tagrec_es.errors import StoreError, StoreUnavailableError
-from tagrec_es.schema.arrival import next_stamp
+from tagrec_es.schema.arrival import EARLIEST_STAMP, arrival_of
 from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.ids import erasure_id
@@ -87,7 +87,8 @@ class Writer:
         self._current = current
         self._open_or_create = open_or_create
         self._retries = retries
-        self._purged = -math.inf
+        self._purged = self._highest_stamp_read = -math.inf
+        self._highest_stamp = EARLIEST_STAMP
         self._refresh = _SharedRefresh()
         self._clock = Clock(lambda: self._index.now(), max_age=FRESH)
 
@@ -168,7 +169,15 @@ class Writer:
         return self._current().index
 
     def _next_stamp(self) -> int:
-        return next_stamp(retrying(self._retries, lambda: highest_stamp(self._index)))
+        """The server's clock orders the calls of all processes. Only a backup can bring a later stamp."""
+        if time.monotonic() - self._highest_stamp_read > FRESH:
+            self._note_stamp(retrying(self._retries, lambda: highest_stamp(self._index)))
+            self._highest_stamp_read = time.monotonic()
+        self._note_stamp(stamp := max(self._highest_stamp + 1, retrying(self._retries, self._clock.now)))
+        return stamp
+
+    def _note_stamp(self, stamp: int) -> None:
+        self._highest_stamp = max(self._highest_stamp, stamp)
 
     def _prepare(
         self, vectorizer: Vectorizer | None, stamp: Callable[[], int], changes: Sequence[Change]
@@ -176,9 +185,11 @@ class Writer:
         while True:
             index = retrying(self._retries, self._open_or_create)
             with suppress(StoreMovedError):
-                return edits.PostBatch(
-                    index, changes, vectors_for(changes, vectorizer, index, index, self._retries), stamp()
-                )
+                vectors = vectors_for(changes, vectorizer, index, index, self._retries)
+                batch = edits.PostBatch(index, changes, vectors, stamp())
+                carried = filter(None, (arrival_of(change.post) for change in changes))
+                self._note_stamp(max((arrival.stamp for arrival in carried), default=EARLIEST_STAMP))
+                return batch
 
     def _send(
         self,
