@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
+from itertools import groupby
 from typing import NamedTuple
 
 from tagrec_es.post import Post
@@ -66,7 +67,12 @@ def _tagged(posts: Iterable[Post]) -> list[Post]:
 
 def _timeline(posts: Iterable[Post]) -> list[Post]:
     """Sort posts by time, and ties by a hash. Files are often sorted by item, which a method could learn."""
-    return sorted(posts, key=lambda post: (seconds(post), post_id(post.user, canonical_item(post.item))))
+    ordered: list[Post] = []
+    for _, group in groupby(sorted(posts, key=seconds), seconds):
+        if len(tied := list(group)) > 1:
+            tied.sort(key=lambda post: post_id(post.user, canonical_item(post.item)))
+        ordered += tied
+    return ordered
 
 
 def _cut(ordered: list[Post], percent: int, most: int) -> Split:

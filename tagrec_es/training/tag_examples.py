@@ -20,6 +20,7 @@ from tagrec_es.schema.ids import post_id, short_id
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.schema.retrieval import PostVectors, Request
 from tagrec_es.settings import Settings
+from tagrec_es.snapshot.live import SnapshotState
 from tagrec_es.snapshot.views import Router, Views
 from tagrec_es.stores import open_store
 from tagrec_es.stores.ingest import ingest
@@ -92,7 +93,8 @@ class Replay:
         assert metadata, "it has just been created"
         self._context = TagContext(metadata.analyzer, site.vocabulary, site.name_vectors)
         self._views = Views(self._store, None, metadata.analyzer.tag_stems)
-        self.add(())
+        self._state: SnapshotState | None = None
+        self._router = Router(self._views)
 
     def close(self) -> None:
         """Drop the scratch store."""

@@ -19,7 +19,7 @@ from tagrec_es.tags.learned.post_features import FIRST_STAGE
 from tagrec_es.training import metrics
 from tagrec_es.training.tag_examples import Site, TagExample, replay
 
-REPLAYED = 6_000
+REPLAYED = 4_000
 """How many of the newest posts give examples."""
 _MIN_POSTS = 250
 _METRIC = f"F1@{metrics.TAGS}"
