@@ -9,6 +9,7 @@ import pytest
 
 from tagrec_es import Post, Recommender
 from tagrec_es.readers import read_posts
+from tagrec_es.schema.arrival import Arrival, arrival_of, with_arrival
 from tagrec_es.writers import write_backup
 
 LINK = "https://example.org/looms"
@@ -148,3 +149,14 @@ def test_a_stamp_in_the_far_future_is_not_taken_from_a_file(rec, tmp_path):
     rec.add(read_posts(path))
     rec.add([Post("b", "2")])
     assert rec.sync(list(rec.posts())).unchanged == 2
+
+
+def test_writers_keep_their_order_after_a_backup_from_a_fast_clock(rec, open_recommender):
+    rec.add([with_arrival(Post("a", "early"), Arrival(int(1000 * (time.time() + 3600)), 0))])
+    other = open_recommender()
+    other.add([Post("b", "another")])
+    for n in range(3):
+        rec.add([Post("c", str(n), time=2e9)])
+    other.add([Post("d", "2", time=1e9)])
+    arrivals = {post.user: arrival_of(post) for post in rec.posts() if post.item == "2"}
+    assert arrivals["c"] < arrivals["d"]

@@ -43,6 +43,8 @@ _PURGE_SECONDS = 3600
 _DELETED_AT_ONCE = 2_000
 _BATCHES_IN_FLIGHT = 2
 """A shard works through a bulk request on one thread, which now and then stops to write out a segment."""
+_STAMP_SLACK = 50
+"""Calls that begin together run this many milliseconds ahead of the clock at most."""
 _CLOCK_SECONDS = 600
 """An ingest seldom reads the server's clock.
 
@@ -169,11 +171,12 @@ class Writer:
         return self._current().index
 
     def _next_stamp(self) -> int:
-        """The server's clock orders the calls of all processes. Only a backup can bring a later stamp."""
-        if time.monotonic() - self._highest_stamp_read > FRESH:
+        """The server's clock orders the calls of all processes, unless a backup has brought a later stamp."""
+        now = retrying(self._retries, self._clock.now)
+        if self._highest_stamp > now + _STAMP_SLACK or time.monotonic() - self._highest_stamp_read > FRESH:
             self._note_stamp(retrying(self._retries, lambda: highest_stamp(self._index)))
             self._highest_stamp_read = time.monotonic()
-        self._note_stamp(stamp := max(self._highest_stamp + 1, retrying(self._retries, self._clock.now)))
+        self._note_stamp(stamp := max(self._highest_stamp + 1, now))
         return stamp
 
     def _note_stamp(self, stamp: int) -> None:
