@@ -32,9 +32,7 @@ from tagrec_es.stores.embedded.postings import Postings
 from tagrec_es.stores.embedded.tables import LISTED, listed, unpack
 from tagrec_es.stores.protocol import (
     RETENTION,
-    Revision,
     StoreMovedError,
-    UserRecords,
     being_reindexed,
 )
 from tagrec_es.stores.vectorizer import Vectorizer
@@ -325,9 +323,14 @@ class EmbeddedNamespace:
             yield from (unpack(indexed) for _, indexed in rows)
             after = rows[-1][0]
 
+    def owned(self, columns: str, user: str, after: int = 0) -> list[Any]:
+        """Return some columns of a user's posts, or only of those after a sequence number."""
+        query = f"SELECT {columns} FROM post WHERE namespace = ? AND owner = ? AND sequence > ?"
+        return self.rows(query, long_hash(user), after)
+
     def posts_of(self, user: str) -> list[Post]:
         """Return one user's posts in the order of their ids."""
-        rows = self._owned("short_id, stamp, first_time, post", user)
+        rows = self.owned("short_id, stamp, first_time, post", user)
         return [_with_arrival(*post) for _, *post in sorted(rows, key=lambda row: row[0])]
 
     def fetch(self, ids: Collection[int], *, whole: bool = False) -> dict[int, Post]:
@@ -344,11 +347,6 @@ class EmbeddedNamespace:
                     if len(summary) <= _CACHED_SUMMARY_BYTES:
                         self._summaries[id_] = found[id_]
         return found
-
-    def user_records(self, user: str, known: Revision | None) -> UserRecords:
-        """Return a user's records, and the revision of their dismissals."""
-        with self.transaction():
-            return self._post_records(user, known)._replace(dismissals=self._revision("dismissal", user))
 
     def written_after(self, sequence: int) -> Iterator[tuple[int, str, IndexedPost | None]]:
         """Yield the sequence number, id and content of each later row, in order.
@@ -369,21 +367,6 @@ class EmbeddedNamespace:
                 if id_ == _EXPIRED and has_read_some:
                     raise ChangesExpiredError
                 yield sequence, id_, None if indexed is None else unpack(indexed)
-
-    def _revision(self, table: str, user: str) -> Revision:
-        """Any write raises the highest sequence number of a user's rows, or lowers their count."""
-        query = f"SELECT count(*), coalesce(max(sequence), 0) FROM {table} WHERE namespace = ? AND owner = ?"
-        return Revision(*self.rows(query, long_hash(user))[0])
-
-    def _post_records(self, user: str, known: Revision | None) -> UserRecords:
-        if (revision := self._revision("post", user)) == known:
-            return UserRecords(known, [], whole=False)
-        if (
-            known
-            and known.posts + len(newer := self._owned("indexed_post", user, known.latest)) == revision.posts
-        ):
-            return UserRecords(revision, [unpack(indexed).own for (indexed,) in newer], whole=False)
-        return UserRecords.all(revision, [unpack(row).own for (row,) in self._owned("indexed_post", user)])
 
     def _overridden(
         self, began: float, posts: Sequence[Post], prepared: Sequence[IndexedPost], stored: Container[str]
@@ -469,7 +452,3 @@ class EmbeddedNamespace:
             f"SELECT {columns} FROM post WHERE namespace = ? AND short_id {LISTED} AND post NOT NULL",
             listed(ids),
         )
-
-    def _owned(self, columns: str, user: str, after: int = 0) -> list[Any]:
-        query = f"SELECT {columns} FROM post WHERE namespace = ? AND owner = ? AND sequence > ?"
-        return self.rows(query, long_hash(user), after)

@@ -23,6 +23,7 @@ from tagrec_es.stores.embedded.database import Database
 from tagrec_es.stores.embedded.feed import EmbeddedFeed
 from tagrec_es.stores.embedded.long_write import EmbeddedLongWrite
 from tagrec_es.stores.embedded.namespace import EmbeddedNamespace
+from tagrec_es.stores.embedded.own_records import own_records
 from tagrec_es.stores.embedded.rebuild import rebuild, upgrade
 from tagrec_es.stores.embedded.tagged import own_tagged_posts, posts_with_tags
 from tagrec_es.stores.protocol import (
@@ -31,7 +32,6 @@ from tagrec_es.stores.protocol import (
     Metadata,
     Moment,
     OwnRecords,
-    Revision,
     StoreMovedError,
     gone,
 )
@@ -270,9 +270,8 @@ class EmbeddedStore:
             case SimilarPosts():
                 with namespace.transaction() as connection:
                     return namespace.postings(connection).search(request)
-            case OwnRecords(user, known):
-                # No column tells which posts have private tags, so a feed is no help.
-                return namespace.user_records(user, known if isinstance(known, Revision) else None)
+            case OwnRecords():
+                return own_records(namespace, request)
             case OwnTaggedPosts():
                 return own_tagged_posts(namespace, request)
             case PostVectors():
