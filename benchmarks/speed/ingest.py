@@ -31,7 +31,9 @@ def run(bench: Bench) -> None:
 
     def raw(namespace: str) -> None:
         with Elasticsearch(bench.url, request_timeout=120) as client:
-            client.indices.create(index=namespace, body=definition(namespace, Settings()))
+            client.indices.create(
+                index=namespace, body=definition(namespace, Settings(), Analysis.of("english"))
+            )
             for _ in streaming_bulk(client, actions, index=namespace, chunk_size=2_000, yield_ok=False):
                 pass
             client.indices.refresh(index=namespace)
