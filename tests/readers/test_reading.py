@@ -72,7 +72,7 @@ def test_rows_past_the_tag_limit_are_rejected_but_still_make_the_post_private():
     ("data", "cause"),
     [
         ("", "it is empty"),
-        (gzip.compress(b" \n"), "it is empty"),
+        (gzip.compress(b" \n", mtime=0), "it is empty"),
         ("[]", "no posts"),
         ("url,title\n", "no posts"),
         ("url\njavascript:go()\n", "no posts .links that are not http or https: 1"),
