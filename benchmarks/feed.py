@@ -18,6 +18,7 @@ from tagrec_es import Post, Recommender
 from tagrec_es.evaluation import Selection
 from tagrec_es.evaluation.items import listed_form
 from tagrec_es.readers import read_posts
+from tagrec_es.schema.records import time_of
 from tagrec_es.training import metrics, splits
 
 _LOBSTERS = 12_000
@@ -45,7 +46,7 @@ def dismissals(data: Path) -> Iterator[list[str]]:
     users = [user for user, count in Counter(post.user for post in posts).items() if count >= 5]
     with Recommender(":memory:") as recommender:
         recommender.add(posts)
-        counts = [list(_places_left(recommender, user, splits.seconds(posts[-1]))) for user in users]
+        counts = [list(_places_left(recommender, user, time_of(posts[-1]))) for user in users]
     for clicks, pairs in zip(_CLICKS, zip(*counts, strict=True), strict=True):
         excluded, dismissed = zip(*pairs, strict=True)
         yield [
@@ -101,7 +102,7 @@ def _ndcg(recommender: Recommender, split: splits.Split, only: list[str] | None 
 
 
 def _oldest_first(data: Path, name: str) -> list[Post]:
-    return sorted(read_posts(data / f"{name}.jsonl.gz"), key=splits.seconds)
+    return sorted(read_posts(data / f"{name}.jsonl.gz"), key=time_of)
 
 
 def main() -> None:

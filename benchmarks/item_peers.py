@@ -25,6 +25,7 @@ from tagrec_es.evaluation import Selection
 from tagrec_es.evaluation.items import PROTOCOLS, listed_form
 from tagrec_es.readers import read_posts
 from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.records import time_of
 from tagrec_es.training import metrics, splits
 
 SETS = ("movielens", "travel-favourites", "lobsters")
@@ -119,7 +120,7 @@ def new_items(posts: Sequence[Post], newest: int = 1_500) -> list[ItemAccuracy]:
 
     The newest posts are stored under one-off user names, so only tags and text lead to them. No peer applies.
     """
-    ordered = sorted(posts, key=splits.seconds)
+    ordered = sorted(posts, key=time_of)
     split = splits.Split(ordered[:-newest], ordered[-newest:])
     tests, only = _test_posts_by_user(split), [post.item for post in split.test]
     with Recommender(":memory:") as recommender:

@@ -204,7 +204,7 @@ class Recommender:
             StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
         """
         post, before = Post(user, item, tags), None if expected is None else Post(user, item, expected)
-        filters = self._suggester(None, 0, {}).filters()
+        filters = self._saved_filters()
 
         def retag(store: Store) -> bool:
             named = (replace(post, item=saved.item) for saved in posts_named_by(store, post))
@@ -731,7 +731,7 @@ class Recommender:
         connection, report = self._connection, checks.progress(progress)
         merge, store = merging.Merge.of(tags, into, user), connection.store
         if user is not None:
-            merge = merge.knowing(self.posts(user), self._suggester(None, 0, {}).filters())
+            merge = merge.knowing(self.posts(user), self._saved_filters())
         if checks.flag("dry_run", dry_run):
             return connection.read(lambda _: merging.count_posts(store, merge, report), 0)
         if not connection.exists():
@@ -930,9 +930,11 @@ class Recommender:
     def _suggester(self, method: str | TagMethod | None, limit: int, options: TagOptions) -> Suggester:
         chosen, checked_limit = _method(method, TAG_METHODS), checks.count("limit", limit)
         filters = TagFilters.of(options)
-        return Suggester(
-            self._connection if chosen or not limit else self._for_ranking(), chosen, checked_limit, filters
-        )
+        return Suggester(self._connection if chosen else self._for_ranking(), chosen, checked_limit, filters)
+
+    def _saved_filters(self) -> TagFilters:
+        """Return the aliases and blocks of the saved list of tags."""
+        return Suggester(self._connection, None, 0, TagFilters.of({})).filters()
 
     def _for_ranking(self) -> Connection:
         """Return the connection, after finishing the upgrade of a file whose rankers are outdated."""

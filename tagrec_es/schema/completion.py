@@ -39,6 +39,11 @@ def completion_forms(key: str) -> list[str]:
     return [_SEPARATORS.sub("", plain[start:]) for start in starts]
 
 
+def spaced_forms(key: str) -> str:
+    """Return a tag's forms with a space before each. None holds a space, so one search finds any start."""
+    return " " + " ".join(completion_forms(key))
+
+
 def matches_typed(key: str, typed: str) -> bool:
     """Return whether one of a tag's forms starts with a typed form."""
     if key.isascii() and key.isalnum():

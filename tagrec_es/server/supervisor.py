@@ -1,6 +1,6 @@
 """Forks the workers, deals the connections out to them in turn, and replaces a worker that dies.
 
-The workers of uvicorn, gunicorn and granian accept connections themselves. A few connections that a client
+The workers of a stock server such as uvicorn accept connections themselves. A few connections that a client
 opens together then often all go to one worker, and stay there. Here only the parent holds the port, so the
 shares are even, and the port is free as soon as the parent is gone. A worker stops when its channel to the
 parent closes, which also happens if the parent is killed.

@@ -9,7 +9,7 @@ import numpy as np
 
 from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.post import tag_key
-from tagrec_es.schema.completion import completion_forms
+from tagrec_es.schema.completion import spaced_forms
 from tagrec_es.schema.retrieval import Spellings, TagCount
 from tagrec_es.snapshot.columns import TermColumn, marked, spelling_of
 from tagrec_es.snapshot.tag_table import TagStems
@@ -53,10 +53,10 @@ class OwnTags:
 
     @cached_property
     def _ranked(self) -> list[tuple[str, int, str]]:
-        """Each tag's key, its posts, and the forms in which it can be typed, with a space before each."""
+        """Each tag's key, its posts and its `spaced_forms`, commonest first."""
         posts: dict[str, int] = {}
         for term, count in self._uses.items():
             key = tag_key(spelling_of(term))
             posts[key] = posts.get(key, 0) + count
         keys = sorted(sorted(posts), key=posts.__getitem__, reverse=True)
-        return [(key, posts[key], " " + " ".join(completion_forms(key))) for key in keys]
+        return [(key, posts[key], spaced_forms(key)) for key in keys]

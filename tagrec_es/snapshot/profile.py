@@ -184,3 +184,6 @@ def _distinct_terms(column: TermColumn) -> tuple[Ints, CooPairs]:
 
 def _oldest_first(records: Iterable[PostRecord]) -> PostColumns:
     return PostColumns.of(sorted(records, key=lambda record: (record.time, record.id)))
+
+
+NO_POSTS = Profile(None, ())

@@ -1,8 +1,8 @@
 """The tags as words: each spelling with its counts, found by its stem or by the start of one of its words.
 
 The arrays of a snapshot's base hold the table as it was, with a row for each spelling. Dicts hold the stems
-that have changed since. A post's use of a spelling is numbered as twice its row,
-plus one if the post mentions the tag.
+that have changed since. A post's use of a spelling is numbered as twice its row, plus one if the post
+mentions the tag.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagrec_es.post import tag_key
-from tagrec_es.schema.completion import completion_forms, matches_typed
+from tagrec_es.schema.completion import completion_forms, matches_typed, spaced_forms
 from tagrec_es.schema.retrieval import Spellings, TagCount
 from tagrec_es.snapshot.arrays import Ints, count_distinct, unique_inverse
 from tagrec_es.snapshot.columns import TermColumn, marked, mention_of, spelling_of
@@ -49,7 +49,7 @@ class CommonTag(NamedTuple):
 class _ChangedTag(NamedTuple):
     tag: CommonTag
     forms: str
-    """The forms in which the tag can be typed, with a space before each. No form holds a space."""
+    """The tag's `spaced_forms`."""
 
 
 class TagTable:
@@ -101,8 +101,7 @@ class TagTable:
         other = copy(self)
         other._changed_stems, other._commonest = {**self._changed_stems, **after}, {}
         other._changed_tags = self._changed_tags | {
-            key: _ChangedTag(_common_tag(key, after[stem]), " " + " ".join(completion_forms(key)))
-            for key, stem in stems.items()
+            key: _ChangedTag(_common_tag(key, after[stem]), spaced_forms(key)) for key, stem in stems.items()
         }
         return other
 

@@ -11,7 +11,7 @@ from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.retrieval import Request, Retrieval, StoreRequest
 from tagrec_es.snapshot.cache_file import CacheFile
 from tagrec_es.snapshot.live import LiveSnapshot, SnapshotState
-from tagrec_es.snapshot.profile import NO_DISMISSALS, Profile
+from tagrec_es.snapshot.profile import NO_DISMISSALS, NO_POSTS
 from tagrec_es.snapshot.tag_table import TagStems
 from tagrec_es.snapshot.users import Users
 from tagrec_es.snapshot.view import View
@@ -19,9 +19,10 @@ from tagrec_es.stores.protocol import Store
 
 T = TypeVar("T")
 
-_NOBODY = Profile(None, ())
 _TYPING_USERS = 32
+"""How many users' keystrokes are remembered at once."""
 _REMEMBERED_RESULTS = 32
+"""How many answers and computed results are remembered for each of them."""
 
 
 class Views:
@@ -41,7 +42,7 @@ class Views:
     def fetch(self, user: str | None, state: SnapshotState, *, with_dismissals: bool) -> Retrieval[View]:
         """Make a user's view in step with other requests to the store."""
         if user is None:
-            return View(state.snapshot, _NOBODY, NO_DISMISSALS)
+            return View(state.snapshot, NO_POSTS, NO_DISMISSALS)
         own = yield from self._users.current(user, state, with_dismissals=with_dismissals)
         return View(state.snapshot, *own)
 

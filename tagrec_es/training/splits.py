@@ -14,7 +14,7 @@ from typing import NamedTuple
 from tagrec_es.post import Post
 from tagrec_es.schema.ids import post_id
 from tagrec_es.schema.links import canonical_item
-from tagrec_es.schema.records import LONG_AGO
+from tagrec_es.schema.records import time_of
 
 UNDATED_NOW = datetime(1970, 1, 1, tzinfo=UTC)
 """The time given to an undated test post. Any fixed time will do, since all earlier posts are undated too."""
@@ -25,11 +25,6 @@ class Split(NamedTuple):
 
     train: list[Post]
     test: list[Post]
-
-
-def seconds(post: Post) -> float:
-    """Return a post's Unix time, or a time before all others if it is undated."""
-    return LONG_AGO if post.time is None else post.time.timestamp()
 
 
 def by_user(posts: Iterable[Post]) -> dict[str, list[Post]]:
@@ -62,13 +57,13 @@ def newest_of_all(posts: Iterable[Post], percent: int = 10) -> Split:
 
 
 def _tagged(posts: Iterable[Post]) -> list[Post]:
-    return sorted((post for post in posts if post.tags), key=seconds)
+    return sorted((post for post in posts if post.tags), key=time_of)
 
 
 def _timeline(posts: Iterable[Post]) -> list[Post]:
     """Sort posts by time, and ties by a hash. Files are often sorted by item, which a method could learn."""
     ordered: list[Post] = []
-    for _, group in groupby(sorted(posts, key=seconds), seconds):
+    for _, group in groupby(sorted(posts, key=time_of), time_of):
         if len(tied := list(group)) > 1:
             tied.sort(key=lambda post: post_id(post.user, canonical_item(post.item)))
         ordered += tied

@@ -7,7 +7,6 @@ from dataclasses import replace
 from tagrec_es.results import Progress, RankerReport, TrainReport
 from tagrec_es.saved_rankers import Rankers, delete_rankers, save_ranker, save_tag_models
 from tagrec_es.schema.artifacts import ITEM_RANKER
-from tagrec_es.schema.records import in_order_of_time
 from tagrec_es.settings import Settings
 from tagrec_es.stores.protocol import Store
 from tagrec_es.tags.context import TagContext
@@ -30,7 +29,7 @@ def train(
         context.vocabulary.applied_to(
             replace(post, tags=post.public_tags, private_tags=()) if post.private_tags else post
         )
-        for post in map(in_order_of_time, reversed(store.newest_public(MAX_POSTS)))
+        for post in reversed(store.newest_public(MAX_POSTS))
     ]
     vectors = stored_vectors(store, posts) if context.vectors else {}
     site = Site(context.vocabulary, context.vectors, vectors)

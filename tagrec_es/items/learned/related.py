@@ -29,7 +29,7 @@ from tagrec_es.post import Post
 from tagrec_es.schema.analysis import Analyzer, words
 from tagrec_es.schema.retrieval import Hit, Matches, Request, SimilarPosts
 from tagrec_es.snapshot.arrays import Floats, Ints, is_in_sorted
-from tagrec_es.snapshot.profile import Profile
+from tagrec_es.snapshot.profile import NO_POSTS, Profile
 
 _HITS = 100
 _MOST_HITS = 1_000
@@ -42,14 +42,13 @@ _BATCH = 20
 """No tag is capped here, so the next entry nearly always takes the next place, and few need be made."""
 _LIBRARY = -1
 """The block of an entry that is one of the user's own posts."""
-_NO_POSTS = Profile(None, ())
 
 
 def find_subject(query: ItemQuery, *, own_posts: bool) -> Subject:
     """Find the item `query.similar_to`, or another link to its page, among the posts that the user sees."""
-    item, profile = query.similar_item, query.profile if own_posts else _NO_POSTS
+    item, profile = query.similar_item, query.profile if own_posts else NO_POSTS
     has_saved = profile.leads_to(np.array([query.similar_page])).any()
-    own = profile.only_page(query.similar_to, query.similar_page) if has_saved else _NO_POSTS
+    own = profile.only_page(query.similar_to, query.similar_page) if has_saved else NO_POSTS
     if item < 0:
         return Subject(item, NO_ACCOUNT, None, own, own.posts.tolist(), _library(query, profile, NO_ACCOUNT))
     snapshot, description = query.snapshot, query.describe(item)

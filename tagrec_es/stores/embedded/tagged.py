@@ -9,25 +9,21 @@ from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.records import MAX_TAG_BYTES, PostRecord
 from tagrec_es.schema.retrieval import OwnTaggedPosts
 from tagrec_es.stores.embedded.namespace import EmbeddedNamespace
-from tagrec_es.stores.embedded.tables import unpack
+from tagrec_es.stores.embedded.tables import listed, unpack
 from tagrec_es.stores.scoring import newest_of_each_tag
 
-_MAY_HAVE_KEY = "EXISTS (SELECT 1 FROM (VALUES {}) WHERE instr(indexed_post, column1))"
+_MAY_HAVE_KEY = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr(indexed_post, CAST(value AS BLOB)))"
 
 
 def posts_with_tags(namespace: EmbeddedNamespace, user: str | None, keys: Collection[str]) -> Iterator[Post]:
     """Do what `Store.posts_with_tags` describes. A large post may have more tags than are indexed."""
-    condition = f"owner = coalesce(?, owner) AND ({_may_have(keys)} OR length(post) > {MAX_TAG_BYTES})"
-    values = None if user is None else long_hash(user), *map(str.encode, keys)
+    condition = f"owner = coalesce(?, owner) AND ({_MAY_HAVE_KEY} OR length(post) > {MAX_TAG_BYTES})"
+    values = None if user is None else long_hash(user), listed(keys)
     return (post for _, post in namespace.posts(condition=condition, values=values))
 
 
 def own_tagged_posts(namespace: EmbeddedNamespace, request: OwnTaggedPosts) -> list[PostRecord]:
     """Answer the request `OwnTaggedPosts`."""
-    query = f"SELECT indexed_post FROM post WHERE namespace = ? AND owner = ? AND {_may_have(request.keys)}"
-    rows = namespace.rows(query, long_hash(request.user), *map(str.encode, request.keys))
+    query = f"SELECT indexed_post FROM post WHERE namespace = ? AND owner = ? AND {_MAY_HAVE_KEY}"
+    rows = namespace.rows(query, long_hash(request.user), listed(request.keys))
     return newest_of_each_tag([unpack(row).own for (row,) in rows], request)
-
-
-def _may_have(keys: Collection[str]) -> str:
-    return _MAY_HAVE_KEY.format(", ".join(["(?)"] * len(keys)))
