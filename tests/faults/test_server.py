@@ -115,12 +115,12 @@ def test_a_search_that_times_out_raises(node, namespace, ledger):
     with Recommender(node.url, namespace=namespace, settings={"shards": 2}) as recommender:
         recommender.add(POSTS)
         whole = answers(recommender)
-        configure(node, {"search.default_search_timeout": "1ms"})
+        configure(node, {"search.default_search_timeout": "0ms"})
         ledger.injected("search timeout")
 
         def times_out():
             try:
-                for _ in range(50):  # A search times out only if the server's coarse clock ticks in it.
+                for _ in range(50):  # A search times out only if a new millisecond begins in it.
                     assert answers(recommender) == whole
             except StoreUnavailableError as error:
                 return str(error)
