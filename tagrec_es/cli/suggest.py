@@ -33,7 +33,8 @@ _FILTERS = "only_mine", "allow", "deny", "min_score", "min_users"
 @method_option("star, star-literal, bll, autotag or popular.  [default: the learned ranker]")
 @click.option("--prefix", help="Complete this text: suggest only tags with a word that starts with it.")
 @click.option("--only-mine", is_flag=True, help="Suggest only tags that the user has used.")
-@click.option("--new-tags", is_flag=True, help="Also offer words that are nobody's tag yet.")
+@click.option("--new-tags", is_flag=True, help="Also offer phrases that are nobody's tag yet.")
+@click.option("--fill", is_flag=True, help="List as many as --limit, however unlikely the last ones are.")
 @click.option("--allow", multiple=True, help="Suggest no tags but these. May be repeated.")
 @click.option("--deny", multiple=True, help="Never suggest this tag. May be repeated.")
 @click.option(

@@ -328,7 +328,8 @@ class Recommender:
             min_users: How many people, up to 100, must have used a tag in public, unless it is the user's
                 own.
             aliases: Up to 10,000 pairs, such as `{"js": "JavaScript"}`. The first counts as the second.
-            new_tags: Whether the default method may offer words of the title that are nobody's tag yet.
+            new_tags: Whether the default method also offers phrases of the post that are nobody's tag yet.
+            fill: Whether the list goes on to `limit`, however unlikely its last tags are.
 
         Returns:
             The suggestions, best first, each with its score and reasons. The default method's score is the
@@ -367,8 +368,8 @@ class Recommender:
             limit: The most tags to return for each post.
             method: None for the learned ranker, or the name of another method, or a function of your own.
             progress: A function that is called now and then with a stage, the work done and its total.
-            **options: `prefix`, `only_mine`, `allow`, `deny`, `min_score`, `min_users`, `aliases` and
-                `new_tags`, which `suggest_tags` describes.
+            **options: `prefix`, `only_mine`, `allow`, `deny`, `min_score`, `min_users`, `aliases`,
+                `new_tags` and `fill`, which `suggest_tags` describes.
 
         Returns:
             A list of suggestions for each post, in the order of the posts.
@@ -403,8 +404,8 @@ class Recommender:
             limit: The most tags to propose for each post.
             method: None for the learned ranker, or the name of another method, or a function of your own.
             progress: A function that is called now and then with a stage, the work done and its total.
-            **options: `prefix`, `only_mine`, `allow`, `deny`, `min_score`, `min_users`, `aliases` and
-                `new_tags`, which `suggest_tags` describes.
+            **options: `prefix`, `only_mine`, `allow`, `deny`, `min_score`, `min_users`, `aliases`,
+                `new_tags` and `fill`, which `suggest_tags` describes.
 
         Returns:
             A proposal for each untagged post, oldest first, which says whether its tags were stored.

@@ -32,7 +32,9 @@ class TagOptions(TypedDict, total=False):
     """
 
     new_tags: bool
-    """Whether the default method may offer words of the title that are nobody's tag yet."""
+    """Whether the default method also offers phrases of the post that are nobody's tag yet."""
+    fill: bool
+    """Whether the list goes on to `limit`, however unlikely its last tags are."""
     only_mine: bool
     """Whether to suggest only tags that the user has used."""
     allow: Iterable[str] | None
@@ -56,6 +58,7 @@ class TagFilters:
     """The checked form of `TagOptions`, in which tags are given by their keys, and the site's saved list."""
 
     new_tags: bool
+    fill: bool
     only_mine: bool
     given_allow: Mapping[str, str] | None
     """The option `allow` before any alias is resolved: each key with the caller's spelling."""
@@ -73,6 +76,7 @@ class TagFilters:
         allow = options.get("allow")
         return cls(
             new_tags=checks.flag("new_tags", options.get("new_tags", False)),
+            fill=checks.flag("fill", options.get("fill", False)),
             only_mine=checks.flag("only_mine", options.get("only_mine", False)),
             given_allow=None if allow is None else _by_key("allow", allow),
             deny=frozenset(_by_key("deny", options.get("deny", ()))),

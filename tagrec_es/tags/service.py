@@ -71,7 +71,7 @@ def _suggest(method: TagMethod, query: TagQuery, limit: int) -> Retrieval[list[T
         keys = yield from _used_enough(keys, statistics, filters)
     if lists_exact and limit and (exact := _exact_match(keys, filters)) in keys[limit:]:
         keys[limit - 1] = exact
-    keys = keys[: answer.length([ranked[key] for key in keys[:limit]])]
+    keys = keys[: limit if filters.fill else answer.length([ranked[key] for key in keys[:limit]])]
     spellings: Mapping[str, str]
     if answer.is_spelt_by_hits:
         spellings = yield from spellings_of_hits(query, keys, posts, statistics)

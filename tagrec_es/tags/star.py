@@ -25,13 +25,13 @@ Similarities = dict[str, list[float]]
 def star(query: TagQuery) -> Retrieval[TagScores]:
     """Score tags with STaR."""
     [matches] = yield [search(query)]
-    return score(matches, query.settings, relevance)
+    return score(matches, _settings(query), relevance)
 
 
 def literal_star(query: TagQuery) -> Retrieval[TagScores]:
     """Score tags with STaR, with equations 9 and 10 exactly as the paper prints them."""
     [matches] = yield [search(query)]
-    return score(matches, query.settings, literal_relevance)
+    return score(matches, _settings(query), literal_relevance)
 
 
 def search(query: TagQuery) -> SimilarPosts:
@@ -99,3 +99,8 @@ def blend(personal: Mapping[str, float], community: Mapping[str, float], alpha: 
 def above(scores: Mapping[str, float], gamma: float) -> dict[str, float]:
     """Keep the tags whose relevance exceeds γ (equation 13)."""
     return {tag: value for tag, value in scores.items() if round(value, 6) > gamma}
+
+
+def _settings(query: TagQuery) -> Settings:
+    """Return the query's settings. A list that is filled has no threshold."""
+    return query.settings.model_copy(update={"gamma": 0}) if query.filters.fill else query.settings
