@@ -209,6 +209,28 @@ class TagInfo:
 
 
 @dataclass(frozen=True, slots=True)
+class TagChange:
+    """A tag as some posts spell it, what a merge would make of it, and the number of those posts."""
+
+    tag: str
+    into: str | None
+    """The new name, or None if the tag would be removed."""
+    posts: int
+
+
+@dataclass(frozen=True, slots=True)
+class MergePreview:
+    """What `merge_tags` or `remove_tags` would do."""
+
+    posts: int = 0
+    """How many posts would change."""
+    spellings: tuple[TagChange, ...] = ()
+    """Each spelling that would be rewritten or removed, commonest first."""
+    refused: int = 0
+    """How many other posts would stay as they are, because a child's new name would be too long."""
+
+
+@dataclass(frozen=True, slots=True)
 class Status:
     """A report on a namespace. A cluster estimates `users` and `items` above 40,000."""
 

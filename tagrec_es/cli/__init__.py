@@ -17,7 +17,7 @@ from tagrec_es.cli.output import printable
 from tagrec_es.cli.recommend import dismiss, recommend, similar, undismiss
 from tagrec_es.cli.serve import serve
 from tagrec_es.cli.suggest import suggest
-from tagrec_es.cli.tags import duplicate_tags, merge_tags, related_tags, tags
+from tagrec_es.cli.tags import duplicate_tags, merge_tags, related_tags, remove_tags, tags
 from tagrec_es.cli.train import train
 from tagrec_es.cli.tune import tune
 from tagrec_es.cli.vocabulary import vocabulary
@@ -56,6 +56,7 @@ for subcommand in (
     related_tags,
     duplicate_tags,
     merge_tags,
+    remove_tags,
     vocabulary,
     train,
     evaluate,

@@ -1,4 +1,4 @@
-"""The subcommands that count, compare and merge a site's tags or one user's."""
+"""The subcommands that count, compare, merge and remove a site's tags or one user's."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import click
 from tagrec_es.cli import output
 from tagrec_es.cli.store import StoreTarget, store_options
 from tagrec_es.errors import InputError
+from tagrec_es.results import MergePreview
 
 if TYPE_CHECKING:
     from tagrec_es import Recommender, TagInfo
@@ -19,6 +20,9 @@ _user_option = click.option(
     "--user", help="Take this user's own tags, private ones too.  [default: everybody's public tags]"
 )
 _limit_option = click.option("--limit", type=click.IntRange(min=0), help="The most rows.  [default: all]")
+_dry_run_option = click.option(
+    "--dry-run", is_flag=True, help="List the spellings that would change, and change nothing."
+)
 
 
 @click.command()
@@ -79,11 +83,18 @@ def duplicate_tags(target: StoreTarget, user: str | None, limit: int | None, as_
 @click.argument("names", metavar="TAG...", nargs=-1, required=True)
 @click.option("--into", metavar="TAG", required=True, help="The tag that they become. It may be new.")
 @_user_option
-@click.option("--dry-run", is_flag=True, help="Count the posts, and change nothing.")
+@click.option("--children", is_flag=True, help="Rename TAG/CHILD along with TAG, at any depth.")
+@_dry_run_option
 @output.json_option
 @store_options
 def merge_tags(
-    target: StoreTarget, names: tuple[str, ...], into: str, user: str | None, dry_run: bool, as_json: bool
+    target: StoreTarget,
+    names: tuple[str, ...],
+    into: str,
+    user: str | None,
+    children: bool,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Replace some tags with one on every post, or rename a tag.
 
@@ -93,15 +104,54 @@ def merge_tags(
     stay public.
     """
     with target.open() as recommender:
+        call = recommender.preview_merge if dry_run else recommender.merge_tags
         with output.progress() as report:
-            changed = recommender.merge_tags(names, into, user=user, dry_run=dry_run, progress=report)
-        if not changed:
-            _explain_empty(recommender, user, f"No post has a tag to turn into {into!r}.")
-    if as_json:
-        output.print_json({"posts": changed, "dry_run": dry_run})
+            result = call(names, into, user=user, children=children, progress=report)
+        _print_changes(recommender, user, result, f"No post has a tag to turn into {into!r}.", as_json)
+
+
+@click.command("remove-tags")
+@click.argument("names", metavar="TAG...", nargs=-1, required=True)
+@_user_option
+@_dry_run_option
+@output.json_option
+@store_options
+def remove_tags(
+    target: StoreTarget, names: tuple[str, ...], user: str | None, dry_run: bool, as_json: bool
+) -> None:
+    """Take some tags off every post.
+
+    Nothing else in a post changes. This cannot be undone. If it is killed, run it again.
+    """
+    with target.open() as recommender:
+        with output.progress() as report:
+            result = (
+                recommender.preview_merge(names, None, user=user, progress=report)
+                if dry_run
+                else recommender.remove_tags(names, user=user, progress=report)
+            )
+        _print_changes(recommender, user, result, "No post has a tag to remove.", as_json)
+
+
+def _print_changes(
+    recommender: Recommender, user: str | None, result: int | MergePreview, if_none: str, as_json: bool
+) -> None:
+    """Print how many posts were changed, or what a dry run has found."""
+    if result in (0, MergePreview()):
+        _explain_empty(recommender, user, if_none)
+    if isinstance(result, int):
+        if as_json:
+            output.print_json({"posts": result, "dry_run": False})
+        else:
+            click.echo(f"Changed {output.counted(result, 'post')}.")
+    elif as_json:
+        output.print_json(asdict(result) | {"dry_run": True})
     else:
-        verb = "Would change" if dry_run else "Changed"
-        click.echo(f"{verb} {changed:,} {'post' if changed == 1 else 'posts'}.")
+        if rows := [(one.tag, one.into or "(removed)", f"{one.posts:,}") for one in result.spellings]:
+            output.print_table(["tag", "becomes", "posts"], rows)
+        click.echo(f"Would change {output.counted(result.posts, 'post')}.")
+        if result.refused:
+            click.echo(f"Would leave {output.counted(result.refused, 'post')} where a new name is too long.")
 
 
 def _print_counts(found: Sequence[TagInfo], as_json: bool) -> None:

@@ -30,6 +30,7 @@ from tagrec_es.results import (
     AddResult,
     Dismissal,
     ItemRecommendation,
+    MergePreview,
     Progress,
     Proposal,
     Restored,
@@ -703,6 +704,7 @@ class Recommender:
         into: str,
         *,
         user: str | None = None,
+        children: bool = False,
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> int:
@@ -717,7 +719,39 @@ class Recommender:
             tags: Up to 1,000 tags to replace, in any case.
             into: The tag that they become, as it is to be spelt. It may be new, or one of `tags`.
             user: Whose posts to change, including private ones, or None for everybody's public tags.
-            dry_run: Whether only to count the posts, and change nothing.
+            children: Whether to rename "a/b" along with "a". Tags that are already under `into` stay there.
+            dry_run: Whether only to count the posts, and change nothing. `preview_merge` tells more.
+            progress: A function that is called now and then with a stage, the work done and its total.
+
+        Returns:
+            The number of posts that were changed, or that would be.
+
+        Raises:
+            InputError: An argument has the wrong type, is empty or is past its limit.
+            PostsRefusedError: The server refused some posts, or a child's new name would be too long on them.
+                The rest were changed.
+            WriteInterruptedError: The store was away or too slow. Running the merge again finishes it.
+            ReindexingError: The namespace is being rebuilt.
+        """
+        merge = merging.Merge.of(tags, checks.text("into", into, checks.MAX_TAG), user, children)
+        return self._merge(merge, dry_run, progress)
+
+    def remove_tags(
+        self,
+        tags: Iterable[str],
+        *,
+        user: str | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> int:
+        """Take some tags off every post that has them. A post that is left without tags stays stored.
+
+        Nothing else in a post changes, and no edit or removal that is made meanwhile is undone.
+
+        Args:
+            tags: Up to 1,000 tags to remove, in any case.
+            user: Whose posts to change, including private ones, or None for everybody's public tags.
+            dry_run: Whether only to count the posts, and change nothing. `preview_merge` tells more.
             progress: A function that is called now and then with a stage, the work done and its total.
 
         Returns:
@@ -726,19 +760,39 @@ class Recommender:
         Raises:
             InputError: An argument has the wrong type, is empty or is past its limit.
             PostsRefusedError: The server refused some posts. The rest were changed.
-            WriteInterruptedError: The store was away or too slow. Running the merge again finishes it.
+            WriteInterruptedError: The store was away or too slow. Running the call again finishes it.
             ReindexingError: The namespace is being rebuilt.
         """
-        connection, report = self._connection, checks.progress(progress)
-        merge, store = merging.Merge.of(tags, into, user), connection.store
-        if user is not None:
-            merge = merge.knowing(self.posts(user), self._saved_filters())
-        if checks.flag("dry_run", dry_run):
-            return connection.read(lambda _: merging.count_posts(store, merge, report), 0)
-        if not connection.exists():
-            return 0
-        limit, store = connection.given.small_write_limit, connection.writable()
-        return connection.run(lambda _: merging.rewrite_posts(store, merge, report, limit))
+        return self._merge(merging.Merge.of(tags, None, user), dry_run, progress)
+
+    def preview_merge(
+        self,
+        tags: Iterable[str],
+        into: str | None,
+        *,
+        user: str | None = None,
+        children: bool = False,
+        progress: Progress | None = None,
+    ) -> MergePreview:
+        """List the spellings that `merge_tags` or `remove_tags` would rewrite, and change nothing.
+
+        Case is ignored in the same way in every language, so "Masse" also takes "Maße". This shows it.
+
+        Args:
+            tags: Up to 1,000 tags to replace or remove, in any case.
+            into: The tag that they would become, or None if they would be removed.
+            user: Whose posts to look at, including private ones, or None for everybody's public tags.
+            children: Whether "a/b" would be renamed along with "a".
+            progress: A function that is called now and then with a stage, the work done and its total.
+
+        Returns:
+            The number of posts that would change, and each spelling with its new name and its posts.
+
+        Raises:
+            InputError: An argument has the wrong type, is empty or is past its limit.
+            StoreUnavailableError: The store did not answer, or answered only in part.
+        """
+        return self._preview(merging.Merge.of(tags, into, user, children), checks.progress(progress))
 
     def train(self, *, progress: Progress | None = None) -> TrainReport:
         """Fit the default rankers to the newest 100,000 public posts. This can take a few minutes.
@@ -932,6 +986,22 @@ class Recommender:
         chosen, checked_limit = _method(method, TAG_METHODS), checks.count("limit", limit)
         filters = TagFilters.of(options)
         return Suggester(self._connection if chosen else self._for_ranking(), chosen, checked_limit, filters)
+
+    def _merge(self, merge: merging.Merge, dry_run: bool, progress: Progress | None) -> int:
+        """Carry out a merge or a removal of tags, or only count its posts."""
+        connection, report = self._connection, checks.progress(progress)
+        if checks.flag("dry_run", dry_run):
+            return self._preview(merge, report).posts
+        if not connection.exists():
+            return 0
+        if merge.user is not None and merge.into:
+            merge = merge.knowing(list(self.posts(merge.user)), self._saved_filters())
+        limit, store = connection.given.small_write_limit, connection.writable()
+        return connection.run(lambda _: merging.rewrite_posts(store, merge, report, limit))
+
+    def _preview(self, merge: merging.Merge, progress: Progress) -> MergePreview:
+        store = self._connection.store
+        return self._connection.read(lambda _: merging.preview(store, merge, progress), MergePreview())
 
     def _saved_filters(self) -> TagFilters:
         """Return the aliases and blocks of the saved list of tags."""

@@ -46,7 +46,9 @@ LONG = frozenset(
         "tags",
         "related_tags",
         "duplicate_tags",
+        "preview_merge",
         "merge_tags",
+        "remove_tags",
         "suggest_tags_many",
         "tag_backlog",
         "status",
@@ -59,6 +61,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {"canonical_item": canonical_item, "f
 NOT_SERVED = frozenset({"close", "warm"})
 """These methods look after the process, which is the service's own job."""
 
+_READING = SUGGESTING | {"preview_merge"}
 _SECOND_TOKEN_LIMIT = 100
 _LOCAL_ARGUMENTS = frozenset({"self", "progress", "encoder"})
 """A function cannot be sent, and no request may make the service download a model or read a folder."""
@@ -121,7 +124,7 @@ class Call:
     def stoppable(self, arguments: dict[str, Any], stop: Progress) -> dict[str, Any]:
         """Add to the arguments a `progress` that may stop the call, unless the call writes."""
         given = self.defaults | arguments
-        only_reads = self.name in SUGGESTING or given.get("dry_run") or given.get("apply") is False
+        only_reads = self.name in _READING or given.get("dry_run") or given.get("apply") is False
         return arguments | {"progress": stop} if self.reports and only_reads else arguments
 
 

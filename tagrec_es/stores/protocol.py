@@ -272,10 +272,10 @@ class Store(Protocol):
     def with_click_ids(self, users: Collection[str], shown: Collection[int]) -> list[Post]:
         """Return at least those posts of some users whose links have some hashes but for a click id."""
 
-    def posts_with_tags(self, user: str | None, keys: Collection[str]) -> Iterator[Post]:
+    def posts_with_tags(self, user: str | None, keys: Collection[str], children: bool) -> Iterator[Post]:
         """Yield at least the posts that have one of some keys in public, or among a user's own tags.
 
-        A post comes only once, even if it is written meanwhile.
+        With `children`, the key "a" also finds "a/b". A post comes once, even if it is written meanwhile.
         """
 
     def newest_public(self, limit: int) -> list[Post]:

@@ -39,20 +39,55 @@ def test_tags_are_listed_compared_and_merged(run):
         {"tag": "haskell", "posts": 1, "users": 1}
     ]
     assert rows(run("duplicate-tags")) == [["monad", "(2)", "monads", "(1)"]]
-    assert run("merge-tags", "monads", "--into", "monad", "--dry-run").stdout == "Would change 1 post.\n"
+    assert rows(run("merge-tags", "monads", "--into", "monad", "--dry-run")) == [
+        ["monads", "monad", "1"],
+        ["Would", "change", "1", "post."],
+    ]
     merged = run("merge-tags", "monads", "--into", "monad", "--user", "bob", "--json")
     assert json.loads(merged.stdout) == {"posts": 2, "dry_run": False}
     assert json.loads(run("duplicate-tags", "--json").stdout) == []
 
 
+def test_tags_are_removed(run):
+    assert rows(run("remove-tags", "Monad", "--dry-run"))[0] == ["monad", "(removed)", "2"]
+    assert json.loads(run("remove-tags", "monads", "--user", "bob", "--dry-run", "--json").stdout) == {
+        "posts": 2,
+        "spellings": [{"tag": "monads", "into": None, "posts": 2}],
+        "refused": 0,
+        "dry_run": True,
+    }
+    assert run("remove-tags", "monad", "monads").stdout == "Changed 3 posts.\n"
+    assert "monad" not in run("tags").stdout
+
+
+def test_children_are_renamed_on_request(run):
+    run("merge-tags", "haskell", "--into", "code/haskell")
+    assert run("merge-tags", "code", "--into", "lang").stdout == "Changed 0 posts.\n"
+    assert (
+        "Would leave 2 posts"
+        in run("merge-tags", "code", "--into", "x" * 2_000, "--children", "--dry-run").stdout
+    )
+    assert run("merge-tags", "code", "--into", "lang", "--children").stdout == "Changed 2 posts.\n"
+    assert "lang/haskell" in run("tags").stdout
+
+
 def test_an_empty_answer_says_why(run):
+    assert "Give --user" in run("remove-tags", "secret", "--dry-run").stderr
     assert "Give --user" in run("merge-tags", "secret", "--into", "open").stderr
     assert "no posts by 'bbo'" in run("tags", "--user", "bbo").stderr
 
 
 @pytest.mark.parametrize(
     "arguments",
-    ["tags", "related-tags a", "duplicate-tags", "merge-tags a --into b", "vocabulary", "vocabulary --clear"],
+    [
+        "tags",
+        "related-tags a",
+        "duplicate-tags",
+        "merge-tags a --into b",
+        "remove-tags a",
+        "vocabulary",
+        "vocabulary --clear",
+    ],
 )
 def test_a_missing_store_is_reported_and_not_created(tmp_path, arguments):
     result = command(*arguments.split(), TAGREC_STORE=str(tmp_path / "missing.db"))

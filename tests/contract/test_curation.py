@@ -1,4 +1,4 @@
-"""Counting, relating and merging tags."""
+"""Counting, relating, merging and removing tags."""
 
 import random
 from collections import Counter
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from tagrec_es import EncoderError, InputError, Post, Tag, TagInfo
+from tagrec_es import EncoderError, InputError, MergePreview, Post, PostsRefusedError, Tag, TagChange, TagInfo
 from tagrec_es.stores import ingest
 from tests.stores.site import store_of
 
@@ -251,16 +251,25 @@ def test_a_merge_undoes_nothing_that_happens_after_it_has_read_the_posts(open_re
 def test_no_call_creates_the_namespace_and_bad_arguments_are_named(rec):
     assert rec.tags() == rec.related_tags("a") == rec.duplicate_tags() == []
     assert rec.merge_tags(["a"], "b") == rec.merge_tags(["a"], "b", dry_run=True) == 0
+    assert rec.remove_tags(["a"]) == rec.remove_tags(["a"], user="ann", dry_run=True) == 0
+    assert rec.preview_merge(["a"], "b") == MergePreview()
     assert not rec.exists()
     for tags, into, user, message in [
         ("js", "b", None, "not one string"),
         ([], "b", None, "at least one tag"),
         (["a"], "", None, "into is empty"),
+        (["a"], None, None, "into must be a string"),
         (["a"], "b" * 2_001, None, "the limit is 2,000"),
         (["a"], "b", "", "user is empty"),
     ]:
         with pytest.raises(InputError, match=message):
             rec.merge_tags(tags, into, user=user)
+    with pytest.raises(InputError, match="not one string"):
+        rec.remove_tags("js")
+    with pytest.raises(InputError, match="children must be True or False"):
+        rec.merge_tags(["a"], "b", children="no")
+    with pytest.raises(InputError, match="not removed"):
+        rec.preview_merge(["a"], None, children=True)
 
 
 def test_a_merge_needs_no_model_and_keeps_the_vectors(open_recommender, encoder, tmp_path):
@@ -273,3 +282,132 @@ def test_a_merge_needs_no_model_and_keeps_the_vectors(open_recommender, encoder,
     assert without_model.merge_tags(["movies"], "films") == 1
     assert rec.tags() == [TagInfo("films", 2, 2)]
     assert not [problem for problem in rec.status().problems if "vector" in problem]
+
+
+def test_a_removal_takes_the_tags_that_the_caller_sees_and_nothing_else(rec):
+    whole = Post(
+        "ann", "1", ["z", "Imported", "imported/x"], "Title", "Text", 1e9, url="https://example.org/"
+    )
+    private = Post("ann", "2", ["imported"], time=2, private=True)
+    mixed = Post("ann", "3", ["old", "imported"], time=3, private_tags=["imported"])
+    long = Post("bob", "4", [*FILLER, "imported"], time=4)
+    rec.add([whole, private, mixed, long])
+    assert rec.preview_merge(["IMPORTED"], None) == MergePreview(
+        2, (TagChange("Imported", None, 1), TagChange("imported", None, 1))
+    )
+    assert rec.remove_tags(["IMPORTED"], dry_run=True) == rec.remove_tags(["IMPORTED"]) == 2
+    rest = {replace(whole, tags=["z", "imported/x"]), replace(long, tags=FILLER)}
+    assert set(rec.posts()) == rest | {private, mixed}
+    assert rec.remove_tags(["imported"]) == rec.remove_tags(["imported", "old"], user="bob") == 0
+    assert rec.remove_tags(["imported"], user="ann") == 2
+    assert set(rec.posts()) == rest | {replace(private, tags=[]), Post("ann", "3", ["old"], time=3)}
+    assert names(rec.suggest_tags(prefix="imp", user="ann")) == ["imported/x"]
+
+
+@pytest.mark.parametrize(
+    ("tags", "into", "before", "after"),
+    [
+        (
+            "garden",
+            "yard",
+            "GARDEN/Roses/red garden gardening a/garden",
+            "yard/Roses/red yard gardening a/garden",
+        ),
+        ("garden", "yard", "garden/roses b Yard/Roses", "Yard/Roses b"),
+        ("garden", "Garden", "garden/roses GARDEN", "Garden/roses Garden"),
+        ("MASSE", "size", "Maße/Höhe", "size/Höhe"),
+        ("a", "a/x", "a a/b a/x/c a/xy", "a/x a/x/b a/x/c a/x/xy"),
+        ("a", "a/x/y", "a/x A/X/y", "a/x/y/x A/X/y"),
+        ("a/b", "a", "a/b/c a/b/b/d A/e a/b/b", "a/c a/d A/e a"),
+        ("a a/b", "c", "a/b/d a/e", "c/d c/e"),
+        ("a a/x/y", "a/x", "a/y/z", "a/x/z"),
+        ("a*", "b", "a*/c ab/c", "b/c ab/c"),
+    ],
+)
+def test_children_move_with_their_parent_and_only_once(rec, tags, into, before, after):
+    rec.add([Post("ann", "1", before.split())])
+    assert [rec.merge_tags(tags.split(), into, children=True) for _ in range(2)] == [1, 0]
+    assert stored(rec)["ann", "1"].tags == tuple(after.split())
+
+
+def test_children_move_only_on_request_and_are_found_beyond_the_indexed_tags(rec):
+    rec.add([Post("ann", "1", [*FILLER, "garden/roses"]), Post("bob", "1", ["garden/herbs"])])
+    assert rec.merge_tags(["garden"], "yard") == 0
+    assert rec.merge_tags(["garden", *map(str, range(999))], "yard", children=True) == 2
+    assert {post.tags[-1] for post in rec.posts()} == {"yard/roses", "yard/herbs"}
+
+
+def test_private_children_move_only_for_their_owner_and_stay_private(rec):
+    hidden = ["garden/hemp", "yard/roses"]
+    private = Post("ann", "2", ["garden/shed"], time=2, private=True)
+    rec.add([Post("ann", "1", ["garden/roses", *hidden], time=1, private_tags=hidden), private])
+    assert rec.preview_merge(["garden"], "yard", children=True) == MergePreview(
+        1, (TagChange("garden/roses", "yard/roses", 1),)
+    )
+    assert rec.merge_tags(["garden"], "yard", children=True) == 1
+    assert set(rec.posts()) == {
+        Post("ann", "1", ["yard/roses", "garden/hemp"], time=1, private_tags=["garden/hemp"]),
+        private,
+    }
+    assert rec.merge_tags(["garden"], "yard", user="ann", children=True) == 2
+    assert set(rec.posts()) == {
+        Post("ann", "1", ["yard/roses", "yard/hemp"], time=1, private_tags=["yard/hemp"]),
+        replace(private, tags=["yard/shed"]),
+    }
+
+
+@pytest.mark.parametrize(
+    ("private", "public", "shown"),
+    [
+        ("job-hunt/cv", "other", ["job-hunt/pay"]),
+        ("job hunt", "other", []),
+        ("job-hunt", "job-hunt/news", ["job-hunt/cv", "job-hunt/pay"]),
+    ],
+)
+def test_a_child_publishes_no_private_name(rec, private, public, shown):
+    rec.add([Post("eve", "a", ["career/cv", "career/pay"]), Post("eve", "b", [private], private=True)])
+    rec.add([Post("eve", "c", [public])])
+    assert rec.merge_tags(["career"], "job-hunt", user="eve", children=True) == 1
+    assert stored(rec)["eve", "a"].tags == ("job-hunt/cv", "job-hunt/pay")
+    assert list(stored(rec)["eve", "a"].public_tags) == shown
+
+
+def test_a_child_that_would_be_too_long_is_reported_and_holds_up_no_other_post(rec):
+    long = Post("eve", "1", ["a", "a/" + "x" * 1_998], time=1)
+    rec.add([long, Post("ann", "1", ["a/b"], time=1)])
+    assert rec.preview_merge(["a"], "aa", children=True) == MergePreview(1, (TagChange("a/b", "aa/b", 1),), 1)
+    with pytest.raises(PostsRefusedError, match="more than 2,000 characters") as raised:
+        rec.merge_tags(["a"], "aa", children=True)
+    assert (raised.value.stored, [refusal.post for refusal in raised.value.refused]) == (1, [long])
+    assert set(rec.posts()) == {long, Post("ann", "1", ["aa/b"], time=1)}
+
+
+def test_children_and_removals_go_by_each_post_as_it_is_when_it_is_written(open_recommender, monkeypatch):
+    rec, other = open_recommender(), open_recommender()
+    rec.add(Post("ann", str(n), ["a/b", "c"], time=n) for n in range(3))
+    edits = [Post("ann", "0", ["a/new", "c"], time=0), Post("ann", "1", ["a/" + "x" * 1_998], time=1)]
+    found = store_of(rec).posts_with_tags
+
+    def overtaken(*arguments):
+        posts = list(found(*arguments))
+        other.add(edits)
+        other.remove("ann", "2")
+        return posts
+
+    monkeypatch.setattr(store_of(rec), "posts_with_tags", overtaken)
+    with pytest.raises(PostsRefusedError):
+        rec.merge_tags(["a"], "aa", children=True)
+    assert set(rec.posts()) == {Post("ann", "0", ["aa/new", "c"], time=0), edits[1]}
+    assert rec.remove_tags(["c"]) == 1
+    assert set(rec.posts()) == {Post("ann", "0", ["a/new"], time=0), edits[1]}
+
+
+def test_a_preview_lists_each_spelling_that_shares_a_key(rec):
+    spelt = ["Maße", "Masse", "Maße", "Gewicht", "gewicht"]
+    rec.add(Post("ann", str(n), [tag]) for n, tag in enumerate(spelt))
+    rec.add([Post("ann", "private", ["MASSE"], private=True)])
+    rows = [("Maße", 2), ("Masse", 1), ("gewicht", 1)]
+    assert rec.preview_merge(["Masse", "gewicht"], "Gewicht") == MergePreview(
+        4, tuple(TagChange(tag, "Gewicht", posts) for tag, posts in rows)
+    )
+    assert names(rec.preview_merge(["Masse"], "Gewicht", user="ann").spellings) == ["Maße", "MASSE", "Masse"]

@@ -69,6 +69,7 @@ def test_a_read_stops_when_its_client_hangs_up(store, namespace, tmp_path):
         ("suggest_tags_many", BATCH, None),
         ("tag_backlog", {"user": "zoe"}, None),
         ("merge_tags", MERGE | {"dry_run": True}, None),
+        ("preview_merge", MERGE, None),
         ("sync?user=zoe&dry_run=true", STREAM, None),
     ]
     with holding(store, namespace, tmp_path) as service:

@@ -82,6 +82,8 @@ def test_no_call_needs_expensive_queries(cluster_url, namespace, server_setting)
                 [tag.tag for tag in store.suggest_tags(now=NOW, **asked)] for store in (cluster, embedded)
             ]
             assert found[0] == found[1] != []
+        merged = [store.merge_tags(["tide"], "sea", children=True) for store in (cluster, embedded)]
+        assert merged[0] == merged[1] > 0
         assert (cluster.forget("user-1"), cluster.reindex(), cluster.status().problems) == (9, 191, ())
 
 

@@ -129,8 +129,8 @@ class ClusterStore:
     def with_click_ids(self, users: Collection[str], shown: Collection[int]) -> list[Post]:
         return posts.with_click_ids(self._index, users, shown, self.retries)
 
-    def posts_with_tags(self, user: str | None, keys: Collection[str]) -> Iterator[Post]:
-        return posts.posts_with_tags(self._index, user, keys)
+    def posts_with_tags(self, user: str | None, keys: Collection[str], children: bool) -> Iterator[Post]:
+        return posts.posts_with_tags(self._index, user, keys, children)
 
     def newest_public(self, limit: int) -> list[Post]:
         return posts.newest_public(self._index, limit)

@@ -191,7 +191,7 @@ class EmbeddedStore:
     def with_click_ids(self, users: Collection[str], shown: Collection[int]) -> list[Post]:
         return self._namespace.with_click_ids(users, shown)
 
-    def posts_with_tags(self, user: str | None, keys: Collection[str]) -> Iterator[Post]:
+    def posts_with_tags(self, user: str | None, keys: Collection[str], children: bool) -> Iterator[Post]:
         return posts_with_tags(self._namespace, user, keys)
 
     def newest_public(self, limit: int) -> list[Post]:

@@ -16,7 +16,10 @@ _MAY_HAVE_KEY = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr(indexed_post, CA
 
 
 def posts_with_tags(namespace: EmbeddedNamespace, user: str | None, keys: Collection[str]) -> Iterator[Post]:
-    """Do what `Store.posts_with_tags` describes. A large post may have more tags than are indexed."""
+    """Do what `Store.posts_with_tags` describes.
+
+    A key is found within those of its children too. A large post may have more tags than are indexed.
+    """
     condition = f"owner = coalesce(?, owner) AND ({_MAY_HAVE_KEY} OR length(post) > {MAX_TAG_BYTES})"
     values = None if user is None else long_hash(user), listed(keys)
     return (post for _, post in namespace.posts(condition=condition, values=values))

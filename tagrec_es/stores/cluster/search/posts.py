@@ -8,8 +8,8 @@ from functools import partial
 from tagrec_es.post import Post
 from tagrec_es.results import UserInfo
 from tagrec_es.schema.ids import long_hash
-from tagrec_es.schema.records import decode_post
-from tagrec_es.stores.cluster.documents import LARGE, post_in
+from tagrec_es.schema.records import MAX_TAG_BYTES, decode_post
+from tagrec_es.stores.cluster.documents import LARGE, OWNERS_RECORD, post_in
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import (
     NEWEST,
@@ -23,7 +23,7 @@ from tagrec_es.stores.cluster.search.queries import (
     top,
     where,
 )
-from tagrec_es.stores.cluster.search.replies import SearchHit, binary
+from tagrec_es.stores.cluster.search.replies import SearchHit, binary, records_of
 from tagrec_es.stores.cluster.search.stripped import read_stripped
 from tagrec_es.stores.retrying import retrying
 
@@ -58,15 +58,20 @@ def with_click_ids(index: Index, users: Collection[str], shown: Collection[int],
     return [*(post for _, post in _whole_posts(index, hits, retries)), *stripped]
 
 
-def posts_with_tags(index: Index, user: str | None, keys: Collection[str]) -> Iterator[Post]:
+def posts_with_tags(index: Index, user: str | None, keys: Collection[str], children: bool) -> Iterator[Post]:
     """Do what `Store.posts_with_tags` describes. Every post with more tags than are indexed is large."""
-    fields = ["public_tags"] if user is None else ["public_tags", "private_tags"]
-    tagged = either(*(any_of(field, keys) for field in fields), term("flags", LARGE))
-    query = where(tagged, exists("public_record") if user is None else term("owner", long_hash(user)))
+    visible = exists("public_record") if user is None else term("owner", long_hash(user))
+    if children:  # A server may forbid a search by prefix, so the posts' records are read and sifted here.
+        parents = tuple(f"{key}/" for key in keys)
+        records = ("public_record",) if user is None else OWNERS_RECORD
+        every_hit = index.scan(visible, doc_values("post_bytes", *records))
+        hits: Iterable[SearchHit] = (hit for hit in every_hit if _may_have_tag_under(parents, hit))
+    else:
+        fields = ["public_tags"] if user is None else ["public_tags", "private_tags"]
+        tagged = either(*(any_of(field, keys) for field in fields), term("flags", LARGE))
+        hits = index.scan(where(tagged, visible), doc_values("post_bytes"))
     yield from (post for post in read_stripped(index, Post) if user in (None, post.user))
-    yield from (
-        post for _, post in _whole_posts(index, index.scan(query, doc_values("post_bytes")), retries=0)
-    )
+    yield from (post for _, post in _whole_posts(index, hits, retries=0))
 
 
 def newest_public(index: Index, limit: int) -> list[Post]:
@@ -122,6 +127,13 @@ def users_with_most_posts(index: Index, limit: int) -> list[UserInfo]:
         UserInfo(bucket["post"]["hits"]["hits"][0]["_source"]["post"]["user"], bucket["doc_count"])
         for bucket in reply.buckets("owners")
     ]
+
+
+def _may_have_tag_under(parents: tuple[str, ...], hit: SearchHit) -> bool:
+    """Return whether a post is large, or has one of some tags or a child of one. Each ends in a slash."""
+    if (hit.fields.post_bytes or _UNKNOWN_BYTES)[0] > MAX_TAG_BYTES:
+        return True
+    return any(f"{key}/".startswith(parents) for record in records_of([hit]) for key in record.tags)
 
 
 def _whole_posts(index: Index, hits: Iterable[SearchHit], retries: int) -> Iterator[tuple[int, Post]]:
