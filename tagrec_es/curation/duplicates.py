@@ -1,7 +1,8 @@
 """Finds the groups of tags that probably mean one thing.
 
 Each tag starts as a group of its own. Then each kind of evidence joins groups in turn, the surest kind first:
-the vocabulary's aliases, separators, plurals, accents, slips of the keyboard and, with an encoder, synonyms.
+the vocabulary's aliases, separators, Turkish capitals, plurals, accents, slips of the keyboard and, with an
+encoder, synonyms.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 
 from tagrec_es.curation.counting import commonest_first, count_tags
-from tagrec_es.curation.forms import joined, spaced, unaccented
+from tagrec_es.curation.forms import is_same_word_unaccented, joined, spaced, unaccented, with_turkish_case
 from tagrec_es.curation.groups import Group, Link, join
 from tagrec_es.curation.plurals import are_two_acronyms, english_singulars, regular_singulars
 from tagrec_es.curation.slips import WordCounter, slip_links
@@ -25,7 +26,7 @@ from tagrec_es.snapshot.views import Views
 from tagrec_es.stores.protocol import Store
 from tagrec_es.vocabulary import Vocabulary
 
-_SEPARATORS, _PLURAL, _ACCENTS = 0.95, 0.9, 0.85
+_SEPARATORS, _CAPITALS, _PLURAL, _ACCENTS = 0.95, 0.95, 0.9, 0.85
 """The confidence of each kind of link. Slips and synonyms have lower ones."""
 _TERMS_AT_ONCE = 200
 
@@ -49,9 +50,9 @@ def find_duplicates(
     """Return the groups among some counted tags, surest first, each with the tag to keep first."""
     groups, language = _starting_groups(tags, vocabulary), analyzer.analysis.language
     groups = join(groups, _separator_links(groups))
+    groups = join(groups, _capital_links(groups))
     groups = join(groups, _plural_links(_by_form(groups), language))
-    if language == "english":  # In other languages an accent makes another word, as in "schon" and "schön".
-        groups = join(groups, _accent_links(_by_form(groups)))
+    groups = join(groups, _accent_links(_by_form(groups), language))
     groups = join(groups, slip_links(_by_form(groups), count_words))
     if encoder:
         groups = join(groups, synonym_links(groups, encoder, analyzer, count_words))
@@ -101,6 +102,17 @@ def _separator_links(groups: Collection[Group]) -> Iterator[Link]:
                 yield Link(group, by_form[form], _SEPARATORS)
 
 
+def _capital_links(groups: Iterable[Group]) -> Iterator[Link]:
+    """Link the tags that differ only in case by Turkish rules, which give them different keys.
+
+    Only a tag with a Turkish letter can be such a tag's twin, so this holds in a store of any language.
+    """
+    first: dict[str, Group] = {}
+    for group in sorted(groups, key=Group.preference):
+        if (base := first.setdefault(with_turkish_case(group.kept.tag), group)) is not group:
+            yield Link(group, base, _CAPITALS)
+
+
 def _plural_links(by_form: Mapping[str, Group], language: str) -> Iterator[Link]:
     for form, group in by_form.items():
         if language == "english":
@@ -112,10 +124,12 @@ def _plural_links(by_form: Mapping[str, Group], language: str) -> Iterator[Link]
                 yield Link(group, base, _PLURAL)
 
 
-def _accent_links(by_form: Mapping[str, Group]) -> Iterator[Link]:
+def _accent_links(by_form: Mapping[str, Group], language: str) -> Iterator[Link]:
     for form, group in by_form.items():
-        if (plain := unaccented(form)) != form and plain in by_form:
-            yield Link(by_form[plain], group, _ACCENTS)
+        if (plain := by_form.get(unaccented(form), group)) is not group:
+            is_commoner = group.preference() < plain.preference()
+            if language == "english" or is_same_word_unaccented(form, is_commoner):
+                yield Link(plain, group, _ACCENTS)
 
 
 def _posts_that_mention(

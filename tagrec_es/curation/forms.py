@@ -15,6 +15,10 @@ _SEPARATOR = re.compile(r"(?<=[^\W_]|[+#])(?:[\s_\-‐‑–/:'’]|\.(?!\d))++(
 _STRAY = re.compile(r"\A#(?=[^\W\d_]{2})|(?<=[^\W_]{2})[,;.!_]\Z")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d) (?=\d)")
 _SHORTEST_UNACCENTED = 4
+_LONG_WORD = 7
+# These find marks in decomposed text. The first is an acute or a grave accent that is not on a word's ending.
+_INNER_ACCENT = re.compile("[\u0300\u0301](?!s?$)")
+_LETTER_OF_ITS_OWN = re.compile("[\u0308\u030a]|n\u0303")
 
 
 def spaced(tag: str) -> str:
@@ -28,8 +32,26 @@ def joined(words: str) -> str:
     return _BETWEEN_DIGITS.sub("-", words).replace(" ", "") or words if " " in words else words
 
 
+def with_turkish_case(tag: str) -> str:
+    """Return a tag's joined form where "I" is the capital of the dotless i, and "İ" that of "i"."""
+    return joined(spaced(normalize("NFC", tag).replace("İ", "i").replace("I", "\u0131")))
+
+
 def unaccented(form: str) -> str:
     """Return a form without its accents, unless it is so short that an accent likely makes another word."""
     if form.isascii() or len(form) < _SHORTEST_UNACCENTED:
         return form
     return normalize("NFC", without_accents(normalize("NFD", form)))
+
+
+def is_same_word_unaccented(form: str, is_commoner: bool) -> bool:
+    """Return whether a form probably stays the same word without its accents, in a language that has them.
+
+    An acute or a grave accent inside a word seldom tells it from another. Other accents often do, as in
+    "tâche" and "marché", so they may be left out only of a long word that `is_commoner` with them. An umlaut,
+    a ring and "ñ" make letters of their own, as in "Förderung" and "campaña".
+    """
+    decomposed = normalize("NFD", form)
+    if _INNER_ACCENT.search(decomposed):
+        return True
+    return is_commoner and len(form) >= _LONG_WORD and not _LETTER_OF_ITS_OWN.search(decomposed)

@@ -48,7 +48,10 @@ _ENDINGS = {
     "dutch": "en s",
     "finnish": "t",
     "french": "s x al>aux",
-    "german": "e en er n s nen",
+    # Few German plurals end in "er", which mostly names a person or a tool, as in "Arbeiter" and "Drucker".
+    "german": """e en n s nen bild>bilder blatt>blätter brett>bretter buch>bücher glied>glieder haus>häuser
+        kind>kinder kleid>kleider kraut>kräuter licht>lichter lied>lieder mann>männer rad>räder rind>rinder
+        schild>schilder wort>wörter""",
     "italian": "o>i e>i a>e io>i ca>che co>chi",
     "norwegian": "e er r",
     "portuguese": "s es ao>oes al>ais m>ns",
@@ -58,6 +61,8 @@ _ENDINGS = {
     "turkish": "lar ler",
 }
 """Each language's regular plural endings. "al>aux" says that "aux" takes the place of "al"."""
+_PERSON_ENDING = "iker"
+"""Where "er" is a regular plural, as in Swedish, a "musiker" is still a person."""
 
 
 def english_singulars(words: str) -> Iterator[str]:
@@ -77,8 +82,10 @@ def regular_singulars(form: str, language: str) -> Iterator[str]:
     """Yield what a joined form would be without each of a language's regular plural endings."""
     for rule in _ENDINGS.get(language, "").split():
         replacement, _, ending = rule.rpartition(">")
-        if form.endswith(ending) and len(rest := form.removesuffix(ending)) >= _SHORTEST_SINGULAR:
-            yield rest + replacement
+        if form.endswith(ending) and not form.endswith(_PERSON_ENDING):
+            rest = form.removesuffix(ending)
+            if max(len(rest), len(replacement)) >= _SHORTEST_SINGULAR:
+                yield rest + replacement
 
 
 def are_two_acronyms(plural: str, singular: str) -> bool:

@@ -673,8 +673,8 @@ class Recommender:
     def duplicate_tags(self, user: str | None = None) -> list[list[TagInfo]]:
         """Find groups of tags that probably mean one thing, for a person to check before `merge_tags`.
 
-        The tags of a group differ in separators, in number or by a slip of the keyboard, or the vocabulary
-        has one as an alias of another. With an encoder, they may also be synonyms.
+        The tags of a group differ in separators, accents or number or by a slip of the keyboard, or the
+        vocabulary has one as an alias of another. With an encoder, they may also be synonyms.
 
         Args:
             user: Whose tags to look at, including private ones, or None for everybody's public tags.

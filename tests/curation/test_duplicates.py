@@ -81,6 +81,39 @@ def test_plurals_follow_the_stores_language(language, same, different):
     assert sorted(groups(counts, language=language)) == sorted(pairs(same))
 
 
+@pytest.mark.parametrize(
+    ("language", "same", "different"),
+    [
+        (
+            "turkish",
+            "ılık|Ilık, IŞIK|ışık, İstanbul|istanbul, Irmak|ırmak",
+            "sinir|sınır, açık|acık, Kir|kır",
+        ),
+        ("none", "Işık|IŞIK, música|musica", "año|ano"),
+        (
+            "german",
+            "Rechnung|Rechnungen, Kind|Kinder, Kochbuch|Kochbücher",
+            "Arbeit|Arbeiter, Politik|Politiker, Druck|Drucker, schön|schon, Förderung|Forderung",
+        ),
+        ("swedish", "film|filmer", "musik|musiker, här|har"),
+        (
+            "french",
+            "éducation|education, securite|sécurité, école|ecole, château|chateau, actualité|actualite",
+            "tâche|tache, marché|marche, pêche|péché, retraite|retraité, où|ou",
+        ),
+        ("spanish", "educación|educacion, fútbol|futbol", "campaña|campana, papá|papa, inglés|ingles"),
+        ("portuguese", "educação|educacao", "avó|avô, país|pais"),
+        ("greek", "τέχνη|τεχνη", "νόμος|νομός"),
+        ("finnish", "kirja|kirjat", "sääri|saari, välittää|valittaa"),
+    ],
+)
+def test_capitals_endings_and_accents_join_one_word_and_not_two(language, same, different):
+    counts = {
+        tag: posts for pair in pairs(f"{same},{different}") for tag, posts in zip(pair, (2, 1), strict=True)
+    }
+    assert sorted(groups(counts, language=language)) == sorted(pairs(same))
+
+
 def test_a_word_that_the_posts_use_is_no_slip():
     counts = {"morality": 20, "mortality": 2}
     assert groups(counts) == [["morality", "mortality"]]
