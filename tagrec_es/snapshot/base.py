@@ -14,7 +14,7 @@ from tagrec_es.snapshot.lists import with_spare_room
 from tagrec_es.snapshot.sparse_column import sparse_arrays
 from tagrec_es.snapshot.tag_table import TagStems, index_tags
 
-VERSION = 4
+VERSION = 5
 """Raise this whenever the arrays' names or meanings change, so that no older cache file is used."""
 
 

@@ -42,6 +42,38 @@ def test_a_prefix_matches_any_word_without_its_case_accents_and_separators(rec, 
         assert suggested(rec, prefix=prefix, method=method) == []
 
 
+AS_TYPED = {
+    "机器学习": ["机", "学", "学习"],
+    "しまむら": ["シマ", "ｼﾏ", "しまｍ"],
+    "ラーメン": ["ら", "らー", "ﾗｰﾒ"],
+    "テレビゲーム": ["てれひ", "ﾃﾚﾋ", "ﾃﾚﾋﾞ", "てれひ゛け"],
+    "キャンプ": ["きや", "きゃんふ"],
+    "ニュー・ヨーク": ["にゅーよ", "ヨーク"],
+    "Python入門ガイド2": ["入門", "かﾞい", "2"],
+    "개발": ["갭", "개바"],
+    "데이터베이스": ["ㄷㅔ", "뎅", "데잍", "데이텁", "데이터벵", "데이터베잇"],
+    "달걀": ["닭"],
+    "AI과학": ["고", "괗"],
+}
+
+
+@pytest.mark.parametrize("where", ["public", "added later", "own", "listed"])
+def test_chinese_japanese_and_korean_complete_as_they_are_typed(rec, where):
+    if where == "added later":
+        rec.add(used_by(1, "other"))
+        assert suggested(rec, prefix="o") == ["other"]
+    if where == "listed":
+        rec.save_vocabulary(list(AS_TYPED))
+    else:
+        rec.add(Post("ada", tag, [tag], private=where == "own") for tag in AS_TYPED)
+    user = "ada" if where == "own" else None
+    for tag, prefixes in AS_TYPED.items():
+        for prefix in [*prefixes, tag]:
+            assert suggested(rec, prefix=prefix, user=user) == [tag], prefix
+    for prefix in ("むら", "メン", "デレ", "개불", "발", "学机"):
+        assert suggested(rec, prefix=prefix, user=user) == [], prefix
+
+
 def test_without_a_post_the_commonest_tags_come_first_and_the_scores_are_their_chances(rec):
     counts = {"visas": 40, "visa-free": 9, "visiting": 5, "vistas": 3, "visby": 2, "visa-expiration": 1}
     rec.add(post for tag, people in [*counts.items(), ("trains", 90)] for post in used_by(people, tag))
