@@ -30,7 +30,9 @@ _FILTERS = "only_mine", "allow", "deny", "min_score", "min_users"
     "--apply", is_flag=True, help="With --untagged: store the proposals of at least --min-score, or 0.5."
 )
 @click.option("--limit", type=int, default=5, show_default=True, help="The most tags for a post.")
-@method_option("star, star-literal, bll, autotag or popular.  [default: the learned ranker]")
+@method_option(
+    "star, star-literal, bll, bll-ac, folkrank, autotag or popular.  [default: the learned ranker]"
+)
 @click.option("--prefix", help="Complete this text: suggest only tags with a word that starts with it.")
 @click.option("--only-mine", is_flag=True, help="Suggest only tags that the user has used.")
 @click.option("--new-tags", is_flag=True, help="Also offer phrases that are nobody's tag yet.")

@@ -316,8 +316,8 @@ class Recommender:
             tags: Up to 1,000 tags that are already chosen. They count as evidence and are not suggested
                 again.
             limit: The most tags to return. The default method returns fewer if more are unlikely to be right.
-            method: None for the learned ranker, or "star", "star-literal", "autotag", "bll" or "popular", or
-                a function of your own.
+            method: None for the learned ranker, or "star", "star-literal", "autotag", "bll", "bll-ac",
+                "folkrank" or "popular", or a function of your own.
             now: The time from which the ages of posts are counted, as a datetime or Unix seconds.
             prefix: What the user has typed. A word of the tag, or of one of its aliases, must start with it.
             only_mine: Whether to suggest only tags that the user has used.

@@ -7,13 +7,15 @@ To add a method, write a `TagMethod` in a file of its own and name it in `METHOD
 """
 
 from tagrec_es.schema.retrieval import Retrieval
-from tagrec_es.tags import autotag, bll, popular, star
+from tagrec_es.tags import autotag, bll, folkrank, popular, star
 from tagrec_es.tags.method import TagMethod, TagScores
 from tagrec_es.tags.query import TagQuery
 
 METHODS: dict[str, TagMethod] = {
     "popular": popular.popular,
     "bll": bll.bll,
+    "bll-ac": bll.bll_ac,
+    "folkrank": folkrank.folkrank,
     "autotag": autotag.autotag,
     "star": star.star,
     "star-literal": star.literal_star,
