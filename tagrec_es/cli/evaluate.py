@@ -89,6 +89,10 @@ def evaluate() -> None:
     show_default=True,
     help="Test the newest posts; the same, storing each once it is answered; or each user's last.",
 )
+@click.option("--k", type=int, default=5, show_default=True, help="The length of a list, up to 50.")
+@click.option(
+    "--fill", is_flag=True, help="Fill each list to --k, divide precision by k, and add MRR and nDCG."
+)
 @_vocabulary_option
 @_train_option
 @_evaluate_options

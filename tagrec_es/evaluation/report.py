@@ -104,7 +104,7 @@ def _chart_elements(metric: str, curves: Mapping[str, Sequence[float]]) -> Itera
     levels, longest = ticks(max(map(max, curves.values()))), max(map(len, curves.values()))
 
     def x(length: int) -> float:
-        return round(_LEFT + (_RIGHT - _LEFT) * (length - 1) / (longest - 1), 1)
+        return round(_LEFT + (_RIGHT - _LEFT) * (length - 1) / max(longest - 1, 1), 1)
 
     def y(value: float) -> float:
         return round(_BOTTOM - (_BOTTOM - _TOP) * value / levels[-1], 1)

@@ -52,7 +52,7 @@ class MethodResult:
     """The figures of one method for one group of users."""
 
     metrics: Mapping[str, Estimate]
-    """The metrics of whole lists: F1, precision and recall for tags, or nDCG, MAP and recall for items."""
+    """The metrics of whole lists, with the main one first. That is F1 for tags, and nDCG for items."""
     curves: Mapping[str, Sequence[float]]
     """Each metric's values for lists that are cut at the lengths 1, 2 and so on."""
     gap: Estimate
@@ -98,6 +98,8 @@ class Evaluation:
     """The results for "all" users, and for whichever of "new", "known", "light" and "heavy" there are."""
     answers: Mapping[str, Sequence[Answer]] = field(repr=False)
     """Each method's answers. The cases are in the same order for every method."""
+    fill: bool = False
+    """Whether the lists of tags were filled, so that precision divides by their fixed length."""
 
     @property
     def methods(self) -> Mapping[str, MethodResult]:
@@ -111,7 +113,9 @@ class Evaluation:
 
     def as_json(self) -> dict[str, Any]:
         """Return the figures as JSON values. The answers are left out, so no user, item or tag is named."""
-        return {name: value for name, value in asdict(replace(self, answers={})).items() if name != "answers"}
+        left_out = {"answers"} if self.fill else {"answers", "fill"}
+        figures = asdict(replace(self, answers={}))
+        return {name: value for name, value in figures.items() if name not in left_out}
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,6 +47,8 @@ class Task(ABC, Generic[Question, Method]):
     """The methods that can be chosen by name, besides the default."""
     length: int
     """The length of a whole list."""
+    fill = False
+    """Whether the methods are told to go on to that length."""
     measures: Measures
     uses_vocabulary = False
     """Whether the scratch store gets the list of tags. The list is applied to the posts in any case."""
@@ -111,6 +113,7 @@ def evaluate(
         training=training,
         groups=task.groups(split, answers),
         answers=answers,
+        fill=task.fill,
     )
 
 

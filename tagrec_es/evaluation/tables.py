@@ -63,6 +63,8 @@ def notes(evaluation: Evaluation) -> Iterator[str]:
         f"Protocol {evaluation.protocol}: {_PROTOCOLS[evaluation.protocol]}. "
         f"{evaluation.train_posts:,} posts were stored and {evaluation.test_posts:,} held back."
     )
+    if evaluation.fill:
+        yield "The lists were filled. Precision at k divides by k, even where a method has fewer tags to offer."
     if evaluation.undated_posts:
         yield (
             f"{evaluation.undated_posts:,} posts have no date. They count as the oldest, in a file's order "

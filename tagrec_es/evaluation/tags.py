@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from tagrec_es import checks
 from tagrec_es.evaluation import arguments, dataset
 from tagrec_es.evaluation.arguments import HoldOut
-from tagrec_es.evaluation.results import Evaluation
+from tagrec_es.evaluation.results import Answer, Evaluation
 from tagrec_es.evaluation.runner import Case, Scored, Task, evaluate
 from tagrec_es.evaluation.scratch import Cluster
 from tagrec_es.evaluation.summary import Measures
@@ -27,14 +29,33 @@ PROTOCOLS: dict[str, HoldOut] = {
     "last-post": HoldOut(splits.last_tagged_of_each_user, "a user with 2 tagged posts"),
 }
 
-MEASURES = Measures(
-    lambda answers: np.array(
-        [metrics.precision_recall(answer.listed, answer.expected) for answer in answers]
-    ),
-    lambda means: {"F1": metrics.f1(means[0], means[1]), "precision": means[0], "recall": means[1]},
-)
+MAX_LENGTH = 50
 
 _BATCH = 64
+
+
+def _challenge_curves(k: int, answers: Sequence[Answer]) -> metrics.Floats:
+    return np.array([metrics.precision_recall(answer.listed, answer.expected, k) for answer in answers])
+
+
+def _fixed_length_curves(k: int, answers: Sequence[Answer]) -> metrics.Floats:
+    pairs = [metrics.tag_hits(answer.listed, answer.expected, k) for answer in answers]
+    hits, relevant = np.array([hits for hits, _ in pairs]), np.array([[count] for _, count in pairs], float)
+    precision, recall = metrics.precision(hits), metrics.recall(hits, relevant)
+    return np.stack([precision, recall, metrics.reciprocal_rank(hits), metrics.ndcg(hits, relevant)], 1)
+
+
+def _named(means: metrics.Floats) -> dict[str, metrics.Floats]:
+    names = ("precision", "recall", "MRR", "nDCG")
+    return {"F1": metrics.f1(means[0], means[1]), **dict(zip(names, means, strict=False))}
+
+
+def measures(k: int = metrics.TAGS, fill: bool = False) -> Measures:
+    """Return the challenge's measures of up to k tags or, with `fill`, the papers' measures of exactly k."""
+    return Measures(partial(_fixed_length_curves if fill else _challenge_curves, k), _named)
+
+
+MEASURES = measures()
 
 
 def evaluate_tags(
@@ -42,6 +63,8 @@ def evaluate_tags(
     *,
     methods: arguments.Methods[TagMethod] = None,
     protocol: str = "frozen",
+    k: int = metrics.TAGS,
+    fill: bool = False,
     selection: dataset.Selection | None = None,
     settings: dataset.GivenSettings = None,
     vocabulary: dataset.GivenTags = None,
@@ -58,6 +81,9 @@ def evaluate_tags(
             stands for `method=None`. If this is left out, all built-in methods run.
         protocol: "frozen" tests the newest tagged posts. "replay" does too, but stores each once it is
             answered. "last-post" tests each user's last tagged post.
+        k: The length of a list, up to 50.
+        fill: Whether each list goes on to `k`, as in most papers. Precision then divides the hits by `k`
+            and not by the tags suggested, and MRR and nDCG are measured too.
         selection: Filters that drop some of the posts or tags first.
         settings: Settings for this run, which override those of a recommender.
         vocabulary: A list of tags for this run, in the place of a recommender's. It is closed if it comes
@@ -67,14 +93,14 @@ def evaluate_tags(
         progress: A function that is called with the stage, the work done and the total, if that is known.
 
     Returns:
-        Each method's F1, precision and recall at 5 tags with bootstrap intervals, and its answers.
+        Each method's F1, precision and recall at `k` tags with bootstrap intervals, and its answers.
 
     Raises:
         InputError: An argument is invalid, or there are too few posts to hold any back.
         StoreError: The source's store or the scratch cluster cannot be used.
     """
     return evaluate(
-        TagTask(protocol),
+        TagTask(protocol, k, fill),
         source,
         methods=methods,
         selection=selection,
@@ -92,11 +118,11 @@ class TagTask(Task[Post, TagMethod]):
     name = "tags"
     stage = "Suggesting tags"
     built_in = METHODS
-    length = metrics.TAGS
-    measures = MEASURES
     uses_vocabulary = True
 
-    def __init__(self, protocol: str) -> None:
+    def __init__(self, protocol: str, k: int = metrics.TAGS, fill: bool = False) -> None:
+        self.length, self.fill = checks.count("k", k, 1, MAX_LENGTH), checks.flag("fill", fill)
+        self.measures = measures(self.length, self.fill)
         self.protocol, self._hold_out = protocol, arguments.choice("protocol", protocol, PROTOCOLS)
         self._replays = protocol == "replay"
         self.batch_size = 1 if self._replays else _BATCH
@@ -119,7 +145,9 @@ class TagTask(Task[Post, TagMethod]):
     ) -> Iterator[Scored]:
         """Suggest tags for some posts, without showing the method their own."""
         untagged = list(map(without_tags, questions))
-        for found in recommender.suggest_tags_many(untagged, limit=self.length, method=method):
+        for found in recommender.suggest_tags_many(
+            untagged, limit=self.length, method=method, fill=self.fill
+        ):
             yield [(suggestion.tag, suggestion.score) for suggestion in found]
 
     def answered(self, recommender: Recommender, questions: Sequence[Post]) -> None:

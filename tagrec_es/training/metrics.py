@@ -60,6 +60,17 @@ def hits(ranked: Sequence[Hashable], relevant: Collection[Hashable], k: int = IT
     return np.array(found + [False] * (k - len(found)), np.float64)
 
 
+def tag_hits(suggested: Sequence[str], given: Iterable[str], k: int = TAGS) -> tuple[Floats, int]:
+    """Return the `hits` of some tags and the count of relevant ones, comparing them by their challenge form."""
+    truth = set(map(challenge_form, given))
+    return hits([challenge_form(tag) for tag in suggested[:k]], truth, k), len(truth)
+
+
+def precision(hits: Floats) -> Floats:
+    """Return the curve of hits / k, in which a rank that a short list leaves empty is a miss."""
+    return np.cumsum(hits, axis=-1) / np.arange(1, hits.shape[-1] + 1)
+
+
 def ndcg(hits: Floats, relevant: int | Floats) -> Floats:
     """Return the curve of nDCG. The ideal list is cut at the same length."""
     ranks = np.arange(hits.shape[-1])
@@ -69,8 +80,7 @@ def ndcg(hits: Floats, relevant: int | Floats) -> Floats:
 
 def average_precision(hits: Floats, relevant: int | Floats) -> Floats:
     """Return the curve of AP, which sums the precision at each hit and divides by `relevant`."""
-    precision = np.cumsum(hits, axis=-1) / np.arange(1, hits.shape[-1] + 1)
-    return np.cumsum(hits * precision, axis=-1) / relevant
+    return np.cumsum(hits * precision(hits), axis=-1) / relevant
 
 
 def recall(hits: Floats, relevant: int | Floats) -> Floats:

@@ -43,6 +43,14 @@ def test_tables_show_the_data_the_methods_and_the_groups(file):
     assert all(part in shown for part in ("Light users", "Heavy users", "@1", "Protocol replay"))
 
 
+def test_fill_and_k_give_the_papers_metrics(file):
+    options = "tags", file, "--method", "bll", "--fill", "--k", 3
+    expected = evaluate_tags(POSTS, methods=["bll"], k=3, fill=True)
+    assert json.loads(run(*options, "--json").stdout) == expected.as_json()
+    shown = run(*options).stdout
+    assert all(f"{metric}@3" in shown for metric in ("F1", "precision", "recall", "MRR", "nDCG"))
+
+
 def test_train_says_what_became_of_the_ranker(file):
     assert "Training: " in run("tags", file, "--method", "default", "--train").stdout
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tagrec_es import InputError, Post, Recommender, items
-from tagrec_es.evaluation import evaluate_items, evaluate_tags, tags
+from tagrec_es.evaluation import evaluate_items, evaluate_tags, html_report, tags
 from tagrec_es.evaluation.scratch import NAMESPACE_PREFIX
 from tagrec_es.tags import TagScores
 from tagrec_es.training import metrics, splits
@@ -41,6 +41,39 @@ def test_tag_answers_are_those_that_a_site_would_get():
             pairs = list(zip(listed, (post.tags for post in test), strict=True))
             assert result.curves["F1"] == pytest.approx([metrics.challenge_f1(pairs, k) for k in range(1, 6)])
     assert evaluation.methods["star"].metrics["F1"].low > evaluation.methods["popular"].metrics["F1"].high
+
+
+def short(query):
+    """Score three tags, and show only the first unless the list is filled."""
+    return TagScores({"none": 3, "tea": 2, "nothing": 1}, length=lambda scores: 1)
+
+
+def test_filled_lists_are_scored_at_a_fixed_length():
+    posts = [Post("ada", f"i{time}", ["tea", "pot"], time=time) for time in range(5)]
+    cut, filled = (evaluate_tags(posts, methods=[short], k=4, fill=fill) for fill in (False, True))
+    assert cut.answers["short"][0].listed == ["none"]
+    assert filled.answers["short"][0].listed == ["none", "tea", "nothing"]
+    gain = 1 / np.log2(3)
+    assert {name: found.value for name, found in filled.methods["short"].metrics.items()} == pytest.approx(
+        {"F1": 1 / 3, "precision": 1 / 4, "recall": 1 / 2, "MRR": 1 / 2, "nDCG": gain / (1 + gain)}
+    )
+    assert list(cut.methods["short"].metrics) == ["F1", "precision", "recall"]
+    assert filled.as_json().keys() - cut.as_json().keys() == {"fill"}
+    assert ("divides by k" in html_report(cut), "divides by k" in html_report(filled)) == (False, True)
+
+
+@pytest.mark.parametrize("k", [1, 10])
+def test_k_is_the_length_of_the_lists_and_of_the_curves(k):
+    evaluation = evaluate_tags(POSTS, methods=["popular"], k=k)
+    assert {len(answer.listed) for answer in evaluation.answers["popular"]} == {k}
+    assert len(evaluation.methods["popular"].curves["F1"]) == evaluation.length == k
+    assert f"F1@{k}" in html_report(evaluation)
+
+
+@pytest.mark.parametrize("options", [{"k": 0}, {"k": 51}, {"k": 2.5}, {"fill": "yes"}])
+def test_a_bad_length_is_named(options):
+    with pytest.raises(InputError, match=f"^{next(iter(options))} "):
+        evaluate_tags(POSTS, **options)
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from ir_measures import AP, R, SetP, SetR, nDCG
+from ir_measures import AP, RR, P, R, SetP, SetR, nDCG
 from scipy import sparse
 
+from tagrec_es.evaluation import tags
+from tagrec_es.evaluation.results import Answer
 from tagrec_es.training import metrics
 
 NAMES = st.sampled_from([f"n{index}" for index in range(30)])
@@ -34,6 +36,22 @@ def test_tag_metrics_agree_with_ir_measures_at_every_length(ranked, relevant):
     curves = metrics.precision_recall(ranked, relevant)
     for k in range(1, 6):
         assert curves[:, k - 1] == oracle([SetP, SetR], ranked[:k], relevant)
+
+
+@settings(max_examples=40)
+@given(RANKED, RELEVANT)
+def test_tag_metrics_at_a_fixed_length_agree_with_ir_measures(ranked, relevant):
+    measures = tags.measures(k=8, fill=True)
+    [means] = measures.of_answers([Answer("ada", 0, [tag.upper() for tag in relevant], ranked, [])])
+    curves = measures.of_means(means)
+    for name, theirs in {"precision": P, "recall": R, "MRR": RR, "nDCG": nDCG}.items():
+        assert curves[name] == oracle([theirs @ k for k in range(1, 9)], ranked, relevant)
+
+
+def test_at_a_fixed_length_a_second_spelling_and_an_empty_rank_are_misses():
+    hits, relevant = metrics.tag_hits(["x", "Web 2.0", "web20"], ["WEB-2_0", "web 2.0", "y"], k=4)
+    assert (hits.tolist(), relevant) == ([0, 1, 0, 0], 2)
+    assert metrics.precision(hits) == pytest.approx([0, 1 / 2, 1 / 3, 1 / 4])
 
 
 def test_item_metrics_by_hand_for_many_lists_at_once():
