@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from tagrec_es.cli import output
+from tagrec_es.cli.export import save
 from tagrec_es.cli.options import NoticePrinter, all_of, open_sources, reading_options
 from tagrec_es.cli.store import StoreTarget, store_options
 
@@ -21,10 +23,12 @@ if TYPE_CHECKING:
     from tagrec_es.evaluation.results import Evaluation
 
 
-def _writable(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    """Check the report's path before a long run. The suffix keeps a slip from overwriting the posts."""
-    if path and path.suffix.lower() not in (".html", ".htm"):
-        raise click.BadParameter("its name must end in .html")
+def _writable(
+    suffixes: Sequence[str], context: click.Context, option: click.Parameter, path: Path | None
+) -> Path | None:
+    """Check the path of an output before a long run."""
+    if path and path.suffix.lower() not in suffixes:
+        raise click.BadParameter(f"its name must end in {' or '.join(suffixes)}")
     if path and not path.parent.is_dir():
         raise click.BadParameter(f"there is no folder {output.printable(str(path.parent))}")
     return path
@@ -43,17 +47,13 @@ data_options = all_of(
 )
 
 
-def _read_vocabulary(context: click.Context, option: click.Parameter, file: str | None) -> object:
-    from tagrec_es.readers.vocabulary import read_vocabulary
-
-    return None if file is None else read_vocabulary(*open_sources([file]), on_warning=NoticePrinter().warn)
-
-
 _vocabulary_option = click.option(
-    "--vocabulary",
-    metavar="FILE",
-    callback=_read_vocabulary,
-    help="Use this list of tags, and not the store's.",
+    "--vocabulary", metavar="FILE", help="Use this list of tags, and not the store's."
+)
+_test_option = click.option(
+    "--test",
+    type=click.Path(allow_dash=True),
+    help="Test the posts in this file, and train on all those in FILE or in the store.",
 )
 _train_option = click.option(
     "--train", is_flag=True, help="First fit the default ranker to the posts not held back."
@@ -68,9 +68,16 @@ _evaluate_options = all_of(
     click.option(
         "--report",
         type=click.Path(dir_okay=False, writable=True, path_type=Path),
-        callback=_writable,
+        callback=partial(_writable, (".html", ".htm")),
         metavar="FILE.html",
         help="Also write a page with the tables and curves.",
+    ),
+    click.option(
+        "--rows",
+        type=click.Path(dir_okay=False, writable=True, path_type=Path),
+        callback=partial(_writable, (".csv", ".jsonl")),
+        metavar="FILE.csv|FILE.jsonl",
+        help="Also write each answer with its metrics. This names users, items and tags, private ones too.",
     ),
     data_options,
 )
@@ -93,6 +100,7 @@ def evaluate() -> None:
 @click.option(
     "--fill", is_flag=True, help="Fill each list to --k, divide precision by k, and add MRR and nDCG."
 )
+@_test_option
 @_vocabulary_option
 @_train_option
 @_evaluate_options
@@ -134,6 +142,7 @@ def completions(**options: Any) -> None:
     type=click.Choice(["movielens", "bibsonomy", "citeulike"], case_sensitive=False),
     help="Use the CIRTT paper's filters and six methods, and show what it published for this data set.",
 )
+@_test_option
 @_train_option
 @_evaluate_options
 def items(paper: str | None, **options: Any) -> None:
@@ -143,8 +152,8 @@ def items(paper: str | None, **options: Any) -> None:
 
     published = PUBLISHED[paper] if paper else None
     if published:
-        if options["protocol"] != "per-user":
-            raise click.UsageError("the paper's figures are for --protocol per-user")
+        if options["protocol"] != "per-user" or options["test"]:
+            raise click.UsageError("the paper's figures are for the test posts of --protocol per-user")
         options |= {"drop_lone_items": True, "drop_automatic_tags": True}
         options["methods"] = options["methods"] or METHODS
         if options["sample_users"] is None:
@@ -206,15 +215,26 @@ def _run(
     how: Mapping[str, Any],
     methods: tuple[str, ...],
     report: Path | None,
+    rows: Path | None,
     as_json: bool,
     **options: Any,
 ) -> None:
     from tagrec_es.evaluation import html_report, tables
+    from tagrec_es.readers.vocabulary import read_vocabulary
 
-    if report and file and report.resolve() == Path(file).resolve():
-        raise click.UsageError("--report would overwrite FILE")
+    inputs = [file, target.store, *map(options.get, ("test", "vocabulary", "links"))]
+    for option, path in {"--report": report, "--rows": rows}.items():
+        if path and path.resolve() in [Path(name).resolve() for name in inputs if name]:
+            raise click.UsageError(f"{option} would overwrite a file that the command reads")
+    if (listed_tags := options.get("vocabulary")) is not None:
+        options["vocabulary"] = read_vocabulary(*open_sources([listed_tags]), on_warning=NoticePrinter().warn)
     names = [name.strip() for listed in methods for name in listed.split(",")] or None
-    with open_source(target, file, how) as source, output.progress() as progress:
+    with ExitStack() as stack:
+        if (test := options.get("test")) is not None:
+            options["test"] = stack.enter_context(open_source(target, test, how))
+        # With a store, the options for reading a file describe the test posts alone.
+        source = stack.enter_context(open_source(target, file, {} if test and file is None else how))
+        progress = stack.enter_context(output.progress())
         result = measure(
             source, methods=names, settings=target.settings, progress=progress, **library_arguments(options)
         )
@@ -230,6 +250,21 @@ def _run(
         name = output.printable(Path(file).name) if file else f"namespace {target.namespace}"
         report.write_text(html_report(result, name, published), "utf-8")
         output.note(f"Wrote {report}.")
+    if rows:
+        save(_lines(result.rows, rows.suffix.lower()), rows)
+        output.note(f"Wrote {output.counted(len(result.rows), 'row')} to {rows}.")
+
+
+def _lines(rows: Sequence[Mapping[str, Any]], suffix: str) -> Iterable[str]:
+    """Return rows as JSON Lines, or as CSV in which each list is JSON."""
+    from tagrec_es.writers.formats import csv_line, json_line
+
+    def cell(value: object) -> str:
+        return value if isinstance(value, str) else json_line(value).rstrip()
+
+    if suffix == ".jsonl":
+        return map(json_line, rows)
+    return [csv_line(rows[0]), *(csv_line(map(cell, row.values())) for row in rows)]
 
 
 def _as_json(published: Published) -> dict[str, object]:

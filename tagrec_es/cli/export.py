@@ -105,7 +105,7 @@ def export(
         if output is None or str(output) == "-":
             _print(pieces)
         else:
-            _save(pieces, output)
+            save(pieces, output)
     if original:
         _describe_copy(copy, original)
     else:
@@ -188,7 +188,7 @@ def _with_ends_held_back(pieces: Iterable[str]) -> Iterator[bytes]:
     yield held
 
 
-def _save(pieces: Iterable[str], path: Path) -> None:
+def save(pieces: Iterable[str], path: Path) -> None:
     """Write beside `path` and then rename, so that a failed export leaves an earlier one whole."""
     if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
         with path.open("wb") as stream:

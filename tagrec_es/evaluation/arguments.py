@@ -54,7 +54,7 @@ def methods(given: Methods[Method], built_in: Mapping[str, Method]) -> dict[str,
     if isinstance(given, Mapping):
         labelled: list[tuple[object, Any]] = list(given.items())
     else:
-        labelled = [(getattr(entry, "__name__", entry), entry) for entry in checks.iterable("methods", given)]
+        labelled = [(_label(entry), entry) for entry in checks.iterable("methods", given)]
     chosen: dict[str, Method | None] = {}
     for label, entry in labelled:
         method = entry if callable(entry) else choice("method", entry, table)
@@ -63,6 +63,11 @@ def methods(given: Methods[Method], built_in: Mapping[str, Method]) -> dict[str,
     if not chosen:
         raise InputError("methods is empty")
     return chosen
+
+
+def _label(method: object) -> object:
+    """Return a function's name, or the name of the class of a method that is fitted."""
+    return getattr(method, "__name__", type(method).__name__ if hasattr(method, "fit") else method)
 
 
 def no_progress(stage: str, done: int, total: int | None) -> None:

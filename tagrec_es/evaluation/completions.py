@@ -152,3 +152,8 @@ class CompletionTask(Task[tuple[Post, str], TagMethod]):
                 prefix=prefix, limit=self.length, method=method, now=now, **given
             )
             yield [(suggestion.tag, suggestion.score) for suggestion in found]
+
+    def describe(self, question: tuple[Post, str]) -> dict[str, str]:
+        """Name the post by its user and item, and say what was typed."""
+        post, prefix = question
+        return {"user": post.user, "item": post.item, "prefix": prefix}

@@ -21,6 +21,7 @@ from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.schema.records import in_order_of_time
 from tagrec_es.settings import SAVABLE, Settings
+from tagrec_es.training.splits import Split, chosen
 from tagrec_es.vocabulary import Tag, Vocabulary
 
 Source = Recommender | str | os.PathLike[str] | Iterable[Post]
@@ -98,6 +99,8 @@ class Dataset(NamedTuple):
     settings: Settings
     vocabulary: Vocabulary
     """The site's list of tags, which has already been applied to the posts."""
+    given_split: Split | None
+    """The same posts as training and test posts, if the caller said which are which."""
 
     def statistics(self) -> Statistics:
         """Count the posts, users, items, tags and tag assignments."""
@@ -117,8 +120,9 @@ def load(
     settings: GivenSettings,
     progress: Progress,
     vocabulary: GivenTags = None,
+    test: Source | None = None,
 ) -> Dataset:
-    """Read and filter a source's posts.
+    """Read a source's posts and any test posts of the caller's, and filter them together.
 
     As in a store, a post replaces any earlier one of its user and item. So no test post is also stored.
     The list of tags replaces each alias on a post, and drops the tags that it rules out.
@@ -126,20 +130,27 @@ def load(
     if not isinstance(selection, Selection | None):
         raise InputError(f"selection must be a Selection, not {type(selection).__name__}")
     given = Settings.of(settings)
+    for store in (source, test):
+        if isinstance(store, Recommender) and not store.exists():
+            raise StoreNotFoundError(f"{store.location} does not exist")
     if isinstance(source, Recommender):
-        if not source.exists():
-            raise StoreNotFoundError(f"{source.location} does not exist")
         given = Settings(**ranking_settings(source.settings) | given.given())
         vocabulary = source.vocabulary() if vocabulary is None else vocabulary
-        source = source.posts()
-    elif isinstance(source, str | os.PathLike):
-        source = read_posts(source)
     listed = Vocabulary(() if vocabulary is None else vocabulary)
-    posts = {(post.user, canonical_item(post.item)): post for post in _checked(source, progress)}
-    selected = (selection or Selection()).apply(list(posts.values()))
+    tested = {} if test is None else {_identity(post): post for post in _read("test", test, progress)}
+    known = {_identity(post): post for post in _read("source", source, progress)}
+    if shared := len(known.keys() & tested.keys()):
+        raise InputError(
+            f"the training posts hold {shared:,} of the test posts, going by user and item; "
+            "take those out of one of the two, or the methods would see the answers"
+        )
+    posts = [*known.values(), *tested.values()]
+    selected = (selection or Selection()).apply(posts)
     if posts and not selected:
         raise TooFewPostsError(f"the filters leave none of the {len(posts):,} posts")
-    return Dataset([in_order_of_time(listed.applied_to(post)) for post in selected], given, listed)
+    selected = [in_order_of_time(listed.applied_to(post)) for post in selected]
+    split = None if test is None else chosen(selected, lambda post: _identity(post) in tested)
+    return Dataset(selected, given, listed, split)
 
 
 def ranking_settings(settings: Settings) -> dict[str, Any]:
@@ -148,8 +159,16 @@ def ranking_settings(settings: Settings) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _checked(posts: object, progress: Progress) -> Iterator[Post]:
-    for done, post in enumerate(checks.iterable("source", posts)):
+def _identity(post: Post) -> tuple[str, str]:
+    return post.user, canonical_item(post.item)
+
+
+def _read(name: str, source: Source, progress: Progress) -> Iterator[Post]:
+    if isinstance(source, Recommender):
+        source = source.posts()
+    elif isinstance(source, str | os.PathLike):
+        source = read_posts(source)
+    for done, post in enumerate(checks.iterable(name, source)):
         if not isinstance(post, Post):
             raise InputError(f"each of the posts to evaluate must be a Post, not {type(post).__name__}")
         if done % 2_000 == 0:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cache, partial
+from types import MappingProxyType
 
 import numpy as np
 
@@ -52,6 +53,7 @@ MEASURES = measures(metrics.ITEMS)
 def evaluate_items(
     source: dataset.Source,
     *,
+    test: dataset.Source | None = None,
     methods: arguments.Methods[ItemMethod] = None,
     protocol: str = "per-user",
     selection: dataset.Selection | None = None,
@@ -65,8 +67,11 @@ def evaluate_items(
     Args:
         source: A file's path, an iterable of posts, or a `Recommender`. A recommender is only read, and its
             ranking settings are used.
+        test: Your own test posts, in any form that `source` takes. All of `source` is then the training
+            posts, and no post may be in both.
         methods: Method names or custom item methods, or a dict that gives each a label. The name "default"
-            stands for `method=None`. If this is left out, all built-in methods run.
+            stands for `method=None`. If this is left out, all built-in methods run. A custom method
+            that has a `fit` is first given the list of the training posts.
         protocol: "per-user" tests each user's newest fifth, and "time-cut" the newest tenth of all posts.
         selection: Filters that drop some of the posts or tags first.
         settings: Settings for this run, which override those of a recommender.
@@ -84,6 +89,7 @@ def evaluate_items(
     return evaluate(
         ItemTask(protocol),
         source,
+        test=test,
         methods=methods,
         selection=selection,
         settings=settings,
@@ -97,6 +103,7 @@ class ItemTask(Task[tuple[str, datetime], ItemMethod]):
     """Asks what each user will save, at the time of their first test post. Items are in `listed_form`."""
 
     name = "items"
+    given_protocols = MappingProxyType({"per-user": "given"})
     stage = "Recommending items"
     built_in = METHODS
     length = metrics.ITEMS
@@ -125,6 +132,10 @@ class ItemTask(Task[tuple[str, datetime], ItemMethod]):
         for user, now in questions:
             results = recommender.recommend_items(user, limit=self.length, method=method, now=now)
             yield [(self._listed_form(result.item), result.score) for result in results]
+
+    def describe(self, question: tuple[str, datetime]) -> dict[str, str]:
+        """Name the user."""
+        return {"user": question[0]}
 
     def groups(self, split: splits.Split, answers: Mapping[str, Sequence[Answer]]) -> dict[str, Group]:
         """Score the answers, and measure their diversity too."""

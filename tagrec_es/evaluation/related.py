@@ -109,6 +109,10 @@ class RelatedTask(Task[tuple[str, datetime], ItemMethod]):
             results = recommender.similar_items(item, limit=self.length, method=method, now=now)
             yield [(listed_form(result.item), result.score) for result in results]
 
+    def describe(self, question: tuple[str, datetime]) -> dict[str, str]:
+        """Name the item."""
+        return {"item": question[0]}
+
     def groups(self, split: splits.Split, answers: Mapping[str, Sequence[Answer]]) -> dict[str, Group]:
         """Score the answers as one group, since the cases are items and have no user."""
         group = summarise(answers, self.measures, diversities(split.train, answers))["all"]

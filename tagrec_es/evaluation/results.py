@@ -98,6 +98,8 @@ class Evaluation:
     """The results for "all" users, and for whichever of "new", "known", "light" and "heavy" there are."""
     answers: Mapping[str, Sequence[Answer]] = field(repr=False)
     """Each method's answers. The cases are in the same order for every method."""
+    rows: Sequence[Mapping[str, Any]] = field(repr=False)
+    """A plain dict for each method and case, with the answer and its metrics, for `pandas.DataFrame`."""
     fill: bool = False
     """Whether the lists of tags were filled, so that precision divides by their fixed length."""
 
@@ -112,9 +114,9 @@ class Evaluation:
         return self.task in ("tags", "completions")
 
     def as_json(self) -> dict[str, Any]:
-        """Return the figures as JSON values. The answers are left out, so no user, item or tag is named."""
-        left_out = {"answers"} if self.fill else {"answers", "fill"}
-        figures = asdict(replace(self, answers={}))
+        """Return the figures as JSON values. Without answers and rows, they name no user, item or tag."""
+        left_out = {"answers", "rows"} if self.fill else {"answers", "rows", "fill"}
+        figures = asdict(replace(self, answers={}, rows=()))
         return {name: value for name, value in figures.items() if name not in left_out}
 
 

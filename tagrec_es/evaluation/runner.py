@@ -5,13 +5,15 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from tagrec_es import checks
+from tagrec_es.errors import InputError
 from tagrec_es.evaluation import arguments, dataset
 from tagrec_es.evaluation.results import Answer, Evaluation, Group
 from tagrec_es.evaluation.scratch import Cluster, scratch_store
-from tagrec_es.evaluation.summary import Measures, summarise
+from tagrec_es.evaluation.summary import Measures, case_metrics, summarise
 from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
@@ -41,6 +43,8 @@ class Task(ABC, Generic[Question, Method]):
 
     name: str
     protocol: str
+    given_protocols: Mapping[str, str] = MappingProxyType({})
+    """The protocols that can test the caller's own posts, each with its name in the result."""
     stage: str
     """What the progress reports call the asking."""
     built_in: Mapping[str, Method]
@@ -69,6 +73,14 @@ class Task(ABC, Generic[Question, Method]):
     ) -> Iterable[Scored]:
         """Yield one method's list for each of some questions."""
 
+    @abstractmethod
+    def describe(self, question: Question) -> dict[str, str]:
+        """Return the fields that say, in a row of the results, what was asked about."""
+
+    def can_test(self, post: Post) -> bool:
+        """Return whether one of the caller's own test posts has something to predict."""
+        return True
+
     def answered(self, recommender: Recommender, questions: Sequence[Question]) -> None:
         """Act on some questions once every method has answered them. Most tasks do nothing."""
 
@@ -88,21 +100,30 @@ def evaluate(
     progress: Progress | None,
     vocabulary: dataset.GivenTags = None,
     train: bool = False,
+    test: dataset.Source | None = None,
 ) -> Evaluation:
     """Load and split the posts, store the training posts, ask each method, and score the answers."""
     chosen, progress = arguments.methods(methods, task.built_in), progress or arguments.no_progress
     checks.flag("train", train)
-    data = dataset.load(source, selection, settings, progress, vocabulary)
-    split = task.split(data.posts)
+    if test is not None and task.protocol not in task.given_protocols:
+        raise InputError(
+            f"the protocol {task.protocol!r} chooses its own test posts, so it cannot take yours"
+        )
+    data = dataset.load(source, selection, settings, progress, vocabulary, test)
+    split = task.split(data.posts) if data.given_split is None else _testable(task, data.given_split)
     cases = task.cases(split)
     site_tags = data.vocabulary if task.uses_vocabulary else NO_VOCABULARY
     with scratch_store(split.train, data.settings, scratch, progress, site_tags) as recommender:
         training = recommender.train(progress=progress) if train else None
+        for name, method in chosen.items():
+            if fit := getattr(method, "fit", None):
+                progress(f"Fitting {name}", 0, None)
+                fit(list(split.train))
         answers = answer_cases(task, recommender, cases, chosen, progress)
     public = set(map(canonical_item, {post.item for post in split.train if not post.private}))
     return Evaluation(
         task.name,
-        task.protocol,
+        task.protocol if test is None else task.given_protocols[task.protocol],
         task.length,
         data.statistics(),
         train_posts=len(split.train),
@@ -113,6 +134,7 @@ def evaluate(
         training=training,
         groups=task.groups(split, answers),
         answers=answers,
+        rows=_rows(task, cases, answers),
         fill=task.fill,
     )
 
@@ -136,3 +158,27 @@ def answer_cases(
         task.answered(recommender, questions)
         progress(task.stage, start + len(batch), len(cases))
     return answers
+
+
+def _testable(task: Task[Question, Method], given: Split) -> Split:
+    if not (test := list(filter(task.can_test, given.test))):
+        raise arguments.TooFewPostsError(f"the test posts have no {task.name} to predict")
+    return Split(given.train, test)
+
+
+def _rows(
+    task: Task[Question, Method], cases: Sequence[Case[Question]], answers: Mapping[str, Sequence[Answer]]
+) -> list[dict[str, Any]]:
+    return [
+        {
+            "method": name,
+            **task.describe(case.question),
+            "history": answer.history,
+            "expected": list(answer.expected),
+            "listed": list(answer.listed),
+            "scores": list(answer.scores),
+            **figures,
+        }
+        for name, lists in answers.items()
+        for case, answer, figures in zip(cases, lists, case_metrics(lists, task.measures), strict=True)
+    ]

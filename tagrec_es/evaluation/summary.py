@@ -52,6 +52,12 @@ def main_metric(answers: Sequence[Answer], measures: Measures) -> float:
     return float(next(iter(measures.of_means(means).values())))
 
 
+def case_metrics(answers: Sequence[Answer], measures: Measures) -> list[dict[str, float]]:
+    """Return the metrics of each answer by itself."""
+    columns = measures.of_means(measures.of_answers(answers)[..., -1].T)
+    return [dict(zip(columns, row, strict=True)) for row in np.array(list(columns.values())).T.tolist()]
+
+
 def summarise(
     answers: Mapping[str, Sequence[Answer]], measures: Measures, diversity: Mapping[str, Floats] | None = None
 ) -> dict[str, Group]:

@@ -14,6 +14,8 @@ _PROTOCOLS = {
     "frozen": "the newest tagged posts are tested against the earlier ones alone",
     "replay": "the newest tagged posts are tested in turn, and each is then stored",
     "last-post": "each user's last tagged post is tested",
+    "given": "the test posts that you gave are tested against the others alone",
+    "given-replay": "the test posts that you gave are tested in order of time, and each is then stored",
     "prefix": "two characters of each held-back post's known tags are typed, and nothing else is given",
     "title": "two characters of each held-back post's known tags are typed, with its user and title",
     "per-user": "each user's newest fifth is tested",
@@ -63,8 +65,11 @@ def notes(evaluation: Evaluation) -> Iterator[str]:
         f"Protocol {evaluation.protocol}: {_PROTOCOLS[evaluation.protocol]}. "
         f"{evaluation.train_posts:,} posts were stored and {evaluation.test_posts:,} held back."
     )
+    untested = evaluation.statistics.posts - evaluation.train_posts - evaluation.test_posts
+    if untested and evaluation.protocol.startswith("given"):
+        yield f"A test post needs a tag, which left out {untested:,} of those that you gave."
     if evaluation.fill:
-        yield "The lists were filled. Precision at k divides by k, even where a method has fewer tags to offer."
+        yield "The lists were filled. Precision at k divides by k, even where a method offered fewer tags."
     if evaluation.undated_posts:
         yield (
             f"{evaluation.undated_posts:,} posts have no date. They count as the oldest, in a file's order "

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from types import MappingProxyType
 
 import numpy as np
 
@@ -61,6 +62,7 @@ MEASURES = measures()
 def evaluate_tags(
     source: dataset.Source,
     *,
+    test: dataset.Source | None = None,
     methods: arguments.Methods[TagMethod] = None,
     protocol: str = "frozen",
     k: int = metrics.TAGS,
@@ -77,8 +79,11 @@ def evaluate_tags(
     Args:
         source: A file's path, an iterable of posts, or a `Recommender`. A recommender is only read, and its
             ranking settings, its encoder and its list of tags are used.
+        test: Your own test posts, in any form that `source` takes. All of `source` is then the training
+            posts, and no post may be in both.
         methods: Method names or custom tag methods, or a dict that gives each a label. The name "default"
-            stands for `method=None`. If this is left out, all built-in methods run.
+            stands for `method=None`. If this is left out, all built-in methods run. A custom method
+            that has a `fit` is first given the list of the training posts.
         protocol: "frozen" tests the newest tagged posts. "replay" does too, but stores each once it is
             answered. "last-post" tests each user's last tagged post.
         k: The length of a list, up to 50.
@@ -102,6 +107,7 @@ def evaluate_tags(
     return evaluate(
         TagTask(protocol, k, fill),
         source,
+        test=test,
         methods=methods,
         selection=selection,
         settings=settings,
@@ -116,6 +122,7 @@ class TagTask(Task[Post, TagMethod]):
     """Asks for the tags of each test post. A replay stores each post once all methods have answered."""
 
     name = "tags"
+    given_protocols = MappingProxyType({"frozen": "given", "replay": "given-replay"})
     stage = "Suggesting tags"
     built_in = METHODS
     uses_vocabulary = True
@@ -149,6 +156,14 @@ class TagTask(Task[Post, TagMethod]):
             untagged, limit=self.length, method=method, fill=self.fill
         ):
             yield [(suggestion.tag, suggestion.score) for suggestion in found]
+
+    def describe(self, question: Post) -> dict[str, str]:
+        """Name the post by its user and item."""
+        return {"user": question.user, "item": question.item}
+
+    def can_test(self, post: Post) -> bool:
+        """Return whether a post has tags."""
+        return bool(post.tags)
 
     def answered(self, recommender: Recommender, questions: Sequence[Post]) -> None:
         """Store the posts, if this is a replay."""

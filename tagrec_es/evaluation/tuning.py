@@ -135,7 +135,7 @@ def _tune(
     scratch: Cluster,
     progress: Progress,
 ) -> Tuning:
-    posts, settings, _ = dataset.load(source, selection, given, progress)
+    posts, settings, *_ = dataset.load(source, selection, given, progress)
     settings = settings.model_copy(update={"encoder": None})  # Neither method reads vectors.
     split, needs = task.hold_out
     later = split(posts)

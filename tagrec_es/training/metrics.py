@@ -61,7 +61,7 @@ def hits(ranked: Sequence[Hashable], relevant: Collection[Hashable], k: int = IT
 
 
 def tag_hits(suggested: Sequence[str], given: Iterable[str], k: int = TAGS) -> tuple[Floats, int]:
-    """Return the `hits` of some tags and the count of relevant ones, comparing them by their challenge form."""
+    """Return the `hits` of some tags and the count of relevant ones. Both go by the challenge form."""
     truth = set(map(challenge_form, given))
     return hits([challenge_form(tag) for tag in suggested[:k]], truth, k), len(truth)
 

@@ -56,6 +56,14 @@ def newest_of_all(posts: Iterable[Post], percent: int = 10) -> Split:
     return _cut(ordered, percent, len(ordered))
 
 
+def chosen(posts: Iterable[Post], is_tested: Callable[[Post], bool]) -> Split:
+    """Hold back the posts that the caller chose. Ties keep the order given."""
+    split = Split([], [])
+    for post in sorted(posts, key=time_of):
+        (split.test if is_tested(post) else split.train).append(post)
+    return split
+
+
 def _tagged(posts: Iterable[Post]) -> list[Post]:
     return sorted((post for post in posts if post.tags), key=time_of)
 

@@ -34,7 +34,7 @@ _PLAIN_TAG = re.compile(r'[^\s,"\[{<#](?:[^,"\r\n]*[^\s,"])?')
 
 def write_json_lines(posts: Iterable[Post]) -> Iterator[str]:
     """Yield JSON Lines with `Post`'s field names, which loses nothing."""
-    return (_json_line(_fields(post)) for post in posts)
+    return (json_line(_fields(post)) for post in posts)
 
 
 def write_backup(
@@ -43,11 +43,11 @@ def write_backup(
     """Yield JSON Lines of the posts with their arrivals, then of the dismissals, and of any vocabulary."""
     for post in posts:
         arrival = arrival_of(post)
-        yield _json_line(_fields(post) | {ARRIVAL: arrival} if arrival else _fields(post))
+        yield json_line(_fields(post) | {ARRIVAL: arrival} if arrival else _fields(post))
     for dismissal in dismissals:
-        yield _json_line({DISMISSAL: dismissal})
+        yield json_line({DISMISSAL: dismissal})
     if vocabulary:  # The list has one line, so a file that is cut short never holds a part of it.
-        yield _json_line({VOCABULARY: {"tags": list(vocabulary), "closed": bool(vocabulary.closed)}})
+        yield json_line({VOCABULARY: {"tags": list(vocabulary), "closed": bool(vocabulary.closed)}})
 
 
 def write_html(posts: Iterable[Post]) -> Iterator[str]:
@@ -82,8 +82,7 @@ def write_csv(posts: Iterable[Post]) -> Iterator[str]:
             "true" if post.private else "false",
             _tag_list(post.private_tags),
         )
-        # Every cell is quoted, so a spreadsheet that splits at semicolons finds no cell within a cell.
-        yield ",".join(_quoted(f"'{cell}" if _FORMULA.match(cell) else cell) for cell in cells) + "\r\n"
+        yield csv_line(cells)
 
 
 WRITERS: dict[str, Callable[[Iterable[Post]], Iterator[str]]] = {
@@ -104,16 +103,23 @@ def html_text(text: str) -> str:
     return escape(text).replace("\n", "&#10;").replace("\r", "&#13;")
 
 
+def csv_line(cells: Iterable[str]) -> str:
+    """Return a line of CSV in which a spreadsheet finds no formula."""
+    # Every cell is quoted, so a spreadsheet that splits at semicolons finds no cell within a cell.
+    return ",".join(_quoted(f"'{cell}" if _FORMULA.match(cell) else cell) for cell in cells) + "\r\n"
+
+
+def json_line(value: object) -> str:
+    """Return a line of JSON that holds nothing that a terminal obeys."""
+    line = msgspec.json.encode(value).decode()
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
+
+
 def _fields(post: Post) -> dict[str, object]:
     fields = dict(zip(STORED_FIELDS, field_values(post), strict=True))
     if not post.url:
         del fields["url"]
     return fields
-
-
-def _json_line(value: object) -> str:
-    line = msgspec.json.encode(value).decode()
-    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
 
 
 def _html_tags(tags: Iterable[str]) -> str:

@@ -1,14 +1,18 @@
+import csv
 import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 from tagrec_es import Recommender
 from tagrec_es.cli import main
 from tagrec_es.evaluation import Selection, evaluate_items, evaluate_tags, items, paper, tags
+from tagrec_es.training import splits
 from tests.evaluation import generated
 
 POSTS = generated.posts()
@@ -49,6 +53,32 @@ def test_fill_and_k_give_the_papers_metrics(file):
     assert json.loads(run(*options, "--json").stdout) == expected.as_json()
     shown = run(*options).stdout
     assert all(f"{metric}@3" in shown for metric in ("F1", "precision", "recall", "MRR", "nDCG"))
+
+
+@pytest.mark.parametrize(("task", "library"), [("tags", evaluate_tags), ("items", evaluate_items)])
+def test_own_test_posts_are_tested_against_a_file_or_the_store(task, library, file, tmp_path):
+    train, test = splits.newest_of_all(POSTS)
+    generated.write(file, train)
+    generated.write(tmp_path / "test.jsonl", test)
+    with Recommender("tagrec.db") as site:
+        site.add(train)
+    expected = library(train, test=test, methods=["popular"])
+    options = "--test", "test.jsonl", "--method", "popular", "--encoding", "utf-8"
+    for source in ([file], []):
+        result = run(task, *source, *options, "--json", "--rows", "rows.jsonl")
+        assert json.loads(result.stdout) == expected.as_json()
+        assert list(map(json.loads, (tmp_path / "rows.jsonl").read_text().splitlines())) == expected.rows
+    assert "Protocol given: " in run(task, file, *options).stdout
+
+
+def test_rows_as_csv_suit_pandas_and_hold_no_formula(file):
+    posts = [replace(post, user=f"={post.user}", tags=[*post.tags, '@a,"b"']) for post in POSTS]
+    run("tags", generated.write(file, posts), "--method", "bll,popular", "--fill", "--rows", "rows.CSV")
+    with (file.parent / "rows.CSV").open(newline="") as stream:
+        assert not any(cell.startswith(("=", "@")) for row in csv.reader(stream) for cell in row)
+    found = pd.read_csv("rows.CSV", converters=dict.fromkeys(["expected", "listed", "scores"], json.loads))
+    expected = pd.DataFrame(evaluate_tags(posts, methods=["bll", "popular"], fill=True).rows)
+    pd.testing.assert_frame_equal(found, expected.assign(user="'" + expected.user))
 
 
 def test_train_says_what_became_of_the_ranker(file):
@@ -121,6 +151,15 @@ def test_the_options_offer_what_the_library_has():
         ("tags posts.jsonl --report posts.jsonl", "must end in .html"),
         ("tags posts.html --report posts.html", "would overwrite"),
         ("tags posts.jsonl --report missing/out.html", "no folder"),
+        ("tags posts.jsonl --rows rows.txt", "must end in .csv or .jsonl"),
+        ("tags posts.jsonl --rows ./posts.jsonl", "would overwrite"),
+        ("tags other.jsonl --test posts.jsonl --rows posts.jsonl", "would overwrite"),
+        ("tags posts.jsonl --vocabulary tags.csv --rows tags.csv", "would overwrite"),
+        ("related posts.jsonl --links links.csv --rows links.csv", "would overwrite"),
+        ("tags posts.jsonl --test missing.jsonl", "missing.jsonl"),
+        ("tags posts.jsonl --test posts.jsonl", "would see the answers"),
+        ("tags posts.jsonl --k 0", "at least 1"),
+        ("items posts.jsonl --paper movielens --test posts.jsonl", "per-user"),
         ("items posts.jsonl --paper movielens --protocol time-cut", "per-user"),
     ],
 )
