@@ -24,6 +24,7 @@ _PHRASES = {
     "described": "its description mentions “{subject}”",
     "close-meaning": "it is close in meaning to the post",
     "near-in-meaning": "it is on {count} {posts} with a similar meaning",
+    "new-tag": "it would be a new tag",
     "listed": "it is on the list of tags",
     "in-link": "the link mentions {it}",
     "popular-tag": "it is on {count} public {posts}",
@@ -287,9 +288,13 @@ class TrainReport:
     """What `train` did about the tag ranker and the item ranker."""
 
     posts: int
-    """How many of the newest public posts were read."""
+    """How many of the newest public posts were read, or how many of the user's."""
     tags: RankerReport
     items: RankerReport
+    is_personal: bool = False
+    """Whether one user's own tag ranker was trained. No item ranker is fitted then."""
 
     def __str__(self) -> str:
+        if self.is_personal:
+            return f"Read {self.posts:,} of the user's posts.\nTags: {self.tags}."
         return f"Read {self.posts:,} public posts.\nTags: {self.tags}.\nItems: {self.items}."

@@ -2,45 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import lru_cache, partial
 
+from tagrec_es.errors import InputError
 from tagrec_es.items import learned as learned_items
 from tagrec_es.items.learned import features as item_features
+from tagrec_es.post import Post
 from tagrec_es.ranker.model import FeatureSet, Model, OutdatedRankerError, UnusableRankerError
 from tagrec_es.schema.artifacts import (
     ITEM_RANKER,
+    MAX_PERSONAL_RANKERS,
+    PERSONAL_PREFIX,
     RANKERS,
     TAG_BASELINE,
     TAG_RANKER,
-    TAG_RERANKER,
-    TAG_RERANKER_BASELINE,
+    personal_ranker,
 )
-from tagrec_es.stores.protocol import Store
+from tagrec_es.schema.ids import erasure_id, long_hash
+from tagrec_es.stores.protocol import Moment, Store
 from tagrec_es.tags import learned as learned_tags
 
+MIN_POSTS = 250
+"""A tag ranker is trained on no fewer tagged posts than this."""
+_LOADED_PERSONAL_RANKERS = 32
 _FEATURES = {
     TAG_RANKER: learned_tags.FEATURES,
     TAG_BASELINE: learned_tags.FEATURES,
-    TAG_RERANKER: learned_tags.MEANING_RERANKER_FEATURES,
-    TAG_RERANKER_BASELINE: learned_tags.MEANING_RERANKER_FEATURES,
     ITEM_RANKER: FeatureSet(item_features.VERSION, item_features.NAMES),
 }
 _DESCRIPTIONS = {
     TAG_RANKER: "tag ranker",
     TAG_BASELINE: "baseline for training the tag ranker",
-    TAG_RERANKER: "tag reranker",
-    TAG_RERANKER_BASELINE: "baseline for training the tag reranker",
     ITEM_RANKER: "item ranker",
 }
-
-
-class TagModels(NamedTuple):
-    """A tag ranker, and the reranker that corrects it with an encoder. None stands for the shipped one."""
-
-    ranker: Model
-    reranker: Model | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +49,8 @@ class Rankers:
     """The reason why each other saved ranker cannot be used."""
     are_outdated: bool
     """Whether an earlier release saved any of those."""
+    personal: Callable[[str | None], Model | None]
+    """Returns a user's own tag ranker, if they have one that can be used."""
 
     @classmethod
     def load(cls, store: Store, artifacts: Container[str]) -> Rankers:
@@ -65,7 +63,12 @@ class Rankers:
                 except UnusableRankerError as error:
                     unusable[name] = str(error)
                     are_outdated |= isinstance(error, OutdatedRankerError)
-        return cls(usable, unusable, are_outdated)
+        load = lru_cache(_LOADED_PERSONAL_RANKERS)(partial(_load_personal, store))
+
+        def personal(user: str | None) -> Model | None:
+            return load(name) if user is not None and (name := personal_ranker(user)) in artifacts else None
+
+        return cls(usable, unusable, are_outdated, personal)
 
     @property
     def tags(self) -> Model:
@@ -73,25 +76,20 @@ class Rankers:
         return self.usable.get(TAG_RANKER) or learned_tags.shipped()
 
     @property
-    def tag_reranker(self) -> Model | None:
-        """The saved reranker, or None for the shipped one. It goes only with the saved ranker."""
-        return self.usable.get(TAG_RERANKER) if TAG_RANKER in self.usable else None
-
-    @property
     def items(self) -> learned_items.Ranker:
         """The item ranker in use."""
         return self.usable.get(ITEM_RANKER) or learned_items.shipped()
 
     @property
-    def tag_baseline(self) -> TagModels:
-        """The models that a new tag ranker and its reranker must beat.
+    def tag_baseline(self) -> Model:
+        """The model that a new tag ranker must beat.
 
         A saved tag ranker was refitted on all the data, so it would win on the posts that it remembers.
         The model from before the refit stands for it, but only while it is in use.
         """
-        baseline = self.usable.get(TAG_BASELINE) if TAG_RANKER in self.usable else None
-        reranker = self.usable.get(TAG_RERANKER_BASELINE) if baseline and self.tag_reranker else None
-        return TagModels(baseline or learned_tags.shipped(), reranker)
+        return (
+            self.usable.get(TAG_BASELINE) if TAG_RANKER in self.usable else None
+        ) or learned_tags.shipped()
 
     @property
     def problems(self) -> tuple[str, ...]:
@@ -110,18 +108,55 @@ def save_ranker(store: Store, name: str, model: Model) -> None:
     store.save(name, model.encode(_FEATURES[name]))
 
 
-def save_tag_models(store: Store, models: TagModels, baseline: TagModels) -> None:
-    """Store a tag ranker, its reranker and their baselines. Without a reranker, an old one is deleted."""
-    save_ranker(store, TAG_RANKER, models.ranker)
-    save_ranker(store, TAG_BASELINE, baseline.ranker)
-    for name, reranker in ((TAG_RERANKER, models.reranker), (TAG_RERANKER_BASELINE, baseline.reranker)):
-        if reranker:
-            save_ranker(store, name, reranker)
-        elif store.load(name):
-            delete_rankers(store, [name])
+def is_private_library(posts: Iterable[Post]) -> bool:
+    """Return whether a user has enough tagged posts to train on, and the site's ranker sees few of them."""
+    hidden = [post.private or not post.public_tags for post in posts if post.tags]
+    return len(hidden) >= MIN_POSTS and 2 * sum(hidden) > len(hidden)
 
 
-def delete_rankers(store: Store, names: Iterable[str] = RANKERS) -> None:
-    """Delete saved rankers, by default all of them, so that the shipped ones are used again."""
+def check_room_for(user: str, artifacts: Collection[str]) -> None:
+    """Raise `InputError` if a namespace with some artifacts can take no ranker for a user."""
+    others = sum(name.startswith(PERSONAL_PREFIX) for name in artifacts) - (
+        personal_ranker(user) in artifacts
+    )
+    if others >= MAX_PERSONAL_RANKERS:
+        raise InputError(
+            f"{MAX_PERSONAL_RANKERS:,} users have had a ranker of their own, which is the limit: "
+            "`tagrec-es reindex` frees the places of those that were deleted"
+        )
+
+
+def save_personal_ranker(store: Store, user: str, model: Model, began: Moment) -> None:
+    """Store a user's own tag ranker, unless the user has been forgotten since its training `began`."""
+    name, erasure = personal_ranker(user), [erasure_id(long_hash(user))]
+    with store.long_write(began) as writes:
+        if not writes.changed(erasure):
+            writes.save(name, model.encode(learned_tags.FEATURES))
+            if writes.changed(erasure):  # That `forget` may have looked for the ranker just too early.
+                delete_rankers(store, [name])
+
+
+def delete_personal_ranker(store: Store, user: str) -> None:
+    """Delete a user's own tag ranker, if they have one."""
+    if store.load(name := personal_ranker(user)):
+        delete_rankers(store, [name])
+
+
+def delete_all_rankers(store: Store) -> None:
+    """Delete the site's rankers and every user's."""
+    metadata = store.open(ask=True)
+    names = metadata.artifacts if metadata else ()
+    delete_rankers(store, [*RANKERS, *(name for name in names if name.startswith(PERSONAL_PREFIX))])
+
+
+def delete_rankers(store: Store, names: Iterable[str]) -> None:
+    """Delete saved rankers, so that the shipped ones are used again."""
     for name in names:
         store.save(name, "")
+
+
+def _load_personal(store: Store, name: str) -> Model | None:
+    try:
+        return Model.decode(store.load(name) or "", learned_tags.FEATURES)
+    except UnusableRankerError:
+        return None

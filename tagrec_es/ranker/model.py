@@ -6,7 +6,7 @@ import gzip
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -108,13 +108,11 @@ class Model:
         *,
         weight: NDArray[Any] | None = None,
         group: Sequence[int] | None = None,
-        offset: NDArray[Any] | None = None,
     ) -> Model:
         """Fit a model to rows of features, whose columns have the given names.
 
         With a `base`, the new trees are added to its trees. They may also read features that it lacks.
-        `parameters`, `weight` and `group` are passed to LightGBM. With an `offset`, which has the log-odds
-        that another model gives each row, the new model predicts the correction to add to those.
+        `parameters`, `weight` and `group` are passed to LightGBM.
         """
         library, start = _import_lightgbm(), None
         if base:
@@ -124,8 +122,6 @@ class Model:
             names, features = ordered, features[:, [names.index(name) for name in ordered]]
             start = base._with_unused_features(added)._booster
         parameters = _REPEATABLE | parameters
-        if offset is not None:  # LightGBM's own `init_score` cannot be combined with a base.
-            parameters["objective"] = partial(_logistic_loss, offset, labels, 1 if weight is None else weight)
         dataset = library.Dataset(
             features, labels, weight=weight, group=group, feature_name=list(names), params=parameters
         )
@@ -169,24 +165,6 @@ class Fit(NamedTuple):
     better: Model | None
     """The new ranker, if it beat the current one."""
     report: RankerReport
-
-
-def log_odds(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return the log-odds of some probabilities."""
-    return np.asarray(np.log((probabilities + 1e-12) / (1 - probabilities + 1e-12)))
-
-
-def probability(log_odds: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return the probabilities that have some log-odds."""
-    return np.asarray(1 / (1 + np.exp(-log_odds)))
-
-
-def _logistic_loss(
-    offset: NDArray[Any], labels: NDArray[Any], weight: NDArray[Any] | int, scores: NDArray[Any], _: object
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Return the gradient and the second derivative for each row, as a LightGBM objective does."""
-    predicted = probability(offset + scores)
-    return weight * (predicted - labels), weight * predicted * (1 - predicted)
 
 
 def _header_field(text: str, field: str) -> str:

@@ -41,7 +41,12 @@ from tagrec_es.results import (
     TrainReport,
     UserInfo,
 )
-from tagrec_es.saved_rankers import delete_rankers
+from tagrec_es.saved_rankers import (
+    check_room_for,
+    delete_all_rankers,
+    delete_personal_ranker,
+    is_private_library,
+)
 from tagrec_es.schema.artifacts import SETTING_PREFIX, VOCABULARY, encode_vocabulary
 from tagrec_es.schema.dismissals import StoredDismissal, dismissal_id
 from tagrec_es.schema.ids import id_of, item_hash, page_hash
@@ -52,6 +57,7 @@ from tagrec_es.stores.protocol import Moment, Store
 from tagrec_es.stores.sync import sync
 from tagrec_es.tags import METHODS as TAG_METHODS
 from tagrec_es.tags.method import TagMethod
+from tagrec_es.tags.new import score_new_tags
 from tagrec_es.tags.query import TagFilters, TagOptions
 from tagrec_es.vocabulary import NO_VOCABULARY, SavedTags, Tag, Vocabulary
 
@@ -245,7 +251,7 @@ class Recommender:
         return self._delete(lambda store: store.remove_item(hashed))
 
     def forget(self, user: str) -> int:
-        """Delete a user's posts and dismissals, and what this recommender and its cache hold of them.
+        """Delete a user's posts, dismissals and ranker, and what this recommender and its cache hold of them.
 
         Args:
             user: The user to erase.
@@ -258,6 +264,7 @@ class Recommender:
         """
         name = checks.user(user)
         removed = self._delete(lambda store: store.forget(name))
+        self._write_if_exists(lambda store: delete_personal_ranker(store, name), None)
         self._connection.erase(name)
         return removed
 
@@ -341,16 +348,42 @@ class Recommender:
             EncoderError: The store has an encoder, and this process cannot load it.
             StoreUnavailableError: The store did not answer, or answered only in part.
         """
-        post = PostToTag(
-            None if user is None else checks.user(user),
-            None if item is None else checks.item(item),
-            checks.text("title", title, checks.MAX_TITLE),
-            checks.text("text", text, checks.MAX_TEXT),
-            math.ceil(time.time()) if now is None else _seconds(now),  # Quick keystrokes then share a time.
-            checks.strings("tags", tags, checks.MAX_TAG, checks.MAX_TAGS),
-            checks.text("url", url, checks.MAX_ITEM),
-        )
+        moment = math.ceil(time.time()) if now is None else _seconds(now)  # Quick keystrokes share a time.
+        post = PostToTag.checked(user, item, url, title, text, tags, moment)
         return self._suggester(method, limit, options).for_batch([post])[0]
+
+    def suggest_new_tags(
+        self,
+        *,
+        user: str | None = None,
+        item: str | None = None,
+        url: str = "",
+        title: str = "",
+        text: str = "",
+        limit: int = 3,
+    ) -> list[TagSuggestion]:
+        """Suggest phrases of a post that are nobody's tag yet.
+
+        None is a variant of a public tag, of one of the user's, or of a listed or blocked one.
+
+        Args:
+            user: Who is saving it. The tags get the case and the separators of their other tags.
+            item: Its link or id.
+            url: Its link, where `item` is your own id.
+            title: Its title.
+            text: Its description or body.
+            limit: The most tags to return.
+
+        Returns:
+            The suggestions, best first. A score is the probability that the user gives the tag. A closed list
+            of tags allows none.
+
+        Raises:
+            InputError: An argument has the wrong type or is past its limit.
+            StoreUnavailableError: The store did not answer, or answered only in part.
+        """
+        post = PostToTag.checked(user, item, url, title, text, (), time.time())
+        return self._suggester(score_new_tags, limit, {}).for_batch([post])[0]
 
     def suggest_tags_many(
         self,
@@ -794,39 +827,71 @@ class Recommender:
         """
         return self._preview(merging.Merge.of(tags, into, user, children), checks.progress(progress))
 
-    def train(self, *, progress: Progress | None = None) -> TrainReport:
+    def train(self, user: str | None = None, *, progress: Progress | None = None) -> TrainReport:
         """Fit the default rankers to the newest 100,000 public posts. This can take a few minutes.
 
         A new ranker is saved only if it beats the current one on held-back posts. Every process then uses it.
 
         Args:
+            user: Fit only a tag ranker, to this user's posts including private ones, and for them alone. It
+                is kept if it beats the site's, and `forget` deletes it. Up to 1,000 users may have one.
             progress: A function that is called now and then with a stage, the work done and its total.
 
         Returns:
             For each ranker, its accuracy before and after, and whether the new one was kept.
 
         Raises:
+            InputError: The user is not valid, or too many users have a ranker.
             StoreUnavailableError: The store did not answer, or is being rebuilt.
         """
+        began, name = Moment.now(), None if user is None else checks.user(user)
         with loading:
-            from tagrec_es.training.train import UNTRAINED, train
+            from tagrec_es.training.train import train, train_for_user, untrained
 
         connection, report = self._connection, checks.progress(progress)
         if not connection.exists():
-            return UNTRAINED
+            return untrained(name)
         store = connection.writable()
-        return connection.run(
-            lambda loaded: train(store, loaded.rankers, loaded.settings, loaded.tag_context, report)
-        )
 
-    def reset_rankers(self) -> None:
+        def fit(loaded: Configuration) -> TrainReport:
+            if name is None:
+                return train(store, loaded.rankers, loaded.settings, loaded.tag_context, report)
+            check_room_for(name, loaded.metadata.artifacts)
+            return train_for_user(
+                store, name, began, loaded.rankers, loaded.settings, loaded.tag_context, report
+            )
+
+        return connection.run(fit)
+
+    def should_train(self, user: str) -> bool:
+        """Return whether `train(user)` is likely to help.
+
+        That is so if the user has no ranker yet and enough tagged posts, most of which are private.
+
+        Args:
+            user: Whose posts to look at.
+
+        Raises:
+            StoreUnavailableError: The store did not answer.
+        """
+        name = checks.user(user)
+        has_ranker = self._connection.read(lambda loaded: loaded.rankers.personal(name) is not None, False)
+        return not has_ranker and is_private_library(self.posts(name))
+
+    def reset_rankers(self, user: str | None = None) -> None:
         """Delete the rankers that `train` saved, so that every process uses the shipped ones again.
+
+        Args:
+            user: Delete only this user's own ranker. By default all go, those of users too.
 
         Raises:
             StoreNotFoundError: The namespace does not exist.
             StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
         """
-        self._connection.write(delete_rankers)
+        name = None if user is None else checks.user(user)
+        self._connection.write(
+            lambda store: delete_all_rankers(store) if name is None else delete_personal_ranker(store, name)
+        )
 
     def save_settings(self, **values: float) -> None:
         """Keep ranking settings in the store, for every process that is not given its own.

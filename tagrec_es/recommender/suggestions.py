@@ -21,9 +21,10 @@ from tagrec_es.settings import Settings
 from tagrec_es.snapshot.views import Router, Views
 from tagrec_es.stores import open_store
 from tagrec_es.tags.context import TagContext
-from tagrec_es.tags.learned import score_tags, shipped, shipped_reranker
+from tagrec_es.tags.learned import score_tags, shipped
 from tagrec_es.tags.list_index import ListIndex
 from tagrec_es.tags.method import TagMethod
+from tagrec_es.tags.new import score_new_tags
 from tagrec_es.tags.query import TagFilters, TagQuery
 from tagrec_es.tags.service import suggest
 from tagrec_es.vocabulary import NO_VOCABULARY
@@ -44,6 +45,21 @@ class PostToTag(NamedTuple):
     now: float
     tags: Iterable[str]
     url: str = ""
+
+    @classmethod
+    def checked(
+        cls, user: object, item: object, url: object, title: object, text: object, tags: object, now: float
+    ) -> PostToTag:
+        """Check a caller's arguments. Raise `InputError` if one has the wrong type or is past its limit."""
+        return cls(
+            None if user is None else checks.user(user),
+            None if item is None else checks.item(item),
+            checks.text("title", title, checks.MAX_TITLE),
+            checks.text("text", text, checks.MAX_TEXT),
+            now,
+            checks.strings("tags", tags, checks.MAX_TAG, checks.MAX_TAGS),
+            checks.text("url", url, checks.MAX_ITEM),
+        )
 
     @classmethod
     def of(cls, post: object) -> PostToTag:
@@ -86,16 +102,19 @@ class Suggester:
 
     def _from_store(self, posts: list[PostToTag], loaded: Configuration) -> list[list[TagSuggestion]]:
         rankers = loaded.rankers
-        method = self._method or partial(score_tags, rankers.tags, meaning_reranker=rankers.tag_reranker)
+        method = self._method or (
+            lambda query: score_tags(rankers.personal(query.user) or rankers.tags, query)
+        )
         queries = self._queries(posts, loaded.settings, loaded.tag_context)
         if self._filters.prefix and len(posts) == 1 and not self._method:
             router = loaded.views.while_typing(posts[0].user)
-            return suggest(router, method, [replace(queries[0], cached_call=router.call)], self._limit)
-        return suggest(Router(loaded.views), method, queries, self._limit)
+            return suggest(router, method, [replace(queries[0], cached_call=router.call)])
+        return suggest(Router(loaded.views), method, queries)
 
     def _from_nothing(self, posts: list[PostToTag]) -> list[list[TagSuggestion]]:
-        """Answer for a namespace that does not exist as an empty one would, from the tags in `allow`."""
-        if self._method or not self._filters.allow:
+        """Answer for a namespace that does not exist as an empty one would, with allowed or new tags."""
+        filters, method = self._filters, self._method or partial(score_tags, shipped())
+        if not (method is score_new_tags or (not self._method and (filters.allow or filters.new_tags))):
             return [[] for _ in posts]
         settings = self._connection.given
         with closing(open_store(":memory:", "empty", settings)) as store:
@@ -107,7 +126,7 @@ class Suggester:
             context = TagContext.reusing(None, metadata.analyzer, NO_VOCABULARY, encoder)
             queries = self._queries(posts, settings, context)
             router = Router(Views(store, None, metadata.analyzer.tag_stems))
-            return suggest(router, partial(score_tags, shipped()), queries, self._limit)
+            return suggest(router, method, queries)
 
     def _queries(self, posts: list[PostToTag], settings: Settings, context: TagContext) -> list[TagQuery]:
         filters, lists = self._prepared(context)
@@ -123,7 +142,9 @@ class Suggester:
                 filters=filters,
                 settings=settings,
                 analyzer=context.analyzer,
+                limit=self._limit,
                 lists=lists,
+                blocked=context.blocked,
                 vectors=context.vectors,
             )
             for post in posts
@@ -131,14 +152,12 @@ class Suggester:
 
 
 def warm_tags(connection: Connection, loaded: Configuration) -> None:
-    """Load the tag models, index the saved list, and encode the tags that every post is compared with."""
+    """Load the tag ranker, index the saved list, and encode the tags that every post is compared with."""
     rankers, lists = loaded.rankers, loaded.tag_context.lists(TagFilters.of({}))
     rankers.tags.load()
     for index in lists:
         index.warm()
-        shipped_reranker(has_vector=False).load()
     if loaded.encoder:
-        (rankers.tag_reranker or shipped_reranker(has_vector=True)).load()
         Suggester(connection, None, 1, TagFilters.of({})).for_batch(
             [PostToTag(None, None, "A title", "", 0, ())]
         )

@@ -11,7 +11,7 @@ import re
 import threading
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 from zlib import crc32
 
@@ -27,9 +27,16 @@ from tagrec_es.schema.ids import long_hash
 MAX_ANALYSED = 10_000
 """How many characters of a title or a text are searchable. The rest is stored, but not indexed."""
 
+N_GRAM = "~"
+"""This starts a term that is a character n-gram, and no other."""
+
 _MAX_WORD = 64
 _PHRASE_WORDS = 3
 _PHRASE_CHARACTERS = 6  # This is the longest phrase in a script that is written without spaces.
+_PART = 4
+"""The length of a character n-gram, and the least length of the part of a word that may name a tag."""
+_N_GRAMS = 40
+"""A title gives at most this many n-grams."""
 
 # "c++" and "c#" are words of their own.
 _ASCII_WORD = re.compile(r"[a-z]#(?![a-z0-9])|[a-z0-9]{1,64}(?:\+\+)?")
@@ -39,8 +46,10 @@ _WORD = regex.compile(
 )
 _WORD_CHARACTER = regex.compile(r"[\p{Han}\p{Hangul}]")
 _IS_UNSPACED = regex.compile(_UNSPACED).match
-# In other scripts a mark makes another letter, and stays.
-_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+|[\p{Cf}\p{Variation_Selector}]")
+# People often leave these scripts' marks out. In other scripts a mark makes another letter, and stays.
+_ACCENTS = regex.compile(
+    r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{M}+|[\p{Cf}\p{Variation_Selector}\N{ARABIC TATWEEL}]"
+)
 
 # These are function words only. General lists also drop "go", "c", "ai" and "us", which here are subjects.
 _ENGLISH_STOP_WORDS = """
@@ -64,8 +73,9 @@ _UNICODE_14_GAPS = [
 """The code points at which ranges that Unicode 14 leaves unassigned start and stop, in turn."""
 
 
-Phrase = tuple[str, int, int]
-"""A phrase's words run together, the position of its first word, and its number of words."""
+Phrase = tuple[str, int, int, int]
+"""A phrase's words run together, the position of its first word, its number of words, and its offset in that
+word. A part of a word that is written with spaces around it has 0 words."""
 
 
 class EncoderId(msgspec.Struct, frozen=True):
@@ -115,16 +125,6 @@ def words(text: str) -> list[str]:
     return _WORD.findall(normalize("NFC", folded[: 2 * MAX_ANALYSED]))
 
 
-def single_characters(words: Sequence[str]) -> list[str]:
-    """Return the Chinese and Korean characters of some longer words.
-
-    Such a character can be a word and a tag by itself, which no bigram would match.
-    """
-    if "".join(words).isascii():
-        return []
-    return _WORD_CHARACTER.findall("".join(word for word in words if len(word) > 1))
-
-
 def joined_words(tag_key: str) -> str:
     """Return a tag's words run together, as a `Phrase` has them."""
     is_one_word = tag_key.isascii() and tag_key.isalnum()
@@ -149,6 +149,8 @@ class Analyzer(threading.local):
         self._stop_words = frozenset(analysis.stop_words)
         # The stemmer's cache is off, so that a forgotten user's words do not stay in it.
         self._stemmer = None if analysis.language == "none" else Stemmer.Stemmer(analysis.language, 0)
+        self._has_parts = analysis.language not in ("english", "none")
+        """Whether parts of words count. In English they lead astray more often than they help."""
         self.problem = problem
         """Why this process cannot make the terms that the store holds. It is empty if it can."""
         if not problem and _stemmer_fingerprint(analysis.language) != analysis.stemmer:
@@ -164,6 +166,19 @@ class Analyzer(threading.local):
             kept = [piece for word in kept for piece in _bigrams(word)]
         return self._stems(kept)
 
+    def title_parts(self, words: Sequence[str]) -> list[str]:
+        """Return the further terms of a title, by which posts match that share only a part of a word.
+
+        They are its Chinese and Korean characters, each of which can be a word, and its stems' n-grams.
+        """
+        characters = "".join(word for word in words if len(word) > 1)
+        parts = [] if characters.isascii() else _WORD_CHARACTER.findall(characters)
+        if self._has_parts:
+            stems = (f"_{term}_" for term in self.terms(words) if not _IS_UNSPACED(term))
+            grams = (stem[start : start + _PART] for stem in stems for start in range(len(stem) - _PART + 1))
+            parts += (N_GRAM + gram for gram in islice(dict.fromkeys(grams), _N_GRAMS))
+        return parts
+
     def tag_stem(self, tag_key: str) -> str:
         """Return a tag's stem. A tag that has no letter or digit gets a hash instead."""
         return self.tag_stems([tag_key])[0]
@@ -173,12 +188,19 @@ class Analyzer(threading.local):
         stems = self._stems(list(map(joined_words, keys)))
         return [stem or long_hash(key) for stem, key in zip(stems, keys, strict=True)]
 
-    def phrases(self, words: Sequence[str]) -> dict[str, list[Phrase]]:
-        """Return each phrase of up to three words under its stem, in the order of the text."""
+    def phrases(self, words: Sequence[str], *, with_parts: bool = False) -> dict[str, list[Phrase]]:
+        """Return each phrase of up to three words under its stem, in the order of the text.
+
+        `with_parts` adds the words' beginnings and endings, which name the parts of a compound.
+        """
         phrases = list(_phrases(words))
+        stems = self._stems([phrase[0] for phrase in phrases])
         by_stem: dict[str, list[Phrase]] = {}
-        for stem, phrase in zip(self._stems([form for form, _, _ in phrases]), phrases, strict=True):
+        for stem, phrase in zip(stems, phrases, strict=True):
             by_stem.setdefault(stem, []).append(phrase)
+        if with_parts and self._has_parts:
+            for phrase in _parts(words):  # A beginning has lost its ending already, so it stands for a stem.
+                by_stem.setdefault(self._stems([phrase[0]])[0] if phrase[3] else phrase[0], [phrase])
         return by_stem
 
     def mentioned(self, words: Sequence[str], terms: Sequence[str], stems: Iterable[str]) -> set[str]:
@@ -226,8 +248,16 @@ def _bigrams(word: str) -> list[str]:
 def _phrases(words: Sequence[str]) -> Iterator[Phrase]:
     for position, word in enumerate(words):
         for size, phrase in enumerate(accumulate(words[position : position + _PHRASE_WORDS]), 1):
-            yield phrase[:_MAX_WORD], position, size
+            yield phrase[:_MAX_WORD], position, size, 0
         if not word.isascii() and _IS_UNSPACED(word):
             for start in range(min(len(word), _MAX_WORD)):
                 for stop in range(start + 1, min(start + _PHRASE_CHARACTERS, len(word)) + 1):
-                    yield word[start:stop], position, 1
+                    yield word[start:stop], position, 1, start
+
+
+def _parts(words: Sequence[str]) -> Iterator[Phrase]:
+    for position, word in enumerate(words):
+        if not _IS_UNSPACED(word):
+            for length in range(_PART, len(word)):
+                yield word[:length], position, 0, 0
+                yield word[-length:], position, 0, len(word) - length

@@ -15,6 +15,7 @@ import re
 
 import msgspec
 
+from tagrec_es.schema.ids import long_hash
 from tagrec_es.vocabulary import Tag, Vocabulary
 
 VOCABULARY = "vocabulary"
@@ -24,17 +25,25 @@ TAG_RANKER = "tag-ranker"
 ITEM_RANKER = "item-ranker"
 TAG_BASELINE = "tag-ranker-trial"
 """The saved tag ranker as it was before it was refitted on all the data. The next training must beat it."""
-TAG_RERANKER = "tag-reranker"
-TAG_RERANKER_BASELINE = "tag-reranker-trial"
-"""The model that corrects the tag ranker with an encoder, and the same before it was refitted."""
-RANKERS = (TAG_RANKER, TAG_BASELINE, TAG_RERANKER, TAG_RERANKER_BASELINE, ITEM_RANKER)
+RANKERS = (TAG_RANKER, TAG_BASELINE, ITEM_RANKER)
+PERSONAL_PREFIX = "~tag-ranker-"
+"""The name of a user's own tag ranker is this and then a hash. It sorts after the other artifacts' names."""
+MAX_PERSONAL_RANKERS = 1_000
+"""Every process follows the revisions of all artifacts, so there cannot be very many."""
 
+_DROPPED = "tag-reranker", "tag-reranker-trial"
+"""Format 2 has these rankers besides."""
 _HEADER = re.compile(r"tagrec-ranker features=([0-9]{1,9}) sha256=([0-9a-f]{64})\n")
 
 
 class _SavedVocabulary(msgspec.Struct):
     tags: list[Tag]
     closed: bool
+
+
+def personal_ranker(user: str) -> str:
+    """Return the name of the artifact that holds a user's own tag ranker."""
+    return PERSONAL_PREFIX + long_hash(user)
 
 
 def encode_vocabulary(vocabulary: Vocabulary) -> str:
@@ -64,8 +73,11 @@ def decode_ranker(artifact: str) -> tuple[str, int] | None:
 def upgrade_artifact(format: int, name: str, value: str) -> str:
     """Convert an artifact that was saved in an older storage format to the current format.
 
-    Format 1 stored a ranker without a header. It gets one that marks it as outdated.
+    Format 1 stored a ranker without a header. It gets one that marks it as outdated. An empty value
+    stands for a deleted artifact.
     """
+    if name in _DROPPED:
+        return ""
     return encode_ranker(value, version=1) if format == 1 and name in RANKERS and value else value
 
 

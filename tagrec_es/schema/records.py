@@ -15,7 +15,7 @@ from zlib import crc32
 import msgspec
 
 from tagrec_es.post import STORED_FIELDS, Post, field_values, tag_key, without_auto_time
-from tagrec_es.schema.analysis import Analyzer, single_characters, words
+from tagrec_es.schema.analysis import N_GRAM, Analyzer, words
 from tagrec_es.schema.arrival import EARLIEST_STAMP, Arrival, with_arrival
 from tagrec_es.schema.ids import (
     erasure_id,
@@ -136,11 +136,12 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
     id_ = post_id(post.user, item)
     title_words = words(post.title)
     post_words = title_words + words(post.text) if post.text else title_words
-    terms = analyzer.terms(post_words) + single_characters(title_words)
+    terms = analyzer.terms(post_words) + analyzer.title_parts(title_words)
     if len(terms) > MAX_DISTINCT_TERMS:
         kept = set(islice(dict.fromkeys(terms), MAX_DISTINCT_TERMS))
         terms = [term for term in terms if term in kept]
 
+    keywords = " ".join(islice(dict.fromkeys(terms), _KEYWORDS)).partition(f" {N_GRAM}")[0]
     hashed, url = short_hash(item), short_hash(link) if link else 0
     shown_item = hashed if without_tracking(item) == item else shown_hash(item)
     facets = (*map(site_hash, sites_of(link or item)), *{url, shown_item} - {0, hashed})
@@ -156,7 +157,7 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
             time=time_of(post),
             tags=keys,
             title=_title_checksum(post.title, title_words),
-            keywords=" ".join(islice(dict.fromkeys(terms), _KEYWORDS)),
+            keywords=keywords,
             url=url,
             spellings=() if keys == tuple(tags) else tuple(tags),
             mentioned=tuple([position for position, stem in enumerate(stems) if stem in mentioned]),

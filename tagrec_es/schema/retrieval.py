@@ -43,6 +43,8 @@ class Hit(msgspec.Struct, frozen=True, gc=False):
 
     record: PostRecord
     score: float
+    terms: bytes = b""
+    """The post's first terms, as `term_counts.packed` gives them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,9 @@ from tagrec_es.server import wire
 from tagrec_es.server.functions import canonical_item, feedback
 from tagrec_es.settings import SAVABLE, Settings
 
-SUGGESTING = frozenset({"suggest_tags", "suggest_tags_many", "recommend_items", "similar_items"})
+SUGGESTING = frozenset(
+    {"suggest_tags", "suggest_new_tags", "suggest_tags_many", "recommend_items", "similar_items"}
+)
 """The calls that the second token may make."""
 SHORT = frozenset(
     {
@@ -53,6 +55,7 @@ LONG = frozenset(
         "tag_backlog",
         "status",
         "train",
+        "should_train",
         "reindex",
     }
 )

@@ -62,13 +62,16 @@ def _times_idf(query: Mapping[str, float], index: TermStatistics) -> dict[str, f
     return dict(zip(terms, (idf * [query[term] for term in terms]).tolist(), strict=True))
 
 
-def best_hits(records: Sequence[PostRecord], scores: ArrayLike, limit: int) -> list[Hit]:
+def best_hits(
+    records: Sequence[PostRecord], terms: Sequence[bytes], scores: ArrayLike, limit: int
+) -> list[Hit]:
     """Return the `limit` best of some scored posts, best first."""
     rounded = ranking.round_scores(scores)
     times, ids = np.array([record.time for record in records]), np.array([record.id for record in records])
     best = ranking.order(rounded, times, ids)[:limit]
     return [
-        Hit(records[index], score) for index, score in zip(best.tolist(), rounded[best].tolist(), strict=True)
+        Hit(records[index], score, terms[index])
+        for index, score in zip(best.tolist(), rounded[best].tolist(), strict=True)
     ]
 
 

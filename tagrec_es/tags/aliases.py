@@ -33,6 +33,7 @@ class Aliases:
         self._saved = saved
         self._by_target: dict[str, list[str]] = {}
         self._stems: dict[Analyzer, dict[str, str]] = {}
+        self._by_stem: dict[Analyzer, dict[str, dict[str, str]]] = {}
         for alias, target in targets.items():
             self._by_target.setdefault(target, []).append(alias)
 
@@ -88,6 +89,15 @@ class Aliases:
         if analyzer not in self._stems:
             self._stems[analyzer] = {alias: analyzer.tag_stem(alias) for alias in self.targets}
         return self._stems[analyzer]
+
+    def by_stem(self, analyzer: Analyzer) -> Mapping[str, Mapping[str, str]]:
+        """Return the caller's aliases that have each stem, each with the key of its tag."""
+        if analyzer not in self._by_stem:
+            by_stem: dict[str, dict[str, str]] = {}
+            for alias, stem in self.stems(analyzer).items():
+                by_stem.setdefault(stem, {})[alias] = self.resolve(alias)
+            self._by_stem[analyzer] = by_stem
+        return self._by_stem[analyzer]
 
 
 def _resolve_chains(links: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:

@@ -28,6 +28,7 @@ class TagContext:
         self._saved = ListIndex(
             {key: tag for key, tag in vocabulary.tags.items() if not tag.blocked}, analyzer
         )
+        self.blocked = ListIndex({key: vocabulary.tags[key] for key in vocabulary.blocked}, analyzer)
         self._allowed = lru_cache(_ALLOW_LISTS)(
             lambda keys: ListIndex(dict.fromkeys(keys, _UNDESCRIBED), analyzer)
         )

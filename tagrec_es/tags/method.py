@@ -24,8 +24,8 @@ class TagScores:
     """Returns how many tags to show, given the best scores that passed the filters, up to the limit."""
     statistics: KeyStatistics | None = None
     """The statistics of all the scored tags, if the method fetched them. Otherwise the service does."""
-    lists_exact_match: bool = False
-    """Whether a tag that equals the prefix is listed however low it scores."""
+    reserved: Sequence[str] = ()
+    """The first of these tags that passes the filters is listed, however low it scores."""
     is_spelt_by_hits: bool = False
     """Whether a tag is spelt as the people of the method's hits spell it, and not as the whole site does."""
 

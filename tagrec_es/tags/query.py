@@ -160,8 +160,12 @@ class TagQuery:
     filters: TagFilters
     settings: Settings
     analyzer: Analyzer
+    limit: int = 5
+    """The most tags that are shown."""
     lists: Sequence[ListIndex] = ()
     """The tags that may be suggested even if no post has them: the saved ones, and those in `allow`."""
+    blocked: ListIndex | None = None
+    """The blocked tags of the saved list."""
     vectors: NameVectors | None = None
     """The vectors of tags, if the store has an encoder."""
     cached_call: Callable[..., Any] = operator.call

@@ -122,7 +122,9 @@ def with_tags_replaced(result: Any, targets: Mapping[str, str | None]) -> Any:
 
     def in_hits(hits: Sequence[Hit]) -> list[Hit]:
         records = ((in_record(hit.record), hit) for hit in hits)
-        return [Hit(record, hit.score) for record, hit in records if record.tags or not hit.record.tags]
+        return [
+            Hit(record, hit.score, hit.terms) for record, hit in records if record.tags or not hit.record.tags
+        ]
 
     def in_counts(counts: Mapping[str, int], combine: Callable[[int, int], int]) -> Mapping[str, int]:
         if targets.keys().isdisjoint(counts.keys()):

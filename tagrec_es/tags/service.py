@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 
 from tagrec_es import ranking
 from tagrec_es.results import TagSuggestion
-from tagrec_es.schema.completion import typed_form
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import Retrieval
@@ -26,10 +25,10 @@ _SCORE_DIGITS = 6
 
 
 def suggest(
-    retriever: Retriever, method: TagMethod, queries: Sequence[TagQuery], limit: int
+    retriever: Retriever, method: TagMethod, queries: Sequence[TagQuery]
 ) -> list[list[TagSuggestion]]:
-    """Return up to `limit` suggestions for each query, best first."""
-    return run_together(retriever, [_suggest(method, query, limit) for query in queries])
+    """Return each query's suggestions, best first."""
+    return run_together(retriever, [_suggest(method, query) for query in queries])
 
 
 def rank(
@@ -56,22 +55,20 @@ def rank(
     return dict(admitted[:limit])
 
 
-def _suggest(method: TagMethod, query: TagQuery, limit: int) -> Retrieval[list[TagSuggestion]]:
-    filters = query.filters
+def _suggest(method: TagMethod, query: TagQuery) -> Retrieval[list[TagSuggestion]]:
+    filters, limit = query.filters, query.limit
     answer, posts = yield from filtered(_scores(method, query), filters)
-    checks_use, lists_exact = (
-        filters.only_mine or filters.min_users,
-        answer.lists_exact_match and filters.prefix,
-    )
-    ranked = rank(query, answer.scores, posts, len(answer.scores) if checks_use or lists_exact else limit)
+    checks_use = filters.only_mine or filters.min_users
+    ranked = rank(query, answer.scores, posts, len(answer.scores) if checks_use or answer.reserved else limit)
     keys = _worth_checking(list(ranked), posts, max(limit, MAX_CHECKED))
     statistics = answer.statistics
     if checks_use:
         statistics = statistics or (yield from fetch_statistics(query, keys))
         keys = yield from _used_enough(keys, statistics, filters)
-    if lists_exact and limit and (exact := _exact_match(keys, filters)) in keys[limit:]:
-        keys[limit - 1] = exact
+    reserved = next(filter(keys.__contains__, answer.reserved), None)
     keys = keys[: limit if filters.fill else answer.length([ranked[key] for key in keys[:limit]])]
+    if limit and reserved is not None and reserved not in keys:
+        keys = [*keys[: limit - 1], reserved]
     spellings: Mapping[str, str]
     if answer.is_spelt_by_hits:
         spellings = yield from spellings_of_hits(query, keys, posts, statistics)
@@ -107,10 +104,3 @@ def _used_enough(keys: list[str], statistics: KeyStatistics, filters: TagFilters
     others = [key for key in keys if key not in statistics.own and not filters.only_mine]
     admitted = yield from used_by_enough(others, statistics, filters.min_users)
     return [key for key in keys if key in statistics.own or key in admitted]
-
-
-def _exact_match(keys: list[str], filters: TagFilters) -> str:
-    """Return the tag that has been typed in full, if need be without its accents and separators."""
-    if (exact := filters.aliases.resolve(filters.prefix)) in keys or not filters.typed:
-        return exact
-    return next((key for key in keys if typed_form(key) == filters.typed), exact)

@@ -24,6 +24,10 @@ class KeyStatistics:
     public_spellings: Mapping[str, Spellings]
     """The public counts of each spelling of each tag and of its aliases."""
 
+    def posts(self, key: str) -> int:
+        """Return a tag's number of public posts, or of the user's own if those are more."""
+        return max(self.public.get(key, UNUSED).posts, self.own.get(key, UNUSED).posts)
+
 
 def add_counts(first: TagCount, second: TagCount) -> TagCount:
     """Count two spellings as one tag. A person may use both, so the larger number of people stands."""

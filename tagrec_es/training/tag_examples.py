@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
@@ -27,7 +27,7 @@ from tagrec_es.stores.ingest import ingest
 from tagrec_es.stores.protocol import Store
 from tagrec_es.tags.context import TagContext
 from tagrec_es.tags.learned.candidates import fetch_candidates
-from tagrec_es.tags.learned.reranking import StageInputs
+from tagrec_es.tags.learned.features import feature_matrix
 from tagrec_es.tags.name_vectors import NameVectors
 from tagrec_es.tags.query import TagFilters, TagQuery
 from tagrec_es.tags.retrieval import run_together
@@ -62,7 +62,7 @@ class TagExample:
     """The post's position among the replayed posts."""
     kind: Kind
     candidates: Sequence[str]
-    inputs: StageInputs
+    features: NDArray[np.float32]
     answers: frozenset[str]
     """The keys of the post's tags, without those that the query gave as chosen."""
 
@@ -78,7 +78,7 @@ class Variant(NamedTuple):
     post: Post
     vector: bytes | None
     chosen: Sequence[str] = ()
-    new_tags: bool = False
+    fill: bool = False
 
 
 class Replay:
@@ -117,11 +117,11 @@ class Replay:
         """Return the plain way to ask for a post's tags."""
         return Variant(post, self._site.post_vectors.get(post_hash(post)))
 
-    def example(self, position: int, kind: Kind, variant: Variant) -> TagExample:
-        """Ask for the candidates of a post that is not stored."""
+    def query(self, variant: Variant) -> TagQuery:
+        """Return the query for a post's tags."""
         post, context = variant.post, self._context
-        filters = TagFilters.of({"new_tags": variant.new_tags}).with_vocabulary(context.vocabulary)
-        query = TagQuery(
+        filters = TagFilters.of({"fill": variant.fill}).with_vocabulary(context.vocabulary)
+        return TagQuery(
             user=post.user,
             item=post.item,
             url=post.url,
@@ -135,12 +135,18 @@ class Replay:
             lists=context.lists(filters),
             vectors=context.vectors,
         )
+
+    def example(self, position: int, kind: Kind, variant: Variant) -> TagExample:
+        """Ask for the candidates of a post that is not stored."""
+        post, query = variant.post, self.query(variant)
         vector = vectors.matrix([variant.vector])[0] if variant.vector else None
         [candidates] = run_together(self, [fetch_candidates(query, vector)])
         given = list(map(tag_key, post.tags))
         candidates.variants.add(given)
         answers = frozenset(map(candidates.variants.first, given)) - query.chosen
-        return TagExample(position, kind, candidates.all_keys, StageInputs.of(query, candidates), answers)
+        return TagExample(
+            position, kind, candidates.keys, feature_matrix(query, candidates, candidates.keys), answers
+        )
 
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
         """Answer as the scratch store does, but with the site's stored vectors."""
@@ -151,43 +157,46 @@ class Replay:
 
 
 def replay(
-    posts: Sequence[Post], count: int, settings: Settings, progress: Progress, site: Site | None = None
+    posts: Sequence[Post],
+    asked: Sequence[int],
+    settings: Settings,
+    progress: Progress,
+    site: Site | None = None,
 ) -> list[TagExample]:
-    """Return examples from the last `count` of some posts, which are all tagged and come oldest first.
+    """Return examples from the posts at some ascending positions. The posts are tagged, and oldest first.
 
     A post gives a fresh or a stale example, so that one model serves both people who tagged a minute ago and
     people who have been away. Where there are few posts, each gives both. The site's list must already have
     been applied to the posts.
     """
-    start = len(posts) - count
-    block = max(min(len(posts) // 4, _LONGEST_BLOCK), 1)
-    edges = sorted({start, *range(len(posts), start, -block)})
+    count, start, stops = len(asked), asked[0], [*asked[1:], asked[-1] + 1]
+    block = max(min(count * len(posts) // (len(posts) - start) // 4, _LONGEST_BLOCK), 1)
     rng, lag = random.Random(0), min(len(posts) // 100 + 1, _SNAPSHOT_LAG)
     examples: list[TagExample] = []
     with closing(Replay(settings, site or Site())) as scratch:
         scratch.add(posts[:start], lambda _, done, __: progress("Indexing earlier posts", done, start))
-        for first, stop in pairwise(edges):
-            plain = {index: scratch.as_it_is(posts[index]) for index in range(first, stop)}
+        for first, stop in pairwise(sorted({0, *range(count, 0, -block)})):
+            plain = {index: scratch.as_it_is(posts[asked[index]]) for index in range(first, stop)}
             stale = {index for index in plain if count <= _FEW_POSTS or rng.random() < 0.5}
             for index in sorted(stale):
-                examples.append(scratch.example(index - start, "stale", plain[index]))
-                progress("Replaying posts", first - start + (index - first) // 2, count)
+                examples.append(scratch.example(index, "stale", plain[index]))
+                progress("Replaying posts", (first + index) // 2, count)
             for index, variant in plain.items():
                 if count <= _FEW_POSTS or index not in stale:
-                    examples.append(scratch.example(index - start, "fresh", variant))
+                    examples.append(scratch.example(index, "fresh", variant))
                     if rng.random() < _VARIED:
-                        examples.append(scratch.example(index - start, "varied", _varied(variant, rng)))
-                if index % lag and index < stop - 1:
-                    scratch.add_unseen(posts[index])
+                        examples.append(scratch.example(index, "varied", varied(variant, rng)))
+                if index % lag and index < stop - 1 and stops[index] == asked[index] + 1:
+                    scratch.add_unseen(variant.post)
                 else:
-                    scratch.add([posts[index]])
-                progress("Replaying posts", (stop + index + 1) // 2 - start, count)
+                    scratch.add(posts[asked[index] : stops[index]])
+                progress("Replaying posts", (stop + index + 1) // 2, count)
     return examples
 
 
-def stored_vectors(store: Store, posts: Iterable[Post]) -> Mapping[int, bytes]:
-    """Read the vectors of some public posts from their store."""
-    found: Mapping[int, bytes] = store.retrieve([PostVectors(None, list(map(post_hash, posts)))])[0]
+def stored_vectors(store: Store, posts: Iterable[Post], user: str | None) -> Mapping[int, bytes]:
+    """Read from their store the vectors of some posts, which are public or the user's."""
+    found: Mapping[int, bytes] = store.retrieve([PostVectors(user, list(map(post_hash, posts)))])[0]
     return found
 
 
@@ -196,16 +205,18 @@ def post_hash(post: Post) -> int:
     return short_id(post_id(post.user, canonical_item(post.item)))
 
 
-def _varied(plain: Variant, rng: random.Random) -> Variant:
-    """Return the post with some or all of its tags chosen, with `new_tags`, or with less to go on."""
-    post, draw = plain.post, rng.random()
-    if draw < 0.55:
-        return plain._replace(chosen=rng.sample(post.tags, rng.randint(1, len(post.tags))))
-    if draw < 0.8:
-        return plain._replace(new_tags=True)
-    user = post.user if rng.random() < 0.5 else "\0nobody"
-    title = post.title if rng.random() < 0.7 else ""
-    has_same_text = title == post.title and not post.text
-    return Variant(
-        Post(user, "\0nothing", post.tags, title, time=post.time), plain.vector if has_same_text else None
-    )
+def varied(plain: Variant, rng: random.Random) -> Variant:
+    """Return another way in which callers ask: with tags chosen, for a filled list, or with less to go on."""
+    post = plain.post
+    chosen = rng.sample(post.tags, rng.randint(1, len(post.tags))) if rng.random() < 0.5 else ()
+    less: list[dict[str, Any]] = [
+        {"user": "\0nobody"},
+        {"item": "\0nothing", "url": ""},
+        {"text": ""},
+        {"title": "", "text": ""},
+    ]
+    for fields in less:
+        post = replace(post, **fields) if rng.random() < 0.2 else post
+    # A site may drop its encoder and keep its ranker, so some examples go without their vectors.
+    has_vector = (post.title, post.text) == (plain.post.title, plain.post.text) and rng.random() < 0.5
+    return Variant(post, plain.vector if has_vector else None, chosen, fill=rng.random() < 0.3)

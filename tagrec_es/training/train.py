@@ -1,44 +1,89 @@
-"""Fits both rankers to the newest public posts, and saves each one that beats the ranker in use."""
+"""Fits the site's rankers or a user's own, and saves each one that beats the ranker in use."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
+from tagrec_es.post import Post
 from tagrec_es.results import Progress, RankerReport, TrainReport
-from tagrec_es.saved_rankers import Rankers, delete_rankers, save_ranker, save_tag_models
-from tagrec_es.schema.artifacts import ITEM_RANKER
+from tagrec_es.saved_rankers import (
+    Rankers,
+    delete_personal_ranker,
+    delete_rankers,
+    save_personal_ranker,
+    save_ranker,
+)
+from tagrec_es.schema.artifacts import ITEM_RANKER, TAG_BASELINE, TAG_RANKER
+from tagrec_es.schema.records import time_of
 from tagrec_es.settings import Settings
-from tagrec_es.stores.protocol import Store
+from tagrec_es.stores.protocol import Moment, Store
 from tagrec_es.tags.context import TagContext
 from tagrec_es.training import item_ranker, tag_ranker
-from tagrec_es.training.tag_examples import Site, stored_vectors
+from tagrec_es.training.tag_examples import Site, post_hash, stored_vectors
 
 MAX_POSTS = 100_000
 """How many of the newest public posts training reads."""
 
-UNTRAINED = TrainReport(0, tag_ranker.TOO_FEW, RankerReport("nDCG@20"))
-"""The report for a namespace that does not exist."""
+
+def untrained(user: str | None) -> TrainReport:
+    """Return the report for a namespace that does not exist."""
+    if user is None:
+        return TrainReport(0, tag_ranker.TOO_FEW, RankerReport("nDCG@20"))
+    return TrainReport(0, tag_ranker.TOO_FEW_OF_A_USER, RankerReport("nDCG@20"), is_personal=True)
 
 
 def train(
     store: Store, current: Rankers, settings: Settings, context: TagContext, progress: Progress
 ) -> TrainReport:
     """Fit and save the rankers of a store. Saved rankers that cannot be used are deleted."""
-    progress("Reading public posts", 0, None)
-    posts = [
-        context.vocabulary.applied_to(
-            replace(post, tags=post.public_tags, private_tags=()) if post.private_tags else post
-        )
-        for post in reversed(store.newest_public(MAX_POSTS))
-    ]
-    vectors = stored_vectors(store, posts) if context.vectors else {}
-    site = Site(context.vocabulary, context.vectors, vectors)
-    tags = tag_ranker.fit(posts, current.tag_baseline, settings, site, progress)
+    posts = list(map(context.vocabulary.applied_to, _public_posts(store, progress)))
+    tags = tag_ranker.fit(posts, None, current, settings, _site(store, posts, None, context), progress)
     items = item_ranker.fit(posts, current.items, settings, progress)
     if tags.better and tags.baseline:
-        save_tag_models(store, tags.better, tags.baseline)
+        save_ranker(store, TAG_RANKER, tags.better)
+        save_ranker(store, TAG_BASELINE, tags.baseline)
     if items.better:
         save_ranker(store, ITEM_RANKER, items.better)
     # Until they go, the unusable rankers tell an upgrade that it is unfinished.
     delete_rankers(store, Rankers.load(store, current.unusable).unusable)
     return TrainReport(len(posts), tags.report, items.report)
+
+
+def train_for_user(
+    store: Store,
+    user: str,
+    began: Moment,
+    current: Rankers,
+    settings: Settings,
+    context: TagContext,
+    progress: Progress,
+) -> TrainReport:
+    """Fit a tag ranker to all that a user has tagged. They have their own only if it beats the site's."""
+    own = sorted(store.posts(user), key=_oldest_first)[-MAX_POSTS:]
+    others = [post for post in _public_posts(store, progress) if post.user != user]
+    posts = list(map(context.vocabulary.applied_to, sorted([*others, *own], key=time_of)))
+    tags = tag_ranker.fit(posts, user, current, settings, _site(store, posts, user, context), progress)
+    if tags.better:
+        save_personal_ranker(store, user, tags.better, began)
+    else:
+        delete_personal_ranker(store, user)
+    return replace(untrained(user), posts=len(own), tags=tags.report)
+
+
+def _public_posts(store: Store, progress: Progress) -> list[Post]:
+    """Return the newest public posts without their private tags, oldest first."""
+    progress("Reading public posts", 0, None)
+    return [
+        replace(post, tags=post.public_tags, private_tags=()) if post.private_tags else post
+        for post in reversed(store.newest_public(MAX_POSTS))
+    ]
+
+
+def _oldest_first(post: Post) -> tuple[float, int]:
+    """Order posts as `_public_posts` has them."""
+    return time_of(post), -post_hash(post)
+
+
+def _site(store: Store, posts: list[Post], user: str | None, context: TagContext) -> Site:
+    vectors = stored_vectors(store, posts, user) if context.vectors else {}
+    return Site(context.vocabulary, context.vectors, vectors)

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import struct
 from binascii import a2b_base64
-from collections import Counter
 from collections.abc import Mapping
-from itertools import chain
 from typing import Any, NamedTuple
-from zlib import crc32
 
 import msgspec
-import numpy as np
 
 from tagrec_es.post import Post
 from tagrec_es.schema.arrival import Arrival, with_arrival
 from tagrec_es.schema.dismissals import StoredDismissal, encode_dismissal
 from tagrec_es.schema.ids import short_hash, short_id
 from tagrec_es.schema.records import MAX_TAG_BYTES, IndexedPost, decode_post, encode_post, summary_of
+from tagrec_es.schema.term_counts import counted, packed
 
 # These are the values of `flags`. They mark the exceptions, so that the usual search has little to leave out.
 PRIVATE = "private"
@@ -37,12 +33,6 @@ _LARGE_BYTES = MAX_TAG_BYTES
 """A post of more bytes than this also has a summary, so that naming it in a result need not load it whole.
 
 Any post that has more tags than are indexed is therefore large, and a search for tags can find it by that.
-"""
-
-TERM_COUNT = np.dtype([("term", "<u4"), ("count", "<u2")])
-"""One entry of `term_counts`: a term's hash, and how often the post has the term.
-
-Its six bytes need no padding in base64, so the values of many posts can be decoded as one.
 """
 
 _encode_json = msgspec.json.Encoder().encode
@@ -101,7 +91,7 @@ def post_document(
     if terms:
         prefix = personal_prefix(indexed.owner)
         source["personal"] = prefix + terms.replace(" ", " " + prefix)
-        source["term_counts"] = _term_counts(terms)
+        source["term_counts"] = packed(counted(terms.split()))
         source["length"] = terms.count(" ") + 1
     if public:
         source["public_record"] = _pack(public)
@@ -166,16 +156,3 @@ def personal_prefix(owner: str) -> str:
 def person_hash(user: int) -> int:
     """Return the value of `person`, by which people are counted, given a user's short hash."""
     return user >> 32
-
-
-def term_hash(term: str) -> int:
-    """Return the hash under which `term_counts` lists a term."""
-    return crc32(term.encode())
-
-
-def _term_counts(terms: str) -> bytes:
-    hashes = list(map(crc32, terms.encode().split()))
-    counts = dict.fromkeys(hashes, 1)
-    if len(counts) < len(hashes):
-        counts = Counter(hashes)
-    return struct.pack("<" + "IH" * len(counts), *chain.from_iterable(counts.items()))

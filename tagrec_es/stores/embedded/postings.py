@@ -13,7 +13,7 @@ from __future__ import annotations
 import sqlite3
 import struct
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ from tagrec_es import bm25, ranking
 from tagrec_es.schema.ids import short_hash, short_id
 from tagrec_es.schema.records import IndexedPost, PostRecord
 from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, TermStatistics
+from tagrec_es.schema.term_counts import HIT_TERMS, counted, packed
 from tagrec_es.stores.embedded.tables import LISTED, listed, unpack
 from tagrec_es.stores.scoring import best_hits, query_weights
 
@@ -69,8 +70,8 @@ class Postings:
     def __init__(self, connection: sqlite3.Connection, namespace: int) -> None:
         self.connection = connection
         self._namespace = namespace
-        self._records: dict[int, tuple[PostRecord, PostRecord]] = {}
-        """The owner's and the public's records of recent hits. An edit gives a post a new sequence number."""
+        self._records: dict[int, tuple[PostRecord, PostRecord, bytes]] = {}
+        """The owner's record, the public's and the terms of recent hits. An edit changes a post's key."""
 
     def add(self, written: Mapping[str, IndexedPost]) -> None:
         """Index the posts whose rows have just been written, which are given by their ids."""
@@ -86,7 +87,7 @@ class Postings:
         for sequence, post in posts.items():
             terms, owner, flags = post.terms.split(), corpora[post.own.user].id, _flags(post)
             once = _pack_posting(sequence - start, owner, 1, len(terms), flags)
-            for term, count in _counted(terms).items():
+            for term, count in counted(terms).items():
                 blocks[term] += (
                     once if count == 1 else _pack_posting(sequence - start, owner, count, len(terms), flags)
                 )
@@ -167,8 +168,9 @@ class Postings:
         kept = ranking.shortlist(scores, limit)
         shortlist = sequences[kept].tolist()
         self._load_records(shortlist)
-        pairs = map(self._records.__getitem__, shortlist)
-        return best_hits([shared if public else own for own, shared in pairs], scores[kept], limit)
+        found = list(map(self._records.__getitem__, shortlist))
+        records = [shared if public else own for own, shared, _ in found]
+        return best_hits(records, [terms for _, _, terms in found], scores[kept], limit)
 
     def _load_records(self, sequences: list[int]) -> None:
         if len(self._records) > _CACHED_POSTS:
@@ -177,7 +179,8 @@ class Postings:
             query = "SELECT sequence, indexed_post FROM json_each(?) CROSS JOIN post ON sequence = value"
             for sequence, indexed in self.connection.execute(query, (listed(missing),)).fetchall():
                 post = unpack(indexed)
-                self._records[sequence] = post.own, post.public or post.own
+                terms = packed(counted(post.terms.split()), HIT_TERMS)
+                self._records[sequence] = post.own, post.public or post.own, terms
 
     def _remove_from_row(self, start: int, term: str, offsets: list[int]) -> None:
         row = "namespace = ?1 AND segment = ?2 AND term = ?3"
@@ -236,11 +239,6 @@ class Postings:
 def _with_terms(posts: Iterable[tuple[int, IndexedPost]]) -> dict[int, IndexedPost]:
     """Return the posts that have terms. As in Lucene, the others are not in the index."""
     return {sequence: post for sequence, post in posts if post.terms}
-
-
-def _counted(terms: list[str]) -> Mapping[str, int]:
-    counts = dict.fromkeys(terms, 1)  # This is much quicker than a `Counter`, and few titles repeat a term.
-    return counts if len(counts) == len(terms) else Counter(terms)
 
 
 def _flags(post: IndexedPost) -> int:

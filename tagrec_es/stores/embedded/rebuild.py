@@ -71,7 +71,8 @@ def rebuild(
             progress("Reindexing posts", copied, total)
         with draft.transaction(write=True) as connection:
             for name, value in old.rows("SELECT name, value FROM artifact WHERE namespace = ?"):
-                draft.save(name, upgrade_artifact(old.format, name, value), _LONG_AGO)
+                if artifact := upgrade_artifact(old.format, name, value):
+                    draft.save(name, artifact, _LONG_AGO)
             dismissals.save(draft, dismissals.stored(old, None))
             _drop(database, old)
             connection.execute("UPDATE namespace SET name = ? WHERE id = ?", (old.name, draft.id))

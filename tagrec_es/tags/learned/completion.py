@@ -7,7 +7,7 @@ were chosen on the newest training posts of the six benchmark sets.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from tagrec_es.schema.completion import typed_form
 from tagrec_es.tags.learned.candidates import TagCandidates
@@ -31,7 +31,7 @@ _PROBABILITY_OF_A_NEW_TAG = 0.005
 def matching_candidates(filters: TagFilters, candidates: TagCandidates) -> dict[str, float]:
     """Return the candidates that match the prefix, each with how well it does."""
     group = candidates.variants.group
-    closeness = ((key, max(_closeness(filters, name) for name in group(key))) for key in candidates.all_keys)
+    closeness = ((key, max(_closeness(filters, name) for name in group(key))) for key in candidates.keys)
     return {key: close for key, close in closeness if close}
 
 
@@ -49,6 +49,16 @@ def completion_chances(
         weights[key] = weight * closeness[key]
     total = sum(weights.values()) + (_PROBABILITY_OF_A_NEW_TAG if probabilities else _POSTS_OF_A_NEW_TAG)
     return {key: weight / total for key, weight in weights.items()}
+
+
+def typed_in_full(filters: TagFilters, keys: Iterable[str]) -> list[str]:
+    """Return the tag that has been typed in full, and then those that differ in accents or separators."""
+    if not filters.typed:
+        return []
+    return [
+        filters.aliases.resolve(filters.prefix),
+        *(key for key in keys if typed_form(key) == filters.typed),
+    ]
 
 
 def _closeness(filters: TagFilters, key: str) -> float:

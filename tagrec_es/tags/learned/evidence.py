@@ -9,8 +9,6 @@ from tagrec_es.concurrency.lockstep import together
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import (
-    CommonTags,
-    Hit,
     Matches,
     Retrieval,
     SimilarPosts,
@@ -21,6 +19,7 @@ from tagrec_es.schema.retrieval import (
 )
 from tagrec_es.tags.learned.people import fair_share, flooding_users
 from tagrec_es.tags.learned.query_text import QueryText
+from tagrec_es.tags.learned.ridge import MAX_NEIGHBOURS
 from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.retrieval import posts_in, with_tags_replaced
 
@@ -32,8 +31,6 @@ CHOSEN_POSTS = 50
 CHOSEN_KEYS = 20
 """At most this many of the chosen tags are looked up."""
 
-_COMPLETIONS = 30
-_COMPLETIONS_BY_POSTS = 5
 _SIMILAR = 0.3
 """A hit is called similar if its score is at least this share of the best hit's."""
 
@@ -62,14 +59,6 @@ class TagEvidence:
         least_score = _SIMILAR * max((hits[0].score for hits in both if hits), default=0)
         return [[hit.record for hit in hits if hit.score >= least_score] for hits in both]
 
-    def votes(self) -> list[Hit]:
-        """Return the related posts of every kind best first, on a rough scale where the top hit has 1."""
-        hits = self.matches.community
-        votes = [Hit(hit.record, hit.score / hits[0].score) for hit in hits]
-        votes += [Hit(post, 1) for post in self.same_item]
-        votes += [Hit(post, 0.5) for post in (*self.site_voters.posts, *self.chosen_voters)]
-        return sorted(votes, key=lambda vote: -vote.score)
-
     def with_tags_replaced(self, targets: Mapping[str, str]) -> TagEvidence:
         """Return the same evidence with some tags counted as others."""
         return TagEvidence(*(with_tags_replaced(result, targets) for result in vars(self).values()))
@@ -82,7 +71,7 @@ def fetch_evidence(query: TagQuery, text: QueryText) -> Retrieval[TagEvidence]:
         user,
         text.term_weights,
         community=NEIGHBOURS,
-        personal=40,
+        personal=MAX_NEIGHBOURS,
         others_only=True,
         shared_idf=True,
         max_terms=25,
@@ -104,17 +93,6 @@ def fetch_evidence(query: TagQuery, text: QueryText) -> Retrieval[TagEvidence]:
         _fair_tagged_posts(tagged, with_chosen, asker),
     )
     return TagEvidence(matches, history, same_item, same_site, with_chosen, site_voters, chosen_voters)
-
-
-def fetch_completions(query: TagQuery) -> Retrieval[list[str]]:
-    """Fetch the commonest tags that match the prefix, if there is one."""
-    if not (prefix := query.filters.prefix):
-        return []
-    of_most_people, on_most_posts = yield [
-        CommonTags(query.user, prefix, _COMPLETIONS, by_people=True),
-        CommonTags(None, prefix, _COMPLETIONS_BY_POSTS),
-    ]
-    return [*of_most_people.public, *on_most_posts.public, *of_most_people.own]
 
 
 def _fair_matches(request: SimilarPosts, matches: Matches) -> Retrieval[Matches]:

@@ -1,17 +1,16 @@
 """The tag ranker's list of features, and those features that come from a tag's own words and usage.
 
-To add a feature, yield it from a function here or in `post_features.py`, and put its name in `FEATURES`.
-Saved rankers go on working without it, and the next training uses it. After renaming or changing a feature,
-raise the version, so that an upgrade trains them again.
+To add a feature, yield it from a function here, in `post_features.py` or in `meaning.py`, and put its name
+in `FEATURES`. Saved rankers go on working without it, and the next training uses it. After renaming or
+changing a feature, raise the version, so that an upgrade trains them again.
 
-Some features describe the site more than the tag. They let one model tell a site where tags are words of
-the text from one where people copy each other, or keep to a vocabulary of their own.
+A feature is NaN where its evidence is absent. Some features describe the site more than the tag. They let one
+model tell a site where tags are words of the text from one where people copy each other.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -19,144 +18,118 @@ from numpy.typing import NDArray
 
 from tagrec_es.ranker.model import FeatureSet
 from tagrec_es.schema.analysis import words
-from tagrec_es.schema.retrieval import TagCount, TermStatistics
+from tagrec_es.schema.retrieval import TagCount
+from tagrec_es.tags.learned.candidates import TagCandidates
 from tagrec_es.tags.learned.matrix import Floats
-from tagrec_es.tags.learned.post_features import NamedFeatures, PostFeatures
-from tagrec_es.tags.learned.query_text import QueryText
-from tagrec_es.tags.statistics import UNUSED, KeyStatistics
+from tagrec_es.tags.learned.mentions import Clarity, clarities
+from tagrec_es.tags.learned.post_features import NamedFeatures
+from tagrec_es.tags.query import TagQuery
+from tagrec_es.tags.statistics import UNUSED
 
 _NAMES = """
-    hits_share hits_share_squared hits_share_fourth_power hits_share_by_rank hits_share_by_age
-    hits_share_of_best hits_votes hits_best_similarity hits_with_tag hits_best_match hits_found
-    hits_tags_per_post hits_best_share
+    hits_share hits_share_by_age own_hits_share hits_cooccurrence hits_per_tag_post hits_lift
+    hits_tags_per_post hits_agreement ridge cosine_vote cosine_best term_best term_mean
 
-    own_hits_share own_hits_share_squared own_hits_share_fourth_power own_hits_share_by_rank
-    own_hits_share_by_age own_hits_share_of_best own_hits_votes own_hits_best_similarity own_hits_with_tag
-    own_hits_best_match own_hits_found own_hits_tags_per_post own_hits_best_share
+    history_level history_bll history_fast_decay history_seconds_since history_on_topic
+    user_tags_per_post user_novelty user_repeats
 
-    term_best term_any term_mean term_count hits_share_by_coverage
+    item_share same_site_share with_chosen_share first_stage
 
-    history_level history_bll history_share history_fast_decay history_slow_decay history_posts_since
-    history_seconds_since user_posts user_idle user_tags_per_post user_novelty user_habit user_repeats
+    site_posts tag_posts tag_share tag_people tag_posts_per_person tag_mention_rate tag_length
 
-    item_share item_posts same_site_share same_site_posts with_chosen_share with_chosen_posts
-    item_share_by_rank item_agreement hits_agreement same_site_own_share
+    mention in_title in_text word_count word_posts phrase_tag_rate mean_phrase_tag_rate others_in_title
+    parts_in_title parts_in_text
 
-    chosen first_stage hits_share_with_chosen hits_cooccurrence history_cooccurrence history_on_topic
+    listed_tags name_words_share description_score
 
-    tag_posts tag_share tag_own_posts tag_ownership tag_mention_rate mean_mention_rate hits_per_tag_post
-    hits_lift
-
-    in_title in_text in_link phrase_words word_count word_posts in_longer_tag phrase_tag_rate
-    mean_phrase_tag_rate tags_mentioned terms
-
-    parts_in_title parts_in_text tag_length
+    name_similarity name_rank name_over_posts name_fits_posts meaning_ridge
 """
-FEATURES = FeatureSet(version=2, names=tuple(_NAMES.split()))
+FEATURES = FeatureSet(version=3, names=tuple(_NAMES.split()))
 
-_OF_A_PHRASE = "in_title", "in_text", "in_link", "phrase_words", "word_count", "word_posts", "in_longer_tag"
+_OF_A_PHRASE = "mention", "in_title", "in_text", "word_count", "word_posts", "phrase_tag_rate"
+_UNMENTIONED = 0, 0, 0, np.nan, np.nan, np.nan
+_TYPICAL = 20
+"""A tag's people are compared with those of this many of the tags with the best first-stage scores."""
 
 
-def feature_matrix(
-    keys: Sequence[str],
-    mentioned: Mapping[str, str],
-    from_posts: PostFeatures,
-    text: QueryText,
-    terms: TermStatistics,
-    statistics: KeyStatistics,
-) -> NDArray[np.float32]:
-    """Return a row for each tag, with the columns of `FEATURES`.
+def feature_matrix(query: TagQuery, candidates: TagCandidates, keys: Sequence[str]) -> NDArray[np.float32]:
+    """Return a row for each of some candidates, with the columns of `FEATURES`.
 
-    `mentioned` has the tags that the post mentions, each with the stem of the phrase that mentions it.
+    A row does not depend on which other candidates are asked for.
     """
-    matrix = np.empty((len(FEATURES.names), len(keys)), np.float32)
+    matrix, from_posts = np.empty((len(keys), len(FEATURES.names)), np.float32), candidates.from_posts
     if not keys:
-        return matrix.T
-    of_posts = from_posts.rows.take([from_posts.positions.get(key, -1) for key in keys], axis=1)
-    matrix[_positions(from_posts.names)] = of_posts
-    own, public = _counts(keys, statistics.own), _counts(keys, statistics.public)
-    posts, mentions = np.maximum(own, public)
-    with_tag, found = (of_posts[from_posts.names.index(name)] for name in ("hits_with_tag", "hits_found"))
-    others = dict(
+        return matrix
+    rows = from_posts.rows.take([from_posts.positions.get(key, -1) for key in keys], axis=1)
+    of_posts = dict(zip(from_posts.names, rows, strict=True))
+    values = dict(
         chain(
-            _usage_features(posts, mentions, own[0], terms.posts, with_tag, found),
-            _mention_features(keys, mentioned, mentions, text, terms),
-            _word_features(keys, text),
+            of_posts.items(),
+            _usage_features(candidates, keys, of_posts),
+            _mention_features(query, candidates, keys),
+            _word_features(candidates, keys),
+            _list_features(query, candidates, keys) if query.lists else (),
+            candidates.meaning.features(keys) if candidates.meaning else (),
         )
     )
-    for row, values in zip(_positions(tuple(others)).tolist(), others.values(), strict=True):
-        matrix[row] = values
-    assert len(from_posts.names) + len(others) == len(matrix), "FEATURES lists a feature that nothing yields"
-    return np.ascontiguousarray(matrix.T)
-
-
-@cache
-def _positions(names: tuple[str, ...]) -> NDArray[np.intp]:
-    return np.array(list(map(FEATURES.names.index, names)))
+    for column, name in enumerate(FEATURES.names):
+        matrix[:, column] = values.get(name, np.nan)
+    return matrix
 
 
 def _counts(keys: Sequence[str], by_key: Mapping[str, TagCount]) -> Floats:
-    """Return two rows: the number of posts with each tag, and how many of those posts mention it."""
-    counts = [by_key.get(key, UNUSED) for key in keys]
-    return np.array([[count.posts for count in counts], [count.mentions for count in counts]], np.float64)
+    """Return three rows: each tag's number of posts, of those that mention it, and of people."""
+    counts = (by_key.get(key, UNUSED) for key in keys)
+    return np.array([(count.posts, count.mentions, count.people) for count in counts], np.float64).T
 
 
 def _usage_features(
-    posts: Floats, mentions: Floats, own_posts: Floats, all_posts: int, hits_with_tag: Floats, hits: Floats
+    candidates: TagCandidates, keys: Sequence[str], of_posts: Mapping[str, Floats]
 ) -> NamedFeatures:
     """Yield how common each tag is, and how much commoner it is among the hits."""
-    smoothed = posts + 1
+    statistics, all_posts = candidates.statistics, candidates.evidence.matches.visible.posts
+    posts, mentions, people = np.maximum(_counts(keys, statistics.own), _counts(keys, statistics.public))
+    share, people = posts / (np.maximum(all_posts, posts) + 1), np.where(posts > 0, people, np.nan)
+    yield "site_posts", all_posts
     yield "tag_posts", posts
-    yield "tag_share", posts / (all_posts + 1)
-    yield "tag_own_posts", own_posts
-    yield "tag_ownership", own_posts / smoothed
-    yield "tag_mention_rate", (mentions + 0.3) / smoothed
-    yield "mean_mention_rate", float((mentions / smoothed).sum()) / len(posts)
-    yield "hits_per_tag_post", hits_with_tag / smoothed
-    yield "hits_lift", hits_with_tag * ((all_posts + 1) / (hits + 1)) / (posts + 3)
+    yield "tag_share", share
+    yield "tag_posts_per_person", posts / people
+    yield "tag_mention_rate", (mentions + 0.3) / (posts + 1)
+    if typical := candidates.from_posts.best_first[:_TYPICAL]:
+        yield "tag_people", people / (max(statistics.public.get(key, UNUSED).people for key in typical) or 1)
+    if "hits_found" in of_posts:
+        with_tag = of_posts["hits_with_tag"]
+        yield "hits_per_tag_post", with_tag / (posts + 1)
+        yield "hits_lift", with_tag * ((all_posts + 1) / (of_posts["hits_found"] + 1)) / (posts + 3)
+        # The weight that the regression gives to no hit goes to the whole site.
+        yield "ridge", of_posts["ridge_vote"] + of_posts["ridge_rest"] * share
 
 
-def _mention_features(
-    keys: Sequence[str],
-    mentioned: Mapping[str, str],
-    mentions: Floats,
-    text: QueryText,
-    terms: TermStatistics,
-) -> NamedFeatures:
+def _mention_features(query: TagQuery, candidates: TagCandidates, keys: Sequence[str]) -> NamedFeatures:
     """Yield where the post mentions each tag, and how often such a mention has led to the tag."""
-    stems = set(mentioned.values())
-    by_stem = {stem: _describe_phrase(stem, stems, text, terms) for stem in stems}
-    values = np.zeros((len(_OF_A_PHRASE), len(keys)))
-    for index, key in enumerate(keys):
-        if key in mentioned:
-            values[:, index] = by_stem[mentioned[key]]
-    yield from zip(_OF_A_PHRASE, values, strict=True)
-    frequencies = values[_OF_A_PHRASE.index("word_posts")]
-    known = frequencies > 0
-    yield "phrase_tag_rate", np.where(known, (mentions + 0.2) / (np.abs(frequencies) + 1), -1)
-    # The mean over the post's phrases stands in for a phrase that is too rare to judge by itself.
-    rates = np.minimum(mentions[known] / frequencies[known], 1)
-    yield "mean_phrase_tag_rate", float(rates.sum()) / len(rates) if len(rates) else -1
-    yield "tags_mentioned", len(mentioned)
-    yield "terms", len(text.term_counts)
+    text, mentioned, statistics = candidates.text, candidates.mentioned, candidates.statistics
+    frequencies = candidates.evidence.matches.visible.frequencies
+    clarity, described, rates = clarities(query, text, mentioned, statistics), {}, []
+    for key, (stem, _, _) in mentioned.items():
+        mentions = max(statistics.public.get(key, UNUSED).mentions, statistics.own.get(key, UNUSED).mentions)
+        frequency = frequencies.get(stem, np.nan)
+        early = (1 / (1 + part[stem][0][1] / 10) if stem in part else 0 for part in text.phrases[:2])
+        rate = (mentions + 0.2) / (frequency + 1)
+        described[key] = clarity[key], *early, text.term_counts.get(stem, 0), frequency, rate
+        if frequency > 0:
+            rates.append(min(mentions / frequency, 1))
+    rows = np.array([described.get(key, _UNMENTIONED) for key in keys], np.float64).T
+    yield from zip(_OF_A_PHRASE, rows, strict=True)
+    if rates:  # The mean over the post's phrases stands in for a phrase that is too rare to judge by itself.
+        yield "mean_phrase_tag_rate", sum(rates) / len(rates)
+    # A tag that only the user's habits speak for is less likely if the title names another one.
+    named = sum(mention > Clarity.DOUBTFUL and early > 0 for mention, early, *_ in described.values())
+    yield "others_in_title", named - (rows[0] > Clarity.DOUBTFUL) * np.sign(rows[1])
 
 
-def _describe_phrase(stem: str, stems: set[str], text: QueryText, terms: TermStatistics) -> tuple[float, ...]:
-    """Return the features in `_OF_A_PHRASE` for one of the mentioned stems."""
-    occurrences = [part[stem][0] if stem in part else None for part in text.phrases]
-    start = stem[:-1]
-    return (
-        *(1 / (1 + occurrence[1] / 10) if occurrence else 0 for occurrence in occurrences),
-        next(length for _, _, length in filter(None, occurrences)),
-        text.term_counts.get(stem, 0),
-        terms.frequencies.get(stem, -1),
-        any(start in other and other != stem for other in stems),
-    )
-
-
-def _word_features(keys: Sequence[str], text: QueryText) -> NamedFeatures:
+def _word_features(candidates: TagCandidates, keys: Sequence[str]) -> NamedFeatures:
     """Yield each tag's length and, for a tag of several words, the share of them that the post has."""
-    shares = np.zeros((2, len(keys)))
+    text, shares = candidates.text, np.full((2, len(keys)), np.nan)
     for index, key in enumerate(keys):
         if not key.isalnum() and len(terms := text.analyzer.terms(words(key))) > 1:
             shares[:, index] = [
@@ -166,3 +139,14 @@ def _word_features(keys: Sequence[str], text: QueryText) -> NamedFeatures:
     yield "parts_in_title", shares[0]
     yield "parts_in_text", shares[1]
     yield "tag_length", np.array(list(map(len, keys)), np.float64)
+
+
+def _list_features(query: TagQuery, candidates: TagCandidates, keys: Sequence[str]) -> NamedFeatures:
+    """Yield how well the post's words match each listed tag's name and description."""
+    listed, size = candidates.listed, sum(len(index.tags) for index in query.lists)
+    yield "listed_tags", np.array([np.nan if candidates.statistics.posts(key) else size for key in keys])
+    by_name, by_description = (
+        map(matches.get, keys) for matches in (listed.by_name_words, listed.by_description)
+    )
+    yield "name_words_share", np.array([match.share if match else np.nan for match in by_name])
+    yield "description_score", np.array([match.score if match else np.nan for match in by_description])

@@ -69,9 +69,9 @@ class TagMatrix:
         return np.maximum(self.tag_sums(self.post_sums(per_post)) - per_post * self.counts - 1e-9, 0)
 
     def agreement(self) -> float:
-        """Return the probability that a tag of one post is on another too, or -1 without two posts."""
+        """Return the probability that a tag of one post is on another too, or NaN without two posts."""
         if len(self) < 2 or not self.assignments:
-            return -1.0
+            return np.nan
         return float(self.counts @ (self.counts - 1)) / (self.assignments * (len(self) - 1))
 
     @cached_property

@@ -1,12 +1,14 @@
-"""Finds the existing tags that a post's own words name."""
+"""Finds the tags that a post's own words name, and how clearly they do."""
 
 from __future__ import annotations
 
 import heapq
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from enum import IntEnum
 from itertools import islice
 from typing import NamedTuple
 
+from tagrec_es.post import tag_key
 from tagrec_es.schema.analysis import joined_words
 from tagrec_es.schema.completion import typed_form
 from tagrec_es.tags.learned.query_text import QueryText
@@ -16,6 +18,7 @@ from tagrec_es.tags.statistics import UNUSED, KeyStatistics
 _TAGS_OF_A_PHRASE = 20
 """How many of the tags that share the stem of one phrase are candidates."""
 _SHORTEST_INFLECTED = 3
+_LONGEST_ACRONYM = 5
 
 
 class Mention(NamedTuple):
@@ -25,72 +28,90 @@ class Mention(NamedTuple):
     """The stem of the phrase."""
     form: str
     """The phrase's words, run together."""
-    is_alias: bool = False
-    """Whether the phrase is an alias from a list, and not the tag's own name."""
+    name: str
+    """The key of the tag or of its alias, whichever the phrase matches."""
 
 
-def mentioned_tags(text: QueryText, statistics: KeyStatistics) -> dict[str, Mention]:
-    """Return the existing tags that one of the post's phrases names, as they are or in another form."""
+class Clarity(IntEnum):
+    """How clearly a mention means its tag."""
 
-    def commonest_first(key: str) -> tuple[int, int, int, str]:
-        own, public = statistics.own.get(key, UNUSED), statistics.public.get(key, UNUSED)
-        return -own.posts, -public.people, -public.posts, key
-
-    mentioned: dict[str, Mention] = {}
-    for stem in sorted(statistics.keys_by_stem.keys() & text.stems):
-        keys = sorted(heapq.nsmallest(_TAGS_OF_A_PHRASE, statistics.keys_by_stem[stem], commonest_first))
-        mentioned |= {key: Mention(stem, form) for key, form in _named_by_stem(text, stem, keys)}
-    return mentioned
+    DOUBTFUL = 1
+    """It is a part of a word or of another tag's mention, or it lacks an acronym's capitals."""
+    INFLECTED = 2
+    EXACT = 3
 
 
 def mentioned_names(text: QueryText, by_stem: Mapping[str, Mapping[str, str]]) -> dict[str, Mention]:
-    """Return the listed tags that the post mentions, given the tag of each name and alias by its stem."""
+    """Return the tags that the post mentions, given the names that have each stem, each with its tag."""
     mentioned: dict[str, Mention] = {}
-    for stem in filter(by_stem.__contains__, text.stems):
-        for name, form in _named_by_stem(text, stem, list(islice(by_stem[stem], _TAGS_OF_A_PHRASE))):
-            key = by_stem[stem][name]
-            if name == key or key not in mentioned:
-                mentioned[key] = Mention(stem, form, is_alias=name != key)
+    for stem in sorted(by_stem.keys() & text.stems):
+        names = [name for name in islice(by_stem[stem], _TAGS_OF_A_PHRASE) if _has_the_symbols(text, name)]
+        joined = list(map(joined_words, names))
+        phrases = [phrase for phrase in text.forms(stem) if _is_meant(text, phrase)]
+        for name, tag in zip(names, joined, strict=True):
+            inflected = (phrase for phrase in phrases if _is_inflected(phrase, tag, joined))
+            form, key = tag if tag in phrases else next(inflected, ""), by_stem[stem][name]
+            if form and (name == key or key not in mentioned):
+                mentioned[key] = Mention(stem, form, name)
     return mentioned
 
 
-def mentioned_by_alias(query: TagQuery, text: QueryText) -> dict[str, Mention]:
-    """Return the tags whose aliases the post mentions, also if nobody has used the alias as a tag."""
-    aliases = query.filters.aliases
-    return {
-        aliases.resolve(alias): Mention(stem, form)
-        for alias, stem in aliases.stems(query.analyzer).items()
-        if stem in text.stems
-        for form in text.forms(stem)
-        if _names(form, joined_words(alias), stem, ())
-    }
+def mentioned_in_use(text: QueryText, statistics: KeyStatistics) -> dict[str, Mention]:
+    """Return the tags of any post that this post mentions."""
+    by_stem = {}
+    for stem in statistics.keys_by_stem.keys() & text.stems:
+        keys = statistics.keys_by_stem[stem]
+        commonest = heapq.nsmallest(_TAGS_OF_A_PHRASE, keys, lambda key: _commonest_first(statistics, key))
+        by_stem[stem] = {key: key for key in commonest}
+    return mentioned_names(text, by_stem)
 
 
-def new_tags(query: TagQuery, text: QueryText, statistics: KeyStatistics) -> Iterator[tuple[str, Mention]]:
-    """Yield the words of the title that are nobody's tag yet."""
-    for word in text.title_words:
-        if len(word) > 1 and query.analyzer.terms([word]):
-            stem = query.analyzer.tag_stem(word)
-            if stem in text.title_phrases and stem not in statistics.keys_by_stem:
-                yield query.filters.key(word), Mention(stem, word)
+def clarities(
+    query: TagQuery, text: QueryText, mentioned: Mapping[str, Mention], statistics: KeyStatistics
+) -> dict[str, Clarity]:
+    """Return how clear each mention is.
+
+    Where mentions overlap, the letters go to the longest, then to the last, and then to the commonest tag.
+    One other person's tag takes no letters from the rest.
+    """
+    spans = [
+        (-len(span), -span.start, _commonest_first(statistics, key), key, span)
+        for key, mention in mentioned.items()
+        if _has_the_capitals(text, _spellings(query, statistics, key, mention.name))
+        for span, is_whole in text.spans(mention.stem)
+        if is_whole
+    ]
+    found, taken = dict.fromkeys(mentioned, Clarity.DOUBTFUL), set[int]()
+    for *_, key, span in sorted(spans, key=lambda entry: entry[:3]):
+        if taken.isdisjoint(span):
+            is_exact = mentioned[key].form == joined_words(mentioned[key].name)
+            found[key] = Clarity.EXACT if is_exact else Clarity.INFLECTED
+            if key in statistics.own or statistics.public.get(key, UNUSED).people != 1:
+                taken.update(span)
+    return found
 
 
-def _named_by_stem(text: QueryText, stem: str, keys: list[str]) -> Iterator[tuple[str, str]]:
-    """Yield those of some keys with one stem that the post names, each with the phrase that names it."""
-    keys = [key for key in keys if _has_the_symbols(text, key)]
-    tags = list(map(joined_words, keys))
-    phrases = [phrase for phrase in text.forms(stem) if _is_meant(text, phrase)]
-    for key, tag in zip(keys, tags, strict=True):
-        naming = (phrase for phrase in phrases if _names(phrase, tag, stem, tags))
-        if form := tag if tag in phrases else next(naming, ""):
-            yield key, form
+def _commonest_first(statistics: KeyStatistics, key: str) -> tuple[int, int, int, str]:
+    own, public = statistics.own.get(key, UNUSED), statistics.public.get(key, UNUSED)
+    return -own.posts, -public.people, -public.posts, key
 
 
-def _plurals(word: str) -> tuple[str, ...]:
-    """Return what a word's regular plural may be. A very short word is taken for an abbreviation."""
-    if len(word) < _SHORTEST_INFLECTED:
-        return ()
-    return f"{word}s", f"{word}es", f"{word.removesuffix('y')}ies"
+def _spellings(query: TagQuery, statistics: KeyStatistics, key: str, name: str) -> Iterable[str]:
+    """Return how a tag is spelt, or how its alias is spelt on the saved list."""
+    if name == key:
+        return [statistics.spellings.get(key) or query.filters.spelling(key)]
+    listed = query.filters.vocabulary.tags.get(key)
+    return (alias for alias in (listed.aliases if listed else ()) if tag_key(alias) == name)
+
+
+def _has_the_capitals(text: QueryText, spellings: Iterable[str]) -> bool:
+    return all(name in text.written for name in spellings if name.isupper() and len(name) <= _LONGEST_ACRONYM)
+
+
+def _has_the_symbols(text: QueryText, key: str) -> bool:
+    """Return whether a post has whatever a tag has besides its words, as the dot of ".net"."""
+    name = key.lstrip("#")
+    return name.isalnum() or typed_form(name) == typed_form(joined_words(name)) or name in text.folded
 
 
 def _is_meant(text: QueryText, phrase: str) -> bool:
@@ -98,20 +119,12 @@ def _is_meant(text: QueryText, phrase: str) -> bool:
     return bool(text.analyzer.terms([phrase])) or (len(phrase) > 1 and phrase.upper() in text.title.split())
 
 
-def _has_the_symbols(text: QueryText, key: str) -> bool:
-    """Return whether a post has whatever a tag has besides its words, as the dot of ".net"."""
-    name = key.lstrip("#")
-    return name.isalnum() or typed_form(name) == typed_form(joined_words(name)) or name in text.written
+def _is_inflected(phrase: str, tag: str, tags: Collection[str]) -> bool:
+    """Return whether a phrase is a form of a tag that has the same stem. `tags` are all that have it.
 
-
-def _names(phrase: str, tag: str, stem: str, tags: Collection[str]) -> bool:
-    """Return whether a phrase names a tag that has the same stem. `tags` are all the tags with that stem.
-
-    A stemmer also joins words that mean different things. If the phrase is a tag itself, as "universe" may
-    be, it names besides only its singular or plural, and not "university". And a word that merely equals the
-    stem of another, as "pypi" is the stem of "pypy", is not a form of it.
+    A stemmer also joins words that mean different things. So if the phrase is a tag itself, as "universe" may
+    be, it names besides only its singular or plural, and not "university".
     """
     shorter, longer = sorted((phrase, tag), key=len)
-    if phrase in tags or len(shorter) < _SHORTEST_INFLECTED:
-        return phrase == tag or longer in _plurals(shorter)
-    return stem not in (phrase, tag) or longer.startswith(shorter)
+    plurals = f"{shorter}s", f"{shorter}es", f"{shorter.removesuffix('y')}ies"
+    return len(shorter) >= _SHORTEST_INFLECTED and (phrase not in tags or longer in plurals)

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+import heapq
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import compress
 
+from tagrec_es.concurrency.lockstep import together
 from tagrec_es.ranker.model import Model
 from tagrec_es.schema.retrieval import Retrieval
 from tagrec_es.tags.learned.candidates import TagCandidates, fetch_candidates
-from tagrec_es.tags.learned.completion import completion_chances, matching_candidates
-from tagrec_es.tags.learned.features import FEATURES
+from tagrec_es.tags.learned.completion import completion_chances, matching_candidates, typed_in_full
+from tagrec_es.tags.learned.features import FEATURES, feature_matrix
 from tagrec_es.tags.learned.meaning import post_vector
 from tagrec_es.tags.learned.reasons import reasons
-from tagrec_es.tags.learned.reranking import StageInputs
 from tagrec_es.tags.method import TagScores
+from tagrec_es.tags.new import score_new_tags
 from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.statistics import UNUSED
 
 _RECALL_WEIGHT = 1.2
 """F1 gains more from the lower of precision and recall, which on most sites is recall."""
-_LIKELY = 0.04
-_AGREEMENT = 1 / 3
+_NEW_TAGS = 3
+_LEAST_PROBABILITY = 0.02
+"""If no tag is this likely, they are all blind guesses, and none is listed."""
 
 
 def shipped() -> Model:
@@ -30,36 +32,51 @@ def shipped() -> Model:
     return Model.shipped("tags", FEATURES)
 
 
-def score_tags(
-    ranker: Model,
-    query: TagQuery,
-    *,
-    meaning_reranker: Model | None = None,
-    list_reranker: Model | None = None,
-) -> Retrieval[TagScores]:
+def score_tags(ranker: Model, query: TagQuery) -> Retrieval[TagScores]:
     """Score each candidate by the probability that the user gives it to the post, or is typing it.
 
-    `meaning_reranker` serves a post that has a vector, and `list_reranker` any other. Each is the shipped
-    one unless it is given.
+    With `new_tags`, the best new tags compete with the others, and the very best always has a place.
     """
+    if not query.filters.new_tags:
+        return (yield from _score_known_tags(ranker, query))
+    known, new = yield from together(_score_known_tags(ranker, query), score_new_tags(query))
+    assert known.statistics, "it has spelt its tags"
+    assert new.statistics, "it has spelt its tags"
+    best = heapq.nlargest(_NEW_TAGS, filter(query.filters.admits, new.scores), new.scores.__getitem__)
+    return TagScores(
+        {**{key: new.scores[key] for key in best}, **known.scores},
+        explain=lambda key: (known if key in known.scores else new).explain(key),
+        length=known.length,
+        statistics=replace(
+            known.statistics, spellings={**new.statistics.spellings, **known.statistics.spellings}
+        ),
+        reserved=[*known.reserved, *best],
+    )
+
+
+def _score_known_tags(ranker: Model, query: TagQuery) -> Retrieval[TagScores]:
     candidates = yield from fetch_candidates(query, post_vector(query))
-    reranker = meaning_reranker if candidates.meaning else list_reranker
-    length: Callable[[Sequence[float]], int] = len
+
+    def probabilities(keys: Sequence[str]) -> dict[str, float]:
+        predicted = ranker.predict(FEATURES.names, feature_matrix(query, candidates, keys))
+        return dict(zip(keys, predicted.tolist(), strict=True))
+
     if query.filters.prefix:
         # A user who is typing has said that the tag is among these, however unlikely each was before.
         matching = matching_candidates(query.filters, candidates)
-        scores = _probabilities(query, candidates, matching, ranker, reranker)
-        scores = completion_chances(matching, candidates.statistics, scores)
+        before = probabilities(list(matching)) if candidates.has_evidence else {}
+        scores = completion_chances(matching, candidates.statistics, before)
     else:
-        scores = _probabilities(query, candidates, set(candidates.all_keys), ranker, reranker)
-        length = partial(best_length, expected=sum(scores.values()))
-        scores = _without_blind_guesses(candidates, scores)
+        scores = probabilities(candidates.keys)
+        if max(scores.values(), default=0) < _LEAST_PROBABILITY and not query.filters.fill:
+            scores = {}
+    scores = {_variant_to_show(query, candidates, key): score for key, score in scores.items()}
     return TagScores(
-        {_variant_to_show(query, candidates, key): score for key, score in scores.items()},
+        scores,
         explain=partial(reasons, query, candidates),
-        length=length,
+        length=len if query.filters.prefix else partial(best_length, expected=sum(scores.values())),
         statistics=candidates.variants.spread(candidates.statistics),
-        lists_exact_match=True,
+        reserved=typed_in_full(query.filters, scores),
     )
 
 
@@ -77,42 +94,6 @@ def best_length(probabilities: Sequence[float], expected: float) -> int:
         if hits / count + recall > best:
             best, length = hits / count + recall, count
     return length
-
-
-def _probabilities(
-    query: TagQuery, candidates: TagCandidates, wanted: Collection[str], ranker: Model, reranker: Model | None
-) -> dict[str, float]:
-    """Return the probabilities of some of the candidates, or nothing if the post gives no evidence."""
-    found = candidates.mentioned or candidates.evidence.posts() or candidates.listed.keys()
-    if not (wanted and (found or candidates.meaning)):
-        return {}
-    keys = candidates.all_keys
-    is_wanted = [key in wanted for key in keys]
-    probabilities = StageInputs.of(query, candidates).probabilities(ranker, reranker, is_wanted)
-    return dict(compress(zip(keys, probabilities.tolist(), strict=True), is_wanted))
-
-
-def _without_blind_guesses(candidates: TagCandidates, scores: dict[str, float]) -> dict[str, float]:
-    """Keep the likely tags, and those that a related post or the post's own words point to.
-
-    A shared word or site is weak evidence. If there is no other and no tag is likely, none is kept, unless
-    those posts largely agree on one. The model distrusts a site of a few posts even where they all agree.
-    A tag that no post leads to is kept only if the post's words match it, or it is close in meaning.
-    """
-    evidence, listed, meaning = candidates.evidence, candidates.listed, candidates.meaning
-    distant = {key for key in candidates.added if not (meaning and meaning.is_close(key))}
-    distant.difference_update(listed.keys())
-    scores = {key: score for key, score in scores.items() if key not in distant}
-    in_title = set(candidates.text.title_terms)
-    described = (key for key, match in listed.by_description.items() if not in_title.isdisjoint(match.terms))
-    direct = (key for post in (*evidence.same_item, *evidence.chosen_voters) for key in post.tags)
-    shares = dict.fromkeys([*candidates.all_mentioned, *described, *direct], 1.0)
-    for posts in (*evidence.similar_posts(), evidence.site_voters.posts):
-        for key, count in Counter(key for post in posts for key in post.tags).items():
-            shares[key] = max(shares.get(key, 0), count / len(posts))
-    if not any(score >= _LIKELY or shares.get(key, 0) >= _AGREEMENT for key, score in scores.items()):
-        return {}
-    return {key: score for key, score in scores.items() if score >= _LIKELY or key in shares}
 
 
 def _variant_to_show(query: TagQuery, candidates: TagCandidates, key: str) -> str:

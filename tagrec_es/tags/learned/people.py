@@ -8,18 +8,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import median
 
 from tagrec_es.schema.records import PostRecord
-from tagrec_es.schema.retrieval import Hit, TagCount
+from tagrec_es.schema.retrieval import TagCount
 
 _VOTES_OF_ONE_PERSON = 3
 _WIDELY_USED = 5
 """A tag of this many people is part of the site's own vocabulary."""
-_MARGIN = 3
-"""A tag of one person needs a vote that is better by a factor of its number of posts plus this."""
-_CLOSE = 0.5
-"""A vote backs up the best vote for a tag if it has this share of that one's score."""
 # A tag with this many times the usual number of posts for each of its people owes them to a few accounts.
 _LOPSIDED = 4
 _EXTREME = 100
@@ -46,40 +41,6 @@ def fair_share(posts: Sequence[PostRecord], limit: int, asker: int | None) -> li
         if count <= most or post.user == asker:
             kept.append(position)
     return kept[:limit]
-
-
-def outvoted_tags(votes: Sequence[Hit], public: Mapping[str, TagCount]) -> set[str]:
-    """Return the tags that rest on a single person, and give way to the tags that many people use.
-
-    Those are the tags that one person has given all or nearly all of their posts, and for which nobody else
-    has a close vote. Such a tag stays only if its best vote is far better than anybody else's vote for a
-    widely used tag. The more posts it is on without being taken up, the better that vote has to be. `votes`
-    come best first.
-    """
-    widely_used = {key for key, count in public.items() if count.people >= _WIDELY_USED}
-    if not widely_used:
-        return set()
-    lopsided = _LOPSIDED * median(_posts_per_person(public[key]) for key in widely_used)
-    doubtful = {
-        key for key, count in public.items() if count.people == 1 or _posts_per_person(count) > lopsided
-    }
-    widely_used -= doubtful
-    for_widely_used = [vote for vote in votes if not widely_used.isdisjoint(vote.record.tags)]
-    votes_for: dict[str, list[Hit]] = {}
-    for vote in votes:
-        for key in doubtful.intersection(vote.record.tags):
-            votes_for.setdefault(key, []).append(vote)
-
-    def is_outvoted(key: str) -> bool:
-        best = votes_for[key][0]
-        support, opposition = (
-            next((vote.score for vote in some if vote.record.user != best.record.user), 0)
-            for some in (votes_for[key], for_widely_used)
-        )
-        lead = _posts_per_person(public[key]) + _MARGIN
-        return support < _CLOSE * best.score and best.score <= lead * opposition
-
-    return set(filter(is_outvoted, votes_for))
 
 
 def fair_counts(public: Mapping[str, TagCount]) -> dict[str, float]:

@@ -35,16 +35,16 @@ def reasons(query: TagQuery, candidates: TagCandidates, shown_key: str) -> list[
     if meaning := candidates.meaning:
         if not (own_similar or community_similar):
             found += counted_reasons(near_in_meaning=count_tagged(meaning.similar_posts(), key))
-        if key not in candidates.all_mentioned and meaning.is_close(key):
+        if key not in candidates.mentioned and meaning.is_close(key):
             found.append(Reason("close-meaning"))
     found = found or counted_reasons(popular_tag=statistics.public.get(key, UNUSED).posts)
     return found or [Reason("listed")] * query.is_listed(shown_key)
 
 
 def _mention(candidates: TagCandidates, key: str, shown_key: str) -> Iterator[Reason]:
-    if mention := candidates.all_mentioned.get(key):
+    if mention := candidates.mentioned.get(key):
         quoted, only_in_link = candidates.text.quote(mention.stem, mention.form)
-        subject = "" if mention.form == joined_words(shown_key) else quoted
+        subject = "" if quoted.replace(" ", "") == joined_words(shown_key) else quoted
         yield marked_public(Reason("in-link" if only_in_link else "named", subject=subject))
     elif match := candidates.listed.by_name_words.get(key):
         term = match.terms[0]

@@ -116,7 +116,7 @@ class Rebuild:
         for name, value in read_stripped(old, Artifact, retries):
             edits.save_artifact(new, name, upgrade_artifact(old.format, name, value), retries)
         for name in old.metadata.artifacts:
-            if (artifact := old.artifact(name)) is not None:
+            if artifact := old.artifact(name):
                 edits.save_artifact(new, name, artifact, retries)
         if self._contents(old) != (total, latest_write):
             raise StoreError(f"{self._namespace.location} changed while it was copied: run `reindex` again")

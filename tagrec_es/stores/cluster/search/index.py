@@ -15,7 +15,7 @@ import msgspec
 
 from tagrec_es.errors import StoreError, StoreUnavailableError
 from tagrec_es.schema.analysis import Analysis, Analyzer
-from tagrec_es.schema.artifacts import upgrade_artifact
+from tagrec_es.schema.artifacts import MAX_PERSONAL_RANKERS, upgrade_artifact
 from tagrec_es.schema.migration import FORMAT
 from tagrec_es.stores.cluster.connection.transport import (
     Json,
@@ -230,7 +230,7 @@ class Index:
 
     def _artifact_revisions(self) -> Json:
         name, write_id = self.fields.artifact, self.fields.write_id
-        return top(exists(name), [name, write_id], min(100, self._window))
+        return top(exists(name), [name, write_id], min(100 + MAX_PERSONAL_RANKERS, self._window))
 
     def _take_artifact_revisions(self, reply: SearchReply) -> None:
         self._metadata_read = time.monotonic()

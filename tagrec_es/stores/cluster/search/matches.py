@@ -20,6 +20,7 @@ from tagrec_es import bm25, ranking
 from tagrec_es.concurrency.lockstep import together
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.retrieval import Hit, Matches, SimilarPosts, TermStatistics
+from tagrec_es.schema.term_counts import HIT_TERMS, TERM_COUNT, term_hash
 from tagrec_es.stores.cluster import documents
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.documents import (
@@ -46,7 +47,7 @@ _SPARE_CANDIDATES = 25
 """How many more candidates are fetched than hits are wanted."""
 _LENGTH_SAMPLE = 2**14
 """The mean length of the public posts is taken over at most about this many of them."""
-_BASE64_PER_TERM = documents.TERM_COUNT.itemsize * 4 // 3
+_BASE64_PER_TERM = TERM_COUNT.itemsize * 4 // 3
 _BEST = ["_score", *NEWEST]
 
 
@@ -218,7 +219,9 @@ def _best(
             _, scores = _rescore(candidates, terms, weight, live.mean_length)
     kept = ranking.shortlist(scores, field.limit)
     kept = kept[scores[kept] > 0]
-    return best_hits(records_of(map(candidates.__getitem__, kept.tolist())), scores[kept], field.limit)
+    best = list(map(candidates.__getitem__, kept.tolist()))
+    their_terms = [a2b_base64(hit.fields.term_counts[0][: HIT_TERMS * _BASE64_PER_TERM]) for hit in best]
+    return best_hits(records_of(best), their_terms, scores[kept], field.limit)
 
 
 def _proportional(first: NDArray[np.float64], second: list[float]) -> bool:
@@ -231,9 +234,9 @@ def _rescore(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return the candidates × terms matrix of counts, and each candidate's BM25 score."""
     packed = [hit.fields.term_counts[0] for hit in candidates]
-    entries = np.frombuffer(a2b_base64("".join(packed)), documents.TERM_COUNT)
+    entries = np.frombuffer(a2b_base64("".join(packed)), TERM_COUNT)
     rows = np.arange(len(packed)).repeat([len(text) // _BASE64_PER_TERM for text in packed])
-    hashes = np.array(list(map(documents.term_hash, terms)), np.uint32)
+    hashes = np.array(list(map(term_hash, terms)), np.uint32)
     columns, matched = (hashes[:, None] == entries["term"].copy()).nonzero()
     counts = np.zeros((len(candidates), len(terms)))
     counts[rows[matched], columns] = entries["count"][matched]

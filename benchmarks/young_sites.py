@@ -1,6 +1,7 @@
-"""Makes examples of young sites that have a list of tags, from the posts of a real site.
+"""Makes examples of young sites from the posts of a real one.
 
-No data set has such sites. So each one here has a stretch of the posts, and a list drawn from the others.
+No data set shows many first days, a list of tags or an account that floods. So each site here has a stretch
+of the real posts, and may have a list that is drawn from the others, a narrow start or a flood.
 """
 
 from __future__ import annotations
@@ -14,43 +15,68 @@ from dataclasses import replace
 
 from tagrec_es import Post, Settings, Tag
 from tagrec_es.meaning import vectors
-from tagrec_es.meaning.encoder import Encoder
 from tagrec_es.post import tag_key
 from tagrec_es.schema.analysis import words
-from tagrec_es.training.tag_examples import Replay, Site, TagExample, Variant
-from tagrec_es.vocabulary import Vocabulary
+from tagrec_es.tags.name_vectors import NameVectors
+from tagrec_es.training.tag_examples import Replay, Site, TagExample, Variant, varied
+from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
 
-_STORED = (0, 0, 0, 0, 1, 3, 5, 10, 30, 100, 300, 1_000)
-_ASKED = 30
+_STORED = (0, 0, 0, 1, 2, 2, 3, 5, 10, 10, 20, 30, 50, 100, 300)
+_ASKED = 12
 _LISTED_FROM = 3_000
-_ONE_TOPIC_FIRST = 0.5
+# These are the shares of the sites that have each trait.
+_WITH_A_LIST, _WITH_AN_ENCODER, _TITLES_ONLY, _ONE_TOPIC_FIRST, _FLOODED = 0.35, 0.35, 0.3, 0.3, 0.35
 _OFF_TOPIC = 0.2
 """The share of the posts without any listed tag that are asked about all the same."""
 
 
 def examples(posts: Sequence[Post], site: Site, seed: str) -> Iterator[TagExample]:
-    """Yield the examples of one site. Each query comes once with its vector, and once without."""
-    assert site.name_vectors, "the examples need an encoder"
+    """Yield the examples of one site. `site` has the vectors of the posts."""
     rng = random.Random(seed)
     size = min(rng.choice(_STORED), len(posts) // 2)
-    stop = rng.randrange(size + 2 * _ASKED, len(posts) + 1)
-    start = stop - size - 2 * _ASKED
+    stop = rng.randrange(size + 3 * _ASKED, len(posts) + 1)
+    start = stop - size - 3 * _ASKED
     others = [*posts[:start], *posts[stop:]]
-    vocabulary = _vocabulary(rng, rng.sample(others, min(len(others), _LISTED_FROM)))
+    others = rng.sample(others, min(len(others), _LISTED_FROM))
+    vocabulary = _vocabulary(rng, others) if not size or rng.random() < _WITH_A_LIST else NO_VOCABULARY
     stretch = list(map(vocabulary.applied_to, posts[start:stop]))
+    stored = [post for post in stretch[:size] if post.tags]
     asked = [post for post in stretch[size:] if post.tags or rng.random() < _OFF_TOPIC][:_ASKED]
-    with closing(Replay(Settings(), replace(site, vocabulary=vocabulary))) as scratch:
-        stored = [post for post in stretch[:size] if post.tags]
-        if stored and asked and size <= 100 and rng.random() < _ONE_TOPIC_FIRST:
-            stored, asked = _one_topic_first(rng, list(map(vocabulary.applied_to, others)), size, asked)
+    if stored and asked and size <= 100 and rng.random() < _ONE_TOPIC_FIRST:
+        stored, asked = _one_topic_first(rng, list(map(vocabulary.applied_to, others)), size, asked)
+    if asked and len({post.user for post in stored}) > 4 and rng.random() < _FLOODED:
+        stored += _flood(rng, stored, asked)
+    names = site.name_vectors if rng.random() < _WITH_AN_ENCODER else None
+    with closing(Replay(Settings(), Site(vocabulary, names, site.post_vectors if names else {}))) as scratch:
         scratch.add(stored)
         variants = list(map(scratch.as_it_is, asked))
-        if rng.random() < 0.3:  # A save form often has no more than a title.
-            variants = [_encoded(replace(post, text=""), site.name_vectors.encoder) for post in asked]
-        variants += (_encoded(_nonsense(rng), site.name_vectors.encoder) for _ in range(2))
-        for variant in variants:
-            yield scratch.example(0, "fresh", variant)
-            yield scratch.example(0, "fresh", variant._replace(vector=None))
+        if rng.random() < _TITLES_ONLY:
+            variants = [_encoded(replace(post, text=""), names) for post in asked]
+        for variant in [*variants, _encoded(_nonsense(rng), names)]:
+            is_varied = variant.post.tags and rng.random() < 0.3
+            yield scratch.example(0, "fresh", varied(variant, rng) if is_varied else variant)
+
+
+def _flood(rng: random.Random, stored: Sequence[Post], asked: Sequence[Post]) -> list[Post]:
+    """Return the posts of an account that copies other posts' titles and links to push some tags."""
+    uses = Counter(tag for post in stored for tag in post.tags)
+    rare = min(
+        uses.keys() - {tag for post in asked for tag in post.tags} or ["rare"],
+        key=lambda tag: (uses[tag], tag),
+    )
+    pushed = rng.choice([[rare], [max(sorted(uses), key=uses.get)], [_nonsense(rng).title], [f"pushed{number}" for number in range(200)]])
+    kept, newest = rng.randint(0, 1), asked[0].time.timestamp() - 1
+    copied = rng.choices(rng.choice([stored, [*stored, *asked], asked]), k=rng.choice([10, 40, 200]))
+    return [
+        Post(
+            "\0flooder",
+            f"{post.item}/{number}",
+            [rng.choice(pushed), *post.tags[:kept]],
+            post.title,
+            time=newest,
+        )
+        for number, post in enumerate(copied)
+    ]
 
 
 def _one_topic_first(
@@ -98,6 +124,8 @@ def _nonsense(rng: random.Random) -> Post:
     return Post("\0nobody", "\0nothing", title=" ".join(letters), time=None)
 
 
-def _encoded(post: Post, encoder: Encoder) -> Variant:
+def _encoded(post: Post, names: NameVectors | None) -> Variant:
     text = vectors.post_text(post.title, post.text)
-    return Variant(post, vectors.pack(encoder.id, text, encoder.encode([text])[0]) if text else None)
+    if not (names and text):
+        return Variant(post, None)
+    return Variant(post, vectors.pack(names.encoder.id, text, names.encoder.encode([text])[0]))
