@@ -10,7 +10,7 @@ import argparse
 from functools import cache
 from pathlib import Path
 
-from benchmarks import recast, shared_sites, young_sites
+from benchmarks import recast, regular_sites, shared_sites, young_sites
 from tagrec_es import Post, Settings
 from tagrec_es.meaning import vectors
 from tagrec_es.meaning.encoder import Encoder
@@ -25,9 +25,9 @@ from tagrec_es.training.tag_ranker import fit_trees
 SOURCES = ("lobsters", "travel", "cardano", "bookmarks", "jser")
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 _RECAST = {"travel": (recast.as_a_blog, recast.as_a_news_site), "bookmarks": (recast.as_a_news_site,)}
-_TREES = 170
+_TREES = 150
 _ENCODED_POSTS = 20_000
-_YOUNG_SITES = 300
+_YOUNG_SITES, _REGULAR_SITES = 300, 700
 
 
 def ranker(data: Path, without: str = "") -> Model:
@@ -51,11 +51,13 @@ def _real(data: Path, name: str) -> list[TagExample]:
 
 @cache
 def _simulated() -> list[TagExample]:
-    """Return examples of sites where people share items. Their words mean nothing to an encoder."""
+    """Return examples of simulated sites. Their words mean nothing to an encoder."""
     examples = []
     for seed in range(8):
         posts = shared_sites.site(seed, 6_000 if seed % 2 else 1_500)
         examples += _replay(posts, 500, _encoded(posts) if seed >= 6 else None)
+    for seed in range(_REGULAR_SITES):
+        examples += young_sites.examples(regular_sites.site(seed, 700), Site(), str(seed))
     return examples
 
 

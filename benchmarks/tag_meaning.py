@@ -2,8 +2,8 @@
 
     python -m benchmarks.tag_meaning DATA_FOLDER [--only PART] [--set NAME]
 
-Every figure is F1@5 under the frozen protocol. An untrained figure comes from models that were built by the
-shipped ones' recipe without that data set, unless --shipped is given.
+Every figure is F1@5 under the frozen protocol. An untrained figure comes from a ranker that was built by the
+shipped one's recipe without that data set, unless --shipped is given.
 """
 
 from __future__ import annotations
@@ -12,13 +12,13 @@ import argparse
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
 from benchmarks import ship_tags
 from benchmarks.tables import figure, table
-from benchmarks.tag_accuracy import BANDS, SETS, precision_by_band
+from benchmarks.tag_accuracy import BANDS, SETS, precision_by_band, untrained
 from tagrec_es import Recommender
 from tagrec_es.evaluation.results import Answer
 from tagrec_es.evaluation.runner import answer_cases
@@ -106,13 +106,8 @@ def _split(data: Path, name: str) -> splits.Split:
     return splits.newest_tagged(read_posts(data / f"{name}.jsonl.gz"))
 
 
-@cache
 def _untrained(data: Path, name: str, held_out: bool) -> TagMethod:
-    if not (held_out and name in ship_tags.SOURCES):
-        return partial(score_tags, shipped())
-    ranker = ship_tags.ranker(data, without=name)
-    by_meaning, by_list = ship_tags.rerankers(data, ranker, without=name)
-    return partial(score_tags, ranker, meaning_reranker=by_meaning, list_reranker=by_list)
+    return partial(score_tags, untrained(data, name) if held_out else shipped())
 
 
 def _answers(recommender: Recommender, split: splits.Split, method: TagMethod | None) -> list[Answer]:
@@ -133,7 +128,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder with each set as NAME.jsonl.gz")
     parser.add_argument("--only", action="append", choices=PARTS, help="a part to run; it may be repeated")
     parser.add_argument("--set", action="append", choices=SETS, help="a data set to use; it may be repeated")
-    parser.add_argument("--shipped", action="store_true", help="measure the shipped models as they are")
+    parser.add_argument("--shipped", action="store_true", help="measure the shipped ranker as it is")
     arguments = parser.parse_args()
     for part in arguments.only or PARTS:
         for text in PARTS[part](arguments.data, arguments.set or SETS, not arguments.shipped):

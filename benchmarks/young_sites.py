@@ -25,7 +25,8 @@ _STORED = (0, 0, 0, 1, 2, 2, 3, 5, 10, 10, 20, 30, 50, 100, 300)
 _ASKED = 12
 _LISTED_FROM = 3_000
 # These are the shares of the sites that have each trait.
-_WITH_A_LIST, _WITH_AN_ENCODER, _TITLES_ONLY, _ONE_TOPIC_FIRST, _FLOODED = 0.35, 0.35, 0.3, 0.3, 0.35
+_WITH_A_LIST, _WITH_AN_ENCODER, _TITLES_ONLY, _ONE_TOPIC_FIRST, _FLOODED = 0.35, 0.35, 0.3, 0.25, 0.6
+_LONG_AGO = 0.15
 _OFF_TOPIC = 0.2
 """The share of the posts without any listed tag that are asked about all the same."""
 
@@ -38,7 +39,9 @@ def examples(posts: Sequence[Post], site: Site, seed: str) -> Iterator[TagExampl
     start = stop - size - 3 * _ASKED
     others = [*posts[:start], *posts[stop:]]
     others = rng.sample(others, min(len(others), _LISTED_FROM))
-    vocabulary = _vocabulary(rng, others) if not size or rng.random() < _WITH_A_LIST else NO_VOCABULARY
+    vocabulary = NO_VOCABULARY
+    if not size or rng.random() < _WITH_A_LIST:
+        vocabulary = _vocabulary(rng, others, _acronyms(rng, posts[start:stop]))
     stretch = list(map(vocabulary.applied_to, posts[start:stop]))
     stored = [post for post in stretch[:size] if post.tags]
     asked = [post for post in stretch[size:] if post.tags or rng.random() < _OFF_TOPIC][:_ASKED]
@@ -46,6 +49,8 @@ def examples(posts: Sequence[Post], site: Site, seed: str) -> Iterator[TagExampl
         stored, asked = _one_topic_first(rng, list(map(vocabulary.applied_to, others)), size, asked)
     if asked and len({post.user for post in stored}) > 4 and rng.random() < _FLOODED:
         stored += _flood(rng, stored, asked)
+    if rng.random() < _LONG_AGO:
+        stored = [replace(post, time=post.time.timestamp() - 1e9) for post in stored]
     names = site.name_vectors if rng.random() < _WITH_AN_ENCODER else None
     with closing(Replay(Settings(), Site(vocabulary, names, site.post_vectors if names else {}))) as scratch:
         scratch.add(stored)
@@ -53,7 +58,7 @@ def examples(posts: Sequence[Post], site: Site, seed: str) -> Iterator[TagExampl
         if rng.random() < _TITLES_ONLY:
             variants = [_encoded(replace(post, text=""), names) for post in asked]
         for variant in [*variants, _encoded(_nonsense(rng), names)]:
-            is_varied = variant.post.tags and rng.random() < 0.3
+            is_varied = variant.post.tags and rng.random() < 0.4
             yield scratch.example(0, "fresh", varied(variant, rng) if is_varied else variant)
 
 
@@ -64,7 +69,14 @@ def _flood(rng: random.Random, stored: Sequence[Post], asked: Sequence[Post]) ->
         uses.keys() - {tag for post in asked for tag in post.tags} or ["rare"],
         key=lambda tag: (uses[tag], tag),
     )
-    pushed = rng.choice([[rare], [max(sorted(uses), key=uses.get)], [_nonsense(rng).title], [f"pushed{number}" for number in range(200)]])
+    pushed = rng.choice(
+        [
+            [rare],
+            [max(sorted(uses), key=uses.get)],
+            [_nonsense(rng).title],
+            [f"pushed{number}" for number in range(200)],
+        ]
+    )
     kept, newest = rng.randint(0, 1), asked[0].time.timestamp() - 1
     copied = rng.choices(rng.choice([stored, [*stored, *asked], asked]), k=rng.choice([10, 40, 200]))
     return [
@@ -92,7 +104,15 @@ def _one_topic_first(
     return stored, [replace(post, user=user, time=time) for post in asked]
 
 
-def _vocabulary(rng: random.Random, posts: Sequence[Post]) -> Vocabulary:
+def _acronyms(rng: random.Random, posts: Sequence[Post]) -> list[str]:
+    """Return some acronyms that equal ordinary words of the last titles, and that no post is tagged with."""
+    used = {tag_key(tag) for post in posts for tag in post.tags}
+    last = (word for post in posts[-3 * _ASKED :] for word in post.title.split())
+    ordinary = sorted({word for word in last if word.isalpha() and word.islower() and len(word) <= 5} - used)
+    return [word.upper() for word in rng.sample(ordinary, min(len(ordinary), rng.choice([0, 0, 3, 8])))]
+
+
+def _vocabulary(rng: random.Random, posts: Sequence[Post], acronyms: Sequence[str]) -> Vocabulary:
     """Return a closed list of the commonest tags or an open one of them all, with or without descriptions."""
     titles = defaultdict(list)
     for post in posts:
@@ -104,7 +124,7 @@ def _vocabulary(rng: random.Random, posts: Sequence[Post]) -> Vocabulary:
     described = rng.choice([0, 0, 0.2, 1])
     everywhere = Counter(word for post in posts for word in set(words(post.title)))
     tags = [Tag(key, _description(key, titles[key], everywhere) * (rng.random() < described)) for key in keys]
-    return Vocabulary(tags, closed=closed)
+    return Vocabulary([*tags, *(name for name in acronyms if tag_key(name) not in titles)], closed=closed)
 
 
 def _description(key: str, titles: Sequence[str], everywhere: Counter[str]) -> str:

@@ -11,7 +11,7 @@ from typing import Any, TypedDict
 
 from tagrec_es import checks
 from tagrec_es.concurrency.forks import cached_property
-from tagrec_es.post import tag_key
+from tagrec_es.post import tag_key, without_separators
 from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.completion import matches_typed, typed_form
 from tagrec_es.schema.ids import item_hash
@@ -98,6 +98,11 @@ class TagFilters:
             return None
         keys = sorted(set(map(self.aliases.resolve, given)))
         return {key: given.get(key) or self.aliases.spellings.get(key, key) for key in keys}
+
+    @cached_property
+    def allowed_variants(self) -> Mapping[str, str]:
+        """The allowed keys by their forms without separators."""
+        return {without_separators(key): key for key in self.allow or ()}
 
     @cached_property
     def renames(self) -> bool:

@@ -32,7 +32,7 @@ _DOWNSAMPLING = 5
 
 _PARAMETERS = {
     "objective": "binary",
-    "learning_rate": 0.075,
+    "learning_rate": 0.09,
     "num_leaves": 24,
     "min_data_in_leaf": 40,
     "feature_fraction": 0.4,
@@ -78,7 +78,7 @@ def fit(
     if not any(example.labels.any() for example in training):
         return too_few
     progress(_STAGE, 0, 2)
-    trees = min(max(count // 40, 40), 130)
+    trees = min(max(count // 25, 50), 130)
     trial = fit_trees(training, shipped() if user is None else baseline, num_iterations=trees)
     before, after = _f1(baseline, validation), _f1(trial, validation)
     report = RankerReport(_METRIC, len(training), len(validation), before, after)

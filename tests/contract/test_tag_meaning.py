@@ -103,7 +103,7 @@ def test_no_private_removed_or_forgotten_word_changes_what_others_get(rec):
     ]
     rec.add(replace(post, private=True) for post in secrets)
     rec.add([replace(POSTS[0], tags=("cars", "vehicle"), private_tags=("vehicle",))])
-    assert "mortgage" in suggested(rec, user="spy-0", title="Home loans")  # Now its vector is cached.
+    assert "mortgage" in suggested(rec, user="spy-0", title="Home loans", fill=True)  # Its vector is cached.
     assert "vehicle" in suggested(rec, user="user-0", allow=["vehicle"], **ASKED[0])
     assert answers(rec, user="user-1") == before
     rec.add(secrets)

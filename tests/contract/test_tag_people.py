@@ -48,7 +48,13 @@ def test_copied_titles_neither_bring_in_a_tag_nor_push_out_other_peoples(rec, ta
     rec.add(flood(tags, title=title))
     for asked in ("Monads and functors", TITLES[3]):
         assert sorted(suggested(rec, user="newcomer", title=asked, now=101)) == ["haskell", "types"]
-    assert suggested(rec, user="spammer", title=TITLES[3], now=101)[0].startswith("casino")
+    own = suggested(rec, user="spammer", title=TITLES[3], now=101, only_mine=True)
+    assert own[0].startswith("casino")
+
+
+def test_an_account_that_floods_is_offered_its_own_tag_first(rec):
+    rec.add(flood(lambda n: ["casino"]))
+    assert suggested(rec, user="spammer", title=TITLES[3], now=101)[0] == "casino"
 
 
 def test_the_newest_posts_of_a_site_or_a_chosen_tag_cannot_be_taken_over(rec):

@@ -60,6 +60,7 @@ def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieva
     from_posts: PostFeatures = query.cached_call(
         post_features, evidence, text, query.user, query.chosen, query.now
     )
+    variants.add_related(query.filters.allowed_variants)
     led_to = [*_best_of_posts(query, evidence, from_posts, variants), *(near.close if near else ())]
     listed = match_lists(query, text)
     variants.add(wanted := [*led_to, *listed.keys(), *common])

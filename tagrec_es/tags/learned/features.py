@@ -27,18 +27,18 @@ from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.statistics import UNUSED
 
 _NAMES = """
-    hits_share hits_share_by_age own_hits_share hits_cooccurrence hits_per_tag_post hits_lift
-    hits_tags_per_post hits_agreement ridge cosine_vote cosine_best term_best term_mean
+    hits_share hits_share_by_age own_hits_share hits_cooccurrence hits_per_tag_post
+    hits_people hits_agreement ridge cosine_vote cosine_best term_best term_mean
 
-    history_level history_bll history_fast_decay history_seconds_since history_on_topic
+    history_bll history_fast_decay history_seconds_since history_on_topic
     user_tags_per_post user_novelty user_repeats
 
-    item_share same_site_share with_chosen_share first_stage
+    item_share item_share_by_rank item_posts same_site_share with_chosen_share first_stage
 
-    site_posts tag_posts tag_share tag_people tag_posts_per_person tag_mention_rate tag_length
+    site_posts tag_posts tag_share tag_ownership tag_people tag_posts_per_person tag_mention_rate tag_length
 
     mention in_title in_text word_count word_posts phrase_tag_rate mean_phrase_tag_rate others_in_title
-    parts_in_title parts_in_text
+    parts_in_text
 
     listed_tags name_words_share description_score
 
@@ -66,7 +66,7 @@ def feature_matrix(query: TagQuery, candidates: TagCandidates, keys: Sequence[st
         chain(
             of_posts.items(),
             _usage_features(candidates, keys, of_posts),
-            _mention_features(query, candidates, keys),
+            _mention_features(query, candidates, keys) if candidates.text.stems else (),
             _word_features(candidates, keys),
             _list_features(query, candidates, keys) if query.lists else (),
             candidates.meaning.features(keys) if candidates.meaning else (),
@@ -86,21 +86,21 @@ def _counts(keys: Sequence[str], by_key: Mapping[str, TagCount]) -> Floats:
 def _usage_features(
     candidates: TagCandidates, keys: Sequence[str], of_posts: Mapping[str, Floats]
 ) -> NamedFeatures:
-    """Yield how common each tag is, and how much commoner it is among the hits."""
+    """Yield how common each tag is, and whose it is."""
     statistics, all_posts = candidates.statistics, candidates.evidence.matches.visible.posts
-    posts, mentions, people = np.maximum(_counts(keys, statistics.own), _counts(keys, statistics.public))
+    own = _counts(keys, statistics.own)
+    posts, mentions, people = np.maximum(own, _counts(keys, statistics.public))
     share, people = posts / (np.maximum(all_posts, posts) + 1), np.where(posts > 0, people, np.nan)
     yield "site_posts", all_posts
     yield "tag_posts", posts
     yield "tag_share", share
+    yield "tag_ownership", own[0] / (posts + 1)
     yield "tag_posts_per_person", posts / people
     yield "tag_mention_rate", (mentions + 0.3) / (posts + 1)
     if typical := candidates.from_posts.best_first[:_TYPICAL]:
         yield "tag_people", people / (max(statistics.public.get(key, UNUSED).people for key in typical) or 1)
-    if "hits_found" in of_posts:
-        with_tag = of_posts["hits_with_tag"]
-        yield "hits_per_tag_post", with_tag / (posts + 1)
-        yield "hits_lift", with_tag * ((all_posts + 1) / (of_posts["hits_found"] + 1)) / (posts + 3)
+    if "hits_with_tag" in of_posts:
+        yield "hits_per_tag_post", of_posts["hits_with_tag"] / (posts + 1)
         # The weight that the regression gives to no hit goes to the whole site.
         yield "ridge", of_posts["ridge_vote"] + of_posts["ridge_rest"] * share
 
@@ -129,15 +129,11 @@ def _mention_features(query: TagQuery, candidates: TagCandidates, keys: Sequence
 
 def _word_features(candidates: TagCandidates, keys: Sequence[str]) -> NamedFeatures:
     """Yield each tag's length and, for a tag of several words, the share of them that the post has."""
-    text, shares = candidates.text, np.full((2, len(keys)), np.nan)
+    text, shares = candidates.text, np.full(len(keys), np.nan)
     for index, key in enumerate(keys):
         if not key.isalnum() and len(terms := text.analyzer.terms(words(key))) > 1:
-            shares[:, index] = [
-                sum(term in part for term in terms) / len(terms)
-                for part in (text.title_terms, text.term_counts)
-            ]
-    yield "parts_in_title", shares[0]
-    yield "parts_in_text", shares[1]
+            shares[index] = sum(term in text.term_counts for term in terms) / len(terms)
+    yield "parts_in_text", shares
     yield "tag_length", np.array(list(map(len, keys)), np.float64)
 
 

@@ -48,6 +48,14 @@ class TagMatrix:
         """Return `tag_sums` as shares of the weight of all the posts."""
         return self.tag_sums(weights / (weights.sum() or 1)) if self.assignments else self.counts
 
+    def people_shares(self) -> Floats:
+        """Return, for each tag, the smoothed share of the posts' users who gave it."""
+        numbers: dict[int, int] = {}
+        users = np.array([numbers.setdefault(post.user, len(numbers)) for post in self.posts])
+        pairs = np.sort(self._columns * len(numbers) + users.take(self._rows))
+        firsts = pairs[np.diff(pairs, prepend=-1) > 0]
+        return np.bincount(firsts // len(numbers), None, self._width) / (len(numbers) + 1)
+
     def many_tag_sums(self, weights: Floats) -> Floats:
         """Return a row of `tag_sums` for each row of weights."""
         size = len(weights) * self._width

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.retrieval import Hit, Matches
 from tagrec_es.schema.term_counts import packed
-from tagrec_es.tags.learned.evidence import TagEvidence
+from tagrec_es.tags.learned.evidence import CHOSEN_KEYS, TagEvidence
 from tagrec_es.tags.learned.matrix import Floats, TagMatrix
 from tagrec_es.tags.learned.query_text import QueryText
 from tagrec_es.tags.learned.ridge import MAX_NEIGHBOURS, compare_terms, ridge_weights
@@ -71,11 +71,11 @@ def post_features(
     values: dict[str, Feature] = {}
     if hits:
         values.update(_hit_features(hits, ranked, asker, now))
-        values.update(_term_features(hits, ranked, matches, text))
+        values.update(_term_features(hits, ranked, matches, text, chosen))
     if history:
         values.update(_history_features(history, now))
     if same_item:
-        values["item_share"] = _smoothed_shares(same_item)
+        values.update(_item_features(same_item))
     if same_site:
         values["same_site_share"] = same_site.tag_sums(_site_weights(evidence.site_voters.sites))
     if with_chosen:
@@ -101,19 +101,25 @@ def _hit_features(hits: TagMatrix, ranked: Sequence[Hit], asker: int | None, now
     yield "hits_share", hits.tag_shares(square * square)
     yield "hits_share_by_age", hits.tag_shares(recent)
     yield "hits_with_tag", hits.counts
-    yield "hits_found", len(hits)
-    yield "hits_tags_per_post", float(hits.sizes @ square / square.sum())
+    yield "hits_people", hits.people_shares()
     yield "hits_agreement", hits.agreement()
     if any(is_own := [post.user == asker for post in hits.posts]):
         yield "own_hits_share", hits.tag_shares(recent * is_own)
 
 
 def _term_features(
-    hits: TagMatrix, ranked: Sequence[Hit], matches: Matches, text: QueryText
+    hits: TagMatrix, ranked: Sequence[Hit], matches: Matches, text: QueryText, chosen: Collection[str]
 ) -> NamedFeatures:
-    """Yield what the best hits' words say: a ridge regression, and how often each term goes with a tag."""
-    nearest = [hit.terms for hit in ranked[:MAX_NEIGHBOURS]]
-    cosines, has_term = compare_terms(packed(text.term_counts), nearest)
+    """Yield what the best hits' words say: a ridge regression, and how often each term goes with a tag.
+
+    A chosen tag counts as one more term of the query, and of the hits that carry it.
+    """
+    tags = {key: packed({f" {key}": 2}) for key in sorted(chosen)[:CHOSEN_KEYS]}  # No word has a space.
+    nearest = [
+        hit.terms + b"".join(filter(None, map(tags.get, hit.record.tags))) if tags else hit.terms
+        for hit in ranked[:MAX_NEIGHBOURS]
+    ]
+    cosines, has_term = compare_terms(packed(text.term_counts) + b"".join(tags.values()), nearest)
     to_query, weights = cosines[0, 1:], np.zeros(len(hits))
     weights[: len(nearest)] = ridge_weights(cosines[1:, 1:], to_query)
     yield "ridge_vote", hits.tag_sums(weights)
@@ -126,18 +132,18 @@ def _term_features(
     known = frequencies.nonzero()[0]
     weight = np.array([text.term_weights.get(term, 0) for term in text.term_counts])[known]
     weight *= np.log((matches.visible.posts + 1) / (frequencies[known] + 1)).clip(0) + 1
-    has_term, shares = has_term[known], np.zeros((len(known), len(hits)))
+    has_term = np.concatenate([has_term[known], has_term[len(frequencies) :]])
+    shares = np.zeros((len(has_term), len(hits)))
     shares[:, : len(nearest)] = has_term / (has_term.sum(axis=1, keepdims=True) + 2)
     tag_given_term = hits.many_tag_sums(shares)
     yield "term_best", tag_given_term.max(axis=0)
-    yield "term_mean", (weight[:, None] * tag_given_term).sum(axis=0) / weight.sum()
+    yield "term_mean", (weight[:, None] * tag_given_term[: len(known)]).sum(axis=0) / weight.sum()
 
 
 def _history_features(history: TagMatrix, now: float) -> NamedFeatures:
     """Yield how often and how recently the user has used each tag, and the user's habits."""
     ages = _ages(history, now)
     levels = history.tag_sums(ages**-0.5)
-    yield "history_level", levels
     yield "history_bll", levels / levels.sum()
     yield "history_fast_decay", history.tag_shares(0.7**history.ranks)
     yield "history_seconds_since", history.at_first_post(ages, np.nan)
@@ -147,6 +153,13 @@ def _history_features(history: TagMatrix, now: float) -> NamedFeatures:
     tag_sets = (set(post.tags) for post in history.posts[:12])
     repeats = [len(newer & older) / len(newer) for newer, older in pairwise(tag_sets)]
     yield "user_repeats", sum(repeats) / (len(repeats) + 1)
+
+
+def _item_features(same_item: TagMatrix) -> NamedFeatures:
+    """Yield the votes of the public posts of the same item, in all and with the newest counting most."""
+    yield "item_share", _smoothed_shares(same_item)
+    yield "item_share_by_rank", same_item.tag_shares(1 / (same_item.ranks + 2.0))
+    yield "item_posts", len(same_item)
 
 
 def _site_weights(sites: Sequence[str]) -> Floats:

@@ -48,8 +48,8 @@ class QueryText:
 
         parts = analyzer.title_parts(title_words)
         grams = [part for part in parts if part.startswith(N_GRAM)]
-        self.title_terms = analyzer.terms(title_words) + parts[: len(parts) - len(grams)]
-        counts = Counter(2 * self.title_terms + analyzer.terms(body + link + chosen))
+        title_terms = analyzer.terms(title_words) + parts[: len(parts) - len(grams)]
+        counts = Counter(2 * title_terms + analyzer.terms(body + link + chosen))
         commonest = counts.most_common(HIT_TERMS)
         self.term_counts = dict(commonest) | dict.fromkeys(grams, 1)
         """How often each of the commonest terms occurs. The title counts twice, and the chosen tags count."""

@@ -34,10 +34,18 @@ def compare_terms(query: bytes, posts: Sequence[bytes]) -> tuple[NDArray[np.floa
     entries = np.frombuffer(b"".join([query, *posts]), TERM_COUNT)
     sizes = np.array([len(query), *map(len, posts)]) // TERM_COUNT.itemsize
     rows = np.arange(len(sizes)).repeat(sizes)
-    terms, columns = np.unique(entries["term"], return_inverse=True)
+    columns = _numbered(entries["term"])
     values = 1 + np.log(entries["count"], dtype=np.float32)
     values /= np.sqrt(np.bincount(rows, values * values)).take(rows)
-    by_term = np.zeros((len(terms), len(sizes)), np.float32)
+    by_term = np.zeros((columns.max() + 1, len(sizes)), np.float32)
     by_term[columns, rows] = values
     by_post = csr_array((values, columns, np.concatenate([[0], sizes.cumsum()])), by_term.T.shape)
     return by_post @ by_term, by_term.take(columns[: sizes[0]], axis=0)[:, 1:] > 0
+
+
+def _numbered(hashes: NDArray[np.uint32]) -> NDArray[np.int32]:
+    """Give equal hashes one number. Sorting them with their positions is much quicker than `np.unique`."""
+    pairs = np.sort(hashes.astype(np.uint64) << 32 | np.arange(len(hashes), dtype=np.uint64))
+    numbers, in_order = np.zeros(len(hashes), np.int32), pairs >> 32
+    numbers[pairs[1:].astype(np.uint32)] = (in_order[1:] != in_order[:-1]).cumsum()
+    return numbers

@@ -32,6 +32,10 @@ class Variants:
                     self.merged[key] = group[0]
                 group.append(key)
 
+    def add_related(self, by_form: Mapping[str, str]) -> None:
+        """Add those of some tags, which are given by their forms without separators, that have a group."""
+        self.add(by_form[form] for form in sorted(by_form.keys() & self._groups.keys()))
+
     def first(self, key: str) -> str:
         """Return the tag that stands for a tag's group."""
         return self.merged.get(key, key)
