@@ -25,9 +25,9 @@ from tagrec_es.training.tag_ranker import fit_trees
 SOURCES = ("lobsters", "travel", "cardano", "bookmarks", "jser")
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 _RECAST = {"travel": (recast.as_a_blog, recast.as_a_news_site), "bookmarks": (recast.as_a_news_site,)}
-_TREES = 150
+_TREES = 180
 _ENCODED_POSTS = 20_000
-_YOUNG_SITES, _REGULAR_SITES = 300, 700
+_YOUNG_SITES, _REGULAR_SITES, _SHARED_SITES = 300, 700, 20
 
 
 def ranker(data: Path, without: str = "") -> Model:
@@ -53,9 +53,9 @@ def _real(data: Path, name: str) -> list[TagExample]:
 def _simulated() -> list[TagExample]:
     """Return examples of simulated sites. Their words mean nothing to an encoder."""
     examples = []
-    for seed in range(8):
+    for seed in range(100, 100 + _SHARED_SITES):
         posts = shared_sites.site(seed, 6_000 if seed % 2 else 1_500)
-        examples += _replay(posts, 500, _encoded(posts) if seed >= 6 else None)
+        examples += _replay(posts, 400, _encoded(posts) if seed % 7 == 0 else None)
     for seed in range(_REGULAR_SITES):
         examples += young_sites.examples(regular_sites.site(seed, 700), Site(), str(seed))
     return examples

@@ -25,7 +25,7 @@ _STORED = (0, 0, 0, 1, 2, 2, 3, 5, 10, 10, 20, 30, 50, 100, 300)
 _ASKED = 12
 _LISTED_FROM = 3_000
 # These are the shares of the sites that have each trait.
-_WITH_A_LIST, _WITH_AN_ENCODER, _TITLES_ONLY, _ONE_TOPIC_FIRST, _FLOODED = 0.35, 0.35, 0.3, 0.25, 0.6
+_WITH_A_LIST, _WITH_AN_ENCODER, _TITLES_ONLY, _ONE_TOPIC_FIRST, _FLOODED = 0.35, 0.35, 0.3, 0.25, 0.35
 _LONG_AGO = 0.15
 _OFF_TOPIC = 0.2
 """The share of the posts without any listed tag that are asked about all the same."""

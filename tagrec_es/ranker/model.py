@@ -127,6 +127,10 @@ class Model:
         )
         return cls(library.train(parameters, dataset, init_model=start).model_to_string())
 
+    def first_trees(self, count: int) -> Model:
+        """Return a coarser model, which has only this one's first trees."""
+        return Model(self._booster.model_to_string(num_iteration=count), self.origin)
+
     def load(self) -> None:
         """Import LightGBM and parse the trees now, so that the first prediction does not have to."""
         _ = self._booster

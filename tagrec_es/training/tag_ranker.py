@@ -20,6 +20,7 @@ from tagrec_es.training.tag_examples import Site, TagExample, replay
 
 REPLAYED = 4_000
 """How many of the newest posts give examples."""
+_SHIPPED_TREES = 40
 _METRIC = f"F1@{metrics.TAGS}"
 _STAGE = "Fitting the tag ranker"
 TOO_FEW = RankerReport(_METRIC, lacking=f"public posts with tags (it takes {MIN_POSTS})")
@@ -62,8 +63,7 @@ def fit(
 ) -> TagFit:
     """Fit a ranker to some posts, oldest first, and return it if it beats the site's on the newest of them.
 
-    The site's ranker adds its trees to the shipped ones, so that a small site keeps what those have learned.
-    With a `user`, only their posts give examples, and the trees are added to the site's.
+    With a `user`, only their posts give examples.
     """
     posts, baseline = [post for post in posts if post.tags], rankers.tag_baseline
     asked = [position for position, post in enumerate(posts) if user in (None, post.user)]
@@ -78,16 +78,11 @@ def fit(
     if not any(example.labels.any() for example in training):
         return too_few
     progress(_STAGE, 0, 2)
-    trees = min(max(count // 25, 50), 130)
-    trial = fit_trees(training, shipped() if user is None else baseline, num_iterations=trees)
+    trial = _fit_site(training, count)
     before, after = _f1(baseline, validation), _f1(trial, validation)
     report = RankerReport(_METRIC, len(training), len(validation), before, after)
     progress(_STAGE, 1, 2)
-    if not report.kept:
-        return TagFit(report)
-    return TagFit(
-        report, fit_trees(examples, shipped() if user is None else rankers.tags, num_iterations=trees), trial
-    )
+    return TagFit(report, _fit_site(examples, count), trial) if report.kept else TagFit(report)
 
 
 def fit_trees(examples: Sequence[TagExample], base: Model | None = None, **parameters: object) -> Model:
@@ -100,6 +95,14 @@ def fit_trees(examples: Sequence[TagExample], base: Model | None = None, **param
     weight = np.where(easy[kept], _DOWNSAMPLING, 1.0)
     return Model.fit(
         FEATURES.names, features[kept], labels[kept], _PARAMETERS | parameters, base, weight=weight
+    )
+
+
+def _fit_site(examples: Sequence[TagExample], posts: int) -> Model:
+    """Add a site's trees to the first shipped ones. The later ones fit other sites too closely."""
+    trees = min(max(posts // 12, 60), 220)
+    return fit_trees(
+        examples, shipped().first_trees(_SHIPPED_TREES), num_iterations=trees, learning_rate=0.06
     )
 
 

@@ -52,7 +52,9 @@ def test_min_users_counts_people_across_aliases(rec):
 def test_a_filter_leaves_the_other_scores_alone(rec):
     [first, *_] = everything = rec.suggest_tags(title=TITLE)
     assert rec.suggest_tags(title=TITLE, allow=[first.tag]) == [first]
-    assert rec.suggest_tags(title=TITLE, min_score=first.score) == [first]
+    assert rec.suggest_tags(title=TITLE, min_score=first.score) == [
+        found for found in everything if found.score == first.score
+    ]
     assert all(0 < suggestion.score < 1 for suggestion in everything)
 
 

@@ -47,5 +47,5 @@ def test_the_shipped_ranker_keeps_its_accuracy_on_a_site_that_it_never_saw():
         shared_sites.site(seed=11, size=1_500), methods=["default", "star", "bll"]
     ).methods
     f1 = {name: result.metrics["F1"].value for name, result in methods.items()}
-    assert f1["default"] >= 0.13
+    assert f1["default"] >= 0.141
     assert f1["default"] > max(f1["star"], f1["bll"])

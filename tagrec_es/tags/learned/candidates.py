@@ -12,6 +12,7 @@ from tagrec_es.tags.learned.evidence import TagEvidence, fetch_evidence
 from tagrec_es.tags.learned.listed import ListMatches, first_listed, match_lists
 from tagrec_es.tags.learned.meaning import Meaning, fetch_near_names, fetch_post_vectors, meaning_of
 from tagrec_es.tags.learned.mentions import Mention, mentioned_in_use
+from tagrec_es.tags.learned.people import tags_of_one_account
 from tagrec_es.tags.learned.post_features import PostFeatures, post_features
 from tagrec_es.tags.learned.query_text import QueryText
 from tagrec_es.tags.learned.variants import Variants
@@ -49,7 +50,8 @@ def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieva
     """Fetch the evidence for a query, and then the statistics of the tags that the evidence points to.
 
     The candidates are the tags of related posts, those that the post's words or its `vector` lead to, and
-    for a prefix or a filled list the common ones. A candidate must be in use or on a list.
+    for a prefix or a filled list the common ones. A candidate must be in use or on a list, and may rest on
+    one other account only if the post mentions it.
     """
     text = QueryText.of(query)
     evidence, near, common = yield from together(
@@ -82,6 +84,16 @@ def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieva
         common += sorted(statistics.keys_by_stem.get(query.analyzer.tag_stem(prefix), ()))
     distinct = dict.fromkeys(map(variants.first, [*led_to, *common]))
     keys = [key for key in distinct if key not in query.chosen and exists(key)]
+    if not prefix:
+        others = (key for key in keys if key in statistics.public)
+        lone = tags_of_one_account(
+            {key: statistics.public[key] for key in others}, evidence.voters(), evidence.same_item
+        )
+        keys = [
+            key
+            for key in keys
+            if key not in lone or key in statistics.own or key in mentioned or query.is_listed(key)
+        ]
     meaning = meaning_of(query, near, keys, vectors) if near and keys else None
     return TagCandidates(
         keys,

@@ -59,6 +59,11 @@ class TagEvidence:
         least_score = _SIMILAR * max((hits[0].score for hits in both if hits), default=0)
         return [[hit.record for hit in hits if hit.score >= least_score] for hits in both]
 
+    def voters(self) -> list[PostRecord]:
+        """Return the related posts in which other people have a say."""
+        hits = (hit.record for hit in self.matches.community)
+        return [*hits, *self.same_item, *self.site_voters.posts, *self.chosen_voters]
+
     def with_tags_replaced(self, targets: Mapping[str, str]) -> TagEvidence:
         """Return the same evidence with some tags counted as others."""
         return TagEvidence(*(with_tags_replaced(result, targets) for result in vars(self).values()))

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from statistics import median
 
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import TagCount
@@ -41,6 +42,28 @@ def fair_share(posts: Sequence[PostRecord], limit: int, asker: int | None) -> li
         if count <= most or post.user == asker:
             kept.append(position)
     return kept[:limit]
+
+
+def tags_of_one_account(
+    public: Mapping[str, TagCount], related: Sequence[PostRecord], same_item: Sequence[PostRecord]
+) -> set[str]:
+    """Return those of some counted tags that rest on one account, if `related` posts offer shared ones.
+
+    A tag with far more posts for each of its people than usual needs two people among the related posts. A
+    tag that only one person uses needs to be on the same item.
+    """
+    offered, on_the_item = ({key for post in posts for key in post.tags} for posts in (related, same_item))
+    shared = [count for key, count in public.items() if count.people >= _WIDELY_USED and key in offered]
+    if not shared:
+        return set()
+    most = _LOPSIDED * median(map(_posts_per_person, shared))
+
+    def is_pushed(key: str) -> bool:
+        if _posts_per_person(public[key]) > most:
+            return len({post.user for post in related if key in post.tags}) < 2
+        return public[key].people == 1 and key not in on_the_item
+
+    return set(filter(is_pushed, public))
 
 
 def fair_counts(public: Mapping[str, TagCount]) -> dict[str, float]:

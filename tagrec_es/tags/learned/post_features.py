@@ -34,6 +34,7 @@ _FIRST_STAGE_INPUTS = """
     with_chosen_share
 """.split()  # noqa: SIM905
 
+_OF_MOST_PEOPLE = 4
 _DAY = 86_400
 
 
@@ -47,7 +48,7 @@ class PostFeatures:
     rows: Floats
     """A row of values for each of the names."""
     best_first: Sequence[str]
-    """The tags in the order of their first-stage scores."""
+    """The tags in the order of their first-stage scores, after the few that most of the hits' people gave."""
 
 
 def post_features(
@@ -90,7 +91,12 @@ def post_features(
     rows, keys = np.empty((len(values), len(positions) + 1)), list(positions)
     for row, value in enumerate(values.values()):
         rows[row] = value
-    order = np.argsort(-first_stage[:-1], kind="stable").tolist()
+    priority = first_stage[:-1].copy()
+    if hits:  # However many tags one account gives its posts, they cannot push these out.
+        priority[
+            np.argsort(-rows[list(values).index("hits_people"), :-1], kind="stable")[:_OF_MOST_PEOPLE]
+        ] += 1
+    order = np.argsort(-priority, kind="stable").tolist()
     return PostFeatures(positions, tuple(values), rows, list(map(keys.__getitem__, order)))
 
 
