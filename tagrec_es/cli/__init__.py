@@ -16,7 +16,7 @@ from tagrec_es.cli.manage import forget, reindex, remove, status
 from tagrec_es.cli.output import printable
 from tagrec_es.cli.recommend import dismiss, recommend, similar, undismiss
 from tagrec_es.cli.serve import serve
-from tagrec_es.cli.suggest import suggest
+from tagrec_es.cli.suggest import suggest, suggest_new_tags
 from tagrec_es.cli.tags import duplicate_tags, merge_tags, related_tags, remove_tags, tags
 from tagrec_es.cli.train import train
 from tagrec_es.cli.tune import tune
@@ -48,6 +48,7 @@ for subcommand in (
     demo,
     ingest,
     suggest,
+    suggest_new_tags,
     recommend,
     similar,
     dismiss,

@@ -1,7 +1,8 @@
-"""The `suggest` subcommand, which suggests tags for one post or for all of a user's untagged posts."""
+"""The subcommands that suggest tags for one post, or for all of a user's untagged posts."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,6 +10,7 @@ import click
 from tagrec_es.cli import output
 from tagrec_es.cli.options import method_option
 from tagrec_es.cli.store import StoreTarget, store_options
+from tagrec_es.cli.train import advise_training
 from tagrec_es.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,13 +19,22 @@ if TYPE_CHECKING:
 _FILTERS = "only_mine", "allow", "deny", "min_score", "min_users"
 
 
+def _post_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the arguments that describe a post."""
+    for option in (
+        click.option("--text", default="", help="A description, an abstract or a body."),
+        click.option("--title", default="", help="The same as TITLE."),
+        click.option("--url", default="", help="The link, where --item is the site's own id."),
+        click.option("--item", help="The link or id of what is being saved."),
+        click.option("--user", help="The user whose tagging habits to follow."),
+        click.argument("words", metavar="[TITLE]", nargs=-1),
+    ):
+        command = option(command)
+    return command
+
+
 @click.command()
-@click.argument("words", metavar="[TITLE]", nargs=-1)
-@click.option("--user", help="The user whose tagging habits to follow.")
-@click.option("--item", help="The link or id of what is being saved.")
-@click.option("--url", default="", help="The link, where --item is the site's own id.")
-@click.option("--title", default="", help="The same as TITLE.")
-@click.option("--text", default="", help="A description, an abstract or a body.")
+@_post_options
 @click.option("--tag", "tags", multiple=True, help="A tag that is already chosen. May be repeated.")
 @click.option("--untagged", is_flag=True, help="Propose tags for each of the user's untagged posts.")
 @click.option(
@@ -90,6 +101,30 @@ def suggest(
         found = recommender.suggest_tags(**post, **options)
         if not found:
             output.note(_why_empty(recommender, post, options))
+    _show(found, as_json)
+
+
+@click.command()
+@_post_options
+@click.option("--limit", type=int, default=3, show_default=True, help="The most tags.")
+@output.json_option
+@store_options
+def suggest_new_tags(
+    target: StoreTarget, words: tuple[str, ...], title: str, as_json: bool, **post: Any
+) -> None:
+    """Suggest phrases of a post that are nobody's tag yet."""
+    if not ((title := " ".join([title, *words]).strip()) or post["text"]):
+        raise click.UsageError("give a title or --text")
+    with target.open() as recommender:
+        found = recommender.suggest_new_tags(title=title, **post)
+        if not found and recommender.vocabulary().closed:
+            output.note("The list of tags is closed, so it allows no new tag.")
+        elif not found and post["limit"]:
+            output.note("The post has no phrase that could be a new tag.")
+    _show(found, as_json)
+
+
+def _show(found: list[TagSuggestion], as_json: bool) -> None:
     if as_json:
         output.print_json(list(map(output.result_json, found)))
     elif found:
@@ -150,3 +185,5 @@ def _backlog(
     output.note(f"{done:,} of {len(proposals):,} untagged posts {what}.")
     if done < proposed:
         output.note(f"{proposed - done:,} more changed meanwhile, and were left as they are.")
+    if proposals and not options.get("method"):
+        advise_training(recommender, user)

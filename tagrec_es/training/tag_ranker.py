@@ -41,6 +41,8 @@ _PARAMETERS = {
     "max_bin": 63,
     "num_threads": 1,
 }
+_OF_A_SITE = {"learning_rate": 0.1, "num_leaves": 31, "feature_fraction": 0.6, "extra_trees": True}
+"""Random thresholds keep the trees from fitting a site's few examples too closely."""
 
 
 class TagFit(NamedTuple):
@@ -101,9 +103,7 @@ def fit_trees(examples: Sequence[TagExample], base: Model | None = None, **param
 def _fit_site(examples: Sequence[TagExample], posts: int) -> Model:
     """Add a site's trees to the first shipped ones. The later ones fit other sites too closely."""
     trees = min(max(posts // 12, 60), 220)
-    return fit_trees(
-        examples, shipped().first_trees(_SHIPPED_TREES), num_iterations=trees, learning_rate=0.06
-    )
+    return fit_trees(examples, shipped().first_trees(_SHIPPED_TREES), num_iterations=trees, **_OF_A_SITE)
 
 
 def _f1(ranker: Model, examples: Sequence[TagExample]) -> float:

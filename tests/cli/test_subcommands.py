@@ -9,6 +9,7 @@ import pytest
 
 from tagrec_es import Post, Recommender
 from tests.stores.site import command
+from tests.tags.sites import private_library
 
 
 @pytest.fixture
@@ -69,7 +70,7 @@ def test_a_backlog_is_proposed_and_then_applied(run, store, namespace):
         recommender.add(
             [
                 Post("ada", "bare", title="Sourdough for a gift"),
-                Post("ada", "hidden", ["gift"], "Sourdough for a gift", private=True),
+                Post("ada", "hidden", ["gift"], "Wrapping a gift", private=True),
             ]
         )
         [proposal] = json.loads(run("suggest", "--untagged", "--user", "ada", "--json").stdout)
@@ -146,3 +147,26 @@ def test_an_empty_list_of_tags_says_why(tmp_path):
     assert "No tag matches --prefix" in why("Owls", "--prefix", "x")
     assert "--limit is 0" in why("Owls", "--limit", "0")
     assert "nothing in the store points to" in why("Quokka", "--deny", "x")
+
+
+def test_new_tags_have_a_verb_of_their_own(run):
+    found = json.loads(run("suggest-new-tags", "Quokka", "sourdough", "--json").stdout)
+    assert sorted(one["tag"] for one in found) == ["quokka", "quokka-sourdough"]
+    assert "no phrase" in run("suggest-new-tags", "sourdough").stderr
+    assert run("suggest-new-tags").exit_code == 2
+
+
+def test_a_private_library_is_told_to_train_until_it_has(tmp_path):
+    def run(*arguments):
+        return command(*arguments, "--store", tmp_path / "mine.db")
+
+    with Recommender(tmp_path / "mine.db") as recommender:
+        recommender.add([*private_library("my name"), Post("my name", "bare", title="A note")])
+    backlog, advice = ("suggest", "--untagged", "--user", "my name"), "tagrec-es train --user 'my name'"
+    assert advice in run("train").stderr
+    assert advice in run(*backlog).stderr
+    assert "the new ranker is now in use" in run("train", "--user", "my name").stdout
+    assert advice not in run(*backlog).stderr
+    assert run("train", "--reset", "--user", "my name").exit_code == 0
+    assert advice in run(*backlog).stderr
+    assert "no posts by 'nobody'" in run("train", "--user", "nobody").stderr

@@ -111,3 +111,19 @@ def test_a_shared_tag_is_completed_among_many_posts_of_one_account(rec):
     rec.add(flood(lambda n: [f"q{other}" for other in range(35)], count=600))
     rec.add(Post(f"user-{n}", "q", ["quokka"]) for n in range(2))
     assert "quokka" in suggested(rec, prefix="q", limit=40)
+
+
+@pytest.mark.parametrize("tags", [["casino"], [f"casino{n}" for n in range(60)]], ids=["one", "many"])
+def test_the_only_exact_match_of_a_title_brings_in_no_tag_of_one_account(rec, tags):
+    rec.add(Post("spammer", f"s{n}", tags, "Lazy monads explained", time=100) for n in range(3))
+    for options in ({}, {"fill": True}):
+        assert sorted(suggested(rec, title="Lazy monads explained", now=101, **options)) == [
+            "haskell",
+            "types",
+        ]
+
+
+def test_one_persons_rare_tag_on_the_same_item_is_a_candidate(rec):
+    rec.add([Post("ada", "paper", ["laziness"], "Monads", time=100)])
+    assert "laziness" in suggested(rec, item="paper", title="Monads", fill=True)
+    assert "laziness" not in suggested(rec, item="other", title="Monads", fill=True)

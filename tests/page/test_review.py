@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.tags.sites import private_library
+
 pytestmark = pytest.mark.service
 
 
@@ -224,3 +226,19 @@ def test_nothing_to_review(visit):
     visit.sees("Nothing to review")
     visit.press("Enter", "ArrowRight", "+", "1", "ArrowLeft")
     assert visit.stored("a")["tags"] == ["clay"]
+
+
+def test_a_private_library_is_offered_training_once(visit):
+    fields = "user", "item", "tags", "title", "private"
+    posts = [
+        {name: getattr(post, name) for name in fields} | {"time": n}
+        for n, post in enumerate(private_library(visit.user))
+    ]
+    visit.service.call("add", posts=posts)
+    visit.add("bare", "A note")
+    visit.open("review")
+    visit.page.get_by_role("button", name="Train on my posts").click()
+    expect(visit.page.get_by_text("The next proposals follow your own habits.")).to_be_visible(timeout=60_000)
+    visit.page.reload()
+    at(visit, 1)
+    expect(visit.page.get_by_text("Most of your tagged posts are private")).to_be_hidden()

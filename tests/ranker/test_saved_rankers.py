@@ -47,7 +47,7 @@ def ranker_problems(recommender):
     ("spoil", "reason"),
     [
         (lambda artifact: artifact[: len(artifact) // 2], "it is damaged"),
-        (lambda artifact: artifact.replace("features=2", "features=7", 1), "version 7 of the features"),
+        (lambda artifact: artifact.replace("features=3", "features=7", 1), "version 7 of the features"),
     ],
 )
 def test_an_unusable_ranker_gives_way_to_the_shipped_one_until_training(tmp_path, trained, spoil, reason):

@@ -2,7 +2,7 @@
 
 import random
 
-from tagrec_es import Post
+from tagrec_es import Post, Tag
 
 NOW = 1_700_000_000
 TOPICS = {
@@ -11,6 +11,7 @@ TOPICS = {
     "garden": ["roses", "cold frame", "compost", "seeds", "pruning", "soil"],
 }
 FILLERS = ["notes", "guide", "winter", "simple", "mistakes", "first", "local", "weekend"]
+LISTED = [Tag("frame-repair"), Tag("shears", "Tools for pruning")]
 
 QUERIES = [
     {
@@ -26,7 +27,7 @@ QUERIES = [
         "text": "The wind comes from the sea.",
         "tags": ["sailing", "knots"],
     },
-    {"user": "user-5", "title": "Pruning roses in a cold frame", "new_tags": True},
+    {"user": "user-5", "title": "Pruning roses in a cold frame"},
     {"title": "Quokka", "prefix": "b"},
 ]
 

@@ -12,3 +12,11 @@ def rotating_posts(count=300):
         Post(f"user-{n % 10}", f"item-{n}", [f"topic{n % 10}{'abc'[n // 10 % 3]}"], "A note", time=n * 9e4)
         for n in range(count)
     ]
+
+
+def private_library(user):
+    """Return one user's private posts, which take three tags in turn. The next one gets "shelf-a"."""
+    return [
+        Post(user, f"own-{n}", [f"shelf-{'abc'[n % 3]}"], "A note", time=n * 9e4, private=True)
+        for n in range(300)
+    ]

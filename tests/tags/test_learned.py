@@ -9,9 +9,11 @@ import pytest
 from tagrec_es import Recommender, Settings
 from tagrec_es.ranker.model import FeatureSet
 from tagrec_es.schema.records import PostRecord
+from tagrec_es.schema.term_counts import packed
 from tagrec_es.tags.learned import FEATURES, shipped
 from tagrec_es.tags.learned.matrix import TagMatrix
 from tagrec_es.tags.learned.method import best_length
+from tagrec_es.tags.learned.ridge import compare_terms, ridge_weights
 from tagrec_es.training import tag_ranker
 from tagrec_es.training.tag_examples import replay
 from tests.stores import site
@@ -41,20 +43,48 @@ def test_a_tag_matrix_gives_the_sums_that_were_worked_out_by_hand():
     assert matrix.agreement() == 6 / 10
 
 
+def test_each_person_counts_once_among_the_people_who_give_a_tag():
+    users_and_tags = (1, ("a", "b")), (1, ("a", "b")), (2, ("a",))
+    matrix = TagMatrix(
+        [PostRecord(0, user, 0, 0.0, tags, 0, "") for user, tags in users_and_tags], {"a": 0, "b": 1}
+    )
+    assert matrix.people_shares() == pytest.approx([2 / 3, 1 / 3, 0])
+
+
+def test_the_ridge_vote_equals_a_regression_on_the_vectors():
+    rng = np.random.default_rng(0)
+    posts, query, has_tag = rng.normal(size=(9, 4)), rng.normal(size=4), rng.integers(0, 2, 9)
+    slope = np.linalg.solve(posts.T @ posts + np.eye(4), posts.T @ has_tag)
+    assert ridge_weights(posts @ posts.T, posts @ query) @ has_tag == pytest.approx(query @ slope)
+
+
+def test_packed_terms_give_the_cosines_that_were_worked_out_by_hand():
+    query, *posts = (packed(dict.fromkeys(text.split(), 1)) for text in ("a b", "b c d e", "e", "b a"))
+    cosines, has_term = compare_terms(query, posts)
+    assert cosines[0] == pytest.approx([1, 8**-0.5, 0, 1])
+    assert cosines[1, 2] == pytest.approx(0.5)
+    assert has_term.tolist() == [[False, False, True], [True, False, True]]
+
+
+def test_the_ranker_has_at_most_fifty_features_and_reads_them_all():
+    assert len(FEATURES.names) <= 50
+    assert shipped().feature_names == FEATURES.names
+
+
 def test_no_example_sees_its_own_answer_or_a_later_post():
     posts = rotating_posts(60)
     changed = [*posts[:50], *(replace(post, tags=("other",)) for post in posts[50:])]
     before, after = (
         [
             example
-            for example in replay(some, 40, Settings(), quietly)
+            for example in replay(some, range(20, 60), Settings(), quietly)
             if example.position <= 30 and example.kind != "varied"
         ]
         for some in (posts, changed)
     )
     assert len(before) == 62
     for one, other in zip(before, after, strict=True):
-        assert np.array_equal(one.inputs.ranked, other.inputs.ranked)
+        assert np.array_equal(one.features, other.features, equal_nan=True)
 
 
 def test_training_learns_the_site_and_other_processes_pick_it_up(store, namespace):
@@ -110,14 +140,11 @@ def test_a_second_training_is_not_judged_on_what_the_first_has_seen():
 
 def test_training_works_after_a_feature_is_added_that_the_shipped_ranker_lacks(monkeypatch):
 
-    examples = replay(rotating_posts(150), 100, Settings(), quietly)
+    examples = replay(rotating_posts(150), range(50, 150), Settings(), quietly)
     names = ("new", *FEATURES.names)
     monkeypatch.setattr(tag_ranker, "FEATURES", FeatureSet(FEATURES.version, names))
-    widened = [
-        replace(one, inputs=replace(one.inputs, ranked=np.column_stack([one.labels, one.inputs.ranked])))
-        for one in examples
-    ]
-    model = tag_ranker.fit_trees(widened, 30, shipped())
+    widened = [replace(one, features=np.column_stack([one.labels, one.features])) for one in examples]
+    model = tag_ranker.fit_trees(widened, shipped(), num_iterations=30)
     assert set(model.feature_names) == set(names)
-    with_label, without_label = (np.array([[label, *examples[0].inputs.ranked[0]]]) for label in (1, 0))
+    with_label, without_label = (np.array([[label, *examples[0].features[0]]]) for label in (1, 0))
     assert model.predict(names, with_label) > model.predict(names, without_label)

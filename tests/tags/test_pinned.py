@@ -6,6 +6,7 @@ pinned_features.json.
 """
 
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,29 +18,38 @@ from tagrec_es.evaluation import evaluate_tags
 from tagrec_es.tags import TagScores
 from tagrec_es.tags.learned import FEATURES
 from tagrec_es.tags.learned.candidates import fetch_candidates
+from tagrec_es.tags.learned.features import feature_matrix
+from tagrec_es.tags.learned.meaning import post_vector
+from tests.meaning import models
 from tests.tags import pinned
 
 PINNED = json.loads(Path(__file__).with_name("pinned_features.json").read_text())
 
 
-def test_every_tag_feature_keeps_its_name_and_its_values():
-    found = []
+def computed_features(encoder):
+    """Return each feature's values for the pinned tags of each query."""
+    rows = []
 
-    def record(query):
-        found.append((yield from fetch_candidates(query)))
+    def record(tags, query):
+        candidates = yield from fetch_candidates(query, post_vector(query))
+        rows.extend(feature_matrix(query, candidates, tags))
         return TagScores({})
 
-    with Recommender(":memory:") as recommender:
+    with Recommender(":memory:", settings={"encoder": encoder}) as recommender:
         recommender.add(pinned.posts())
-        for query in pinned.QUERIES:
-            recommender.suggest_tags(now=pinned.NOW, method=record, **query)
-    rows = [
-        candidates.features()[candidates.keys.index(tag)]
-        for candidates, tags in zip(found, PINNED["tags"], strict=True)
-        for tag in tags
-    ]
-    computed = dict(zip(FEATURES.names, np.transpose(rows).tolist(), strict=True))
-    assert computed == {name: pytest.approx(values, 1e-4) for name, values in PINNED["features"].items()}
+        recommender.save_vocabulary(pinned.LISTED)
+        for query, tags in zip(pinned.QUERIES, PINNED["tags"], strict=True):
+            recommender.suggest_tags(now=pinned.NOW, method=partial(record, tags), **query)
+    return dict(zip(FEATURES.names, np.transpose(rows).tolist(), strict=True))
+
+
+def test_every_tag_feature_keeps_its_name_and_its_values(tmp_path):
+    computed = computed_features(models.write(tmp_path, models.model()))
+    assert computed == {
+        name: pytest.approx(np.array(values, float).tolist(), 1e-4, nan_ok=True)
+        for name, values in PINNED["features"].items()
+    }
+    assert not [name for name, values in computed.items() if np.isnan(values).all()]
 
 
 def test_the_shipped_ranker_keeps_its_accuracy_on_a_site_that_it_never_saw():

@@ -20,7 +20,7 @@ from tagrec_es.tags.name_vectors import Vectors
 from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.statistics import KeyStatistics, fetch_statistics
 
-_FROM_POSTS = 36
+_FROM_POSTS = 32
 _COMMON = 30
 _COMMON_BY_POSTS = 5
 

@@ -1,12 +1,12 @@
 """Gives each tag that matches a prefix the chance that it is the one being typed.
 
 The model was fitted to tell a post's few likely tags from the rest, and says little about the order of the
-unlikely ones. A prefix mostly selects among those, so their numbers of posts count here too. The exponents
-were chosen on the newest training posts of the six benchmark sets.
+unlikely ones. A prefix mostly selects among those, so their numbers of posts count here too.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 
 from tagrec_es.schema.completion import typed_form
@@ -15,8 +15,6 @@ from tagrec_es.tags.learned.people import fair_counts
 from tagrec_es.tags.query import TagFilters
 from tagrec_es.tags.statistics import UNUSED, KeyStatistics
 
-_POSTS_EXPONENT = 0.5
-_OWN_POSTS_EXPONENT = 0.25
 _WHOLE_WORD = 4
 """Fewer letters are more likely the start of a longer tag than a whole one."""
 # These weigh other kinds of match, beside one in which the tag starts with exactly what was typed.
@@ -42,10 +40,9 @@ def completion_chances(
     counts = fair_counts({key: statistics.public.get(key, UNUSED) for key in closeness})
     weights = {}
     for key, public_posts in counts.items():
-        own_posts = statistics.own.get(key, UNUSED).posts
-        weight = max(public_posts, own_posts, _POSTS_OF_A_NEW_TAG)
+        weight = max(public_posts, statistics.own.get(key, UNUSED).posts, _POSTS_OF_A_NEW_TAG)
         if probabilities:
-            weight = probabilities[key] * weight**_POSTS_EXPONENT * (1 + own_posts) ** _OWN_POSTS_EXPONENT
+            weight = probabilities[key] * math.sqrt(weight)
         weights[key] = weight * closeness[key]
     total = sum(weights.values()) + (_PROBABILITY_OF_A_NEW_TAG if probabilities else _POSTS_OF_A_NEW_TAG)
     return {key: weight / total for key, weight in weights.items()}

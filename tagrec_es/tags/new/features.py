@@ -15,14 +15,14 @@ from tagrec_es.schema.analysis import joined_words, words
 from tagrec_es.schema.links import host_of
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import TermStatistics
-from tagrec_es.tags.new.phrases import Phrase
+from tagrec_es.tags.new.phrases import Occurrence, Phrase
 from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.statistics import KeyStatistics
 
 _NAMES = """
-    in_title in_text first_in_title first_in_text bounded_before bounded_after capitals inner_capitals
-    words stop_words letters digits symbols ending rarest_term commonest_term words_that_are_tags
-    in_host in_path letters_to_usual
+    in_title in_text first_in_title first_in_text bounded_before bounded_after cuts_a_name capitals
+    inner_capitals words stop_words letters digits symbols ending rarest_term commonest_term
+    words_that_are_tags in_host in_path letters_to_usual
 
     phrases title_capitals site_posts novelty tags_per_post
 """
@@ -67,8 +67,9 @@ def feature_matrix(
             len(in_text),
             min(in_title, default=math.nan),
             min(in_text, default=math.nan),
-            _mean(one.is_bounded_before for one in places),
-            _mean(one.is_bounded_after for one in places),
+            _mean(not one.before for one in places),
+            _mean(not one.after for one in places),
+            _mean(map(_cuts_a_name, places)),
             _mean(word.written[0].isupper() for word in within),
             _mean(not word.written[1:].islower() for word in its_words),
             len(its_words),
@@ -87,6 +88,12 @@ def feature_matrix(
         )
 
     return np.array(list(map(describe, phrases)), np.float32).reshape(-1, len(FEATURES.names))
+
+
+def _cuts_a_name(place: Occurrence) -> bool:
+    """Return whether a phrase is only a part of a run of words with capitals."""
+    ends = (place.before, place.words[0]), (place.after, place.words[-1])
+    return any(other and other.written[0].isupper() and own.written[0].isupper() for other, own in ends)
 
 
 def _mean(values: Iterable[float]) -> float:

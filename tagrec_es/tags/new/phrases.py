@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
@@ -43,16 +42,15 @@ class Occurrence(NamedTuple):
     words: list[Word]
     in_title: bool
     position: int
-    is_bounded_before: bool
-    is_bounded_after: bool
-    """A phrase is bounded on one side if a stop word or punctuation is there."""
+    before: Word | None
+    after: Word | None
+    """The words on either side, unless a stop word or punctuation is there."""
 
 
-@dataclass(slots=True)
-class Phrase:
+class Phrase(NamedTuple):
     """All the places where the post has the phrases of one stem."""
 
-    occurrences: list[Occurrence] = field(default_factory=list)
+    occurrences: list[Occurrence]
 
     @property
     def words(self) -> list[Word]:
@@ -69,7 +67,7 @@ def find_phrases(analyzer: Analyzer, title: str, text: str) -> dict[str, Phrase]
     stems = analyzer.tag_stems([" ".join(word.written for word in one.words) for one in found])
     phrases: dict[str, Phrase] = {}
     for stem, occurrence in zip(stems, found, strict=True):
-        phrases.setdefault(stem, Phrase()).occurrences.append(occurrence)
+        phrases.setdefault(stem, Phrase([])).occurrences.append(occurrence)
     return phrases
 
 
@@ -86,12 +84,14 @@ def _words(analyzer: Analyzer, text: str, limit: int) -> list[Word]:
 
 def _occurrences(all_words: list[Word], *, in_title: bool) -> Iterator[Occurrence]:
     for start, first in enumerate(all_words):
-        before = not (first.follows_word and all_words[start - 1].terms)
+        before = all_words[start - 1] if first.follows_word and all_words[start - 1].terms else None
         for stop in range(start + 1, min(start + _PHRASE_WORDS, len(all_words)) + 1) if first.terms else ():
             some, rest = all_words[start:stop], all_words[stop : stop + 1]
             goes_on = bool(rest) and rest[0].follows_word
             letters = "".join(word.written for word in some)
             if some[-1].terms and 1 < len(letters) <= _LONGEST and any(map(str.isalpha, letters)):
-                yield Occurrence(some, in_title, start, before, not (goes_on and rest[0].terms))
+                yield Occurrence(
+                    some, in_title, start, before, rest[0] if goes_on and rest[0].terms else None
+                )
             if not goes_on:
                 break

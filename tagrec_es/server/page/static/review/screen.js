@@ -15,6 +15,7 @@ import { handleKey } from "./keys.js";
 import { ending, progress } from "./progress.js";
 import { Proposal } from "./proposal.js";
 import { ReviewQueue } from "./queue.js";
+import { trainingOffer } from "./training.js";
 import { Writes } from "./writes.js";
 
 const named = (post) => quoted(nameOf(post));
@@ -88,7 +89,8 @@ export class ReviewScreen {
       fill(this.#post);
       // The card can take the focus only once it is on the page.
       queueMicrotask(() => this.#render());
-      return el("div.stack", this.#progress, this.#card);
+      const offer = posts.length > 0 && trainingOffer(this.#api, this.#user);
+      return el("div.stack", this.#progress, this.#card, offer);
     });
   }
 

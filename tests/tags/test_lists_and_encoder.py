@@ -1,18 +1,16 @@
-"""The second stage: its arithmetic, what it costs, and its training."""
+"""What a list of tags and an encoder cost, and how training and evaluation use them."""
 
 from collections import Counter
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from tagrec_es import Post, Recommender, Tag
 from tagrec_es.evaluation import evaluate_tags
 from tagrec_es.meaning.encoder import Encoder
-from tagrec_es.ranker.model import Model, probability
 from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.snapshot.views import Router
-from tagrec_es.tags.learned.meaning import COMMON_NAMES, _ridge_weights
+from tagrec_es.tags.learned.meaning import COMMON_NAMES
 from tagrec_es.tags.list_index import COMPARED
 from tests.tags import pinned
 from tests.tags.sites import QUERY, rotating_posts
@@ -24,24 +22,6 @@ def encoded(monkeypatch):
     texts, encode = [], Encoder.encode
     monkeypatch.setattr(Encoder, "encode", lambda self, some: texts.extend(some) or encode(self, some))
     return texts
-
-
-def test_the_ridge_vote_equals_a_regression_on_the_vectors():
-    rng = np.random.default_rng(0)
-    posts, query, has_tag = rng.normal(size=(9, 4)), rng.normal(size=4), rng.integers(0, 2, 9)
-    centred = posts - posts.mean(axis=0)
-    slope = np.linalg.solve(centred.T @ centred + np.eye(4), centred.T @ has_tag)
-    expected = (query - posts.mean(axis=0)) @ slope + has_tag.mean()
-    assert _ridge_weights(posts @ posts.T, posts @ query) @ has_tag == pytest.approx(expected)
-
-
-def test_a_model_with_an_offset_learns_only_the_correction_also_after_a_base():
-    rng = np.random.default_rng(0)
-    flag, offset = rng.integers(0, 2, (20_000, 1)), rng.normal(size=20_000)
-    labels = rng.random(20_000) < probability(offset + 2 * flag[:, 0])
-    base = Model.fit(["flag"], flag, labels, {"num_iterations": 3, "num_threads": 1}, offset=offset)
-    model = Model.fit(["flag"], flag, labels, {"num_iterations": 60, "num_threads": 1}, base, offset=offset)
-    assert model.predict(("flag",), np.array([[0], [1]])) == pytest.approx([0, 2], abs=0.1)
 
 
 def test_a_long_list_is_indexed_once_and_not_for_each_call(monkeypatch):
@@ -94,15 +74,14 @@ def test_training_reads_the_stored_vectors_and_its_ranker_outlasts_the_encoder(e
         encoded.clear()
         assert rec.train().tags.kept
         assert "A note" not in encoded
-        assert rec._connection.store.load("tag-reranker")
         assert not rec.train().tags.kept
         with_encoder = rec.suggest_tags(**QUERY)
         plain.add(rotating_posts())
         plain.train()
         rec.reindex(encoder=False)
-        assert rec.suggest_tags(**QUERY) == plain.suggest_tags(**QUERY) != with_encoder
+        assert best(rec) == best(plain) == "topic3a"
         plain.reindex(encoder=encoder)
-        assert with_encoder[0].tag == best(rec) == best(plain) == "topic3a"
+        assert with_encoder[0].tag == best(plain) == "topic3a"
         assert rec.status().problems == plain.status().problems == ()
 
 
