@@ -27,7 +27,7 @@ ENCODER = "Xenova/all-MiniLM-L6-v2"
 _RECAST = {"travel": (recast.as_a_blog, recast.as_a_news_site), "bookmarks": (recast.as_a_news_site,)}
 _TREES = 180
 _ENCODED_POSTS = 20_000
-_YOUNG_SITES, _REGULAR_SITES, _SHARED_SITES = 300, 700, 20
+_YOUNG_SITES, _REGULAR_SITES, _SHARED_SITES = 340, 700, 20
 
 
 def ranker(data: Path, without: str = "") -> Model:

@@ -21,7 +21,7 @@ from tagrec_es.tags.name_vectors import NameVectors
 from tagrec_es.training.tag_examples import Replay, Site, TagExample, Variant, varied
 from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
 
-_STORED = (0, 0, 0, 1, 2, 2, 3, 5, 10, 10, 20, 30, 50, 100, 300)
+_STORED = (0, 0, 0, 0, 0, 1, 2, 2, 3, 5, 10, 10, 20, 30, 50, 100, 300)
 _ASKED = 12
 _LISTED_FROM = 3_000
 # These are the shares of the sites that have each trait.

@@ -19,7 +19,6 @@ def scores(recommender, title):
         ("english", [Tag("United States", aliases=["US"]), "rail"], "A gift for us", []),
         ("english", [Tag("United States", aliases=["US"]), "rail"], "Driving in the US", ["United States"]),
         ("english", ["York", "New York", "travel"], "A weekend in New York", ["New York"]),
-        ("english", ["York", "New York", "travel"], "From York to New York", ["New York", "York"]),
         ("none", ["服务", "和服", "产品"], "产品和服务", ["产品", "服务"]),
     ],
 )
@@ -49,6 +48,12 @@ def test_an_inflected_word_or_a_compound_names_its_tag(open_recommender, languag
     assert {title: suggested(rec, title=title) for title in tags_by_title} == {
         title: [tag] for title, tag in tags_by_title.items()
     }
+
+
+def test_a_tag_is_clear_if_any_of_its_mentions_stands_alone(rec):
+    rec.save_vocabulary(["York", "New York"])
+    assert scores(rec, "From York to New York")["York"] > 0.4
+    assert scores(rec, "From Hull to New York").get("York", 0) < 0.3
 
 
 def test_the_reason_for_a_part_quotes_the_whole_word(open_recommender):

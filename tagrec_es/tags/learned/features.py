@@ -40,9 +40,9 @@ _NAMES = """
     mention in_title in_text word_count word_posts phrase_tag_rate mean_phrase_tag_rate others_in_title
     parts_in_text
 
-    listed_tags name_words_share description_score
+    listed_tags name_words_score description_score
 
-    name_similarity name_rank name_over_posts name_fits_posts meaning_ridge
+    name_deviations name_rank name_over_posts name_fits_posts meaning_ridge
 """
 FEATURES = FeatureSet(version=3, names=tuple(_NAMES.split()))
 
@@ -141,8 +141,8 @@ def _list_features(query: TagQuery, candidates: TagCandidates, keys: Sequence[st
     """Yield how well the post's words match each listed tag's name and description."""
     listed, size = candidates.listed, sum(len(index.tags) for index in query.lists)
     yield "listed_tags", np.array([np.nan if candidates.statistics.posts(key) else size for key in keys])
-    by_name, by_description = (
-        map(matches.get, keys) for matches in (listed.by_name_words, listed.by_description)
-    )
-    yield "name_words_share", np.array([match.share if match else np.nan for match in by_name])
-    yield "description_score", np.array([match.score if match else np.nan for match in by_description])
+    for name, by_key in (
+        ("name_words_score", listed.by_name_words),
+        ("description_score", listed.by_description),
+    ):
+        yield name, np.array([by_key[key].score if key in by_key else np.nan for key in keys])

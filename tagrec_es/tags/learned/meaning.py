@@ -72,7 +72,7 @@ class Meaning:
         """Yield how near the post is to the names of some candidates, and to the posts that carry them."""
         rows, similarity = [self.positions[key] for key in keys], self.near.names.similarity
         to_post, reference = self.tag_similarities.take(rows), self.near.similarities
-        yield "name_similarity", to_post
+        yield "name_deviations", (to_post - reference.mean()) / (reference.std() + 0.01)
         yield "name_rank", len(reference) - np.searchsorted(reference, to_post, "right")
         if not self.posts:
             return
