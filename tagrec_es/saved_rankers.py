@@ -126,14 +126,15 @@ def check_room_for(user: str, artifacts: Collection[str]) -> None:
         )
 
 
-def save_personal_ranker(store: Store, user: str, model: Model, began: Moment) -> None:
-    """Store a user's own tag ranker, unless the user has been forgotten since its training `began`."""
+def save_personal_ranker(store: Store, user: str, model: Model, began: Moment) -> bool:
+    """Store a user's own tag ranker, unless a `forget` or another change has come since training `began`."""
     name, erasure = personal_ranker(user), [erasure_id(long_hash(user))]
     with store.long_write(began) as writes:
-        if not writes.changed(erasure):
-            writes.save(name, model.encode(learned_tags.FEATURES))
-            if writes.changed(erasure):  # That `forget` may have looked for the ranker just too early.
-                delete_rankers(store, [name])
+        if writes.changed(erasure) or not writes.save(name, model.encode(learned_tags.FEATURES)):
+            return False
+        if is_forgotten := bool(writes.changed(erasure)):  # That call may have looked just too early.
+            delete_rankers(store, [name])
+        return not is_forgotten
 
 
 def delete_personal_ranker(store: Store, user: str) -> None:

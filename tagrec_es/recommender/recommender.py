@@ -842,6 +842,7 @@ class Recommender:
 
         Raises:
             InputError: The user is not valid, or too many users have a ranker.
+            StoreError: The user was forgotten, or their ranker was replaced or deleted, during the call.
             StoreUnavailableError: The store did not answer, or is being rebuilt.
         """
         began, name = Moment.now(), None if user is None else checks.user(user)

@@ -136,12 +136,13 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
     id_ = post_id(post.user, item)
     title_words = words(post.title)
     post_words = title_words + words(post.text) if post.text else title_words
-    terms = analyzer.terms(post_words) + analyzer.title_parts(title_words)
+    terms, parts = analyzer.terms(post_words), analyzer.title_parts(title_words)
+    keywords = " ".join(islice(dict.fromkeys(terms + parts), _KEYWORDS)).partition(f" {N_GRAM}")[0]
+    terms = parts + terms  # A hit carries only its first terms.
     if len(terms) > MAX_DISTINCT_TERMS:
         kept = set(islice(dict.fromkeys(terms), MAX_DISTINCT_TERMS))
         terms = [term for term in terms if term in kept]
 
-    keywords = " ".join(islice(dict.fromkeys(terms), _KEYWORDS)).partition(f" {N_GRAM}")[0]
     hashed, url = short_hash(item), short_hash(link) if link else 0
     shown_item = hashed if without_tracking(item) == item else shown_hash(item)
     facets = (*map(site_hash, sites_of(link or item)), *{url, shown_item} - {0, hashed})

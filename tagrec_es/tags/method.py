@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tagrec_es.results import Reason
 from tagrec_es.schema.records import PostRecord
@@ -24,6 +24,8 @@ class TagScores:
     """Returns how many tags to show, given the best scores that passed the filters, up to the limit."""
     statistics: KeyStatistics | None = None
     """The statistics of all the scored tags, if the method fetched them. Otherwise the service does."""
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    """How to spell any tags that no post and no list has."""
     reserved: Sequence[str] = ()
     """The first of these tags that passes the filters is listed, however low it scores."""
     is_spelt_by_hits: bool = False

@@ -75,7 +75,11 @@ def _suggest(method: TagMethod, query: TagQuery) -> Retrieval[list[TagSuggestion
     else:
         spellings = (statistics or (yield from fetch_statistics(query, keys))).spellings
     return [
-        TagSuggestion(spellings.get(key) or filters.spelling(key), ranked[key], tuple(answer.explain(key)))
+        TagSuggestion(
+            spellings.get(key) or answer.spellings.get(key) or filters.spelling(key),
+            ranked[key],
+            tuple(answer.explain(key)),
+        )
         for key in keys
     ]
 

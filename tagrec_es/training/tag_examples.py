@@ -144,9 +144,9 @@ class Replay:
         given = list(map(tag_key, post.tags))
         candidates.variants.add(given)
         answers = frozenset(map(candidates.variants.first, given)) - query.chosen
-        return TagExample(
-            position, kind, candidates.keys, feature_matrix(query, candidates, candidates.keys), answers
-        )
+        outvoted, _ = candidates.of_one_account(query)
+        keys = [key for key in candidates.keys if key not in outvoted]
+        return TagExample(position, kind, keys, feature_matrix(query, candidates, keys), answers)
 
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:
         """Answer as the scratch store does, but with the site's stored vectors."""

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from tagrec_es.errors import StoreError
 from tagrec_es.post import Post
 from tagrec_es.results import Progress, RankerReport, TrainReport
 from tagrec_es.saved_rankers import (
     Rankers,
-    delete_personal_ranker,
     delete_rankers,
     save_personal_ranker,
     save_ranker,
@@ -58,15 +58,13 @@ def train_for_user(
     context: TagContext,
     progress: Progress,
 ) -> TrainReport:
-    """Fit a tag ranker to all that a user has tagged. They have their own only if it beats the site's."""
+    """Fit a tag ranker to all that a user has tagged. It is saved if it beats the site's."""
     own = sorted(store.posts(user), key=_oldest_first)[-MAX_POSTS:]
     others = [post for post in _public_posts(store, progress) if post.user != user]
     posts = list(map(context.vocabulary.applied_to, sorted([*others, *own], key=time_of)))
     tags = tag_ranker.fit(posts, user, current, settings, _site(store, posts, user, context), progress)
-    if tags.better:
-        save_personal_ranker(store, user, tags.better, began)
-    else:
-        delete_personal_ranker(store, user)
+    if tags.better and not save_personal_ranker(store, user, tags.better, began):
+        raise StoreError("the ranker was not saved, because the user or their ranker changed during training")
     return replace(untrained(user), posts=len(own), tags=tags.report)
 
 

@@ -23,13 +23,27 @@ def test_a_phrase_has_no_stop_word_at_its_ends_and_crosses_no_punctuation(rec):
     expected = ["bag", "bag of tricks", "c++", "node.js", "tricks"]
     assert sorted(offered(rec, title="The bag of tricks: Node.js, or C++?")) == expected
     assert sorted(offered(rec, title="コンパイラの最適化")) == ["コンパイラ", "最適化"]
+    assert sorted(offered(rec, title="L'écologie; Ann's; 'Quokka'; O'Reilly&nbsp;Cas\xadino")) == [
+        "ann",
+        "casino",
+        "o'reilly",
+        "quokka",
+        "écologie",
+    ]
+
+
+def test_turkish_capitals_become_the_right_small_letters(open_recommender):
+    assert sorted(offered(open_recommender(language="turkish"), title="IŞIK, İSTANBUL")) == [
+        "istanbul",
+        "ışık",
+    ]
 
 
 def test_no_variant_of_a_used_listed_or_blocked_tag_is_offered(rec):
     rec.add([Post("ada", "1", ["dry-stone"]), Post("bo", "2", ["walls"], private=True)])
     rec.save_vocabulary([Tag("sheep", aliases=["ewe"]), Tag("advert", aliases=["promo"], blocked=True)])
-    title = "Drystone, dry stones, wall, ewes, adverts, promos, gates"
-    assert sorted(offered(rec, user="bo", title=title)) == ["dry", "gates", "stones"]
+    title = "Drystone, dry stones, wall, ewes, adverts, promos, promo code, gates"
+    assert sorted(offered(rec, user="bo", title=title)) == ["code", "dry", "gates", "stones"]
     assert "wall" in offered(rec, user="ada", title=title)  # Somebody else's private tag does not count.
     assert suggested(rec, title="Gates, fences", new_tags=True, deny=["gate"], tags=["fence"]) == []
     rec.save_vocabulary(["sheep"], closed=True)
@@ -45,6 +59,7 @@ def test_no_variant_of_a_used_listed_or_blocked_tag_is_offered(rec):
         (["Web design", "Rye"], "Dark matter"),
         ([f"webdesign{n}" for n in range(20)], "darkmatter"),
         ([f"WebDesign{n}" for n in range(20)], "DarkMatter"),
+        (["MachineLearning", "HomeOffice", "Python"], "DarkMatter"),
         ([], "dark matter"),
     ],
 )
@@ -56,6 +71,7 @@ def test_a_new_tag_is_spelt_in_the_users_style_or_else_the_sites(rec, own, expec
 def test_the_option_keeps_a_place_for_the_best_new_tag(rec):
     rec.add(Post(f"u{n}", str(n), ["a1", "b1", "c1"], "Wildlife", time=n) for n in range(9))
     [best, *_] = rec.suggest_new_tags(title="Wildlife: Quokka")
-    found = rec.suggest_tags(title="Wildlife: Quokka", new_tags=True, limit=3)
-    assert (len(found), found[-1]) == (3, best)
+    found = rec.suggest_tags(title="Wildlife: Quokka", new_tags=True, limit=4)
+    assert (len(found), found[-1]) == (4, best)
+    assert best not in rec.suggest_tags(title="Wildlife: Quokka", new_tags=True, limit=1)
     assert best.tag not in suggested(rec, title="Wildlife: Quokka", new_tags=True, min_score=0.9)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tagrec_es import InputError, Post, Recommender, saved_rankers
+from tagrec_es import InputError, Post, Recommender, StoreError, saved_rankers
 from tagrec_es.schema.artifacts import personal_ranker
 from tests.stores import site
 from tests.tags.sites import private_library
@@ -39,7 +39,8 @@ def test_it_serves_its_user_alone_in_every_process_until_they_are_forgotten(rec,
 def test_a_user_who_is_forgotten_during_training_gets_no_ranker(rec, open_recommender):
     rec.add(private_library("ada"))
     other = open_recommender()
-    rec.train("ada", progress=lambda stage, done, _: "Fitting" in stage and done and other.forget("ada"))
+    with pytest.raises(StoreError, match="was not saved"):
+        rec.train("ada", progress=lambda stage, done, _: "Fitting" in stage and done and other.forget("ada"))
     assert not has_ranker(rec, "ada")
 
 
@@ -62,3 +63,12 @@ def test_only_so_many_users_may_have_one_and_a_reindex_frees_places(monkeypatch)
         rec.reset_rankers("ada")
         rec.reindex()
         assert "too few posts with tags" in str(rec.train("bo"))
+
+
+def test_a_training_that_finds_nothing_leaves_the_ranker_that_there_is():
+    with Recommender(":memory:") as rec:
+        rec.add(posts := private_library("ada"))
+        rec.train("ada")
+        rec.sync(posts[:200], user="ada", force=True)
+        assert "the current ranker stays" in str(rec.train("ada"))
+        assert has_ranker(rec, "ada")

@@ -19,6 +19,10 @@ def scores(recommender, title):
         ("english", [Tag("United States", aliases=["US"]), "rail"], "A gift for us", []),
         ("english", [Tag("United States", aliases=["US"]), "rail"], "Driving in the US", ["United States"]),
         ("english", ["York", "New York", "travel"], "A weekend in New York", ["New York"]),
+        ("none", ["パン", "ラーメン"], "ジャパンカップとラーメン", ["ラーメン"]),
+        ("none", ["책", "물"], "정책 발표와 물을 마시다", ["물"]),
+        ("none", ["猫", "数据库"], "熊猫的数据库", ["数据库"]),
+        ("french", ["thé", "concert"], "The Beatles en concert", ["concert"]),
         ("none", ["服务", "和服", "产品"], "产品和服务", ["产品", "服务"]),
     ],
 )
@@ -59,8 +63,8 @@ def test_a_tag_is_clear_if_any_of_its_mentions_stands_alone(rec):
 def test_the_reason_for_a_part_quotes_the_whole_word(open_recommender):
     rec = open_recommender(language="german")
     rec.save_vocabulary(["Rechnung"])
-    [found] = rec.suggest_tags(title="Ihre Stromrechnung")
-    assert str(found.reasons[0]) == "the post mentions “stromrechnung”"
+    [found] = rec.suggest_tags(title="Ihre Ölrechnung")
+    assert str(found.reasons[0]) == "the post mentions “ölrechnung”"
 
 
 def test_an_arabic_prefix_needs_no_hamza(open_recommender):
@@ -80,7 +84,8 @@ def test_a_turkish_capital_leads_to_the_commoner_spelling(open_recommender):
 def test_posts_match_by_a_part_of_a_word_but_not_in_english(open_recommender):
     german, english = open_recommender("-de", language="german"), open_recommender("-en")
     for rec in (german, english):
-        rec.add([Post("ada", "1", ["Garten"], "Tomatenpflanzen"), Post("bo", "2", ["Auto"], "Winterreifen")])
+        body = " ".join(f"wort{n}" for n in range(200))
+        rec.add([Post("ada", "1", ["Garten"], "Tomatenpflanzen", body), Post("bo", "2", ["Auto"], "Reifen")])
     assert suggested(german, title="Zimmerpflanzen") == ["Garten"]
     assert suggested(english, title="Zimmerpflanzen") == []
     assert suggested(german, title="Zimmerpflanzen", method="star") == []

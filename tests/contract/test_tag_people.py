@@ -116,14 +116,20 @@ def test_a_shared_tag_is_completed_among_many_posts_of_one_account(rec):
 @pytest.mark.parametrize("tags", [["casino"], [f"casino{n}" for n in range(60)]], ids=["one", "many"])
 def test_the_only_exact_match_of_a_title_brings_in_no_tag_of_one_account(rec, tags):
     rec.add(Post("spammer", f"s{n}", tags, "Lazy monads explained", time=100) for n in range(3))
-    for options in ({}, {"fill": True}):
-        assert sorted(suggested(rec, title="Lazy monads explained", now=101, **options)) == [
-            "haskell",
-            "types",
-        ]
+    assert sorted(suggested(rec, title="Lazy monads explained", now=101)) == ["haskell", "types"]
+    filled = rec.suggest_tags(title="Lazy monads explained", now=101, fill=True, limit=3)
+    assert [found.score > 0 for found in filled] == [True, True, False]
 
 
 def test_one_persons_rare_tag_on_the_same_item_is_a_candidate(rec):
     rec.add([Post("ada", "paper", ["laziness"], "Monads", time=100)])
-    assert "laziness" in suggested(rec, item="paper", title="Monads", fill=True)
-    assert "laziness" not in suggested(rec, item="other", title="Monads", fill=True)
+    found = [rec.suggest_tags(item=item, title="Monads", fill=True)[-1] for item in ("paper", "other")]
+    assert [(one.tag, one.score > 0) for one in found] == [("laziness", True), ("laziness", False)]
+
+
+def test_one_other_accounts_tag_is_offered_but_never_stored_unasked(rec):
+    rec.add(Post("spammer", f"s{n}", ["buy-pills"], "Lentil curry", time=100) for n in range(10))
+    rec.add([Post("user-0", "mine", title="Lentil curry", time=101)])
+    [proposal] = rec.tag_backlog("user-0", apply=True)
+    assert "buy-pills" not in [found.tag for found in proposal.tags]
+    assert "buy-pills" in suggested(rec, user="newcomer", title="Lentil curry")

@@ -33,6 +33,7 @@ def test_a_filled_list_starts_as_the_cut_one_and_goes_on_to_its_limit(rec):
     assert (filled[0], len(filled)) == (cut, 5)
     assert all(found.reasons and found.score < 0.1 for found in filled[1:])
     assert len(suggested(rec, title="Quokka", fill=True, limit=50)) == 50
+    assert len(suggested(rec, title="Quokka", fill=True, deny=[f"other{n}" for n in range(55)])) == 5
     assert sorted(suggested(rec, title="Kiln", fill=True, allow=["clay", "glaze"])) == ["clay", "glaze"]
 
 

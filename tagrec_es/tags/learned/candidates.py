@@ -11,7 +11,7 @@ from tagrec_es.schema.retrieval import CommonTags, Retrieval
 from tagrec_es.tags.learned.evidence import TagEvidence, fetch_evidence
 from tagrec_es.tags.learned.listed import ListMatches, first_listed, match_lists
 from tagrec_es.tags.learned.meaning import Meaning, fetch_near_names, fetch_post_vectors, meaning_of
-from tagrec_es.tags.learned.mentions import Mention, mentioned_in_use
+from tagrec_es.tags.learned.mentions import Clarity, Mention, clarities, mentioned_in_use
 from tagrec_es.tags.learned.people import tags_of_one_account
 from tagrec_es.tags.learned.post_features import PostFeatures, post_features
 from tagrec_es.tags.learned.query_text import QueryText
@@ -23,6 +23,8 @@ from tagrec_es.tags.statistics import KeyStatistics, fetch_statistics
 _FROM_POSTS = 32
 _COMMON = 30
 _COMMON_BY_POSTS = 5
+_DENIED = 1_000
+"""So many more of the common tags may be fetched, to make up for those in `deny`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +35,11 @@ class TagCandidates:
     """
 
     keys: Sequence[str]
+    has_evidence: bool
+    """Whether the post or its user leads to any tag. Otherwise the tags are only common or listed."""
     text: QueryText
     mentioned: Mapping[str, Mention]
+    clarity: Mapping[str, Clarity]
     evidence: TagEvidence
     from_posts: PostFeatures
     variants: Variants
@@ -42,16 +47,21 @@ class TagCandidates:
     unpooled: KeyStatistics
     listed: ListMatches
     meaning: Meaning | None
-    has_evidence: bool
-    """Whether the post or its user leads to any tag. Otherwise the tags are only common or listed."""
+
+    def of_one_account(self, query: TagQuery) -> tuple[set[str], set[str]]:
+        """Return the tags that only one other account speaks for: those that are outvoted, and the rest."""
+        public, own = self.statistics.public, self.statistics.own
+        counts = {key: public[key] for key in self.keys if key in public}
+        found, are_outvoted = tags_of_one_account(counts, self.evidence.voters(), self.evidence.same_item)
+        found = {key for key in found if not (key in own or key in self.mentioned or query.is_listed(key))}
+        return (found, set()) if are_outvoted else (set(), found)
 
 
 def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieval[TagCandidates]:
     """Fetch the evidence for a query, and then the statistics of the tags that the evidence points to.
 
     The candidates are the tags of related posts, those that the post's words or its `vector` lead to, and
-    for a prefix or a filled list the common ones. A candidate must be in use or on a list, and may rest on
-    one other account only if the post mentions it.
+    for a prefix or a filled list the common ones. A candidate must be in use or on a list.
     """
     text = QueryText.of(query)
     evidence, near, common = yield from together(
@@ -59,60 +69,53 @@ def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieva
     )
     variants = Variants(chain(sorted(query.chosen), *(post.tags for post in evidence.posts())))
     evidence = evidence.with_tags_replaced(variants.merged)
-    from_posts: PostFeatures = query.cached_call(
-        post_features, evidence, text, query.user, query.chosen, query.now
-    )
+    from_posts = query.cached_call(post_features, evidence, text, query.user, query.chosen, query.now)
     variants.add_related(query.filters.allowed_variants)
-    led_to = [*_best_of_posts(query, evidence, from_posts, variants), *(near.close if near else ())]
+    picked = [*_best_of_posts(query, evidence, from_posts, variants), *(near.close if near else ())]
     listed = match_lists(query, text)
-    variants.add(wanted := [*led_to, *listed.keys(), *common])
+    variants.add(wanted := [*picked, *listed.keys(), *common])
     unpooled, vectors = yield from together(
         fetch_statistics(query, chain(*map(variants.group, wanted)), text.stems),
         fetch_post_vectors(query, evidence, near),
     )
+    statistics = variants.pool(unpooled)
+    in_use = {*from_posts.positions, *statistics.public, *statistics.own}
 
     def exists(key: str) -> bool:
-        is_used = key in from_posts.positions or key in statistics.public or key in statistics.own
-        return is_used or any(map(query.is_listed, variants.group(key)))
+        return key in in_use or any(map(query.is_listed, variants.group(key)))
 
-    statistics = variants.pool(unpooled)
     listed = listed.with_tags_replaced(variants.merged).given(statistics)
-    mentioned = {**mentioned_in_use(text, statistics), **listed.mentioned}
-    mentioned = {key: mention for key, mention in mentioned.items() if exists(key)}
-    led_to += [*mentioned, *listed.keys()]
-    if prefix := query.filters.prefix:
-        common += sorted(statistics.keys_by_stem.get(query.analyzer.tag_stem(prefix), ()))
-    distinct = dict.fromkeys(map(variants.first, [*led_to, *common]))
+    named = {**mentioned_in_use(text, statistics), **listed.mentioned}
+    mentioned = {key: mention for key, mention in named.items() if exists(key)}
+    led_to = [*picked, *mentioned, *listed.keys()]
+    distinct = dict.fromkeys(map(variants.first, [*led_to, *common, *_typed_in_full(query, statistics)]))
     keys = [key for key in distinct if key not in query.chosen and exists(key)]
-    if not prefix:
-        others = (key for key in keys if key in statistics.public)
-        lone = tags_of_one_account(
-            {key: statistics.public[key] for key in others}, evidence.voters(), evidence.same_item
-        )
-        keys = [
-            key
-            for key in keys
-            if key not in lone or key in statistics.own or key in mentioned or query.is_listed(key)
-        ]
-    meaning = meaning_of(query, near, keys, vectors) if near and keys else None
     return TagCandidates(
-        keys,
-        text,
-        mentioned,
-        evidence,
-        from_posts,
-        variants,
-        statistics,
-        unpooled,
-        listed,
-        meaning,
-        bool(led_to),
+        keys=keys,
+        has_evidence=bool(led_to),
+        text=text,
+        mentioned=mentioned,
+        clarity=clarities(query, text, mentioned, statistics),
+        evidence=evidence,
+        from_posts=from_posts,
+        variants=variants,
+        statistics=statistics,
+        unpooled=unpooled,
+        listed=listed,
+        meaning=meaning_of(query, near, keys, vectors) if near and keys else None,
     )
+
+
+def _typed_in_full(query: TagQuery, statistics: KeyStatistics) -> list[str]:
+    """Return the tags that have the stem of the prefix, however rare they are."""
+    prefix = query.filters.prefix
+    return sorted(statistics.keys_by_stem.get(query.analyzer.tag_stem(prefix), ())) if prefix else []
 
 
 def _fetch_common(query: TagQuery) -> Retrieval[list[str]]:
     """Fetch the common and the listed tags that complete a prefix, or that fill a list."""
-    filters, count = query.filters, max(_COMMON, query.limit + len(query.chosen))
+    filters = query.filters
+    count = max(_COMMON, query.limit + len(query.chosen) + min(len(filters.deny), _DENIED))
     if not (filters.prefix or filters.fill):
         return []
     of_most_people, on_most_posts = yield [

@@ -21,7 +21,7 @@ from tagrec_es.schema.analysis import words
 from tagrec_es.schema.retrieval import TagCount
 from tagrec_es.tags.learned.candidates import TagCandidates
 from tagrec_es.tags.learned.matrix import Floats
-from tagrec_es.tags.learned.mentions import Clarity, clarities
+from tagrec_es.tags.learned.mentions import Clarity
 from tagrec_es.tags.learned.post_features import NamedFeatures
 from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.statistics import UNUSED
@@ -66,7 +66,7 @@ def feature_matrix(query: TagQuery, candidates: TagCandidates, keys: Sequence[st
         chain(
             of_posts.items(),
             _usage_features(candidates, keys, of_posts),
-            _mention_features(query, candidates, keys) if candidates.text.stems else (),
+            _mention_features(candidates, keys) if candidates.text.stems else (),
             _word_features(candidates, keys),
             _list_features(query, candidates, keys) if query.lists else (),
             candidates.meaning.features(keys) if candidates.meaning else (),
@@ -105,17 +105,16 @@ def _usage_features(
         yield "ridge", of_posts["ridge_vote"] + of_posts["ridge_rest"] * share
 
 
-def _mention_features(query: TagQuery, candidates: TagCandidates, keys: Sequence[str]) -> NamedFeatures:
+def _mention_features(candidates: TagCandidates, keys: Sequence[str]) -> NamedFeatures:
     """Yield where the post mentions each tag, and how often such a mention has led to the tag."""
     text, mentioned, statistics = candidates.text, candidates.mentioned, candidates.statistics
     frequencies = candidates.evidence.matches.visible.frequencies
-    clarity, described, rates = clarities(query, text, mentioned, statistics), {}, []
+    clarity, described, rates = candidates.clarity, {}, []
     for key, (stem, _, _) in mentioned.items():
         mentions = max(statistics.public.get(key, UNUSED).mentions, statistics.own.get(key, UNUSED).mentions)
         frequency = frequencies.get(stem, np.nan)
-        early = (1 / (1 + part[stem][0][1] / 10) if stem in part else 0 for part in text.phrases[:2])
         rate = (mentions + 0.2) / (frequency + 1)
-        described[key] = clarity[key], *early, text.term_counts.get(stem, 0), frequency, rate
+        described[key] = clarity[key], *text.earliness(stem), text.count(stem), frequency, rate
         if frequency > 0:
             rates.append(min(mentions / frequency, 1))
     rows = np.array([described.get(key, _UNMENTIONED) for key in keys], np.float64).T

@@ -36,7 +36,7 @@ class Clarity(IntEnum):
     """How clearly a mention means its tag."""
 
     DOUBTFUL = 1
-    """It is a part of a word or of another tag's mention, or it lacks an acronym's capitals."""
+    """It is a part of a word or of another tag's mention, or it lacks a short tag's capitals or accents."""
     INFLECTED = 2
     EXACT = 3
 
@@ -77,7 +77,7 @@ def clarities(
     spans = [
         (-len(span), -span.start, _commonest_first(statistics, key), key, span)
         for key, mention in mentioned.items()
-        if _has_the_capitals(text, _spellings(query, statistics, key, mention.name))
+        if all(_is_written_as(text, name) for name in _spellings(query, statistics, key, mention.name))
         for span, is_whole in text.spans(mention.stem)
         if is_whole
     ]
@@ -104,8 +104,12 @@ def _spellings(query: TagQuery, statistics: KeyStatistics, key: str, name: str) 
     return (alias for alias in (listed.aliases if listed else ()) if tag_key(alias) == name)
 
 
-def _has_the_capitals(text: QueryText, spellings: Iterable[str]) -> bool:
-    return all(name in text.written for name in spellings if name.isupper() and len(name) <= _LONGEST_ACRONYM)
+def _is_written_as(text: QueryText, name: str) -> bool:
+    """Return whether the post has the capitals of an acronym, or the accents of a very short Latin word."""
+    if name.isupper() and len(name) <= _LONGEST_ACRONYM:
+        return name in text.written
+    needs_accents = len(name) <= _SHORTEST_INFLECTED and not name.isascii() and joined_words(name).isascii()
+    return not needs_accents or tag_key(name) in tag_key(text.written)
 
 
 def _has_the_symbols(text: QueryText, key: str) -> bool:

@@ -14,6 +14,7 @@ from tagrec_es.tags.learned.candidates import TagCandidates, fetch_candidates
 from tagrec_es.tags.learned.completion import completion_chances, matching_candidates, typed_in_full
 from tagrec_es.tags.learned.features import FEATURES, feature_matrix
 from tagrec_es.tags.learned.meaning import post_vector
+from tagrec_es.tags.learned.people import doubted
 from tagrec_es.tags.learned.reasons import reasons
 from tagrec_es.tags.method import TagScores
 from tagrec_es.tags.new import score_new_tags
@@ -23,6 +24,7 @@ from tagrec_es.tags.statistics import UNUSED
 _RECALL_WEIGHT = 1.2
 """F1 gains more from the lower of precision and recall, which on most sites is recall."""
 _NEW_TAGS = 3
+_LIKELY = 0.5
 _LEAST_PROBABILITY = 0.02
 """If no tag is this likely, they are all blind guesses, and none is listed."""
 
@@ -35,22 +37,21 @@ def shipped() -> Model:
 def score_tags(ranker: Model, query: TagQuery) -> Retrieval[TagScores]:
     """Score each candidate by the probability that the user gives it to the post, or is typing it.
 
-    With `new_tags`, the best new tags compete with the others, and the very best always has a place.
+    With `new_tags`, the best new tags compete with the others. The very best has a place, unless likely tags
+    fill the list.
     """
     if not query.filters.new_tags:
         return (yield from _score_known_tags(ranker, query))
+    known: TagScores
     known, new = yield from together(_score_known_tags(ranker, query), score_new_tags(query))
-    assert known.statistics, "it has spelt its tags"
-    assert new.statistics, "it has spelt its tags"
     best = heapq.nlargest(_NEW_TAGS, filter(query.filters.admits, new.scores), new.scores.__getitem__)
-    return TagScores(
-        {**{key: new.scores[key] for key in best}, **known.scores},
+    has_room = sum(score >= _LIKELY for score in known.scores.values()) < query.limit
+    return replace(
+        known,
+        scores={**{key: new.scores[key] for key in best}, **known.scores},
         explain=lambda key: (known if key in known.scores else new).explain(key),
-        length=known.length,
-        statistics=replace(
-            known.statistics, spellings={**new.statistics.spellings, **known.statistics.spellings}
-        ),
-        reserved=[*known.reserved, *best],
+        spellings=new.spellings,
+        reserved=[*known.reserved, *(best if has_room else ())],
     )
 
 
@@ -68,6 +69,10 @@ def _score_known_tags(ranker: Model, query: TagQuery) -> Retrieval[TagScores]:
         scores = completion_chances(matching, candidates.statistics, before)
     else:
         scores = probabilities(candidates.keys)
+        outvoted, unopposed = candidates.of_one_account(query)
+        scores |= dict.fromkeys(outvoted, 0.0)
+        if query.user is not None:
+            scores |= {key: doubted(scores[key]) for key in unopposed}
         if max(scores.values(), default=0) < _LEAST_PROBABILITY and not query.filters.fill:
             scores = {}
     scores = {_variant_to_show(query, candidates, key): score for key, score in scores.items()}

@@ -46,24 +46,27 @@ def fair_share(posts: Sequence[PostRecord], limit: int, asker: int | None) -> li
 
 def tags_of_one_account(
     public: Mapping[str, TagCount], related: Sequence[PostRecord], same_item: Sequence[PostRecord]
-) -> set[str]:
-    """Return those of some counted tags that rest on one account, if `related` posts offer shared ones.
+) -> tuple[set[str], bool]:
+    """Return which of some counted tags rest on one account, and whether `related` posts offer shared tags.
 
     A tag with far more posts for each of its people than usual needs two people among the related posts. A
     tag that only one person uses needs to be on the same item.
     """
     offered, on_the_item = ({key for post in posts for key in post.tags} for posts in (related, same_item))
     shared = [count for key, count in public.items() if count.people >= _WIDELY_USED and key in offered]
-    if not shared:
-        return set()
-    most = _LOPSIDED * median(map(_posts_per_person, shared))
+    most = _LOPSIDED * median(map(_posts_per_person, shared)) if shared else math.inf
 
-    def is_pushed(key: str) -> bool:
+    def rests_on_one(key: str) -> bool:
         if _posts_per_person(public[key]) > most:
             return len({post.user for post in related if key in post.tags}) < 2
-        return public[key].people == 1 and key not in on_the_item
+        return public[key].people == 1 and not (shared and key in on_the_item)
 
-    return set(filter(is_pushed, public))
+    return set(filter(rests_on_one, public)), bool(shared)
+
+
+def doubted(probability: float) -> float:
+    """Return a probability that keeps its order, but stays below that at which a tag is stored unasked."""
+    return min(probability, 0.34 + 0.15 * probability)
 
 
 def fair_counts(public: Mapping[str, TagCount]) -> dict[str, float]:

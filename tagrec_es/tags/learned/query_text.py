@@ -9,6 +9,9 @@ from collections.abc import Collection, Iterator
 from itertools import accumulate, islice
 from urllib.parse import unquote
 
+import regex
+
+from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.schema.analysis import MAX_ANALYSED, N_GRAM, Analyzer, words
 from tagrec_es.schema.links import canonical_item, host_of
 from tagrec_es.schema.sites import sites_to_search
@@ -20,6 +23,11 @@ _N_GRAM_WEIGHT = 0.7
 _TITLE_WORDS, _TEXT_WORDS, _LINK_WORDS = 50, 300, 20
 _PHRASES = 30_000  # A script without spaces can give a great many phrases.
 _LINK_NOISE = re.compile(r"^https?://(www\.)?|\.(com|org|net)\b|\.(s?html?|php|aspx?)\b|[?#].*", re.DOTALL)
+_WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+")
+# A run of katakana is one word, a Korean word starts after a space, and few Chinese words are one character.
+_TWO_KATAKANA, _TWO_HANGUL, _TWO_HAN = (
+    regex.compile(f"[{script}]{{2}}") for script in (r"\p{Katakana}ー", r"\p{Hangul}", r"\p{Han}")
+)
 
 
 class QueryText:
@@ -66,7 +74,16 @@ class QueryText:
 
     def forms(self, stem: str) -> list[str]:
         """Return the phrases that have a stem, each with its words run together."""
-        return [phrase[0] for part in self.phrases for phrase in part.get(stem, ())]
+        return [form for part in self.phrases for form, _, _, _ in part.get(stem, ())]
+
+    def count(self, stem: str) -> int:
+        """Return how many phrases have a stem. Those of the title count twice."""
+        return sum(len(part.get(stem, ())) for part in (self.phrases[0], *self.phrases))
+
+    def earliness(self, stem: str) -> Iterator[float]:
+        """Yield how early the title has a stem, and how early the text has, from 0 for not at all to 1."""
+        for part in self.phrases[:2]:
+            yield next((1 / (1 + position / 10) for _, position, _, _ in part.get(stem, ())), 0)
 
     def spans(self, stem: str) -> Iterator[tuple[range, bool]]:
         """Yield the letters of each phrase that has a stem, and whether the phrase is of whole words.
@@ -77,17 +94,30 @@ class QueryText:
         for part, part_words in zip(self.phrases, self._words, strict=True):
             for form, position, size, offset in part.get(stem, ()):
                 start = self._starts[first + position] + offset
-                yield range(start, start + len(form)), size > 0
+                word, stop = part_words[position], offset + len(form)
+                is_whole = size > 1 or (size == 1 and (form == word or _is_a_word(word, offset, stop)))
+                yield range(start, start + len(form)), is_whole
             first += len(part_words)
 
     def quote(self, stem: str, form: str) -> tuple[str, bool]:
-        """Return the words of one of those phrases, and whether only the link has it."""
-        return next(
-            (
-                form if size == 1 else " ".join(its_words[start : start + (size or 1)]),
-                part is self.phrases[-1],
-            )
+        """Return the words of one of those phrases with their accents, and whether only the link has it."""
+        found, only_in_link = next(
+            ([form] if size == 1 else its_words[start : start + (size or 1)], part is self.phrases[-1])
             for part, its_words in zip(self.phrases, self._words, strict=True)
-            for found, start, size, _ in part.get(stem, ())
-            if found == form
+            for other, start, size, _ in part.get(stem, ())
+            if other == form
         )
+        return " ".join(self._as_written.get(word, word) for word in found), only_in_link
+
+    @cached_property
+    def _as_written(self) -> dict[str, str]:
+        """The words of the post that are not in ASCII, in lower case, by their folded forms."""
+        written = () if self.written.isascii() else _WORD.findall(self.written)[: _TITLE_WORDS + _TEXT_WORDS]
+        return {"".join(words(word)): word.lower() for word in written if not word.isascii()}
+
+
+def _is_a_word(run: str, start: int, stop: int) -> bool:
+    """Return whether some characters of a run without spaces may well be a word of their own."""
+    edges = run[max(start - 1, 0) : start + 1], run[stop - 1 : stop + 1]
+    is_lone_character = stop - start == 1 and any(map(_TWO_HAN.match, edges))
+    return not (is_lone_character or _TWO_HANGUL.match(edges[0]) or any(map(_TWO_KATAKANA.match, edges)))

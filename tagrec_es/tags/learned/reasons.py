@@ -8,6 +8,7 @@ from tagrec_es.results import Reason, marked_public
 from tagrec_es.schema.analysis import joined_words, words
 from tagrec_es.tags.learned.candidates import TagCandidates
 from tagrec_es.tags.learned.evidence import CHOSEN_POSTS, ITEM_POSTS, SITE_POSTS
+from tagrec_es.tags.learned.mentions import Clarity
 from tagrec_es.tags.method import count_tagged, counted_among, counted_reasons
 from tagrec_es.tags.query import TagQuery
 from tagrec_es.tags.statistics import UNUSED
@@ -44,7 +45,8 @@ def reasons(query: TagQuery, candidates: TagCandidates, shown_key: str) -> list[
 def _mention(candidates: TagCandidates, key: str, shown_key: str) -> Iterator[Reason]:
     if mention := candidates.mentioned.get(key):
         quoted, only_in_link = candidates.text.quote(mention.stem, mention.form)
-        subject = "" if quoted.replace(" ", "") == joined_words(shown_key) else quoted
+        is_exact = candidates.clarity[key] == Clarity.EXACT and mention.form == joined_words(shown_key)
+        subject = "" if is_exact else quoted
         yield marked_public(Reason("in-link" if only_in_link else "named", subject=subject))
     elif match := candidates.listed.by_name_words.get(key):
         term = match.terms[0]

@@ -18,7 +18,7 @@ from tagrec_es.tags.new.features import FEATURES, feature_matrix
 from tagrec_es.tags.new.phrases import find_phrases
 from tagrec_es.tags.new.style import Style
 from tagrec_es.tags.query import TagQuery
-from tagrec_es.tags.statistics import KeyStatistics, fetch_statistics
+from tagrec_es.tags.statistics import fetch_statistics
 
 _COUNTED_TERMS = 150
 _COMMON_TAGS, _HISTORY = 100, 60
@@ -46,7 +46,7 @@ def score_new_tags(query: TagQuery, model: Model | None = None) -> Retrieval[Tag
     return TagScores(
         dict(zip(keys, probabilities, strict=True)),
         explain=lambda _: [Reason("named"), Reason("new-tag")],
-        statistics=KeyStatistics({}, {}, {}, dict(zip(keys, found.spellings, strict=True)), {}),
+        spellings=dict(zip(keys, found.spellings, strict=True)),
     )
 
 
@@ -65,12 +65,14 @@ def fetch_new_tags(query: TagQuery) -> Retrieval[NewTags]:
     on_lists = (index.by_stem for index in (query.blocked, *query.lists) if index)
     known: list[Container[str]] = [statistics.keys_by_stem, set(named), *on_lists]
     new = [phrase for stem, phrase in phrases.items() if not any(stem in stems for stems in known)]
+    blocked = query.blocked.by_stem if query.blocked else {}
+    new = [one for one in new if not any(term in blocked for word in one.words for term in word.terms)]
 
     listed = [tag.name for tag in islice(filters.vocabulary.tags.values(), _COMMON_TAGS)]
     own, public = (
         [statistics.spellings.get(key, key) for key in keys] for keys in (common.own, common.public)
     )
-    style = Style.of(own, public or listed)
+    style = Style.of(own, public or listed, query.analyzer.analysis.language)
     return NewTags(
         [style.spell([word.written for word in phrase.words]) for phrase in new],
         feature_matrix(query, new, matches.visible, statistics, history, common.public),
