@@ -20,7 +20,7 @@ from tagrec_es.tags.learned import FEATURES
 from tagrec_es.tags.name_vectors import NameVectors
 from tagrec_es.training import splits
 from tagrec_es.training.tag_examples import Site, TagExample, post_hash, replay
-from tagrec_es.training.tag_ranker import fit_trees
+from tagrec_es.training.tag_ranker import REPLAYED, fit_trees
 
 SOURCES = ("lobsters", "travel", "cardano", "bookmarks", "jser")
 ENCODER = "Xenova/all-MiniLM-L6-v2"
@@ -39,6 +39,8 @@ def ranker(data: Path, without: str = "") -> Model:
 @cache
 def _real(data: Path, name: str) -> list[TagExample]:
     posts = splits.newest_tagged(read_posts(data / f"{name}.jsonl.gz")).train
+    # A site's ranker must beat the shipped one on these newest posts, so the shipped one may not know them.
+    posts = posts[: -min(len(posts), REPLAYED) // 5]
     examples = _replay(posts, 2_000)
     for convert in _RECAST.get(name, ()):
         examples += _replay(convert(posts), 1_000)

@@ -80,11 +80,11 @@ def fit(
     if not any(example.labels.any() for example in training):
         return too_few
     progress(_STAGE, 0, 2)
-    trial = _fit_site(training, count)
+    trial = _fit_site(training, count, site)
     before, after = _f1(baseline, validation), _f1(trial, validation)
     report = RankerReport(_METRIC, len(training), len(validation), before, after)
     progress(_STAGE, 1, 2)
-    return TagFit(report, _fit_site(examples, count), trial) if report.kept else TagFit(report)
+    return TagFit(report, _fit_site(examples, count, site), trial) if report.kept else TagFit(report)
 
 
 def fit_trees(examples: Sequence[TagExample], base: Model | None = None, **parameters: object) -> Model:
@@ -100,8 +100,14 @@ def fit_trees(examples: Sequence[TagExample], base: Model | None = None, **param
     )
 
 
-def _fit_site(examples: Sequence[TagExample], posts: int) -> Model:
-    """Add a site's trees to the first shipped ones. The later ones fit other sites too closely."""
+def _fit_site(examples: Sequence[TagExample], posts: int, site: Site) -> Model:
+    """Add a site's trees to the shipped ones.
+
+    The later shipped trees fit other sites too closely, and are left out. But what they know about an
+    encoder holds on any site.
+    """
+    if site.name_vectors:
+        return fit_trees(examples, shipped(), num_iterations=min(max(posts // 25, 50), 130))
     trees = min(max(posts // 12, 60), 220)
     return fit_trees(examples, shipped().first_trees(_SHIPPED_TREES), num_iterations=trees, **_OF_A_SITE)
 

@@ -110,9 +110,10 @@ def _mention_features(candidates: TagCandidates, keys: Sequence[str]) -> NamedFe
     text, mentioned, statistics = candidates.text, candidates.mentioned, candidates.statistics
     frequencies = candidates.evidence.matches.visible.frequencies
     clarity, described, rates = candidates.clarity, {}, []
-    for key, (stem, _, _) in mentioned.items():
+    for key, (stem, form, _) in mentioned.items():
         mentions = max(statistics.public.get(key, UNUSED).mentions, statistics.own.get(key, UNUSED).mentions)
-        frequency = frequencies.get(stem, np.nan)
+        terms = [stem] if form.isascii() else text.analyzer.terms([form])  # These may be bigrams.
+        frequency = min((frequencies[term] for term in terms if term in frequencies), default=np.nan)
         rate = (mentions + 0.2) / (frequency + 1)
         described[key] = clarity[key], *text.earliness(stem), text.count(stem), frequency, rate
         if frequency > 0:

@@ -35,15 +35,15 @@ def shipped() -> Model:
 
 
 def score_tags(ranker: Model, query: TagQuery) -> Retrieval[TagScores]:
-    """Score each candidate by the probability that the user gives it to the post, or is typing it.
-
-    With `new_tags`, the best new tags compete with the others. The very best has a place, unless likely tags
-    fill the list.
-    """
+    """Score each candidate by the probability that the user gives it to the post, or is typing it."""
     if not query.filters.new_tags:
         return (yield from _score_known_tags(ranker, query))
-    known: TagScores
     known, new = yield from together(_score_known_tags(ranker, query), score_new_tags(query))
+    return _with_new_tags(query, known, new)
+
+
+def _with_new_tags(query: TagQuery, known: TagScores, new: TagScores) -> TagScores:
+    """Add the best new tags. The very best has a place, unless likely tags fill the list."""
     best = heapq.nlargest(_NEW_TAGS, filter(query.filters.admits, new.scores), new.scores.__getitem__)
     has_room = sum(score >= _LIKELY for score in known.scores.values()) < query.limit
     return replace(
