@@ -13,9 +13,10 @@ Figures = Mapping[str, Mapping[str, float]]
 """A metric's values by method, and then by data set."""
 
 _PAPER, _PEER, _UNTRAINED, _TRAINED = "#b8b8b8", "#e0a030", "#7fb2dc", "#17598f"
+_TAG_PEERS, _BETTER_PEER = ("Omikuji, frozen", "Annif's ensemble, frozen"), "the better peer"
 _TAGS = {
     "`star`, frozen": ("STaR", _PAPER),
-    "Omikuji, frozen": ("Omikuji", _PEER),
+    _BETTER_PEER: ("Annif or Omikuji", _PEER),
     "default, untrained, frozen": ("ours, untrained", _UNTRAINED),
     "default, trained, frozen": ("ours, trained", _TRAINED),
 }
@@ -37,6 +38,7 @@ def plot(f1: Figures, ndcg: Figures, path: Path) -> None:
         figure = Figure(figsize=(9, 2.9), layout="constrained")
         tags, items = figure.subplots(1, 2, width_ratios=[2.3, 1])
         sets = list(f1["`star`, frozen"])
+        f1 = {**f1, _BETTER_PEER: {name: max(f1[peer][name] for peer in _TAG_PEERS) for name in sets}}
         for position, (method, (label, colour)) in enumerate(_TAGS.items()):
             tags.bar(
                 np.arange(len(sets)) + (position - 1.5) / 5,
