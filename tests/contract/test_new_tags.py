@@ -23,10 +23,10 @@ def test_a_phrase_has_no_stop_word_at_its_ends_and_crosses_no_punctuation(rec):
     expected = ["bag", "bag of tricks", "c++", "node.js", "tricks"]
     assert sorted(offered(rec, title="The bag of tricks: Node.js, or C++?")) == expected
     assert sorted(offered(rec, title="コンパイラの最適化")) == ["コンパイラ", "最適化"]
-    assert sorted(offered(rec, title="L'écologie; Ann's; 'Quokka'; O'Reilly&nbsp;Cas\xadino")) == [
+    assert sorted(offered(rec, title="L'écologie; Ann's; 'Quokka'; Ankara'nın&nbsp;Cas\xadino")) == [
+        "ankara",
         "ann",
         "casino",
-        "o'reilly",
         "quokka",
         "écologie",
     ]
@@ -74,4 +74,5 @@ def test_the_option_keeps_a_place_for_the_best_new_tag(rec):
     found = rec.suggest_tags(title="Wildlife: Quokka", new_tags=True, limit=4)
     assert (len(found), found[-1]) == (4, best)
     assert best not in rec.suggest_tags(title="Wildlife: Quokka", new_tags=True, limit=1)
+    assert best in rec.suggest_tags(title="Wildlife: Quokka", new_tags=True, limit=3, deny=["a1", "b1"])
     assert best.tag not in suggested(rec, title="Wildlife: Quokka", new_tags=True, min_score=0.9)

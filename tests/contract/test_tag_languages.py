@@ -65,6 +65,8 @@ def test_the_reason_for_a_part_quotes_the_whole_word(open_recommender):
     rec.save_vocabulary(["Rechnung"])
     [found] = rec.suggest_tags(title="Ihre Ölrechnung")
     assert str(found.reasons[0]) == "the post mentions “ölrechnung”"
+    rec.save_vocabulary(["パン"])
+    assert rec.suggest_tags(title="ジャパン", fill=True)[0].reasons[0].subject == "ジャパン"
 
 
 def test_an_arabic_prefix_needs_no_hamza(open_recommender):

@@ -133,3 +133,6 @@ def test_one_other_accounts_tag_is_offered_but_never_stored_unasked(rec):
     [proposal] = rec.tag_backlog("user-0", apply=True)
     assert "buy-pills" not in [found.tag for found in proposal.tags]
     assert "buy-pills" in suggested(rec, user="newcomer", title="Lentil curry")
+    rec.add([Post("spammer", "paper", ["cheap-pills"], "Monads", time=100)])
+    found = rec.suggest_tags(user="user-1", item="paper", title="Monads", now=101, fill=True)
+    assert 0 < {one.tag: one.score for one in found}["cheap-pills"] < 0.5

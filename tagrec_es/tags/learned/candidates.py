@@ -24,7 +24,7 @@ _FROM_POSTS = 32
 _COMMON = 30
 _COMMON_BY_POSTS = 5
 _DENIED = 1_000
-"""So many more of the common tags may be fetched, to make up for those in `deny`."""
+"""So many more of the common tags may be fetched, to make up for the denied and the blocked ones."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,9 +52,11 @@ class TagCandidates:
         """Return the tags that only one other account speaks for: those that are outvoted, and the rest."""
         public, own = self.statistics.public, self.statistics.own
         counts = {key: public[key] for key in self.keys if key in public}
-        found, are_outvoted = tags_of_one_account(counts, self.evidence.voters(), self.evidence.same_item)
-        found = {key for key in found if not (key in own or key in self.mentioned or query.is_listed(key))}
-        return (found, set()) if are_outvoted else (set(), found)
+        outvoted, others = tags_of_one_account(counts, self.evidence.voters(), self.evidence.same_item)
+        exempt = {
+            key for key in outvoted | others if key in own or key in self.mentioned or query.is_listed(key)
+        }
+        return outvoted - exempt, others - exempt
 
 
 def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieval[TagCandidates]:
@@ -115,7 +117,10 @@ def _typed_in_full(query: TagQuery, statistics: KeyStatistics) -> list[str]:
 def _fetch_common(query: TagQuery) -> Retrieval[list[str]]:
     """Fetch the common and the listed tags that complete a prefix, or that fill a list."""
     filters = query.filters
-    count = max(_COMMON, query.limit + len(query.chosen) + min(len(filters.deny), _DENIED))
+    count = max(
+        _COMMON,
+        query.limit + len(query.chosen) + min(len(filters.deny) + len(filters.vocabulary.blocked), _DENIED),
+    )
     if not (filters.prefix or filters.fill):
         return []
     of_most_people, on_most_posts = yield [

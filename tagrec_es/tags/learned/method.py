@@ -45,7 +45,8 @@ def score_tags(ranker: Model, query: TagQuery) -> Retrieval[TagScores]:
 def _with_new_tags(query: TagQuery, known: TagScores, new: TagScores) -> TagScores:
     """Add the best new tags. The very best has a place, unless likely tags fill the list."""
     best = heapq.nlargest(_NEW_TAGS, filter(query.filters.admits, new.scores), new.scores.__getitem__)
-    has_room = sum(score >= _LIKELY for score in known.scores.values()) < query.limit
+    likely = (key for key, score in known.scores.items() if score >= _LIKELY)
+    has_room = sum(map(query.filters.admits, likely)) < query.limit
     return replace(
         known,
         scores={**{key: new.scores[key] for key in best}, **known.scores},
@@ -69,10 +70,10 @@ def _score_known_tags(ranker: Model, query: TagQuery) -> Retrieval[TagScores]:
         scores = completion_chances(matching, candidates.statistics, before)
     else:
         scores = probabilities(candidates.keys)
-        outvoted, unopposed = candidates.of_one_account(query)
+        outvoted, doubtful = candidates.of_one_account(query)
         scores |= dict.fromkeys(outvoted, 0.0)
         if query.user is not None:
-            scores |= {key: doubted(scores[key]) for key in unopposed}
+            scores |= {key: doubted(scores[key]) for key in doubtful}
         if max(scores.values(), default=0) < _LEAST_PROBABILITY and not query.filters.fill:
             scores = {}
     scores = {_variant_to_show(query, candidates, key): score for key, score in scores.items()}

@@ -46,22 +46,23 @@ def fair_share(posts: Sequence[PostRecord], limit: int, asker: int | None) -> li
 
 def tags_of_one_account(
     public: Mapping[str, TagCount], related: Sequence[PostRecord], same_item: Sequence[PostRecord]
-) -> tuple[set[str], bool]:
-    """Return which of some counted tags rest on one account, and whether `related` posts offer shared tags.
+) -> tuple[set[str], set[str]]:
+    """Return those of some counted tags that rest on one account: the outvoted ones, and the others.
 
-    A tag with far more posts for each of its people than usual needs two people among the related posts. A
-    tag that only one person uses needs to be on the same item.
+    A tag rests on one account if only one person uses it, or if it has far more posts for each of its people
+    than usual and fewer than two people among the `related` posts. It is outvoted if those posts offer shared
+    tags, unless it is a rare tag on the same item.
     """
     offered, on_the_item = ({key for post in posts for key in post.tags} for posts in (related, same_item))
     shared = [count for key, count in public.items() if count.people >= _WIDELY_USED and key in offered]
-    most = _LOPSIDED * median(map(_posts_per_person, shared)) if shared else math.inf
-
-    def rests_on_one(key: str) -> bool:
-        if _posts_per_person(public[key]) > most:
-            return len({post.user for post in related if key in post.tags}) < 2
-        return public[key].people == 1 and not (shared and key in on_the_item)
-
-    return set(filter(rests_on_one, public)), bool(shared)
+    lone = {key for key, count in public.items() if count.people == 1}
+    if not shared:
+        return set(), lone
+    most = _LOPSIDED * median(map(_posts_per_person, shared))
+    lopsided = (key for key, count in public.items() if _posts_per_person(count) > most)
+    outvoted = {key for key in lopsided if len({post.user for post in related if key in post.tags}) < 2}
+    outvoted |= lone - on_the_item
+    return outvoted, lone - outvoted
 
 
 def doubted(probability: float) -> float:

@@ -94,17 +94,21 @@ class QueryText:
         for part, part_words in zip(self.phrases, self._words, strict=True):
             for form, position, size, offset in part.get(stem, ()):
                 start = self._starts[first + position] + offset
-                word, stop = part_words[position], offset + len(form)
-                is_whole = size > 1 or (size == 1 and (form == word or _is_a_word(word, offset, stop)))
+                is_whole = size > 1 or (size == 1 and _is_a_word(part_words[position], offset, form))
                 yield range(start, start + len(form)), is_whole
             first += len(part_words)
 
     def quote(self, stem: str, form: str) -> tuple[str, bool]:
         """Return the words of one of those phrases with their accents, and whether only the link has it."""
         found, only_in_link = next(
-            ([form] if size == 1 else its_words[start : start + (size or 1)], part is self.phrases[-1])
+            (
+                [form]
+                if size == 1 and _is_a_word(its_words[start], offset, form)
+                else its_words[start : start + (size or 1)],
+                part is self.phrases[-1],
+            )
             for part, its_words in zip(self.phrases, self._words, strict=True)
-            for other, start, size, _ in part.get(stem, ())
+            for other, start, size, offset in part.get(stem, ())
             if other == form
         )
         return " ".join(self._as_written.get(word, word) for word in found), only_in_link
@@ -116,8 +120,10 @@ class QueryText:
         return {"".join(words(word)): word.lower() for word in written if not word.isascii()}
 
 
-def _is_a_word(run: str, start: int, stop: int) -> bool:
-    """Return whether some characters of a run without spaces may well be a word of their own."""
-    edges = run[max(start - 1, 0) : start + 1], run[stop - 1 : stop + 1]
-    is_lone_character = stop - start == 1 and any(map(_TWO_HAN.match, edges))
+def _is_a_word(run: str, start: int, form: str) -> bool:
+    """Return whether a form that starts somewhere in a run without spaces may well be a word of its own."""
+    if form == run:
+        return True
+    edges = run[max(start - 1, 0) : start + 1], run[start + len(form) - 1 : start + len(form) + 1]
+    is_lone_character = len(form) == 1 and any(map(_TWO_HAN.match, edges))
     return not (is_lone_character or _TWO_HANGUL.match(edges[0]) or any(map(_TWO_KATAKANA.match, edges)))

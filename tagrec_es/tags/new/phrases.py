@@ -16,12 +16,11 @@ _PHRASE_WORDS = 3
 _LONGEST = 40
 
 _NOT_PROSE = regex.compile(r"https?://\S+|</?\w[^<>]{0,500}>|&#?\w{2,8};")
-_CLITIC = regex.compile(r"(?<=\w)['’]\p{Ll}{1,2}\b|\b(?:\p{Ll}|[CDJLNS]|[qQ]u)['’](?=\w)")
-"""This is the "s" of "Ann's" or the "l" of "l'histoire"."""
+_APOSTROPHE = regex.compile(r"\b(\w+)['’](\w+)")
 # Japanese has no spaces, but its words mostly end where the script changes.
 _KANA, _HAN = r"\p{Katakana}ー", r"\p{Han}々"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_KANA}{_HAN}\p{{Hiragana}}]]"
-_WORD = regex.compile(rf"(?V1)[{_KANA}]+|[{_HAN}]+|{_LETTER}+(?:[-.'’]{_LETTER}+)*(?:\+\+|#)?")
+_WORD = regex.compile(rf"(?V1)[{_KANA}]+|[{_HAN}]+|{_LETTER}+(?:[-.]{_LETTER}+)*(?:\+\+|#)?")
 _CLAUSE = regex.compile(rf"(?V1)[{_HAN}]{{7}}|[\p{{Thai}}\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}]{{16}}")
 """A longer run without spaces is a clause and not a word."""
 _SENTENCE_END = regex.compile(r"[.!?:\n]")
@@ -75,7 +74,7 @@ def find_phrases(analyzer: Analyzer, title: str, text: str) -> dict[str, Phrase]
 
 def _words(analyzer: Analyzer, text: str, limit: int) -> list[Word]:
     text = normalize("NFKC", text[:MAX_ANALYSED]).replace("\N{SOFT HYPHEN}", "")
-    text, found, end = _CLITIC.sub("|", _NOT_PROSE.sub("|", text)), list[Word](), 0
+    text, found, end = _APOSTROPHE.sub(_longer_side, _NOT_PROSE.sub("|", text)), list[Word](), 0
     for match in islice(_WORD.finditer(text), limit):
         gap, end = text[end : match.start()], match.end()
         terms = [] if _CLAUSE.search(match[0]) else analyzer.terms(words(match[0]))
@@ -83,6 +82,11 @@ def _words(analyzer: Analyzer, text: str, limit: int) -> list[Word]:
             Word(match[0], terms, bool(found) and gap == " ", not found or bool(_SENTENCE_END.search(gap)))
         )
     return found
+
+
+def _longer_side(match: regex.Match[str]) -> str:
+    """Keep the word at an apostrophe, as in "Ann's" and "l'histoire", and put punctuation for the rest."""
+    return f"{match[1]}|" if len(match[1]) > len(match[2]) else f"|{match[2]}"
 
 
 def _occurrences(all_words: list[Word], *, in_title: bool) -> Iterator[Occurrence]:
