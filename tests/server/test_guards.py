@@ -69,7 +69,13 @@ def test_the_second_token_only_suggests_and_recommends(service):
             call: service.client.post(f"{prefix}/{call}", headers=bearer(SUGGEST_TOKEN)) for call in CALLS
         }
         allowed = {call for call, answer in answers.items() if answer.status_code != 403}
-        assert allowed == {"suggest_tags", "suggest_tags_many", "recommend_items", "similar_items"}
+        assert allowed == {
+            "suggest_tags",
+            "suggest_new_tags",
+            "suggest_tags_many",
+            "recommend_items",
+            "similar_items",
+        }
         assert answers["recommend_items"].status_code == 200
     assert service.client.post("/page/download", headers=bearer(SUGGEST_TOKEN)).status_code == 403
     assert service.client.get("/metrics", headers=bearer(SUGGEST_TOKEN)).status_code == 200
