@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 
 from tagrec_es.curation.forms import joined
+from tagrec_es.schema.analysis import LONGEST_ACRONYM
 
 _SHORTEST_SINGULAR = 3
-_LONGEST_ACRONYM = 5
 
 _ENGLISH_ENDINGS = [
     (re.compile(f"{plural}$"), singular)
@@ -90,4 +90,4 @@ def regular_singulars(form: str, language: str) -> Iterator[str]:
 
 def are_two_acronyms(plural: str, singular: str) -> bool:
     """Return whether a capital makes the last letter part of an acronym, as in "HTTPS" and unlike "PDFs"."""
-    return plural.isupper() and singular.isupper() and len(plural) <= _LONGEST_ACRONYM
+    return plural.isupper() and singular.isupper() and len(plural) <= LONGEST_ACRONYM

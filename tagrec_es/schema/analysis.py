@@ -27,6 +27,9 @@ from tagrec_es.schema.ids import long_hash
 MAX_ANALYSED = 10_000
 """How many characters of a title or a text are searchable. The rest is stored, but not indexed."""
 
+LONGEST_ACRONYM = 5
+"""A longer tag in capitals is taken for an ordinary word."""
+
 N_GRAM = "~"
 """This starts a term that is a character n-gram, and no other."""
 

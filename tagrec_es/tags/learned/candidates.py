@@ -90,7 +90,9 @@ def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieva
     named = {**mentioned_in_use(text, statistics), **listed.mentioned}
     mentioned = {key: mention for key, mention in named.items() if exists(key)}
     led_to = [*picked, *mentioned, *listed.keys()]
-    distinct = dict.fromkeys(map(variants.first, [*led_to, *common, *_typed_in_full(query, statistics)]))
+    distinct = dict.fromkeys(
+        map(variants.first, [*led_to, *common, *_with_stem_of_prefix(query, statistics)])
+    )
     keys = [key for key in distinct if key not in query.chosen and exists(key)]
     return TagCandidates(
         keys=keys,
@@ -108,7 +110,7 @@ def fetch_candidates(query: TagQuery, vector: Vectors | None = None) -> Retrieva
     )
 
 
-def _typed_in_full(query: TagQuery, statistics: KeyStatistics) -> list[str]:
+def _with_stem_of_prefix(query: TagQuery, statistics: KeyStatistics) -> list[str]:
     """Return the tags that have the stem of the prefix, however rare they are."""
     prefix = query.filters.prefix
     return sorted(statistics.keys_by_stem.get(query.analyzer.tag_stem(prefix), ())) if prefix else []
@@ -117,12 +119,10 @@ def _typed_in_full(query: TagQuery, statistics: KeyStatistics) -> list[str]:
 def _fetch_common(query: TagQuery) -> Retrieval[list[str]]:
     """Fetch the common and the listed tags that complete a prefix, or that fill a list."""
     filters = query.filters
-    count = max(
-        _COMMON,
-        query.limit + len(query.chosen) + min(len(filters.deny) + len(filters.vocabulary.blocked), _DENIED),
-    )
     if not (filters.prefix or filters.fill):
         return []
+    ruled_out = len(query.chosen) + min(len(filters.deny) + len(filters.vocabulary.blocked), _DENIED)
+    count = max(_COMMON, query.limit + ruled_out)
     of_most_people, on_most_posts = yield [
         CommonTags(query.user, filters.prefix, count, by_people=True),
         CommonTags(None, filters.prefix, _COMMON_BY_POSTS),

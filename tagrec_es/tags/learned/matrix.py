@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.schema.records import PostRecord
+from tagrec_es.snapshot.arrays import count_distinct
 
 Floats = NDArray[np.float64]
 
@@ -52,9 +53,7 @@ class TagMatrix:
         """Return, for each tag, the smoothed share of the posts' users who gave it."""
         numbers: dict[int, int] = {}
         users = np.array([numbers.setdefault(post.user, len(numbers)) for post in self.posts])
-        pairs = np.sort(self._columns * len(numbers) + users.take(self._rows))
-        firsts = pairs[np.diff(pairs, prepend=-1) > 0]
-        return np.bincount(firsts // len(numbers), None, self._width) / (len(numbers) + 1)
+        return count_distinct(self._columns, users.take(self._rows), self._width) / (len(numbers) + 1)
 
     def many_tag_sums(self, weights: Floats) -> Floats:
         """Return a row of `tag_sums` for each row of weights."""

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tagrec_es.post import tag_key
-from tagrec_es.schema.analysis import joined_words
+from tagrec_es.schema.analysis import LONGEST_ACRONYM, joined_words
 from tagrec_es.schema.completion import typed_form
 from tagrec_es.tags.learned.query_text import QueryText
 from tagrec_es.tags.query import TagQuery
@@ -18,7 +18,6 @@ from tagrec_es.tags.statistics import UNUSED, KeyStatistics
 _TAGS_OF_A_PHRASE = 20
 """How many of the tags that share the stem of one phrase are candidates."""
 _SHORTEST_INFLECTED = 3
-_LONGEST_ACRONYM = 5
 
 
 class Mention(NamedTuple):
@@ -106,7 +105,7 @@ def _spellings(query: TagQuery, statistics: KeyStatistics, key: str, name: str) 
 
 def _is_written_as(text: QueryText, name: str) -> bool:
     """Return whether the post has the capitals of an acronym, or the accents of a very short Latin word."""
-    if name.isupper() and len(name) <= _LONGEST_ACRONYM:
+    if name.isupper() and len(name) <= LONGEST_ACRONYM:
         return name in text.written
     needs_accents = len(name) <= _SHORTEST_INFLECTED and not name.isascii() and joined_words(name).isascii()
     return not needs_accents or tag_key(name) in tag_key(text.written)

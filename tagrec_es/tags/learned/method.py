@@ -24,7 +24,9 @@ from tagrec_es.tags.statistics import UNUSED
 _RECALL_WEIGHT = 1.2
 """F1 gains more from the lower of precision and recall, which on most sites is recall."""
 _NEW_TAGS = 3
+"""How many new tags compete with the known ones."""
 _LIKELY = 0.5
+"""A known tag with this probability does not give up its place to a new one."""
 _LEAST_PROBABILITY = 0.02
 """If no tag is this likely, they are all blind guesses, and none is listed."""
 

@@ -33,16 +33,11 @@ class NewTags:
     """A row for each of them, with the columns of `FEATURES`."""
 
 
-def shipped() -> Model:
-    """Return the model that comes with the package."""
-    return Model.shipped("new-tags", FEATURES)
-
-
-def score_new_tags(query: TagQuery, model: Model | None = None) -> Retrieval[TagScores]:
-    """Score the post's phrases with a model, by default the shipped one."""
+def score_new_tags(query: TagQuery) -> Retrieval[TagScores]:
+    """Score the post's phrases with the model that comes with the package."""
     found = yield from fetch_new_tags(query)
     keys = list(map(tag_key, found.spellings))
-    probabilities = (model or shipped()).predict(FEATURES.names, found.features).tolist()
+    probabilities = Model.shipped("new-tags", FEATURES).predict(FEATURES.names, found.features).tolist()
     return TagScores(
         dict(zip(keys, probabilities, strict=True)),
         explain=lambda _: [Reason("named"), Reason("new-tag")],
@@ -62,10 +57,10 @@ def fetch_new_tags(query: TagQuery) -> Retrieval[NewTags]:
     statistics = yield from fetch_statistics(query, [*common.own, *common.public], phrases)
     filters = query.filters
     named = query.analyzer.tag_stems([*query.chosen, *filters.deny, *filters.aliases.targets])
-    on_lists = (index.by_stem for index in (query.blocked, *query.lists) if index)
-    known: list[Container[str]] = [statistics.keys_by_stem, set(named), *on_lists]
-    new = [phrase for stem, phrase in phrases.items() if not any(stem in stems for stems in known)]
     blocked = query.blocked.by_stem if query.blocked else {}
+    listed_stems = (index.by_stem for index in query.lists)
+    known: list[Container[str]] = [statistics.keys_by_stem, set(named), blocked, *listed_stems]
+    new = [phrase for stem, phrase in phrases.items() if not any(stem in stems for stems in known)]
     new = [one for one in new if not any(term in blocked for word in one.words for term in word.terms)]
 
     listed = [tag.name for tag in islice(filters.vocabulary.tags.values(), _COMMON_TAGS)]

@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from tagrec_es.schema.analysis import LONGEST_ACRONYM
+
 _ENOUGH = 20
 """This many tags show a style. If the user has fewer, the site's tags fill in what theirs leave open."""
 _SEPARATOR = re.compile(r"(?<=[^\W_])[ _-](?=[^\W_])")
 _HUMP = re.compile(r"[a-z]{2}[A-Z][a-z]{2}")
-_LONGEST_ACRONYM = 5
 _SOME, _MOST = 0.05, 0.8
 """The shares of the tags from which a trait is a habit, and from which it is a rule."""
 
@@ -28,8 +29,8 @@ class Style(NamedTuple):
     def of(cls, own: Sequence[str], others: Sequence[str], language: str) -> Style:
         """Infer a style from the user's tags, and from the site's where the user's do not show it."""
         is_camel_case = 2 * sum(bool(_HUMP.search(tag)) for tag in own) > len(own)
-        is_plain = len(own) >= _ENOUGH or is_camel_case or any(map(_SEPARATOR.search, own))
-        shown = own if is_plain else [*own, *others]
+        own_suffice = len(own) >= _ENOUGH or is_camel_case or any(map(_SEPARATOR.search, own))
+        shown = own if own_suffice else [*own, *others]
         separators = Counter(found[0] for found in map(_SEPARATOR.search, shown) if found)
         if separators.total() >= max(_SOME * len(shown), 1):
             separator = separators.most_common(1)[0][0]
@@ -57,7 +58,7 @@ def _case(tags: Sequence[str]) -> str:
 
     if share(tags, str.islower) >= _MOST:
         return "lower"
-    if share(tags, str.isupper) >= _MOST and max(map(len, tags)) > _LONGEST_ACRONYM:
+    if share(tags, str.isupper) >= _MOST and max(map(len, tags)) > LONGEST_ACRONYM:
         return "upper"
     if share([tag[0] for tag in tags], str.isupper) < _MOST:
         return "written"
