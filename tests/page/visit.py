@@ -18,6 +18,8 @@ class Visit:
         self.page.on("pageerror", lambda error: self.faults.append(error.stack))
         self.page.on("console", self._note_violation)
         context.on("request", self._note_request)
+        # Chromium lets through a request that is made just as the first route is set, so one is set now.
+        self.page.route("**/no-such-call", lambda route: route.abort())
 
     def _note_violation(self, message):
         if "Content Security Policy" in message.text:
