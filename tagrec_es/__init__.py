@@ -16,6 +16,7 @@ from tagrec_es.errors import (
     WriteInterruptedError,
 )
 from tagrec_es.post import Post
+from tagrec_es.reaction import Reaction
 from tagrec_es.results import (
     AddResult,
     Dismissal,
@@ -58,6 +59,7 @@ __all__ = [
     "Post",
     "PostsRefusedError",
     "Proposal",
+    "Reaction",
     "Reason",
     "Recommender",
     "ReindexingError",

@@ -40,7 +40,7 @@ class StoreFormatError(StoreError):
 
 @dataclass(frozen=True, slots=True)
 class Refusal:
-    """One post that was not stored. `position` counts from 0 in what was passed to `add`."""
+    """One post or reaction that was not stored. `position` counts from 0 in what was passed to the call."""
 
     position: int
     post: object
@@ -48,26 +48,30 @@ class Refusal:
 
 
 class PostsRefusedError(TagrecError):
-    """Some posts were refused, and are listed in `refused`. All the others were stored."""
+    """Some posts or reactions were refused, and are listed in `refused`. All the others were stored."""
 
-    def __init__(self, refused: Sequence[Refusal], stored: int) -> None:
-        super().__init__(refused, stored)
-        self.refused = list(refused)
+    def __init__(self, refused: Sequence[Refusal], stored: int, noun: str = "post") -> None:
+        super().__init__(refused, stored, noun)
+        self.refused = sorted(refused, key=lambda refusal: refusal.position)
         self.stored = stored
+        self._noun = noun
 
     def __str__(self) -> str:
-        shown = "; ".join(f"post {refusal.position}: {refusal.reason}" for refusal in self.refused[:5])
+        shown = "; ".join(f"{self._noun} {one.position}: {one.reason}" for one in self.refused[:5])
         more = f"; and {len(self.refused) - 5:,} more" if len(self.refused) > 5 else ""
-        return f"{self.stored:,} posts were stored and {len(self.refused):,} refused ({shown}{more})"
+        return f"{self.stored:,} {self._noun}s were stored and {len(self.refused):,} refused ({shown}{more})"
 
 
 class WriteInterruptedError(StoreUnavailableError):
-    """The store failed during `add`. The first `stored` posts are in it, and adding all again is safe."""
+    """The store failed during `add` or `react`. The first `stored` are in it, and a repeat is safe."""
 
-    def __init__(self, cause: str, stored: int) -> None:
-        super().__init__(cause, stored)
+    def __init__(self, cause: str, stored: int, noun: str = "post") -> None:
+        super().__init__(cause, stored, noun)
         self.cause = cause
         self.stored = stored
+        self._noun = noun
 
     def __str__(self) -> str:
-        return f"{self.cause}; at least {self.stored:,} posts were stored, and running it again is safe"
+        return (
+            f"{self.cause}; at least {self.stored:,} {self._noun}s were stored, and running it again is safe"
+        )

@@ -13,7 +13,7 @@ from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.normalization import normalize
 
-_LEFT_OUT: Any = object()
+LEFT_OUT: Any = object()
 """The default of `time`. It tells a post that was given no time from one that was given None."""
 
 # Separators between two digits tell "1-2" from "12", and those at either end tell "c--" from "c".
@@ -80,7 +80,7 @@ class Post(_CarriesArrival):
     tags: tuple[str, ...] = ()
     title: str = ""
     text: str = ""
-    time: datetime | None = field(default_factory=lambda: _LEFT_OUT)
+    time: datetime | None = field(default_factory=lambda: LEFT_OUT)
     private: bool = False
     private_tags: tuple[str, ...] = ()
     url: str = ""
@@ -116,13 +116,7 @@ class Post(_CarriesArrival):
         assign(self, "title", checks.text("title", self.title, checks.MAX_TITLE))
         assign(self, "text", checks.text("text", self.text, checks.MAX_TEXT))
         assign(self, "url", checks.text("url", self.url, checks.MAX_ITEM))
-        if self.time is _LEFT_OUT:
-            assign(self, "time", None)
-            assign(self, "auto_time", True)
-        else:
-            assign(self, "time", checks.moment("time", self.time))
-            if self.auto_time is not False:
-                assign(self, "auto_time", checks.flag("auto_time", self.auto_time) and self.time is None)
+        check_time(self)
         assign(self, "private", checks.flag("private", self.private))
         assign(self, "private_tags", tuple(spellings[key] for key in hidden) if hidden else ())
 
@@ -148,6 +142,16 @@ STORED_FIELDS = tuple(field.name for field in fields(Post) if field.compare)
 
 field_values = attrgetter(*STORED_FIELDS)
 """Returns the values of those fields as a tuple."""
+
+
+def check_time(made: Any) -> None:
+    """Check and set the fields `time` and `auto_time` of a post or a reaction that is being made."""
+    is_left_out = made.time is LEFT_OUT
+    time = None if is_left_out else checks.moment("time", made.time)
+    object.__setattr__(made, "time", time)
+    if is_left_out or made.auto_time is not False:
+        is_automatic = is_left_out or checks.flag("auto_time", made.auto_time)
+        object.__setattr__(made, "auto_time", is_automatic and time is None)
 
 
 def without_auto_time(post: Post) -> Post:

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from tagrec_es.errors import TagrecError
 from tagrec_es.post import Post
+from tagrec_es.reaction import Reaction
 
 Progress = Callable[[str, int, int | None], object]
 """A function that a long call tells its stage, how much of that is done, and the total if it is known."""
@@ -28,16 +29,16 @@ _PHRASES = {
     "listed": "it is on the list of tags",
     "in-link": "the link mentions {it}",
     "popular-tag": "it is on {count} public {posts}",
-    "similar-users": "{count} {people} with similar taste saved it",
-    "saved-with": "somebody who saved “{subject}” saved it too",
-    "shared-savers": "{count} {people} saved both",
+    "similar-users": "{count} {people} with similar taste {verb} it",
+    "saved-with": "somebody who {verb} “{subject}” {verb} it too",
+    "shared-savers": "{count} {people} {verb} both",
     "shared-tag": "it is tagged “{subject}”",
     "similar-text": "it reads like “{subject}”",
     "similar-topic": "it is close in meaning to “{subject}”",
     "shared-word": "it has a word in common with “{subject}”",
-    "own-posts": "it is related to something that you saved",
-    "popular-item": "it is popular, saved by {count} {people}",
-    "saved-by": "{count} {people} saved it",
+    "own-posts": "it is related to something that you saved or have seen",
+    "popular-item": "it is popular, {verb} by {count} {people}",
+    "saved-by": "{count} {people} {verb} it",
     "recent-item": "it was saved in the last week",
     "fallback": "it is a general suggestion",
 }
@@ -55,13 +56,15 @@ class Reason(_Marked):
 
     `kind` names the evidence, `count` is how many posts or people stand behind it, and `subject` is the tag,
     title, site or word that it is about. If `among` is not 0, `count` is taken among that many of the newest
-    posts and not among all. A kind of your own prints as itself, with the same placeholders.
+    posts and not among all. `verb` says what the people did, such as "liked", and is empty if they saved the
+    item. A kind of your own prints as itself, with the same placeholders.
     """
 
     kind: str
     count: int = 0
     subject: str = ""
     among: int = 0
+    verb: str = ""
 
     def __str__(self) -> str:
         one = (self.among or self.count) == 1
@@ -69,6 +72,7 @@ class Reason(_Marked):
             count=f"{self.count:,}",
             among=f" of the newest {self.among:,}" if self.among else "",
             subject=self.subject,
+            verb=self.verb or "saved",
             it=f"“{self.subject}”" if self.subject else "it",
             posts="post" if one else "posts",
             people="person" if one else "people",
@@ -127,7 +131,7 @@ class ItemRecommendation:
 
 @dataclass(frozen=True, slots=True)
 class AddResult:
-    """How many of the posts given to `add` were new, replaced a stored post, or were already stored."""
+    """How many of the posts or reactions of a call were new, replaced another, or were already stored."""
 
     added: int = 0
     replaced: int = 0
@@ -152,8 +156,8 @@ class SyncResult(AddResult):
     """What `sync` did, or in a dry run would do. Posts that are one count once."""
 
     removed: int = 0
-    removals: tuple[Post, ...] = field(default=(), repr=False, compare=False)
-    """Up to 20 of the stored posts that the source lacks, without their texts."""
+    removals: tuple[Post | Reaction, ...] = field(default=(), repr=False, compare=False)
+    """Up to 20 of the stored posts or reactions that the source lacks. A post comes without its text."""
 
     def __repr__(self) -> str:
         counts = "added", "replaced", "unchanged", "removed", "skipped"
@@ -252,6 +256,8 @@ class Status:
     """A sentence for each thing that needs attention."""
     encoder: str | None = None
     """The sentence encoder that makes the posts' vectors, if there is one."""
+    reactions: int = 0
+    """The number of likes, views and dismissals."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -175,7 +175,7 @@ class Summary:
         verb = "The files lack" if self.sync_error else "Would remove" if self.dry_run else "Removed"
         ending = "." if not missing else ", such as:" if missing > len(result.removals) else ":"
         click.echo(printable(f"{verb} {missing:,} of {self._scope}{ending}"))
-        _print_posts(result.removals[:missing])
+        _print_posts([post for post in result.removals[:missing] if isinstance(post, Post)])
 
 
 def _as_json(post: Post) -> dict[str, object]:

@@ -8,7 +8,9 @@ import numpy as np
 
 from tagrec_es import ranking
 from tagrec_es.items.method import ItemQuery, ReasonReference, Scores
+from tagrec_es.items.verbs import verb_for_items
 from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, look_up, sum_by_key
+from tagrec_es.snapshot.snapshot import Snapshot
 
 
 class SimilarUsers(NamedTuple):
@@ -28,7 +30,7 @@ def user_cosines(query: ItemQuery, savers: CooPairs) -> SimilarUsers:
     """Return everyone who shares an item with the user, with the cosine of their two rows."""
     snapshot = query.snapshot
     users, shared = sum_by_key(savers.column, None, len(snapshot.users))
-    return SimilarUsers(users, shared / np.sqrt(float(len(query.profile)) * snapshot.by_user.lengths(users)))
+    return SimilarUsers(users, shared / np.sqrt(float(len(query.history)) * snapshot.by_user.lengths(users)))
 
 
 def nearest(query: ItemQuery, everyone: SimilarUsers) -> SimilarUsers:
@@ -45,7 +47,7 @@ def neighbour_votes(query: ItemQuery, neighbours: SimilarUsers) -> Scores:
 
     def explain(items: Ints) -> list[list[ReasonReference]]:
         counts = look_up(*sum_by_key(saved.column, None, size), items, size)
-        return [[ReasonReference("similar-users", int(count))] for count in counts.tolist()]
+        return [[reason] for reason in _counted("similar-users", query.snapshot, items, counts)]
 
     return Scores(*sum_by_key(saved.column, neighbours.similarities[saved.row], size), explain)
 
@@ -80,8 +82,17 @@ def similar_by_savers(query: ItemQuery) -> Scores:
     items, shared = sum_by_key(saved[saved != item], None, len(snapshot.items))
 
     def explain(chosen: Ints) -> list[list[ReasonReference]]:
-        return [
-            [ReasonReference("shared-savers", int(count))] for count in shared[items.searchsorted(chosen)]
-        ]
+        counts = shared[items.searchsorted(chosen)]
+        return [[reason] for reason in _counted("shared-savers", snapshot, chosen, counts, item)]
 
     return Scores(items, shared / np.sqrt(float(len(users)) * snapshot.by_item.lengths(items)), explain)
+
+
+def _counted(
+    kind: str, snapshot: Snapshot, items: Ints, people: Floats, *other: int
+) -> list[ReasonReference]:
+    """Return for each item a reason that counts some of its people, who also have any `other` item."""
+    return [
+        ReasonReference(kind, int(count), verb=verb_for_items(snapshot, item, *other))
+        for item, count in zip(items.tolist(), people.tolist(), strict=True)
+    ]

@@ -7,11 +7,14 @@ As printed, equations 3 and 4 give every unseen item 0. docs/evaluation.md says 
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from tagrec_es import bll
 from tagrec_es.items import cf
 from tagrec_es.items.method import ItemQuery, ReasonReference, Scores
+from tagrec_es.items.verbs import verb_for_items
 from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, is_in_sorted, sum_by_key
 from tagrec_es.snapshot.profile import Profile
 
@@ -42,28 +45,36 @@ def cirtt(query: ItemQuery) -> Scores:
     saved = query.snapshot.saved(neighbours.users)
     their_items, _ = sum_by_key(saved.column, None, len(query.snapshot.items))
     candidates = their_items[query.allows(their_items)]
-    levels = post_levels(query.profile, query.now, query.settings.decay)
+    levels = post_levels(query.history, query.now, query.settings.decay)
 
     def explain(items: Ints) -> list[list[ReasonReference]]:
         weights = levels / np.sqrt(np.bincount(savers.row, minlength=len(levels)) + 1)
         shared = np.flatnonzero(is_in_sorted(query.own_items, their_items))[::-1]  # The newest wins a tie.
-        return _explain(items, saved, query.own_items[shared], query.profile.posts[shared], weights[shared])
+        sources, counts = _strongest_sources(items, saved, query.own_items[shared], weights[shared])
+        posts, own_items = query.history.posts[shared], query.own_items[shared]
+        verb = partial(verb_for_items, query.snapshot)
+        return [
+            [
+                ReasonReference(
+                    "saved-with", post=int(posts[source]), verb=verb(item, int(own_items[source]))
+                ),
+                ReasonReference("similar-users", count, verb=verb(item)),
+            ]
+            for item, source, count in zip(items.tolist(), sources, counts, strict=True)
+        ]
 
     return Scores(candidates, cf.weighted_item_cosines(query, candidates, savers, levels), explain)
 
 
-def _explain(
-    items: Ints, saved: CooPairs, own_items: Ints, own_posts: Ints, weights: Floats
-) -> list[list[ReasonReference]]:
-    """Say how many neighbours saved each item, and which of the user's items counts most through them."""
+def _strongest_sources(
+    items: Ints, saved: CooPairs, own_items: Ints, weights: Floats
+) -> tuple[list[int], list[int]]:
+    """Return which of the user's items counts most for each item, and how many neighbours saved it."""
     both = saved.incidence(int(saved.row[-1]) + 1, np.concatenate([items, own_items]))
     savers, own_shares = both[:, : len(items)].T, both[:, len(items) :] * weights
     sources = []
     for start in range(0, len(items), _EXPLAINED_AT_ONCE):
         shares = savers[start : start + _EXPLAINED_AT_ONCE] @ own_shares
         largest = shares >= shares.max(axis=1, keepdims=True) * (1 - _TIE)
-        sources += own_posts[largest.argmax(axis=1)].tolist()
-    return [
-        [ReasonReference("saved-with", post=post), ReasonReference("similar-users", int(count))]
-        for post, count in zip(sources, savers.sum(axis=1).tolist(), strict=True)
-    ]
+        sources += largest.argmax(axis=1).tolist()
+    return sources, savers.sum(axis=1).astype(int).tolist()

@@ -91,7 +91,7 @@ class _Describer:
     vocabulary: HashedVocabulary
 
     def __call__(self, snapshot: Snapshot, item: int) -> Description:
-        if snapshot.by_item.lengths(items := np.array([item]))[0] == 1:
+        if snapshot.posts_of.lengths(items := np.array([item]))[0] == 1:
             return _describe_post(snapshot, int(snapshot.first_posts(items)[0]), self.vocabulary)
         return _describe(snapshot, item, self.vocabulary)
 
@@ -101,9 +101,17 @@ def describe(snapshot: Snapshot, item: int, vocabulary: HashedVocabulary = EMPTY
     return snapshot.cached_for_item(_Describer(vocabulary), item)
 
 
+def title_posts(snapshot: Snapshot, items: Ints, vocabulary: HashedVocabulary) -> Ints:
+    """Return the post that supplies each item's title. It is the first, unless the latest few disagree."""
+    posts, (rows, others) = snapshot.first_posts(items), snapshot.posts_of.gather(items, _MANY_POSTS)
+    for row in np.unique(rows[snapshot.title.take(others) != snapshot.title.take(posts).take(rows)]).tolist():
+        posts[row] = describe(snapshot, int(items[row]), vocabulary).title_index
+    return posts
+
+
 def tags_of_items(snapshot: Snapshot, items: Ints, vocabulary: HashedVocabulary) -> CooPairs:
     """Return some items × the hashes of the tags that they are shown with, or would be but for a block."""
-    is_large = snapshot.by_item.lengths(items) > _MANY_POSTS
+    is_large = snapshot.posts_of.lengths(items) > _MANY_POSTS
     small, large = np.flatnonzero(~is_large), np.flatnonzero(is_large)
     tags = _choose_tags(snapshot, _posts_read(snapshot, items[small]), vocabulary)
     cached = [describe(snapshot, item, vocabulary).tag_hashes for item in items[large].tolist()]
@@ -164,11 +172,11 @@ def _commonest(values: list[int], trusted: int) -> int:
 
 def _posts_read(snapshot: Snapshot, items: Ints) -> CooPairs:
     """Return some items × the posts that describe them, in the order of their arrival."""
-    sizes = snapshot.by_item.lengths(items)
+    sizes = snapshot.posts_of.lengths(items)
     steps = -(-sizes // _POSTS_READ)
     counts = -(-sizes // steps)
     rows, places = np.arange(len(items)).repeat(counts), ranges(np.zeros_like(counts), counts)
-    posts = snapshot.by_item.at(snapshot.by_item.starts(items).take(rows) + places * steps.take(rows))
+    posts = snapshot.posts_of.at(snapshot.posts_of.starts(items).take(rows) + places * steps.take(rows))
     return CooPairs(rows, posts)
 
 

@@ -40,7 +40,9 @@ def user_vectors(snapshot: Snapshot) -> TfIdf:
 
 def item_vectors(snapshot: Snapshot) -> TfIdf:
     """Return the items' tag vectors."""
-    return tf_idf(weighted_cf.tag_counts(snapshot, snapshot.item), snapshot.by_item.sizes, len(snapshot.tags))
+    return tf_idf(
+        weighted_cf.tag_counts(snapshot, snapshot.item), snapshot.posts_of.sizes, len(snapshot.tags)
+    )
 
 
 def tag_weights(profile: Profile) -> Floats:
@@ -68,8 +70,8 @@ def post_weights(profile: Profile) -> Floats:
 
 def own_item_vectors(query: ItemQuery, own_tags: Ints, idf: Floats) -> CooMatrix:
     """Return unit tag vectors of the user's items, from others' public tags and all of the user's own."""
-    snapshot, own = query.snapshot, query.profile.tag_uses
-    posts = snapshot.by_item.gather(query.own_items)
+    snapshot, own = query.snapshot, query.history.tag_uses
+    posts = snapshot.posts_of.gather(query.own_items)
     others = snapshot.tag_uses(posts.where(snapshot.user[posts.column] != query.user))
     # Each tag with no public post gets a column of its own, past the snapshot's.
     width = len(snapshot.tags)
@@ -89,5 +91,5 @@ def huang(query: ItemQuery) -> Scores:
         return candidates
     own, width = own_item_vectors(query, tags, items.idf), len(query.snapshot.tags)
     # The user's vectors are summed first, so that one product serves every item.
-    summed = np.bincount(own.column, own.value * post_weights(query.profile)[own.row], width)[:width]
+    summed = np.bincount(own.column, own.value * post_weights(query.history)[own.row], width)[:width]
     return candidates._replace(values=(items.unit_rows @ summed)[candidates.items])

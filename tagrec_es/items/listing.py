@@ -61,15 +61,15 @@ def make_listing(
     results, missed, missed_items = listing = Listing([], set(), [])
     for item_hash, score, description, references in ranked:
         reasons = []
-        for kind, count, post_id, tag, private in references:
+        for kind, count, post_id, tag, private, verb in references:
             if post_id is None:
-                reasons.append(_plain_reason(kind, count))
+                reasons.append(_plain_reason(kind, count, verb=verb))
             elif not (post := posts.get(post_id)):
                 missed.add(post_id)
             elif not (private or post.private) and (subject := _subject(post, tag, None, vocabulary)):
-                reasons.append(marked_public(Reason(kind, count, subject)))
+                reasons.append(marked_public(Reason(kind, count, subject, verb=verb)))
             elif subject := _subject(post, tag, user, vocabulary):
-                reasons.append(Reason(kind, count, subject))
+                reasons.append(Reason(kind, count, subject, verb=verb))
             else:
                 missed.add(post_id)
         first, titled = posts.get(description.first_post), posts.get(description.title_post)

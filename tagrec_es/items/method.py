@@ -10,12 +10,15 @@ import numpy as np
 
 from tagrec_es import ranking
 from tagrec_es.concurrency.forks import cached_property
-from tagrec_es.items.description import Description, describe
+from tagrec_es.items.description import Description, describe, title_posts
 from tagrec_es.items.request import NO_SEEDS, ItemFilters, Seeds, horizon_at
 from tagrec_es.items.vocabulary import EMPTY_VOCABULARY, HashedVocabulary
+from tagrec_es.schema.records import POST
 from tagrec_es.settings import Settings
 from tagrec_es.snapshot.arrays import Floats, Ints, Mask, is_in_sorted
-from tagrec_es.snapshot.profile import NO_DISMISSALS, Dismissals, Profile
+from tagrec_es.snapshot.columns import PostColumns
+from tagrec_es.snapshot.own_reactions import OwnReactions
+from tagrec_es.snapshot.profile import NO_POSTS, Profile
 from tagrec_es.snapshot.snapshot import Snapshot
 
 
@@ -24,7 +27,7 @@ class ItemQuery:
     """Everything that an item method may use to score items for one call.
 
     Attributes:
-        snapshot: The public posts. It never changes, and other threads may be reading it too.
+        snapshot: The public posts and reactions. It never changes, and other threads may be reading it too.
         profile: The asking user's own posts, private ones included.
         now: The time of the call, in Unix seconds.
         filters: The caller's filters. They are applied to whatever the method returns.
@@ -32,7 +35,8 @@ class ItemQuery:
         similar_to: The hash of the item given to `similar_items`, or -1.
         seeds: The tags and items that the caller said the user likes.
         limit: How many items the caller wants, counting those that an offset skips.
-        dismissals: The items that the user has dismissed. They are dropped from whatever the method returns.
+        reactions: The user's own reactions. Their items are dropped from whatever the method returns, but
+            `similar_items` drops only those that are dismissed.
         vocabulary: The site's aliases and blocked tags.
         read_vectors: If the store has an encoder, a function that takes posts' ids and returns the sentence
             vectors of those that are public or the user's own. Each call is a round trip.
@@ -47,20 +51,34 @@ class ItemQuery:
     similar_to: int = -1
     seeds: Seeds = NO_SEEDS
     limit: int = 20
-    dismissals: Dismissals = NO_DISMISSALS
+    reactions: Profile = NO_POSTS
     vocabulary: HashedVocabulary = EMPTY_VOCABULARY
     read_vectors: Callable[[Sequence[int]], Mapping[int, bytes]] | None = None
     similar_page: int = -1
 
     @cached_property
     def user(self) -> int:
-        """The asking user's index in the snapshot, or -1 if they have no public post."""
+        """The asking user's index in the snapshot, or -1 if they have nothing in public."""
         return self.snapshot.users.get(self.profile.user)
 
     @cached_property
+    def interests(self) -> PostColumns:
+        """The user's newest likes and views of the items that have a public post, but none by the user."""
+        interests = self.reactions.cached(OwnReactions).interests
+        if not len(interests.ids):
+            return interests
+        has_post = self.snapshot.has_post(self.snapshot.items.find(interests.items))
+        return interests.take(np.flatnonzero(has_post & ~self.profile.has_saved(interests.items)))
+
+    @cached_property
+    def history(self) -> Profile:
+        """The user's posts and `interests` together."""
+        return self.profile.joined(self.as_posts(self.interests)) if len(self.interests.ids) else self.profile
+
+    @cached_property
     def own_items(self) -> Ints:
-        """The snapshot's index of each item in the profile, or -1 for an item that it lacks."""
-        return self.snapshot.items.find(self.profile.items)
+        """The snapshot's index of each item in the history, or -1 for an item that it lacks."""
+        return self.snapshot.items.find(self.history.items)
 
     @cached_property
     def horizon(self) -> float:
@@ -68,9 +86,10 @@ class ItemQuery:
         return horizon_at(self.now)
 
     @cached_property
-    def dismissed_pages(self) -> Ints:
-        """The hashes of the pages to which the dismissed items lead, in ascending order."""
-        return self.snapshot.with_urls(self.dismissals.pages)
+    def seen_pages(self) -> Ints:
+        """The hashes of the pages that the user's reactions rule out, in ascending order."""
+        reactions = self.reactions.cached(OwnReactions)
+        return self.snapshot.with_urls(reactions.dismissed if self.similar_to >= 0 else reactions.seen)
 
     @cached_property
     def named_pages(self) -> Ints:
@@ -87,23 +106,33 @@ class ItemQuery:
         """Return the posts from which an item is shown."""
         return describe(self.snapshot, item, self.vocabulary)
 
+    def as_posts(self, rows: PostColumns) -> PostColumns:
+        """Give each reaction among some rows the id, title, words and tags of its item's post."""
+        if not len(reacted := np.flatnonzero(rows.kinds != POST)):
+            return rows
+        snapshot, order = self.snapshot, np.arange(len(rows.ids))
+        posts = title_posts(snapshot, snapshot.items.find(rows.items[reacted]), self.vocabulary)
+        own = {name: getattr(rows, name)[reacted] for name in ("times", "kinds", "weights")}
+        order[reacted] = len(order) + np.arange(len(reacted))
+        return rows.joined(snapshot.columns_of(posts)._replace(**own)).take(order)
+
     def unseen_pages(self, items: Ints) -> Mask:
-        """Tell which items have a public post, and lead to no page that is saved, dismissed or named."""
-        kept = self.snapshot.by_item.lengths(items) > 0
-        for pages in (self.profile.saved_pages, self.dismissed_pages, self.named_pages):
+        """Tell which items have a public post, and lead to no page that is saved, seen or named."""
+        kept = self.snapshot.has_post(items)
+        for pages in (self.profile.saved_pages, self.seen_pages, self.named_pages):
             if len(pages):
                 kept &= ~self.snapshot.leads_to(items, pages)
         return kept
 
     def unseen(self, items: Ints) -> Mask:
-        """Tell which items have a public post, and are neither the user's own, dismissed nor named."""
+        """Tell which items have a public post, and are neither the user's own, seen nor named."""
         hashes = self.snapshot.items.ids.take(items)
         kept = ~self.profile.has_saved(hashes)
-        kept &= (self.snapshot.by_item.lengths(items) > 0) & (hashes != self.similar_to)
+        kept &= self.snapshot.has_post(items) & (hashes != self.similar_to)
         if self.seeds:
             kept &= ~is_in_sorted(hashes, self.seeds.items)
-        if len(self.dismissed_pages):
-            kept &= ~self.snapshot.leads_to(items, self.dismissed_pages)
+        if len(self.seen_pages):
+            kept &= ~self.snapshot.leads_to(items, self.seen_pages)
         return kept
 
     def allows(self, items: Ints) -> Mask:
@@ -130,7 +159,8 @@ class ReasonReference(NamedTuple):
         total: The reason's count.
         post: The id of the post that supplies the subject. It must be public, or the user's own.
         tag: The hash of the post's tag that is the subject. Without it, the subject is the post's title.
-        private: Whether the subject is one of the user's private tags, though `post` has it in public.
+        private: Whether the subject tells of the user's private tag or reaction, though `post` is public.
+        verb: The reason's verb.
     """
 
     kind: str
@@ -138,6 +168,7 @@ class ReasonReference(NamedTuple):
     post: int | None = None
     tag: int | None = None
     private: bool = False
+    verb: str = ""
 
 
 class Scores(NamedTuple):

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from tagrec_es.items.method import ItemQuery, ReasonReference, Scores
+from tagrec_es.items.verbs import count_kinds, verb_for
 from tagrec_es.snapshot.arrays import Ints
 from tagrec_es.snapshot.snapshot import Snapshot
 
@@ -12,20 +15,24 @@ _SURELY_POPULAR = 10
 
 
 def popular(query: ItemQuery) -> Scores:
-    """Score items by how many public posts they have."""
-    posts, items = query.snapshot.by_item, query.snapshot.most_saved()
+    """Score items by how many people have saved or liked them in public."""
+    snapshot, items = query.snapshot, query.snapshot.most_saved()
     if query.allows(items).sum() < query.limit:
-        items = np.flatnonzero(posts.sizes)
+        items = np.flatnonzero(snapshot.posts_of.sizes)
 
     def explain(chosen: Ints) -> list[list[ReasonReference]]:
-        return [[savers_reason(query.snapshot, count)] for count in posts.lengths(chosen).tolist()]
+        return [[reason] for reason in savers_reasons(snapshot, chosen)]
 
-    return Scores(items, posts.lengths(items).astype(np.float64), explain)
+    return Scores(items, snapshot.by_item.lengths(items).astype(np.float64), explain)
 
 
-def savers_reason(snapshot: Snapshot, savers: int) -> ReasonReference:
-    """Say how many people saved an item, and call it popular only if that is many for this site."""
-    return ReasonReference("popular-item" if savers >= snapshot.cached(popular_from) else "saved-by", savers)
+def savers_reasons(snapshot: Snapshot, items: Ints) -> Iterator[ReasonReference]:
+    """Count each item's commonest kind of interaction, and call it popular if that is many for this site."""
+    for item, people in zip(items.tolist(), snapshot.by_item.lengths(items).tolist(), strict=True):
+        counts = count_kinds(snapshot, item).tolist() if snapshot.has_reactions else [people]
+        most = max(counts)
+        kind = "popular-item" if most >= snapshot.cached(popular_from) else "saved-by"
+        yield ReasonReference(kind, most, verb=verb_for([counts.index(most)]))
 
 
 def popular_from(snapshot: Snapshot) -> float:

@@ -218,7 +218,7 @@ def _is_between(times: Floats, after: float, until: float) -> Mask:
 def _may_have(snapshot: Snapshot, items: Ints, tag_hashes: Ints) -> Mask:
     """Tell which items have a post with one of some tags, or else pass all, if that is too much to read."""
     tags = snapshot.tags.find(tag_hashes)
-    if snapshot.by_tag.lengths(tags).sum() > _CHEAPER * snapshot.by_item.lengths(items).sum():
+    if snapshot.by_tag.lengths(tags).sum() > _CHEAPER * snapshot.posts_of.lengths(items).sum():
         return np.ones(len(items), np.bool_)
     return is_in_sorted(items, np.sort(snapshot.item.take(snapshot.by_tag.gather(tags).column)))
 

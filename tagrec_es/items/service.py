@@ -12,7 +12,7 @@ from tagrec_es.concurrency.lockstep import run
 from tagrec_es.errors import StoreUnavailableError
 from tagrec_es.items.learned import related
 from tagrec_es.items.listing import RankedItem, make_listing, posts_named, visible
-from tagrec_es.items.method import ItemMethod, ItemQuery
+from tagrec_es.items.method import ItemMethod, ItemQuery, ReasonReference
 from tagrec_es.items.request import ItemFilters, ItemRequest
 from tagrec_es.items.vocabulary import EMPTY_VOCABULARY, HashedVocabulary
 from tagrec_es.post import Post
@@ -93,7 +93,7 @@ class ItemService:
         posts: dict[int, Post] = {}
         missed_before: set[int] = set()
         for attempt in range(_ATTEMPTS):
-            snapshot, profile, dismissals = self._views.of(user, catch_up=attempt > 0)
+            snapshot, profile, reactions = self._views.of(user, catch_up=attempt > 0, with_reactions=True)
             if not attempt and filters.active:
                 filters = self._widened(filters.with_aliases(vocabulary), snapshot, profile)
             ranked = rank(
@@ -106,7 +106,7 @@ class ItemService:
                     similar_to,
                     seeds,
                     limit,
-                    dismissals,
+                    reactions,
                     vocabulary,
                     read_vectors,
                     similar_page,
@@ -161,5 +161,22 @@ def _ranked_by(method: ItemMethod, offset: int, query: ItemQuery) -> list[Ranked
         return []
     descriptions = [query.describe(item) for item in items.tolist()]
     reasons = scores.explain(items) if scores.explain else [()] * len(items)
+    if len(query.interests.ids):
+        reasons = _with_privacy(query, reasons)
     columns = snapshot.items.ids[items].tolist(), values[offset:].tolist(), descriptions, reasons
     return list(map(RankedItem._make, zip(*columns, strict=True)))
+
+
+def _with_privacy(
+    query: ItemQuery, lists: Sequence[Sequence[ReasonReference]]
+) -> list[Sequence[ReasonReference]]:
+    """Mark as private each reason that names an item to which the user has reacted only in private."""
+    snapshot, interests = query.snapshot, query.interests
+    hidden = np.sort(interests.items[~snapshot.has_rows(interests.ids)])
+    named = np.array([one.post for reasons in lists for one in reasons if one.post and not one.tag], np.int64)
+    items = snapshot.items.ids.take(snapshot.item.take(snapshot.posts.find(named)))
+    private = set(named[is_in_sorted(items, hidden)].tolist())
+    return [
+        [one._replace(private=True) if one.post in private and not one.tag else one for one in reasons]
+        for reasons in lists
+    ]

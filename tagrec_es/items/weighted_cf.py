@@ -23,7 +23,7 @@ def tag_counts(snapshot: Snapshot, owners: Ints) -> CooMatrix:
 
 def own_tag_counts(query: ItemQuery) -> tuple[Ints, Floats]:
     """Return the snapshot's index of each of the user's tags, or -1, and how often the user gave it."""
-    profile = query.profile
+    profile = query.history
     return query.snapshot.tags.find(profile.tags), np.bincount(profile.tag_uses.column).astype(np.float64)
 
 

@@ -50,6 +50,6 @@ def weighted_posts(snapshot: Snapshot) -> sparse.csr_array:
 
 def zheng(query: ItemQuery) -> Scores:
     """Score the items of the users whose weighted posts are most like the user's."""
-    profile, everyone = query.profile, query.snapshot.cached(weighted_posts)
+    profile, everyone = query.history, query.snapshot.cached(weighted_posts)
     weights = post_weights(np.zeros(len(profile), np.intp), profile.times, profile.tag_uses)
     return cf.neighbour_votes(query, weighted_cf.nearest(query, everyone, query.own_items, weights))

@@ -7,7 +7,7 @@ import logging
 import math
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -23,6 +23,7 @@ from tagrec_es.items import SIMILARITIES, learned
 from tagrec_es.items.method import ItemMethod
 from tagrec_es.items.request import ItemOptions, ItemRequest, Seeds
 from tagrec_es.post import Post
+from tagrec_es.reaction import KINDS, Kind, Reaction, checked_kind
 from tagrec_es.recommender import backlog, restoring
 from tagrec_es.recommender.connection import Configuration, Connection
 from tagrec_es.recommender.suggestions import PostToTag, Suggester, warm_tags
@@ -48,13 +49,15 @@ from tagrec_es.saved_rankers import (
     is_private_library,
 )
 from tagrec_es.schema.artifacts import SETTING_PREFIX, VOCABULARY, encode_vocabulary
-from tagrec_es.schema.dismissals import StoredDismissal, dismissal_id
 from tagrec_es.schema.ids import id_of, item_hash, page_hash
+from tagrec_es.schema.reactions import StoredReaction, reaction_id
 from tagrec_es.settings import SAVABLE, Settings
+from tagrec_es.stores.adding import add
 from tagrec_es.stores.click_ids import posts_named_by
-from tagrec_es.stores.ingest import ingest
+from tagrec_es.stores.post_sync import PostSync
 from tagrec_es.stores.protocol import Moment, Store
-from tagrec_es.stores.sync import sync
+from tagrec_es.stores.reacting import react
+from tagrec_es.stores.reaction_sync import ReactionSync
 from tagrec_es.tags import METHODS as TAG_METHODS
 from tagrec_es.tags.method import TagMethod
 from tagrec_es.tags.new import score_new_tags
@@ -134,7 +137,7 @@ class Recommender:
                 with a new title or text lack their vectors. A new namespace is not created without it.
         """
         connect, given = self._connection.wait_for_store, self._connection.given
-        return ingest(connect, posts, checks.progress(progress), given.small_write_limit, given.encoder)
+        return add(connect, posts, checks.progress(progress), given.small_write_limit, given.encoder)
 
     def sync(
         self,
@@ -173,21 +176,9 @@ class Recommender:
             StoreUnavailableError: The store was away, or was rebuilt meanwhile. Running it again is safe.
             EncoderError: All was done, but the store's encoder cannot be had and some posts lack vectors.
         """
-        began, connection, report = Moment.now(), self._connection, checks.progress(progress)
-        owner, forced = None if user is None else checks.user(user), checks.flag("force", force)
-        checks.iterable("posts", posts)
-        store = connection.wait_for_store() if checks.flag("dry_run", dry_run) else connection.create()
-        return sync(
-            store,
-            posts,
-            owner,
-            all_users=checks.flag("all_users", all_users),
-            began=began,
-            force=forced,
-            dry_run=dry_run,
-            encoder=connection.given.encoder,
-            progress=report,
-        )
+        start = partial(PostSync, all_users=checks.flag("all_users", all_users))
+        start = partial(start, encoder=self._connection.given.encoder)
+        return self._sync(start, checks.iterable("posts", posts), user, force, dry_run, progress)
 
     def retag(
         self, user: str, item: str, tags: Iterable[str], *, expected: Iterable[str] | None = None
@@ -236,7 +227,7 @@ class Recommender:
         return self._delete(lambda store: sum(map(store.remove, map(id_of, posts_named_by(store, post)))))
 
     def remove_item(self, item: str) -> int:
-        """Delete every user's post of an item, also if they saved its link with a click id.
+        """Delete every user's post, like and view of an item, also if they have its link with a click id.
 
         Args:
             item: The item's link or id.
@@ -251,7 +242,7 @@ class Recommender:
         return self._delete(lambda store: store.remove_item(hashed))
 
     def forget(self, user: str) -> int:
-        """Delete a user's posts, dismissals and ranker, and what this recommender and its cache hold of them.
+        """Delete a user's posts, reactions and ranker, and what this recommender and its cache hold of them.
 
         Args:
             user: The user to erase.
@@ -568,6 +559,95 @@ class Recommender:
 
         return self._connection.read(find, [])
 
+    def react(self, reactions: Iterable[Reaction], *, progress: Progress | None = None) -> AddResult:
+        """Store likes, views and dismissals, and create the namespace if it does not exist.
+
+        Each replaces the stored reaction of the same user, item and kind. The item need not have a post yet.
+        What `add` says of times, files and later changes holds here too.
+
+        Args:
+            reactions: Any iterable of reactions, which is read as a stream.
+            progress: A function that is called now and then with a stage, the work done and its total.
+
+        Returns:
+            How many reactions were added, replaced, already stored as they are, or left alone.
+
+        Raises:
+            PostsRefusedError: Some values were not reactions. The rest were stored.
+            WriteInterruptedError: The store was away or too slow. Giving all the reactions again is safe. A
+                call with up to 100 gives up after `write_timeout` seconds, by default 10.
+            ReindexingError: The namespace is being rebuilt.
+        """
+        connect, limit = self._connection.wait_for_store, self._connection.given.small_write_limit
+        return react(connect, reactions, progress, limit, Moment.now())
+
+    def unreact(self, user: str, item: str, kind: Kind = "like") -> int:
+        """Take a reaction back.
+
+        Args:
+            user: Whose reaction it is.
+            item: The item's id, or any link to its page.
+            kind: "like", "view" or "dismiss".
+
+        Returns:
+            The number of reactions deleted, 0 or 1.
+
+        Raises:
+            StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
+        """
+        id_ = reaction_id(checks.user(user), checks.item(item), checked_kind(kind))
+        return self._delete(lambda store: store.remove(id_))
+
+    def reactions(self, user: str | None = None) -> Iterator[Reaction]:
+        """Iterate over the stored likes, views and dismissals, including private ones.
+
+        Args:
+            user: Whose reactions to give, or None for everybody's.
+
+        Returns:
+            One user's reactions, oldest first, or everybody's as a stream in no useful order.
+
+        Raises:
+            StoreUnavailableError: The store did not answer. This can also happen during the iteration.
+        """
+        return map(StoredReaction.as_given, self._reactions(user, KINDS))
+
+    def sync_reactions(
+        self,
+        reactions: Iterable[Reaction],
+        *,
+        kinds: Iterable[Kind],
+        user: str | None = None,
+        force: bool = False,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> SyncResult:
+        """Store reactions as `react` does, and remove the stored ones of some kinds that are not among them.
+
+        What `sync` says of later changes, of twins and of a source that may not be whole holds here too.
+
+        Args:
+            reactions: All the reactions of those kinds that the store, or `user`, should have.
+            kinds: The kinds that are synced, such as `["like"]`. A reaction of another kind is refused.
+            user: The only user whose reactions are synced.
+            force: Whether to remove more than a tenth of them, or more than ten if that is more.
+            dry_run: Whether only to count what would be done.
+            progress: A function that is called now and then with a stage, the work done and its total.
+
+        Returns:
+            How many reactions were added, replaced, unchanged and removed, and how many were left alone.
+
+        Raises:
+            SyncRefusedError: They were stored and none was removed, since the source may not be whole.
+            PostsRefusedError: Some values were not reactions of `user` and of those kinds.
+            StoreUnavailableError: The store was away, or was rebuilt meanwhile. Running it again is safe.
+        """
+        named = sorted(set(map(checked_kind, checks.strings("kinds", kinds, checks.MAX_TAG))))
+        if not named:
+            raise InputError("kinds is empty: name the kinds to sync, such as ['like']")
+        source = checks.iterable("reactions", reactions)
+        return self._sync(partial(ReactionSync, kinds=named), source, user, force, dry_run, progress)
+
     def dismiss(self, user: str, item: str) -> None:
         """Record that a user is not interested in an item.
 
@@ -580,7 +660,7 @@ class Recommender:
         Raises:
             StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
         """
-        self.dismiss_many([Dismissal(user, item)])
+        self.react([Reaction(user, item, "dismiss")])
 
     def dismiss_many(self, dismissals: Iterable[Dismissal]) -> int:
         """Store dismissals, such as those of a backup, and create the namespace if it does not exist.
@@ -594,7 +674,9 @@ class Recommender:
         Raises:
             StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
         """
-        return restoring.dismiss_many(self._connection, checks.iterable("dismissals", dismissals))
+        given = checks.iterable("dismissals", dismissals)
+        reactions = map(restoring.as_reaction, given)
+        return self.react(list(reactions) if isinstance(given, Collection) else reactions).stored
 
     def undismiss(self, user: str, item: str) -> int:
         """Take a dismissal back.
@@ -609,8 +691,7 @@ class Recommender:
         Raises:
             StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
         """
-        id_ = dismissal_id(checks.user(user), checks.item(item))
-        return self._delete(lambda store: store.undismiss(id_))
+        return self.unreact(user, item, "dismiss")
 
     def dismissals(self, user: str | None = None) -> Iterator[Dismissal]:
         """Iterate over the stored dismissals, oldest first.
@@ -621,9 +702,7 @@ class Recommender:
         Raises:
             StoreUnavailableError: The store did not answer.
         """
-        store, name = self._connection.store, None if user is None else checks.user(user)
-        stored: list[StoredDismissal] = self._connection.read(lambda _: list(store.dismissals(name)), [])
-        return (Dismissal(one.user, one.item) for one in sorted(stored, key=lambda one: (one.time, one.item)))
+        return (Dismissal(one.user, one.item) for one in self._reactions(user, ["dismiss"]))
 
     def save_vocabulary(self, tags: Iterable[Tag | str], *, closed: bool | None = None) -> None:
         """Keep the site's own list of tags in the store, in the place of any earlier list.
@@ -828,7 +907,7 @@ class Recommender:
         return self._preview(merging.Merge.of(tags, into, user, children), checks.progress(progress))
 
     def train(self, user: str | None = None, *, progress: Progress | None = None) -> TrainReport:
-        """Fit the default rankers to the newest 100,000 public posts. This can take a few minutes.
+        """Fit the default rankers to the newest 100,000 public posts and reactions. This can take minutes.
 
         A new ranker is saved only if it beats the current one on held-back posts. Every process then uses it.
 
@@ -856,7 +935,7 @@ class Recommender:
 
         def fit(loaded: Configuration) -> TrainReport:
             if name is None:
-                return train(store, loaded.rankers, loaded.settings, loaded.tag_context, report)
+                return train(loaded.views, loaded.rankers, loaded.settings, loaded.tag_context, report)
             check_room_for(name, loaded.metadata.artifacts)
             return train_for_user(
                 store, name, began, loaded.rankers, loaded.settings, loaded.tag_context, report
@@ -977,9 +1056,9 @@ class Recommender:
 
         An upgrade then trains again if an earlier release had saved rankers.
 
-        Whatever is named neither here nor in this recommender's settings stays as it is, and so does all that
-        was saved or dismissed. Reads go on meanwhile, and writes raise `ReindexingError`. In the main thread,
-        SIGTERM stops it as Ctrl-C does, unless the program handles that signal itself.
+        Whatever is named neither here nor in this recommender's settings stays as it is, and so do the
+        reactions and all that was saved. Reads go on meanwhile, and writes raise `ReindexingError`. In the
+        main thread, SIGTERM stops it as Ctrl-C does, unless the program handles that signal itself.
 
         Args:
             language: The language for stemming and stop words.
@@ -1038,6 +1117,27 @@ class Recommender:
     ) -> Restored:
         """Serve `Reading.restore`, which knows when its files were read."""
         return restoring.restore(self._connection, dismissals, vocabulary, began)
+
+    def _sync(
+        self,
+        start: Callable[[Store, str | None, Progress], PostSync | ReactionSync],
+        source: Iterable[object],
+        user: str | None,
+        force: bool,
+        dry_run: bool,
+        progress: Progress | None,
+    ) -> SyncResult:
+        began, connection, report = Moment.now(), self._connection, checks.progress(progress)
+        owner, forced = None if user is None else checks.user(user), checks.flag("force", force)
+        store = connection.wait_for_store() if checks.flag("dry_run", dry_run) else connection.create()
+        return start(store, owner, report).run(source, began, force=forced, dry_run=dry_run)
+
+    def _reactions(self, user: str | None, kinds: Sequence[Kind]) -> Iterator[StoredReaction]:
+        store, name = self._connection.store, None if user is None else checks.user(user)
+        if name is None and kinds == KINDS:
+            return self._connection.read(lambda _: store.reactions(None, kinds), iter(()))
+        stored: list[StoredReaction] = self._connection.read(lambda _: list(store.reactions(name, kinds)), [])
+        return iter(sorted(stored, key=lambda one: (one.time is not None, one.time, one.item, one.kind)))
 
     def _delete(self, call: Callable[[Store], int]) -> int:
         return self._write_if_exists(call, 0)

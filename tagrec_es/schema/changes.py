@@ -31,6 +31,16 @@ class Change(Struct, frozen=True, gc=False):
     is_partial: bool = False
     """Whether it edits the stored post without saying that the post is to be public, as a retagging does."""
 
+    @property
+    def characters(self) -> int:
+        """About how much text the change has."""
+        return characters_of(self.post)
+
+
+def characters_of(post: Post) -> int:
+    """Return about how much text a post has. A tag is stored several times."""
+    return len(post.item) + len(post.title) + len(post.text) + 4 * sum(map(len, post.tags))
+
 
 class Outcome(Struct, frozen=True, gc=False):
     """What a change did."""

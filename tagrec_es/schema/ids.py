@@ -53,9 +53,12 @@ def erasure_id(owner_or_item: str | int) -> str:
     return long_hash(f"erased {owner_or_item}")
 
 
-def sync_id(owner: str | None) -> str:
-    """Return the id that marks when the posts of a user's long hash, or everybody's, were last synced."""
-    return long_hash(f"synced {owner}")
+def sync_id(owner: str | None, kind: str | None = None) -> str:
+    """Return the id that marks the last sync of a user's long hash or of everybody.
+
+    It is a sync of the posts, or else of the reactions of one kind.
+    """
+    return long_hash(f"synced {owner} {kind}")
 
 
 def short_id(post_id: str) -> int:

@@ -1,6 +1,6 @@
 """The storage format's version, and how a store moves to it.
 
-Every format keeps each post as it was given, the dismissals and the artifacts, and since format 3 each post's
+Every format keeps each post as it was given, the reactions and the artifacts, and since format 3 each post's
 arrival. Everything else is derived from those. So there is one migration for all formats: the rebuild that
 `reindex` runs, which reads the stored posts and writes them again with this release's code.
 """

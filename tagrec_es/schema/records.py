@@ -43,11 +43,17 @@ TITLE_SPELLING_BITS = 4
 CUT_TAGS = 0
 """The facet of a post that has more tags than are indexed."""
 
+POST, LIKE, DISMISSAL, VIEW = range(4)
+"""The kinds of record. If a user has several of one item, the one that is named first here counts."""
+
 _KEYWORDS = 8
 
 
 class PostRecord(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
-    """All that scoring code sees of a post. The post, its user and its item are given as 63-bit hashes."""
+    """All that scoring code sees of a post. The post, its user and its item are given as 63-bit hashes.
+
+    A reaction has a record too, without a title, tags or words.
+    """
 
     id: int
     user: int
@@ -77,6 +83,8 @@ class PostRecord(msgspec.Struct, array_like=True, omit_defaults=True, frozen=Tru
     """The stamp of the post's `Arrival`."""
     first_time: float | None = None
     """The time of the post's `Arrival`, or None if it equals `time`."""
+    kind: int = POST
+    weight: float = 1.0
 
 
 class IndexedPost(msgspec.Struct, array_like=True, frozen=True, gc=False):

@@ -136,13 +136,6 @@ class PostVectors(StoreRequest[Mapping[int, bytes]]):
 
 
 @dataclass(frozen=True, slots=True)
-class DismissedItems(StoreRequest[Sequence[int]]):
-    """Fetch the hashes of the pages of all the items that the user has dismissed, newest first."""
-
-    user: str | None
-
-
-@dataclass(frozen=True, slots=True)
 class SiteMatches:
     """The result of `SitePosts`."""
 

@@ -92,6 +92,14 @@ def is_in_sorted(keys: Ints, ascending: Ints) -> Mask:
     return found
 
 
+def first_of_each(keys: Ints, ranks: Ints) -> Mask:
+    """Tell which entries have the lowest rank among those of their key. The earliest wins a tie."""
+    order = np.lexsort((ranks, keys))
+    is_first = np.ones(len(keys), np.bool_)
+    is_first[order[1:]] = keys.take(order[1:]) != keys.take(order[:-1])
+    return is_first
+
+
 def join_sorted(keys: NDArray[Any], ascending: NDArray[Any], values: Ints) -> CooPairs:
     """Return some keys × each of the `values` that stands beside the same key in `ascending`."""
     starts = ascending.searchsorted(keys)

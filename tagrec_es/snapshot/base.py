@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.snapshot.arrays import Floats, Ints, csr_from_rows
+from tagrec_es.schema.records import POST
+from tagrec_es.snapshot.arrays import Floats, Ints, csr_from_rows, first_of_each, offsets_of
 from tagrec_es.snapshot.columns import PostColumns, TermColumn
 from tagrec_es.snapshot.lists import with_spare_room
 from tagrec_es.snapshot.sparse_column import sparse_arrays
 from tagrec_es.snapshot.tag_table import TagStems, index_tags
 
-VERSION = 5
+VERSION = 6
 """Raise this whenever the arrays' names or meanings change, so that no older cache file is used."""
 
 
@@ -23,10 +24,10 @@ class Base(NamedTuple):
 
     arrays: dict[str, NDArray[Any]]
     counts: dict[str, int]
-    """How many posts, users, items, tags, words and facets there are."""
+    """How many rows, users, items, tags, words and facets there are."""
 
     def has_user(self, user: int) -> bool:
-        """Tell whether a user, given by their hash, has a post here."""
+        """Tell whether a user, given by their hash, has a post or a reaction here."""
         return user in self.arrays["users"][: self.counts["users"]]
 
 
@@ -35,8 +36,9 @@ def build_base(read_posts: Callable[[], PostColumns], tag_stems: TagStems) -> Ba
     columns: dict[str, Any] = read_posts()._asdict()
     by_id = columns["ids"].argsort(kind="stable").astype(np.int32)
     base = Base({}, {"posts": len(by_id)})
-    for name, column in (("posts", "ids"), ("time", "times"), ("title", "titles"), ("stamp", "stamps")):
-        base.arrays[name] = with_spare_room(columns.pop(column)[by_id])
+    base.arrays["posts"] = with_spare_room(columns.pop("ids")[by_id])
+    for name in ("time", "title", "stamp", "kind", "weight"):
+        base.arrays[name] = with_spare_room(columns.pop(f"{name}s")[by_id])
     for name in ("url", "link"):
         base.arrays.update(sparse_arrays(name, columns.pop(f"{name}s")[by_id]))
     oldest_first = base.arrays["time"][: len(by_id)].argsort(kind="stable").astype(np.int32)
@@ -45,17 +47,16 @@ def build_base(read_posts: Callable[[], PostColumns], tag_stems: TagStems) -> Ba
     del uses
     for name in ("facet", "word", "tag"):
         _index_terms(base, name, columns.pop(f"{name}s"), by_id, oldest_first)
-    by_arrival = _index_arrivals(base, columns.pop("first_times")[by_id])
-    _index_owners(base, "item", columns.pop("items")[by_id], by_arrival)
-    del by_arrival
-    _index_owners(base, "user", columns.pop("users")[by_id], oldest_first)
+    for name in ("item", "user"):
+        _index_owners(base, name, columns.pop(f"{name}s")[by_id])
     _index_pages(base, columns.pop("pages")[by_id])
-    _keep_lists(base, "timeline", np.array([0, len(by_id)]), oldest_first)
-    offsets, histories = base.arrays["by_user.offsets"], base.arrays["by_user.values"][: len(by_id)]
-    offsets = offsets[: base.counts["users"] + 1]
-    position = base.arrays["position"] = with_spare_room(by_id)
-    position[histories] = np.arange(len(by_id), dtype=np.int32) - offsets[:-1].repeat(np.diff(offsets))
+    _index_interactions(base, _index_arrivals(base, columns.pop("first_times")[by_id]), oldest_first)
     return base
+
+
+def user_item_pairs(users: Ints, items: Ints) -> Ints:
+    """Return one number for each pair of a user's index and an item's."""
+    return users.astype(np.int64) << 31 | items
 
 
 def _index_terms(base: Base, name: str, column: TermColumn, by_id: Ints, oldest_first: Ints) -> None:
@@ -73,23 +74,44 @@ def _index_terms(base: Base, name: str, column: TermColumn, by_id: Ints, oldest_
 
 
 def _index_arrivals(base: Base, first_times: Floats) -> Ints:
-    """Add the times that the posts had when they arrived, and return the posts in the order of arrival."""
-    times, stamps = (base.arrays[name][: len(first_times)] for name in ("time", "stamp"))
+    """Add the times that the posts had when they arrived, and return the rows in the order of `by_item`."""
+    times, stamps, kinds = (base.arrays[name][: len(first_times)] for name in ("time", "stamp", "kind"))
     base.arrays.update(sparse_arrays("first_time", first_times, times))
-    return np.lexsort((first_times, stamps)).astype(np.int32)
+    return np.lexsort((first_times, stamps, kinds != POST)).astype(np.int32)
 
 
-def _index_owners(base: Base, name: str, hashes: Ints, order: Ints) -> None:
-    """Add the distinct users or items, that of each post, and the posts of each in the given order."""
-    posts = order[hashes[order].argsort(kind="stable")]
-    hashes = hashes[posts]
-    is_first = np.ones(len(posts), np.bool_)
+def _index_owners(base: Base, name: str, hashes: Ints) -> None:
+    """Add the distinct users or items, and that of each row."""
+    order = hashes.argsort().astype(np.int32)
+    hashes = hashes[order]
+    is_first = np.ones(len(order), np.bool_)
     is_first[1:] = hashes[1:] != hashes[:-1]
     _keep_ids(base, f"{name}s", hashes[is_first])
-    del hashes
-    _keep_lists(base, f"by_{name}", np.append(is_first, True).nonzero()[0], posts)
-    owners = base.arrays[name] = with_spare_room(posts)
-    owners[posts] = is_first.cumsum(dtype=np.int32) - 1
+    owners = base.arrays[name] = with_spare_room(order)
+    owners[order] = is_first.cumsum(dtype=np.int32) - 1
+
+
+def _index_interactions(base: Base, by_arrival: Ints, oldest_first: Ints) -> None:
+    """Add the lists of each item's posts, and those of the interactions, which `PostArrays` describes."""
+    users, items, kinds = (base.arrays[name][: len(by_arrival)] for name in ("user", "item", "kind"))
+    is_post = kinds == POST
+    counts = is_post if is_post.all() else first_of_each(user_item_pairs(users, items), kinds)
+    base.arrays["repeats"] = np.flatnonzero(~counts).astype(np.int32)
+    oldest_first = oldest_first[counts[oldest_first]]
+    _keep_lists(base, "timeline", np.array([0, len(oldest_first)]), oldest_first)
+    _group(base, "posts_of", "item", by_arrival[is_post[by_arrival]])
+    _group(base, "by_item", "item", by_arrival[counts[by_arrival]])
+    offsets, histories = _group(base, "by_user", "user", oldest_first)
+    position = base.arrays["position"] = with_spare_room(by_arrival)
+    position[histories] = np.arange(len(histories), dtype=np.int32) - offsets[:-1].repeat(np.diff(offsets))
+
+
+def _group(base: Base, name: str, owner: str, rows: Ints) -> tuple[Ints, Ints]:
+    """Add and return the lists of some rows by their user or item, each in the order given."""
+    owners = base.arrays[owner].take(rows)
+    offsets = offsets_of(np.bincount(owners, minlength=base.counts[f"{owner}s"]))
+    _keep_lists(base, name, offsets, rows := rows[owners.argsort(kind="stable")])
+    return offsets, rows
 
 
 def _index_pages(base: Base, pages: Ints) -> None:

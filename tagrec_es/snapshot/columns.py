@@ -77,7 +77,7 @@ class TermColumn(NamedTuple):
 
 
 class PostColumns(NamedTuple):
-    """The fields of some post records. Each column has one value for each post."""
+    """The fields of some post records. Each column has one value for each post or reaction."""
 
     ids: NDArray[np.int64]
     users: NDArray[np.int64]
@@ -92,6 +92,9 @@ class PostColumns(NamedTuple):
     stamps: NDArray[np.int64]
     first_times: Floats
     """The time that each post had when it arrived."""
+    kinds: NDArray[np.int8]
+    weights: NDArray[np.float16]
+    """The binary logarithm of one more than each record's weight. It is 1 for a post."""
     tags: TermColumn
     words: TermColumn
     spellings: TermColumn
@@ -104,6 +107,7 @@ class PostColumns(NamedTuple):
         ids, users, items, times = array("q"), array("q"), array("q"), array("d")
         titles, pages, urls = array("I"), array("q"), array("q")
         links, stamps, first_times = array("I"), array("q"), array("d")
+        kinds, weights = array("b"), array("d")
         tags, words, records = _TermColumnBuilder(), _TermColumnBuilder(), iter(records)
         spellings, facet_counts, facets = _TermColumnBuilder(), array("i"), array("q")
         while batch := list(islice(records, _BATCH)):
@@ -117,6 +121,8 @@ class PostColumns(NamedTuple):
             links.fromlist([record.link for record in batch])
             stamps.fromlist([record.stamp for record in batch])
             first_times.fromlist([one.time if one.first_time is None else one.first_time for one in batch])
+            kinds.fromlist([record.kind for record in batch])
+            weights.fromlist([record.weight for record in batch])
             tags.extend([record.tags for record in batch])
             words.extend([record.keywords.split() for record in batch])
             spellings.extend(list(map(_marked_spellings, batch)))
@@ -127,7 +133,9 @@ class PostColumns(NamedTuple):
         of_facets = TermColumn(
             np.asarray(facet_counts), np.arange(len(facets), dtype=np.int32), np.asarray(facets)
         )
-        return cls._make([*scalars, *terms, of_facets])
+        return cls._make(
+            [*scalars, np.asarray(kinds), np.log2(np.add(weights, 1)).astype(np.float16), *terms, of_facets]
+        )
 
     def take(self, posts: Ints) -> PostColumns:
         """Return the posts at some positions."""

@@ -223,6 +223,10 @@ class EditableLists(CsrLists):
     def at(self, positions: Ints) -> Ints:
         return super().at(self._sources(positions) if self._edited else positions)
 
+    def with_keys(self, count: int) -> EditableLists:
+        """Return the same lists, and empty ones for any further keys below `count`."""
+        return self._copy_with_keys(count) if count > self._keys else self
+
     def with_values(self, keys: Ints, positions: Ints, values: Ints) -> EditableLists:
         """Return lists with some values inserted. They must be given in the order that they will have."""
         earlier = np.arange(len(keys))
@@ -274,14 +278,18 @@ class EditableLists(CsrLists):
         sources: Any = self._piece_sources.take(pieces) + (low - piece_starts)
         return super()._read(sources, high - low)
 
+    def _copy_with_keys(self, count: int) -> EditableLists:
+        other = copy(self)
+        for table in ("sizes", "_all_starts", "_padded_sizes"):
+            vars(other).pop(table, None)
+        other._edited, other._keys = True, max(self._keys, count)
+        return other
+
     def _after_edits(
         self, keys: Ints, positions: Ints, step: int, starts: Ints, sources: Ints
     ) -> EditableLists:
         """Return a copy with further pieces, in which each edit has changed a list's length by `step`."""
-        other = copy(self)
-        for table in ("sizes", "_all_starts", "_padded_sizes"):
-            vars(other).pop(table, None)
-        other._edited, other._keys = True, max(self._keys, int(keys[-1]) + 1)
+        other = self._copy_with_keys(int(keys[-1]) + 1)
         cuts = self._piece_starts.searchsorted(positions, "right")
         other._piece_starts, other._piece_sources = _inserted(
             cuts.repeat(len(starts) // len(cuts)),

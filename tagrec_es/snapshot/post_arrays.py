@@ -1,4 +1,4 @@
-"""The public posts as sparse arrays: a large base, and a small delta of the changes since it was built.
+"""The public posts and reactions as sparse arrays: a large base, and a small delta of the changes since.
 
 A snapshot holds hashes, times and checksums, and no text but the public tags. It gives each post, user, item,
 tag and word an index that counts from 0. Indices differ between snapshots, so none may decide a tie.
@@ -12,10 +12,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from tagrec_es.schema.records import PostRecord
+from tagrec_es.schema.records import POST, PostRecord
 from tagrec_es.schema.retrieval import TagCount
-from tagrec_es.snapshot.arrays import Floats, Ints, Mask, is_in_sorted
-from tagrec_es.snapshot.base import Base
+from tagrec_es.snapshot.arrays import Floats, Ints, Mask, first_of_each, is_in_sorted
+from tagrec_es.snapshot.base import Base, user_item_pairs
 from tagrec_es.snapshot.columns import PostColumns, TermColumn
 from tagrec_es.snapshot.lists import CsrLists, EditableLists, IdMap, appended
 from tagrec_es.snapshot.sparse_column import SparseColumn
@@ -25,22 +25,28 @@ from tagrec_es.snapshot.tag_table import TagStems, TagTable, Use, count_changes
 class PostArrays:
     """The arrays of a snapshot, and how they change.
 
-    An edited post gets a new index. A removed post keeps its row, but is in none of the lists of posts.
+    Each post and each reaction has a row. An edited one gets a new row, and a removed one is in no list.
+
+    An interaction is a user's post of an item, or else their like of it, or else their view. So a user counts
+    once for an item, however many rows they have of it.
 
     Attributes:
-        size: How many posts there are.
-        posts, users, items, tags, words: The maps between hashes and indices.
-        user, item, time, title: Each post's user index, item index, Unix time and title checksum.
+        size: How many interactions there are.
+        post_count: How many posts there are.
+        posts, users, items, tags, words: The maps between hashes and indices. `posts` has all the rows.
+        user, item, time, title: Each row's user index, item index, Unix time and title checksum.
+        kind, weight: Each row's kind and weight, as in `PostColumns`.
         url: The hash of the page to which each post's url leads, or 0.
         link: The checksum of each post's link, or 0 if the link is in its canonical form.
         tags_of, words_of: Each post's tags and words.
-        by_item: The posts of each item, in the order of their arrival.
-        by_user, by_tag, by_word: The posts of each user, tag and word, oldest first.
-            Posts of the same time are in the order of their ids.
+        posts_of: The posts of each item, in the order of their arrival. An item without one is never listed.
+        by_item: The interactions with each item: those posts, and then the reactions, oldest first.
+        by_user: The interactions of each user, oldest first. Those of one time are in the order of their ids.
+        timeline: All the interactions in that order, as the list of the key 0.
+        by_tag, by_word: The posts of each tag and word, in that order.
         facets, facets_of, by_facet: The same for the facets, such as sites.
         tag_table: The tags as words, with their counts.
         spellings_of: Each post's tags again, as the numbers by which that table knows a use of a spelling.
-        timeline: Every post in that order, as the list of the key 0.
     """
 
     def __init__(self, base: Base, tag_stems: TagStems) -> None:
@@ -49,7 +55,8 @@ class PostArrays:
         def lists(name: str) -> tuple[Ints, Ints]:
             return arrays[f"{name}.offsets"], arrays[f"{name}.values"]
 
-        self.size = counts["posts"]
+        rows, self.size = counts["posts"], int(arrays["timeline.offsets"][1])
+        self.post_count = int(arrays["posts_of.offsets"][counts["items"]])
         self.posts, self.users, self.items, self.tags, self.words = (
             IdMap(arrays[name], counts[name]) for name in ("posts", "users", "items", "tags", "words")
         )
@@ -58,39 +65,61 @@ class PostArrays:
         self.time: Floats = arrays["time"]
         self.title, self.url = arrays["title"], SparseColumn(arrays, "url")
         self.link = SparseColumn(arrays, "link")
+        self.kind, self.weight = arrays["kind"], arrays["weight"]
         self._stamp: Ints = arrays["stamp"]
         self._first_time = SparseColumn(arrays, "first_time")
         """The time that each post had when it arrived. The default is its time."""
         self._page = SparseColumn(arrays, "page")
         """The hash of the page to which each item's link leads. The default is the item's own hash."""
-        self.tags_of, self.words_of = (CsrLists(*lists(name), self.size) for name in ("tags_of", "words_of"))
+        self.tags_of, self.words_of = (CsrLists(*lists(name), rows) for name in ("tags_of", "words_of"))
         self.by_user, self.by_item, self.by_tag, self.by_word = (
             EditableLists(*lists(f"by_{name}"), counts[f"{name}s"])
             for name in ("user", "item", "tag", "word")
         )
+        self.posts_of = EditableLists(*lists("posts_of"), counts["items"])
         self.facets, self.facets_of = (
             IdMap(arrays["facets"], counts["facets"]),
-            CsrLists(*lists("facets_of"), self.size),
+            CsrLists(*lists("facets_of"), rows),
         )
         self.by_facet = EditableLists(*lists("by_facet"), counts["facets"])
-        self.spellings_of = CsrLists(arrays["tags_of.offsets"], arrays["spellings_of.values"], self.size)
+        self.spellings_of = CsrLists(arrays["tags_of.offsets"], arrays["spellings_of.values"], rows)
         self.tag_table = TagTable(tag_stems, arrays)
         self.timeline = EditableLists(*lists("timeline"), 1)
         self._base_timeline = arrays["timeline.values"][: self.size]
         self._first_positions: Ints = arrays["position"]
         """Each post's position in its user's list at the time when it joined that list."""
+        self._repeats: Ints = arrays["repeats"]
+        """The reactions that are no interactions, because their user has another row of their item."""
         self._removed: Ints = np.zeros(0, np.intp)
+        self._times_entered = self._times_left = np.zeros(0)
+        """The times of the interactions that have joined the base's timeline, and of those that have left."""
         self._edits = 0
+
+    @property
+    def has_reactions(self) -> bool:
+        """Whether any interaction is a reaction."""
+        return self.size > self.post_count
 
     def live_posts(self) -> Ints:
         """Return the indices of the posts that have not been removed."""
-        return np.flatnonzero(self._is_live())
+        return np.flatnonzero(self._is_live() & (self.kind[: len(self.posts)] == POST))
+
+    def has_rows(self, ids: Ints) -> Mask:
+        """Tell which of some ids are those of public posts or reactions."""
+        rows = self.posts.find(ids)
+        return (rows >= 0) & ~is_in_sorted(rows, self._removed)
+
+    def posts_by(self, user: int) -> Ints:
+        """Return a user's posts, oldest first."""
+        rows = self.by_user[user]
+        return rows[self.kind.take(rows) == POST] if self.has_reactions else rows
 
     def posts_until(self, time: float) -> int:
-        """Count the posts that are no later than `time`."""
+        """Count the interactions that are no later than `time`."""
         in_base = bisect_right(self._base_timeline, time, key=self.time.__getitem__)
-        added, removed = self.time[len(self._base_timeline) : len(self.posts)], self.time.take(self._removed)
-        return in_base + int(np.count_nonzero(added <= time) - np.count_nonzero(removed <= time))
+        return in_base + int(
+            np.count_nonzero(self._times_entered <= time) - np.count_nonzero(self._times_left <= time)
+        )
 
     def history_positions(self, posts: Ints, starts: Ints) -> Ints:
         """Return the positions of some posts in `by_user`, given where each one's user's list starts."""
@@ -102,7 +131,7 @@ class PostArrays:
         return positions
 
     def columns(self) -> PostColumns:
-        """Return all the posts, from which a new base can be built."""
+        """Return all the rows, from which a new base can be built."""
         live = self._is_live()
         return self._columns(live.nonzero()[0], lambda lists: lists.values_of(live))
 
@@ -125,6 +154,8 @@ class PostArrays:
             self.link.take(posts),
             self._stamp[posts],
             self._first_time.take(posts, self.time[posts]),
+            self.kind[posts],
+            self.weight[posts],
             TermColumn(self.tags_of.lengths(posts), terms_in(self.tags_of), self.tags.ids),
             TermColumn(self.words_of.lengths(posts), terms_in(self.words_of), self.words.ids),
             self.tag_table.column(self.tags_of.lengths(posts), terms_in(self.spellings_of)),
@@ -137,14 +168,22 @@ class PostArrays:
     def _edit(self, outdated: Ints, records: list[PostRecord]) -> None:
         """Remove some posts from a copy that nobody reads yet, and add others, which come oldest first."""
         used = len(self.posts)
-        if len(outdated):
-            self._remove(outdated)
         if records:
-            self._add(PostColumns.of(records))
-        self.tag_table = self.tag_table.after(self._tag_changes(outdated, np.arange(used, len(self.posts))))
+            self._append(PostColumns.of(records))
+        added = np.arange(used, len(self.posts))
+        gone, new = (rows[self.kind.take(rows) == POST] for rows in (outdated, added))
+        has_only_posts = len(gone) + len(new) == len(outdated) + len(added) and not self.has_reactions
+        leaving, entering = (
+            (gone, new) if has_only_posts and not len(self._repeats) else self._recount(outdated, added)
+        )
+        self._remove(gone, leaving)
+        self._insert(new, entering, used)
+        self._removed = np.sort(np.concatenate([self._removed, outdated]), kind="stable")
+        self.tag_table = self.tag_table.after(self._tag_changes(gone, new))
         self._edits += len(outdated) + len(records)
 
-    def _add(self, new: PostColumns) -> None:
+    def _append(self, new: PostColumns) -> None:
+        """Give some posts and reactions their rows, without putting them in any list."""
         used, known_items = len(self.posts), len(self.items)
         self.posts = self.posts.plus(new.ids)
         self.users, users = self.users.including(new.users)
@@ -154,6 +193,10 @@ class PostArrays:
         self.user, self.item = appended(self.user, used, users), appended(self.item, used, items)
         self.time, self.title = appended(self.time, used, new.times), appended(self.title, used, new.titles)
         self.url, self.link = self.url.plus(used, new.urls), self.link.plus(used, new.links)
+        self.kind, self.weight = (
+            appended(self.kind, used, new.kinds),
+            appended(self.weight, used, new.weights),
+        )
         self._stamp = appended(self._stamp, used, new.stamps)
         self._first_time = self._first_time.plus(used, new.first_times, new.times)
         firsts = np.unique(items, return_index=True)[1]
@@ -164,42 +207,76 @@ class PostArrays:
         self.facets, facets = self.facets.including(new.facets.ids)
         self.facets_of = self.facets_of.plus(new.facets.sizes, facets[new.facets.positions])
         self.spellings_of = self.spellings_of.plus(new.spellings.sizes, self.tag_table.number(new.spellings))
-        for name, keys, posts in self._memberships(np.arange(used, len(self.posts))):
-            order, lists = keys.argsort(kind="stable"), getattr(self, name)
-            keys, posts = keys[order], posts[order]
-            positions = self._search(lists, keys, posts)
-            setattr(self, name, lists.with_values(keys, positions, posts))
-            if name == "by_user":
-                in_history = positions + np.arange(len(posts)) - self.by_user.starts(keys)
-                self._first_positions = appended(self._first_positions, used, in_history[order.argsort()])
-        self.size += len(new.ids)
+        self._first_positions = appended(self._first_positions, used, np.zeros(len(new.ids), np.int32))
 
-    def _remove(self, outdated: Ints) -> None:
-        for name, keys, posts in self._memberships(outdated):
+    def _recount(self, outdated: Ints, added: Ints) -> tuple[Ints, Ints]:
+        """Return the rows that cease to be interactions, and oldest first those that begin to be."""
+
+        def pairs_of(rows: Ints) -> Ints:
+            return user_item_pairs(self.user.take(rows), self.item.take(rows))
+
+        changed = np.concatenate([outdated, added])
+        pairs = np.sort(pairs_of(changed))
+        users, items = np.unique(self.user.take(changed)), np.unique(self.item.take(changed))
+        lists, keys = min(
+            (self.by_user, users),
+            (self.by_item, items),
+            key=lambda choice: (choice[0].starts(choice[1] + 1) - choice[0].starts(choice[1])).sum(),
+        )
+        before = lists.gather(keys).column
+        before = before[is_in_sorted(pairs_of(before), pairs)]
+        is_rival = is_in_sorted(pairs_of(self._repeats), pairs)
+        rivals = np.concatenate([before, self._repeats[is_rival], added])
+        rivals = rivals[~is_in_sorted(rivals, np.sort(outdated))]
+        counts = first_of_each(pairs_of(rivals), self.kind.take(rivals))
+        self._repeats = np.concatenate([self._repeats[~is_rival], rivals[~counts]])
+        entering = rivals[counts & ~is_in_sorted(rivals, np.sort(before))]
+        leaving = before[~is_in_sorted(before, np.sort(rivals[counts]))]
+        return leaving, entering[np.lexsort([*self._time_order(entering)][::-1])]
+
+    def _insert(self, posts: Ints, interactions: Ints, first_new_row: int) -> None:
+        for name, keys, rows in self._memberships(posts, interactions):
+            order, lists = keys.argsort(kind="stable"), getattr(self, name)
+            keys, rows = keys[order], rows[order]
+            positions = self._search(lists, keys, rows)
+            setattr(self, name, lists.with_values(keys, positions, rows))
+            if name == "by_user":  # An earlier snapshot may be reading the other rows' positions.
+                is_new = rows >= first_new_row
+                in_history = positions + np.arange(len(rows)) - self.by_user.starts(keys)
+                self._first_positions[rows[is_new]] = in_history[is_new]
+        self.posts_of = self.posts_of.with_keys(len(self.items))
+        self._times_entered = np.concatenate([self._times_entered, self.time.take(interactions)])
+        self.size, self.post_count = self.size + len(interactions), self.post_count + len(posts)
+
+    def _remove(self, posts: Ints, interactions: Ints) -> None:
+        for name, keys, rows in self._memberships(posts, interactions):
             lists = getattr(self, name)
-            positions = self._search(lists, keys, posts)
+            positions = self._search(lists, keys, rows)
             order = positions.argsort()
             setattr(self, name, lists.without(keys[order], positions[order]))
-        self._removed = np.sort(np.concatenate([self._removed, outdated]), kind="stable")
-        self.size -= len(outdated)
+        self._times_left = np.concatenate([self._times_left, self.time.take(interactions)])
+        self.size, self.post_count = self.size - len(interactions), self.post_count - len(posts)
 
-    def _memberships(self, posts: Ints) -> Iterator[tuple[str, Ints, Ints]]:
-        """Yield the name of each kind of list that some posts belong in, with pairs of keys and posts."""
-        yield "timeline", np.zeros_like(posts), posts
-        yield "by_user", self.user[posts], posts
-        by_arrival = posts[np.lexsort([*self._arrival_order(posts)][::-1])]
-        yield "by_item", self.item[by_arrival], by_arrival
+    def _memberships(self, posts: Ints, interactions: Ints) -> Iterator[tuple[str, Ints, Ints]]:
+        """Yield the name of each kind of list that some rows belong in, with pairs of keys and rows."""
+        if len(interactions):
+            yield "timeline", np.zeros_like(interactions), interactions
+            yield "by_user", self.user[interactions], interactions
+        for name, rows in (("by_item", interactions), ("posts_of", posts)):
+            if len(rows):
+                by_arrival = rows[np.lexsort([*self._arrival_order(rows)][::-1])]
+                yield name, self.item[by_arrival], by_arrival
         for name, lists in (
             ("by_tag", self.tags_of),
             ("by_word", self.words_of),
             ("by_facet", self.facets_of),
         ):
-            if len((terms := lists.gather(posts)).row):
+            if len(posts) and len((terms := lists.gather(posts)).row):
                 yield name, terms.column, posts[terms.row]
 
     def _search(self, lists: CsrLists, keys: Ints, posts: Ints) -> Ints:
         """Return the position at which each post belongs in its key's list."""
-        order = self._arrival_order if lists is self.by_item else self._time_order
+        order = self._arrival_order if lists in (self.by_item, self.posts_of) else self._time_order
         sought = list(order(posts[:, None]))
 
         def comes_before(others: Ints) -> Mask:
@@ -219,7 +296,8 @@ class PostArrays:
         yield self.posts.ids.take(posts, mode="clip")
 
     def _arrival_order(self, posts: Ints) -> Iterator[Ints | Floats]:
-        """Yield the values that order some posts by arrival."""
+        """Yield the values that order some posts by arrival, and after those some reactions by time."""
+        yield np.sign(self.kind.take(posts, mode="clip"))
         yield self._stamp.take(posts, mode="clip")
         yield self._first_time.take(posts, self.time.take(posts, mode="clip"))
         yield self.posts.ids.take(posts, mode="clip")

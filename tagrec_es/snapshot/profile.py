@@ -1,9 +1,9 @@
-"""The asking user's own posts, private ones included, and the items that they have dismissed."""
+"""The asking user's own posts, private ones included. Their reactions take the same form."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -21,24 +21,6 @@ RECENT = 100
 """How many posts `Profile.recent` has at most."""
 
 
-class Dismissals(NamedTuple):
-    """The items in which a user has said that they are not interested."""
-
-    items: Ints
-    """The hashes of the items' pages, newest first."""
-    pages: Ints
-    """The same hashes in ascending order."""
-
-    @classmethod
-    def of(cls, page_hashes: Sequence[int]) -> Dismissals:
-        """Index the pages of some items, which are given newest first."""
-        pages = np.array(page_hashes, np.int64)
-        return cls(pages, np.sort(pages))
-
-
-NO_DISMISSALS = Dismissals.of(())
-
-
 class Profile:
     """One user's posts, oldest first. It holds hashes, which a snapshot's id maps turn into indices.
 
@@ -52,6 +34,13 @@ class Profile:
 
     def __init__(self, user: str | None, records: Iterable[PostRecord]) -> None:
         self._set_posts(-1 if user is None else short_hash(user), _oldest_first(records))
+
+    @classmethod
+    def of(cls, user: int, columns: PostColumns) -> Profile:
+        """Make a profile from a user's hash and their posts, which are given oldest first."""
+        profile = object.__new__(cls)
+        profile._set_posts(user, columns)
+        return profile
 
     def __len__(self) -> int:
         return len(self.posts)
@@ -165,9 +154,7 @@ class Profile:
         return self._with_posts(self.columns.take(np.arange(len(self) - RECENT, len(self))))
 
     def _with_posts(self, columns: PostColumns) -> Profile:
-        other = object.__new__(Profile)
-        other._set_posts(self.user, columns)
-        return other
+        return Profile.of(self.user, columns)
 
     def _set_posts(self, user: int, columns: PostColumns) -> None:
         self.user, self.columns = user, columns

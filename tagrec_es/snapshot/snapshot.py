@@ -1,4 +1,4 @@
-"""The questions that scoring code asks about the public posts, answered from their arrays."""
+"""The questions that scoring code asks about the public posts and reactions, answered from their arrays."""
 
 from __future__ import annotations
 
@@ -26,14 +26,14 @@ _NONE = np.zeros(0, np.intp)
 
 
 class Snapshot(PostArrays):
-    """The public posts of a namespace at one moment. It never changes, so threads may share it."""
+    """The public posts and reactions of a namespace at one moment. It never changes, so threads share it."""
 
     def __init__(self, base: Base, tag_stems: TagStems) -> None:
         super().__init__(base, tag_stems)
         self._cache: dict[object, Any] = {}
         self._item_caches: dict[int, dict[object, Any]] = {}
         self._top_items: tuple[Ints, Ints] = self._find_top_items(), _NONE
-        """The items that had the most posts, and the items that have changed since."""
+        """The items that had the most interactions, and the items that have changed since."""
 
     @classmethod
     def of(cls, records: Iterable[PostRecord]) -> Snapshot:
@@ -46,11 +46,11 @@ class Snapshot(PostArrays):
         return self._edits > 1_000 + self.size // 400
 
     def savers(self, items: Ints) -> CooPairs:
-        """Return items × the users who saved them."""
+        """Return items × the users who have interacted with them."""
         return self.by_item.gather(items).map_columns(self.user)
 
     def saved(self, users: Ints) -> CooPairs:
-        """Return users × the items that they saved."""
+        """Return users × the items that they have interacted with."""
         return self.by_user.gather(users).map_columns(self.item)
 
     def tag_uses(self, posts: CooPairs) -> CooPairs:
@@ -58,9 +58,13 @@ class Snapshot(PostArrays):
         tags = self.tags_of.gather(posts.column)
         return CooPairs(posts.row.take(tags.row), tags.column)
 
+    def has_post(self, items: Ints) -> Mask:
+        """Tell which items have a public post, without which none may be listed."""
+        return self.posts_of.lengths(items) > 0
+
     def first_posts(self, items: Ints) -> Ints:
         """Return each item's first post to arrive."""
-        return self.by_item.first(items)
+        return self.posts_of.first(items)
 
     def latest(self, lists: CsrLists, keys: Ints) -> Floats:
         """Return the later time of each key's last two posts, given `by_item` or another list of posts.
@@ -81,7 +85,7 @@ class Snapshot(PostArrays):
         return self._best(self.by_user, self.users, users, scores, limit)
 
     def most_saved(self) -> Ints:
-        """Return the hundred items with the most posts. The list is updated, and seldom made afresh."""
+        """Return the hundred items with the most interactions. The list is seldom made afresh."""
         top, changed = self._top_items
         if len(changed):
             top = self._updated_top_items(top, changed)
@@ -91,9 +95,9 @@ class Snapshot(PostArrays):
     def item_for_link(self, item_hash: int, page: int) -> int:
         """Return the index of an item that has a post, or else of one that leads to its page, or -1."""
         item = self.items.get(item_hash)
-        if self.by_item.lengths(np.array([item]))[0]:
+        if self.has_post(np.array([item]))[0]:
             return item
-        best = self._by_post_count(self.items_of_pages(np.array([page])).column, 1)
+        best = self._by_popularity(self.items_of_pages(np.array([page])).column, 1)
         return int(best[0]) if len(best) else -1
 
     def items_of_pages(self, pages: Ints) -> CooPairs:
@@ -106,14 +110,14 @@ class Snapshot(PostArrays):
             posts = posts.where(~is_in_sorted(posts.column, self._removed))
             posts = posts.where(self.first_posts(self.item.take(posts.column)) == posts.column)
             pairs = CooPairs.joined(pairs, posts.map_columns(self.item))
-        return pairs.where(self.by_item.lengths(pairs.column) > 0)
+        return pairs.where(self.has_post(pairs.column))
 
     def pages(self, items: Ints) -> Ints:
         """Return the hash of each item's page. If the item's first post has a url, that names the page."""
         pages = self._link_pages(items)
         if not self.url:
             return pages
-        rows = np.flatnonzero(self.by_item.lengths(items))
+        rows = np.flatnonzero(self.has_post(items))
         urls = self.url.take(self.first_posts(items[rows]))
         pages[rows[urls > 0]] = urls[urls > 0]
         return pages
@@ -174,16 +178,16 @@ class Snapshot(PostArrays):
         keys, scores = keys[kept], ranking.round_scores(scores[kept])
         return kept[ranking.order(scores, self.latest(lists, keys), id_map.ids[keys])[:limit]]
 
-    def _by_post_count(self, items: Ints, limit: int) -> Ints:
-        sizes = self.by_item.lengths(items)
-        items = items[sizes > 0]
-        return items[self.best_items(items, sizes[sizes > 0].astype(np.float64), limit)]
+    def _by_popularity(self, items: Ints, limit: int) -> Ints:
+        items = items[self.has_post(items)]
+        return items[self.best_items(items, self.by_item.lengths(items).astype(np.float64), limit)]
 
     def _find_top_items(self) -> Ints:
-        """Rank all items by their posts. Keep twice as many as are needed, so that some can drop out."""
-        sizes, limit = copy(self.by_item).sizes, 2 * _TOP_ITEMS  # The copy takes the cached sizes with it.
+        """Rank all items by popularity. Keep twice as many as are needed, so that some can drop out."""
+        # The copies take the cached sizes with them.
+        sizes, limit = copy(self.by_item).sizes * (copy(self.posts_of).sizes > 0), 2 * _TOP_ITEMS
         least = np.partition(sizes, -limit)[-limit] if len(sizes) > limit else 0
-        return self._by_post_count(np.flatnonzero(sizes >= least), limit)
+        return self._by_popularity(np.flatnonzero(sizes >= least), limit)
 
     def _updated_top_items(self, top: Ints, changed: Ints) -> Ints:
         """Rank only the top items and the changed ones, since unchanged items keep their order."""
@@ -191,5 +195,5 @@ class Snapshot(PostArrays):
         unchanged = top[~is_in_sorted(top, changed)]
         if len(unchanged) < _TOP_ITEMS:
             return self._find_top_items()
-        ranked = self._by_post_count(np.concatenate([unchanged, changed]), len(unchanged) + len(changed))
+        ranked = self._by_popularity(np.concatenate([unchanged, changed]), len(unchanged) + len(changed))
         return ranked[: (ranked == unchanged[-1]).argmax() + 1][: 2 * _TOP_ITEMS]

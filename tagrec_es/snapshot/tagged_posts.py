@@ -95,7 +95,7 @@ class OwnPosts:
 
 def _newest(snapshot: Snapshot, lists: CsrLists, key: int, first: int, stop: int, count: int) -> Ints:
     """Return the `count` newest posts of a list, newest first. Of one time, the lowest ids come first."""
-    if lists is snapshot.by_item:  # These are in the order of arrival.
+    if lists is snapshot.posts_of:  # These are in the order of arrival.
         posts = lists.at(np.arange(first, stop))
         posts = posts.take(ranking.shortlist(snapshot.time.take(posts), count))
         return posts.take(np.lexsort((snapshot.posts.ids.take(posts), -snapshot.time.take(posts)))[:count])

@@ -1,4 +1,4 @@
-"""Reads the asking user's posts and dismissals from the store, and remembers those of recent users."""
+"""Reads the asking user's posts and reactions from the store, and remembers those of recent users."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ import numpy as np
 
 from tagrec_es.concurrency.forks import Lock
 from tagrec_es.schema.ids import short_hash
-from tagrec_es.schema.retrieval import DismissedItems, Retrieval
+from tagrec_es.schema.retrieval import Retrieval
 from tagrec_es.snapshot.live import SnapshotState
-from tagrec_es.snapshot.profile import NO_DISMISSALS, Dismissals, Profile
+from tagrec_es.snapshot.profile import Profile
 from tagrec_es.stores.protocol import OwnRecords, Revision, UserRecords
 
 _CACHED_POSTS = 500_000
-"""How many posts, tags and dismissals the remembered users may have between them. The latest always stays."""
+"""How many posts, tags and reactions the remembered users may have between them. The latest always stays."""
 _CACHED_SECONDS = 900
 """A user who has not asked for this long is dropped, since another process may have forgotten them."""
 _PROFILE_OVERHEAD = 100
@@ -26,18 +26,15 @@ _LONG_HISTORY = 50
 
 
 class _CachedUser(NamedTuple):
-    """A user's posts and dismissals. Each has the store's revision, unless it changed while it was read."""
+    """A user's posts or reactions, with the store's revision unless they changed while they were read."""
 
     profile: Profile
     revision: Revision | None
-    dismissals: Dismissals
-    dismissals_revision: Revision | None
     asked: float
 
     @property
     def size(self) -> int:
-        spellings = len(self.profile.columns.spellings.ids)
-        return len(self.profile) + spellings + len(self.dismissals.items) + _PROFILE_OVERHEAD
+        return len(self.profile) + len(self.profile.columns.spellings.ids) + _PROFILE_OVERHEAD
 
 
 class Users:
@@ -50,41 +47,32 @@ class Users:
     def clear(self) -> None:
         """Drop every remembered user."""
         with self._lock:
-            self._cached: OrderedDict[int, _CachedUser] = OrderedDict()
+            self._cached: OrderedDict[tuple[int, bool], _CachedUser] = OrderedDict()
             self._size = 0
 
-    def current(
-        self, user: str, state: SnapshotState, *, with_dismissals: bool
-    ) -> Retrieval[tuple[Profile, Dismissals]]:
-        """Return a user's posts and, if asked, dismissals. The store sends only what is new."""
+    def current(self, user: str, state: SnapshotState, of_reactions: bool) -> Retrieval[Profile]:
+        """Return a user's posts, or their reactions. The store sends only what is new."""
+        key = short_hash(user), of_reactions
         with self._lock:
-            known = self._cached.get(short_hash(user))
-        request = OwnRecords(user, known.revision if known else None, with_dismissals)
-        found = None if known else (yield from _from_snapshot(request, state))
+            known = self._cached.get(key)
+        request = OwnRecords(user, known.revision if known else None, of_reactions)
+        found = None if known or of_reactions else (yield from _from_snapshot(request, state))
         profile, answer = found or (yield from _from_store(request, known.profile if known else None))
-        dismissals, revision = (
-            (known.dismissals, known.dismissals_revision) if known else (NO_DISMISSALS, None)
-        )
-        if with_dismissals and answer.dismissals != revision:
-            dismissals = (
-                Dismissals.of((yield [DismissedItems(user)])[0]) if answer.dismissals.posts else NO_DISMISSALS
-            )
-            revision = answer.dismissals if len(dismissals.items) == answer.dismissals.posts else None
-        self._keep(_CachedUser(profile, answer.revision, dismissals, revision, time.monotonic()))
-        return profile, dismissals
+        self._keep(key, _CachedUser(profile, answer.revision, time.monotonic()))
+        return profile
 
-    def _keep(self, user: _CachedUser) -> None:
+    def _keep(self, key: tuple[int, bool], user: _CachedUser) -> None:
         with self._lock:
-            self._evict(user.profile.user)
-            self._cached[user.profile.user] = user
+            self._evict(key)
+            self._cached[key] = user
             self._size += user.size
-            while (oldest := next(iter(self._cached.values()))) is not user and (
-                self._size > _CACHED_POSTS or oldest.asked < user.asked - _CACHED_SECONDS
+            while (oldest := next(iter(self._cached)))[0] != key[0] and (
+                self._size > _CACHED_POSTS or self._cached[oldest].asked < user.asked - _CACHED_SECONDS
             ):
-                self._evict(oldest.profile.user)
+                self._evict(oldest)
 
-    def _evict(self, user: int) -> None:
-        if cached := self._cached.pop(user, None):
+    def _evict(self, key: tuple[int, bool]) -> None:
+        if cached := self._cached.pop(key, None):
             self._size -= cached.size
 
 
@@ -103,10 +91,10 @@ def _from_snapshot(
     Return None if the history is short, or if the snapshot still has a post that the user has removed.
     """
     snapshot = state.snapshot
-    posts = snapshot.by_user[snapshot.users.get(short_hash(request.user))]
+    posts = snapshot.posts_by(snapshot.users.get(short_hash(request.user)))
     if len(posts) < _LONG_HISTORY:
         return None
-    [answer] = yield [OwnRecords(request.user, state.feed, request.with_dismissals)]
+    [answer] = yield [OwnRecords(request.user, state.feed)]
     profile = Profile(request.user, answer.records)
     if answer.whole:
         return profile, answer

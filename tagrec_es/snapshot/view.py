@@ -30,18 +30,18 @@ from tagrec_es.schema.retrieval import (
 )
 from tagrec_es.schema.sites import site_hash
 from tagrec_es.snapshot.own_tags import OwnTags
-from tagrec_es.snapshot.profile import Dismissals, Profile
+from tagrec_es.snapshot.profile import Profile
 from tagrec_es.snapshot.snapshot import Snapshot
 from tagrec_es.snapshot.tagged_posts import OwnPosts, newest_public
 from tagrec_es.stores.scoring import newest
 
 
 class View(NamedTuple):
-    """The public posts at one moment, with the caller's own posts and dismissals."""
+    """All that is public at one moment, with the caller's own posts and reactions."""
 
     snapshot: Snapshot
     profile: Profile
-    dismissals: Dismissals
+    reactions: Profile
 
     @property
     def own_tags(self) -> OwnTags:
@@ -72,7 +72,7 @@ class View(NamedTuple):
         snapshot, limit = self.snapshot, request.limit
         posts: list[PostRecord] = []
         for hashed in request.hashes:
-            posts += newest_public(snapshot, snapshot.by_item, snapshot.items.get(hashed), limit)
+            posts += newest_public(snapshot, snapshot.posts_of, snapshot.items.get(hashed), limit)
             posts += newest_public(snapshot, snapshot.by_facet, snapshot.facets.get(hashed), limit)
         return newest(posts, limit)
 

@@ -11,7 +11,7 @@ from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.retrieval import Request, Retrieval, StoreRequest
 from tagrec_es.snapshot.cache_file import CacheFile
 from tagrec_es.snapshot.live import LiveSnapshot, SnapshotState
-from tagrec_es.snapshot.profile import NO_DISMISSALS, NO_POSTS
+from tagrec_es.snapshot.profile import NO_POSTS
 from tagrec_es.snapshot.tag_table import TagStems
 from tagrec_es.snapshot.users import Users
 from tagrec_es.snapshot.view import View
@@ -34,17 +34,18 @@ class Views:
         self._users = Users()
         self._typing: tuple[SnapshotState | None, dict[str | None, KeystrokeRouter]] = None, {}
 
-    def of(self, user: str | None, *, catch_up: bool = False) -> View:
+    def of(self, user: str | None, *, catch_up: bool = False, with_reactions: bool = False) -> View:
         """Return what a user may see now. With `catch_up`, it has all that other processes have written."""
         state = self.current(catch_up=catch_up)
-        return run(self.fetch(user, state, with_dismissals=True), self.store.retrieve)
+        return run(self.fetch(user, state, with_reactions=with_reactions), self.store.retrieve)
 
-    def fetch(self, user: str | None, state: SnapshotState, *, with_dismissals: bool) -> Retrieval[View]:
+    def fetch(self, user: str | None, state: SnapshotState, *, with_reactions: bool) -> Retrieval[View]:
         """Make a user's view in step with other requests to the store."""
         if user is None:
-            return View(state.snapshot, NO_POSTS, NO_DISMISSALS)
-        own = yield from self._users.current(user, state, with_dismissals=with_dismissals)
-        return View(state.snapshot, *own)
+            return View(state.snapshot, NO_POSTS, NO_POSTS)
+        wanted = (False, True) if with_reactions else (False,)
+        posts, *reactions = yield from together(*(self._users.current(user, state, one) for one in wanted))
+        return View(state.snapshot, posts, reactions[0] if reactions else NO_POSTS)
 
     def current(self, *, catch_up: bool = False) -> SnapshotState:
         """Return the snapshot's latest state. Whatever was remembered with an earlier one is dropped."""
@@ -89,7 +90,7 @@ class Router:
 
     def _make_view(self, user: str | None) -> Retrieval[None]:
         state = self._state = self._state or self._views.current()
-        self._by_user[user] = yield from self._views.fetch(user, state, with_dismissals=False)
+        self._by_user[user] = yield from self._views.fetch(user, state, with_reactions=False)
 
 
 class KeystrokeRouter(Router):

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple, Protocol
 
 from tagrec_es.errors import ReindexingError, StoreError, StoreUnavailableError
 from tagrec_es.post import Post
+from tagrec_es.reaction import Kind
 from tagrec_es.results import Progress, Status, UserInfo
 from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.changes import Change, Outcome
-from tagrec_es.schema.dismissals import StoredDismissal
+from tagrec_es.schema.reactions import Effect, ReactionChange, StoredReaction
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import Request, StoreRequest
 from tagrec_es.stores.retrying import StoreMovedError as StoreMovedError
@@ -72,7 +73,7 @@ class Metadata:
 
 
 class Revision(NamedTuple):
-    """Identifies the state of one user's posts. Any write to them changes it."""
+    """Identifies the state of one user's posts, or of their reactions. Any write to them changes it."""
 
     posts: int
     latest: int
@@ -86,8 +87,6 @@ class UserRecords(NamedTuple):
     revision: Revision | None
     records: list[PostRecord]
     whole: bool
-    dismissals: Revision = Revision(0, 0)
-    """Identifies the state of the user's dismissals. Its `posts` is their number."""
 
     @classmethod
     def all(cls, revision: Revision, records: list[PostRecord]) -> UserRecords:
@@ -96,17 +95,17 @@ class UserRecords(NamedTuple):
 
 
 Changes = dict[int, PostRecord | None]
-"""Each changed post's public record by its short id, or None if the post is now private or removed."""
+"""Each changed post's or reaction's public record by its short id, or None if it is now private or gone."""
 
 
 class Feed(Protocol):
-    """Lets one reader load the public posts and then follow the changes to them.
+    """Lets one reader load the public posts and reactions, and then follow the changes to them.
 
     A reader starts with either `everything` or `resume`. A shallow copy of a feed goes on independently.
     """
 
     def everything(self) -> Iterator[PostRecord]:
-        """Return every public post."""
+        """Return every public post and reaction."""
 
     def position(self) -> bytes:
         """Return how far this feed has read, in a form from which any process can resume."""
@@ -137,8 +136,8 @@ class OwnRecords(StoreRequest[UserRecords]):
     user: str
     known: Revision | Feed | None
     """What the caller has: an earlier revision, or the user's public posts as a feed has given them."""
-    with_dismissals: bool = False
-    """Whether to fetch the revision of the user's dismissals too."""
+    of_reactions: bool = False
+    """Whether the request is about the user's reactions, and not about their posts."""
 
 
 class LongWrite(Protocol):
@@ -153,30 +152,31 @@ class LongWrite(Protocol):
     ) -> Generator[list[Outcome | str], None, None]:
         """Do what `Store.write` does. The outcome of a post that is left alone has no `after`."""
 
-    def dismiss(self, dismissals: Sequence[StoredDismissal], /) -> int:
-        """Store some dismissals, and return how many were stored."""
+    def react(self, batches: Iterable[Sequence[ReactionChange]]) -> Generator[list[Effect], None, None]:
+        """Do what `Store.react` does. A reaction that is left alone is "skipped"."""
 
     def save(self, name: str, artifact: str) -> bool:
         """Keep an artifact under a name, and return whether that was done."""
 
     def changed(self, ids: Collection[str]) -> set[str]:
-        """Return those of some stored posts that would be left alone."""
+        """Return those of some stored posts or reactions that would be left alone."""
 
     def replaced(self, ids: Collection[str]) -> set[str]:
         """Return those of some stored posts that a later call has given whole, not just edited in part."""
 
-    def supersede(self, user: str | None) -> Iterable[str]:
+    def supersede(self, user: str | None, kind: Kind | None) -> Iterable[str]:
         """Stop the calls that began earlier from storing any more posts of a user, or of anybody.
 
         Return the ids of at least those posts which they have stored since this one began, or have sent.
+        With a `kind`, this is about the reactions of that kind instead.
         """
 
     def remove(self, ids: Collection[str]) -> int:
-        """Delete some posts, and return how many were deleted."""
+        """Delete some posts or reactions, and return how many were deleted."""
 
 
 class Store(Protocol):
-    """One namespace of posts. `open` must have found it before any other method but `write` and `create`."""
+    """One namespace of posts. `open` must have found it before any method but those that create it."""
 
     @property
     def location(self) -> str:
@@ -233,26 +233,23 @@ class Store(Protocol):
     def long_write(self, began: Moment, /) -> AbstractContextManager[LongWrite]:
         """Run a long write for the length of a block."""
 
-    def dismiss(self, dismissals: Sequence[StoredDismissal], /) -> None:
-        """Store some dismissals."""
+    def react(self, batches: Iterable[Sequence[ReactionChange]]) -> Generator[list[Effect], None, None]:
+        """Do for reactions what `write` does for posts."""
 
-    def undismiss(self, dismissal_id: str) -> int:
-        """Delete one dismissal. Return the number deleted, 0 or 1."""
-
-    def dismissals(self, user: str | None) -> Iterator[StoredDismissal]:
-        """Return a user's dismissals, or everybody's, in any order."""
+    def reactions(self, user: str | None, kinds: Collection[Kind]) -> Iterator[StoredReaction]:
+        """Return a user's reactions of some kinds, or everybody's, in any order."""
 
     def users(self, limit: int) -> list[UserInfo]:
         """Return the users with the most posts. Ties are cut by the users' long hashes."""
 
-    def remove(self, post_id: str) -> int:
-        """Delete one post. Return the number deleted, 0 or 1."""
+    def remove(self, id_: str) -> int:
+        """Delete one post or reaction. Return the number deleted, 0 or 1."""
 
     def remove_item(self, item: int) -> int:
-        """Delete every post of an item, given its hash. Return the number deleted."""
+        """Delete every post, like and view of an item, given its hash. Return the number of posts."""
 
     def forget(self, user: str) -> int:
-        """Delete every post and dismissal of a user. Return the number of posts deleted."""
+        """Delete every post and reaction of a user. Return the number of posts deleted."""
 
     def reindex(self, layout: Mapping[str, Any], progress: Progress) -> int:
         """Rebuild the namespace in the current format, and return the number of posts.

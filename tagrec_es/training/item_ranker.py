@@ -1,15 +1,13 @@
-"""Fits the item ranker to a site's own posts.
+"""Fits the item ranker to a site's own public posts and reactions.
 
-The posts are split in two ways. Holding back each user's newest posts gives many examples, but lets each
-example see other users' later posts, which a live site never does. Splitting everyone at one time gives few
+They are split in two ways. Holding back each user's newest ones gives many examples, but lets each
+example see other users' later ones, which a live site never does. Splitting everyone at one time gives few
 examples, but they are true to life. The ranker learns from both kinds, and both count equally in validation.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from functools import cache
+from collections.abc import Callable, Sequence
 from itertools import count
 from statistics import fmean
 
@@ -17,21 +15,18 @@ import numpy as np
 
 from tagrec_es.items.learned import features
 from tagrec_es.items.learned.rankers import Ranker
-from tagrec_es.post import Post
 from tagrec_es.ranker.model import Fit, Model
 from tagrec_es.results import Progress, RankerReport
-from tagrec_es.schema.analysis import Analysis, Analyzer
-from tagrec_es.schema.records import PostRecord, index_post
-from tagrec_es.settings import Settings
-from tagrec_es.training import metrics, splits
-from tagrec_es.training.item_examples import ItemExample, replay
+from tagrec_es.snapshot.arrays import Ints
+from tagrec_es.training import metrics
+from tagrec_es.training.item_examples import ItemExample, RowSplit, Site
 
 _METRIC = f"nDCG@{metrics.ITEMS}"
-_LACKING = "public posts of items that several people saved"
+_LACKING = "public posts or likes of items that several people share"
 _STAGE = "Fitting the item ranker"
-_SPLITS: dict[Callable[[Iterable[Post]], splits.Split], float] = {
-    splits.newest_of_each_user: 1,
-    splits.newest_of_all: 2,
+_SPLITS: dict[Callable[[Site, Ints], RowSplit], float] = {
+    Site.newest_of_each_user: 1,
+    Site.newest_of_all: 2,
 }
 """The two ways to split, each with the weight of its examples."""
 
@@ -44,8 +39,6 @@ _USERS = 750
 _VALIDATION_USERS = 1_000
 _MIN_EXAMPLES = 100
 _MIN_VALIDATION_USERS = 30
-_TEXT = 1_000
-"""How many characters of a post's text are analysed. A record holds only the first few words."""
 
 _TREES = {
     "objective": "lambdarank",
@@ -61,9 +54,9 @@ _TREES = {
 }
 
 
-def fit(posts: Sequence[Post], current: Ranker, settings: Settings, progress: Progress | None = None) -> Fit:
-    """Fit a ranker to the earlier of some public posts, and keep it if it beats `current` on the rest."""
-    rounds = min(max(_REPLAYED_POSTS // max(len(posts), 1), 1), _ROUNDS)
+def fit(site: Site, current: Ranker, progress: Progress | None = None) -> Fit:
+    """Fit a ranker to the earlier of a site's interactions, and keep it if it beats `current` on the rest."""
+    rounds = min(max(_REPLAYED_POSTS // max(len(site.rows), 1), 1), _ROUNDS)
     stages, done = len(_SPLITS) * (rounds + 1) + 1, count()
 
     def advance() -> None:
@@ -71,23 +64,23 @@ def fit(posts: Sequence[Post], current: Ranker, settings: Settings, progress: Pr
             progress(_STAGE, next(done), stages)
 
     advance()
-    records, validation_splits = _records(posts, settings), [split_posts(posts) for split_posts in _SPLITS]
+    validation_splits = [split_rows(site, site.rows) for split_rows in _SPLITS]
     validation_sets = []
     for split in validation_splits:
-        validation_sets.append(replay(split, records, settings, _VALIDATION_USERS))
+        validation_sets.append(site.replay(split, _VALIDATION_USERS))
         advance()
     tested = sum(map(len, validation_sets))
     if tested < _MIN_VALIDATION_USERS:
         return Fit(None, RankerReport(_METRIC, 0, tested, lacking=_LACKING))
 
-    held_back = {post for split in validation_splits for post in split.test}
+    held_back = np.concatenate([split.test for split in validation_splits])
     training_set: list[tuple[ItemExample, float]] = []
-    for split_posts, weight in _SPLITS.items():
-        earlier, remaining = [post for post in posts if post not in held_back], _USERS
+    for split_rows, weight in _SPLITS.items():
+        earlier, remaining = site.rows[~np.isin(site.rows, held_back)], _USERS
         for _ in range(rounds):
             if remaining:
-                split = split_posts(earlier)
-                examples = replay(split, records, settings, remaining)
+                split = split_rows(site, earlier)
+                examples = site.replay(split, remaining)
                 training_set += ((example, weight) for example in examples if example.saved.any())
                 earlier, remaining = split.train, remaining - len(examples)
             advance()
@@ -102,17 +95,6 @@ def fit(posts: Sequence[Post], current: Ranker, settings: Settings, progress: Pr
     advance()
     report = RankerReport(_METRIC, len(training_set), tested, before, after)
     return Fit(model if report.kept else None, report)
-
-
-def _records(posts: Sequence[Post], settings: Settings) -> dict[Post, PostRecord]:
-    analyzer = Analyzer(Analysis.of(settings.language))
-    tag_stem = cache(analyzer.tag_stem)
-    return {
-        post: index_post(
-            replace(post, text=post.text[:_TEXT]) if len(post.text) > _TEXT else post, analyzer, tag_stem
-        ).own
-        for post in posts
-    }
 
 
 def _lambdarank(training_set: Sequence[tuple[ItemExample, float]]) -> Model:

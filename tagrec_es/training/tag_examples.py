@@ -23,7 +23,7 @@ from tagrec_es.settings import Settings
 from tagrec_es.snapshot.live import SnapshotState
 from tagrec_es.snapshot.views import Router, Views
 from tagrec_es.stores import open_store
-from tagrec_es.stores.ingest import ingest
+from tagrec_es.stores.adding import add
 from tagrec_es.stores.protocol import Store
 from tagrec_es.tags.context import TagContext
 from tagrec_es.tags.learned.candidates import fetch_candidates
@@ -103,7 +103,7 @@ class Replay:
 
     def add(self, posts: Iterable[Post], progress: Progress | None = None) -> None:
         """Store some posts."""
-        ingest(lambda: self._store, posts, progress)
+        add(lambda: self._store, posts, progress)
         self._store.open()  # The feed learns of a write from this.
         self._state = self._views.current()
         self._router = Router(self._views, self._state)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from tagrec_es.errors import StoreError
+from tagrec_es.items.vocabulary import HashedVocabulary
 from tagrec_es.post import Post
 from tagrec_es.results import Progress, RankerReport, TrainReport
 from tagrec_es.saved_rankers import (
@@ -16,9 +17,10 @@ from tagrec_es.saved_rankers import (
 from tagrec_es.schema.artifacts import ITEM_RANKER, TAG_BASELINE, TAG_RANKER
 from tagrec_es.schema.records import time_of
 from tagrec_es.settings import Settings
+from tagrec_es.snapshot.views import Views
 from tagrec_es.stores.protocol import Moment, Store
 from tagrec_es.tags.context import TagContext
-from tagrec_es.training import item_ranker, tag_ranker
+from tagrec_es.training import item_examples, item_ranker, tag_ranker
 from tagrec_es.training.tag_examples import Site, post_hash, stored_vectors
 
 MAX_POSTS = 100_000
@@ -33,12 +35,14 @@ def untrained(user: str | None) -> TrainReport:
 
 
 def train(
-    store: Store, current: Rankers, settings: Settings, context: TagContext, progress: Progress
+    views: Views, current: Rankers, settings: Settings, context: TagContext, progress: Progress
 ) -> TrainReport:
     """Fit and save the rankers of a store. Saved rankers that cannot be used are deleted."""
+    store = views.store
     posts = list(map(context.vocabulary.applied_to, _public_posts(store, progress)))
     tags = tag_ranker.fit(posts, None, current, settings, _site(store, posts, None, context), progress)
-    items = item_ranker.fit(posts, current.items, settings, progress)
+    snapshot, vocabulary = views.current(catch_up=True).snapshot, HashedVocabulary(context.vocabulary)
+    items = item_ranker.fit(item_examples.Site(snapshot, settings, vocabulary), current.items, progress)
     if tags.better and tags.baseline:
         save_ranker(store, TAG_RANKER, tags.better)
         save_ranker(store, TAG_BASELINE, tags.baseline)

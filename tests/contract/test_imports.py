@@ -20,7 +20,6 @@ from tests.stores.site import eventually, in_order
 @pytest.fixture(autouse=True)
 def _small_batches(monkeypatch):
     monkeypatch.setattr("tagrec_es.stores.ingest._BATCH_POSTS", 50)
-    monkeypatch.setattr("tagrec_es.recommender.restoring._AT_ONCE", 50)
 
 
 def backup(posts, dismissals=(), tags=(), **options):

@@ -13,9 +13,11 @@ import numpy as np
 
 from tagrec_es import ranking
 from tagrec_es.concurrency.forks import cached_property
-from tagrec_es.items.description import Description
+from tagrec_es.items.description import Description, title_posts
 from tagrec_es.items.learned import sources
 from tagrec_es.items.learned.accounts import NO_POST, AccountLimits, account_limits
+from tagrec_es.items.learned.ageing import Ageing
+from tagrec_es.items.learned.neighbourhood import Neighbourhood
 from tagrec_es.items.learned.profile import POSTS_PER_ITEM, WeightedProfile
 from tagrec_es.items.learned.reranking import UNKNOWN_TITLE, Entry
 from tagrec_es.items.learned.sources import WeightedPosts, Windows
@@ -24,7 +26,7 @@ from tagrec_es.snapshot.arrays import Floats, Ints, Mask, is_in_sorted, unique_i
 
 _BLOCKS = (200, 1_200, 5_000, 25_000)
 """How many candidates there are up to the end of each block."""
-_CO_SAVER_SOURCES = ("nearby", "neighbours")
+_CO_SAVER_SOURCES = ("nearby", "neighbours", "neighbourhood")
 _NEWEST = 100
 """With an encoder, this many of the newest posts are candidates too."""
 _new_entry = partial(tuple.__new__, Entry)  # This is three times as quick as `Entry._make`.
@@ -63,8 +65,15 @@ class CandidatePool:
             "community_tags": sources.sharing_tags(query, profile.community_tags),
             "words": sources.sharing_terms(query, snapshot.by_word, profile.words),
         }
+        self.neighbourhood = Neighbourhood(snapshot, profile)
+        self._ageing = None
         if search_hits is None:
-            self.found |= {"trending": sources.trending(query), "most_saved": sources.most_saved(snapshot)}
+            self.found |= {
+                "neighbourhood": sources.best_of_neighbourhood(query, self.neighbourhood),
+                "trending": sources.trending(query),
+                "most_saved": sources.most_saved(snapshot),
+            }
+            self._ageing = Ageing.of(snapshot, self.found["trending"], query.now)
         else:
             self.found["search"] = search_hits
         self._needs_backfill = search_hits is None or query.filters.active
@@ -78,7 +87,7 @@ class CandidatePool:
         }
         """The position in `items` of each vote's item, by the source's name."""
         self._unseen = query.unseen_pages(self.items)
-        self.limits = account_limits(snapshot, self.items, self.co_savers)
+        self.limits = self.limits_of(self.items)
         self._scores, discounts = np.zeros(len(self.items)), self._unseen * self.limits.discounts
         for name, (posts, weights) in self.found.items():
             if not len(posts):
@@ -88,6 +97,14 @@ class CandidatePool:
                 self.found[name] = WeightedPosts(posts, weights * is_counted)
             sums = np.bincount(self.voted_for[name], self.found[name].weights, len(self.items)) * discounts
             self._scores += sums / (sums.max(initial=0) or 1)
+
+    def limits_of(self, items: Ints) -> AccountLimits:
+        """Return the limits on some items. In a feed, their discounts include those for age."""
+        snapshot = self.query.snapshot
+        limits = account_limits(snapshot, items, np.concatenate([self.co_savers, self.neighbourhood.users]))
+        if self._ageing:
+            limits.discounts[:] *= self._ageing.freshness(snapshot, items)
+        return limits
 
     def blocks(self) -> Iterator[CandidateItems]:
         """Yield the candidates block by block. The first block is enough for nearly every list."""
@@ -170,13 +187,15 @@ class CandidateItems:
         windows, closeness: The window post behind each vote of the source "nearby", and its closeness.
         accounts, discounts: These are as in `AccountLimits`.
         first_posts: Each candidate's first post.
-        savers: The candidates × the users of their newest posts.
-        saves: Each candidate's count of public posts. This and the next two leave out its ignored post.
+        savers: The candidates × the users of their newest interactions.
+        saves: Each candidate's count of interactions. This and the next three leave out its ignored one.
+        interactions: The candidates × their newest interactions.
         posts, tags: The candidates × their newest posts, and those posts' tags.
     """
 
     def __init__(self, pool: CandidatePool, items: Ints, unfiltered_count: int, listed: Ints) -> None:
         self.query, self.profile, self.co_saves = pool.query, pool.profile, pool.co_saves
+        self.neighbourhood = pool.neighbourhood
         self.snapshot = snapshot = pool.query.snapshot
         self.items, self.unfiltered_count, self.listed = items, unfiltered_count, listed
         in_pool = is_in_sorted(items, pool.items)
@@ -187,7 +206,7 @@ class CandidateItems:
         for column, values in zip(limits, pool.limits, strict=True):
             column[in_pool] = values[positions]
         if len(positions) < len(items):
-            backfilled = account_limits(snapshot, items[~in_pool], pool.co_savers)
+            backfilled = pool.limits_of(items[~in_pool])
             for column, values in zip(limits, backfilled, strict=True):
                 column[~in_pool] = values
         ignored_posts, self.accounts, self.discounts = limits
@@ -199,9 +218,12 @@ class CandidateItems:
         self.closeness = self.windows.closeness()
         self.saves: Floats = snapshot.by_item.lengths(items).astype(np.float64) - (ignored_posts != NO_POST)
         self.first_posts = snapshot.first_posts(items)
-        self._all_posts = posts = snapshot.by_item.gather(items, POSTS_PER_ITEM)
-        self.savers = posts.map_columns(snapshot.user)
-        self.posts = posts.where(posts.column != ignored_posts.take(posts.row))
+        newest = snapshot.by_item.gather(items, POSTS_PER_ITEM)
+        self.savers = newest.map_columns(snapshot.user)
+        self.interactions = self.posts = newest.where(newest.column != ignored_posts.take(newest.row))
+        if snapshot.has_reactions:
+            posts = snapshot.posts_of.gather(items, POSTS_PER_ITEM)
+            self.posts = posts.where(posts.column != ignored_posts.take(posts.row))
         self.tags = pool.query.vocabulary.tag_uses(snapshot, self.posts)
 
     def __len__(self) -> int:
@@ -213,7 +235,7 @@ class CandidateItems:
         """Return some of the candidates for reranking, best first, given the scores of all."""
         snapshot = self.snapshot
         chosen = chosen[snapshot.best_items(self.items[chosen], scores[chosen], len(chosen))]
-        posts, is_shared = self.first_posts[chosen], snapshot.by_item.lengths(self.items[chosen]) > 1
+        posts, is_shared = self.first_posts[chosen], snapshot.posts_of.lengths(self.items[chosen]) > 1
         columns = (
             ranking.round_scores(scores[chosen]),
             snapshot.items.ids[self.items[chosen]],
@@ -229,11 +251,7 @@ class CandidateItems:
     @cached_property
     def title_posts(self) -> Ints:
         """The post that supplies each candidate's title. It is the first, unless others disagree."""
-        titles, posts = self.snapshot.title, self.first_posts.copy()
-        rows, others = self._all_posts
-        for candidate in np.unique(rows[titles.take(others) != titles.take(posts).take(rows)]).tolist():
-            posts[candidate] = self.describe(candidate).title_index
-        return posts
+        return title_posts(self.snapshot, self.items, self.query.vocabulary)
 
     def describe(self, candidate: int) -> Description:
         """Return the posts from which a candidate is shown."""

@@ -18,6 +18,7 @@ from tagrec_es.items.learned.tf_idf import TermRows, idf
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints
 from tagrec_es.snapshot.lists import CsrLists
+from tagrec_es.snapshot.own_reactions import OwnReactions
 from tagrec_es.snapshot.profile import RECENT
 from tagrec_es.snapshot.snapshot import Snapshot
 
@@ -40,7 +41,7 @@ class DismissedProfile:
 
     def __init__(self, query: ItemQuery) -> None:
         snapshot = query.snapshot
-        pages = query.dismissals.items[:RECENT]
+        pages = query.reactions.cached(OwnReactions).disliked[:RECENT]
         items = known_items(snapshot, pages, pages)
         self.items = items[~snapshot.leads_to(items, query.profile.saved_pages)] if len(items) else items
         self._title_posts = np.array(
@@ -57,12 +58,14 @@ class DismissedProfile:
         if not (len(self.items) and len(candidates)):
             return np.ones(len(candidates))
         snapshot = candidates.snapshot
-        posts = snapshot.by_item.gather(self.items, POSTS_PER_ITEM)
+        posts, interactions = (
+            one.gather(self.items, POSTS_PER_ITEM) for one in (snapshot.posts_of, snapshot.by_item)
+        )
         tags = candidates.tags, candidates.query.vocabulary.tag_uses(snapshot, posts)
         words = map(snapshot.words_of.gather, (candidates.title_posts, self._title_posts))
         savers = (
-            _later_savers(snapshot, candidates.items, candidates.posts),
-            _later_savers(snapshot, self.items, posts),
+            _later_savers(snapshot, candidates.items, candidates.interactions),
+            _later_savers(snapshot, self.items, interactions),
         )
         likeness = np.zeros((len(candidates), len(self.items))) + by_meaning
         for posts_of, (theirs, ours) in (

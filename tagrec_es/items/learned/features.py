@@ -66,6 +66,16 @@ def neighbour_votes(candidates: CandidateItems) -> Floats:
     return candidates.vote_totals("neighbours")
 
 
+def walk(candidates: CandidateItems) -> Floats:
+    """Measure how often a random walk from the user's items through their neighbours ends at a candidate."""
+    return candidates.neighbourhood.scores_of(candidates.neighbourhood.walk, candidates.items)
+
+
+def ridge(candidates: CandidateItems) -> Floats:
+    """Return a candidate's value in the mix of neighbours that best explains the user's own items."""
+    return candidates.neighbourhood.scores_of(candidates.neighbourhood.ridge, candidates.items)
+
+
 def cirtt(candidates: CandidateItems) -> Floats:
     """Estimate CIRTT's score, Σ cos(i, j) × BLL(u, j), from each item's newest savers."""
     co_saves, savers, saves = candidates.co_saves, candidates.savers, candidates.saves
@@ -93,7 +103,7 @@ def word_votes(candidates: CandidateItems) -> Floats:
 def tag_cosine(candidates: CandidateItems) -> Floats:
     """Compare a candidate's tags with the user's."""
     snapshot = candidates.snapshot
-    vectors = TermRows.by_idf(candidates.tags, len(candidates), snapshot.by_tag, snapshot.size)
+    vectors = TermRows.by_idf(candidates.tags, len(candidates), snapshot.by_tag, snapshot.post_count)
     return vectors.cosines(candidates.profile.tags, len(snapshot.tags))
 
 
@@ -103,7 +113,7 @@ def word_cosine(candidates: CandidateItems) -> Floats:
     rows, posts = candidates.posts
     newest = posts.take(rows.searchsorted(np.arange(len(candidates)), "right") - 1)
     vectors = TermRows.by_idf(
-        snapshot.words_of.gather(newest), len(candidates), snapshot.by_word, snapshot.size
+        snapshot.words_of.gather(newest), len(candidates), snapshot.by_word, snapshot.post_count
     )
     return vectors.cosines(candidates.profile.words, len(snapshot.words))
 
@@ -119,8 +129,9 @@ def trend(candidates: CandidateItems) -> Floats:
 
 
 def recent_saves(candidates: CandidateItems) -> Floats:
-    """Sum (1 + age in days)^−0.5 over a candidate's newest posts, as base-level learning does."""
-    return candidates.sum(candidates.posts.row, 1 / np.sqrt(1 + _days(candidates, candidates.posts.column)))
+    """Sum (1 + age in days)^−0.5 over a candidate's newest interactions, as base-level learning does."""
+    rows, newest = candidates.interactions
+    return candidates.sum(rows, 1 / np.sqrt(1 + _days(candidates, newest)))
 
 
 def early_popularity(candidates: CandidateItems) -> Floats:
@@ -144,6 +155,11 @@ def relative_popularity(candidates: CandidateItems) -> Floats:
 def idle_time(candidates: CandidateItems) -> Floats:
     """Count the seconds since the user's last post. During a visit, the last few items matter most."""
     return np.full(len(candidates), max(candidates.query.now - candidates.profile.latest, 0.0))
+
+
+def overlap(candidates: CandidateItems) -> Floats:
+    """Count the items that the user shares with a typical neighbour. With many, tags and words add little."""
+    return np.full(len(candidates), candidates.neighbourhood.overlap)
 
 
 def future_share(candidates: CandidateItems) -> Floats:
@@ -182,11 +198,13 @@ COLLABORATIVE = _by_name(
     supporting_items,
     neighbour_votes,
     cirtt,
+    walk,
+    ridge,
 )
 TAGS = _by_name(tag_votes, community_tag_votes, tag_cosine)
 TEXT = _by_name(word_votes, word_cosine)
 POPULARITY = _by_name(saves, trend, recent_saves, early_popularity)
-CONTEXT = _by_name(age, relative_popularity, idle_time, future_share)
+CONTEXT = _by_name(age, relative_popularity, idle_time, overlap, future_share)
 MONOTONE = COLLABORATIVE | TAGS | TEXT | POPULARITY
 """A larger value of any of these features never makes an item a worse choice."""
 

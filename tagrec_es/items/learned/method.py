@@ -50,7 +50,7 @@ def recommend(ranker: Ranker, query: ItemQuery) -> Scores:
 
     def scored() -> Iterator[list[Entry]]:
         for candidates in CandidatePool(query, profile).blocks():
-            matrix = features.matrix(candidates, USER_BLEND.weights if ranker is USER_BLEND else NAMES)
+            matrix = features.matrix(candidates, USER_BLEND.needed if ranker is USER_BLEND else NAMES)
             meaning = FeedMeaning.of(candidates, dismissed.posts)
             blocks.append(
                 _Block(candidates, matrix, meaning.nearest, dismissed.delays(candidates, meaning.dismissed))

@@ -10,7 +10,9 @@ from tagrec_es import ranking
 from tagrec_es.items.cirtt import post_levels
 from tagrec_es.items.learned.tf_idf import TermVector, idf
 from tagrec_es.items.method import ItemQuery
+from tagrec_es.schema.records import POST, VIEW
 from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, sum_by_key
+from tagrec_es.snapshot.columns import PostColumns
 from tagrec_es.snapshot.lists import CsrLists, IdMap
 from tagrec_es.snapshot.profile import RECENT, Profile
 from tagrec_es.snapshot.snapshot import Snapshot
@@ -23,6 +25,10 @@ _TERMS = 50
 """How many terms a vector keeps."""
 _DECAY = 0.7
 """The n-th newest post has the weight n to the power of minus this."""
+_ALL_POSTS = 1_000
+"""How many of the user's newest posts find their neighbours."""
+_VIEW_STRENGTH = 0.3
+"""A view shows this much of the interest that a post or a like does."""
 
 
 class WeightedProfile(NamedTuple):
@@ -36,7 +42,7 @@ class WeightedProfile(NamedTuple):
     items: Ints
     """The items, newest first. An item with no public post may be -1."""
     authors: Ints
-    """The first saver of each item that the caller named, or -1. An author's posts need not be alike."""
+    """The first saver of each item that the user has not saved, or -1. An author's posts may be unalike."""
     posts: Ints
     """For each item, the id of a post from which a reason can take its title."""
     weights: Floats
@@ -56,12 +62,33 @@ class WeightedProfile(NamedTuple):
     """The tags that other users gave to the same items."""
     words: TermVector
     """The words of the items' titles and texts."""
+    all_items: Ints = np.zeros(0, np.intp)
+    """Many more of the user's items than `items`, in no order, and only those that the snapshot has."""
+    all_authors: Ints = np.zeros(0, np.intp)
+    all_weights: Floats = np.zeros(0)
+    """These two are like `authors` and `weights`, but the weights do not depend on time."""
 
 
 def user_profile(query: ItemQuery) -> WeightedProfile:
-    """Weight the user's newest posts, private ones included, and the query's seeds."""
-    seed_items = known_items(query.snapshot, query.seeds.items, query.seeds.pages)
-    return _weighted(query, query.user, query.profile.recent(query.horizon), seed_items)
+    """Weight the user's newest posts, likes and views, private ones included, and the query's seeds."""
+    snapshot, posts, interests = query.snapshot, query.profile, query.interests
+    seed_items = known_items(snapshot, query.seeds.items, query.seeds.pages)
+    recent = posts.recent(query.horizon)
+    if len(interests.ids):
+        recent = Profile.of(
+            posts.user, query.as_posts(recent.joined(interests).recent(query.horizon).columns)
+        )
+    saved = snapshot.items.find(posts.items[-_ALL_POSTS:])
+    saved = saved[saved >= 0]
+    others = np.concatenate([snapshot.items.find(interests.items), seed_items])
+    strengths = _strengths(interests) if len(interests.ids) else np.zeros(0)
+    return _weighted(query, query.user, recent, seed_items)._replace(
+        all_items=np.concatenate([saved, others]),
+        all_authors=np.concatenate(
+            [np.full(len(saved), -1), snapshot.user.take(snapshot.first_posts(others))]
+        ),
+        all_weights=np.concatenate([np.ones(len(saved)), strengths, np.ones(len(seed_items))]),
+    )
 
 
 def item_profile(query: ItemQuery, item: int, own: Profile) -> WeightedProfile:
@@ -76,10 +103,15 @@ def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> We
     seed_posts = np.array([query.describe(item).title_index for item in seed_items.tolist()], np.intp)
     positions = len(seed_items) + np.arange(len(own))[::-1]
     items = np.concatenate([seed_items, snapshot.items.find(own.items[::-1])])
-    weights = np.concatenate([np.ones(len(seed_items)), np.arange(1.0, len(own) + 1) ** -_DECAY])
+    weights = np.concatenate(
+        [np.ones(len(seed_items)), (_recency(own.times) * _strengths(own.columns))[::-1]]
+    )
     authors = np.full(len(items), -1)
-    if len(query.seeds.items):
-        authors[: len(seed_items)] = snapshot.user.take(snapshot.first_posts(seed_items))
+    named = np.concatenate(
+        [np.full(len(seed_items), len(query.seeds.items) > 0), own.columns.kinds[::-1] != POST]
+    )
+    if named.any():
+        authors[named] = snapshot.user.take(snapshot.first_posts(items[named]))
     levels = post_levels(own, query.now, query.settings.decay)[::-1]
 
     tags = vocabulary.indices(snapshot, own.tags)[own.tag_uses.column]
@@ -117,12 +149,28 @@ def _weighted(query: ItemQuery, user: int, own: Profile, seed_items: Ints) -> We
     )
 
 
+def _recency(times: Floats) -> Floats:
+    """Return the weights of some ascending times. Equal times share their weights, as undated posts do."""
+    weights, ties = np.arange(float(len(times)), 0, -1) ** -_DECAY, times.searchsorted(times)
+    shared: Floats = np.bincount(ties, weights).take(ties) / np.bincount(ties).take(ties)
+    return shared
+
+
+def _strengths(rows: PostColumns) -> Floats:
+    """Return how much interest each row shows. A reaction's weight counts beside others of its kind."""
+    if not rows.kinds.any():
+        return np.ones(len(rows.kinds))
+    means = np.bincount(rows.kinds, rows.weights).take(rows.kinds) / np.bincount(rows.kinds).take(rows.kinds)
+    strengths: Floats = rows.weights / means * np.where(rows.kinds == VIEW, _VIEW_STRENGTH, 1)
+    return strengths
+
+
 def known_items(snapshot: Snapshot, hashes: Ints, pages: Ints) -> Ints:
     """Return the indices of the first hundred of some items that have a public post, or whose pages do."""
     if not len(hashes):
         return np.zeros(0, np.intp)
     items = snapshot.items.find(hashes)
-    known = snapshot.by_item.lengths(items) > 0
+    known = snapshot.has_post(items)
     others = map(snapshot.item_for_link, hashes[~known][:RECENT].tolist(), pages[~known].tolist())
     found = dict.fromkeys([*items[known][:RECENT].tolist(), *others])
     return np.array([item for item in found if item >= 0][:RECENT], np.intp)
@@ -130,7 +178,7 @@ def known_items(snapshot: Snapshot, hashes: Ints, pages: Ints) -> Ints:
 
 def _community_tags(query: ItemQuery, user: int, items: Ints, weights: Floats) -> TermVector:
     snapshot = query.snapshot
-    posts = snapshot.by_item.gather(items, POSTS_PER_ITEM)
+    posts = snapshot.posts_of.gather(items, POSTS_PER_ITEM)
     source, tags = query.vocabulary.tag_uses(snapshot, posts.where(snapshot.user.take(posts.column) != user))
     per_use = weights[source] / np.sqrt(np.bincount(source)[source])
     return _term_vector(snapshot, snapshot.by_tag, snapshot.tags, tags, per_use)
@@ -144,6 +192,6 @@ def _term_vector(
         return TermVector(uses, weights)
     public = posts_of.lengths(uses) > 0
     terms, sums = sum_by_key(uses[public], weights[public], len(id_map))
-    sums = ranking.round_scores(sums * idf(posts_of.lengths(terms), snapshot.size))
+    sums = ranking.round_scores(sums * idf(posts_of.lengths(terms), snapshot.post_count))
     kept = np.lexsort((id_map.ids[terms], -sums))[:_TERMS]
     return TermVector.unit(terms[kept], sums[kept])

@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from tagrec_es.items.learned.features import COLLABORATIVE, POPULARITY, RELATIVE, TAGS, TEXT
 from tagrec_es.snapshot.arrays import Floats
 
+_HALFWAY = 3
+"""At this overlap, a blend's weights are halfway between their two values."""
+
 
 class Ranker(Protocol):
     """Scores the candidates of one call."""
@@ -34,8 +37,14 @@ class Blend:
     An item with any personal evidence scores above 1, so it ranks before any that is merely popular.
     """
 
-    weights: Mapping[str, float]
+    weights: Mapping[str, tuple[float, float]]
+    """Each feature's weight if the user shares few items with their neighbours, and if they share many."""
     origin: str = "shipped"
+
+    @property
+    def needed(self) -> set[str]:
+        """The features that the blend reads."""
+        return {*self.weights, "overlap"}
 
     def load(self) -> None:
         """Do nothing, since a blend has nothing to load."""
@@ -52,25 +61,31 @@ class Blend:
     def contribution(self, group: Iterable[str], names: tuple[str, ...], features: NDArray[Any]) -> Floats:
         """Return what a group of features adds to each candidate's score."""
         total = np.zeros(len(features))
+        overlap = float(features[0, names.index("overlap")]) if len(features) else 0
+        density = overlap**3 / (overlap**3 + _HALFWAY**3)
         for name in group:
             if name in self.weights:
-                total += self.weights[name] * features[:, names.index(RELATIVE[name])]
+                sparse, dense = self.weights[name]
+                total += (sparse + density * (dense - sparse)) * features[:, names.index(RELATIVE[name])]
         return total
 
 
 USER_BLEND = Blend(
     {
-        "nearby": 0.5,
-        "nearby_after": 0.5,
-        "neighbour_votes": 0.5,
-        "cirtt": 0.25,
-        "tag_votes": 0.75,
-        "community_tag_votes": 0.5,
-        "tag_cosine": 0.25,
-        "word_votes": 0.25,
-        "word_cosine": 0.5,
-        "saves": 0.4,
-        "trend": 0.4,
+        "nearby": (0.5, 0),
+        "nearby_after": (0.5, 1),
+        "nearby_recently": (0, 1),
+        "neighbour_votes": (0.5, 0.25),
+        "cirtt": (0.25, 0.25),
+        "walk": (0, 1.25),
+        "ridge": (0, 1),
+        "tag_votes": (0.75, 0),
+        "community_tag_votes": (0.5, 0),
+        "tag_cosine": (0.25, 0.5),
+        "word_votes": (0.25, 0),
+        "word_cosine": (0.5, 0.5),
+        "saves": (0.4, 0.1),
+        "trend": (0.4, 0),
     }
 )
 """The blend of `recommend_items`."""

@@ -6,11 +6,23 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from tagrec_es import ranking
 from tagrec_es.items.learned.candidates import CandidateItems
+from tagrec_es.items.learned.profile import POSTS_PER_ITEM
 from tagrec_es.items.learned.tf_idf import TermRows
 from tagrec_es.items.method import ItemQuery, ReasonReference
-from tagrec_es.items.popular import savers_reason
-from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted, sum_by_key
+from tagrec_es.items.popular import savers_reasons
+from tagrec_es.items.verbs import verb_for
+from tagrec_es.snapshot.arrays import (
+    CooPairs,
+    Floats,
+    Ints,
+    Mask,
+    is_in_sorted,
+    join_sorted,
+    look_up,
+    unique_inverse,
+)
 from tagrec_es.snapshot.columns import DAY, word_id
 
 Explainer = Callable[[CandidateItems, Ints], dict[int, ReasonReference]]
@@ -27,19 +39,21 @@ _YEAR_HASHES = np.sort(list(map(word_id, YEARS)))
 
 
 def saved_with(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
-    """Name the user's item that leads to a candidate most strongly through the users who saved both."""
+    """Name the user's item that leads to a candidate most strongly through the users who have both."""
     co_saves, votes = candidates.co_saves, candidates.votes["nearby"]
     kept = _is_chosen(candidates, chosen).take(votes.candidates).nonzero()[0]
-    items = co_saves.profile_item.take(candidates.windows.co_save.take(kept))
-    found = _strongest_item(votes.candidates.take(kept), items, votes.weights.take(kept))
+    links = votes.candidates.take(kept), votes.posts.take(kept), candidates.windows.co_save.take(kept)
+    found = _strongest_link(candidates, *links, votes.weights.take(kept))
     if rest := [candidate for candidate in chosen.tolist() if candidate not in found]:
-        savers = _savers_read(candidates, np.array(rest))
-        savers = savers.where(is_in_sorted(savers.column, candidates.co_savers))
-        newest_co_save = np.unique(candidates.co_saver_of, return_index=True)[1]
-        newest = newest_co_save[candidates.co_savers.searchsorted(savers.column)]
-        found |= _strongest_item(savers.row, co_saves.profile_item[newest], co_saves.strengths[newest])
-    posts = candidates.profile.posts.tolist()
-    return {candidate: ReasonReference("saved-with", post=posts[item]) for candidate, item in found.items()}
+        rows, interactions = _interactions_read(candidates, np.array(rest))
+        by_user = co_saves.users.argsort(kind="stable")
+        theirs, shared = join_sorted(
+            candidates.snapshot.user.take(interactions), co_saves.users[by_user], by_user
+        )
+        found |= _strongest_link(
+            candidates, rows[theirs], interactions[theirs], shared, co_saves.strengths[shared]
+        )
+    return found
 
 
 def shared_tag(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
@@ -84,12 +98,12 @@ def similar_text(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRe
     titled = np.array([candidates.describe(candidate).title_index for candidate in chosen.tolist()])
     theirs, own = snapshot.words_of.gather(titled), profile.words_of
     theirs = theirs.where(~is_year(snapshot.words.ids.take(theirs.column)))
-    vectors = TermRows.by_idf(theirs, len(chosen), snapshot.by_word, snapshot.size)
-    own_vectors = TermRows.by_idf(own, len(profile.items), snapshot.by_word, snapshot.size)
+    vectors = TermRows.by_idf(theirs, len(chosen), snapshot.by_word, snapshot.post_count)
+    own_vectors = TermRows.by_idf(own, len(profile.items), snapshot.by_word, snapshot.post_count)
     # The cosines are rounded, so that the order of adding cannot change which item wins.
     cosines = vectors.pairwise_cosines(own_vectors).round(9)
     likest, best = cosines.argmax(axis=1), cosines.max(axis=1)
-    uncommon = theirs.where(is_uncommon(snapshot.by_word.lengths(theirs.column), snapshot.size))
+    uncommon = theirs.where(is_uncommon(snapshot.by_word.lengths(theirs.column), snapshot.post_count))
     their_use, own_use = np.nonzero(uncommon.column[:, None] == own.column)
     rows = uncommon.row[their_use]
     shared = np.bincount(rows[own.row[own_use] == likest[rows]], minlength=len(chosen))
@@ -119,11 +133,10 @@ def reads_alike(cosines: Floats, shared_words: Ints) -> Mask:
 def popularity(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
     """Count a candidate's savers. If they are few and the last of them is recent, say that instead."""
     snapshot, now = candidates.snapshot, candidates.query.now
-    counts = snapshot.by_item.lengths(candidates.items[chosen])
-    ages = now - snapshot.latest(snapshot.by_item, candidates.items[chosen])
+    items = candidates.items[chosen]
+    ages = (now - snapshot.latest(snapshot.posts_of, items)).tolist()
     found = {}
-    for candidate, age, savers in zip(chosen.tolist(), ages.tolist(), counts.tolist(), strict=True):
-        reason = savers_reason(snapshot, savers)
+    for candidate, age, reason in zip(chosen.tolist(), ages, savers_reasons(snapshot, items), strict=True):
         is_new = reason.kind != "popular-item" and 0 <= age <= _WEEK
         found[candidate] = ReasonReference("recent-item") if is_new else reason
     return found
@@ -133,14 +146,19 @@ def _is_chosen(candidates: CandidateItems, chosen: Ints) -> Mask:
     return np.bincount(chosen, minlength=len(candidates)) > 0
 
 
-def _savers_read(candidates: CandidateItems, chosen: Ints) -> CooPairs:
-    """Return the chosen candidates × their newest savers, and any earlier savers who are neighbours."""
-    votes = candidates.votes["neighbours"]
-    savers = CooPairs(
-        np.concatenate([candidates.savers.row, votes.candidates]),
-        np.concatenate([candidates.savers.column, candidates.snapshot.user.take(votes.posts)]),
+def _interactions_read(candidates: CandidateItems, chosen: Ints) -> CooPairs:
+    """Return the chosen candidates × their newest interactions, and any earlier ones of the neighbours."""
+    snapshot, items = candidates.snapshot, candidates.items[chosen]
+    votes, theirs = candidates.votes["neighbours"], candidates.neighbourhood.interactions.column
+    theirs = np.concatenate([theirs, votes.posts])
+    places = look_up(items, np.arange(1.0, len(items) + 1), snapshot.item.take(theirs), len(snapshot.items))
+    read = np.unique(
+        np.concatenate([theirs[places > 0], snapshot.by_item.gather(items, POSTS_PER_ITEM).column])
     )
-    return savers.where(_is_chosen(candidates, chosen).take(savers.row))
+    read = read[snapshot.posts.ids.take(read).argsort()]
+    return CooPairs(
+        join_sorted(snapshot.item.take(read), np.sort(items), chosen[items.argsort()]).column, read
+    )
 
 
 def _largest_of_each(owners: Ints, weights: Floats) -> Ints:
@@ -150,11 +168,27 @@ def _largest_of_each(owners: Ints, weights: Floats) -> Ints:
     return kept[np.diff(owners[kept], prepend=-1) > 0]
 
 
-def _strongest_item(candidates: Ints, items: Ints, weights: Floats) -> dict[int, int]:
-    """Return, for each candidate, the profile item whose weights for it have the largest sum."""
-    width = int(items.max(initial=0)) + 1
-    pairs, sums = sum_by_key(
-        candidates * width + items, weights, (int(candidates.max(initial=0)) + 1) * width
+def _strongest_link(
+    candidates: CandidateItems, owners: Ints, interactions: Ints, co_saves: Ints, weights: Floats
+) -> dict[int, ReasonReference]:
+    """Name for each candidate the profile's item whose links to it have the largest sum.
+
+    A link is one user's interaction with a candidate, its owner, and their co-save of an item of the profile.
+    """
+    width, items = len(candidates.profile.items), candidates.co_saves.profile_item.take(co_saves)
+    pairs, pair_of = unique_inverse(owners * width + items, len(candidates) * width)
+    best = _largest_of_each(pairs // max(width, 1), ranking.round_scores(np.bincount(pair_of, weights)))
+    witnesses = np.zeros(len(pairs), np.intp)
+    witnesses[pair_of] = np.arange(len(pair_of))
+    chosen, kind = witnesses[best], candidates.snapshot.kind
+    kinds = zip(
+        kind.take(interactions[chosen]).tolist(),
+        kind.take(candidates.co_saves.posts[co_saves[chosen]]).tolist(),
+        strict=True,
     )
-    best = pairs[_largest_of_each(pairs // width, sums)]
-    return dict(zip((best // width).tolist(), (best % width).tolist(), strict=True))
+    return {
+        candidate: ReasonReference("saved-with", post=post, verb=verb_for(both))
+        for candidate, post, both in zip(
+            owners[chosen].tolist(), candidates.profile.posts[items[chosen]].tolist(), kinds, strict=True
+        )
+    }

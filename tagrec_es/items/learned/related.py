@@ -158,7 +158,7 @@ def _library_entries(query: ItemQuery, subject: Subject, scores: Floats) -> list
     """Return those of the user's own posts that may be listed, best first, given the scores of all."""
     profile = query.profile
     named = np.union1d(query.named_pages, subject.own.pages)
-    kept = (scores > 0) & ~profile.leads_to(named) & ~profile.leads_to(query.dismissed_pages)
+    kept = (scores > 0) & ~profile.leads_to(named) & ~profile.leads_to(query.seen_pages)
     rows = subject.library[(kept & query.filters.allows_own(profile))[subject.library]]
     scores = ranking.round_scores(scores)
     return [

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tagrec_es import ranking
+from tagrec_es.items.learned.neighbourhood import Neighbourhood
 from tagrec_es.items.learned.profile import WeightedProfile
 from tagrec_es.items.learned.tf_idf import TermVector
 from tagrec_es.items.method import ItemQuery
@@ -30,6 +32,7 @@ _WINDOW = 10
 _CLOSENESS = np.maximum(abs(np.arange(-_WINDOW, _WINDOW + 1)), 1) ** -0.5
 _NEIGHBOURS = 40
 _POSTS_PER_NEIGHBOUR = 100
+_NEIGHBOURHOOD_ITEMS = 300
 _TERM_POSTS = 600
 """About how many posts are read over all the terms of one vector."""
 _PROBES = (np.arange(6) + 0.5) / 6
@@ -85,11 +88,13 @@ def find_co_saves(snapshot: Snapshot, profile: WeightedProfile) -> CoSaves:
 
 
 def find_windows(snapshot: Snapshot, co_saves: CoSaves) -> Windows:
-    """Return the posts around each co-save in its user's history."""
+    """Return the posts around each co-save in its user's history, unless all of them have one time."""
     histories = snapshot.by_user
     starts, stops = histories.starts(co_saves.users), histories.starts(co_saves.users + 1)
     positions = snapshot.history_positions(co_saves.posts, starts)
     starts, stops = np.maximum(positions - _WINDOW, starts), np.minimum(positions + _WINDOW + 1, stops)
+    has_order = snapshot.time.take(histories.at(starts)) != snapshot.time.take(histories.at(stops - 1))
+    stops = np.where(has_order, stops, starts)
     return Windows(*histories.between(starts, stops), ranges(starts - positions, stops - starts))
 
 
@@ -105,6 +110,17 @@ def saved_by_neighbours(snapshot: Snapshot, co_saves: CoSaves) -> WeightedPosts:
     nearest = snapshot.best_users(users, similarities, _NEIGHBOURS)
     found = snapshot.by_user.gather(users[nearest], _POSTS_PER_NEIGHBOUR)
     return WeightedPosts(found.column, similarities[nearest].take(found.row))
+
+
+def best_of_neighbourhood(query: ItemQuery, neighbourhood: Neighbourhood) -> WeightedPosts:
+    """Return one post of each of the items that the neighbourhood's two scores put first."""
+    unseen = query.unseen(neighbourhood.items)
+    scores = sum(
+        one[unseen] / (one[unseen].max(initial=0) or 1) for one in (neighbourhood.walk, neighbourhood.ridge)
+    )
+    items, scores = neighbourhood.items[unseen], ranking.round_scores(scores, 6)
+    best = query.snapshot.best_items(items, scores, _NEIGHBOURHOOD_ITEMS)
+    return WeightedPosts(query.snapshot.first_posts(items[best]), scores[best])
 
 
 def sharing_terms(query: ItemQuery, posts_of: CsrLists, vector: TermVector) -> WeightedPosts:

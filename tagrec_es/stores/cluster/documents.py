@@ -10,8 +10,8 @@ import msgspec
 
 from tagrec_es.post import Post
 from tagrec_es.schema.arrival import Arrival, with_arrival
-from tagrec_es.schema.dismissals import StoredDismissal, encode_dismissal
 from tagrec_es.schema.ids import short_hash, short_id
+from tagrec_es.schema.reactions import StoredReaction, encode_reaction
 from tagrec_es.schema.records import MAX_TAG_BYTES, IndexedPost, decode_post, encode_post, summary_of
 from tagrec_es.schema.term_counts import counted, packed
 
@@ -25,6 +25,9 @@ LARGE = "large"
 NO_VECTOR = "no-vector"
 TOMBSTONE = "tombstone"
 PENDING = "pending"
+
+NEVER_PUBLIC = "never_public"
+"""This field marks a reaction that has always been private, and its tombstone. The feed skips those."""
 
 ARTIFACT_PREFIX = "artifact-"
 """The id of an artifact's document is this prefix and then its name."""
@@ -45,12 +48,13 @@ class FieldNames(NamedTuple):
     id: str
     write_id: str
     artifact: str
+    reaction_owner: str
 
 
 FIELD_NAMES = {
-    1: FieldNames("number", "stamp", "asset"),
-    2: FieldNames("id", "write_id", "artifact"),
-    3: FieldNames("id", "write_id", "artifact"),
+    1: FieldNames("number", "stamp", "asset", "dismissal.owner"),
+    2: FieldNames("id", "write_id", "artifact", "dismissal.owner"),
+    3: FieldNames("id", "write_id", "artifact", "reaction.owner"),
 }
 
 
@@ -127,12 +131,17 @@ def vector_in(source: Mapping[str, Any]) -> bytes | None:
     return a2b_base64(source["vector"]) if "vector" in source else None
 
 
-def dismissal_document(dismissal: StoredDismissal) -> bytes:
-    """Return the document of a dismissal. It shares no field with a post, so no search for posts finds it."""
-    fields = {"owner": dismissal.owner, "item": dismissal.page_hash, "time": dismissal.time}
-    value = encode_dismissal(dismissal)
+def reaction_document(id_: str, reaction: StoredReaction) -> bytes:
+    """Return the document of a reaction. It has no `owner` or `item`, so no search for posts finds it."""
+    owner, *items = reaction.erased_by
     return _encode_json(
-        {"id": short_id(dismissal.id), "dismissal": fields, "flags": [NO_PUBLIC_WORDS], "value": value}
+        {
+            "id": short_id(id_),
+            "reaction": {"owner": owner, "item": items, "kind": reaction.kind},
+            "public_record" if reaction.is_shared else "own_record": _pack(reaction.record(id_)),
+            "flags": [NO_PUBLIC_WORDS],
+            "value": encode_reaction(reaction).decode(),
+        }
     )
 
 

@@ -7,10 +7,11 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 from tagrec_es.post import Post
+from tagrec_es.reaction import Kind
 from tagrec_es.results import Progress, Status, UserInfo
 from tagrec_es.schema.changes import Change, Outcome
-from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.ids import long_hash
+from tagrec_es.schema.reactions import Effect, ReactionChange, StoredReaction
 from tagrec_es.schema.retrieval import Request
 from tagrec_es.settings import Settings
 from tagrec_es.stores.cluster.admin.namespace import ClusterNamespace
@@ -18,9 +19,9 @@ from tagrec_es.stores.cluster.admin.rebuild import Rebuild
 from tagrec_es.stores.cluster.admin.status import read_status
 from tagrec_es.stores.cluster.connection.transport import connect
 from tagrec_es.stores.cluster.search import posts
-from tagrec_es.stores.cluster.search.dismissals import stored_dismissals
 from tagrec_es.stores.cluster.search.feed import ClusterFeed
 from tagrec_es.stores.cluster.search.index import Index
+from tagrec_es.stores.cluster.search.reactions import stored_reactions
 from tagrec_es.stores.cluster.search.stripped import read_stripped
 from tagrec_es.stores.cluster.write.long_write import long_write
 from tagrec_es.stores.cluster.write.writer import Writer
@@ -30,7 +31,7 @@ from tagrec_es.stores.vectorizer import Vectorizer
 
 
 class ClusterStore:
-    """An index in an older format serves only `status`, `posts`, `load` and `reindex`."""
+    """An index in an older format serves only `status`, `posts`, `reactions`, `load` and `reindex`."""
 
     remote = True
 
@@ -77,20 +78,17 @@ class ClusterStore:
     def long_write(self, began: Moment, /) -> AbstractContextManager[LongWrite]:
         return long_write(self._index, self._writer, began.monotonic, self.retries)
 
-    def dismiss(self, dismissals: Sequence[StoredDismissal], /) -> None:
-        self._writer.dismiss(dismissals)
+    def react(self, batches: Iterable[Sequence[ReactionChange]]) -> Generator[list[Effect], None, None]:
+        return self._writer.react(batches)
 
-    def undismiss(self, dismissal_id: str) -> int:
-        return self._writer.undismiss(dismissal_id)
-
-    def dismissals(self, user: str | None) -> Iterator[StoredDismissal]:
-        return stored_dismissals(self._namespace.current(any_format=True).index, user)
+    def reactions(self, user: str | None, kinds: Collection[Kind]) -> Iterator[StoredReaction]:
+        return stored_reactions(self._namespace.current(any_format=True).index, user, kinds)
 
     def users(self, limit: int) -> list[UserInfo]:
         return posts.users_with_most_posts(self._index, limit)
 
-    def remove(self, post_id: str) -> int:
-        return self._writer.remove(post_id)
+    def remove(self, id_: str) -> int:
+        return self._writer.remove([id_])
 
     def remove_item(self, item: int) -> int:
         return self._writer.remove_item(item)

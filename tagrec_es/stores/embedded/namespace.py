@@ -221,7 +221,7 @@ class EmbeddedNamespace:
         return outcomes
 
     def delete(self, ids: Collection[str], began: float | None = None) -> int:
-        """Put a tombstone under each id, whether or not it has a post, and return how many had one."""
+        """Put a tombstone under each id, and return how many had a post or a reaction."""
         with self.transaction(write=True) as connection:
             wanted = set(ids) if began is None else set(ids) - self.changed_since(began, ids)
             had_posts = wanted & {id_ for (id_,) in self._by_short_id("id", list(map(short_id, wanted)))}
@@ -233,7 +233,8 @@ class EmbeddedNamespace:
             )
             if had_posts:
                 self._summaries.clear()  # Nothing of a forgotten user may stay in memory.
-        return len(had_posts)
+            reactions = f"DELETE FROM reaction WHERE namespace = ? AND id {LISTED}"
+            return len(had_posts) + connection.execute(reactions, (self.id, listed(wanted))).rowcount
 
     def erase(self, condition: str, owner_or_item: str | int) -> int:
         """Delete all the posts of an owner or an item, and return how many there were."""
@@ -242,23 +243,35 @@ class EmbeddedNamespace:
             return self.delete([erasure_id(owner_or_item), *(id_ for (id_,) in rows)])
 
     def changed_since(self, began: float, ids: Collection[str], column: str = "requested_at") -> set[str]:
-        """Return those of some ids whose posts or tombstones have a later time in a column.
+        """Return those of some ids whose posts, reactions or tombstones have a later time in a column.
 
         A time in the future comes from a clock that has been set back since, and does not count.
         """
         rows = self.rows(
-            f"SELECT id FROM post WHERE namespace = ? AND short_id {LISTED} "
-            f"AND {column} > ? AND {column} <= ?",
-            listed(map(short_id, ids)),
+            f"SELECT id FROM post WHERE namespace = ?1 AND {column} > ?2 AND {column} <= ?3 "
+            f"AND short_id {LISTED} UNION ALL SELECT id FROM reaction "
+            f"WHERE namespace = ?1 AND requested_at > ?2 AND requested_at <= ?3 AND id {LISTED}",
             began,
             time.time(),
+            listed(map(short_id, ids)),
+            listed(ids),
         )
         return {id_ for (id_,) in rows}
 
-    def last_sequence(self) -> int:
-        """Return the sequence number of the file's latest row."""
+    def has_tombstones_since(self, began: float) -> bool:
+        """Return whether anything has been deleted or synced since some time."""
+        later = "FROM post INDEXED BY tombstone WHERE namespace = ? AND post IS NULL AND requested_at > ?"
+        return bool(self.rows(f"SELECT 1 {later} LIMIT 1", began))
+
+    def overridden(self, began: float, overriding: Mapping[str, Collection[str]]) -> set[str]:
+        """Return the ids that a long write must leave alone, given those whose changes override each."""
+        changed = self.changed_since(began, set[str]().union(*overriding.values()))
+        return {id_ for id_, others in overriding.items() if not changed.isdisjoint(others)}
+
+    def last_sequence(self, table: str = "post") -> int:
+        """Return the sequence number of a table's latest row."""
         with self.transaction() as connection:
-            return connection.execute("SELECT max(sequence) FROM post").fetchone()[0] or 0
+            return connection.execute(f"SELECT max(sequence) FROM {table}").fetchone()[0] or 0
 
     def with_click_ids(self, users: Collection[str], shown: Collection[int]) -> list[Post]:
         """Do what `Store.with_click_ids` describes."""
@@ -308,7 +321,7 @@ class EmbeddedNamespace:
             "SELECT short_id, stamp, first_time, post FROM post "
             f"WHERE namespace = ? AND short_id > ? AND post NOT NULL AND {condition} ORDER BY short_id"
         )
-        while rows := self._page(query, after, *values):
+        while rows := self.page(query, after, *values):
             yield from ((id_, _with_arrival(*post)) for id_, *post in rows)
             after = rows[-1][0]
 
@@ -319,7 +332,7 @@ class EmbeddedNamespace:
             "WHERE namespace = ? AND short_id > ? AND post NOT NULL ORDER BY short_id"
         )
         after = -1
-        while rows := self._page(query, after):
+        while rows := self.page(query, after):
             yield from (unpack(indexed) for _, indexed in rows)
             after = rows[-1][0]
 
@@ -361,10 +374,9 @@ class EmbeddedNamespace:
             "SELECT sequence, id, indexed_post FROM post "
             "WHERE +namespace = ? AND sequence > ? ORDER BY sequence"
         )
-        has_read_some = sequence > 0
-        while rows := self._page(query, sequence):
+        while rows := self.page(query, sequence):
             for sequence, id_, indexed in rows:
-                if id_ == _EXPIRED and has_read_some:
+                if id_ == _EXPIRED:
                     raise ChangesExpiredError
                 yield sequence, id_, None if indexed is None else unpack(indexed)
 
@@ -375,15 +387,13 @@ class EmbeddedNamespace:
 
         Without a later tombstone, only a stored post can override one: its own, or that of its shown link.
         """
-        later = "FROM post INDEXED BY tombstone WHERE namespace = ? AND post IS NULL AND requested_at > ?"
-        has_tombstones = self.rows(f"SELECT 1 {later} LIMIT 1", began)
+        has_tombstones = self.has_tombstones_since(began)
         ids = {
             indexed.id: (indexed.id, *overriding_ids(post, indexed))
             for post, indexed in zip(posts, prepared, strict=True)
             if has_tombstones or indexed.id in stored or indexed.shown_item != indexed.own.item
         }
-        changed = self.changed_since(began, set[str]().union(*ids.values()))
-        return {id_ for id_, own in ids.items() if not changed.isdisjoint(own)}
+        return self.overridden(began, ids)
 
     def _expire_tombstones(self, connection: sqlite3.Connection) -> None:
         """Delete the old tombstones, and leave one row in the feed that tells readers so."""
@@ -421,7 +431,7 @@ class EmbeddedNamespace:
         if changed:
             self._summaries_sequence = changed[0][0]
 
-    def _page(self, query: str, *values: object) -> list[Any]:
+    def page(self, query: str, *values: object) -> list[Any]:
         """Return a query's first rows, bounded by their number and by the size of their last column."""
         rows, size = [], 0
         with self.transaction() as connection:

@@ -9,13 +9,15 @@ from __future__ import annotations
 from contextlib import suppress
 
 from tagrec_es.errors import StoreError
+from tagrec_es.reaction import KINDS
 from tagrec_es.results import Progress
 from tagrec_es.schema.analysis import Analysis
 from tagrec_es.schema.arrival import EARLIEST_STAMP
 from tagrec_es.schema.artifacts import upgrade_artifact
 from tagrec_es.schema.changes import Outcome
 from tagrec_es.schema.migration import FORMAT, copy_of, report_merges
-from tagrec_es.stores.embedded import dismissals, tables
+from tagrec_es.schema.reactions import ReactionChange
+from tagrec_es.stores.embedded import reactions, tables
 from tagrec_es.stores.embedded.database import Database
 from tagrec_es.stores.embedded.namespace import EmbeddedNamespace, draft_name
 from tagrec_es.stores.ingest import batched
@@ -69,11 +71,12 @@ def rebuild(
                 raise vectorizer.error
             copied += len(batch)
             progress("Reindexing posts", copied, total)
+        for some in batched(ReactionChange(one.id, one) for one in reactions.stored(old, None, KINDS)):
+            reactions.write(draft, some, _LONG_AGO)
         with draft.transaction(write=True) as connection:
             for name, value in old.rows("SELECT name, value FROM artifact WHERE namespace = ?"):
                 if artifact := upgrade_artifact(old.format, name, value):
                     draft.save(name, artifact, _LONG_AGO)
-            dismissals.save(draft, dismissals.stored(old, None))
             _drop(database, old)
             connection.execute("UPDATE namespace SET name = ? WHERE id = ?", (old.name, draft.id))
     except StoreMovedError as error:
@@ -87,6 +90,6 @@ def rebuild(
 
 def _drop(database: Database, namespace: EmbeddedNamespace) -> None:
     with database.transaction(write=True) as connection:
-        for table in ("post", "artifact", "dismissal", "segment", "posting", "corpus"):
+        for table in ("post", "artifact", "reaction", "segment", "posting", "corpus"):
             connection.execute(f"DELETE FROM {table} WHERE namespace = ?", (namespace.id,))
         connection.execute("DELETE FROM namespace WHERE id = ?", (namespace.id,))

@@ -9,16 +9,17 @@ from dataclasses import replace
 from typing import Any
 
 from tagrec_es.post import Post
+from tagrec_es.reaction import Kind
 from tagrec_es.results import Progress, Status, UserInfo
 from tagrec_es.schema.analysis import Analysis
 from tagrec_es.schema.changes import Change, Outcome
-from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.migration import FORMAT, check_readable
+from tagrec_es.schema.reactions import Effect, ReactionChange, StoredReaction
 from tagrec_es.schema.records import decode_post
-from tagrec_es.schema.retrieval import DismissedItems, OwnTaggedPosts, PostVectors, Request, SimilarPosts
+from tagrec_es.schema.retrieval import OwnTaggedPosts, PostVectors, Request, SimilarPosts
 from tagrec_es.settings import Settings
-from tagrec_es.stores.embedded import dismissals, tables
+from tagrec_es.stores.embedded import reactions, tables
 from tagrec_es.stores.embedded.database import Database
 from tagrec_es.stores.embedded.feed import EmbeddedFeed
 from tagrec_es.stores.embedded.long_write import EmbeddedLongWrite
@@ -99,9 +100,9 @@ class EmbeddedStore:
             problems += vectors_missing(lacking)
         server = f"embedded (SQLite {sqlite3.sqlite_version})"
         status = Status(server, old_format or namespace.format, analysis.language, *counts)
-        return replace(
-            status, problems=tuple(problems), encoder=analysis.encoder.name if analysis.encoder else None
-        )
+        [(reacted,)] = namespace.rows("SELECT count(*) FROM reaction WHERE namespace = ?")
+        encoder = analysis.encoder.name if analysis.encoder else None
+        return replace(status, problems=tuple(problems), encoder=encoder, reactions=reacted)
 
     def create(self) -> None:
         while not self._open(upgrades=True):
@@ -127,17 +128,17 @@ class EmbeddedStore:
     def long_write(self, began: Moment, /) -> AbstractContextManager[LongWrite]:
         return nullcontext(EmbeddedLongWrite(self._namespace, began.wall))
 
-    def dismiss(self, dismissed: Sequence[StoredDismissal], /) -> None:
-        dismissals.save(self._namespace, dismissed)
+    def react(self, batches: Iterable[Sequence[ReactionChange]]) -> Generator[list[Effect], None, None]:
+        for batch in batches:
+            effects = None
+            while effects is None:
+                self.create()
+                with suppress(StoreMovedError):
+                    effects = reactions.write(self._namespace, batch)
+            yield effects
 
-    def undismiss(self, dismissal_id: str) -> int:
-        namespace = self._namespace
-        with namespace.transaction(write=True):
-            namespace.delete([dismissal_id])  # The tombstone keeps an earlier restore from bringing it back.
-            return dismissals.delete(namespace, "id", dismissal_id)
-
-    def dismissals(self, user: str | None) -> Iterator[StoredDismissal]:
-        return dismissals.stored(self._namespace, user)
+    def reactions(self, user: str | None, kinds: Collection[Kind]) -> Iterator[StoredReaction]:
+        return reactions.stored(self._namespace, user, kinds)
 
     def users(self, limit: int) -> list[UserInfo]:
         rows = self._namespace.rows(
@@ -149,16 +150,20 @@ class EmbeddedStore:
         )
         return [UserInfo(decode_post(post).user, posts) for post, posts in rows]
 
-    def remove(self, post_id: str) -> int:
-        return self._namespace.delete([post_id])
+    def remove(self, id_: str) -> int:
+        return self._namespace.delete([id_])
 
     def remove_item(self, item: int) -> int:
-        return self._namespace.erase("? IN (item, shown_item)", item)
+        namespace = self._namespace
+        with namespace.transaction(write=True):
+            for column in ("item", "shown_item"):
+                reactions.erase(namespace, column, item)
+            return namespace.erase("? IN (item, shown_item)", item)
 
     def forget(self, user: str) -> int:
         namespace = self._namespace
         with namespace.transaction(write=True):
-            dismissals.delete(namespace, "owner", long_hash(user))
+            reactions.erase(namespace, "owner", reactions.owner_key(user))
             removed = namespace.erase("owner = ?", long_hash(user))
         self._database.vacuum()
         return removed
@@ -276,6 +281,4 @@ class EmbeddedStore:
                 return own_tagged_posts(namespace, request)
             case PostVectors():
                 return namespace.visible_vectors(request)
-            case DismissedItems(user):
-                return dismissals.dismissed_items(namespace, user)
         raise TypeError(f"a store does not answer {type(request).__name__}")

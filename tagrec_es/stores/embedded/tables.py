@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from tagrec_es.schema.records import IndexedPost
+from tagrec_es.schema.records import IndexedPost, PostRecord
 
 APPLICATION_ID = int.from_bytes(b"TAGR")
 LAYOUT = 3
@@ -18,6 +18,21 @@ LISTED = "IN (SELECT value FROM json_each(?))"
 
 unpack = msgspec.msgpack.Decoder(IndexedPost).decode
 """Decodes the column `indexed_post`."""
+unpack_record = msgspec.msgpack.Decoder(PostRecord).decode
+"""Decodes the column `record`."""
+
+# A dismissal has no item, and the shown item is NULL unless the link has a click id.
+_CREATE_REACTION = """
+    CREATE TABLE reaction (
+        sequence INTEGER PRIMARY KEY AUTOINCREMENT, namespace INTEGER NOT NULL, id TEXT NOT NULL,
+        requested_at REAL, owner BLOB, item INTEGER, shown_item INTEGER, kind TEXT NOT NULL, shared INTEGER,
+        record BLOB, value BLOB NOT NULL, UNIQUE (namespace, id)
+    );
+    CREATE INDEX reaction_by_owner ON reaction (namespace, owner);
+    CREATE INDEX reaction_by_item ON reaction (namespace, item);
+    CREATE INDEX reaction_with_click_id ON reaction (namespace, shown_item) WHERE shown_item NOT NULL;
+    CREATE INDEX public_reaction ON reaction (namespace) WHERE shared
+"""
 
 _CREATE = f"""
     PRAGMA application_id = {APPLICATION_ID};
@@ -39,12 +54,7 @@ _CREATE = f"""
         UNIQUE (namespace, short_id, id)
     );
     CREATE INDEX post_by_owner ON post (namespace, owner);
-    CREATE TABLE dismissal (
-        sequence INTEGER PRIMARY KEY AUTOINCREMENT, namespace INTEGER NOT NULL, id TEXT NOT NULL,
-        owner TEXT NOT NULL, item INTEGER NOT NULL, time INTEGER NOT NULL, value TEXT NOT NULL,
-        UNIQUE (namespace, id)
-    );
-    CREATE INDEX dismissal_by_owner ON dismissal (namespace, owner);
+    {_CREATE_REACTION};
     CREATE TABLE commit_log (id INTEGER PRIMARY KEY, token INTEGER NOT NULL)
 """
 
@@ -82,7 +92,10 @@ _MOVE_FROM_LAYOUT_1 = f"""
     DROP TABLE posts
 """
 
-_MOVE_FROM_LAYOUT_2 = """
+_MOVE_FROM_LAYOUT_2 = f"""
+    {_CREATE_REACTION};
+    INSERT INTO reaction (namespace, id, kind, value) SELECT namespace, id, 'dismiss', value FROM dismissal;
+    DROP TABLE dismissal;
     ALTER TABLE post ADD requested_at REAL;
     ALTER TABLE post ADD replaced_at REAL;
     ALTER TABLE artifact ADD requested_at REAL;

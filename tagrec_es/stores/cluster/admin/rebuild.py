@@ -11,36 +11,37 @@ import secrets
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from tagrec_es.errors import StoreError, StoreUnavailableError
 from tagrec_es.post import Post
+from tagrec_es.reaction import KINDS
 from tagrec_es.results import Progress
 from tagrec_es.schema.analysis import Analysis
 from tagrec_es.schema.arrival import EARLIEST_STAMP
 from tagrec_es.schema.artifacts import upgrade_artifact
 from tagrec_es.schema.changes import Outcome
 from tagrec_es.schema.migration import copy_of, report_merges
+from tagrec_es.schema.reactions import ReactionChange
 from tagrec_es.settings import Settings
 from tagrec_es.stores.cluster import write_ids
 from tagrec_es.stores.cluster.admin.definition import create_index, layout_of
 from tagrec_es.stores.cluster.admin.namespace import ClusterNamespace
 from tagrec_es.stores.cluster.connection.transport import Json, ServerError
-from tagrec_es.stores.cluster.search.dismissals import stored_dismissals
 from tagrec_es.stores.cluster.search.index import Index, describe_indices
 from tagrec_es.stores.cluster.search.posts import EVERY_POST, all_posts
 from tagrec_es.stores.cluster.search.queries import aggregate
+from tagrec_es.stores.cluster.search.reactions import stored_reactions
 from tagrec_es.stores.cluster.search.stripped import Artifact, read_stripped
 from tagrec_es.stores.cluster.write import edits
 from tagrec_es.stores.cluster.write.bulk import refresh
+from tagrec_es.stores.cluster.write.reactions import ReactionBatch
 from tagrec_es.stores.cluster.write.writer import vectors_for
 from tagrec_es.stores.ingest import batched
 from tagrec_es.stores.protocol import RETENTION, StoreMovedError, overtaken
 from tagrec_es.stores.retrying import retrying
 from tagrec_es.stores.vectorizer import Vectorizer, analysis_after
-
-_DISMISSALS_AT_ONCE = 2_000
 
 
 class Rebuild:
@@ -109,9 +110,10 @@ class Rebuild:
                     self._merges.append(outcome)
             copied += len(changes)
             progress("Reindexing posts", copied, total)
-        dismissals = stored_dismissals(old, None, retries)
-        while some := list(islice(dismissals, _DISMISSALS_AT_ONCE)):
-            edits.save_dismissals(new, some, retries)
+        for some in batched(
+            ReactionChange(one.id, one) for one in stored_reactions(old, None, KINDS, retries)
+        ):
+            ReactionBatch(new, some).write(retries, clock, time.monotonic())
         retrying(retries, old.read_metadata)
         for name, value in read_stripped(old, Artifact, retries):
             edits.save_artifact(new, name, upgrade_artifact(old.format, name, value), retries)

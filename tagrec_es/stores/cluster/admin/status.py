@@ -12,6 +12,7 @@ from tagrec_es.stores.cluster.documents import NO_VECTOR, PRIVATE
 from tagrec_es.stores.cluster.search.index import FOREIGN_WRITE_BLOCK
 from tagrec_es.stores.cluster.search.posts import EVERY_POST
 from tagrec_es.stores.cluster.search.queries import aggregate, term
+from tagrec_es.stores.cluster.search.reactions import reactions_of
 from tagrec_es.stores.cluster.search.stripped import count_stripped
 from tagrec_es.stores.protocol import UNFINISHED_REINDEX
 from tagrec_es.stores.vectorizer import vectors_missing
@@ -29,7 +30,9 @@ def read_status(namespace: ClusterNamespace) -> Status:
         "users": {"cardinality": {"field": "owner", "precision_threshold": 40_000}},
         "items": {"cardinality": {"field": "item", "precision_threshold": 40_000}},
     }
-    found = index.search([aggregate(EVERY_POST, counts)])[0].aggregations
+    counted = {"query": reactions_of(index, None), "size": 0, "track_total_hits": True}
+    posts, reactions = index.search([aggregate(EVERY_POST, counts), counted])
+    found = posts.aggregations
     settings, drafts, analyzer = (
         index.describe()["settings"]["index"],
         index.drafts(),
@@ -46,6 +49,7 @@ def read_status(namespace: ClusterNamespace) -> Status:
         shards=index.shards,
         replicas=int(settings.get("number_of_replicas", 0)),
         encoder=analyzer.analysis.encoder.name if analyzer.analysis.encoder else None,
+        reactions=reactions.count,
         problems=(
             *filter(None, [analyzer.problem]),
             *_stripped(count_stripped(index)),

@@ -1,4 +1,4 @@
-"""Follows the public posts by polling for recent write ids. `write_ids` explains why no change is missed."""
+"""Follows all that is public by polling for recent write ids. `write_ids` explains why nothing is missed."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from tagrec_es.concurrency.threads import prefetched
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.stores.cluster import write_ids
 from tagrec_es.stores.cluster.connection.transport import Json
-from tagrec_es.stores.cluster.documents import PENDING
+from tagrec_es.stores.cluster.documents import NEVER_PUBLIC, PENDING
 from tagrec_es.stores.cluster.search.index import FRESH, Index
 from tagrec_es.stores.cluster.search.queries import (
     aggregate,
@@ -161,6 +161,7 @@ class ClusterFeed:
         oldest = self._oldest_recent
         ids_by_write: dict[tuple[int, int], array[int]] = {}
         earliest_news = math.inf
+        query = where(query, without=[term(NEVER_PUBLIC, True)])
         for page in self._index.pages(query, doc_values("public_record", "write_id", "write_size")):
             for hit in page:
                 if (write_id := hit.fields.write_id[0]) >= oldest:

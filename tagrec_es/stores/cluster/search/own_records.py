@@ -10,12 +10,10 @@ from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import OwnTaggedPosts
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.documents import OWN_RECORD, OWNERS_RECORD
-from tagrec_es.stores.cluster.search.dismissals import dismissals_of
 from tagrec_es.stores.cluster.search.feed import ClusterFeed
 from tagrec_es.stores.cluster.search.index import Index, Plan
 from tagrec_es.stores.cluster.search.queries import (
     NEWEST,
-    aggregate,
     any_of,
     doc_values,
     either,
@@ -23,6 +21,7 @@ from tagrec_es.stores.cluster.search.queries import (
     top,
     where,
 )
+from tagrec_es.stores.cluster.search.reactions import reactions_of
 from tagrec_es.stores.cluster.search.replies import SearchHit, SearchReply, records_of
 from tagrec_es.stores.protocol import OwnRecords, Revision, UserRecords
 from tagrec_es.stores.scoring import newest_of_each_tag
@@ -35,7 +34,8 @@ _STATISTICS = {"write_ids": {"stats": {"field": "write_id"}}}
 
 def own_records(index: Index, request: OwnRecords) -> Plan[UserRecords]:
     """Answer the request `OwnRecords`."""
-    owned, known = term("owner", long_hash(request.user)), request.known
+    user, known = request.user, request.known
+    owned = reactions_of(index, user) if request.of_reactions else term("owner", long_hash(user))
     wanted = owned
     if isinstance(known, Revision):
         wanted = {"range": {"write_id": {"gt": known.latest}}}
@@ -45,20 +45,15 @@ def own_records(index: Index, request: OwnRecords) -> Plan[UserRecords]:
         "aggs": _STATISTICS,
         "post_filter": wanted,
     }
-    posts, *dismissed = yield [
-        search,
-        *[aggregate(dismissals_of(request.user), _STATISTICS)] * request.with_dismissals,
-    ]
-    revision, hits = _revision(posts), posts.hits
+    [reply] = yield [search]
+    revision, hits = _revision(reply), reply.hits
     if len(hits) == _AT_ONCE:
         rest = doc_values(*OWNERS_RECORD, "write_id")
         hits += index.scan(where(owned, wanted), rest, start=hits[-1].sort[0] + 1)
     if isinstance(known, ClusterFeed) or (isinstance(known, Revision) and _adds_up(known, hits, revision)):
-        found = UserRecords(revision, records_of(hits), whole=False)
-    else:
-        everything = hits if len(hits) == revision.posts else index.scan(owned, doc_values(*OWNERS_RECORD))
-        found = UserRecords.all(revision, records_of(everything))
-    return found._replace(dismissals=_revision(*dismissed)) if dismissed else found
+        return UserRecords(revision, records_of(hits), whole=False)
+    everything = hits if len(hits) == revision.posts else index.scan(owned, doc_values(*OWNERS_RECORD))
+    return UserRecords.all(revision, records_of(everything))
 
 
 def own_tagged_posts(request: OwnTaggedPosts) -> Plan[list[PostRecord]]:

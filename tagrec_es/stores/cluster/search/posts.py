@@ -37,6 +37,7 @@ _USERS_OF_A_SHARD = 2_000
 
 EVERY_POST = either(exists("owner"), exists("post_bytes"))
 """A query for the posts of any format. It also finds those that have lost their derived fields."""
+_PUBLIC_POST = where(exists("owner"), exists("public_record"))
 
 
 def all_posts(index: Index, user: str | None, start: int = 0, retries: int = 0) -> Iterator[tuple[int, Post]]:
@@ -60,7 +61,7 @@ def with_click_ids(index: Index, users: Collection[str], shown: Collection[int],
 
 def posts_with_tags(index: Index, user: str | None, keys: Collection[str], children: bool) -> Iterator[Post]:
     """Do what `Store.posts_with_tags` describes. Every post with more tags than are indexed is large."""
-    visible = exists("public_record") if user is None else term("owner", long_hash(user))
+    visible = _PUBLIC_POST if user is None else term("owner", long_hash(user))
     if children:  # A server may forbid a search by prefix, so the posts' records are read and sifted here.
         parents = tuple(f"{key}/" for key in keys)
         records = ("public_record",) if user is None else OWNERS_RECORD
@@ -76,7 +77,7 @@ def posts_with_tags(index: Index, user: str | None, keys: Collection[str], child
 
 def newest_public(index: Index, limit: int) -> list[Post]:
     """Return the newest public posts, newest first."""
-    [reply] = index.search([top(exists("public_record"), NEWEST, limit, "post_bytes")])
+    [reply] = index.search([top(_PUBLIC_POST, NEWEST, limit, "post_bytes")])
     return [post for _, post in _whole_posts(index, reply.hits, retries=0) if not post.private]
 
 

@@ -7,8 +7,7 @@ from functools import partial
 from typing import Any
 
 from tagrec_es.concurrency.lockstep import run, together
-from tagrec_es.schema.retrieval import DismissedItems, OwnTaggedPosts, PostVectors, Request, SimilarPosts
-from tagrec_es.stores.cluster.search.dismissals import dismissed_items
+from tagrec_es.schema.retrieval import OwnTaggedPosts, PostVectors, Request, SimilarPosts
 from tagrec_es.stores.cluster.search.feed import ClusterFeed
 from tagrec_es.stores.cluster.search.index import Index, Plan
 from tagrec_es.stores.cluster.search.matches import Matcher
@@ -28,7 +27,6 @@ class Retriever:
             OwnRecords: partial(own_records, index),
             OwnTaggedPosts: own_tagged_posts,
             PostVectors: post_vectors,
-            DismissedItems: dismissed_items,
         }
 
     def retrieve(self, requests: Sequence[Request[Any]]) -> list[Any]:

@@ -12,8 +12,8 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from tagrec_es.post import Post
-from tagrec_es.schema.dismissals import StoredDismissal, decode_dismissal
 from tagrec_es.schema.ids import item_hash, long_hash, shown_hash
+from tagrec_es.schema.reactions import StoredReaction, decode_reaction
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.documents import ARTIFACT_PREFIX, post_in
 from tagrec_es.stores.cluster.search.index import Index
@@ -39,7 +39,7 @@ def count_stripped(index: Index) -> int:
 
 
 def read_stripped(index: Index, kind: type[T], retries: int = 0) -> Iterator[T]:
-    """Yield the stripped posts, dismissals or artifacts."""
+    """Yield the stripped posts, reactions or artifacts."""
     for hit in _hits(index, retries):
         if isinstance(content := _content(hit.id, hit.source or {}), kind):
             yield content
@@ -51,7 +51,7 @@ def stripped_ids(index: Index, owner_or_item: str | int) -> Iterator[str]:
         match _content(hit.id, hit.source or {}):
             case Post(user, item) if owner_or_item in (long_hash(user), item_hash(item), shown_hash(item)):
                 yield hit.id
-            case StoredDismissal(owner=owner) if owner == owner_or_item:
+            case StoredReaction(erased_by=erased_by) if owner_or_item in erased_by:
                 yield hit.id
 
 
@@ -75,7 +75,7 @@ def _stripped(index: Index) -> Json:
     return where(without=[exists(index.fields.id), exists(index.fields.artifact)])
 
 
-def _content(id_: str, source: Json) -> Post | StoredDismissal | Artifact | None:
+def _content(id_: str, source: Json) -> Post | StoredReaction | Artifact | None:
     """Return what a document holds. A tombstone or a pending write holds nothing."""
     if "post" in source:
         return post_in(source)
@@ -83,4 +83,4 @@ def _content(id_: str, source: Json) -> Post | StoredDismissal | Artifact | None
         return None
     if id_.startswith(ARTIFACT_PREFIX):
         return Artifact(id_.removeprefix(ARTIFACT_PREFIX), source["value"])
-    return decode_dismissal(source["value"])
+    return decode_reaction(source["value"])

@@ -11,6 +11,7 @@ from msgspec import Struct
 from tagrec_es.errors import StoreUnavailableError
 from tagrec_es.stores.cluster import write_ids
 from tagrec_es.stores.cluster.connection.transport import Json, ServerError
+from tagrec_es.stores.cluster.documents import NEVER_PUBLIC
 from tagrec_es.stores.cluster.search.index import Index, WriteBlockedError
 from tagrec_es.stores.cluster.write import pending
 from tagrec_es.stores.cluster.write.ordering import ORDER_FIELDS, RequestTime, WriteStart, requested_at
@@ -39,6 +40,8 @@ class Decision(Struct, frozen=True, gc=False):
     """Whether the stored document can stay as it is, unless a pending write threatens it."""
     gives_way: bool = False
     """Whether an earlier write that is still being retried may replace this one."""
+    never_public: bool = False
+    """Whether the change feed may skip the document, because no reader has ever had it."""
 
 
 class Edit(Struct, frozen=True, gc=False):
@@ -56,6 +59,7 @@ class _Action(Struct, frozen=True, gc=False):
     header: bytes
     source: bytes
     requested_at: int
+    never_public: bool
 
 
 class BulkWrite:
@@ -151,6 +155,7 @@ class BulkWrite:
                 _header(stored),
                 decision.source,
                 requested_at(stored) if decision.gives_way else self._requested.earliest,
+                decision.never_public,
             )
             (unchanged if decision.skippable and id_ not in self._in_doubt else changed).append(action)
         return changed + self._threatened(unchanged)
@@ -320,10 +325,13 @@ def _header(stored: Json) -> bytes:
 
 
 def _body(actions: list[_Action], write_id: int, start: WriteStart | None) -> bytes:
-    mark = b'{"write_id":%d,"write_size":%d,' % (write_id, len(actions))
+    followed = sum(not action.never_public for action in actions)
+    mark = b'{"write_id":%d,"write_size":%d,' % (write_id, followed)
     if start:
         mark += b'"long_write":%d,' % start.id
+    marks = mark, b'%b"%b":true,' % (mark, NEVER_PUBLIC.encode())
     return b"".join(
-        b'%b\n%b"requested_at":%d,%b\n' % (action.header, mark, action.requested_at, action.source[1:])
-        for action in actions
+        b'%b\n%b"requested_at":%d,%b\n'
+        % (one.header, marks[one.never_public], one.requested_at, one.source[1:])
+        for one in actions
     )

@@ -1,4 +1,4 @@
-"""Each kind of write, as edits of documents: changing and deleting posts, and saving other things."""
+"""Each kind of write, as edits of documents: changing posts, deleting, and saving artifacts."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -14,8 +15,6 @@ from tagrec_es.meaning.vectors import vector_of
 from tagrec_es.post import Post
 from tagrec_es.schema.arrival import Arrival
 from tagrec_es.schema.changes import Change, Outcome, apply_changes, arrival_after
-from tagrec_es.schema.dismissals import StoredDismissal
-from tagrec_es.schema.ids import erasure_id
 from tagrec_es.schema.records import IndexedPost, index_post, index_posts, overriding_ids
 from tagrec_es.stores.cluster import documents, write_ids
 from tagrec_es.stores.cluster.connection.transport import Json
@@ -23,11 +22,18 @@ from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import either, term, where
 from tagrec_es.stores.cluster.write.bulk import BulkWrite, Decision, Edit, conditional_header
 from tagrec_es.stores.cluster.write.ordering import WriteStart
-from tagrec_es.stores.cluster.write.pending import Target, check_value
+from tagrec_es.stores.cluster.write.pending import Target
 from tagrec_es.stores.protocol import RETENTION
 from tagrec_es.stores.retrying import write_began
 
 _PURGED_AT_ONCE = 5_000
+
+
+class Deleted(NamedTuple):
+    """How many posts and how many reactions were deleted."""
+
+    posts: int
+    reactions: int
 
 
 class PostBatch:
@@ -43,6 +49,8 @@ class PostBatch:
         self._vectors = vectors
         self.expects_new = False
         """Whether the store probably has none of the posts, so that reading them first would be wasted."""
+        self.were_new = False
+        """Whether the write found none of the posts in the store."""
         self.indexed = index_posts((change.post for change in changes), index.metadata.analyzer)
         self.positions: dict[str, tuple[int, ...]] = {}
         """The positions of each post's changes in the batch, by the post's id."""
@@ -63,6 +71,7 @@ class PostBatch:
             not change.revise or change.revise(None) for change in self.changes
         )
         bulk.run(retries, stop, expects_new=creates_all)
+        self.were_new = not any(bulk.before.values())
         results: dict[int, Outcome | str] = {}
         for id_, positions in self.positions.items():
             if id_ in bulk.refused:
@@ -78,7 +87,7 @@ class PostBatch:
 
     def _edit(self, positions: Sequence[int]) -> Edit:
         indexed = self.indexed[positions[-1]]
-        target = Target(indexed.id, tuple([check_value(indexed.id, value) for value in indexed.erased_by]))
+        target = Target.of(indexed.id, None, indexed.erased_by)
         changes = tuple(map(self.changes.__getitem__, positions))
         vector = vector_of(
             changes[-1].post, self.index.metadata.analyzer.analysis.encoder, self._vectors, None
@@ -133,37 +142,17 @@ def _post_in(source: Json) -> Post | None:
     return documents.post_in(source) if "post" in source else None
 
 
-def delete_post(index: Index, id_: str, retries: int) -> int:
-    """Put a tombstone under an id, and return whether it had a post, as 0 or 1."""
-    bulk = _overwrite(index, [_deletion(id_)], "post_bytes", retries, write_began())
-    return int("post_bytes" in bulk.before[id_])
-
-
-def delete_posts(index: Index, ids: Iterable[str], retries: int, start: WriteStart | None = None) -> int:
-    """Put a tombstone under each id, and return how many had a post. The posts are not read."""
-    bulk = _overwrite(index, map(_deletion, ids), "post_bytes", retries, start)
-    return sum("post_bytes" in source for id_, source in bulk.before.items() if id_ not in bulk.overridden)
-
-
-def save_dismissals(
-    index: Index, dismissals: Sequence[StoredDismissal], retries: int, start: WriteStart | None = None
-) -> int:
-    """Store some dismissals, and return how many did not give way to a later change, such as `forget`."""
-    edits = (
-        Edit(
-            Target(id_, (check_value(id_, dismissal.owner),)),
-            partial(_always, documents.dismissal_document(dismissal)),
-            (erasure_id(dismissal.owner),),
-        )
-        for id_, dismissal in {dismissal.id: dismissal for dismissal in dismissals}.items()
+def delete(index: Index, ids: Iterable[str], retries: int, began: float | WriteStart | None) -> Deleted:
+    """Put a tombstone under each id. With None for `began`, that replaces whatever it finds."""
+    bulk = _overwrite(
+        index, map(_deletion, ids), f"post_bytes,value,{documents.NEVER_PUBLIC}", retries, began
     )
-    overridden = _overwrite(index, edits, "post_bytes", retries, start or write_began()).overridden
-    return sum(dismissal.id not in overridden for dismissal in dismissals)
-
-
-def delete_dismissal(index: Index, id_: str, retries: int) -> int:
-    """Put a tombstone under an id, and return whether it had a dismissal, as 0 or 1."""
-    return int("value" in _overwrite(index, [_deletion(id_)], "value", retries, write_began()).before[id_])
+    # A small write counts what it found, also if a later write then took the document's place.
+    skipped = bulk.overridden if isinstance(began, WriteStart) else ()
+    found = [source for id_, source in bulk.before.items() if id_ not in skipped]
+    return Deleted(
+        sum("post_bytes" in source for source in found), sum("value" in source for source in found)
+    )
 
 
 def save_artifact(index: Index, name: str, value: str, retries: int, start: WriteStart | None = None) -> bool:
@@ -179,7 +168,10 @@ def _always(source: bytes, _: Json) -> Decision:
 
 
 def _deletion(id_: str) -> Edit:
-    return Edit(Target(id_), partial(_always, documents.tombstone(id_)))
+    tombstone = documents.tombstone(id_)
+    return Edit(
+        Target(id_), lambda source: Decision(tombstone, never_public=documents.NEVER_PUBLIC in source)
+    )
 
 
 def _overwrite(

@@ -6,13 +6,15 @@ import math
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from tagrec_es.reaction import Kind
 from tagrec_es.schema.changes import Change, Outcome
-from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.ids import long_hash, sync_id
+from tagrec_es.schema.reactions import Effect, ReactionChange
 from tagrec_es.stores.cluster import write_ids
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import aggregate, commonest, exists, term, where
+from tagrec_es.stores.cluster.search.reactions import reactions_of
 from tagrec_es.stores.cluster.write import pending
 from tagrec_es.stores.cluster.write.bulk import read_documents, refresh
 from tagrec_es.stores.cluster.write.ordering import ORDER_FIELDS, WriteStart
@@ -35,8 +37,8 @@ class ClusterLongWrite:
     ) -> Generator[list[Outcome | str], None, None]:
         return self._writer.write(batches, vectorizer, self._start)
 
-    def dismiss(self, dismissals: Sequence[StoredDismissal], /) -> int:
-        return self._writer.dismiss(dismissals, self._start)
+    def react(self, batches: Iterable[Sequence[ReactionChange]]) -> Generator[list[Effect], None, None]:
+        return self._writer.react(batches, self._start)
 
     def save(self, name: str, artifact: str) -> bool:
         return self._writer.save(name, artifact, self._start)
@@ -51,21 +53,22 @@ class ClusterLongWrite:
             if document["_source"].get("replaced_at", math.inf) >= self._start.time
         }
 
-    def supersede(self, user: str | None) -> Iterator[str]:
+    def supersede(self, user: str | None, kind: Kind | None) -> Iterator[str]:
         # A request that has not read the marker was pending before it, and is pending still or has landed.
         index, start, owner = self._index, self._start, None if user is None else long_hash(user)
-        self.remove([sync_id(owner)])
+        self.remove([sync_id(owner, kind)])
         for _, target in retrying(self._retries, lambda: list(pending.pending_targets(index))):
-            if target.is_post and (owner is None or target.belongs_to(owner)):
+            if target.checks and target.kind == kind and (owner is None or target.belongs_to(owner)):
                 yield target.id
         refresh(index, self._retries)
         since = {"range": {"write_id": {"gte": write_ids.write_id_before(start.time, write_ids.OVERLAP)}}}
         by_earlier = {"range": {"long_write": {"lt": start.id}}}
-        landed = where(exists("owner") if owner is None else term("owner", owner), since, by_earlier)
+        posts = exists("owner") if owner is None else term("owner", owner)
+        landed = where(reactions_of(index, user, [kind]) if kind else posts, since, by_earlier)
         yield from (hit.id for hit in index.scan(landed, {"_source": False}, retries=self._retries))
 
     def remove(self, ids: Collection[str]) -> int:
-        return self._writer.remove_unchanged(ids, self._start)
+        return self._writer.remove(ids, self._start)
 
     def _later(self, ids: Collection[str]) -> Iterator[Json]:
         stored = retrying(

@@ -20,6 +20,7 @@ from contextlib import suppress
 import msgspec
 
 from tagrec_es.errors import StoreError
+from tagrec_es.reaction import Kind
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.stores.cluster.documents import NO_PUBLIC_WORDS, PENDING
 from tagrec_es.stores.cluster.search.index import Index
@@ -30,27 +31,29 @@ from tagrec_es.stores.cluster.search.replies import binary
 class Target(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """One document that a request writes.
 
-    For a post, it also tells the user and the item to whoever knows them.
+    For a post or a reaction, it also tells the user and the item to whoever knows them.
     """
 
     id: str
     checks: tuple[int, ...] = ()
+    kind: Kind | None = None
+    """The kind of a reaction."""
 
-    @property
-    def is_post(self) -> bool:
-        """Whether the document is a post. A dismissal has one check, and any other document has none."""
-        return len(self.checks) > 1
+    @classmethod
+    def of(cls, id_: str, kind: Kind | None, erased_by: Iterable[str | int]) -> Target:
+        """Return the target of a post or a reaction, given its owner and its item's hashes."""
+        return cls(id_, tuple([_check_value(id_, value) for value in erased_by]), kind)
 
     def belongs_to(self, owner_or_item: str | int) -> bool:
-        """Return whether this is a post by that owner or of that item."""
-        return check_value(self.id, owner_or_item) in self.checks
+        """Return whether this is a post or a reaction of that owner or item."""
+        return _check_value(self.id, owner_or_item) in self.checks
 
 
 EVERY_POST = Target("*")
 """The target of a long write."""
 
 
-def check_value(post_id: str, owner_or_item: str | int) -> int:
+def _check_value(post_id: str, owner_or_item: str | int) -> int:
     """Hash a post's owner or item together with its id, so that a pending write holds no trace of either."""
     return short_hash(f"{post_id}{owner_or_item}")
 

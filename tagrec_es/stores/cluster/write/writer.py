@@ -14,15 +14,15 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from itertools import chain, count, islice
-from typing import NamedTuple
+from typing import Any, Protocol, TypeVar
 
 from tagrec_es.concurrency.forks import Lock
 from tagrec_es.concurrency.threads import started
 from tagrec_es.errors import StoreError, StoreUnavailableError
 from tagrec_es.schema.arrival import EARLIEST_STAMP, arrival_of
 from tagrec_es.schema.changes import Change, Outcome
-from tagrec_es.schema.dismissals import StoredDismissal
 from tagrec_es.schema.ids import erasure_id
+from tagrec_es.schema.reactions import Effect, ReactionChange
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import FRESH, Index
 from tagrec_es.stores.cluster.search.posts import highest_stamp
@@ -34,10 +34,14 @@ from tagrec_es.stores.cluster.write import edits
 from tagrec_es.stores.cluster.write.bulk import refresh
 from tagrec_es.stores.cluster.write.ordering import WriteStart
 from tagrec_es.stores.cluster.write.pending import pending_targets
+from tagrec_es.stores.cluster.write.reactions import ReactionBatch
 from tagrec_es.stores.cluster.write_ids import Clock
 from tagrec_es.stores.protocol import StoreMovedError
 from tagrec_es.stores.retrying import restart_time_limit, retrying, time_left, write_began
 from tagrec_es.stores.vectorizer import Vectorizer
+
+C = TypeVar("C")
+R = TypeVar("R", covariant=True)
 
 _PURGE_SECONDS = 3600
 _DELETED_AT_ONCE = 2_000
@@ -52,9 +56,15 @@ That is a search, and a shard that is searched keeps refreshing.
 """
 
 
-class _SentBatch(NamedTuple):
-    batch: edits.PostBatch
-    outcomes: Future[list[Outcome | str]]
+class _Batch(Protocol[C, R]):
+    """What `PostBatch` and `ReactionBatch` have in common."""
+
+    changes: Sequence[C]
+    positions: dict[str, tuple[int, ...]]
+    expects_new: bool
+    were_new: bool
+
+    def write(self, retries: int, clock: Clock, began: float | WriteStart, stop: threading.Event) -> R: ...
 
 
 class _SharedRefresh:
@@ -100,12 +110,30 @@ class Writer:
         vectorizer: Vectorizer | None,
         start: WriteStart | None = None,
     ) -> Generator[list[Outcome | str], None, None]:
-        """Apply batches of changes. Earlier batches are in flight while the next is read and analysed."""
-        prepare = partial(self._prepare, vectorizer, cache(self._next_stamp))
+        """Apply batches of changes to posts."""
+        return self._in_turn(partial(self._prepare, vectorizer, cache(self._next_stamp)), batches, start)
+
+    def react(
+        self, batches: Iterable[Sequence[ReactionChange]], start: WriteStart | None = None
+    ) -> Generator[list[Effect], None, None]:
+        """Apply batches of changes to reactions."""
+
+        def prepare(changes: Sequence[ReactionChange]) -> ReactionBatch:
+            return ReactionBatch(retrying(self._retries, self._open_or_create), changes)
+
+        return self._in_turn(prepare, batches, start)
+
+    def _in_turn(
+        self,
+        prepare: Callable[[Sequence[C]], _Batch[C, R]],
+        batches: Iterable[Sequence[C]],
+        start: WriteStart | None,
+    ) -> Generator[R, None, None]:
+        """Write some batches. Earlier ones are in flight while the next is read and prepared."""
         prepared = map(prepare, batches)
         if (first := next(prepared, None)) is None:
             return
-        in_flight: deque[_SentBatch] = deque()
+        in_flight: deque[tuple[_Batch[C, R], Future[R]]] = deque()
         stop, clock, were_new = threading.Event(), self._clock, False
         with self._writing():
             try:
@@ -117,14 +145,15 @@ class Writer:
                     while len(in_flight) == room or any(
                         ids & other.positions.keys() for other, _ in in_flight
                     ):
-                        yield (outcomes := _await_oldest(in_flight))
-                        were_new = all(isinstance(done, Outcome) and not done.before for done in outcomes)
+                        oldest = in_flight[0][0]
+                        yield _await_oldest(in_flight)
+                        were_new = oldest.were_new
                     batch.expects_new = were_new
                     if sent == 1:
                         clock = clock.with_max_age(_CLOCK_SECONDS)
                     began = start or (time.monotonic() if sent else write_began())
                     sending = started(self._send, batch, prepare, clock, began, stop)
-                    in_flight.append(_SentBatch(batch, sending))
+                    in_flight.append((batch, sending))
                 while in_flight:
                     yield _await_oldest(in_flight)
             finally:
@@ -138,33 +167,19 @@ class Writer:
         self._index.read_metadata()
         return saved
 
-    def dismiss(self, dismissals: Sequence[StoredDismissal], start: WriteStart | None = None) -> int:
-        """Store some dismissals, and return how many did not give way to a later change."""
-        with self._writing():
-            return edits.save_dismissals(self._index, dismissals, self._retries, start)
-
-    def undismiss(self, dismissal_id: str) -> int:
-        """Delete one dismissal. Return the number deleted, 0 or 1."""
+    def remove(self, ids: Collection[str], start: WriteStart | None = None) -> int:
+        """Delete those of some posts or reactions that no later call has changed, and return how many."""
         with self._deleting():
-            return edits.delete_dismissal(self._index, dismissal_id, self._retries)
-
-    def remove_unchanged(self, ids: Collection[str], start: WriteStart) -> int:
-        """Delete those of some posts that no later call has changed, and return how many."""
-        with self._deleting():
-            return edits.delete_posts(self._index, ids, self._retries, start)
-
-    def remove(self, post_id: str) -> int:
-        """Delete one post. Return the number deleted, 0 or 1."""
-        with self._deleting():
-            return edits.delete_post(self._index, post_id, self._retries)
+            return sum(edits.delete(self._index, ids, self._retries, start or write_began()))
 
     def remove_item(self, item: int) -> int:
-        """Delete every post of an item, and return how many there were."""
-        return self._delete_all(item, either(term("item", item), term("shown_item", item)))
+        """Delete every post, like and view of an item, and return the number of posts."""
+        fields = "item", "shown_item", "reaction.item"
+        return self._delete_all(item, either(*(term(field, item) for field in fields)))
 
     def forget(self, owner: str) -> int:
-        """Delete the posts and dismissals of a user, given their long hash. Return the number of posts."""
-        return self._delete_all(owner, either(term("owner", owner), term("dismissal.owner", owner)))
+        """Delete the posts and reactions of a user, given their long hash. Return the number of posts."""
+        return self._delete_all(owner, either(term("owner", owner), term("reaction.owner", owner)))
 
     @property
     def _index(self) -> Index:
@@ -196,12 +211,12 @@ class Writer:
 
     def _send(
         self,
-        batch: edits.PostBatch,
-        prepare: Callable[[Sequence[Change]], edits.PostBatch],
+        batch: _Batch[C, R],
+        prepare: Callable[[Sequence[C]], _Batch[C, R]],
         clock: Clock,
         began: float | WriteStart,
         stop: threading.Event,
-    ) -> list[Outcome | str]:
+    ) -> R:
         try:
             return batch.write(self._retries, clock, began, stop)
         except StoreMovedError:
@@ -222,12 +237,14 @@ class Writer:
             ids = chain((hit.id for hit in hits), stripped_ids(self._index, value))
             return list(islice(ids, _DELETED_AT_ONCE))
 
+        def delete(ids: list[str]) -> int:
+            return edits.delete(self._index, ids, self._retries, None).posts
+
         with self._deleting():
-            edits.delete_posts(self._index, [erasure_id(value)], self._retries)
-            removed = edits.delete_posts(self._index, retrying(self._retries, pending_ids), self._retries)
+            delete([erasure_id(value)])
+            removed = delete(retrying(self._retries, pending_ids))
             while True:
-                ids = retrying(self._retries, some_stored)
-                removed += edits.delete_posts(self._index, ids, self._retries)
+                removed += delete(ids := retrying(self._retries, some_stored))
                 if len(ids) < _DELETED_AT_ONCE:
                     return removed
                 restart_time_limit()
@@ -272,7 +289,7 @@ def vectors_for(
     )
 
 
-def _await_oldest(in_flight: deque[_SentBatch]) -> list[Outcome | str]:
-    outcomes = in_flight[0].outcomes.result()
+def _await_oldest(in_flight: deque[tuple[Any, Future[R]]]) -> R:
+    outcomes = in_flight[0][1].result()
     in_flight.popleft()  # It leaves the queue only now, so that it is still waited for after Ctrl-C.
     return outcomes
