@@ -108,11 +108,12 @@ class Model:
         *,
         weight: NDArray[Any] | None = None,
         group: Sequence[int] | None = None,
+        init_score: NDArray[Any] | None = None,
     ) -> Model:
         """Fit a model to rows of features, whose columns have the given names.
 
         With a `base`, the new trees are added to its trees. They may also read features that it lacks.
-        `parameters`, `weight` and `group` are passed to LightGBM.
+        `parameters`, `weight`, `group` and `init_score` are passed to LightGBM.
         """
         library, start = _import_lightgbm(), None
         if base:
@@ -123,7 +124,7 @@ class Model:
             start = base._with_unused_features(added)._booster
         parameters = _REPEATABLE | parameters
         dataset = library.Dataset(
-            features, labels, weight=weight, group=group, feature_name=list(names), params=parameters
+            features, labels, weight=weight, group=group, init_score=init_score, feature_name=list(names), params=parameters
         )
         return cls(library.train(parameters, dataset, init_model=start).model_to_string())
 

@@ -14,7 +14,7 @@ from statistics import fmean
 import numpy as np
 
 from tagrec_es.items.learned import features
-from tagrec_es.items.learned.rankers import Ranker
+from tagrec_es.items.learned.rankers import Ranker, scores_of, starting_scores
 from tagrec_es.ranker.model import Fit, Model
 from tagrec_es.results import Progress, RankerReport
 from tagrec_es.snapshot.arrays import Ints
@@ -34,7 +34,7 @@ _ROUNDS = 8
 """How many rounds of examples are made at most. Each round splits the training posts of the last one."""
 _REPLAYED_POSTS = 250_000
 """How many posts one way of splitting may load over all of its rounds."""
-_USERS = 750
+_USERS = 1_200
 """How many examples one way of splitting may make over all of its rounds."""
 _VALIDATION_USERS = 1_000
 _MIN_EXAMPLES = 100
@@ -43,11 +43,12 @@ _MIN_VALIDATION_USERS = 30
 _TREES = {
     "objective": "lambdarank",
     "num_iterations": 60,
-    "learning_rate": 0.12,
+    "learning_rate": 0.1,
     "num_leaves": 12,
     "min_data_in_leaf": 300,
     "lambda_l2": 10,
-    "feature_fraction": 0.5,
+    "feature_fraction": 0.3,
+    "lambdarank_truncation_level": 100,
     "max_bin": 63,
     "num_threads": 1,
     "monotone_constraints": [1] * 2 * len(features.MONOTONE) + [0] * len(features.CONTEXT),
@@ -107,13 +108,14 @@ def _lambdarank(training_set: Sequence[tuple[ItemExample, float]]) -> Model:
         np.concatenate(saved),
         _TREES,
         group=sizes,
+        init_score=np.concatenate(list(map(starting_scores, matrices))),
         weight=np.repeat(weights, sizes),
     )
 
 
 def _ndcg(ranker: Ranker, examples: Sequence[ItemExample]) -> float:
     def ndcg(example: ItemExample) -> float:
-        ranked = np.argsort(-ranker.predict(features.NAMES, example.features), kind="stable")
+        ranked = np.argsort(-scores_of(ranker, example.features), kind="stable")
         hits = metrics.hits(ranked.tolist(), set(example.saved.nonzero()[0].tolist()))
         return float(metrics.ndcg(hits, example.relevant)[-1])
 

@@ -18,7 +18,6 @@ from tagrec_es.snapshot.snapshot import Snapshot
 _INTERACTIONS = 300
 """How many of the interactions nearest to the present are looked at."""
 _SHARE = 0.9
-_POWER = 1
 _SHORTEST = 7 * DAY
 
 
@@ -49,4 +48,4 @@ class Ageing(NamedTuple):
     def freshness(self, snapshot: Snapshot, items: Ints) -> Floats:
         """Return a factor for each item, which is 1 within the lifetime and falls as 1 / age after it."""
         ages = self.present - snapshot.time.take(snapshot.first_posts(items))
-        return (self.lifetime / np.maximum(ages, self.lifetime)) ** _POWER
+        return self.lifetime / np.maximum(ages, self.lifetime)

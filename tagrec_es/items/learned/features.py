@@ -186,7 +186,7 @@ def _by_name(*functions: Feature) -> dict[str, Feature]:
     return {function.__name__: function for function in functions}
 
 
-VERSION = 2
+VERSION = 3
 """Raise this whenever a feature's name or values change, since a trained ranker depends on both."""
 
 COLLABORATIVE = _by_name(

@@ -14,7 +14,7 @@ from tagrec_es.items.learned.dismissed import DismissedProfile, delayed
 from tagrec_es.items.learned.features import COLLABORATIVE, NAMES, POPULARITY, TAGS, TEXT
 from tagrec_es.items.learned.meaning import FeedMeaning, Nearest
 from tagrec_es.items.learned.profile import user_profile
-from tagrec_es.items.learned.rankers import USER_BLEND, Ranker
+from tagrec_es.items.learned.rankers import USER_BLEND, Ranker, scores_of
 from tagrec_es.items.learned.reranking import Entry, Interests, in_batches, rerank
 from tagrec_es.items.method import ItemQuery, ReasonReference, Scores
 from tagrec_es.snapshot.arrays import Floats, Ints, look_up
@@ -94,7 +94,7 @@ def _scores(ranker: Ranker, candidates: CandidateItems, matrix: Floats, meaning:
         # Being close in meaning is personal evidence too, for which the blend gives 1.
         bonus[meaning.nearest.is_close & (personal == 0)] += 1
         return USER_BLEND.predict(NAMES, matrix) + bonus
-    scores = ranker.predict(NAMES, matrix)
+    scores = scores_of(ranker, matrix)
     if bonus.any():  # A trained ranker has a scale of its own.
         scores = scores + bonus * scores[unfiltered].std() / (
             USER_BLEND.predict(NAMES, matrix[unfiltered]).std() or 1

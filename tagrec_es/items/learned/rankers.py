@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from tagrec_es.items.learned.features import COLLABORATIVE, POPULARITY, RELATIVE, TAGS, TEXT
+from tagrec_es.items.learned.features import COLLABORATIVE, NAMES, POPULARITY, RELATIVE, TAGS, TEXT
 from tagrec_es.snapshot.arrays import Floats
 
 _HALFWAY = 3
@@ -73,7 +73,7 @@ class Blend:
 USER_BLEND = Blend(
     {
         "nearby": (0.5, 0),
-        "nearby_after": (0.5, 1),
+        "nearby_after": (0.5, 1.25),
         "nearby_recently": (0, 1),
         "neighbour_votes": (0.5, 0.25),
         "cirtt": (0.25, 0.25),
@@ -81,14 +81,26 @@ USER_BLEND = Blend(
         "ridge": (0, 1),
         "tag_votes": (0.75, 0),
         "community_tag_votes": (0.5, 0),
-        "tag_cosine": (0.25, 0.5),
-        "word_votes": (0.25, 0),
+        "tag_cosine": (0.25, 0.75),
+        "word_votes": (0.25, 0.25),
         "word_cosine": (0.5, 0.5),
         "saves": (0.4, 0.1),
         "trend": (0.4, 0),
+        "early_popularity": (0.25, 0),
     }
 )
-"""The blend of `recommend_items`."""
+"""The blend of the feed. Trained rankers build on it: a change needs a new `features.VERSION`."""
+
+
+def starting_scores(features: NDArray[Any]) -> Floats:
+    """Return the scores that a trained ranker's trees correct. A site's few examples go further that way."""
+    return USER_BLEND.predict(NAMES, features) / 2
+
+
+def scores_of(ranker: Ranker, features: NDArray[Any]) -> Floats:
+    """Return the scores of one call's candidates, given all their features."""
+    scores = ranker.predict(NAMES, features)
+    return scores if ranker is USER_BLEND else scores + starting_scores(features)
 
 
 def shipped() -> Ranker:
