@@ -42,8 +42,8 @@ _MIN_VALIDATION_USERS = 30
 
 _TREES = {
     "objective": "lambdarank",
-    "num_iterations": 60,
-    "learning_rate": 0.1,
+    "num_iterations": 120,
+    "learning_rate": 0.07,
     "num_leaves": 12,
     "min_data_in_leaf": 300,
     "lambda_l2": 10,
