@@ -124,7 +124,13 @@ class Model:
             start = base._with_unused_features(added)._booster
         parameters = _REPEATABLE | parameters
         dataset = library.Dataset(
-            features, labels, weight=weight, group=group, init_score=init_score, feature_name=list(names), params=parameters
+            features,
+            labels,
+            weight=weight,
+            group=group,
+            init_score=init_score,
+            feature_name=list(names),
+            params=parameters,
         )
         return cls(library.train(parameters, dataset, init_model=start).model_to_string())
 

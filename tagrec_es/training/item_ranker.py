@@ -42,8 +42,8 @@ _MIN_VALIDATION_USERS = 30
 
 _TREES = {
     "objective": "lambdarank",
-    "num_iterations": 120,
-    "learning_rate": 0.07,
+    "num_iterations": 60,
+    "learning_rate": 0.1,
     "num_leaves": 12,
     "min_data_in_leaf": 300,
     "lambda_l2": 10,
@@ -51,7 +51,6 @@ _TREES = {
     "lambdarank_truncation_level": 100,
     "max_bin": 63,
     "num_threads": 1,
-    "monotone_constraints": [1] * 2 * len(features.MONOTONE) + [0] * len(features.CONTEXT),
 }
 
 

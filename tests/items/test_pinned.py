@@ -14,8 +14,8 @@ from tests.evaluation import generated
 from tests.items.sites import first_block
 
 DAY = 86_400
-PINNED = json.loads(Path(__file__).with_name("features-2.json").read_text())
-"""The features of version 2, as release 034f3d4 computed them. Each list is in the order of `items`."""
+PINNED = json.loads(Path(__file__).with_name("features-3.json").read_text())
+"""The features of version 3. Each list is in the order of `items`."""
 
 
 def small_site():

@@ -14,13 +14,21 @@ from tagrec_es.items.description import describe
 from tagrec_es.items.learned import features
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.request import ItemFilters
-from tagrec_es.schema.ids import item_hash
+from tagrec_es.schema.ids import item_hash, short_hash
+from tagrec_es.schema.records import LIKE, VIEW, PostRecord
 from tagrec_es.snapshot.arrays import is_in_sorted, look_up, sum_by_key, unique_inverse
 from tagrec_es.snapshot.base import build_base
 from tagrec_es.snapshot.lists import CsrLists
 from tagrec_es.snapshot.profile import Profile
 from tagrec_es.snapshot.snapshot import Snapshot
 from tests.items.sites import DAY, first_block, holding, random_post, random_site, record
+
+
+def reaction_like(rng, other):
+    """Return the record of a like or a view that has the user and the item of another record."""
+    kind, time = rng.choice([LIKE, VIEW]), rng.randrange(40) * DAY
+    id_ = short_hash(f"{other.user} {other.item} {kind}")
+    return PostRecord(id_, other.user, other.item, time, (), 0, "", kind=kind, weight=rng.randint(1, 3))
 
 
 def shown(snapshot, item):
@@ -35,13 +43,17 @@ def shown(snapshot, item):
 
 def contents(snapshot):
     """Return all that a method can read, with ids in place of the snapshot's indices."""
-    posts, ids = snapshot.live_posts(), snapshot.posts.ids
+    posts, ids, rows = snapshot.live_posts(), snapshot.posts.ids, snapshot.timeline[0]
     found = {
-        "size": snapshot.size,
+        "size": (snapshot.size, snapshot.post_count),
+        "rows": sorted(snapshot.columns().ids.tolist()),
+        "posts of": {
+            snapshot.items.ids[item]: ids[snapshot.posts_of[item]].tolist() for item in snapshot.item[posts]
+        },
         "timeline": ids[snapshot.timeline[0]].tolist(),
         "until": [snapshot.posts_until(day * DAY) for day in (-1, 7, 50)],
         "most saved": snapshot.items.ids[snapshot.most_saved()].tolist(),
-        "shown": {shown(snapshot, item) for item in snapshot.by_item.sizes.nonzero()[0].tolist()},
+        "shown": {shown(snapshot, item) for item in snapshot.posts_of.sizes.nonzero()[0].tolist()},
         "pages": {
             snapshot.item_for_link(-1, page) == item
             for item, page in zip(snapshot.item[posts], snapshot.pages(snapshot.item[posts]), strict=True)
@@ -50,12 +62,12 @@ def contents(snapshot):
     for name in ("user", "item", "tag", "word"):
         lists, keys = getattr(snapshot, f"by_{name}"), getattr(snapshot, f"{name}s")
         found[name] = {keys.ids[key]: ids[lists[key]].tolist() for key in lists.sizes.nonzero()[0]}
-    starts = snapshot.by_user.starts(snapshot.user[posts])
-    for row, position in zip(posts, snapshot.history_positions(posts, starts) - starts, strict=True):
+    starts = snapshot.by_user.starts(snapshot.user[rows])
+    for row, position in zip(rows, snapshot.history_positions(rows, starts) - starts, strict=True):
         found[ids[row]] = (
             snapshot.users.ids[snapshot.user[row]],
             snapshot.items.ids[snapshot.item[row]],
-            (snapshot.time[row], snapshot.title[row], position),
+            (snapshot.time[row], snapshot.title[row], snapshot.kind[row], snapshot.weight[row], position),
             snapshot.tags.ids[snapshot.tags_of[row]].tolist(),
             snapshot.words.ids[snapshot.words_of[row]].tolist(),
         )
@@ -65,8 +77,11 @@ def contents(snapshot):
 def answers(snapshot, records, user):
     """Return every method's list, scores and reasons, and the learned ranker's features."""
     asker = record(Post(user, "any")).user
-    profile = Profile(user, (stored for stored in records if stored.user == asker))
-    query = ItemQuery(snapshot, profile, 30 * DAY, ItemFilters(), Settings(), record(Post(user, "i1")).item)
+    posts, reactions = (
+        Profile(user, (one for one in records if one.user == asker and bool(one.kind) == reacted))
+        for reacted in (False, True)
+    )
+    query = ItemQuery(snapshot, posts, 30 * DAY, ItemFilters(), Settings(), reactions=reactions)
     found = [features.matrix(first_block(query)).tolist()]
     for method in (lambda q: learned.recommend(learned.shipped(), q), *METHODS.values()):
         scores = method(query)
@@ -92,10 +107,12 @@ def test_changes_give_what_building_afresh_gives(seed, start, monkeypatch):
             new = msgspec.structs.replace(
                 new, stamp=rng.randrange(3), first_time=first_time, link=rng.randrange(2)
             )
+            if seed > 1 and rng.random() < 0.5:
+                new = reaction_like(rng, rng.choice([new, *list(records.values())[-5:]]))
             if rng.random() < 0.6:
                 changes[new.id] = new
             else:
-                changes[rng.choice([*records, new.id])] = None
+                changes[rng.choice([*records, new.id][-rng.choice([8, 999]) :])] = None
         snapshot = snapshot.after(changes)
         records = {id_: stored for id_, stored in (records | changes).items() if stored}
         if rng.random() < 0.3:

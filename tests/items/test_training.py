@@ -1,22 +1,31 @@
 """Tests the fitting of the item ranker."""
 
+import numpy as np
 import pytest
 
 from tagrec_es import Post, Settings
 from tagrec_es.items import learned
 from tagrec_es.items.learned import features
+from tagrec_es.items.vocabulary import EMPTY_VOCABULARY
+from tagrec_es.schema.reactions import changes_for
+from tagrec_es.snapshot.snapshot import Snapshot
 from tagrec_es.training import item_ranker as training
-from tagrec_es.training import splits
-from tagrec_es.training.item_examples import replay
+from tagrec_es.training.item_examples import RowSplit, Site
 from tests.items.sites import DAY, holding, kinds, names, novelty_site, random_site, record
+from tests.items.test_likes import FILMS, tastes
 
 SITE = novelty_site()
+
+
+def site_of(posts, reactions=()):
+    records = [*map(record, posts), *(one.reaction.record(one.id) for one in changes_for(reactions))]
+    return Site(Snapshot.of(records), Settings(), EMPTY_VOCABULARY)
 
 
 @pytest.fixture(scope="module")
 def fitted():
     stages = []
-    return training.fit(SITE, learned.shipped(), Settings(), lambda *stage: stages.append(stage)), stages
+    return training.fit(site_of(SITE), learned.shipped(), lambda *stage: stages.append(stage)), stages
 
 
 def test_training_learns_what_the_blend_cannot_know(fitted):
@@ -28,7 +37,7 @@ def test_training_learns_what_the_blend_cannot_know(fitted):
 
 def test_the_same_posts_give_the_same_ranker_which_is_then_no_better(fitted):
     (better, first), _ = fitted
-    again, report = training.fit(SITE, better, Settings())
+    again, report = training.fit(site_of(SITE), better)
     assert again is None
     assert report.before == report.after == first.after
 
@@ -63,7 +72,7 @@ def test_the_trained_ranker_serves_but_not_strangers_or_seeds(fitted):
     ids=["none", "few", "one user", "nothing shared"],
 )
 def test_no_ranker_is_fitted_to_too_few_examples(posts):
-    better, report = training.fit(posts, learned.shipped(), Settings())
+    better, report = training.fit(site_of(posts), learned.shipped())
     assert (better, report.before, report.after) == (None, None, None)
 
 
@@ -76,8 +85,8 @@ def test_an_example_does_not_see_its_answer():
     ]
 
     def example(answer):
-        split = splits.Split(past, [Post("ada", answer, ["telltale"], time=9)])
-        [found] = replay(split, {post: record(post) for post in split.train + split.test}, Settings(), 10)
+        site = site_of([*past, Post("ada", answer, ["telltale"], time=9)])
+        [found] = site.replay(RowSplit(site.rows[:-1], site.rows[-1:]), 10)
         return found
 
     b, c = example("b"), example("c")
@@ -88,9 +97,16 @@ def test_an_example_does_not_see_its_answer():
 
 def test_no_held_back_post_is_learnt_from(monkeypatch):
     replayed = []
-    monkeypatch.setattr(training, "replay", lambda split, *_: replayed.append(split) or [])
+    monkeypatch.setattr(Site, "replay", lambda _, split, most: replayed.append(split) or [])
     monkeypatch.setattr(training, "_MIN_VALIDATION_USERS", 0)
-    training.fit(SITE, learned.shipped(), Settings())
+    training.fit(site_of(SITE), learned.shipped())
     held_back = {post for split in replayed[:2] for post in split.test}
     assert len(replayed) > 2
-    assert all(held_back.isdisjoint(split.train + split.test) for split in replayed[2:])
+    assert all(held_back.isdisjoint(np.concatenate(split)) for split in replayed[2:])
+
+
+def test_likes_make_examples_and_the_catalogue_is_not_held_back():
+    site = site_of(FILMS, tastes())
+    examples = site.replay(site.newest_of_each_user(site.rows), 1_000)
+    assert [example.relevant for example in examples] == [3] * 120
+    assert all(example.saved.sum() == 3 for example in examples)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tagrec_es import AddResult, Post, Recommender, StoreUnavailableError
+from tagrec_es import AddResult, Post, Reaction, Recommender, StoreUnavailableError
 from tagrec_es.concurrency.threads import started
 from tagrec_es.items import Scores
 from tagrec_es.post import ImportedPost
@@ -399,3 +399,16 @@ def test_a_late_dismissal_does_not_outlast_forget(recommender, abandon):
     recommender.forget("ada")
     arrive()
     assert list(recommender.dismissals()) == []
+
+
+def test_a_late_like_undoes_no_erasure_no_sync_and_no_privacy(recommender, abandon):
+    likes = [Reaction(user, item, time=1) for user, item in ("a1", "b2", "c3", "d4", "e5")]
+    recommender.react([hidden := replace(likes[4], private=True)])
+    arrive = abandon(lambda writer: writer.react(likes))
+    recommender.forget("a")
+    recommender.remove_item("2")
+    recommender.unreact("c", "3")
+    recommender.sync_reactions([], kinds=["like"], user="d")
+    recommender.react([hidden])
+    arrive()
+    assert list(recommender.reactions()) == [hidden]

@@ -205,13 +205,13 @@ TAGS = _by_name(tag_votes, community_tag_votes, tag_cosine)
 TEXT = _by_name(word_votes, word_cosine)
 POPULARITY = _by_name(saves, trend, recent_saves, early_popularity)
 CONTEXT = _by_name(age, relative_popularity, idle_time, overlap, future_share)
-MONOTONE = COLLABORATIVE | TAGS | TEXT | POPULARITY
-"""A larger value of any of these features never makes an item a worse choice."""
+EVIDENCE = COLLABORATIVE | TAGS | TEXT | POPULARITY
+"""These features speak for a candidate, and are 0 if nothing does."""
 
-RELATIVE = {name: f"{name}_share" for name in MONOTONE}
-"""The name of the column that holds each monotone feature as a share of the best candidate's."""
+RELATIVE = {name: f"{name}_share" for name in EVIDENCE}
+"""The name of the column that holds each of them as a share of the best candidate's."""
 
-NAMES = (*RELATIVE.values(), *MONOTONE, *CONTEXT)
+NAMES = (*RELATIVE.values(), *EVIDENCE, *CONTEXT)
 """The names of all columns, in order."""
 
 
@@ -221,13 +221,13 @@ def matrix(candidates: CandidateItems, needed: Container[str] = NAMES) -> Floats
     Shares refer to the best candidate that there would be without filters.
     """
     columns = np.zeros((len(NAMES), len(candidates)))
-    shares, monotone = columns[: len(MONOTONE)], columns[len(MONOTONE) : 2 * len(MONOTONE)]
-    for column, (name, feature) in zip(columns[len(MONOTONE) :], (MONOTONE | CONTEXT).items(), strict=True):
+    shares, evidence = columns[: len(EVIDENCE)], columns[len(EVIDENCE) : 2 * len(EVIDENCE)]
+    for column, (name, feature) in zip(columns[len(EVIDENCE) :], (EVIDENCE | CONTEXT).items(), strict=True):
         if name in needed:
             column[:] = feature(candidates)
     # One co-saver is often the only one, so a share of the best discounted value would undo the discount.
-    monotone[len(COLLABORATIVE) :] *= candidates.discounts
-    best = monotone[:, : candidates.unfiltered_count].max(axis=1, initial=0, keepdims=True)
-    monotone[: len(COLLABORATIVE)] *= candidates.discounts
-    np.divide(monotone, np.where(best > 0, best, 1), out=shares)
+    evidence[len(COLLABORATIVE) :] *= candidates.discounts
+    best = evidence[:, : candidates.unfiltered_count].max(axis=1, initial=0, keepdims=True)
+    evidence[: len(COLLABORATIVE)] *= candidates.discounts
+    np.divide(evidence, np.where(best > 0, best, 1), out=shares)
     return columns.T

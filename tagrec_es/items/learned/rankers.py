@@ -94,7 +94,7 @@ USER_BLEND = Blend(
 
 def starting_scores(features: NDArray[Any]) -> Floats:
     """Return the scores that a trained ranker's trees correct. A site's few examples go further that way."""
-    return USER_BLEND.predict(NAMES, features) / 4
+    return USER_BLEND.predict(NAMES, features) / 2
 
 
 def scores_of(ranker: Ranker, features: NDArray[Any]) -> Floats:

@@ -1,0 +1,196 @@
+"""Likes and views shape the feed of a site where one person writes an item and many read it."""
+
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from tagrec_es import Post, Reaction
+from tagrec_es.items import METHODS
+from tagrec_es.items.learned import neighbourhood
+from tagrec_es.results import is_public
+from tests.items.sites import DAY, NOW, holding, names, news_site
+
+FILMS = [Post("shop", f"f{n}", [f"genre{n % 7}"], f"Film{n}", time=0) for n in range(240)]
+
+
+def tastes(time=None):
+    """Return the likes of 120 users, who each keep to one of four groups of films that no tag tells apart."""
+    rng = random.Random(0)
+    return [
+        Reaction(f"u{user}", f"f{60 * (user % 4) + film}", time=time and time + rng.randrange(DAY))
+        for user in range(120)
+        for film in rng.sample(range(60), 15)
+    ]
+
+
+def group_of(item):
+    return int(item[1:]) // 60
+
+
+@pytest.fixture
+def shop():
+    with holding(FILMS) as recommender:
+        recommender.react(tastes())
+        yield recommender
+
+
+@pytest.mark.parametrize("time", [None, NOW])
+def test_likes_find_the_users_group_with_and_without_times(time):
+    with holding(FILMS) as recommender:
+        recommender.react(tastes(time))
+        for user in range(8):
+            assert set(map(group_of, names(recommender.recommend_items(f"u{user}")))) == {user % 4}
+
+
+@pytest.mark.parametrize("method", [None, "cirtt", "cf-binary"])
+def test_each_reason_says_liked_names_a_title_and_is_true(shop, method):
+    fans = {}
+    for like in tastes():
+        fans.setdefault(like.item, set()).add(like.user)
+    reasons = [
+        (one.item, reason) for one in shop.recommend_items("u1", method=method) for reason in one.reasons
+    ]
+    assert any(reason.kind in ("saved-with", "similar-users") for _, reason in reasons)
+    for item, reason in reasons:
+        if reason.kind == "saved-with":
+            own = fans[reason.subject.replace("Film", "f")]
+            assert "u1" in own
+            assert own & fans[item]
+        if reason.kind in ("saved-with", "similar-users", "popular-item"):
+            assert "liked" in str(reason)
+        if reason.kind == "popular-item":
+            assert str(reason) == f"it is popular, liked by {len(fans[item])} people"
+
+
+def test_private_reactions_serve_their_user_and_change_nothing_for_anybody_else(shop):
+    def lists():
+        feeds = [
+            shop.recommend_items(user, method=name, now=NOW)
+            for user in (None, "u1")
+            for name in (None, *METHODS)
+        ]
+        return feeds, shop.similar_items("f61", now=NOW), shop.suggest_tags(item="f61", now=NOW)
+
+    before = lists()
+    shop.react(Reaction("me", f"f{n}", "view") for n in range(60, 70))
+    shop.react(Reaction("me", f"f{n}", private=True) for n in range(70, 75))
+    assert lists() == before
+    feed = shop.recommend_items("me")
+    assert set(map(group_of, names(feed))) == {1}
+    naming = [reason for one in feed for reason in one.reasons if reason.subject.startswith("Film")]
+    assert naming
+    assert not any(map(is_public, naming))
+    assert all(is_public(reason) for one in shop.recommend_items("u1") for reason in one.reasons)
+
+
+def test_likes_change_no_tag_and_no_description(shop):
+    with holding(FILMS) as plain:
+        for ask in (
+            lambda one: one.suggest_tags(user="u1", item="f61", title="Film61", now=NOW),
+            lambda one: one.tags(),
+        ):
+            assert ask(shop) == ask(plain)
+    [shown] = shop.recommend_items(only=["f61"])
+    assert (shown.title, shown.tags, shown.time) == (FILMS[61].title, FILMS[61].tags, FILMS[61].time)
+
+
+@pytest.mark.parametrize(
+    ("weak", "strong"),
+    [
+        ({"kind": "view"}, {"kind": "like"}),
+        ({"weight": 2}, {"weight": 500}),
+        ({"kind": "view", "weight": 0}, {"kind": "view", "weight": 0.5}),
+    ],
+)
+def test_the_stronger_interest_leads(shop, weak, strong):
+    for user, (first, second) in {"me": (weak, strong), "you": (strong, weak)}.items():
+        shop.react(Reaction(user, f"f{n}", time=NOW, **first) for n in range(8))
+        shop.react(Reaction(user, f"f{n}", time=NOW, **second) for n in range(60, 68))
+    leading = [
+        Counter(map(group_of, names(shop.recommend_items(user)))).most_common(1)[0][0]
+        for user in ("me", "you")
+    ]
+    assert leading == [1, 0]
+
+
+def test_many_views_do_not_crowd_out_the_likes():
+    pages = [Post("shop", f"p{n}", title=f"Page{n}", time=0) for n in range(500)]
+    with holding(FILMS + pages) as recommender:
+        recommender.react([*tastes(), *(Reaction("u1", page.item, "view", time=NOW) for page in pages[:400])])
+        assert {item[0] + str(group_of(item)) for item in names(recommender.recommend_items("u1"))} == {"f1"}
+
+
+def test_a_liked_item_without_a_public_post_is_never_named(shop):
+    liked = [like.item for like in tastes() if like.user == "u1"]
+    for item in liked[:12]:
+        shop.remove("shop", item)
+    subjects = {
+        one.subject
+        for result in shop.recommend_items("u1")
+        for one in result.reasons
+        if one.kind == "saved-with"
+    }
+    assert set() < subjects <= {item.replace("f", "Film") for item in liked[12:]}
+
+
+def test_a_dismissal_overrules_a_view_and_a_seen_item_stays_among_related_ones(shop):
+    shop.react(
+        [Reaction("me", "f61", "view"), Reaction("you", "f61", "view"), Reaction("you", "f61", "dismiss")]
+    )
+    assert shop.recommend_items("me")[0].reasons[0].kind != "fallback"
+    assert shop.recommend_items("you")[0].reasons[0].kind == "fallback"
+    [like_it] = shop.similar_items("f62", limit=1)
+    shop.react([Reaction("me", like_it.item, "view")])
+    assert names(shop.similar_items("f62", user="me", limit=1)) == [like_it.item]
+
+
+@pytest.mark.parametrize("time", [NOW - 1, 1, NOW + 900 * DAY])
+def test_one_account_that_likes_and_views_its_own_and_others_items_takes_few_places(time):
+    site = news_site()
+    spam = [Post("spammer", f"spam{n}", [f"t{n % 5}"], f"Pills{n}", time=NOW - n) for n in range(100)]
+    rng = random.Random(0)
+    with holding(site + spam) as recommender:
+        recommender.react(
+            Reaction(f"u{rng.randrange(150)}", post.item, time=post.time.timestamp() + 60)
+            for post in site[::2] * 2
+        )
+        before = [set(names(recommender.recommend_items(f"u{n}", now=NOW))) for n in range(30)]
+        recommender.react(
+            Reaction("spammer", post.item, kind, 1e300, time, private=False)
+            for post in spam + site[-400::3]
+            for kind in ("like", "view")
+        )
+        feeds = [names(recommender.recommend_items(f"u{n}", now=NOW)) for n in range(30)]
+    places = [sum(item.startswith("spam") for item in feed) for feed in feeds]
+    assert max(places) <= 2
+    assert sum(places) <= 15
+    assert sum(len(old & set(new)) for old, new in zip(before, feeds, strict=True)) >= 240
+
+
+def test_a_site_of_news_gets_a_fresh_feed_and_a_site_of_classics_does_not():
+    def ages(likes_of_old_items):
+        rng = random.Random(0)
+        posts = [
+            Post(f"u{rng.randrange(60)}", f"q{n}", [f"t{rng.randrange(40)}"], f"Q{n}", time=NOW - n * DAY / 5)
+            for n in range(2_500)
+        ]
+        with holding(posts) as recommender:
+            recommender.react(
+                Reaction(f"u{n % 60}", f"q{rng.randrange(2_500)}", time=NOW - n)
+                for n in range(likes_of_old_items)
+            )
+            feeds = [recommender.recommend_items(f"u{n}", now=NOW) for n in range(20)]
+        return np.array([(NOW - one.time.timestamp()) / DAY for feed in feeds for one in feed])
+
+    assert (ages(0) > 90).mean() < 0.1
+    assert (ages(600) > 90).mean() > 0.5
+
+
+def test_conjugate_gradients_solve_the_ridge():
+    rows = np.random.default_rng(0).random((40, 300)) < 0.1
+    rows = rows / np.sqrt(rows.sum(axis=1, keepdims=True))
+    matrix, target = rows @ rows.T + 4 * np.eye(40), rows[:, :30].sum(axis=1)
+    solved = neighbourhood._conjugate_gradients(matrix.__matmul__, target)
+    assert solved == pytest.approx(np.linalg.solve(matrix, target), abs=1e-3)
