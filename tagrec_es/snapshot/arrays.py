@@ -100,6 +100,13 @@ def first_of_each(keys: Ints, ranks: Ints) -> Mask:
     return is_first
 
 
+def earlier_with_key(keys: Ints) -> Ints:
+    """Count, for each entry, the entries before it that have its key."""
+    order, earlier = keys.argsort(kind="stable"), np.empty(len(keys), np.intp)
+    earlier[order] = np.arange(len(keys)) - keys[order].searchsorted(keys[order])
+    return earlier
+
+
 def join_sorted(keys: NDArray[Any], ascending: NDArray[Any], values: Ints) -> CooPairs:
     """Return some keys × each of the `values` that stands beside the same key in `ascending`."""
     starts = ascending.searchsorted(keys)

@@ -63,8 +63,8 @@ class Snapshot(PostArrays):
         return self.posts_of.lengths(items) > 0
 
     def first_posts(self, items: Ints) -> Ints:
-        """Return each item's first post to arrive."""
-        return self.posts_of.first(items)
+        """Return each item's first post to arrive. An item without a post gives its first reaction."""
+        return self.by_item.first(items)
 
     def latest(self, lists: CsrLists, keys: Ints) -> Floats:
         """Return the later time of each key's last two posts, given `by_item` or another list of posts.

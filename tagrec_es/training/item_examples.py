@@ -15,7 +15,7 @@ from tagrec_es.items.request import ItemFilters
 from tagrec_es.items.vocabulary import HashedVocabulary
 from tagrec_es.schema.records import POST
 from tagrec_es.settings import Settings
-from tagrec_es.snapshot.arrays import Ints
+from tagrec_es.snapshot.arrays import Ints, earlier_with_key
 from tagrec_es.snapshot.base import build_base
 from tagrec_es.snapshot.profile import Profile
 from tagrec_es.snapshot.snapshot import Snapshot
@@ -62,13 +62,7 @@ class Site:
     def newest_of_each_user(self, rows: Ints) -> RowSplit:
         """Hold back each user's newest fifth, rounded down, as `splits.newest_of_each_user` does."""
         users = self._snapshot.user.take(rows)
-        by_user, counts, later = (
-            users.argsort(kind="stable"),
-            np.bincount(users),
-            np.empty(len(rows), np.intp),
-        )
-        later[by_user] = counts.cumsum().take(users[by_user]) - np.arange(len(rows))
-        is_test = later <= counts.take(users) // 5
+        is_test = earlier_with_key(users[::-1])[::-1] < np.bincount(users).take(users) // 5
         return RowSplit(rows[~is_test], rows[is_test])
 
     def newest_of_all(self, rows: Ints) -> RowSplit:

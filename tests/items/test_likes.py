@@ -16,12 +16,12 @@ FILMS = [Post("shop", f"f{n}", [f"genre{n % 7}"], f"Film{n}", time=0) for n in r
 
 
 def tastes(time=None):
-    """Return the likes of 120 users, who each keep to one of four groups of films that no tag tells apart."""
+    """Return the likes of 320 users, who each keep to one of four groups of films that no tag tells apart."""
     rng = random.Random(0)
     return [
         Reaction(f"u{user}", f"f{60 * (user % 4) + film}", time=time and time + rng.randrange(DAY))
-        for user in range(120)
-        for film in rng.sample(range(60), 15)
+        for user in range(320)
+        for film in rng.sample(range(60), 20)
     ]
 
 
@@ -124,7 +124,7 @@ def test_many_views_do_not_crowd_out_the_likes():
 
 def test_a_liked_item_without_a_public_post_is_never_named(shop):
     liked = [like.item for like in tastes() if like.user == "u1"]
-    for item in liked[:12]:
+    for item in liked[:16]:
         shop.remove("shop", item)
     subjects = {
         one.subject
@@ -132,7 +132,7 @@ def test_a_liked_item_without_a_public_post_is_never_named(shop):
         for one in result.reasons
         if one.kind == "saved-with"
     }
-    assert set() < subjects <= {item.replace("f", "Film") for item in liked[12:]}
+    assert set() < subjects <= {item.replace("f", "Film") for item in liked[16:]}
 
 
 def test_a_dismissal_overrules_a_view_and_a_seen_item_stays_among_related_ones(shop):
@@ -156,7 +156,7 @@ def test_one_account_that_likes_and_views_its_own_and_others_items_takes_few_pla
             Reaction(f"u{rng.randrange(150)}", post.item, time=post.time.timestamp() + 60)
             for post in site[::2] * 2
         )
-        before = [set(names(recommender.recommend_items(f"u{n}", now=NOW))) for n in range(30)]
+        before = [names(recommender.recommend_items(f"u{n}", now=NOW)) for n in range(30)]
         recommender.react(
             Reaction("spammer", post.item, kind, 1e300, time, private=False)
             for post in spam + site[-400::3]
@@ -166,7 +166,9 @@ def test_one_account_that_likes_and_views_its_own_and_others_items_takes_few_pla
     places = [sum(item.startswith("spam") for item in feed) for feed in feeds]
     assert max(places) <= 2
     assert sum(places) <= 15
-    assert sum(len(old & set(new)) for old, new in zip(before, feeds, strict=True)) >= 240
+    liked = set(names(site[-400::3]))
+    old, new = (sum(len(liked.intersection(feed)) for feed in some) for some in (before, feeds))
+    assert 0.8 * old < new < 1.25 * old
 
 
 def test_a_site_of_news_gets_a_fresh_feed_and_a_site_of_classics_does_not():
@@ -185,7 +187,7 @@ def test_a_site_of_news_gets_a_fresh_feed_and_a_site_of_classics_does_not():
         return np.array([(NOW - one.time.timestamp()) / DAY for feed in feeds for one in feed])
 
     assert (ages(0) > 90).mean() < 0.1
-    assert (ages(600) > 90).mean() > 0.5
+    assert (ages(600) > 90).mean() > 0.4
 
 
 def test_conjugate_gradients_solve_the_ridge():

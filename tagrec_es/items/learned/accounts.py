@@ -2,7 +2,7 @@
 
 - An item that rests on one account's post takes one of that account's places, which `reranking` limits.
 - Such an item counts for less if the account has many of them, or if the post has unusually many tags.
-- An account that saves many of other people's items can neither lift nor bury them.
+- An account that saves or likes many of other people's items can neither lift nor bury them.
 """
 
 from __future__ import annotations
@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tagrec_es.items.learned.reranking import NO_ACCOUNT, PLACES_PER_ACCOUNT
-from tagrec_es.items.popular import popular_from
 from tagrec_es.snapshot.arrays import Floats, Ints, unique_inverse
 from tagrec_es.snapshot.snapshot import Snapshot
 
@@ -21,6 +20,9 @@ NO_POST = -1
 
 _FREE_ITEMS = 3
 """An account may always have this many candidates at full weight."""
+_LAST_SAVES = 4
+"""Among more saves than this, one account's matters little."""
+_BUSIEST = 5
 _FEW_TAGS = 4
 """This many tags on a post are usual on any site."""
 _SAMPLE = 200
@@ -59,17 +61,28 @@ def account_limits(snapshot: Snapshot, items: Ints, co_savers: Ints) -> AccountL
 
 
 def _ignored_posts(snapshot: Snapshot, items: Ints) -> Ints:
-    """Return the last save of each item that is not popular without it, if its account has too many of those.
+    """Return, of each item's last few saves, that of the busiest account, if it has too many of those.
 
-    An account may have as many as it may have places, with as many tags between them as one usual post.
-    The post is ignored and the item is not held back, or an account could bury items by saving them.
+    An account may have twice as many as the fifth busiest, and twice its tags, or else as many as it may have
+    places and one usual post's tags. The post is ignored and the item is not held back, or an account could
+    bury items by saving them.
     """
-    saves, ignored = snapshot.by_item.lengths(items), np.full(len(items), NO_POST)
-    rows = np.flatnonzero((saves > 1) & (saves - 1 < snapshot.cached(popular_from)))
-    posts = snapshot.by_item.last(items[rows])
-    too_many = _user_totals(snapshot, posts) > PLACES_PER_ACCOUNT
-    too_many |= _user_totals(snapshot, posts, snapshot.tags_of.lengths(posts)) > snapshot.cached(_usual_tags)
-    ignored[rows[too_many]] = posts[too_many]
+    ignored = np.full(len(items), NO_POST)
+    rows, posts = snapshot.by_item.gather(items, np.minimum(snapshot.by_item.lengths(items) - 1, _LAST_SAVES))
+    _, users = unique_inverse(snapshot.user.take(posts), len(snapshot.users))
+
+    def excess_of(totals: Ints, least: float) -> Floats:
+        usual = np.partition(totals, -_BUSIEST)[-_BUSIEST] if len(totals) >= _BUSIEST else 0
+        return np.take(totals / max(2.0 * usual, least), users)
+
+    excess = np.maximum(
+        excess_of(np.bincount(users), PLACES_PER_ACCOUNT),
+        excess_of(np.bincount(users, snapshot.tags_of.lengths(posts)), snapshot.cached(_usual_tags)),
+    )
+    most = np.ones(len(items))
+    np.maximum.at(most, rows, excess)
+    is_busiest = (excess > 1) & (excess == most.take(rows))
+    ignored[rows[is_busiest]] = posts[is_busiest]
     return ignored
 
 

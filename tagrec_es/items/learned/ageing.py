@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tagrec_es.items.learned.sources import WeightedPosts
-from tagrec_es.snapshot.arrays import Floats, Ints, unique_inverse
+from tagrec_es.snapshot.arrays import Floats, Ints, earlier_with_key
 from tagrec_es.snapshot.columns import DAY
 from tagrec_es.snapshot.snapshot import Snapshot
 
 _INTERACTIONS = 300
 """How many of the interactions nearest to the present are looked at."""
-_SHARE = 0.9
+_PER_PERSON = 20
+"""This is under a tenth of those, so that no one account decides the lifetime."""
 _SHORTEST = 7 * DAY
 
 
@@ -31,19 +32,15 @@ class Ageing(NamedTuple):
 
     @classmethod
     def of(cls, snapshot: Snapshot, trending: WeightedPosts, now: float) -> Ageing:
-        """Measure the ageing from the interactions nearest to `now`, in which each person counts the same."""
-        rows = trending.posts[np.argsort(-trending.weights, kind="stable")[:_INTERACTIONS]]
+        """Measure the ageing from the interactions nearest to `now`."""
+        rows = trending.posts[np.argsort(-trending.weights, kind="stable")]
+        rows = rows[earlier_with_key(snapshot.user.take(rows)) < _PER_PERSON][:_INTERACTIONS]
         rows = rows[snapshot.has_post(snapshot.item.take(rows))]
         if not len(rows):
             return cls(now, _SHORTEST)
         present = min(now, float(snapshot.time.take(rows).max()))
         ages = present - snapshot.time.take(snapshot.first_posts(snapshot.item.take(rows)))
-        _, people = unique_inverse(snapshot.user.take(rows), len(snapshot.users))
-        youngest_first = ages.argsort(kind="stable")
-        shares = (1 / np.bincount(people)).take(people.take(youngest_first)).cumsum().round(6)
-        return cls(
-            present, max(float(ages[youngest_first[shares.searchsorted(_SHARE * shares[-1])]]), _SHORTEST)
-        )
+        return cls(present, max(float(np.sort(ages)[len(ages) * 9 // 10]), _SHORTEST))
 
     def freshness(self, snapshot: Snapshot, items: Ints) -> Floats:
         """Return a factor for each item, which is 1 within the lifetime and falls as 1 / age after it."""

@@ -86,7 +86,6 @@ USER_BLEND = Blend(
         "word_cosine": (0.5, 0.5),
         "saves": (0.4, 0.1),
         "trend": (0.4, 0),
-        "early_popularity": (0.25, 0),
     }
 )
 """The blend of the feed. Trained rankers build on it: a change needs a new `features.VERSION`."""
