@@ -34,7 +34,9 @@ _PHRASES = {
     "shared-tag": "it is tagged “{subject}”",
     "similar-text": "it reads like “{subject}”",
     "similar-topic": "it is close in meaning to “{subject}”",
-    "shared-word": "it has a word in common with “{subject}”",
+    "shared-word": "it shares {word}",
+    "same-title": "it has the same title",
+    "same-link": "it has the same link",
     "own-posts": "it is related to something that you saved",
     "popular-item": "it is popular, saved by {count} {people}",
     "saved-by": "{count} {people} saved it",
@@ -70,6 +72,7 @@ class Reason(_Marked):
             among=f" of the newest {self.among:,}" if self.among else "",
             subject=self.subject,
             it=f"“{self.subject}”" if self.subject else "it",
+            word=f"the word “{self.subject}”" if self.subject else "a word",
             posts="post" if one else "posts",
             people="person" if one else "people",
         )

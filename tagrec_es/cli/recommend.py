@@ -64,14 +64,21 @@ def recommend(target: StoreTarget, name: str | None, user: str | None, as_json: 
 @click.command()
 @click.argument("name", metavar="[ITEM]", required=False)
 @click.option("--item", help="The same as ITEM.")
+@click.option("--title", default="", help="The title of a draft.")
+@click.option("--text", default="", help="The description or body of a draft.")
+@click.option("--url", default="", help="The link of a draft.")
 @click.option("--user", help="Search this user's private posts too, and leave out their public ones.")
 @method_option("cirtt: by shared savers alone.  [default: by savers, tags and text]")
 @_list_options
 def similar(target: StoreTarget, name: str | None, item: str | None, as_json: bool, **options: Any) -> None:
-    """List the items most like one item."""
-    item = either("ITEM", name, item)
+    """List the items most like one item, or like a draft, whose reposts come first."""
+    is_draft = options["title"] or options["text"] or options["url"]
+    if name is None and item is None and not is_draft:
+        raise click.UsageError("give one ITEM, or any of --title, --text and --url")
+    item = None if name is None and item is None else either("ITEM", name, item)
     with target.open() as recommender:
-        why_none = partial(_why_nothing_similar, recommender, item, options["user"], options["method"])
+        stored = None if is_draft else item
+        why_none = partial(_why_nothing_similar, recommender, stored, options["user"], options["method"])
         _answer(partial(recommender.similar_items, item), options, why_none, as_json)
 
 
@@ -155,13 +162,18 @@ def _why_no_recommendation(recommender: Recommender, user: str | None, method: s
     return "Every public item is one that the user has saved or dismissed, or that --item names."
 
 
-def _why_nothing_similar(recommender: Recommender, item: str, user: str | None, method: str | None) -> str:
+def _why_nothing_similar(
+    recommender: Recommender, item: str | None, user: str | None, method: str | None
+) -> str:
+    """Say why nothing is like an item, or like a draft if there is no item."""
     from tagrec_es.schema.links import canonical_item, page_of
 
     if _is_empty(recommender):
         return _EMPTY
     if user is None and not _has_public_post(recommender):
         return "Every post is private. Give --user to search that user's own."
+    if item is None:
+        return "No item has the draft's title or link, or enough of its words."
     if not _is_public(recommender, item):
         if user is None or method:
             return "No public post has this item." + " If it is private, give --user." * (not method)

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from tagrec_es.items.description import Description
 from tagrec_es.items.method import ReasonReference
+from tagrec_es.items.shared_words import SharedWords
 from tagrec_es.items.vocabulary import HashedVocabulary
 from tagrec_es.post import Post, tag_key
 from tagrec_es.results import ItemRecommendation, Reason, marked_public
+from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.links import is_link, without_tracking
 
@@ -35,6 +37,8 @@ class Listing(NamedTuple):
     """The ids of the posts that could not supply what was wanted of them."""
     missed_items: list[int]
     """The hashes of the items that are left out for want of a link, a url or a title."""
+    wanted_texts: set[int]
+    """The ids of the posts whose text may have a shared word that no title has."""
 
 
 def posts_named(ranked: Sequence[RankedItem]) -> set[int]:
@@ -49,7 +53,11 @@ def visible(posts: Mapping[int, Post], user: str | None) -> dict[int, Post]:
 
 
 def make_listing(
-    ranked: Sequence[RankedItem], posts: Mapping[int, Post], user: str | None, vocabulary: HashedVocabulary
+    ranked: Sequence[RankedItem],
+    posts: Mapping[int, Post],
+    user: str | None,
+    vocabulary: HashedVocabulary,
+    analyzer: Analyzer,
 ) -> Listing:
     """Fill in the links, urls, titles, tags, times and subjects from posts that the user may see."""
 
@@ -58,26 +66,32 @@ def make_listing(
         tags = vocabulary.shown(posts[post_id].public_tags) if post_id in posts else ()
         return {short_hash(tag_key(tag)): tag for tag in tags}
 
-    results, missed, missed_items = listing = Listing([], set(), [])
+    shared_words = SharedWords(analyzer, vocabulary)
+    results, missed, missed_items, wanted_texts = listing = Listing([], set(), [], set())
     for item_hash, score, description, references in ranked:
-        reasons = []
-        for kind, count, post_id, tag, private in references:
-            if post_id is None:
-                reasons.append(_plain_reason(kind, count))
-            elif not (post := posts.get(post_id)):
-                missed.add(post_id)
-            elif not (private or post.private) and (subject := _subject(post, tag, None, vocabulary)):
-                reasons.append(marked_public(Reason(kind, count, subject)))
-            elif subject := _subject(post, tag, user, vocabulary):
-                reasons.append(Reason(kind, count, subject))
-            else:
-                missed.add(post_id)
         first, titled = posts.get(description.first_post), posts.get(description.title_post)
         named, linked = posts.get(description.link_post), posts.get(description.url_post)
         if first is None or named is None or titled is None or linked is None:
             missed.update(description.posts - posts.keys())
             missed_items.append(item_hash)
             continue
+        reasons = []
+        for kind, count, post_id, tag, private, terms in references:
+            if post_id is None:
+                reasons.append(_plain_reason(kind, count))
+            elif not (post := posts.get(post_id)):
+                missed.add(post_id)
+            elif terms:
+                reason = Reason(kind, count, shared_words.name(terms, titled, post))
+                reasons.append(reason if private or post.private or titled.private else marked_public(reason))
+                if not (reason.subject or post.text):
+                    wanted_texts.add(post_id)
+            elif not (private or post.private) and (subject := _subject(post, tag, None, vocabulary)):
+                reasons.append(marked_public(Reason(kind, count, subject)))
+            elif subject := _subject(post, tag, user, vocabulary):
+                reasons.append(Reason(kind, count, subject))
+            else:
+                missed.add(post_id)
         tags = list(vocabulary.shown(first.tags)) if description.tags is None else []
         for tag_hash, _, post_id in description.tags or ():
             if tag_hash in spellings(post_id):

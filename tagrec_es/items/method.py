@@ -29,7 +29,7 @@ class ItemQuery:
         now: The time of the call, in Unix seconds.
         filters: The caller's filters. They are applied to whatever the method returns.
         settings: The settings in force.
-        similar_to: The hash of the item given to `similar_items`, or -1.
+        similar_to: The hash of the item given to `similar_items`, or else of the url, or -1.
         seeds: The tags and items that the caller said the user likes.
         limit: How many items the caller wants, counting those that an offset skips.
         dismissals: The items that the user has dismissed. They are dropped from whatever the method returns.
@@ -131,6 +131,8 @@ class ReasonReference(NamedTuple):
         post: The id of the post that supplies the subject. It must be public, or the user's own.
         tag: The hash of the post's tag that is the subject. Without it, the subject is the post's title.
         private: Whether the subject is one of the user's private tags, though `post` has it in public.
+        words: The hashes of the terms that `post` and the item share, weightiest first. With them, the
+            subject is one of those words.
     """
 
     kind: str
@@ -138,6 +140,7 @@ class ReasonReference(NamedTuple):
     post: int | None = None
     tag: int | None = None
     private: bool = False
+    words: tuple[int, ...] = ()
 
 
 class Scores(NamedTuple):

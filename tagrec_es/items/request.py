@@ -17,6 +17,7 @@ from tagrec_es.items.description import tags_of_items
 from tagrec_es.items.vocabulary import HashedVocabulary
 from tagrec_es.post import tag_key
 from tagrec_es.schema.ids import item_hash, page_hash, short_hash
+from tagrec_es.schema.links import is_link
 from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted
 from tagrec_es.snapshot.columns import DAY
 from tagrec_es.snapshot.lists import CsrLists
@@ -186,6 +187,42 @@ class Seeds(NamedTuple):
 
 
 NO_SEEDS = Seeds(_no_hashes(), _no_hashes(), _no_hashes())
+
+
+class Draft(NamedTuple):
+    """A post that is not stored yet, or not in this form."""
+
+    item: str
+    title: str
+    text: str
+    url: str
+
+    @classmethod
+    def of(cls, item: object, title: object, text: object, url: object) -> Draft:
+        """Check a caller's arguments."""
+        draft = cls(
+            "" if item is None else checks.item(item),
+            checks.text("title", title, checks.MAX_TITLE),
+            checks.text("text", text, checks.MAX_TEXT),
+            checks.text("url", url, checks.MAX_ITEM),
+        )
+        if not any(draft):
+            raise InputError("give an item, or the title, text or url of a draft")
+        return draft
+
+    @property
+    def pages(self) -> Ints:
+        """The hashes of the pages to which the item and the url lead, in ascending order."""
+        return _ascending(page_hash(link) for link in (self.item, self.url) if link)
+
+    def edited(self, profile: Profile) -> int:
+        """Return the hash of the item that the draft edits, or -1.
+
+        It edits none if its item is a link that the asking user has yet to save.
+        """
+        hashed = item_hash(self.item) if self.item else -1
+        is_new = is_link(self.item) and profile.user >= 0 and not profile.has_saved(np.array([hashed]))[0]
+        return -1 if is_new else hashed
 
 
 class ItemRequest(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,10 +11,13 @@ import numpy as np
 from tagrec_es.concurrency.lockstep import run
 from tagrec_es.errors import StoreUnavailableError
 from tagrec_es.items.learned import related
-from tagrec_es.items.listing import RankedItem, make_listing, posts_named, visible
+from tagrec_es.items.learned.reposts import Reposts
+from tagrec_es.items.learned.subject import DRAFT, find_subject
+from tagrec_es.items.listing import Listing, RankedItem, make_listing, posts_named, visible
 from tagrec_es.items.method import ItemMethod, ItemQuery
-from tagrec_es.items.request import ItemFilters, ItemRequest
+from tagrec_es.items.request import Draft, ItemFilters, ItemRequest
 from tagrec_es.items.vocabulary import EMPTY_VOCABULARY, HashedVocabulary
+from tagrec_es.meaning.encoder import Encoder
 from tagrec_es.post import Post
 from tagrec_es.results import ItemRecommendation
 from tagrec_es.schema.analysis import Analyzer
@@ -26,6 +29,7 @@ from tagrec_es.snapshot.arrays import Ints, is_in_sorted
 from tagrec_es.snapshot.profile import Profile
 from tagrec_es.snapshot.snapshot import Snapshot
 from tagrec_es.snapshot.views import Views
+from tagrec_es.stores.protocol import StoreMovedError
 from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
 
 _ATTEMPTS = 50
@@ -47,7 +51,7 @@ class ItemService:
         vocabulary: Vocabulary = NO_VOCABULARY,
     ) -> list[ItemRecommendation]:
         """Return a method's best items, with their titles and reasons."""
-        return self._list(partial(_ranked_by, method, request.offset), request, settings, vocabulary)
+        return self._list(partial(_ranked_by, method, request.offset), request, settings, vocabulary, {})
 
     def related(
         self,
@@ -56,23 +60,31 @@ class ItemService:
         analyzer: Analyzer,
         vocabulary: Vocabulary = NO_VOCABULARY,
         *,
+        draft: Draft | None = None,
+        encoder: Encoder | None = None,
         own_posts: bool = True,
     ) -> list[ItemRecommendation]:
-        """Return the items that the default method finds most like one item, whose text it searches for."""
+        """Return the items that the default method finds most like one item or a draft."""
+        read: dict[int, Post] = {}
+
+        def fetch(ids: Collection[int], *, whole: bool = False) -> dict[int, Post]:
+            return visible(self._store.fetch(ids, whole=whole), request.user)
 
         def rank(query: ItemQuery) -> list[RankedItem] | None:
-            subject = related.find_subject(query, own_posts=own_posts)
-            if not subject.posts:
-                return []
-            posts = visible(self._store.fetch(set(subject.posts), whole=True), request.user)
-            if len(posts) < len(subject.posts):
+            subject = find_subject(query, draft, partial(fetch, whole=True), analyzer, own_posts=own_posts)
+            if subject is None:
                 return None
-            search = related.search(
-                query, subject, request.user, map(posts.__getitem__, subject.posts), analyzer
-            )
-            return related.rank(query, subject, run(search, self._store.retrieve), request.offset)
+            read.clear()
+            read.update(subject.posts)
+            if encoder and DRAFT in subject.posts:
+                query = related.with_draft_vector(query, subject.posts[DRAFT], encoder)
+            matches = run(related.search(query, subject, request.user), self._store.retrieve)
+            reposts = Reposts(query, subject, draft, matches).find(fetch, analyzer)
+            if not (subject.posts or reposts):
+                return []
+            return related.rank(query, subject, matches, reposts, analyzer, request.offset)
 
-        return self._list(rank, request, settings, vocabulary)
+        return self._list(rank, request, settings, vocabulary, read)
 
     def _list(
         self,
@@ -80,11 +92,13 @@ class ItemService:
         request: ItemRequest,
         settings: Settings,
         saved: Vocabulary,
+        read: Mapping[int, Post],
     ) -> list[ItemRecommendation]:
         """Rank items, and read their text from the store. `rank` returns None if it misses a post.
 
         The snapshot can be a moment behind another process. If it leads to a post that has since been
-        removed, made private or retagged, the snapshot catches up and the items are ranked again.
+        removed, made private or retagged, the snapshot catches up and the items are ranked again. `read`
+        has the posts that `rank` has fetched itself.
         """
         user, limit, now, filters, seeds, similar_to, similar_page, _ = request
         if (vocabulary := self._vocabulary).source is not saved:
@@ -114,10 +128,8 @@ class ItemService:
             )
             if ranked is None:
                 continue
-            # Only posts that are new to the list are fetched, so that the attempts get ever shorter.
-            if wanted := posts_named(ranked) - posts.keys():
-                posts |= visible(self._store.fetch(wanted), user)
-            results, missed, missed_items = make_listing(ranked, posts, user, vocabulary)
+            posts |= read
+            results, missed, missed_items, _ = self._listing(ranked, posts, user, vocabulary)
             if missed <= missed_before:
                 if not missed_items:
                     return results
@@ -126,6 +138,25 @@ class ItemService:
             missed_before |= missed
             posts = {id_: post for id_, post in posts.items() if id_ not in missed}
         raise StoreUnavailableError(f"posts in {self._store.location} are vanishing too fast to list items")
+
+    def _listing(
+        self,
+        ranked: Sequence[RankedItem],
+        posts: dict[int, Post],
+        user: str | None,
+        vocabulary: HashedVocabulary,
+    ) -> Listing:
+        """Make the results, and add to `posts` those that had to be fetched for them."""
+        # Only posts that are new to the list are fetched, so that the attempts get ever shorter.
+        if wanted := posts_named(ranked) - posts.keys():
+            posts |= visible(self._store.fetch(wanted), user)
+        if (metadata := self._store.last_metadata()) is None:
+            raise StoreMovedError(f"{self._store.location} is gone")
+        listing = make_listing(ranked, posts, user, vocabulary, metadata.analyzer)
+        if not listing.wanted_texts:
+            return listing
+        posts |= visible(self._store.fetch(listing.wanted_texts, whole=True), user)
+        return make_listing(ranked, posts, user, vocabulary, metadata.analyzer)
 
     def _read_vectors(self, user: str | None, ids: Sequence[int]) -> Mapping[int, bytes]:
         vectors: Mapping[int, bytes] = self._store.retrieve([PostVectors(user, ids)])[0]

@@ -21,7 +21,7 @@ from tagrec_es.errors import InputError, StoreNotFoundError, TagrecError
 from tagrec_es.items import METHODS as ITEM_METHODS
 from tagrec_es.items import SIMILARITIES, learned
 from tagrec_es.items.method import ItemMethod
-from tagrec_es.items.request import ItemOptions, ItemRequest, Seeds
+from tagrec_es.items.request import Draft, ItemOptions, ItemRequest, Seeds
 from tagrec_es.post import Post
 from tagrec_es.recommender import backlog, restoring
 from tagrec_es.recommender.connection import Configuration, Connection
@@ -520,8 +520,11 @@ class Recommender:
 
     def similar_items(
         self,
-        item: str,
+        item: str | None = None,
         *,
+        title: str = "",
+        text: str = "",
+        url: str = "",
         user: str | None = None,
         own_posts: bool = True,
         limit: int = 10,
@@ -530,10 +533,17 @@ class Recommender:
         now: datetime | float | None = None,
         **options: Unpack[ItemOptions],
     ) -> list[ItemRecommendation]:
-        """List the items that are most like one item.
+        """List the items that are most like one item, or like a draft that is not stored.
+
+        A draft's reposts come first, even those that the user has saved or dismissed. They have a reason of
+        the kind `same-title` or `same-link`.
 
         Args:
-            item: The item's link or id.
+            item: The item's link or id. With a draft, it is the post that is being edited, and is left out.
+                A link that `user` has yet to save counts as the draft's own link instead.
+            title: The draft's title.
+            text: The draft's description or body.
+            url: The draft's link.
             user: Who is looking. The default method searches their private posts too. What they have saved
                 in public is left out, unless they were the first to save both items.
             own_posts: Whether the user's own posts may be searched and listed. Without them, every result is
@@ -541,7 +551,7 @@ class Recommender:
             limit: The most items to return, up to 10,000.
             offset: How many items to skip, for a later page. With `limit` it may add up to 10,000.
             method: None to compare savers, tags and words, or "cirtt" to compare only savers, or a function
-                of your own.
+                of your own. Only the default takes a draft.
             now: The time from which the ages of posts are counted, as a datetime or Unix seconds.
             **options: `with_tags`, `without_tags`, `only`, `exclude` and `newer_than`, which
                 `recommend_items` describes.
@@ -551,20 +561,27 @@ class Recommender:
             cannot see has none.
 
         Raises:
-            InputError: An argument has the wrong type or is past its limit.
+            InputError: There is neither an item nor a draft, or an argument has the wrong type or is past its
+                limit.
             StoreUnavailableError: The store did not answer, or answered only in part.
         """
-        chosen, checked = _method(method, SIMILARITIES), checks.item(item)
+        chosen, given = _method(method, SIMILARITIES), Draft.of(item, title, text, url)
+        draft = given if given.title or given.text or given.url else None
+        if chosen and draft:
+            raise InputError("only the default method takes a title, text or url")
         with_own = checks.flag("own_posts", own_posts)
         request = ItemRequest.of(user, limit, offset, _seconds(now), options)
-        request = request._replace(similar_to=item_hash(checked), similar_page=page_hash(checked))
+        if link := given.item or given.url:
+            request = request._replace(similar_to=item_hash(link), similar_page=page_hash(link))
 
         def find(configuration: Configuration) -> list[ItemRecommendation]:
             service, settings, listed = configuration.items, configuration.settings, configuration.vocabulary
             if chosen:
                 return service.recommend(chosen, request, settings, listed)
-            analyzer = configuration.metadata.analyzer
-            return service.related(request, settings, analyzer, listed, own_posts=with_own)
+            analyzer, encoder = configuration.metadata.analyzer, configuration.encoder
+            return service.related(
+                request, settings, analyzer, listed, draft=draft, encoder=encoder, own_posts=with_own
+            )
 
         return self._connection.read(find, [])
 

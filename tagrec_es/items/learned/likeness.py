@@ -3,196 +3,134 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import partial
+from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from tagrec_es.items.description import Description
 from tagrec_es.items.learned import features, meaning
 from tagrec_es.items.learned.candidates import CandidateItems
 from tagrec_es.items.learned.meaning import Nearest
 from tagrec_es.items.learned.reasons import is_uncommon, is_year, reads_alike
-from tagrec_es.items.learned.tf_idf import TermRows, TermVector, idf
+from tagrec_es.items.learned.subject import Subject
+from tagrec_es.items.learned.tf_idf import Overlap, TermVector, idf
 from tagrec_es.items.method import ItemQuery, ReasonReference
-from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, is_in_sorted, look_up
-from tagrec_es.snapshot.lists import CsrLists
-from tagrec_es.snapshot.profile import Profile
+from tagrec_es.schema.analysis import Analyzer, words
+from tagrec_es.schema.retrieval import Hit, TermStatistics
+from tagrec_es.schema.term_counts import TERM_COUNT
+from tagrec_es.snapshot.arrays import CooMatrix, CooPairs, Floats, Ints, Mask, is_in_sorted, look_up
+from tagrec_es.snapshot.columns import word_id
 
-_FIRST_WORDS_WEIGHT = 0.4
-_MEANING_WEIGHT = 1.5
-_TAG_WEIGHT = 2
-"""How much a tag weighs against a word that is as rare."""
+_TEXT_WEIGHT = 2
+_FIRST_WORDS_WEIGHT = 0.2
+_MEANING_WEIGHT = 1
 _SAVER_FEATURES = {features.nearby: 0.6, features.cirtt: 0.25}
-_ONE_SAVER = 0.4
+_ONE_SAVER = 0.3
 """One shared saver may be chance, and counts this much of what several do."""
-_OWN_VECTORS = 100
-"""Vectors are read for this many of the user's likest posts, and for as many of their newest."""
+_ENOUGH = np.array([np.inf, 0.35, 0.15, 0.07])
+"""The cosine from which words alone relate two items, if they share none, one, two or more."""
+_PADDING = 8
+"""This is added to the squared length of a hit's vector, or a title of one word would beat every other."""
+_MOST_USES = 20
+"""A hit's further uses of a term do not count."""
 _HASHES = 2**63
 """Every hash is below this."""
-
-
-class Subject(NamedTuple):
-    """The item whose related items are sought."""
-
-    item: int
-    """Its index in the snapshot, or -1 if it has no public post."""
-    author: int
-    """The index of the first user who saved it in public, or -1."""
-    description: Description | None
-    own: Profile
-    """The user's own post of it, if there is one."""
-    posts: list[int]
-    """The ids of the posts whose text describes it. There are none if the user cannot see the item."""
-    library: Ints
-    """The positions in the user's profile of those of their own posts that may be listed beside it."""
 
 
 class Likeness(NamedTuple):
     """How alike the subject and each of some items are. Each measure runs from 0 to about 1."""
 
-    text: Floats
-    """The search's BM25 score, as a share of the best hit's. That hit is usually the subject itself."""
-    first_words: Floats
-    """The TF-IDF cosine of the first few words, which are mostly the title."""
-    shared_words: Ints
-    """How many uncommon ones of those words the two share, not counting years."""
+    text: Overlap
+    """The words of the title, the text and the tags. Only the search's hits share any."""
+    first_words: Overlap
+    """The first few words, which are mostly the title."""
     tags: Floats
-    """The TF-IDF cosine of the tags, weighted by how much they say beside the subject's words."""
+    """The cosine of the tags, weighted by how much they say beside the subject's words."""
     savers: Floats
     """How strongly the same people saved both, as a share of the best candidate's figure."""
     meaning: Nearest
-    """The cosine of the sentence vectors."""
+
+    def shares_words(self) -> Mask:
+        """Tell which items share enough words to be related by them alone."""
+        text, first_words = (one.cosines >= _ENOUGH.take(one.counts, mode="clip") for one in self[:2])
+        return text | first_words
+
+    def by_words(self) -> Floats:
+        """Return what the words add to each item's score."""
+        return _TEXT_WEIGHT * self.text.cosines + _FIRST_WORDS_WEIGHT * self.first_words.cosines
 
     def scores(self) -> Floats:
-        """Return each item's score, which is 0 if it shares nothing and is not close in meaning."""
-        shared = self.text + _FIRST_WORDS_WEIGHT * self.first_words + self.tags + self.savers
-        is_alike = (shared > 0) | self.meaning.is_close
-        return np.where(is_alike, shared + _MEANING_WEIGHT * self.meaning.cosines, 0)
-
-
-class _TermCounts(NamedTuple):
-    """How many public posts, and how many of the user's own, have each tag or each word."""
-
-    find: Callable[[Ints], Ints]
-    """Turns hashes into the snapshot's indices."""
-    posts_of: CsrLists
-    own_hashes: Ints
-    own_uses: CooPairs
-    posts: int
-
-    def frequencies(self, hashes: Ints) -> Floats:
-        """Take the larger of the two counts, so that the user's private posts count as public ones would."""
-        counts = self.posts_of.lengths(self.find(hashes)).astype(np.float64)
-        if len(self.own_hashes):
-            own = np.bincount(self.own_uses.column, minlength=len(self.own_hashes)).astype(np.float64)
-            counts = np.maximum(counts, look_up(self.own_hashes, own, hashes, _HASHES))
-        return counts
-
-    def idf(self, hashes: Ints) -> Floats:
-        """Return the inverse document frequency of some terms."""
-        return idf(self.frequencies(hashes), self.posts)
-
-
-class _SubjectVector:
-    """The subject's tags or words as a unit vector of TF-IDF weights, by their hashes."""
-
-    def __init__(self, counts: _TermCounts, uses: Mapping[int, int]) -> None:
-        hashes = np.array(sorted(uses), np.int64)
-        rarities = counts.idf(hashes)
-        self._counts = counts
-        self._vector = TermVector.unit(hashes, np.sqrt([uses[term] for term in sorted(uses)]) * rarities)
-        self.weights = dict(zip(hashes.tolist(), self._vector.weights.round(8).tolist(), strict=True))
-        self.rarity = float(np.square(rarities).sum())
-        """The squared length that the vector would have with one use of each term."""
-
-    def cosines(self, uses: CooPairs, rows: int) -> Floats:
-        """Return each row's cosine with the subject, given rows × the hashes of their terms."""
-        hashes, columns = np.unique(uses.column, return_inverse=True)
-        row, column, count = CooPairs(uses.row, columns).counted()
-        weights = np.sqrt(count) * self._counts.idf(hashes)[column]
-        return self._cosines(hashes, TermRows(CooPairs(row, column), weights, rows))
-
-    def compare(self, uses: CooPairs, rows: int) -> tuple[Floats, Ints]:
-        """Compare with rows × the hashes of their distinct words.
-
-        Return each row's cosine, which is 0 if it shares only a year, and its count of shared uncommon words.
-        """
-        hashes, columns = np.unique(uses.column, return_inverse=True)
-        frequencies, posts = self._counts.frequencies(hashes), self._counts.posts
-        vectors = TermRows(CooPairs(uses.row, columns), idf(frequencies, posts)[columns], rows)
-        is_shared = is_in_sorted(hashes, self._vector.terms) & ~is_year(hashes)
-        shared, uncommon = (
-            np.bincount(uses.row[words[columns]], minlength=rows)
-            for words in (is_shared, is_shared & is_uncommon(frequencies, posts))
+        """Return each item's score, which is 0 unless words, a tag, a saver or the meaning relates it."""
+        is_related = self.shares_words() | (self.tags > 0) | (self.savers > 0) | self.meaning.is_close
+        return is_related * (
+            self.by_words() + self.tags + self.savers + _MEANING_WEIGHT * self.meaning.cosines
         )
-        return self._cosines(hashes, vectors) * (shared > 0), uncommon
-
-    def _cosines(self, hashes: Ints, vectors: TermRows) -> Floats:
-        """Return the subject's cosine with some vectors, whose terms are positions in `hashes`."""
-        ours = TermVector(np.arange(len(hashes)), look_up(*self._vector, hashes, _HASHES))
-        # The sums are rounded, because their order differs between snapshots.
-        return vectors.cosines(ours, len(hashes)).round(8)
 
 
 class Comparison:
     """Compares the subject with public candidates and with the user's own posts, on one scale."""
 
-    def __init__(self, query: ItemQuery, subject: Subject, searched: Collection[float]) -> None:
-        """`searched` has the TF-IDF weight of each term that the search looked for."""
+    def __init__(
+        self, query: ItemQuery, subject: Subject, visible: TermStatistics, analyzer: Analyzer
+    ) -> None:
         self._query, self._subject = query, subject
-        snapshot, vocabulary = query.snapshot, query.vocabulary
-        self._profile = profile = vocabulary.applied_to(query.profile)
-        own = vocabulary.applied_to(subject.own)
-        tags, words = Counter(own.tags.tolist()), Counter(own.words.tolist())
-        if description := subject.description:
-            tags |= Counter({shown.tag: shown.people for shown in description.tags or ()})
-            words |= Counter(snapshot.words.ids[snapshot.words_of[description.title_index]].tolist())
-        posts = max(snapshot.size, len(profile))
-        tag_counts = _TermCounts(
-            partial(vocabulary.indices, snapshot), snapshot.by_tag, profile.tags, profile.tag_uses, posts
-        )
-        word_counts = _TermCounts(
-            snapshot.words.find, snapshot.by_word, profile.words, profile.word_uses, posts
-        )
-        self._tags, self._words = _SubjectVector(tag_counts, tags), _SubjectVector(word_counts, words)
-        # The tags weigh as they would in one vector with the words, and more if there are only a few words.
-        in_one_vector = self._tags.rarity / (sum(weight**2 for weight in searched) or 1)
-        self._tags_weight = min(_TAG_WEIGHT * max(in_one_vector, 1 / max(len(searched), 1)), 1)
+        self._profile = query.vocabulary.applied_to(query.profile)
+        self._posts = max(query.snapshot.size, len(self._profile))
+        self._words_of_tag = cache(lambda tag: list(map(word_id, analyzer.terms(words(tag)))))
 
-    def with_candidates(self, candidates: CandidateItems) -> Likeness:
-        """Compare the subject with some public items."""
+        tagged = self._tag_frequencies(np.array(list(subject.tag_terms.values()), np.int64))
+        in_tags = dict(zip(subject.tag_terms, tagged.tolist(), strict=True))
+        counts = [visible.frequencies[term] + in_tags.get(term, 0) for term in subject.terms]
+        # The hits' terms have no idf, since it is known only for the subject's. So those take it twice.
+        rarities = idf(np.array(counts), self._posts)
+        uses = 1 + np.log(list(subject.terms.values()))
+        self._text = TermVector.unit(_word_ids(subject.terms), uses * rarities**2)
+
+        first_words = _word_ids(subject.record.keywords.split())
+        first_words = first_words[~is_year(first_words)]
+        frequencies = self._word_frequencies(first_words)
+        self._first_words = TermVector.unit(first_words, idf(frequencies, self._posts))
+        self._uncommon = set(first_words[is_uncommon(frequencies, self._posts)].tolist())
+
+        people = Counter(query.vocabulary.applied_to(subject.own).tags.tolist())
+        if subject.description:
+            people |= Counter({shown.tag: shown.people for shown in subject.description.tags or ()})
+        tags = np.array(list(people), np.int64)
+        weights = np.sqrt(list(people.values())) * idf(self._tag_frequencies(tags), self._posts)
+        self._tags = TermVector.unit(tags, weights)
+        self._tag_weights = dict(zip(people, self._tags.weights.round(8).tolist(), strict=True))
+        # The tags weigh as they would in one vector with the words, and at least as much as one word.
+        of_tags, of_words = np.square(weights).sum(), np.square(rarities).sum()
+        self._tags_weight = max(of_tags / (of_tags + of_words or 1), 1 / max(len(counts), 1))
+
+    def with_candidates(self, candidates: CandidateItems, hits: Mapping[int, Hit]) -> Likeness:
+        """Compare the subject with some public items, given the hits by their positions among those."""
         snapshot, rows = self._query.snapshot, len(candidates)
+        first_words = snapshot.words_of.gather(candidates.title_posts).map_columns(snapshot.words.ids)
+        tags = self._query.vocabulary.resolve(snapshot.tags.ids.take(candidates.tags.column))
+        likeness = self._compare(rows, hits, first_words, CooPairs(candidates.tags.row, tags))
         savers = self._by_savers(candidates)
-        tag_hashes = self._query.vocabulary.resolve(snapshot.tags.ids.take(candidates.tags.column))
-        tags = self._tags.cosines(CooPairs(candidates.tags.row, tag_hashes), rows)
         # A tag that an item is not shown with is no likeness by itself.
-        for row in np.flatnonzero((tags > 0) & (savers == 0) & (candidates.saves > 1)).tolist():
-            tags[row] *= any(tag in self._tags.weights for tag, _ in _shown_tags(candidates, row))
-        first_words = self._words.compare(
-            snapshot.words_of.gather(candidates.title_posts).map_columns(snapshot.words.ids), rows
-        )
-        nearest = self._nearest(snapshot.posts.ids[candidates.title_posts], np.arange(rows))
-        return Likeness(
-            candidates.vote_totals("search"), *first_words, self._tags_weight * tags, savers, nearest
-        )
+        for row in np.flatnonzero((likeness.tags > 0) & (savers == 0) & (candidates.saves > 1)).tolist():
+            likeness.tags[row] *= any(tag in self._tag_weights for tag, _ in _shown_tags(candidates, row))
+        nearest = self.nearest(snapshot.posts.ids[candidates.title_posts], np.arange(rows))
+        return likeness._replace(savers=savers, meaning=nearest)
 
-    def with_own_posts(self, hits: Mapping[int, float]) -> Likeness:
-        """Compare the subject with each of the user's posts, given the search's scores by the posts' ids."""
+    def with_own_posts(self, hits: Mapping[int, Hit]) -> Likeness:
+        """Compare the subject with the words and tags of the user's posts, given the hits by position."""
         profile = self._profile
-        text = look_up(np.array(list(hits), np.int64), np.array(list(hits.values())), profile.posts, _HASHES)
-        tags = self._tags.cosines(profile.tag_uses.map_columns(profile.tags), len(profile))
-        first_words = self._words.compare(profile.word_uses.map_columns(profile.words), len(profile))
-        likeness = Likeness(
-            text, *first_words, self._tags_weight * tags, np.zeros(len(profile)), Nearest.none(len(profile))
-        )
-        if not self._query.read_vectors:
-            return likeness
-        newest = self._subject.library[::-1]
-        likest = newest[np.argsort(-likeness.scores()[newest], kind="stable")]
-        rows = np.union1d(likest[:_OWN_VECTORS], newest[:_OWN_VECTORS])
-        return likeness._replace(meaning=self._nearest(profile.posts, rows))
+        first_words = profile.word_uses.map_columns(profile.words)
+        return self._compare(len(profile), hits, first_words, profile.tag_uses.map_columns(profile.tags))
+
+    def nearest(self, posts: Ints, rows: Ints) -> Nearest:
+        """Compare the subject's vectors with those of the posts at some rows. The others count as far."""
+        nearest, own = Nearest.none(len(posts)), np.array(list(self._subject.posts), np.int64)
+        if self._query.read_vectors and len(rows):
+            theirs, ours = meaning.read(self._query, posts[rows], own)
+            for column, values in zip(nearest, Nearest.of(theirs, ours, own), strict=True):
+                column[rows] = values
+        return nearest
 
     def explain_candidate(
         self, candidates: CandidateItems, likeness: Likeness, row: int
@@ -210,35 +148,72 @@ class Comparison:
         tags = profile.tags[profile.tag_uses.column[profile.tag_uses.row == row]]
         return self._explain(likeness, row, [(tag, int(profile.posts[row])) for tag in tags.tolist()], 0)
 
+    def _compare(self, rows: int, hits: Mapping[int, Hit], first_words: CooPairs, tags: CooPairs) -> Likeness:
+        """Compare the subject with some rows, given the hashes of their first words and of their tags."""
+        uses = self._words_in(hits, first_words).counted()
+        text = Overlap.of(self._text, uses._replace(value=1 + np.log(uses.value)), rows, _PADDING)
+        weights = idf(self._word_frequencies(first_words.column), self._posts)
+        by_first_words = Overlap.of(self._first_words, CooMatrix(*first_words, weights), rows)
+        hashes, columns = np.unique(tags.column, return_inverse=True)
+        row, column, people = CooPairs(tags.row, columns).counted()
+        weights = np.sqrt(people) * idf(self._tag_frequencies(hashes), self._posts)[column]
+        by_tags = Overlap.of(self._tags, CooMatrix(row, hashes[column], weights), rows).cosines
+        return Likeness(text, by_first_words, self._tags_weight * by_tags, np.zeros(rows), Nearest.none(rows))
+
+    def _words_in(self, hits: Mapping[int, Hit], first_words: CooPairs) -> CooPairs:
+        """Return the hits × each use of a word in them or their tags. The first words count once more."""
+        rows = np.array(list(hits), np.intp)
+        entries = np.frombuffer(b"".join(hit.terms for hit in hits.values()), TERM_COUNT)
+        sizes = np.array([len(hit.terms) for hit in hits.values()], np.intp) // TERM_COUNT.itemsize
+        counts = entries["count"].clip(max=_MOST_USES)
+        in_tags = [
+            (row, word)
+            for row, hit in hits.items()
+            for tag in self._query.vocabulary.shown(hit.record.tags)
+            for word in self._words_of_tag(tag)
+        ]
+        return CooPairs.joined(
+            CooPairs(rows.repeat(sizes).repeat(counts), entries["term"].repeat(counts)),
+            first_words.where(is_in_sorted(first_words.row, np.sort(rows))),
+            CooPairs(*np.array(in_tags, np.int64).reshape(-1, 2).T),
+        )
+
     def _explain(
         self, likeness: Likeness, row: int, tags: Iterable[tuple[int, int]], savers: int
     ) -> list[ReasonReference]:
         """Make an item's reasons, given its tags' hashes with a post that has each, and its shared savers."""
+        subject = self._subject
         found: list[tuple[float, ReasonReference]] = []
+        shared_words = likeness.text.terms(row) or likeness.first_words.terms(row)
         if savers:
             found.append((likeness.savers[row], ReasonReference("shared-savers", savers)))
-        if shared := [(tag, post) for tag, post in tags if tag in self._tags.weights]:
-            tag, post = max(shared, key=lambda use: self._tags.weights[use[0]])
+        if shared := [(tag, post) for tag, post in tags if tag in self._tag_weights]:
+            tag, post = max(shared, key=lambda use: self._tag_weights[use[0]])
             found.append((likeness.tags[row], ReasonReference("shared-tag", post=post, tag=tag)))
-        text, first_words, shared_words = (measure[row] for measure in likeness[:3])
-        is_alike = reads_alike(first_words, shared_words)
-        if likeness.meaning.is_close[row] and not is_alike:
+            in_tags = set(map(word_id, subject.tag_terms))
+            shared_words = [word for word in shared_words if word not in in_tags]
+        uncommon = self._uncommon.intersection(likeness.first_words.terms(row))
+        if reads_alike(likeness.first_words.cosines[row], np.array(len(uncommon))):
+            found.append((likeness.by_words()[row], ReasonReference("similar-text", post=subject.record.id)))
+        elif likeness.meaning.is_close[row]:
             found.append((likeness.meaning.cosines[row], likeness.meaning.reason(row)))
-        elif is_alike or (not found and (text or first_words)):
+        elif shared_words and likeness.shares_words()[row]:
+            private = len(subject.own) > 0
             reason = ReasonReference(
-                "similar-text" if is_alike else "shared-word", post=self._subject.posts[0]
+                "shared-word", post=subject.record.id, private=private, words=tuple(shared_words)
             )
-            found.append((text + _FIRST_WORDS_WEIGHT * first_words, reason))
+            found.append((likeness.by_words()[row], reason))
         return [reason for _, reason in sorted(found, key=lambda pair: -pair[0])]
 
-    def _nearest(self, posts: Ints, rows: Ints) -> Nearest:
-        """Compare the subject's vectors with those of the posts at some rows. The others count as far."""
-        nearest, own = Nearest.none(len(posts)), np.array(self._subject.posts, np.int64)
-        if self._query.read_vectors and len(rows):
-            theirs, ours = meaning.read(self._query, posts[rows], own)
-            for column, values in zip(nearest, Nearest.of(theirs, ours, own), strict=True):
-                column[rows] = values
-        return nearest
+    def _word_frequencies(self, hashes: Ints) -> Floats:
+        snapshot, profile = self._query.snapshot, self._profile
+        public = snapshot.by_word.lengths(snapshot.words.find(hashes))
+        return _with_own(public, hashes, profile.words, profile.word_uses)
+
+    def _tag_frequencies(self, hashes: Ints) -> Floats:
+        snapshot, profile = self._query.snapshot, self._profile
+        public = snapshot.by_tag.lengths(self._query.vocabulary.indices(snapshot, hashes))
+        return _with_own(public, hashes, profile.tags, profile.tag_uses)
 
     def _by_savers(self, candidates: CandidateItems) -> Floats:
         """Measure how strongly the same people saved the subject and each candidate."""
@@ -273,3 +248,14 @@ class Comparison:
 def _shown_tags(candidates: CandidateItems, row: int) -> list[tuple[int, int]]:
     """Return the hash of each tag that a candidate is shown with, and the id of a post that has it."""
     return [(shown.tag, shown.post) for shown in candidates.describe(row).tags or ()]
+
+
+def _word_ids(terms: Iterable[str]) -> Ints:
+    return np.fromiter(map(word_id, terms), np.int64)
+
+
+def _with_own(public: Ints, hashes: Ints, own_hashes: Ints, own_uses: CooPairs) -> Floats:
+    """Return the larger of each term's public count and the user's, so that private posts count too."""
+    own = np.bincount(own_uses.column, minlength=len(own_hashes)).astype(np.float64)
+    counts: Floats = np.maximum(public, look_up(own_hashes, own, hashes, _HASHES))
+    return counts

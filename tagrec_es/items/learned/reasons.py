@@ -77,7 +77,10 @@ def _weightiest_tag(
 
 
 def similar_text(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonReference]:
-    """Name the user's item whose first words are most like those with which a candidate is shown."""
+    """Name the user's item whose first words are most like those with which a candidate is shown.
+
+    If the two do not read alike, name the rarest word that they share.
+    """
     snapshot, profile = candidates.snapshot, candidates.profile
     if not len(profile.items):
         return {}
@@ -89,15 +92,20 @@ def similar_text(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRe
     # The cosines are rounded, so that the order of adding cannot change which item wins.
     cosines = vectors.pairwise_cosines(own_vectors).round(9)
     likest, best = cosines.argmax(axis=1), cosines.max(axis=1)
-    uncommon = theirs.where(is_uncommon(snapshot.by_word.lengths(theirs.column), snapshot.size))
-    their_use, own_use = np.nonzero(uncommon.column[:, None] == own.column)
-    rows = uncommon.row[their_use]
-    shared = np.bincount(rows[own.row[own_use] == likest[rows]], minlength=len(chosen))
-    columns = chosen, profile.posts[likest], reads_alike(best, shared), best
+    their_use, own_use = np.nonzero(theirs.column[:, None] == own.column)
+    kept = their_use[own.row[own_use] == likest[theirs.row[their_use]]]
+    rows, shared = theirs.row[kept], theirs.column[kept]
+    frequencies, hashes = snapshot.by_word.lengths(shared), snapshot.words.ids.take(shared)
+    uncommon = np.bincount(rows[is_uncommon(frequencies, snapshot.size)], minlength=len(chosen))
+    is_alike, posts = reads_alike(best, uncommon), profile.posts[likest].tolist()
+    shared_words: dict[int, tuple[int, ...]] = {}
+    for row, _, word in sorted(zip(rows.tolist(), frequencies.tolist(), hashes.tolist(), strict=True)):
+        shared_words[row] = (*shared_words.get(row, ()), word)
     return {
-        candidate: ReasonReference("similar-text" if is_alike else "shared-word", post=post)
-        for candidate, post, is_alike, cosine in zip(*(column.tolist() for column in columns), strict=True)
-        if cosine
+        int(chosen[row]): ReasonReference("similar-text", post=posts[row])
+        if is_alike[row]
+        else ReasonReference("shared-word", post=posts[row], words=words)
+        for row, words in shared_words.items()
     }
 
 

@@ -1,80 +1,65 @@
 """The default method of `similar_items`.
 
-The store's search finds the posts whose text is like the item's, and the snapshot finds the items that share
-its tags or its savers. The asking user's private posts are scored by the same formula as the public items.
-If the store has an encoder, the newest items join those, and the sentence vectors of all add to their scores.
+Reposts come first. For the rest, the store's search finds the posts whose text is like the subject's, and the
+snapshot finds the items that share its tags or its savers. The asking user's private posts are scored by the
+same formula as the public items. If the store has an encoder, the newest items join those, and the sentence
+vectors of all add to their scores.
 """
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from heapq import merge
-from itertools import islice
+from itertools import chain, islice
 
+import msgspec
 import numpy as np
 
 from tagrec_es import ranking
 from tagrec_es.items.description import Description
 from tagrec_es.items.learned.candidates import CandidateItems, CandidatePool
-from tagrec_es.items.learned.likeness import Comparison, Likeness, Subject
+from tagrec_es.items.learned.likeness import Comparison, Likeness
 from tagrec_es.items.learned.profile import item_profile
-from tagrec_es.items.learned.reasons import YEARS
+from tagrec_es.items.learned.reposts import Repost
 from tagrec_es.items.learned.reranking import NO_ACCOUNT, Entry, in_batches, rerank
 from tagrec_es.items.learned.sources import WeightedPosts
+from tagrec_es.items.learned.subject import DRAFT, Subject
 from tagrec_es.items.listing import RankedItem
 from tagrec_es.items.method import ItemQuery, ReasonReference
+from tagrec_es.meaning import vectors
+from tagrec_es.meaning.encoder import Encoder
 from tagrec_es.post import Post
-from tagrec_es.schema.analysis import Analyzer, words
+from tagrec_es.schema.analysis import Analyzer
 from tagrec_es.schema.retrieval import Hit, Matches, Request, SimilarPosts
-from tagrec_es.snapshot.arrays import Floats, Ints, is_in_sorted
-from tagrec_es.snapshot.profile import NO_POSTS, Profile
+from tagrec_es.snapshot.arrays import Floats
 
 _HITS = 100
 _MOST_HITS = 1_000
 _ENOUGH_TITLES = 30
 """If the hits have fewer different titles than this, copies have crowded out the rest."""
-_COUNTED_TERMS = 100
-"""The store counts the posts of only this many of the item's terms: those that it uses most or first."""
 _SEARCHED_TERMS = 40
 _BATCH = 20
 """No tag is capped here, so the next entry nearly always takes the next place, and few need be made."""
 _LIBRARY = -1
 """The block of an entry that is one of the user's own posts."""
-
-
-def find_subject(query: ItemQuery, *, own_posts: bool) -> Subject:
-    """Find the item `query.similar_to`, or another link to its page, among the posts that the user sees."""
-    item, profile = query.similar_item, query.profile if own_posts else NO_POSTS
-    has_saved = profile.leads_to(np.array([query.similar_page])).any()
-    own = profile.only_page(query.similar_to, query.similar_page) if has_saved else NO_POSTS
-    if item < 0:
-        return Subject(item, NO_ACCOUNT, None, own, own.posts.tolist(), _library(query, profile, NO_ACCOUNT))
-    snapshot, description = query.snapshot, query.describe(item)
-    [author] = snapshot.user[snapshot.first_posts(np.array([item]))].tolist()
-    posts = list(dict.fromkeys([description.title_post, *own.posts.tolist()]))
-    return Subject(item, author, description, own, posts, _library(query, profile, author))
+_OWN_VECTORS = 100
+"""Vectors are read for this many of the user's likest posts, and for as many of their newest."""
+_REPOST_SCORE = 10.0
+"""No other item scores as much."""
 
 
 def search(
-    query: ItemQuery, subject: Subject, user: str | None, posts: Iterable[Post], analyzer: Analyzer
+    query: ItemQuery, subject: Subject, user: str | None
 ) -> Generator[Sequence[Request[Matches]], list[Matches], Matches]:
-    """Search the public posts and the user's own for the terms of the posts that describe the item.
-
-    Years are left out, since two items are not alike merely because they name the same one.
-    """
-    counts: Counter[str] = Counter()
-    for post in posts:
-        counts |= Counter(analyzer.terms(2 * words(post.title) + words(post.text)))
-    terms = {term: count for term, count in counts.most_common(_COUNTED_TERMS) if term not in YEARS}
-    if not terms:
+    """Search the public posts and the user's own for the subject's terms."""
+    if not subject.terms:
         return Matches()
     # The item's own posts are the best hits, so there must be room after them.
     hits = min(_HITS + int(query.snapshot.by_item.lengths(np.array([subject.item]))[0]), _MOST_HITS)
     own_hits = _HITS if len(subject.library) else 0
     request = SimilarPosts(
-        user, terms, hits, own_hits, shared_idf=True, max_terms=_SEARCHED_TERMS, untagged=True
+        user, subject.terms, hits, own_hits, shared_idf=True, max_terms=_SEARCHED_TERMS, untagged=True
     )
     matches: Matches = (yield [request])[0]
     titles = {hit.record.title or hit.record.item for hit in matches.community}
@@ -83,22 +68,40 @@ def search(
     return matches
 
 
-def rank(query: ItemQuery, subject: Subject, matches: Matches, offset: int) -> list[RankedItem]:
-    """List the items that share words, tags, savers or meaning with the subject. No others fill the list."""
-    profile = query.profile
-    best_hit = max((hit.score for hit in (*matches.community, *matches.personal)), default=1)
-    comparison = Comparison(query, subject, matches.weights.values())
+def with_draft_vector(query: ItemQuery, draft: Post, encoder: Encoder) -> ItemQuery:
+    """Return a query that reads a draft's sentence vector as if the store had it."""
+    read, text = query.read_vectors, vectors.post_text(draft.title, draft.text)
+    if not (read and text):
+        return query
+    own = {DRAFT: vectors.pack(encoder.id, text, encoder.encode([text])[0])}
+    return replace(query, read_vectors=lambda ids: {**read([id_ for id_ in ids if id_ != DRAFT]), **own})
+
+
+def rank(
+    query: ItemQuery,
+    subject: Subject,
+    matches: Matches,
+    reposts: Sequence[Repost],
+    analyzer: Analyzer,
+    offset: int,
+) -> list[RankedItem]:
+    """List the reposts, and then the items that are related to the subject. No others fill the list."""
+    profile, author = query.profile, subject.author
+    comparison = Comparison(query, subject, matches.visible, analyzer)
     blocks: list[tuple[CandidateItems, Likeness]] = []
-    author = subject.author
     own_entries: list[Entry] = []
     if len(subject.library):
-        own = comparison.with_own_posts({hit.record.id: hit.score / best_hit for hit in matches.personal})
+        own = _compare_library(query, subject, comparison, matches.personal)
         own_entries = _library_entries(query, subject, own.scores())
 
     def public_entries() -> Iterator[list[Entry]]:
-        hits = _public_hits(query, matches.community, best_hit)
-        for candidates in CandidatePool(query, item_profile(query, subject.item, subject.own), hits).blocks():
-            blocks.append((candidates, likeness := comparison.with_candidates(candidates)))
+        hits = _public_hits(query, matches.community)
+        first_posts = query.snapshot.first_posts(np.array(list(hits), np.intp))
+        votes = WeightedPosts(first_posts, np.array([hit.score for hit in hits.values()]))
+        posts = subject.own.plus([subject.record]) if DRAFT in subject.posts else subject.own
+        for candidates in CandidatePool(query, item_profile(query, subject.item, posts), votes).blocks():
+            by_row = {row: hits[item] for row, item in enumerate(candidates.items.tolist()) if item in hits}
+            blocks.append((candidates, likeness := comparison.with_candidates(candidates, by_row)))
             scores, listed = likeness.scores(), candidates.listed
             entries = candidates.entries(len(blocks) - 1, listed[scores[listed] > 0], scores)
             # The parts of a series may fill its own lists, since that takes no place in anybody else's.
@@ -119,47 +122,55 @@ def rank(query: ItemQuery, subject: Subject, matches: Matches, offset: int) -> l
             return comparison.explain_own_post(own, entry.position)
         return comparison.explain_candidate(*blocks[entry.block], entry.position)
 
-    titles = [*subject.own.titles.tolist(), subject.description.title if subject.description else 0]
+    titles = [subject.record.title, *subject.own.titles.tolist() * (DRAFT not in subject.posts)]
     reranked = rerank(public_entries(), lambda entry: description_of(entry).title, shown_titles=titles)
+    pages = {one.page for one in reposts}
+    listed: Iterator[Repost | Entry] = chain(
+        reposts, (entry for entry in reranked if entry.page not in pages)
+    )
     return [
-        RankedItem(entry.item_hash, entry.score, description_of(entry), reasons_for(entry))
-        for entry in islice(reranked, offset, query.limit)
+        RankedItem(one.item_hash, _REPOST_SCORE, one.description, one.reasons)
+        if isinstance(one, Repost)
+        else RankedItem(one.item_hash, one.score, description_of(one), reasons_for(one))
+        for one in islice(listed, offset, query.limit)
     ]
 
 
-def _public_hits(query: ItemQuery, hits: Sequence[Hit], best_hit: float) -> WeightedPosts:
-    """Return a vote for each item that has a hit. A post that retitles an item does not speak for it."""
+def _public_hits(query: ItemQuery, hits: Sequence[Hit]) -> dict[int, Hit]:
+    """Return one hit for each item, by the item's index.
+
+    The post that supplies an item's title speaks for it. Another with that title lends only its text.
+    """
     snapshot = query.snapshot
     items = snapshot.items.find([hit.record.item for hit in hits])
-    shares: dict[int, float] = {}
+    found: dict[int, Hit] = {}
     for hit, item, savers in zip(hits, items.tolist(), snapshot.by_item.lengths(items).tolist(), strict=True):
-        if savers == 1 or (savers and query.describe(item).title == hit.record.title):
-            shares.setdefault(item, hit.score / best_hit)
-    return WeightedPosts(
-        snapshot.first_posts(np.array(list(shares), np.intp)), np.array(list(shares.values()))
+        if savers == 1 or (savers and query.describe(item).title_post == hit.record.id):
+            found[item] = hit
+        elif savers and item not in found and query.describe(item).title == hit.record.title:
+            found[item] = Hit(msgspec.structs.replace(hit.record, tags=()), hit.score, hit.terms)
+    return found
+
+
+def _compare_library(
+    query: ItemQuery, subject: Subject, comparison: Comparison, hits: Sequence[Hit]
+) -> Likeness:
+    """Compare the subject with each of the user's posts."""
+    posts, by_id = query.profile.posts, {hit.record.id: hit for hit in hits}
+    rows = np.flatnonzero(np.isin(posts, list(by_id))).tolist()
+    likeness = comparison.with_own_posts({row: by_id[int(posts[row])] for row in rows})
+    if not query.read_vectors:
+        return likeness
+    newest = subject.library[::-1]
+    likest = newest[np.argsort(-(likeness.by_words() + likeness.tags)[newest], kind="stable")]
+    return likeness._replace(
+        meaning=comparison.nearest(posts, np.union1d(likest[:_OWN_VECTORS], newest[:_OWN_VECTORS]))
     )
-
-
-def _library(query: ItemQuery, profile: Profile, author: int) -> Ints:
-    """Return the positions of the user's own posts that may be listed beside an item of some author.
-
-    Their public posts are left out. But beside a private item, or one that they were the first to save, the
-    other items that they were the first to save are listed.
-    """
-    if not len(profile):
-        return np.zeros(0, np.intp)
-    snapshot, left_out = query.snapshot, query.snapshot.by_user[query.user]
-    if author in (NO_ACCOUNT, query.user):
-        left_out = left_out.compress(snapshot.first_posts(snapshot.item.take(left_out)) != left_out)
-    return np.flatnonzero(~is_in_sorted(profile.posts, np.sort(snapshot.posts.ids[left_out])))
 
 
 def _library_entries(query: ItemQuery, subject: Subject, scores: Floats) -> list[Entry]:
     """Return those of the user's own posts that may be listed, best first, given the scores of all."""
-    profile = query.profile
-    named = np.union1d(query.named_pages, subject.own.pages)
-    kept = (scores > 0) & ~profile.leads_to(named) & ~profile.leads_to(query.dismissed_pages)
-    rows = subject.library[(kept & query.filters.allows_own(profile))[subject.library]]
+    profile, rows = query.profile, subject.library[scores[subject.library] > 0]
     scores = ranking.round_scores(scores)
     return [
         Entry(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, look_up
+from tagrec_es.snapshot.arrays import CooMatrix, CooPairs, Floats, Ints, look_up
 from tagrec_es.snapshot.lists import CsrLists
 
 _FEW_COMPARISONS = 200_000
@@ -30,6 +30,34 @@ class TermVector(NamedTuple):
     def unit(cls, terms: Ints, weights: Floats) -> TermVector:
         """Scale the weights of some distinct terms to a Euclidean length of 1."""
         return cls(terms, weights / (np.sqrt(np.square(weights).sum()) or 1))
+
+
+class Overlap(NamedTuple):
+    """What one vector has in common with each of some rows."""
+
+    cosines: Floats
+    counts: Ints
+    """How many terms each row shares with the vector."""
+    products: CooMatrix
+    """The rows × their shared terms, each with what it adds to the cosine."""
+
+    @classmethod
+    def of(cls, vector: TermVector, weights: CooMatrix, rows: int, padding: float = 0) -> Overlap:
+        """Compare a vector with rows × their terms' hashes. `padding` adds to each squared length."""
+        row, term, value = weights
+        lengths = np.sqrt(np.bincount(row, value * value) + padding)
+        value = value / lengths.take(row) * look_up(*vector, term, 2**63)
+        shared = CooMatrix._make(column[value > 0] for column in (row, term, value))
+        # The sums are rounded, because their order differs between snapshots.
+        cosines = np.bincount(shared.row, shared.value, rows).astype(np.float64).round(8)
+        return cls(cosines, np.bincount(shared.row, minlength=rows), shared)
+
+    def terms(self, row: int) -> list[int]:
+        """Return the terms that a row shares with the vector, weightiest first."""
+        rows, terms, values = self.products
+        kept = rows == row
+        pairs = zip((-values[kept]).round(8).tolist(), terms[kept].tolist(), strict=True)
+        return [term for _, term in sorted(pairs)]
 
 
 class TermRows:
