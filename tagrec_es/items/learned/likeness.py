@@ -23,13 +23,16 @@ from tagrec_es.snapshot.arrays import CooMatrix, CooPairs, Floats, Ints, Mask, i
 from tagrec_es.snapshot.columns import word_id
 
 _TEXT_WEIGHT = 2
-_FIRST_WORDS_WEIGHT = 0.2
+_PAIRS_WEIGHT = 0.3
+_FIRST_WORDS_WEIGHT = 0.1
+_TAGS_WEIGHT = 0.1
 _MEANING_WEIGHT = 1
 _SAVER_FEATURES = {features.nearby: 0.6, features.cirtt: 0.25}
 _ONE_SAVER = 0.3
 """One shared saver may be chance, and counts this much of what several do."""
-_ENOUGH = np.array([np.inf, 0.35, 0.15, 0.07])
-"""The cosine from which words alone relate two items, if they share none, one, two or more."""
+_ONE_WORD, _MANY_WORDS = 0.35, 0.06
+"""Words alone relate two titles from the first cosine on if they share one, and never below the second."""
+_TITLE_TERMS = 5
 _PADDING = 8
 """This is added to the squared length of a hit's vector, or a title of one word would beat every other."""
 _MOST_USES = 20
@@ -45,24 +48,27 @@ class Likeness(NamedTuple):
     """The words of the title, the text and the tags. Only the search's hits share any."""
     first_words: Overlap
     """The first few words, which are mostly the title."""
+    pairs: Floats
+    """The cosine of the pairs of neighbouring words, by which a phrase or a quoted title counts."""
+    shares_words: Mask
+    """Whether the two share enough words to be related by them alone."""
     tags: Floats
     """The cosine of the tags, weighted by how much they say beside the subject's words."""
     savers: Floats
     """How strongly the same people saved both, as a share of the best candidate's figure."""
     meaning: Nearest
 
-    def shares_words(self) -> Mask:
-        """Tell which items share enough words to be related by them alone."""
-        text, first_words = (one.cosines >= _ENOUGH.take(one.counts, mode="clip") for one in self[:2])
-        return text | first_words
-
     def by_words(self) -> Floats:
         """Return what the words add to each item's score."""
-        return _TEXT_WEIGHT * self.text.cosines + _FIRST_WORDS_WEIGHT * self.first_words.cosines
+        return (
+            _TEXT_WEIGHT * self.text.cosines
+            + _FIRST_WORDS_WEIGHT * self.first_words.cosines
+            + _PAIRS_WEIGHT * self.pairs
+        )
 
     def scores(self) -> Floats:
         """Return each item's score, which is 0 unless words, a tag, a saver or the meaning relates it."""
-        is_related = self.shares_words() | (self.tags > 0) | (self.savers > 0) | self.meaning.is_close
+        is_related = self.shares_words | (self.tags > 0) | (self.savers > 0) | self.meaning.is_close
         return is_related * (
             self.by_words() + self.tags + self.savers + _MEANING_WEIGHT * self.meaning.cosines
         )
@@ -84,8 +90,11 @@ class Comparison:
         counts = [visible.frequencies[term] + in_tags.get(term, 0) for term in subject.terms]
         # The hits' terms have no idf, since it is known only for the subject's. So those take it twice.
         rarities = idf(np.array(counts), self._posts)
-        uses = 1 + np.log(list(subject.terms.values()))
-        self._text = TermVector.unit(_word_ids(subject.terms), uses * rarities**2)
+        terms, of_terms = _word_ids(subject.terms), rarities * list(subject.terms.values())
+        self._text = TermVector.unit(terms, of_terms * rarities)
+        # Two neighbouring bigrams of a script without spaces are no phrase.
+        pairs = _pairs(_word_ids(term for term in subject.terms if term.isascii() or len(term) > 2))
+        self._pairs = TermVector.unit(pairs, np.ones(len(pairs)))
 
         first_words = _word_ids(subject.record.keywords.split())
         first_words = first_words[~is_year(first_words)]
@@ -100,9 +109,9 @@ class Comparison:
         weights = np.sqrt(list(people.values())) * idf(self._tag_frequencies(tags), self._posts)
         self._tags = TermVector.unit(tags, weights)
         self._tag_weights = dict(zip(people, self._tags.weights.round(8).tolist(), strict=True))
-        # The tags weigh as they would in one vector with the words, and at least as much as one word.
-        of_tags, of_words = np.square(weights).sum(), np.square(rarities).sum()
-        self._tags_weight = max(of_tags / (of_tags + of_words or 1), 1 / max(len(counts), 1))
+        # The tags weigh as they would in one vector with the words, but always something.
+        of_tags, of_words = np.square(weights).sum(), np.square(of_terms).sum()
+        self._tags_weight = max(of_tags / (of_tags + of_words or 1), _TAGS_WEIGHT + 1 / (len(terms) + 1))
 
     def with_candidates(self, candidates: CandidateItems, hits: Mapping[int, Hit]) -> Likeness:
         """Compare the subject with some public items, given the hits by their positions among those."""
@@ -150,21 +159,31 @@ class Comparison:
 
     def _compare(self, rows: int, hits: Mapping[int, Hit], first_words: CooPairs, tags: CooPairs) -> Likeness:
         """Compare the subject with some rows, given the hashes of their first words and of their tags."""
-        uses = self._words_in(hits, first_words).counted()
-        text = Overlap.of(self._text, uses._replace(value=1 + np.log(uses.value)), rows, _PADDING)
+        text, pairs = self._compare_texts(rows, hits, first_words)
         weights = idf(self._word_frequencies(first_words.column), self._posts)
         by_first_words = Overlap.of(self._first_words, CooMatrix(*first_words, weights), rows)
         hashes, columns = np.unique(tags.column, return_inverse=True)
         row, column, people = CooPairs(tags.row, columns).counted()
         weights = np.sqrt(people) * idf(self._tag_frequencies(hashes), self._posts)[column]
         by_tags = Overlap.of(self._tags, CooMatrix(row, hashes[column], weights), rows).cosines
-        return Likeness(text, by_first_words, self._tags_weight * by_tags, np.zeros(rows), Nearest.none(rows))
+        shares_words = _are_enough(text, len(self._text.terms)) | _are_enough(by_first_words, _TITLE_TERMS)
+        return Likeness(
+            text,
+            by_first_words,
+            pairs,
+            shares_words,
+            self._tags_weight * by_tags,
+            np.zeros(rows),
+            Nearest.none(rows),
+        )
 
-    def _words_in(self, hits: Mapping[int, Hit], first_words: CooPairs) -> CooPairs:
-        """Return the hits × each use of a word in them or their tags. The first words count once more."""
-        rows = np.array(list(hits), np.intp)
+    def _compare_texts(
+        self, rows: int, hits: Mapping[int, Hit], first_words: CooPairs
+    ) -> tuple[Overlap, Floats]:
+        """Compare the hits' words, of which the first count once more, and their pairs of words."""
         entries = np.frombuffer(b"".join(hit.terms for hit in hits.values()), TERM_COUNT)
         sizes = np.array([len(hit.terms) for hit in hits.values()], np.intp) // TERM_COUNT.itemsize
+        owners, terms = np.array(list(hits), np.intp).repeat(sizes), entries["term"].astype(np.int64)
         counts = entries["count"].clip(max=_MOST_USES)
         in_tags = [
             (row, word)
@@ -172,11 +191,14 @@ class Comparison:
             for tag in self._query.vocabulary.shown(hit.record.tags)
             for word in self._words_of_tag(tag)
         ]
-        return CooPairs.joined(
-            CooPairs(rows.repeat(sizes).repeat(counts), entries["term"].repeat(counts)),
-            first_words.where(is_in_sorted(first_words.row, np.sort(rows))),
+        uses = CooPairs.joined(
+            CooPairs(owners.repeat(counts), terms.repeat(counts)),
+            first_words.where(np.bincount(owners, minlength=rows).take(first_words.row) > 0),
             CooPairs(*np.array(in_tags, np.int64).reshape(-1, 2).T),
-        )
+        ).counted()
+        text = Overlap.of(self._text, uses._replace(value=1 + np.log(uses.value)), rows, _PADDING)
+        pairs = CooPairs(owners[1:], _pairs(terms)).where(owners[1:] == owners[:-1])
+        return text, Overlap.of(self._pairs, CooMatrix(*pairs, np.ones(len(pairs.row))), rows).cosines
 
     def _explain(
         self, likeness: Likeness, row: int, tags: Iterable[tuple[int, int]], savers: int
@@ -197,7 +219,7 @@ class Comparison:
             found.append((likeness.by_words()[row], ReasonReference("similar-text", post=subject.record.id)))
         elif likeness.meaning.is_close[row]:
             found.append((likeness.meaning.cosines[row], likeness.meaning.reason(row)))
-        elif shared_words and likeness.shares_words()[row]:
+        elif shared_words and likeness.shares_words[row]:
             private = len(subject.own) > 0
             reason = ReasonReference(
                 "shared-word", post=subject.record.id, private=private, words=tuple(shared_words)
@@ -250,8 +272,22 @@ def _shown_tags(candidates: CandidateItems, row: int) -> list[tuple[int, int]]:
     return [(shown.tag, shown.post) for shown in candidates.describe(row).tags or ()]
 
 
+def _are_enough(shared: Overlap, terms: int) -> Mask:
+    """Tell which rows share more than stray words with a subject that has some number of terms.
+
+    The fewer the shared words, the more they must weigh. In a long text, every word weighs less.
+    """
+    one_word = _ONE_WORD * min(_TITLE_TERMS / max(terms, 1), 1) ** 0.5
+    return shared.cosines >= np.maximum(one_word / np.maximum(shared.counts, 1), _MANY_WORDS)
+
+
 def _word_ids(terms: Iterable[str]) -> Ints:
     return np.fromiter(map(word_id, terms), np.int64)
+
+
+def _pairs(terms: Ints) -> Ints:
+    """Return a hash for each two neighbours among some terms' hashes."""
+    return terms[:-1] << 31 ^ terms[1:]
 
 
 def _with_own(public: Ints, hashes: Ints, own_hashes: Ints, own_uses: CooPairs) -> Floats:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
+from math import log
 from typing import NamedTuple
 
 import msgspec
@@ -48,8 +49,8 @@ class Subject(NamedTuple):
     """The posts that describe it, by their ids. There are none if the user cannot see the item."""
     record: PostRecord
     """The id, the title's checksum and the first words of the first of those posts."""
-    terms: Mapping[str, int]
-    """How often it has each term, in its title, which counts twice, its text and its tags."""
+    terms: Mapping[str, float]
+    """The terms of its title, which counts twice, its text and its tags, in order, with 1 + ln(count)."""
     tag_terms: Mapping[str, int]
     """The terms of its tags, each with the hash of a tag that has it."""
     profile: Profile
@@ -99,14 +100,15 @@ def _record(posts: Mapping[int, Post], analyzer: Analyzer) -> PostRecord:
     return msgspec.structs.replace(index_post(opening, analyzer).own, id=id_, item=DRAFT)
 
 
-def _terms(posts: Iterable[Post], tag_terms: list[str], analyzer: Analyzer) -> dict[str, int]:
-    """Count the terms. Years are left out, since two items are not alike merely because they name one."""
+def _terms(posts: Iterable[Post], tag_terms: list[str], analyzer: Analyzer) -> dict[str, float]:
+    """Weigh the terms. Years are left out, since two items are not alike merely because they name one."""
     counts: Counter[str] = Counter()
     for post in posts:
         counts |= Counter(
             analyzer.terms(2 * words(post.title)) + tag_terms + analyzer.terms(words(post.text))
         )
-    return {term: count for term, count in counts.most_common(_TERMS) if term not in YEARS}
+    kept = dict(counts.most_common(_TERMS)).keys() - YEARS
+    return {term: 1 + log(count) for term, count in counts.items() if term in kept}
 
 
 def _library(query: ItemQuery, profile: Profile, author: int, own: Profile) -> Ints:
