@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 
 import regex
 
@@ -21,31 +22,39 @@ class SharedWords:
 
     def __init__(self, analyzer: Analyzer, vocabulary: HashedVocabulary) -> None:
         self._analyzer, self._vocabulary = analyzer, vocabulary
-        self._read: dict[str, dict[int, tuple[str, str]]] = {}
+        self._read: dict[str, dict[int, str]] = {}
+        """The terms of each text that has been read, by their hashes."""
 
     def name(self, terms: Sequence[int], result: Post, given: Post) -> str:
         """Return one of some terms as a result's title writes it, or else as the given post does, or ""."""
-        tags = " ".join(self._vocabulary.shown(given.public_tags))
-        number = ""
-        for text in () if self._analyzer.problem else (result.title, given.title, given.text, tags):
-            written = self._written(text)
-            for stem, word in (written[term] for term in terms[:_CHOICES] if term in written):
-                if not word.isdigit():
-                    return _widened(stem, word, terms) if len(self._stems(word)) > 1 else word
-                number = number or word
-        return number
+        found = self._find(terms, result, given)
+        first = next(found, "")
+        return next((word for word in found if not word.isdigit()), first) if first.isdigit() else first
 
-    def _written(self, text: str) -> dict[int, tuple[str, str]]:
-        """Return each term of a text and the first word that has it, by the term's hash."""
-        if text not in self._read:
-            distinct = reversed(dict.fromkeys(_WORD.findall(text[:MAX_ANALYSED])))
-            self._read[text] = {
-                term_hash(stem): (stem, word) for word in distinct for stem in self._stems(word)
-            }
-        return self._read[text]
+    def _find(self, terms: Sequence[int], result: Post, given: Post) -> Iterator[str]:
+        if self._analyzer.problem:
+            return
+        for text in (
+            result.title,
+            given.title,
+            given.text,
+            " ".join(self._vocabulary.shown(given.public_tags)),
+        ):
+            if (stems := self._read.get(text)) is None:
+                stems = self._read[text] = {term_hash(stem): stem for stem in self._stems(text)}
+            for stem in filter(None, map(stems.get, terms[:_CHOICES])):
+                yield self._as_written(stem, text, terms)
 
-    def _stems(self, word: str) -> list[str]:
-        return self._analyzer.terms(words(word))
+    def _as_written(self, stem: str, text: str, shared: Collection[int]) -> str:
+        """Return the first word of a text that has a stem. Those that start as it does are tried first."""
+        written: list[str] = _WORD.findall(text[:MAX_ANALYSED])
+        for word in chain((word for word in written if word[:2].lower() == stem[:2]), written):
+            if stem in (stems := self._stems(word)):
+                return _widened(stem, word, shared) if len(stems) > 1 else word
+        return stem
+
+    def _stems(self, text: str) -> list[str]:
+        return self._analyzer.terms(words(text))
 
 
 def _widened(bigram: str, clause: str, shared: Collection[int]) -> str:

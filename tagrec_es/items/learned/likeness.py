@@ -93,8 +93,9 @@ class Comparison:
         terms, of_terms = _word_ids(subject.terms), rarities * list(subject.terms.values())
         self._text = TermVector.unit(terms, of_terms * rarities)
         # Two neighbouring bigrams of a script without spaces are no phrase.
-        pairs = _pairs(_word_ids(term for term in subject.terms if term.isascii() or len(term) > 2))
-        self._pairs = TermVector.unit(pairs, np.ones(len(pairs)))
+        self._pairs = np.sort(
+            _pairs(_word_ids(term for term in subject.terms if term.isascii() or len(term) > 2))
+        )
 
         first_words = _word_ids(subject.record.keywords.split())
         first_words = first_words[~is_year(first_words)]
@@ -184,7 +185,7 @@ class Comparison:
         entries = np.frombuffer(b"".join(hit.terms for hit in hits.values()), TERM_COUNT)
         sizes = np.array([len(hit.terms) for hit in hits.values()], np.intp) // TERM_COUNT.itemsize
         owners, terms = np.array(list(hits), np.intp).repeat(sizes), entries["term"].astype(np.int64)
-        counts = entries["count"].clip(max=_MOST_USES)
+        counts, lengths = entries["count"].clip(max=_MOST_USES), np.bincount(owners, minlength=rows)
         in_tags = [
             (row, word)
             for row, hit in hits.items()
@@ -193,12 +194,12 @@ class Comparison:
         ]
         uses = CooPairs.joined(
             CooPairs(owners.repeat(counts), terms.repeat(counts)),
-            first_words.where(np.bincount(owners, minlength=rows).take(first_words.row) > 0),
+            first_words.where(lengths.take(first_words.row) > 0),
             CooPairs(*np.array(in_tags, np.int64).reshape(-1, 2).T),
         ).counted()
         text = Overlap.of(self._text, uses._replace(value=1 + np.log(uses.value)), rows, _PADDING)
-        pairs = CooPairs(owners[1:], _pairs(terms)).where(owners[1:] == owners[:-1])
-        return text, Overlap.of(self._pairs, CooMatrix(*pairs, np.ones(len(pairs.row))), rows).cosines
+        is_shared = is_in_sorted(_pairs(terms), self._pairs) & (owners[1:] == owners[:-1])
+        return text, np.bincount(owners[1:], is_shared, rows) / np.sqrt((lengths * len(self._pairs)).clip(1))
 
     def _explain(
         self, likeness: Likeness, row: int, tags: Iterable[tuple[int, int]], savers: int
@@ -278,7 +279,8 @@ def _are_enough(shared: Overlap, terms: int) -> Mask:
     The fewer the shared words, the more they must weigh. In a long text, every word weighs less.
     """
     one_word = _ONE_WORD * min(_TITLE_TERMS / max(terms, 1), 1) ** 0.5
-    return shared.cosines >= np.maximum(one_word / np.maximum(shared.counts, 1), _MANY_WORDS)
+    needed: Floats = np.maximum(one_word / np.maximum(shared.counts, 1), _MANY_WORDS)
+    return shared.cosines >= needed
 
 
 def _word_ids(terms: Iterable[str]) -> Ints:
@@ -292,6 +294,8 @@ def _pairs(terms: Ints) -> Ints:
 
 def _with_own(public: Ints, hashes: Ints, own_hashes: Ints, own_uses: CooPairs) -> Floats:
     """Return the larger of each term's public count and the user's, so that private posts count too."""
+    if not len(own_hashes):
+        return public.astype(np.float64)
     own = np.bincount(own_uses.column, minlength=len(own_hashes)).astype(np.float64)
     counts: Floats = np.maximum(public, look_up(own_hashes, own, hashes, _HASHES))
     return counts

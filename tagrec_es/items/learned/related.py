@@ -35,6 +35,8 @@ from tagrec_es.schema.retrieval import Hit, Matches, Request, SimilarPosts
 from tagrec_es.snapshot.arrays import Floats
 
 _HITS = 100
+_FEWEST_HITS = 40
+"""For a subject of few terms BM25 orders the posts much as the cosine does, so fewer hits are needed."""
 _MOST_HITS = 1_000
 _ENOUGH_TITLES = 30
 """If the hits have fewer different titles than this, copies have crowded out the rest."""
@@ -55,8 +57,9 @@ def search(
     """Search the public posts and the user's own for the subject's terms."""
     if not subject.terms:
         return Matches()
+    wanted = min(_FEWEST_HITS + len(subject.terms), _HITS)
     # The item's own posts are the best hits, so there must be room after them.
-    hits = min(_HITS + int(query.snapshot.by_item.lengths(np.array([subject.item]))[0]), _MOST_HITS)
+    hits = min(wanted + int(query.snapshot.by_item.lengths(np.array([subject.item]))[0]), _MOST_HITS)
     own_hits = _HITS if len(subject.library) else 0
     request = SimilarPosts(
         user, subject.terms, hits, own_hits, shared_idf=True, max_terms=_SEARCHED_TERMS, untagged=True

@@ -38,8 +38,9 @@ class Overlap(NamedTuple):
     cosines: Floats
     counts: Ints
     """How many terms each row shares with the vector."""
-    products: CooMatrix
-    """The rows × their shared terms, each with what it adds to the cosine."""
+    shared: Ints
+    """Those terms, row after row. A row's weightiest come first."""
+    stops: Ints
 
     @classmethod
     def of(cls, vector: TermVector, weights: CooMatrix, rows: int, padding: float = 0) -> Overlap:
@@ -47,17 +48,16 @@ class Overlap(NamedTuple):
         row, term, value = weights
         lengths = np.sqrt(np.bincount(row, value * value) + padding)
         value = value / lengths.take(row) * look_up(*vector, term, 2**63)
-        shared = CooMatrix._make(column[value > 0] for column in (row, term, value))
-        # The sums are rounded, because their order differs between snapshots.
-        cosines = np.bincount(shared.row, shared.value, rows).astype(np.float64).round(8)
-        return cls(cosines, np.bincount(shared.row, minlength=rows), shared)
+        [kept] = value.nonzero()
+        # The values are rounded, because the order of a sum differs between snapshots.
+        row, term, value = row.take(kept), term.take(kept), value.take(kept).round(8)
+        cosines, counts = np.bincount(row, value, rows).round(8), np.bincount(row, minlength=rows)
+        return cls(cosines.astype(np.float64), counts, term[np.lexsort((term, -value, row))], counts.cumsum())
 
     def terms(self, row: int) -> list[int]:
         """Return the terms that a row shares with the vector, weightiest first."""
-        rows, terms, values = self.products
-        kept = rows == row
-        pairs = zip((-values[kept]).round(8).tolist(), terms[kept].tolist(), strict=True)
-        return [term for _, term in sorted(pairs)]
+        terms: list[int] = self.shared[self.stops[row] - self.counts[row] : self.stops[row]].tolist()
+        return terms
 
 
 class TermRows:
