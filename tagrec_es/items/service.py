@@ -66,9 +66,10 @@ class ItemService:
     ) -> list[ItemRecommendation]:
         """Return the items that the default method finds most like one item or a draft."""
         read: dict[int, Post] = {}
+        user = request.user if own_posts else None
 
         def fetch(ids: Collection[int], *, whole: bool = False) -> dict[int, Post]:
-            return visible(self._store.fetch(ids, whole=whole), request.user)
+            return visible(self._store.fetch(ids, whole=whole), user)
 
         def rank(query: ItemQuery) -> list[RankedItem] | None:
             subject = find_subject(query, draft, partial(fetch, whole=True), analyzer, own_posts=own_posts)
@@ -78,7 +79,7 @@ class ItemService:
             read.update(subject.posts)
             if encoder and DRAFT in subject.posts:
                 query = related.with_draft_vector(query, subject.posts[DRAFT], encoder)
-            matches = run(related.search(query, subject, request.user), self._store.retrieve)
+            matches = run(related.search(query, subject, user), self._store.retrieve)
             reposts = Reposts(query, subject, draft, matches).find(fetch, analyzer)
             if not (subject.posts or reposts):
                 return []

@@ -60,7 +60,7 @@ def test_meaning_reorders_what_the_words_find(encoder):
     posts = [
         Post("ada", "subject", title="The python, a wild constrictor snake"),
         Post("bo", "code", title="Wild card imports slow down Python"),
-        Post("cy", "zoo", title="Boas and cobras: serpents and reptiles of the wild"),
+        Post("cy", "zoo", title="Boas and cobras: serpents, reptiles and every other snake of the wild"),
     ]
     with holding(posts) as plain, holding(posts, settings={"encoder": encoder}) as recommender:
         assert names(plain.similar_items("subject")) == ["code", "zoo"]

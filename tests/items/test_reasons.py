@@ -34,8 +34,11 @@ def is_true(reason, result, site, user, given):
             return on_given and reason.subject in result.tags
         case "similar-text":
             return shared_words >= 2 or reason.subject == result.title
+        case "same-title":
+            return any(post.title == result.title for post in given)
         case "shared-word":
-            return shared_words >= 1
+            theirs = {*result.title.split(), *result.tags}
+            return reason.subject in theirs and any(reason.subject in words_in(post) for post in given)
         case "popular-item":
             return reason.count == len(savers) >= 3
         case "saved-by":
@@ -71,7 +74,7 @@ def test_every_reason_of_every_method_is_true():
                 assert set(kinds(result)) - {"fallback"}
                 assert all(is_true(reason, result, site, user, given) for reason in result.reasons), result
                 checked.update(kinds(result))
-    assert len(checked) == 10
+    assert len(checked) == 11
 
 
 @pytest.mark.parametrize("method", [None, "popular"])
@@ -130,5 +133,5 @@ def test_a_few_common_words_do_not_make_two_posts_read_alike():
         for found in (recommender.recommend_items("ada"), recommender.similar_items("hostel")):
             assert [(result.item, result.reasons[0]) for result in found] == [
                 ("hostels", Reason("similar-text", subject=posts[0].title)),
-                ("train", Reason("shared-word", subject=posts[0].title)),
+                ("train", Reason("shared-word", subject="advance")),
             ]

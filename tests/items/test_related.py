@@ -29,7 +29,7 @@ def rec(store, namespace):
 def test_the_whole_text_counts_even_of_untagged_posts(rec):
     rec.add(replace(post, user=post.item) for post in BLOG)
     [found] = rec.similar_items("note")
-    assert (found.item, found.reasons) == ("later", (Reason("shared-word", subject="Monday"),))
+    assert (found.item, found.reasons) == ("later", (Reason("shared-word", subject="glaze"),))
 
 
 def test_the_author_is_no_likeness_but_a_reader_or_a_second_saver_is():

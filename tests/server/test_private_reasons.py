@@ -101,6 +101,17 @@ def check_the_feed(service):
     owners, seconds = both(service, "similar_items", user="eve", item="diary", now=NOW)
     assert ("like-diary", "similar-text", "Leaving quietly by night") in quoted(owners)
     assert seconds == []
+    owners, seconds = both(service, "similar_items", user="eve", title="Leaving quietly by night")
+    assert [[result["item"] for result in found] for found in (owners, seconds)] == [
+        ["diary", "like-diary"],
+        ["like-diary"],
+    ]
+    _, seconds = both(service, "similar_items", user="eve", title="Dense rye bread")
+    assert (seconds[0]["item"], seconds[0]["tags"], seconds[0]["reasons"][0]["kind"]) == (
+        RYE,
+        ["baking"],
+        "same-title",
+    )
 
 
 def check_every_item_method(service):

@@ -165,7 +165,7 @@ def _compare_library(
     if not query.read_vectors:
         return likeness
     newest = subject.library[::-1]
-    likest = newest[np.argsort(-(likeness.by_words() + likeness.tags)[newest], kind="stable")]
+    likest = newest[np.argsort(-(likeness.words.scores + likeness.tags)[newest], kind="stable")]
     return likeness._replace(
         meaning=comparison.nearest(posts, np.union1d(likest[:_OWN_VECTORS], newest[:_OWN_VECTORS]))
     )

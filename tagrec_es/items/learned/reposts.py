@@ -68,7 +68,7 @@ class Reposts:
     def _by_title(self, fetch: Fetch, analyzer: Analyzer) -> tuple[list[Repost], list[Repost]]:
         """Return the items with the subject's title, and those whose titles differ in punctuation alone."""
         snapshot, subject, checksum = self._query.snapshot, self._subject, self._subject.record.title
-        if not checksum:
+        if not checksum or (self._draft and not self._draft.title):
             return [], []
         title = subject.posts[subject.record.id].title
         # Whatever has the title is among the posts of any of its first words.
@@ -106,14 +106,11 @@ class Reposts:
         query, snapshot, profile = self._query, self._query.snapshot, self._subject.profile
         items = np.unique(items)
         items = items[query.filters.allows(snapshot, items, query.vocabulary)]
+        seen = {self._draft.edited(query.profile)} if self._draft else set()
         if self._draft:
-            own, seen = own[query.filters.allows_own(profile)[own]], {self._draft.edited(query.profile)}
+            own = own[query.filters.allows_own(profile)[own]]
         else:
-            items, own, seen = (
-                items[query.unseen_pages(items)],
-                np.intersect1d(own, self._subject.library),
-                set(),
-            )
+            items, own = items[query.unseen_pages(items)], np.intersect1d(own, self._subject.library)
         firsts = snapshot.first_posts(items)
         hashes = np.concatenate([snapshot.items.ids[items], profile.items[own]]).tolist()
         pages = np.concatenate([snapshot.pages(items), profile.pages[own]]).tolist()

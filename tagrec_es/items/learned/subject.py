@@ -13,13 +13,14 @@ import numpy as np
 from tagrec_es.items.description import Description
 from tagrec_es.items.learned.reasons import YEARS
 from tagrec_es.items.learned.reranking import NO_ACCOUNT
+from tagrec_es.items.learned.tf_idf import HASHES
 from tagrec_es.items.method import ItemQuery
 from tagrec_es.items.request import Draft
 from tagrec_es.post import Post, tag_key
 from tagrec_es.schema.analysis import Analyzer, words
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import PostRecord, index_post
-from tagrec_es.snapshot.arrays import Ints, is_in_sorted
+from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, is_in_sorted, look_up
 from tagrec_es.snapshot.profile import NO_POSTS, Profile
 
 Fetch = Callable[[Collection[int]], Mapping[int, Post]]
@@ -59,6 +60,27 @@ class Subject(NamedTuple):
     """The positions in `profile` of the posts that may be listed beside it."""
 
 
+class Frequencies:
+    """Counts the posts that have some words or tags.
+
+    Each count is the larger of the public one and the user's, so private posts count as public ones would.
+    """
+
+    def __init__(self, query: ItemQuery, own: Profile) -> None:
+        self._snapshot, self._vocabulary, self._own = query.snapshot, query.vocabulary, own
+        self.posts = max(query.snapshot.size, len(own))
+
+    def of_words(self, hashes: Ints) -> Floats:
+        """Count the posts that have each of some words among their first."""
+        public = self._snapshot.by_word.lengths(self._snapshot.words.find(hashes))
+        return _larger(public, hashes, self._own.words, self._own.word_uses)
+
+    def of_tags(self, hashes: Ints) -> Floats:
+        """Count the posts that have each of some tags."""
+        public = self._snapshot.by_tag.lengths(self._vocabulary.indices(self._snapshot, hashes))
+        return _larger(public, hashes, self._own.tags, self._own.tag_uses)
+
+
 def find_subject(
     query: ItemQuery, draft: Draft | None, fetch: Fetch, analyzer: Analyzer, *, own_posts: bool
 ) -> Subject | None:
@@ -92,6 +114,14 @@ def find_subject(
     record, terms = _record(posts, analyzer), _terms(posts.values(), list(tag_terms), analyzer)
     library = _library(query, profile, author, own)
     return Subject(item, author, description, own, posts, record, terms, tag_terms, profile, library)
+
+
+def _larger(public: Ints, hashes: Ints, own_hashes: Ints, own_uses: CooPairs) -> Floats:
+    counts = public.astype(np.float64)
+    if len(own_hashes):
+        own = np.bincount(own_uses.column, minlength=len(own_hashes)).astype(np.float64)
+        counts = np.maximum(counts, look_up(own_hashes, own, hashes, HASHES))
+    return counts
 
 
 def _record(posts: Mapping[int, Post], analyzer: Analyzer) -> PostRecord:

@@ -11,6 +11,8 @@ from scipy import sparse
 from tagrec_es.snapshot.arrays import CooMatrix, CooPairs, Floats, Ints, look_up
 from tagrec_es.snapshot.lists import CsrLists
 
+HASHES = 2**63
+"""Every hash is below this."""
 _FEW_COMPARISONS = 200_000
 """Comparing this many pairs of terms directly is quicker than setting up scipy's matrices."""
 
@@ -47,7 +49,7 @@ class Overlap(NamedTuple):
         """Compare a vector with rows × their terms' hashes. `padding` adds to each squared length."""
         row, term, value = weights
         lengths = np.sqrt(np.bincount(row, value * value) + padding)
-        value = value / lengths.take(row) * look_up(*vector, term, 2**63)
+        value = value / lengths.take(row) * look_up(*vector, term, HASHES)
         [kept] = value.nonzero()
         # The values are rounded, because the order of a sum differs between snapshots.
         row, term, value = row.take(kept), term.take(kept), value.take(kept).round(8)
