@@ -211,3 +211,10 @@ def test_the_command_takes_a_draft(tmp_path):
     assert [found["item"] for found in json.loads(run(KILN, "--title", TITLE).stdout)] == ["near"]
     assert "No item has the draft's title" in run("--text", "Tuning a banjo").stderr
     assert "--title" in run().stderr
+
+
+def test_the_n_grams_of_another_language_do_not_dilute_a_title():
+    posts = [Post("ada", "a", title="Rechtschreibung Netzwerkverkehr Dokumentation")]
+    with holding(posts) as english, holding(posts, settings={"language": "german"}) as german:
+        [first], [second] = (one.similar_items(title="Netzwerkverkehr") for one in (english, german))
+    assert first == replace(second, time=first.time)

@@ -76,8 +76,9 @@ class TextComparison:
 
     def compare(self, rows: int, hits: Mapping[int, Hit], first_words: CooPairs) -> TextLikeness:
         """Compare with some rows, given the hits among them and the hashes of their first words."""
-        entries = np.frombuffer(b"".join(hit.terms for hit in hits.values()), TERM_COUNT)
-        sizes = np.array([len(hit.terms) for hit in hits.values()], np.intp) // TERM_COUNT.itemsize
+        packed = list(map(_whole_words, hits.values()))
+        entries = np.frombuffer(b"".join(packed), TERM_COUNT)
+        sizes = np.array(list(map(len, packed)), np.intp) // TERM_COUNT.itemsize
         owners, terms = np.array(list(hits), np.intp).repeat(sizes), entries["term"].astype(np.int64)
         counts, lengths = entries["count"].clip(max=_MOST_USES), np.bincount(owners, minlength=rows)
         uses = CooPairs.joined(
@@ -121,6 +122,13 @@ def _is_enough(shared: Overlap, terms: int = _TITLE_TERMS) -> Mask:
     one_word = _ONE_WORD * (_TITLE_TERMS / max(terms, _TITLE_TERMS)) ** 0.5
     needed: Floats = np.maximum(one_word / np.maximum(shared.counts, 1), _MANY_WORDS)
     return shared.cosines >= needed
+
+
+def _whole_words(hit: Hit) -> bytes:
+    """Return a hit's packed terms without the parts of its title's words, which precede its first word."""
+    first = word_id(hit.record.keywords.partition(" ")[0]).to_bytes(4, "little")
+    start = max(hit.terms.find(first), 0)
+    return hit.terms[start - start % TERM_COUNT.itemsize :]
 
 
 def _word_ids(terms: Iterable[str]) -> Ints:
