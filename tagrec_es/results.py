@@ -35,7 +35,9 @@ _PHRASES = {
     "shared-tag": "it is tagged “{subject}”",
     "similar-text": "it reads like “{subject}”",
     "similar-topic": "it is close in meaning to “{subject}”",
-    "shared-word": "it has a word in common with “{subject}”",
+    "shared-word": "it shares {word}",
+    "same-title": "it has the same title",
+    "same-link": "it has the same link",
     "own-posts": "it is related to something that you saved or have seen",
     "popular-item": "it is popular, {verb} by {count} {people}",
     "saved-by": "{count} {people} {verb} it",
@@ -74,6 +76,7 @@ class Reason(_Marked):
             subject=self.subject,
             verb=self.verb or "saved",
             it=f"“{self.subject}”" if self.subject else "it",
+            word=f"the word “{self.subject}”" if self.subject else "a word",
             posts="post" if one else "posts",
             people="person" if one else "people",
         )

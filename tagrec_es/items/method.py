@@ -32,7 +32,7 @@ class ItemQuery:
         now: The time of the call, in Unix seconds.
         filters: The caller's filters. They are applied to whatever the method returns.
         settings: The settings in force.
-        similar_to: The hash of the item given to `similar_items`, or -1.
+        similar_to: The hash of the item or url given to `similar_items`, or -1 for a feed.
         seeds: The tags and items that the caller said the user likes.
         limit: How many items the caller wants, counting those that an offset skips.
         reactions: The user's own reactions. Their items are dropped from whatever the method returns, but
@@ -161,6 +161,8 @@ class ReasonReference(NamedTuple):
         tag: The hash of the post's tag that is the subject. Without it, the subject is the post's title.
         private: Whether the subject tells of the user's private tag or reaction, though `post` is public.
         verb: The reason's verb.
+        words: The hashes of the terms that `post` and the item share, weightiest first. With them, the
+            subject is one of those words.
     """
 
     kind: str
@@ -169,6 +171,7 @@ class ReasonReference(NamedTuple):
     tag: int | None = None
     private: bool = False
     verb: str = ""
+    words: tuple[int, ...] = ()
 
 
 class Scores(NamedTuple):

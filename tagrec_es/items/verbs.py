@@ -11,6 +11,7 @@ from tagrec_es.snapshot.arrays import Ints
 from tagrec_es.snapshot.snapshot import Snapshot
 
 _VERBS = {POST: "saved", LIKE: "liked", VIEW: "viewed"}
+_KINDS = VIEW + 1
 
 
 def verb_for(kinds: Iterable[int]) -> str:
@@ -26,10 +27,23 @@ def verb_for_items(snapshot: Snapshot, *items: int) -> str:
     return verb_for(np.flatnonzero(sum(count_kinds(snapshot, item) for item in items)).tolist())
 
 
+def shared_people(snapshot: Snapshot, first: int, second: int) -> tuple[int, str]:
+    """Count the people who have interacted with two items in the commonest way, and return its verb."""
+    rows = snapshot.by_item[first], snapshot.by_item[second]
+    _, *shared = np.intersect1d(
+        snapshot.user.take(rows[0]), snapshot.user.take(rows[1]), assume_unique=True, return_indices=True
+    )
+    ways = np.sort(
+        [snapshot.kind.take(own.take(kept)) for own, kept in zip(rows, shared, strict=True)], axis=0
+    )
+    people = np.bincount(ways[0] * _KINDS + ways[1], minlength=1)
+    return int(people.max()), verb_for(divmod(int(people.argmax()), _KINDS))
+
+
 def count_kinds(snapshot: Snapshot, item: int) -> Ints:
     """Return how many of an item's interactions are of each kind."""
     return snapshot.cached_for_item(_count_kinds, item)
 
 
 def _count_kinds(snapshot: Snapshot, item: int) -> Ints:
-    return np.bincount(snapshot.kind.take(snapshot.by_item[item]), minlength=VIEW + 1)
+    return np.bincount(snapshot.kind.take(snapshot.by_item[item]), minlength=_KINDS)

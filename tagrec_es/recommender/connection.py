@@ -192,7 +192,7 @@ class Connection:
                         vocabulary,
                         encoder,
                     )
-                    items = ItemService(views)
+                    items = ItemService(views, metadata.analyzer)
                     loaded = Configuration(
                         metadata, settings, rankers, views, items, vocabulary, encoder, context
                     )

@@ -196,3 +196,12 @@ def test_conjugate_gradients_solve_the_ridge():
     matrix, target = rows @ rows.T + 4 * np.eye(40), rows[:, :30].sum(axis=1)
     solved = neighbourhood._conjugate_gradients(matrix.__matmul__, target)
     assert solved == pytest.approx(np.linalg.solve(matrix, target), abs=1e-3)
+
+
+def test_related_items_count_the_people_who_liked_both_and_warn_of_a_seen_repost(shop):
+    fans = [{like.user for like in tastes() if like.item == item} for item in names(FILMS)]
+    for result in shop.similar_items("f61"):
+        both = len(fans[61] & fans[int(result.item[1:])])
+        assert str(result.reasons[0]) == f"{both} people liked both"
+    shop.react([Reaction("me", "f61", "view")])
+    assert names(shop.similar_items(title="Film61", user="me")) == ["f61"]

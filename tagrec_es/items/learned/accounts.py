@@ -1,7 +1,7 @@
 """Keeps one account from deciding what everybody sees.
 
 - An item that rests on one account's post takes one of that account's places, which `reranking` limits.
-- Such an item counts for less if the account has many of them, or if the post has unusually many tags.
+- Such an item counts for less if the account has far more of them than others, or the post has many tags.
 - An account that saves or likes many of other people's items can neither lift nor bury them.
 """
 
@@ -54,7 +54,7 @@ def account_limits(snapshot: Snapshot, items: Ints, co_savers: Ints) -> AccountL
     accounts[dependent] = snapshot.user.take(posts)
     saved_twice = (saves == 2) & (ignored == NO_POST)
     accounts[saved_twice] = _busier_savers(snapshot, items[saved_twice])
-    by_account = np.sqrt(np.sqrt(_FREE_ITEMS / np.maximum(_user_totals(snapshot, posts), _FREE_ITEMS)))
+    by_account = np.maximum(_excess(snapshot, posts, _FREE_ITEMS), 1) ** -0.5
     usual = snapshot.cached(_usual_tags)
     discounts[dependent] = by_account * (usual / np.maximum(snapshot.tags_of.lengths(posts), usual))
     return AccountLimits(ignored, accounts, discounts)
@@ -63,21 +63,13 @@ def account_limits(snapshot: Snapshot, items: Ints, co_savers: Ints) -> AccountL
 def _ignored_posts(snapshot: Snapshot, items: Ints) -> Ints:
     """Return, of each item's last few saves, that of the busiest account, if it has too many of those.
 
-    An account may have twice as many as the fifth busiest, and twice its tags, or else as many as it may have
-    places and one usual post's tags. The post is ignored and the item is not held back, or an account could
-    bury items by saving them.
+    The post is ignored and the item is not held back, or an account could bury items by saving them.
     """
     ignored = np.full(len(items), NO_POST)
     rows, posts = snapshot.by_item.gather(items, np.minimum(snapshot.by_item.lengths(items) - 1, _LAST_SAVES))
-    _, users = unique_inverse(snapshot.user.take(posts), len(snapshot.users))
-
-    def excess_of(totals: Ints, least: float) -> Floats:
-        usual = np.partition(totals, -_BUSIEST)[-_BUSIEST] if len(totals) >= _BUSIEST else 0
-        return np.take(totals / max(2.0 * usual, least), users)
-
     excess = np.maximum(
-        excess_of(np.bincount(users), PLACES_PER_ACCOUNT),
-        excess_of(np.bincount(users, snapshot.tags_of.lengths(posts)), snapshot.cached(_usual_tags)),
+        _excess(snapshot, posts, PLACES_PER_ACCOUNT),
+        _excess(snapshot, posts, snapshot.cached(_usual_tags), snapshot.tags_of.lengths(posts)),
     )
     most = np.ones(len(items))
     np.maximum.at(most, rows, excess)
@@ -101,7 +93,7 @@ def _linked_by_ignored_post(snapshot: Snapshot, items: Ints, ignored: Ints, co_s
 def _busier_savers(snapshot: Snapshot, items: Ints) -> Ints:
     """Return, for items with two savers, the one who saved more of these items, or else the later one."""
     posts = np.concatenate([snapshot.by_item.first(items), snapshot.by_item.last(items)])
-    earlier, later = _user_totals(snapshot, posts).reshape(2, -1)
+    earlier, later = _excess(snapshot, posts, 1).reshape(2, -1)
     savers: Ints = snapshot.user.take(np.where(earlier > later, *posts.reshape(2, -1)))
     return savers
 
@@ -113,7 +105,13 @@ def _usual_tags(snapshot: Snapshot) -> float:
     return max(2 * median_low([count for count in by_user.values() if count] or [0]), _FEW_TAGS)
 
 
-def _user_totals(snapshot: Snapshot, posts: Ints, values: Ints | None = None) -> Floats:
-    """Return, for each of some posts, how many of them its user made, or the sum of their `values`."""
+def _excess(snapshot: Snapshot, posts: Ints, least: float, values: Ints | None = None) -> Floats:
+    """Return, for each of some posts, its user's number of them or sum of `values`, as a multiple of a limit.
+
+    The limit is twice that of the fifth busiest user, but no lower than `least`.
+    """
     _, users = unique_inverse(snapshot.user.take(posts), len(snapshot.users))
-    return np.bincount(users, values).astype(np.float64).take(users)
+    totals = np.bincount(users, values).astype(np.float64)
+    usual = np.partition(totals, -_BUSIEST)[-_BUSIEST] if len(totals) >= _BUSIEST else 0
+    excess: Floats = totals.take(users) / max(2 * usual, least)
+    return excess

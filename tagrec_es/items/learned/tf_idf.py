@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, look_up
+from tagrec_es.snapshot.arrays import CooMatrix, CooPairs, Floats, Ints, look_up
 from tagrec_es.snapshot.lists import CsrLists
 
+HASHES = 2**63
+"""Every hash is below this."""
 _FEW_COMPARISONS = 200_000
 """Comparing this many pairs of terms directly is quicker than setting up scipy's matrices."""
 
@@ -30,6 +32,34 @@ class TermVector(NamedTuple):
     def unit(cls, terms: Ints, weights: Floats) -> TermVector:
         """Scale the weights of some distinct terms to a Euclidean length of 1."""
         return cls(terms, weights / (np.sqrt(np.square(weights).sum()) or 1))
+
+
+class Overlap(NamedTuple):
+    """What one vector has in common with each of some rows."""
+
+    cosines: Floats
+    counts: Ints
+    """How many terms each row shares with the vector."""
+    shared: Ints
+    """Those terms, row after row. A row's weightiest come first."""
+    stops: Ints
+
+    @classmethod
+    def of(cls, vector: TermVector, weights: CooMatrix, rows: int, padding: float = 0) -> Overlap:
+        """Compare a vector with rows × their terms' hashes. `padding` adds to each squared length."""
+        row, term, value = weights
+        lengths = np.sqrt(np.bincount(row, value * value) + padding)
+        value = value / lengths.take(row) * look_up(*vector, term, HASHES)
+        [kept] = value.nonzero()
+        # The values are rounded, because the order of a sum differs between snapshots.
+        row, term, value = row.take(kept), term.take(kept), value.take(kept).round(8)
+        cosines, counts = np.bincount(row, value, rows).round(8), np.bincount(row, minlength=rows)
+        return cls(cosines.astype(np.float64), counts, term[np.lexsort((term, -value, row))], counts.cumsum())
+
+    def terms(self, row: int) -> list[int]:
+        """Return the terms that a row shares with the vector, weightiest first."""
+        terms: list[int] = self.shared[self.stops[row] - self.counts[row] : self.stops[row]].tolist()
+        return terms
 
 
 class TermRows:
