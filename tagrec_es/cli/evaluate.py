@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tagrec_es.cli import output
-from tagrec_es.cli.export import save
 from tagrec_es.cli.options import NoticePrinter, all_of, open_sources, reading_options
+from tagrec_es.cli.saving import save
 from tagrec_es.cli.store import StoreTarget, store_options
 
 if TYPE_CHECKING:

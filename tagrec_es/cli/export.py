@@ -2,31 +2,23 @@
 
 from __future__ import annotations
 
-import gzip
-import os
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
-from tagrec_es.cli.output import counted, note, printable
+from tagrec_es.cli.export_original import original_options, write_original
+from tagrec_es.cli.output import counted, note
+from tagrec_es.cli.saving import print_pieces, save
 from tagrec_es.cli.store import StoreTarget, store_options
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
 from tagrec_es.results import Dismissal
 
-if TYPE_CHECKING:
-    from tagrec_es.writers.retagging import TaggedCopy
-
 _SUFFIXES = {".html": "html", ".htm": "html", ".csv": "csv"}
-_RECORD_END = len('"\r\n')
-"""The most bytes that it takes to close a record."""
 
 
 @click.command()
@@ -41,18 +33,10 @@ _RECORD_END = len('"\r\n')
 @click.option(
     "-o",
     "--output",
-    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    type=click.Path(allow_dash=True, path_type=Path),
     help="Write to this file, readable by you alone, in place of standard output. A .gz is compressed.",
 )
-@click.option(
-    "--original",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Write a copy of this bookmark HTML with the stored tags added, and nothing else changed.",
-)
-@click.option(
-    "--tag-separator", metavar="CHAR", help="The character between the tags in --original, or space."
-)
-@click.option("--encoding", metavar="NAME", help="The encoding of --original, if it is in doubt.")
+@original_options
 @store_options
 def export(
     target: StoreTarget,
@@ -61,32 +45,39 @@ def export(
     as_json: bool,
     output: Path | None,
     original: Path | None,
-    tag_separator: str | None,
-    encoding: str | None,
+    **how: Any,
 ) -> None:
     """Write out the stored posts, private ones included.
 
     JSON Lines is the backup, which `ingest` reads back as it was. It also holds the dismissals and, without
     --user, the vocabulary. Bookmark HTML and CSV hold only posts, for bookmark managers and spreadsheets.
-    To take tags back to the manager that the bookmarks came from, name its export with --original.
+
+    --original puts the stored tags into the bookmark HTML, BibTeX file or folder of Markdown that the posts
+    came from, and changes nothing else there. Give it the options that `ingest` needed. The exit status is 3
+    if a record or file had to be left alone.
     """
-    from tagrec_es.writers import WRITERS, add_tags, write_backup
+    from tagrec_es.writers import WRITERS, write_backup
 
     if as_json and form not in (None, "jsonl"):
         raise click.UsageError(f"--json and --format {form} ask for different things")
     if original and (as_json or form not in (None, "html")):
-        raise click.UsageError("--original writes bookmark HTML")
-    if not original and (tag_separator or encoding):
-        raise click.UsageError("--tag-separator and --encoding describe the file that --original names")
+        raise click.UsageError("--original keeps the original's format")
+    if not original and (given := [name for name, value in how.items() if value]):
+        raise click.UsageError(f"--{given[0].replace('_', '-')} goes with --original")
     suffix = Path(output.name.lower().removesuffix(".gz")).suffix if output and not as_json else ""
-    form = "html" if original else form or _SUFFIXES.get(suffix, "jsonl")
+    form = form or _SUFFIXES.get(suffix, "jsonl")
     if output and output.exists() and Path(target.store).exists() and output.samefile(target.store):
         raise InputError("--output names the store itself")
+    if output and output.is_dir() and not (original and original.is_dir()):
+        raise click.UsageError(f"--output names the folder {output}")
+    if original:
+        write_original(target, user, original, output, how)
+        return
     tally: Counter[str] = Counter()
     with target.open() as recommender:
         if form == "html" and user is None:
             _require_one_user(recommender.posts())
-        posts = _tallied(recommender.posts(user), tally, links_only=form == "html" and not original)
+        posts = _tallied(recommender.posts(user), tally, links_only=form == "html")
         first = next(posts, None)
         if first is None and tally["left out"]:
             raise InputError("none of the items is a web link, which bookmark HTML needs; use jsonl or csv")
@@ -94,32 +85,17 @@ def export(
             raise InputError(f"the store has no posts by {user!r}")
         posts = chain([first] if first else [], posts)
         pieces: Iterable[str]
-        if original:
-            pieces = copy = add_tags(original, posts, tag_separator=tag_separator, encoding=encoding)
-        elif form == "jsonl":
+        if form == "jsonl":
             vocabulary = recommender.vocabulary() if user is None else None
             tally["listed tags"] = len(vocabulary or ())
             pieces = write_backup(posts, _tallied_dismissals(recommender.dismissals(user), tally), vocabulary)
         else:
             pieces = WRITERS[form](posts)
         if output is None or str(output) == "-":
-            _print(pieces)
+            print_pieces(pieces)
         else:
             save(pieces, output)
-    if original:
-        _describe_copy(copy, original)
-    else:
-        _describe(tally, form)
-
-
-def _describe_copy(copy: TaggedCopy, original: Path) -> None:
-    note(f"Wrote a copy of {original}, in which {counted(copy.tagged, 'bookmark')} gained tags.")
-    if copy.absent:
-        note(f"The original lacks {counted(copy.absent, 'post')} of the store, and so does the copy.")
-    if copy.withheld:
-        note(f"Withheld {counted(len(copy.withheld), 'private tag')}, which the manager could make public.")
-    for tag, spelling in copy.respelt.items():
-        note(f"Wrote {tag!r} as {spelling!r}, because it holds the file's tag separator.")
+    _describe(tally, form)
 
 
 def _describe(tally: Counter[str], form: str) -> None:
@@ -166,44 +142,3 @@ def _tallied_dismissals(dismissals: Iterable[Dismissal], tally: Counter[str]) ->
     for dismissal in dismissals:
         tally["dismissals"] += 1
         yield dismissal
-
-
-def _print(pieces: Iterable[str]) -> None:
-    if sys.stdout.isatty():
-        pieces = ("\n".join(map(printable, piece.replace("\r\n", "\n").split("\n"))) for piece in pieces)
-    sys.stdout.buffer.writelines(_with_ends_held_back(pieces))
-    sys.stdout.buffer.flush()
-
-
-def _with_ends_held_back(pieces: Iterable[str]) -> Iterator[bytes]:
-    """Yield the bytes, holding back the end of each piece until the next one comes.
-
-    An export that fails or is killed then stops within a record, so the reader of a pipe sees the cut.
-    """
-    held = b""
-    for piece in pieces:
-        data = held + piece.encode()
-        yield data[:-_RECORD_END]
-        held = data[-_RECORD_END:]
-    yield held
-
-
-def save(pieces: Iterable[str], path: Path) -> None:
-    """Write beside `path` and then rename, so that a failed export leaves an earlier one whole."""
-    if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
-        with path.open("wb") as stream:
-            stream.writelines(_with_ends_held_back(pieces))
-        return
-    compressed, path = path.suffix.lower() == ".gz", path.resolve()
-    if not path.parent.is_dir():
-        raise InputError(f"the folder {path.parent} does not exist")
-    with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
-        try:
-            with gzip.GzipFile("", "wb", 6, draft) if compressed else nullcontext(draft) as file:
-                file.writelines(map(str.encode, pieces))
-            draft.flush()
-            os.fsync(draft.fileno())
-            draft.close()
-            Path(draft.name).replace(path)
-        finally:
-            Path(draft.name).unlink(missing_ok=True)

@@ -49,8 +49,9 @@ def ingest(
     """Store the posts in each FILE, folder or zip; - is standard input.
 
     The files may be bookmark HTML, JSON, JSON Lines, CSV, TSV, BibTeX, RIS, WordPress exports, lists of
-    links or research dumps, plain or compressed. The records of one post are merged across all the files.
-    With --user, all that is stored belongs to that user, and a file that names several users is refused.
+    links or research dumps, plain or compressed. A blog or another folder of Markdown gives a post for each
+    note. The records of one post are merged across all the files. With --user, all that is stored belongs to
+    that user, and a file that names several users is refused.
     One person's export is stored as private unless --public is given. A stored post that is private stays
     private unless its record explicitly says that it is public.
 

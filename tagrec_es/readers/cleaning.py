@@ -36,6 +36,8 @@ def to_post(entry: Entry, time: datetime | None, options: Options, encoding: str
     """Return the post that an entry stands for, or raise InputError if it makes none."""
     if entry.fault:
         raise InputError(entry.fault)
+    if entry.skipped:
+        return Skipped(entry.skipped)
     user, item = _identity(entry, options)
     if entry.link and item and not is_link(item):
         if _SCHEME.match(item):
@@ -46,11 +48,11 @@ def to_post(entry: Entry, time: datetime | None, options: Options, encoding: str
     hidden = _private_tags(entry)
     tags = [*entry.tags, *hidden, *(entry.folders if options.folder_tags else ())]
     if not entry.verbatim:
-        title = "" if title.strip() == entry.item.strip() else _trimmed(" ".join(title.split()))
-        text = _trimmed(text.replace("\r\n", "\n").replace("\r", "\n"))
+        title = "" if title.strip() == entry.item.strip() else trimmed(" ".join(title.split()))
+        text = trimmed(text.replace("\r\n", "\n").replace("\r", "\n"))
         url = _completed(url.strip())
-        tags = [tag for tag in map(_trimmed, tags) if tag not in _MARKERS]
-        hidden = [tag for tag in map(_trimmed, hidden) if tag not in _MARKERS]
+        tags = [tag for tag in map(trimmed, tags) if tag not in _MARKERS]
+        hidden = [tag for tag in map(trimmed, hidden) if tag not in _MARKERS]
     kind = Post if entry.public and not entry.private else ImportedPost
     try:
         return with_arrival(
@@ -67,7 +69,7 @@ def privacy_only(entry: Entry, options: Options) -> Post | None:
     user, item = _identity(entry, options)
     hidden = _private_tags(entry)
     with suppress(InputError):
-        hidden += map(_trimmed, list(hidden))
+        hidden += map(trimmed, list(hidden))
         return ImportedPost(user, item, hidden, time=None, private=entry.private, private_tags=hidden)
     with suppress(InputError):  # The private tags are themselves at fault, so the whole post is hidden.
         return ImportedPost(user, item, time=None, private=True)
@@ -135,5 +137,6 @@ def _loose_key(tag: str) -> str:
     return tag_key(" ".join(tag.split()).removeprefix("#"))
 
 
-def _trimmed(text: str) -> str:
+def trimmed(text: str) -> str:
+    """Return a title or a tag as a post from a file has it."""
     return normalize("NFC", text.strip())

@@ -45,7 +45,7 @@ def declared_encoding(start: bytes) -> str | None:
         is_possible = found[1].decode(label, "surrogateescape") == label
     except (LookupError, UnicodeError):
         return None
-    name = _codec_name(label)
+    name = codec_name(label)
     return _WINDOWS_FORMS.get(name, name) if is_possible and name != "ascii" else None
 
 
@@ -81,10 +81,10 @@ def _guess(excerpt: bytes) -> str | None:
     import chardet
 
     found = chardet.detect(excerpt, include_encodings=_GUESSABLE, no_match_encoding=None, compat_names=False)
-    return found["encoding"] and _codec_name(found["encoding"])
+    return found["encoding"] and codec_name(found["encoding"])
 
 
-def _codec_name(label: str) -> str:
+def codec_name(label: str) -> str:
     return codecs.lookup(label).name.replace("-", "_")
 
 
@@ -94,6 +94,11 @@ def check_encoding(encoding: str | None) -> None:
         io.TextIOWrapper(io.BytesIO(), encoding or "utf-8")
     except LookupError:
         raise InputError(f"there is no text encoding called {encoding!r}") from None
+
+
+def can_encode(text: str, encoding: str) -> bool:
+    """Return whether a text reads back from an encoding as it is."""
+    return text.encode(encoding, "ignore").decode(encoding, "ignore") == text
 
 
 def encoding_name(encoding: str) -> str:

@@ -11,8 +11,9 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -41,6 +42,13 @@ _NOT_TEXT = {
     b"SQLite format": "a database; export its posts as CSV or JSON Lines",
 }
 _CHUNK = 1 << 16
+# A failing disk or transfer leaves zeros, 0xFF or random bytes, of which one in 13 is a control character.
+# Colour codes, backspaces and page breaks are left out, because people paste them.
+_CONTROLS = r"\x00-\x06\x0e-\x1a"
+NOISE = re.compile(
+    rf"[{_CONTROLS}](?:(?<=\0)\0{{15,}}+|(?:[^{_CONTROLS}]{{0,63}}+[{_CONTROLS}]){{31,}}+)|[\udcffÿ\uffff]{{16,}}+"
+)
+_QUIET_BYTES = re.sub(rf"[{_CONTROLS}\xff]".encode(), b"", bytes(range(256)))
 _UNKNOWN_ENCODING = (
     "its encoding is unknown or mixed; name it with --encoding, such as cp1251 or shift_jis. With "
     "--encoding utf-8, only the records that are not UTF-8 are rejected"
@@ -68,9 +76,15 @@ class File:
     name: str
     _open: Callable[[], AbstractContextManager[IO[bytes]]]
     _size_limit: SizeLimit
-    _given_encoding: str | None
+    given_encoding: str | None
+    member: str = ""
+    """The path within the folder or zip, if the file is in one."""
+    path: Path | None = None
+    """Where the file is on disk, unless it is a stream or in a zip."""
     prescribed_encoding: str | None = None
     """The encoding that the file's format prescribes for text that is not UTF-8."""
+    tag_separator: str | None = None
+    """The character between tags, once a reader has found it out from the whole file."""
     producer: str = ""
     """The program that wrote the file, if its reader recognised one."""
     damage: str | None = None
@@ -83,7 +97,8 @@ class File:
     """The start of each line that was over the limit, by line number."""
     encoding_doubt: str = ""
     """Why the choice of encoding is in doubt, if it is."""
-    _start: bytes = b""
+    first_bytes: bytes = b""
+    _noisy_bytes: int = 0
 
     @property
     def base_name(self) -> str:
@@ -91,34 +106,49 @@ class File:
         return re.sub(r"\.(gz|bz2|xz)$", "", Path(self.name).name.lower())
 
     @property
+    def is_replaceable(self) -> bool:
+        """Whether the text is a file on disk that is not compressed."""
+        if not (self.path and self.path.is_file()):
+            return False
+        with self._open() as stream:
+            return not stream.read(8).startswith(tuple(_DECOMPRESSORS))
+
+    @property
     def start(self) -> str:
         """The legible characters at the start of the file, even if its encoding is unknown."""
-        return self._start.replace(b"\x00", b"").decode(errors="ignore")
+        return self.first_bytes.replace(b"\x00", b"").decode(errors="ignore")
 
     @cached_property
     def encoding(self) -> str:
         """The name of the codec. Finding it reads the whole file once, which also checks its size."""
-        excerpt = b""
+        excerpt, noisy = b"", 0
         try:
             with self._bytes() as stream:
                 while chunk := stream.read1(_CHUNK):
                     self._size_limit.spend(len(chunk), self.name)
-                    self._start += chunk[: _CHUNK - len(self._start)]
+                    self.first_bytes += chunk[: _CHUNK - len(self.first_bytes)]
+                    noisy += len(chunk.translate(None, _QUIET_BYTES))
                     excerpt = extend_excerpt(excerpt, chunk)
         except (RuntimeError, PermissionError) as error:  # zipfile raises the first for a password.
             raise FileError(self.name, None, f"it cannot be opened: {error}") from None
         except DAMAGE as error:
             self.damage = str(error) or type(error).__name__
-        if stated := marked_encoding(self._start) or self._given_encoding:
-            return stated
-        self._require_text()
-        declared = declared_encoding(self._start)
-        if not (found := find_encoding(excerpt, declared or self.prescribed_encoding)):
-            raise FileError(self.name, None, _UNKNOWN_ENCODING)
-        if found not in (declared or "utf_8", self.prescribed_encoding):
-            doubt = f"not {encoding_name(declared)}" if declared else "which is a guess"
-            self.encoding_doubt = f"it was read as {encoding_name(found)}, {doubt}"
-        return found
+        encoding = marked_encoding(self.first_bytes) or self.given_encoding or self._find_encoding(excerpt)
+        self._noisy_bytes = noisy
+        return encoding
+
+    @cached_property
+    def damaged_lines(self) -> list[tuple[int, int]]:
+        """The first and last line of each stretch that is not text. Ask only once the file has been read."""
+        stretches, line = [], 1
+        chunks = self.chunks() if self._noisy_bytes >= 16 else iter(())
+        while text := "".join(islice(chunks, 256)):
+            counted = 0
+            for noise in NOISE.finditer(text):
+                line, counted = line + text.count("\n", counted, noise.start()), noise.start()
+                stretches.append((line, line + noise[0].count("\n")))
+            line += text.count("\n", counted)
+        return list(dict.fromkeys(stretches))
 
     @cached_property
     def head(self) -> str:
@@ -155,6 +185,21 @@ class File:
                 raise FileError(self.name, None, f"{reason}; JSON Lines and CSV have none")
         return text.getvalue()
 
+    def content(self) -> bytes:
+        """Return all the bytes, unpacked. Ask only if `damage` is None once the file has been read."""
+        with self._bytes() as stream:
+            return stream.read()
+
+    def holding(self, content: bytes) -> File:
+        """Return a file with this one's name and encoding, which is read from some bytes in memory."""
+        return replace(
+            self,
+            _open=lambda: io.BufferedReader(io.BytesIO(content)),
+            _size_limit=SizeLimit(len(content)),
+            given_encoding=self.encoding,
+            first_bytes=b"",
+        )
+
     def cut_short(self, line: int | None, sign: str) -> Rejected:
         """Note that the file seems to end early, and return the rejection that says so."""
         self.incomplete = True
@@ -168,6 +213,10 @@ class File:
             )
         for line in self.overlong:
             yield Rejected(self.name, line, too_long())
+        for first, _ in self.damaged_lines:
+            self.incomplete = True
+            reason = "it is damaged here by zeros or other bytes that are not text, so records may be missing"
+            yield Rejected(self.name, first, reason)
         if self.damage:
             self.incomplete = True
             reason = f"it is cut short or damaged, and was read only that far ({self.damage})"
@@ -196,15 +245,22 @@ class File:
         except (*DAMAGE, UnicodeError) as error:
             self.damage = self.damage or str(error) or type(error).__name__
 
-    def _require_text(self) -> None:
-        start = self._start
-        if start.count(0) > len(start) / 20 or 0 in start[:16]:
-            kind = next((kind for magic, kind in _NOT_TEXT.items() if start.startswith(magic)), None)
-            if start[257:262] == b"ustar":
-                kind = "a tar archive; unpack it first"
-            raise FileError(
-                self.name, None, f"it is {kind or 'not text, or --encoding must name its encoding'}"
-            )
+    def _find_encoding(self, excerpt: bytes) -> str:
+        start = self.first_bytes
+        if start[257:263] in (b"ustar\0", b"ustar ") and 0 in start[:257]:
+            raise FileError(self.name, None, "it is a tar archive; unpack it first")
+        # A long run of zeros is damage, which costs only the records around it.
+        if 0 in start[:16] or re.sub(rb"\0{16,}", b"", start).count(0) > len(start) / 20:
+            kinds = (kind for magic, kind in _NOT_TEXT.items() if start.startswith(magic))
+            kind = next(kinds, "damaged or not text, or --encoding must name its encoding")
+            raise FileError(self.name, None, f"it is {kind}")
+        declared = declared_encoding(start)
+        if not (found := find_encoding(excerpt, declared or (self.prescribed_encoding if excerpt else None))):
+            raise FileError(self.name, None, _UNKNOWN_ENCODING)
+        if found not in (declared or "utf_8", self.prescribed_encoding):
+            doubt = f"not {encoding_name(declared)}" if declared else "which is a guess"
+            self.encoding_doubt = f"it was read as {encoding_name(found)}, {doubt}"
+        return found
 
 
 def too_long() -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import partial
@@ -19,6 +19,7 @@ from tagrec_es.readers import (
     json_document,
     json_lines,
     link_list,
+    markdown,
     movielens,
     ris,
     stack_exchange,
@@ -26,6 +27,7 @@ from tagrec_es.readers import (
     wordpress,
 )
 from tagrec_es.readers.files import File
+from tagrec_es.readers.markdown_folder import Folder, has_front_matter, is_note
 from tagrec_es.readers.producers import ARCHIVES
 from tagrec_es.readers.records import FileError, Options, Record, Rejected, Skipped
 
@@ -79,11 +81,17 @@ class Part:
 
     format: str
     file: File
-    read: Callable[[], Iterator[Record]]
+    reader: Callable[[File], Iterator[Record]]
+
+    def read(self) -> Iterator[Record]:
+        return self.reader(self.file)
 
 
 def plan(files: Sequence[File], options: Options) -> Iterator[Part | Rejected | Skipped]:
     """Yield how each file is read. Among several files, one that holds no posts does not stop the others."""
+    if _are_notes(files):
+        yield from _notes(files, options)
+        return
     if len(files) == 1:
         yield _part(files[0], options)
         return
@@ -94,13 +102,13 @@ def plan(files: Sequence[File], options: Options) -> Iterator[Part | Rejected | 
         path: wanted
         for path, folder in folders.items()
         for signs, wanted in ARCHIVES
-        if all(any(fnmatch(file.base_name, sign) for file in folder.values()) for sign in signs)
+        if _has_all(folder.values(), signs)
     }
     for path, folder in folders.items():
         named = {file.base_name: file for file in folder.values()}
         for dump in DUMPS:
             if main := dump.main_file(named):
-                yield Part(dump.NAME, main, partial(dump.read, main, options, named))
+                yield Part(dump.NAME, main, partial(dump.read, options=options, files=named))
                 unused = (name for name in named if name not in dump.FILES and _may_hold_posts(name))
                 yield from (Skipped(f"other files beside the {dump.NAME} data") for _ in unused)
                 break
@@ -109,6 +117,36 @@ def plan(files: Sequence[File], options: Options) -> Iterator[Part | Rejected | 
             for file in folder.values():
                 is_wanted = any(fnmatch(file.base_name, pattern) for pattern in patterns)
                 yield _member(file, options) if is_wanted else _SAVED_PAGE
+
+
+def _has_all(files: Collection[File], patterns: Sequence[str]) -> bool:
+    return all(any(fnmatch(file.base_name, pattern) for file in files) for pattern in patterns)
+
+
+def _are_notes(files: Sequence[File]) -> bool:
+    """Return whether a source has Markdown with front matter, or is a folder with more notes than data."""
+    if not (notes := list(filter(is_note, files))):
+        return False
+    data = [file for file in files if _may_hold_posts(file.base_name)]
+    if any(_has_all(data, signs) for signs, _ in ARCHIVES):
+        return False
+    return (bool(notes[0].member) and len(notes) > len(data)) or any(map(has_front_matter, notes))
+
+
+def _notes(files: Sequence[File], options: Options) -> Iterator[Part | Rejected | Skipped]:
+    folder = Folder(files)
+    reader = partial(markdown.read, options=options, folder=folder)
+    for file in files:
+        if skipped := folder.skipped(file):
+            yield skipped
+            continue
+        try:
+            file.encoding  # noqa: B018 (A note that is not text costs only itself.)
+        except FileError as error:
+            yield error.rejected
+        else:
+            yield Part(markdown.NAME, file, reader)
+        file.first_bytes = b""  # They would fill the memory, and a note cannot hold another post's privacy.
 
 
 def _may_hold_posts(name: str) -> bool:
@@ -140,4 +178,4 @@ def _part(file: File, options: Options) -> Part:
     reader = next(reader for reader in FORMATS if reader.recognises(file.head))
     if reader is link_list and "item" in options.columns:
         reader = table
-    return Part(reader.NAME, file, partial(reader.read, file, options))
+    return Part(reader.NAME, file, partial(reader.read, options=options))

@@ -1,16 +1,19 @@
-"""Convert the LaTeX in bibliographies to plain text."""
+"""Convert between the LaTeX in bibliographies and plain text."""
 
 from __future__ import annotations
 
 import logging
 import re
+from collections.abc import Iterator
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.readers import limits
+from tagrec_es.readers.encodings import can_encode
+from tagrec_es.readers.tag_lists import KEYWORD_COMMA
 
 # pylatexenc would drop these macros, or fill them in from the clock.
 _MACROS = {
@@ -27,6 +30,9 @@ _LINK = re.compile(r"https?://[^\s{}]++")
 _BARE = re.compile(r"\\.|([%&])", re.DOTALL)
 _DOLLAR = re.compile(r"(?<!\\)\$")
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
+_ESCAPES = {sign: rf"{{\{name}}}" for name, sign in _MACROS.items() if name[:4] == "text"}
+_ESCAPES |= {sign: rf"\{sign}" for sign in "#%&_"}
+_BETWEEN_LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=[`!?])(?=`)")
 _QUIET = logging.NullHandler()
 
 
@@ -49,6 +55,37 @@ def decode(latex: str) -> str:
     except Exception:  # It raises all kinds for a macro that lacks its arguments. The words are still good.
         text = _without_macros(re.sub(r"\\[a-zA-Z]*", "", latex))
     return " ".join(text.split())
+
+
+def encode(text: str, encoding: str) -> str:
+    """Return a text as LaTeX. A letter that the encoding lacks becomes a macro, if it has one."""
+    latex = _BETWEEN_LIGATURE.sub("{}", "".join(_ESCAPES.get(sign, sign) for sign in text))
+    if can_encode(latex, encoding):
+        return latex
+    from pylatexenc.latexencode import UnicodeToLatexEncoder
+
+    options = {"replacement_latex_protection": "braces-all", "unknown_char_warning": False}
+    return str(UnicodeToLatexEncoder(non_ascii_only=True, **options).unicode_to_latex(latex))
+
+
+def split(latex: str, separators: str, *, quotes: bool = False) -> list[str]:
+    """Split at the separators that are outside braces, and outside quotes if `quotes` count."""
+    if not any(separator in latex for separator in separators):
+        return [latex]
+    marks = (mark for mark in outer_marks(latex, separators, quotes=quotes) if mark[1] in separators)
+    cuts = (index for index, mark in marks if mark != "," or KEYWORD_COMMA.match(latex, index))
+    return [latex[start + 1 : end] for start, end in pairwise([-1, *cuts, len(latex)])]
+
+
+def outer_marks(latex: str, signs: str = "", *, quotes: bool) -> Iterator[tuple[int, str]]:
+    """Yield the braces, quotes and `signs` after which no brace is open, nor any quote if `quotes` count."""
+    depth, quoted = 0, False
+    for match in re.finditer(rf'(?s)\\.|[{{}}"{re.escape(signs)}]', latex):
+        mark = match[0]
+        depth += (mark == "{") - (mark == "}")
+        quoted ^= quotes and mark == '"' and depth == 0
+        if depth == 0 and not quoted and len(mark) == 1:
+            yield match.start(), mark
 
 
 def literal(field: str) -> str:

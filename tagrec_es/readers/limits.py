@@ -10,9 +10,11 @@ MAX_RATIO = 500
 """Compressed input may grow to this many times its size."""
 MIN_UNPACKED = 256_000_000
 """Compressed input may grow to this many bytes, however small it is."""
-MAX_FILES = 10_000
+MAX_FILES = 200_000
 """The most files in one folder or zip."""
 MAX_REPORTED = 1_000
 """The most rejections, warnings or names of fields that a reading holds in memory."""
 MAX_SKIPPED = 100_000
 """The most skipped links that a reading remembers, so that `sync` leaves their posts alone."""
+MAX_FRONT_MATTER = 2_000_000
+"""The most characters in a note's front matter. Posts from WordPress have all their comments there."""

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
+from tagrec_es.readers.spans import TagSpan
 from tagrec_es.results import Dismissal
 from tagrec_es.schema.arrival import Arrival
 from tagrec_es.vocabulary import SavedTags
@@ -61,6 +62,8 @@ class Entry:
     """Each tag that has fields of its own, with those fields."""
     fault: str = ""
     """Why the record is rejected, if it is. Its privacy still applies to other records of the same post."""
+    skipped: str = ""
+    """The kind of a sound record that is no post, as in `Skipped`."""
     link: bool = False
     """Whether the item should be a web address. The record is skipped if it is another kind of address."""
     verbatim: bool = False
@@ -71,6 +74,10 @@ class Entry:
     """The post's arrival, if the record is from a backup."""
     mixed_dates: bool = False
     """Whether the file collects dates from many programs, so that one ambiguous date should not stop it."""
+    in_doubt: bool = False
+    """Whether a field may be a privacy mark, and no rule says what it means."""
+    spans: Callable[[], Sequence[TagSpan]] = tuple
+    """Returns where the tags are written, once the whole source has been read. New tags go in the first."""
 
 
 @dataclass(frozen=True, slots=True)

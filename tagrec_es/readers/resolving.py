@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import cache
@@ -10,6 +11,7 @@ from tagrec_es.checks import shown
 from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.errors import InputError
 from tagrec_es.readers import limits
+from tagrec_es.readers.files import NOISE
 from tagrec_es.readers.formats import Part
 from tagrec_es.readers.privacy import MarkReader, Marks
 from tagrec_es.readers.records import DateOrder, Entry, Fields, FileError, Notice, Options
@@ -46,6 +48,9 @@ class EntryResolver:
 
     def resolve(self, entry: Entry) -> datetime | None:
         """Set an entry's owner and privacy, and return its time."""
+        if (damaged := self._damaged_records) and (entry.line in damaged or NOISE.search(entry.text)):
+            # Its end may be that of another record, with that one's tags and privacy mark.
+            entry.fault, entry.private = "the record runs into a damaged part of the file", True
         self._set_owner(entry)
         self._set_privacy(entry)
         return None if entry.fault else self._time_of(entry)
@@ -97,6 +102,7 @@ class EntryResolver:
                 entry.private_tags = [*entry.private_tags, tag]
         for marks in found:
             entry.fault = entry.fault or marks.fault
+            entry.in_doubt |= bool(marks.possible_marks)
             for path, value in () if entry.private else marks.possible_marks.items():
                 if path not in self.possible_marks and len(self.possible_marks) < limits.MAX_REPORTED:
                     reason = f"the field {shown(path)} is {shown(value)}"
@@ -116,6 +122,16 @@ class EntryResolver:
             reason = str(error)
         self._warn(Notice(self._file, entry.line, f"{reason}; the post is kept, undated"))
         return None
+
+    @cached_property
+    def _damaged_records(self) -> set[int]:
+        """The lines of the records that begin in a damaged stretch, or are the last to begin before one."""
+        if not (stretches := self._part.file.damaged_lines):
+            return set()
+        records = (record for record in self._part.read() if isinstance(record, (Entry, Notice)))
+        starts = sorted({0, *(record.line or 0 for record in records)})
+        spans = ((bisect_right(starts, first) - 1, bisect_right(starts, last)) for first, last in stretches)
+        return {line for first, end in spans for line in starts[first:end]}
 
     @cached_property
     def _date_order(self) -> DateOrder | None:

@@ -21,7 +21,7 @@ from tagrec_es.readers.records import FileError
 from tagrec_es.stores.scratch import no_room
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
-_HIDDEN = re.compile(r"(?:^|/)(?:\.(?!/)|__MACOSX/)")
+_HIDDEN = re.compile(r"(?:^|/)(?:\.(?!/)|(?:__MACOSX|node_modules)/)")
 
 
 def name_of(source: Source) -> str:
@@ -38,12 +38,13 @@ def open_files(source: Source, encoding: str | None) -> Iterator[list[File]]:
     """Open the files of a folder or a zip in order of name, or else the one file that `source` is."""
     name = name_of(source)
     with ExitStack() as stack:
+        path = None
         if isinstance(source, (str, os.PathLike)):
-            if Path(name).is_dir():
-                yield _folder(name, encoding)
+            if (path := Path(name)).is_dir():
+                yield _folder(path, encoding)
                 return
             try:
-                source = stack.enter_context(Path(name).open("rb"))
+                source = stack.enter_context(path.open("rb"))
             except OSError as error:
                 raise FileError(name, None, error.strerror or str(error)) from None
         if not (isinstance(source, io.BufferedReader) and source.seekable() and source.tell() == 0):
@@ -52,7 +53,7 @@ def open_files(source: Source, encoding: str | None) -> Iterator[list[File]]:
         size_limit = SizeLimit(source.seek(0, os.SEEK_END))
         view = partial(_View.buffered, source)
         if view().read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
-            yield [File(name, view, size_limit, encoding)]
+            yield [File(name, view, size_limit, encoding, path=path)]
             return
         try:
             archive = stack.enter_context(zipfile.ZipFile(view()))
@@ -62,7 +63,7 @@ def open_files(source: Source, encoding: str | None) -> Iterator[list[File]]:
             raise FileError(name, None, "it is a spreadsheet or an office document; save it as CSV")
         members = _listed(name, (member for member in archive.namelist() if not member.endswith("/")))
         yield [
-            File(f"{name}/{member}", partial(archive.open, member), size_limit, encoding)
+            File(f"{name}/{member}", partial(archive.open, member), size_limit, encoding, member)
             for member in members
         ]
 
@@ -77,14 +78,26 @@ def _copied(source: IO[bytes], copy: IO[bytes]) -> IO[bytes]:
     return copy
 
 
-def _folder(name: str, encoding: str | None) -> list[File]:
-    root = Path(name)
-    # A folder that cannot be opened and a broken link are listed too, so that they are reported.
-    files = (path for path in root.rglob("*") if not os.access(path, os.R_OK) or path.is_file())
-    found = (path.relative_to(root).as_posix() for path in files)
-    paths = [root / member for member in _listed(name, found)]
-    size_limit = SizeLimit(sum(path.stat().st_size for path in paths if os.access(path, os.R_OK)))
-    return [File(str(path), partial(_open_path, path), size_limit, encoding) for path in paths]
+def _folder(root: Path, encoding: str | None) -> list[File]:
+    paths = {member: root / member for member in _listed(str(root), _walk(root))}
+    size_limit = SizeLimit(sum(path.stat().st_size for path in paths.values() if os.access(path, os.R_OK)))
+    return [
+        File(str(path), partial(_open_path, path), size_limit, encoding, member, path)
+        for member, path in paths.items()
+    ]
+
+
+def _walk(root: Path) -> Iterator[str]:
+    """Yield the files' paths. What is not entered or cannot be opened is listed too, to be reported."""
+    folders = [""]
+    while folders:
+        with os.scandir(root / (folder := folders.pop())) as entries:
+            for entry in entries:
+                member = folder + entry.name
+                if entry.is_dir(follow_symlinks=False) and os.access(entry, os.R_OK):
+                    folders += [] if _HIDDEN.search(f"{member}/") else [f"{member}/"]
+                elif entry.is_file() or entry.is_dir() or not os.access(entry, os.R_OK):
+                    yield member
 
 
 def _open_path(path: Path) -> IO[bytes]:
@@ -92,7 +105,7 @@ def _open_path(path: Path) -> IO[bytes]:
 
 
 def _listed(source: str, names: Iterator[str]) -> list[str]:
-    """Return the names in order, without the hidden files that operating systems add."""
+    """Return the names in order, without hidden files and installed packages."""
     visible = (name for name in names if not _HIDDEN.search(name))
     listed = sorted(islice(visible, limits.MAX_FILES + 1))
     if len(listed) > limits.MAX_FILES:

@@ -1,6 +1,6 @@
-"""Write posts in forms that `tagrec_es.readers` and bookmark managers can read."""
+"""Write posts as new files, or their tags back into the files that they came from."""
 
 from tagrec_es.writers.formats import WRITERS, write_backup
-from tagrec_es.writers.retagging import add_tags
+from tagrec_es.writers.writing_back import WriteBack, write_back
 
-__all__ = ["WRITERS", "add_tags", "write_backup"]
+__all__ = ["WRITERS", "WriteBack", "write_back", "write_backup"]

@@ -11,7 +11,7 @@ import msgspec
 from tagrec_es.errors import InputError
 from tagrec_es.post import STORED_FIELDS, Post, field_values
 from tagrec_es.readers.backup import ARRIVAL, DISMISSAL, VOCABULARY
-from tagrec_es.readers.bookmark_html import OWN_MARK
+from tagrec_es.readers.bookmark_html import OWN_MARK, html_text
 from tagrec_es.results import Dismissal
 from tagrec_es.schema.arrival import arrival_of
 from tagrec_es.schema.links import is_link
@@ -96,11 +96,6 @@ WRITERS: dict[str, Callable[[Iterable[Post]], Iterator[str]]] = {
 def web_link(post: Post) -> str:
     """Return the http or https link that a post leads to, or an empty string if it has none."""
     return next(filter(is_link, (post.url, post.item)), "")
-
-
-def html_text(text: str) -> str:
-    """Escape text onto one line, as some importers read by lines and would miss a PRIVATE on the next."""
-    return escape(text).replace("\n", "&#10;").replace("\r", "&#13;")
 
 
 def csv_line(cells: Iterable[str]) -> str:

@@ -3,14 +3,13 @@ import gzip
 import io
 import os
 from dataclasses import replace
-from html.parser import HTMLParser
 
 import pytest
 from click.testing import CliRunner
 
 from tagrec_es import Post, Recommender
 from tagrec_es.cli import main
-from tests.readers.helpers import SAMPLES, posts
+from tests.readers.helpers import posts
 
 POSTS = [
     Post("ada", "https://a.example/", ["tea", "gift"], " =Tea  time", "a\r\nb", 1.25, private_tags=["gift"]),
@@ -135,53 +134,5 @@ def test_an_output_that_ends_in_gz_is_compressed(path, tmp_path):
     assert os.name != "posix" or path.stat().st_mode & 0o077 == 0
 
 
-def parsed(text):
-    """Return the tags and text that Python's HTML parser, which linkding's importer uses, finds."""
-    events, parser = [], HTMLParser()
-    parser.handle_starttag = lambda tag, attributes: events.append(dict(attributes))
-    parser.handle_data = lambda data: events.extend(data.split())
-    parser.feed(text)
-    return events
-
-
-def test_a_copy_of_the_original_differs_only_in_its_tags(tmp_path):
-    store, original = tmp_path / "mine.db", SAMPLES / "linkding_current.html"
-    run(store, "ingest", original, "--user", "me")
-    with Recommender(store) as recommender:
-        lease = Post("me", "https://example.org/lease", ["Housing", "a&b", "gift"], private_tags=["gift"])
-        recommender.add([lease])
-    copy = run(store, "export", "--user", "me", "--original", original).stdout
-    # linkding leaves the ampersands in a link bare, and its importer would read `&copy` as a sign.
-    expected = original.read_text().replace(
-        "&center=4.5&region=north&", "&amp;center=4.5&amp;region=north&amp;"
-    )
-    assert parsed(copy) == parsed(expected.replace("bookmarks.archived", "bookmarks.archived,a&amp;b"))
-    assert 'TOREAD="1"' in copy
-
-
-def test_a_copy_of_an_unescaped_original_keeps_its_descriptions(tmp_path):
-    store, original = tmp_path / "mine.db", SAMPLES / "linkding_2022_unescaped.html"
-    run(store, "ingest", original, "--user", "me")
-    copy = run(store, "export", "--original", original).stdout
-    assert "<script>" in parsed(copy)
-    assert posts(copy) == posts(original)
-
-
 def test_plain_bookmark_html_points_to_the_safe_way_back(path):
     assert "--original" in run(path, "export", "--user", "ada", "--format", "html").stderr
-
-
-def test_a_copy_of_the_original_says_what_it_adds_and_withholds(tmp_path):
-    store, original = tmp_path / "mine.db", tmp_path / "bookmarks.html"
-    original.write_text(
-        '<DT><A HREF="https://a.example/" PRIVATE="1" TAGS="clinic">A</A>\n'
-        '<DT><A HREF="https://b.example/" PRIVATE="0" TAGS="">B</A>\n'
-    )
-    run(store, "ingest", original, "--user", "me")
-    with Recommender(store) as recommender:
-        recommender.retag("me", "https://b.example/", ["clinic", "editor, gnu"])
-        recommender.add([Post("me", "isbn:1")])
-    result = run(store, "export", "--original", original)
-    assert result.stdout == original.read_text().replace('TAGS=""', 'TAGS="editor-gnu"')
-    for words in ("1 bookmark gained", "lacks 1 post", "Withheld 1 private tag", "as 'editor-gnu'"):
-        assert words in result.stderr

@@ -102,7 +102,23 @@ def test_a_copy_withholds_the_tags_of_private_bookmarks_and_says_what_it_did(vis
     unrelated = {"name": "other.html", "mimeType": "text/html", "buffer": EXPORT.encode()}
     visit.field("The export that you loaded").set_input_files(unrelated)
     visit.page.get_by_role("dialog").get_by_role("button", name="Download").click()
-    visit.sees("other.html has none of this user's links")
+    visit.sees("other.html has none of this user's posts")
+
+
+def test_a_bibliography_is_taken_back_and_what_is_left_alone_is_listed(visit):
+    visit.add("a", "Kilns", ["clay"])
+    library = f"@misc{{a, title = {{Kilns}}, url = {{{link('a')}}},}}\n@misc{{b, title = {{Cut"
+    visit.open()
+    visit.button("Download").click()
+    visit.page.get_by_role("radio", name="Your bookmark HTML").check()
+    chosen = {"name": "library.bib", "mimeType": "text/plain", "buffer": library.encode()}
+    visit.field("The export that you loaded").set_input_files(chosen)
+    with visit.page.expect_download() as started:
+        visit.page.get_by_role("dialog").get_by_role("button", name="Download").click()
+    assert started.value.suggested_filename == "tagged.bib"
+    assert started.value.path().read_text() == library.replace("},}", "}, keywords = {clay},}")
+    for words in ("1 reference gained tags", "library.bib, line 2"):
+        visit.sees(words)
 
 
 def test_rejected_records_are_listed(visit):

@@ -1,5 +1,7 @@
 """The page's own routes, called without a browser."""
 
+import json
+
 import pytest
 
 from tagrec_es import Post, Recommender
@@ -35,6 +37,16 @@ def test_a_bad_body_is_refused_with_its_cause(service):
 def test_a_file_past_the_limit_is_refused(service):
     megabytes = (b" " * 1_000_000 for _ in range(MAX_FILE_BYTES // 1_000_000 + 1))
     assert service.client.post("/page/load", content=megabytes).status_code == 413
+
+
+@pytest.mark.parametrize(("replace", "keywords"), [(False, b"old, new"), (True, b"new")])
+def test_a_download_takes_bibtex_and_can_replace_its_tags(service, replace, keywords):
+    library = b"@misc{a, url = {https://a.example/}, keywords = {%s}}\r\n"
+    service.call("add", posts=[{"user": "cites", "item": "https://a.example/", "tags": ["new"]}])
+    request = json.dumps({"user": "cites", "format": "original", "replace": replace}).encode()
+    response = service.client.post("/page/download", content=request + b"\n" + library % b"old")
+    report, _, content = response.content.partition(b"\n")
+    assert (content, json.loads(report)["removed"]) == (library % keywords, ["old"] * replace)
 
 
 def test_the_page_may_load_nothing_from_elsewhere(service):

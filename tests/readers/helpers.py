@@ -39,3 +39,10 @@ def zip_of(members):
 
 def rejections(reading):
     return [(rejected.line, rejected.reason) for rejected in reading.rejected]
+
+
+def folder_of(root, files):
+    for name, data in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(data.encode() if isinstance(data, str) else data)
+    return root

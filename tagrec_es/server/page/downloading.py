@@ -11,8 +11,10 @@ from tagrec_es.errors import InputError
 from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.server.page.uploads import Upload
-from tagrec_es.writers import WRITERS, add_tags, write_backup
+from tagrec_es.writers import WRITERS, write_back, write_backup
 from tagrec_es.writers.formats import web_link
+
+_MOST_LISTED = 100
 
 
 class DownloadRequest(Struct, forbid_unknown_fields=True):
@@ -23,6 +25,9 @@ class DownloadRequest(Struct, forbid_unknown_fields=True):
     name: str = "the original"
     tag_separator: str | None = None
     encoding: str | None = None
+    folder_tags: bool = False
+    privacy: tuple[str, ...] = ()
+    replace: bool = False
 
 
 class Download(NamedTuple):
@@ -36,7 +41,7 @@ def download(recommender: Recommender, request: DownloadRequest, upload: Upload)
     """Write the posts as `tagrec-es export` does. The format `original` is its option `--original`.
 
     Raises:
-        InputError: There is nothing to write, or the original is not bookmark HTML with the user's links.
+        InputError: There is nothing to write, or the original is not a file with the user's posts.
     """
     posts = list(recommender.posts(request.user))
     if not posts:
@@ -52,17 +57,30 @@ def download(recommender: Recommender, request: DownloadRequest, upload: Upload)
 
 
 def _tagged_original(posts: list[Post], request: DownloadRequest, upload: Upload) -> Download:
-    original = upload.named(request.name)
-    copy = add_tags(original, posts, tag_separator=request.tag_separator, encoding=request.encoding)
-    if copy.absent == len(posts):
-        raise InputError(f"{request.name} has none of this user's links; choose the file that they came from")
+    result = write_back(
+        upload.named(request.name),
+        posts,
+        replace=request.replace,
+        tag_separator=request.tag_separator,
+        encoding=request.encoding,
+        folder_tags=request.folder_tags,
+        privacy=request.privacy,
+    )
     report = {
-        "tagged": copy.tagged,
-        "absent": copy.absent,
-        "withheld": list(copy.withheld),
-        "respelt": list(copy.respelt.items()),
+        "noun": result.noun,
+        "changed": result.changed,
+        "tagged": result.tagged,
+        "removed": list(result.removed),
+        "kept": list(result.kept),
+        "absent": result.absent,
+        "withheld": list(result.withheld),
+        "respelt": list(result.respelt.items()),
+        "left_alone": {
+            "count": len(result.left_alone),
+            "first": list(map(str, result.left_alone[:_MOST_LISTED])),
+        },
     }
-    return Download(_encoded(copy), report)
+    return Download(result.content, report)
 
 
 def _encoded(pieces: Iterable[str]) -> bytes:

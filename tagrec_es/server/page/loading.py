@@ -10,14 +10,13 @@ from msgspec.structs import asdict
 
 from tagrec_es.errors import EncoderError
 from tagrec_es.post import Post, with_privacy_of
-from tagrec_es.readers import Notice, Reading, read_posts
+from tagrec_es.readers import Notice, Reading, bookmark_html, read_posts
 from tagrec_es.readers.records import DateOrder
 from tagrec_es.readers.sources import open_files
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import AddResult
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.server.page.uploads import Upload
-from tagrec_es.writers.retagging import is_bookmark_html
 
 _MOST_LISTED = 100
 
@@ -141,7 +140,7 @@ def _read(request: LoadRequest, upload: Upload) -> Reading:
 
 def _is_bookmark_html(request: LoadRequest, upload: Upload) -> bool:
     with open_files(upload.named(request.name), request.reading.encoding) as files:
-        return is_bookmark_html(files)
+        return len(files) == 1 and bookmark_html.recognises(files[0].head)
 
 
 def _ignore(_: Notice) -> None:

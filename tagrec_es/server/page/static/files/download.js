@@ -52,13 +52,15 @@ export function openDownloadDialog(api, user) {
     const { format, name } = chosen();
     const source = format === "original" ? (file.files[0] ?? loaded?.file) : null;
     if (source === undefined) throw new Error("Choose the bookmark HTML that these posts came from.");
-    const reading = { tag_separator: separator.value || null, encoding: encoding.value.trim() || null };
+    const { folder_tags, privacy } = (source && loaded?.reading) ?? {};
+    const typed = { tag_separator: separator.value || null, encoding: encoding.value.trim() || null };
+    const reading = { ...typed, folder_tags, privacy };
     const sent = upload(api, "download", { user, format, ...reading }, source, "tagrec-es export --original");
     const response = await sent.catch((error) => {
       revealFieldNamedIn(error.message, options);
       throw error;
     });
-    const report = await saveFile(response, name);
+    const report = await saveFile(response, /\.bib$/i.test(source?.name ?? "") ? "tagged.bib" : name);
     const description = source ? describeCopy(report) : describeNewFile(report);
     if (!description) return dialog.close();
     fill(outcome, description);
