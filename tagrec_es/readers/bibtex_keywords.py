@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 from tagrec_es import checks
@@ -122,12 +121,12 @@ class Keywords:
             tag = " ".join(tag.split())
             return hyphenated(" ,;", tag) if separator == SPACE else tag
 
-        enclose = partial(_between, before, after)
+        def enclose(text: str, tags: Sequence[str]) -> str:
+            # No semicolon is left to show that the comma is part of the keyword.
+            is_unclear = len(tags) == 1 and ";" in separator and latex.split(text, ",")[1:]
+            return before + (f"{{{text}}}" if is_unclear else text) + after
+
         return TagSpan(position, position, "", (), separator, quote, enclose, spell)
-
-
-def _between(before: str, after: str, text: str, _: Sequence[str]) -> str:
-    return before + text + after
 
 
 def _lists(entry: Sequence[Field]) -> list[Field]:

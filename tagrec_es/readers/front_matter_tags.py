@@ -16,6 +16,7 @@ from tagrec_es.readers.spans import TagSpan, Written, gaps, locate
 from tagrec_es.readers.tag_lists import NONE, SPACE
 
 _PATHS = (("tags",), ("tag",), ("taxonomies", "tags"))
+_ASSIGNMENT = re.compile(r"[ \t]*+[:=]")
 _COMMAS = ",、，"
 # YAML reads such a word as text wherever it stands, unless it is one of the words for true, false and null.
 _PLAIN = re.compile(
@@ -51,10 +52,11 @@ class FrontMatterTags:
         return [tag for node in self._lists for tag in self._tags(node)]
 
     def spans(self) -> list[TagSpan]:
-        """Return the span of each list, or one for a new key. A YAML alias has none."""
+        """Return the span of each list, or one for a new key. A YAML alias or `? key` has none."""
         if not self._lists:
             return [self._new_key()]
-        return [self._span(node) for node in self._lists if node.style != "*"]
+        usual = (node for node in self._lists if _ASSIGNMENT.match(self._text, node.key_end))
+        return [self._span(node) for node in usual if node.style != "*"]
 
     def _tags(self, node: Node) -> list[str]:
         if isinstance(node.value, str):

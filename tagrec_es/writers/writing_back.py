@@ -238,7 +238,7 @@ def _key(tag: str) -> str:
 
 
 def _like(spelling: str, spelt: dict[str, str]) -> Iterator[str]:
-    """Yield the wanted spellings that differ from one only in case, which several posts of a link may have."""
+    """Yield the wanted spellings that equal one but for case. Several posts of a link may differ so."""
     return (other for other in spelt.values() if tag_key(other) == tag_key(spelling))
 
 

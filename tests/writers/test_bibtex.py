@@ -13,6 +13,7 @@ from tests.writers.helpers import retagged, rewritten, stream
         ("keywords = {a, b}", ["a", "b", "c"], "keywords = {a, b, c}"),
         ("keywords = {a,b}", ["b", "c", "d"], "keywords = {c,b,d}"),
         ("keywords = {a; b}", ["a", "b", "c, d"], "keywords = {a; b; c, d}"),
+        ("keywords = {a; c, d}", ["c, d"], "keywords = {{c, d}}"),
         ("keywords = {a}", ["a", "c, d", "e;f"], "keywords = {a, {c, d}, {e;f}}"),
         ("keywords = {a\nb}", ["a", "b", "c"], "keywords = {a\nb\nc}"),
         ("keywords = {a,\n  b, c}", ["a", "c"], "keywords = {a,\n  c}"),

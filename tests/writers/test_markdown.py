@@ -150,6 +150,11 @@ def test_a_note_that_was_edited_since_it_was_read_or_has_no_post_loses_no_tag(tm
     assert (result.kept, result.unknown) == ({"typed": 1}, 1)
 
 
+def test_an_explicit_key_is_reported(tmp_path):
+    result = write_back(folder_of(tmp_path, {"a.md": "---\n? tags\n---\n"}), tagging(a=["x"]))
+    assert (result.changed, "cannot take this change" in result.left_alone[0].reason) == (0, True)
+
+
 @pytest.mark.parametrize("meanwhile", [lambda path: path.write_text("Typed"), lambda path: path.unlink()])
 def test_a_note_that_changes_meanwhile_is_left_alone(tmp_path, meanwhile):
     def slow_store():
