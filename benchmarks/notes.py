@@ -1,6 +1,7 @@
 """Times each step of tagging a folder of Markdown:  python -m benchmarks.notes [--sizes 5000 50000]
 
 The notes are generated. Each has YAML front matter and about 2 KB of Markdown, and one in five has no tags.
+If the tagging is stopped at its limit, each of those is given one tag, so that there is something to write.
 """
 
 from __future__ import annotations
@@ -12,10 +13,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.speed import generated
+from tagrec_es import Recommender
 
 STEPS = {
     "`ingest`": "ingest notes --user me",
@@ -23,6 +26,7 @@ STEPS = {
     "`export --in-place`": "export --original notes --in-place",
     "`export --in-place` again": "export --original notes --in-place",
 }
+FAILED = "It failed or was stopped."
 
 
 def write_notes(count: int, folder: Path) -> None:
@@ -46,6 +50,11 @@ def write_notes(count: int, folder: Path) -> None:
         )
 
 
+def tag_the_rest(store: Path) -> None:
+    with Recommender(store) as recommender:
+        recommender.add([replace(post, tags=["other"]) for post in recommender.posts() if not post.tags])
+
+
 def run(step: str, folder: Path, limit: int) -> str:
     """Run a command, and return its time, its peak memory and what it said."""
     began = time.monotonic()
@@ -53,22 +62,25 @@ def run(step: str, folder: Path, limit: int) -> str:
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         said = " ".join(process.stderr.read().decode().split())
         _, status, usage = os.wait4(process.pid, 0)
-    ending = said[:100] if status == 0 else f"It failed or was stopped. {said[-100:]}"
+    ending = said[:100] if status == 0 else f"{FAILED} {said[-100:]}"
     return f"{time.monotonic() - began:.1f} s | {usage.ru_maxrss / 1024:.0f} MB | {ending}"
 
 
 def main(sizes: list[int], limit: int) -> None:
     print("| Notes | Step | Time | Peak memory | Outcome |\n|---|---|---|---|---|")
     for count in sizes:
-        with tempfile.TemporaryDirectory() as name:
-            with get_context("spawn").Pool(1) as pool:  # A child's peak starts from its parent's.
-                pool.apply(write_notes, (count, Path(name, "notes")))
+        # The pool does the work that takes memory, because a child's peak starts from its parent's.
+        with tempfile.TemporaryDirectory() as name, get_context("spawn").Pool(1) as pool:
+            pool.apply(write_notes, (count, Path(name, "notes")))
             for label, step in STEPS.items():
-                print(f"| {count:,} | {label} | {run(step, Path(name), limit)} |", flush=True)
+                outcome = run(step, Path(name), limit if step.startswith("suggest") else 0)
+                print(f"| {count:,} | {label} | {outcome} |", flush=True)
+                if FAILED in outcome:
+                    pool.apply(tag_the_rest, (Path(name, "tagrec.db"),))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[5_000, 50_000])
-    parser.add_argument("--limit", type=int, default=3600, help="the most seconds for a step")
+    parser.add_argument("--limit", type=int, default=3600, help="the most seconds for the tagging")
     main(**vars(parser.parse_args()))

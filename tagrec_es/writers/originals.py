@@ -86,7 +86,9 @@ class Original:
 
     def read_again(self, content: bytes, options: Options, marks: MarkReader) -> list[Record]:
         """Return the records that the file would have with other bytes."""
-        return list(_records(replace(self.part, file=self.part.file.holding(content)), options, marks, id))
+        return list(
+            _records(replace(self.part, file=self.part.file.holding(content)), options, marks, _ignore)
+        )
 
     def diff(self) -> Iterator[str]:
         """Yield the lines of a unified diff, without their line ends."""
@@ -124,7 +126,7 @@ class Original:
 def _records(
     part: Part, options: Options, marks: MarkReader, reject: Callable[[Notice], object]
 ) -> Iterator[Record]:
-    resolver = EntryResolver(part, options, marks, warn=id)
+    resolver = EntryResolver(part, options, marks, warn=_ignore)
     for entry in part.read():
         if isinstance(entry, Rejected):
             reject(entry)
@@ -151,6 +153,10 @@ def _records(
             hash(repr((entry.item, entry.time, entry.folders, entry.other, secrecy))),
             entry.spans,
         )
+
+
+def _ignore(_: Notice) -> None:
+    pass
 
 
 def _secrecy(entry: Entry) -> Secrecy:

@@ -19,6 +19,7 @@ from tagrec_es.readers.formats import Part, plan
 from tagrec_es.readers.privacy import MarkReader
 from tagrec_es.readers.records import FileError, Notice, Options
 from tagrec_es.readers.sources import Source, name_of, open_files
+from tagrec_es.readers.spans import TagSpan
 from tagrec_es.readers.tag_lists import named_separator
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.writers.originals import NOUNS, Original, Record
@@ -193,53 +194,59 @@ class _Planner:
         wanted = list(dict.fromkeys(tag for post in use.posts for tag in post.tags))
         if not (record.is_post and use.posts) or set(wanted) == set(record.tags):
             return None
-        same_item = [other for other in self._records[record.item] if other.is_post]
         # The records of one item were merged, so a tag that any of them has is nothing new.
+        same_item = [other for other in self._records[record.item] if other.is_post]
         present = {tag for other in same_item for tag in other.tags}
         present |= {trimmed(name) for other in same_item for name in other.folders if self._folder_tags}
         spans = record.spans()
-        spelt = {
-            tag: tag if tag in present else trimmed(spans[0].spell(tag) if spans else tag) for tag in wanted
-        }
-        listed = {_key(written.tag) for span in spans for written in span.tags}
-        keys = set(map(_key, [*wanted, *spelt.values()]))
-        stale = [tag for tag in record.tags if tag_key(tag) not in keys]
-        removed = [tag for tag in stale if tag_key(tag) in listed]
-        replaces = self._replace and not _is_edited(same_item, use.posts)
-        added: dict[str, str] = {}
-        taken, is_withheld = set(map(tag_key, present)), False
-        own = {tag_key(tag): tag for tag in record.tags if tag_key(tag) in listed}
+        spell = spans[0].spell if spans else str
+        spelt = {tag: tag if tag in present else trimmed(spell(tag)) for tag in wanted}
+        added, withheld = self._gains(use, spelt, present)
+
+        keys = {tag_key(new): tag for tag, new in spelt.items()}
+        known = keys.keys() | map(_key, wanted)
+        stale = [tag for tag in record.tags if tag_key(tag) not in known]
+        removed = []
+        if self._replace and not _is_edited(same_item, use.posts):
+            listed = {_key(written.tag) for span in spans for written in span.tags}
+            if not (withheld and len(added) < len(stale)):
+                removed = [tag for tag in stale if tag_key(tag) in listed]
+            unchanged = {tag_key(tag) for tag in present.intersection(spelt.values())}
+            for old in record.tags:
+                if (key := tag_key(old)) in listed and key in keys and key not in unchanged:
+                    added[keys[key]] = spelt[keys[key]]  # Only its case has changed.
+                    removed.append(old)
+        self._result.withheld.update(withheld)
+        self._result.kept.update(tag for tag in stale if tag not in removed)
+        if not (added or removed):
+            return None
+        return _Change(added, removed, list(_edits(record.item, spans, list(added.values()), removed)))
+
+    def _gains(self, use: Use, spelt: dict[str, str], present: set[str]) -> tuple[dict[str, str], list[str]]:
+        """Return the tags that a record lacks: those to add with their spellings, and those to withhold."""
+        added, withheld, taken = {}, [], set(map(tag_key, present))
         for tag, spelling in spelt.items():
-            if replaces and present.isdisjoint(_like(spelling, spelt)) and tag_key(spelling) in own:
-                added[tag] = spelling  # Only its case has changed.
-                removed.append(own.pop(tag_key(spelling)))
-            elif not spelling or not taken.isdisjoint({_key(tag), tag_key(spelling)}):
+            if not spelling or not taken.isdisjoint({_key(tag), tag_key(spelling)}):
                 continue
-            elif self._withholding.forbids(use, (tag, spelling)):
-                self._result.withheld[tag] += 1
-                is_withheld = True
+            if self._withholding.forbids(use, (tag, spelling)):
+                withheld.append(tag)
             else:
                 added[tag] = spelling
                 taken.add(tag_key(spelling))
-        if not replaces or (is_withheld and len(added) < len(removed)):
-            removed = [tag for tag in removed if tag not in stale]
-        self._result.kept.update(tag for tag in stale if tag not in removed)
-        edits, new, gone_keys = [], list(added.values()), set(map(tag_key, removed))
-        for span in spans:
-            gone = [written for written in span.tags if _key(written.tag) in gone_keys]
-            if gone or new:
-                edits.append(Edit(span.start, span.end, relisted(span, gone, new), record.item))
-            new = []
-        return _Change(added, removed, edits) if added or removed else None
+        return added, withheld
+
+
+def _edits(item: str, spans: Sequence[TagSpan], new: Sequence[str], removed: Sequence[str]) -> Iterator[Edit]:
+    keys = set(map(tag_key, removed))
+    for span in spans:
+        gone = [written for written in span.tags if _key(written.tag) in keys]
+        if gone or new:
+            yield Edit(span.start, span.end, relisted(span, gone, new), item)
+        new = ()
 
 
 def _key(tag: str) -> str:
     return tag_key(trimmed(tag))
-
-
-def _like(spelling: str, spelt: dict[str, str]) -> Iterator[str]:
-    """Yield the wanted spellings that equal one but for case. Several posts of a link may differ so."""
-    return (other for other in spelt.values() if tag_key(other) == tag_key(spelling))
 
 
 def _is_edited(records: Sequence[Record], posts: Sequence[Post]) -> bool:

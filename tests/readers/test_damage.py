@@ -51,7 +51,7 @@ def test_a_description_that_runs_into_zeros_is_rejected():
     text = (
         '<DT><A HREF="http://a.example">A</A>\n<DD>Cut' + "\0" * 512 + '<DT><A HREF="http://b.example">B</A>'
     )
-    assert read(text)[0] == []
+    assert [post.title for post in read(text + '\n<DT><A HREF="http://c.example">C</A>')[0]] == ["C"]
 
 
 def test_zeros_at_the_start_are_named():
