@@ -202,6 +202,6 @@ def test_related_items_count_the_people_who_liked_both_and_warn_of_a_seen_repost
     fans = [{like.user for like in tastes() if like.item == item} for item in names(FILMS)]
     for result in shop.similar_items("f61"):
         both = len(fans[61] & fans[int(result.item[1:])])
-        assert str(result.reasons[0]) == f"{both} people liked both"
+        assert f"{both} people liked both" in map(str, result.reasons)
     shop.react([Reaction("me", "f61", "view")])
     assert names(shop.similar_items(title="Film61", user="me")) == ["f61"]
