@@ -93,7 +93,7 @@ def measure(posts: Sequence[Post], protocol: str, peers: bool = True) -> list[It
     """Run every method under one protocol."""
     cut = PROTOCOLS[protocol].split
     split = cut(posts)
-    tests, rows = _test_posts_by_user(split), []
+    tests, rows = tests_by_user(split), []
 
     def record(method: str, ndcg: float, note: str = "") -> None:
         rows.append(ItemAccuracy(protocol, method, ndcg, len(tests), note))
@@ -122,7 +122,7 @@ def new_items(posts: Sequence[Post], newest: int = 1_500) -> list[ItemAccuracy]:
     """
     ordered = sorted(posts, key=time_of)
     split = splits.Split(ordered[:-newest], ordered[-newest:])
-    tests, only = _test_posts_by_user(split), [post.item for post in split.test]
+    tests, only = tests_by_user(split), [post.item for post in split.test]
     with Recommender(":memory:") as recommender:
         recommender.add(
             [*split.train, *(replace(post, user=f"one-off {index}") for index, post in enumerate(split.test))]
@@ -140,7 +140,7 @@ def new_items(posts: Sequence[Post], newest: int = 1_500) -> list[ItemAccuracy]:
 
 def peer_ndcg(peer: Peer, settings: Mapping[str, float], split: splits.Split) -> float:
     """Fit a peer to a split's training posts, and return its nDCG on the test posts."""
-    tests = _test_posts_by_user(split)
+    tests = tests_by_user(split)
     # The items are sorted by a hash, so that neither time nor the file's order breaks a tie.
     items = sorted({listed_form(post.item) for post in split.train}, key=short_hash)
     columns = {item: index for index, item in enumerate(items)}
@@ -163,7 +163,8 @@ def our_ndcg(recommender: Recommender, method: str | None, tests: Mapping[str, S
     return _ndcg(([listed_form(result.item) for result in results] for results in lists), tests)
 
 
-def _test_posts_by_user(split: splits.Split) -> dict[str, list[Post]]:
+def tests_by_user(split: splits.Split) -> dict[str, list[Post]]:
+    """Return the test posts of each user who has a training post."""
     known = {post.user for post in split.train}
     return splits.by_user(post for post in split.test if post.user in known)
 

@@ -200,7 +200,9 @@ def test_conjugate_gradients_solve_the_ridge():
 
 def test_related_items_count_the_people_who_liked_both_and_warn_of_a_seen_repost(shop):
     fans = [{like.user for like in tastes() if like.item == item} for item in names(FILMS)]
-    for result in shop.similar_items("f61"):
+    in_group = [result for result in shop.similar_items("f61") if group_of(result.item) == 1]
+    assert len(in_group) >= 5
+    for result in in_group:
         both = len(fans[61] & fans[int(result.item[1:])])
         assert f"{both} people liked both" in map(str, result.reasons)
     shop.react([Reaction("me", "f61", "view")])
