@@ -9,7 +9,9 @@ import argparse
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from time import sleep
 
 import numpy as np
 from elasticsearch import Elasticsearch
@@ -17,6 +19,7 @@ from elasticsearch import Elasticsearch
 from benchmarks.speed import generated
 from benchmarks.speed.measuring import Bench, command, in_turns, seconds
 from tagrec_es import Post, Reaction, Recommender
+from tagrec_es.stores.cluster.write_ids import OVERLAP
 
 _CHUNK = 100_000
 _CALLS = 300
@@ -51,12 +54,17 @@ def run(bench: Bench, store: str, namespace: str, count: int) -> None:
     with Recommender(store, namespace=namespace, settings={"cache": str(cache)}) as site:
         bench.fact("Posts stored a second", f"{len(posts) / seconds(site.add, posts):,.0f}")
         before = disk()
+        suggest = [partial(site.suggest_tags, user=post.user, title=post.title) for post in posts[-_CALLS:]]
+        bench.latency("Tags, before the reactions", [seconds(call) for call in suggest * 2][_CALLS:])
         bench.fact(
             "Reactions stored a second", f"{count / seconds(site.react, reactions(posts, count)):,.0f}"
         )
+        if bench.url:  # For this long, every poll of the change feed still looks at the load's writes.
+            sleep(OVERLAP)
+            bench.wait_for_merges(namespace)
         bench.fact("Reactions", f"{(stored := site.status().reactions):,}")
         bench.fact("Disk, in bytes a reaction", f"{(disk() - before) / stored:.0f}")
-        bench.fact("Building the snapshot", f"{seconds(site.warm):.1f} s")
+        bench.fact("Building the snapshot again", f"{seconds(site.warm):.1f} s")
         bench.fact("The snapshot", f"{sum(file.stat().st_size for file in cache.iterdir()) / 1e6:.0f} MB")
         # The users are drawn as the reactions' are, so that busy ones ask most often.
         users = [one.user for one, _ in zip(reactions(posts, count), range(_CALLS), strict=False)]
@@ -68,6 +76,7 @@ def run(bench: Bench, store: str, namespace: str, count: int) -> None:
         def view(user: str) -> object:
             return site.react([Reaction(user, posts[-1].item, "view")])
 
+        bench.latency("Tags", [seconds(call) for call in suggest * 2][_CALLS:])
         bench.latency("A user's first feed", [seconds(feed, user) for user in users])
         bench.latency("A later feed", [seconds(feed, user) for user in users])
         bench.latency("A feed right after a view", [seconds(feed, user) for user in users if view(user)])

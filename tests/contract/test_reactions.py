@@ -18,6 +18,7 @@ from tagrec_es import (
 from tagrec_es.reaction import ImportedReaction
 from tests.contract.test_imports import once
 from tests.items.sites import names
+from tests.stores import site
 from tests.stores.site import eventually
 
 LINK = "https://example.org/a"
@@ -205,3 +206,17 @@ def test_a_source_that_may_not_be_whole_removes_and_publishes_nothing(rec):
     assert list(rec.reactions("ada")) == hidden
     assert rec.sync_reactions([hidden[0], *likes(5)], kinds=["like"], force=True).removed == 25
     assert list(rec.reactions("ada")) == [hidden[0], *likes(5)[1:]]
+
+
+def test_many_reactions_change_no_score_of_a_tag(rec):
+    def scores():
+        return [
+            rec.suggest_tags(user="user-1", title="wind and bread", method=one, now=1e9)
+            for one in (None, "star")
+        ]
+
+    rec.add(site.posts(40))
+    before = scores()
+    rec.react(Reaction(f"user-{n % 5}", f"i{n}", time=n, private=n % 2 == 0) for n in range(200))
+    assert before[0]
+    assert scores() == scores() == before

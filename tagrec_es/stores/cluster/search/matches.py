@@ -34,6 +34,7 @@ from tagrec_es.stores.cluster.search.queries import (
     NEWEST,
     aggregate,
     counting,
+    exists,
     in_sample,
     posts_by,
     term,
@@ -94,6 +95,8 @@ class Matcher:
         """For each size of sample, the mean length and the time until which it may be used."""
         self._public_posts = 0
         """The last count, from which the next search chooses its sample of lengths."""
+        self._has_few_posts = False
+        """Whether most documents were no public posts at the last count, as on a site with many reactions."""
 
     def drop_cached(self) -> None:
         """Forget the mean length, also one that is still being fetched."""
@@ -135,18 +138,24 @@ class Matcher:
         return weights.matches(*hits)
 
     def _public_statistics(self, terms: Mapping[str, float]) -> Plan[tuple[_Statistics, int]]:
-        """Count the live public posts, and also return the number of all documents."""
-        sample = _sample_bits(self._public_posts)
-        # Subtracting the posts without public words is much quicker than visiting all the others.
+        """Count the live public posts, and also return about how many posts there are in all."""
+        sample, has_few_posts = _sample_bits(self._public_posts), self._has_few_posts
+        # A count visits its documents. So the posts are counted, or the others if they are fewer.
         queries = [
             {"match_all": {}},
-            term("flags", NO_PUBLIC_WORDS),
-            *(term("community", word) for word in terms),
+            *(
+                [exists("community"), exists("personal")]
+                if has_few_posts
+                else [term("flags", NO_PUBLIC_WORDS)]
+            ),
         ]
-        (everything, wordless, *frequencies), mean_length = yield from together(
-            self._index.count(queries), self._mean_length(sample)
+        counts, mean_length = yield from together(
+            self._index.count(queries + [term("community", word) for word in terms]),
+            self._mean_length(sample),
         )
-        posts = self._public_posts = everything - wordless
+        (documents, *totals), frequencies = counts[: len(queries)], counts[len(queries) :]
+        posts, everything = totals if has_few_posts else (documents - totals[0], documents)
+        self._public_posts, self._has_few_posts = posts, 3 * posts < documents
         if _sample_bits(posts) != sample:
             mean_length = yield from self._mean_length(_sample_bits(posts))
         return _Statistics(
@@ -185,7 +194,7 @@ def _sample_bits(posts: int) -> int:
 def _mean_length(sample_bits: int) -> Plan[float]:
     """Average the lengths in a sample that depends on nothing but the live public posts."""
     mean = {"mean": {"avg": {"field": "length"}}}
-    [reply] = yield [aggregate(where(in_sample(sample_bits), without=[term("flags", NO_PUBLIC_WORDS)]), mean)]
+    [reply] = yield [aggregate(where(in_sample(sample_bits), exists("community")), mean)]
     return float(reply.aggregations["mean"]["value"] or 1)
 
 
