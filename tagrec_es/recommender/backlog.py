@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from itertools import chain
@@ -19,6 +20,20 @@ from tagrec_es.tags.query import TagFilters
 
 MIN_SCORE = 0.5
 """The lowest score of a tag that is stored, unless the caller sets another."""
+
+
+def until_done(posts: list[Post], tag: Callable[[list[Post]], list[Proposal]]) -> list[Proposal]:
+    """Tag some posts, and try those that got no proposal again for as long as others gain tags.
+
+    Each stored tag is evidence for the rest, so a single pass would leave work for a second run.
+    """
+    proposals: dict[str, Proposal] = {}
+    while posts:
+        latest = tag(posts)
+        proposals |= {proposal.post.item: proposal for proposal in latest}
+        has_gained = any(proposal.stored for proposal in latest)
+        posts = [proposal.post for proposal in latest if has_gained and not proposal.tags]
+    return list(proposals.values())
 
 
 def apply(

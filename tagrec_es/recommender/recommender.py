@@ -425,7 +425,7 @@ class Recommender:
             user: Whose posts to tag.
             apply: Whether to store the tags. `min_score` is then 0.5 by default. A post that has been edited
                 or removed meanwhile is left alone. A tag that the user has used only in private is stored as
-                a private tag.
+                a private tag. The posts that get no tags are tried again, so a second call finds no more.
             limit: The most tags to propose for each post.
             method: None for the learned ranker, or the name of another method, or a function of your own.
             progress: A function that is called now and then with a stage, the work done and its total.
@@ -443,17 +443,22 @@ class Recommender:
             options.setdefault("min_score", backlog.MIN_SCORE)
         suggester, report = self._suggester(method, limit, options), checks.progress(progress)
         before = list(self.posts(checks.user(user)))
-        untagged = [post for post in before if not post.tags]
-        proposals: list[Proposal] = []
-        for post, suggestions in zip(untagged, suggester.for_posts(untagged), strict=True):
-            proposals.append(Proposal(post, tuple(suggestions)))
-            report("Suggesting tags", len(proposals), len(untagged))
-        if not apply:
+
+        def propose(posts: Sequence[Post]) -> list[Proposal]:
+            proposals: list[Proposal] = []
+            for post, suggestions in zip(posts, suggester.for_posts(posts), strict=True):
+                proposals.append(Proposal(post, tuple(suggestions)))
+                report("Suggesting tags", len(proposals), len(posts))
             return proposals
-        filters = suggester.filters()
-        private = private_keys(before, filters) | private_keys(self.posts(user), filters)
-        return backlog.apply(
-            self._connection.store, proposals, private, filters, self._connection.given.small_write_limit
+
+        def store(proposals: list[Proposal]) -> list[Proposal]:
+            filters, limit = suggester.filters(), self._connection.given.small_write_limit
+            private = private_keys(before, filters) | private_keys(self.posts(user), filters)
+            return backlog.apply(self._connection.store, proposals, private, filters, limit)
+
+        untagged = [post for post in before if not post.tags]
+        return (
+            backlog.until_done(untagged, lambda posts: store(propose(posts))) if apply else propose(untagged)
         )
 
     def recommend_items(

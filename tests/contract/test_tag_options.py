@@ -123,3 +123,13 @@ def test_a_backlog_undoes_no_change_that_was_made_meanwhile(rec):
     rec.tag_backlog("u0", apply=True, progress=meanwhile)
     found = {post.item: (post.private, bool(post.tags)) for post in rec.posts("u0") if post.item != "a0"}
     assert found == {"hidden": (True, False), "same": (False, True)}
+
+
+def test_a_second_run_over_a_backlog_finds_no_more(rec):
+    titles = ["rye starter", "starter crumb", "crumb crust", "knots"]
+    rec.add(Post("ada", title, ["bread"] * (n == 0), title, time=n) for n, title in enumerate(titles))
+    proposals = rec.tag_backlog("ada", apply=True, method="star")
+    assert [(one.post.item, one.stored) for one in proposals] == list(
+        zip(titles[1:], [True, True, False], strict=True)
+    )
+    assert not any(one.tags for one in rec.tag_backlog("ada", apply=True, method="star"))
