@@ -185,9 +185,9 @@ class SyncRefusedError(TagrecError):
 
 @dataclass(frozen=True, slots=True)
 class Restored:
-    """How many of a backup's dismissals were stored, and whether its list of tags was."""
+    """How many of a backup's reactions were stored, and whether its list of tags was."""
 
-    dismissals: int = 0
+    reactions: int = 0
     vocabulary: bool = False
 
 

@@ -14,7 +14,8 @@ from tagrec_es.cli.export import export
 from tagrec_es.cli.ingest import ingest
 from tagrec_es.cli.manage import forget, reindex, remove, status
 from tagrec_es.cli.output import printable
-from tagrec_es.cli.recommend import dismiss, recommend, similar, undismiss
+from tagrec_es.cli.reactions import dismiss, react, reactions, undismiss, unreact
+from tagrec_es.cli.recommend import recommend, similar
 from tagrec_es.cli.serve import serve
 from tagrec_es.cli.suggest import suggest, suggest_new_tags
 from tagrec_es.cli.tags import duplicate_tags, merge_tags, related_tags, remove_tags, tags
@@ -51,6 +52,9 @@ for subcommand in (
     suggest_new_tags,
     recommend,
     similar,
+    react,
+    unreact,
+    reactions,
     dismiss,
     undismiss,
     tags,

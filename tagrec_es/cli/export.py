@@ -11,18 +11,18 @@ from typing import Any
 import click
 
 from tagrec_es.cli.export_original import original_options, write_original
-from tagrec_es.cli.output import counted, note
+from tagrec_es.cli.output import counted, counted_kinds, note
 from tagrec_es.cli.saving import print_pieces, save
 from tagrec_es.cli.store import StoreTarget, store_options
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
-from tagrec_es.results import Dismissal
+from tagrec_es.reaction import KINDS, Reaction
 
 _SUFFIXES = {".html": "html", ".htm": "html", ".csv": "csv"}
 
 
 @click.command()
-@click.option("--user", metavar="NAME", help="Only this user's posts.")
+@click.option("--user", metavar="NAME", help="Only what is this user's.")
 @click.option(
     "--format",
     "form",
@@ -49,7 +49,7 @@ def export(
 ) -> None:
     """Write out the stored posts, private ones included.
 
-    JSON Lines is the backup, which `ingest` reads back as it was. It also holds the dismissals and, without
+    JSON Lines is the backup, which `ingest` reads back as it was. It also holds the reactions and, without
     --user, the vocabulary. Bookmark HTML and CSV hold only posts, for bookmark managers and spreadsheets.
 
     --original puts the stored tags into the bookmark HTML, BibTeX file or folder of Markdown that the posts
@@ -81,14 +81,14 @@ def export(
         first = next(posts, None)
         if first is None and tally["left out"]:
             raise InputError("none of the items is a web link, which bookmark HTML needs; use jsonl or csv")
-        if first is None and user is not None and not (form == "jsonl" and any(recommender.dismissals(user))):
+        if first is None and user is not None and not (form == "jsonl" and any(recommender.reactions(user))):
             raise InputError(f"the store has no posts by {user!r}")
         posts = chain([first] if first else [], posts)
         pieces: Iterable[str]
         if form == "jsonl":
             vocabulary = recommender.vocabulary() if user is None else None
             tally["listed tags"] = len(vocabulary or ())
-            pieces = write_backup(posts, _tallied_dismissals(recommender.dismissals(user), tally), vocabulary)
+            pieces = write_backup(posts, _tallied_reactions(recommender.reactions(user), tally), vocabulary)
         else:
             pieces = WRITERS[form](posts)
         if output is None or str(output) == "-":
@@ -100,8 +100,8 @@ def export(
 
 def _describe(tally: Counter[str], form: str) -> None:
     note(f"Exported {counted(tally['posts'], 'post')} as {form}, {tally['private']:,} private.")
-    if tally["dismissals"]:
-        note(f"Exported {counted(tally['dismissals'], 'dismissal')}.")
+    if any(tally[kind] for kind in KINDS):
+        note(f"Exported {counted_kinds(tally)}.")
     if tally["listed tags"]:
         note(f"Exported the vocabulary of {counted(tally['listed tags'], 'tag')}.")
     if tally["left out"]:
@@ -138,7 +138,7 @@ def _tallied(posts: Iterable[Post], tally: Counter[str], *, links_only: bool) ->
         yield post
 
 
-def _tallied_dismissals(dismissals: Iterable[Dismissal], tally: Counter[str]) -> Iterator[Dismissal]:
-    for dismissal in dismissals:
-        tally["dismissals"] += 1
-        yield dismissal
+def _tallied_reactions(reactions: Iterable[Reaction], tally: Counter[str]) -> Iterator[Reaction]:
+    for reaction in reactions:
+        tally[reaction.kind] += 1
+        yield reaction

@@ -20,7 +20,10 @@ def status(target: StoreTarget, as_json: bool) -> None:
     if as_json:
         output.print_json(facts)
         return
-    facts["problems"] = "; ".join(facts["problems"]) or "none"
+    facts["problems"] = "; ".join(facts.pop("problems")) or "none"
+    names = [name for name in facts if name != "reactions"]
+    names.insert(names.index("items") + 1, "reactions")
+    facts = {name: facts[name] for name in names}
     rows = [
         (name.replace("_", " "), f"{value:,}" if isinstance(value, int) else value)
         for name, value in facts.items()
@@ -32,11 +35,11 @@ def status(target: StoreTarget, as_json: bool) -> None:
 @click.command()
 @click.argument("item")
 @click.option("--user", metavar="NAME", help="Remove this user's post of the item.")
-@click.option("--all-users", is_flag=True, help="Remove everybody's post of the item.")
+@click.option("--all-users", is_flag=True, help="Remove everybody's post, like and view of the item.")
 @output.json_option
 @store_options
 def remove(target: StoreTarget, item: str, user: str | None, all_users: bool, as_json: bool) -> None:
-    """Remove one user's post of an ITEM, or every post of it."""
+    """Remove one user's post of an ITEM, or every post, like and view of it."""
     if all_users == (user is not None):
         raise click.UsageError("say whose post to remove, with either --user NAME or --all-users")
     with target.open() as recommender:
@@ -44,7 +47,8 @@ def remove(target: StoreTarget, item: str, user: str | None, all_users: bool, as
     if as_json:
         output.print_json({"removed": removed})
     else:
-        click.echo(output.printable(f"Removed {output.counted(removed, 'post')} of {item}."))
+        others = ", and any likes and views of it" * all_users
+        click.echo(output.printable(f"Removed {output.counted(removed, 'post')} of {item}{others}."))
 
 
 @click.command()
@@ -53,14 +57,16 @@ def remove(target: StoreTarget, item: str, user: str | None, all_users: bool, as
 @output.json_option
 @store_options
 def forget(target: StoreTarget, name: str | None, user: str | None, as_json: bool) -> None:
-    """Erase every post and dismissal of a user, for good."""
+    """Erase every post, like, view and dismissal of a user, for good."""
     user = either("USER", name, user)
     with target.open() as recommender:
+        reactions = sum(1 for _ in recommender.reactions(user))
         removed = recommender.forget(user)
     if as_json:
         output.print_json({"removed": removed})
     else:
-        click.echo(output.printable(f"Erased {output.counted(removed, 'post')} of {user}."))
+        others = f" and {output.counted(reactions, 'reaction')}" * bool(reactions)
+        click.echo(output.printable(f"Erased {output.counted(removed, 'post')}{others} of {user}."))
 
 
 @click.command()

@@ -60,7 +60,7 @@ _READING = {
         "--privacy",
         multiple=True,
         metavar="RULE",
-        help="What a field says about privacy: private:FIELD=VALUE hides the posts with that value, "
+        help="What a field says about privacy: private:FIELD=VALUE hides the records with that value, "
         "public:FIELD=VALUE hides all the others, and harmless:FIELD ignores the field. May be repeated.",
     ),
     "records": click.option(
@@ -81,19 +81,48 @@ _READING = {
 }
 
 
+_REACTION_READING = {name: option for name, option in _READING.items() if "tag" not in name} | {
+    "public": click.option(
+        "--public",
+        is_flag=True,
+        help="Share the likes in one person's export, or the view that --item gives.",
+    ),
+    "columns": click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="FIELD=NAME",
+        help="The column or JSON key that holds a field: user, item, kind, weight, rating, time, private or "
+        "public. With no NAME, the field is not read. May be repeated.",
+    ),
+}
+
+
 def reading_options(command: Subcommand) -> Subcommand:
     """Add the options of `read_posts` to a subcommand, which gets those that were given as `how`."""
+    return all_of(*_READING.values())(_gathering(command, _READING))
 
+
+def reaction_reading_options(command: Subcommand) -> Subcommand:
+    """Do the same for `read_reactions`. The subcommand itself declares the options that posts do not have."""
+    names = *_REACTION_READING, "kind", "min_rating", "private"
+    return all_of(*_REACTION_READING.values())(_gathering(command, names))
+
+
+def _gathering(command: Subcommand, names: Iterable[str]) -> Subcommand:
     @wraps(command)
     def run(**others: Any) -> None:
-        how = {name: value for name in _READING if (value := others.pop(name)) not in (None, False, ())}
+        values = {name: others.pop(name) for name in names}
+        how = {
+            name: value for name, value in values.items() if value is not False and value not in (None, ())
+        }
         if "columns" in how:
             if not all("=" in column for column in how["columns"]):
                 raise click.UsageError("--column takes FIELD=NAME, as in --column item=Address")
             how["columns"] = dict(column.split("=", 1) for column in how["columns"])
         command(how=how, **others)
 
-    return all_of(*_READING.values())(run)
+    return run
 
 
 def open_sources(files: Iterable[str]) -> list[Source]:

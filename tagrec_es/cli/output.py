@@ -7,17 +7,21 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from datetime import datetime
 
 import click
 import msgspec
 
+from tagrec_es.reaction import Reaction
 from tagrec_es.results import ItemRecommendation, TagSuggestion
 
 # These are the control characters, line separators and the marks that reorder a line.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+KIND_NOUNS = {"like": "like", "view": "view", "dismiss": "dismissal"}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
 
@@ -30,6 +34,12 @@ def printable(text: str) -> str:
 def counted(count: int, noun: str) -> str:
     """Return a count with its noun, as in "1 post" and "1,200 posts"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def counted_kinds(counts: Mapping[str, int]) -> str:
+    """Return the numbers of reactions of each kind, as in "2 likes, 1 view and 3 dismissals"."""
+    *first, last = [counted(counts[kind], noun) for kind, noun in KIND_NOUNS.items() if counts.get(kind)]
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def note(message: str) -> None:
@@ -65,6 +75,28 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title:
     if title:
         console.print(Text(printable(title), style="bold"))
     console.print(table)
+
+
+def shown_time(time: datetime | None) -> str:
+    """Return a time in UTC as a table shows it."""
+    return time.isoformat(" ", "seconds")[:19] if time else ""
+
+
+def print_reactions(reactions: Sequence[Reaction]) -> None:
+    """Print a table of some reactions, if there are any."""
+    rows = [
+        (
+            one.user,
+            one.item,
+            one.kind,
+            f"{one.weight:.12g}",
+            shown_time(one.time),
+            "private" if one.private else "public",
+        )
+        for one in reactions
+    ]
+    if rows:
+        print_table(("user", "item", "kind", "weight", "time (UTC)", "visibility"), rows)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The subcommands for items: `recommend` and `similar` list them, and `dismiss` and `undismiss` hide them."""
+"""The subcommands that list items: `recommend` and `similar`."""
 
 from __future__ import annotations
 
@@ -82,32 +82,6 @@ def similar(target: StoreTarget, name: str | None, item: str | None, as_json: bo
         _answer(partial(recommender.similar_items, item), options, why_none, as_json)
 
 
-@click.command()
-@click.argument("user")
-@click.argument("item")
-@store_options
-def dismiss(target: StoreTarget, user: str, item: str) -> None:
-    """Never list an item for a user again, and recommend fewer like it."""
-    with target.open() as recommender:
-        recommender.dismiss(user, item)
-        is_public = _is_public(recommender, item)
-    click.echo(output.printable(f"Dismissed {item} for {user}."))
-    if not is_public:
-        output.note("No public post has this item yet.")
-
-
-@click.command()
-@click.argument("user")
-@click.argument("item")
-@store_options
-def undismiss(target: StoreTarget, user: str, item: str) -> None:
-    """Let an item that a user has dismissed be listed again."""
-    with target.open() as recommender:
-        was_dismissed = recommender.undismiss(user, item)
-    line = f"{item} may be listed for {user} again." if was_dismissed else f"{user} has not dismissed {item}."
-    click.echo(output.printable(line))
-
-
 def print_items(results: list[ItemRecommendation], title: str = "") -> None:
     """Print recommendations as a table. It has a column of urls if any result has one."""
     columns = {
@@ -159,7 +133,7 @@ def _why_no_recommendation(recommender: Recommender, user: str | None, method: s
         )
     if method not in (None, "popular") and recommender.recommend_items(user, limit=1, method="popular"):
         return f"The method {method} finds nobody alike who has saved something else. Try without --method."
-    return "Every public item is one that the user has saved or dismissed, or that --item names."
+    return "Every public item is one that the user has saved or reacted to, or that --item names."
 
 
 def _why_nothing_similar(
@@ -174,7 +148,7 @@ def _why_nothing_similar(
         return "Every post is private. Give --user to search that user's own."
     if item is None:
         return "No item has the draft's title or link, or enough of its words."
-    if not _is_public(recommender, item):
+    if not is_public(recommender, item):
         if user is None or method:
             return "No public post has this item." + " If it is private, give --user." * (not method)
         if page_of(canonical_item(item)) not in (
@@ -192,7 +166,7 @@ def _why_nothing_similar(
     )
 
 
-def _is_public(recommender: Recommender, item: str) -> bool:
+def is_public(recommender: Recommender, item: str) -> bool:
     """Tell whether a public post has an item, under any link by which `similar` finds it."""
     import numpy as np
 

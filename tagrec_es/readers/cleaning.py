@@ -38,7 +38,7 @@ def to_post(entry: Entry, time: datetime | None, options: Options, encoding: str
         raise InputError(entry.fault)
     if entry.skipped:
         return Skipped(entry.skipped)
-    user, item = _identity(entry, options)
+    user, item = identity(entry, options)
     if entry.link and item and not is_link(item):
         if _SCHEME.match(item):
             return _NOT_WEB
@@ -59,14 +59,19 @@ def to_post(entry: Entry, time: datetime | None, options: Options, encoding: str
             kind(user, item, tags, title, text, time, entry.private, hidden, url), entry.arrival
         )
     except InputError:
-        if any(map(_UNDECODED.search, (user, item, title, text, url, *tags))):
-            raise InputError(undecodable(encoding)) from None
+        check_decoded((user, item, title, text, url, *tags), encoding)
         raise
+
+
+def check_decoded(texts: Sequence[str], encoding: str) -> None:
+    """Raise InputError if any of some texts had bytes that do not fit the file's encoding."""
+    if any(map(_UNDECODED.search, texts)):
+        raise InputError(undecodable(encoding)) from None
 
 
 def privacy_only(entry: Entry, options: Options) -> Post | None:
     """Return a post that holds only a rejected entry's privacy, or None if the entry names no post."""
-    user, item = _identity(entry, options)
+    user, item = identity(entry, options)
     hidden = _private_tags(entry)
     with suppress(InputError):
         hidden += map(trimmed, list(hidden))
@@ -94,7 +99,7 @@ def work_item(doi: str, link: str, title: str, year: str) -> str:
     return normalize("NFC", f"work:{'-'.join(words)}:{digits[0] if digits else ''}").removesuffix(":")
 
 
-def _identity(entry: Entry, options: Options) -> tuple[str, str]:
+def identity(entry: Entry, options: Options) -> tuple[str, str]:
     """Return an entry's user and item."""
     user, item = entry.user, entry.item
     if not entry.verbatim:

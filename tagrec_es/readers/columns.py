@@ -32,8 +32,8 @@ _NAMES = {
     "folder": "folder folders collection",
 }
 FIELDS = (*_NAMES, "private", "public")
-_KNOWN = {field: names.split() for field, names in _NAMES.items()}
-_LINKS = {*_KNOWN["item"][1 : _KNOWN["item"].index("itemid")], "articleurl"}
+KNOWN = {field: names.split() for field, names in _NAMES.items()}
+LINKS = {*KNOWN["item"][1 : KNOWN["item"].index("itemid")], "articleurl"}
 _TAG_NAMES = ("name", "tag", "label", "title")
 
 
@@ -50,7 +50,7 @@ class Columns:
         ]
         self.positions = _positions(plain, chosen, producer)
         item = plain[self.positions["item"][0]] if "item" in self.positions else None
-        self._link = item in _LINKS
+        self._link = item in LINKS
         # A table with DOIs is a bibliography, as Zotero's CSV is.
         cited = {name.removeprefix("publication"): position for position, name in enumerate(plain)}
         self.cited = producer.cited or ("doi" in cited and (self._link or item == "doi"))
@@ -107,9 +107,9 @@ class Columns:
             ):
                 entry.other = [*entry.other, (name, value)]  # This is an account, or a list of comments.
             case "user" | "item" | "title":
-                setattr(entry, field, getattr(entry, field) or _text(field, value))
+                setattr(entry, field, getattr(entry, field) or as_text(field, value))
             case "text":
-                text = _text(field, value)
+                text = as_text(field, value)
                 if self._plain[position] in self._html:  # A whole saved page may be over the limit.
                     text = text_of(text)[: max(0, checks.MAX_TEXT - len(entry.text) - 1)]
                 if text and text != entry.text:
@@ -143,7 +143,7 @@ class Columns:
         for tag in value if isinstance(value, list) else [value]:
             key = next((key for key in _TAG_NAMES if key in tag), None) if isinstance(tag, dict) else None
             if tag != {}:  # Some versions of wallabag write every tag as an empty object.
-                tags.append(_text(f"each of {field}", tag[key] if key else tag))
+                tags.append(as_text(f"each of {field}", tag[key] if key else tag))
             if key and (details := [pair for pair in tag.items() if pair[0] not in (*_TAG_NAMES, "slug")]):
                 entry.tag_fields = [*entry.tag_fields[: checks.MAX_TAGS], (tags[-1], details)]
         return tags
@@ -152,7 +152,7 @@ class Columns:
 def _positions(plain: Sequence[str], chosen: Mapping[str, str], producer: Producer) -> dict[str, list[int]]:
     """Return the columns of each field, given their plain names and those that the caller has chosen."""
     positions: dict[str, list[int]] = {}
-    for field, usual in _KNOWN.items():
+    for field, usual in KNOWN.items():
         declared = "" if field == "user" and producer.personal else producer.columns.get(field)
         if field == "url" and "item" in positions and plain[positions["item"][0]] == "item":
             declared = "url"
@@ -178,7 +178,8 @@ def _positions(plain: Sequence[str], chosen: Mapping[str, str], producer: Produc
     return positions
 
 
-def _text(what: str, value: object) -> str:
+def as_text(what: str, value: object) -> str:
+    """Return a cell as text. A whole number has no decimal point, and a null is empty."""
     if isinstance(value, str):
         return value
     if value is None or value is False or value != value:  # Only NaN differs from itself.

@@ -15,10 +15,10 @@ class Coverage:
         skipped_ids: The ids of the posts whose records were skipped, and which the source therefore has.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, noun: str) -> None:
         self.skipped_ids: set[str] = set()
         self._owners: dict[int, str | None] = {}  # A file that names several users has None.
-        self._reason = ""
+        self._reason, self._noun = "", noun
 
     @property
     def sole_users(self) -> set[str]:
@@ -29,7 +29,7 @@ class Coverage:
     @property
     def incomplete(self) -> str:
         """Why a post that the files lack may still exist, or an empty string."""
-        return self._reason or ("" if self._owners else "the files hold no posts")
+        return self._reason or ("" if self._owners else f"the files hold no {self._noun}s")
 
     def add(self, file: int, user: str) -> None:
         """Note that the file with this index has a post of a user."""

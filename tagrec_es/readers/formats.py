@@ -71,6 +71,7 @@ FORMATS: tuple[Format, ...] = (
 )
 DUMPS: tuple[Dump, ...] = (hetrec, movielens, stack_exchange, bibsonomy)
 
+_REACTION_FORMATS: tuple[Format, ...] = (json_lines, json_document, movielens, table)
 _DATA_SUFFIXES = {".bib", ".csv", ".htm", ".html", ".json", ".jsonl", ".ndjson", ".ris", ".tsv", ".xml"}
 _SAVED_PAGE = Skipped("saved pages and other files that hold no posts")
 
@@ -117,6 +118,15 @@ def plan(files: Sequence[File], options: Options) -> Iterator[Part | Rejected | 
             for file in folder.values():
                 is_wanted = any(fnmatch(file.base_name, pattern) for pattern in patterns)
                 yield _member(file, options) if is_wanted else _SAVED_PAGE
+
+
+def plan_reactions(files: Sequence[File], options: Options) -> Iterator[Part]:
+    """Yield how the one file of a source of reactions is read."""
+    if len(files) > 1:
+        first = files[0]
+        source = first.name.removesuffix(first.member).rstrip("/")
+        raise FileError(source, None, "it holds several files; name those that have the reactions")
+    return (_part(file, options, _REACTION_FORMATS) for file in files)
 
 
 def _has_all(files: Collection[File], patterns: Sequence[str]) -> bool:
@@ -171,11 +181,11 @@ def _unread(file: File) -> str:
     return f"{file.name} was not read, and may hold posts; name the files in place of their folder or zip"
 
 
-def _part(file: File, options: Options) -> Part:
+def _part(file: File, options: Options, formats: Sequence[Format] = FORMATS) -> Part:
     if not file.head.strip():
         damage, file.damage = file.damage, None  # The damage is reported here, and so not again.
         raise FileError(file.name, None, f"it is damaged ({damage})" if damage else "it is empty")
-    reader = next(reader for reader in FORMATS if reader.recognises(file.head))
+    reader = next(reader for reader in formats if reader.recognises(file.head))
     if reader is link_list and "item" in options.columns:
         reader = table
     return Part(reader.NAME, file, partial(reader.read, options=options))

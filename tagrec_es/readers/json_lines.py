@@ -61,7 +61,7 @@ def read(file: File, options: Options) -> Iterator[Record]:
     decode_own = msgspec.json.Decoder(_OwnForm).decode
     decode = json.JSONDecoder(strict=False, object_pairs_hook=keep_repeats).decode
     objects = Objects(file, options)
-    allows_fast_path = not (options.columns or options.records or options.privacy)
+    allows_fast_path = options.noun == "post" and not (options.columns or options.records or options.privacy)
     for line_number, line in enumerate(file.lines(), 1):
         # msgspec keeps only the last value of a repeated key.
         if allows_fast_path and line.count('"private"') < 2 and line.count('"private_tags"') < 2:

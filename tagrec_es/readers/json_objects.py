@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from tagrec_es.checks import shown
@@ -17,6 +17,7 @@ from tagrec_es.readers.columns import Columns
 from tagrec_es.readers.files import File
 from tagrec_es.readers.privacy import TOO_DEEP, leaves
 from tagrec_es.readers.producers import PRODUCERS, Producer
+from tagrec_es.readers.reaction_columns import columns_of
 from tagrec_es.readers.records import (
     Entry,
     Fields,
@@ -61,12 +62,13 @@ class Objects:
         self._file = file
         self._options = options
         self._columns = lru_cache(maxsize=256)(self._columns_of)
-        self._names_users = "user" in Columns(list(set(_KEY.findall(file.head))), options).positions
+        fields = columns_of(file.name, list(set(_KEY.findall(file.head))), options).positions.keys()
+        self._names_users, self._names_tags = "user" in fields, bool(fields & {"tags", "tag"})
         self._separator = evident_separator(_TAGS_AS_TEXT.findall(file.head))
         # `privacy` looks for the keys that were named as marks, in all the files together.
         named = [name for field, name in options.columns.items() if field not in ("private", "public")]
         self._paths = [name for name in named if "." in name]
-        for name in named:
+        for name in filter(None, named):
             wanted = plain_name(name), plain_name(name.rpartition(".")[2])
             if not any(plain_name(key) in wanted for chunk in file.chunks() for key in _KEY.findall(chunk)):
                 raise FileError(file.name, None, f"no object has the key {name!r}")
@@ -195,7 +197,9 @@ class Objects:
         if isinstance(value, str) and is_link(value):
             return Entry(line, value, outer=place.outer, link=True)
         if not isinstance(value, dict):
-            return Rejected(self._file.name, line, f"a post must be a JSON object, not {shown(value)}")
+            return Rejected(
+                self._file.name, line, f"a {self._options.noun} must be a JSON object, not {shown(value)}"
+            )
         if producer and isinstance(inner := value.get(producer.unwrap), dict):
             own = {key: member for key, member in value.items() if key != producer.unwrap}
             value = own | {key: member for key, member in inner.items() if key != "title" or not own.get(key)}
@@ -231,7 +235,9 @@ class Objects:
         return record
 
     def _columns_of(self, keys: tuple[str, ...], producer: Producer | None) -> Columns:
-        columns = Columns(keys, self._options, producer)
+        # Among tagged posts, one that leaves its tags out is no reaction.
+        make = Columns if self._names_tags else partial(columns_of, self._file.name)
+        columns = make(keys, self._options, producer)
         if columns.separator is None:
             columns.separator = self._separator
         return columns

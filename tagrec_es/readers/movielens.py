@@ -1,6 +1,7 @@
 """Read MovieLens in its `::` and CSV editions. A post is one user's tags on one film, in the order given.
 
-Its time is its earliest tag's, and its text the film's genres. Ratings are not posts.
+Its time is its earliest tag's, and its text the film's genres. Ratings are not posts, and are read only
+as reactions.
 """
 
 from __future__ import annotations
@@ -33,10 +34,12 @@ def main_file(files: Mapping[str, File]) -> File | None:
 
 
 def read(file: File, options: Options, files: Mapping[str, File] = {}) -> Iterator[Record]:
+    if options.noun == "reaction":
+        yield from _ratings(file)
+        return
     if file.base_name == "ratings.dat" or _RATINGS.match(file.head):
-        raise FileError(
-            file.name, None, "it holds ratings, not tags; MovieLens has tags from its 10M edition on"
-        )
+        reason = "it holds ratings, not tags; MovieLens has tags from its 10M edition on"
+        raise FileError(file.name, None, f"{reason}, and `tagrec-es react` or read_reactions reads ratings")
     films: dict[str, tuple[str, str]] = {}
     if film_file := files.get("movies.dat") or files.get("movies.csv"):
         for film in _films(film_file):
@@ -71,6 +74,14 @@ def _taggings(file: File) -> Iterator[Record]:
         else:  # A tag may hold or end in colons.
             tag, _, time = "::".join(cells[2:]).rpartition("::")
             yield Entry(line, cells[1], cells[0], [tag], time=time)
+
+
+def _ratings(file: File) -> Iterator[Record]:
+    for line, cells in plain_rows(file, "::"):
+        if len(cells) != 4:
+            yield Rejected(file.name, line, "it is not UserID::MovieID::Rating::Timestamp")
+        else:
+            yield Entry(line, cells[1], cells[0], time=cells[3], rating=cells[2])
 
 
 def _films(file: File) -> Iterator[Record]:

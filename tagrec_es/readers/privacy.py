@@ -90,6 +90,7 @@ class MarkReader:
     """Reads privacy marks under one caller's options."""
 
     def __init__(self, options: Options) -> None:
+        self._noun = options.noun
         self._rules = [parse_rule(text) for text in options.privacy]
         chosen = {name: mark for mark, name in options.columns.items() if mark in ("private", "public")}
         self._chosen = {_plain_path(name): mark for name, mark in chosen.items()}
@@ -152,7 +153,9 @@ class MarkReader:
             marks.private |= hides
             marks.public |= not hides and yes_or_no(word) != "" and mark != "likely private"
         elif mark in ("private", "public"):
-            raise InputError(f"{shown(value)} does not say whether the post is {mark}; write yes or no")
+            raise InputError(
+                f"{shown(value)} does not say whether the {self._noun} is {mark}; write yes or no"
+            )
         elif meaning.value_test and meaning.value_test(value):
             return False
         else:

@@ -10,8 +10,8 @@ from typing import Any, Literal, TypeAlias
 
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
+from tagrec_es.reaction import Reaction
 from tagrec_es.readers.spans import TagSpan
-from tagrec_es.results import Dismissal
 from tagrec_es.schema.arrival import Arrival
 from tagrec_es.vocabulary import SavedTags
 
@@ -33,6 +33,8 @@ class Options:
     privacy: Sequence[str] = ()
     records: str | None = None
     encoding: str | None = None
+    noun: Literal["post", "reaction"] = "post"
+    """What the records are read as."""
 
 
 @dataclass(slots=True)
@@ -78,6 +80,12 @@ class Entry:
     """Whether a field may be a privacy mark, and no rule says what it means."""
     spans: Callable[[], Sequence[TagSpan]] = tuple
     """Returns where the tags are written, once the whole source has been read. New tags go in the first."""
+    private_by_default: bool = False
+    """Whether the record is private unless it explicitly says that it is public, as a view is."""
+    kind: object = None
+    weight: object = None
+    rating: object = None
+    """These three are a reaction's cells, or None where the record has none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +119,7 @@ class Skipped:
     """Why posts may have been left unread with it, if they may. `sync` then removes nothing."""
 
 
-Record: TypeAlias = Post | Entry | Rejected | Skipped | Dismissal | SavedTags
+Record: TypeAlias = Post | Entry | Rejected | Skipped | Reaction | SavedTags
 
 
 class FileError(InputError):

@@ -74,7 +74,8 @@ class EntryResolver:
         owner, named = self._options.user, entry.user
         if owner is None:
             if named is None and not entry.fault:
-                raise FileError(self._file, None, "it names no user; say whose posts these are with --user")
+                reason = f"it names no user; say whose {self._options.noun}s these are with --user"
+                raise FileError(self._file, None, reason)
             return
         if named is not None:
             entry.user = owner if entry.fault else self.owner_for(named.strip())
@@ -86,6 +87,7 @@ class EntryResolver:
     def _set_privacy(self, entry: Entry) -> None:
         reader = self._mark_reader
         if not (entry.other or entry.outer or entry.folders or entry.tag_fields or reader.required):
+            entry.private |= entry.private_by_default
             return
         if len(self._other_names) < limits.MAX_REPORTED:
             self._other_names.update((name, None) for name, _ in entry.other)
@@ -96,6 +98,7 @@ class EntryResolver:
         absent = reader.required - own.required - outer.required
         entry.private |= any(marks.private for marks in found) or any(map(self._has_field, absent))
         entry.public |= own.public
+        entry.private |= entry.private_by_default and not entry.public
         for tag, fields in entry.tag_fields:
             found.append(reader.read(fields, "tags."))
             if found[-1].private:
@@ -120,7 +123,7 @@ class EntryResolver:
                 raise FileError(self._file, entry.line, reason) from None
         except InputError as error:
             reason = str(error)
-        self._warn(Notice(self._file, entry.line, f"{reason}; the post is kept, undated"))
+        self._warn(Notice(self._file, entry.line, f"{reason}; the {self._options.noun} is kept, undated"))
         return None
 
     @cached_property

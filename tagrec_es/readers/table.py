@@ -11,6 +11,7 @@ from tagrec_es.checks import shown
 from tagrec_es.readers.columns import Columns
 from tagrec_es.readers.files import File
 from tagrec_es.readers.privacy import MarkReader
+from tagrec_es.readers.reaction_columns import columns_of
 from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected, plain_name
 from tagrec_es.readers.rows import Row, quoted_rows
 from tagrec_es.readers.tag_lists import ambiguous_tags, evident_separator
@@ -20,6 +21,7 @@ NAME = "table"
 DELIMITERS = (",", "\t", ";", "|")
 HEADER_WITHIN_ROWS = 30
 _TAG_SAMPLE_ROWS = 5_000
+_NEEDED = ("user", "item", "kind", "rating")
 _OWN_COLUMNS = {"user", "item", "url", "privatetags"}
 # `export` puts an apostrophe before a cell that a spreadsheet could take for a formula.
 _GUARD = re.compile(r"\A'(?=['\s=+\-@＝＋－＠])")
@@ -51,7 +53,7 @@ def read(file: File, options: Options) -> Iterator[Record]:
     marks = [position for position in columns.others if may_mark(header.cells[position])]
     marks += columns.positions.get("private_tags", [])
     # Some programs leave off a row's empty last cells. That is never taken to mean "public".
-    needed = max(*marks, *columns.positions.get("user", [0]), *columns.positions["item"]) + 1
+    needed = max(*marks, *(max(columns.positions.get(field, [0])) for field in _NEEDED)) + 1
     for line, cells, fault, open_ended in _body(file, header):
         file.open_ended = open_ended and width - 1 not in marks  # A mark shows whether it is whole.
         if open_ended and len(cells) < width:
@@ -103,20 +105,22 @@ def _find_header(file: File, options: Options) -> _Header:
     """Return the early row, under any delimiter, that names an item column and the most other fields."""
     lines = re.findall(r".*\n|.+", file.head)
     candidates = [
-        _Header(row.line, delimiter, row.cells, Columns(row.cells, options))
+        _Header(row.line, delimiter, row.cells, columns_of(file.name, row.cells, options))
         for delimiter in DELIMITERS
         for row in islice(quoted_rows(file, delimiter, lines), HEADER_WITHIN_ROWS)
         if not row.fault
     ]
-    if usable := list(filter(_is_usable, candidates)):
+    is_numbered = bool(options.columns) and all(map(str.isdecimal, options.columns.values()))
+    # A row of reactions may hold any small numbers, and would then pass for a header that has those names.
+    if not (is_numbered and options.noun == "reaction") and (usable := list(filter(_is_usable, candidates))):
         return max(
             usable, key=lambda header: (len(header.columns.positions), -header.line, len(header.cells))
         )
-    if candidates and options.columns and all(map(str.isdecimal, options.columns.values())):
+    if candidates and is_numbered:
         # Columns that are named by number belong to a table with no header.
         first = max(candidates, key=lambda header: (-header.line, len(header.cells)))
         names = [str(position) for position in range(1, len(first.cells) + 1)]
-        candidates = [_Header(0, first.delimiter, names, Columns(names, options))]
+        candidates = [_Header(0, first.delimiter, names, columns_of(file.name, names, options))]
         if _is_usable(candidates[0]):
             return candidates[0]
     likeliest = max(
@@ -130,6 +134,7 @@ def _find_header(file: File, options: Options) -> _Header:
         or (len(likeliest.cells) < 2 and not options.columns)
     ):
         reason = "it is not bookmark HTML, JSON, a bibliography, a list of links, a known dump"
+        reason = reason if options.noun == "post" else "it is not JSON"
         raise FileError(file.name, None, f"{reason} or a table with a header")
     found = ", ".join(map(shown, likeliest.cells[:20]))
     if missing := likeliest.columns.missing:

@@ -18,6 +18,7 @@ _CHROME = datetime(1601, 1, 1, tzinfo=UTC)
 _SPREADSHEET = datetime(1899, 12, 30, tzinfo=UTC)
 
 _UNKNOWN = re.compile(r"|-+|null|none|nan|nat|n/?a|\\n|0000-00-00.*", re.IGNORECASE)
+_UNIX_SECONDS = re.compile(r"[1-9][0-9]{8,9}")
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:e\+?\d+)?", re.IGNORECASE | re.ASCII)
 _GROUPED = re.compile(r"\d{1,3}(?:[,.' ]\d{3}){3,}(?:[.,]0{1,2})?", re.ASCII)
 _COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:\d{6})?", re.ASCII)
@@ -27,6 +28,7 @@ _YEAR_LAST = re.compile(
 )
 _LOG_STYLE = re.compile(r"\[?(\d\d?)/([A-Za-z]{3})/(\d{4}):([^\]]*)\]?")
 _GMT_OFFSET = re.compile(r"\b(?:GMT|UTC) ?(?=[+-]\d)| \([\w ]+\)$")
+_GO_ZONE = re.compile(r" ([+-]\d{4}) [A-Z]{3,5}$")  # Go prints both the offset and the zone's name.
 _ZONE_HOURS = {
     "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
     "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "WET": 0, "WEST": 1, "MSK": 3,
@@ -42,6 +44,8 @@ def parse_time(value: object, order: DateOrder | None = None) -> datetime | None
     """Return a value as a datetime, or None where it says that the time is unknown, as 0 does."""
     if value is None or value is False:
         return None
+    if isinstance(value, str) and _UNIX_SECONDS.fullmatch(value):  # This saves time on the commonest form.
+        return datetime.fromtimestamp(int(value), UTC)
     try:
         if value is True or not isinstance(value, (str, int, float)):
             raise ValueError(value)
@@ -94,7 +98,7 @@ def _from_text(text: str, order: DateOrder | None) -> datetime | None:
             return _SPREADSHEET + timedelta(seconds=round(number * 86_400))
         return _from_number(number)
     try:
-        return datetime.fromisoformat(text)
+        return datetime.fromisoformat(_GO_ZONE.sub(r"\1", text) if " " in text else text)
     except ValueError:
         return None if _UNKNOWN.fullmatch(text) else _from_words(text, order)
 

@@ -1130,10 +1130,14 @@ class Recommender:
         self._connection.close()
 
     def _restore(
-        self, dismissals: Iterable[Dismissal], vocabulary: SavedTags | None, began: Moment
+        self,
+        reactions: Iterable[Reaction],
+        vocabulary: SavedTags | None,
+        began: Moment,
+        progress: Progress | None,
     ) -> Restored:
         """Serve `Reading.restore`, which knows when its files were read."""
-        return restoring.restore(self._connection, dismissals, vocabulary, began)
+        return restoring.restore(self._connection, reactions, vocabulary, began, progress)
 
     def _sync(
         self,

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from tagrec_es.errors import InputError
 from tagrec_es.reaction import Reaction
 from tagrec_es.recommender.connection import Connection
-from tagrec_es.results import Dismissal, Restored
+from tagrec_es.results import Dismissal, Progress, Restored
 from tagrec_es.schema.artifacts import VOCABULARY, encode_vocabulary
 from tagrec_es.stores.protocol import Moment
 from tagrec_es.stores.reacting import react
@@ -16,7 +16,11 @@ from tagrec_es.vocabulary import SavedTags, Vocabulary
 
 
 def restore(
-    connection: Connection, dismissals: Iterable[object], vocabulary: SavedTags | None, began: Moment
+    connection: Connection,
+    reactions: Iterable[Reaction],
+    vocabulary: SavedTags | None,
+    began: Moment,
+    progress: Progress | None,
 ) -> Restored:
     """Store whatever no call has changed or erased since the moment `began`."""
     has_saved = False
@@ -27,10 +31,8 @@ def restore(
                 lambda store: stack.enter_context(store.long_write(began)).save(VOCABULARY, artifact),
                 create=True,
             )
-    reactions = map(as_reaction, dismissals)  # An iterator always makes a long write.
-    stored = react(
-        connection.wait_for_store, reactions, None, connection.given.small_write_limit, began
-    ).stored
+    stream, limit = iter(reactions), connection.given.small_write_limit  # An iterator makes a long write.
+    stored = react(connection.wait_for_store, stream, progress, limit, began).stored
     return Restored(stored, has_saved)
 
 

@@ -28,6 +28,8 @@ SHORT = frozenset(
         "remove_item",
         "forget",
         "retag",
+        "react",
+        "unreact",
         "dismiss",
         "dismiss_many",
         "undismiss",
@@ -42,7 +44,9 @@ SHORT = frozenset(
 LONG = frozenset(
     {
         "sync",
+        "sync_reactions",
         "posts",
+        "reactions",
         "dismissals",
         "users",
         "tags",

@@ -53,7 +53,7 @@ _SYNC_RESULT: Any = wire.output_type(SyncResult)
 
 
 class RefusedPost(msgspec.Struct):
-    """A post that was not stored. `position` counts from 0 among the posts that were sent."""
+    """A post or reaction that was not stored. `position` counts from 0 among those that were sent."""
 
     position: int
     reason: str
@@ -63,8 +63,8 @@ class Failure(msgspec.Struct):
     """Why a request failed.
 
     `error` is the name of the library's error, or else of the status. After a write that failed part of the
-    way, `stored` is how many posts were stored, and `refused` lists those that the store refused. After a
-    refused `sync`, `missing` is how many posts it would have removed, and `result` is what it did.
+    way, `stored` is how many posts or reactions were stored, and `refused` lists those that were refused.
+    After a refused sync, `missing` is how many it would have removed, and `result` is what it did.
     """
 
     error: str

@@ -9,10 +9,11 @@ from typing import Any
 import msgspec
 
 from tagrec_es import checks
-from tagrec_es.server import sync_stream
+from tagrec_es.server import wire
 from tagrec_es.server.calls import CALLS, Call
 from tagrec_es.server.failures import Failure
 from tagrec_es.server.streams import JSON_LINES
+from tagrec_es.server.sync_stream import SYNCS, End, SyncStream
 
 Json = dict[str, Any]
 
@@ -36,7 +37,7 @@ _FAILURES = {
     403: "The token only suggests and recommends, in short lists of public items.",
     404: "The namespace does not exist, and the call needs it.",
     408: "The body arrived too slowly.",
-    409: "`sync` would remove too many posts.",
+    409: "The sync would remove too many posts or reactions.",
     413: "The body is too large.",
     415: "The body is compressed.",
     422: "An argument is unknown, missing, of the wrong type or past its limit, or an object repeats a key.",
@@ -44,7 +45,7 @@ _FAILURES = {
     503: "The store is away, is being rebuilt or cannot be used.",
 }
 _SYNC_BODY = (
-    'JSON lines, of any number. Each is a `PostInput`, and the last is an `End`, such as `{"end": true}`. '
+    'JSON lines, of any number. Each is a `{}`, and the last is an `End`, such as `{{"end": true}}`. '
     "A stream that ends in any other way removes nothing."
 )
 
@@ -52,17 +53,17 @@ _SYNC_BODY = (
 def describe() -> Json:
     """Return the description of the service, in OpenAPI 3.1."""
     calls = list(CALLS.values())
-    types = [Failure, sync_stream.End, *(call.arguments for call in calls), *(call.result for call in calls)]
-    (failure, _, *schemas), components = msgspec.json.schema_components(
-        types, ref_template="#/components/schemas/{name}"
-    )
+    types = [Failure, End, *(call.arguments for call in calls), *(call.result for call in calls)]
+    (failure, _, *schemas), components = msgspec.json.schema_components(types, ref_template=wire.SCHEMA_PATH)
     for component in components.values():
         _document(component, component.pop("description", ""))
     paths = {}
     for call, arguments, result in zip(calls, schemas, schemas[len(calls) :], strict=False):
         _document_arguments(components[call.arguments.__name__], call)
         paths[f"/v1/{call.name}"] = {"post": _operation(call, arguments, result)}
-    paths["/v1/sync"]["post"] |= _sync_request(components.pop(CALLS["sync"].arguments.__name__)["properties"])
+    for name, stream in SYNCS.items():
+        properties = components.pop(CALLS[name].arguments.__name__)["properties"]
+        paths[f"/v1/{name}"]["post"] |= _sync_request(stream, properties)
     return {
         "openapi": "3.1.0",
         "info": {
@@ -93,7 +94,7 @@ def _operation(call: Call, arguments: Json, result: Json) -> Json:
         answer["description"] += (
             f" With `Accept: {JSON_LINES}` each is a line, and the last line is an `End`."
         )
-    statuses = (status for status in _FAILURES if status != 409 or call.name == "sync")
+    statuses = (status for status in _FAILURES if status != 409 or call.name in SYNCS)
     return {
         "operationId": call.name,
         "summary": _prose(summary),
@@ -103,19 +104,20 @@ def _operation(call: Call, arguments: Json, result: Json) -> Json:
     }
 
 
-def _sync_request(arguments: Json) -> Json:
-    """Describe the arguments of `sync`, whose body is the stream of its posts."""
+def _sync_request(stream: SyncStream, arguments: Json) -> Json:
+    """Describe the arguments of a sync, whose body is the stream of its posts or reactions."""
     parameters = [
         {
             "name": name,
             "in": "query",
+            "required": name in stream.required,
             "description": arguments[name]["description"],
             "schema": msgspec.json.schema(hint),
         }
-        for name, hint in sync_stream.OPTIONS.items()
+        for name, hint in stream.options.items()
     ]
     content = {kind: {"schema": {"type": "string", "format": "binary"}} for kind in _STREAM_TYPES}
-    body = {"required": True, "description": _SYNC_BODY, "content": content}
+    body = {"required": True, "description": _SYNC_BODY.format(stream.line.__name__), "content": content}
     return {"parameters": parameters, "requestBody": body}
 
 

@@ -12,9 +12,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from tagrec_es.errors import InputError, StoreUnavailableError, TagrecError
-from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
-from tagrec_es.server import streams, sync_stream, wire
+from tagrec_es.server import streams, wire
 from tagrec_es.server.calls import (
     CALLS,
     FUNCTIONS,
@@ -27,6 +26,7 @@ from tagrec_es.server.calls import (
 from tagrec_es.server.metrics import Metrics
 from tagrec_es.server.pools import Pool, check_still_wanted, stopping_on_hang_up
 from tagrec_es.server.starting_syncs import StartingSyncs
+from tagrec_es.server.sync_stream import SYNCS
 from tagrec_es.server.tokens import Access
 
 _JSON = "application/json"
@@ -71,8 +71,8 @@ class Service:
         call = CALLS.get(request.path_params["call"])
         if call is None:
             raise HTTPException(404, f"there is no such call: choose from {', '.join(CALLS)}")
-        if call.name == "sync":
-            return await self._sync(recommender, request)
+        if call.name in SYNCS:
+            return await self._sync(recommender, call, request)
         if request.scope["query_string"]:
             raise InputError(f"{call.name} takes its arguments in the body, and none in the URL")
         if call.streams:
@@ -138,20 +138,21 @@ class Service:
 
         return streams.Streamed(self.long, produce, media_type)
 
-    async def _sync(self, recommender: Recommender, request: Request) -> Response:
-        options = sync_stream.options_in(request.scope["query_string"])
+    async def _sync(self, recommender: Recommender, call: Call, request: Request) -> Response:
+        stream, method = SYNCS[call.name], getattr(recommender, call.name)
+        options = stream.options_in(request.scope["query_string"])
         request.state.body.stream()
         lines, loop = streams.lines_of(request, self.max_body), asyncio.get_running_loop()
         has_begun = self._starting_syncs.add()
 
-        def posts() -> Iterator[Post]:
+        def values() -> Iterator[object]:
             loop.call_soon_threadsafe(has_begun)
-            yield from sync_stream.posts_in(lines)
+            yield from stream.values_in(lines)
 
         try:  # A sync does not wait for a thread, or it would overwrite what changed while it waited.
             with stopping_on_hang_up(request) as stop:
-                options = CALLS["sync"].stoppable(options, stop)
-                result = await self.long.run(lambda: recommender.sync(posts(), **options), wait=0)
+                options = call.stoppable(options, stop)
+                result = await self.long.run(lambda: method(values(), **options), wait=0)
         finally:
             has_begun()
         return Response(wire.encode(result), media_type=_JSON)

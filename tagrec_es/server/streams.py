@@ -80,7 +80,7 @@ def as_array(values: Iterable[object]) -> Iterator[bytes]:
 
 
 def as_lines(values: Iterable[object]) -> Iterator[bytes]:
-    """Yield a line of JSON for each value, and then the end marker that `sync` takes."""
+    """Yield a line of JSON for each value, and then the end marker that a sync takes."""
     count = 0
     for value in values:
         count += 1

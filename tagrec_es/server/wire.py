@@ -9,21 +9,25 @@ from dataclasses import MISSING, dataclass, fields, is_dataclass
 from functools import cache, reduce
 from inspect import getmembers
 from operator import or_
-from types import UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from types import NoneType, UnionType
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import msgspec
-from msgspec import UNSET, Struct, defstruct
+from msgspec import UNSET, Meta, Struct, defstruct
 
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
+from tagrec_es.reaction import Reaction
 from tagrec_es.results import AddResult, Reason
 from tagrec_es.vocabulary import SavedTags, Tag
 
 T = TypeVar("T")
 
+SCHEMA_PATH = "#/components/schemas/{name}"
+"""Where the OpenAPI description has the schema of a type."""
+
 _SEQUENCES = (Iterable, Iterator, Sequence, list, tuple)
-_WIDER = {(Post, "time"): float}
+_WIDER = {(Post, "time"): float, (Reaction, "time"): float, (Reaction, "private"): NoneType}
 """The other type that a constructor accepts for a field."""
 _BOOKKEEPING = frozenset({"auto_time", "kept_private"})
 """The fields that mean nothing outside Python."""
@@ -110,6 +114,9 @@ def encode(value: object) -> bytes:
 def _mapped(hint: Any, struct_of: Callable[[Any], Any]) -> Any:
     origin, members = get_origin(hint), get_args(hint)
     if origin in (Union, UnionType):
+        if sum(map(is_dataclass, members)) > 1:  # msgspec describes no union of structs that have no tag.
+            choices = [{"$ref": SCHEMA_PATH.format(name=struct_of(one).__name__)} for one in members]
+            return Annotated[Any, Meta(extra_json_schema={"anyOf": choices})]
         sendable = (member for member in members if get_origin(member) is not Callable)
         return reduce(or_, (_mapped(member, struct_of) for member in sendable))
     if origin in _SEQUENCES:

@@ -10,7 +10,8 @@ import msgspec
 
 from tagrec_es.errors import InputError
 from tagrec_es.post import STORED_FIELDS, Post, field_values
-from tagrec_es.readers.backup import ARRIVAL, DISMISSAL, VOCABULARY
+from tagrec_es.reaction import Reaction
+from tagrec_es.readers.backup import ARRIVAL, DISMISSAL, REACTION, VOCABULARY
 from tagrec_es.readers.bookmark_html import OWN_MARK, html_text
 from tagrec_es.results import Dismissal
 from tagrec_es.schema.arrival import arrival_of
@@ -38,14 +39,14 @@ def write_json_lines(posts: Iterable[Post]) -> Iterator[str]:
 
 
 def write_backup(
-    posts: Iterable[Post], dismissals: Iterable[Dismissal], vocabulary: SavedTags | None = None
+    posts: Iterable[Post], reactions: Iterable[Reaction | Dismissal], vocabulary: SavedTags | None = None
 ) -> Iterator[str]:
-    """Yield JSON Lines of the posts with their arrivals, then of the dismissals, and of any vocabulary."""
+    """Yield JSON Lines of the posts with their arrivals, then of the reactions, and of any vocabulary."""
     for post in posts:
         arrival = arrival_of(post)
         yield json_line(_fields(post) | {ARRIVAL: arrival} if arrival else _fields(post))
-    for dismissal in dismissals:
-        yield json_line({DISMISSAL: dismissal})
+    for reaction in reactions:
+        yield json_line(_nested(reaction))
     if vocabulary:  # The list has one line, so a file that is cut short never holds a part of it.
         yield json_line({VOCABULARY: {"tags": list(vocabulary), "closed": bool(vocabulary.closed)}})
 
@@ -93,6 +94,11 @@ WRITERS: dict[str, Callable[[Iterable[Post]], Iterator[str]]] = {
 """Each function yields a file in pieces, to be written as UTF-8 with their line ends unchanged."""
 
 
+def reaction_fields(reaction: Reaction) -> dict[str, object]:
+    """Return a reaction's fields by name, as JSON has them."""
+    return {name: getattr(reaction, name) for name in ("user", "item", "kind", "weight", "time", "private")}
+
+
 def web_link(post: Post) -> str:
     """Return the http or https link that a post leads to, or an empty string if it has none."""
     return next(filter(is_link, (post.url, post.item)), "")
@@ -115,6 +121,20 @@ def _fields(post: Post) -> dict[str, object]:
     if not post.url:
         del fields["url"]
     return fields
+
+
+def _nested(reaction: Reaction | Dismissal) -> dict[str, object]:
+    if isinstance(reaction, Dismissal):
+        return {DISMISSAL: reaction}
+    fields = reaction_fields(reaction)
+    if reaction.auto_time:
+        del fields["time"]
+    if reaction.kind != "dismiss":
+        return {REACTION: fields}
+    implied = {"kind": "dismiss", "weight": 1, "private": True}
+    return {
+        DISMISSAL: {name: value for name, value in fields.items() if (name, value) not in implied.items()}
+    }
 
 
 def _html_tags(tags: Iterable[str]) -> str:

@@ -1,12 +1,13 @@
-"""`export` and `ingest` carry the dismissals and the vocabulary, and show them to nobody else."""
+"""`export` and `ingest` carry the reactions and the vocabulary, and show them to nobody else."""
 
 import io
 import json
 
 import pytest
 
-from tagrec_es import Dismissal, InputError, Post, Recommender, Tag
+from tagrec_es import Dismissal, InputError, Post, Reaction, Recommender, Tag
 from tagrec_es.readers import read_posts
+from tagrec_es.writers import write_backup
 from tests.cli.test_export import run
 from tests.readers.helpers import read
 
@@ -15,13 +16,25 @@ POSTS = [
     Post("b", "https://b.example/", time=None),
 ]
 DISMISSALS = [Dismissal("a", "secret-2"), Dismissal("c", "secret-\u2028\x1b"), Dismissal("a", "secret-1")]
+REACTIONS = [
+    Reaction("a", "secret-3", weight=2.5, time=1.25),
+    Reaction("a", "secret-4", time=None, private=True),
+    Reaction("d", "secret-3", "view", 0, time=2),
+    Reaction("d", "secret-4", "view", time=3, private=False),
+]
 TAGS = [Tag("JavaScript", "A secret plan", ["js"]), Tag("secret-spam", blocked=True)]
 
 
 def fill(recommender):
     recommender.add(POSTS)
     recommender.dismiss_many(DISMISSALS)
+    recommender.react(REACTIONS)
     recommender.save_vocabulary(TAGS, closed=True)
+
+
+def reactions_in(store, namespace="tagrec"):
+    with Recommender(store, namespace=namespace) as rec:
+        return set(rec.reactions())
 
 
 def contents(store, namespace="tagrec"):
@@ -38,13 +51,45 @@ def path(tmp_path):
 
 def test_a_backup_goes_into_each_store_and_out_again(path, store, namespace):
     exported = run(path, "export")
-    assert "3 dismissals.\nExported the vocabulary of 2 tags." in exported.stderr
+    assert "2 likes, 2 views and 3 dismissals.\nExported the vocabulary of 2 tags." in exported.stderr
     for _ in range(2):
         result = run(store, "ingest", "--namespace", namespace, input=exported.stdout_bytes)
-        assert "Restored 3 dismissals.\nRestored the vocabulary of 2 tags." in result.stdout
+        assert "Restored 7 reactions.\nRestored the vocabulary of 2 tags." in result.stdout
         assert contents(store, namespace) == (set(POSTS), DISMISSALS, TAGS, True)
+        assert reactions_in(store, namespace) == reactions_in(path)
     again = run(store, "export", "--namespace", namespace)
     assert sorted(again.stdout_bytes.splitlines()) == sorted(exported.stdout_bytes.splitlines())
+
+
+def test_no_line_but_a_posts_has_a_user_and_a_dismissal_keeps_its_form(path):
+    lines = list(map(json.loads, run(path, "export").stdout_bytes.splitlines()))[len(POSTS) :]
+    assert sorted(key for line in lines for key in line) == ["dismissal"] * 3 + ["reaction"] * 4 + [
+        "vocabulary"
+    ]
+    assert {tuple(line["dismissal"]) for line in lines if "dismissal" in line} == {("user", "item", "time")}
+
+
+def test_dismissals_without_times_keep_their_order_and_any_stored_times(path, tmp_path):
+    backup, before = "".join(write_backup([], DISMISSALS)), reactions_in(path)
+    for store in (path, tmp_path / "copy.db"):
+        assert json.loads(run(store, "ingest", "--json", input=backup).stdout)["dismissals"] == 3
+        assert contents(store)[1] == DISMISSALS
+    assert reactions_in(path) == before
+
+
+def test_only_a_reaction_that_says_so_is_published_again(path):
+    like = {"user": "a", "item": "secret-4", "kind": "like", "time": None}
+    for mark, is_private in [({}, True), ({"private": False}, False)]:
+        run(path, "ingest", input=json.dumps({"reaction": like | mark}))
+        assert Reaction(**like, private=is_private) in reactions_in(path)
+
+
+def test_several_backups_are_merged_without_any_that_fails(tmp_path):
+    public, private = Reaction("a", "1", time=1), Reaction("a", "1", time=1, private=True)
+    files = [private], [public, Reaction("a", "2", time=2)], [Reaction("a", "3"), Reaction("eve", "4")]
+    sources = (io.BytesIO("".join(write_backup([], some)).encode()) for some in files)
+    reading = read_posts(*sources, user="a", on_error=lambda _: None)
+    assert (list(reading), list(reading.reactions)) == ([], [private, files[1][1]])
 
 
 def test_a_backup_of_an_open_list_opens_a_closed_one(path):
@@ -56,12 +101,13 @@ def test_a_backup_of_an_open_list_opens_a_closed_one(path):
     assert contents(path)[2:] == (TAGS, False)
 
 
-@pytest.mark.parametrize("user", ["a", "b", "c"])
+@pytest.mark.parametrize("user", ["a", "b", "c", "d"])
 def test_one_users_export_has_only_what_is_theirs(path, tmp_path, user):
     exported = run(path, "export", "--user", user).stdout_bytes
     assert run(tmp_path / "copy.db", "ingest", input=exported).exit_code == 0
     posts, dismissals = ([one for one in some if one.user == user] for some in (POSTS, DISMISSALS))
     assert contents(tmp_path / "copy.db") == (set(posts), dismissals, [], False)
+    assert reactions_in(tmp_path / "copy.db") == {one for one in reactions_in(path) if one.user == user}
 
 
 @pytest.mark.parametrize("options", [["--format=csv"], ["--format=html", "--user=a"]])
@@ -115,6 +161,12 @@ def test_a_backup_that_was_rewritten_as_a_json_list_restores_from_python(path, t
         ('{"dismissal": {"user": "a"}}', "`item`"),
         ('{"dismissal": {"user": "", "item": "2"}}', "user is empty"),
         ('{"dismissal": {"user": "a", "item": "2"', "not valid JSON"),
+        ('{"reaction": {"user": "a", "item": "2"}}', "`kind`"),
+        ('{"reaction": {"user": "a", "item": "2", "kind": "like", "privat": true}}', "`privat`"),
+        (
+            '{"reaction": {"user": "a", "item": "2", "kind": "like", "private": true, "private": false}}',
+            "`private `",
+        ),
         ('{"vocabulary": {"tags": [{"name": ""}]}}', "name is empty"),
         ('{"vocabulary": {"tags": [{"name": "a", "aliases": ["b"]}, {"name": "b"}]}}', "also on the list"),
     ],
@@ -122,5 +174,5 @@ def test_a_backup_that_was_rewritten_as_a_json_list_restores_from_python(path, t
 def test_a_bad_line_is_rejected_and_makes_no_post(line, cause):
     posts, reading = read(f'{{"user": "a", "item": "1"}}\n{line}\n', user=None)
     [rejected] = reading.rejected
-    assert (len(posts), reading.dismissals, reading.vocabulary, rejected.line) == (1, [], None, 2)
+    assert (len(posts), list(reading.reactions), reading.vocabulary, rejected.line) == (1, [], None, 2)
     assert cause in rejected.reason

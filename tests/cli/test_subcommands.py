@@ -95,6 +95,8 @@ def test_the_demo_keeps_out_of_a_store_in_use(tmp_path):
         "recommend x",
         "similar x",
         "forget x",
+        "reactions",
+        "unreact x y",
         "remove x --all-users",
         "status",
         "export",

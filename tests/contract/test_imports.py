@@ -123,11 +123,11 @@ def test_a_restore_counts_from_when_its_file_was_read(rec, open_recommender):
     rec.add(reading, progress=once(change))
     rec.forget("dee")
     rec.sync([], user="cy")
-    assert reading.restore(rec) == Restored(dismissals=1, vocabulary=False)
+    assert reading.restore(rec) == Restored(reactions=1, vocabulary=False)
     assert (list(rec.dismissals()), rec.vocabulary()) == ([Dismissal("cy", "2")], [Tag("later")])
 
     rec.add(reading := backup(site(60), dismissals, [Tag("earlier")]))
-    assert reading.restore(rec) == Restored(dismissals=4, vocabulary=True)
+    assert reading.restore(rec) == Restored(reactions=4, vocabulary=True)
     assert (set(rec.dismissals()), rec.vocabulary()) == (set(dismissals), [Tag("earlier")])
 
 

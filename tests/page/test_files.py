@@ -170,13 +170,16 @@ def test_a_download_says_what_it_leaves_out(visit):
     visit.sees("leaves out 1 post")
 
 
-def test_a_backup_keeps_the_hidden_items(visit):
+def test_a_backup_keeps_the_likes_and_the_hidden_items(visit):
     visit.add("a", "Kilns")
     visit.service.call("dismiss", user=visit.user, item=link("dull"))
+    visit.service.call("react", reactions=[{"user": visit.user, "item": link("good")}])
+    before = visit.service.call("reactions", user=visit.user)
     visit.open()
     backup = download(visit, "JSON Lines")
     visit.service.call("forget", user=visit.user)
     check(visit, "posts.jsonl", backup.decode())
     visit.button("Load into your store").click()
     visit.sees("Loaded 1 post")
-    assert visit.service.call("dismissals", user=visit.user) == [{"user": visit.user, "item": link("dull")}]
+    visit.sees("2 reactions")
+    assert visit.service.call("reactions", user=visit.user) == before

@@ -57,7 +57,8 @@ def test_a_result_has_the_librarys_fields_and_each_reason_its_sentence(service, 
     assert (got["item"], got["title"], got["tags"]) == (given.item, given.title, list(given.tags))
     assert datetime.fromisoformat(got["time"]) == given.time
     assert got["reasons"] == [
-        {"kind": one.kind, "count": one.count, "subject": one.subject, "among": one.among, "text": str(one)}
+        {"kind": one.kind, "count": one.count, "subject": one.subject, "among": one.among, "verb": one.verb}
+        | {"text": str(one)}
         for one in given.reasons
     ]
 
@@ -76,6 +77,9 @@ def test_the_description_has_every_method_with_its_arguments_and_defaults(servic
     assert schemas["PostInput"]["required"] == ["user", "item"]
     bodies = [description["paths"][f"/v1/{call}"]["post"]["requestBody"] for call in ("add", "suggest_tags")]
     assert [body["required"] for body in bodies] == [True, False]
+    assert schemas["ReactionInput"]["required"] == ["user", "item"]
+    in_url = description["paths"]["/v1/sync_reactions"]["post"]["parameters"]
+    assert [parameter["name"] for parameter in in_url if parameter["required"]] == ["kinds"]
     assert "encoder" not in schemas["ReindexArguments"]["properties"]
 
 
@@ -98,6 +102,22 @@ def test_a_time_that_is_left_out_differs_from_null(service, user):
     assert time_after(title="Edited") == "1970-01-02T00:00:00Z"
     assert time_after(time="2020-01-01T01:00:00+01:00") == "2020-01-01T00:00:00Z"
     assert time_after(time=None) is None
+
+
+def test_a_reaction_takes_the_librarys_defaults_and_can_be_sent_back(service, user):
+    like, view = (
+        {"user": user, "item": "a", "time": 1},
+        {"user": user, "item": "b", "kind": "view", "private": None},
+    )
+    assert service.call("react", reactions=[like, view])["added"] == 2
+    first, second = listed = service.call("reactions", user=user)
+    assert first == like | {"kind": "like", "weight": 1, "time": "1970-01-01T00:00:01Z", "private": False}
+    assert (second["private"], datetime.fromisoformat(second["time"]) > sample.NOW) == (True, True)
+    assert service.call("react", reactions=listed)["unchanged"] == 2
+    for fault in ({"privat": True}, {"kind": "love"}, {"weight": -1}):
+        assert service.post("react", reactions=[like | {"item": "c"}, like | fault]).status_code == 422
+    assert [service.call("unreact", user=user, item="b", **kind) for kind in ({}, {"kind": "view"})] == [0, 1]
+    assert service.call("reactions", user=user) == [first]
 
 
 def test_a_backlog_is_proposed_retagged_and_dismissed(service, user):
@@ -239,7 +259,7 @@ def test_a_fresh_install_makes_a_token_and_creates_nothing_until_a_write(tmp_pat
         assert service.link == f"http://127.0.0.1:{service.port}/#token={service.token}"
         assert len(service.token) >= 43
         assert service.client.get("/ready").json() == {"status": "ok"}
-        for call in ("suggest_tags", "recommend_items", "posts", "tags", "users", "dismissals"):
+        for call in ("suggest_tags", "recommend_items", "posts", "tags", "users", "reactions", "dismissals"):
             assert service.call(call) == []
         assert service.call("vocabulary") == {"tags": [], "closed": False}
         assert service.post("status").status_code == 404

@@ -1,11 +1,11 @@
-"""`sync` and `posts` are streams, and neither takes a part for the whole."""
+"""Syncs and exports are streams, and none takes a part for the whole."""
 
 import json
 
 import httpx
 import pytest
 
-from tagrec_es import Post
+from tagrec_es import Post, Reaction
 from tests.server.running import answer_on, changed, chunk, eventually, serving
 
 pytestmark = pytest.mark.service
@@ -65,6 +65,29 @@ def test_a_stream_that_does_not_end_well_removes_nothing(service, user, items, v
     assert response.status_code == status
     assert cause in response.json()["message"]
     assert items() == "abc"
+
+
+def test_reactions_are_synced_in_the_same_way(service, library, user):
+    def synced(query, *values):
+        return service.client.post(f"/v1/sync_reactions?user={user}&{query}", content=lines(*values))
+
+    stored = [Reaction(user, "a", kind, time=time) for time, kind in enumerate(("like", "view", "dismiss"))]
+    library.react(stored)
+    exported = service.client.post("/v1/reactions", json={"user": user}, headers=LINES).content
+    assert synced("kinds=like,view&kinds=dismiss", exported).json()["unchanged"] == 3
+    like = {"user": user, "item": "b", "time": 9}
+    for query, *values in [
+        ("", END),
+        ("kinds=", END),
+        ("kinds=love", END),
+        ("kinds=like", like),
+        ("kinds=view", {"user": user, "item": "a", "time": 0}, END),
+    ]:
+        assert synced(query, *values).status_code == 422
+    assert synced("kinds=view&dry_run=true", END).json()["removals"][0]["kind"] == "view"
+    assert list(library.reactions(user)) == stored
+    assert synced("kinds=like&kinds=view", like, END).json()["removed"] == 2
+    assert list(library.reactions(user)) == [stored[2], Reaction(**like)]
 
 
 def test_a_line_that_is_nested_very_deeply_is_refused(service, user):

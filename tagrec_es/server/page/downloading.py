@@ -44,12 +44,13 @@ def download(recommender: Recommender, request: DownloadRequest, upload: Upload)
         InputError: There is nothing to write, or the original is not a file with the user's posts.
     """
     posts = list(recommender.posts(request.user))
-    if not posts:
+    reactions = list(recommender.reactions(request.user)) if request.format == "jsonl" else []
+    if not posts and not reactions:
         raise InputError("this user has no posts")
     if request.format == "original":
         return _tagged_original(posts, request, upload)
     if request.format == "jsonl":
-        return Download(_encoded(write_backup(posts, recommender.dismissals(request.user))), {"absent": 0})
+        return Download(_encoded(write_backup(posts, reactions)), {"absent": 0})
     written = [post for post in posts if request.format != "html" or web_link(post)]
     if not written:
         raise InputError("none of the posts has a web link, which bookmark HTML needs; use CSV or JSON Lines")

@@ -106,7 +106,7 @@ def load(recommender: Recommender, request: LoadRequest, upload: Upload) -> dict
         "users": len(posts),
         "left_public": new.left_public,
         "private": counts.private + result.kept_private,
-        "dismissals": len(reading.dismissals),
+        "reactions": len(reading.reactions),
         "has_vocabulary": reading.vocabulary is not None,
         "merged": counts.merged,
         "skipped": dict(counts.skipped),

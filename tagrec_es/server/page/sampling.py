@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from tagrec_es import sample
 from tagrec_es.errors import InputError
+from tagrec_es.reaction import KINDS
 from tagrec_es.recommender import Recommender
 
 
@@ -27,7 +28,6 @@ def fill(recommender: Recommender, request: FillRequest) -> str:
     elif {post.item for post in recommender.posts(sample.USER)}.isdisjoint(post.item for post in posts):
         raise InputError(f"{recommender.location} holds other posts, so the sample cannot be kept there")
     elif request.reset:
-        for dismissal in list(recommender.dismissals()):
-            recommender.undismiss(dismissal.user, dismissal.item)
+        recommender.sync_reactions([], kinds=KINDS, force=True)
         recommender.sync(posts, force=True)
     return sample.USER

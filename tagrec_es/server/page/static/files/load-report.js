@@ -38,7 +38,8 @@ function describe(result, opening) {
         `This file would make ${count(result.left_public, "stored post")} more private. `,
         "That happens only if you load every post.",
       ]),
-    result.dismissals > 0 && el("p", `The file also has ${count(result.dismissals, "hidden item")}.`),
+    result.reactions > 0 &&
+      el("p", `The file also has ${count(result.reactions, "reaction")} (likes, views or hidden items).`),
     merged > 0 &&
       el("p.hint", `The file has ${count(merged, "repeated record")}. Repeats are joined into one post.`),
     skipped.length > 0 && el("p.hint", `These are not posts, and are skipped: ${skipped.join("; ")}.`),
