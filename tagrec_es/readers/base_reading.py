@@ -33,7 +33,7 @@ _MOST_NAMED = 10
 
 @dataclass(slots=True)
 class Counts:
-    """What became of the records. Each is a post or a reaction, or was merged into one, skipped or rejected."""
+    """What became of the records. Each gave a post or a reaction, or was merged, skipped or rejected."""
 
     posts: int = 0
     private: int = 0

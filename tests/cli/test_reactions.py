@@ -52,7 +52,7 @@ def test_a_wrong_command_line_stores_nothing(tmp_path, line):
 
 
 def test_ratings_are_loaded_once_it_is_said_which_are_likes(tmp_path):
-    path, ratings = tmp_path / "new.db", "userId,movieId,rating\n1,2,0\n1,3,4\n1,4,x\n"
+    path, ratings = tmp_path / "new.db", "userId,movieId,rating\n1,2,0\n1,3,4\n1,4,good\n"
     refused = run(path, "react", input=ratings)
     assert (refused.exit_code, "--min-rating" in refused.stderr, path.exists()) == (1, True, False)
     planned = json.loads(run(path, "react", "--min-rating=0", "--dry-run", "--json", input=ratings).stdout)

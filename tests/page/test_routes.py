@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tagrec_es import Post, Recommender
+from tagrec_es import Post, Reaction, Recommender
 from tagrec_es.errors import InputError
 from tagrec_es.server.page import sampling
 from tagrec_es.server.page.uploads import MAX_FILE_BYTES
@@ -54,6 +54,23 @@ def test_the_page_may_load_nothing_from_elsewhere(service):
     directives = dict(directive.split(" ", 1) for directive in policy.split("; "))
     assert directives["default-src"] == directives["frame-ancestors"] == "'none'"
     assert {value for name, value in directives.items() if name.endswith("-src")} == {"'none'", "'self'"}
+
+
+def test_a_reset_clears_the_samples_reactions():
+    with Recommender(":memory:") as recommender:
+        user = sampling.fill(recommender, sampling.FillRequest())
+        recommender.react(
+            Reaction(user, str(n), kind) for n in range(9) for kind in ("like", "view", "dismiss")
+        )
+        sampling.fill(recommender, sampling.FillRequest(reset=True))
+        assert list(recommender.reactions()) == []
+
+
+def test_a_user_with_only_reactions_has_a_backup(service):
+    service.call("react", reactions=[{"user": "reader", "item": "a", "kind": "view"}])
+    response = service.client.post("/page/download", json={"user": "reader", "format": "jsonl"})
+    service.call("forget", user="reader")
+    assert json.loads(response.content.splitlines()[1])["reaction"]["kind"] == "view"
 
 
 def test_the_sample_does_not_take_over_somebodys_namespace():
