@@ -85,6 +85,8 @@ class File:
     """The encoding that the file's format prescribes for text that is not UTF-8."""
     tag_separator: str | None = None
     """The character between tags, once a reader has found it out from the whole file."""
+    delimiter: str = ""
+    """The character between cells, if the file is a table."""
     producer: str = ""
     """The program that wrote the file, if its reader recognised one."""
     damage: str | None = None

@@ -46,6 +46,7 @@ _ASK_FOR_RATING = (
 _UNRATED = Skipped("records without a rating")
 # Before exactly three digits, a comma may also separate thousands.
 _DECIMAL_COMMA = re.compile(r"-?(?:0,\d+|\d+,(?!\d{3}$)\d+)")
+_THOUSANDS_POINT = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _WORDS = {"": None, "yes": 1.0, "no": 0.0}
 
 
@@ -168,6 +169,9 @@ class ReactionReading(BaseReading[Reaction]):
 
 def _made(entry: Entry, user: str, item: str, kind: Kind, time: datetime | None, file: File) -> Reaction:
     make = Reaction if entry.public and not entry.private else ImportedReaction
+    # A spreadsheet saves semicolons where the decimal sign is a comma.
+    if file.delimiter == ";" and _THOUSANDS_POINT.fullmatch(str(entry.weight).strip()):
+        raise InputError(f"the point in the weight {checks.shown(entry.weight)} may separate thousands")
     weight = _number("weight", entry.weight)
     try:
         return make(user, item, kind, 1.0 if weight is None else weight, time, entry.private)

@@ -45,7 +45,7 @@ def recognises(head: str) -> bool:
 def read(file: File, options: Options) -> Iterator[Record]:
     header = _find_header(file, options)
     columns, width = header.columns, len(header.cells)
-    file.producer = columns.producer.name
+    file.producer, file.delimiter = columns.producer.name, header.delimiter
     own = set(map(plain_name, header.cells)) >= _OWN_COLUMNS
     quoted_twice = not own and "tags" in columns.positions and _settle_tag_lists(file, header)
     ids = [position for position, name in enumerate(header.cells) if plain_name(name).endswith("id")]

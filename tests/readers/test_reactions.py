@@ -140,6 +140,13 @@ def test_bad_rows_are_reported_after_the_good_ones():
         reactions(data)
 
 
+def test_a_point_is_not_taken_for_a_decimal_sign_where_it_may_separate_thousands():
+    data = "user;item;plays\n1;a;1.250\n1;b;1.25\n"
+    found, reading = read(data, kind="view")
+    assert ([one.item for one in found], "thousands" in reading.rejected[0].reason) == (["b"], True)
+    assert [one.weight for one in reactions(data.replace(";", ","), kind="view")] == [1.25, 1.25]
+
+
 def test_only_an_explicit_mark_publishes_a_view_or_a_stored_reaction():
     found = reactions(
         "user,item,kind,private\n1,a,like,\n1,b,like,no\n1,c,view,\n1,d,view,no\n1,e,dismiss,no\n"
