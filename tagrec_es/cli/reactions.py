@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -17,12 +16,10 @@ from tagrec_es.cli.ingest_summary import ReactionSummary
 from tagrec_es.cli.options import reaction_reading_options
 from tagrec_es.cli.recommend import is_public
 from tagrec_es.cli.store import StoreTarget, either, store_options
-from tagrec_es.errors import InputError
 from tagrec_es.reaction import KINDS, Kind, Reaction, checked_kind
 from tagrec_es.results import AddResult, Progress
 
 if TYPE_CHECKING:
-    from tagrec_es.readers import ReactionReading
     from tagrec_es.recommender import Recommender
 
 _MOST_LISTED = 1_000
@@ -115,39 +112,18 @@ def react(
         if not run.sync:
             result = recommender.react(reading, progress=report)
         else:
-            is_scoped = run.all_users or reading.owner is not None
-            source = reading if is_scoped else _WholeSite(reading, recommender, kinds)
             result = recommender.sync_reactions(
-                source, kinds=kinds, force=run.force, dry_run=run.dry_run, progress=report
+                reading,
+                kinds=kinds,
+                all_users=run.all_users,
+                force=run.force,
+                dry_run=run.dry_run,
+                progress=report,
             )
         summary.lacks_posts = next(recommender.posts(), None) is None
         return result
 
     run.finish(summary, store)
-
-
-@dataclass
-class _WholeSite:
-    """A reading that stops a sync if its files may be one person's, and the store has other people's too."""
-
-    reading: ReactionReading
-    recommender: Recommender
-    kinds: Collection[Kind]
-    owner = None
-
-    @property
-    def incomplete(self) -> str:
-        return self.reading.incomplete
-
-    def __iter__(self) -> Iterator[Reaction]:
-        yield from self.reading
-        users = self.reading.sole_users
-        stored = self.recommender.reactions() if users and not self.incomplete else ()
-        if any(one.kind in self.kinds and {one.user} != users for one in stored):
-            raise InputError(
-                "each file names only one user, and the store has other people's reactions too: give --user "
-                "to sync that person's, or --all-users to remove everybody else's"
-            )
 
 
 def _reaction(item: str, weight: float | None, time: datetime | None, how: dict[str, Any]) -> Reaction:

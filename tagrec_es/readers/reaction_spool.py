@@ -5,16 +5,13 @@ from __future__ import annotations
 import weakref
 from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from dataclasses import replace
 from itertools import islice
 
-from tagrec_es.reaction import ImportedReaction, Reaction
-from tagrec_es.schema.reactions import ReactionChange
+from tagrec_es.reaction import Reaction
 from tagrec_es.stores.reaction_merging import ReactionMerger
 
 _AT_ONCE = 2_000
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
 
 
 class ReactionSpool:
@@ -38,7 +35,8 @@ class ReactionSpool:
         changes = iter(() if self._sound is None else self._sound)
         while batch := list(islice(changes, _AT_ONCE)):
             hidden = {} if self._hidden is None else self._hidden.find([change.id for change in batch])
-            yield from (_reaction(change, change.id in hidden) for change in batch)
+            for change in batch:
+                yield replace(change.as_given(), private=True) if change.id in hidden else change.as_given()
 
     def add(self, reaction: Reaction) -> None:
         """Keep one record."""
@@ -57,11 +55,3 @@ class ReactionSpool:
         merger = ReactionMerger()
         weakref.finalize(self, merger.close)
         return merger
-
-
-def _reaction(change: ReactionChange, hidden: bool) -> Reaction:
-    """Return the reaction from which a change was made."""
-    one, make = change.reaction, ImportedReaction if change.keeps_privacy else Reaction
-    time = None if one.time is None or change.keeps_time else _EPOCH + one.time * _MICROSECOND
-    private = one.private or hidden
-    return make(one.user, one.item, one.kind, one.weight, time, private, auto_time=change.keeps_time)

@@ -58,6 +58,7 @@ from tagrec_es.stores.post_sync import PostSync
 from tagrec_es.stores.protocol import Moment, Store
 from tagrec_es.stores.reacting import react
 from tagrec_es.stores.reaction_sync import ReactionSync
+from tagrec_es.stores.sync import SyncOptions
 from tagrec_es.tags import METHODS as TAG_METHODS
 from tagrec_es.tags.method import TagMethod
 from tagrec_es.tags.new import score_new_tags
@@ -176,9 +177,9 @@ class Recommender:
             StoreUnavailableError: The store was away, or was rebuilt meanwhile. Running it again is safe.
             EncoderError: All was done, but the store's encoder cannot be had and some posts lack vectors.
         """
-        start = partial(PostSync, all_users=checks.flag("all_users", all_users))
-        start = partial(start, encoder=self._connection.given.encoder)
-        return self._sync(start, checks.iterable("posts", posts), user, force, dry_run, progress)
+        began, options = Moment.now(), SyncOptions.of(user, all_users, force, dry_run, progress)
+        source, encoder = checks.iterable("posts", posts), self._connection.given.encoder
+        return PostSync(self._store_to_sync(options), options, encoder).run(source, began)
 
     def retag(
         self, user: str, item: str, tags: Iterable[str], *, expected: Iterable[str] | None = None
@@ -640,6 +641,7 @@ class Recommender:
         *,
         kinds: Iterable[Kind],
         user: str | None = None,
+        all_users: bool = False,
         force: bool = False,
         dry_run: bool = False,
         progress: Progress | None = None,
@@ -651,7 +653,8 @@ class Recommender:
         Args:
             reactions: All the reactions of those kinds that the store, or `user`, should have.
             kinds: The kinds that are synced, such as `["like"]`. A reaction of another kind is refused.
-            user: The only user whose reactions are synced.
+            user: The only user whose reactions are synced. By default it is that of `read_reactions`.
+            all_users: Whether files from `read_reactions` are the whole site's, although they name one user.
             force: Whether to remove more than a tenth of them, or more than ten if that is more.
             dry_run: Whether only to count what would be done.
             progress: A function that is called now and then with a stage, the work done and its total.
@@ -668,7 +671,8 @@ class Recommender:
         if not named:
             raise InputError("kinds is empty: name the kinds to sync, such as ['like']")
         source = checks.iterable("reactions", reactions)
-        return self._sync(partial(ReactionSync, kinds=named), source, user, force, dry_run, progress)
+        began, options = Moment.now(), SyncOptions.of(user, all_users, force, dry_run, progress)
+        return ReactionSync(self._store_to_sync(options), options, named).run(source, began)
 
     def dismiss(self, user: str, item: str) -> None:
         """Record that a user is not interested in an item.
@@ -1144,19 +1148,8 @@ class Recommender:
         """Serve `Reading.restore`, which knows when its files were read."""
         return restoring.restore(self._connection, reactions, vocabulary, began, progress)
 
-    def _sync(
-        self,
-        start: Callable[[Store, str | None, Progress], PostSync | ReactionSync],
-        source: Iterable[object],
-        user: str | None,
-        force: bool,
-        dry_run: bool,
-        progress: Progress | None,
-    ) -> SyncResult:
-        began, connection, report = Moment.now(), self._connection, checks.progress(progress)
-        owner, forced = None if user is None else checks.user(user), checks.flag("force", force)
-        store = connection.wait_for_store() if checks.flag("dry_run", dry_run) else connection.create()
-        return start(store, owner, report).run(source, began, force=forced, dry_run=dry_run)
+    def _store_to_sync(self, options: SyncOptions) -> Store:
+        return self._connection.wait_for_store() if options.dry_run else self._connection.create()
 
     def _reactions(self, user: str | None, kinds: Sequence[Kind]) -> Iterator[StoredReaction]:
         store, name = self._connection.store, None if user is None else checks.user(user)

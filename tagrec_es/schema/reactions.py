@@ -75,8 +75,7 @@ class StoredReaction(msgspec.Struct, omit_defaults=True, frozen=True, gc=False):
 
     def as_given(self) -> Reaction:
         """Return the reaction as callers get it."""
-        moment = None if self.time is None else _EPOCH + self.time * _MICROSECOND
-        return Reaction(self.user, self.item, self.kind, self.weight, moment, self.private)
+        return ReactionChange("", self).as_given()
 
 
 def reaction_id(user: str, item: str, kind: Kind) -> str:
@@ -106,6 +105,12 @@ class ReactionChange(msgspec.Struct, array_like=True, frozen=True, gc=False):
     def characters(self) -> int:
         """About how much text the change has."""
         return len(self.reaction.item)
+
+    def as_given(self) -> Reaction:
+        """Return the reaction from which the change was made."""
+        one, make = self.reaction, ImportedReaction if self.keeps_privacy else Reaction
+        moment = None if one.time is None or self.keeps_time else _EPOCH + one.time * _MICROSECOND
+        return make(one.user, one.item, one.kind, one.weight, moment, one.private, auto_time=self.keeps_time)
 
     def applied_to(self, stored: StoredReaction | None) -> StoredReaction:
         """Return the reaction to store, given the one that is stored."""

@@ -7,10 +7,9 @@ from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Protocol, runtime_checkable
 
-from tagrec_es import checks
-from tagrec_es.errors import InputError, Refusal
+from tagrec_es.errors import Refusal
 from tagrec_es.post import Post
-from tagrec_es.results import Progress, SyncResult
+from tagrec_es.results import SyncResult
 from tagrec_es.schema.changes import Change, Outcome, apply_changes
 from tagrec_es.schema.ids import id_of, short_id
 from tagrec_es.stores.adding import answered_posts, change_for, without_vectors
@@ -18,19 +17,13 @@ from tagrec_es.stores.hiding import hide_missed
 from tagrec_es.stores.ingest import Given, batched
 from tagrec_es.stores.merging import Merged, Merger
 from tagrec_es.stores.protocol import LongWrite, Moment, Store
-from tagrec_es.stores.sync import AT_ONCE, Sync, SyncSource
+from tagrec_es.stores.sync import AT_ONCE, Sync, SyncOptions
 from tagrec_es.stores.vectorizer import Vectorizer, has_new_text
-
-_SEVERAL_EXPORTS = "each file is another person's export; sync them one at a time, or give --all-users"
 
 
 @runtime_checkable
-class PostFiles(SyncSource, Protocol):
+class PostFiles(Protocol):
     """What else the result of `read_posts` tells once it has been read to its end."""
-
-    @property
-    def sole_users(self) -> set[str]:
-        """If each file names one user, those users. It is empty if any file names several."""
 
     @property
     def skipped_ids(self) -> set[str]:
@@ -40,24 +33,18 @@ class PostFiles(SyncSource, Protocol):
 class PostSync(Sync[Post]):
     """One call of `sync`."""
 
-    def __init__(
-        self, store: Store, user: str | None, progress: Progress, *, all_users: bool, encoder: str | None
-    ) -> None:
-        super().__init__(Post, store, user, progress)
-        self._all_users = all_users
+    def __init__(self, store: Store, options: SyncOptions, encoder: str | None) -> None:
+        super().__init__(Post, store, options)
         self._source = Merger[int](one_may_publish=False)
         self._source_size = 0
         self._skipped_ids: set[str] = set()
         self._stored_new_text = False
         self._vectorizer = Vectorizer(
-            encoder, lambda done: progress("Storing posts", done, self._source_size)
+            encoder, lambda done: options.progress("Storing posts", done, self._source_size)
         )
 
-    def run(self, source: Iterable[object], began: Moment, *, force: bool, dry_run: bool) -> SyncResult:
-        if self._all_users and (self._user or (isinstance(source, SyncSource) and source.owner)):
-            self.close()
-            raise InputError("a sync is either for one user or for all users, and both were asked for")
-        result = super().run(source, began, force=force, dry_run=dry_run)
+    def run(self, source: Iterable[object], began: Moment) -> SyncResult:
+        result = super().run(source, began)
         if self._vectorizer.error and self._stored_new_text:
             raise without_vectors(self._vectorizer.error, result.stored)
         return result
@@ -72,24 +59,12 @@ class PostSync(Sync[Post]):
         self._source.finish()
         self._source_size = self._source.count()
         self._refused += (Refusal(over.place, over.record, over.reason) for over in self._source.overflows())
-        incomplete = super()._finish(source)
         if isinstance(source, PostFiles):
             self._skipped_ids = source.skipped_ids
-            if self._user is None and not (self._all_users or incomplete):
-                if len(sole_users := source.sole_users) > 1:
-                    return _SEVERAL_EXPORTS
-                if sole_users:
-                    self._user = self._only_user(*sole_users)
-        return incomplete
+        return super()._finish(source)
 
-    def _only_user(self, user: str) -> str:
-        """Return the user of files that may be one person's or a whole site's, if that comes to the same."""
-        if self._store.open() and any(other.user != user for other in self._store.users(2)):
-            raise InputError(
-                f"the files hold only the posts of {checks.shown(user)}, and the store has other people's "
-                "too: give --user to sync that person's, or --all-users to remove everybody else's"
-            )
-        return user
+    def _has_others_than(self, user: str) -> bool:
+        return any(other.user != user for other in self._store.users(2))
 
     def _stored(self) -> Iterator[dict[str, Post]]:
         for batch in batched(map(Change, self._store.posts(self._user))):

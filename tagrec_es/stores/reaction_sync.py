@@ -11,19 +11,18 @@ from msgspec.structs import replace
 
 from tagrec_es.errors import InputError
 from tagrec_es.reaction import Kind, Reaction
-from tagrec_es.results import Progress
 from tagrec_es.schema.reactions import StoredReaction, effect_of
 from tagrec_es.stores.ingest import batched
 from tagrec_es.stores.protocol import LongWrite, Store
 from tagrec_es.stores.reaction_merging import ReactionMerger
-from tagrec_es.stores.sync import AT_ONCE, Sync
+from tagrec_es.stores.sync import AT_ONCE, Sync, SyncOptions
 
 
 class ReactionSync(Sync[Reaction]):
     """One call of `sync_reactions`."""
 
-    def __init__(self, store: Store, user: str | None, progress: Progress, kinds: Collection[Kind]) -> None:
-        super().__init__(Reaction, store, user, progress)
+    def __init__(self, store: Store, options: SyncOptions, kinds: Collection[Kind]) -> None:
+        super().__init__(Reaction, store, options)
         self._kinds = kinds
         self._source = ReactionMerger()
 
@@ -34,6 +33,9 @@ class ReactionSync(Sync[Reaction]):
         if value.kind not in self._kinds:
             raise InputError(f"its kind, {value.kind!r}, is not among those that are synced")
         self._source.add(value)
+
+    def _has_others_than(self, user: str) -> bool:
+        return any(other.user != user for other in self._store.reactions(None, self._kinds))
 
     def _stored(self) -> Iterator[dict[str, Reaction]]:
         for batch in self._stored_batches():

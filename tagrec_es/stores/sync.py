@@ -8,8 +8,9 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from itertools import islice
-from typing import Generic, Protocol, runtime_checkable
+from typing import Generic, NamedTuple, Protocol, runtime_checkable
 
+from tagrec_es import checks
 from tagrec_es.errors import InputError, PostsRefusedError, Refusal, StoreUnavailableError
 from tagrec_es.post import Post
 from tagrec_es.reaction import Reaction
@@ -22,6 +23,7 @@ AT_ONCE = 2_000
 _FREE_REMOVALS = 10
 """This many may be removed without `force`, however small the store is."""
 _REPORTED_REMOVALS = 20
+_SEVERAL_EXPORTS = "each file is another person's export; sync them one at a time, or give --all-users"
 
 
 @runtime_checkable
@@ -36,6 +38,33 @@ class SyncSource(Protocol):
     def owner(self) -> str | None:
         """The user for whom the files were read, if one was given."""
 
+    @property
+    def sole_users(self) -> set[str]:
+        """If each file names one user, those users. It is empty if any file names several."""
+
+
+class SyncOptions(NamedTuple):
+    """The checked arguments that `sync` and `sync_reactions` share."""
+
+    user: str | None
+    all_users: bool
+    force: bool
+    dry_run: bool
+    progress: Progress
+
+    @classmethod
+    def of(
+        cls, user: object, all_users: object, force: object, dry_run: object, progress: object
+    ) -> SyncOptions:
+        """Check a caller's arguments."""
+        return cls(
+            None if user is None else checks.user(user),
+            checks.flag("all_users", all_users),
+            checks.flag("force", force),
+            checks.flag("dry_run", dry_run),
+            checks.progress(progress),
+        )
+
 
 class Sync(ABC, Generic[Value]):
     """One sync. A subclass keeps the source's posts or reactions in a temporary file, and writes them.
@@ -43,23 +72,27 @@ class Sync(ABC, Generic[Value]):
     The whole source is read before anything is written, since a private twin may come last.
     """
 
-    def __init__(self, kind: type[Value], store: Store, user: str | None, progress: Progress) -> None:
+    def __init__(self, kind: type[Value], store: Store, options: SyncOptions) -> None:
         self._kind: type[Value] = kind
         self._noun = kind.__name__.lower()
-        self._store, self._user, self._progress = store, user, progress
+        self._store, self._options = store, options
+        self._user, self._progress = options.user, options.progress
         self._refused: list[Refusal] = []
 
-    def run(self, source: Iterable[object], began: Moment, *, force: bool, dry_run: bool) -> SyncResult:
+    def run(self, source: Iterable[object], began: Moment) -> SyncResult:
         """Carry the sync out. Unless it is a dry run, the namespace must exist."""
         if self._user is None and isinstance(source, SyncSource):
             self._user = source.owner
+        if self._options.all_users and self._user is not None:
+            self.close()
+            raise InputError("a sync is either for one user or for all users, and both were asked for")
         try:
             with (
                 closing(self),
                 closing(Scratch("CREATE TABLE missing (id TEXT PRIMARY KEY) WITHOUT ROWID")) as missing,
-                nullcontext() if dry_run else self._store.long_write(began) as writes,
+                nullcontext() if self._options.dry_run else self._store.long_write(began) as writes,
             ):
-                return self._run(source, writes, missing, force)
+                return self._run(source, writes, missing)
         except StoreMovedError as error:
             location = self._store.location
             raise StoreUnavailableError(f"{location} was rebuilt during the sync: run it again") from error
@@ -73,8 +106,26 @@ class Sync(ABC, Generic[Value]):
         """Keep one value of the source, or raise `InputError`."""
 
     def _finish(self, source: Iterable[object]) -> str:
-        """Get ready to compare and to write, and return why the source may not be whole, if so."""
-        return source.incomplete if isinstance(source, SyncSource) else ""
+        """Settle whose values are synced, and return why the source may not be whole, if so."""
+        if not isinstance(source, SyncSource):
+            return ""
+        if source.incomplete or self._user is not None or self._options.all_users or not source.sole_users:
+            return source.incomplete
+        if len(source.sole_users) > 1:
+            return _SEVERAL_EXPORTS
+        # The files may be one person's or a whole site's, which must come to the same.
+        [user] = source.sole_users
+        if self._store.open() and self._has_others_than(user):
+            raise InputError(
+                f"the files hold only the {self._noun}s of {checks.shown(user)}, and the store has other "
+                "people's too: give --user to sync that person's, or --all-users to remove everybody else's"
+            )
+        self._user = user
+        return ""
+
+    @abstractmethod
+    def _has_others_than(self, user: str) -> bool:
+        """Return whether any stored value that the sync covers is another user's."""
 
     @abstractmethod
     def _stored(self) -> Iterator[dict[str, Value]]:
@@ -92,9 +143,7 @@ class Sync(ABC, Generic[Value]):
     def _supersede(self, writes: LongWrite) -> Iterator[str]:
         """Call `LongWrite.supersede` for all that the sync covers."""
 
-    def _run(
-        self, source: Iterable[object], writes: LongWrite | None, missing: Scratch, force: bool
-    ) -> SyncResult:
+    def _run(self, source: Iterable[object], writes: LongWrite | None, missing: Scratch) -> SyncResult:
         def note(ids: Collection[str]) -> None:
             missing.insert("INSERT OR IGNORE INTO missing VALUES (?)", zip(ids))
 
@@ -107,7 +156,7 @@ class Sync(ABC, Generic[Value]):
             reported += islice(first, _REPORTED_REMOVALS - len(reported))
             compared, lacked = compared + len(stored), lacked + len(lacking)
             self._progress(f"Comparing {self._noun}s", compared, None)
-        if lacked > max(compared // 10, _FREE_REMOVALS) and not force:
+        if lacked > max(compared // 10, _FREE_REMOVALS) and not self._options.force:
             incomplete = (
                 f"the source lacks {lacked:,} of the {compared:,} stored {self._noun}s, which is more than a "
                 "tenth; if it is whole, sync again with force"

@@ -137,7 +137,7 @@ def test_a_stream_of_dismissals_brings_back_no_forgotten_user(rec, open_recommen
         open_recommender().forget("bob")
         yield from (Dismissal("bob", "last"), Dismissal("cy", "1"))
 
-    assert rec.dismiss_many(dismissals()) == 51
+    assert rec.dismiss_many(dismissals()) == 1
     assert list(rec.dismissals()) == [Dismissal("cy", "1")]
 
 
