@@ -42,6 +42,12 @@ _PHRASES = {
     "popular-item": "it is popular, {verb} by {count} {people}",
     "saved-by": "{count} {people} {verb} it",
     "recent-item": "it was saved in the last week",
+    "common-items": "you both saved {count} {items}",
+    "common-tag": "they put your tag “{subject}” on {count} {posts}",
+    "common-site": "you have both saved from {subject}",
+    "common-word": "you have both used {word}",
+    "used-lately": "{count} {people} used it in the last {subject}",
+    "used-usually": "the usual number for {subject} is {count}",
     "fallback": "it is a general suggestion",
 }
 
@@ -57,9 +63,9 @@ class Reason(_Marked):
     """Why a result was given. It prints as an English phrase, and holds the data for writing your own.
 
     `kind` names the evidence, `count` is how many posts or people stand behind it, and `subject` is the tag,
-    title, site or word that it is about. If `among` is not 0, `count` is taken among that many of the newest
-    posts and not among all. `verb` says what the people did, such as "liked", and is empty if they saved the
-    item. A kind of your own prints as itself, with the same placeholders.
+    title, site, word or period that it is about. If `among` is not 0, `count` is taken among that many of the
+    newest posts and not among all. `verb` says what the people did, such as "liked", and is empty if they
+    saved the item. A kind of your own prints as itself, with the same placeholders.
     """
 
     kind: str
@@ -78,6 +84,7 @@ class Reason(_Marked):
             it=f"“{self.subject}”" if self.subject else "it",
             word=f"the word “{self.subject}”" if self.subject else "a word",
             posts="post" if one else "posts",
+            items="item" if one else "items",
             people="person" if one else "people",
         )
 
@@ -130,6 +137,15 @@ class ItemRecommendation:
     """When it was first saved in public, or None if that post is undated."""
     url: str = ""
     """The link, if `item` is the site's own id and its posts give one."""
+
+
+@dataclass(frozen=True, slots=True)
+class SimilarUser:
+    """A person whose public posts are like the user's. The score is above 0 and below 1."""
+
+    user: str
+    score: float
+    reasons: tuple[Reason, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

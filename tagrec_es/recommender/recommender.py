@@ -10,18 +10,20 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 
 from tagrec_es import checks
 from tagrec_es.concurrency.forks import loading, release_openmp_threads
-from tagrec_es.curation import counting, duplicates, merging, related
+from tagrec_es.curation import counting, duplicates, merging, related, trending
 from tagrec_es.curation.privacy import private_keys
 from tagrec_es.errors import InputError, StoreNotFoundError, TagrecError
 from tagrec_es.items import METHODS as ITEM_METHODS
 from tagrec_es.items import SIMILARITIES, learned
 from tagrec_es.items.method import ItemMethod
 from tagrec_es.items.request import Draft, ItemOptions, ItemRequest, Seeds
+from tagrec_es.items.similar_users import similar_users
+from tagrec_es.items.vocabulary import HashedVocabulary
 from tagrec_es.post import Post
 from tagrec_es.reaction import KINDS, Kind, Reaction, checked_kind
 from tagrec_es.recommender import backlog, restoring
@@ -35,6 +37,7 @@ from tagrec_es.results import (
     Progress,
     Proposal,
     Restored,
+    SimilarUser,
     Status,
     SyncResult,
     TagInfo,
@@ -73,6 +76,9 @@ T = TypeVar("T")
 _log = logging.getLogger("tagrec_es")
 
 _MAX_USERS = 1_000
+_MAX_OFFSET = 1_000_000_000
+
+_hashed = lru_cache(maxsize=16)(HashedVocabulary)
 
 
 class Recommender:
@@ -278,17 +284,47 @@ class Recommender:
         posts: list[Post] = self._connection.read(lambda _: list(store.posts(name)), [])
         return iter(sorted(posts, key=lambda post: (post.time is not None, post.time)))
 
-    def users(self, limit: int = 100) -> list[UserInfo]:
+    def users(self, limit: int = 100, offset: int = 0) -> list[UserInfo]:
         """List the users with the most posts, including private ones.
 
         Args:
             limit: The most users to return, from 1 to 1,000.
+            offset: How many users to skip, for a later page. Pages follow on without repeats or gaps while
+                the posts stay the same.
 
         Raises:
+            InputError: An argument has the wrong type or is past its limit.
             StoreUnavailableError: The store did not answer.
         """
         most = checks.count("limit", limit, least=1, most=_MAX_USERS)
-        return self._connection.read(lambda _: self._connection.store.users(most), [])
+        skipped = checks.count("offset", offset, most=_MAX_OFFSET)
+        return self._connection.read(lambda _: self._connection.store.users(most, skipped), [])
+
+    def similar_users(self, user: str, *, limit: int = 10) -> list[SimilarUser]:
+        """List the people whose public posts are most like a user's, as people to follow.
+
+        Nothing private counts, not even the user's own posts, and nor do likes or views. So the list may be
+        shown to anybody.
+
+        Args:
+            user: Who to compare the others with.
+            limit: The most people to return, up to 1,000.
+
+        Returns:
+            The people, best first, each with a score and with the items, tag, site or word that they share
+            with the user. The list is short where few are alike, and empty for a user without public posts.
+
+        Raises:
+            InputError: An argument has the wrong type or is past its limit.
+            StoreUnavailableError: The store did not answer, or answered only in part.
+        """
+        name, most = checks.user(user), checks.count("limit", limit, most=_MAX_USERS)
+
+        def find(loaded: Configuration) -> list[SimilarUser]:
+            analyzer = loaded.metadata.analyzer
+            return similar_users(loaded.views, analyzer, _hashed(loaded.vocabulary), name, most)
+
+        return self._connection.read(find, [])
 
     def suggest_tags(
         self,
@@ -796,6 +832,32 @@ class Recommender:
 
         def find(configuration: Configuration) -> list[TagInfo]:
             return related.related_tags(configuration.views, configuration.vocabulary, checked, name, most)
+
+        return self._connection.read(find, [])
+
+    def trending_tags(self, *, limit: int = 10, now: datetime | float | None = None) -> list[TagSuggestion]:
+        """List the public tags that more people use lately than usual.
+
+        "Lately" is the last 24 hours, and on quieter sites also the last 7 or 30 days.
+
+        Args:
+            limit: The most tags to return.
+            now: The time at which those periods end, as a datetime or Unix seconds. No later post counts.
+
+        Returns:
+            The tags, clearest rise first. The reasons say how many people used each tag in which period, and
+            how many usually do. The list is empty if nothing is rising. The vocabulary's aliases count as
+            their tags, and a tag that it does not allow is left out.
+
+        Raises:
+            InputError: An argument has the wrong type or is past its limit.
+            StoreUnavailableError: The store did not answer, or answered only in part.
+        """
+        most, moment = checks.count("limit", limit), _seconds(now)
+
+        def find(loaded: Configuration) -> list[TagSuggestion]:
+            snapshot = loaded.views.current(catch_up=True).snapshot
+            return trending.trending_tags(snapshot, _hashed(loaded.vocabulary), most, moment)
 
         return self._connection.read(find, [])
 

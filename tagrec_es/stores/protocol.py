@@ -239,8 +239,8 @@ class Store(Protocol):
     def reactions(self, user: str | None, kinds: Collection[Kind]) -> Iterator[StoredReaction]:
         """Return a user's reactions of some kinds, or everybody's, in any order."""
 
-    def users(self, limit: int) -> list[UserInfo]:
-        """Return the users with the most posts. Ties are cut by the users' long hashes."""
+    def users(self, limit: int, offset: int = 0) -> list[UserInfo]:
+        """Return a page of the users with the most posts. Ties are cut by the users' long hashes."""
 
     def remove(self, id_: str) -> int:
         """Delete one post or reaction. Return the number deleted, 0 or 1."""

@@ -84,8 +84,8 @@ class ClusterStore:
     def reactions(self, user: str | None, kinds: Collection[Kind]) -> Iterator[StoredReaction]:
         return stored_reactions(self._namespace.current(any_format=True).index, user, kinds)
 
-    def users(self, limit: int) -> list[UserInfo]:
-        return posts.users_with_most_posts(self._index, limit)
+    def users(self, limit: int, offset: int = 0) -> list[UserInfo]:
+        return posts.users_with_most_posts(self._index, limit, offset)
 
     def remove(self, id_: str) -> int:
         return self._writer.remove([id_])

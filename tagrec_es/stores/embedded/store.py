@@ -140,13 +140,15 @@ class EmbeddedStore:
     def reactions(self, user: str | None, kinds: Collection[Kind]) -> Iterator[StoredReaction]:
         return reactions.stored(self._namespace, user, kinds)
 
-    def users(self, limit: int) -> list[UserInfo]:
+    def users(self, limit: int, offset: int = 0) -> list[UserInfo]:
         rows = self._namespace.rows(
             "SELECT coalesce(summary, post), posts FROM post JOIN ("
             "SELECT owner, max(sequence) AS sequence, count(*) AS posts FROM post "
-            "WHERE namespace = ? AND owner NOT NULL GROUP BY owner ORDER BY posts DESC, owner LIMIT ?"
+            "WHERE namespace = ? AND owner NOT NULL GROUP BY owner "
+            "ORDER BY posts DESC, owner LIMIT ? OFFSET ?"
             ") AS most USING (sequence) ORDER BY posts DESC, most.owner",
             limit,
+            offset,
         )
         return [UserInfo(decode_post(post).user, posts) for post, posts in rows]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 
@@ -9,9 +10,11 @@ from tagrec_es.post import Post
 from tagrec_es.results import UserInfo
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.records import MAX_TAG_BYTES, decode_post
+from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.documents import LARGE, OWNERS_RECORD, post_in
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import (
+    MAX_BUCKETS,
     NEWEST,
     aggregate,
     any_of,
@@ -31,8 +34,6 @@ _PAGE_BYTES = 8_000_000
 _UNKNOWN_BYTES = (100_000,)
 """The size that is assumed for a post in an older index, which does not record it."""
 _RECORDS_AT_ONCE = 1_000
-_USERS_OF_A_SHARD = 2_000
-"""With several shards, a user's posts are counted on those where the user is among this many."""
 
 
 EVERY_POST = either(exists("owner"), exists("post_bytes"))
@@ -118,16 +119,33 @@ def summaries(index: Index, ids: Collection[int]) -> dict[int, Post]:
     return found
 
 
-def users_with_most_posts(index: Index, limit: int) -> list[UserInfo]:
-    """Return the users with the most posts. Each name is read from one of their posts."""
-    owners = commonest("owner", limit)
-    owners["terms"]["shard_size"] = _USERS_OF_A_SHARD
-    owners["aggs"] = {"post": {"top_hits": {"size": 1, "_source": ["post.user"]}}}
-    [reply] = index.search([aggregate(exists("owner"), {"owners": owners})])
-    return [
-        UserInfo(bucket["post"]["hits"]["hits"][0]["_source"]["post"]["user"], bucket["doc_count"])
-        for bucket in reply.buckets("owners")
-    ]
+def users_with_most_posts(index: Index, limit: int, offset: int) -> list[UserInfo]:
+    """Do what `Store.users` describes. Each name is read from one of the user's posts."""
+    page = heapq.nsmallest(offset + limit, _post_counts(index), lambda pair: (-pair[1], pair[0]))[offset:]
+    if not (counts := dict(page)):
+        return []
+    owners = commonest("owner", limit) | {
+        "aggs": {"post": {"top_hits": {"size": 1, "_source": ["post.user"]}}}
+    }
+    [reply] = index.search([aggregate(any_of("owner", counts), {"owners": owners})], same_copy=True)
+    sources = {
+        bucket["key"]: bucket["post"]["hits"]["hits"][0]["_source"] for bucket in reply.buckets("owners")
+    }
+    return [UserInfo(sources[owner]["post"]["user"], posts) for owner, posts in page if owner in sources]
+
+
+def _post_counts(index: Index) -> Iterator[tuple[str, int]]:
+    """Yield each owner with their number of posts. A terms aggregation would miscount on several shards."""
+    composite: Json = {"size": MAX_BUCKETS, "sources": [{"owner": {"terms": {"field": "owner"}}}]}
+    while True:
+        [reply] = index.search(
+            [aggregate({"match_all": {}}, {"owners": {"composite": composite}})], same_copy=True
+        )
+        buckets = reply.buckets("owners")
+        yield from ((bucket["key"]["owner"], bucket["doc_count"]) for bucket in buckets)
+        if len(buckets) < MAX_BUCKETS:
+            return
+        composite["after"] = reply.aggregations["owners"]["after_key"]
 
 
 def _may_have_tag_under(parents: tuple[str, ...], hit: SearchHit) -> bool:
