@@ -28,6 +28,8 @@ _PLACES = 10
 _USERS = 500
 _MOMENTS = 200
 _COPIER = "an account that copies everything"
+_COPIED = 500
+"""The copier first copies this many of the newest posts, and then all the others."""
 _DAY = 86_400
 
 Terms = Callable[[Post], Iterable[str]]
@@ -83,15 +85,17 @@ def neighbours(data: Path, earlier: bool) -> Iterator[list[str]]:
         users = random.Random(0).sample(users, min(len(users), _USERS))
         lately = Counter(post.user for post in split.train[-len(split.train) // 10 :])
         lists = {"busiest": _busiest(sizes, users), "busiest lately": _busiest(lately, users)}
+        fooled = []
         with Recommender(":memory:") as recommender:
             recommender.add(split.train)
             lists["`similar_users`"] = _similar(recommender, users)
-            recommender.add(replace(post, user=_COPIER) for post in split.train)
-            fooled = sum(_COPIER in others for others in _similar(recommender, users))
+            for copied in (split.train[-_COPIED:], split.train[:-_COPIED]):
+                recommender.add(replace(post, user=_COPIER) for post in copied)
+                fooled.append(fmean(_COPIER in others for others in _similar(recommender, users)))
         for method, found in lists.items():
             scores = (fmean(map(score, users, found)) for score in (later.cosine, later.ndcg))
             people = len({other for others in found for other in others})
-            copier = f"{fooled / len(users):.0%}" if "similar" in method else ""
+            copier = "; ".join(f"{share:.0%}" for share in fooled) if "similar" in method else ""
             yield [f"{name}, {len(users)} users", method, *map(figure, scores), str(people), copier]
 
 

@@ -27,6 +27,8 @@ from tagrec_es.snapshot.snapshot import Snapshot
 _AGES = 9
 """How many periods are read. The latest has the age 0, and the others show what is usual."""
 _LEAST_PEOPLE = 3
+_LEAST_SCORE = 1
+"""With this, chance alone lists a tag at about one moment in ten."""
 _LEAST_RISE = 1.5
 """A tag must have over this many times its usual people. On a large site, a slight rise is no chance."""
 _FULL_VOTES = 20
@@ -111,7 +113,7 @@ class _Uses:
         oldest, newest = np.flatnonzero(self.people)[-1], np.full(len(is_common), -np.inf)
         np.maximum.at(newest, self._given, self._times)
         has_risen = counts[:, 0] > _LEAST_RISE * odds * counts[:, 1:].sum(axis=1)
-        for row in np.flatnonzero(has_risen & (lately >= _LEAST_PEOPLE) & (scores > 0)):
+        for row in np.flatnonzero(has_risen & (lately >= _LEAST_PEOPLE) & (scores > _LEAST_SCORE)):
             tag, (people, *earlier) = int(tags[row]), counts[row, : oldest + 1].tolist()
             if people > (usual := median_high(earlier)):
                 yield _Trend(tag, float(scores[row]), newest[tag], self._period, people, usual)

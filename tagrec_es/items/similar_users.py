@@ -2,7 +2,7 @@
 
 A person is a TF-IDF vector of the items, tags, sites and words of their newest posts. The user's weightiest
 terms lead to some candidates, who are ranked by their cosine with the user. A candidate counts for less if
-they have few posts, have stopped posting, or have far more posts than the others.
+they have few posts, have stopped posting, have far more posts than the others, or tag as the whole site does.
 
 The snapshot's lists by user also hold reactions, so no score, cut or tie here goes by those lists' lengths.
 """
@@ -29,7 +29,16 @@ from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.schema.records import POST
 from tagrec_es.schema.sites import site_hash, sites_to_search
-from tagrec_es.snapshot.arrays import CooMatrix, CooPairs, Floats, Ints, is_in_sorted, look_up, sum_by_key
+from tagrec_es.snapshot.arrays import (
+    CooMatrix,
+    CooPairs,
+    Floats,
+    Ints,
+    is_in_sorted,
+    look_up,
+    sum_by_key,
+    unique_inverse,
+)
 from tagrec_es.snapshot.columns import DAY
 from tagrec_es.snapshot.lists import CsrLists, IdMap
 from tagrec_es.snapshot.snapshot import Snapshot
@@ -47,6 +56,8 @@ _TERMS = 20
 _DEPTH = 100
 """Each of those terms leads to the people of this many of its newest posts."""
 _CANDIDATES = 50
+_COMMON = 0.25
+"""No tag counts as being on more than this share of the posts, so that a flood of it hides nobody."""
 _PADDING = 2
 """The score of a person with this many posts is half of their cosine."""
 _QUIET = 60 * DAY
@@ -67,15 +78,30 @@ class Field(NamedTuple):
     """The posts of each term."""
     uses: Callable[[Ints], CooPairs]
     """Returns some posts × their terms."""
-    forms: Callable[[Ints], CooPairs] = lambda terms: CooPairs(np.arange(len(terms)), terms)
-    """Returns some terms × the keys of their posts. A tag has further keys for its aliases."""
+    aliases: Callable[[Ints], CooPairs] | None = None
+    """Returns some terms × themselves and their aliases, if the field has any."""
+
+    def forms(self, terms: Ints) -> CooPairs:
+        """Return some terms × the keys under which their posts are listed."""
+        return self.aliases(terms) if self.aliases else CooPairs(np.arange(len(terms)), terms)
+
+    def counts(self, people: CooPairs) -> CooMatrix:
+        """Turn people × posts into people × how many of those posts have each term."""
+        uses = self.uses(people.column)
+        return CooPairs(people.row.take(uses.row), uses.column).counted()
+
+    def frequencies(self, terms: Ints) -> Ints:
+        """Return how many of the site's posts have each of some terms."""
+        if not self.aliases:
+            return self.posts.lengths(terms)
+        distinct, positions = unique_inverse(terms, len(self.ids))
+        rows, keys = self.aliases(distinct)
+        return np.bincount(rows, self.posts.lengths(keys)).take(positions)
 
     def vectors(self, people: CooPairs, post_count: int) -> CooMatrix:
         """Turn people × posts into people × the weights of their terms."""
-        uses = self.uses(people.column)
-        rows, terms, counts = CooPairs(people.row.take(uses.row), uses.column).counted()
-        of_term, keys = self.forms(terms)
-        rarity = idf(np.bincount(of_term, self.posts.lengths(keys)), post_count)
+        rows, terms, counts = self.counts(people)
+        rarity = idf(self.frequencies(terms), post_count)
         return CooMatrix(rows, terms, self.weight * (1 + np.log(counts)) * rarity)
 
     def best(self, terms: Ints, weights: Floats, limit: int) -> Ints:
@@ -146,7 +172,7 @@ class Search:
 
     def _vectors(self, posts: CsrLists) -> dict[str, CooMatrix]:
         """Describe some people in each field, given their posts."""
-        newest = posts.gather(np.arange(len(posts.sizes)), _POSTS)
+        newest = _newest(posts)
         return {name: field.vectors(newest, self.snapshot.post_count) for name, field in self.fields.items()}
 
     def _candidates(self, limit: int) -> Ints:
@@ -167,11 +193,27 @@ class Search:
         for name, (rows, terms, weights) in self._vectors(posts).items():
             own = self.vectors[name]
             added = weights * look_up(own.column, own.value, terms, len(self.fields[name].ids))
-            dots += np.bincount(rows, added, len(dots))
+            dots += np.bincount(rows, added, len(dots)) * (self._distinctness(posts) if name == "tag" else 1)
             squares += np.bincount(rows, weights**2, len(dots))
             products[name] = CooMatrix._make(part[added > 0] for part in (rows, terms, added))
         own_square = sum(np.square(own.value).sum() for own in self.vectors.values())
         return dots / np.sqrt(squares * own_square), products
+
+    def _distinctness(self, posts: CsrLists) -> Floats:
+        """Return how far some people's tags differ from the whole site's, from 0 to 1.
+
+        An account that copies others has the site's own mix of tags, which is near to everybody's. The
+        measure is the squared Kullback–Leibler divergence, as if each post had the usual number of tags.
+        """
+        field, newest, people = self.fields["tag"], _newest(posts), len(posts.sizes)
+        rows, tags, counts = field.counts(newest)
+        if not len(rows):
+            return np.zeros(people)
+        totals = np.bincount(rows, counts, people)
+        usual = max(np.median((totals / np.bincount(newest.row))[totals > 0]), 1)
+        shares, on_site = counts / totals.take(rows), field.frequencies(tags) / self.snapshot.post_count
+        divergence = np.bincount(rows, shares * np.log(usual * shares / np.minimum(on_site, _COMMON)), people)
+        return np.clip(divergence.astype(np.float64), 0, 1) ** 2
 
     def _weightiest(self, products: Mapping[str, CooMatrix], row: int) -> Iterator[tuple[str, int]]:
         for name, (rows, terms, added) in products.items():
@@ -187,8 +229,9 @@ def _fields(snapshot: Snapshot, vocabulary: HashedVocabulary) -> dict[str, Field
         uses = snapshot.tags_of.gather(posts, _POST_TERMS)
         if not vocabulary:
             return uses
-        uses = uses.where(vocabulary.counted(uses.map_columns(snapshot.tags.ids)))
-        return CooPairs(uses.row, vocabulary.indices(snapshot, snapshot.tags.ids.take(uses.column)))
+        distinct, positions = unique_inverse(uses.column, len(snapshot.tags))
+        listed = vocabulary.indices(snapshot, snapshot.tags.ids.take(distinct)).take(positions)
+        return CooPairs(*CooPairs(uses.row, listed).where(listed >= 0).counted()[:2])
 
     def tag_forms(tags: Ints) -> CooPairs:
         rows, hashes = vocabulary.forms(snapshot.tags.ids.take(tags))
@@ -203,13 +246,16 @@ def _fields(snapshot: Snapshot, vocabulary: HashedVocabulary) -> dict[str, Field
 
         return Field(0.5, ids, posts_of, uses)
 
-    of_tags = Field(1.5, snapshot.tags, snapshot.by_tag, tags)
     return {
         "item": Field(1, snapshot.items, snapshot.posts_of, items),
-        "tag": of_tags._replace(forms=tag_forms) if vocabulary else of_tags,
+        "tag": Field(1.5, snapshot.tags, snapshot.by_tag, tags, tag_forms if vocabulary else None),
         "site": telling(snapshot.facets, snapshot.facets_of, snapshot.by_facet),
         "word": telling(snapshot.words, snapshot.words_of, snapshot.by_word),
     }
+
+
+def _newest(posts: CsrLists) -> CooPairs:
+    return posts.gather(np.arange(len(posts.sizes)), _POSTS)
 
 
 def _high(values: Ints | Floats) -> float:

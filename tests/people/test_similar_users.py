@@ -144,3 +144,10 @@ def test_a_long_list_has_everybody_who_is_alike(rec):
     assert len(names(rec, "user-0", limit=100)) == 79
     with pytest.raises(InputError, match="the limit is 1,000"):
         rec.similar_users("user-0", limit=1_001)
+
+
+@pytest.mark.parametrize("tags", [lambda n: [f"topic-{n % 10}"], lambda _: [f"topic-{n}" for n in range(10)]])
+def test_a_small_account_with_everybodys_tags_is_nobodys_neighbour(rec, tags):
+    rec.add(Post(f"user-{n % 40}", str(n), [f"topic-{n % 10}"], time=NOW - n) for n in range(320))
+    rec.add(Post("bot", f"bot/{n}", tags(n), time=NOW) for n in range(20))
+    assert [len(names(rec, f"user-{n}")) for n in range(10)] == [3] * 10
