@@ -14,6 +14,7 @@ from tagrec_es.cli.export import export
 from tagrec_es.cli.ingest import ingest
 from tagrec_es.cli.manage import forget, reindex, remove, status
 from tagrec_es.cli.output import printable
+from tagrec_es.cli.people import similar_users, trending_tags, users
 from tagrec_es.cli.reactions import dismiss, react, reactions, undismiss, unreact
 from tagrec_es.cli.recommend import recommend, similar
 from tagrec_es.cli.serve import serve
@@ -57,6 +58,9 @@ for subcommand in (
     reactions,
     dismiss,
     undismiss,
+    users,
+    similar_users,
+    trending_tags,
     tags,
     related_tags,
     duplicate_tags,

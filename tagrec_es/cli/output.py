@@ -16,7 +16,7 @@ import click
 import msgspec
 
 from tagrec_es.reaction import Reaction
-from tagrec_es.results import ItemRecommendation, TagSuggestion
+from tagrec_es.results import ItemRecommendation, SimilarUser, TagSuggestion
 
 # These are the control characters, line separators and the marks that reorder a line.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -52,7 +52,7 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value, default=lambda part: msgspec.to_builtins(part, enc_hook=str)))
 
 
-def result_json(result: TagSuggestion | ItemRecommendation) -> dict[str, object]:
+def result_json(result: TagSuggestion | ItemRecommendation | SimilarUser) -> dict[str, object]:
     """Return a result's fields for `print_json`. Each reason gets its phrase as `text`."""
     reasons = [asdict(reason) | {"text": str(reason)} for reason in result.reasons]
     return asdict(result) | {"reasons": reasons}

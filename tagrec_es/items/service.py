@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.concurrency.lockstep import run
 from tagrec_es.errors import StoreUnavailableError
 from tagrec_es.items.learned import related
@@ -29,7 +30,7 @@ from tagrec_es.snapshot.arrays import Ints, is_in_sorted
 from tagrec_es.snapshot.profile import Profile
 from tagrec_es.snapshot.snapshot import Snapshot
 from tagrec_es.snapshot.views import Views
-from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
+from tagrec_es.vocabulary import Vocabulary
 
 _ATTEMPTS = 50
 """How often one call may rank. Each further attempt needs another of its posts to vanish meanwhile."""
@@ -38,26 +39,29 @@ _ATTEMPTS = 50
 class ItemService:
     """Answers the item calls for one namespace. Threads may share it, and it survives a fork."""
 
-    def __init__(self, views: Views, analyzer: Analyzer) -> None:
+    def __init__(self, views: Views, analyzer: Analyzer, vocabulary: Vocabulary) -> None:
         self._analyzer = analyzer
         self._views, self._store = views, views.store
-        self._vocabulary = EMPTY_VOCABULARY
+        self._saved_vocabulary = vocabulary
+
+    @cached_property
+    def vocabulary(self) -> HashedVocabulary:
+        """The saved list's aliases and blocks, as item methods need them."""
+        return HashedVocabulary(self._saved_vocabulary) if self._saved_vocabulary else EMPTY_VOCABULARY
 
     def recommend(
         self,
         method: ItemMethod,
         request: ItemRequest,
         settings: Settings,
-        vocabulary: Vocabulary = NO_VOCABULARY,
     ) -> list[ItemRecommendation]:
         """Return a method's best items, with their titles and reasons."""
-        return self._list(partial(_ranked_by, method, request.offset), request, settings, vocabulary, {})
+        return self._list(partial(_ranked_by, method, request.offset), request, settings, {})
 
     def related(
         self,
         request: ItemRequest,
         settings: Settings,
-        vocabulary: Vocabulary = NO_VOCABULARY,
         *,
         draft: Draft | None = None,
         encoder: Encoder | None = None,
@@ -84,14 +88,13 @@ class ItemService:
                 return []
             return related.rank(query, subject, matches, reposts, analyzer, request.offset)
 
-        return self._list(rank, request, settings, vocabulary, read)
+        return self._list(rank, request, settings, read)
 
     def _list(
         self,
         rank: Callable[[ItemQuery], list[RankedItem] | None],
         request: ItemRequest,
         settings: Settings,
-        saved: Vocabulary,
         read: Mapping[int, Post],
     ) -> list[ItemRecommendation]:
         """Rank items, and read their text from the store. `rank` returns None if it misses a post.
@@ -101,8 +104,7 @@ class ItemService:
         has the posts that `rank` has fetched itself.
         """
         user, limit, now, filters, seeds, similar_to, similar_page, _ = request
-        if (vocabulary := self._vocabulary).source is not saved:
-            vocabulary = self._vocabulary = HashedVocabulary(saved)
+        vocabulary = self.vocabulary
         read_vectors = partial(self._read_vectors, user) if settings.encoder else None
         posts: dict[int, Post] = {}
         missed_before: set[int] = set()

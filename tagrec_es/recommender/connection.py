@@ -192,7 +192,7 @@ class Connection:
                         vocabulary,
                         encoder,
                     )
-                    items = ItemService(views, metadata.analyzer)
+                    items = ItemService(views, metadata.analyzer, vocabulary)
                     loaded = Configuration(
                         metadata, settings, rankers, views, items, vocabulary, encoder, context
                     )

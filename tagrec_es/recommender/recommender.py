@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 
 from tagrec_es import checks
@@ -23,7 +23,6 @@ from tagrec_es.items import SIMILARITIES, learned
 from tagrec_es.items.method import ItemMethod
 from tagrec_es.items.request import Draft, ItemOptions, ItemRequest, Seeds
 from tagrec_es.items.similar_users import similar_users
-from tagrec_es.items.vocabulary import HashedVocabulary
 from tagrec_es.post import Post
 from tagrec_es.reaction import KINDS, Kind, Reaction, checked_kind
 from tagrec_es.recommender import backlog, restoring
@@ -78,8 +77,6 @@ _log = logging.getLogger("tagrec_es")
 
 _MAX_USERS = 1_000
 _MAX_OFFSET = 1_000_000_000
-
-_hashed = lru_cache(maxsize=16)(HashedVocabulary)
 
 
 class Recommender:
@@ -323,7 +320,7 @@ class Recommender:
 
         def find(loaded: Configuration) -> list[SimilarUser]:
             analyzer = loaded.metadata.analyzer
-            return similar_users(loaded.views, analyzer, _hashed(loaded.vocabulary), name, most)
+            return similar_users(loaded.views, analyzer, loaded.items.vocabulary, name, most)
 
         return self._connection.read(find, [])
 
@@ -545,9 +542,7 @@ class Recommender:
 
         def recommend(configuration: Configuration) -> list[ItemRecommendation]:
             in_use = chosen or partial(learned.recommend, configuration.rankers.items)
-            return configuration.items.recommend(
-                in_use, request, configuration.settings, configuration.vocabulary
-            )
+            return configuration.items.recommend(in_use, request, configuration.settings)
 
         return (self._connection if chosen else self._for_ranking()).read(recommend, [])
 
@@ -608,13 +603,11 @@ class Recommender:
         request = request._replace(similar_to=item_hash(link), similar_page=page_hash(link))
 
         def find(configuration: Configuration) -> list[ItemRecommendation]:
-            service, settings, listed = configuration.items, configuration.settings, configuration.vocabulary
+            service, settings = configuration.items, configuration.settings
             if chosen:
-                return service.recommend(chosen, request, settings, listed)
+                return service.recommend(chosen, request, settings)
             encoder = configuration.encoder
-            return service.related(
-                request, settings, listed, draft=draft, encoder=encoder, own_posts=with_own
-            )
+            return service.related(request, settings, draft=draft, encoder=encoder, own_posts=with_own)
 
         return self._connection.read(find, [])
 
@@ -866,7 +859,7 @@ class Recommender:
 
         def find(loaded: Configuration) -> list[TagSuggestion]:
             snapshot = loaded.views.current(catch_up=True).snapshot
-            return trending.trending_tags(snapshot, _hashed(loaded.vocabulary), most, moment)
+            return trending.trending_tags(snapshot, loaded.items.vocabulary, most, moment)
 
         return self._connection.read(find, [])
 

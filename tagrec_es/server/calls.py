@@ -38,6 +38,8 @@ SHORT = frozenset(
         "save_settings",
         "reset_rankers",
         "exists",
+        "similar_users",
+        "trending_tags",
     }
 )
 """A site's ordinary writes, and reads that cost as little."""

@@ -24,6 +24,8 @@ READS = [
     ("tag_backlog", {"user": "ada"}),
     ("tags", {"user": "ada"}),
     ("related_tags", {"tag": "search"}),
+    ("similar_users", {"user": "ada"}),
+    ("trending_tags", {}),
     ("duplicate_tags", {}),
     ("merge_tags", {"tags": ["nlp"], "into": "language", "dry_run": True}),
     ("preview_merge", {"tags": ["nlp"], "into": "language", "children": True}),
