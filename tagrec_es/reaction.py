@@ -26,11 +26,12 @@ class Reaction:
 
     Args:
         user: The user's name or id, of 1 to 2,000 characters.
-        item: A link or any other id, of 1 to 32,000 characters. The links to one page count as one item.
+        item: A link or any other id, of 1 to 32,000 characters. A link's click ids are ignored.
         kind: "like", "view" or "dismiss".
         weight: How strong the interest is beside the user's others, as any number from 0, such as a count of
             plays. A weight of 0 only says that the user has seen the item.
-        time: When it happened, in the same way as a post's time.
+        time: When it happened, in the same way as a post's time. If it is left out, a dismissal always
+            gets the current time.
         private: Whether the reaction serves only its user. By default a like is public and a view is private.
             A dismissal is always private.
         auto_time: Whether `react` supplies the time, as it does if `time` is left out.

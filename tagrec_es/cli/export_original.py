@@ -115,11 +115,14 @@ def _summary(result: WriteBack, place: str, *, dry_run: bool, replace: bool) -> 
     if result.kept:
         count = counted(len(result.kept), "tag")
         yield f"{did('Kept', 'keep')} {count} that the posts lack: {_named(result.kept)}."
-        cases = f"it is in the text, its {noun} was edited since the ingest, or its new name is withheld"
-        yield f"A tag stays if {cases}." if replace else "--replace takes such tags off."
+        cases = (
+            "it is in the text, the title or text was edited since the ingest, or its new name is withheld"
+        )
+        yield f"A tag stays if {cases}." if replace else "--replace takes such tags off their lists."
     if result.withheld:
         count = counted(len(result.withheld), "private tag")
         yield f"{did('Withheld', 'withhold')} {count}, which could become public: {_named(result.withheld)}."
+        yield f"If a private {noun} alone has such a tag, type it into a public one to share it."
     for tag, spelling in result.respelt.items():
         yield f"{did('Wrote', 'write')} {tag!r} as {spelling!r}, because the file cannot hold it as it is."
     if result.absent:

@@ -15,7 +15,7 @@ from tagrec_es.items.request import NO_SEEDS, ItemFilters, Seeds, horizon_at
 from tagrec_es.items.vocabulary import EMPTY_VOCABULARY, HashedVocabulary
 from tagrec_es.schema.records import POST
 from tagrec_es.settings import Settings
-from tagrec_es.snapshot.arrays import Floats, Ints, Mask, is_in_sorted
+from tagrec_es.snapshot.arrays import Floats, Ints, Mask, first_of_each, is_in_sorted
 from tagrec_es.snapshot.columns import PostColumns
 from tagrec_es.snapshot.own_reactions import OwnReactions
 from tagrec_es.snapshot.profile import NO_POSTS, Profile
@@ -67,8 +67,19 @@ class ItemQuery:
         interests = self.reactions.cached(OwnReactions).interests
         if not len(interests.ids):
             return interests
-        has_post = self.snapshot.has_post(self.snapshot.items.find(interests.items))
-        return interests.take(np.flatnonzero(has_post & ~self.profile.has_saved(interests.items)))
+        snapshot = self.snapshot
+        items = snapshot.items.find(interests.items)
+        if len(
+            unknown := np.flatnonzero(~snapshot.has_post(items))
+        ):  # Another link to the page may have one.
+            rows, others = snapshot.items_of_pages(interests.pages[unknown])
+            is_first = first_of_each(rows, snapshot.items.ids.take(others))
+            items[unknown[rows[is_first]]] = others[is_first]
+        hashes = snapshot.items.ids.take(items)
+        kept = (
+            snapshot.has_post(items) & ~self.profile.has_saved(hashes) & first_of_each(items, interests.kinds)
+        )
+        return interests._replace(items=hashes).take(np.flatnonzero(kept))
 
     @cached_property
     def history(self) -> Profile:

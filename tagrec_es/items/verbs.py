@@ -41,9 +41,9 @@ def shared_people(snapshot: Snapshot, first: int, second: int) -> tuple[int, str
 
 
 def count_kinds(snapshot: Snapshot, item: int) -> Ints:
-    """Return how many of an item's interactions are of each kind."""
+    """Return how many people have saved, liked and viewed an item in public."""
     return snapshot.cached_for_item(_count_kinds, item)
 
 
 def _count_kinds(snapshot: Snapshot, item: int) -> Ints:
-    return np.bincount(snapshot.kind.take(snapshot.by_item[item]), minlength=_KINDS)
+    return np.bincount(snapshot.kind.take(snapshot.rows_of(item)), minlength=_KINDS)

@@ -100,7 +100,7 @@ class FrontMatterTags:
 
     def _quoted(self, text: str, quote: str, *, in_list: bool = True) -> str:
         """Return a text in a style of quotes, or else in the double quotes that YAML and TOML share."""
-        if text.isprintable() and can_encode(text, self._encoding):
+        if self._needs_no_escape(text):
             is_plain = _PLAIN.fullmatch(text if in_list else text.replace(",", ""))
             if not quote and is_plain and not self._is_toml:
                 return text
@@ -108,8 +108,11 @@ class FrontMatterTags:
                 return f"'{text}'"
         return "".join(map(self._escaped, json.dumps(text, ensure_ascii=False)))
 
+    def _needs_no_escape(self, text: str) -> bool:
+        return text.replace("\N{IDEOGRAPHIC SPACE}", " ").isprintable() and can_encode(text, self._encoding)
+
     def _escaped(self, sign: str) -> str:
-        if sign.isprintable() and can_encode(sign, self._encoding):
+        if self._needs_no_escape(sign):
             return sign
         return f"\\u{ord(sign):04X}" if ord(sign) < 0x10000 else f"\\U{ord(sign):08X}"
 

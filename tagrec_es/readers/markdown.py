@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import PurePath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import regex
 
@@ -23,7 +23,7 @@ from tagrec_es.readers.front_matter_tags import FrontMatterTags
 from tagrec_es.readers.markdown_folder import Folder
 from tagrec_es.readers.markup import text_of, unescape
 from tagrec_es.readers.privacy_words import as_word, yes_or_no
-from tagrec_es.readers.records import Entry, Options, Record, plain_name, word_set
+from tagrec_es.readers.records import DateOrder, Entry, Options, Record, plain_name, word_set
 from tagrec_es.readers.times import parse_time
 
 if TYPE_CHECKING:
@@ -120,9 +120,20 @@ def _categories(root: Node) -> list[str]:
 
 def _is_out_of_season(root: Node) -> bool:
     """Return whether a site leaves the page out, because its date is still to come or it has expired."""
+    now = datetime.now(UTC)
     for key in ("date", "publishdate", "pubdate", "expirydate"):
-        with suppress(InputError):
-            time = parse_time(root.text(key))
-            if time and (time > datetime.now(UTC)) != (key == "expirydate"):
-                return True
+        if any((time > now) != (key == "expirydate") for time in _possible_times(root.text(key))):
+            return True
     return False
+
+
+def _possible_times(text: str) -> Iterator[datetime]:
+    """Yield each way to read a date. If there is none, yield both ends of any year in it."""
+    times = []
+    for order in get_args(DateOrder):
+        with suppress(InputError):
+            times.append(parse_time(text, order))
+    yield from filter(None, times)
+    if not times:
+        for year in map(int, re.findall(r"(?<!\d)2\d{3}(?!\d)", text)):
+            yield from (datetime(year, 1, 1, tzinfo=UTC), datetime(year, 12, 31, tzinfo=UTC))

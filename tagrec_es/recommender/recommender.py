@@ -638,7 +638,7 @@ class Recommender:
 
         Args:
             user: Whose reaction it is.
-            item: The item's id, or any link to its page.
+            item: The item's link or id.
             kind: "like", "view" or "dismiss".
 
         Returns:

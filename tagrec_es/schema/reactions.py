@@ -59,7 +59,7 @@ class StoredReaction(msgspec.Struct, omit_defaults=True, frozen=True, gc=False):
 
     def record(self, id_: str) -> PostRecord:
         """Return all that scoring code sees of the reaction, given its id."""
-        item = canonical_item(self.item)
+        item = _without_click_ids(self.item)
         return PostRecord(
             id=short_id(id_),
             user=short_hash(self.user),
@@ -79,8 +79,14 @@ class StoredReaction(msgspec.Struct, omit_defaults=True, frozen=True, gc=False):
 
 
 def reaction_id(user: str, item: str, kind: Kind) -> str:
-    """Return the id of a reaction, which is never that of a post. All the links to a page share it."""
-    return long_hash(f"{kind} {post_id(user, page_of(canonical_item(item)))}")
+    """Return the id of a reaction, which is never that of a post. A dismissal covers every link to a page."""
+    shown = _without_click_ids(item)
+    return long_hash(f"{kind} {post_id(user, page_of(shown) if kind == 'dismiss' else shown)}")
+
+
+def _without_click_ids(item: str) -> str:
+    canonical = canonical_item(item)
+    return canonical if (shown := without_tracking(canonical)) == canonical else canonical_item(shown)
 
 
 def overriding_ids(kind: Kind, erased_by: tuple[str | int, ...]) -> tuple[str, ...]:
@@ -130,7 +136,8 @@ def changes_for(reactions: Iterable[Reaction]) -> Iterator[ReactionChange]:
         reaction = StoredReaction(
             given.user, given.item, now if given.auto_time else dated, given.kind, given.weight, given.private
         )
-        yield ReactionChange(reaction.id, reaction, given.auto_time, isinstance(given, ImportedReaction))
+        keeps_time = given.auto_time and given.kind != "dismiss"
+        yield ReactionChange(reaction.id, reaction, keeps_time, isinstance(given, ImportedReaction))
 
 
 def effect_of(before: StoredReaction | None, after: StoredReaction) -> Effect:

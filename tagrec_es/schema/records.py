@@ -43,8 +43,8 @@ TITLE_SPELLING_BITS = 4
 CUT_TAGS = 0
 """The facet of a post that has more tags than are indexed."""
 
-POST, LIKE, DISMISSAL, VIEW = range(4)
-"""The kinds of record. If a user has several of one item, the one that is named first here counts."""
+POST, LIKE, VIEW, DISMISSAL = range(4)
+"""The kinds of record. Of a user's public ones of one item, that which is named first here counts."""
 
 _KEYWORDS = 8
 

@@ -96,7 +96,7 @@ def _index_interactions(base: Base, by_arrival: Ints, oldest_first: Ints) -> Non
     users, items, kinds = (base.arrays[name][: len(by_arrival)] for name in ("user", "item", "kind"))
     is_post = kinds == POST
     counts = is_post if is_post.all() else first_of_each(user_item_pairs(users, items), kinds)
-    base.arrays["repeats"] = np.flatnonzero(~counts).astype(np.int32)
+    base.arrays["overruled"] = np.flatnonzero(~counts).astype(np.int32)
     oldest_first = oldest_first[counts[oldest_first]]
     _keep_lists(base, "timeline", np.array([0, len(oldest_first)]), oldest_first)
     _group(base, "posts_of", "item", by_arrival[is_post[by_arrival]])

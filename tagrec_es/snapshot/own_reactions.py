@@ -13,7 +13,7 @@ _LIKES, _VIEWS = 1_000, 50
 
 
 class OwnReactions:
-    """What one user's reactions say. A like overrules a dismissal of the same item, and that a view.
+    """What one user's reactions say. The later of a like and a dismissal counts, and else a view.
 
     Attributes:
         seen: The hashes of the pages of all the items that have a reaction, in ascending order.
@@ -25,7 +25,7 @@ class OwnReactions:
     def __init__(self, reactions: PostColumns) -> None:
         """`reactions` are given oldest first."""
         pages, kinds = reactions.pages, reactions.kinds
-        counts = first_of_each(pages, kinds)
+        counts = first_of_each(pages, np.where(kinds == VIEW, len(kinds), 0) - np.arange(len(kinds)))
         self.seen = np.sort(pages[counts])
         self.dismissed = np.sort(pages[kinds == DISMISSAL])
         self.disliked = pages[counts & (kinds == DISMISSAL)][::-1]

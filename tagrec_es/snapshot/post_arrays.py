@@ -88,7 +88,7 @@ class PostArrays:
         self._base_timeline = arrays["timeline.values"][: self.size]
         self._first_positions: Ints = arrays["position"]
         """Each post's position in its user's list at the time when it joined that list."""
-        self._repeats: Ints = arrays["repeats"]
+        self._overruled: Ints = arrays["overruled"]
         """The reactions that are no interactions, because their user has another row of their item."""
         self._removed: Ints = np.zeros(0, np.intp)
         self._times_entered = self._times_left = np.zeros(0)
@@ -97,8 +97,8 @@ class PostArrays:
 
     @property
     def has_reactions(self) -> bool:
-        """Whether any interaction is a reaction."""
-        return self.size > self.post_count
+        """Whether there is any reaction."""
+        return self.size + len(self._overruled) > self.post_count
 
     def live_posts(self) -> Ints:
         """Return the indices of the posts that have not been removed."""
@@ -113,6 +113,10 @@ class PostArrays:
         """Return a user's posts, oldest first."""
         rows = self.by_user[user]
         return rows[self.kind.take(rows) == POST] if self.has_reactions else rows
+
+    def rows_of(self, item: int) -> Ints:
+        """Return all of an item's posts and reactions, even where one user has several."""
+        return np.concatenate([self.by_item[item], self._overruled[self.item.take(self._overruled) == item]])
 
     def posts_until(self, time: float) -> int:
         """Count the interactions that are no later than `time`."""
@@ -173,9 +177,7 @@ class PostArrays:
         added = np.arange(used, len(self.posts))
         gone, new = (rows[self.kind.take(rows) == POST] for rows in (outdated, added))
         has_only_posts = len(gone) + len(new) == len(outdated) + len(added) and not self.has_reactions
-        leaving, entering = (
-            (gone, new) if has_only_posts and not len(self._repeats) else self._recount(outdated, added)
-        )
+        leaving, entering = (gone, new) if has_only_posts else self._changed_interactions(outdated, added)
         self._remove(gone, leaving)
         self._insert(new, entering, used)
         self._removed = np.sort(np.concatenate([self._removed, outdated]), kind="stable")
@@ -209,7 +211,7 @@ class PostArrays:
         self.spellings_of = self.spellings_of.plus(new.spellings.sizes, self.tag_table.number(new.spellings))
         self._first_positions = appended(self._first_positions, used, np.zeros(len(new.ids), np.int32))
 
-    def _recount(self, outdated: Ints, added: Ints) -> tuple[Ints, Ints]:
+    def _changed_interactions(self, outdated: Ints, added: Ints) -> tuple[Ints, Ints]:
         """Return the rows that cease to be interactions, and oldest first those that begin to be."""
 
         def pairs_of(rows: Ints) -> Ints:
@@ -225,13 +227,13 @@ class PostArrays:
         )
         before = lists.gather(keys).column
         before = before[is_in_sorted(pairs_of(before), pairs)]
-        is_rival = is_in_sorted(pairs_of(self._repeats), pairs)
-        rivals = np.concatenate([before, self._repeats[is_rival], added])
-        rivals = rivals[~is_in_sorted(rivals, np.sort(outdated))]
-        counts = first_of_each(pairs_of(rivals), self.kind.take(rivals))
-        self._repeats = np.concatenate([self._repeats[~is_rival], rivals[~counts]])
-        entering = rivals[counts & ~is_in_sorted(rivals, np.sort(before))]
-        leaving = before[~is_in_sorted(before, np.sort(rivals[counts]))]
+        is_affected = is_in_sorted(pairs_of(self._overruled), pairs)
+        rows = np.concatenate([before, self._overruled[is_affected], added])
+        rows = rows[~is_in_sorted(rows, np.sort(outdated))]
+        counts = first_of_each(pairs_of(rows), self.kind.take(rows))
+        self._overruled = np.concatenate([self._overruled[~is_affected], rows[~counts]])
+        entering = rows[counts & ~is_in_sorted(rows, np.sort(before))]
+        leaving = before[~is_in_sorted(before, np.sort(rows[counts]))]
         return leaving, entering[np.lexsort([*self._time_order(entering)][::-1])]
 
     def _insert(self, posts: Ints, interactions: Ints, first_new_row: int) -> None:

@@ -42,7 +42,7 @@ class ItemExample(NamedTuple):
     """How many items the user went on to save, whether they were candidates or not."""
 
 
-class Site:
+class Interactions:
     """A snapshot's newest interactions, which can be split and replayed.
 
     Attributes:

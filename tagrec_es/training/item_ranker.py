@@ -19,14 +19,14 @@ from tagrec_es.ranker.model import Fit, Model
 from tagrec_es.results import Progress, RankerReport
 from tagrec_es.snapshot.arrays import Ints
 from tagrec_es.training import metrics
-from tagrec_es.training.item_examples import ItemExample, RowSplit, Site
+from tagrec_es.training.item_examples import Interactions, ItemExample, RowSplit
 
 _METRIC = f"nDCG@{metrics.ITEMS}"
 _LACKING = "public posts or likes of items that several people share"
 _STAGE = "Fitting the item ranker"
-_SPLITS: dict[Callable[[Site, Ints], RowSplit], float] = {
-    Site.newest_of_each_user: 1,
-    Site.newest_of_all: 2,
+_SPLITS: dict[Callable[[Interactions, Ints], RowSplit], float] = {
+    Interactions.newest_of_each_user: 1,
+    Interactions.newest_of_all: 2,
 }
 """The two ways to split, each with the weight of its examples."""
 
@@ -54,7 +54,7 @@ _TREES = {
 }
 
 
-def fit(site: Site, current: Ranker, progress: Progress | None = None) -> Fit:
+def fit(site: Interactions, current: Ranker, progress: Progress | None = None) -> Fit:
     """Fit a ranker to the earlier of a site's interactions, and keep it if it beats `current` on the rest."""
     rounds = min(max(_REPLAYED_POSTS // max(len(site.rows), 1), 1), _ROUNDS)
     stages, done = len(_SPLITS) * (rounds + 1) + 1, count()

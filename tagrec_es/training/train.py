@@ -42,7 +42,9 @@ def train(
     posts = list(map(context.vocabulary.applied_to, _public_posts(store, progress)))
     tags = tag_ranker.fit(posts, None, current, settings, _site(store, posts, None, context), progress)
     snapshot, vocabulary = views.current(catch_up=True).snapshot, HashedVocabulary(context.vocabulary)
-    items = item_ranker.fit(item_examples.Site(snapshot, settings, vocabulary), current.items, progress)
+    items = item_ranker.fit(
+        item_examples.Interactions(snapshot, settings, vocabulary), current.items, progress
+    )
     if tags.better and tags.baseline:
         save_ranker(store, TAG_RANKER, tags.better)
         save_ranker(store, TAG_BASELINE, tags.baseline)

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post, tag_key
+from tagrec_es.readers import markdown
 from tagrec_es.readers.cleaning import trimmed
 from tagrec_es.readers.encodings import can_encode, check_encoding, encoding_name
 from tagrec_es.readers.formats import Part, plan
@@ -176,8 +177,11 @@ class _Planner:
         for record in records:
             self._records[record.item].append(record)
         absent = []
+        is_of_notes = any(original.part.format == markdown.NAME for original in result.originals)
         for post in posts:
             items = {canonical_item(link) for link in (post.item, post.url) if link} & self._records.keys()
+            if is_of_notes:
+                items = {item for item in items if _is_same_note(self._records[item][0], post)}
             absent += [] if items else [post]
             for item in items:
                 self._posts[item].append(post)
@@ -249,6 +253,15 @@ def _key(tag: str) -> str:
     return tag_key(trimmed(tag))
 
 
+def _is_same_note(record: Record, post: Post) -> bool:
+    """A path such as index.md names another note in each folder, so the title or the text must agree too."""
+    return (
+        not (record.is_post and post.title)
+        or record.title == hash(post.title)
+        or record.text == hash(post.text) != hash("")
+    )
+
+
 def _is_edited(records: Sequence[Record], posts: Sequence[Post]) -> bool:
     """Return whether the file is not as it was read, so that a tag which the posts lack may be a new one."""
     titles, texts = {hash(""), *(one.title for one in records)}, {hash(""), *(one.text for one in records)}
@@ -297,8 +310,13 @@ def _apply(
 
 
 def _is_as_meant(old: Record, new: Record, change: _Change | None) -> bool:
-    tags = (
-        {*old.tags} if change is None else {*old.tags}.difference(change.removed).union(change.added.values())
-    )
-    same_rest = (old.title, old.text, old.rest) == (new.title, new.text, new.rest)
-    return same_rest and set(map(tag_key, tags)) == set(map(tag_key, new.tags))
+    if (old.title, old.text, old.rest) != (new.title, new.text, new.rest):
+        return False
+    before, after = set(map(tag_key, old.tags)), set(map(tag_key, new.tags))
+    if change is None:
+        return before == after
+    added = set(map(tag_key, change.added.values()))
+    removed = set(map(tag_key, change.removed)) - added
+    # A tag that is taken off the list may stay in a note's text.
+    listed = {_key(written.tag) for span in new.spans() for written in span.tags} if removed & after else ()
+    return after - removed == (before - removed) | added and removed.isdisjoint(listed)

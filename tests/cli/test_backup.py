@@ -69,12 +69,11 @@ def test_no_line_but_a_posts_has_a_user_and_a_dismissal_keeps_its_form(path):
     assert {tuple(line["dismissal"]) for line in lines if "dismissal" in line} == {("user", "item", "time")}
 
 
-def test_dismissals_without_times_keep_their_order_and_any_stored_times(path, tmp_path):
-    backup, before = "".join(write_backup([], DISMISSALS)), reactions_in(path)
+def test_dismissals_without_times_keep_their_order(path, tmp_path):
+    backup = "".join(write_backup([], DISMISSALS))
     for store in (path, tmp_path / "copy.db"):
         assert json.loads(run(store, "ingest", "--json", input=backup).stdout)["dismissals"] == 3
         assert contents(store)[1] == DISMISSALS
-    assert reactions_in(path) == before
 
 
 def test_only_a_reaction_that_says_so_is_published_again(path):

@@ -49,7 +49,7 @@ def test_reactions_read_back_as_given_with_one_for_each_user_item_and_kind(rec, 
         Reaction("bob", LINK, time=7, private=True),
     ]
     assert rec.react(given) == AddResult(added=5)
-    given[2] = replace(given[2], item="http://www.example.org/a/?fbclid=1", weight=3)
+    given[2] = replace(given[2], item=f"{LINK}?fbclid=1", weight=3)
     assert rec.react(given) == AddResult(replaced=1, unchanged=4)
     assert (rec.reindex(), rec.status().reactions, rec.status().posts) == (0, 5, 0)
     assert (list(rec.reactions("ada")), set(open_recommender().reactions())) == (given[:4], set(given))
@@ -89,12 +89,12 @@ def test_an_authors_like_changes_nothing_and_an_item_is_listed_only_while_it_has
         [post],
         post.title,
         post.tags,
-        {"q": 2},
+        {"q": 3},
     )
     rec.add([replace(post, private=True)])
     assert rec.recommend_items() == rec.recommend_items("dee", items=["q"]) == []
     rec.add([post])
-    assert liked_by(rec) == {"q": 2}
+    assert liked_by(rec) == {"q": 3}
     rec.remove("ada", "q")
     assert (rec.recommend_items(), len(list(rec.reactions()))) == ([], 4)
 
@@ -220,3 +220,19 @@ def test_many_reactions_change_no_score_of_a_tag(rec):
     rec.react(Reaction(f"user-{n % 5}", f"i{n}", time=n, private=n % 2 == 0) for n in range(200))
     assert before[0]
     assert scores() == scores() == before
+
+
+def test_a_like_counts_for_its_item_with_a_click_id_and_no_other_link_erases_it(rec):
+    rec.add([Post("ada", LINK, ["t"]), Post("bo", "other", ["t"])])
+    for link in (f"{LINK}?fbclid=1", f"{LINK}#answer"):
+        rec.react(Reaction(user, link) for user in "abc")
+        assert liked_by(rec)[LINK] == 3
+    rec.react([Reaction("me", f"{LINK}#answer", "view")])
+    [found] = rec.recommend_items("me")
+    assert (found.item, found.reasons[0].kind) == ("other", "shared-tag")
+
+
+def test_a_repeated_dismissal_is_the_newest(rec):
+    for item in "aba":
+        rec.dismiss("ada", item)
+    assert names(rec.dismissals()) == ["b", "a"]

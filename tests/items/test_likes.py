@@ -9,8 +9,11 @@ import pytest
 from tagrec_es import Post, Reaction
 from tagrec_es.items import METHODS
 from tagrec_es.items.learned import neighbourhood
+from tagrec_es.items.learned.ageing import Ageing
 from tagrec_es.results import is_public
-from tests.items.sites import DAY, NOW, holding, names, news_site
+from tagrec_es.schema.reactions import changes_for
+from tagrec_es.snapshot.snapshot import Snapshot
+from tests.items.sites import DAY, NOW, holding, names, news_site, record
 
 FILMS = [Post("shop", f"f{n}", [f"genre{n % 7}"], f"Film{n}", time=0) for n in range(240)]
 
@@ -207,3 +210,30 @@ def test_related_items_count_the_people_who_liked_both_and_warn_of_a_seen_repost
         assert f"{both} people liked both" in map(str, result.reasons)
     shop.react([Reaction("me", "f61", "view")])
     assert names(shop.similar_items(title="Film61", user="me")) == ["f61"]
+
+
+@pytest.mark.parametrize("private", [Reaction("me", "q0", "view"), Post("me", "q0", private=True)])
+def test_a_tag_that_only_something_private_leads_to_makes_a_private_reason(private):
+    with holding(Post(f"u{n}", f"q{n}", ["health" if n < 2 else "rust"]) for n in range(4)) as recommender:
+        (recommender.add if isinstance(private, Post) else recommender.react)([private])
+        recommender.react([Reaction("me", "q2")])
+        reasons = {one.item: one.reasons[0] for one in recommender.recommend_items("me")}
+    assert {one.subject: is_public(one) for one in reasons.values()} == {"health": False, "rust": True}
+
+
+@pytest.mark.parametrize(("kinds", "leads"), [(["like", "dismiss"], False), (["dismiss", "like"], True)])
+def test_the_later_of_a_like_and_a_dismissal_counts(shop, kinds, leads):
+    shop.react(Reaction("me", "f61", kind, time=time) for time, kind in enumerate(kinds))
+    assert (shop.recommend_items("me")[0].reasons[0].kind != "fallback") == leads
+
+
+@pytest.mark.parametrize("flood", [0, 8_000])
+def test_one_account_does_not_decide_how_fast_items_age(flood):
+    site, later = news_site(), NOW + 60 * DAY
+    likes = [
+        Reaction("busy", item, time=later)
+        for item in [site[0].item, *names(site) * bool(flood), *map(str, range(flood))]
+    ]
+    records = [*map(record, site), *(one.reaction.record(one.id) for one in changes_for(likes))]
+    before, after = (Ageing.at(Snapshot.of(some), later) for some in (records[: len(site)], records))
+    assert after == pytest.approx(before, abs=DAY)

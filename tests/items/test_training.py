@@ -10,7 +10,7 @@ from tagrec_es.items.vocabulary import EMPTY_VOCABULARY
 from tagrec_es.schema.reactions import changes_for
 from tagrec_es.snapshot.snapshot import Snapshot
 from tagrec_es.training import item_ranker as training
-from tagrec_es.training.item_examples import RowSplit, Site
+from tagrec_es.training.item_examples import Interactions, RowSplit
 from tests.items.sites import DAY, holding, kinds, names, novelty_site, random_site, record
 from tests.items.test_likes import FILMS, tastes
 
@@ -19,7 +19,7 @@ SITE = novelty_site()
 
 def site_of(posts, reactions=()):
     records = [*map(record, posts), *(one.reaction.record(one.id) for one in changes_for(reactions))]
-    return Site(Snapshot.of(records), Settings(), EMPTY_VOCABULARY)
+    return Interactions(Snapshot.of(records), Settings(), EMPTY_VOCABULARY)
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +97,7 @@ def test_an_example_does_not_see_its_answer():
 
 def test_no_held_back_post_is_learnt_from(monkeypatch):
     replayed = []
-    monkeypatch.setattr(Site, "replay", lambda _, split, most: replayed.append(split) or [])
+    monkeypatch.setattr(Interactions, "replay", lambda _, split, most: replayed.append(split) or [])
     monkeypatch.setattr(training, "_MIN_VALIDATION_USERS", 0)
     training.fit(site_of(SITE), learned.shipped())
     held_back = {post for split in replayed[:2] for post in split.test}

@@ -6,6 +6,7 @@ import stat
 import pytest
 
 from tagrec_es import InputError
+from tagrec_es.readers import read_posts
 from tagrec_es.writers import write_back
 from tests.readers.helpers import folder_of, posts
 from tests.writers.helpers import retagged, tagging
@@ -205,3 +206,30 @@ def test_another_folder_than_the_one_that_was_read_is_refused(tmp_path):
     stored = posts(folder_of(tmp_path, {"content/a.md": "A"}))
     with pytest.raises(InputError, match="none of this user's posts"):
         write_back(tmp_path / "content", stored)
+
+
+def test_a_note_does_not_get_the_tags_of_another_folders_note_of_that_name(tmp_path):
+    notes = {"index.md": "Home", "trip/index.md": "Trip"}
+    folder_of(
+        tmp_path, {path: f"---\ntitle: {title}\ntags: [{title}]\n---\n" for path, title in notes.items()}
+    )
+    with pytest.raises(InputError, match="give the very file or folder"):
+        write_back(tmp_path / "trip", posts(tmp_path), in_place=True)
+
+
+def test_a_tag_that_is_in_the_text_too_is_renamed_in_the_list(tmp_path):
+    files = {"a.md": "---\ntags: [js]\n---\nHi #js\n", ".obsidian/app.json": "{}"}
+    assert rewritten(tmp_path, files, ["JavaScript"]) == "---\ntags: [JavaScript]\n---\nHi #js\n"
+
+
+def test_a_wide_space_between_tags_stays_readable(tmp_path):
+    files = {"_posts/2020-01-02-a.md": "---\ntags: 鳥\u3000猫\n---\n"}
+    assert rewritten(tmp_path, files, ["鳥", "猫", "犬"]) == "---\ntags: 鳥\u3000猫\u3000犬\n---\n"
+
+
+@pytest.mark.parametrize("date", ["03.04.{}", "3. Mai {}"])
+@pytest.mark.parametrize(("year", "is_private"), [(2999, True), (2001, False)])
+def test_a_scheduled_note_is_private_even_if_its_date_is_in_doubt(tmp_path, date, year, is_private):
+    folder_of(tmp_path, {"a.md": f"---\ndate: {date.format(year)}\n---\n"})
+    [post] = read_posts(tmp_path, user="me", public=True, on_warning=print)
+    assert post.private == is_private

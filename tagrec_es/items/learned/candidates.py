@@ -73,7 +73,7 @@ class CandidatePool:
                 "trending": sources.trending(query),
                 "most_saved": sources.most_saved(snapshot),
             }
-            self._ageing = Ageing.of(snapshot, self.found["trending"], query.now)
+            self._ageing = Ageing.at(snapshot, query.now)
         else:
             self.found["search"] = search_hits
         self._needs_backfill = search_hits is None or query.filters.active

@@ -119,7 +119,7 @@ def word_cosine(candidates: CandidateItems) -> Floats:
 
 
 def saves(candidates: CandidateItems) -> Floats:
-    """Count a candidate's public posts."""
+    """Count the people who have saved, liked or viewed a candidate in public."""
     return candidates.saves
 
 
@@ -163,7 +163,7 @@ def overlap(candidates: CandidateItems) -> Floats:
 
 
 def future_share(candidates: CandidateItems) -> Floats:
-    """Return the share of all posts that are later than `now`.
+    """Return the share of all interactions that are later than `now`.
 
     It is 0 on a live site, so the ranker can set aside whatever holds only in examples that see the future.
     """

@@ -8,11 +8,12 @@ import numpy as np
 
 from tagrec_es import ranking
 from tagrec_es.items.learned.candidates import CandidateItems
-from tagrec_es.items.learned.profile import POSTS_PER_ITEM
+from tagrec_es.items.learned.profile import POSTS_PER_ITEM, known_items
 from tagrec_es.items.learned.tf_idf import TermRows
 from tagrec_es.items.method import ItemQuery, ReasonReference
 from tagrec_es.items.popular import savers_reasons
 from tagrec_es.items.verbs import verb_for
+from tagrec_es.schema.records import POST
 from tagrec_es.snapshot.arrays import (
     CooPairs,
     Floats,
@@ -24,6 +25,7 @@ from tagrec_es.snapshot.arrays import (
     unique_inverse,
 )
 from tagrec_es.snapshot.columns import DAY, word_id
+from tagrec_es.snapshot.profile import RECENT
 
 Explainer = Callable[[CandidateItems, Ints], dict[int, ReasonReference]]
 """Takes the positions of some chosen candidates, and returns a reason of one kind for each that has one."""
@@ -64,20 +66,32 @@ def shared_tag(candidates: CandidateItems, chosen: Ints) -> dict[int, ReasonRefe
         hashes = candidates.query.vocabulary.resolve(candidates.snapshot.tags.ids[terms])
         weights.update(zip(hashes.tolist(), (values + bonus).tolist(), strict=True))
     found = {candidate: _weightiest_tag(candidates, candidate, weights) for candidate in chosen.tolist()}
-    private = _private_tags(candidates.query) if any(found.values()) else set()
+    public = _public_tags(candidates.query) if any(found.values()) else None
     return {
-        candidate: reason._replace(private=reason.tag in private)
+        candidate: reason._replace(private=public is not None and reason.tag not in public)
         for candidate, reason in found.items()
         if reason
     }
 
 
-def _private_tags(query: ItemQuery) -> set[int]:
-    """Return the hashes of the tags that the user has used only in private, unless the call names them."""
-    snapshot, resolve = query.snapshot, query.vocabulary.resolve
-    public = snapshot.tags.ids.take(snapshot.tags_of.gather(snapshot.by_user[query.user]).column)
-    known, own = np.sort(resolve(np.concatenate([public, query.seeds.tags]))), resolve(query.profile.tags)
-    return set(own[~is_in_sorted(own, known)].tolist())
+def _public_tags(query: ItemQuery) -> set[int] | None:
+    """Return the hashes of the tags to which the call or the user's public posts and reactions lead.
+
+    Any other tag in a reason tells of something private. The result is None if the user has no such thing.
+    """
+    snapshot, own = query.snapshot, query.snapshot.by_user[query.user]
+    posts = own[snapshot.kind.take(own) == POST]
+    own_tags = snapshot.tags_of.gather(posts).column
+    if (len(posts), len(own_tags)) == (len(query.profile), len(query.profile.tag_uses.row)) and (
+        snapshot.has_rows(query.interests.ids).all()
+    ):
+        return None
+    seeds = known_items(snapshot, query.seeds.items, query.seeds.pages)
+    their_posts = snapshot.posts_of.gather(
+        np.concatenate([snapshot.item.take(own[-RECENT:]), seeds]), POSTS_PER_ITEM
+    )
+    tags = snapshot.tags.ids.take(np.concatenate([own_tags, snapshot.tag_uses(their_posts).column]))
+    return set(query.vocabulary.resolve(np.unique(np.concatenate([tags, query.seeds.tags]))).tolist())
 
 
 def _weightiest_tag(
