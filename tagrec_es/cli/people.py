@@ -44,7 +44,9 @@ def similar_users(target: StoreTarget, name: str | None, user: str | None, limit
         if limit and not found:
             has_posts = any(not post.private for post in recommender.posts(user))
             output.note(
-                f"Nobody's public posts are like {user}'s." if has_posts else f"{user} has no public posts."
+                f"Nobody's public posts are like {user}'s."
+                if has_posts
+                else f"{user} has no public posts, and likes do not count here."
             )
     _print(found, "user", as_json)
 

@@ -28,7 +28,10 @@ def verb_for_items(snapshot: Snapshot, *items: int) -> str:
 
 
 def shared_people(snapshot: Snapshot, first: int, second: int) -> tuple[int, str]:
-    """Count the people who have interacted with two items in the commonest way, and return its verb."""
+    """Count the people who have interacted with two items in the commonest way, and return its verb.
+
+    A tie goes against saving, since one of those who saved both may only be their author.
+    """
     rows = snapshot.by_item[first], snapshot.by_item[second]
     _, *shared = np.intersect1d(
         snapshot.user.take(rows[0]), snapshot.user.take(rows[1]), assume_unique=True, return_indices=True
@@ -37,7 +40,8 @@ def shared_people(snapshot: Snapshot, first: int, second: int) -> tuple[int, str
         [snapshot.kind.take(own.take(kept)) for own, kept in zip(rows, shared, strict=True)], axis=0
     )
     people = np.bincount(ways[0] * _KINDS + ways[1], minlength=1)
-    return int(people.max()), verb_for(divmod(int(people.argmax()), _KINDS))
+    way = int(np.flatnonzero(people == people.max())[-1])
+    return int(people[way]), verb_for(divmod(way, _KINDS))
 
 
 def count_kinds(snapshot: Snapshot, item: int) -> Ints:

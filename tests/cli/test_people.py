@@ -37,7 +37,7 @@ def test_users_come_in_pages(run):
 def test_similar_users_are_listed_with_reasons_or_the_cause_of_there_being_none(run):
     row = run("similar-users ada").stdout.splitlines()[1]
     assert (row.split()[0], "you both saved 3 items" in row) == ("bo\\x1b", True)
-    assert run("similar-users nobody").stderr == "nobody has no public posts.\n"
+    assert run("similar-users nobody").stderr == "nobody has no public posts, and likes do not count here.\n"
 
 
 def test_trending_tags_are_listed_for_a_time(run):

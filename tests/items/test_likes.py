@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -227,9 +228,11 @@ def test_the_later_of_a_like_and_a_dismissal_counts(shop, kinds, leads):
     assert (shop.recommend_items("me")[0].reasons[0].kind != "fallback") == leads
 
 
+@pytest.mark.parametrize("people", [4, 150])
 @pytest.mark.parametrize("flood", [0, 8_000])
-def test_one_account_does_not_decide_how_fast_items_age(flood):
-    site, later = news_site(), NOW + 60 * DAY
+def test_one_account_does_not_decide_how_fast_items_age(flood, people):
+    site = [replace(post, user=f"u{n % people}") for n, post in enumerate(news_site())]
+    later = NOW + 60 * DAY
     likes = [
         Reaction("busy", item, time=later)
         for item in [site[0].item, *names(site) * bool(flood), *map(str, range(flood))]

@@ -64,6 +64,7 @@ class _Measure:
 
 
 def _ninth_decile(values: Floats, weights: Floats) -> float:
+    """Each person's weights add up to 1. Among few people, the highest still has no say."""
     order = values.argsort(kind="stable")
     sums = weights[order].cumsum().round(6)
-    return float(values[order[sums.searchsorted(0.9 * sums[-1])]])
+    return float(values[order[sums.searchsorted(max(min(0.9 * sums[-1], sums[-1] - 1), 0.9))]])
