@@ -26,7 +26,7 @@ test-faults: $(VENV)/.installed-dev
 # Runs the embedded tests on the oldest Python, with each dependency at its lower bound.
 test-oldest: $(VENV)/python-$(OLDEST_PYTHON) $(VENV)/.installed-dev
 	$(BIN)/uv pip compile --quiet --python $< --resolution lowest-direct --no-deps --extra opensearch --extra meaning --extra serve \
-		pyproject.toml >$</lower-bounds.txt
+		--extra skos pyproject.toml >$</lower-bounds.txt
 	$(BIN)/uv pip install --quiet --python $< --constraints $</lower-bounds.txt --editable '.[dev]'
 	$</bin/pytest $(EMBEDDED_TESTS)
 	$</bin/pytest $(SERVICE_TESTS)

@@ -43,7 +43,7 @@ SOME_REJECTED = 3
 def ingest(target: StoreTarget, files: tuple[str, ...], how: dict[str, Any], **flags: bool) -> None:
     """Store the posts in each FILE, folder or zip; - is standard input.
 
-    The files may be bookmark HTML, JSON, JSON Lines, CSV, TSV, BibTeX, RIS, WordPress exports, lists of
+    The files may be bookmark HTML, JSON, JSON Lines, CSV, TSV, bibliographies, WordPress exports, lists of
     links or research dumps, plain or compressed. A blog or another folder of Markdown gives a post for each
     note. The records of one post are merged across all the files. With --user, all that is stored belongs to
     that user, and a file that names several users is refused.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -32,6 +34,10 @@ if TYPE_CHECKING:
 MOST_SHOWN = 10
 """The most posts or reactions in a preview."""
 _MOST_FIELDS = 30
+_LIKE_TAGS = re.compile(
+    r"(?:(?<![a-z])t|(?<=[a-z])T|(?<![A-Za-z])T)(?i:ags?|erms|opics?)(?![a-z])|(?i:key.?word|label|categor|subject|"
+    r"genre|descriptor|mesh|schlagw|stichw|mots?.?cl[eé]|[eé]tiquet|trefwoord|теги|タグ|标签|標籤|태그)"
+)
 _HOW_TO_PUBLISH = 'To publish such a post, give its record an explicit mark, such as "private": false.'
 _NOT_WHOLE = "A sync of files that may not be whole publishes nothing."
 
@@ -214,6 +220,12 @@ class PostSummary(Summary):
             if self.dry_run
             else self.restored
         )
+
+    def _about_reading(self) -> Iterator[str]:
+        yield from super()._about_reading()
+        for name in list(filter(_LIKE_TAGS.search, self.reading.unread))[:MOST_SHOWN]:
+            option = f"--column {shlex.quote(f'tags={name[:60]}')}"
+            yield f"The field {name[:60]!r} may hold tags. In a table or JSON, {option} reads them."
 
     def _as_json(self, value: Post) -> dict[str, object]:
         return dict(zip(STORED_FIELDS, field_values(value), strict=True))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 from dataclasses import asdict
+from typing import Any
 
 import click
 
@@ -19,6 +21,19 @@ from tagrec_es.cli.store import StoreTarget, store_options
     default=None,
     help="With FILE: allow no tags but the listed ones, or allow others too. By default this stays as it is.",
 )
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="FIELD=NAME",
+    help="With FILE: the column that holds tag, description, aliases or blocked. NAME is a number if the "
+    "table has no header. May be repeated.",
+)
+@click.option(
+    "--language",
+    metavar="CODE",
+    help="With FILE: the language of the labels to take from a thesaurus. The default is the store's.",
+)
 @click.option("--encoding", metavar="NAME", help="With FILE: the encoding of text that is not UTF-8.")
 @click.option("--clear", is_flag=True, help="Delete the list.")
 @output.json_option
@@ -27,6 +42,8 @@ def vocabulary(
     target: StoreTarget,
     file: str | None,
     closed: bool | None,
+    columns: tuple[str, ...],
+    language: str | None,
     encoding: str | None,
     clear: bool,
     as_json: bool,
@@ -34,28 +51,38 @@ def vocabulary(
     """Load a site's own list of tags, or show it.
 
     FILE, or - for standard input, replaces the whole list. It has one name on each line, or is a table with
-    the column tag and any of description, aliases and blocked.
+    the column tag and any of description, aliases and blocked. It may also be a SKOS thesaurus, Annif's TSV
+    or CSV, or Stack Exchange's Tags.xml.
 
     Without FILE, the list is shown. In a file or a pipe it is CSV, which can be edited and loaded again.
     """
-    if file is None and (closed is not None or encoding):
-        raise click.UsageError("--closed, --open and --encoding go with FILE")
+    if file is None and (closed is not None or columns or language or encoding):
+        raise click.UsageError("--closed, --open, --column, --language and --encoding go with FILE")
+    if not all("=" in column for column in columns):
+        raise click.UsageError("--column takes FIELD=NAME, as in --column tag=1")
     if file is not None and clear:
         raise click.UsageError("give either FILE or --clear")
     if file is not None:
-        _load(target, file, closed, encoding, as_json)
+        chosen = dict(column.split("=", 1) for column in columns)
+        _load(target, file, closed, as_json, language, columns=chosen, encoding=encoding)
     elif clear:
         _clear(target, as_json)
     else:
         _show(target, as_json)
 
 
-def _load(target: StoreTarget, file: str, closed: bool | None, encoding: str | None, as_json: bool) -> None:
+def _load(
+    target: StoreTarget, file: str, closed: bool | None, as_json: bool, language: str | None, **how: Any
+) -> None:
     from tagrec_es.readers.vocabulary import read_vocabulary
 
     [source] = open_sources([file])
-    tags = read_vocabulary(source, encoding=encoding, on_warning=NoticePrinter().warn)
+    printer = NoticePrinter()
+    logging.getLogger("rdflib").setLevel(logging.ERROR)  # It logs a traceback for each ill-formed date.
     with target.open(create=True) as recommender:
+        language = language or recommender.settings.language
+        tags = read_vocabulary(source, language=language, on_warning=printer.warn, **how)
+        printer.count_the_rest()
         recommender.save_vocabulary(tags, closed=closed)
         saved = recommender.vocabulary()
     counts = {

@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 from tagrec_es.errors import InputError
 from tagrec_es.normalization import normalize
 from tagrec_es.post import ImportedPost, Post, tag_key
-from tagrec_es.readers.encodings import undecodable
+from tagrec_es.readers.encodings import undecoded
 from tagrec_es.readers.records import Entry, Options, Skipped
 from tagrec_es.schema.arrival import with_arrival
 from tagrec_es.schema.links import is_link
@@ -19,7 +19,6 @@ from tagrec_es.schema.links import is_link
 _NOT_WEB = Skipped("links that are not http or https")
 _BARE_HOST = re.compile(r"(?:[\w-]++\.)++[a-z]{2,}+(?::\d+)?(?:[/?#]\S*)?", re.IGNORECASE)
 _SCHEME = re.compile(r"[a-z][a-z\d+.-]*+:", re.IGNORECASE)
-_UNDECODED = re.compile("[\udc80-\udcff]")
 # Bookmark managers write these among the tags to record a state, or that there are no tags.
 _MARKERS = {"linkding:bookmarks.archived", "linkding:archived", "system:unfiled", "no_tag"}
 
@@ -65,8 +64,8 @@ def to_post(entry: Entry, time: datetime | None, options: Options, encoding: str
 
 def check_decoded(texts: Sequence[str], encoding: str) -> None:
     """Raise InputError if any of some texts had bytes that do not fit the file's encoding."""
-    if any(map(_UNDECODED.search, texts)):
-        raise InputError(undecodable(encoding)) from None
+    if fault := undecoded(texts, encoding):
+        raise InputError(fault) from None
 
 
 def privacy_only(entry: Entry, options: Options) -> Post | None:

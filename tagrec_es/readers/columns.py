@@ -20,11 +20,12 @@ _NAMES = {
     "item": "item url href link uri resolvedurl givenurl bookmarkurl linkurl address website "
     "itemid movieid resourceid resource contentid articleid documentid docid doi",
     "url": "",  # A column called `url` holds the item, unless there is one called `item`.
-    "tags": "tags keywords labels taglist tagnames manualtags documenttags authorkeywords",
+    "tags": "tags keywords labels taglist tagnames manualtags documenttags authorkeywords posttags hashtags",
     "tag": "tag tagname keyword label",
-    "title": "title resolvedtitle giventitle pagetitle name headline",
-    "text": "text description extended excerpt abstract abstractnote summary body desc selection "
-    "note notes comment comments",
+    "title": "title resolvedtitle giventitle pagetitle articletitle documenttitle posttitle itemtitle "
+    "name headline",
+    "text": "text description extended excerpt abstract abstractnote summary body content "
+    "postcontent fulltext desc selection note notes comment comments",
     "time": "time timeadded dateadded addedat addedon adddate added savedat savedon saveddate datesaved "
     "saved createdat created creationdate datecreated createddate createdon createdtime timecreated "
     "postedat timestamp datetime date",
@@ -53,6 +54,8 @@ class Columns:
         self._link = item in LINKS
         # A table with DOIs is a bibliography, as Zotero's CSV is.
         cited = {name.removeprefix("publication"): position for position, name in enumerate(plain)}
+        if producer.cited:  # Web of Science has codes for names.
+            cited |= {name: cited[code] for code, name in (("di", "doi"), ("py", "year")) if code in cited}
         self.cited = producer.cited or ("doi" in cited and (self._link or item == "doi"))
         self._work = {name: cited[name] for name in ("doi", "year", "issued") if self.cited and name in cited}
         used = {*self._work.values(), *(position for found in self.positions.values() for position in found)}

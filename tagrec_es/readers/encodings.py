@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import io
 import re
+from collections.abc import Iterable
 
 from tagrec_es.errors import InputError
 
@@ -27,6 +28,7 @@ _GUESSABLE = (
     *("cp874", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
     *("iso8859-2", "iso8859-7", "koi8-r", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
 )
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _EXCERPT_BYTES = 200_000
 _FAR_FROM_NON_ASCII = re.compile(rb"(?<=[\0-\x7f]{32})[\0-\x7f]+(?=[\0-\x7f]{32})")
 
@@ -103,6 +105,11 @@ def can_encode(text: str, encoding: str) -> bool:
 
 def encoding_name(encoding: str) -> str:
     return encoding.replace("_", "-").upper()
+
+
+def undecoded(texts: Iterable[str], encoding: str) -> str:
+    """Return the reason to reject some texts that had bytes which do not fit an encoding, if they had."""
+    return undecodable(encoding) if any(map(_UNDECODED.search, texts)) else ""
 
 
 def undecodable(encoding: str) -> str:

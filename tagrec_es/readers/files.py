@@ -224,6 +224,13 @@ class File:
             reason = f"it is cut short or damaged, and was read only that far ({self.damage})"
             yield Rejected(self.name, None, reason)
 
+    def check_whole(self, on_warning: Callable[[Notice], object] = lambda _: None) -> None:
+        """Raise FileError if decoding has left anything out, and pass on its guesses."""
+        for notice in self.notices():
+            if isinstance(notice, Rejected):
+                raise FileError(notice.file, notice.line, notice.reason)
+            on_warning(notice)
+
     @contextmanager
     def _bytes(self) -> Iterator[io.BufferedReader]:
         with self._open() as raw:

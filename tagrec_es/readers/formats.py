@@ -21,15 +21,15 @@ from tagrec_es.readers import (
     link_list,
     markdown,
     movielens,
-    ris,
     stack_exchange,
     table,
+    tagged_records,
     wordpress,
 )
 from tagrec_es.readers.files import File
 from tagrec_es.readers.markdown_folder import Folder, has_front_matter, is_note
 from tagrec_es.readers.producers import ARCHIVES
-from tagrec_es.readers.records import FileError, Options, Record, Rejected, Skipped
+from tagrec_es.readers.records import FileError, Options, Record, Rejected, Skipped, word_set
 
 
 class Format(Protocol):
@@ -64,7 +64,7 @@ FORMATS: tuple[Format, ...] = (
     citeulike,
     bibsonomy,
     hetrec,
-    ris,
+    tagged_records,
     bibtex,
     link_list,
     table,
@@ -72,7 +72,7 @@ FORMATS: tuple[Format, ...] = (
 DUMPS: tuple[Dump, ...] = (hetrec, movielens, stack_exchange, bibsonomy)
 
 _REACTION_FORMATS: tuple[Format, ...] = (json_lines, json_document, movielens, table)
-_DATA_SUFFIXES = {".bib", ".csv", ".htm", ".html", ".json", ".jsonl", ".ndjson", ".ris", ".tsv", ".xml"}
+_DATA_SUFFIXES = word_set(".bib .ciw .csv .enw .htm .html .json .jsonl .nbib .ndjson .ris .tsv .xml")
 _SAVED_PAGE = Skipped("saved pages and other files that hold no posts")
 
 

@@ -131,13 +131,21 @@ class Objects:
         paths = {path.rpartition(".")[0]: path for path in self._item_paths(value) if "." in path}
         # An object around a single list of records, as many APIs give, leaves nothing to guess.
         if len(lists) == 1 and "user" not in fields and len({path.split(".")[0] for path in paths}) == 1:
-            return None, list(self._follow(_Found(value), lists, None))
+            listed = self._columns(tuple(value[lists[0]][0]), None).positions.keys()
+            # An object whose members lack its title, text or tags may itself be a post, with links in it.
+            if (
+                lists[0] in _RECORD_LISTS
+                or "tags" in listed
+                or not (fields & {"title", "text", "tags"}) - listed
+            ):
+                return None, list(self._follow(_Found(value), lists, None))
         if paths and not self._columns(tuple(value), None).cited:
             choices = " or ".join(f"--records {path[:60]}" for path in list(paths)[:3])
             link = next(iter(paths.values()))[:60]
             raise InputError(
-                f"its links are nested; say where the records are, as in {choices}, or, if this object is "
-                f"itself a record, where its link is, as in --records . --column item={link}"
+                f"it names no item, and its links are nested; say where the records are, as in {choices}, "
+                f"or, if this object is itself a record, where its item is, as in "
+                f"--records . --column item={link}"
             )
         return None, [_Found(value)]
 

@@ -16,7 +16,7 @@ from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.normalization import normalize
 from tagrec_es.readers import front_matter
-from tagrec_es.readers.encodings import undecodable
+from tagrec_es.readers.cleaning import check_decoded
 from tagrec_es.readers.files import File
 from tagrec_es.readers.front_matter import Node
 from tagrec_es.readers.front_matter_tags import FrontMatterTags
@@ -61,8 +61,7 @@ def _entry(path: PurePath, file: File, options: Options, folder: Folder) -> Entr
     note = file.text()
     if file.damage:
         raise InputError("it could not be read to its end")
-    if re.search("[\udc80-\udcff]", note):
-        raise InputError(undecodable(file.encoding))
+    check_decoded([note], file.encoding)
     front = front_matter.parse(note)
     root, tags = front.root, FrontMatterTags(front, folder, file.encoding, options.tag_separator)
     html = _html(note[front.body_start :][: checks.MAX_TEXT], folder)

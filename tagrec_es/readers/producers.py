@@ -82,6 +82,10 @@ def _finish_json_feed(entry: Entry, values: Values) -> None:
     entry.text = str(values.get("contenttext") or entry.text)
 
 
+def _finish_scopus(entry: Entry, values: Values) -> None:
+    entry.text = entry.text.removeprefix("[No abstract available]")
+
+
 def _skip_readwise(values: Values) -> str:
     tags = values.get("documenttags") or values.get("tags")
     if str(values["location"]).strip().lower() == "feed" and (not tags or tags == "[]"):
@@ -109,6 +113,14 @@ _CSL = Producer(
     harmless="type status genre source author editor",
     cited=True,
     finish=_finish_csl,
+)
+_CITED = Producer(
+    columns={"tags": "Author_Keywords Index_Keywords Keywords_Plus Keywords Tags"},
+    harmless="Publication_Stage Open_Access Open_Access_Designations Early_Access_Date Highly_Cited_Status "
+    "Hot_Paper_Status",
+    separator=";",
+    personal=False,
+    cited=True,
 )
 PRODUCERS = (
     # A browser's whole export has these two beside the bookmarks.
@@ -172,11 +184,20 @@ PRODUCERS = (
     Producer(
         "Zotero",
         "manual_tags",
+        columns={"tags": "Manual_Tags Automatic_Tags"},
         html="notes",
         harmless="Rights Type",
         separator=";",
         personal=False,
         cited=True,
+    ),
+    replace(_CITED, name="Scopus", signs="EID Title Source_title", finish=_finish_scopus),
+    replace(_CITED, name="Web of Science", signs="Article_Title Source_Title DOI"),
+    replace(
+        _CITED,
+        name="Web of Science",
+        signs="PT AU TI UT",
+        columns={"item": "DI", "title": "TI", "text": "AB", "tags": "DE ID"},
     ),
     Producer("Raindrop", "excerpt cover", separator=",", personal=False),
     Producer(

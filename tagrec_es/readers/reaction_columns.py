@@ -10,6 +10,7 @@ from tagrec_es.checks import shown
 from tagrec_es.errors import InputError
 from tagrec_es.reaction import KINDS, Kind
 from tagrec_es.readers.columns import KNOWN, LINKS, Columns, as_text
+from tagrec_es.readers.header import find_columns
 from tagrec_es.readers.producers import Producer
 from tagrec_es.readers.records import Entry, FileError, Options, Skipped, plain_name
 
@@ -53,21 +54,18 @@ class _ReactionColumns(Columns):
 
     def __init__(self, file: str, names: Sequence[str], options: Options) -> None:
         plain = [plain_name(name) for name in names]
-        chosen = {field: plain_name(name) for field, name in options.columns.items()}
-        found = {}
-        for field, known in _KNOWN.items():
-            usual = [name for name in known if name not in chosen.values()]
-            wanted = [chosen[field]] if field in chosen else usual
-            found[field] = [plain.index(name) for name in wanted if name and name in plain]
-        self.positions = {field: positions[:1] for field, positions in found.items() if positions}
-        self.missing = [options.columns[field] for field in found if chosen.get(field) and not found[field]]
-        fields = [positions[0] if positions else -1 for positions in found.values()]
+        found = find_columns(names, _KNOWN, options.columns)
+        self.positions = {field: positions[:1] for field, positions in found.items()}
+        self.missing = [
+            name for field in _KNOWN if (name := options.columns.get(field)) and field not in found
+        ]
+        fields = [found.get(field, [-1])[0] for field in _KNOWN]
         self.others = [position for position in range(len(names)) if position not in fields]
-        item = plain[found["item"][0]] if found["item"] else None
+        item = plain[found["item"][0]] if "item" in found else None
         self.own_names, self._link = item == "item", item in LINKS
         self.producer, self.cited, self.separator = Producer(personal=False), False, ""
         self._file, self._given, self._fields = file, names, itemgetter(*fields)
-        self._items = [] if self.own_names else [names[position] for position in found["item"]]
+        self._items = [] if self.own_names else [names[position] for position in found.get("item", ())]
         self._are_posts = "privatetags" in plain  # Every post that `export` writes has this field.
 
     def entry(self, line: int, row: Sequence[Any], folders: Sequence[str] = ()) -> Entry | Skipped:

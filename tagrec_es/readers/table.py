@@ -4,22 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 
 from tagrec_es.checks import shown
 from tagrec_es.readers.columns import Columns
 from tagrec_es.readers.files import File
+from tagrec_es.readers.header import Header, body, find_header, wrong_width
 from tagrec_es.readers.privacy import MarkReader
 from tagrec_es.readers.reaction_columns import columns_of
 from tagrec_es.readers.records import Entry, FileError, Options, Record, Rejected, plain_name
-from tagrec_es.readers.rows import Row, quoted_rows
 from tagrec_es.readers.tag_lists import ambiguous_tags, evident_separator
 
 NAME = "table"
 
-DELIMITERS = (",", "\t", ";", "|")
-HEADER_WITHIN_ROWS = 30
 _TAG_SAMPLE_ROWS = 5_000
 _NEEDED = ("user", "item", "kind", "rating")
 _OWN_COLUMNS = {"user", "item", "url", "privatetags"}
@@ -30,39 +27,31 @@ _IN_QUOTES = re.compile(r'\s*"([^"]*)"\s*')
 _WHOLE_MARKS = {"true", "false", "yes", "no", "0", "1", "private", "public", "unread", "archive", "published"}
 
 
-@dataclass(frozen=True, slots=True)
-class _Header:
-    line: int
-    delimiter: str
-    cells: list[str]
-    columns: Columns
-
-
 def recognises(head: str) -> bool:
     return True
 
 
 def read(file: File, options: Options) -> Iterator[Record]:
-    header = _find_header(file, options)
-    columns, width = header.columns, len(header.cells)
+    header, columns = _find_columns(file, options)
+    width = len(header.cells)
     file.producer, file.delimiter = columns.producer.name, header.delimiter
     own = set(map(plain_name, header.cells)) >= _OWN_COLUMNS
-    quoted_twice = not own and "tags" in columns.positions and _settle_tag_lists(file, header)
+    quoted_twice = not own and "tags" in columns.positions and _settle_tag_lists(file, header, columns)
     ids = [position for position, name in enumerate(header.cells) if plain_name(name).endswith("id")]
     may_mark = MarkReader(options).may_mark
     marks = [position for position in columns.others if may_mark(header.cells[position])]
     marks += columns.positions.get("private_tags", [])
     # Some programs leave off a row's empty last cells. That is never taken to mean "public".
     needed = max(*marks, *(max(columns.positions.get(field, [0])) for field in _NEEDED)) + 1
-    for line, cells, fault, open_ended in _body(file, header):
+    for line, cells, fault, open_ended in body(file, header):
         file.open_ended = open_ended and width - 1 not in marks  # A mark shows whether it is whole.
         if open_ended and len(cells) < width:
             fault = file.cut_short(line, "the last row ends early").reason
         elif open_ended and width - 1 in marks and cells[-1].strip().lower() not in _WHOLE_MARKS:
             sign = f"the last row has no line end after its {shown(header.cells[-1])} cell"
             fault = f"{file.cut_short(line, sign).reason}; if it is whole, add one"
-        elif not fault and (len(cells) < needed or any(map(str.strip, cells[width:]))):
-            fault = f"it has {len(cells):,} cells where the header has {width:,}"
+        elif not fault and len(cells) < needed:
+            fault = wrong_width(cells, header)
         cells = cells[:width] + [""] * (width - len(cells))
         if quoted_twice:
             position = columns.positions["tags"][0]
@@ -88,69 +77,33 @@ def tidied(cells: list[str], ids: list[int]) -> list[str]:
     return cells
 
 
-def _body(file: File, header: _Header) -> Iterator[Row]:
-    """Yield the rows under the header, except its repeats in files that were joined end to end."""
-    for row in quoted_rows(file, header.delimiter, file.lines(), len(header.cells)):
-        if row.line > header.line and not _is_header(row.cells, header):
-            yield row
+def _find_columns(file: File, options: Options) -> tuple[Header, Columns]:
+    """Return the early row that names an item column and the most other fields, and its columns."""
 
+    def score(cells: list[str]) -> tuple[bool, int, int]:
+        columns = columns_of(file.name, cells, options)
+        is_usable = "item" in columns.positions and not columns.missing
+        return is_usable, len(columns.positions), 0 if is_usable else len(cells)
 
-def _is_header(cells: list[str], header: _Header) -> bool:
-    # The first cell may start with a byte-order mark.
-    same_rest = bool(header.line) and cells[1:] == header.cells[1:]
-    return same_rest and plain_name(cells[0]) == plain_name(header.cells[0])
-
-
-def _find_header(file: File, options: Options) -> _Header:
-    """Return the early row, under any delimiter, that names an item column and the most other fields."""
-    lines = re.findall(r".*\n|.+", file.head)
-    candidates = [
-        _Header(row.line, delimiter, row.cells, columns_of(file.name, row.cells, options))
-        for delimiter in DELIMITERS
-        for row in islice(quoted_rows(file, delimiter, lines), HEADER_WITHIN_ROWS)
-        if not row.fault
-    ]
-    is_numbered = bool(options.columns) and all(map(str.isdecimal, options.columns.values()))
-    # A row of reactions may hold any small numbers, and would then pass for a header that has those names.
-    if not (is_numbered and options.noun == "reaction") and (usable := list(filter(_is_usable, candidates))):
-        return max(
-            usable, key=lambda header: (len(header.columns.positions), -header.line, len(header.cells))
-        )
-    if candidates and is_numbered:
-        # Columns that are named by number belong to a table with no header.
-        first = max(candidates, key=lambda header: (-header.line, len(header.cells)))
-        names = [str(position) for position in range(1, len(first.cells) + 1)]
-        candidates = [_Header(0, first.delimiter, names, columns_of(file.name, names, options))]
-        if _is_usable(candidates[0]):
-            return candidates[0]
-    likeliest = max(
-        candidates,
-        key=lambda header: (len(header.columns.positions), len(header.cells), -header.line),
-        default=None,
-    )
-    if (
-        likeliest is None
-        or file.head.lstrip().startswith("<")
-        or (len(likeliest.cells) < 2 and not options.columns)
-    ):
+    header = find_header(file, options.columns, score)
+    columns = columns_of(file.name, header.cells, options)
+    if score(header.cells)[0]:
+        return header, columns
+    if file.head.lstrip().startswith("<") or (len(header.cells) < 2 and not options.columns):
         reason = "it is not bookmark HTML, JSON, a bibliography, a list of links, a known dump"
         reason = reason if options.noun == "post" else "it is not JSON"
         raise FileError(file.name, None, f"{reason} or a table with a header")
-    found = ", ".join(map(shown, likeliest.cells[:20]))
-    if missing := likeliest.columns.missing:
-        raise FileError(file.name, likeliest.line, f"there is no column {missing[0]!r} among {found}")
+    found = ", ".join(map(shown, header.cells[:20]))
+    if columns.missing:
+        raise FileError(file.name, header.line, f"there is no column {columns.missing[0]!r} among {found}")
     reason = f"none of the columns {found} is known to hold the link or item; name it with --column item=NAME"
-    raise FileError(file.name, likeliest.line, reason)
+    raise FileError(file.name, header.line, reason)
 
 
-def _is_usable(header: _Header) -> bool:
-    return "item" in header.columns.positions and not header.columns.missing
-
-
-def _settle_tag_lists(file: File, header: _Header) -> bool:
+def _settle_tag_lists(file: File, header: Header, columns: Columns) -> bool:
     """Set the tag separator if it is unknown, and return whether every list has extra quotes."""
-    columns, position = header.columns, header.columns.positions["tags"][0]
-    filled = (row for row in _body(file, header) if not row.fault and any(row.cells[position : position + 1]))
+    position = columns.positions["tags"][0]
+    filled = (row for row in body(file, header) if not row.fault and any(row.cells[position : position + 1]))
     sample = {row.line: row.cells[position] for row in islice(filled, _TAG_SAMPLE_ROWS)}
     quoted_twice = bool(sample) and all(map(_IN_QUOTES.fullmatch, sample.values()))
     if columns.separator is None:

@@ -1,40 +1,54 @@
-"""Read a site's list of tags from a table, from a plain list of names, or from JSON."""
+"""Read a site's list of tags from a table, a plain list of names, JSON, SKOS or Stack Exchange's XML."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice, takewhile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 
 import msgspec
 
-from tagrec_es.checks import shown
+from tagrec_es.checks import MAX_TAG, shown
 from tagrec_es.errors import InputError
 from tagrec_es.normalization import normalize
-from tagrec_es.readers.encodings import check_encoding, undecodable
+from tagrec_es.readers import skos
+from tagrec_es.readers.encodings import check_encoding, undecodable, undecoded
 from tagrec_es.readers.files import File
-from tagrec_es.readers.records import FileError, Notice, Rejected, plain_name
-from tagrec_es.readers.rows import quoted_rows
+from tagrec_es.readers.header import DELIMITERS, Header, body, early_rows, find_columns, find_header
+from tagrec_es.readers.markup import xml_rows
+from tagrec_es.readers.privacy_words import yes_or_no
+from tagrec_es.readers.records import FileError, Notice, plain_name
 from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.readers.tag_lists import evident_separator, split_tags
-from tagrec_es.readers.vocabulary_header import COLUMNS, DELIMITERS, Header, find_header
-from tagrec_es.vocabulary import MAX_LISTED, SavedTags, Tag
+from tagrec_es.readers.thesaurus import Concept, Draft, Text, fitted, in_language
+from tagrec_es.vocabulary import MAX_LISTED, SavedTags
 
-_YES = {"true", "t", "yes", "y", "1", "1.0", "x", "blocked", "wahr", "vrai", "verdadero"}
-_NO = {"", "false", "f", "no", "n", "0", "0.0", "-", "falsch", "faux", "falso"}
+# These are the plain names that each column goes by, likeliest first.
+_NAMES = {
+    "tag": "tag tagname name tags label term keyword preflabel targettagname",
+    "description": "description excerpt definition desc summary scopenote",
+    "aliases": "aliases alias synonyms synonym altlabel sourcetagname",
+    "blocked": "blocked block banned denied deny",
+    "closed_list": "closedlist",
+}
+_COLUMNS = {field: names.split() for field, names in _NAMES.items()}
 
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*["{\]])')
+_STACK_EXCHANGE = re.compile(r"\s*<.*?<row\s[^<]*?\bTagName\s*=", re.DOTALL)
+_ANNIF_TSV = re.compile(r'\s*"?<\w+:[^<>\s]+>"?[\t,;]')
+_ANNIF_LABEL = re.compile(r"label[ _]([a-z]{2,3}(?:-\w+)*)")
 _FORMULA = re.compile(r"['=+\-@＝＋－＠]")
 _IN_QUOTES = re.compile(r'"((?:[^"]|"")*+)"')
-_FENCE = re.compile(r"```\w*")  # A list that was pasted from Markdown has this above and below it.
-_RULE = re.compile(r"(?=.*---)[-: ]*\|[-:| ]*")  # A table in Markdown has this under its header.
-_PREAMBLE = re.compile(rf"{_FENCE.pattern}|sep=")  # Excel's first line may name the delimiter.
+# Markdown has a fence around a pasted list and a rule under a header, and Excel may name the delimiter.
+_DECORATION = re.compile(r"```\w*|(?=.*---)[-: ]*\|[-:| ]*|sep=.?")
+# In a name, a space follows such a sign, except in a number or a chemical such as 1,4-dioxane.
+_BETWEEN_CELLS = re.compile(r"\t|[;|](?! )|(?<![\d'′]),(?! )|,(?![ \d])")
 _SYNTAX = re.compile(
     r"""
     </ | <[?!] | <\w+://                # an end tag, a declaration or an address in angle brackets
     | =\s*["'] | \s=\s                  # an attribute or an assignment
     | [{\[][^][{}]*$ | ^[][{}]+$        # a bracket that stays open, or nothing but brackets
-    | ;$ | [\s">]\.$ | ^[^:]+:$         # the end of a statement, or a key without its value
+    | [\s">][.;]$ | ^[^:]+:$            # the end of a statement, or a key without its value
     | (?:^|\s\s)[-*]\s                  # a bullet
     """,
     re.VERBOSE,
@@ -42,60 +56,55 @@ _SYNTAX = re.compile(
 """What marks a line as part of a structured document. Names such as `<canvas>` and `[solved]` have none."""
 _KEYS_AND_VALUES = ".yaml", ".yml", ".obo"
 """Only its name tells such a file from a list of tags like `area: docs`."""
-_UNDECODED = re.compile("[\udc80-\udcff]")
-
-
-class _JsonTag(msgspec.Struct, forbid_unknown_fields=True):
-    name: str
-    description: str = ""
-    aliases: tuple[str, ...] = ()
-    blocked: bool = False
+_ASK_FOR_COLUMN = "name the column of the tags with --column tag=NAME, or by its number if there is no header"
 
 
 class _JsonList(msgspec.Struct, forbid_unknown_fields=True):
-    tags: list[_JsonTag | str]
+    tags: list[Draft | str]
     closed: bool | None = None
 
 
 def read_vocabulary(
-    source: Source, *, encoding: str | None = None, on_warning: Callable[[Notice], object] = lambda _: None
+    source: Source,
+    *,
+    columns: Mapping[str, str] | None = None,
+    language: str = "english",
+    encoding: str | None = None,
+    on_warning: Callable[[Notice], object] = lambda _: None,
 ) -> SavedTags:
     """Read a list of tags for `Recommender.save_vocabulary`.
 
     Args:
-        source: A path or a binary stream. It holds one name on each line, or a table with the column `tag`
-            and any of `description`, `aliases` and `blocked`, or what `tagrec-es vocabulary` prints.
+        source: A path or a binary stream. It holds one name on each line, a table, a SKOS thesaurus, Stack
+            Exchange's Tags.xml, or what `tagrec-es vocabulary` prints.
+        columns: The column that holds `tag`, `description`, `aliases` or `blocked`, as in `{"tag": "Word"}`.
+            The columns of a table without a header go by their numbers, from "1".
+        language: The language whose labels name the tags, as a store's setting or as a code such as "ja".
         encoding: The encoding of text that is not UTF-8.
-        on_warning: A function that is told of each guess, and of the columns that are not used.
+        on_warning: A function that is told of each guess, and of whatever is joined, cut or left out.
 
     Returns:
         The tags in the file's order. Its attribute `closed` is what the file says, or None if it does not.
 
     Raises:
-        InputError: Some part of the file cannot be read. A list is read whole or not at all.
+        InputError: Some part of the file cannot be read for certain. A list is read whole or not at all.
     """
     check_encoding(encoding)
+    if unknown := [field for field in columns or () if field not in _COLUMNS]:
+        raise InputError(f"a list has no field {unknown[0]!r}; columns can give {', '.join(_COLUMNS)}")
     with open_files(source, encoding) as files:
         if len(files) != 1:
             raise FileError(name_of(source), None, f"it holds {len(files):,} files; name the list of tags")
         [file] = files
-        if _JSON_START.match(file.head):
-            tags = _from_json(file)
-        elif file.name.lower().endswith(_KEYS_AND_VALUES):
-            raise FileError(
-                file.name, None, "it is not a list of tags; give a table or one name on each line"
-            )
-        elif header := find_header(file):
-            tags = _from_table(file, header, on_warning)
-        else:
-            tags = _from_names(file)
-        for notice in file.notices():
-            if isinstance(notice, Rejected):
-                raise FileError(notice.file, notice.line, notice.reason)
-            on_warning(notice)
-        if not tags:
-            raise FileError(file.name, None, "it lists no tags; to delete the saved list, use --clear")
-    return tags
+        reader = _ListReader(file, columns or {}, language, on_warning)
+        try:
+            tags = fitted(reader.drafts(), reader.warn)
+        except InputError as error:
+            raise error if isinstance(error, FileError) else FileError(file.name, None, str(error)) from None
+        file.check_whole(on_warning)
+    if not tags:
+        raise FileError(file.name, None, "it lists no tags; to delete the saved list, use --clear")
+    return SavedTags(tags, closed=reader.closed)
 
 
 def needs_guard(cell: str) -> bool:
@@ -114,134 +123,169 @@ def _text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and needs_guard(cell[1:]) else _tidied(cell)
 
 
-def _from_json(file: File) -> SavedTags:
-    try:
-        read = msgspec.json.decode(file.text(), type=_JsonList | list[_JsonTag | str])
-    except UnicodeError:
-        raise FileError(file.name, None, undecodable(file.encoding)) from None
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise FileError(file.name, None, f"it is not a list of tags in JSON: {error}") from None
-    listed = read if isinstance(read, _JsonList) else _JsonList(read)
-    tags = (Tag(tag) if isinstance(tag, str) else Tag(*msgspec.structs.astuple(tag)) for tag in listed.tags)
-    return SavedTags(tags, closed=listed.closed)
+class _ListReader:
+    """Reads one file. Afterwards, `closed` is what the file says about other tags."""
+
+    def __init__(
+        self, file: File, chosen: Mapping[str, str], language: str, on_warning: Callable[[Notice], object]
+    ) -> None:
+        self._file, self._chosen, self._language, self._on_warning = file, chosen, language, on_warning
+        self.closed: bool | None = None
+
+    def warn(self, reason: str, line: int | None = None) -> None:
+        self._on_warning(Notice(self._file.name, line, reason))
+
+    def drafts(self) -> Iterable[Draft]:
+        file = self._file
+        if _JSON_START.match(file.head):
+            return self._json()
+        if skos.recognises(file.head):
+            return in_language(skos.read(file), self._language, self.warn)
+        if _STACK_EXCHANGE.match(file.head):
+            rows = xml_rows(file, "row")
+            return (Draft(self._name(line, row.get("TagName", ""), fault)) for line, row, fault in rows)
+        if file.name.lower().endswith(_KEYS_AND_VALUES):
+            raise InputError("it is not a list of tags; give a table or one name on each line")
+        if not self._chosen and _ANNIF_TSV.match(file.head):
+            return self._annif(find_header(file, {"tag": "2"}, self._score), {1: ""})
+        header = find_header(file, self._chosen, self._score)
+        if header.line and not self._chosen and (languages := _label_columns(header.cells)):
+            return self._annif(header, languages)
+        found = self._columns(header.cells)
+        if missing := [name for field, name in self._chosen.items() if name and field not in found]:
+            names = ", ".join(map(shown, header.cells[:20]))
+            raise InputError(f"there is no column {shown(missing[0])} among {names}")
+        if self._chosen and "tag" not in found:
+            raise InputError(_ASK_FOR_COLUMN)
+        return self._table(header) if self._chosen or self._is_sure(header) else self._list()
+
+    def _json(self) -> Iterable[Draft]:
+        try:
+            read = msgspec.json.decode(self._file.text(), type=_JsonList | list[Draft | str])
+        except UnicodeError:
+            raise InputError(undecodable(self._file.encoding)) from None
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise InputError(f"it is not a list of tags in JSON: {error}") from None
+        listed = read if isinstance(read, _JsonList) else _JsonList(read)
+        self.closed = listed.closed
+        return (Draft(tag) if isinstance(tag, str) else tag for tag in listed.tags)
+
+    def _columns(self, cells: list[str]) -> dict[str, int]:
+        return {field: found[0] for field, found in find_columns(cells, _COLUMNS, self._chosen).items()}
+
+    def _score(self, cells: list[str]) -> tuple[bool, int]:
+        found = self._columns(cells)
+        fields = len(found.keys() & self._chosen.keys()) if self._chosen else min(len(found), 2)
+        return (True, 2) if _label_columns(cells) and not self._chosen else ("tag" in found, fields)
+
+    def _is_sure(self, header: Header) -> bool:
+        """Return whether a row can be nothing but the header, although a tag may be called like a column."""
+        rows, fields = early_rows(self._file), self._columns(header.cells)
+        if "tag" not in fields or len(header.cells) < 2:
+            return False
+        split = {row.line for row in rows if sum(map(bool, row.cells)) > 1}
+        rivals = {row.line for row in rows if row.line in split and "tag" in self._columns(row.cells)}
+        # The more a header names, the more may stand above it. A row that could be a header counts twice.
+        if sum(line < header.line for line in (*split, *rivals)) >= len(fields):
+            return False
+        # With one known name, it must begin the file or follow a gap, and the next row must be no rival.
+        lines = {row.line for row in rows if row.delimiter == header.delimiter}
+        below = min((line for line in split if line > header.line), default=0)
+        begins = header.line == min(lines) or (header.line - 1 not in lines and below == header.line + 1)
+        return len(fields) > 1 or (begins and below not in rivals)
+
+    def _rows(self, header: Header, used: Iterable[int]) -> Iterator[tuple[int, list[str]]]:
+        """Yield the line and the cells of each row, and warn of what the table has besides."""
+        width, used = len(header.cells), set(used)
+        for row in early_rows(self._file):
+            if row.line < header.line and row.delimiter == header.delimiter:
+                self.warn(f"this line is skipped, since line {header.line} is the header", row.line)
+        unused = [shown(name) for at, name in enumerate(header.cells) if name.strip() and at not in used]
+        if unused and header.line:
+            self.warn(f"these columns are not used: {', '.join(unused[:20])}", header.line)
+        rows = body(self._file, header, ragged=not header.line and len(used) == 1)
+        for count, (line, cells, fault, open_ended) in enumerate(rows):
+            if count > 10 * MAX_LISTED:
+                raise InputError(f"it has more than the limit of {10 * MAX_LISTED:,} rows")
+            if fault := fault or undecoded(cells, self._file.encoding):
+                raise FileError(self._file.name, line, fault)
+            if open_ended and len(cells) < width:
+                self.warn("the last row ends early, so the file may be cut short", line)
+            if not _DECORATION.fullmatch(header.delimiter.join(cells)):
+                yield line, [*map(_text, cells), *[""] * (width - len(cells))]
+
+    def _table(self, header: Header) -> Iterable[Draft]:
+        """Return the tags of a table. Rows that differ only in their aliases, as pairs do, are one tag."""
+        at = self._columns(header.cells)
+        rows = {
+            line: dict.fromkeys(_COLUMNS, "") | {field: cells[position] for field, position in at.items()}
+            for line, cells in self._rows(header, at.values())
+        }
+        separator = evident_separator([row["aliases"] for row in rows.values()]) or ","
+        tags: dict[tuple[str, str, bool], list[str]] = {}
+        for line, row in rows.items():
+            tag = self._name(line, row["tag"]), row["description"], self._flag(line, "blocked", row)
+            tags.setdefault(tag, []).extend(split_tags(row["aliases"], separator))
+            if row["closed_list"]:
+                self.closed = self._flag(line, "closed_list", row) or bool(self.closed)
+        return (Draft(name, about, aliases, blocked) for (name, about, blocked), aliases in tags.items())
+
+    def _annif(self, header: Header, languages: Mapping[int, str]) -> Iterable[Draft]:
+        """Return the tags of Annif's TSV or CSV, given the language of each column of labels."""
+        concepts = []
+        ids = [at for at, name in enumerate(header.cells) if plain_name(name) in ("uri", "notation")]
+        for _, cells in self._rows(header, [*languages, *ids]):
+            names = [Text(language, "".join(cells[at : at + 1])) for at, language in languages.items()]
+            names = [name for name in names if name.text]
+            concepts.append(Concept(cells[0], names, [Text("", name.text) for name in names]))
+        return in_language(concepts, self._language, self.warn)
+
+    def _list(self) -> Iterable[Draft]:
+        """Return the names of a plain list, whose first line may be a header."""
+        filled = ((line, text.strip()) for line, text in enumerate(self._file.lines(), 1) if text.strip())
+        lines = dict(islice((pair for pair in filled if not _DECORATION.fullmatch(pair[1])), MAX_LISTED + 2))
+        names = {
+            line: _text(quoted[1].replace('""', '"') if (quoted := _IN_QUOTES.fullmatch(text)) else text)
+            for line, text in lines.items()
+        }
+        line, first = next(iter(names.items()), (0, ""))
+        has_header = "tag" in self._columns([first])
+        if first.lower() != "tag":
+            self._refuse_other_than_names({n: t for n, t in lines.items() if not _IN_QUOTES.fullmatch(t)})
+        if has_header:
+            del names[line]
+            if not plain_name(first).startswith("tag"):
+                reason = f"{shown(first)} is taken for a header; if it is a tag, put the line 'tag' above it"
+                self.warn(reason, line)
+        return (Draft(self._name(line, name)) for line, name in names.items() if name)
+
+    def _refuse_other_than_names(self, lines: dict[int, str]) -> None:
+        """Raise FileError if the lines look like a document, or like the rows of a table."""
+        escape = "If each line is a name, begin with the line 'tag'"
+        code = [line for line, text in lines.items() if _SYNTAX.search(text)]
+        if code and (code[0] == min(lines) or code[-1] == max(lines) or 3 * len(code) > len(lines)):
+            reason = f"{shown(lines[code[0]])} looks like markup or code, and not like a list of tags"
+            raise FileError(self._file.name, code[0], f"{reason}; give a table or a plain list. {escape}")
+        marked = [line for line, text in lines.items() if any(mark in text for mark in DELIMITERS)]
+        for line in marked:
+            if 2 * len(marked) > len(lines) or _BETWEEN_CELLS.search(lines[line]):
+                reason = f"{shown(lines[line])} could be one name or a row of a table"
+                raise FileError(self._file.name, line, f"{reason}; {_ASK_FOR_COLUMN}. {escape}")
+
+    def _name(self, line: int, name: str, fault: str = "") -> str:
+        fault = fault or undecoded([name], self._file.encoding)
+        if fault or not 0 < len(name) <= MAX_TAG:
+            size = f"over the limit of {MAX_TAG:,} characters" if name else "empty"
+            raise FileError(self._file.name, line, fault or f"a tag's name is {size}")
+        return name
+
+    def _flag(self, line: int, column: str, row: Mapping[str, str]) -> bool:
+        if (word := yes_or_no(row[column].lower())) not in ("yes", "blocked", "no", "-", ""):
+            raise FileError(self._file.name, line, f"{column} is {shown(row[column])}; write true or false")
+        return word in ("yes", "blocked")
 
 
-def _from_table(file: File, header: Header, on_warning: Callable[[Notice], object]) -> SavedTags:
-    names, first_line = header.row.cells, header.row.line
-    if len(names) == 1:
-        if not plain_name(names[0]).startswith("tag"):
-            reason = f"{shown(names[0])} is taken for a header; if it is a tag, put the line 'tag' above it"
-            on_warning(Notice(file.name, first_line, reason))
-        below = [(line, name) for line, name in _names(file) if line > first_line]
-        if names[0].strip().lower() != "tag":  # The first line of XML or YAML may be "<tags>" or "tags:".
-            _refuse_syntax(file, below)
-        return _named_tags(file, below)
-    above = takewhile(lambda row: row.line < first_line, quoted_rows(file, header.delimiter, file.lines()))
-    for row in above:
-        if not _PREAMBLE.fullmatch(row.cells[0]):
-            reason = f"this line is skipped, since line {first_line} is the header"
-            on_warning(Notice(file.name, row.line, reason))
-    used = header.positions.values()
-    if unused := [
-        shown(name) for position, name in enumerate(names) if name.strip() and position not in used
-    ]:
-        on_warning(Notice(file.name, first_line, f"these columns are not used: {', '.join(unused[:20])}"))
-    rows = dict(islice(_cells(file, header, on_warning), MAX_LISTED + 1))
-    _check_count(file, len(rows))
-    separator = evident_separator([cells["aliases"] for cells in rows.values()]) or ","
-    tags = SavedTags()
-    for line, cells in rows.items():
-        aliases, blocked = split_tags(cells["aliases"], separator), _flag(file, line, "blocked", cells)
-        tags.append(_tag(file, line, cells["tag"], cells["description"], aliases, blocked))
-        if cells["closed_list"]:
-            tags.closed = _flag(file, line, "closed_list", cells) or bool(tags.closed)
-    return tags
-
-
-def _cells(
-    file: File, header: Header, on_warning: Callable[[Notice], object]
-) -> Iterator[tuple[int, dict[str, str]]]:
-    """Yield the line of each row under the header, and its text in each known column."""
-    width = len(header.row.cells)
-    names = list(map(plain_name, header.row.cells))
-    for line, cells, fault, open_ended in quoted_rows(file, header.delimiter, file.lines(), width):
-        is_markup = any(markup.fullmatch(header.delimiter.join(cells)) for markup in (_FENCE, _RULE))
-        if line <= header.row.line or is_markup or list(map(plain_name, cells)) == names:
-            continue
-        if open_ended and len(cells) < width:
-            on_warning(Notice(file.name, line, "the last row ends early, so the file may be cut short"))
-        if any(map(str.strip, cells[width:])):
-            fault = f"it has {len(cells):,} cells where the header has {width:,}; a cell may need quotes"
-        if fault:
-            raise FileError(file.name, line, fault)
-        known = {column: _text(cells[at]) for column, at in header.positions.items() if at < len(cells)}
-        yield line, dict.fromkeys(COLUMNS, "") | known
-
-
-def _flag(file: File, line: int, column: str, cells: dict[str, str]) -> bool:
-    if (value := cells[column].lower()) in _YES or value in _NO:
-        return value in _YES
-    raise FileError(file.name, line, f"{column} is {shown(cells[column])}; write true or false")
-
-
-def _from_names(file: File) -> SavedTags:
-    names = _names(file)
-    if not names:
-        return SavedTags()
-    _refuse_syntax(file, names)
-    line, first = names[0]
-    # A few names may hold a comma, but where most do, the file is a table.
-    if any(2 * sum(mark in name for _, name in names) > len(names) for mark in DELIMITERS):
-        reason = f"{shown(first)} is neither one name nor a header with a column called 'tag'"
-        raise FileError(file.name, line, f"{reason}; give one name on each line, or begin with such a header")
-    return _named_tags(file, names)
-
-
-def _refuse_syntax(file: File, names: list[tuple[int, str]]) -> None:
-    """Raise FileError if the first line, the last line or over a third of the lines are markup or code."""
-    found = [(line, name) for line, name in names if _SYNTAX.search(name)]
-    if found and (found[0] == names[0] or found[-1] == names[-1] or 3 * len(found) > len(names)):
-        line, text = found[0]
-        raise FileError(
-            file.name,
-            line,
-            f"{shown(text)} looks like markup or code, such as XML, Turtle or YAML, and not like a list of "
-            "tags; give a table or one name on each line. If it is a name, begin with the line 'tag'",
-        )
-
-
-def _named_tags(file: File, names: list[tuple[int, str]]) -> SavedTags:
-    _check_count(file, len(names))
-    return SavedTags(_tag(file, line, name) for line, name in names)
-
-
-def _names(file: File) -> list[tuple[int, str]]:
-    """Return each line that is not blank, with its number, and without the quotes that CSV may add."""
-    filled = ((line, text.strip()) for line, text in enumerate(file.lines(), 1) if text.strip())
-    unquoted = (
-        (line, _text(quoted[1].replace('""', '"') if (quoted := _IN_QUOTES.fullmatch(text)) else text))
-        for line, text in filled
-        if not _FENCE.fullmatch(text)
-    )
-    named = ((line, name) for line, name in unquoted if name)
-    return list(islice(named, MAX_LISTED + 2))  # That is over the limit, even if one line is a header.
-
-
-def _check_count(file: File, tags: int) -> None:
-    if tags > MAX_LISTED:
-        raise FileError(file.name, None, f"it has more than the limit of {MAX_LISTED:,} tags")
-
-
-def _tag(
-    file: File,
-    line: int,
-    name: str,
-    description: str = "",
-    aliases: Iterable[str] = (),
-    blocked: bool = False,
-) -> Tag:
-    try:
-        return Tag(name, description, aliases, blocked)
-    except InputError as error:
-        is_undecoded = any(map(_UNDECODED.search, (name, description, *aliases)))
-        raise FileError(file.name, line, undecodable(file.encoding) if is_undecoded else str(error)) from None
+def _label_columns(cells: list[str]) -> dict[int, str]:
+    """Return the language of each column such as `label_en`, if a row is the header of Annif's CSV."""
+    labels = {at: _ANNIF_LABEL.fullmatch(name.strip().lower()) for at, name in enumerate(cells)}
+    return {at: label[1] for at, label in labels.items() if label} if "uri" in map(plain_name, cells) else {}

@@ -4,10 +4,11 @@ import gzip
 import io
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from tagrec_es import InputError, Tag
+from tagrec_es.post import tag_key
 from tagrec_es.readers.vocabulary import read_vocabulary
 from tagrec_es.vocabulary import SavedTags
 from tagrec_es.writers.vocabulary import write_vocabulary
@@ -45,12 +46,27 @@ def test_a_plain_list_has_one_name_on_each_line(header):
     assert read(header + "\r\n\r\n".join(names).replace("a;b", '"a;b"')) == list(map(Tag, names))
 
 
+def test_a_tag_further_down_is_not_taken_for_the_header():
+    assert [tag.name for tag in read("billing\nreturns\nname, address\nlogin")][::3] == ["billing", "login"]
+
+
 @pytest.mark.parametrize(
-    "content",
-    ["billing\nreturns\nname, address\nlogin", "tag,notes\nbilling,a\nc,b\nterm,definition\nlogin,c"],
+    ("content", "column"),
+    [
+        ("My tags\n\ntag,owner\nfoo\nbar\n", "tag"),
+        ("Our tags\nExported today\nAll areas\ntag,count\nfoo,4\nbar,5\n", "tag"),
+        ("Tags,exported today\n,\nName,Count\nfoo,4\nbar,5\n", "Name"),
+        ("Name,Type\n\nfoo,Tag\nbar,Tag\n", "Name"),
+        ("Exported Dec 1, 2026\n\ntag,count\nfoo,4\nbar,5\n", "tag"),
+        ("Tags, exported today\n\ntag,count\nfoo,4\nbar,5\n", "tag"),
+        ("Name,Helpdesk\nExported,today\n,\nlabel,description\nfoo,x\nbar,y\n", "label"),
+        ("Name\tNotes\nfoo\tFor title, tag, status\nbar\tOne, two\n", "Name"),
+    ],
 )
-def test_a_tag_further_down_is_not_taken_for_the_header(content):
-    assert [tag.name for tag in read(content)][::3] == ["billing", "login"]
+def test_a_header_that_is_in_doubt_is_asked_for(content, column):
+    with pytest.raises(InputError, match="--column tag=NAME"):
+        read(content)
+    assert [tag.name for tag in read(content, columns={"tag": column})] == ["foo", "bar"]
 
 
 @pytest.mark.parametrize(
@@ -62,18 +78,10 @@ def test_a_tag_further_down_is_not_taken_for_the_header(content):
         "Tags,\n\ntag,description\nfoo,x\nbar,y\n",
         "My tags\n\ntag,description\nfoo\nbar\n",
         "My tags\n\ntag,description,owner\nfoo\nbar\n",
-        "My tags\n\ntag,owner\nfoo\nbar\n",
-        "Our tags\nExported today\nAll areas\ntag,count\nfoo,4\nbar,5\n",
-        "Tags,exported today\n,\nName,Count\nfoo,4\nbar,5\n",
         "My tags;\n;\nTag;Posts, total\nfoo;4\nbar;5\n",
         "| tag | description |\n|---|:---|\n| foo | x |\n| bar | y |\n",
-        "Name,Type\n\nfoo,Tag\nbar,Tag\n",
         "name;description\nfoo;x\nbar;Fields such as title, tag, description\n",
-        "Exported Dec 1, 2026\n\ntag,count\nfoo,4\nbar,5\n",
-        "Tags, exported today\n\ntag,count\nfoo,4\nbar,5\n",
         "Our tags\nExported today\nAll areas\n\ntag,count\nfoo,4\nbar,5\n",
-        "Name,Helpdesk\nExported,today\n,\nlabel,description\nfoo,x\nbar,y\n",
-        "Name\tNotes\nfoo\tFor title, tag, status\nbar\tOne, two\n",
     ],
 )
 def test_the_header_is_the_first_row_that_begins_a_table(content):
@@ -88,9 +96,12 @@ def test_a_title_does_not_change_the_table(title):
     assert read(title + TABLE) == TAGS
 
 
-@pytest.mark.parametrize("row", ["tag,git", "blocked,Tag", "\ntag,git"])
+@pytest.mark.parametrize("row", ["tag,git", "blocked,Tag", "term,definition", "\ntag,git"])
 def test_a_tag_that_is_called_like_a_column_stays_a_tag(row):
-    tags = read(f"Name,Parent\ngit,\n{row}\nbranch,git\n")
+    table = f"Name,Parent\ngit,\n{row}\nbranch,git\n"
+    with pytest.raises(InputError, match="--column tag=NAME"):
+        read(table)
+    tags = read(table, columns={"tag": "Name"})
     assert [tag.name for tag in tags] == ["git", row.split(",")[0].strip(), "branch"]
 
 
@@ -130,8 +141,8 @@ def test_a_column_that_is_not_used_and_a_row_that_may_be_cut_are_named():
         ("", "lists no tags"),
         ("tag,description\n", "lists no tags"),
         ('[{"name": "spam", "block": true}]', "unknown field `block`"),
-        ("billing,Invoices\nname,Your name\nshipping,Delivery\n", "begin with such a header"),
-        ("ada,A currency\nnft,A token\n", "begin with such a header"),
+        ("billing,Invoices\nname,Your name\nshipping,Delivery\n", "--column tag=NAME"),
+        ("ada,A currency\nnft,A token\n", "--column tag=NAME"),
         ("tag,blocked\na,maybe\n", "2.*blocked is 'maybe'"),
         ("tag,description\n,Nameless\n", "2.*name is empty"),
         ("tag,description\na,one, two\n", "2.*3 cells"),
@@ -147,17 +158,12 @@ def test_a_file_that_cannot_be_read_whole_is_refused(content, message):
         read(content)
 
 
-SKOS = "http://www.w3.org/2004/02/skos/core#"
 DOCUMENTS = {
-    "rdf/xml": f'<rdf:RDF\n  xmlns:skos="{SKOS}">\n<skos:prefLabel>bees</skos:prefLabel>\n</rdf:RDF>\n',
-    "xml": '<?xml version="1.0"?>\n<tags>\n  <row TagName="kilns" />\n</tags>\n',
+    "xml": '<?xml version="1.0"?>\n<tags>\n  <tag name="kilns" />\n</tags>\n',
     "xml whose root is called like a header": "<tags>\n<tag>kilns</tag>\n<tag>glazes</tag>\n</tags>\n",
     "xml on one line": "<list>" + "<item>kilns</item>" * 999 + "</list>",
     "xml of too many lines": "<list>\n" + "<item>kilns</item>\n" * 100_009 + "</list>",
     "html": "<html>\n<body>\nkilns<br>\nglazes<br>\nclay<br>\nwheels\n</body></html>\n",
-    "turtle": f'@prefix s: <{SKOS}> .\n<http://a.example/1> a s:Concept ;\n  s:prefLabel "bees"@en .\n',
-    "turtle in comments": f'# Ours\nPREFIX s: <{SKOS}>\n:a a s:Concept;\n s:prefLabel "bees".\n# End\n',
-    "n-triples": f'<urn:a:1> <{SKOS}prefLabel> "bees" .\n',
     "yaml": "tags:\n  - kilns\n  - glazes\n",
     "yaml mapping": "kilns:\n  about: Firing\nglazes:\n  about: Colours\n",
     "toml": '[kilns]\nabout = "Firing"\n',
@@ -207,6 +213,8 @@ _TAG = st.builds(Tag, _TEXT.filter(bool), _TEXT, st.lists(_TEXT, max_size=3), st
 
 @given(st.lists(_TAG, min_size=1, max_size=5), st.booleans())
 def test_what_is_written_is_read_back(tags, closed):
+    keys = [tag_key(name) for tag in tags for name in (tag.name, *tag.aliases)]
+    assume(len(set(keys)) == len(keys))
     again = read("".join(write_vocabulary(SavedTags(tags, closed=closed))))
     assert (again, again.closed) == (tags, closed or None)
 
