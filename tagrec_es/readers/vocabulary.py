@@ -35,7 +35,7 @@ _COLUMNS = {field: names.split() for field, names in _NAMES.items()}
 
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*["{\]])')
 _STACK_EXCHANGE = re.compile(r"\s*<.*?<row\s[^<]*?\bTagName\s*=", re.DOTALL)
-_ANNIF_TSV = re.compile(r'\s*"?<\w+:[^<>\s]+>"?[\t,;]')
+_ANNIF_TSV = re.compile(r'\s*"?<\w+:[^<>\s]+> *"?[\t,;]')
 _ANNIF_LABEL = re.compile(r"label[ _]([a-z]{2,3}(?:-\w+)*)")
 _FORMULA = re.compile(r"['=+\-@＝＋－＠]")
 _IN_QUOTES = re.compile(r'"((?:[^"]|"")*+)"')

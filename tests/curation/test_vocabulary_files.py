@@ -215,7 +215,9 @@ _TAG = st.builds(Tag, _TEXT.filter(bool), _TEXT, st.lists(_TEXT, max_size=3), st
 def test_what_is_written_is_read_back(tags, closed):
     keys = [tag_key(name) for tag in tags for name in (tag.name, *tag.aliases)]
     assume(len(set(keys)) == len(keys))
-    again = read("".join(write_vocabulary(SavedTags(tags, closed=closed))))
+    table = "".join(write_vocabulary(SavedTags(tags, closed=closed)))
+    assume(20 * table.count("\0") <= len(table))  # A file with more zeros is not text.
+    again = read(table)
     assert (again, again.closed) == (tags, closed or None)
 
 
