@@ -91,6 +91,11 @@ class ImportedReaction(Reaction):
 
     __slots__ = ()
 
+    @classmethod
+    def of(cls, reaction: Reaction) -> ImportedReaction:
+        """Return an equal reaction that publishes none."""
+        return cls(*_field_values(reaction), auto_time=reaction.auto_time)
+
 
 def checked_kind(value: object) -> Kind:
     """Check that a value names a kind of reaction."""

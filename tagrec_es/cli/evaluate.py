@@ -221,13 +221,15 @@ def _run(
 ) -> None:
     from tagrec_es.evaluation import html_report, tables
     from tagrec_es.readers.vocabulary import read_vocabulary
+    from tagrec_es.settings import Settings
 
     inputs = [file, target.store, *map(options.get, ("test", "vocabulary", "links"))]
     for option, path in {"--report": report, "--rows": rows}.items():
         if path and path.resolve() in [Path(name).resolve() for name in inputs if name]:
             raise click.UsageError(f"{option} would overwrite a file that the command reads")
     if (listed_tags := options.get("vocabulary")) is not None:
-        options["vocabulary"] = read_vocabulary(*open_sources([listed_tags]), on_warning=NoticePrinter().warn)
+        [list_file], language = open_sources([listed_tags]), Settings.of(target.settings).language
+        options["vocabulary"] = read_vocabulary(list_file, language=language, on_warning=NoticePrinter().warn)
     names = [name.strip() for listed in methods for name in listed.split(",")] or None
     with ExitStack() as stack:
         if (test := options.get("test")) is not None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.post import ImportedPost, Post, without_auto_time
-from tagrec_es.reaction import Reaction
+from tagrec_es.reaction import ImportedReaction, Reaction
 from tagrec_es.readers.base_reading import BaseReading, Handlers, checked_options
 from tagrec_es.readers.cleaning import privacy_only, to_post
 from tagrec_es.readers.columns import FIELDS
@@ -46,10 +46,13 @@ class Reading(BaseReading[Post]):
         """The ids of the posts whose records were skipped. `sync` does not remove these."""
         return self._coverage.skipped_ids
 
-    def restore(self, recommender: Recommender, *, progress: Progress | None = None) -> Restored:
+    def restore(
+        self, recommender: Recommender, *, publishes: bool = True, progress: Progress | None = None
+    ) -> Restored:
         """Store a backup's reactions and vocabulary. Call this after `add` or `sync` has read the posts.
 
         Whatever another call has changed or erased since the reading began stays as that call left it.
+        Unless it `publishes`, a reaction that is stored as private stays so, whatever the backup says.
 
         Returns:
             How many reactions were stored, and whether the vocabulary was.
@@ -58,7 +61,8 @@ class Reading(BaseReading[Post]):
             raise InputError("the posts must be read first: pass this reading to add or sync")
         if not self.reactions and self.vocabulary is None:
             return Restored()
-        return recommender._restore(self.reactions, self.vocabulary, self._began, progress)
+        reactions = self.reactions if publishes else map(ImportedReaction.of, self.reactions)
+        return recommender._restore(reactions, self.vocabulary, self._began, progress)
 
     def _reset(self) -> None:
         super()._reset()

@@ -175,3 +175,13 @@ def test_a_bad_line_is_rejected_and_makes_no_post(line, cause):
     [rejected] = reading.rejected
     assert (len(posts), list(reading.reactions), reading.vocabulary, rejected.line) == (1, [], None, 2)
     assert cause in rejected.reason
+
+
+@pytest.mark.parametrize("publishes", [True, False])
+def test_a_restore_can_be_told_to_publish_nothing(publishes):
+    reading = read_posts(io.BytesIO("".join(write_backup([], [Reaction("a", "1", time=1)])).encode()))
+    with Recommender(":memory:") as rec:
+        rec.react([Reaction("a", "1", private=True)])
+        rec.add(reading)
+        reading.restore(rec, publishes=publishes)
+        assert [one.private for one in rec.reactions()] == [not publishes]

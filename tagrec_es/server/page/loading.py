@@ -92,7 +92,7 @@ def load(recommender: Recommender, request: LoadRequest, upload: Upload) -> dict
         result = recommender.sync(iter(_read(request, upload)), user=owner, force=True, dry_run=True)
     else:
         wanted = new.among(counted(reading)) if request.only_new else counted(reading)
-        result = _store(recommender, reading, wanted)
+        result = _store(recommender, reading, wanted, publishes=not request.only_new)
     user = max(posts, key=posts.__getitem__, default=request.reading.user)
     counts = reading.counts
     return {
@@ -120,14 +120,16 @@ def load(recommender: Recommender, request: LoadRequest, upload: Upload) -> dict
     }
 
 
-def _store(recommender: Recommender, reading: Reading, posts: Iterable[Post]) -> AddResult:
+def _store(
+    recommender: Recommender, reading: Reading, posts: Iterable[Post], *, publishes: bool
+) -> AddResult:
     try:
         result = recommender.add(posts)
     except EncoderError:
         if reading.ended:  # The posts were stored without their vectors.
-            reading.restore(recommender)
+            reading.restore(recommender, publishes=publishes)
         raise
-    reading.restore(recommender)
+    reading.restore(recommender, publishes=publishes)
     return result
 
 
