@@ -29,7 +29,6 @@ _KNOWN_FIELDS = word_set(
     "booktitle publisher series type school institution organization address"
 ).union(KEYWORD_FIELDS, _TIME_FIELDS, STATE_FIELDS)
 _SIMPLE_FIELD = re.compile(r"""(?<![\w-])([\w-]++)\s*+=\s*+[{"]([^{}"]*+)[}"]""")
-_QUIET = logging.NullHandler()
 
 
 def recognises(head: str) -> bool:
@@ -42,7 +41,8 @@ def read(file: File, options: Options) -> Iterator[Record]:
     from bibtexparser import model
     from bibtexparser.entrypoint import parse_string
 
-    logging.getLogger("bibtexparser").addHandler(_QUIET)  # What it would log is reported as rejections.
+    # Its warnings would quote the person's file, and the rejections say the same.
+    logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)
     original = file.text()
     # The parser is given a text in which everything keeps its position.
     text = _BLOCK_ACROSS_LINES.sub(r"\1\3\2", _COMMENT_LINE.sub(_blanked, original))

@@ -33,7 +33,6 @@ _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 _ESCAPES = {sign: rf"{{\{name}}}" for name, sign in _MACROS.items() if name[:4] == "text"}
 _ESCAPES |= {sign: rf"\{sign}" for sign in "#%&_"}
 _BETWEEN_LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=[`!?])(?=`)")
-_QUIET = logging.NullHandler()
 
 
 def decode(latex: str) -> str:
@@ -107,7 +106,7 @@ def _spelt_out(link: re.Match[str]) -> str:
 def _converter() -> Any:
     from pylatexenc import latex2text
 
-    logging.getLogger("pylatexenc").addHandler(_QUIET)
+    logging.getLogger("pylatexenc").setLevel(logging.CRITICAL)
     context = latex2text.get_default_latex_context_db()
     macros = [latex2text.MacroTextSpec(name, text) for name, text in _MACROS.items()]
     context.add_context_category("bibliography", macros=macros, prepend=True)
