@@ -240,3 +240,16 @@ def test_one_account_does_not_decide_how_fast_items_age(flood, people):
     records = [*map(record, site), *(one.reaction.record(one.id) for one in changes_for(likes))]
     before, after = (Ageing.at(Snapshot.of(some), later) for some in (records[: len(site)], records))
     assert after == pytest.approx(before, abs=DAY)
+
+
+def test_items_that_the_caller_names_are_not_discounted_for_their_age():
+    posts = [
+        *(Post(f"u{n}", f"news{n}", ["news"], time=NOW - n) for n in range(100)),
+        Post("me", "mine", ["rust", "parsers"], time=NOW),
+        Post("first", "old and close", ["rust", "parsers"], time=NOW - 400 * DAY),
+        Post("second", "new and loose", ["rust", "news"], time=NOW - DAY),
+    ]
+    with holding(posts) as recommender:
+        assert names(recommender.recommend_items("me", now=NOW))[0] == "new and loose"
+        named = recommender.recommend_items("me", now=NOW, only=["old and close", "new and loose"])
+        assert names(named)[0] == "old and close"

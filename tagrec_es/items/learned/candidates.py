@@ -73,7 +73,8 @@ class CandidatePool:
                 "trending": sources.trending(query),
                 "most_saved": sources.most_saved(snapshot),
             }
-            self._ageing = Ageing.at(snapshot, query.now)
+            if query.filters.only is None:  # A caller who names the items has chosen their ages too.
+                self._ageing = Ageing.at(snapshot, query.now)
         else:
             self.found["search"] = search_hits
         self._needs_backfill = search_hits is None or query.filters.active
