@@ -19,6 +19,7 @@ from benchmarks.tables import figure, table
 from tagrec_es import Post, Reaction, Recommender
 from tagrec_es.evaluation import Selection
 from tagrec_es.readers import read_posts
+from tagrec_es.schema.records import time_of
 from tagrec_es.training import splits
 
 _DAY = 86_400
@@ -59,8 +60,9 @@ def ages(data: Path) -> Iterator[list[str]]:
         ("travel-favourites", True),
         ("movielens", True),
     ):
-        posts = Selection(drop_lone_items=shared_only).apply(list(read_posts(data / f"{name}.jsonl.gz")))
-        split = splits.newest_of_all(posts)
+        # lobsters lacks the year 2022, and a cut just after that gap would find only old items.
+        newest = sorted(read_posts(data / f"{name}.jsonl.gz"), key=time_of)[0 if shared_only else -8_000 :]
+        split = splits.newest_of_all(Selection(drop_lone_items=shared_only).apply(newest))
         now, tests = split.test[0].time, tests_by_user(split)
         with Recommender(":memory:") as recommender:
             recommender.add(split.train)
