@@ -21,6 +21,7 @@ OWN_POSTS = {
     "count": 0,
     "subject": "",
     "among": 0,
+    "verb": "",
     "text": "it is related to something that you saved",
 }
 POSTS = [
@@ -181,5 +182,5 @@ def test_the_mark_is_no_part_of_a_reasons_value():
     plain, marked = Reason("named", subject="a"), marked_public(Reason("named", subject="a"))
     assert (is_public(plain), is_public(marked)) == (False, True)
     assert {plain, marked, pickle.loads(pickle.dumps(marked))} == {plain}
-    assert dataclasses.asdict(marked) == {"kind": "named", "count": 0, "subject": "a", "among": 0}
+    assert dataclasses.asdict(marked) == {"kind": "named", "count": 0, "subject": "a", "among": 0, "verb": ""}
     assert not is_public(dataclasses.replace(marked, subject="b"))
