@@ -22,7 +22,7 @@ OWN_POSTS = {
     "subject": "",
     "among": 0,
     "verb": "",
-    "text": "it is related to something that you saved",
+    "text": "it is related to something that you saved or have seen",
 }
 POSTS = [
     Post(user, item, tags, title=title, time=NOW - 100 * 86_400 + position, **more)
