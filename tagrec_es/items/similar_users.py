@@ -160,7 +160,7 @@ class Search:
         cosines, products = self._compare(posts)
 
         sizes, last = posts.sizes, snapshot.time.take(posts.last(np.arange(len(users))))
-        too_many = max(2 * _high(np.append(sizes, len(self.posts))), 2 * len(self.posts), _FEW_POSTS)
+        too_many = max(2 * _high(np.concatenate([sizes, [len(self.posts)]])), 2 * len(self.posts), _FEW_POSTS)
         cosines *= np.minimum(too_many / sizes, 1) ** 2
         silence = np.maximum(_high(last) - last, 0)
         scores = ranking.round_scores(cosines * sizes / (sizes + _PADDING) / (1 + silence / _QUIET))
