@@ -12,6 +12,7 @@ from tagrec_es.items.learned import features as item_features
 from tagrec_es.post import Post
 from tagrec_es.ranker.model import FeatureSet, Model, OutdatedRankerError, UnusableRankerError
 from tagrec_es.schema.artifacts import (
+    ITEM_BASELINE,
     ITEM_RANKER,
     MAX_PERSONAL_RANKERS,
     PERSONAL_PREFIX,
@@ -27,15 +28,18 @@ from tagrec_es.tags import learned as learned_tags
 MIN_POSTS = 250
 """A tag ranker is trained on no fewer tagged posts than this."""
 _LOADED_PERSONAL_RANKERS = 32
+_ITEM_FEATURES = FeatureSet(item_features.VERSION, item_features.NAMES)
 _FEATURES = {
     TAG_RANKER: learned_tags.FEATURES,
     TAG_BASELINE: learned_tags.FEATURES,
-    ITEM_RANKER: FeatureSet(item_features.VERSION, item_features.NAMES),
+    ITEM_RANKER: _ITEM_FEATURES,
+    ITEM_BASELINE: _ITEM_FEATURES,
 }
 _DESCRIPTIONS = {
     TAG_RANKER: "tag ranker",
     TAG_BASELINE: "baseline for training the tag ranker",
     ITEM_RANKER: "item ranker",
+    ITEM_BASELINE: "baseline for training the item ranker",
 }
 
 
@@ -82,14 +86,13 @@ class Rankers:
 
     @property
     def tag_baseline(self) -> Model:
-        """The model that a new tag ranker must beat.
+        """The model that a new tag ranker must beat."""
+        return self._baseline(TAG_RANKER, TAG_BASELINE) or learned_tags.shipped()
 
-        A saved tag ranker was refitted on all the data, so it would win on the posts that it remembers.
-        The model from before the refit stands for it, but only while it is in use.
-        """
-        return (
-            self.usable.get(TAG_BASELINE) if TAG_RANKER in self.usable else None
-        ) or learned_tags.shipped()
+    @property
+    def item_baseline(self) -> learned_items.Ranker:
+        """The ranker that a new item ranker must beat."""
+        return self._baseline(ITEM_RANKER, ITEM_BASELINE) or learned_items.shipped()
 
     @property
     def problems(self) -> tuple[str, ...]:
@@ -101,6 +104,10 @@ class Rankers:
             "run `tagrec-es train` to replace it, or `tagrec-es train --reset` to delete it"
             for name, reason in self.unusable.items()
         )
+
+    def _baseline(self, ranker: str, baseline: str) -> Model | None:
+        """Return a saved ranker as it was before its refit, after which it would win by memory alone."""
+        return self.usable.get(baseline) if ranker in self.usable else None
 
 
 def save_ranker(store: Store, name: str, model: Model) -> None:

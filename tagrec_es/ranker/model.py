@@ -173,9 +173,11 @@ class Model:
 class Fit(NamedTuple):
     """The outcome of fitting one ranker."""
 
-    better: Model | None
-    """The new ranker, if it beat the current one."""
     report: RankerReport
+    better: Model | None = None
+    """The new ranker, if it beat the current one."""
+    baseline: Model | None = None
+    """The same before it was refitted with the validation set."""
 
 
 def _header_field(text: str, field: str) -> str:

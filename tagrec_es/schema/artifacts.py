@@ -23,9 +23,9 @@ SETTING_PREFIX = "setting-"
 """The name of a saved setting's artifact is this prefix and then the setting's name."""
 TAG_RANKER = "tag-ranker"
 ITEM_RANKER = "item-ranker"
-TAG_BASELINE = "tag-ranker-trial"
-"""The saved tag ranker as it was before it was refitted on all the data. The next training must beat it."""
-RANKERS = (TAG_RANKER, TAG_BASELINE, ITEM_RANKER)
+TAG_BASELINE, ITEM_BASELINE = "tag-ranker-trial", "item-ranker-trial"
+"""Each saved ranker as it was before it was refitted on all the data. The next training must beat it."""
+RANKERS = (TAG_RANKER, TAG_BASELINE, ITEM_RANKER, ITEM_BASELINE)
 PERSONAL_PREFIX = "~tag-ranker-"
 """The name of a user's own tag ranker is this and then a hash. It sorts after the other artifacts' names."""
 MAX_PERSONAL_RANKERS = 1_000

@@ -52,10 +52,13 @@ _TREES = {
     "max_bin": 63,
     "num_threads": 1,
 }
+_MONOTONE = {"monotone_constraints": [int(name not in features.CONTEXT) for name in features.NAMES]}
+_FEW_EXAMPLES = 600
+"""With fewer examples, more evidence may never lower a score, since the trees would be fitting noise."""
 
 
 def fit(site: Interactions, current: Ranker, progress: Progress | None = None) -> Fit:
-    """Fit a ranker to the earlier of a site's interactions, and keep it if it beats `current` on the rest."""
+    """Fit a ranker to a site's earlier interactions. If it beats `current` on the rest, refit it to all."""
     rounds = min(max(_REPLAYED_POSTS // max(len(site.rows), 1), 1), _ROUNDS)
     stages, done = len(_SPLITS) * (rounds + 1) + 1, count()
 
@@ -71,7 +74,7 @@ def fit(site: Interactions, current: Ranker, progress: Progress | None = None) -
         advance()
     tested = sum(map(len, validation_sets))
     if tested < _MIN_VALIDATION_USERS:
-        return Fit(None, RankerReport(_METRIC, 0, tested, lacking=_LACKING))
+        return Fit(RankerReport(_METRIC, 0, tested, lacking=_LACKING))
 
     held_back = np.concatenate([split.test for split in validation_splits])
     training_set: list[tuple[ItemExample, float]] = []
@@ -85,16 +88,20 @@ def fit(site: Interactions, current: Ranker, progress: Progress | None = None) -
                 earlier, remaining = split.train, remaining - len(examples)
             advance()
     if len(training_set) < _MIN_EXAMPLES:
-        return Fit(None, RankerReport(_METRIC, len(training_set), tested, lacking=_LACKING))
+        return Fit(RankerReport(_METRIC, len(training_set), tested, lacking=_LACKING))
 
-    model = _lambdarank(training_set)
+    trial = _lambdarank(training_set)
     before, after = (
         fmean(_ndcg(ranker, examples) for examples in validation_sets if examples)
-        for ranker in (current, model)
+        for ranker in (current, trial)
     )
     advance()
     report = RankerReport(_METRIC, len(training_set), tested, before, after)
-    return Fit(model if report.kept else None, report)
+    if not report.kept:
+        return Fit(report)
+    for examples, weight in zip(validation_sets, _SPLITS.values(), strict=True):
+        training_set += ((example, weight) for example in examples if example.saved.any())
+    return Fit(report, _lambdarank(training_set), trial)
 
 
 def _lambdarank(training_set: Sequence[tuple[ItemExample, float]]) -> Model:
@@ -105,7 +112,7 @@ def _lambdarank(training_set: Sequence[tuple[ItemExample, float]]) -> Model:
         features.NAMES,
         np.concatenate(matrices),
         np.concatenate(saved),
-        _TREES,
+        _TREES | _MONOTONE if len(examples) < _FEW_EXAMPLES else _TREES,
         group=sizes,
         init_score=np.concatenate(list(map(starting_scores, matrices))),
         weight=np.repeat(weights, sizes),

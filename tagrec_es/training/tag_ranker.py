@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from tagrec_es.post import Post
-from tagrec_es.ranker.model import Model
+from tagrec_es.ranker.model import Fit, Model
 from tagrec_es.results import Progress, RankerReport
 from tagrec_es.saved_rankers import MIN_POSTS, Rankers
 from tagrec_es.settings import Settings
@@ -45,16 +44,6 @@ _OF_A_SITE = {"learning_rate": 0.1, "num_leaves": 31, "feature_fraction": 0.6, "
 """Random thresholds keep the trees from fitting a site's few examples too closely."""
 
 
-class TagFit(NamedTuple):
-    """The outcome of fitting the tag ranker."""
-
-    report: RankerReport
-    better: Model | None = None
-    """The new ranker, if it beat the current one."""
-    baseline: Model | None = None
-    """The same before it was refitted with the validation set."""
-
-
 def fit(
     posts: Sequence[Post],
     user: str | None,
@@ -62,14 +51,14 @@ def fit(
     settings: Settings,
     site: Site,
     progress: Progress,
-) -> TagFit:
+) -> Fit:
     """Fit a ranker to some posts, oldest first, and return it if it beats the site's on the newest of them.
 
     With a `user`, only their posts give examples.
     """
     posts, baseline = [post for post in posts if post.tags], rankers.tag_baseline
     asked = [position for position, post in enumerate(posts) if user in (None, post.user)]
-    too_few = TagFit(TOO_FEW if user is None else TOO_FEW_OF_A_USER)
+    too_few = Fit(TOO_FEW if user is None else TOO_FEW_OF_A_USER)
     if len(asked) < MIN_POSTS:
         return too_few
     baseline.load()  # If LightGBM cannot be loaded, say so before the long replay.
@@ -84,7 +73,7 @@ def fit(
     before, after = _f1(baseline, validation), _f1(trial, validation)
     report = RankerReport(_METRIC, len(training), len(validation), before, after)
     progress(_STAGE, 1, 2)
-    return TagFit(report, _fit_site(examples, count, site), trial) if report.kept else TagFit(report)
+    return Fit(report, _fit_site(examples, count, site), trial) if report.kept else Fit(report)
 
 
 def fit_trees(examples: Sequence[TagExample], base: Model | None = None, **parameters: object) -> Model:

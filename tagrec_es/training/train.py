@@ -14,7 +14,7 @@ from tagrec_es.saved_rankers import (
     save_personal_ranker,
     save_ranker,
 )
-from tagrec_es.schema.artifacts import ITEM_RANKER, TAG_BASELINE, TAG_RANKER
+from tagrec_es.schema.artifacts import ITEM_BASELINE, ITEM_RANKER, TAG_BASELINE, TAG_RANKER
 from tagrec_es.schema.records import time_of
 from tagrec_es.settings import Settings
 from tagrec_es.snapshot.views import Views
@@ -43,13 +43,12 @@ def train(
     tags = tag_ranker.fit(posts, None, current, settings, _site(store, posts, None, context), progress)
     snapshot, vocabulary = views.current(catch_up=True).snapshot, HashedVocabulary(context.vocabulary)
     items = item_ranker.fit(
-        item_examples.Interactions(snapshot, settings, vocabulary), current.items, progress
+        item_examples.Interactions(snapshot, settings, vocabulary), current.item_baseline, progress
     )
-    if tags.better and tags.baseline:
-        save_ranker(store, TAG_RANKER, tags.better)
-        save_ranker(store, TAG_BASELINE, tags.baseline)
-    if items.better:
-        save_ranker(store, ITEM_RANKER, items.better)
+    for fit, ranker, baseline in ((tags, TAG_RANKER, TAG_BASELINE), (items, ITEM_RANKER, ITEM_BASELINE)):
+        if fit.better and fit.baseline:
+            save_ranker(store, ranker, fit.better)
+            save_ranker(store, baseline, fit.baseline)
     # Until they go, the unusable rankers tell an upgrade that it is unfinished.
     delete_rankers(store, Rankers.load(store, current.unusable).unusable)
     return TrainReport(len(posts), tags.report, items.report)
