@@ -85,6 +85,8 @@ class PostRecord(msgspec.Struct, array_like=True, omit_defaults=True, frozen=Tru
     """The time of the post's `Arrival`, or None if it equals `time`."""
     kind: int = POST
     weight: float = 1.0
+    shown: int = 0
+    """The hash of the item without its click ids, by which reactions name it, or 0 if it has none."""
 
 
 class IndexedPost(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -174,6 +176,7 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
             page=_other_page(item),
             url_page=_other_page(link),
             link=0 if post.item == item else _link_checksum(post.item, item),
+            shown=0 if shown_item == hashed else shown_item,
         )
 
     own = record(_indexed_tags(post), post.tags)

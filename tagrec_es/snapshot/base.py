@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from tagrec_es.schema.records import POST
 from tagrec_es.snapshot.arrays import Floats, Ints, csr_from_rows, first_of_each, offsets_of
 from tagrec_es.snapshot.columns import PostColumns, TermColumn
-from tagrec_es.snapshot.lists import with_spare_room
+from tagrec_es.snapshot.lists import IdMap, with_spare_room
 from tagrec_es.snapshot.sparse_column import sparse_arrays
 from tagrec_es.snapshot.tag_table import TagStems, index_tags
 
-VERSION = 6
+VERSION = 7
 """Raise this whenever the arrays' names or meanings change, so that no older cache file is used."""
 
 
@@ -50,6 +50,7 @@ def build_base(read_posts: Callable[[], PostColumns], tag_stems: TagStems) -> Ba
     for name in ("item", "user"):
         _index_owners(base, name, columns.pop(f"{name}s")[by_id])
     _index_pages(base, columns.pop("pages")[by_id])
+    _index_click_ids(base, columns.pop("shown")[by_id])
     _index_interactions(base, _index_arrivals(base, columns.pop("first_times")[by_id]), oldest_first)
     return base
 
@@ -120,6 +121,20 @@ def _index_pages(base: Base, pages: Ints) -> None:
     of_items = np.empty_like(items)
     of_items[base.arrays["item"][: len(pages)]] = pages
     base.arrays.update(sparse_arrays("page", of_items, items))
+
+
+def _index_click_ids(base: Base, shown: Ints) -> None:
+    """Add each item's hash without click ids, and move reactions as `PostArrays.reacted_items` says."""
+    items, count = base.arrays["item"][: len(shown)], base.counts["items"]
+    of_items, has_post = np.zeros(count, np.int64), np.zeros(count, np.bool_)
+    of_items[items] = shown
+    base.arrays.update(sparse_arrays("shown", of_items))
+    has_post[items[base.arrays["kind"][: len(shown)] == POST]] = True
+    clicked = of_items.nonzero()[0]
+    named = IdMap(base.arrays["items"], count).find(of_items[clicked])
+    kept, targets = (named >= 0) & ~has_post[named] & first_of_each(named, clicked), np.arange(count)
+    targets[named[kept]] = clicked[kept]
+    items[:] = targets.astype(np.int32).take(items)
 
 
 def _keep_ids(base: Base, name: str, ids: Ints) -> None:

@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from tagrec_es.schema.records import POST, PostRecord
+from tagrec_es.schema.records import POST
 from tagrec_es.schema.retrieval import TagCount
-from tagrec_es.snapshot.arrays import Floats, Ints, Mask, first_of_each, is_in_sorted
+from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, first_of_each, is_in_sorted
 from tagrec_es.snapshot.base import Base, user_item_pairs
 from tagrec_es.snapshot.columns import PostColumns, TermColumn
 from tagrec_es.snapshot.lists import CsrLists, EditableLists, IdMap, appended
@@ -71,6 +71,8 @@ class PostArrays:
         """The time that each post had when it arrived. The default is its time."""
         self._page = SparseColumn(arrays, "page")
         """The hash of the page to which each item's link leads. The default is the item's own hash."""
+        self._shown = SparseColumn(arrays, "shown")
+        """The hash of each item without its click ids, if it has any."""
         self.tags_of, self.words_of = (CsrLists(*lists(name), rows) for name in ("tags_of", "words_of"))
         self.by_user, self.by_item, self.by_tag, self.by_word = (
             EditableLists(*lists(f"by_{name}"), counts[f"{name}s"])
@@ -118,6 +120,21 @@ class PostArrays:
         """Return all of an item's posts and reactions, even where one user has several."""
         return np.concatenate([self.by_item[item], self._overruled[self.item.take(self._overruled) == item]])
 
+    def reacted_items(self, hashes: Ints) -> Ints:
+        """Return the hash of the item for which a reaction to each of some items counts.
+
+        A reaction names its item without click ids. If that has no post, the reaction counts for the same
+        link with a click id, and of several such links for that with the lowest hash.
+        """
+        rows, clicked = self._shown.rows_with(hashes)
+        lacks_post = self.posts_of.lengths(self.items.find(hashes.take(rows))) == 0
+        rows, found = CooPairs(rows, self.items.ids.take(clicked)).where(
+            lacks_post & (self.posts_of.lengths(clicked) > 0)
+        )
+        is_first, hashes = first_of_each(rows, found), hashes.copy()
+        hashes[rows[is_first]] = found[is_first]
+        return hashes
+
     def posts_until(self, time: float) -> int:
         """Count the interactions that are no later than `time`."""
         in_base = bisect_right(self._base_timeline, time, key=self.time.__getitem__)
@@ -147,13 +164,15 @@ class PostArrays:
         )
 
     def _columns(self, posts: Ints, terms_in: Callable[[CsrLists], Ints]) -> PostColumns:
+        items, is_post = self.item[posts], self.kind[posts] == POST
         return PostColumns(
             self.posts.ids[posts],
             self.users.ids[self.user[posts]],
-            self.items.ids[self.item[posts]],
+            np.where(is_post, self.items.ids[items], self._shown_items(items)),
             self.time[posts],
             self.title[posts],
-            self._link_pages(self.item[posts]),
+            self._link_pages(items),
+            self._shown.take(items) * is_post,
             self.url.take(posts),
             self.link.take(posts),
             self._stamp[posts],
@@ -169,11 +188,23 @@ class PostArrays:
     def _link_pages(self, items: Ints) -> Ints:
         return self._page.take(items, self.items.ids.take(items))
 
-    def _edit(self, outdated: Ints, records: list[PostRecord]) -> None:
+    def _shown_items(self, items: Ints) -> Ints:
+        return self._shown.take(items, self.items.ids.take(items))
+
+    def _misplaced_reactions(self, changed: Ints) -> Ints:
+        """Return the reactions that count for another item, now that some items' rows have changed."""
+        shown = np.unique(self._shown_items(changed))
+        items = np.concatenate([self.items.find(shown), self._shown.rows_with(shown).column])
+        items = items[items >= 0]
+        items = items[self.reacted_items(self._shown_items(items)) != self.items.ids.take(items)]
+        rows = np.concatenate([items[:0], *map(self.rows_of, items.tolist())])
+        return rows.compress(self.kind.take(rows) != POST)
+
+    def _edit(self, outdated: Ints, columns: PostColumns | None) -> None:
         """Remove some posts from a copy that nobody reads yet, and add others, which come oldest first."""
         used = len(self.posts)
-        if records:
-            self._append(PostColumns.of(records))
+        if columns:
+            self._append(columns)
         added = np.arange(used, len(self.posts))
         gone, new = (rows[self.kind.take(rows) == POST] for rows in (outdated, added))
         has_only_posts = len(gone) + len(new) == len(outdated) + len(added) and not self.has_reactions
@@ -182,11 +213,13 @@ class PostArrays:
         self._insert(new, entering, used)
         self._removed = np.sort(np.concatenate([self._removed, outdated]), kind="stable")
         self.tag_table = self.tag_table.after(self._tag_changes(gone, new))
-        self._edits += len(outdated) + len(records)
+        self._edits += len(outdated) + len(added)
 
     def _append(self, new: PostColumns) -> None:
         """Give some posts and reactions their rows, without putting them in any list."""
         used, known_items = len(self.posts), len(self.items)
+        if self._shown and new.kinds.any():
+            new = new._replace(items=np.where(new.kinds == POST, new.items, self.reacted_items(new.items)))
         self.posts = self.posts.plus(new.ids)
         self.users, users = self.users.including(new.users)
         self.items, items = self.items.including(new.items)
@@ -204,6 +237,7 @@ class PostArrays:
         firsts = np.unique(items, return_index=True)[1]
         firsts = firsts[items[firsts] >= known_items]
         self._page = self._page.plus(known_items, new.pages[firsts], new.items[firsts])
+        self._shown = self._shown.plus(known_items, new.shown[firsts])
         self.tags_of = self.tags_of.plus(new.tags.sizes, tags[new.tags.positions])
         self.words_of = self.words_of.plus(new.words.sizes, words[new.words.positions])
         self.facets, facets = self.facets.including(new.facets.ids)

@@ -232,6 +232,13 @@ def test_a_like_counts_for_its_item_with_a_click_id_and_no_other_link_erases_it(
     assert (found.item, found.reasons[0].kind) == ("other", "shared-tag")
 
 
+def test_likes_count_for_a_post_whose_link_has_a_click_id(rec):
+    rec.react([Reaction("a", LINK)])
+    rec.add([Post("ada", f"{LINK}?fbclid=1", ["t"])])
+    rec.react([Reaction("b", f"{LINK}?fbclid=1"), Reaction("c", LINK)])
+    assert liked_by(rec)[LINK] == 3
+
+
 def test_a_repeated_dismissal_is_the_newest(rec):
     for item in "aba":
         rec.dismiss("ada", item)

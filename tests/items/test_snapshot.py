@@ -127,6 +127,26 @@ def test_changes_give_what_building_afresh_gives(seed, start, monkeypatch):
             earlier, as_it_was = snapshot, contents(afresh)
 
 
+def test_reactions_follow_the_posts_that_have_click_ids():
+    rng, records, snapshot, moved = random.Random(0), {}, Snapshot.of([]), 0
+    for step in range(300):
+        changes = {}
+        for _ in range(rng.randint(1, 3)):
+            user, link = f"u{rng.randrange(3)}", f"https://example.org/{rng.randrange(4)}"
+            new = record(Post(user, link + rng.choice(["", "?gclid=1", "?gclid=2"]), time=step))
+            if rng.random() < 0.4:
+                new = reaction_like(rng, record(Post(user, link)))
+            changes |= {new.id: new} if rng.random() < 0.5 else {rng.choice([*records, new.id]): None}
+        snapshot = snapshot.after(changes)
+        records = {id_: stored for id_, stored in (records | changes).items() if stored}
+        assert contents(snapshot) == contents(Snapshot.of(records.values()))
+        rows = snapshot.posts.find(list(records))
+        moved += any(snapshot.items.ids[snapshot.item[rows]] != [one.item for one in records.values()])
+        if step % 60 == 59:
+            snapshot = Snapshot(build_base(snapshot.columns, list), list)
+    assert moved > 50
+
+
 def test_urls_are_found_in_the_delta_as_in_the_base():
     rng, records, snapshot = random.Random(0), {}, Snapshot.of([])
     links = [f"https://example.org/{n}" for n in range(15)]

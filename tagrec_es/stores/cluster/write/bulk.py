@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -335,3 +335,11 @@ def _body(actions: list[_Action], write_id: int, start: WriteStart | None) -> by
         % (one.header, marks[one.never_public], one.requested_at, one.source[1:])
         for one in actions
     )
+
+
+def positions_by_id(ids: Iterable[str]) -> dict[str, tuple[int, ...]]:
+    """Return the positions of each document's changes in a batch, given the id that each change has."""
+    positions: dict[str, tuple[int, ...]] = {}
+    for position, id_ in enumerate(ids):
+        positions[id_] = (*positions.get(id_, ()), position)
+    return positions

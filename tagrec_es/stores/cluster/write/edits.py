@@ -20,7 +20,7 @@ from tagrec_es.stores.cluster import documents, write_ids
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import either, term, where
-from tagrec_es.stores.cluster.write.bulk import BulkWrite, Decision, Edit, conditional_header
+from tagrec_es.stores.cluster.write.bulk import BulkWrite, Decision, Edit, conditional_header, positions_by_id
 from tagrec_es.stores.cluster.write.ordering import WriteStart
 from tagrec_es.stores.cluster.write.pending import Target
 from tagrec_es.stores.protocol import RETENTION
@@ -52,10 +52,7 @@ class PostBatch:
         self.were_new = False
         """Whether the write found none of the posts in the store."""
         self.indexed = index_posts((change.post for change in changes), index.metadata.analyzer)
-        self.positions: dict[str, tuple[int, ...]] = {}
-        """The positions of each post's changes in the batch, by the post's id."""
-        for position, indexed in enumerate(self.indexed):
-            self.positions[indexed.id] = (*self.positions.get(indexed.id, ()), position)
+        self.positions = positions_by_id(indexed.id for indexed in self.indexed)
         self._edits = list(map(self._edit, self.positions.values()))
 
     def write(

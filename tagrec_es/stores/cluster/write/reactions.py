@@ -18,7 +18,7 @@ from tagrec_es.schema.reactions import (
 from tagrec_es.stores.cluster import documents, write_ids
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import Index
-from tagrec_es.stores.cluster.write.bulk import BulkWrite, Decision, Edit
+from tagrec_es.stores.cluster.write.bulk import BulkWrite, Decision, Edit, positions_by_id
 from tagrec_es.stores.cluster.write.ordering import WriteStart
 from tagrec_es.stores.cluster.write.pending import Target
 
@@ -29,9 +29,7 @@ class ReactionBatch:
     def __init__(self, index: Index, changes: Sequence[ReactionChange]) -> None:
         self.index, self.changes = index, changes
         self.expects_new = self.were_new = False
-        self.positions: dict[str, tuple[int, ...]] = {}
-        for position, change in enumerate(changes):
-            self.positions[change.id] = (*self.positions.get(change.id, ()), position)
+        self.positions = positions_by_id(change.id for change in changes)
 
     def write(
         self,
