@@ -100,7 +100,7 @@ def neighbours(data: Path, earlier: bool) -> Iterator[list[str]]:
 
 
 def trends(data: Path) -> Iterator[list[str]]:
-    """Yield how often anything is trending on each site, and on the same with each year's times shuffled."""
+    """Yield how often any tag is listed, and one that scores over 1, with real and with shuffled times."""
     for name in ("lobsters", "movielens", "travel"):
         posts, shares = sorted(_read(data, name), key=time_of), []
         times, chance = list(map(time_of, posts)), random.Random(0)
@@ -110,8 +110,10 @@ def trends(data: Path) -> Iterator[list[str]]:
                 recommender.add(
                     Post(p.user, p.item, p.tags, time=t) for p, t in zip(posts, given, strict=True)
                 )
-                shares.append(fmean(bool(recommender.trending_tags(now=now)) for now in _moments(times)))
-        yield [name, *(f"{share:.0%}" for share in shares)]
+                lists = [recommender.trending_tags(now=now) for now in _moments(times)]
+            best = [found[0].score if found else 0 for found in lists]
+            shares.append("; ".join(f"{fmean(score > least for score in best):.0%}" for least in (0, 1)))
+        yield [name, *shares]
 
 
 def speed(data: Path) -> Iterator[list[str]]:

@@ -1,8 +1,8 @@
 """Finds the tags that more people use lately than usual.
 
 The people who used a tag in the latest period are compared with those of eight earlier periods, by Dunning's
-log-likelihood ratio. The score is the log odds of a rise, with the tag's share of all uses as the prior. So a
-rarer tag needs more evidence, since among many rare tags some always rise by chance.
+log-likelihood ratio. The score is ln(1 + the odds of a rise), with the tag's share of all uses as the prior.
+So a rarer tag needs more evidence to come first, since among many rare tags some always rise by chance.
 
 A person counts once for a tag in a period, however many posts or spellings they give.
 """
@@ -27,8 +27,8 @@ from tagrec_es.snapshot.snapshot import Snapshot
 _AGES = 9
 """How many periods are read. The latest has the age 0, and the others show what is usual."""
 _LEAST_PEOPLE = 3
-_LEAST_SCORE = 1
-"""With this, chance alone lists a tag at about one moment in ten."""
+_LEAST_RATIO = 1.92
+"""This log-likelihood ratio is the usual 5% level of Dunning's test."""
 _LEAST_RISE = 1.5
 """A tag must have over this many times its usual people. On a large site, a slight rise is no chance."""
 _FULL_VOTES = 20
@@ -109,11 +109,12 @@ class _Uses:
         counts = np.bincount(rows * _AGES + ages, minlength=len(tags) * _AGES).reshape(-1, _AGES)
         lately, before = _without_regulars(rows, self._user[kept], ages, self._votes[kept])
         odds, shares = self._usual_odds(counts), np.bincount(rows, self._votes[kept]) / self._votes.sum()
-        scores = ranking.round_scores(_log_likelihood_ratios(lately, before, odds) + np.log(shares))
+        ratios = ranking.round_scores(_log_likelihood_ratios(lately, before, odds))
+        scores = ranking.round_scores(np.logaddexp(0, ratios + np.log(shares)))
         oldest, newest = np.flatnonzero(self.people)[-1], np.full(len(is_common), -np.inf)
         np.maximum.at(newest, self._given, self._times)
         has_risen = counts[:, 0] > _LEAST_RISE * odds * counts[:, 1:].sum(axis=1)
-        for row in np.flatnonzero(has_risen & (lately >= _LEAST_PEOPLE) & (scores > _LEAST_SCORE)):
+        for row in np.flatnonzero(has_risen & (lately >= _LEAST_PEOPLE) & (ratios > _LEAST_RATIO)):
             tag, (people, *earlier) = int(tags[row]), counts[row, : oldest + 1].tolist()
             if people > (usual := median_high(earlier)):
                 yield _Trend(tag, float(scores[row]), newest[tag], self._period, people, usual)

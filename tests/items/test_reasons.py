@@ -135,3 +135,10 @@ def test_a_few_common_words_do_not_make_two_posts_read_alike():
                 ("hostels", Reason("similar-text", subject=posts[0].title)),
                 ("train", Reason("shared-word", subject="advance")),
             ]
+
+
+def test_the_rest_of_a_contraction_is_not_named_as_a_shared_word():
+    posts = [Post("ada", "own", title="I'd sail"), Post("bo", "other", title="I'd walk")]
+    with holding(posts) as recommender:
+        [found] = recommender.recommend_items("ada")
+        assert "d" not in [reason.subject for reason in found.reasons]

@@ -113,3 +113,9 @@ def test_aliases_count_as_their_tag_and_blocked_tags_not_at_all(rec):
     }
     rec.save_vocabulary(["topic-0"], closed=True)
     assert told(rec) == {}
+
+
+def test_a_common_tag_is_listed_when_its_people_double(rec):
+    rec.add(steady(people=200, days=63) + [replace(post, tags=["security"]) for post in steady(people=9)])
+    rec.add(burst(["security"] * 10))
+    assert told(rec) == {"security": "19 people used it in the last 7 days; the usual number for 7 days is 9"}
