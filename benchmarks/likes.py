@@ -54,15 +54,12 @@ def accuracy(data: Path, *, dated: bool, peers: bool) -> dict[str, float]:
 
 def ages(data: Path) -> Iterator[list[str]]:
     """Yield the untrained feed's nDCG@20 and the ages of its first ten items, on a cut in time."""
-    for name, shared_only in (
-        ("lobsters", False),
-        ("travel", False),
-        ("travel-favourites", True),
-        ("movielens", True),
-    ):
-        # lobsters lacks the year 2022, and a cut just after that gap would find only old items.
-        newest = sorted(read_posts(data / f"{name}.jsonl.gz"), key=time_of)[0 if shared_only else -8_000 :]
-        split = splits.newest_of_all(Selection(drop_lone_items=shared_only).apply(newest))
+    for name in ("lobsters", "travel", "travel-favourites", "movielens"):
+        posts = sorted(read_posts(data / f"{name}.jsonl.gz"), key=time_of)
+        if name == "lobsters":  # It lacks the year 2022, and a cut just after that would find only old items.
+            posts = posts[-8_000:]
+        shared_only = name in ("travel-favourites", "movielens")
+        split = splits.newest_of_all(Selection(drop_lone_items=shared_only).apply(posts))
         now, tests = split.test[0].time, tests_by_user(split)
         with Recommender(":memory:") as recommender:
             recommender.add(split.train)
