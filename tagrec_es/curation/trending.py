@@ -100,7 +100,7 @@ class _Uses:
         """How many people gave any tag in each period."""
 
     def trends(self) -> Iterator[_Trend]:
-        """Yield the tags whose rise is too large to be chance."""
+        """Yield the tags whose rise passes the test."""
         is_common = np.bincount(self._tag, self._age == 0) >= _LEAST_PEOPLE
         if not (is_common.any() and self.people[1:].any()):
             return

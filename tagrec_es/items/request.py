@@ -41,7 +41,7 @@ class ItemOptions(TypedDict, total=False):
     exclude: Iterable[str]
     """List none of these items, nor another link to one of their pages. The limit is 100,000 items."""
     only: Iterable[str] | None
-    """List no item but these, which may lack their click ids. The limit is 100,000 items."""
+    """List no item but these. The limit is 100,000 items."""
     newer_than: datetime | float | None
     """List only items whose first post to arrive is dated after this time, and not in the future."""
 
@@ -63,10 +63,8 @@ class ItemFilters:
     """For each tag that an item must have, the hashes that count as it."""
     without_tags: Ints = field(default_factory=_no_hashes)
     exclude: Ints = field(default_factory=_no_hashes)
-    """These are hashes of pages, since a result's link may lack the click id that the item has."""
+    """These are hashes of pages."""
     only: Ints | None = None
-    only_pages: Ints = field(default_factory=_no_hashes)
-    """The hashes of the pages of `only`, among whose links are those that have a click id."""
     missed: Ints = field(default_factory=_no_hashes)
     """The items that are left out because the store no longer has the posts that show them."""
     newer_than: float | None = None
@@ -80,14 +78,13 @@ class ItemFilters:
             return _NO_FILTERS
         checks.options(options, ItemOptions.__annotations__)
         only, newer_than = options.get("only"), checks.moment("newer_than", options.get("newer_than"))
-        only_items, only_pages = _items_and_pages("only", () if only is None else only)
+        allowed = checks.strings("only", () if only is None else only, checks.MAX_ITEM)
         excluded = checks.strings("exclude", options.get("exclude", ()), checks.MAX_ITEM)
         return cls(
             with_tags=tuple(_tag_hashes("with_tags", options.get("with_tags", ()), checks.MAX_TAGS)[:, None]),
             without_tags=_tag_hashes("without_tags", options.get("without_tags", ())),
             exclude=_ascending(map(page_hash, excluded)),
-            only=None if only is None else only_items,
-            only_pages=np.unique(only_pages),
+            only=None if only is None else _ascending(map(item_hash, allowed)),
             newer_than=newer_than.timestamp() if newer_than else None,
             horizon=horizon_at(now),
         )

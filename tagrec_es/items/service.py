@@ -16,19 +16,15 @@ from tagrec_es.items.learned.reposts import Reposts
 from tagrec_es.items.learned.subject import DRAFT, find_subject
 from tagrec_es.items.listing import Listing, RankedItem, make_listing, posts_named, visible
 from tagrec_es.items.method import ItemMethod, ItemQuery, ReasonReference
-from tagrec_es.items.request import Draft, ItemFilters, ItemRequest
+from tagrec_es.items.request import Draft, ItemRequest
 from tagrec_es.items.vocabulary import EMPTY_VOCABULARY, HashedVocabulary
 from tagrec_es.meaning.encoder import Encoder
 from tagrec_es.post import Post
 from tagrec_es.results import ItemRecommendation
 from tagrec_es.schema.analysis import Analyzer
-from tagrec_es.schema.ids import item_hash
-from tagrec_es.schema.links import without_tracking
 from tagrec_es.schema.retrieval import PostVectors
 from tagrec_es.settings import Settings
-from tagrec_es.snapshot.arrays import Ints, is_in_sorted
-from tagrec_es.snapshot.profile import Profile
-from tagrec_es.snapshot.snapshot import Snapshot
+from tagrec_es.snapshot.arrays import is_in_sorted
 from tagrec_es.snapshot.views import Views
 from tagrec_es.vocabulary import Vocabulary
 
@@ -111,7 +107,9 @@ class ItemService:
         for attempt in range(_ATTEMPTS):
             snapshot, profile, reactions = self._views.of(user, catch_up=attempt > 0, with_reactions=True)
             if not attempt and filters.active:
-                filters = self._widened(filters.with_aliases(vocabulary), snapshot, profile)
+                filters = replace(
+                    filters.with_aliases(vocabulary), exclude=snapshot.with_urls(filters.exclude)
+                )
             ranked = rank(
                 ItemQuery(
                     snapshot,
@@ -161,27 +159,6 @@ class ItemService:
     def _read_vectors(self, user: str | None, ids: Sequence[int]) -> Mapping[int, bytes]:
         vectors: Mapping[int, bytes] = self._store.retrieve([PostVectors(user, ids)])[0]
         return vectors
-
-    def _widened(self, filters: ItemFilters, snapshot: Snapshot, profile: Profile) -> ItemFilters:
-        """Add to `only` and `exclude` the stored links and urls for which their items stand."""
-        only = filters.only
-        if only is not None:
-            only = self._with_click_ids(only, filters.only_pages, snapshot, profile)
-        return replace(filters, only=only, exclude=snapshot.with_urls(filters.exclude))
-
-    def _with_click_ids(self, hashes: Ints, pages: Ints, snapshot: Snapshot, profile: Profile) -> Ints:
-        """Add to some ascending item hashes those of the stored items that results give as one of them."""
-        items = snapshot.items_of_pages(pages).column
-        items = items[~is_in_sorted(snapshot.items.ids.take(items), hashes)]
-        own = profile.leads_to(pages) & ~is_in_sorted(profile.items, hashes)
-        ids = {*snapshot.posts.ids[snapshot.first_posts(items)].tolist(), *profile.posts[own].tolist()}
-        if not ids:
-            return hashes
-        links = [post.item for post in self._store.fetch(ids).values()]
-        shown = np.array([item_hash(without_tracking(link)) for link in links], np.int64)
-        return np.union1d(
-            hashes, np.array(list(map(item_hash, links)), np.int64)[is_in_sorted(shown, hashes)]
-        )
 
 
 def _ranked_by(method: ItemMethod, offset: int, query: ItemQuery) -> list[RankedItem]:

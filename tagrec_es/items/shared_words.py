@@ -43,9 +43,7 @@ class SharedWords:
             if (stems := self._read.get(text)) is None:
                 stems = self._read[text] = {term_hash(stem): stem for stem in self._stems(text)}
             for stem in filter(None, map(stems.get, terms[:_CHOICES])):
-                word = self._as_written(stem, text, terms)
-                if len(word) > 1 or not word.islower():  # A lone letter is the rest of “I'd” or “I'm”.
-                    yield word
+                yield self._as_written(stem, text, terms)
 
     def _as_written(self, stem: str, text: str, shared: Collection[int]) -> str:
         """Return the first word of a text that has a stem. Those that start as it does are tried first."""

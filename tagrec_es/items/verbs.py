@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from tagrec_es.schema.records import LIKE, POST, VIEW
-from tagrec_es.snapshot.arrays import Ints
+from tagrec_es.snapshot.arrays import Ints, is_in_sorted, without
 from tagrec_es.snapshot.snapshot import Snapshot
 
 _VERBS = {POST: "saved", LIKE: "liked", VIEW: "viewed"}
@@ -28,20 +28,22 @@ def verb_for_items(snapshot: Snapshot, *items: int) -> str:
 
 
 def shared_people(snapshot: Snapshot, first: int, second: int) -> tuple[int, str]:
-    """Count the people who have interacted with two items in the commonest way, and return its verb.
+    """Count the people who have interacted with two items, and return the verb for how they did.
 
-    A tie goes against saving, since one of those who saved both may only be their author.
+    If most of them did one and the same thing with both, only those are counted. A tie goes against saving,
+    since one of those who saved both may only be their author.
     """
-    rows = snapshot.by_item[first], snapshot.by_item[second]
-    _, *shared = np.intersect1d(
-        snapshot.user.take(rows[0]), snapshot.user.take(rows[1]), assume_unique=True, return_indices=True
-    )
-    ways = np.sort(
-        [snapshot.kind.take(own.take(kept)) for own, kept in zip(rows, shared, strict=True)], axis=0
-    )
-    people = np.bincount(ways[0] * _KINDS + ways[1], minlength=1)
-    way = int(np.flatnonzero(people == people.max())[-1])
-    return int(people[way]), verb_for(divmod(way, _KINDS))
+    deeds = [
+        snapshot.user.take(rows).astype(np.int64) * _KINDS + snapshot.kind.take(rows)
+        for rows in (_rows_of(snapshot, first), _rows_of(snapshot, second))
+    ]
+    people = np.intersect1d(deeds[0] // _KINDS, deeds[1] // _KINDS)
+    alike = np.bincount(np.intersect1d(deeds[0], deeds[1], assume_unique=True) % _KINDS, minlength=_KINDS)
+    kind = int(np.flatnonzero(alike == alike.max())[-1])
+    if 2 * alike[kind] >= len(people):
+        return int(alike[kind]), verb_for([kind])
+    both = np.concatenate(deeds)
+    return len(people), verb_for((both[is_in_sorted(both // _KINDS, people)] % _KINDS).tolist())
 
 
 def count_kinds(snapshot: Snapshot, item: int) -> Ints:
@@ -50,4 +52,9 @@ def count_kinds(snapshot: Snapshot, item: int) -> Ints:
 
 
 def _count_kinds(snapshot: Snapshot, item: int) -> Ints:
-    return np.bincount(snapshot.kind.take(snapshot.rows_of(item)), minlength=_KINDS)
+    return np.bincount(snapshot.kind.take(_rows_of(snapshot, item)), minlength=_KINDS)
+
+
+def _rows_of(snapshot: Snapshot, item: int) -> Ints:
+    """Return each person's post, like and view of an item."""
+    return np.concatenate([snapshot.by_item[item], without(snapshot.overruled[item], snapshot.repeats)])

@@ -51,7 +51,7 @@ from tagrec_es.saved_rankers import (
     is_private_library,
 )
 from tagrec_es.schema.artifacts import SETTING_PREFIX, VOCABULARY, encode_vocabulary
-from tagrec_es.schema.ids import id_of, item_hash, page_hash
+from tagrec_es.schema.ids import exact_hash, id_of, item_hash, page_hash
 from tagrec_es.schema.reactions import StoredReaction, reaction_id
 from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.stores.adding import add
@@ -242,7 +242,7 @@ class Recommender:
         Raises:
             StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
         """
-        hashed = item_hash(checks.item(item))
+        hashed = exact_hash(checks.item(item))
         return self._delete(lambda store: store.remove_item(hashed))
 
     def forget(self, user: str) -> int:
@@ -848,7 +848,7 @@ class Recommender:
 
         Returns:
             The tags, clearest rise first. The reasons say how many people used each tag in which period, and
-            how many usually do. The list is empty if nothing is rising. The vocabulary's aliases count as
+            how many usually do. Some may have risen by chance. The vocabulary's aliases count as
             their tags, and a tag that it does not allow is left out.
 
         Raises:

@@ -41,6 +41,8 @@ _PART = 4
 _N_GRAMS = 40
 """A title gives at most this many n-grams."""
 
+_CONTRACTION = re.compile(r"['’](?<=[a-zI].)[dm]\b")
+"""The end of “I'd” or “I'm”. The other such endings are stop words, but “D” and “M” can be subjects."""
 # "c++" and "c#" are words of their own.
 _ASCII_WORD = re.compile(r"[a-z]#(?![a-z0-9])|[a-z0-9]{1,64}(?:\+\+)?")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
@@ -119,7 +121,7 @@ class Analysis(msgspec.Struct, frozen=True):
 
 def words(text: str) -> list[str]:
     """Return the words of a text, with case, width and accents folded."""
-    text = text[:MAX_ANALYSED]
+    text = _CONTRACTION.sub("", text[:MAX_ANALYSED])
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     if too_new := {point: " " for point in map(ord, set(text)) if bisect_right(_UNICODE_14_GAPS, point) % 2}:

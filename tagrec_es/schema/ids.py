@@ -5,7 +5,7 @@ from __future__ import annotations
 from hashlib import blake2b
 
 from tagrec_es.post import Post
-from tagrec_es.schema.links import canonical_item, page_of, without_tracking
+from tagrec_es.schema.links import bare_item, canonical_item, page_of
 
 
 def long_hash(value: str) -> str:
@@ -19,7 +19,12 @@ def short_hash(value: str) -> int:
 
 
 def item_hash(item: str) -> int:
-    """Return the 63-bit hash of an item, which is the same for every form of its link."""
+    """Return the 63-bit hash of an item, which is the same for every form of its link and every click id."""
+    return short_hash(bare_item(canonical_item(item)))
+
+
+def exact_hash(item: str) -> int:
+    """Return the hash of an item with its click ids. With any, it names only what was saved under them."""
     return short_hash(canonical_item(item))
 
 
@@ -28,13 +33,8 @@ def page_hash(item: str) -> int:
     return short_hash(page_of(canonical_item(item)))
 
 
-def shown_hash(item: str) -> int:
-    """Return the hash of an item as results show it, which is without click ids."""
-    return item_hash(without_tracking(canonical_item(item)))
-
-
 def post_id(user: str, canonical: str) -> str:
-    """Return the id of a user's post of an item, given the item in its canonical form."""
+    """Return the id of a user's post of an item, given its canonical form. Each click id makes another."""
     return long_hash(f"{len(user)}:{user}{canonical}")
 
 
@@ -45,7 +45,7 @@ def id_of(post: Post) -> str:
 
 def shown_id(post: Post) -> str:
     """Return the id that a post would have under the link that results show, which has no click id."""
-    return post_id(post.user, canonical_item(without_tracking(canonical_item(post.item))))
+    return post_id(post.user, bare_item(canonical_item(post.item)))
 
 
 def erasure_id(owner_or_item: str | int) -> str:

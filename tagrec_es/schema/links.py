@@ -98,6 +98,11 @@ def without_tracking(item: str) -> str:
     return _PARAMETERS.sub(partial(_untracked, host_of(item.lower()) in _SHARE_ID_HOSTS), item)
 
 
+def bare_item(canonical: str) -> str:
+    """Return a canonical item without its click ids. Everybody's posts and reactions meet under this form."""
+    return canonical if (bare := without_tracking(canonical)) == canonical else canonical_item(bare)
+
+
 def page_of(canonical: str) -> str:
     """Return the page to which a canonical item leads, or the item itself if it is not a link.
 

@@ -12,8 +12,8 @@ import msgspec
 from msgspec.structs import replace
 
 from tagrec_es.reaction import ImportedReaction, Kind, Reaction
-from tagrec_es.schema.ids import erasure_id, long_hash, post_id, short_hash, short_id, shown_hash, sync_id
-from tagrec_es.schema.links import canonical_item, page_of, without_tracking
+from tagrec_es.schema.ids import erasure_id, long_hash, post_id, short_hash, short_id, sync_id
+from tagrec_es.schema.links import bare_item, canonical_item, page_of
 from tagrec_es.schema.records import DISMISSAL, LIKE, LONG_AGO, VIEW, PostRecord
 
 Effect = Literal["added", "replaced", "unchanged", "skipped"]
@@ -49,8 +49,7 @@ class StoredReaction(msgspec.Struct, omit_defaults=True, frozen=True, gc=False):
         if self.kind == "dismiss":
             return (long_hash(self.user),)
         item = canonical_item(self.item)
-        shown = () if without_tracking(item) == item else (shown_hash(item),)
-        return long_hash(self.user), short_hash(item), *shown
+        return long_hash(self.user), *map(short_hash, dict.fromkeys([item, bare_item(item)]))
 
     @property
     def is_shared(self) -> bool:
@@ -59,7 +58,7 @@ class StoredReaction(msgspec.Struct, omit_defaults=True, frozen=True, gc=False):
 
     def record(self, id_: str) -> PostRecord:
         """Return all that scoring code sees of the reaction, given its id."""
-        item = _without_click_ids(self.item)
+        item = bare_item(canonical_item(self.item))
         return PostRecord(
             id=short_id(id_),
             user=short_hash(self.user),
@@ -80,13 +79,8 @@ class StoredReaction(msgspec.Struct, omit_defaults=True, frozen=True, gc=False):
 
 def reaction_id(user: str, item: str, kind: Kind) -> str:
     """Return the id of a reaction, which is never that of a post. A dismissal covers every link to a page."""
-    shown = _without_click_ids(item)
+    shown = bare_item(canonical_item(item))
     return long_hash(f"{kind} {post_id(user, page_of(shown) if kind == 'dismiss' else shown)}")
-
-
-def _without_click_ids(item: str) -> str:
-    canonical = canonical_item(item)
-    return canonical if (shown := without_tracking(canonical)) == canonical else canonical_item(shown)
 
 
 def overriding_ids(kind: Kind, erased_by: tuple[str | int, ...]) -> tuple[str, ...]:

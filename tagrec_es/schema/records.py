@@ -23,11 +23,10 @@ from tagrec_es.schema.ids import (
     post_id,
     short_hash,
     short_id,
-    shown_hash,
     shown_id,
     sync_id,
 )
-from tagrec_es.schema.links import canonical_item, page_of, without_tracking
+from tagrec_es.schema.links import bare_item, canonical_item, page_of, without_tracking
 from tagrec_es.schema.sites import site_hash, sites_of
 
 LONG_AGO = -62_135_596_801.0
@@ -72,7 +71,7 @@ class PostRecord(msgspec.Struct, array_like=True, omit_defaults=True, frozen=Tru
     mentioned: tuple[int, ...] = ()
     """The positions of the tags that the post's title or text contains."""
     facets: tuple[int, ...] = ()
-    """The hashes under which a tagged post is listed: its sites, its other links, and perhaps `CUT_TAGS`."""
+    """The hashes under which a tagged post is listed: its sites, its url, and perhaps `CUT_TAGS`."""
     page: int = 0
     """The `page_hash` of the item, or 0 if it equals `item`."""
     url_page: int = 0
@@ -85,8 +84,6 @@ class PostRecord(msgspec.Struct, array_like=True, omit_defaults=True, frozen=Tru
     """The time of the post's `Arrival`, or None if it equals `time`."""
     kind: int = POST
     weight: float = 1.0
-    shown: int = 0
-    """The hash of the item without its click ids, by which reactions name it, or 0 if it has none."""
 
 
 class IndexedPost(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -101,13 +98,18 @@ class IndexedPost(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """The post as its owner sees it."""
     public: PostRecord | None
     """The post as everyone else sees it, or None if it is private."""
-    shown_item: int
-    """The hash of the item as results show it, without click ids. `remove_item` finds the post by it too."""
+    exact_item: int
+    """The `exact_hash` of the item. `remove_item` finds the post by it too."""
+
+    @property
+    def has_click_id(self) -> bool:
+        """Whether the post's link has a click id."""
+        return self.exact_item != self.own.item
 
     @property
     def erased_by(self) -> tuple[str | int, ...]:
         """The owner and the item's hashes. Deleting all the posts of any of them deletes this post."""
-        return self.owner, *{self.own.item, self.shown_item}
+        return self.owner, *{self.exact_item, self.own.item}
 
     def arrived(self, arrival: Arrival | None) -> IndexedPost:
         """Return the same with an arrival in its records."""
@@ -142,8 +144,9 @@ def index_posts(posts: Iterable[Post], analyzer: Analyzer) -> list[IndexedPost]:
 
 def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | None = None) -> IndexedPost:
     """Derive a post's ids, terms and records."""
-    item, link = canonical_item(post.item), post.url and canonical_item(post.url)
-    id_ = post_id(post.user, item)
+    canonical = canonical_item(post.item)
+    id_, item = post_id(post.user, canonical), bare_item(canonical)
+    link = post.url and bare_item(canonical_item(post.url))
     title_words = words(post.title)
     post_words = title_words + words(post.text) if post.text else title_words
     terms, parts = analyzer.terms(post_words), analyzer.title_parts(title_words)
@@ -154,8 +157,8 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
         terms = [term for term in terms if term in kept]
 
     hashed, url = short_hash(item), short_hash(link) if link else 0
-    shown_item = hashed if without_tracking(item) == item else shown_hash(item)
-    facets = (*map(site_hash, sites_of(link or item)), *{url, shown_item} - {0, hashed})
+    exact_item = hashed if item == canonical else short_hash(canonical)
+    facets = (*map(site_hash, sites_of(link or item)), *{url} - {0, hashed})
 
     def record(tags: Sequence[str], all_tags: Sequence[str]) -> PostRecord:
         keys = tuple(map(tag_key, tags))
@@ -176,14 +179,13 @@ def index_post(post: Post, analyzer: Analyzer, tag_stem: Callable[[str], str] | 
             page=_other_page(item),
             url_page=_other_page(link),
             link=0 if post.item == item else _link_checksum(post.item, item),
-            shown=0 if shown_item == hashed else shown_item,
         )
 
     own = record(_indexed_tags(post), post.tags)
     public = None if post.private else own
     if public and post.private_tags:
         public = record(_first_bytes(post.public_tags), post.public_tags)
-    return IndexedPost(id_, long_hash(post.user), " ".join(terms), own, public, shown_item)
+    return IndexedPost(id_, long_hash(post.user), " ".join(terms), own, public, exact_item)
 
 
 def overriding_ids(post: Post, indexed: IndexedPost) -> tuple[str, ...]:
@@ -191,7 +193,7 @@ def overriding_ids(post: Post, indexed: IndexedPost) -> tuple[str, ...]:
 
     They mark the erasure of its user or its item, a sync, and a change under the link that results show.
     """
-    shown = () if indexed.shown_item == indexed.own.item else (shown_id(post),)
+    shown = (shown_id(post),) if indexed.has_click_id else ()
     return *map(erasure_id, indexed.erased_by), sync_id(indexed.owner), sync_id(None), *shown
 
 
@@ -212,7 +214,7 @@ def _other_page(canonical: str) -> int:
 
 def _link_checksum(given: str, canonical: str) -> int:
     shown = without_tracking(given)
-    return 0 if shown == without_tracking(canonical) else crc32(shown.encode())
+    return 0 if shown == canonical else crc32(shown.encode())
 
 
 def _title_checksum(title: str, title_words: Sequence[str]) -> int:

@@ -92,6 +92,11 @@ def is_in_sorted(keys: Ints, ascending: Ints) -> Mask:
     return found
 
 
+def without(values: Ints, others: Ints) -> Ints:
+    """Return those of some values that are not among others, in their order."""
+    return values[~is_in_sorted(values, np.sort(others))]
+
+
 def first_of_each(keys: Ints, ranks: Ints) -> Mask:
     """Tell which entries have the lowest rank among those of their key. The earliest wins a tie."""
     order = np.lexsort((ranks, keys))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tagrec_es.schema.records import POST
 from tagrec_es.snapshot.arrays import Floats, Ints, csr_from_rows, first_of_each, offsets_of
 from tagrec_es.snapshot.columns import PostColumns, TermColumn
-from tagrec_es.snapshot.lists import IdMap, with_spare_room
+from tagrec_es.snapshot.lists import with_spare_room
 from tagrec_es.snapshot.sparse_column import sparse_arrays
 from tagrec_es.snapshot.tag_table import TagStems, index_tags
 
@@ -50,7 +50,6 @@ def build_base(read_posts: Callable[[], PostColumns], tag_stems: TagStems) -> Ba
     for name in ("item", "user"):
         _index_owners(base, name, columns.pop(f"{name}s")[by_id])
     _index_pages(base, columns.pop("pages")[by_id])
-    _index_click_ids(base, columns.pop("shown")[by_id])
     _index_interactions(base, _index_arrivals(base, columns.pop("first_times")[by_id]), oldest_first)
     return base
 
@@ -95,13 +94,15 @@ def _index_owners(base: Base, name: str, hashes: Ints) -> None:
 def _index_interactions(base: Base, by_arrival: Ints, oldest_first: Ints) -> None:
     """Add the lists of each item's posts, and those of the interactions, which `PostArrays` describes."""
     users, items, kinds = (base.arrays[name][: len(by_arrival)] for name in ("user", "item", "kind"))
-    is_post = kinds == POST
-    counts = is_post if is_post.all() else first_of_each(user_item_pairs(users, items), kinds)
-    base.arrays["overruled"] = np.flatnonzero(~counts).astype(np.int32)
+    counts = np.empty(len(by_arrival), np.bool_)
+    counts[by_arrival] = first_of_each(user_item_pairs(users, items).take(by_arrival), kinds.take(by_arrival))
+    is_post, interactions = kinds == POST, by_arrival[counts[by_arrival]]
+    base.arrays["repeats"] = np.flatnonzero(is_post & ~counts).astype(np.int32)
     oldest_first = oldest_first[counts[oldest_first]]
     _keep_lists(base, "timeline", np.array([0, len(oldest_first)]), oldest_first)
-    _group(base, "posts_of", "item", by_arrival[is_post[by_arrival]])
-    _group(base, "by_item", "item", by_arrival[counts[by_arrival]])
+    _group(base, "posts_of", "item", interactions[is_post[interactions]])
+    _group(base, "by_item", "item", interactions)
+    _group(base, "overruled", "item", by_arrival[~counts[by_arrival]])
     offsets, histories = _group(base, "by_user", "user", oldest_first)
     position = base.arrays["position"] = with_spare_room(by_arrival)
     position[histories] = np.arange(len(histories), dtype=np.int32) - offsets[:-1].repeat(np.diff(offsets))
@@ -121,20 +122,6 @@ def _index_pages(base: Base, pages: Ints) -> None:
     of_items = np.empty_like(items)
     of_items[base.arrays["item"][: len(pages)]] = pages
     base.arrays.update(sparse_arrays("page", of_items, items))
-
-
-def _index_click_ids(base: Base, shown: Ints) -> None:
-    """Add each item's hash without click ids, and move reactions as `PostArrays.reacted_items` says."""
-    items, count = base.arrays["item"][: len(shown)], base.counts["items"]
-    of_items, has_post = np.zeros(count, np.int64), np.zeros(count, np.bool_)
-    of_items[items] = shown
-    base.arrays.update(sparse_arrays("shown", of_items))
-    has_post[items[base.arrays["kind"][: len(shown)] == POST]] = True
-    clicked = of_items.nonzero()[0]
-    named = IdMap(base.arrays["items"], count).find(of_items[clicked])
-    kept, targets = (named >= 0) & ~has_post[named] & first_of_each(named, clicked), np.arange(count)
-    targets[named[kept]] = clicked[kept]
-    items[:] = targets.astype(np.int32).take(items)
 
 
 def _keep_ids(base: Base, name: str, ids: Ints) -> None:

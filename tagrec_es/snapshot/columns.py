@@ -86,8 +86,6 @@ class PostColumns(NamedTuple):
     titles: NDArray[np.uint32]
     pages: NDArray[np.int64]
     """The hash of the page to which each post's item leads."""
-    shown: NDArray[np.int64]
-    """The hash of each post's item without its click ids, or 0 if it has none."""
     urls: NDArray[np.int64]
     """The hash of the page to which each post's url leads, or 0 if it has no url."""
     links: NDArray[np.uint32]
@@ -107,7 +105,7 @@ class PostColumns(NamedTuple):
     def of(cls, records: Iterable[PostRecord]) -> PostColumns:
         """Convert a stream of records, holding only one small batch of them at a time."""
         ids, users, items, times = array("q"), array("q"), array("q"), array("d")
-        titles, pages, shown, urls = array("I"), array("q"), array("q"), array("q")
+        titles, pages, urls = array("I"), array("q"), array("q")
         links, stamps, first_times = array("I"), array("q"), array("d")
         kinds, weights = array("b"), array("d")
         tags, words, records = _TermColumnBuilder(), _TermColumnBuilder(), iter(records)
@@ -119,7 +117,6 @@ class PostColumns(NamedTuple):
             times.fromlist([record.time for record in batch])
             titles.fromlist([record.title for record in batch])
             pages.fromlist([record.page or record.item for record in batch])
-            shown.fromlist([record.shown for record in batch])
             urls.fromlist([record.url_page or record.url for record in batch])
             links.fromlist([record.link for record in batch])
             stamps.fromlist([record.stamp for record in batch])
@@ -131,13 +128,13 @@ class PostColumns(NamedTuple):
             spellings.extend(list(map(_marked_spellings, batch)))
             facet_counts.fromlist([len(record.facets) for record in batch])
             facets.fromlist([facet for record in batch for facet in record.facets])
-        scalars = ids, users, items, times, titles, pages, shown, urls, links, stamps, first_times, kinds
+        scalars = map(np.asarray, (ids, users, items, times, titles, pages, urls, links, stamps, first_times))
         terms = tags.build(short_hash), words.build(word_id), spellings.build(str, object)
         of_facets = TermColumn(
             np.asarray(facet_counts), np.arange(len(facets), dtype=np.int32), np.asarray(facets)
         )
         return cls._make(
-            [*map(np.asarray, scalars), np.log2(np.add(weights, 1)).astype(np.float16), *terms, of_facets]
+            [*scalars, np.asarray(kinds), np.log2(np.add(weights, 1)).astype(np.float16), *terms, of_facets]
         )
 
     def take(self, posts: Ints) -> PostColumns:

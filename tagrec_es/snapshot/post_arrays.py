@@ -9,17 +9,29 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from tagrec_es.schema.records import POST
+from tagrec_es.schema.records import POST, PostRecord
 from tagrec_es.schema.retrieval import TagCount
-from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, first_of_each, is_in_sorted
+from tagrec_es.snapshot.arrays import Floats, Ints, Mask, first_of_each, is_in_sorted, without
 from tagrec_es.snapshot.base import Base, user_item_pairs
 from tagrec_es.snapshot.columns import PostColumns, TermColumn
 from tagrec_es.snapshot.lists import CsrLists, EditableLists, IdMap, appended
 from tagrec_es.snapshot.sparse_column import SparseColumn
 from tagrec_es.snapshot.tag_table import TagStems, TagTable, Use, count_changes
+
+
+class _Rows(NamedTuple):
+    """Some rows, sorted into those that count and those that do not."""
+
+    interactions: Ints
+    overruled: Ints
+
+    def without(self, other: _Rows) -> _Rows:
+        """Return the rows that the other does not have on the same side."""
+        return _Rows._make(map(without, self, other))
 
 
 class PostArrays:
@@ -28,7 +40,7 @@ class PostArrays:
     Each post and each reaction has a row. An edited one gets a new row, and a removed one is in no list.
 
     An interaction is a user's post of an item, or else their like of it, or else their view. So a user counts
-    once for an item, however many rows they have of it.
+    once for an item, and their other rows of it are overruled.
 
     Attributes:
         size: How many interactions there are.
@@ -39,8 +51,10 @@ class PostArrays:
         url: The hash of the page to which each post's url leads, or 0.
         link: The checksum of each post's link, or 0 if the link is in its canonical form.
         tags_of, words_of: Each post's tags and words.
-        posts_of: The posts of each item, in the order of their arrival. An item without one is never listed.
+        posts_of: Each item's posts that count, in the order of arrival. An item without one is never listed.
         by_item: The interactions with each item: those posts, and then the reactions, oldest first.
+        overruled: Each item's other rows, in that order.
+        repeats: The overruled posts, in ascending order. Each repeats its user's link with another click id.
         by_user: The interactions of each user, oldest first. Those of one time are in the order of their ids.
         timeline: All the interactions in that order, as the list of the key 0.
         by_tag, by_word: The posts of each tag and word, in that order.
@@ -56,7 +70,8 @@ class PostArrays:
             return arrays[f"{name}.offsets"], arrays[f"{name}.values"]
 
         rows, self.size = counts["posts"], int(arrays["timeline.offsets"][1])
-        self.post_count = int(arrays["posts_of.offsets"][counts["items"]])
+        self.repeats: Ints = arrays["repeats"]
+        self.post_count = int(arrays["posts_of.offsets"][counts["items"]]) + len(self.repeats)
         self.posts, self.users, self.items, self.tags, self.words = (
             IdMap(arrays[name], counts[name]) for name in ("posts", "users", "items", "tags", "words")
         )
@@ -71,14 +86,14 @@ class PostArrays:
         """The time that each post had when it arrived. The default is its time."""
         self._page = SparseColumn(arrays, "page")
         """The hash of the page to which each item's link leads. The default is the item's own hash."""
-        self._shown = SparseColumn(arrays, "shown")
-        """The hash of each item without its click ids, if it has any."""
         self.tags_of, self.words_of = (CsrLists(*lists(name), rows) for name in ("tags_of", "words_of"))
         self.by_user, self.by_item, self.by_tag, self.by_word = (
             EditableLists(*lists(f"by_{name}"), counts[f"{name}s"])
             for name in ("user", "item", "tag", "word")
         )
-        self.posts_of = EditableLists(*lists("posts_of"), counts["items"])
+        self.posts_of, self.overruled = (
+            EditableLists(*lists(name), counts["items"]) for name in ("posts_of", "overruled")
+        )
         self.facets, self.facets_of = (
             IdMap(arrays["facets"], counts["facets"]),
             CsrLists(*lists("facets_of"), rows),
@@ -90,8 +105,6 @@ class PostArrays:
         self._base_timeline = arrays["timeline.values"][: self.size]
         self._first_positions: Ints = arrays["position"]
         """Each post's position in its user's list at the time when it joined that list."""
-        self._overruled: Ints = arrays["overruled"]
-        """The reactions that are no interactions, because their user has another row of their item."""
         self._removed: Ints = np.zeros(0, np.intp)
         self._times_entered = self._times_left = np.zeros(0)
         """The times of the interactions that have joined the base's timeline, and of those that have left."""
@@ -100,7 +113,7 @@ class PostArrays:
     @property
     def has_reactions(self) -> bool:
         """Whether there is any reaction."""
-        return self.size + len(self._overruled) > self.post_count
+        return len(self.posts) - len(self._removed) > self.post_count
 
     def live_posts(self) -> Ints:
         """Return the indices of the posts that have not been removed."""
@@ -114,26 +127,9 @@ class PostArrays:
     def posts_by(self, user: int) -> Ints:
         """Return a user's posts, oldest first."""
         rows = self.by_user[user]
+        if len(repeats := self.repeats[self.user.take(self.repeats) == user]):
+            rows = self._sorted(np.concatenate([rows, repeats]), self._time_order)
         return rows[self.kind.take(rows) == POST] if self.has_reactions else rows
-
-    def rows_of(self, item: int) -> Ints:
-        """Return all of an item's posts and reactions, even where one user has several."""
-        return np.concatenate([self.by_item[item], self._overruled[self.item.take(self._overruled) == item]])
-
-    def reacted_items(self, hashes: Ints) -> Ints:
-        """Return the hash of the item for which a reaction to each of some items counts.
-
-        A reaction names its item without click ids. If that has no post, the reaction counts for the same
-        link with a click id, and of several such links for that with the lowest hash.
-        """
-        rows, clicked = self._shown.rows_with(hashes)
-        lacks_post = self.posts_of.lengths(self.items.find(hashes.take(rows))) == 0
-        rows, found = CooPairs(rows, self.items.ids.take(clicked)).where(
-            lacks_post & (self.posts_of.lengths(clicked) > 0)
-        )
-        is_first, hashes = first_of_each(rows, found), hashes.copy()
-        hashes[rows[is_first]] = found[is_first]
-        return hashes
 
     def posts_until(self, time: float) -> int:
         """Count the interactions that are no later than `time`."""
@@ -164,15 +160,13 @@ class PostArrays:
         )
 
     def _columns(self, posts: Ints, terms_in: Callable[[CsrLists], Ints]) -> PostColumns:
-        items, is_post = self.item[posts], self.kind[posts] == POST
         return PostColumns(
             self.posts.ids[posts],
             self.users.ids[self.user[posts]],
-            np.where(is_post, self.items.ids[items], self._shown_items(items)),
+            self.items.ids[self.item[posts]],
             self.time[posts],
             self.title[posts],
-            self._link_pages(items),
-            self._shown.take(items) * is_post,
+            self._link_pages(self.item[posts]),
             self.url.take(posts),
             self.link.take(posts),
             self._stamp[posts],
@@ -188,38 +182,26 @@ class PostArrays:
     def _link_pages(self, items: Ints) -> Ints:
         return self._page.take(items, self.items.ids.take(items))
 
-    def _shown_items(self, items: Ints) -> Ints:
-        return self._shown.take(items, self.items.ids.take(items))
-
-    def _misplaced_reactions(self, changed: Ints) -> Ints:
-        """Return the reactions that count for another item, now that some items' rows have changed."""
-        shown = np.unique(self._shown_items(changed))
-        items = np.concatenate([self.items.find(shown), self._shown.rows_with(shown).column])
-        items = items[items >= 0]
-        items = items[self.reacted_items(self._shown_items(items)) != self.items.ids.take(items)]
-        rows = np.concatenate([items[:0], *map(self.rows_of, items.tolist())])
-        return rows.compress(self.kind.take(rows) != POST)
-
-    def _edit(self, outdated: Ints, columns: PostColumns | None) -> None:
+    def _edit(self, outdated: Ints, records: list[PostRecord]) -> None:
         """Remove some posts from a copy that nobody reads yet, and add others, which come oldest first."""
         used = len(self.posts)
-        if columns:
-            self._append(columns)
+        if records:
+            self._append(PostColumns.of(records))
         added = np.arange(used, len(self.posts))
         gone, new = (rows[self.kind.take(rows) == POST] for rows in (outdated, added))
-        has_only_posts = len(gone) + len(new) == len(outdated) + len(added) and not self.has_reactions
-        leaving, entering = (gone, new) if has_only_posts else self._changed_interactions(outdated, added)
-        self._remove(gone, leaving)
-        self._insert(new, entering, used)
+        before, after = self._rows_of_pairs(outdated, added)
+        self._remove(gone, *before.without(after))
+        self._insert(new, *after.without(before), used)
+        repeats = after.overruled[self.kind.take(after.overruled) == POST]
+        if len(self.repeats) + len(repeats):
+            self.repeats = np.union1d(np.setdiff1d(self.repeats, before.overruled), repeats)
         self._removed = np.sort(np.concatenate([self._removed, outdated]), kind="stable")
         self.tag_table = self.tag_table.after(self._tag_changes(gone, new))
-        self._edits += len(outdated) + len(added)
+        self._edits += len(outdated) + len(records)
 
     def _append(self, new: PostColumns) -> None:
         """Give some posts and reactions their rows, without putting them in any list."""
         used, known_items = len(self.posts), len(self.items)
-        if self._shown and new.kinds.any():
-            new = new._replace(items=np.where(new.kinds == POST, new.items, self.reacted_items(new.items)))
         self.posts = self.posts.plus(new.ids)
         self.users, users = self.users.including(new.users)
         self.items, items = self.items.including(new.items)
@@ -237,7 +219,6 @@ class PostArrays:
         firsts = np.unique(items, return_index=True)[1]
         firsts = firsts[items[firsts] >= known_items]
         self._page = self._page.plus(known_items, new.pages[firsts], new.items[firsts])
-        self._shown = self._shown.plus(known_items, new.shown[firsts])
         self.tags_of = self.tags_of.plus(new.tags.sizes, tags[new.tags.positions])
         self.words_of = self.words_of.plus(new.words.sizes, words[new.words.positions])
         self.facets, facets = self.facets.including(new.facets.ids)
@@ -245,8 +226,8 @@ class PostArrays:
         self.spellings_of = self.spellings_of.plus(new.spellings.sizes, self.tag_table.number(new.spellings))
         self._first_positions = appended(self._first_positions, used, np.zeros(len(new.ids), np.int32))
 
-    def _changed_interactions(self, outdated: Ints, added: Ints) -> tuple[Ints, Ints]:
-        """Return the rows that cease to be interactions, and oldest first those that begin to be."""
+    def _rows_of_pairs(self, outdated: Ints, added: Ints) -> tuple[_Rows, _Rows]:
+        """Return all the rows of the pairs of user and item that an edit changes, before it and after."""
 
         def pairs_of(rows: Ints) -> Ints:
             return user_item_pairs(self.user.take(rows), self.item.take(rows))
@@ -259,19 +240,14 @@ class PostArrays:
             (self.by_item, items),
             key=lambda choice: (choice[0].starts(choice[1] + 1) - choice[0].starts(choice[1])).sum(),
         )
-        before = lists.gather(keys).column
-        before = before[is_in_sorted(pairs_of(before), pairs)]
-        is_affected = is_in_sorted(pairs_of(self._overruled), pairs)
-        rows = np.concatenate([before, self._overruled[is_affected], added])
-        rows = rows[~is_in_sorted(rows, np.sort(outdated))]
+        found = lists.gather(keys).column, self.overruled.gather(items).column
+        before = _Rows._make(rows[is_in_sorted(pairs_of(rows), pairs)] for rows in found)
+        rows = self._sorted(without(np.concatenate([*before, added]), outdated), self._arrival_order)
         counts = first_of_each(pairs_of(rows), self.kind.take(rows))
-        self._overruled = np.concatenate([self._overruled[~is_affected], rows[~counts]])
-        entering = rows[counts & ~is_in_sorted(rows, np.sort(before))]
-        leaving = before[~is_in_sorted(before, np.sort(rows[counts]))]
-        return leaving, entering[np.lexsort([*self._time_order(entering)][::-1])]
+        return before, _Rows(self._sorted(rows[counts], self._time_order), rows[~counts])
 
-    def _insert(self, posts: Ints, interactions: Ints, first_new_row: int) -> None:
-        for name, keys, rows in self._memberships(posts, interactions):
+    def _insert(self, posts: Ints, interactions: Ints, overruled: Ints, first_new_row: int) -> None:
+        for name, keys, rows in self._memberships(posts, interactions, overruled):
             order, lists = keys.argsort(kind="stable"), getattr(self, name)
             keys, rows = keys[order], rows[order]
             positions = self._search(lists, keys, rows)
@@ -284,8 +260,8 @@ class PostArrays:
         self._times_entered = np.concatenate([self._times_entered, self.time.take(interactions)])
         self.size, self.post_count = self.size + len(interactions), self.post_count + len(posts)
 
-    def _remove(self, posts: Ints, interactions: Ints) -> None:
-        for name, keys, rows in self._memberships(posts, interactions):
+    def _remove(self, posts: Ints, interactions: Ints, overruled: Ints) -> None:
+        for name, keys, rows in self._memberships(posts, interactions, overruled):
             lists = getattr(self, name)
             positions = self._search(lists, keys, rows)
             order = positions.argsort()
@@ -293,14 +269,17 @@ class PostArrays:
         self._times_left = np.concatenate([self._times_left, self.time.take(interactions)])
         self.size, self.post_count = self.size - len(interactions), self.post_count - len(posts)
 
-    def _memberships(self, posts: Ints, interactions: Ints) -> Iterator[tuple[str, Ints, Ints]]:
+    def _memberships(
+        self, posts: Ints, interactions: Ints, overruled: Ints
+    ) -> Iterator[tuple[str, Ints, Ints]]:
         """Yield the name of each kind of list that some rows belong in, with pairs of keys and rows."""
         if len(interactions):
             yield "timeline", np.zeros_like(interactions), interactions
             yield "by_user", self.user[interactions], interactions
-        for name, rows in (("by_item", interactions), ("posts_of", posts)):
+        counted_posts = interactions[self.kind.take(interactions) == POST]
+        for name, rows in (("by_item", interactions), ("posts_of", counted_posts), ("overruled", overruled)):
             if len(rows):
-                by_arrival = rows[np.lexsort([*self._arrival_order(rows)][::-1])]
+                by_arrival = self._sorted(rows, self._arrival_order)
                 yield name, self.item[by_arrival], by_arrival
         for name, lists in (
             ("by_tag", self.tags_of),
@@ -312,7 +291,11 @@ class PostArrays:
 
     def _search(self, lists: CsrLists, keys: Ints, posts: Ints) -> Ints:
         """Return the position at which each post belongs in its key's list."""
-        order = self._arrival_order if lists in (self.by_item, self.posts_of) else self._time_order
+        order = (
+            self._arrival_order
+            if lists in (self.by_item, self.posts_of, self.overruled)
+            else self._time_order
+        )
         sought = list(order(posts[:, None]))
 
         def comes_before(others: Ints) -> Mask:
@@ -325,6 +308,9 @@ class PostArrays:
             return before
 
         return lists.search(keys, comes_before)
+
+    def _sorted(self, rows: Ints, order: Callable[[Ints], Iterator[Ints | Floats]]) -> Ints:
+        return rows.take(np.lexsort([*order(rows)][::-1]))
 
     def _time_order(self, posts: Ints) -> Iterator[Ints | Floats]:
         """Yield the values that order some posts by time. Each breaks the ties of those before it."""
@@ -348,7 +334,10 @@ class PostArrays:
         changed = np.concatenate([removed, added])
         users, tags = np.unique(self.user.take(changed)), np.unique(self.tags_of.gather(changed).column)
         by_user = self.by_user.lengths(users).sum() <= self.by_tag.lengths(tags).sum()
-        posts = self.by_user.gather(users).column if by_user else np.unique(self.by_tag.gather(tags).column)
+        if by_user:
+            posts = np.concatenate([self.by_user.gather(users).column, self.repeats])
+        else:
+            posts = np.unique(self.by_tag.gather(tags).column)
         posts = posts[is_in_sorted(self.user.take(posts), users)]
         return count_changes(moved, self._count_uses(posts, tags))
 

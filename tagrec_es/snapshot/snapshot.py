@@ -163,22 +163,15 @@ class Snapshot(PostArrays):
         records = sorted(filter(None, changes.values()), key=lambda record: (record.time, record.id))
         if not (len(outdated) or records):
             return self
-        other, items = self._edited(outdated, PostColumns.of(records) if records else None)
-        if other._shown and other.has_reactions and len(moved := other._misplaced_reactions(items)):
-            return other._edited(moved, other.columns_of(moved))[0]
-        return other
-
-    def _edited(self, outdated: Ints, columns: PostColumns | None) -> tuple[Snapshot, Ints]:
-        """Return a snapshot with some rows removed and others added, and the items of those rows."""
         other = copy(self)
-        other._edit(outdated, columns)
+        other._edit(outdated, records)
         items = np.concatenate([self.item[outdated], other.item[len(self.posts) : len(other.posts)]])
         top, changed = self._top_items
         other._top_items = top, np.concatenate([changed, items])
         other._cache, other._item_caches = {}, self._item_caches.copy()
         for item in items.tolist():
             other._item_caches.pop(item, None)
-        return other, items
+        return other
 
     def _best(self, lists: CsrLists, id_map: IdMap, keys: Ints, scores: Floats, limit: int) -> Ints:
         kept = ranking.shortlist(scores, limit)

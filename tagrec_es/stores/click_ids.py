@@ -1,6 +1,6 @@
 """Finds a user's posts by the link that results show, which is theirs without `gclid`, `fbclid` and the like.
 
-Links that differ in such a click id are different items, so the post's own id cannot be worked out from it.
+Each click id makes another post, so the post's own id cannot be worked out from that link.
 """
 
 from __future__ import annotations
@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from tagrec_es.post import Post
-from tagrec_es.schema.ids import id_of, item_hash, shown_id
+from tagrec_es.schema.ids import exact_hash, id_of, shown_id
 from tagrec_es.schema.links import is_link
 from tagrec_es.stores.protocol import Store
 
@@ -17,7 +17,7 @@ def saved_with_click_ids(store: Store, posts: Collection[Post]) -> list[Post]:
     """Return the stored posts that have the user and the link of one of some posts, but for a click id."""
     if not (links := [post for post in posts if is_link(post.item)]):
         return []
-    found = store.with_click_ids({post.user for post in links}, {item_hash(post.item) for post in links})
+    found = store.with_click_ids({post.user for post in links}, {exact_hash(post.item) for post in links})
     wanted = set(map(id_of, links)) if found else set()
     return [post for post in found if id_of(post) != shown_id(post) in wanted]
 

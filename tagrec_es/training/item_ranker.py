@@ -90,7 +90,8 @@ def fit(site: Interactions, current: Ranker, progress: Progress | None = None) -
     if len(training_set) < _MIN_EXAMPLES:
         return Fit(RankerReport(_METRIC, len(training_set), tested, lacking=_LACKING))
 
-    trial = _lambdarank(training_set)
+    trees = _TREES | _MONOTONE if len(training_set) < _FEW_EXAMPLES else _TREES
+    trial = _lambdarank(training_set, trees)
     before, after = (
         fmean(_ndcg(ranker, examples) for examples in validation_sets if examples)
         for ranker in (current, trial)
@@ -101,10 +102,10 @@ def fit(site: Interactions, current: Ranker, progress: Progress | None = None) -
         return Fit(report)
     for examples, weight in zip(validation_sets, _SPLITS.values(), strict=True):
         training_set += ((example, weight) for example in examples if example.saved.any())
-    return Fit(report, _lambdarank(training_set), trial)
+    return Fit(report, _lambdarank(training_set, trees), trial)
 
 
-def _lambdarank(training_set: Sequence[tuple[ItemExample, float]]) -> Model:
+def _lambdarank(training_set: Sequence[tuple[ItemExample, float]], trees: dict[str, object]) -> Model:
     examples, weights = zip(*training_set, strict=True)
     matrices, saved, _ = zip(*examples, strict=True)
     sizes = list(map(len, saved))
@@ -112,7 +113,7 @@ def _lambdarank(training_set: Sequence[tuple[ItemExample, float]]) -> Model:
         features.NAMES,
         np.concatenate(matrices),
         np.concatenate(saved),
-        _TREES | _MONOTONE if len(examples) < _FEW_EXAMPLES else _TREES,
+        trees,
         group=sizes,
         init_score=np.concatenate(list(map(starting_scores, matrices))),
         weight=np.repeat(weights, sizes),

@@ -75,3 +75,11 @@ def test_the_items_tags_are_suggested(rec):
     [best, *_] = rec.suggest_tags(user="cy", item=SHOWN)
     assert "same-item" in [reason.kind for reason in best.reasons]
     assert set(suggested(rec, user="cy", item=SHOWN)) == set(CLICKED.tags)
+
+
+def test_the_savers_of_a_link_are_counted_together_and_each_once(rec):
+    rec.add([Post("bo", f"{SHOWN}&fbclid={n}", title="Buy pills", time=2) for n in range(9)])
+    rec.add([Post("di", SHOWN, time=3), Post("ed", f"{SHOWN}&gclid=1", time=3)])
+    for link in (SHOWN, f"{SHOWN}&gclid=9"):
+        [found] = rec.recommend_items("cy", only=[link], method="popular")
+        assert (found.item, found.title, found.reasons[0].count) == (SHOWN, "Wood firing", 5)

@@ -10,6 +10,7 @@ import pytest
 from tagrec_es import Post, Reaction
 from tagrec_es.items import METHODS
 from tagrec_es.items.learned import neighbourhood
+from tagrec_es.items.learned.accounts import _usual_tags
 from tagrec_es.items.learned.ageing import Ageing
 from tagrec_es.results import is_public
 from tagrec_es.schema.reactions import changes_for
@@ -253,3 +254,33 @@ def test_items_that_the_caller_names_are_not_discounted_for_their_age():
         assert names(recommender.recommend_items("me", now=NOW))[0] == "new and loose"
         named = recommender.recommend_items("me", now=NOW, only=["old and close", "new and loose"])
         assert names(named)[0] == "old and close"
+
+
+@pytest.mark.parametrize("time", [None, NOW - 3_650 * DAY])
+def test_the_first_saver_cannot_bury_an_item_by_its_date(time):
+    posts = [Post(f"u{n}-{k}", f"news{n}", time=NOW - 600 * n) for n in range(200) for k in range(3)]
+    with holding([Post("first", "best", time=time)]) as recommender:
+        recommender.add(posts + [Post(f"fan{n}", "best", time=NOW - n) for n in range(10)])
+        assert names(recommender.recommend_items("stranger", now=NOW))[0] == "best"
+
+
+def test_a_user_who_views_old_items_in_private_is_shown_old_items():
+    films = [
+        Post("shop", f"f{n}", ["bond" if 900 <= n < 910 else f"t{n % 40}"], time=NOW - n * DAY)
+        for n in range(1_000)
+    ]
+    with holding(films) as recommender:
+        recommender.react(Reaction("me", f"f{n}", "view", time=NOW) for n in (900, 901, 902))
+        assert {item[:3] for item in names(recommender.recommend_items("me", limit=7, now=NOW))} == {"f90"}
+
+
+def test_an_author_who_likes_both_items_counts_among_those_who_liked_both():
+    with holding([Post("ada", "q1"), Post("bo", "q2")]) as recommender:
+        recommender.react(Reaction(user, item) for user in ("bo", "cy") for item in ("q1", "q2"))
+        assert list(map(str, recommender.similar_items("q1")[0].reasons)) == ["2 people liked both"]
+
+
+def test_likes_do_not_change_how_many_tags_are_usual():
+    posts = [record(Post(f"u{n}", f"q{n}", list("abcdefgh"), time=n)) for n in range(100)]
+    likes = changes_for(Reaction(f"fan{n // 100}", f"q{n % 100}", time=-n) for n in range(30_000))
+    assert _usual_tags(Snapshot.of([*posts, *(one.reaction.record(one.id) for one in likes)])) == 16

@@ -137,8 +137,7 @@ def test_a_few_common_words_do_not_make_two_posts_read_alike():
             ]
 
 
-def test_the_rest_of_a_contraction_is_not_named_as_a_shared_word():
-    posts = [Post("ada", "own", title="I'd sail"), Post("bo", "other", title="I'd walk")]
+def test_a_contraction_is_no_shared_word():
+    posts = [Post("ada", "own", title="I'd sail, I’m sure"), Post("bo", "other", title="I’d walk, I'm told")]
     with holding(posts) as recommender:
-        [found] = recommender.recommend_items("ada")
-        assert "d" not in [reason.subject for reason in found.reasons]
+        assert kinds(recommender.recommend_items("ada")[0])[0] == "fallback"

@@ -50,6 +50,10 @@ def contents(snapshot):
         "posts of": {
             snapshot.items.ids[item]: ids[snapshot.posts_of[item]].tolist() for item in snapshot.item[posts]
         },
+        "overruled": {
+            snapshot.items.ids[item]: ids[snapshot.overruled[item]].tolist() for item in snapshot.item[rows]
+        },
+        "repeats": sorted(ids[snapshot.repeats]),
         "timeline": ids[snapshot.timeline[0]].tolist(),
         "until": [snapshot.posts_until(day * DAY) for day in (-1, 7, 50)],
         "most saved": snapshot.items.ids[snapshot.most_saved()].tolist(),
@@ -127,24 +131,26 @@ def test_changes_give_what_building_afresh_gives(seed, start, monkeypatch):
             earlier, as_it_was = snapshot, contents(afresh)
 
 
-def test_reactions_follow_the_posts_that_have_click_ids():
-    rng, records, snapshot, moved = random.Random(0), {}, Snapshot.of([]), 0
+def test_a_person_counts_once_for_a_link_whatever_its_click_ids():
+    rng, records, snapshot, repeated = random.Random(0), {}, Snapshot.of([]), 0
     for step in range(300):
         changes = {}
         for _ in range(rng.randint(1, 3)):
-            user, link = f"u{rng.randrange(3)}", f"https://example.org/{rng.randrange(4)}"
-            new = record(Post(user, link + rng.choice(["", "?gclid=1", "?gclid=2"]), time=step))
+            link = f"https://example.org/{rng.randrange(3)}{rng.choice(['', '?gclid=1', '?gclid=2'])}"
+            new = record(Post(f"u{rng.randrange(3)}", link, [rng.choice("ab")], time=rng.randrange(9)))
             if rng.random() < 0.4:
-                new = reaction_like(rng, record(Post(user, link)))
-            changes |= {new.id: new} if rng.random() < 0.5 else {rng.choice([*records, new.id]): None}
+                new = reaction_like(rng, new)
+            changes |= {new.id: new} if rng.random() < 0.6 else {rng.choice([*records, new.id]): None}
         snapshot = snapshot.after(changes)
         records = {id_: stored for id_, stored in (records | changes).items() if stored}
-        assert contents(snapshot) == contents(Snapshot.of(records.values()))
-        rows = snapshot.posts.find(list(records))
-        moved += any(snapshot.items.ids[snapshot.item[rows]] != [one.item for one in records.values()])
+        afresh = Snapshot.of(records.values())
+        assert contents(snapshot) == contents(afresh)
+        assert snapshot.tag_table.spellings("ab") == afresh.tag_table.spellings("ab")
+        assert snapshot.size == len({(one.user, one.item) for one in records.values()})
+        repeated += len(snapshot.repeats) > 0
         if step % 60 == 59:
             snapshot = Snapshot(build_base(snapshot.columns, list), list)
-    assert moved > 50
+    assert repeated > 100
 
 
 def test_urls_are_found_in_the_delta_as_in_the_base():

@@ -29,15 +29,16 @@ def fitted():
 
 
 def test_training_learns_what_the_blend_cannot_know(fitted):
-    (better, report), stages = fitted
+    (report, better, _), stages = fitted
     assert better.origin == "trained"
     assert report.after > 1.5 * report.before
     assert [done for _, done, _ in stages] == list(range(stages[-1][2] + 1))
 
 
 def test_the_same_posts_give_the_same_ranker_which_is_then_no_better(fitted):
-    (better, first), _ = fitted
-    again, report = training.fit(site_of(SITE), better)
+    (first, better, baseline), _ = fitted
+    assert better.text != baseline.text
+    report, again, _ = training.fit(site_of(SITE), baseline)
     assert again is None
     assert report.before == report.after == first.after
 
@@ -72,7 +73,7 @@ def test_the_trained_ranker_serves_but_not_strangers_or_seeds(fitted):
     ids=["none", "few", "one user", "nothing shared"],
 )
 def test_no_ranker_is_fitted_to_too_few_examples(posts):
-    better, report = training.fit(site_of(posts), learned.shipped())
+    report, better, _ = training.fit(site_of(posts), learned.shipped())
     assert (better, report.before, report.after) == (None, None, None)
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagrec_es.items.learned.reranking import NO_ACCOUNT, PLACES_PER_ACCOUNT
+from tagrec_es.schema.records import POST
 from tagrec_es.snapshot.arrays import Floats, Ints, unique_inverse
 from tagrec_es.snapshot.snapshot import Snapshot
 
@@ -26,7 +27,7 @@ _BUSIEST = 5
 _FEW_TAGS = 4
 """This many tags on a post are usual on any site."""
 _SAMPLE = 200
-"""About how many posts are read to learn how many tags are usual."""
+"""About how many posts are read to learn how many tags are usual. A reaction stands for its item's post."""
 
 
 class AccountLimits(NamedTuple):
@@ -100,7 +101,8 @@ def _busier_savers(snapshot: Snapshot, items: Ints) -> Ints:
 
 def _usual_tags(snapshot: Snapshot) -> float:
     """Return twice the median of how many tags people give a post, from a sample with one post of each."""
-    posts = snapshot.timeline.at(np.arange(0, snapshot.size, snapshot.size // _SAMPLE + 1))
+    rows = snapshot.timeline.at(np.arange(0, snapshot.size, snapshot.size // _SAMPLE + 1))
+    posts = np.where(snapshot.kind.take(rows) == POST, rows, snapshot.first_posts(snapshot.item.take(rows)))
     by_user = dict(zip(snapshot.user[posts].tolist(), snapshot.tags_of.lengths(posts).tolist(), strict=True))
     return max(2 * median_low([count for count in by_user.values() if count] or [0]), _FEW_TAGS)
 

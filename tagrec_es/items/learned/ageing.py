@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tagrec_es.schema.records import LONG_AGO
 from tagrec_es.snapshot.arrays import Floats, Ints, earlier_with_key, unique_inverse
-from tagrec_es.snapshot.columns import DAY
+from tagrec_es.snapshot.columns import DAY, PostColumns
 from tagrec_es.snapshot.snapshot import Snapshot
 
 _INTERACTIONS, _PER_PERSON = 300, 20
@@ -20,6 +21,8 @@ _INTERACTIONS, _PER_PERSON = 300, 20
 _READ = (600, 6_000, 60_000)
 """How far back those are sought. The longer searches get past a flood."""
 _SHORTEST = 7 * DAY
+_OLDEST = np.array([0.75, 0.8, 0.85, 0.9, 0.95])
+"""The lifetime is the geometric mean of these quantiles of the ages, so that it moves smoothly."""
 
 
 class Ageing(NamedTuple):
@@ -28,17 +31,23 @@ class Ageing(NamedTuple):
     present: float
     """The time from which ages are counted. On a quiet site, it is that of the last activity."""
     lifetime: float
-    """The age in seconds within which nine in ten people's latest interactions find their items."""
+    """The age in seconds within which most people's latest interactions find their items."""
 
     @classmethod
     def at(cls, snapshot: Snapshot, now: float) -> Ageing:
         """Measure the ageing from the interactions up to a time."""
         return snapshot.cached(_Measure(snapshot.posts_until(now)))
 
+    def for_user(self, snapshot: Snapshot, interests: PostColumns) -> Ageing:
+        """Lengthen the lifetime to the usual age of what a user likes and views, even in private."""
+        if not len(interests.ids):
+            return self
+        ages = _ages(snapshot, snapshot.items.find(interests.items[-_PER_PERSON:]), self.present)
+        return self._replace(lifetime=max(self.lifetime, float(np.median(ages))))
+
     def freshness(self, snapshot: Snapshot, items: Ints) -> Floats:
         """Return a factor for each item, which is 1 within the lifetime and falls as 1 / age after it."""
-        ages = self.present - snapshot.time.take(snapshot.first_posts(items))
-        return self.lifetime / np.maximum(ages, self.lifetime)
+        return self.lifetime / np.maximum(_ages(snapshot, items, self.present), self.lifetime)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,16 +64,29 @@ class _Measure:
             if len(rows) == _INTERACTIONS or depth >= self.stop:
                 break
         if not len(rows):
-            return Ageing(-np.inf, _SHORTEST)
+            return Ageing(LONG_AGO, _SHORTEST)
         _, people = unique_inverse(snapshot.user.take(rows), len(snapshot.users))
         shares = (1 / np.bincount(people)).take(people)
-        present = _ninth_decile(snapshot.time.take(rows), shares)
-        ages = present - snapshot.time.take(snapshot.first_posts(snapshot.item.take(rows)))
-        return Ageing(present, max(_ninth_decile(ages, shares), _SHORTEST))
+        [present] = _quantiles(snapshot.time.take(rows), shares, np.array([0.9])).tolist()
+        oldest = _quantiles(_ages(snapshot, snapshot.item.take(rows), present), shares, _OLDEST)
+        return Ageing(present, float(np.exp(np.log(np.maximum(oldest, _SHORTEST)).mean())))
 
 
-def _ninth_decile(values: Floats, weights: Floats) -> float:
+def _ages(snapshot: Snapshot, items: Ints, present: float) -> Floats:
+    """Count the seconds since each item's first post, or 0 if it is undated.
+
+    Once an item has three people, the second's time counts if it is later, so the first cannot bury it.
+    """
+    lists = snapshot.by_item
+    starts = lists.starts(items)
+    seconds = starts + (lists.lengths(items) > 2)
+    times = np.maximum(snapshot.time.take(lists.at(starts)), snapshot.time.take(lists.at(seconds)))
+    return np.where(times > LONG_AGO, present - times, 0)
+
+
+def _quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
     """Each person's weights add up to 1. Among few people, the highest still has no say."""
     order = values.argsort(kind="stable")
     sums = weights[order].cumsum().round(6)
-    return float(values[order[sums.searchsorted(max(min(0.9 * sums[-1], sums[-1] - 1), 0.9))]])
+    positions = sums.searchsorted(np.maximum(np.minimum(levels * sums[-1], sums[-1] - 1), levels))
+    return values.take(order.take(positions))

@@ -22,7 +22,7 @@ from tagrec_es.items.learned.profile import POSTS_PER_ITEM, WeightedProfile
 from tagrec_es.items.learned.reranking import UNKNOWN_TITLE, Entry
 from tagrec_es.items.learned.sources import WeightedPosts, Windows
 from tagrec_es.items.method import ItemQuery
-from tagrec_es.snapshot.arrays import Floats, Ints, Mask, is_in_sorted, unique_inverse
+from tagrec_es.snapshot.arrays import Floats, Ints, Mask, is_in_sorted, unique_inverse, without
 
 _BLOCKS = (200, 1_200, 5_000, 25_000)
 """How many candidates there are up to the end of each block."""
@@ -74,7 +74,7 @@ class CandidatePool:
                 "most_saved": sources.most_saved(snapshot),
             }
             if query.filters.only is None:  # A caller who names the items has chosen their ages too.
-                self._ageing = Ageing.at(snapshot, query.now)
+                self._ageing = Ageing.at(snapshot, query.now).for_user(snapshot, query.interests)
         else:
             self.found["search"] = search_hits
         self._needs_backfill = search_hits is None or query.filters.active
@@ -95,6 +95,7 @@ class CandidatePool:
                 continue
             if name not in _CO_SAVER_SOURCES:
                 is_counted = posts != self.limits.ignored_posts.take(self.voted_for[name])
+                is_counted &= ~is_in_sorted(posts, snapshot.repeats)
                 self.found[name] = WeightedPosts(posts, weights * is_counted)
             sums = np.bincount(self.voted_for[name], self.found[name].weights, len(self.items)) * discounts
             self._scores += sums / (sums.max(initial=0) or 1)
@@ -119,14 +120,14 @@ class CandidatePool:
                 best = np.concatenate([best, self._backfill(total - len(best))])
             is_last = len(best) < total
             if len(done):
-                best = _without(best, done)
+                best = without(best, done)
             else:
                 if (hits := self.voted_for.get("search")) is not None:  # A hit joins whatever its score.
-                    best = np.concatenate([best, _without(self.items[np.sort(hits[allowed[hits]])], best)])
+                    best = np.concatenate([best, without(self.items[np.sort(hits[allowed[hits]])], best)])
                 if query.read_vectors and len(self.profile.posts):
-                    best = np.concatenate([best, _without(self._newest(), best)])
+                    best = np.concatenate([best, without(self._newest(), best)])
             if len(done) or query.filters.active:
-                items = np.concatenate([unfiltered, _without(best, unfiltered)])
+                items = np.concatenate([unfiltered, without(best, unfiltered)])
                 yield CandidateItems(
                     self, items, len(unfiltered), is_in_sorted(items, np.sort(best)).nonzero()[0]
                 )
@@ -265,10 +266,6 @@ class CandidateItems:
     def vote_totals(self, source: str) -> Floats:
         """Return the total weight of each candidate's votes from one source."""
         return self.sum(self.votes[source].candidates, self.votes[source].weights)
-
-
-def _without(items: Ints, others: Ints) -> Ints:
-    return items[~is_in_sorted(items, np.sort(others))]
 
 
 def _votes_for_candidates(votes: WeightedPosts, candidates: Ints) -> CandidateVotes:

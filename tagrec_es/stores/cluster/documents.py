@@ -76,7 +76,7 @@ def post_document(
         "id": own.id,
         "owner": indexed.owner,
         "person": person_hash(own.user),
-        "item": own.item,
+        "item": indexed.exact_item,
         "time": own.time,
         "post": msgspec.Raw(stored),
         "post_bytes": len(stored),
@@ -88,8 +88,8 @@ def post_document(
     if public is not own:
         source["own_record"] = _pack(own)
         source["private_tags"] = [key for key in own.tags if key not in public_tags]
-    if indexed.shown_item != own.item:
-        source["shown_item"] = indexed.shown_item
+    if indexed.has_click_id:
+        source["shown_item"] = own.item
     if vector:
         source["vector"] = vector
     if terms:

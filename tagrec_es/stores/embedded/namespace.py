@@ -391,7 +391,7 @@ class EmbeddedNamespace:
         ids = {
             indexed.id: (indexed.id, *overriding_ids(post, indexed))
             for post, indexed in zip(posts, prepared, strict=True)
-            if has_tombstones or indexed.id in stored or indexed.shown_item != indexed.own.item
+            if has_tombstones or indexed.id in stored or indexed.has_click_id
         }
         return self.overridden(began, ids)
 
@@ -450,8 +450,8 @@ class EmbeddedNamespace:
             indexed.own.id,
             indexed.id,
             indexed.owner,
+            indexed.exact_item,
             indexed.own.item,
-            indexed.shown_item,
             post.private,
             vector,
         )

@@ -12,7 +12,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from tagrec_es.post import Post
-from tagrec_es.schema.ids import item_hash, long_hash, shown_hash
+from tagrec_es.schema.ids import exact_hash, item_hash, long_hash
 from tagrec_es.schema.reactions import StoredReaction, decode_reaction
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.documents import ARTIFACT_PREFIX, post_in
@@ -49,7 +49,7 @@ def stripped_ids(index: Index, owner_or_item: str | int) -> Iterator[str]:
     """Yield the ids of the stripped documents that the erasure of a user's long hash or an item covers."""
     for hit in _hits(index, retries=0):
         match _content(hit.id, hit.source or {}):
-            case Post(user, item) if owner_or_item in (long_hash(user), item_hash(item), shown_hash(item)):
+            case Post(user, item) if owner_or_item in (long_hash(user), exact_hash(item), item_hash(item)):
                 yield hit.id
             case StoredReaction(erased_by=erased_by) if owner_or_item in erased_by:
                 yield hit.id
