@@ -89,4 +89,5 @@ def _quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
     order = values.argsort(kind="stable")
     sums = weights[order].cumsum().round(6)
     positions = sums.searchsorted(np.maximum(np.minimum(levels * sums[-1], sums[-1] - 1), levels))
-    return values.take(order.take(positions))
+    found: Floats = values.take(order.take(positions))
+    return found
