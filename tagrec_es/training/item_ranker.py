@@ -52,9 +52,12 @@ _TREES = {
     "max_bin": 63,
     "num_threads": 1,
 }
-_MONOTONE = {"monotone_constraints": [int(name not in features.CONTEXT) for name in features.NAMES]}
 _FEW_EXAMPLES = 600
-"""With fewer examples, more evidence may never lower a score, since the trees would be fitting noise."""
+_SMALL_TREES = _TREES | {
+    "num_leaves": 6,
+    "monotone_constraints": [int(name not in features.CONTEXT) for name in features.NAMES],
+}
+"""With few examples, more evidence may never lower a score, or the trees would fit noise."""
 
 
 def fit(site: Interactions, current: Ranker, progress: Progress | None = None) -> Fit:
@@ -90,7 +93,7 @@ def fit(site: Interactions, current: Ranker, progress: Progress | None = None) -
     if len(training_set) < _MIN_EXAMPLES:
         return Fit(RankerReport(_METRIC, len(training_set), tested, lacking=_LACKING))
 
-    trees = _TREES | _MONOTONE if len(training_set) < _FEW_EXAMPLES else _TREES
+    trees = _SMALL_TREES if len(training_set) < _FEW_EXAMPLES else _TREES
     trial = _lambdarank(training_set, trees)
     before, after = (
         fmean(_ndcg(ranker, examples) for examples in validation_sets if examples)

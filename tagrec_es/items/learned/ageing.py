@@ -21,7 +21,7 @@ _INTERACTIONS, _PER_PERSON = 300, 20
 _READ = (600, 6_000, 60_000)
 """How far back those are sought. The longer searches get past a flood."""
 _SHORTEST = 7 * DAY
-_OLDEST = np.array([0.75, 0.8, 0.85, 0.9, 0.95])
+_OLDEST = np.array([0.7, 0.75, 0.8, 0.85, 0.9])
 """The lifetime is the geometric mean of these quantiles of the ages, so that it moves smoothly."""
 
 
