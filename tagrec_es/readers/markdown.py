@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import PurePath
-from typing import TYPE_CHECKING, get_args
 
+import pyromark
 import regex
 
 from tagrec_es import checks
@@ -18,16 +16,14 @@ from tagrec_es.normalization import normalize
 from tagrec_es.readers import front_matter
 from tagrec_es.readers.cleaning import check_decoded
 from tagrec_es.readers.files import File
-from tagrec_es.readers.front_matter import Node
+from tagrec_es.readers.front_matter import FrontMatter
 from tagrec_es.readers.front_matter_tags import FrontMatterTags
-from tagrec_es.readers.markdown_folder import Folder
+from tagrec_es.readers.markdown_folder import VAULT_TAG, Folder
 from tagrec_es.readers.markup import text_of, unescape
+from tagrec_es.readers.privacy import leaves
 from tagrec_es.readers.privacy_words import as_word, yes_or_no
-from tagrec_es.readers.records import DateOrder, Entry, Options, Record, plain_name, word_set
-from tagrec_es.readers.times import parse_time
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
+from tagrec_es.readers.records import Entry, Options, Record, plain_name, word_set
+from tagrec_es.readers.times import possible_times
 
 NAME = "Markdown"
 
@@ -46,7 +42,8 @@ _NOT_MARKDOWN = re.compile(
 _NOT_A_VAULTS_TEXT = re.compile(r"%%(?:[^%]|%(?!%))*+%%|!\[\[[^\[\]]*+\]\]|\[![\w-]++\][+-]?|\\#")
 _WIKI_LINK = re.compile(r"(?<!\S\[)\[\[(?:[^\[\]|\n]*+\|)?(?! )([^\[\]\n]++)\]\]")
 _CODE_OR_LINK = re.compile(r"<(code|a)\b.*?(?:</\1>|\Z)", re.DOTALL)
-_INLINE_TAG = regex.compile(r"(?<!\S)#(?!\d++(?![\w/-]))([\w/\p{So}-]++)")
+_INLINE_TAG = regex.compile(rf"(?<!\S)#({VAULT_TAG.pattern})")
+_EXTENSIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
 
 
 def read(file: File, options: Options, folder: Folder) -> Iterator[Record]:
@@ -63,30 +60,29 @@ def _entry(path: PurePath, file: File, options: Options, folder: Folder) -> Entr
         raise InputError("it could not be read to its end")
     check_decoded([note], file.encoding)
     front = front_matter.parse(note)
-    root, tags = front.root, FrontMatterTags(front, folder, file.encoding, options.tag_separator)
+    tags = FrontMatterTags(front, folder, file.encoding, options.tag_separator)
     html = _html(note[front.body_start :][: checks.MAX_TEXT], folder)
     # A page bundle is named by its folder.
     name = path.parent.name if path.name.startswith("index.") and path.parent.name else path.stem
     dated, heading = _DATED_NAME.match(name), None if folder.is_vault else _HEADING.match(html)
     name = text_of(heading[1]) if heading else name[dated.end() if dated else 0 :] or name
-    dates = (date for key in _DATES if yes_or_no(as_word(date := root.text(key))) not in ("yes", "no", ""))
-    draft, published = (yes_or_no(as_word(root.text(key))) for key in ("draft", "published"))
-    is_hidden = draft not in ("no", "") or "no" in (published, yes_or_no(as_word(root.text("publish"))))
-    members = root.value.values() if isinstance(root.value, dict) else ()
+    dates = (date for key in _DATES if yes_or_no(as_word(date := front.string(key))) not in ("yes", "no", ""))
+    draft, *shown = (yes_or_no(as_word(front.string(key))) for key in ("draft", "published", "publish"))
+    categories = front.get("categories") or front.get("category") or front.get("taxonomies", "categories")
     return Entry(
         1,
         path.as_posix(),
         tags=tags.read() + (_inline_tags(html) if folder.is_vault else []),
-        title=unescape(root.text("title")).strip() or name,
+        title=unescape(front.string("title")).strip() or name,
         text=text_of(html)[: checks.MAX_TEXT],
         time=next(dates, dated[1] if dated else None),
-        private=is_hidden or folder.is_draft(file) or _is_out_of_season(root),
-        public=draft == "no" or published == "yes",
-        folders=_categories(root),
+        private=draft not in ("no", "") or "no" in shown or folder.is_draft(file) or _is_out_of_season(front),
+        public=draft == "no" or shown[0] == "yes",
+        folders=[name for _, name in leaves("", categories) if name and isinstance(name, str)],
         other=[
-            (member.key, member.plain())
-            for member in members
-            if member.key.lower() not in _READ and not _LAYOUT.fullmatch(plain_name(member.key))
+            (key, value)
+            for key, value in front.fields.items()
+            if key.lower() not in _READ and not _LAYOUT.fullmatch(plain_name(key))
         ],
         mixed_dates=True,
         spans=tags.spans,
@@ -95,44 +91,21 @@ def _entry(path: PurePath, file: File, options: Options, folder: Folder) -> Entr
 
 def _html(body: str, folder: Folder) -> str:
     body = _NOT_MARKDOWN.sub(" ", _NOT_A_VAULTS_TEXT.sub(" ", body) if folder.is_vault else body)
-    return str(_renderer().render(_WIKI_LINK.sub(lambda link: link[1].replace("#", " "), body)))
-
-
-@cache
-def _renderer() -> MarkdownIt:
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    return pyromark.html(_WIKI_LINK.sub(lambda link: link[1].replace("#", " "), body), options=_EXTENSIONS)
 
 
 def _inline_tags(html: str) -> list[str]:
-    return (
-        list(dict.fromkeys(_INLINE_TAG.findall(text_of(_CODE_OR_LINK.sub("_", html))))) if "#" in html else []
-    )
+    found = _INLINE_TAG.findall(text_of(_CODE_OR_LINK.sub("_", html))) if "#" in html else ()
+    return list(dict.fromkeys(found))
 
 
-def _categories(root: Node) -> list[str]:
-    node = root.get("categories") or root.get("category") or root.get("taxonomies", "categories")
-    members = node.value if node and isinstance(node.value, list) else [node]
-    return [member.text() for member in members if member and member.text()]
-
-
-def _is_out_of_season(root: Node) -> bool:
-    """Return whether a site leaves the page out, because its date is still to come or it has expired."""
+def _is_out_of_season(front: FrontMatter) -> bool:
+    """Return whether a site may leave the page out, because its date is still to come or it has expired."""
     now = datetime.now(UTC)
     for key in ("date", "publishdate", "pubdate", "expirydate"):
-        if any((time > now) != (key == "expirydate") for time in _possible_times(root.text(key))):
+        # A date that cannot be read may be any day of the year that it names.
+        years = map(int, re.findall(r"(?<!\d)2\d{3}(?!\d)", text := front.string(key)))
+        ends = (datetime(year, *day, tzinfo=UTC) for year in years for day in ((1, 1), (12, 31)))
+        if text and any((time > now) != (key == "expirydate") for time in possible_times(text) or ends):
             return True
     return False
-
-
-def _possible_times(text: str) -> Iterator[datetime]:
-    """Yield each way to read a date. If there is none, yield both ends of any year in it."""
-    times = []
-    for order in get_args(DateOrder):
-        with suppress(InputError):
-            times.append(parse_time(text, order))
-    yield from filter(None, times)
-    if not times:
-        for year in map(int, re.findall(r"(?<!\d)2\d{3}(?!\d)", text)):
-            yield from (datetime(year, 1, 1, tzinfo=UTC), datetime(year, 12, 31, tzinfo=UTC))

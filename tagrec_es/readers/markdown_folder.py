@@ -8,16 +8,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
+from typing import NamedTuple
+
+import regex
 
 from tagrec_es.errors import InputError
 from tagrec_es.readers import front_matter
 from tagrec_es.readers.files import File
+from tagrec_es.readers.privacy import leaves
 from tagrec_es.readers.privacy_words import as_word, yes_or_no
 from tagrec_es.readers.records import Skipped, word_set
-
-if TYPE_CHECKING:
-    from tagrec_es.readers.front_matter_tags import Style
 
 _NOTE = re.compile(r"\.(?:md|markdown|mdown|mkd|mkdn|mdx)\Z", re.IGNORECASE)
 _ABOUT_THE_FOLDER = re.compile(
@@ -28,6 +28,21 @@ _NEVER_CONTENT = word_set("_site _includes _layouts _templates exampleSite")
 _TEMPLATES = word_set("templates Templates archetypes scaffolds")
 # In a folder of notes, these may well be topics.
 _NOT_A_SITES_CONTENT = word_set("public resources themes layouts static assets vendor _vendor build dist")
+_TAG_SIGNS = r"\w/\p{So}-"
+VAULT_TAG = regex.compile(rf"(?!\d++(?![\w/-]))[{_TAG_SIGNS}]++")
+"""What Obsidian takes for a tag: letters, digits, emoji, `_`, `-` and `/`, but not digits alone."""
+_BETWEEN_WORDS = regex.compile(rf"(?<=\w)(?:\s*+[,.:;&·・]\s*+|['’]|\s++)(?=[{_TAG_SIGNS}])")
+
+
+class Style(NamedTuple):
+    """How a list of tags is written."""
+
+    key: str
+    quote: str
+    indent: int | None
+    """How far the dashes of a YAML block list are from its key. It is None for a list in brackets."""
+    is_nested: bool
+    """Whether the key is under `taxonomies`."""
 
 
 def is_note(file: File) -> bool:
@@ -50,8 +65,7 @@ class Folder:
         is_jekyll: Whether `tags: a b` is sure to be two tags.
         is_hugo: Whether `tags: a b` is one tag, as it is in Hugo and Hexo.
         is_zola: Whether the tags belong under `taxonomies`.
-        styles: How many notes have each style of list, in TOML and otherwise. Reading the notes counts them.
-        nested: How many notes have their tags under `taxonomies`, and how many do not.
+        styles: How many notes of each syntax have each style of list. Reading the notes counts them.
     """
 
     def __init__(self, files: Sequence[File]) -> None:
@@ -69,8 +83,7 @@ class Folder:
         self.is_hugo = not (self.is_jekyll or self.is_vault) and ("/content/" in paths or "/_posts/" in paths)
         config = members.get("zola.toml") or members.get("config.toml")
         self.is_zola = bool(config and re.search(r"^base_url\b", _text(config), re.MULTILINE))
-        self.styles: dict[bool, Counter[Style]] = defaultdict(Counter)
-        self.nested: Counter[bool] = Counter()
+        self.styles: dict[str, Counter[Style]] = defaultdict(Counter)
         self._unread = _TEMPLATES | _NOT_A_SITES_CONTENT if is_site else _TEMPLATES
         self._seen = {root / member for member in members} if root else set()
         self._draft_sections = set()
@@ -103,6 +116,21 @@ class Folder:
         in_section = bool(self._draft_sections) and not self._draft_sections.isdisjoint(path.parents)
         return in_section or "_drafts" in self._above or not names.isdisjoint({"_drafts", "drafts"})
 
+    def usual_style(self, syntax: str) -> Style:
+        """Return the style that most notes of a syntax have, or else the one that its programs write."""
+        default = Style("tags", "", 2 if syntax == front_matter.YAML else None, self.is_zola)
+        return max(styles := self.styles[syntax], key=styles.__getitem__, default=default)
+
+    def bare(self, tag: str) -> str:
+        """Return a tag of a list as the folder's program reads it."""
+        return tag.lstrip("#") if self.is_vault else tag
+
+    def spell(self, tag: str) -> str:
+        """Return a new tag in a form that the folder's program accepts, or an empty string if it has none."""
+        if not self.is_vault:
+            return tag
+        return tag if VAULT_TAG.fullmatch(tag := _BETWEEN_WORDS.sub("-", self.bare(tag))) else ""
+
 
 def _text(file: File) -> str:
     with suppress(InputError):
@@ -112,9 +140,10 @@ def _text(file: File) -> str:
 
 def _is_draft_section(index: File) -> bool:
     try:
-        root = front_matter.parse(index.text()).root
+        front = front_matter.parse(index.text())
+        marks = [*leaves("draft", front.get("draft")), *leaves("", front.get("cascade"))]
     except InputError:
         return True
-    cascade = root.get("cascade")
-    rules = cascade.value if cascade and isinstance(cascade.value, list) else [cascade]
-    return any(rule and yes_or_no(as_word(rule.text("draft"))) == "yes" for rule in (root, *rules))
+    return any(
+        path.lower() in ("draft", ".draft") and yes_or_no(as_word(mark)) == "yes" for path, mark in marks
+    )

@@ -7,9 +7,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from tagrec_es.errors import InputError
 from tagrec_es.readers.records import word_set
-from tagrec_es.readers.times import evident_order, parse_time
+from tagrec_es.readers.times import possible_times
 
 PRIVATE_VALUES = word_set("private hidden secret unlisted friends followers direct draft")
 PUBLIC_VALUES = word_set("public published publish everyone")
@@ -84,11 +83,6 @@ _CONNECTING_WORDS = word_set(
     "auto semi close invite password post link note message bookmark review search use true yes 1 visible "
     "share shared publication work strictly"
 )
-# These values of a field named `state` are not places.
-_WORKFLOW_STATES = word_set(
-    "archived closed review submitted inactive disabled expired waiting queued future blocked suspended "
-    "withdrawn unread moderation held hold wip off"
-)
 
 
 def as_word(value: object) -> str:
@@ -127,8 +121,6 @@ def value_test(path: str) -> Callable[[object], bool] | None:
         return _is_on
     if _OTHER_SUBJECTS.search(" ".join(ordered)):
         return None
-    if last == "state" and words.isdisjoint(("post", "publication", "review", "workflow", "moderation")):
-        return lambda value: _is_unknown_state(value) and not _is_place(value)
     if words & _STATE_NAMES or ordered in (["to"], ["cc"], ["bcc"]):
         return _is_unknown_state
     if ordered in (["share"], ["for"], ["view"]):
@@ -183,31 +175,18 @@ def _is_unknown_state(value: object) -> bool:
     )
 
 
-def _is_place(value: object) -> bool:
-    """Return whether a value is written as the state in an address is."""
-    capitalised = isinstance(value, str) and (value.istitle() or (value.isupper() and len(value) <= 3))
-    return capitalised and _WORKFLOW_STATES.isdisjoint(_words(str(value)))
-
-
 def _is_past(value: object) -> bool:
     """Return whether a value is a year or a date that has passed."""
     if yes_or_no(as_word(value)) in ("yes", "no", "") or re.fullmatch(r"\d{1,3}", str(value)):
         return False
-    if time := _time_of(value):
-        return time <= datetime.now(UTC)
+    if times := possible_times(value):
+        return max(times) <= datetime.now(UTC)
     year = re.search(r"\b(?:1\d|20)\d\d\b", str(value))
     return year is not None and int(year[0]) <= datetime.now(UTC).year
 
 
 def _is_future(value: object) -> bool:
-    return (time := _time_of(value)) is not None and time > datetime.now(UTC)
-
-
-def _time_of(value: object) -> datetime | None:
-    try:
-        return parse_time(value, evident_order([value]) or "day-first")
-    except InputError:
-        return None
+    return any(time > datetime.now(UTC) for time in possible_times(value))
 
 
 def _parts(word: str) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from dateutil import parser
@@ -34,6 +35,15 @@ _ZONE_HOURS = {
     "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "WET": 0, "WEST": 1, "MSK": 3,
     "HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
 }  # fmt: skip
+# These begin the months' names in German, Dutch, French, Spanish, Italian and Portuguese.
+_MONTHS = re.compile(
+    "(j[aä]n|ene|gen)|(f[eé][bv])|(m(?:a|aa|ä|ae|)r)|(a[bpv]r)|(m[ae][gijy])|(jui?n|giu)|(jui?l|lug)|(aug|ago|ao[uû])"
+    "|(se[pt])|(o[cktu]t)|(nov)|(d[eéi][cz])"
+)
+_NAMED_MONTH = re.compile(
+    r"(?:\D{2,20} )?(\d\d?)(?:\.|er)? ?(?:de )?([^\W\d]{3,9})\.? (?:de )?(\d{4})"
+    r"(?:,? (?:\D{1,5} )?(\d\d?:\d\d(?::\d\d)?)(?: Uhr)?)?"
+)
 
 
 class AmbiguousDateError(InputError):
@@ -57,6 +67,15 @@ def parse_time(value: object, order: DateOrder | None = None) -> datetime | None
         raise InputError(
             f"the time {shown(value)} is not a date{f' read {order}' if order else ''}"
         ) from None
+
+
+def possible_times(value: object) -> list[datetime]:
+    """Return each time that a value could be, since day and month may be in either order."""
+    times = []
+    for order in ("day-first", "month-first"):
+        with suppress(InputError):
+            times.append(parse_time(value, order))
+    return list(filter(None, times))
 
 
 def evident_order(values: Iterable[object]) -> DateOrder | None:
@@ -107,6 +126,9 @@ def _from_words(text: str, order: DateOrder | None) -> datetime:
     # dateutil would guess the order of day and month, so it is given neither choice.
     if date := _LOG_STYLE.fullmatch(text):
         text = " ".join(date.groups())
+    elif (date := _NAMED_MONTH.fullmatch(text)) and (name := _MONTHS.match(date[2].lower())):
+        text = f"{date[3]}-{name.lastindex:02}-{date[1]:0>2} {date[4] or ''}"
+        datetime.fromisoformat(text[:10])
     elif date := _YEAR_FIRST.match(text):
         text = f"{date[1]}-{date[2]:0>2}-{date[3]:0>2} {text[date.end() :]}"
         datetime.fromisoformat(text[:10])

@@ -46,6 +46,7 @@ def test_a_separator_can_be_named(tmp_path):
     [
         "---\ntitle: K&uuml;che\ndate: 2020-09-13 14:26:40 +0200\ntags: [a]\n---\nText",
         "\ufeff\r\n--- \r\nTitle: Küche\r\nDate : 2020-09-13T21:26:40+09:00\r\ntags: a\r\n...\r\nText",
+        '{\n "title": "K\\u00fcche", "date": "2020-09-13T12:26:40Z", "tags": ["a"]\n}\n\nText',
         "title: Küche\ndate: 2020/9/13 12:26:40\ntags: a\n---\nText",
         '+++\ntitle = "K\\u00fcche"\ndate = 2020-09-13 12:26:40Z # c\n[taxonomies]\ntags = ["a"]\n+++\nText',
         "---\ntitle: Ku\u0308che\ncreated: 2020-09-13T12:26:40\ntags: a\n---\nText".encode("utf-16"),
@@ -165,7 +166,9 @@ def test_an_encoding_is_named_only_for_the_notes_that_are_not_utf_8(tmp_path):
         ("---\ndraft: true\ntitle: a: b\n---\n", "not valid YAML in line 3"),
         ("+++\ntitle = a\n+++\n", "not valid TOML (Invalid value (at line 2"),
         ("---\ndraft: true\nText", "no closing ---"),
-        ('{"draft": true}\nText', "JSON"),
+        ('{"draft": true,\nText', "not valid JSON"),
+        ('---json\n{"draft": true}\n---\nText', "opens with ---json"),
+        pytest.param("---\nx: &a [1]\ny: [" + "*a, " * 11 + "]\n---\n", "aliases", id="aliases"),
         ("---\ntags: {a: b}\n---\n", "neither a text nor a list"),
         pytest.param("---\nx: " + "[" * 150 + "\n---\n", "100 levels", id="deep YAML"),
         pytest.param("+++\nx = " + "[" * 5_000 + "\n+++\n", "100 levels", id="deep TOML"),

@@ -19,11 +19,28 @@ def table(*times):
         "2020-09-13 14:26:40 +0200", "13/09/2020 12:26:40", "9/13/20 12:26:40 PM", "13.09.2020, 12:26:40",
         "Sun, 13 Sep 2020 12:26:40 GMT", "September 13, 2020 at 8:26:40 AM EDT", "13-Sep-20 12:26:40",
         "Sun Sep 13 2020 14:26:40 GMT+0200 (Central European Summer Time)", "2020年9月13日 12:26:40",
-        "13/Sep/2020:14:26:40 +0200",
+        "13/Sep/2020:14:26:40 +0200", "Sonntag, 13. September 2020 um 12:26:40 Uhr",
     ],
 )  # fmt: skip
 def test_every_spelling_of_a_moment_gives_that_moment(spelling):
     assert one(table(spelling)).time == NOON
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
+        "Jän. Feb. Mrz. Apr. Mai Jun. Jul. Aug. Sept. Okt. Nov. Dez.",
+        "januari februari maart april mei juni juli augustus september oktober november december",
+        "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+        "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+        "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    ],
+)
+def test_a_month_may_be_named_in_another_language(names):
+    got = posts(table(*(f"3. {name} 2020" for name in names.split())))
+    assert [post.time for post in got] == [datetime(2020, month, 3, tzinfo=UTC) for month in range(1, 13)]
 
 
 @pytest.mark.parametrize("spelling", ["", " ", "0", "NULL", "n/a", "0000-00-00 00:00:00"])

@@ -55,11 +55,13 @@ def rewritten(root, files, tags):
         ("tags: a, b", [*AB, "c d"], "tags: a, b, c d"),
         ("tags: 日記、旅行", ["日記", "旅行", "京都"], "tags: 日記、旅行、京都"),
         ('tags: "#a #b"', ["b", "c"], 'tags: "#c #b"'),
+        ("tags: [x]\nseo:\n  tags: [x]", AB, "tags: [a, b]\nseo:\n  tags: [x]"),
+        ("tags: [x]\ntags: [x]", ["a"], "tags: [x]\ntags: [a]"),
         ("tags: a", AB, "tags: [a, b]"),
         ("tags: javascript", ["JavaScript"], "tags: JavaScript"),
         ("tag: a b", ["a b", "c"], "tag: [a b, c]"),
         ("taxonomies:\n  tags: [a]", AB, "taxonomies:\n  tags: [a, b]"),
-        ("taxonomies:\n  series: [s]", ["a"], "taxonomies:\n  series: [s]\n  tags:\n    - a"),
+        ("taxonomies:\n  series: [s]", ["a"], "taxonomies:\n  tags:\n    - a\n  series: [s]"),
     ],
 )
 def test_only_the_list_changes_in_yaml(tmp_path, before, tags, after):
@@ -80,7 +82,9 @@ def test_only_the_list_changes_in_yaml(tmp_path, before, tags, after):
         ("\n[cover]\ntags = 1", ["a"], 'tags = ["a"]\n\n[cover]\ntags = 1'),
         ("[taxonomies]\ntags = []\n[extra]", ["a"], '[taxonomies]\ntags = ["a"]\n[extra]'),
         ("[taxonomies] # c\n\n[extra]", ["a"], '[taxonomies] # c\ntags = ["a"]\n\n[extra]'),
-        ('taxonomies.series = ["s"]', ["a"], 'taxonomies.series = ["s"]\ntaxonomies.tags = ["a"]'),
+        ('taxonomies.series = ["s"]', ["a"], 'taxonomies.tags = ["a"]\ntaxonomies.series = ["s"]'),
+        ("# tags = 1\n\n# The cover\n[cover]", ["a"], 'tags = ["a"]\n# tags = 1\n\n# The cover\n[cover]'),
+        ("x = [\n  [1, 2],\n]", ["a"], 'x = [\n  [1, 2],\n]\ntags = ["a"]'),
         ('taxonomies = {series = ["s"]}', ["a"], 'taxonomies = {tags = ["a"],series = ["s"]}'),
         ("[[menu]]\nid = 1\n[[menu]]\nid = 2", ["a"], 'tags = ["a"]\n[[menu]]\nid = 1\n[[menu]]\nid = 2'),
     ],
@@ -88,6 +92,21 @@ def test_only_the_list_changes_in_yaml(tmp_path, before, tags, after):
 def test_only_the_list_changes_in_toml(tmp_path, before, tags, after):
     note = '+++\ntitle = """\ntags = ["x"]"""\ndate = 2020-01-02 03:04:05\n%s\n+++\nText\n'
     assert rewritten(tmp_path, {"a.md": note % before}, tags) == note % after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('{"Tags":["a","x"],"x":{"tags":[]}}', '{"Tags":["a","b c"],"x":{"tags":[]}}'),
+        ('{\n  "tags": [\n    "\\u0061"\n  ]\n}', '{\n  "tags": [\n    "\\u0061",\n    "b c"\n  ]\n}'),
+        ('{\n\t"title": "\\ud83d\\ude00"\n}', '{\n\t"tags": ["a", "b c"],\n\t"title": "\\ud83d\\ude00"\n}'),
+        ('{"tags": null, "x": 1}', '{"tags": ["a", "b c"], "x": 1}'),
+        ("{}", '{"tags": ["a", "b c"]}'),
+        ('---\n{"x": 1}\n---', '---\n{"tags": ["a", "b c"],"x": 1}\n---'),
+    ],
+)
+def test_only_the_list_changes_in_json(tmp_path, before, after):
+    assert rewritten(tmp_path, {"a.md": f"{before}\n\nText }}"}, ["a", "b c"]) == f"{after}\n\nText }}"
 
 
 @pytest.mark.parametrize(
@@ -227,7 +246,7 @@ def test_a_wide_space_between_tags_stays_readable(tmp_path):
     assert rewritten(tmp_path, files, ["鳥", "猫", "犬"]) == "---\ntags: 鳥\u3000猫\u3000犬\n---\n"
 
 
-@pytest.mark.parametrize("date", ["03.04.{}", "3. Mai {}"])
+@pytest.mark.parametrize("date", ["03.04.{}", "3. Mai {}", "Frühling {}"])
 @pytest.mark.parametrize(("year", "is_private"), [(2999, True), (2001, False)])
 def test_a_scheduled_note_is_private_even_if_its_date_is_in_doubt(tmp_path, date, year, is_private):
     folder_of(tmp_path, {"a.md": f"---\ndate: {date.format(year)}\n---\n"})
