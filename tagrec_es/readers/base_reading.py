@@ -6,26 +6,20 @@ import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Generic, NamedTuple, get_args
+from dataclasses import dataclass, field
+from typing import Generic
 
-from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.readers import limits
-from tagrec_es.readers.coverage import Coverage
-from tagrec_es.readers.encodings import check_encoding, encoding_name
+from tagrec_es.readers.encodings import encoding_name
 from tagrec_es.readers.files import File
-from tagrec_es.readers.formats import Part
-from tagrec_es.readers.privacy import MarkReader, parse_rule
+from tagrec_es.readers.formats import Part, plan
+from tagrec_es.readers.privacy import MarkReader
 from tagrec_es.readers.privacy_words import mentions_privacy
-from tagrec_es.readers.records import DateOrder, FileError, Notice, Options, Rejected, Skipped
+from tagrec_es.readers.records import FileError, Notice, Options, Rejected, Skipped
 from tagrec_es.readers.resolving import EntryResolver
 from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.stores.ingest import Value
-
-Plan = Callable[[Sequence[File], Options], Iterable[Part | Rejected | Skipped]]
-PartReader = Callable[[Part, EntryResolver], int]
-"""A function that takes in one file's records, and returns how many of them are sound."""
 
 _MOST_NAMED = 10
 """The most possible privacy marks that an error names."""
@@ -64,14 +58,6 @@ class RecordsRejectedError(InputError):
         return f"{_were_rejected(self.count)} ({_first_few(self.rejected, self.count)})"
 
 
-class Handlers(NamedTuple):
-    """The caller's functions, which `read_posts` describes."""
-
-    on_reject: Callable[[Rejected], object] | None
-    on_warning: Callable[[Notice], object] | None
-    on_error: Callable[[InputError], object] | None
-
-
 class BaseReading(ABC, Generic[Value]):
     """The posts or reactions of some sources.
 
@@ -89,11 +75,14 @@ class BaseReading(ABC, Generic[Value]):
         ended: Whether the last iteration reached the end.
     """
 
-    def __init__(self, sources: Sequence[Source], options: Options, handlers: Handlers) -> None:
+    def __init__(self, sources: Sequence[Source], options: Options, fields: Collection[str]) -> None:
+        """`fields` are those that a column can give."""
         self.name, self.noun = ", ".join(map(name_of, sources)), options.noun
-        self._sources = sources
-        self._options = options
-        self._handlers = handlers
+        if unknown := [name for name in options.columns if name not in fields]:
+            raise InputError(
+                f"a {self.noun} has no field {unknown[0]!r}; columns can give {', '.join(fields)}"
+            )
+        self._sources, self._options = sources, options
         self._reset()
 
     @property
@@ -104,7 +93,8 @@ class BaseReading(ABC, Generic[Value]):
     @property
     def sole_users(self) -> set[str]:
         """If each file names only one user, those users. A sync must then be told whose records it covers."""
-        return self._coverage.sole_users
+        users = set(self._owners.values())
+        return set() if None in users else set(filter(None, users))
 
     @property
     def incomplete(self) -> str:
@@ -116,7 +106,9 @@ class BaseReading(ABC, Generic[Value]):
             return "not every file could be read"
         if self.counts.rejected:
             return _were_rejected(self.counts.rejected)
-        return self._coverage.incomplete if self.ended else "the files were not read to their end"
+        if not self.ended:
+            return "the files were not read to their end"
+        return self._doubt or ("" if self._owners else f"the files hold no {self.noun}s")
 
     def _reset(self) -> None:
         self.counts = Counts()
@@ -128,7 +120,8 @@ class BaseReading(ABC, Generic[Value]):
         self.personal = False
         self.ended = False
         self._files: list[str] = []
-        self._coverage = Coverage(self.noun)
+        self._owners: dict[int, str | None] = {}  # Each file has its user, or None if it names several.
+        self._doubt = ""  # This is the first sign that the sources have records which were not read.
         self._marks = MarkReader(self._options)
         self._possible_marks: dict[str, Notice] = {}
         # These files may have held privacy marks that could not be read. The key is the index in `_files`.
@@ -138,33 +131,35 @@ class BaseReading(ABC, Generic[Value]):
         self._reset()
         yield from self._read()
         self.ended = True
-        on_reject, on_warning, on_error = self._handlers
-        if self.warnings and not on_warning:
+        if self.warnings and not self._options.on_warning:
             warnings.warn(_first_few(self.warnings, self.counts.warnings), stacklevel=2)
-        if on_error:
+        if on_error := self._options.on_error:
             for failure in self.errors:
                 on_error(failure)
         elif self.errors:
             raise self.errors[0] if len(self.errors) == 1 else InputError("; ".join(map(str, self.errors)))
-        if self.counts.rejected and not on_reject:
+        if self.counts.rejected and not self._options.on_reject:
             raise RecordsRejectedError(self.rejected, self.counts.rejected)
 
     @abstractmethod
     def _read(self) -> Iterator[Value]:
         """Read every source to its end before yielding, as the last line may make the first one private."""
 
-    def _read_source(self, source: Source, plan: Plan, read_part: PartReader) -> bool:
-        """Read one source, and return whether that was possible. If it was not, `errors` says why."""
+    def _read_source(self, source: Source, read_part: Callable[[Part, EntryResolver], int]) -> bool:
+        """Read one source, and return whether that was possible. If it was not, `errors` says why.
+
+        `read_part` takes in one file's records, and returns how many of them are sound.
+        """
         skipped, rejected = self.counts.skipped.copy(), self.counts.rejected
         try:
             with open_files(source, self._options.encoding) as files:
-                found = self._read_files(files, plan, read_part)
+                found = self._read_files(files, read_part)
         except FileError as error:
             self.errors.append(error)
             return False
         rejected = self.counts.rejected - rejected
         # Without a handler, RecordsRejectedError says more about such a source than this error would.
-        if found or (rejected and not self._handlers.on_reject):
+        if found or (rejected and not self._options.on_reject):
             return True
         kinds = [f"{kind}: {count:,}" for kind, count in (self.counts.skipped - skipped).items()]
         kinds += [f"rejected records: {rejected:,}"] * bool(rejected)
@@ -172,7 +167,7 @@ class BaseReading(ABC, Generic[Value]):
         self.errors.append(FileError(name_of(source), None, reason))
         return False
 
-    def _read_files(self, files: Sequence[File], plan: Plan, read_part: PartReader) -> int:
+    def _read_files(self, files: Sequence[File], read_part: Callable[[Part, EntryResolver], int]) -> int:
         indices: dict[str, int] = {}
         found = 0
         try:
@@ -191,11 +186,9 @@ class BaseReading(ABC, Generic[Value]):
         for file in files:
             for notice in file.notices():
                 self._report(notice)
-            if file.open_ended:
-                self._coverage.mark_incomplete(
-                    f"{file.name} has no line end after its last row, so it may be cut short; "
-                    "if it is whole, add one"
-                )
+            if file.open_ended and not self._doubt:
+                cut = f"{file.name} has no line end after its last row, so it may be cut short"
+                self._doubt = f"{cut}; if it is whole, add one"
         self._note_lost_marks((file for file in files if file.incomplete), indices)
         return found
 
@@ -204,6 +197,10 @@ class BaseReading(ABC, Generic[Value]):
         for file in files:
             if names_marks or mentions_privacy(file.start):
                 self._lost_marks[indices.get(file.name, -1)] = file.name
+
+    def _note_owner(self, user: str) -> None:
+        if self._owners.setdefault(len(self._files), user) != user:
+            self._owners[len(self._files)] = None
 
     def _note_findings(self, part: Part, resolver: EntryResolver) -> None:
         file = part.file
@@ -219,10 +216,8 @@ class BaseReading(ABC, Generic[Value]):
 
     def _refusal(self) -> str:
         """Return why nothing may be stored, or an empty string."""
-        if self._marks.not_found:
-            # A mistyped name must not pass for a mark that no record happens to have.
-            name = next(iter(self._marks.not_found.values()))
-            return f"no record has the field {name!r}, which was named as a privacy mark; nothing was read"
+        if mistake := self._marks.mistake:
+            return f"{mistake}; nothing was read"
         if not self._possible_marks:
             return ""
         places = "; ".join(map(str, self._possible_marks.values()))
@@ -236,19 +231,19 @@ class BaseReading(ABC, Generic[Value]):
     def _report(self, outcome: Notice | Skipped) -> None:
         if isinstance(outcome, Skipped):
             self.counts.skipped[outcome.kind] += 1
-            self._coverage.mark_incomplete(outcome.doubt)
+            self._doubt = self._doubt or outcome.doubt
         elif isinstance(outcome, Rejected):
             self.counts.rejected += 1
             if len(self.rejected) < limits.MAX_REPORTED:
                 self.rejected.append(outcome)
-            if self._handlers.on_reject:
-                self._handlers.on_reject(outcome)
+            if self._options.on_reject:
+                self._options.on_reject(outcome)
         else:
             self.counts.warnings += 1
             if len(self.warnings) < limits.MAX_REPORTED:
                 self.warnings.append(outcome)
-            if self._handlers.on_warning:
-                self._handlers.on_warning(outcome)
+            if self._options.on_warning:
+                self._options.on_warning(outcome)
 
 
 def _were_rejected(count: int) -> str:
@@ -257,23 +252,3 @@ def _were_rejected(count: int) -> str:
 
 def _first_few(notices: Sequence[Notice], count: int) -> str:
     return "; ".join(map(str, notices[:3])) + f"; and {count - 3:,} more" * (count > 3)
-
-
-def checked_options(options: Options, privacy: Iterable[str], fields: Collection[str]) -> Options:
-    """Check a caller's options, and add their rules of privacy. `fields` are those that a column can give."""
-    if options.user is not None:
-        checks.user(options.user)
-    checks.flag("public", options.public)
-    if unknown := [name for name in options.columns if name not in fields]:
-        raise InputError(
-            f"a {options.noun} has no field {unknown[0]!r}; columns can give {', '.join(fields)}"
-        )
-    rules = checks.strings("privacy", privacy, checks.MAX_TAG, limits.MAX_REPORTED)
-    for rule in rules:
-        parse_rule(rule)
-    if options.records is not None:
-        checks.text("records", options.records, checks.MAX_TAG)
-    if options.date_order not in (None, *get_args(DateOrder)):
-        raise InputError(f"date_order must be 'day-first' or 'month-first', not {options.date_order!r}")
-    check_encoding(options.encoding)
-    return replace(options, privacy=rules)

@@ -82,28 +82,33 @@ class Keywords:
 
     def _span(self, field: Field, entry: Sequence[Field], usual: str) -> TagSpan:
         start, end = field.start + 1, field.start + 1 + len(field.value)
-        if self._text[start:end] != field.value or self._text[field.start] not in '{"':
-            # The value is made of `@string` names, which other entries may share.
-            return self._empty(field.end, usual, f" # {{{usual}", "}")
         tags = locate(field.value, self._split(field, entry))
         between = [gap for gap in gaps(field.value, tags) if re.fullmatch(r" ?\S? ?|\n\s*", gap)]
         span = self._empty(start, between[-1] if between else usual, quoted=self._text[field.start] == '"')
+        if self._text[start:end] != field.value or self._text[field.start] not in '{"':
+            return self._shared(
+                field, span._replace(start=field.start, end=field.end, text=field.value, tags=tags)
+            )
         return span._replace(end=end, text=self._original[start:end], tags=tags)
+
+    def _shared(self, field: Field, span: TagSpan) -> TagSpan:
+        """Return the span of a value that has `@string` names, whose definitions other entries may share."""
+
+        def enclose(text: str, tags: Sequence[str]) -> str:
+            if text.startswith(span.text + span.separator):
+                return f"{self._original[field.start : field.end]} # {{{text.removeprefix(span.text)}}}"
+            return f"{{{span.enclose(text, tags)}}}"  # A keyword has to go, so the others are spelt out.
+
+        return span._replace(enclose=enclose)
 
     def _new(self, last: Field, separator: str) -> TagSpan:
         """Return the span of a field that is laid out as the last one is, and changes no other line."""
         before = self._text[max(0, last.name_start - 200) : last.name_start]
         lead = re.split(r"\S|\s(?=\s*\n)", before)[-1]
         name, _, after = self._text[last.name_start : last.start].partition("=")
-        is_aligned = name.endswith("  ")
-        new = (
-            "KEYWORDS"
-            if name.isupper() and len(last.name) > 4
-            else "Keywords"
-            if name.istitle()
-            else "keywords"
-        )
-        new = f"{new} ".ljust(len(name)) if is_aligned else new + name[len(name.rstrip()) :]
+        new = "Keywords" if name.istitle() else "keywords"
+        new = new.upper() if name.isupper() and len(last.name) > 4 else new  # DOI and ISBN say nothing.
+        new = f"{new} ".ljust(len(name)) if name.endswith("  ") else new + name[len(name.rstrip()) :]
         if self._text.startswith(",", last.end):
             return self._empty(last.end, separator, f",{lead}{new}={after}{{", "}")
         return self._empty(last.name_start, separator, f"{new}={after}{{", f"}},{lead}")

@@ -9,6 +9,7 @@ from typing import Any
 from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.readers.cleaning import work_item
+from tagrec_es.readers.header import find_columns
 from tagrec_es.readers.markup import text_of, without_styles
 from tagrec_es.readers.producers import Producer, dotted, producer_of
 from tagrec_es.readers.records import Entry, Options, Skipped, plain_name
@@ -49,7 +50,7 @@ class Columns:
         self.missing = [
             options.columns[field] for field, name in chosen.items() if name not in plain and field in _NAMES
         ]
-        self.positions = _positions(plain, chosen, producer)
+        self.positions = _positions(plain, options.columns, producer)
         item = plain[self.positions["item"][0]] if "item" in self.positions else None
         self._link = item in LINKS
         # A table with DOIs is a bibliography, as Zotero's CSV is.
@@ -153,26 +154,21 @@ class Columns:
 
 
 def _positions(plain: Sequence[str], chosen: Mapping[str, str], producer: Producer) -> dict[str, list[int]]:
-    """Return the columns of each field, given their plain names and those that the caller has chosen."""
-    positions: dict[str, list[int]] = {}
-    for field, usual in KNOWN.items():
-        declared = "" if field == "user" and producer.personal else producer.columns.get(field)
-        if field == "url" and "item" in positions and plain[positions["item"][0]] == "item":
-            declared = "url"
-        known = usual if declared is None else map(plain_name, declared.split())
-        wanted = (
-            [chosen[field]] if field in chosen else [name for name in known if name not in chosen.values()]
+    """Return the columns of each field, given their plain names and the names that the caller has chosen."""
+    declared = {field: list(map(plain_name, names.split())) for field, names in producer.columns.items()}
+    positions = find_columns(plain, KNOWN | declared | ({"user": []} if producer.personal else {}), chosen)
+    if "item" in positions and plain[positions["item"][0]] == "item":
+        positions |= find_columns(plain, {"url": ["url"]}, chosen)
+    for field in positions.keys() - {"text", "private_tags", *declared}:
+        first = positions[field][0]
+        positions[field] = (
+            [at for at in positions[field] if plain[at] == plain[first]]
+            if field in ("tag", "tags")
+            else [first]
         )
-        if field == "private_tags":  # Naming another column does not make these tags public.
-            wanted = list(dict.fromkeys([*wanted, *usual]))
-        found = [
-            index for name in wanted if name in plain for index, other in enumerate(plain) if other == name
-        ]
-        if found and (field in ("text", "private_tags") or declared):
-            positions[field] = found
-        elif found:
-            repeats = [index for index in found if plain[index] == plain[found[0]]]
-            positions[field] = repeats if field in ("tag", "tags") else found[:1]
+    if hidden := [at for at, name in enumerate(plain) if name in KNOWN["private_tags"]]:
+        # Naming another column does not make these tags public.
+        positions["private_tags"] = sorted({*hidden, *positions.get("private_tags", ())})
     numbered = [index for index, name in enumerate(plain) if re.fullmatch(r"tags?\d+", name)]
     if "tags" in positions and "tag" not in chosen:
         positions.pop("tag", None)

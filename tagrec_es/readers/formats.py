@@ -90,7 +90,10 @@ class Part:
 
 def plan(files: Sequence[File], options: Options) -> Iterator[Part | Rejected | Skipped]:
     """Yield how each file is read. Among several files, one that holds no posts does not stop the others."""
-    if _are_notes(files):
+    if options.noun == "reaction" and len(files) > 1:
+        source = files[0].name.removesuffix(files[0].member).rstrip("/")
+        raise FileError(source, None, "it holds several files; name those that have the reactions")
+    if options.noun == "post" and _are_notes(files):
         yield from _notes(files, options)
         return
     if len(files) == 1:
@@ -118,15 +121,6 @@ def plan(files: Sequence[File], options: Options) -> Iterator[Part | Rejected | 
             for file in folder.values():
                 is_wanted = any(fnmatch(file.base_name, pattern) for pattern in patterns)
                 yield _member(file, options) if is_wanted else _SAVED_PAGE
-
-
-def plan_reactions(files: Sequence[File], options: Options) -> Iterator[Part]:
-    """Yield how the one file of a source of reactions is read."""
-    if len(files) > 1:
-        first = files[0]
-        source = first.name.removesuffix(first.member).rstrip("/")
-        raise FileError(source, None, "it holds several files; name those that have the reactions")
-    return (_part(file, options, _REACTION_FORMATS) for file in files)
 
 
 def _has_all(files: Collection[File], patterns: Sequence[str]) -> bool:
@@ -181,10 +175,11 @@ def _unread(file: File) -> str:
     return f"{file.name} was not read, and may hold posts; name the files in place of their folder or zip"
 
 
-def _part(file: File, options: Options, formats: Sequence[Format] = FORMATS) -> Part:
+def _part(file: File, options: Options) -> Part:
     if not file.head.strip():
         damage, file.damage = file.damage, None  # The damage is reported here, and so not again.
         raise FileError(file.name, None, f"it is damaged ({damage})" if damage else "it is empty")
+    formats = FORMATS if options.noun == "post" else _REACTION_FORMATS
     reader = next(reader for reader in formats if reader.recognises(file.head))
     if reader is link_list and "item" in options.columns:
         reader = table

@@ -54,7 +54,9 @@ def find_columns(
     found = {}
     for field, usual in known.items():
         wanted = [plain_name(chosen[field])] if field in chosen else [n for n in usual if n not in taken]
-        if positions := [plain.index(name) for name in wanted if name and name in plain]:
+        if positions := [
+            at for name in wanted if name and name in plain for at, other in enumerate(plain) if other == name
+        ]:
             found[field] = positions
     return found
 

@@ -95,12 +95,18 @@ class MarkReader:
         chosen = {name: mark for mark, name in options.columns.items() if mark in ("private", "public")}
         self._chosen = {_plain_path(name): mark for name, mark in chosen.items()}
         named = [*chosen, *(rule.field for rule in self._rules if rule.effect != "harmless")]
-        self.not_found = {_plain_path(name): name for name in named}
+        self._not_found = {_plain_path(name): name for name in named}
         """The fields that the caller has named as marks, and that no record has had so far."""
         self.required = {_plain_path(rule.field) for rule in self._rules if rule.effect == "public"}
         self.required |= {path for path, mark in self._chosen.items() if mark == "public"}
         """The fields that the caller has named as making a post public."""
         self._meaning = lru_cache(maxsize=4096)(self._find_meaning)
+
+    @property
+    def mistake(self) -> str:
+        """What is wrong, if a named mark is in no record. A mistyped name must not pass for an unused one."""
+        name = next(iter(self._not_found.values()), None)
+        return "" if name is None else f"no record has the field {name!r}, which was named as a privacy mark"
 
     def may_mark(self, name: str) -> bool:
         """Return whether a column of this name could hold a mark."""
@@ -128,7 +134,7 @@ class MarkReader:
     def _read_value(self, meaning: _Meaning, value: object, marks: Marks) -> bool:
         """Add what one value says to the marks. Return False if its meaning is in doubt."""
         word, mark = as_word(value), meaning.mark
-        self.not_found.pop(meaning.path, None)
+        self._not_found.pop(meaning.path, None)
         if meaning.path in self.required:
             marks.required.add(meaning.path)
         if any(rule.effect == "private" and rule.matches(word) for rule in meaning.rules):

@@ -25,33 +25,23 @@ class ReactionSpool:
 
     def __init__(self) -> None:
         self.records: Counter[str] = Counter()
-        self._sound: ReactionMerger | None = None
-        self._hidden: ReactionMerger | None = None
+        self._mergers: dict[str, ReactionMerger] = {}  # Most files have no reactions, and need no merger.
 
     def __len__(self) -> int:
-        return 0 if self._sound is None else len(self._sound)
+        return len(self._mergers.get("sound", ()))
 
     def __iter__(self) -> Iterator[Reaction]:
-        changes = iter(() if self._sound is None else self._sound)
+        changes, hiding = iter(self._mergers.get("sound", ())), self._mergers.get("hidden")
         while batch := list(islice(changes, _AT_ONCE)):
-            hidden = {} if self._hidden is None else self._hidden.find([change.id for change in batch])
+            hidden = {} if hiding is None else hiding.find([change.id for change in batch])
             for change in batch:
                 yield replace(change.as_given(), private=True) if change.id in hidden else change.as_given()
 
-    def add(self, reaction: Reaction) -> None:
-        """Keep one record."""
-        if self._sound is None:
-            self._sound = self._open()
-        self._sound.add(reaction)
-        self.records[reaction.kind] += 1
-
-    def hide(self, reaction: Reaction) -> None:
-        """Make a reaction private if it is ever added, without adding it."""
-        if self._hidden is None:
-            self._hidden = self._open()
-        self._hidden.add(reaction)
-
-    def _open(self) -> ReactionMerger:
-        merger = ReactionMerger()
-        weakref.finalize(self, merger.close)
-        return merger
+    def add(self, reaction: Reaction, *, sound: bool = True) -> None:
+        """Keep one record. One that is not `sound` only makes its reaction private, if that is ever added."""
+        if (name := "sound" if sound else "hidden") not in self._mergers:
+            self._mergers[name] = ReactionMerger()
+            weakref.finalize(self, self._mergers[name].close)
+        self._mergers[name].add(reaction)
+        if sound:
+            self.records[reaction.kind] += 1

@@ -14,10 +14,10 @@ from typing import Any, Literal
 from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.reaction import KINDS, ImportedReaction, Kind, Reaction
-from tagrec_es.readers.base_reading import BaseReading, Handlers, checked_options
+from tagrec_es.readers.base_reading import BaseReading
 from tagrec_es.readers.cleaning import check_decoded, identity
 from tagrec_es.readers.files import File
-from tagrec_es.readers.formats import Part, plan_reactions
+from tagrec_es.readers.formats import Part
 from tagrec_es.readers.privacy_words import as_word, yes_or_no
 from tagrec_es.readers.reaction_columns import KINDS_BY_NAME, REACTION_FIELDS
 from tagrec_es.readers.reaction_spool import ReactionSpool
@@ -91,16 +91,14 @@ class _Choices:
 class ReactionReading(BaseReading[Reaction]):
     """The reactions of some sources, as `read_reactions` returns them. `BaseReading` has the attributes."""
 
-    def __init__(
-        self, sources: Sequence[Source], options: Options, handlers: Handlers, choices: _Choices
-    ) -> None:
-        super().__init__(sources, options, handlers)
+    def __init__(self, sources: Sequence[Source], options: Options, choices: _Choices) -> None:
+        super().__init__(sources, options, REACTION_FIELDS)
         self._choices = choices
 
     def _read(self) -> Iterator[Reaction]:
         spool, counts = ReactionSpool(), self.counts
         for source in self._sources:
-            if not self._read_source(source, plan_reactions, partial(self._read_part, spool)):
+            if not self._read_source(source, partial(self._read_part, spool)):
                 if len(self._sources) > 1:
                     self.errors.append(InputError("nothing was read from the other files either"))
                 return
@@ -129,7 +127,7 @@ class ReactionReading(BaseReading[Reaction]):
                 record = replace(record, user=resolver.owner_for(record.user), private=private)
             if isinstance(record, Reaction):
                 spool.add(record)
-                self._coverage.add(len(self._files), record.user)
+                self._note_owner(record.user)
                 found += 1
             else:
                 self._report(record if isinstance(record, (Rejected, Skipped)) else Skipped("vocabularies"))
@@ -157,14 +155,12 @@ class ReactionReading(BaseReading[Reaction]):
                 entry.fault = str(error)
         if entry.private:
             with suppress(InputError):
-                spool.hide(Reaction(user, item, "view"))
+                spool.add(Reaction(user, item, "view"), sound=False)
                 if kind != "view":
-                    spool.hide(Reaction(user, item, "like"))
-        return (
-            kind
-            if isinstance(kind, Skipped) and not entry.fault
-            else Rejected(file.name, entry.line, entry.fault)
-        )
+                    spool.add(Reaction(user, item, "like"), sound=False)
+        if isinstance(kind, Skipped) and not entry.fault:
+            return kind
+        return Rejected(file.name, entry.line, entry.fault)
 
 
 def _made(entry: Entry, user: str, item: str, kind: Kind, time: datetime | None, file: File) -> Reaction:
@@ -254,12 +250,6 @@ def read_reactions(
     if checks.flag("private", private) and public:
         raise InputError("public and private ask for different things")
     lowest = None if min_rating is None else checks.real("min_rating", min_rating)
-    options = Options(
-        user, public, dict(columns or {}), date_order, None, False, (), records, encoding, "reaction"
-    )
-    return ReactionReading(
-        (source, *more_sources),
-        checked_options(options, privacy, REACTION_FIELDS),
-        Handlers(on_reject, on_warning, on_error),
-        _Choices(default, meanings, lowest, private),
-    )
+    how = dict(columns or {}), date_order, None, False, privacy, records, encoding
+    options = Options(user, public, *how, on_reject, on_warning, on_error, "reaction")
+    return ReactionReading((source, *more_sources), options, _Choices(default, meanings, lowest, private))

@@ -12,17 +12,18 @@ from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.post import ImportedPost, Post, without_auto_time
 from tagrec_es.reaction import ImportedReaction, Reaction
-from tagrec_es.readers.base_reading import BaseReading, Handlers, checked_options
+from tagrec_es.readers import limits
+from tagrec_es.readers.base_reading import BaseReading
 from tagrec_es.readers.cleaning import privacy_only, to_post
 from tagrec_es.readers.columns import FIELDS
-from tagrec_es.readers.formats import Part, plan
+from tagrec_es.readers.formats import Part
 from tagrec_es.readers.reaction_spool import ReactionSpool
 from tagrec_es.readers.records import DateOrder, Entry, Notice, Options, Rejected, Skipped
 from tagrec_es.readers.resolving import EntryResolver
 from tagrec_es.readers.sources import Source
-from tagrec_es.readers.tag_lists import named_separator
 from tagrec_es.results import Progress, Restored
 from tagrec_es.schema.arrival import arrival_of, is_plausible, with_arrival
+from tagrec_es.schema.ids import id_of
 from tagrec_es.stores.merging import Merger, Overflow
 from tagrec_es.stores.protocol import Moment
 from tagrec_es.vocabulary import SavedTags
@@ -39,12 +40,8 @@ class Reading(BaseReading[Post]):
     Attributes:
         reactions: The likes, views and dismissals in a backup, which wait on disk for `restore`.
         vocabulary: The list of tags in a backup, or None if there is none.
+        skipped_ids: The ids of the posts whose records were skipped. `sync` does not remove these.
     """
-
-    @property
-    def skipped_ids(self) -> set[str]:
-        """The ids of the posts whose records were skipped. `sync` does not remove these."""
-        return self._coverage.skipped_ids
 
     def restore(
         self, recommender: Recommender, *, publishes: bool = True, progress: Progress | None = None
@@ -68,6 +65,7 @@ class Reading(BaseReading[Post]):
         super()._reset()
         self.reactions = ReactionSpool()
         self.vocabulary: SavedTags | None = None
+        self.skipped_ids: set[str] = set()
         self._began = Moment.now()
 
     def _read(self) -> Iterator[Post]:
@@ -75,7 +73,7 @@ class Reading(BaseReading[Post]):
             self._files = merger.files
             for source in self._sources:
                 first_file, vocabulary, reactions = len(merger.files), self.vocabulary, ReactionSpool()
-                if not self._read_source(source, plan, partial(self._read_part, merger, reactions)):
+                if not self._read_source(source, partial(self._read_part, merger, reactions)):
                     merger.discard(first_file)
                     self.vocabulary = vocabulary
                 elif self.reactions.records:
@@ -106,14 +104,14 @@ class Reading(BaseReading[Post]):
                     if mark := privacy_only(entry, options):
                         merger.add(mark, line, sound=False)
                 if isinstance(record, Skipped) and (skipped := privacy_only(entry, options)):
-                    self._coverage.skip(skipped)
+                    self._note_skipped(skipped)
             elif isinstance(record, Post) and (owner := resolver.owner_for(record.user)) != record.user:
                 record = replace(record, user=owner)
             if isinstance(record, Post):
                 # One person's file must not choose its place among everybody's posts.
                 keeps_arrival = options.user is None and is_plausible(arrival_of(record))
                 merger.add(record if keeps_arrival else with_arrival(record, None), line)
-                self._coverage.add(len(merger.files), record.user)
+                self._note_owner(record.user)
             elif isinstance(record, Reaction):
                 owner = resolver.owner_for(record.user)
                 reactions.add(record if owner == record.user else replace(record, user=owner))
@@ -124,6 +122,12 @@ class Reading(BaseReading[Post]):
                 continue
             found += 1
         return found
+
+    def _note_skipped(self, post: Post) -> None:
+        if len(self.skipped_ids) < limits.MAX_SKIPPED:
+            self.skipped_ids.add(id_of(post))
+        else:
+            self._doubt = self._doubt or f"over {limits.MAX_SKIPPED:,} records were skipped"
 
     def _merged_posts(self, merger: Merger[int | None]) -> Iterator[Post]:
         merger.finish()
@@ -201,7 +205,7 @@ def read_posts(
     columns = dict(columns or {})
     if "url" in columns and "item" not in columns:
         columns["item"] = columns.pop("url")
-    separator = None if tag_separator is None else named_separator(tag_separator)
-    options = Options(user, public, columns, date_order, separator, folder_tags, (), records, encoding)
-    handlers = Handlers(on_reject, on_warning, on_error)
-    return Reading((source, *more_sources), checked_options(options, privacy, FIELDS), handlers)
+    how = columns, date_order, tag_separator, folder_tags, privacy, records, encoding
+    return Reading(
+        (source, *more_sources), Options(user, public, *how, on_reject, on_warning, on_error), FIELDS
+    )

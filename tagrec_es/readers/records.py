@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
+from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
 from tagrec_es.reaction import Reaction
+from tagrec_es.readers import limits
+from tagrec_es.readers.encodings import check_encoding
 from tagrec_es.readers.spans import TagSpan
+from tagrec_es.readers.tag_lists import named_separator
 from tagrec_es.schema.arrival import Arrival
 from tagrec_es.vocabulary import SavedTags
 
@@ -20,7 +24,7 @@ Fields: TypeAlias = Sequence[tuple[str, object]]
 """The names and values of some of a record's fields. A name may occur twice, as it may in a table."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Options:
     """The caller's choices, which `read_posts` describes."""
 
@@ -30,11 +34,26 @@ class Options:
     date_order: DateOrder | None = None
     tag_separator: str | None = None
     folder_tags: bool = False
-    privacy: Sequence[str] = ()
+    privacy: Iterable[str] = ()
     records: str | None = None
     encoding: str | None = None
+    on_reject: Callable[[Rejected], object] | None = None
+    on_warning: Callable[[Notice], object] | None = None
+    on_error: Callable[[InputError], object] | None = None
     noun: Literal["post", "reaction"] = "post"
     """What the records are read as."""
+
+    def __post_init__(self) -> None:
+        if self.user is not None:
+            checks.user(self.user)
+        checks.flag("public", self.public)
+        if self.records is not None:
+            checks.text("records", self.records, checks.MAX_TAG)
+        if self.date_order not in (None, *get_args(DateOrder)):
+            raise InputError(f"date_order must be 'day-first' or 'month-first', not {self.date_order!r}")
+        check_encoding(self.encoding)
+        self.privacy = checks.strings("privacy", self.privacy, checks.MAX_TAG, limits.MAX_REPORTED)
+        self.tag_separator = self.tag_separator and named_separator(self.tag_separator)
 
 
 @dataclass(slots=True)

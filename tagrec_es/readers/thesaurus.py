@@ -11,7 +11,7 @@ import msgspec
 from tagrec_es.checks import MAX_TAG, shown
 from tagrec_es.errors import InputError
 from tagrec_es.post import tag_key
-from tagrec_es.vocabulary import MAX_ALIASES_OF_A_TAG, MAX_CHARACTERS, MAX_DESCRIPTION, MAX_LISTED, Tag
+from tagrec_es.vocabulary import MAX_ALIASES_OF_A_TAG, MAX_DESCRIPTION, MAX_LISTED, Tag
 
 Warn = Callable[[str], object]
 
@@ -86,7 +86,6 @@ def fitted(drafts: Iterable[Draft], warn: Warn) -> list[Tag]:
         if len(tag.description) > MAX_DESCRIPTION:
             warn(f"the description of {shown(tag.name)} is cut to {MAX_DESCRIPTION:,} characters")
         tag.aliases, tag.description = tag.aliases[:MAX_ALIASES_OF_A_TAG], tag.description[:MAX_DESCRIPTION]
-    _shrink(list(tags.values()), warn)
     return [Tag(tag.name, tag.description, tag.aliases, tag.blocked) for tag in tags.values()]
 
 
@@ -117,23 +116,3 @@ def _drop_unclear_aliases(tags: dict[str, Draft], warn: Warn) -> None:
                 warn(f"the alias {shown(alias)} of {shown(tag.name)} is left out, since it {why}")
             else:
                 tag.aliases.append(alias)
-
-
-def _shrink(tags: list[Draft], warn: Warn) -> None:
-    """Bring a list within its limits. Descriptions are shortened first, and then each tag loses aliases."""
-
-    def characters() -> int:
-        return sum(len(tag.name) + len(tag.description) + sum(map(len, tag.aliases)) for tag in tags)
-
-    length = MAX_DESCRIPTION
-    while length and characters() > MAX_CHARACTERS:
-        length //= 2
-        for tag in tags:
-            tag.description = tag.description[:length]
-    if length < MAX_DESCRIPTION:
-        warn(f"it has over {MAX_CHARACTERS:,} characters, so each description is cut to {length:,}")
-    ranks = sorted((rank, index) for index, tag in enumerate(tags) for rank in range(len(tag.aliases)))
-    if surplus := ranks[MAX_LISTED - len(tags) :]:
-        warn(f"it has over {MAX_LISTED:,} names, so {len(surplus):,} of the tags' last aliases are left out")
-        for _, index in surplus:
-            tags[index].aliases.pop()

@@ -15,13 +15,12 @@ from tagrec_es.errors import InputError
 from tagrec_es.post import Post, tag_key
 from tagrec_es.readers import markdown
 from tagrec_es.readers.cleaning import trimmed
-from tagrec_es.readers.encodings import can_encode, check_encoding, encoding_name
+from tagrec_es.readers.encodings import can_encode, encoding_name
 from tagrec_es.readers.formats import Part, plan
 from tagrec_es.readers.privacy import MarkReader
 from tagrec_es.readers.records import FileError, Notice, Options
 from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.readers.spans import TagSpan
-from tagrec_es.readers.tag_lists import named_separator
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.writers.originals import NOUNS, Original, Record
 from tagrec_es.writers.splicing import Edit, relisted, spliced
@@ -99,12 +98,8 @@ def write_back(
     Raises:
         InputError: The original cannot be read, is damaged, is of another format, or has none of the posts.
     """
-    check_encoding(encoding)
-    separator = None if tag_separator is None else named_separator(tag_separator)
     # As a public file, it shows which of its records are private by their own marks.
-    options = Options(
-        "owner", public=True, tag_separator=separator, privacy=tuple(privacy), encoding=encoding
-    )
+    options = Options("owner", public=True, tag_separator=tag_separator, privacy=privacy, encoding=encoding)
     marks, result = MarkReader(options), WriteBack()
     with open_files(original, encoding) as files:
         for part in plan(files, options):
@@ -121,10 +116,8 @@ def write_back(
                     if not part.file.member:
                         raise
                     result.left_alone.append(error.rejected)
-    if marks.not_found:
-        raise InputError(
-            f"no record has the field {next(iter(marks.not_found.values()))!r} of a privacy rule"
-        )
+    if marks.mistake:
+        raise InputError(marks.mistake)
     stored = list(posts)
     planner = _Planner(result, stored, replace=replace, folder_tags=folder_tags)
     if result.absent == len(stored):

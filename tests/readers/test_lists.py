@@ -153,13 +153,6 @@ def test_a_tag_past_its_limits_is_cut_and_reported():
     ]
 
 
-def test_a_list_past_its_limits_keeps_every_tag(monkeypatch):
-    monkeypatch.setattr(thesaurus, "MAX_LISTED", 4)
-    monkeypatch.setattr(thesaurus, "MAX_CHARACTERS", 600)
-    tags, warnings = read(f"tag,description,aliases\na,{'x' * 900},a1|a2|a3\nb,,b1\n")
-    assert (tags, len(warnings)) == ([Tag("a", "x" * 500, ["a1"]), Tag("b", "", ["b1"])], 2)
-
-
 def test_the_command_follows_the_stores_language_and_keeps_the_list_if_it_must_ask(tmp_path):
     def load(path, *options):
         result = command("vocabulary", str(path), *options, TAGREC_STORE=str(tmp_path / "tags.db"))

@@ -27,6 +27,8 @@ from tests.writers.helpers import retagged, rewritten, stream
         ("keywords = {a, b}, mendeley-tags = {b}", ["a", "c"], "keywords = {a, c}, mendeley-tags = {}"),
         ("keywords = {a b}, interhash = {0}", ["a", "b", "c d"], "keywords = {a b c-d}, interhash = {0}"),
         ("keywords = shared", ["x", "y"], "keywords = shared # {, y}"),
+        ("keywords = shared", ["xy"], "keywords = {xy}"),
+        ('keywords = shared # ", a"', ["y", "a"], "keywords = {y, a}"),
     ],
 )
 def test_only_the_field_changes(before, tags, after):
