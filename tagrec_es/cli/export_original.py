@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 import sys
+import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tagrec_es.cli.ingest import SOME_REJECTED
+from tagrec_es.cli.ingest_times import IngestTime
 from tagrec_es.cli.options import NoticePrinter, all_of
 from tagrec_es.cli.output import counted, note, printable
 from tagrec_es.cli.saving import print_pieces, save
@@ -30,12 +32,7 @@ original_options = all_of(
         help="Add the stored tags to a copy of this bookmark HTML, BibTeX file or folder of Markdown.",
     ),
     click.option("--in-place", is_flag=True, help="Change the original itself."),
-    click.option(
-        "--replace",
-        is_flag=True,
-        help="Also take off the tags that a post does not have, even if they were typed into the original "
-        "after it was ingested.",
-    ),
+    click.option("--replace", is_flag=True, help="Also take off the tags that a post no longer has."),
     click.option("--dry-run", is_flag=True, help="Write nothing, and show the lines that would change."),
     click.option("--tag-separator", metavar="CHAR", help="The character between its tags, or space or none."),
     click.option("--encoding", metavar="NAME", help="The original's encoding, if it is in doubt."),
@@ -63,11 +60,15 @@ def write_original(
             raise InputError(f"{output} is not a new or empty folder; --in-place changes the original itself")
     with target.open() as recommender:
         posts = list(recommender.posts(user))
-    if not posts:
-        raise InputError("the store has no posts" + f" by {user!r}" * (user is not None))
-    if any(post.user != posts[0].user for post in posts):
-        raise InputError("the original holds one person's posts; say whose with --user")
-    result = write_back(original, posts, in_place=in_place and not dry_run, **how)
+        if not posts:
+            raise InputError("the store has no posts" + f" by {user!r}" * (user is not None))
+        if any(post.user != posts[0].user for post in posts):
+            raise InputError("the original holds one person's posts; say whose with --user")
+        ingest_time = IngestTime(target, recommender, posts[0].user, original)
+    ingested = ingest_time.load()
+    result = write_back(original, posts, in_place=in_place and not dry_run, ingested=ingested, **how)
+    if in_place and ingested and not (dry_run or result.edited):
+        ingest_time.save(time.time())  # What has just been written is not the person's own edit.
     if dry_run:
         sys.stdout.writelines(printable(line.expandtabs(4)) + "\n" for line in result.diff())
         sys.stdout.flush()
@@ -115,9 +116,7 @@ def _summary(result: WriteBack, place: str, *, dry_run: bool, replace: bool) -> 
     if result.kept:
         count = counted(len(result.kept), "tag")
         yield f"{did('Kept', 'keep')} {count} that the posts lack: {_named(result.kept)}."
-        cases = (
-            "it is in the text, the title or text was edited since the ingest, or its new name is withheld"
-        )
+        cases = "it is in the text, its file was edited since the ingest, or its new name was not written"
         yield f"A tag stays if {cases}." if replace else "--replace takes such tags off their lists."
     if result.withheld:
         count = counted(len(result.withheld), "private tag")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from tagrec_es.cli.ingest_summary import MOST_SHOWN, PostSummary, Summary
+from tagrec_es.cli.ingest_times import IngestTime
 from tagrec_es.cli.options import NoticePrinter, open_sources, reading_options
 from tagrec_es.cli.output import json_option, note, progress
 from tagrec_es.cli.store import StoreTarget, store_options
@@ -59,7 +61,7 @@ def ingest(target: StoreTarget, files: tuple[str, ...], how: dict[str, Any], **f
     """
     from tagrec_es.readers import read_posts
 
-    run = Import(target, **flags)
+    run, began = Import(target, **flags), time.time()
     reading = run.read(read_posts, files, how)
     summary = PostSummary(reading, how, run.sync, run.dry_run)
 
@@ -76,8 +78,12 @@ def ingest(target: StoreTarget, files: tuple[str, ...], how: dict[str, Any], **f
             raise
 
     def restore(recommender: Recommender, report: Progress) -> None:
-        if not run.dry_run:
-            summary.restored = reading.restore(recommender, progress=report)
+        if run.dry_run:
+            return
+        summary.restored = reading.restore(recommender, progress=report)
+        if reading.personal and not reading.errors:
+            for path in files:
+                IngestTime(target, recommender, how["user"], path).save(began)
 
     run.finish(summary, store, restore)
 

@@ -82,6 +82,7 @@ class Original:
         for notice in original.part.file.notices():
             if isinstance(notice, Rejected):  # A lost privacy mark would let a private tag out.
                 raise FileError(notice.file, notice.line, notice.reason)
+        original.part.file.first_bytes = b""  # This second copy of each note would fill the memory.
         return original
 
     def read_again(self, content: bytes, options: Options, marks: MarkReader) -> list[Record]:
@@ -89,6 +90,12 @@ class Original:
         return list(
             _records(replace(self.part, file=self.part.file.holding(content)), options, marks, _ignore)
         )
+
+    def was_saved_after(self, time: float) -> bool:
+        """Return whether the file is on disk, and has changed since a time in Unix seconds."""
+        with suppress(OSError):
+            return bool((path := self.part.file.path) and path.stat().st_mtime > time)
+        return False
 
     def diff(self) -> Iterator[str]:
         """Yield the lines of a unified diff, without their line ends."""

@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from tagrec_es.checks import shown
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post, tag_key
 from tagrec_es.readers import markdown
@@ -24,7 +25,7 @@ from tagrec_es.readers.spans import TagSpan
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.writers.originals import NOUNS, Original, Record
 from tagrec_es.writers.splicing import Edit, relisted, spliced
-from tagrec_es.writers.withholding import Use, Withholding
+from tagrec_es.writers.withholding import Secrecy, Use, Withholding
 
 
 @dataclass(slots=True)
@@ -43,6 +44,7 @@ class WriteBack:
         respelt: The tags that the file cannot hold, each with the spelling that was written.
         absent: How many posts have no record.
         unknown: How many records have no post. They are as they were.
+        edited: How many files were saved after they were `ingested`. They have lost no tag.
         left_alone: The records and files that could not be read or written, each with the reason.
     """
 
@@ -57,6 +59,7 @@ class WriteBack:
     respelt: dict[str, str] = field(default_factory=dict)
     absent: int = 0
     unknown: int = 0
+    edited: int = 0
     left_alone: list[Notice] = field(default_factory=list)
 
     @property
@@ -77,6 +80,7 @@ def write_back(
     *,
     replace: bool = False,
     in_place: bool = False,
+    ingested: float | None = None,
     tag_separator: str | None = None,
     encoding: str | None = None,
     folder_tags: bool = False,
@@ -88,8 +92,10 @@ def write_back(
         original: A path or binary stream of bookmark HTML or BibTeX, or the path of a folder of Markdown.
         posts: All of one person's posts.
         replace: Whether to take off the tags that a post no longer has. A record loses none if its title or
-            text has been edited since it was read, or if what would replace them is withheld.
+            text has been edited since it was read, or if what would replace them is not written.
         in_place: Whether to replace the files. Otherwise the result only holds their new bytes.
+        ingested: When the posts were read from the original, in Unix seconds. A file that was saved later
+            loses no tag, since the person may have typed that tag into it.
         tag_separator: This and the other arguments are those that `read_posts` was given.
         encoding: The encoding of text that is not UTF-8 and does not declare its own.
         folder_tags: Whether a record's folders count as tags that it already has.
@@ -119,18 +125,19 @@ def write_back(
     if marks.mistake:
         raise InputError(marks.mistake)
     stored = list(posts)
-    planner = _Planner(result, stored, replace=replace, folder_tags=folder_tags)
-    if result.absent == len(stored):
+    planner = _Planner(result, stored, folder_tags=folder_tags)
+    if not planner.has_matches:
         problems = "".join(f" ({notice})" for notice in result.left_alone[:1])
         raise InputError(
             f"{name_of(original)} has none of this user's posts{problems}; "
-            "give the very file or folder that they came from"
+            "give the very file or folder that they came from, as it was ingested"
         )
     result.noun = NOUNS[result.originals[0].part.format]
     for one in result.originals:
-        changes = {
-            index: change for index, record in enumerate(one.records) if (change := planner.plan(record))
-        }
+        is_edited = ingested is not None and one.was_saved_after(ingested)
+        result.edited += is_edited
+        planned = (planner.plan(one, record, replace=replace and not is_edited) for record in one.records)
+        changes = {index: change for index, change in enumerate(planned) if change}
         try:
             _apply(one, changes, options, marks, result.left_alone)
             if changes and in_place and one.part.file.path:
@@ -162,34 +169,48 @@ class _Change:
 class _Planner:
     """Compares the records with their posts, and counts in the result what it will not change."""
 
-    def __init__(self, result: WriteBack, posts: Sequence[Post], *, replace: bool, folder_tags: bool) -> None:
-        self._result, self._replace, self._folder_tags = result, replace, folder_tags
+    def __init__(self, result: WriteBack, posts: Sequence[Post], *, folder_tags: bool) -> None:
+        self._result, self._folder_tags = result, folder_tags
         self._posts: dict[str, list[Post]] = defaultdict(list)  # Several of a site's ids may have one link.
         self._records: dict[str, list[Record]] = defaultdict(list)
         records = [record for original in result.originals for record in original.records]
         for record in records:
             self._records[record.item].append(record)
+        self._doubtful: set[str] = set()  # These notes were edited, or their posts are of another folder.
         absent = []
         is_of_notes = any(original.part.format == markdown.NAME for original in result.originals)
         for post in posts:
             items = {canonical_item(link) for link in (post.item, post.url) if link} & self._records.keys()
-            if is_of_notes:
-                items = {item for item in items if _is_same_note(self._records[item][0], post)}
-            absent += [] if items else [post]
             for item in items:
                 self._posts[item].append(post)
-        result.absent = len(absent)
+                if is_of_notes and not _is_same_note(self._records[item][0], post):
+                    self._doubtful.add(item)
+            absent += [post] * (items <= self._doubtful)
+            result.absent += not items
+        self.has_matches = len(absent) < len(posts)
         result.unknown = sum(record.is_post and record.item not in self._posts for record in records)
         self._withholding = Withholding(list(map(self._use, records)), posts, absent)
 
     def _use(self, record: Record) -> Use:
-        return Use(record.secrecy, record.tags, record.private_tags, self._posts.get(record.item, ()))
+        # A post that may be another note's can show that a tag is hidden, but never that it is public.
+        is_unrelated = record.item in self._doubtful and record.secrecy <= Secrecy.UNMARKED
+        posts = () if is_unrelated else self._posts.get(record.item, ())
+        return Use(record.secrecy, record.tags, record.private_tags, posts)
 
-    def plan(self, record: Record) -> _Change | None:
+    def plan(self, original: Original, record: Record, *, replace: bool) -> _Change | None:
         """Return what is to change in a record, if anything is."""
-        use = self._use(record)
-        wanted = list(dict.fromkeys(tag for post in use.posts for tag in post.tags))
-        if not (record.is_post and use.posts) or set(wanted) == set(record.tags):
+
+        def report(reason: str) -> None:
+            self._result.left_alone.append(Notice(original.part.file.name, record.line, reason))
+
+        posts, use = self._posts.get(record.item, ()), self._use(record)
+        wanted = list(dict.fromkeys(tag for post in posts for tag in post.tags))
+        if not (record.is_post and posts) or set(wanted) == set(record.tags):
+            return None
+        if record.item in self._doubtful:
+            report(
+                "its title or text is not its post's, so it was edited or is another note; ingest it again"
+            )
             return None
         # The records of one item were merged, so a tag that any of them has is nothing new.
         same_item = [other for other in self._records[record.item] if other.is_post]
@@ -199,14 +220,17 @@ class _Planner:
         spell = spans[0].spell if spans else str
         spelt = {tag: tag if tag in present else trimmed(spell(tag)) for tag in wanted}
         added, withheld = self._gains(use, spelt, present)
+        impossible = [tag for tag in wanted if tag.strip() and not spelt[tag]]
+        for tag in impossible:
+            report(f"its program allows no tag like {shown(tag)}; `tagrec-es merge-tags` can rename that")
 
         keys = {tag_key(new): tag for tag, new in spelt.items()}
         known = keys.keys() | map(_key, wanted)
         stale = [tag for tag in record.tags if tag_key(tag) not in known]
         removed = []
-        if self._replace and not _is_edited(same_item, use.posts):
+        if replace and not _is_edited(same_item, use.posts):
             listed = {_key(written.tag) for span in spans for written in span.tags}
-            if not (withheld and len(added) < len(stale)):
+            if not ((withheld or impossible) and len(added) < len(stale)):
                 removed = [tag for tag in stale if tag_key(tag) in listed]
             unchanged = {tag_key(tag) for tag in present.intersection(spelt.values())}
             for old in record.tags:
@@ -247,11 +271,10 @@ def _key(tag: str) -> str:
 
 
 def _is_same_note(record: Record, post: Post) -> bool:
-    """A path such as index.md names another note in each folder, so the title or the text must agree too."""
-    return (
-        not (record.is_post and post.title)
-        or record.title == hash(post.title)
-        or record.text == hash(post.text) != hash("")
+    """A path such as index.md names another note in each folder, so the title and the text must agree too."""
+    return not (record.is_post and post.title) or (record.title, record.text) == (
+        hash(post.title),
+        hash(post.text),
     )
 
 

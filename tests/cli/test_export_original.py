@@ -1,6 +1,8 @@
 import gzip
+import os
 import re
 import shlex
+import time
 from pathlib import Path
 
 import pytest
@@ -60,6 +62,30 @@ def test_the_recipe_for_a_rename_shows_it_and_then_carries_it(blog):
     assert contents(blog)["js.md"] == "---\ntags:\n- js\n---\n"
     assert "Took off 1 tag" in run(real).stderr
     assert contents(blog)["js.md"] == "---\ntags:\n- JavaScript\n---\n"
+
+
+@pytest.mark.parametrize(
+    ("original", "name", "form"),
+    [
+        ("notes", "notes/a.md", "---\ntags: [%s]\n---\n"),
+        ("a.bib", "a.bib", "@misc{a, title={A}, keywords={%s}}"),
+    ],
+)
+def test_a_tag_that_was_typed_after_the_ingest_is_not_taken_off(blog, original, name, form):
+    folder_of(Path(), {name: form % "a"})
+    run(f"ingest {original} --user me")
+    folder_of(Path(), {name: form % "a, typed"})
+    os.utime(name, (time.time() + 60,) * 2)  # Some file systems keep only whole seconds.
+    for _ in range(2):
+        assert "edited since" in run(f"export --original {original} --replace --in-place").stderr
+        assert Path(name).read_text() == form % "a, typed"
+
+
+def test_what_an_export_has_written_does_not_count_as_an_edit(blog):
+    run("ingest blog --user me")
+    run("merge-tags Tee --into tea --user me")
+    assert "--replace takes" in run("export --original blog --in-place").stderr
+    assert "Took off 1 tag: Tee (6)" in run("export --original blog --in-place --replace").stderr
 
 
 def test_the_recipe_for_bookmarks_writes_a_copy(blog):

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from dataclasses import replace
 
 import pytest
 
@@ -162,12 +163,32 @@ def test_a_field_that_may_be_a_mark_keeps_tags_among_the_notes_that_have_one(tmp
     assert write_back(tmp_path, stored, privacy=["harmless:status"]).tagged == 2
 
 
-def test_a_note_that_was_edited_since_it_was_read_or_has_no_post_loses_no_tag(tmp_path):
-    stored = retagged(folder_of(tmp_path, {"a.md": "---\ntags: [x]\n---\nOld"}), ["x", "y"])
-    folder_of(tmp_path, {"a.md": "---\ntags: [x, typed]\n---\nNew", "b.md": "---\ntags: [z]\n---\n"})
-    result = write_back(tmp_path, stored, replace=True, in_place=True)
-    assert [post.tags for post in posts(tmp_path)] == [("x", "typed", "y"), ("z",)]
-    assert (result.kept, result.unknown) == ({"typed": 1}, 1)
+@pytest.mark.parametrize("front", ["", "title: Home\n"])
+def test_a_note_whose_text_is_not_its_posts_is_left_alone_as_is_one_without_a_post(tmp_path, front):
+    notes = {"a.md": f"---\n{front}tags: [x]\n---\nOld", "b.md": "B"}
+    stored = retagged(folder_of(tmp_path / "one", notes), ["x", "y"])
+    notes |= {"a.md": f"---\n{front}tags: [x, typed]\n---\nNew", "c.md": "---\ntags: [z]\n---\n"}
+    result = write_back(folder_of(tmp_path / "other", notes), stored, replace=True)
+    assert (result.changed, result.unknown, result.absent) == (0, 1, 0)
+    assert ["ingest it again" in notice.reason for notice in result.left_alone] == [True]
+
+
+def test_a_draft_that_was_edited_still_keeps_its_new_tags_private(tmp_path):
+    folder_of(tmp_path, {"a.md": "---\ndraft: true\n---\nOld", "b.md": "B"})
+    stored = [replace(post, tags=["clinic"]) for post in posts(tmp_path)]
+    folder_of(tmp_path, {"a.md": "---\ndraft: true\n---\nNew"})
+    assert write_back(tmp_path, stored).withheld == {"clinic": 1}
+
+
+def test_a_vault_gets_only_tags_that_obsidian_accepts(tmp_path):
+    files = {"a.md": "---\ntags: [x]\n---\n", ".obsidian/app.json": "{}"}
+    after = "---\ntags: [grüner-Tee, node-js, 機械-学習, a/b]\n---\n"
+    assert rewritten(tmp_path, files, ["grüner Tee", "node.js", "機械・学習", "a/b"]) == after
+    result = write_back(tmp_path, tagging(a=["C++", "1984"]), replace=True)
+    assert (result.changed, [notice.reason.split("'")[1] for notice in result.left_alone]) == (
+        0,
+        ["C++", "1984"],
+    )
 
 
 def test_an_explicit_key_is_reported(tmp_path):
