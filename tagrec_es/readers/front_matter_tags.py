@@ -156,7 +156,7 @@ class FrontMatterTags:
         def enclose(listed: str, left: Sequence[str]) -> str:
             return listed if left or is_flow else f" []{listed}"
 
-        span = TagSpan(start, end, text, tags, separator, lambda tag: self._quoted(tag, quotes[-1]), enclose)
+        span = TagSpan(start, end, text, tags, separator, lambda tag: self._quoted(tag, min(quotes)), enclose)
         return span._replace(has_comments=any("#" in gap for gap in between))
 
     def _string(self, text: str, key: str, start: int, end: int) -> TagSpan:

@@ -34,6 +34,7 @@ _LAYOUT = re.compile(
     r"(?:show|hide|hiddenfrom|disable|enable|display).+|toc.*|shar(?:e|ing)|cover|comments?|searchhidden|sitemap"
 )
 _DATED_NAME = re.compile(r"(\d{4}-\d\d?-\d\d?)(?:[-_ ]+|\Z)")
+_PELICAN = re.compile(r"Title: .++\n(?:\w++: .*+\n){0,20}?(?:Date|Slug|Status|Tags): ")
 _HEADING = re.compile(r"\s*<h1>(.*)</h1>")
 _NOT_MARKDOWN = re.compile(
     r"\{\{(?:[^{}\n]|\n(?!\n))*+\}\}|\{%(?:[^{}%]|%(?!\}))*+%\}"  # These are shortcodes and Liquid.
@@ -60,6 +61,10 @@ def _entry(path: PurePath, file: File, options: Options, folder: Folder) -> Entr
         raise InputError("it could not be read to its end")
     check_decoded([note], file.encoding)
     front = front_matter.parse(note)
+    if not folder.is_vault and _PELICAN.match(
+        note
+    ):  # It may be a draft, and new front matter would spoil it.
+        raise InputError("its fields have no --- around them, as in Pelican, and such fields are not read")
     tags = FrontMatterTags(front, folder, file.encoding, options.tag_separator)
     html = _html(note[front.body_start :][: checks.MAX_TEXT], folder)
     # A page bundle is named by its folder.

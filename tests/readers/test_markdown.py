@@ -167,6 +167,7 @@ def test_an_encoding_is_named_only_for_the_notes_that_are_not_utf_8(tmp_path):
         ("+++\ntitle = a\n+++\n", "not valid TOML (Invalid value (at line 2"),
         ("---\ndraft: true\nText", "no closing ---"),
         ('{"draft": true,\nText', "not valid JSON"),
+        ("Title: Tea\nStatus: draft\n\nText", "as in Pelican"),
         ('---json\n{"draft": true}\n---\nText', "opens with ---json"),
         pytest.param("---\nx: &a [1]\ny: [" + "*a, " * 11 + "]\n---\n", "aliases", id="aliases"),
         ("---\ntags: {a: b}\n---\n", "neither a text nor a list"),
