@@ -56,18 +56,19 @@ def tag_the_rest(store: Path) -> None:
 
 
 def run(step: str, folder: Path, limit: int) -> str:
-    """Run a command, and return its time, its peak memory and what it said."""
+    """Run a command, and return its times, its peak memory and what it said."""
     began = time.monotonic()
     command = ["timeout", str(limit), sys.executable, "-m", "tagrec_es", *step.split()]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         said = " ".join(process.stderr.read().decode().split())
         _, status, usage = os.wait4(process.pid, 0)
     ending = said[:100] if status == 0 else f"{FAILED} {said[-100:]}"
-    return f"{time.monotonic() - began:.1f} s | {usage.ru_maxrss / 1024:.0f} MB | {ending}"
+    times = f"{time.monotonic() - began:.1f} s | {usage.ru_utime + usage.ru_stime:.1f} s"
+    return f"{times} | {usage.ru_maxrss / 1024:.0f} MB | {ending}"
 
 
 def main(sizes: list[int], limit: int) -> None:
-    print("| Notes | Step | Time | Peak memory | Outcome |\n|---|---|---|---|---|")
+    print("| Notes | Step | Time | CPU time | Peak memory | Outcome |\n|---|---|---|---|---|---|")
     for count in sizes:
         # The pool does the work that takes memory, because a child's peak starts from its parent's.
         with tempfile.TemporaryDirectory() as name, get_context("spawn").Pool(1) as pool:

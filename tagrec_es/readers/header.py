@@ -12,6 +12,8 @@ from tagrec_es.readers.records import plain_name
 from tagrec_es.readers.rows import Row, quoted_rows
 
 DELIMITERS = ",\t;|"
+DECORATION = re.compile(r"```\w*|(?=[-:| ]*---)[-: ]*\|[-:| ]*|sep=.?")
+"""Markdown has a fence around a table and a rule under its header, and Excel may name the delimiter."""
 _WITHIN_ROWS = 30
 
 
@@ -30,7 +32,7 @@ def early_rows(file: File) -> list[Header]:
         Header(row.line, delimiter, row.cells)
         for delimiter in DELIMITERS
         for row in islice(quoted_rows(file, delimiter, lines), _WITHIN_ROWS)
-        if not row.fault and not re.fullmatch(r"sep=.?|```\w*", delimiter.join(row.cells))
+        if not row.fault and not DECORATION.fullmatch(delimiter.join(row.cells))
     ]
 
 
@@ -68,6 +70,8 @@ def body(file: File, header: Header, *, ragged: bool = False) -> Iterator[Row]:
         # Files that were joined end to end repeat the header, perhaps after a byte-order mark.
         same_rest = header.line and row.cells[1:] == header.cells[1:]
         if row.line <= header.line or (same_rest and plain_name(row.cells[0]) == plain_name(header.cells[0])):
+            continue
+        if row.cells[0][:1] in "`-:s" and DECORATION.fullmatch(header.delimiter.join(row.cells)):
             continue
         is_wide = not (row.fault or ragged) and any(map(str.strip, row.cells[width:]))
         yield row._replace(fault=wrong_width(row.cells, header)) if is_wide else row

@@ -14,7 +14,15 @@ from tagrec_es.normalization import normalize
 from tagrec_es.readers import skos
 from tagrec_es.readers.encodings import check_encoding, undecodable, undecoded
 from tagrec_es.readers.files import File
-from tagrec_es.readers.header import DELIMITERS, Header, body, early_rows, find_columns, find_header
+from tagrec_es.readers.header import (
+    DECORATION,
+    DELIMITERS,
+    Header,
+    body,
+    early_rows,
+    find_columns,
+    find_header,
+)
 from tagrec_es.readers.markup import xml_rows
 from tagrec_es.readers.privacy_words import yes_or_no
 from tagrec_es.readers.records import FileError, Notice, plain_name
@@ -39,8 +47,6 @@ _ANNIF_TSV = re.compile(r'\s*"?<\w+:[^<>\s]+> *"?[\t,;]')
 _ANNIF_LABEL = re.compile(r"label[ _]([a-z]{2,3}(?:-\w+)*)")
 _FORMULA = re.compile(r"['=+\-@＝＋－＠]")
 _IN_QUOTES = re.compile(r'"((?:[^"]|"")*+)"')
-# Markdown has a fence around a pasted list and a rule under a header, and Excel may name the delimiter.
-_DECORATION = re.compile(r"```\w*|(?=.*---)[-: ]*\|[-:| ]*|sep=.?")
 # In a name, a space follows such a sign, except in a number or a chemical such as 1,4-dioxane.
 _BETWEEN_CELLS = re.compile(r"\t|[;|](?! )|(?<![\d'′]),(?! )|,(?![ \d])")
 _SYNTAX = re.compile(
@@ -211,8 +217,7 @@ class _ListReader:
                 raise FileError(self._file.name, line, fault)
             if open_ended and len(cells) < width:
                 self.warn("the last row ends early, so the file may be cut short", line)
-            if not _DECORATION.fullmatch(header.delimiter.join(cells)):
-                yield line, [*map(_text, cells), *[""] * (width - len(cells))]
+            yield line, [*map(_text, cells), *[""] * (width - len(cells))]
 
     def _table(self, header: Header) -> Iterable[Draft]:
         """Return the tags of a table. Rows that differ only in their aliases, as pairs do, are one tag."""
@@ -243,7 +248,7 @@ class _ListReader:
     def _list(self) -> Iterable[Draft]:
         """Return the names of a plain list, whose first line may be a header."""
         filled = ((line, text.strip()) for line, text in enumerate(self._file.lines(), 1) if text.strip())
-        lines = dict(islice((pair for pair in filled if not _DECORATION.fullmatch(pair[1])), MAX_LISTED + 2))
+        lines = dict(islice((pair for pair in filled if not DECORATION.fullmatch(pair[1])), MAX_LISTED + 2))
         names = {
             line: _text(quoted[1].replace('""', '"') if (quoted := _IN_QUOTES.fullmatch(text)) else text)
             for line, text in lines.items()

@@ -24,6 +24,8 @@ TEA = Post("ada", "https://a.example/", ["1984", "null", "green tea"], "Tea", ti
         "user,url,title,time,tags,note\n"
         "ada,https://a.example/,Tea,1600000000,\"['1984', 'null', 'green tea']\"\n",
         'user,url,title,time,tags\nada,https://a.example/,Tea,1600000000,"{1984,null,""green tea""}"\n',
+        "```\n|user|url|title|time|tags|\n|---|---|---|---|---|\n"
+        "|ada|https://a.example/|Tea|1600000000|1984,null,green tea|\n```\n",
         "user,url,title,time,tags\nada,https://a.example/,Tea,1600000000,<1984><null><green tea>\n",
     ],
 )
