@@ -2,6 +2,7 @@
 
 import os
 import stat
+from dataclasses import replace
 
 import pytest
 
@@ -55,11 +56,14 @@ def rewritten(root, files, tags):
         ("tags: a, b", [*AB, "c d"], "tags: a, b, c d"),
         ("tags: 日記、旅行", ["日記", "旅行", "京都"], "tags: 日記、旅行、京都"),
         ('tags: "#a #b"', ["b", "c"], 'tags: "#c #b"'),
+        ("tags: [x]\nseo:\n  tags: [x]", AB, "tags: [a, b]\nseo:\n  tags: [x]"),
+        ("tags: [x]\ntags: [x]", ["a"], "tags: [x]\ntags: [a]"),
+        ("tags:\n- a\n- '1.2'", ["a", "1.2", "b"], "tags:\n- a\n- '1.2'\n- b"),
         ("tags: a", AB, "tags: [a, b]"),
         ("tags: javascript", ["JavaScript"], "tags: JavaScript"),
         ("tag: a b", ["a b", "c"], "tag: [a b, c]"),
         ("taxonomies:\n  tags: [a]", AB, "taxonomies:\n  tags: [a, b]"),
-        ("taxonomies:\n  series: [s]", ["a"], "taxonomies:\n  series: [s]\n  tags:\n    - a"),
+        ("taxonomies:\n  series: [s]", ["a"], "taxonomies:\n  tags:\n    - a\n  series: [s]"),
     ],
 )
 def test_only_the_list_changes_in_yaml(tmp_path, before, tags, after):
@@ -80,7 +84,9 @@ def test_only_the_list_changes_in_yaml(tmp_path, before, tags, after):
         ("\n[cover]\ntags = 1", ["a"], 'tags = ["a"]\n\n[cover]\ntags = 1'),
         ("[taxonomies]\ntags = []\n[extra]", ["a"], '[taxonomies]\ntags = ["a"]\n[extra]'),
         ("[taxonomies] # c\n\n[extra]", ["a"], '[taxonomies] # c\ntags = ["a"]\n\n[extra]'),
-        ('taxonomies.series = ["s"]', ["a"], 'taxonomies.series = ["s"]\ntaxonomies.tags = ["a"]'),
+        ('taxonomies.series = ["s"]', ["a"], 'taxonomies.tags = ["a"]\ntaxonomies.series = ["s"]'),
+        ("# tags = 1\n\n# The cover\n[cover]", ["a"], 'tags = ["a"]\n# tags = 1\n\n# The cover\n[cover]'),
+        ("x = [\n  [1, 2],\n]", ["a"], 'x = [\n  [1, 2],\n]\ntags = ["a"]'),
         ('taxonomies = {series = ["s"]}', ["a"], 'taxonomies = {tags = ["a"],series = ["s"]}'),
         ("[[menu]]\nid = 1\n[[menu]]\nid = 2", ["a"], 'tags = ["a"]\n[[menu]]\nid = 1\n[[menu]]\nid = 2'),
     ],
@@ -88,6 +94,22 @@ def test_only_the_list_changes_in_yaml(tmp_path, before, tags, after):
 def test_only_the_list_changes_in_toml(tmp_path, before, tags, after):
     note = '+++\ntitle = """\ntags = ["x"]"""\ndate = 2020-01-02 03:04:05\n%s\n+++\nText\n'
     assert rewritten(tmp_path, {"a.md": note % before}, tags) == note % after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('{"Tags":["a","x"],"x":{"tags":[]}}', '{"Tags":["a","b c"],"x":{"tags":[]}}'),
+        ('{\n  "tags": [\n    "\\u0061"\n  ]\n}', '{\n  "tags": [\n    "\\u0061",\n    "b c"\n  ]\n}'),
+        ('{\n\t"title": "\\ud83d\\ude00"\n}', '{\n\t"tags": ["a", "b c"],\n\t"title": "\\ud83d\\ude00"\n}'),
+        ('{"tags": null, "x": 1}', '{"tags": ["a", "b c"], "x": 1}'),
+        ('---\n{"x":1,"tags":["a","x"]}\n---', '---\n{"x":1,"tags":["a","b c"]}\n---'),
+        ("{}", '{"tags": ["a", "b c"]}'),
+        ('---\n{"x": 1}\n---', '---\n{"tags": ["a", "b c"],"x": 1}\n---'),
+    ],
+)
+def test_only_the_list_changes_in_json(tmp_path, before, after):
+    assert rewritten(tmp_path, {"a.md": f"{before}\n\nText }}"}, ["a", "b c"]) == f"{after}\n\nText }}"
 
 
 @pytest.mark.parametrize(
@@ -143,12 +165,32 @@ def test_a_field_that_may_be_a_mark_keeps_tags_among_the_notes_that_have_one(tmp
     assert write_back(tmp_path, stored, privacy=["harmless:status"]).tagged == 2
 
 
-def test_a_note_that_was_edited_since_it_was_read_or_has_no_post_loses_no_tag(tmp_path):
-    stored = retagged(folder_of(tmp_path, {"a.md": "---\ntags: [x]\n---\nOld"}), ["x", "y"])
-    folder_of(tmp_path, {"a.md": "---\ntags: [x, typed]\n---\nNew", "b.md": "---\ntags: [z]\n---\n"})
-    result = write_back(tmp_path, stored, replace=True, in_place=True)
-    assert [post.tags for post in posts(tmp_path)] == [("x", "typed", "y"), ("z",)]
-    assert (result.kept, result.unknown) == ({"typed": 1}, 1)
+@pytest.mark.parametrize("front", ["", "title: Home\n"])
+def test_a_note_whose_text_is_not_its_posts_is_left_alone_as_is_one_without_a_post(tmp_path, front):
+    notes = {"a.md": f"---\n{front}tags: [x]\n---\nOld", "b.md": "B"}
+    stored = retagged(folder_of(tmp_path / "one", notes), ["x", "y"])
+    notes |= {"a.md": f"---\n{front}tags: [x, typed]\n---\nNew", "c.md": "---\ntags: [z]\n---\n"}
+    result = write_back(folder_of(tmp_path / "other", notes), stored, replace=True)
+    assert (result.changed, result.unknown, result.absent) == (0, 1, 0)
+    assert ["ingest it again" in notice.reason for notice in result.left_alone] == [True]
+
+
+def test_a_draft_that_was_edited_still_keeps_its_new_tags_private(tmp_path):
+    folder_of(tmp_path, {"a.md": "---\ndraft: true\n---\nOld", "b.md": "B"})
+    stored = [replace(post, tags=["clinic"]) for post in posts(tmp_path)]
+    folder_of(tmp_path, {"a.md": "---\ndraft: true\n---\nNew"})
+    assert write_back(tmp_path, stored).withheld == {"clinic": 1}
+
+
+def test_a_vault_gets_only_tags_that_obsidian_accepts(tmp_path):
+    files = {"a.md": "---\ntags: [x]\n---\n", ".obsidian/app.json": "{}"}
+    after = "---\ntags: [grüner-Tee, node-js, 機械-学習, a/b]\n---\n"
+    assert rewritten(tmp_path, files, ["grüner Tee", "node.js", "機械・学習", "a/b"]) == after
+    result = write_back(tmp_path, tagging(a=["C++", "1984"]), replace=True)
+    assert (result.changed, [notice.reason.split("'")[1] for notice in result.left_alone]) == (
+        0,
+        ["C++", "1984"],
+    )
 
 
 def test_an_explicit_key_is_reported(tmp_path):
@@ -227,7 +269,7 @@ def test_a_wide_space_between_tags_stays_readable(tmp_path):
     assert rewritten(tmp_path, files, ["鳥", "猫", "犬"]) == "---\ntags: 鳥\u3000猫\u3000犬\n---\n"
 
 
-@pytest.mark.parametrize("date", ["03.04.{}", "3. Mai {}"])
+@pytest.mark.parametrize("date", ["03.04.{}", "3. Mai {}", "Frühling {}"])
 @pytest.mark.parametrize(("year", "is_private"), [(2999, True), (2001, False)])
 def test_a_scheduled_note_is_private_even_if_its_date_is_in_doubt(tmp_path, date, year, is_private):
     folder_of(tmp_path, {"a.md": f"---\ndate: {date.format(year)}\n---\n"})
