@@ -75,6 +75,8 @@ class Objects:
 
     def read(self, line: int, value: object) -> Iterator[Record]:
         """Yield the records in a line's value, a member of the outer list, or a whole document."""
+        if isinstance(value, dict) and value.keys() == {"end", "count"}:  # The service's exports end so.
+            return
         try:
             if (saved := backup_record(value)) is not None:
                 yield saved

@@ -20,7 +20,7 @@ _NAMES = {
     "item": "postid storyid questionid productid artistid trackid songid videoid bookid gameid isbn asin "
     "movie product artist track song",
     "kind": "kind reaction reactiontype feedbacktype eventtype interactiontype actiontype activitytype "
-    "behaviortype eventname event interaction action activity behavior behaviour type",
+    "behaviortype votetype votetypeid eventname event interaction action activity behavior behaviour type",
     "weight": "weight plays playcount listens listencount views viewcount clicks count",
     "rating": "rating ratings userrating myrating bookrating stars overall score vote liked",
     "time": "likedat viewedat playedat ratedat eventtime ts",
@@ -36,7 +36,7 @@ _KIND_NAMES: dict[Kind, str] = {
 KINDS_BY_NAME = {name: kind for kind, names in _KIND_NAMES.items() for name in names.split()}
 """The kind that each plain name in a column of kinds stands for."""
 
-_MEASURES = ("rating", "weight", "plays", "playcount")
+_MEASURES = ("rating", "weight", "plays", "playcount", "liked", "vote", "likedat", "viewedat")
 _POSTS = Skipped("posts, which `tagrec-es ingest` reads")
 
 

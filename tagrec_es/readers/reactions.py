@@ -66,8 +66,8 @@ class _Choices:
             name = str(entry.kind).strip()
             if not (meaning := self.meanings.get(plain_name(name) or name)):
                 raise InputError(
-                    f"the kind {checks.shown(name)} is not known; say what it means, as in "
-                    f"--kind '{name[:60]}=like', or with view, dismiss or skip after the sign"
+                    f"the kind {checks.shown(name)} is not known; say what it means with "
+                    f"--kind '{name[:60]}=KIND', where KIND is like, view, dismiss or skip"
                     if name
                     else "its kind is empty"
                 )

@@ -126,7 +126,7 @@ def test_bad_rows_are_reported_after_the_good_ones():
     data = "\n".join(["user,item,kind,weight", *rows, ""])
     found, reading = read(data, kind="like")
     causes = [
-        "--kind 'buy=like'",
+        "--kind 'buy=KIND'",
         "kind is empty",
         "not a plain number",
         "at least 0",
@@ -239,3 +239,14 @@ def test_reactions_do_not_become_posts(data):
 )
 def test_posts_may_have_a_rating_or_a_type(data):
     assert [post.item for post in posts(data, user=None)] == ["2"]
+
+
+def test_a_downvote_is_no_like():
+    found, reading = read("user_id,post_id,vote_type\n1,2,upvote\n1,3,downvote\n", kind="like")
+    assert [one.item for one in found] == ["2"]
+    assert "'downvote=KIND'" in reading.rejected[0].reason
+
+
+def test_the_end_marker_of_the_services_export_is_no_record():
+    found, reading = read('{"user":"1","item":"a","kind":"like"}\n{"end":true,"count":1}\n')
+    assert (len(found), reading.rejected) == (1, [])
