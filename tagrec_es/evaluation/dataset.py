@@ -17,7 +17,7 @@ from tagrec_es.post import Post, tag_key, without_auto_time
 from tagrec_es.readers import read_posts
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
-from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.ids import item_hash, short_hash
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.schema.records import in_order_of_time
 from tagrec_es.settings import SAVABLE, Settings
@@ -71,8 +71,8 @@ class Selection:
         if self.sample_users < 1:
             posts = [post for post in posts if short_hash(post.user) < self.sample_users * 2**63]
         if self.drop_lone_items:
-            items = [canonical_item(post.item) for post in posts]
-            savers = Counter(items)
+            items = [item_hash(post.item) for post in posts]
+            savers = Counter(item for item, _ in set(zip(items, (post.user for post in posts), strict=True)))
             posts = [post for post, item in zip(posts, items, strict=True) if savers[item] > 1]
         return posts
 
@@ -108,7 +108,7 @@ class Dataset(NamedTuple):
         return Statistics(
             posts=len(self.posts),
             users=len({post.user for post in self.posts}),
-            items=len(set(map(canonical_item, {post.item for post in self.posts}))),
+            items=len(set(map(item_hash, {post.item for post in self.posts}))),
             tags=len(set(map(tag_key, set(tags)))),
             assignments=len(tags),
         )

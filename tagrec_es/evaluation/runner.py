@@ -17,7 +17,7 @@ from tagrec_es.evaluation.summary import Measures, case_metrics, summarise
 from tagrec_es.post import Post
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
-from tagrec_es.schema.links import canonical_item
+from tagrec_es.schema.ids import item_hash
 from tagrec_es.training.splits import Split
 from tagrec_es.vocabulary import NO_VOCABULARY
 
@@ -120,7 +120,7 @@ def evaluate(
                 progress(f"Fitting {name}", 0, None)
                 fit(list(split.train))
         answers = answer_cases(task, recommender, cases, chosen, progress)
-    public = set(map(canonical_item, {post.item for post in split.train if not post.private}))
+    public = set(map(item_hash, {post.item for post in split.train if not post.private}))
     return Evaluation(
         task.name,
         task.protocol if test is None else task.given_protocols[task.protocol],
@@ -129,7 +129,7 @@ def evaluate(
         train_posts=len(split.train),
         test_posts=len(split.test),
         undated_posts=sum(post.time is None for post in data.posts),
-        shared_test_posts=sum(canonical_item(post.item) in public for post in split.test),
+        shared_test_posts=sum(item_hash(post.item) in public for post in split.test),
         settings=dataset.ranking_settings(data.settings),
         training=training,
         groups=task.groups(split, answers),

@@ -84,7 +84,8 @@ class ItemQuery:
     @cached_property
     def history(self) -> Profile:
         """The user's posts and `interests` together."""
-        return self.profile.joined(self.as_posts(self.interests)) if len(self.interests.ids) else self.profile
+        posts = self.profile.distinct
+        return posts.joined(self.as_posts(self.interests)) if len(self.interests.ids) else posts
 
     @cached_property
     def own_items(self) -> Ints:

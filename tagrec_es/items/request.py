@@ -16,8 +16,8 @@ from tagrec_es.errors import InputError
 from tagrec_es.items.description import tags_of_items
 from tagrec_es.items.vocabulary import HashedVocabulary
 from tagrec_es.post import tag_key
-from tagrec_es.schema.ids import item_hash, page_hash, short_hash
-from tagrec_es.schema.links import is_link
+from tagrec_es.schema.ids import exact_hash, item_hash, page_hash, post_id, short_hash, short_id
+from tagrec_es.schema.links import canonical_item, is_link
 from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, Mask, is_in_sorted
 from tagrec_es.snapshot.columns import DAY
 from tagrec_es.snapshot.lists import CsrLists
@@ -212,14 +212,19 @@ class Draft(NamedTuple):
         """The hashes of the pages to which the item and the url lead, in ascending order."""
         return _ascending(page_hash(link) for link in (self.item, self.url) if link)
 
-    def edited(self, profile: Profile) -> int:
+    def edited(self, user: str | None, profile: Profile) -> int:
         """Return the hash of the item that the draft edits, or -1.
 
-        It edits none if its item is a link that the asking user has yet to save.
+        It edits none if its item is a link that the asking user has yet to save, or with this click id.
         """
-        hashed = item_hash(self.item) if self.item else -1
-        is_new = is_link(self.item) and profile.user >= 0 and not profile.has_saved(np.array([hashed]))[0]
-        return -1 if is_new else hashed
+        if not self.item:
+            return -1
+        hashed = item_hash(self.item)
+        if user is None or not is_link(self.item):
+            return hashed
+        if hashed == exact_hash(self.item):
+            return hashed if hashed in profile.items else -1
+        return hashed if short_id(post_id(user, canonical_item(self.item))) in profile.posts else -1
 
 
 class ItemRequest(NamedTuple):

@@ -79,7 +79,7 @@ class ItemService:
             if encoder and DRAFT in subject.posts:
                 query = related.with_draft_vector(query, subject.posts[DRAFT], encoder)
             matches = run(related.search(query, subject, user), self._store.retrieve)
-            reposts = Reposts(query, subject, draft, matches).find(fetch, analyzer)
+            reposts = Reposts(query, subject, draft, request.user, matches).find(fetch, analyzer)
             if not (subject.posts or reposts):
                 return []
             return related.rank(query, subject, matches, reposts, analyzer, request.offset)

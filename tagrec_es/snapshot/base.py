@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tagrec_es.schema.records import POST
 from tagrec_es.snapshot.arrays import Floats, Ints, csr_from_rows, first_of_each, offsets_of
-from tagrec_es.snapshot.columns import PostColumns, TermColumn
+from tagrec_es.snapshot.columns import PostColumns, TermColumn, precedence
 from tagrec_es.snapshot.lists import with_spare_room
 from tagrec_es.snapshot.sparse_column import sparse_arrays
 from tagrec_es.snapshot.tag_table import TagStems, index_tags
@@ -94,8 +94,9 @@ def _index_owners(base: Base, name: str, hashes: Ints) -> None:
 def _index_interactions(base: Base, by_arrival: Ints, oldest_first: Ints) -> None:
     """Add the lists of each item's posts, and those of the interactions, which `PostArrays` describes."""
     users, items, kinds = (base.arrays[name][: len(by_arrival)] for name in ("user", "item", "kind"))
-    counts = np.empty(len(by_arrival), np.bool_)
-    counts[by_arrival] = first_of_each(user_item_pairs(users, items).take(by_arrival), kinds.take(by_arrival))
+    titles, tags = base.arrays["title"][: len(kinds)], base.arrays["tags_of.offsets"][: len(kinds) + 1]
+    ranks, counts = precedence(kinds, titles, np.diff(tags)), np.empty(len(kinds), np.bool_)
+    counts[by_arrival] = first_of_each(user_item_pairs(users, items).take(by_arrival), ranks.take(by_arrival))
     is_post, interactions = kinds == POST, by_arrival[counts[by_arrival]]
     base.arrays["repeats"] = np.flatnonzero(is_post & ~counts).astype(np.int32)
     oldest_first = oldest_first[counts[oldest_first]]

@@ -28,6 +28,12 @@ def word_id(word: str) -> int:
     return crc32(word.encode())
 
 
+def precedence(kinds: Ints, titles: NDArray[np.uint32], tag_counts: Ints) -> Ints:
+    """Rank a user's rows of one item. The lowest counts: a post with a title or tags, any post, a like."""
+    ranks: Ints = kinds + ((titles == 0) & (tag_counts == 0))
+    return ranks
+
+
 def marked(spelling: str, is_mentioned: int) -> str:
     """Return a tag's spelling, and then a digit that tells whether its post mentions it."""
     return spelling + "01"[is_mentioned]

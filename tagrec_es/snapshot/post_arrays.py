@@ -17,7 +17,7 @@ from tagrec_es.schema.records import POST, PostRecord
 from tagrec_es.schema.retrieval import TagCount
 from tagrec_es.snapshot.arrays import Floats, Ints, Mask, first_of_each, is_in_sorted, without
 from tagrec_es.snapshot.base import Base, user_item_pairs
-from tagrec_es.snapshot.columns import PostColumns, TermColumn
+from tagrec_es.snapshot.columns import PostColumns, TermColumn, precedence
 from tagrec_es.snapshot.lists import CsrLists, EditableLists, IdMap, appended
 from tagrec_es.snapshot.sparse_column import SparseColumn
 from tagrec_es.snapshot.tag_table import TagStems, TagTable, Use, count_changes
@@ -243,7 +243,10 @@ class PostArrays:
         found = lists.gather(keys).column, self.overruled.gather(items).column
         before = _Rows._make(rows[is_in_sorted(pairs_of(rows), pairs)] for rows in found)
         rows = self._sorted(without(np.concatenate([*before, added]), outdated), self._arrival_order)
-        counts = first_of_each(pairs_of(rows), self.kind.take(rows))
+        counts = first_of_each(
+            pairs_of(rows),
+            precedence(self.kind.take(rows), self.title.take(rows), self.tags_of.lengths(rows)),
+        )
         return before, _Rows(self._sorted(rows[counts], self._time_order), rows[~counts])
 
     def _insert(self, posts: Ints, interactions: Ints, overruled: Ints, first_new_row: int) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 from tagrec_es.concurrency.forks import cached_property
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.records import LONG_AGO, PostRecord
-from tagrec_es.snapshot.arrays import CooPairs, Ints, Mask, is_in_sorted
-from tagrec_es.snapshot.columns import PostColumns, TermColumn
+from tagrec_es.snapshot.arrays import CooPairs, Ints, Mask, first_of_each, is_in_sorted
+from tagrec_es.snapshot.columns import PostColumns, TermColumn, precedence
 from tagrec_es.snapshot.own_tags import OwnTags
 from tagrec_es.snapshot.tag_table import TagStems
 
@@ -54,6 +54,13 @@ class Profile:
     def saved_pages(self) -> Ints:
         """The hashes of all the pages to which the posts' items and urls lead, in ascending order."""
         return np.sort(np.concatenate([self.columns.pages, self.columns.urls[self.columns.urls > 0]]))
+
+    @cached_property
+    def distinct(self) -> Profile:
+        """The same with one post of each item, though the user may have saved it with several click ids."""
+        columns = self.columns
+        kept = first_of_each(self.items, precedence(columns.kinds, columns.titles, columns.tags.sizes))
+        return self._with_posts(columns if kept.all() else columns.take(kept.nonzero()[0]))
 
     @property
     def tags(self) -> Ints:

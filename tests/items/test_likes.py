@@ -284,3 +284,12 @@ def test_likes_do_not_change_how_many_tags_are_usual():
     posts = [record(Post(f"u{n}", f"q{n}", list("abcdefgh"), time=n)) for n in range(100)]
     likes = changes_for(Reaction(f"fan{n // 100}", f"q{n % 100}", time=-n) for n in range(30_000))
     assert _usual_tags(Snapshot.of([*posts, *(one.reaction.record(one.id) for one in likes)])) == 16
+
+
+@pytest.mark.parametrize("time", [None, NOW - 3_650 * DAY])
+def test_one_account_cannot_make_an_old_item_fresh(time):
+    news = [Post(f"u{n}-{k}", f"news{n}", time=NOW - 600 * n) for n in range(200) for k in range(3)]
+    with holding([Post("first", "old", time=time), *news]) as recommender:
+        recommender.react(Reaction(f"fan{n}", "old", time=time) for n in range(40))
+        recommender.add([Post("late", "old", time=NOW)])
+        assert "old" not in names(recommender.recommend_items("stranger", now=NOW))

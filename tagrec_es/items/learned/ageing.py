@@ -73,15 +73,13 @@ class _Measure:
 
 
 def _ages(snapshot: Snapshot, items: Ints, present: float) -> Floats:
-    """Count the seconds since each item's first post, or 0 if it is undated.
-
-    Once an item has three people, the second's time counts if it is later, so the first cannot bury it.
-    """
-    lists = snapshot.by_item
-    starts = lists.starts(items)
-    seconds = starts + (lists.lengths(items) > 2)
-    times = np.maximum(snapshot.time.take(lists.at(starts)), snapshot.time.take(lists.at(seconds)))
-    return np.where(times > LONG_AGO, present - times, 0)
+    """Count the seconds since each item's first post or, so that no one date decides, its first three."""
+    starts, has_three = snapshot.posts_of.starts(items), snapshot.posts_of.lengths(items) > 2
+    first, second, third = (
+        snapshot.time.take(snapshot.posts_of.at(starts + n * has_three)) for n in range(3)
+    )
+    median = np.clip(first, np.minimum(second, third), np.maximum(second, third))
+    return present - median
 
 
 def _quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:

@@ -71,7 +71,7 @@ class WeightedProfile(NamedTuple):
 
 def user_profile(query: ItemQuery) -> WeightedProfile:
     """Weight the user's newest posts, likes and views, private ones included, and the query's seeds."""
-    snapshot, posts, interests = query.snapshot, query.profile, query.interests
+    snapshot, posts, interests = query.snapshot, query.profile.distinct, query.interests
     seed_items = known_items(snapshot, query.seeds.items, query.seeds.pages)
     recent = posts.recent(query.horizon)
     if len(interests.ids):

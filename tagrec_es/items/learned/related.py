@@ -147,10 +147,9 @@ def _public_hits(query: ItemQuery, hits: Sequence[Hit]) -> dict[int, Hit]:
     snapshot = query.snapshot
     items = snapshot.items.find([hit.record.item for hit in hits])
     found: dict[int, Hit] = {}
-    for hit, item, savers in zip(
-        hits, items.tolist(), snapshot.posts_of.lengths(items).tolist(), strict=True
-    ):
-        if savers == 1 or (savers and query.describe(item).title_post == hit.record.id):
+    columns = items, snapshot.posts_of.lengths(items), snapshot.posts.ids.take(snapshot.first_posts(items))
+    for hit, item, savers, first in zip(hits, *(column.tolist() for column in columns), strict=True):
+        if savers and hit.record.id == (first if savers == 1 else query.describe(item).title_post):
             found[item] = hit
         elif savers and item not in found and query.describe(item).title == hit.record.title:
             found[item] = Hit(msgspec.structs.replace(hit.record, tags=()), hit.score, hit.terms)

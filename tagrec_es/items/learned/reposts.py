@@ -39,8 +39,11 @@ class Reposts:
     recommendation like any other.
     """
 
-    def __init__(self, query: ItemQuery, subject: Subject, draft: Draft | None, matches: Matches) -> None:
+    def __init__(
+        self, query: ItemQuery, subject: Subject, draft: Draft | None, user: str | None, matches: Matches
+    ) -> None:
         self._query, self._subject, self._draft = query, subject, draft
+        self._edited = draft.edited(user, query.profile) if draft else -1
         self._scores = {hit.record.item: hit.score for hit in (*matches.personal, *matches.community)}
 
     def find(self, fetch: Fetch, analyzer: Analyzer) -> list[Repost]:
@@ -106,7 +109,7 @@ class Reposts:
         query, snapshot, profile = self._query, self._query.snapshot, self._subject.profile
         items = np.unique(items)
         items = items[query.filters.allows(snapshot, items, query.vocabulary)]
-        seen = {self._draft.edited(query.profile)} if self._draft else set()
+        seen = {self._edited}
         if self._draft:
             own = own[query.filters.allows_own(profile)[own]]
         else:

@@ -94,12 +94,12 @@ def rerank(
     score = inf
     while entry := waiting.take(recent):
         title = (title_of(entry) if entry.title == UNKNOWN_TITLE else entry.title) >> TITLE_SPELLING_BITS
-        if title in titles or entry.page in pages:
+        if title in titles or entry.page in pages or entry.item_hash in pages:
             waiting.drop_titles(titles)
             continue
         if title:
             titles.add(title)
-        pages.add(entry.page)
+        pages |= {entry.page, entry.item_hash}
         recent.append(entry)
         score = min(score, entry.score)
         yield entry if entry.score == score else entry._replace(score=score)
