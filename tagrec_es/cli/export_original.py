@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import shutil
 import sys
-import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tagrec_es.cli.ingest import SOME_REJECTED
-from tagrec_es.cli.ingest_times import IngestTime
+from tagrec_es.cli.ingested_files import IngestedFiles
 from tagrec_es.cli.options import NoticePrinter, all_of
 from tagrec_es.cli.output import counted, note, printable
 from tagrec_es.cli.saving import print_pieces, save
@@ -48,6 +47,7 @@ def write_original(
 ) -> None:
     """Write the tags back, and say what changed. `how` has the values of the other `original_options`."""
     from tagrec_es.writers import write_back
+    from tagrec_es.writers.originals import digest
 
     dry_run, in_place = how.pop("dry_run"), how.pop("in_place")
     if in_place and output:
@@ -64,11 +64,11 @@ def write_original(
             raise InputError("the store has no posts" + f" by {user!r}" * (user is not None))
         if any(post.user != posts[0].user for post in posts):
             raise InputError("the original holds one person's posts; say whose with --user")
-        ingest_time = IngestTime(target, recommender, posts[0].user, original)
-    ingested = ingest_time.load()
+        files = IngestedFiles(target, recommender, posts[0].user)
+    ingested = files.load()
     result = write_back(original, posts, in_place=in_place and not dry_run, ingested=ingested, **how)
-    if in_place and ingested and not (dry_run or result.edited):
-        ingest_time.save(time.time())  # What has just been written is not the person's own edit.
+    if ingested and not dry_run:  # What is written now is not the person's own edit.
+        files.add(digest(one.after) for one in result.originals if digest(one.before) in ingested)
     if dry_run:
         sys.stdout.writelines(printable(line.expandtabs(4)) + "\n" for line in result.diff())
         sys.stdout.flush()

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from tagrec_es.cli.ingest_summary import MOST_SHOWN, PostSummary, Summary
-from tagrec_es.cli.ingest_times import IngestTime
+from tagrec_es.cli.ingested_files import IngestedFiles
 from tagrec_es.cli.options import NoticePrinter, open_sources, reading_options
 from tagrec_es.cli.output import json_option, note, progress
 from tagrec_es.cli.store import StoreTarget, store_options
@@ -60,6 +60,7 @@ def ingest(target: StoreTarget, files: tuple[str, ...], how: dict[str, Any], **f
     only that user's posts. Files that name only one user need that or --all-users, if the store has others.
     """
     from tagrec_es.readers import read_posts
+    from tagrec_es.writers.originals import NOUNS, digests_of
 
     run, began = Import(target, **flags), time.time()
     reading = run.read(read_posts, files, how)
@@ -81,9 +82,8 @@ def ingest(target: StoreTarget, files: tuple[str, ...], how: dict[str, Any], **f
         if run.dry_run:
             return
         summary.restored = reading.restore(recommender, progress=report)
-        if reading.personal and not reading.errors:
-            for path in files:
-                IngestTime(target, recommender, how["user"], path).save(began)
+        if reading.personal and not reading.errors and NOUNS.keys() & set(reading.formats):
+            IngestedFiles(target, recommender, how["user"]).add(digests_of(files, unchanged_since=began))
 
     run.finish(summary, store, restore)
 

@@ -29,6 +29,7 @@ _GUESSABLE = (
     *("iso8859-2", "iso8859-7", "koi8-r", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
 )
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_ERASED = re.compile(rb"\xff{16,}")  # This is damage, which says nothing of the encoding.
 _EXCERPT_BYTES = 200_000
 _FAR_FROM_NON_ASCII = re.compile(rb"(?<=[\0-\x7f]{32})[\0-\x7f]+(?=[\0-\x7f]{32})")
 
@@ -56,6 +57,7 @@ def extend_excerpt(excerpt: bytes, chunk: bytes) -> bytes:
 
     chardet scores only the first 16 KB that it is given, and in an export those may be all markup and links.
     """
+    chunk = _ERASED.sub(b"", chunk) if b"\xff" in chunk else chunk
     # The second byte of a Japanese or Chinese character may look like ASCII, and may begin a chunk.
     if len(excerpt) >= _EXCERPT_BYTES or (excerpt[-1:].isascii() and chunk.isascii()):
         return excerpt

@@ -47,6 +47,7 @@ _CHUNK = 1 << 16
 _CONTROLS = r"\x00-\x06\x0e-\x1a"
 NOISE = re.compile(
     rf"[{_CONTROLS}](?:(?<=\0)\0{{15,}}+|(?:[^{_CONTROLS}]{{0,63}}+[{_CONTROLS}]){{31,}}+)|[\udcffÿ\uffff]{{16,}}+"
+    r"|[я˙Ъے\uf8f3]{64,}+"  # These are 0xFF in the other encodings that can be guessed.
 )
 _QUIET_BYTES = re.sub(rf"[{_CONTROLS}\xff]".encode(), b"", bytes(range(256)))
 _UNKNOWN_ENCODING = (

@@ -32,6 +32,7 @@ _CLOSING = {
 }
 _OTHER_FENCE = re.compile(r"\s*+(---[a-z]++|;;;)[ \t]*+\n")  # Eleventy and Hexo allow these.
 _FIELD = re.compile(r"""\s*+[\w"'-]++ *+[:=]\s""")
+_MISTYPED_FIELD = re.compile(r"(?i)\s*+(?:title|tags?|date|draft|layout)[:：]")
 _MOST_ALIASES = 10  # Each alias of a list or mapping could double the size of the front matter.
 _MOST_KEYS_TRIED = 20
 
@@ -90,6 +91,8 @@ def parse(note: str) -> FrontMatter:
             syntax, text = YAML if sign == "---" else TOML, note[: closing.start()]
             if isinstance(fields := _load(syntax, text, start)[0], dict):
                 return FrontMatter(syntax, text, start, fields, closing.end())
+            if _MISTYPED_FIELD.match(note, start):
+                raise InputError("its front matter is not valid YAML (each key needs a colon and a space)")
         if _FIELD.match(note, start):  # Otherwise the note merely begins with a horizontal rule.
             raise InputError(f"its front matter has no closing {sign}")
     return FrontMatter("", "", 0, {}, 0)

@@ -18,7 +18,7 @@ from tagrec_es.readers.spans import TagSpan, Written, gaps, locate
 from tagrec_es.readers.tag_lists import NONE, SPACE
 
 _NESTED = ("taxonomies", "tags")
-_PATHS = (("tags",), ("tag",), _NESTED)
+_PATHS = (("tags",), ("tag",), ("params", "tags"), _NESTED)
 _COMMAS = ",、，"
 # This captures a key's indentation and spelling, any indentation of its dashes, and the first tag's quote.
 _LIST = re.compile(r"""(?im)^( *+)(tags?) *+[:=](?:\s*+\[| *+(?:#.*+)?\n( *+)-)\s*+(["']?+)(?!\])""")

@@ -85,13 +85,19 @@ def _entry(path: PurePath, file: File, options: Options, folder: Folder) -> Entr
         public=draft == "no" or shown[0] == "yes",
         folders=[name for _, name in leaves("", categories) if name and isinstance(name, str)],
         other=[
-            (key, value)
+            (key, _without_tags(value) if key.lower() == "params" else value)
             for key, value in front.fields.items()
             if key.lower() not in _READ and not _LAYOUT.fullmatch(plain_name(key))
         ],
         mixed_dates=True,
         spans=tags.spans,
     )
+
+
+def _without_tags(fields: object) -> object:
+    if not isinstance(fields, dict):
+        return fields
+    return {key: value for key, value in fields.items() if key.lower() != "tags"}
 
 
 def _html(body: str, folder: Folder) -> str:

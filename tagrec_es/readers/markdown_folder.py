@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 import regex
@@ -24,6 +25,7 @@ _ABOUT_THE_FOLDER = re.compile(
     r"(?:README|LICEN[CS]E|CHANGELOG|CONTRIBUTING|CODE_OF_CONDUCT)(?:[._-]\w+)?\.md"
 )
 _SITE = re.compile(r"(?:_config|config|hugo|zola)\.(?:toml|ya?ml)\Z|(?:content|_posts|config/_default)/")
+_CONFIGURATION = re.compile(r"(?:config|hugo|zola)\.(?:toml|ya?ml)\Z|config/_default/")
 _NEVER_CONTENT = word_set("_site _includes _layouts _templates exampleSite")
 _TEMPLATES = word_set("templates Templates archetypes scaffolds")
 # In a folder of notes, these may well be topics.
@@ -85,6 +87,12 @@ class Folder:
         self.is_zola = bool(config and re.search(r"^base_url\b", _text(config), re.MULTILINE))
         self.styles: dict[str, Counter[Style]] = defaultdict(Counter)
         self._unread = _TEMPLATES | _NOT_A_SITES_CONTENT if is_site else _TEMPLATES
+        has_content = any(member.startswith("content/") for member in members)
+        self._content = (
+            "content" if has_content and any(map(_CONFIGURATION.match, members)) and is_site else ""
+        )
+        """The start of the path of every note that is read."""
+        self._templates = tuple(_templates_of_vault(root)) if root else ()
         self._seen = {root / member for member in members} if root else set()
         self._draft_sections = set()
         for file in filter(is_note, files):
@@ -103,7 +111,8 @@ class Folder:
         if not is_note(file):
             return Skipped("files that are not notes")
         parts = file.member.split("/")
-        if parts[0] in self._unread or not _NEVER_CONTENT.isdisjoint(parts):
+        is_outside = not file.member.startswith(self._content) or file.member.startswith(self._templates)
+        if is_outside or parts[0] in self._unread or not _NEVER_CONTENT.isdisjoint(parts):
             return Skipped("notes in folders of themes, templates or built pages")
         if file.base_name.startswith("_index."):  # Zola refuses to build a site in which one has tags.
             return Skipped("pages that list a section")
@@ -130,6 +139,14 @@ class Folder:
         if not self.is_vault:
             return tag
         return tag if VAULT_TAG.fullmatch(tag := _BETWEEN_WORDS.sub("-", self.bare(tag))) else ""
+
+
+def _templates_of_vault(root: Path) -> Iterator[str]:
+    """Yield the folders that a vault's settings name for templates, each with a slash at its end."""
+    for settings, key in (("templates", "folder"), ("plugins/templater-obsidian/data", "templates_folder")):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            if folder := str(json.loads((root / f".obsidian/{settings}.json").read_bytes())[key]).strip("/"):
+                yield f"{folder}/"
 
 
 def _text(file: File) -> str:

@@ -45,6 +45,11 @@ def read(file: File) -> list[Concept]:
                 texts[subject, name].append(Text((value.language or "").lower(), text))
     kinds = graph.transitive_subjects(RDFS.subClassOf, SKOS.Concept)
     concepts = {concept for kind in kinds for concept in graph.subjects(RDF.type, kind)}
+    concepts |= {
+        *graph.subjects(SKOS.broader),
+        *graph.subjects(SKOS.topConceptOf),
+    }  # Only a concept has these.
+    concepts -= set(graph.subjects(RDF.type, OWL.DeprecatedClass))
     concepts -= {one for one, flag in graph.subject_objects(OWL.deprecated) if str(flag) in ("true", "1")}
     if not concepts:
         raise FileError(file.name, None, "it is RDF, but has no skos:Concept that is in use")

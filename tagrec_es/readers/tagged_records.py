@@ -63,13 +63,13 @@ def read(file: File, options: Options) -> Iterator[Record]:
     dialect = _dialect_of(file.head) or _DIALECTS[0]
     file.producer, field = dialect.name, re.compile(rf"\ufeff?{dialect.field}")
     fields: dict[str, list[str]] = {}  # Each code has a list of its values.
-    code, line, first_line, line_number = "", "", 0, 0
+    code, line, first_line, line_number, has_sources = "", "", 0, 0, False
     for line_number, line in enumerate(file.lines(), 1):
         is_wrapped = dialect.wraps_keywords and line.startswith("  ")
         match = None if is_wrapped else field.fullmatch(line.strip())
         if match and match[1] in (dialect.first, dialect.last) and fields:
             yield _entry(first_line, fields, dialect, options)
-            fields = {}
+            fields, has_sources = {}, "SO" in fields
         if match and (fields or match[1] == dialect.first):
             code, first_line = match[1], first_line if fields else line_number
             fields.setdefault(code, []).append(match[2] or "")
@@ -78,8 +78,9 @@ def read(file: File, options: Options) -> Iterator[Record]:
     if fields:
         entry = _entry(first_line, fields, dialect, options)
         file.open_ended = not (dialect.last or line.endswith(("\n", "\r")))
-        if dialect.last:
-            entry.fault = file.cut_short(first_line, f"the last record has no {dialect.last} line").reason
+        # PubMed ends each record with its source.
+        if last := dialect.last or "SO" * (file.open_ended and has_sources and "SO" not in fields):
+            entry.fault = file.cut_short(first_line, f"the last record has no {last} line").reason
         yield entry
     elif line.strip() and f"{dialect.first}  -".startswith(line.strip()):
         yield file.cut_short(line_number, "the last record has only its first letters")

@@ -53,7 +53,7 @@ class Draft(msgspec.Struct, forbid_unknown_fields=True):
 
 def in_language(concepts: Sequence[Concept], language: str, warn: Warn) -> Iterator[Draft]:
     """Yield the concepts that have a name in a language, or else in the only language that they have."""
-    codes = CODES.get(language, [language.lower()])
+    codes = CODES.get(language, [language.lower(), language.lower().partition("-")[0]])
     found = [Text(code, code) for code in sorted({name.language for one in concepts for name in one.names})]
     if not any(_texts(found, codes)):
         if len(found) > 1:
@@ -71,9 +71,10 @@ def in_language(concepts: Sequence[Concept], language: str, warn: Warn) -> Itera
 
 def _texts(texts: Sequence[Text], codes: Sequence[str]) -> list[str]:
     """Return the texts in a language or in a regional form of it, and then those that name no language."""
-    return [
+    found = (
         text for code in (*codes, "") for language, text in texts if f"{language}-".startswith(f"{code}-")
-    ]
+    )
+    return list(dict.fromkeys(found))
 
 
 def fitted(drafts: Iterable[Draft], warn: Warn) -> list[Tag]:

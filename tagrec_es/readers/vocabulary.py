@@ -27,7 +27,7 @@ from tagrec_es.readers.markup import xml_rows
 from tagrec_es.readers.privacy_words import yes_or_no
 from tagrec_es.readers.records import FileError, Notice, plain_name
 from tagrec_es.readers.sources import Source, name_of, open_files
-from tagrec_es.readers.tag_lists import evident_separator, split_tags
+from tagrec_es.readers.tag_lists import NONE, evident_separator, split_tags
 from tagrec_es.readers.thesaurus import Concept, Draft, Text, fitted, in_language
 from tagrec_es.vocabulary import MAX_LISTED, SavedTags
 
@@ -41,6 +41,9 @@ _NAMES = {
 }
 _COLUMNS = {field: names.split() for field, names in _NAMES.items()}
 
+_ONE_ALIAS = ("alias", "synonym", "sourcetagname")
+"""In a column of such a name, a comma is a part of the alias."""
+_WIDE_COMMA = re.compile("[、，；]")
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*["{\]])')
 _STACK_EXCHANGE = re.compile(r"\s*<.*?<row\s[^<]*?\bTagName\s*=", re.DOTALL)
 _ANNIF_TSV = re.compile(r'\s*"?<\w+:[^<>\s]+> *"?[\t,;]')
@@ -227,10 +230,13 @@ class _ListReader:
             for line, cells in self._rows(header, at.values())
         }
         separator = evident_separator([row["aliases"] for row in rows.values()]) or ","
+        if separator == "," and "aliases" in at and plain_name(header.cells[at["aliases"]]) in _ONE_ALIAS:
+            separator = NONE
         tags: dict[tuple[str, str, bool], list[str]] = {}
         for line, row in rows.items():
             tag = self._name(line, row["tag"]), row["description"], self._flag(line, "blocked", row)
-            tags.setdefault(tag, []).extend(split_tags(row["aliases"], separator))
+            listed = _WIDE_COMMA.sub(",", row["aliases"]) if separator == "," else row["aliases"]
+            tags.setdefault(tag, []).extend(split_tags(listed, separator))
             if row["closed_list"]:
                 self.closed = self._flag(line, "closed_list", row) or bool(self.closed)
         return (Draft(name, about, aliases, blocked) for (name, about, blocked), aliases in tags.items())

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
@@ -16,10 +18,13 @@ from tagrec_es.errors import InputError
 from tagrec_es.post import Post
 from tagrec_es.readers import bibtex, bookmark_html, markdown
 from tagrec_es.readers.cleaning import to_post
+from tagrec_es.readers.files import DAMAGE
 from tagrec_es.readers.formats import Part
+from tagrec_es.readers.markdown_folder import is_note
 from tagrec_es.readers.privacy import MarkReader
 from tagrec_es.readers.records import Entry, FileError, Notice, Options, Rejected
 from tagrec_es.readers.resolving import EntryResolver
+from tagrec_es.readers.sources import open_files
 from tagrec_es.readers.spans import TagSpan
 from tagrec_es.schema.links import canonical_item
 from tagrec_es.writers.splicing import Edit, hunks
@@ -91,12 +96,6 @@ class Original:
             _records(replace(self.part, file=self.part.file.holding(content)), options, marks, _ignore)
         )
 
-    def was_saved_after(self, time: float) -> bool:
-        """Return whether the file is on disk, and has changed since a time in Unix seconds."""
-        with suppress(OSError):
-            return bool((path := self.part.file.path) and path.stat().st_mtime > time)
-        return False
-
     def diff(self) -> Iterator[str]:
         """Yield the lines of a unified diff, without their line ends."""
         if self.edits:
@@ -128,6 +127,21 @@ class Original:
                 Path(draft.name).replace(path)
             finally:
                 Path(draft.name).unlink(missing_ok=True)
+
+
+def digest(content: bytes) -> str:
+    """Return the SHA-256 of a file's bytes in hex, by which that version of the file is known."""
+    return sha256(content).hexdigest()
+
+
+def digests_of(paths: Iterable[str | Path], unchanged_since: float) -> Iterator[str]:
+    """Yield the digests of some files and of the notes in some folders, but not of any saved after a time."""
+    for path in (path for path in map(Path, paths) if path.is_file() or path.is_dir()):
+        with suppress(InputError, *DAMAGE), open_files(path, None) as files:
+            for file in filter(is_note, files) if path.is_dir() else files:
+                content = file.content()
+                if not unchanged_since < (file.path or path).stat().st_mtime <= time.time():
+                    yield digest(content)
 
 
 def _records(

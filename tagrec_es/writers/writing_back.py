@@ -8,7 +8,7 @@ come out as it was meant to is left as it was.
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from tagrec_es.checks import shown
@@ -23,7 +23,7 @@ from tagrec_es.readers.records import FileError, Notice, Options
 from tagrec_es.readers.sources import Source, name_of, open_files
 from tagrec_es.readers.spans import TagSpan
 from tagrec_es.schema.links import canonical_item
-from tagrec_es.writers.originals import NOUNS, Original, Record
+from tagrec_es.writers.originals import NOUNS, Original, Record, digest
 from tagrec_es.writers.splicing import Edit, relisted, spliced
 from tagrec_es.writers.withholding import Secrecy, Use, Withholding
 
@@ -44,7 +44,6 @@ class WriteBack:
         respelt: The tags that the file cannot hold, each with the spelling that was written.
         absent: How many posts have no record.
         unknown: How many records have no post. They are as they were.
-        edited: How many files were saved after they were `ingested`. They have lost no tag.
         left_alone: The records and files that could not be read or written, each with the reason.
     """
 
@@ -59,7 +58,6 @@ class WriteBack:
     respelt: dict[str, str] = field(default_factory=dict)
     absent: int = 0
     unknown: int = 0
-    edited: int = 0
     left_alone: list[Notice] = field(default_factory=list)
 
     @property
@@ -80,7 +78,7 @@ def write_back(
     *,
     replace: bool = False,
     in_place: bool = False,
-    ingested: float | None = None,
+    ingested: Container[str] | None = None,
     tag_separator: str | None = None,
     encoding: str | None = None,
     folder_tags: bool = False,
@@ -94,7 +92,7 @@ def write_back(
         replace: Whether to take off the tags that a post no longer has. A record loses none if its title or
             text has been edited since it was read, or if what would replace them is not written.
         in_place: Whether to replace the files. Otherwise the result only holds their new bytes.
-        ingested: When the posts were read from the original, in Unix seconds. A file that was saved later
+        ingested: The SHA-256 digests, in hex, of the files that the posts were read from. Any other file
             loses no tag, since the person may have typed that tag into it.
         tag_separator: This and the other arguments are those that `read_posts` was given.
         encoding: The encoding of text that is not UTF-8 and does not declare its own.
@@ -134,8 +132,7 @@ def write_back(
         )
     result.noun = NOUNS[result.originals[0].part.format]
     for one in result.originals:
-        is_edited = ingested is not None and one.was_saved_after(ingested)
-        result.edited += is_edited
+        is_edited = ingested is not None and digest(one.before) not in ingested
         planned = (planner.plan(one, record, replace=replace and not is_edited) for record in one.records)
         changes = {index: change for index, change in enumerate(planned) if change}
         try:

@@ -2,7 +2,7 @@ import gzip
 import os
 import re
 import shlex
-import time
+import shutil
 from pathlib import Path
 
 import pytest
@@ -75,7 +75,7 @@ def test_a_tag_that_was_typed_after_the_ingest_is_not_taken_off(blog, original, 
     folder_of(Path(), {name: form % "a"})
     run(f"ingest {original} --user me")
     folder_of(Path(), {name: form % "a, typed"})
-    os.utime(name, (time.time() + 60,) * 2)  # Some file systems keep only whole seconds.
+    os.utime(name, (0, 0))  # A tool that syncs files keeps their times.
     for _ in range(2):
         assert "edited since" in run(f"export --original {original} --replace --in-place").stderr
         assert Path(name).read_text() == form % "a, typed"
@@ -86,6 +86,14 @@ def test_what_an_export_has_written_does_not_count_as_an_edit(blog):
     run("merge-tags Tee --into tea --user me")
     assert "--replace takes" in run("export --original blog --in-place").stderr
     assert "Took off 1 tag: Tee (6)" in run("export --original blog --in-place --replace").stderr
+
+
+def test_a_rename_reaches_files_that_were_touched_moved_or_restored(blog):
+    run("ingest blog --user me")
+    run("merge-tags Tee --into tea --user me")
+    for copy in ("first", "second"):
+        shutil.copytree("blog", copy, copy_function=shutil.copyfile)
+        assert "Took off 1 tag: Tee (6)" in run(f"export --original {copy} --in-place --replace").stderr
 
 
 def test_the_recipe_for_bookmarks_writes_a_copy(blog):

@@ -62,3 +62,29 @@ def test_zeros_at_the_start_are_named():
 def test_the_control_characters_that_people_paste_are_not_damage():
     text = "\x1b[31mred\x1b[0m\x08\x0c" * 50 + "hy\x02phen\0"
     assert posts(f"url,text\nhttp://a.example,{text}\n")[0].text == text
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("x", "ascii"), ("Größe", "utf-8"), ("пчеловодство", "cp1251")]
+)
+def test_erased_bytes_are_reported_without_an_option(form, word, encoding):
+    data = (
+        whole(form)
+        .decode()
+        .replace("<META CHARSET=UTF-8>", "")
+        .replace("x" * 60, f"{word} " * 9)
+        .encode(encoding)
+    )
+    try:
+        reasons = [one.reason for one in read(data[:8192] + b"\xff" * 4096 + data[12288:])[1].rejected]
+    except InputError as error:
+        reasons = [str(error)]
+    # The damage may cut a character in two, and then the whole file is refused.
+    assert any("it is damaged here" in reason or "unknown or mixed" in reason for reason in reasons)
+
+
+def test_a_pubmed_file_that_is_cut_in_a_line_loses_its_last_record_with_a_reason():
+    got, reading = read("PMID- 1\nTI  - A\nMH  - Sleep\nSO  - J.\n\nPMID- 2\nTI  - B\nMH  - Sl")
+    assert [post.tags for post in got] == [("Sleep",)]
+    assert "no SO line" in reading.rejected[0].reason

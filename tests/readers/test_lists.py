@@ -165,3 +165,28 @@ def test_the_command_follows_the_stores_language_and_keeps_the_list_if_it_must_a
     assert load(path) == (0, ["Bienen"])
     assert load(LISTS / "vocab_headerless_table.csv") == (1, ["Bienen"])
     assert load(LISTS / "vocab_headerless_table.csv", "--column", "tag=1") == (0, ["easel", "palette"])
+
+
+@pytest.mark.parametrize(
+    ("table", "aliases"),
+    [
+        ('Id,SourceTagName,TargetTagName\n1,"Doe, John",john-doe\n', ("Doe, John",)),
+        ('tag,alias\ndioxane,"1,4-dioxane"\n', ("1,4-dioxane",)),
+        ("tag,alias\ntea,cha;chai\n", ("cha", "chai")),
+        ("tag,aliases\n料理,クッキング、調理\n", ("クッキング", "調理")),
+    ],
+)
+def test_aliases_are_split_as_their_column_means_them(table, aliases):
+    assert [tag.aliases for tag in read(table)[0]] == [aliases]
+
+
+def test_a_regional_language_falls_back_to_its_base():
+    tags, _ = read(THESAURUS, language="de-DE")
+    assert [(tag.name, tag.aliases) for tag in tags] == [("Bienen", ("Immen",))]
+    assert [tag.name for tag in read(THESAURUS, language="en-GB")[0]] == ["bees", "hives"]
+
+
+def test_a_concept_is_known_by_its_broader_one_and_may_be_a_deprecated_class():
+    more = """:4 s:prefLabel "queens"@en; s:broader :1 .
+        :5 a s:Concept, owl:DeprecatedClass; s:prefLabel "old" ."""
+    assert [tag.name for tag in read(THESAURUS + more)[0]] == ["bees", "hives", "queens"]

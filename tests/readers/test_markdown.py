@@ -181,3 +181,22 @@ def test_a_bad_note_costs_only_itself(tmp_path, text, reason):
     got, reading = read(folder_of(tmp_path, {"a.md": text, "b.md": "B"}), public=True)
     assert [(post.item, post.private) for post in got] == [("b.md", False)]
     assert reason in reading.rejected[0].reason
+
+
+@pytest.mark.parametrize("fields", ["tags:[a,b]", "title:Tee\ndraft:true", "tags：日記"])
+def test_front_matter_with_a_mistyped_colon_is_rejected(tmp_path, fields):
+    found, reading = read(
+        folder_of(tmp_path, {"a.md": f"---\n{fields}\n---\n", "b.md": "---\ntags: b\n---\n"})
+    )
+    assert ([post.item for post in found], len(reading.rejected)) == (["b.md"], 1)
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"hugo.toml": "", "docs/b.md": "B", "data/c.md": "C"},
+        {".obsidian/templates.json": '{"folder": "Meta/Vorlagen"}', "Meta/Vorlagen/b.md": "B"},
+    ],
+)
+def test_what_a_program_does_not_take_for_content_is_no_post(tmp_path, others):
+    assert note(tmp_path, "---\ntags: a\n---\n", "content/a.md", others).item == "content/a.md"

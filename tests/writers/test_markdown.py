@@ -275,3 +275,8 @@ def test_a_scheduled_note_is_private_even_if_its_date_is_in_doubt(tmp_path, date
     folder_of(tmp_path, {"a.md": f"---\ndate: {date.format(year)}\n---\n"})
     [post] = read_posts(tmp_path, user="me", public=True, on_warning=print)
     assert post.private == is_private
+
+
+def test_tags_under_hugos_params_are_added_there(tmp_path):
+    folder = folder_of(tmp_path, {"a.md": "---\nparams:\n  tags: [p]\n---\n"})
+    assert write_back(folder, tagging(a=["p", "new"])).content == b"---\nparams:\n  tags: [p, new]\n---\n"
