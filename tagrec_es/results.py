@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal
 
 from tagrec_es.errors import TagrecError
 from tagrec_es.post import Post
@@ -270,13 +271,18 @@ class Status:
     """The number of replicas of each shard. This and `shards` are None for the embedded store."""
     tag_ranker: str = "shipped"
     item_ranker: str = "shipped"
-    """Each ranker is either "shipped" or "trained"."""
+    """Each ranker is "shipped" or "trained". A user's own tag ranker is "personal"."""
     problems: tuple[str, ...] = ()
     """A sentence for each thing that needs attention."""
     encoder: str | None = None
     """The sentence encoder that makes the posts' vectors, if there is one."""
     reactions: int = 0
     """The number of likes, views and dismissals."""
+    tag_ranker_trained: datetime | None = None
+    item_ranker_trained: datetime | None = None
+    """When each ranker was trained. It is None for a shipped one."""
+    training: Training | None = None
+    """The training that is running, or else the last one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -323,3 +329,25 @@ class TrainReport:
         if self.is_personal:
             return f"Read {self.posts:,} of the user's posts.\nTags: {self.tags}."
         return f"Read {self.posts:,} public posts.\nTags: {self.tags}.\nItems: {self.items}."
+
+
+@dataclass(frozen=True, slots=True)
+class Training:
+    """One call of `train`. It has a `report` if it has finished, and an `error` if it has failed."""
+
+    state: Literal["running", "finished", "failed"]
+    started: datetime
+    ended: datetime | None = None
+    stage: str = ""
+    done: int = 0
+    total: int | None = None
+    """What it is doing or failed in, how much of that stage is done, and the stage's total if it is known."""
+    report: TrainReport | None = None
+    error: str = ""
+
+    @property
+    def summary(self) -> str:
+        """The stage with its progress, the report, or the error, in English."""
+        if self.state == "running":
+            return f"{self.stage}: {self.done:,} of {self.total:,}" if self.total else self.stage
+        return str(self.report) if self.report else f"The training failed: {self.error}."

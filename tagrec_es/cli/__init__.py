@@ -17,6 +17,7 @@ from tagrec_es.cli.output import printable
 from tagrec_es.cli.people import similar_users, trending_tags, users
 from tagrec_es.cli.reactions import dismiss, react, reactions, undismiss, unreact
 from tagrec_es.cli.recommend import recommend, similar
+from tagrec_es.cli.search import search_posts
 from tagrec_es.cli.serve import serve
 from tagrec_es.cli.suggest import suggest, suggest_new_tags
 from tagrec_es.cli.tags import duplicate_tags, merge_tags, related_tags, remove_tags, tags
@@ -58,6 +59,7 @@ for subcommand in (
     reactions,
     dismiss,
     undismiss,
+    search_posts,
     users,
     similar_users,
     trending_tags,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict
+from typing import Any
 
 import click
 
@@ -11,16 +12,26 @@ from tagrec_es.cli.store import StoreTarget, either, store_options
 
 
 @click.command()
+@click.option("--user", help="Show this user's own tag ranker and training.  [default: the site's]")
 @output.json_option
 @store_options
-def status(target: StoreTarget, as_json: bool) -> None:
-    """Show what a store holds, and anything unhealthy."""
+def status(target: StoreTarget, user: str | None, as_json: bool) -> None:
+    """Show what a store holds, how its training stands, and anything unhealthy."""
     with target.open() as recommender:
-        facts = {"store": recommender.location} | asdict(recommender.status())
+        found = recommender.status(user)
+        facts: dict[str, Any] = {"store": recommender.location} | asdict(found)
     if as_json:
         output.print_json(facts)
         return
     facts["problems"] = "; ".join(facts.pop("problems")) or "none"
+    for ranker in ("tag_ranker", "item_ranker"):
+        if trained := facts.pop(f"{ranker}_trained"):
+            facts[ranker] += f", at {output.shown_time(trained)} UTC"
+    if training := found.training:
+        since = (
+            f"{'at' if training.ended else 'since'} {output.shown_time(training.ended or training.started)}"
+        )
+        facts["training"] = f"{training.state} {since} UTC. {' '.join(training.summary.splitlines())}"
     names = [name for name in facts if name != "reactions"]
     names.insert(names.index("items") + 1, "reactions")
     facts = {name: facts[name] for name in names}

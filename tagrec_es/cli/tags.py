@@ -59,19 +59,53 @@ def related_tags(target: StoreTarget, tag: str, user: str | None, limit: int, as
 
 
 @click.command("duplicate-tags")
+@click.argument("names", metavar="[TAG]...", nargs=-1)
+@click.option("--ignore", is_flag=True, help="Leave the group of these TAGs out, until it gains another.")
+@click.option("--unignore", is_flag=True, help="List the group of these TAGs again.")
+@click.option("--ignored", is_flag=True, help="List the groups that are left out.")
 @_user_option
 @_limit_option
 @output.json_option
 @store_options
-def duplicate_tags(target: StoreTarget, user: str | None, limit: int | None, as_json: bool) -> None:
+def duplicate_tags(
+    target: StoreTarget,
+    names: tuple[str, ...],
+    ignore: bool,
+    unignore: bool,
+    ignored: bool,
+    user: str | None,
+    limit: int | None,
+    as_json: bool,
+) -> None:
     """List groups of tags that probably mean one thing, surest first.
 
-    Each tag is shown with its number of posts. Check a group, and then give it to merge-tags.
+    Each tag is shown with its number of posts. Check a group, and then give it to merge-tags or to --ignore.
     """
+    if ignore + unignore + ignored > 1 or bool(names) != (ignore or unignore):
+        raise click.UsageError("give either --ignore TAG..., --unignore TAG... or --ignored, or none of them")
     with target.open() as recommender:
-        groups = recommender.duplicate_tags(user)
-        if not groups:
-            _explain_empty(recommender, user, "No tags look like duplicates.")
+        if names:
+            (recommender.ignore_duplicates if ignore else recommender.unignore_duplicates)(names, user=user)
+        if names or ignored:
+            _print_ignored(recommender, user, limit, as_json)
+        else:
+            _print_duplicates(recommender, user, limit, as_json)
+
+
+def _print_ignored(recommender: Recommender, user: str | None, limit: int | None, as_json: bool) -> None:
+    if not (groups := recommender.ignored_duplicates(user)):
+        _explain_empty(recommender, user, "No group of tags in use is ignored.")
+    if as_json:
+        output.print_json(groups[:limit])
+    elif rows := [[", ".join(group)] for group in groups[:limit]]:
+        output.print_table(["ignored"], rows)
+    _note_cut(groups, limit, "groups")
+
+
+def _print_duplicates(recommender: Recommender, user: str | None, limit: int | None, as_json: bool) -> None:
+    if not (groups := recommender.duplicate_tags(user)):
+        others = ", but for those that --ignored lists" * bool(recommender.ignored_duplicates(user))
+        _explain_empty(recommender, user, f"No tags look like duplicates{others}.")
     if as_json:
         output.print_json([list(map(asdict, group)) for group in groups[:limit]])
     elif rows := [(_with_posts(group[:1]), _with_posts(group[1:])) for group in groups[:limit]]:
@@ -173,7 +207,7 @@ def _note_cut(found: Sequence[object], limit: int | None, what: str) -> None:
 
 def _explain_empty(recommender: Recommender, user: str | None, finding: str) -> None:
     """Say that nothing was found, and whether that may be because of whose tags were read."""
-    if user is not None and not any(recommender.posts(user)):
+    if user is not None and not recommender.search_posts(user, limit=1):
         raise InputError(f"the store has no posts by {user!r}")
     output.note(finding)
     if user is None and recommender.status().private_posts:

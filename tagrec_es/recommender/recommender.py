@@ -11,11 +11,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from operator import methodcaller
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 
 from tagrec_es import checks
 from tagrec_es.concurrency.forks import loading, release_openmp_threads
-from tagrec_es.curation import counting, duplicates, merging, related, trending
+from tagrec_es.curation import counting, duplicates, ignoring, merging, related, trending
 from tagrec_es.curation.privacy import private_keys
 from tagrec_es.errors import InputError, StoreNotFoundError, TagrecError
 from tagrec_es.items import METHODS as ITEM_METHODS
@@ -23,9 +24,9 @@ from tagrec_es.items import SIMILARITIES, learned
 from tagrec_es.items.method import ItemMethod
 from tagrec_es.items.request import Draft, ItemOptions, ItemRequest, Seeds
 from tagrec_es.items.similar_users import similar_users
-from tagrec_es.post import Post
+from tagrec_es.post import Post, tag_key
 from tagrec_es.reaction import KINDS, Kind, Reaction, checked_kind
-from tagrec_es.recommender import backlog, restoring
+from tagrec_es.recommender import backlog, restoring, trainings
 from tagrec_es.recommender.connection import Configuration, Connection
 from tagrec_es.recommender.suggestions import PostToTag, Suggester, warm_tags
 from tagrec_es.results import (
@@ -41,6 +42,7 @@ from tagrec_es.results import (
     SyncResult,
     TagInfo,
     TagSuggestion,
+    Training,
     TrainReport,
     UserInfo,
 )
@@ -49,10 +51,19 @@ from tagrec_es.saved_rankers import (
     delete_all_rankers,
     delete_personal_ranker,
     is_private_library,
+    with_rankers,
 )
-from tagrec_es.schema.artifacts import SETTING_PREFIX, VOCABULARY, encode_vocabulary
+from tagrec_es.schema.analysis import MAX_ANALYSED
+from tagrec_es.schema.artifacts import (
+    SETTING_PREFIX,
+    VOCABULARY,
+    encode_vocabulary,
+    ignored_artifact,
+    training_artifact,
+)
 from tagrec_es.schema.ids import id_of, item_hash, page_hash
 from tagrec_es.schema.reactions import StoredReaction, reaction_id
+from tagrec_es.schema.search import MAX_SEARCH_TAGS, PostSearch, search_terms
 from tagrec_es.settings import SAVABLE, Settings
 from tagrec_es.stores.adding import add
 from tagrec_es.stores.click_ids import posts_named_by
@@ -75,7 +86,7 @@ T = TypeVar("T")
 
 _log = logging.getLogger("tagrec_es")
 
-_MAX_USERS = 1_000
+_MAX_USERS = _MAX_POSTS = 1_000
 _MAX_OFFSET = 1_000_000_000
 
 
@@ -246,7 +257,9 @@ class Recommender:
         return self._delete(lambda store: store.remove_item(hashed))
 
     def forget(self, user: str) -> int:
-        """Delete a user's posts, reactions and ranker, and what this recommender and its cache hold of them.
+        """Delete all that is stored for a user, and what this recommender and its cache hold of them.
+
+        That is their posts, their reactions, their ranker and the duplicates that they ignore.
 
         Args:
             user: The user to erase.
@@ -260,6 +273,8 @@ class Recommender:
         name = checks.user(user)
         removed = self._delete(lambda store: store.forget(name))
         self._write_if_exists(lambda store: delete_personal_ranker(store, name), None)
+        for artifact in (ignored_artifact(name), training_artifact(name)):
+            self._write_if_exists(methodcaller("update", artifact, lambda _: ""), None)
         self._connection.erase(name)
         return removed
 
@@ -281,6 +296,38 @@ class Recommender:
         name = checks.user(user)
         posts: list[Post] = self._connection.read(lambda _: list(store.posts(name)), [])
         return iter(sorted(posts, key=lambda post: (post.time is not None, post.time)))
+
+    def search_posts(
+        self, user: str, *, words: str = "", tags: Iterable[str] = (), limit: int = 20, offset: int = 0
+    ) -> list[Post]:
+        """Find a user's own posts, including private ones, that have all of some words and tags.
+
+        Args:
+            user: Whose posts to search.
+            words: Whole words, each of which must be in the title, the text, a tag or the link. Case, accents
+                and endings are ignored. So are words such as "the", unless there is no other.
+            tags: Up to 100 tags, in any case.
+            limit: The most posts to return, up to 1,000.
+            offset: How many posts to skip, for a later page.
+
+        Returns:
+            The posts, newest first. With neither words nor tags, every post of the user matches.
+
+        Raises:
+            InputError: An argument has the wrong type or is past its limit.
+            StoreUnavailableError: The store did not answer, or answered only in part.
+        """
+        name, text = checks.user(user), checks.text("words", words, MAX_ANALYSED)
+        keys = frozenset(map(tag_key, checks.strings("tags", tags, checks.MAX_TAG, MAX_SEARCH_TAGS))) - {""}
+        page = checks.count("limit", limit, most=_MAX_POSTS), checks.count("offset", offset)
+
+        def find(loaded: Configuration) -> list[Post]:
+            terms = search_terms(text, loaded.metadata.analyzer)
+            if text.strip() and not terms:
+                return []
+            return self._connection.store.search_posts(PostSearch(name, terms, keys, *page))
+
+        return self._connection.read(find, [])
 
     def users(self, limit: int = 100, offset: int = 0) -> list[UserInfo]:
         """List the users with the most posts, including private ones.
@@ -874,7 +921,7 @@ class Recommender:
 
         Returns:
             The groups, surest first. Each starts with the tag to keep, which is the vocabulary's tag or else
-            the commonest. No tag is in two groups.
+            the commonest. No tag is in two groups, and the ignored groups are left out.
 
         Raises:
             InputError: The user is not valid.
@@ -885,9 +932,61 @@ class Recommender:
 
         def find(configuration: Configuration) -> list[list[TagInfo]]:
             analyzer, vocabulary = configuration.metadata.analyzer, configuration.vocabulary
-            return duplicates.duplicate_tags(
+            found = duplicates.duplicate_tags(
                 configuration.views, analyzer, vocabulary, configuration.encoder, name
             )
+            return ignoring.without_ignored(self._connection.store, name, found)
+
+        return self._connection.read(find, [])
+
+    def ignore_duplicates(self, tags: Iterable[str], *, user: str | None = None) -> None:
+        """Record that some tags are no duplicates. `duplicate_tags` leaves their group out until it grows.
+
+        Args:
+            tags: The 2 to 1,000 tags of the group, in any case.
+            user: Whose list of duplicates it is in, or None for that of the public tags.
+
+        Raises:
+            InputError: An argument has the wrong type or is past its limit.
+            StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
+        """
+        name, group = None if user is None else checks.user(user), ignoring.group_of(tags)
+        self._connection.write(lambda store: ignoring.ignore(store, name, group), create=True)
+
+    def unignore_duplicates(self, tags: Iterable[str], *, user: str | None = None) -> None:
+        """Take `ignore_duplicates` back.
+
+        Args:
+            tags: At least two tags of the ignored group, in any case.
+            user: Whose list of duplicates it was in, or None for that of the public tags.
+
+        Raises:
+            InputError: An argument has the wrong type or is past its limit.
+            StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
+        """
+        name, group = None if user is None else checks.user(user), ignoring.group_of(tags)
+        self._write_if_exists(lambda store: ignoring.unignore(store, name, group), None)
+
+    def ignored_duplicates(self, user: str | None = None) -> list[list[str]]:
+        """List the groups of duplicates that are ignored.
+
+        Args:
+            user: Whose groups to list, or None for those of the public tags.
+
+        Returns:
+            The groups, latest first, each with its commonest tag first. A tag that is no longer in use is
+            left out, and so is a group that then has only one.
+
+        Raises:
+            InputError: The user is not valid.
+            StoreUnavailableError: The store did not answer, or answered only in part.
+        """
+        name = None if user is None else checks.user(user)
+
+        def find(loaded: Configuration) -> list[list[str]]:
+            used = [info.tag for info in counting.count_tags(loaded.views, name)]
+            listed = [tag.name for tag in loaded.vocabulary.tags.values()]
+            return ignoring.ignored(self._connection.store, name, used + listed)
 
         return self._connection.read(find, [])
 
@@ -1005,24 +1104,23 @@ class Recommender:
             StoreError: The user was forgotten, or their ranker was replaced or deleted, during the call.
             StoreUnavailableError: The store did not answer, or is being rebuilt.
         """
-        began, name = Moment.now(), None if user is None else checks.user(user)
-        with loading:
-            from tagrec_es.training.train import train, train_for_user, untrained
+        return self._train(user, checks.progress(progress), alone=False)
 
-        connection, report = self._connection, checks.progress(progress)
-        if not connection.exists():
-            return untrained(name)
-        store = connection.writable()
+    def training(self, user: str | None = None) -> Training | None:
+        """Report on the training that runs in any process, or else on the last one. This is quick to poll.
 
-        def fit(loaded: Configuration) -> TrainReport:
-            if name is None:
-                return train(loaded.views, loaded.rankers, loaded.settings, loaded.tag_context, report)
-            check_room_for(name, loaded.metadata.artifacts)
-            return train_for_user(
-                store, name, began, loaded.rankers, loaded.settings, loaded.tag_context, report
-            )
+        Args:
+            user: Whose own training to report on, or None for the site's. Neither tells of the other.
 
-        return connection.run(fit)
+        Returns:
+            Its stage and progress, or its report or error, or None if there has been no training. One whose
+            process was killed counts as failed after 30 seconds.
+
+        Raises:
+            StoreUnavailableError: The store did not answer.
+        """
+        name = None if user is None else checks.user(user)
+        return self._connection.read(lambda _: trainings.latest(self._connection.store, name), None)
 
     def should_train(self, user: str) -> bool:
         """Return whether `train(user)` is likely to help.
@@ -1103,26 +1201,26 @@ class Recommender:
         """
         return self._connection.exists()
 
-    def status(self) -> Status:
+    def status(self, user: str | None = None) -> Status:
         """Report on the namespace.
 
+        Args:
+            user: Whose tag ranker and training to report on, or None for the site's.
+
         Returns:
-            The server, the format, the counts of posts, the rankers in use, and any problems.
+            The server, the format, the counts of posts, the rankers in use, the training, and any problems.
 
         Raises:
             StoreNotFoundError: The namespace does not exist.
             StoreUnavailableError: The store did not answer, or a whole shard is missing.
         """
-
-        def report(configuration: Configuration) -> Status:
-            status, rankers = self._connection.store.status(), configuration.rankers
-            problems = status.problems + rankers.problems
-            return replace(
-                status, tag_ranker=rankers.tags.origin, item_ranker=rankers.items.origin, problems=problems
-            )
-
+        name, store = None if user is None else checks.user(user), self._connection.store
+        training = self.training(name)  # It is read first, so that a finished one has its rankers in use.
         self._connection.exists()
-        return self._connection.run(report)
+        status = self._connection.run(
+            lambda loaded: with_rankers(store.status(), store, loaded.rankers, name)
+        )
+        return replace(status, training=training)
 
     def reindex(
         self,
@@ -1202,6 +1300,29 @@ class Recommender:
     ) -> Restored:
         """Serve `Reading.restore`, which knows when its files were read."""
         return restoring.restore(self._connection, reactions, vocabulary, began, progress)
+
+    def _train(self, user: str | None, progress: Progress, *, alone: bool) -> TrainReport:
+        """Serve `train`, and the service, whose training in the background must run `alone`."""
+        began, name = Moment.now(), None if user is None else checks.user(user)
+        with loading:
+            from tagrec_es.training.train import train, train_for_user, untrained
+
+        connection = self._connection
+        if not connection.exists():
+            return untrained(name)
+        store = connection.writable()
+
+        def fit(report: Progress, loaded: Configuration) -> TrainReport:
+            if name is None:
+                return train(loaded.views, loaded.rankers, loaded.settings, loaded.tag_context, report)
+            check_room_for(name, loaded.metadata.artifacts)
+            return train_for_user(
+                store, name, began, loaded.rankers, loaded.settings, loaded.tag_context, report
+            )
+
+        return trainings.recorded(
+            connection, name, lambda report: connection.run(partial(fit, report)), progress, alone=alone
+        )
 
     def _store_to_sync(self, options: SyncOptions) -> Store:
         return self._connection.wait_for_store() if options.dry_run else self._connection.create()

@@ -2,9 +2,10 @@
 
 A setting and the list are stored as JSON. A ranker is one header line and then LightGBM's text form:
 
-    tagrec-ranker features=2 sha256=9f86d081...
+    tagrec-ranker features=2 sha256=9f86d081... trained=1798761600
 
-The header gives the version of the features that the ranker was fitted to, and a checksum of the text.
+The header gives the version of the features that the ranker was fitted to, a checksum of the text, and
+for a saved ranker the time of its training.
 LightGBM can end the process when it parses damaged trees, so it is only given text that passes the checksum.
 """
 
@@ -12,6 +13,8 @@ from __future__ import annotations
 
 import hashlib
 import re
+import time
+from datetime import UTC, datetime
 
 import msgspec
 
@@ -30,10 +33,15 @@ PERSONAL_PREFIX = "~tag-ranker-"
 """The name of a user's own tag ranker is this and then a hash. It sorts after the other artifacts' names."""
 MAX_PERSONAL_RANKERS = 1_000
 """Every process follows the revisions of all artifacts, so there cannot be very many."""
+ON_DEMAND = "~~"
+"""This starts the name of an artifact that no process follows or keeps loaded. It is read when a call
+needs it, so there may be any number of them, and they may change often."""
 
 _DROPPED = "tag-reranker", "tag-reranker-trial"
 """Format 2 has these rankers besides."""
-_HEADER = re.compile(r"tagrec-ranker features=([0-9]{1,9}) sha256=([0-9a-f]{64})\n")
+_HEADER = re.compile(
+    r"tagrec-ranker features=([0-9]{1,9}) sha256=([0-9a-f]{64})(?: trained=([0-9]{1,11}))?\n"
+)
 
 
 class _SavedVocabulary(msgspec.Struct):
@@ -44,6 +52,16 @@ class _SavedVocabulary(msgspec.Struct):
 def personal_ranker(user: str) -> str:
     """Return the name of the artifact that holds a user's own tag ranker."""
     return PERSONAL_PREFIX + long_hash(user)
+
+
+def ignored_artifact(user: str | None) -> str:
+    """Return the name of the artifact with the groups of duplicates that a user, or the site, ignores."""
+    return ON_DEMAND + long_hash(f"ignored {user or ''}")
+
+
+def training_artifact(user: str | None) -> str:
+    """Return the name of the artifact that records the latest training for a user, or for the site."""
+    return ON_DEMAND + long_hash(f"training {user or ''}")
 
 
 def encode_vocabulary(vocabulary: Vocabulary) -> str:
@@ -68,6 +86,17 @@ def decode_ranker(artifact: str) -> tuple[str, int] | None:
     if header and _checksum(trees := artifact[header.end() :]) == header[2]:
         return trees, int(header[1])
     return None
+
+
+def trained_now(artifact: str) -> str:
+    """Return a ranker's artifact with the present time in its header."""
+    return artifact.replace("\n", f" trained={int(time.time())}\n", 1)
+
+
+def trained_at(artifact: str) -> datetime | None:
+    """Return the time in the header of a ranker's artifact, if it has one."""
+    header = _HEADER.match(artifact)
+    return datetime.fromtimestamp(int(header[3]), UTC) if header and header[3] else None
 
 
 def upgrade_artifact(format: int, name: str, value: str) -> str:

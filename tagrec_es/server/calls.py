@@ -15,6 +15,7 @@ from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress, Reason, is_public
 from tagrec_es.server import wire
 from tagrec_es.server.functions import canonical_item, feedback
+from tagrec_es.server.training import train
 from tagrec_es.settings import SAVABLE, Settings
 
 SUGGESTING = frozenset(
@@ -40,6 +41,10 @@ SHORT = frozenset(
         "exists",
         "similar_users",
         "trending_tags",
+        "search_posts",
+        "ignore_duplicates",
+        "unignore_duplicates",
+        "training",
     }
 )
 """A site's ordinary writes, and reads that cost as little."""
@@ -54,6 +59,7 @@ LONG = frozenset(
         "tags",
         "related_tags",
         "duplicate_tags",
+        "ignored_duplicates",
         "preview_merge",
         "merge_tags",
         "remove_tags",
@@ -72,7 +78,7 @@ NOT_SERVED = frozenset({"close", "warm"})
 
 _READING = SUGGESTING | {"preview_merge"}
 _SECOND_TOKEN_LIMIT = 100
-_LOCAL_ARGUMENTS = frozenset({"self", "progress", "encoder"})
+_LOCAL_ARGUMENTS = frozenset({"self", "recommender", "progress", "encoder"})
 """A function cannot be sent, and no request may make the service download a model or read a folder."""
 _ABOUT_NAMES = re.compile(r"Object (contains unknown|missing required) field `[^`]*`")
 
@@ -166,4 +172,5 @@ def with_public_reasons(result: Any) -> Any:
 
 
 CALLS = {name: Call.of(getattr(Recommender, name)) for name in sorted(SUGGESTING | SHORT | LONG)}
+CALLS["train"] = Call.of(train)
 CALLS |= {name: Call.of(function) for name, function in FUNCTIONS.items()}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import threading
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from starlette.exceptions import HTTPException
@@ -28,6 +29,7 @@ from tagrec_es.server.pools import Pool, check_still_wanted, stopping_on_hang_up
 from tagrec_es.server.starting_syncs import StartingSyncs
 from tagrec_es.server.sync_stream import SYNCS
 from tagrec_es.server.tokens import Access
+from tagrec_es.server.training import train
 
 _JSON = "application/json"
 _READY_TIMEOUT = 3.0
@@ -78,6 +80,8 @@ class Service:
         if call.streams:
             return await self._stream(recommender, call, request)
         method = FUNCTIONS.get(call.name) or getattr(recommender, call.name)
+        if call.name == "train":
+            method = partial(train, recommender)
         is_owner = request.state.access is Access.OWNER
         pool = self._pool_of(call.name, is_owner)
         with pool.admit(), stopping_on_hang_up(request) as stop:
@@ -85,7 +89,7 @@ class Service:
 
             def run() -> tuple[Any, bytes]:
                 arguments = call.stoppable(call.decode(body), stop)
-                if call.name == "reindex":
+                if call.name in ("reindex", "train"):
                     arguments["progress"] = self._end_if_stopping
                 result = method(**(arguments if is_owner else for_second_token(call, arguments)))
                 return result, wire.encode(result if is_owner else with_public_reasons(result))
@@ -113,7 +117,7 @@ class Service:
         self.sample.close()
 
     def _end_if_stopping(self, *_: object) -> None:
-        """End a rebuild while there is still time for it to let writes in again."""
+        """End a rebuild or a training while there is still time for it to tidy up."""
         if self.stopping.is_set():
             raise StoreUnavailableError("the service was stopped before the call finished; repeat it")
 

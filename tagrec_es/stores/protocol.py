@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -17,6 +17,7 @@ from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.schema.reactions import Effect, ReactionChange, StoredReaction
 from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import Request, StoreRequest
+from tagrec_es.schema.search import PostSearch
 from tagrec_es.stores.retrying import StoreMovedError as StoreMovedError
 from tagrec_es.stores.vectorizer import Vectorizer
 
@@ -69,7 +70,7 @@ class Metadata:
     analyzer: Analyzer
     """The analyzer is a new object whenever the namespace has been rebuilt or restored."""
     artifacts: Mapping[str, int]
-    """The revision of each artifact, by its name."""
+    """The revision of each artifact by its name, but for those that are read on demand."""
 
 
 class Revision(NamedTuple):
@@ -260,11 +261,20 @@ class Store(Protocol):
     def save(self, name: str, artifact: str) -> None:
         """Keep an artifact under a name."""
 
+    def update(self, name: str, change: Callable[[str], str]) -> None:
+        """Replace an artifact that is read on demand by what a function makes of it, losing no other change.
+
+        An empty string stands for no artifact. The function may be called again, also on its own result.
+        """
+
     def load(self, name: str) -> str | None:
         """Return what was saved under a name."""
 
     def posts(self, user: str | None) -> Iterator[Post]:
         """Return a user's posts, or everybody's, in any order. Each carries its arrival."""
+
+    def search_posts(self, search: PostSearch) -> list[Post]:
+        """Return the whole posts that a search finds, in their order."""
 
     def with_click_ids(self, users: Collection[str], shown: Collection[int]) -> list[Post]:
         """Return at least those posts of some users whose links have some hashes but for a click id."""

@@ -39,6 +39,7 @@ def test_each_subcommand_answers_from_the_sample(run):
     similar = run("similar", "https://example.org/rye", "--limit", "1", "--json")
     assert [result["item"] for result in json.loads(similar.stdout)] == ["https://example.org/starter"]
     assert "too few public posts" in run("train").stdout
+    assert "finished at" in run("status").stdout
     assert run("forget", "ada").stdout == "Erased 4 posts of ada.\n"
     assert json.loads(run("status", "--json").stdout)["posts"] == 30
 

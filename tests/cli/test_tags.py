@@ -144,3 +144,20 @@ def test_a_file_of_markup_leaves_the_vocabulary_as_it_was(tmp_path):
     assert (result.exit_code, "looks like markup" in result.stderr) == (1, True)
     with Recommender(store) as rec:
         assert [tag.name for tag in rec.vocabulary()] == ["billing"]
+
+
+def test_a_group_of_duplicates_is_ignored_and_taken_back(run):
+    assert rows(run("duplicate-tags", "--ignore", "monads", "monad")) == [["monad,", "monads"]]
+    assert "but for those that --ignored lists" in run("duplicate-tags").stderr
+    assert json.loads(run("duplicate-tags", "--ignored", "--json").stdout) == [["monad", "monads"]]
+    assert run("duplicate-tags", "monad").exit_code == run("duplicate-tags", "--ignore").exit_code == 2
+    run("duplicate-tags", "--unignore", "monads", "monad")
+    assert "monads" in run("duplicate-tags").stdout
+
+
+def test_a_users_posts_are_searched(run):
+    found = json.loads(run("search-posts", "monad", "--tag", "secret", "--user", "bob", "--json").stdout)
+    assert [(post["item"], post["private"]) for post in found] == [("3", True)]
+    assert len(rows(run("search-posts", "haskell", "--user", "bob"))) == 2
+    assert "No post matches" in run("search-posts", "secret", "--user", "ann").stderr
+    assert "cy has no posts" in run("search-posts", "--user", "cy").stderr

@@ -27,7 +27,8 @@ TOMBSTONE = "tombstone"
 PENDING = "pending"
 
 NEVER_PUBLIC = "never_public"
-"""This field marks a reaction that has always been private, and its tombstone. The feed skips those."""
+"""This field marks a reaction that has always been private, its tombstone, and an artifact that is read
+on demand. The feed skips those."""
 
 ARTIFACT_PREFIX = "artifact-"
 """The id of an artifact's document is this prefix and then its name."""
@@ -63,11 +64,15 @@ OWNERS_RECORD = ("own_record", "public_record")
 
 
 def post_document(
-    post: Post, indexed: IndexedPost, vector: bytes | None = None, arrival: Arrival | None = None
+    post: Post,
+    indexed: IndexedPost,
+    vector: bytes | None = None,
+    arrival: Arrival | None = None,
+    labels: str = "",
 ) -> bytes:
     """Return a post's document as JSON, without the write id that each attempt to store it adds.
 
-    `vector` is what `vector_of` returns.
+    `vector` is what `vector_of` returns, and `labels` what `labels_of` does.
     """
     indexed = indexed.arrived(arrival)
     own, public, terms = indexed.own, indexed.public, indexed.terms
@@ -80,6 +85,7 @@ def post_document(
         "time": own.time,
         "post": msgspec.Raw(stored),
         "post_bytes": len(stored),
+        "labels": labels,
     }
     if arrival:
         source["arrival"] = {"stamp": arrival.stamp, "time": arrival.time}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import Any
 
@@ -13,6 +13,7 @@ from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.reactions import Effect, ReactionChange, StoredReaction
 from tagrec_es.schema.retrieval import Request
+from tagrec_es.schema.search import PostSearch
 from tagrec_es.settings import Settings
 from tagrec_es.stores.cluster.admin.namespace import ClusterNamespace
 from tagrec_es.stores.cluster.admin.rebuild import Rebuild
@@ -102,6 +103,9 @@ class ClusterStore:
     def save(self, name: str, artifact: str) -> None:
         self._writer.save(name, artifact)
 
+    def update(self, name: str, change: Callable[[str], str]) -> None:
+        self._writer.update(name, change)
+
     def load(self, name: str) -> str | None:
         return self._namespace.current(any_format=True).index.artifact(name)
 
@@ -123,6 +127,9 @@ class ClusterStore:
                 raise StoreMovedError(
                     f"{self.location} was rebuilt while its posts were read: read them again"
                 )
+
+    def search_posts(self, search: PostSearch) -> list[Post]:
+        return posts.search_posts(self._index, search)
 
     def with_click_ids(self, users: Collection[str], shown: Collection[int]) -> list[Post]:
         return posts.with_click_ids(self._index, users, shown, self.retries)

@@ -27,6 +27,7 @@ from tagrec_es.schema.records import (
     summary_of,
 )
 from tagrec_es.schema.retrieval import PostVectors
+from tagrec_es.schema.search import labels_of
 from tagrec_es.stores.embedded.database import Commit, Database
 from tagrec_es.stores.embedded.postings import Postings
 from tagrec_es.stores.embedded.tables import LISTED, listed, unpack
@@ -203,10 +204,11 @@ class EmbeddedNamespace:
                     stored[indexed.id] = post, vector, times[1]
                     derived = indexed if post is change.post else index_post(post, self.analyzer)
                     place = (arrival.stamp, arrival.time) if arrival else (None, None)
-                    rows.append((*self._row(post, derived.arrived(arrival), vector), *times, *place))
+                    row = self._row(post, derived.arrived(arrival), vector)
+                    rows.append((*row, *times, *place, labels_of(post, self.analyzer)))
                     written[derived.id] = derived
             self.postings(connection).remove(written.keys() & {row[0] for row in found})
-            connection.executemany(f"REPLACE INTO post VALUES (NULL{', ?' * 15})", rows)
+            connection.executemany(f"REPLACE INTO post VALUES (NULL{', ?' * 16})", rows)
             self.postings(connection).add(written)
             highest = max((arrival.stamp for arrival in arrivals.values() if arrival), default=0)
             connection.execute(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from typing import Any
@@ -12,12 +12,14 @@ from tagrec_es.post import Post
 from tagrec_es.reaction import Kind
 from tagrec_es.results import Progress, Status, UserInfo
 from tagrec_es.schema.analysis import Analysis
+from tagrec_es.schema.artifacts import ON_DEMAND
 from tagrec_es.schema.changes import Change, Outcome
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.migration import FORMAT, check_readable
 from tagrec_es.schema.reactions import Effect, ReactionChange, StoredReaction
 from tagrec_es.schema.records import decode_post
 from tagrec_es.schema.retrieval import OwnTaggedPosts, PostVectors, Request, SimilarPosts
+from tagrec_es.schema.search import PostSearch
 from tagrec_es.settings import Settings
 from tagrec_es.stores.embedded import reactions, tables
 from tagrec_es.stores.embedded.database import Database
@@ -26,6 +28,7 @@ from tagrec_es.stores.embedded.long_write import EmbeddedLongWrite
 from tagrec_es.stores.embedded.namespace import EmbeddedNamespace
 from tagrec_es.stores.embedded.own_records import own_records
 from tagrec_es.stores.embedded.rebuild import rebuild, upgrade
+from tagrec_es.stores.embedded.search import search_posts
 from tagrec_es.stores.embedded.tagged import own_tagged_posts, posts_with_tags
 from tagrec_es.stores.protocol import (
     UNFINISHED_REINDEX,
@@ -179,6 +182,14 @@ class EmbeddedStore:
     def save(self, name: str, artifact: str) -> None:
         self._namespace.save(name, artifact)
 
+    def update(self, name: str, change: Callable[[str], str]) -> None:
+        namespace = self._namespace
+        with namespace.transaction(write=True):
+            if artifact := change(self.load(name) or ""):
+                namespace.save(name, artifact)
+            else:
+                namespace.rows("DELETE FROM artifact WHERE namespace = ? AND name = ?", name)
+
     def load(self, name: str) -> str | None:
         rows = self._namespace.rows("SELECT value FROM artifact WHERE namespace = ? AND name = ?", name)
         return rows[0][0] if rows else None
@@ -194,6 +205,9 @@ class EmbeddedStore:
                     yield post
                     last = id_
                 return
+
+    def search_posts(self, search: PostSearch) -> list[Post]:
+        return search_posts(self._namespace, search)
 
     def with_click_ids(self, users: Collection[str], shown: Collection[int]) -> list[Post]:
         return self._namespace.with_click_ids(users, shown)
@@ -265,7 +279,8 @@ class EmbeddedStore:
                     return False
                 self._opened, self._metadata = found, None
             if namespace := self._opened:
-                artifacts = dict(namespace.rows("SELECT name, revision FROM artifact WHERE namespace = ?"))
+                followed = "SELECT name, revision FROM artifact WHERE namespace = ? AND name < ?"
+                artifacts = dict(namespace.rows(followed, ON_DEMAND))
                 if self._metadata is None or self._metadata.artifacts != artifacts:
                     self._metadata = Metadata(namespace.analyzer, artifacts)
                 self._read_at = database.version

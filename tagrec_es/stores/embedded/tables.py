@@ -62,6 +62,7 @@ _CREATE = f"""
 _FINISH = f"""
     ALTER TABLE post ADD stamp INTEGER;
     ALTER TABLE post ADD first_time REAL;
+    ALTER TABLE post ADD labels TEXT;
     ALTER TABLE namespace ADD highest_stamp INTEGER NOT NULL DEFAULT 0;
     CREATE INDEX post_with_click_id ON post (namespace, shown_item) WHERE shown_item != item;
     CREATE INDEX tombstone ON post (namespace, requested_at) WHERE post IS NULL;

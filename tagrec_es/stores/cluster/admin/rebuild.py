@@ -114,10 +114,9 @@ class Rebuild:
             ReactionChange(one.id, one) for one in stored_reactions(old, None, KINDS, retries)
         ):
             ReactionBatch(new, some).write(retries, clock, time.monotonic())
-        retrying(retries, old.read_metadata)
         for name, value in read_stripped(old, Artifact, retries):
             edits.save_artifact(new, name, upgrade_artifact(old.format, name, value), retries)
-        for name in old.metadata.artifacts:
+        for name in retrying(retries, old.artifact_names):
             if artifact := old.artifact(name):
                 edits.save_artifact(new, name, artifact, retries)
         if self._contents(old) != (total, latest_write):

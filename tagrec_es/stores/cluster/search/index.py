@@ -24,7 +24,7 @@ from tagrec_es.stores.cluster.connection.transport import (
     Transport,
     explain,
 )
-from tagrec_es.stores.cluster.documents import FIELD_NAMES
+from tagrec_es.stores.cluster.documents import FIELD_NAMES, NEVER_PUBLIC
 from tagrec_es.stores.cluster.search.queries import aggregate, counting, exists, term, top, where
 from tagrec_es.stores.cluster.search.replies import MultiSearchReply, SearchHit, SearchReply
 from tagrec_es.stores.protocol import Metadata, StoreMovedError
@@ -146,6 +146,11 @@ class Index:
         [reply] = self.search([{"query": term(self.fields.artifact, name), "size": 1, "_source": ["value"]}])
         return next((upgrade_artifact(self.format, name, hit.source["value"]) for hit in reply.hits), None)
 
+    def artifact_names(self) -> list[str]:
+        """Return the names of all the artifacts, with those that are read on demand."""
+        name = self.fields.artifact
+        return [hit.sort[0] for hit in self.search([top(exists(name), [name], _LARGEST_ID)])[0].hits]
+
     def describe(self) -> Json:
         """Return the index's aliases, mappings and settings as they are now."""
         return self._get(f"/{self.alias}")
@@ -230,7 +235,8 @@ class Index:
 
     def _artifact_revisions(self) -> Json:
         name, write_id = self.fields.artifact, self.fields.write_id
-        return top(exists(name), [name, write_id], min(100 + MAX_PERSONAL_RANKERS, self._window))
+        followed = where(exists(name), without=[exists(NEVER_PUBLIC)])
+        return top(followed, [name, write_id], min(100 + MAX_PERSONAL_RANKERS, self._window))
 
     def _take_artifact_revisions(self, reply: SearchReply) -> None:
         self._metadata_read = time.monotonic()

@@ -10,8 +10,9 @@ from tagrec_es.post import Post
 from tagrec_es.results import UserInfo
 from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.records import MAX_TAG_BYTES, decode_post
+from tagrec_es.schema.search import PostSearch
 from tagrec_es.stores.cluster.connection.transport import Json
-from tagrec_es.stores.cluster.documents import LARGE, OWNERS_RECORD, post_in
+from tagrec_es.stores.cluster.documents import LARGE, OWNERS_RECORD, personal_prefix, post_in
 from tagrec_es.stores.cluster.search.index import Index
 from tagrec_es.stores.cluster.search.queries import (
     MAX_BUCKETS,
@@ -74,6 +75,18 @@ def posts_with_tags(index: Index, user: str | None, keys: Collection[str], child
         hits = index.scan(where(tagged, visible), doc_values("post_bytes"))
     yield from (post for post in read_stripped(index, Post) if user in (None, post.user))
     yield from (post for _, post in _whole_posts(index, hits, retries=0))
+
+
+def search_posts(index: Index, search: PostSearch) -> list[Post]:
+    """Do what `Store.search_posts` describes."""
+    owner = long_hash(search.user)
+    words = (
+        either(term("personal", personal_prefix(owner) + one), term("labels", one)) for one in search.terms
+    )
+    tags = (either(term("public_tags", key), term("private_tags", key)) for key in search.keys)
+    query = where(term("owner", owner), *words, *tags)
+    [reply] = index.search([top(query, NEWEST, search.offset + search.limit, "post_bytes")], same_copy=True)
+    return [post for _, post in _whole_posts(index, reply.hits[search.offset :], retries=0)]
 
 
 def newest_public(index: Index, limit: int) -> list[Post]:

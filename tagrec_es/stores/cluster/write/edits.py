@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,8 +14,10 @@ from tagrec_es.errors import StoreError
 from tagrec_es.meaning.vectors import vector_of
 from tagrec_es.post import Post
 from tagrec_es.schema.arrival import Arrival
+from tagrec_es.schema.artifacts import ON_DEMAND
 from tagrec_es.schema.changes import Change, Outcome, apply_changes, arrival_after
 from tagrec_es.schema.records import IndexedPost, index_post, index_posts, overriding_ids
+from tagrec_es.schema.search import labels_of
 from tagrec_es.stores.cluster import documents, write_ids
 from tagrec_es.stores.cluster.connection.transport import Json
 from tagrec_es.stores.cluster.search.index import Index
@@ -93,7 +95,8 @@ class PostBatch:
             changes[-1].post, self.index.metadata.analyzer.analysis.encoder, self._vectors, None
         )
         arrival = arrival_after(None, changes[-1], Outcome(None, changes[-1].post), self._stamp)
-        document = documents.post_document(changes[-1].post, indexed, vector, arrival)
+        labels = labels_of(changes[-1].post, self.index.metadata.analyzer)
+        document = documents.post_document(changes[-1].post, indexed, vector, arrival, labels)
         decider = _PostDecider(
             self.index, changes, self._vectors, self._stamp, indexed, document, vector, arrival
         )
@@ -123,10 +126,10 @@ class _PostDecider(Struct, frozen=True, gc=False):
         arrival = stored_arrival = documents.arrival_in(source)
         for change, outcome in zip(self.changes, outcomes, strict=True):
             arrival = arrival_after(arrival, change, outcome, self.stamp)
-        if post is not self.changes[-1].post:
-            document = documents.post_document(post, index_post(post, analyzer), vector, arrival)
-        elif (vector, arrival) != (self.prepared_vector, self.prepared_arrival):
-            document = documents.post_document(post, self.indexed, vector, arrival)
+        is_as_given = post is self.changes[-1].post
+        if not is_as_given or (vector, arrival) != (self.prepared_vector, self.prepared_arrival):
+            indexed = self.indexed if is_as_given else index_post(post, analyzer)
+            document = documents.post_document(post, indexed, vector, arrival, labels_of(post, analyzer))
         is_stored = post == stored and (vector or None) == stored_vector and arrival == stored_arrival
         gives_way = all(change.gives_way for change in self.changes)
         # Writing a private post again stamps it, so that an earlier write that was held up cannot publish it.
@@ -157,14 +160,25 @@ def delete(index: Index, ids: Iterable[str], retries: int, began: float | WriteS
 
 def save_artifact(index: Index, name: str, value: str, retries: int, start: WriteStart | None = None) -> bool:
     """Keep an artifact under a name, unless a later one is there, and return whether that was done."""
-    edit = Edit(
-        Target(documents.ARTIFACT_PREFIX + name), partial(_always, documents.artifact_document(name, value))
-    )
+    edit = _artifact_edit(name, lambda _: value)
     return not _overwrite(index, [edit], "post_bytes", retries, start or write_began()).overridden
 
 
-def _always(source: bytes, _: Json) -> Decision:
-    return Decision(source)
+def update_artifact(index: Index, name: str, change: Callable[[str], str], retries: int) -> None:
+    """Do what `Store.update` describes. The change builds on any later one, but gives way to an erasure."""
+    edit, began = _artifact_edit(name, change), write_began()
+    while (bulk := _overwrite(index, [edit], "value", retries, began)).overridden:
+        if not bulk.before[edit.target.id].get("value"):
+            return
+        began = time.monotonic()
+
+
+def _artifact_edit(name: str, change: Callable[[str], str]) -> Edit:
+    def decide(source: Json) -> Decision:
+        document = documents.artifact_document(name, change(source.get("value", "")))
+        return Decision(document, never_public=name.startswith(ON_DEMAND))
+
+    return Edit(Target(documents.ARTIFACT_PREFIX + name), decide)
 
 
 def _deletion(id_: str) -> Edit:

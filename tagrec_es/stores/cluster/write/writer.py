@@ -167,6 +167,11 @@ class Writer:
         self._index.read_metadata()
         return saved
 
+    def update(self, name: str, change: Callable[[str], str]) -> None:
+        """Do what `Store.update` describes."""
+        with self._writing():
+            edits.update_artifact(self._index, name, change, self._retries)
+
     def remove(self, ids: Collection[str], start: WriteStart | None = None) -> int:
         """Delete those of some posts or reactions that no later call has changed, and return how many."""
         with self._deleting():
