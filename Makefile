@@ -5,9 +5,10 @@ OLDEST_PYTHON := 3.11
 # This is the newest Python for which every dependency has a wheel. PyStemmer has none for 3.15 yet.
 NEWEST_PYTHON ?= 3.14
 # These leave out the servers, and the slow tests that only start the command in new processes.
-EMBEDDED_TESTS := -m "not faults and not service" --ignore tests/test_packaging.py \
-	-k "not (elasticsearch or opensearch or the_commands_run or write_the_same_bytes)"
-SERVICE_TESTS := tests/server/test_calls.py tests/server/test_guards.py -k "not (elasticsearch or opensearch)"
+EMBEDDED_TESTS := -m "not (faults or service or elasticsearch or opensearch)" --ignore tests/test_packaging.py \
+	-k "not (the_commands_run or write_the_same_bytes)"
+# These try the service's libraries, and the Elasticsearch client on a real server.
+SERVER_TESTS := -m "not opensearch" tests/server/test_calls.py tests/server/test_guards.py tests/stores/test_connecting.py
 
 .PHONY: demo test test-service test-faults test-oldest test-newest lint
 
@@ -23,19 +24,19 @@ test-service: $(VENV)/.installed-dev
 test-faults: $(VENV)/.installed-dev
 	$(BIN)/pytest -m faults
 
-# Runs the embedded tests on the oldest Python, with each dependency at its lower bound.
+# Runs those tests on the oldest Python, with each dependency at its lower bound.
 test-oldest: $(VENV)/python-$(OLDEST_PYTHON) $(VENV)/.installed-dev
 	$(BIN)/uv pip compile --quiet --python $< --resolution lowest-direct --no-deps --extra opensearch --extra meaning --extra serve \
 		--extra skos pyproject.toml >$</lower-bounds.txt
 	$(BIN)/uv pip install --quiet --python $< --constraints $</lower-bounds.txt --editable '.[dev]'
 	$</bin/pytest $(EMBEDDED_TESTS)
-	$</bin/pytest $(SERVICE_TESTS)
+	$</bin/pytest $(SERVER_TESTS)
 
-# Runs the embedded tests on the newest Python, with the newest release of each dependency.
+# Runs those tests on the newest Python, with the newest release of each dependency.
 test-newest: $(VENV)/python-$(NEWEST_PYTHON) $(VENV)/.installed-dev
 	$(BIN)/uv pip install --quiet --python $< --upgrade --editable '.[dev]'
 	$</bin/pytest $(EMBEDDED_TESTS)
-	$</bin/pytest $(SERVICE_TESTS)
+	$</bin/pytest $(SERVER_TESTS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -35,6 +35,17 @@ def _clean_environment(tmp_path_factory):
         yield
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark each test with the servers that its fixtures or its parameters ask for."""
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        asked = {*item.fixturenames, *(value for value in parameters if isinstance(value, str))}
+        for server in SERVERS:
+            if asked & {server, f"{server}_url", f"{server}_store"}:
+                item.add_marker(server)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup():
     """Skip a test that cannot get its server, except under CI, where it must run."""

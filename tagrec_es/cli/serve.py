@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 import secrets
+from contextlib import ExitStack
 from dataclasses import replace
 from importlib.util import find_spec
+from pathlib import Path
 
 import click
 
 from tagrec_es.cli import output
 from tagrec_es.cli.store import StoreTarget, store_options
 from tagrec_es.errors import InputError
+from tagrec_es.installing import install_command
 
 _NEEDED = ("fastapi", "uvicorn", "prometheus_client")
 
@@ -33,6 +36,23 @@ _NEEDED = ("fastapi", "uvicorn", "prometheus_client")
     "--suggest-token",
     envvar="TAGREC_SUGGEST_TOKEN",
     help="A second token, which only suggests tags and recommends items. Prefer TAGREC_SUGGEST_TOKEN.",
+)
+@click.option(
+    "--sites",
+    "sites_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    envvar="TAGREC_SITES",
+    show_envvar=True,
+    help="A file of further namespaces to serve under /sites/NAMESPACE/. Each line has a namespace, its "
+    "token and perhaps a second token. With {namespace} in --store, each has a file of its own.",
+)
+@click.option(
+    "--max-open",
+    type=click.IntRange(0),
+    default=64,
+    show_default=True,
+    metavar="N",
+    help="How many idle namespaces of --sites a worker keeps open.",
 )
 @click.option(
     "--workers",
@@ -66,6 +86,8 @@ def serve(
     port: int,
     token: str | None,
     suggest_token: str | None,
+    sites_file: Path | None,
+    max_open: int,
     workers: int,
     max_body: int,
     max_calls: int,
@@ -75,13 +97,19 @@ def serve(
     POST /v1/CALL takes the arguments of the library's call as JSON, and /openapi.json describes them.
     """
     if not all(map(find_spec, _NEEDED)):
-        raise InputError("the service needs the extra `serve`: pip install 'tagrec-es[serve]'")
+        raise InputError(f"the service needs the extra `serve`: {install_command('serve')}")
     from tagrec_es.server import processes
     from tagrec_es.server.service import Service
+    from tagrec_es.server.shared import Shared
+    from tagrec_es.server.sites import Sites
     from tagrec_es.server.tokens import Tokens
 
     if workers > 1 and target.store == ":memory:":
         raise InputError("workers cannot share a store in memory: give a file, or leave --workers out")
+    if sites_file and target.store == ":memory:":
+        raise InputError(
+            "a site that is closed would lose a store in memory: give a file, or leave --sites out"
+        )
     if workers > 1 and not hasattr(os, "fork"):
         raise InputError("this system cannot fork, so it runs only one worker: leave --workers out")
     address, supplied = processes.Address.of(host, port), (token or "").strip()
@@ -90,21 +118,26 @@ def serve(
             f"other machines can reach --host {host}, so set TAGREC_TOKEN to a secret of your own"
         )
     token = supplied or secrets.token_urlsafe(32)
-    tokens = Tokens(token, (suggest_token or "").strip() or None)
-    recommender = target.open(create=True)
-    sample = replace(target, namespace=f"{target.namespace[:121]}-sample").open(create=True)
+    tokens = Tokens(token, (suggest_token or "").strip() or None, sites_file)
+    shared = Shared(workers, max_body << 20, max_calls)
 
-    with address.listen() as listener:
-        service = Service(recommender, sample, workers, max_body << 20, max_calls)
+    def open_site(name: str, is_hosted: bool = True) -> Service:
+        own = replace(target, store=target.store.replace("{namespace}", name))
+        return Service(
+            lambda one: replace(own, namespace=one).open(create=True), name, shared, is_hosted=is_hosted
+        )
+
+    with ExitStack() as stack:
+        stack.callback(shared.metrics.remove_files)
+        own = open_site(target.namespace, is_hosted=False)
+        listener = stack.enter_context(address.listen())
 
         def announce(problem: str | None) -> None:
             link = processes.url_of(listener.getsockname()) + ("" if supplied else f"#token={token}")
             click.echo(f"Open {link}")
-            output.note(f"Serving {recommender.location}. Ctrl-C stops it.")
+            others = f", and those in {sites_file} under /sites/NAMESPACE/" if sites_file else ""
+            output.note(f"Serving {own.recommender.location}{others}. Ctrl-C stops it.")
             if problem:
                 output.note(f"Calls get the status 503 for as long as this lasts: {problem}")
 
-        try:
-            processes.serve(service, tokens, listener, workers, announce)
-        finally:
-            service.metrics.remove_files()
+        processes.serve(Sites(own, open_site, max_open), tokens, listener, announce)

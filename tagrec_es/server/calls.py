@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from inspect import Parameter, getdoc, signature
+from inspect import Parameter, getdoc, getmembers, isfunction, signature
 from typing import Any, Unpack, get_args, get_origin, get_type_hints
 
 from starlette.exceptions import HTTPException
@@ -15,39 +15,13 @@ from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress, Reason, is_public
 from tagrec_es.server import wire
 from tagrec_es.server.functions import canonical_item, feedback
-from tagrec_es.server.training import train
+from tagrec_es.server.training import Trainings
 from tagrec_es.settings import SAVABLE, Settings
 
 SUGGESTING = frozenset(
     {"suggest_tags", "suggest_new_tags", "suggest_tags_many", "recommend_items", "similar_items"}
 )
 """The calls that the second token may make."""
-SHORT = frozenset(
-    {
-        "add",
-        "remove",
-        "remove_item",
-        "forget",
-        "retag",
-        "react",
-        "unreact",
-        "dismiss",
-        "dismiss_many",
-        "undismiss",
-        "vocabulary",
-        "save_vocabulary",
-        "save_settings",
-        "reset_rankers",
-        "exists",
-        "similar_users",
-        "trending_tags",
-        "search_posts",
-        "ignore_duplicates",
-        "unignore_duplicates",
-        "training",
-    }
-)
-"""A site's ordinary writes, and reads that cost as little."""
 LONG = frozenset(
     {
         "sync",
@@ -71,7 +45,7 @@ LONG = frozenset(
         "reindex",
     }
 )
-"""The calls that may take long, because they go through many posts."""
+"""The calls that may take long, because they go through many posts. Any other call is short."""
 FUNCTIONS: dict[str, Callable[..., Any]] = {"canonical_item": canonical_item, "feedback": feedback}
 NOT_SERVED = frozenset({"close", "warm"})
 """These methods look after the process, which is the service's own job."""
@@ -171,6 +145,10 @@ def with_public_reasons(result: Any) -> Any:
     return replace(result, reasons=tuple(filter(is_public, result.reasons)) or (Reason("own-posts"),))
 
 
-CALLS = {name: Call.of(getattr(Recommender, name)) for name in sorted(SUGGESTING | SHORT | LONG)}
-CALLS["train"] = Call.of(train)
+CALLS = {
+    name: Call.of(method)
+    for name, method in getmembers(Recommender, isfunction)
+    if not name.startswith("_") and name not in NOT_SERVED
+}
+CALLS["train"] = Call.of(Trainings.train)
 CALLS |= {name: Call.of(function) for name, function in FUNCTIONS.items()}

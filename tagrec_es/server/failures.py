@@ -79,7 +79,10 @@ def response_for(error: BaseException) -> Response:
     """Return the answer to a request that raised an error, and log a fault that is not the caller's."""
     if isinstance(error, HTTPException):
         name = _NAMES.get(error.status_code) or HTTPStatus(error.status_code).phrase.replace(" ", "")
-        return respond(error.status_code, Failure(name, _with_notes(error.detail, error)), error.headers)
+        message = _with_notes(error.detail, error)
+        if message == HTTPStatus(error.status_code).phrase:  # A router does not say what would be right.
+            message = f"{message.lower()}: a call is POST /v1/<call>, and /openapi.json lists the routes"
+        return respond(error.status_code, Failure(name, message), error.headers)
     if isinstance(error, ClientDisconnect):
         return Response(status_code=CLIENT_GONE)
     if isinstance(error, CancelledError):

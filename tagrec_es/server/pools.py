@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from typing import TypeVar
 
 from starlette.exceptions import HTTPException
@@ -21,10 +21,14 @@ _LONGEST_WAIT = 5.0
 class Pool:
     """A few threads and a bounded queue. Each kind of call has its own, so none can hold up another kind."""
 
-    def __init__(self, threads: int, capacity: int) -> None:
-        self._executor = ThreadPoolExecutor(threads)
+    def __init__(self, threads: int, capacity: int, whole: Pool | None = None) -> None:
+        self._executor: ThreadPoolExecutor = whole._executor if whole else ThreadPoolExecutor(threads)
         self._free = asyncio.Semaphore(threads)
-        self._capacity, self._requests = capacity, 0
+        self._threads, self._capacity, self._requests, self._whole = threads, capacity, 0, whole
+
+    def half(self) -> Pool:
+        """Return a pool that takes at most half of this one's threads and queue."""
+        return Pool(self._threads // 2, max(self._capacity // 2, 1), self)
 
     @contextmanager
     def admit(self) -> Iterator[None]:
@@ -33,7 +37,8 @@ class Pool:
             raise HTTPException(429, "the service has too many calls in progress; try again shortly")
         self._requests += 1
         try:
-            yield
+            with self._whole.admit() if self._whole else nullcontext():
+                yield
         finally:
             self._requests -= 1
 
@@ -46,7 +51,8 @@ class Pool:
         except TimeoutError:
             raise HTTPException(429, "the service is too busy to begin the call; try again shortly") from None
         try:
-            yield
+            async with self._whole.reserve_thread(wait) if self._whole else nullcontext():
+                yield
         finally:
             self._free.release()
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, NoReturn
 from tagrec_es.errors import EncoderError, InputError, StoreUnavailableError
 from tagrec_es.server import logs
 from tagrec_es.server.app import create_app
-from tagrec_es.server.service import Service
+from tagrec_es.server.sites import Sites
 from tagrec_es.server.supervisor import Supervisor
 from tagrec_es.server.tokens import Tokens
 from tagrec_es.server.worker import Worker
@@ -66,10 +66,9 @@ def url_of(address: tuple[Any, ...]) -> str:
 
 
 def serve(
-    service: Service,
+    sites: Sites,
     tokens: Tokens,
     listener: socket.socket,
-    workers: int,
     announce: Callable[[str | None], object],
 ) -> None:
     """Serve until SIGTERM or Ctrl-C.
@@ -80,10 +79,10 @@ def serve(
         TagrecError: The store cannot be used, for a reason that waiting does not cure.
     """
     logs.configure()
-    app = create_app(service, tokens)
+    app, shared = create_app(sites, tokens), sites.own.service.shared
     problem = None
     try:
-        service.recommender.warm()
+        sites.own.service.recommender.warm()
     except (StoreUnavailableError, EncoderError) as error:  # Both may pass, and a removal needs no encoder.
         problem = str(error)
     gc.freeze()  # Collections would otherwise write to what is loaded, and so copy it into each worker.
@@ -92,24 +91,24 @@ def serve(
 
     def work(number: int, channel: socket.socket) -> None:
         def run() -> None:
-            service.run_as(number)
-            Worker(app, service.stopping).serve_from_parent(channel)
+            shared.run_as(number)
+            Worker(app, shared.stopping).serve_from_parent(channel)
             if os.getppid() != parent:  # The parent was killed, and could not remove them.
-                service.metrics.remove_files()
+                shared.metrics.remove_files()
 
-        _run_and_exit(run, service)
+        _run_and_exit(run, sites)
 
-    if workers == 1:
-        worker = Worker(app, service.stopping)
+    if shared.workers == 1:
+        worker = Worker(app, shared.stopping)
         announce(problem)
-        _run_and_exit(lambda: worker.listen(listener), service)
+        _run_and_exit(lambda: worker.listen(listener), sites)
     else:
         supervisor = Supervisor(listener, work)
         announce(problem)
-        supervisor.run(workers)
+        supervisor.run(shared.workers)
 
 
-def _run_and_exit(run: Callable[[], None], service: Service) -> NoReturn:
+def _run_and_exit(run: Callable[[], None], sites: Sites) -> NoReturn:
     """Run a worker, and end its process without waiting for a call that has outlasted the time to finish.
 
     Such a call has not been acknowledged, and the library is safe against being killed.
@@ -117,7 +116,7 @@ def _run_and_exit(run: Callable[[], None], service: Service) -> NoReturn:
     code = 1
     try:
         run()
-        closing = threading.Thread(target=service.close)
+        closing = threading.Thread(target=sites.close)
         closing.start()
         closing.join(_CLOSING_SECONDS)
         code = 0

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-import threading
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from tagrec_es.concurrency.threads import started
 from tagrec_es.errors import InputError, StoreUnavailableError, TagrecError
 from tagrec_es.recommender import Recommender
 from tagrec_es.server import streams, wire
@@ -24,49 +25,38 @@ from tagrec_es.server.calls import (
     for_second_token,
     with_public_reasons,
 )
-from tagrec_es.server.metrics import Metrics
 from tagrec_es.server.pools import Pool, check_still_wanted, stopping_on_hang_up
-from tagrec_es.server.starting_syncs import StartingSyncs
+from tagrec_es.server.shared import Shared
 from tagrec_es.server.sync_stream import SYNCS
 from tagrec_es.server.tokens import Access
-from tagrec_es.server.training import train
+from tagrec_es.server.training import Trainings
 
 _JSON = "application/json"
 _READY_TIMEOUT = 3.0
 
 
 class Service:
-    """One worker's recommenders and threads.
+    """Answers one site's calls in one worker.
 
     Args:
-        recommender: The site's namespace.
-        sample: The sample's namespace, whose answers the metrics ignore.
-        workers: How many workers will be forked from this service.
-        max_body: How many bytes a body may have, or one line of a stream.
-        max_calls: How many calls of each kind may be running or waiting.
+        open_namespace: Returns the recommender of a namespace.
+        name: The site's namespace.
+        shared: The worker's threads and bounds.
+        is_hosted: Whether the site is one of many. It then gets at most half of each kind of thread.
     """
 
     def __init__(
-        self, recommender: Recommender, sample: Recommender, workers: int, max_body: int, max_calls: int
+        self, open_namespace: Callable[[str], Recommender], name: str, shared: Shared, *, is_hosted: bool
     ) -> None:
-        self.recommender, self.sample, self.max_body = recommender, sample, max_body
-        self.metrics = Metrics(workers)
-        # Suggestions mostly compute, and more threads would only take turns. Writes mostly wait.
-        self._suggesting, self._short = Pool(8, max_calls), Pool(32, max_calls)
-        self.long = Pool(8, max_calls)
-        """The pool for work that goes through many posts."""
-        # The second token's batches must take neither the owner's threads nor most of the processor.
-        self._second_tokens_long = Pool(2, max_calls)
-        self.stopping = threading.Event()
-        """Is set when the worker has been told to stop."""
-        self._probing = Pool(1, 1)
-        self._starting_syncs = StartingSyncs(workers)
+        self.recommender, self.shared, self._is_hosted = open_namespace(name), shared, is_hosted
+        self.sample = open_namespace(f"{name[:121]}-sample")
+        """The namespace of the page's sample, whose answers the metrics ignore."""
+        self._suggesting, self._short, self.long, self._second_tokens_long = (
+            pool.half() if is_hosted else pool
+            for pool in (shared.suggesting, shared.short, shared.long, shared.second_tokens_long)
+        )
+        self.trainings = Trainings(shared.free_trainings, 1 if is_hosted else math.inf)
         self._probe: asyncio.Future[str | None] | None = None
-
-    def run_as(self, worker: int) -> None:
-        """Tell the service, after a fork, which of the workers it is."""
-        self.metrics.open_files()
-        self._starting_syncs.use_row(worker)
 
     async def answer(self, recommender: Recommender, request: Request) -> Response:
         """Answer `POST /v1/<call>` from one of the two namespaces."""
@@ -81,7 +71,7 @@ class Service:
             return await self._stream(recommender, call, request)
         method = FUNCTIONS.get(call.name) or getattr(recommender, call.name)
         if call.name == "train":
-            method = partial(train, recommender)
+            method = partial(self.trainings.train, recommender)
         is_owner = request.state.access is Access.OWNER
         pool = self._pool_of(call.name, is_owner)
         with pool.admit(), stopping_on_hang_up(request) as stop:
@@ -89,13 +79,15 @@ class Service:
 
             def run() -> tuple[Any, bytes]:
                 arguments = call.stoppable(call.decode(body), stop)
+                if self._is_hosted and (arguments.get("shards"), arguments.get("replicas")) != (None, None):
+                    raise HTTPException(403, "only the service's operator may change shards or replicas")
                 if call.name in ("reindex", "train"):
                     arguments["progress"] = self._end_if_stopping
                 result = method(**(arguments if is_owner else for_second_token(call, arguments)))
                 return result, wire.encode(result if is_owner else with_public_reasons(result))
 
             if call.name not in SUGGESTING:
-                await self._starting_syncs.wait()
+                await self.shared.starting_syncs.wait()
             async with pool.reserve_thread():
                 if pool is not self._suggesting:
                     await check_still_wanted(request)
@@ -107,18 +99,19 @@ class Service:
     async def why_not_ready(self) -> str | None:
         """Return what keeps calls from being answered now, or None. Callers at one time share one probe."""
         if self._probe is None or self._probe.done():
-            self._probe = self._probing.in_thread(self._try_store)
+            self._probe = asyncio.wrap_future(started(self._try_store))
         done, _ = await asyncio.wait([self._probe], timeout=_READY_TIMEOUT)
         return done.pop().result() if done else "the store is slow to answer, or is still being loaded"
 
     def close(self) -> None:
-        """Close both recommenders."""
+        """Close both recommenders, once a training in the background has recorded its end."""
+        self.trainings.wait()
         self.recommender.close()
         self.sample.close()
 
     def _end_if_stopping(self, *_: object) -> None:
         """End a rebuild or a training while there is still time for it to tidy up."""
-        if self.stopping.is_set():
+        if self.shared.stopping.is_set():
             raise StoreUnavailableError("the service was stopped before the call finished; repeat it")
 
     def _try_store(self) -> str | None:
@@ -146,8 +139,8 @@ class Service:
         stream, method = SYNCS[call.name], getattr(recommender, call.name)
         options = stream.options_in(request.scope["query_string"])
         request.state.body.stream()
-        lines, loop = streams.lines_of(request, self.max_body), asyncio.get_running_loop()
-        has_begun = self._starting_syncs.add()
+        lines, loop = streams.lines_of(request, self.shared.memory.limit), asyncio.get_running_loop()
+        has_begun = self.shared.starting_syncs.add()
 
         def values() -> Iterator[object]:
             loop.call_soon_threadsafe(has_begun)
@@ -168,9 +161,9 @@ class Service:
 
     def _count(self, call: str, result: Any) -> None:
         if call == "feedback":
-            self.metrics.count_feedback(result)
+            self.shared.metrics.count_feedback(result)
         elif call in SUGGESTING:
             for results in result if call == "suggest_tags_many" else [result]:
-                self.metrics.count_answer(call, results)
+                self.shared.metrics.count_answer(call, results)
         if call in ("recommend_items", "similar_items"):
-            self.metrics.set_graph_lag(self.recommender.graph_lag)
+            self.shared.metrics.set_graph_lag(self.recommender.graph_lag)

@@ -1,17 +1,27 @@
-"""The bearer tokens, and what each of them may do."""
+"""The bearer tokens, and what each of them may do in which namespace."""
 
 from __future__ import annotations
 
+import logging
 import re
+from collections.abc import Mapping
 from enum import IntEnum
 from hashlib import sha256
-from hmac import compare_digest
+from pathlib import Path
+from typing import NamedTuple
 
 from starlette.exceptions import HTTPException
 
 from tagrec_es.errors import InputError
 
+_log = logging.getLogger("tagrec_es.server")
+
 _SENDABLE = re.compile(r"[!-~]{1,4096}")
+_SITE = re.compile(r"[a-z0-9][a-z0-9_-]{0,120}(?<!-sample)(\s+[!-\"$-~]{16,4096}){1,2}")
+_FORM = (
+    'is not a namespace and one or two tokens: a namespace has up to 121 lower-case letters, digits, "-" or '
+    '"_" and does not end in "-sample", and a token has at least 16 ASCII characters'
+)
 
 
 class Access(IntEnum):
@@ -22,34 +32,79 @@ class Access(IntEnum):
     OWNER = 2
 
 
-class Tokens:
-    """The owner's token, and optionally one that only suggests and recommends.
+class _Grant(NamedTuple):
+    site: str | None
+    """The namespace that the token is good for, or None for the service's own."""
+    access: Access
 
-    Only their hashes are kept. These have one length, so the time of a comparison does not even tell that.
+
+class Tokens:
+    """The tokens of the service's own namespace, and those in the file of sites, which may change.
+
+    A token is looked up by its hash, so the time that this takes tells nothing about any token or site.
     """
 
-    def __init__(self, owner: str, suggest: str | None = None) -> None:
+    def __init__(self, owner: str, suggest: str | None = None, sites: Path | None = None) -> None:
         if owner == suggest:
             raise InputError("TAGREC_SUGGEST_TOKEN must differ from TAGREC_TOKEN")
-        self._hashes: dict[Access, bytes] = {}
-        for access, token in ((Access.OWNER, owner), (Access.SUGGEST, suggest)):
-            if token is None:
-                continue
-            if not _SENDABLE.fullmatch(token):
-                raise InputError("a token must be up to 4,096 ASCII letters, digits and signs, with no space")
-            self._hashes[access] = sha256(token.encode()).digest()
+        given = {owner: Access.OWNER} | ({suggest: Access.SUGGEST} if suggest else {})
+        if not all(map(_SENDABLE.fullmatch, given)):
+            raise InputError("a token must be up to 4,096 ASCII letters, digits and signs, with no space")
+        self._own = {_hash(token): _Grant(None, access) for token, access in given.items()}
+        self._file, self._of_sites = sites, dict[bytes, _Grant]()
+        self._read_at: object = None
+        if problem := self._read_if_changed():
+            raise InputError(f"{sites}: {problem}")
 
-    def check(self, authorization: str, needed: Access) -> Access:
+    def check(self, authorization: str, site: str | None, needed: Access) -> Access:
         """Return the access that an Authorization header gives. Raise a 401 or a 403 if more is needed."""
-        if needed is Access.ANYONE:
-            return needed
         scheme, _, token = authorization.partition(" ")
         if scheme.lower() != "bearer":
             raise HTTPException(401, "send the token in the header `Authorization: Bearer TOKEN`")
-        sent = sha256(token.strip().encode()).digest()
-        given = [access for access, known in self._hashes.items() if compare_digest(sent, known)]
-        if not given:
+        grant = (self._own if site is None else self._current_sites()).get(_hash(token.strip()))
+        if grant is None or grant.site != site:
             raise HTTPException(401, "the token is wrong")
-        if given[0] < needed:
+        if grant.access < needed:
             raise HTTPException(403, "this token only suggests tags and recommends items")
-        return given[0]
+        return grant.access
+
+    def _current_sites(self) -> Mapping[bytes, _Grant]:
+        try:
+            if problem := self._read_if_changed():
+                _log.error("In the file of sites, %s. The lines without a fault still serve.", problem)
+        except OSError:
+            raise HTTPException(503, "the service cannot read its file of sites") from None
+        return self._of_sites
+
+    def _read_if_changed(self) -> str | None:
+        """Read the file of sites if it has changed, and then return its first fault."""
+        if self._file is None:
+            return None
+        stat = self._file.stat()
+        if (state := (stat.st_ino, stat.st_size, stat.st_ctime_ns)) == self._read_at:
+            return None
+        self._of_sites, problems = _grants_in(self._file.read_text("utf-8-sig", "replace"), self._own)
+        self._read_at = state
+        return next(iter(problems), None)
+
+
+def _grants_in(text: str, taken: Mapping[bytes, _Grant]) -> tuple[dict[bytes, _Grant], list[str]]:
+    """Return the grants in a file of sites, and its faults. A token with two meanings gets neither."""
+    grants: dict[bytes, _Grant] = {}
+    problems, ambiguous = [], set()
+    for number, whole_line in enumerate(text.split("\n"), 1):
+        if not (line := re.sub(r"(^|\s)#.*", "", whole_line).strip()):
+            continue
+        if not _SITE.fullmatch(line):
+            problems.append(f"line {number} {_FORM}")
+            continue
+        site, *tokens = line.split()
+        for token, access in zip(map(_hash, tokens), (Access.OWNER, Access.SUGGEST), strict=False):
+            if grants.setdefault(token, _Grant(site, access)) != (site, access) or token in taken:
+                problems.append(f"line {number} has a token that is already in use")
+                ambiguous.add(token)
+    return {token: grant for token, grant in grants.items() if token not in ambiguous}, problems
+
+
+def _hash(token: str) -> bytes:
+    return sha256(token.encode()).digest()

@@ -54,6 +54,7 @@ class Worker(uvicorn.Server):
             loop="asyncio",
             http=_Protocol,
             ws="none",
+            interface="asgi3",
             lifespan="off",
             log_config=None,
             access_log=False,

@@ -52,10 +52,14 @@ class Running:
         samples = [sample for family in families for sample in family.samples if sample.name == name]
         return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
 
-    def begin(self, call, *headers, body=b"", token=None):
+    def begin(self, call, *headers, body=b"", token=None, prefix=""):
         """Send the head of a call and the start of its body, and return the socket."""
         connection = socket.create_connection(("127.0.0.1", self.port), timeout=60)
-        head = f"POST /v1/{call} HTTP/1.1", "Host: test", f"Authorization: Bearer {token or self.token}"
+        head = (
+            f"POST {prefix}/v1/{call} HTTP/1.1",
+            "Host: test",
+            f"Authorization: Bearer {token or self.token}",
+        )
         connection.sendall("\r\n".join([*head, *headers, "", ""]).encode() + body)
         return connection
 

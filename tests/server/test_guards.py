@@ -183,4 +183,4 @@ def test_a_port_that_is_taken_is_named(service):
 
 def test_without_the_extra_the_command_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
-    assert "pip install 'tagrec-es[serve]'" in CliRunner().invoke(main, ["serve"]).output
+    assert f'{sys.executable} -m pip install "fastapi>=' in CliRunner().invoke(main, ["serve"]).output

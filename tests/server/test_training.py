@@ -3,6 +3,7 @@
 import httpx
 import pytest
 
+from tagrec_es import Recommender
 from tests.server.running import changed, eventually, serving
 
 pytestmark = pytest.mark.service
@@ -35,3 +36,12 @@ def test_it_answers_at_once_and_runs_once(tmp_path):
         eventually(lambda: on_a_new_connection("status")["training"]["summary"] == "Waiting: 1 of 2")
         (tmp_path / "go").touch()
         assert eventually(lambda: on_a_new_connection("training")["report"]) == service.call("train")
+
+
+def test_a_service_that_is_stopped_records_that_its_training_failed(tmp_path):
+    with serving("site.db", cwd=tmp_path, command=changed(HELD)) as service:
+        service.call("add", posts=[{"user": "ada", "item": "1", "tags": ["a"]}])
+        assert service.call("train", user="ada", wait=False)["state"] == "running"
+        assert service.call("status")["training"] is None
+    with Recommender(tmp_path / "site.db") as library:
+        assert "the service was stopped" in library.training("ada").error

@@ -68,7 +68,7 @@ def test_your_own_client_is_used_as_it_is_and_left_open(proxy, server, namespace
     client = own_client(server, proxy.url, headers={"authorization": "Bearer mine"})
     with Recommender(client, namespace=namespace) as recommender:
         assert recommender.add(posts(30)).added == 30
-    assert client.count(index=namespace)["count"] == 30
+    assert Recommender(client, namespace=namespace).status().posts == 30
     assert sent(proxy) == {"Bearer mine"}
     with pytest.raises(InputError, match="own credentials: leave out api_key"):
         Recommender(client, settings={"api_key": SECRET})
@@ -84,10 +84,10 @@ def test_an_opensearch_client_on_requests_works_too(opensearch_url, namespace):
         client.indices.delete(index=f"{namespace}.1")
 
 
-def test_the_other_servers_library_is_told_what_to_install(cluster_url, server, namespace):
+def test_the_other_servers_library_is_told_what_to_pass(cluster_url, server, namespace):
     other, advice = {
-        "elasticsearch": ("opensearch", "is Elasticsearch.*pip install 'elasticsearch"),
-        "opensearch": ("elasticsearch", r"is OpenSearch: pip install 'tagrec-es\[opensearch\]'"),
+        "elasticsearch": ("opensearch", "is Elasticsearch: pass its URL"),
+        "opensearch": ("elasticsearch", "is OpenSearch: pass its URL"),
     }[server]
     with pytest.raises(StoreError, match=advice):
         Recommender(own_client(other, cluster_url), namespace=namespace).add(posts(1))
@@ -96,18 +96,36 @@ def test_the_other_servers_library_is_told_what_to_install(cluster_url, server, 
 
 def test_opensearch_without_the_extra_says_what_to_install(opensearch_url, monkeypatch):
     monkeypatch.setitem(sys.modules, "opensearchpy", None)
-    with pytest.raises(StoreError, match=r"pip install 'tagrec-es\[opensearch\]'"):
+    with pytest.raises(StoreError, match='pip install "opensearch-py'):
         Recommender(opensearch_url).exists()
 
 
-def test_a_library_newer_than_the_server_is_told_what_to_install(elasticsearch_url):
-    def as_from_a_later_library(call):
+def test_either_release_of_the_library_asks_for_version_8_of_the_api(elasticsearch_store, namespace):
+    versions = set()
+
+    def note(call):
+        versions.update(
+            call.headers[name][-17:] for name in ("accept", "content-type") if name in call.headers
+        )
+        return call.forward()
+
+    with Proxy(elasticsearch_store) as proxy:
+        proxy.relay = note
+        for target in (proxy.url, own_client("elasticsearch", proxy.url)):
+            with Recommender(target, namespace=namespace) as recommender:
+                assert recommender.add(posts(100)).stored == recommender.reindex() == 100
+                assert all(answers(recommender))
+    assert versions == {"compatible-with=8"}
+
+
+def test_a_server_of_another_version_is_named(elasticsearch_url):
+    def as_for_another_version(call):
         call.headers["accept"] = call.headers["accept"].replace("compatible-with=8", "compatible-with=99")
         return call.forward()
 
     with Proxy(elasticsearch_url) as proxy:
-        proxy.relay = as_from_a_later_library
-        with pytest.raises(StoreError, match=r"older than .* pip install 'elasticsearch>=8\.19,<9'"):
+        proxy.relay = as_for_another_version
+        with pytest.raises(StoreError, match="is not Elasticsearch 8 or 9"):
             Recommender(proxy.url).exists()
 
 

@@ -14,6 +14,12 @@ from elasticsearch.serializer import JsonSerializer
 from tagrec_es.stores.cluster.connection.address import Address
 from tagrec_es.stores.cluster.connection.client import CONNECTIONS, HttpRequest, Reply
 
+_VERSION_8 = {
+    f"application/{form}": f"application/vnd.elasticsearch+{form}; compatible-with=8"
+    for form in ("json", "x-ndjson")
+}
+"""Servers 8 and 9 both take these media types. The library would name its own version, which 8 may refuse."""
+
 
 class _Unparsed(JsonSerializer):
     """Leaves the parsing of a reply to `_decoded`, which knows its shape."""
@@ -45,6 +51,7 @@ class ElasticsearchClient:
             client = self._client.options(request_timeout=timeout, max_retries=0, ignore_status=())
             self._timed = timeout, client
         method, path, params, headers, body, shape = request
+        headers = {name: _VERSION_8.get(value, value) for name, value in headers.items()}
         try:
             reply = client.perform_request(method, path, params=params, headers=headers, body=body)
         except elasticsearch.ApiError as error:

@@ -17,6 +17,7 @@ import msgspec
 
 from tagrec_es.concurrency.forks import Lock, loading
 from tagrec_es.errors import InputError, StoreError, StoreUnavailableError
+from tagrec_es.installing import install_command
 from tagrec_es.settings import CREDENTIALS, Settings
 from tagrec_es.stores.cluster.connection.address import Address
 from tagrec_es.stores.cluster.connection.client import Client, HttpRequest, Reply
@@ -68,7 +69,7 @@ def explain(location: str, status: int, error: object) -> StoreError:
     if status in _TEMPORARY or status >= 500:
         return StoreUnavailableError(message)
     if kind == "media_type_header_exception":
-        message = f"{location} is older than the elasticsearch library: pip install 'elasticsearch>=8.19,<9'"
+        message = f"{location} refuses version 8 of the API, so it is not Elasticsearch 8 or 9"
     elif status in _ADVICE and kind != "cluster_block_exception":
         message += f"; {_ADVICE[status]}"
     return ServerError(message, status, kind)
@@ -171,20 +172,21 @@ class Transport:
         if reply.headers.get("x-elastic-product") == "Elasticsearch":
             if client.product != "Elasticsearch":
                 raise ServerError(
-                    f"{self.location} is Elasticsearch: pass its URL, or a client from "
-                    "pip install 'elasticsearch>=8.19,<9'"
+                    f"{self.location} is Elasticsearch: pass its URL or an elasticsearch client"
                 )
             self.server = "Elasticsearch"
             return reply
-        if reply.status in (401, 403, *_TEMPORARY) or reply.status >= 500 or _too_old(reply):
+        if reply.status in (401, 403, *_TEMPORARY) or reply.status >= 500 or _refuses_version(reply):
             return reply  # Elasticsearch does not name itself to strangers, and a proxy may have answered.
         version = self._opensearch_version(reply, timeout)
         if client.product != "OpenSearch":
             if not self._address or not find_spec("opensearchpy"):
-                raise ServerError(
-                    f"{self.location} is OpenSearch: pip install 'tagrec-es[opensearch]', "
-                    "and pass its URL or an opensearchpy client"
+                advice = (
+                    "pass its URL or an opensearchpy client"
+                    if find_spec("opensearchpy")
+                    else f"it needs the extra `opensearch`: {install_command('opensearch')}"
                 )
+                raise ServerError(f"{self.location} is OpenSearch: {advice}")
             with loading:
                 from tagrec_es.stores.cluster.connection.opensearch import OpenSearchClient
 
@@ -243,7 +245,7 @@ def _request(
     return HttpRequest(method, path, params, headers, encoded, shape)
 
 
-def _too_old(reply: Reply) -> bool:
+def _refuses_version(reply: Reply) -> bool:
     return reply.status == 400 and "media_type_header_exception" in str(reply.body)
 
 
