@@ -5,6 +5,7 @@ import re
 import threading
 
 import pytest
+from elastic_transport import Transport
 from elasticsearch import Elasticsearch, NotFoundError
 
 from tagrec_es import Post, Recommender
@@ -96,10 +97,23 @@ def test_asyncio_removes_nothing_if_a_cancelled_task_closes_the_source(rec):
     assert set(rec.posts()) == {KILN, GLAZE}
 
 
+class Version8(Transport):
+    """Lets the test's own requests reach a server of version 8 through the client of version 9."""
+
+    def perform_request(self, *arguments, headers, **options):
+        older = {
+            name: value.replace("compatible-with=9", "compatible-with=8") for name, value in headers.items()
+        }
+        return super().perform_request(*arguments, headers=older, **options)
+
+
 def test_copying_another_index(elasticsearch_store, namespace):
     copy_index, index = defined("Another")["copy_index"], f"{namespace}-stories"
     story = {"author_id": 7, "created": "2020-01-02T00:00:00Z", "status": "published"}
-    with Elasticsearch(elasticsearch_store) as client, Recommender(client, namespace=namespace) as rec:
+    with (
+        Elasticsearch(elasticsearch_store, transport_class=Version8) as client,
+        Recommender(client, namespace=namespace) as rec,
+    ):
         client.index(index=index, id="1", document=story | {"tags": "clay", "link": "https://example.org/"})
         client.index(index=index, id="2", document=story | {"tags": ["ash", "gift"], "status": "review"})
         client.index(index=index, id="3", document=story, refresh=True)
