@@ -271,10 +271,10 @@ class Recommender:
             StoreUnavailableError: The store did not answer within `write_timeout`, or is being rebuilt.
         """
         name = checks.user(user)
-        removed = self._delete(lambda store: store.forget(name))
-        self._write_if_exists(lambda store: delete_personal_ranker(store, name), None)
         for artifact in (ignored_artifact(name), training_artifact(name)):
             self._write_if_exists(methodcaller("update", artifact, lambda _: ""), None)
+        removed = self._delete(lambda store: store.forget(name))
+        self._write_if_exists(lambda store: delete_personal_ranker(store, name), None)
         self._connection.erase(name)
         return removed
 

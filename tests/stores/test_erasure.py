@@ -166,3 +166,15 @@ def test_a_files_tombstones_expire_and_a_reader_that_missed_them_starts_afresh(t
             writer.add(posts(1))
             assert tombstones() == 1  # This one tells readers what they have missed.
             assert answers(reader) == answers(Recommender(path)) == answers(fresh)
+
+
+def test_a_request_to_ignore_that_lands_after_forget_stores_nothing(cluster_url, namespace):
+    with Recommender(cluster_url, namespace=namespace) as recommender:
+        recommender.add([tagged := Post(USER, "1", ["a-b", "ab"])])
+        held = abandoned_request(
+            cluster_url, namespace, lambda late: late.ignore_duplicates(tagged.tags, user=USER)
+        )
+        recommender.forget(USER)
+        held.forward()
+        recommender.add([tagged])
+        assert recommender.ignored_duplicates(USER) == []

@@ -16,6 +16,7 @@ from tagrec_es.post import Post
 from tagrec_es.schema.arrival import Arrival
 from tagrec_es.schema.artifacts import ON_DEMAND
 from tagrec_es.schema.changes import Change, Outcome, apply_changes, arrival_after
+from tagrec_es.schema.ids import long_hash
 from tagrec_es.schema.records import IndexedPost, index_post, index_posts, overriding_ids
 from tagrec_es.schema.search import labels_of
 from tagrec_es.stores.cluster import documents, write_ids
@@ -175,8 +176,10 @@ def update_artifact(index: Index, name: str, change: Callable[[str], str], retri
 
 def _artifact_edit(name: str, change: Callable[[str], str]) -> Edit:
     def decide(source: Json) -> Decision:
-        document = documents.artifact_document(name, change(source.get("value", "")))
-        return Decision(document, never_public=name.startswith(ON_DEMAND))
+        value, is_on_demand = change(source.get("value", "")), name.startswith(ON_DEMAND)
+        if is_on_demand and not value:  # No process follows it, so its place may expire.
+            return Decision(documents.tombstone(long_hash(name)))
+        return Decision(documents.artifact_document(name, value), never_public=is_on_demand)
 
     return Edit(Target(documents.ARTIFACT_PREFIX + name), decide)
 
