@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -17,6 +18,7 @@ from tagrec_es.server.service import Service
 
 _IDLE_SECONDS = 600.0
 """A namespace is closed after this long without a call, or at most a tenth later."""
+_COLLECTION_DELAY = 1.0
 
 
 class Site:
@@ -46,6 +48,7 @@ class Sites:
         self._open_site, self._most = open_site, most
         self._open: dict[str, Site] = {}
         self._timer: asyncio.TimerHandle | None = None
+        self._collection: asyncio.TimerHandle | None = None
 
     @contextmanager
     def using(self, name: str | None) -> Iterator[Site]:
@@ -77,6 +80,12 @@ class Sites:
         for position, (last_used, name) in enumerate(idle):
             if last_used < oldest or position < len(idle) - self._most:
                 loop.run_in_executor(None, self._open.pop(name).service.close)
+                self._collection = self._collection or loop.call_later(_COLLECTION_DELAY, self._collect)
         if self._timer:
             self._timer.cancel()
         self._timer = loop.call_later(_IDLE_SECONDS / 10, self._close_unneeded) if self._open else None
+
+    def _collect(self) -> None:
+        """Free the cycles that closed namespaces leave. Python seldom looks at old objects."""
+        self._collection = None
+        gc.collect()
