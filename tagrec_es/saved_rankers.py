@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Container, Iterable, Mapping
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from tagrec_es.errors import InputError
@@ -12,7 +11,6 @@ from tagrec_es.items import learned as learned_items
 from tagrec_es.items.learned import features as item_features
 from tagrec_es.post import Post
 from tagrec_es.ranker.model import FeatureSet, Model, OutdatedRankerError, UnusableRankerError
-from tagrec_es.results import Status
 from tagrec_es.schema.artifacts import (
     ITEM_RANKER,
     MAX_PERSONAL_RANKERS,
@@ -21,8 +19,6 @@ from tagrec_es.schema.artifacts import (
     TAG_BASELINE,
     TAG_RANKER,
     personal_ranker,
-    trained_at,
-    trained_now,
 )
 from tagrec_es.schema.ids import erasure_id, long_hash
 from tagrec_es.stores.protocol import Moment, Store
@@ -55,18 +51,15 @@ class Rankers:
     """Whether an earlier release saved any of those."""
     personal: Callable[[str | None], Model | None]
     """Returns a user's own tag ranker, if they have one that can be used."""
-    times: Mapping[str, datetime | None]
-    """When each usable ranker was trained."""
 
     @classmethod
     def load(cls, store: Store, artifacts: Container[str]) -> Rankers:
         """Read the rankers of a store, given the names of the artifacts that it has."""
-        usable, unusable, times, are_outdated = {}, {}, {}, False
+        usable, unusable, are_outdated = {}, {}, False
         for name in RANKERS:
             if name in artifacts and (artifact := store.load(name)):
                 try:
                     usable[name] = Model.decode(artifact, _FEATURES[name])
-                    times[name] = trained_at(artifact)
                 except UnusableRankerError as error:
                     unusable[name] = str(error)
                     are_outdated |= isinstance(error, OutdatedRankerError)
@@ -75,7 +68,7 @@ class Rankers:
         def personal(user: str | None) -> Model | None:
             return load(name) if user is not None and (name := personal_ranker(user)) in artifacts else None
 
-        return cls(usable, unusable, are_outdated, personal, times)
+        return cls(usable, unusable, are_outdated, personal)
 
     @property
     def tags(self) -> Model:
@@ -112,22 +105,7 @@ class Rankers:
 
 def save_ranker(store: Store, name: str, model: Model) -> None:
     """Store a model under an artifact's name, with the version of the features that it was fitted to."""
-    store.save(name, trained_now(model.encode(_FEATURES[name])))
-
-
-def with_rankers(status: Status, store: Store, rankers: Rankers, user: str | None) -> Status:
-    """Return a status with what it says of the site's rankers, or of those that serve a user."""
-    tags, trained = rankers.tags.origin, rankers.times.get(TAG_RANKER)
-    if user is not None and rankers.personal(user):
-        tags, trained = "personal", trained_at(store.load(personal_ranker(user)) or "")
-    return replace(
-        status,
-        tag_ranker=tags,
-        tag_ranker_trained=trained,
-        item_ranker=rankers.items.origin,
-        item_ranker_trained=rankers.times.get(ITEM_RANKER),
-        problems=status.problems + rankers.problems,
-    )
+    store.save(name, model.encode(_FEATURES[name]))
 
 
 def is_private_library(posts: Iterable[Post]) -> bool:
@@ -151,9 +129,8 @@ def check_room_for(user: str, artifacts: Collection[str]) -> None:
 def save_personal_ranker(store: Store, user: str, model: Model, began: Moment) -> bool:
     """Store a user's own tag ranker, unless a `forget` or another change has come since training `began`."""
     name, erasure = personal_ranker(user), [erasure_id(long_hash(user))]
-    artifact = trained_now(model.encode(learned_tags.FEATURES))
     with store.long_write(began) as writes:
-        if writes.changed(erasure) or not writes.save(name, artifact):
+        if writes.changed(erasure) or not writes.save(name, model.encode(learned_tags.FEATURES)):
             return False
         if is_forgotten := bool(writes.changed(erasure)):  # That call may have looked just too early.
             delete_rankers(store, [name])

@@ -19,12 +19,13 @@ from numpy.typing import NDArray
 from tagrec_es.concurrency.forks import loading
 from tagrec_es.concurrency.threads import started
 from tagrec_es.errors import EncoderError
+from tagrec_es.installing import install_command
 from tagrec_es.meaning.model_files import ModelFiles, find_model
+from tagrec_es.meaning.tokenizing import load_tokenizer
 from tagrec_es.schema.analysis import EncoderId
 
 _log = logging.getLogger("tagrec_es")
 
-_MAX_TOKENS = 128
 _TEXTS_FOR_A_THREAD = 8
 _LETTER = regex.compile(r"\p{L}")
 _OTHER_SCRIPTS = regex.compile(r"[^\P{L}\p{Latin}\p{Common}]\p{M}*")
@@ -101,13 +102,8 @@ class _Model:
     """A tokenizer and a network. They start no threads of their own, so they go on working after a fork."""
 
     def __init__(self, files: ModelFiles) -> None:
-        from tokenizers import Tokenizer, Truncation
-
         self.id, self._usage = files.id, files.usage
-        tokenizer = Tokenizer.from_file(str(files.tokenizer))
-        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MAX_TOKENS)
-        self._tokenizer = tokenizer.compile()
-        tokens = self._tokenizer.decode(list(range(0, self._tokenizer.get_vocab_size(), 10)))
+        self._ids, tokens = load_tokenizer(files.tokenizer)
         self.reads_other_scripts = _share_of_other_scripts(tokens) > _OTHER_SCRIPTS_SHARE
         self._session = _start_session(files)
         self._inputs = [given.name for given in self._session.get_inputs()]
@@ -138,7 +134,7 @@ class _Model:
 
     def _vector(self, text: str) -> NDArray[np.float32]:
         text = self._usage.prompt + text
-        ids = np.array([self._tokenizer.encode(text, encode_special_tokens=True).ids], np.int64)
+        ids = np.array([self._ids(text)], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         [tokens] = self._session.run(None, {name: inputs[name] for name in self._inputs})[0]
         rows = np.atleast_2d(tokens)
@@ -179,7 +175,7 @@ def _load(name: str, recorded: EncoderId | None) -> _Model:
             return _open(files)
     except ImportError as error:
         raise EncoderError(
-            f"the encoder {name!r} needs the extra 'meaning' (pip install 'tagrec-es[meaning]'): {error}"
+            f"the encoder {name!r} needs the extra 'meaning' ({error}): {install_command('meaning')}"
         ) from error
     except Exception as error:  # onnxruntime's errors have no narrower base.
         cause = str(error).strip().partition("\n")[0]

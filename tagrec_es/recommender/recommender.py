@@ -51,7 +51,6 @@ from tagrec_es.saved_rankers import (
     delete_all_rankers,
     delete_personal_ranker,
     is_private_library,
-    with_rankers,
 )
 from tagrec_es.schema.analysis import MAX_ANALYSED
 from tagrec_es.schema.artifacts import (
@@ -1214,13 +1213,7 @@ class Recommender:
             StoreNotFoundError: The namespace does not exist.
             StoreUnavailableError: The store did not answer, or a whole shard is missing.
         """
-        name, store = None if user is None else checks.user(user), self._connection.store
-        training = self.training(name)  # It is read first, so that a finished one has its rankers in use.
-        self._connection.exists()
-        status = self._connection.run(
-            lambda loaded: with_rankers(store.status(), store, loaded.rankers, name)
-        )
-        return replace(status, training=training)
+        return trainings.status_of(self._connection, None if user is None else checks.user(user))
 
     def reindex(
         self,

@@ -18,8 +18,8 @@ import msgspec
 from tagrec_es.concurrency.threads import started
 from tagrec_es.errors import StoreError, TagrecError
 from tagrec_es.recommender.connection import Connection
-from tagrec_es.results import Progress, Training, TrainReport
-from tagrec_es.schema.artifacts import training_artifact
+from tagrec_es.results import Progress, Status, Training, TrainReport
+from tagrec_es.schema.artifacts import ITEM_RANKER, TAG_RANKER, training_artifact
 from tagrec_es.stores.protocol import Store
 
 _RENEWAL_SECONDS = 2.0
@@ -34,11 +34,37 @@ class AlreadyTrainingError(TagrecError):
 class _Record(msgspec.Struct):
     training: Training
     renewed: float
+    tags_trained: datetime | None = None
+    items_trained: datetime | None = None
+    """When this or an earlier training last saved each ranker."""
 
 
 def latest(store: Store, user: str | None) -> Training | None:
     """Return the latest training of the site's rankers or of a user's."""
-    return _decoded(store.load(training_artifact(user)))
+    record = _decoded(store.load(training_artifact(user)))
+    return _as_of_now(record) if record else None
+
+
+def status_of(connection: Connection, user: str | None) -> Status:
+    """Return a namespace's status, with the rankers and the training of the site or of a user."""
+    store = connection.store
+    # The records are read first, so that a training that has finished has its rankers in use.
+    site, own = connection.run(
+        lambda _: [_decoded(store.load(training_artifact(one))) for one in (None, user)]
+    )
+    connection.exists()
+    status, rankers = connection.run(lambda loaded: (store.status(), loaded.rankers))
+    is_personal = rankers.personal(user) is not None
+    of_tags = own if is_personal else site if TAG_RANKER in rankers.usable else None
+    return replace(
+        status,
+        tag_ranker="personal" if is_personal else rankers.tags.origin,
+        item_ranker=rankers.items.origin,
+        tag_ranker_trained=of_tags.tags_trained if of_tags else None,
+        item_ranker_trained=site.items_trained if site and ITEM_RANKER in rankers.usable else None,
+        training=_as_of_now(own) if own else None,
+        problems=status.problems + rankers.problems,
+    )
 
 
 def recorded(
@@ -59,13 +85,22 @@ def recorded(
         connection.write(lambda store: store.update(training_artifact(user), change))
 
     def begin(stored: str) -> str:
-        if alone and (other := _decoded(stored)) and other.state == "running" and other != state:
+        record = _decoded(stored) or _Record(state, 0)
+        if alone and record.training != state and _as_of_now(record).state == "running":
             raise AlreadyTrainingError
-        return _encoded(state)
+        record.training, record.renewed = state, time.time()
+        return msgspec.json.encode(record).decode()
 
     def renew(stored: str) -> str:
-        current = _decoded(stored)  # A later training may have taken the record, or `forget` erased it.
-        return _encoded(state) if current and current.started == state.started else stored
+        if (record := _decoded(stored)) is None:  # `forget` has erased it.
+            return stored
+        if record.training.started == state.started:  # Otherwise a later training has taken it over.
+            record.training, record.renewed = state, time.time()
+        if state.report and state.report.tags.kept:
+            record.tags_trained = state.ended
+        if state.report and state.report.items.kept:
+            record.items_trained = state.ended
+        return msgspec.json.encode(record).decode()
 
     def keep_renewing() -> None:
         while not ended.wait(_RENEWAL_SECONDS):
@@ -96,14 +131,11 @@ def recorded(
             write(renew)
 
 
-def _encoded(training: Training) -> str:
-    return msgspec.json.encode(_Record(training, time.time())).decode()
+def _decoded(artifact: str | None) -> _Record | None:
+    return msgspec.json.decode(artifact, type=_Record) if artifact else None
 
 
-def _decoded(artifact: str | None) -> Training | None:
-    if not artifact:
-        return None
-    record = msgspec.json.decode(artifact, type=_Record)
+def _as_of_now(record: _Record) -> Training:
     if record.training.state == "running" and abs(time.time() - record.renewed) > _SILENT_SECONDS:
         ended, error = (
             datetime.fromtimestamp(record.renewed, UTC),

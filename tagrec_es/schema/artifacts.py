@@ -2,10 +2,9 @@
 
 A setting and the list are stored as JSON. A ranker is one header line and then LightGBM's text form:
 
-    tagrec-ranker features=2 sha256=9f86d081... trained=1798761600
+    tagrec-ranker features=2 sha256=9f86d081...
 
-The header gives the version of the features that the ranker was fitted to, a checksum of the text, and
-for a saved ranker the time of its training.
+The header gives the version of the features that the ranker was fitted to, and a checksum of the text.
 LightGBM can end the process when it parses damaged trees, so it is only given text that passes the checksum.
 """
 
@@ -13,8 +12,6 @@ from __future__ import annotations
 
 import hashlib
 import re
-import time
-from datetime import UTC, datetime
 
 import msgspec
 
@@ -39,9 +36,7 @@ needs it, so there may be any number of them, and they may change often."""
 
 _DROPPED = "tag-reranker", "tag-reranker-trial"
 """Format 2 has these rankers besides."""
-_HEADER = re.compile(
-    r"tagrec-ranker features=([0-9]{1,9}) sha256=([0-9a-f]{64})(?: trained=([0-9]{1,11}))?\n"
-)
+_HEADER = re.compile(r"tagrec-ranker features=([0-9]{1,9}) sha256=([0-9a-f]{64})\n")
 
 
 class _SavedVocabulary(msgspec.Struct):
@@ -86,17 +81,6 @@ def decode_ranker(artifact: str) -> tuple[str, int] | None:
     if header and _checksum(trees := artifact[header.end() :]) == header[2]:
         return trees, int(header[1])
     return None
-
-
-def trained_now(artifact: str) -> str:
-    """Return a ranker's artifact with the present time in its header."""
-    return artifact.replace("\n", f" trained={int(time.time())}\n", 1)
-
-
-def trained_at(artifact: str) -> datetime | None:
-    """Return the time in the header of a ranker's artifact, if it has one."""
-    header = _HEADER.match(artifact)
-    return datetime.fromtimestamp(int(header[3]), UTC) if header and header[3] else None
 
 
 def upgrade_artifact(format: int, name: str, value: str) -> str:

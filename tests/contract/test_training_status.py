@@ -1,10 +1,10 @@
 """Every process can tell that a training runs, how it ended, and when a ranker was trained."""
 
-from datetime import timedelta
+from dataclasses import replace
 
 import pytest
 
-from tagrec_es import Post, StoreError
+from tagrec_es import Post, Recommender, StoreError
 from tagrec_es.recommender import trainings
 from tests.stores import site
 from tests.tags.sites import private_library
@@ -29,7 +29,7 @@ def test_a_users_training_is_reported_to_them_alone(rec, open_recommender, monke
         report,
         "personal",
     )
-    assert seen[0].started - timedelta(seconds=1) < status.tag_ranker_trained <= status.training.ended
+    assert seen[0].started < status.tag_ranker_trained == status.training.ended
     assert (other.status().tag_ranker, other.status().tag_ranker_trained) == ("shipped", None)
     rec.forget("ada")
     assert other.training("ada") is None
@@ -63,3 +63,22 @@ def test_a_user_who_is_forgotten_meanwhile_leaves_no_record(rec):
     rec.add([Post("ada", "1", ["a"])])
     rec.train("ada", progress=lambda *_: rec.forget("ada"))
     assert rec.training("ada") is None
+
+
+def test_the_time_of_a_ranker_outlasts_a_training_that_keeps_none():
+    with Recommender(":memory:") as rec:
+        rec.add(posts := [replace(post, private=False) for post in private_library("ada")])
+        assert rec.train().tags.kept
+        trained = rec.training().ended
+        rec.sync(posts[:10], force=True)
+        rec.train()
+        rec.reindex()
+        status = rec.status("ada")
+        assert (status.tag_ranker_trained, status.item_ranker_trained, status.training) == (
+            trained,
+            None,
+            None,
+        )
+        assert rec.status().training.ended > trained
+        rec.reset_rankers()
+        assert rec.status().tag_ranker_trained is None
