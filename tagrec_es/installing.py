@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 
 
@@ -10,6 +11,6 @@ def install_command(extra: str) -> str:
     from importlib.metadata import requires  # It is slow to import, and seldom needed.
 
     split = (line.partition(";") for line in requires("tagrec-es") or ())
-    needs = (f'"{need.strip()}"' for need, _, marker in split if marker.split()[-1:] == [f"'{extra}'"])
+    needs = (f'"{need.strip()}"' for need, _, marker in split if extra in re.findall(r"\w+", marker))
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     return f"{python} -m pip install {' '.join(needs)}"

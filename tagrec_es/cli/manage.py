@@ -28,17 +28,17 @@ def status(target: StoreTarget, user: str | None, as_json: bool) -> None:
         if trained := facts.pop(f"{ranker}_trained"):
             facts[ranker] += f", at {output.shown_time(trained)} UTC"
     if training := found.training:
-        since = (
-            f"{'at' if training.ended else 'since'} {output.shown_time(training.ended or training.started)}"
-        )
-        facts["training"] = f"{training.state} {since} UTC. {' '.join(training.summary.splitlines())}"
+        time = output.shown_time(training.ended or training.started)
+        state = f"{training.state} {'at' if training.ended else 'since'} {time} UTC"
+        facts["training"] = f"{state}\n{training.error or training.summary}"
     names = [name for name in facts if name != "reactions"]
     names.insert(names.index("items") + 1, "reactions")
     facts = {name: facts[name] for name in names}
     rows = [
-        (name.replace("_", " "), f"{value:,}" if isinstance(value, int) else value)
+        ("" if number else name.replace("_", " "), line)
         for name, value in facts.items()
         if value is not None
+        for number, line in enumerate([f"{value:,}"] if isinstance(value, int) else value.split("\n"))
     ]
     output.print_table(rows[0], rows[1:])
 
