@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict
+from typing import Any
 
 import click
 
@@ -11,23 +12,33 @@ from tagrec_es.cli.store import StoreTarget, either, store_options
 
 
 @click.command()
+@click.option("--user", help="Show this user's own tag ranker and training.  [default: the site's]")
 @output.json_option
 @store_options
-def status(target: StoreTarget, as_json: bool) -> None:
-    """Show what a store holds, and anything unhealthy."""
+def status(target: StoreTarget, user: str | None, as_json: bool) -> None:
+    """Show what a store holds, how its training stands, and anything unhealthy."""
     with target.open() as recommender:
-        facts = {"store": recommender.location} | asdict(recommender.status())
+        found = recommender.status(user)
+        facts: dict[str, Any] = {"store": recommender.location} | asdict(found)
     if as_json:
         output.print_json(facts)
         return
     facts["problems"] = "; ".join(facts.pop("problems")) or "none"
+    for ranker in ("tag_ranker", "item_ranker"):
+        if trained := facts.pop(f"{ranker}_trained"):
+            facts[ranker] += f", at {output.shown_time(trained)} UTC"
+    if training := found.training:
+        time = output.shown_time(training.ended or training.started)
+        state = f"{training.state} {'at' if training.ended else 'since'} {time} UTC"
+        facts["training"] = f"{state}\n{training.error or training.summary}"
     names = [name for name in facts if name != "reactions"]
     names.insert(names.index("items") + 1, "reactions")
     facts = {name: facts[name] for name in names}
     rows = [
-        (name.replace("_", " "), f"{value:,}" if isinstance(value, int) else value)
+        ("" if number else name.replace("_", " "), line)
         for name, value in facts.items()
         if value is not None
+        for number, line in enumerate([f"{value:,}"] if isinstance(value, int) else value.split("\n"))
     ]
     output.print_table(rows[0], rows[1:])
 

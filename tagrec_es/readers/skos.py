@@ -7,6 +7,7 @@ from collections import defaultdict
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from tagrec_es.installing import install_command
 from tagrec_es.readers.encodings import undecoded
 from tagrec_es.readers.files import File
 from tagrec_es.readers.records import FileError
@@ -31,7 +32,7 @@ def recognises(head: str) -> bool:
 def read(file: File) -> list[Concept]:
     """Return the concepts that are not deprecated. A graph has no order, so they are sorted by address."""
     if not find_spec("rdflib"):
-        reason = "it is RDF, and reading SKOS needs the extra `skos`: pip install 'tagrec-es[skos]'"
+        reason = f"it is RDF, and reading SKOS needs the extra `skos`: {install_command('skos')}"
         raise FileError(file.name, None, reason)
     from rdflib import OWL, RDF, RDFS, SKOS, Literal, Namespace
 

@@ -30,6 +30,9 @@ PERSONAL_PREFIX = "~tag-ranker-"
 """The name of a user's own tag ranker is this and then a hash. It sorts after the other artifacts' names."""
 MAX_PERSONAL_RANKERS = 1_000
 """Every process follows the revisions of all artifacts, so there cannot be very many."""
+ON_DEMAND = "~~"
+"""This starts the name of an artifact that no process follows or keeps loaded. It is read when a call
+needs it, so there may be any number of them, and they may change often."""
 
 _DROPPED = "tag-reranker", "tag-reranker-trial"
 """Format 2 has these rankers besides."""
@@ -44,6 +47,16 @@ class _SavedVocabulary(msgspec.Struct):
 def personal_ranker(user: str) -> str:
     """Return the name of the artifact that holds a user's own tag ranker."""
     return PERSONAL_PREFIX + long_hash(user)
+
+
+def ignored_artifact(user: str | None) -> str:
+    """Return the name of the artifact with the groups of duplicates that a user, or the site, ignores."""
+    return ON_DEMAND + long_hash(f"ignored {user or ''}")
+
+
+def training_artifact(user: str | None) -> str:
+    """Return the name of the artifact that records the latest training for a user, or for the site."""
+    return ON_DEMAND + long_hash(f"training {user or ''}")
 
 
 def encode_vocabulary(vocabulary: Vocabulary) -> str:
