@@ -32,6 +32,7 @@ from tagrec_es.results import (
     TagChange,
     TagInfo,
     TagSuggestion,
+    Training,
     TrainReport,
     UserInfo,
 )
@@ -80,6 +81,7 @@ __all__ = [
     "TagSuggestion",
     "TagrecError",
     "TrainReport",
+    "Training",
     "UserInfo",
     "WriteInterruptedError",
     "canonical_item",
