@@ -56,11 +56,18 @@ def used_only_in_private(recommender: Recommender, posts: Iterable[Post]) -> lis
     return sorted(privacy.used_only_in_private(posts, _filters(recommender)))
 
 
-def with_private_tags(recommender: Recommender, post: Post, others: Iterable[Post]) -> Post:
-    """Return a new post with the private tags that `retag` would give it, given its user's other posts."""
+def with_private_tags(recommender: Recommender, post: Post, stored: Post | None, posts: list[Post]) -> Post:
+    """Return a post with the private tags that `retag` would give it, given all its user's stored posts.
+
+    A tag that the `stored` version of the post shows in public stays public.
+    """
     filters = _filters(recommender)
-    private = privacy.private_keys(others, filters)
-    return privacy.retagged(replace(post, tags=()), post.tags, lambda: private, filters)
+    shown, hidden = (stored.public_tags, stored.private_tags) if stored else ((), ())
+    before, private = (
+        replace(post, tags=shown + hidden, private_tags=hidden),
+        privacy.private_keys(posts, filters),
+    )
+    return privacy.retagged(before, post.tags, lambda: private, filters)
 
 
 def _filters(recommender: Recommender) -> TagFilters:

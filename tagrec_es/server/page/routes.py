@@ -13,7 +13,7 @@ from tagrec_es.server import wire
 from tagrec_es.server.page import posts, private_tags, saving
 from tagrec_es.server.page.assets import add_assets
 from tagrec_es.server.page.downloading import DownloadRequest, download
-from tagrec_es.server.page.loading import LoadRequest, load
+from tagrec_es.server.page.loading import LoadRequest, compare, load
 from tagrec_es.server.page.sampling import FillRequest, fill
 from tagrec_es.server.page.uploads import Upload, receive
 from tagrec_es.server.pools import Pool, check_still_wanted
@@ -31,13 +31,16 @@ def add_routes(app: FastAPI, service: Service) -> None:
         routes.add_call("location", dict, lambda recommender, _: recommender.location)
         routes.add_call("recent", posts.UserRequest, posts.recent)
         routes.add_call("untagged", posts.UserRequest, posts.untagged)
-        routes.add_call("find", posts.PostRequest, posts.find)
+        routes.add_call("related", posts.RelatedRequest, posts.related)
+        routes.add_call("reacted", posts.ReactionsRequest, posts.reacted)
+        routes.add_call("find", posts.PostRequest, saving.find)
         routes.add_call("private_tags", posts.UserRequest, private_tags.private_tags)
         routes.add_call("preview_merge", private_tags.MergeRequest, private_tags.preview_merge)
-        routes.add_call("create", saving.CreateRequest, saving.create)
+        routes.add_call("replace", saving.ReplaceRequest, saving.replace_post)
         routes.add_call("retag", saving.RetagRequest, saving.retag)
         routes.add_upload("download", DownloadRequest, _send_download)
     # No route can put a file in the sample's namespace, or the sample in the owner's.
+    own.add_upload("compare", LoadRequest, lambda *arguments: _json(compare(*arguments)))
     own.add_upload("load", LoadRequest, lambda *arguments: _json(load(*arguments)))
     sample.add_call("fill", FillRequest, fill)
 

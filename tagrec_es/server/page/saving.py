@@ -1,23 +1,25 @@
-"""Stores what the save form and the review hold. Each call makes at most one write."""
+"""Changes one post, on condition that it is still as the page showed it.
+
+Every call answers as `find` does, so the page can use `find` in the place of an answer that was lost.
+"""
 
 from __future__ import annotations
 
-from msgspec.structs import asdict
+from starlette.exceptions import HTTPException
 
-from tagrec_es.post import ImportedPost, Post
+from tagrec_es.post import ImportedPost, Post, field_values
 from tagrec_es.recommender import Recommender
-from tagrec_es.server.page.posts import PostRequest, post_of, shortened
+from tagrec_es.schema.links import canonical_item, without_tracking
+from tagrec_es.server.page.posts import PostRequest, by_link
 from tagrec_es.server.page.private_tags import used_only_in_private, with_private_tags
 
 
-class CreateRequest(PostRequest):
-    """What the save form holds."""
+class ReplaceRequest(PostRequest):
+    """The post that the store must have now, and the one that it is to have. None stands for no post."""
 
-    private: bool
-    tags: tuple[str, ...] = ()
-    title: str = ""
-    text: str = ""
-    url: str = ""
+    expected: Post | None
+    post: Post | None
+    is_undo: bool = False
 
 
 class RetagRequest(PostRequest):
@@ -27,29 +29,37 @@ class RetagRequest(PostRequest):
     expected: tuple[str, ...]
 
 
-def create(recommender: Recommender, request: CreateRequest) -> dict[str, object]:
-    """Store a post unless the user has its item. A tag that the user has used only in private stays private.
-
-    Returns:
-        Whether the post was `written`, and the `post` that the store now has.
-    """
-    # If a private post of the item is stored right after the look-up, an `ImportedPost` keeps it private.
-    post: Post = ImportedPost(**asdict(request))
+def find(recommender: Recommender, request: PostRequest) -> dict[str, object]:
+    """Return the user's `post` of an item or None, and the user's `private_tags`."""
     posts = list(recommender.posts(request.user))
-    if stored := post_of(request.item, posts):
-        return {"written": False, "post": stored}
-    post = with_private_tags(recommender, post, posts)
-    recommender.add([post])
-    return {"written": True, "post": shortened(post)}
+    post = by_link(posts).get(canonical_item(request.item))
+    return {"post": post, "private_tags": used_only_in_private(recommender, posts)}
+
+
+def replace_post(recommender: Recommender, request: ReplaceRequest) -> dict[str, object]:
+    """Create, edit or delete a post. A tag that the user has used only in private stays private."""
+    posts = list(recommender.posts(request.user))
+    stored, post = by_link(posts).get(canonical_item(request.item)), request.post
+    if stored != request.expected:
+        change = "changed" if stored else "deleted"
+        raise HTTPException(
+            409, f"the post has been {change} meanwhile" if request.expected else "this link is saved already"
+        )
+    if post:
+        post = post if request.is_undo else with_private_tags(recommender, post, stored, posts)
+        if not (stored and stored.private):  # If the post is made private right now, it stays so.
+            post = ImportedPost(*field_values(post), auto_time=post.auto_time)
+        recommender.add([post])
+    elif stored and recommender.remove(stored.user, stored.item) > 1:
+        # `remove` also takes the user's posts of the link with a click id, which the page shows apart.
+        link = canonical_item(stored.item)
+        others = (other for other in posts if other is not stored)
+        recommender.add([other for other in others if canonical_item(without_tracking(other.item)) == link])
+    return find(recommender, request)
 
 
 def retag(recommender: Recommender, request: RetagRequest) -> dict[str, object]:
-    """Call `retag`, and read back what it did.
-
-    Returns:
-        Whether the tags were `written`, the `post` that the store now has, and the user's `private_tags`.
-    """
-    written = recommender.retag(request.user, request.item, request.tags, expected=request.expected)
-    posts = list(recommender.posts(request.user))
-    post = post_of(request.item, posts)
-    return {"written": written, "post": post, "private_tags": used_only_in_private(recommender, posts)}
+    """Change nothing but a post's tags."""
+    if not recommender.retag(request.user, request.item, request.tags, expected=request.expected):
+        raise HTTPException(409, "it has been tagged or removed elsewhere, so it was left alone")
+    return find(recommender, request)

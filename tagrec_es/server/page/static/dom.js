@@ -18,8 +18,39 @@ export function el(selector, ...children) {
 
 /** Replace an element's children. Lists are flattened, and false, null and undefined are left out. */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  const nodes = children.flat(Infinity).filter((child) => child || child === 0);
+  keepingFocus(element, () => element.replaceChildren(...nodes));
   return element;
+}
+
+const controlsIn = (element) => [...element.querySelectorAll("a[href], button, input, select, textarea")];
+
+const keyOf = (control) => control.dataset.key ?? control.ariaLabel ?? control.getAttribute("href");
+
+/**
+ * Draw an element's content again, and leave the focus where it was. It goes to the control with the same
+ * `data-key`, label or address, or else to the one that has taken its place, or else to the element.
+ */
+export function keepingFocus(element, draw) {
+  const focused = document.activeElement;
+  if (focused === element || !element.contains(focused)) return draw();
+  const position = controlsIn(element).indexOf(focused);
+  draw();
+  if (document.activeElement !== document.body) return;
+  const controls = controlsIn(element);
+  const isSame = (control) => control === focused || (keyOf(focused) && keyOf(control) === keyOf(focused));
+  const heir = controls.find(isSame) ?? controls[position] ?? controls.at(-1);
+  if (!heir) element.tabIndex = -1;
+  (heir ?? element).focus({ preventScroll: true });
+}
+
+/** Make Enter in a field call `next`, in place of submitting the form. */
+export function onEnter(input, next) {
+  input.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    next();
+  });
 }
 
 /** Make a button. `classes` are joined by dots, as in "primary" or "quiet.small". */

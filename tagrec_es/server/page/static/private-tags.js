@@ -1,12 +1,7 @@
 // The tags that a user has used only in private. The screens mark them, so that none is published.
 
 import { el } from "./dom.js";
-import { tagKey } from "./words.js";
-
-/** The separators that the library ignores. Those between two digits or at either end of a tag count. */
-const SEPARATORS = /(?<=[^\s_\d-])[\s_-]+(?=[^\s_-])|(?<=\d)[\s_-]+(?=[^\s_\d-])/gu;
-
-const variantKey = (tag) => tagKey(tag).replace(SEPARATORS, "");
+import { tagKey, variantKey } from "./words.js";
 
 export class PrivateTags {
   #keys = new Set();

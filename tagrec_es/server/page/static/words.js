@@ -37,3 +37,15 @@ export function quotedList(texts) {
 
 /** Return the form by which the page tells whether a tag is already in a list. */
 export const tagKey = (tag) => tag.normalize("NFC").toLowerCase();
+
+/** The separators that the library ignores. Those between two digits or at either end of a tag count. */
+const SEPARATORS = /(?<=[^\s_\d-])[\s_-]+(?=[^\s_-])|(?<=\d)[\s_-]+(?=[^\s_\d-])/gu;
+
+/** Return the form that a tag shares with those that differ only in case, spaces, "-" and "_". */
+export const variantKey = (tag) => tagKey(tag).replace(SEPARATORS, "");
+
+/** Return whether two lists have the same tags, in any order and case. */
+export function sameTags(a, b) {
+  const text = (tags) => JSON.stringify([...new Set(tags.map(tagKey))].sort());
+  return text(a) === text(b);
+}

@@ -5,15 +5,14 @@ import { openDialog } from "../widgets/dialog.js";
 import { quoted } from "../words.js";
 import { describeCopy, describeNewFile } from "./download-report.js";
 import { revealFieldNamedIn } from "./options.js";
-import { originalOf } from "./originals.js";
-import { saveFile, upload } from "./transfer.js";
+import { originalOf, saveFile, upload } from "./transfer.js";
 
 const FORMATS = [
   {
     format: "original",
     name: "tagged.html",
-    label: "Your bookmark HTML, with the new tags added",
-    hint: "For the manager that it came from. Folders, notes and unread marks stay as they were. No tag is taken away, so a renamed tag keeps its old name too. Private tags are withheld.",
+    label: "Your bookmark HTML or BibTeX, with the new tags",
+    hint: "For the manager that it came from. Folders, notes and unread marks stay as they were. Private tags are withheld.",
   },
   {
     format: "html",
@@ -30,8 +29,8 @@ const FORMATS = [
   },
 ];
 
-export function openDownloadDialog(api, user) {
-  const loaded = api.isSample ? undefined : originalOf(user);
+export function openDownloadDialog({ api, user, drafts, toast }) {
+  const loaded = originalOf(api, user);
   const first = loaded ? "original" : "jsonl";
   const radios = FORMATS.map(({ format }) =>
     el("input", { type: "radio", name: "format", checked: format === first, autofocus: format === first }),
@@ -45,26 +44,35 @@ export function openDownloadDialog(api, user) {
     el("div.stack", field("Tag separator", separator), field("Encoding", encoding)),
   ]);
   const fileHint = loaded && ["Leave this empty to use ", quoted(loaded.file.name), "."];
-  const original = el("div.stack", field("The export that you loaded", file, fileHint), options);
+  const replace = el("input", { type: "checkbox" });
+  const original = el("div.stack", [
+    field("The export that you loaded", file, fileHint),
+    choice(
+      replace,
+      "Carry renames and removals",
+      "A tag that a post no longer has is taken out of the copy.",
+    ),
+    options,
+  ]);
   const outcome = el("div", { role: "status" });
 
   async function onsubmit() {
     const { format, name } = chosen();
     const source = format === "original" ? (file.files[0] ?? loaded?.file) : null;
-    if (source === undefined) throw new Error("Choose the bookmark HTML that these posts came from.");
+    if (source === undefined)
+      throw new Error("Choose the bookmark HTML or BibTeX that these posts came from.");
     const { folder_tags, privacy } = (source && loaded?.reading) ?? {};
     const typed = { tag_separator: separator.value || null, encoding: encoding.value.trim() || null };
-    const reading = { ...typed, folder_tags, privacy };
+    const reading = { ...typed, folder_tags, privacy, replace: replace.checked };
     const sent = upload(api, "download", { user, format, ...reading }, source, "tagrec-es export --original");
-    const response = await sent.catch((error) => {
+    const { report, content } = await sent.catch((error) => {
       revealFieldNamedIn(error.message, options);
       throw error;
     });
-    const report = await saveFile(response, /\.bib$/i.test(source?.name ?? "") ? "tagged.bib" : name);
-    const description = source ? describeCopy(report) : describeNewFile(report);
+    saveFile(content, /\.bib$/i.test(source?.name ?? "") ? "tagged.bib" : name);
+    const description = source ? describeCopy(report, replace.checked) : describeNewFile(report);
     if (!description) return dialog.close();
-    fill(outcome, description);
-    dialog.cancel.textContent = "Close";
+    fill(outcome, description).scrollIntoView({ block: "nearest" });
   }
 
   const dialog = openDialog({
@@ -80,6 +88,8 @@ export function openDownloadDialog(api, user) {
       outcome,
     ],
     action: "Download",
+    draft: drafts.open("download"),
+    toast,
     onsubmit,
   });
   const update = () => {

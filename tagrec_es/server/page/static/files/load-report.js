@@ -6,11 +6,15 @@ import { withFieldNames } from "./options.js";
 
 /** Describe a dry run, for a load of only the new posts or else of all of them. */
 export function describePlan(result, fileName, onlyNew) {
-  const { replaced, unchanged } = result;
-  const plan = onlyNew ? { replaced: 0, unchanged: unchanged + replaced } : { left_public: 0 };
+  const { hidden, published } = result;
+  const plan = onlyNew && { replaced: 0, private: result.private_if_only_new };
+  const hiding = `This file would make ${count(hidden, "stored post")} more private.`;
+  const publishing = `This will publish something that is private today in ${count(published, "stored post")}.`;
   const found = el("strong", `Found ${count(result.posts, "post")}`);
   return describe({ ...result, ...plan }, [
     el("p", found, " in ", quoted(fileName), ". Nothing is stored yet."),
+    onlyNew && hidden > 0 && el("p.note", hiding, " That happens only if you load every post."),
+    !onlyNew && published > 0 && el("p.problem", publishing),
     result.has_vocabulary && el("p.note", "The file’s list of tags will become the store’s vocabulary."),
   ]);
 }
@@ -25,7 +29,8 @@ export function describeLoaded(result, fileName) {
 }
 
 function describe(result, opening) {
-  const { posts, added, replaced, unchanged, merged, rejected, warnings, unread } = result;
+  const { posts, added, replaced, merged, rejected, warnings, unread } = result;
+  const unchanged = posts - added - replaced;
   const skipped = Object.entries(result.skipped).map(([kind, records]) => `${kind} (${number(records)})`);
   return el("div.preview.stack", [
     opening,
@@ -33,11 +38,6 @@ function describe(result, opening) {
     result.users > 1 && el("p", `The posts belong to ${count(result.users, "user")}.`),
     result.changed_meanwhile > 0 &&
       el("p.note", `The load left ${count(result.changed_meanwhile, "post")} alone that changed meanwhile.`),
-    result.left_public > 0 &&
-      el("p.note", [
-        `This file would make ${count(result.left_public, "stored post")} more private. `,
-        "That happens only if you load every post.",
-      ]),
     result.reactions > 0 &&
       el("p", `The file also has ${count(result.reactions, "reaction")} (likes, views or hidden items).`),
     merged > 0 &&

@@ -6,14 +6,16 @@
 import { choice, el, field, fill } from "../dom.js";
 import { openDialog } from "../widgets/dialog.js";
 import { userNameInput } from "../widgets/user-name.js";
-import { count } from "../words.js";
+import { count, number, quoted } from "../words.js";
 import { describeLoaded, describePlan } from "./load-report.js";
 import { ReadingOptions, revealFieldNamedIn } from "./options.js";
-import { rememberOriginal } from "./originals.js";
-import { upload } from "./transfer.js";
+import { patienceFor, rememberOriginal, upload } from "./transfer.js";
 
-/** `onloaded` is given the user to act as and the screen to show, once a dialog that stored posts closes. */
-export function openLoadDialog(api, user, onloaded) {
+/**
+ * `onchanged` is called when the dialog closes, if it may have stored posts. After a whole load, it is given
+ * the user to act as and the screen to show.
+ */
+export function openLoadDialog({ api, drafts, writes, toast }, user, onchanged) {
   const file = el("input", { type: "file", required: true });
   const owner = userNameInput(user);
   const keepUsers = el("input", { type: "checkbox", onchange: () => (owner.disabled = keepUsers.checked) });
@@ -30,54 +32,101 @@ export function openLoadDialog(api, user, onloaded) {
   ]);
   const report = el("div.stack", { role: "status" });
   let onsubmit;
-  const dialog = openDialog({ title: "Load an export", body: [fields, report], onsubmit: () => onsubmit() });
+  let onclose;
+  const dialog = openDialog({
+    title: "Load an export",
+    body: [fields, report],
+    draft: drafts.open("load"),
+    toast,
+    onsubmit: () => onsubmit(),
+  });
+  dialog.addEventListener("close", () => onclose?.());
 
   function showStep(content, label, action) {
-    fill(report, content);
+    fill(report, content).scrollIntoView({ block: "nearest" });
     dialog.submit.textContent = label;
     onsubmit = action;
   }
 
   function chooseStep() {
-    showStep(null, "Check the file", async () => confirmStep(await send({ dry_run: true })));
+    showStep(null, "Check the file", async () => {
+      const reading = { user: keepUsers.checked ? null : owner.value.trim(), ...options.values() };
+      Object.assign(reading, { public: isPublic.checked, folder_tags: folders.checked });
+      const source = { file: file.files[0], reading };
+      confirmStep(source, await send("compare", source));
+    });
   }
 
-  function confirmStep(result) {
-    const onlyNew = el("input", { type: "radio", name: "posts", checked: result.replaced > 0 });
-    const plan = el("div");
-    const describe = () => fill(plan, describePlan(result, file.files[0].name, onlyNew.checked));
+  function confirmStep(source, plan) {
+    const onlyNew = el("input", { type: "radio", name: "posts", checked: plan.replaced > 0 });
+    const description = el("div");
+    const describe = () => fill(description, describePlan(plan, source.file.name, onlyNew.checked));
     const everyPost = el("input", { type: "radio", name: "posts" });
-    const loss = `This will replace ${count(result.replaced, "stored post")}, and any tags given since.`;
-    const choices = el("div.choices", { role: "radiogroup", "aria-label": "Posts to load" }, [
-      choice(onlyNew, "Load only the new posts", "The stored posts keep the tags that you have given them."),
-      choice(everyPost, "Load every post", loss),
-    ]);
-    choices.addEventListener("change", describe);
-    const load = async () => leaveStep(await send({ only_new: onlyNew.checked }));
-    showStep([describe(), result.replaced > 0 && choices], "Load into your store", load);
+    const loss = `This will replace ${count(plan.replaced, "stored post")}, and any tags given since.`;
+    const choices = el(
+      "div.choices",
+      { role: "radiogroup", "aria-label": "Posts to load", onchange: describe },
+      [
+        choice(
+          onlyNew,
+          "Load only the new posts",
+          "The stored posts keep the tags that you have given them.",
+        ),
+        choice(everyPost, "Load every post", loss),
+      ],
+    );
+    const action = () => load(source, plan, onlyNew.checked);
+    showStep([describe(), plan.replaced > 0 && choices], "Load into your store", action);
   }
 
-  function leaveStep(result) {
-    if (result.is_bookmark_html) rememberOriginal(result.user, file.files[0], reading());
+  function load(source, plan, onlyNew) {
+    const { name } = source.file;
+    const missing = ({ added, replaced }) => added + (onlyNew ? 0 : replaced);
+    // The plan says that nothing is stored, which may no longer be so.
+    showStep(null, "Load into your store", onsubmit);
+    onclose = () => onchanged();
+    return writes.make({
+      name,
+      subject: "load",
+      verb: "loaded",
+      patience: patienceFor(source.file),
+      send: (signal) => send("load", source, { only_new: onlyNew }, signal),
+      async ask(signal) {
+        const now = await send("compare", source, {}, signal);
+        const has = `The store has ${number(now.posts - missing(now))} of the file’s ${count(now.posts, "post")}`;
+        const extras = now.lacks_extras ? ", and lacks some of its reactions or its list of tags" : "";
+        const loaded = { added: plan.added, replaced: missing(plan) - plan.added };
+        return {
+          isDone: !missing(now) && !now.lacks_extras,
+          answer: { ...now, ...loaded, private: now.private_if_only_new },
+          part: missing(now) < missing(plan) && `${has}${extras}. Load the file again to store the rest.`,
+        };
+      },
+      say: dialog.say,
+      done: (result) => leaveStep(source, result),
+      failed(message) {
+        dialog.say(message);
+        chooseStep();
+        if (!dialog.open) onchanged();
+      },
+    });
+  }
+
+  function leaveStep(source, result) {
+    if (result.is_bookmark_html) rememberOriginal(api, result.user, source);
     fields.hidden = dialog.cancel.hidden = true;
     const label = result.untagged ? "Review the untagged posts" : "Done";
-    showStep(describeLoaded(result, file.files[0].name), label, () => dialog.close());
-    const finish = () => onloaded(result.user ?? user, result.untagged ? "review" : null);
-    // A browser lets a second Escape close even a busy dialog.
-    if (dialog.open) dialog.addEventListener("close", finish);
-    else finish();
+    showStep(describeLoaded(result, source.file.name), label, () => dialog.close());
+    onclose = () => onchanged(result.user ?? user, result.untagged ? "review" : null);
+    if (dialog.open) return;
+    toast.show(el("p.success", "Loaded ", quoted(source.file.name), "."));
+    onchanged();
   }
 
-  function reading() {
-    const user = keepUsers.checked ? null : owner.value.trim();
-    const common = { user, public: isPublic.checked, folder_tags: folders.checked };
-    return { ...common, ...options.values() };
-  }
-
-  async function send(mode) {
+  async function send(route, { file, reading }, values, signal) {
     try {
-      const values = { ...mode, reading: reading() };
-      return (await upload(api, "load", values, file.files[0], "tagrec-es ingest")).json();
+      const { report } = await upload(api, route, { ...values, reading }, file, "tagrec-es ingest", signal);
+      return report;
     } catch (error) {
       revealFieldNamedIn(error.message, options.element);
       throw error;

@@ -21,7 +21,10 @@ const LABELS = {
 
 /** Reword a message of the library, so that it names the page's fields in place of the command's flags. */
 export function withFieldNames(message) {
-  const plain = message.replace("leave out --user to keep the file's own users", "tick “Keep the file’s own users”");
+  const plain = message.replace(
+    "leave out --user to keep the file's own users",
+    "tick “Keep the file’s own users”",
+  );
   return plain.replace(/(settle it with )?(--[a-z-]+)/g, (words, isAdvice, flag) => {
     if (!LABELS[flag]) return words;
     return isAdvice ? `set “${LABELS[flag]}” to` : `“${LABELS[flag]}”`;

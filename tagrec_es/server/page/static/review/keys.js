@@ -1,30 +1,26 @@
 // Turns the keys that are pressed on the Review screen into its actions.
 //
-// No letter is a shortcut, so a person can always just type a tag.
+// No key that writes a character is a shortcut, so a person can always just type a tag.
 
-const ARROWS = { ArrowRight: "skip", ArrowLeft: "undo" };
+const ARROWS = { ArrowRight: "skip", ArrowLeft: "undo", ArrowDown: "next", ArrowUp: "previous" };
 
 /** Call the function in `actions` that a key stands for, if there is one. */
 export function handleKey(event, actions) {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (document.querySelector("dialog") || event.target.closest("select")) return;
-  const { key } = event;
+  if (event.isComposing || document.querySelector("dialog")) return;
+  const { key, target } = event;
+  // A key that writes has a name of one character, or begins an accent or a composition. Space begins no tag.
+  const writes = /^(\S|Dead|Process)$/u.test(key);
+  const isCommand = event.metaKey || (event.ctrlKey && !event.altKey);
+  if (writes && (!isCommand || key === "v")) return actions.type();
+  if (isCommand || event.altKey || target.closest("select")) return;
   const run = (action) => {
     event.preventDefault();
-    // A key that is held down may skip many posts, but writes only once.
-    if (!event.repeat || key === "ArrowRight") action();
+    // A key that is held down may move on many times, but writes only once.
+    if (!event.repeat || (key !== "Enter" && key !== "ArrowLeft")) action();
   };
-
-  if (key === "Escape") return run(actions.stopEditing);
-  if (key === "Enter") {
-    // A link or button keeps its own Enter, except for the link to the screen that is already shown.
-    if (!event.target.closest("a:not([aria-current]), button"))
-      run(event.shiftKey ? actions.openLink : actions.accept);
-    return;
-  }
-  if (event.target.role === "combobox") return;
-  if (/^[1-9]$/.test(key)) return run(() => actions.toggle(key - 1));
-  if (Object.hasOwn(ARROWS, key)) return run(actions[ARROWS[key]]);
-  if (key === "+") return run(actions.edit);
-  if (/^\p{L}$/u.test(key)) actions.edit();
+  // A link or button keeps its own Enter, except for the link to the screen that is already shown.
+  if (key === "Enter" && !target.closest("a:not([aria-current]), button"))
+    run(event.shiftKey ? actions.openLink : actions.accept);
+  else if (Object.hasOwn(ARROWS, key) && !(target.role === "combobox" && target.value))
+    run(actions[ARROWS[key]]);
 }

@@ -1,26 +1,27 @@
 // The Review screen: accept, edit or skip the proposal for each untagged post.
 //
-// A decision changes the screen at once, and its write follows in a queue. So a key always applies to the
-// post after the last decision, however slow the store is.
+// A decision shows the next post at once, and its write follows in order. So a key always applies to the post
+// after the last decision, however slow the store is. A post counts as tagged only once the store has its tags.
 //
 // Every write is a `retag` that names the tags it expects. A post that has been tagged or removed elsewhere
 // is left alone, and nothing but a post's tags is ever written.
 
+import { Failure } from "../api.js";
 import { button, el, fill } from "../dom.js";
-import { PrivateTags } from "../private-tags.js";
+import { offerTyping } from "../hands.js";
+import { trainingOffer } from "../training.js";
 import { nameOf, privateTagsNote } from "../widgets/post.js";
 import { Region } from "../widgets/region.js";
-import { quoted, quotedList, sentence } from "../words.js";
+import { quoted, quotedList, sameTags } from "../words.js";
 import { handleKey } from "./keys.js";
 import { ending, progress } from "./progress.js";
 import { Proposal } from "./proposal.js";
 import { ReviewQueue } from "./queue.js";
-import { trainingOffer } from "./training.js";
-import { Writes } from "./writes.js";
+
+const CONFLICT = 409;
+const KEY_SIGNS = { ArrowLeft: "←", ArrowRight: "→", "Shift+Enter": "⇧ Enter" };
 
 const named = (post) => quoted(nameOf(post));
-
-const KEY_SIGNS = { ArrowLeft: "←", ArrowRight: "→", Plus: "+", "Shift+Enter": "⇧ Enter" };
 
 function keyedButton(classes, label, key, onclick) {
   const content = [label, el("kbd", { "aria-hidden": "true" }, KEY_SIGNS[key] ?? key)];
@@ -28,11 +29,8 @@ function keyedButton(classes, label, key, onclick) {
 }
 
 export class ReviewScreen {
-  #api;
-  #user;
+  #session;
   #queue;
-  #privateTags;
-  #writes = new Writes();
   /** The proposal of each post that has been shown, by its item. */
   #proposals = new Map();
   /** The tags that this screen has stored on each post, by its item. */
@@ -46,51 +44,49 @@ export class ReviewScreen {
     accept: () => this.#proposal && this.#accept(this.#queue.current, this.#proposal),
     skip: () => this.#proposal && this.#skip(this.#queue.current),
     undo: () => this.#undo(),
-    toggle: (index) => this.#proposal?.toggle(index),
-    openLink: () => this.#proposal?.openLink(),
-    edit: () => this.#proposal?.edit(),
-    stopEditing: () => this.#card.focus({ preventScroll: true }),
+    next: () => this.#proposal?.moveFocus(1),
+    previous: () => this.#proposal?.moveFocus(-1),
+    openLink: () => this.#post.querySelector("a.title")?.click(),
+    type: () => this.#proposal?.input.focus(),
   };
   #undoButton = keyedButton("quiet", "Undo", "ArrowLeft", this.#actions.undo);
   #openButton = keyedButton("quiet.open", "Open link", "Shift+Enter", this.#actions.openLink);
   #postButtons = [
-    keyedButton("plain", "Edit", "Plus", this.#actions.edit),
     keyedButton("plain", "Skip", "ArrowRight", this.#actions.skip),
-    // The second half of a double click would accept the next post.
-    keyedButton("primary", "Accept", "Enter", (event) => event.detail < 2 && this.#actions.accept()),
+    keyedButton("primary", "Accept", "Enter", this.#actions.accept),
   ];
 
-  constructor(api, user) {
-    this.#api = api;
-    this.#user = user;
-    this.#queue = new ReviewQueue(api.isSample, user);
-    this.#privateTags = new PrivateTags(api, user);
+  constructor(session) {
+    this.#session = session;
+    this.#queue = new ReviewQueue(session.api.location, session.user);
     const buttons = el("div.actions", this.#undoButton, this.#openButton, this.#postButtons);
     fill(this.#card, this.#post, el("div.decisions", this.#outcome, buttons));
     // A link that kept the focus after a click would take the next Enter.
     for (const type of ["click", "auxclick"])
-      this.#post.addEventListener(type, (event) => event.target.closest("a") && this.#actions.stopEditing());
+      this.#post.addEventListener(type, (event) => event.target.closest("a") && this.#takeFocus());
     this.element = el("div.review", this.#region.element);
   }
 
   /** Load the untagged posts, and listen to the keyboard until `signal` says that the screen is left. */
   show(signal) {
+    const { api, user, drafts, writes, privateTags } = this.#session;
     const onkeydown = (event) => this.#card.isConnected && handleKey(event, this.#actions);
     document.addEventListener("keydown", onkeydown, { signal });
     const load = async () => {
-      await this.#writes.finished();
-      const untagged = this.#api.page("untagged", { user: this.#user });
-      const [posts] = await Promise.all([untagged, this.#privateTags.load()]);
+      await writes.finished();
+      const [posts] = await Promise.all([api.page("untagged", { user }), privateTags.load()]);
       return posts;
     };
     this.#region.show();
     this.#region.load(load, (posts) => {
       this.#queue.load(posts);
+      const untagged = new Set(posts.map(({ item }) => item));
+      for (const item of drafts.subjects("review"))
+        if (!untagged.has(item)) drafts.open("review", item).clear();
       fill(this.#post);
       // The card can take the focus only once it is on the page.
       queueMicrotask(() => this.#render());
-      const offer = posts.length > 0 && trainingOffer(this.#api, this.#user);
-      return el("div.stack", this.#progress, this.#card, offer);
+      return el("div.stack", this.#progress, this.#card, posts.length > 0 && trainingOffer(this.#session));
     });
   }
 
@@ -98,7 +94,7 @@ export class ReviewScreen {
   get #proposal() {
     const post = this.#queue.current;
     if (post && !this.#proposals.has(post.item))
-      this.#proposals.set(post.item, new Proposal(this.#api, post, this.#privateTags));
+      this.#proposals.set(post.item, new Proposal(this.#session, post));
     return this.#proposals.get(post?.item);
   }
 
@@ -107,22 +103,26 @@ export class ReviewScreen {
       return this.#render(el("p.note", "Nothing is ticked. Tick or type a tag, or skip this post."));
     const chosen = proposal.chosen();
     const decision = this.#queue.accept(post);
-    const putBack = (reason) => {
-      if (this.#queue.holds(decision)) this.#queue.putBack(post);
-      proposal.warn(reason);
-      this.#render(el("p.note", named(post), " was not tagged, so it comes back. ", reason));
+    const tags = async () => {
+      if (!(await chosen).length) throw new Failure("Nothing was ticked.");
+      return { tags: await chosen, expected: [] };
     };
-    const write = async () => {
-      const tags = await chosen;
-      if (!tags.length) return putBack("Nothing was ticked.");
-      const stored = await this.#retag(post, tags, []);
-      if (!stored) return this.#leaveAlone(post, "has been tagged or removed elsewhere");
-      this.#api.feedback(proposal.shown, tags);
-      const done = ["Tagged ", named(post), " with ", quotedList(tags), "."];
-      this.#render(el("p.success", done, privateTagsNote(stored)));
+    const done = async (stored) => {
+      this.#queue.confirm(decision);
+      // After an undo, the person may already be editing the proposal again.
+      if (!decision.isUndone) this.#session.drafts.open("review", post.item).clear();
+      this.#session.api.feedback(proposal.shown, stored.tags);
+      const tagged = ["Tagged ", named(post), " with ", quotedList(stored.tags), "."];
+      this.#render(el("p.success", tagged, privateTagsNote(stored)));
+    };
+    const failed = (message, error) => {
+      if (error.status === CONFLICT) this.#queue.drop(post);
+      else if (!decision.isUndone) this.#queue.putBack(post);
+      proposal.warn(el("p.note", "This post has come back, because it was not tagged."));
+      this.#render(message);
     };
     proposal.warn();
-    this.#writes.add(write, (error) => putBack(sentence(error.message)));
+    this.#retag(post, tags, { verb: "tagged", done, failed });
     this.#render();
   }
 
@@ -133,32 +133,48 @@ export class ReviewScreen {
 
   #undo() {
     if (!this.#queue.canUndo) return this.#render(el("p", "There is nothing to undo."));
-    const { post } = this.#queue.undo();
-    const write = async () => {
-      const tags = this.#storedTags.get(post.item);
-      if (!tags?.length) return;
-      const stored = await this.#retag(post, [], tags);
-      if (!stored) return this.#leaveAlone(post, "has been changed or removed since");
+    const { post, isSkip } = this.#queue.undo();
+    this.#proposal.keep();
+    if (isSkip) return this.#render(el("p", named(post), " is back."));
+    const tags = async () => ({ tags: [], expected: this.#storedTags.get(post.item) ?? [] });
+    const done = () => {
+      this.#queue.unconfirm(post);
       this.#render(el("p.note", named(post), " is untagged again. Accept stores the same tags once more."));
     };
-    this.#writes.add(write, (error) => {
-      this.#queue.accept(post);
-      this.#render(el("p.note", named(post), " keeps its tags. ", sentence(error.message)));
+    const failed = (message, error) => {
+      if (error.status === CONFLICT) this.#queue.drop(post);
+      else this.#queue.confirm(this.#queue.accept(post));
+      this.#render(message);
+    };
+    this.#retag(post, tags, { verb: "untagged", done, failed });
+    this.#render();
+  }
+
+  /** Store a post's tags. `change` resolves to the new `tags` and the `expected` ones when it is their turn. */
+  #retag(post, change, { done, ...write }) {
+    const [session, { item }] = [this.#session, post];
+    session.writes.make({
+      name: nameOf(post),
+      subject: item,
+      send: async (signal) => session.post("retag", { item, ...(await change()) }, signal),
+      async ask(signal) {
+        const answer = await session.post("find", { item }, signal);
+        return { isDone: answer && sameTags(answer.tags, (await change()).tags), answer };
+      },
+      say: (message) => this.#say(message),
+      done: (stored) => {
+        this.#storedTags.set(item, stored.tags);
+        done(stored);
+      },
+      ...write,
     });
-    this.#render(el("p", named(post), " is back."));
   }
 
-  /** Store a post's tags and return the post, or return null if it does not have the `expected` tags. */
-  async #retag({ item }, tags, expected) {
-    const answer = await this.#api.page("retag", { user: this.#user, item, tags, expected });
-    this.#privateTags.replace(answer.private_tags);
-    this.#storedTags.set(item, answer.written ? tags : []);
-    return answer.written ? answer.post : null;
-  }
-
-  #leaveAlone(post, why) {
-    this.#queue.drop(post);
-    this.#render(el("p.note", named(post), ` ${why}, so it was left alone.`));
+  /** Show a message by the buttons. If the person has left the screen, only bad news follows them. */
+  #say(message) {
+    const follows = !this.#card.isConnected && !message?.matches(".success");
+    if (follows) this.#session.toast.show(message);
+    fill(this.#outcome, !follows && message);
   }
 
   /** Show the state of the queue, and a message. The focus moves only if another post comes on screen. */
@@ -166,8 +182,8 @@ export class ReviewScreen {
     const proposal = this.#proposal;
     const { counts, canUndo } = this.#queue;
     fill(this.#progress, progress(counts));
-    fill(this.#outcome, message);
-    if (!proposal?.element.isConnected) this.#showPost(proposal);
+    if (message || !counts.unconfirmed) this.#say(message);
+    if (!proposal || !this.#post.contains(proposal.element)) this.#showPost(proposal);
     this.#undoButton.ariaDisabled = String(!canUndo);
     this.#undoButton.hidden = !proposal && !canUndo;
     this.#openButton.hidden = !this.#post.querySelector("a");
@@ -179,9 +195,15 @@ export class ReviewScreen {
       this.#queue.revisit();
       this.#render();
     };
+    const isStillTheEnd = !proposal && this.#post.querySelector(".ending");
     fill(this.#post, proposal?.element ?? ending(this.#queue.counts, revisit));
-    proposal?.load(this.#writes.finished());
-    this.#card.focus({ preventScroll: true });
+    if (isStillTheEnd) return;
+    proposal?.load();
+    this.#takeFocus();
     this.#progress.scrollIntoView({ block: "nearest" });
+  }
+
+  #takeFocus() {
+    if (!(this.#proposal && offerTyping(this.#proposal.input))) this.#card.focus({ preventScroll: true });
   }
 }

@@ -2,10 +2,11 @@
 
 import { button, el } from "../dom.js";
 import { openDownloadDialog } from "../files/download.js";
+import { openTrainingDialog } from "../training.js";
 import { userPicker } from "./users.js";
 
 /** Make the bar. It shows only as much as it is given, and nothing but the name without `actions`. */
-export function header({ isSample, actions, api, users, user, navigation } = {}) {
+export function header({ isSample, actions, session, users, navigation } = {}) {
   const brand = el(
     "span.brand",
     el("img", { src: "static/logo.svg", alt: "", width: 22, height: 22 }),
@@ -21,15 +22,16 @@ export function header({ isSample, actions, api, users, user, navigation } = {})
       namespace("Your store", false),
       namespace("Sample", true),
     ]);
-  const files =
-    api &&
-    el("div.files", [
+  const tools =
+    session &&
+    el("div.tools", [
       button("quiet", "Load", actions.loadExport, { "aria-label": "Load an export" }),
-      button("quiet", "Download", () => openDownloadDialog(api, user)),
+      button("quiet", "Download", () => openDownloadDialog(session)),
+      button("quiet", "Train", () => openTrainingDialog(session)),
     ]);
   return el(
     "header",
-    el("div.bar", brand, navigation, namespaces, api && userPicker(users, user, actions), files),
+    el("div.bar", brand, navigation, namespaces, session && userPicker(users, session.user, actions), tools),
   );
 }
 

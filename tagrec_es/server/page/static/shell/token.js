@@ -1,13 +1,13 @@
 // Reads the token from the link that `tagrec-es serve` prints.
 
-import { recall, remember } from "../memory.js";
+import { recall, remember } from "./memory.js";
 
 /** Return the tab's token. One in the address is remembered, and is taken out of the address bar. */
 export function takeToken() {
   const given = tokenIn(location.hash);
   if (given) {
     remember(given, "token");
-    history.replaceState(null, "", location.pathname + location.search);
+    history.replaceState(null, "", location.pathname + location.search + (recall("screen") ?? ""));
   }
   return recall("token");
 }

@@ -1,43 +1,40 @@
-// The three screens of one user in one namespace. Each keeps its state while another is shown.
+// The screens of one user in one namespace. Each keeps its state while another is shown.
 
-import { el, fill } from "../dom.js";
+import { el } from "../dom.js";
+import { PostsScreen } from "../posts/screen.js";
 import { ReviewScreen } from "../review/screen.js";
 import { TagsScreen } from "../tags/screen.js";
 import { TryScreen } from "../try/screen.js";
+import { remember } from "./memory.js";
 
-const SCREENS = [
-  ["Try", TryScreen],
-  ["Review", ReviewScreen],
-  ["Tags", TagsScreen],
-];
+const SCREENS = { Try: TryScreen, Review: ReviewScreen, Posts: PostsScreen, Tags: TagsScreen };
 
 export class Workspace {
   #screens;
-  #isSample;
+  #main = el("main");
   /** Tells the screen that is shown when it is left. */
   #leaving = new AbortController();
 
-  constructor(api, user) {
-    this.#isSample = api.isSample;
-    this.#screens = SCREENS.map(([name, Screen]) => ({
+  constructor(session) {
+    this.session = session;
+    this.#screens = Object.entries(SCREENS).map(([name, Screen]) => ({
       name,
       link: el("a", { href: `#${name.toLowerCase()}` }, name),
-      screen: new Screen(api, user),
+      screen: new Screen(session),
     }));
-    this.navigation = el(
-      "nav",
-      { "aria-label": "Screens" },
-      this.#screens.map(({ link }) => link),
-    );
-    this.element = el("main");
+    const links = this.#screens.map(({ link }) => link);
+    this.navigation = el("nav", { "aria-label": "Screens" }, links);
+    this.element = el("div", this.#main, session.toast.element);
   }
 
   /** Show the screen that the address names. */
   route() {
     const current = this.#screens.find(({ link }) => link.hash === location.hash) ?? this.#screens[0];
+    remember(location.hash, "screen");
     for (const { link } of this.#screens) link.ariaCurrent = link === current.link ? "page" : null;
-    document.title = [current.name, this.#isSample && "Sample", "tagrec"].filter(Boolean).join(" · ");
-    fill(this.element, el("h1.unseen", current.name), current.screen.element);
+    const { isSample } = this.session.api;
+    document.title = [current.name, isSample && "Sample", "tagrec"].filter(Boolean).join(" · ");
+    this.#main.replaceChildren(el("h1.unseen", current.name), current.screen.element);
     this.close();
     this.#leaving = new AbortController();
     current.screen.show(this.#leaving.signal);

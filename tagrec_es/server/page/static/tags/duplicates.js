@@ -1,56 +1,104 @@
-// Lists the groups of tags that probably mean one thing.
+// Lists the groups of tags that probably mean one thing, and those that the person keeps apart.
 
 import { button, el, fill } from "../dom.js";
 import { privateMark } from "../private-tags.js";
-import { empty } from "../widgets/region.js";
-import { count, number, short } from "../words.js";
+import { empty, Region } from "../widgets/region.js";
+import { count, number, sameTags, short } from "../words.js";
 
 const PAGE = 8;
 
-const keyOf = (group) => JSON.stringify(group.map(({ tag }) => tag));
+export class Duplicates {
+  #session;
+  #merge;
+  #region = new Region();
+  #ignoredList = el("div");
+  #ignoredSummary = el("summary");
+  #ignored = el("details.ignored", { hidden: true }, this.#ignoredSummary, this.#ignoredList);
+  #limit = PAGE;
+  /** Whose tags are listed, or undefined for everybody's public ones. */
+  #owner;
 
-const countedTag = ({ tag, posts, isPrivate }) =>
-  el("span.tag", el("bdi", tag), isPrivate && privateMark(), el("i", number(posts)));
+  element = el("div", this.#region.element, this.#ignored);
 
-/** Make the list. `ignored` collects the groups that the person keeps apart, and `merge` is given a group. */
-export function duplicateList(groups, ignored, merge) {
-  const element = el("div", { tabindex: -1 });
-  let limit = PAGE;
-
-  /** Show the groups. With `focusAt`, move the focus to the group at that position. */
-  function render(focusAt) {
-    const open = groups.filter((group) => !ignored.has(keyOf(group)));
-    if (!open.length)
-      return fill(element, empty(groups.length ? "There are no more groups." : "No two tags look alike."));
-    const list = el("ul.rows", open.slice(0, limit).map(row));
-    const summary = el("p.hint", `${count(open.length, "group")}, the surest first`);
-    fill(element, summary, list, open.length > limit && button("plain.more", "Show more", showMore));
-    list.children[Math.min(focusAt, open.length - 1)]?.querySelector("button").focus();
-    return element;
+  /** `merge` is given a group. */
+  constructor(session, merge) {
+    this.#session = session;
+    this.#merge = merge;
   }
 
-  function showMore() {
-    const firstNew = limit;
-    limit += 4 * PAGE;
-    render(firstNew);
+  clear() {
+    this.#region.show();
+    this.#ignored.hidden = true;
+    this.#limit = PAGE;
   }
 
-  function row(group, index) {
-    const names = short(group.map(({ tag }) => tag).join(", "));
-    const ignore = () => {
-      ignored.add(keyOf(group));
-      element.focus();
-      render(index);
+  load(user) {
+    const { api, privateTags } = this.#session;
+    this.#owner = user;
+    const ask = (call) => api.call(call, { user });
+    const request = () => Promise.all([ask("duplicate_tags"), ask("ignored_duplicates"), privateTags.load()]);
+    const marked = (info) => ({ ...info, isPrivate: user && privateTags.has(info.tag) });
+    this.#region.load(request, ([groups, ignored]) => {
+      this.#showIgnored(ignored.map((tags) => tags.map((tag) => marked({ tag }))));
+      return this.#list(groups.map((group) => group.map(marked)));
+    });
+  }
+
+  #list(groups) {
+    if (!groups.length) return empty(`No ${this.#ignored.hidden ? "two" : "other"} tags look alike.`);
+    const row = (group) =>
+      groupRow(group, [
+        groupButton("plain", "Merge…", group, () => this.#merge(group)),
+        groupButton("quiet", "Ignore", group, () => this.#setIgnored(group, true)),
+      ]);
+    const more = () => {
+      this.#limit += 4 * PAGE;
+      this.#region.show(this.#list(groups));
     };
-    return el(
-      "li.row.group",
-      el("div.details", group.map(countedTag)),
-      el("div.row-actions", [
-        button("plain.small", "Merge…", () => merge(group), { "aria-label": `Merge ${names}` }),
-        button("quiet.small", "Ignore", ignore, { "aria-label": `Ignore ${names}` }),
-      ]),
-    );
+    return [
+      el("p.hint", `${count(groups.length, "group")}, the surest first`),
+      el("ul.rows", groups.slice(0, this.#limit).map(row)),
+      groups.length > this.#limit && button("plain.more", "Show more", more),
+    ];
   }
 
-  return render();
+  #showIgnored(groups) {
+    const row = (group) =>
+      groupRow(
+        group,
+        groupButton("quiet", "Bring back", group, () => this.#setIgnored(group, false)),
+      );
+    if (!groups.length && this.#ignored.contains(document.activeElement))
+      this.element.closest(".card").querySelector("h2").focus({ preventScroll: true });
+    this.#ignored.hidden = !groups.length;
+    fill(this.#ignoredSummary, count(groups.length, "ignored group"));
+    fill(this.#ignoredList, el("ul.rows", groups.map(row)));
+  }
+
+  #setIgnored(group, isIgnored) {
+    const { api, writes } = this.#session;
+    const [user, tags] = [this.#owner, group.map(({ tag }) => tag)];
+    writes.make({
+      name: tags.join(", "),
+      verb: isIgnored ? "ignored" : "brought back",
+      send: (signal) =>
+        api.call(isIgnored ? "ignore_duplicates" : "unignore_duplicates", { tags, user }, signal),
+      async ask(signal) {
+        const ignored = await api.call("ignored_duplicates", { user }, signal);
+        return { isDone: ignored.some((other) => sameTags(other, tags)) === isIgnored };
+      },
+      done: () => this.load(this.#owner),
+    });
+  }
+}
+
+function groupRow(group, buttons) {
+  const counted = ({ tag, posts, isPrivate }) =>
+    el("span.tag", el("bdi", tag), isPrivate && privateMark(), posts !== undefined && el("i", number(posts)));
+  return el("li.row.group", el("div.details", group.map(counted)), el("div.row-actions", buttons));
+}
+
+function groupButton(kind, label, group, onclick) {
+  const names = short(group.map(({ tag }) => tag).join(", "));
+  return button(`${kind}.small`, label, onclick, { "aria-label": `${label.replace("…", "")} ${names}` });
 }

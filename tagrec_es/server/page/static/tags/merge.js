@@ -1,20 +1,86 @@
-// The dialog that merges tags or renames one. It can be confirmed only after a dry run of what it now says.
+// The dialogs that merge, rename and remove tags. Each can be confirmed only after a dry run of what it says.
 
 import { choice, el, field } from "../dom.js";
 import { privateMark } from "../private-tags.js";
 import { openDialog } from "../widgets/dialog.js";
 import { TYPING_PAUSE } from "../widgets/latest.js";
 import { Region } from "../widgets/region.js";
-import { count, quoted, tagKey } from "../words.js";
+import { count, number, quoted, quotedList, tagKey } from "../words.js";
+import { PATIENCE } from "../writes.js";
 
 const CAPITALS_DIFFER =
   "Some posts spell this tag with other capitals. Keep the name to make them agree, or type a new one.";
+const MILLISECONDS_A_POST = 10;
+
+/** Make one of the calls that rewrite tags. Its dry run has counted the `expected` posts. */
+function rewrite({ api, writes, toast }, dialog, call, values, { verb, expected, success, onchanged }) {
+  return writes.make({
+    name: values.tags.join(", "),
+    verb,
+    patience: PATIENCE + expected * MILLISECONDS_A_POST,
+    send: (signal) => api.call(call, values, signal),
+    async ask(signal) {
+      const left = await api.call(call, { ...values, dry_run: true }, signal);
+      const part = `The store has changed ${number(expected - left)} of ${count(expected, "post")}.`;
+      return {
+        isDone: !left,
+        answer: expected,
+        part: left < expected && `${part} Do it again for the rest.`,
+      };
+    },
+    say: dialog.say,
+    done(posts) {
+      dialog.close();
+      toast.show(el("p.success", success(count(posts, "post"))));
+      onchanged();
+    },
+    failed(message) {
+      dialog.say(message);
+      dialog.dispatchEvent(new Event("input")); // The dry run is made again.
+      onchanged();
+    },
+  });
+}
+
+/** Offer to take the tags of `group` off the user's posts, or off the public posts of `everybody`. */
+export function openRemoveDialog(session, { everybody, group, onchanged }) {
+  const tags = group.map(({ tag }) => tag);
+  const values = { tags, user: everybody ? undefined : session.user };
+  const preview = new Region();
+  const success = (posts) => ["Removed ", quotedList(tags), ` from ${posts}.`];
+  let expected;
+  const dialog = openDialog({
+    title: tags.length > 1 ? "Remove tags" : "Remove a tag",
+    body: el("div.preview", { role: "status" }, preview.element),
+    action: "Remove",
+    toast: session.toast,
+    onsubmit: () =>
+      rewrite(session, dialog, "remove_tags", values, { verb: "removed", expected, success, onchanged }),
+  });
+
+  function dryRun() {
+    const scope = everybody ? "This changes every user’s public tags." : "Only this user’s posts change.";
+    const render = (posts) => {
+      dialog.submit.disabled = !(expected = posts);
+      return [
+        el("p", el("strong", `${count(posts, "post")} will lose`), " ", quotedList(tags), "."),
+        el("p.hint", scope, " The posts stay stored. This cannot be undone."),
+      ];
+    };
+    dialog.submit.disabled = true;
+    preview.load(() => session.api.call("remove_tags", { ...values, dry_run: true }), render);
+  }
+
+  dialog.addEventListener("input", dryRun);
+  dryRun();
+}
 
 /**
- * Offer to make one tag of `group`, on the posts of `user`, or on the public tags of `everybody`.
- * `known` lists the tags in use, and `ondone` is given the new tag and the number of changed posts.
+ * Offer to make one tag of `group`, on the user's posts, or on the public tags of `everybody`.
+ * `known` lists the tags in use, and `onchanged` is called if posts may have changed.
  */
-export function openMergeDialog(api, { user, everybody, group, known, ondone }) {
+export function openMergeDialog(session, { everybody, group, known, onchanged }) {
+  const { api, user, drafts, toast } = session;
   const isRename = group.length === 1;
   const action = isRename ? "Rename" : "Merge";
   const boxes = group.map(() => el("input", { type: "checkbox", checked: true }));
@@ -22,6 +88,7 @@ export function openMergeDialog(api, { user, everybody, group, known, ondone }) 
   const { tag: value } = group.find(({ isPrivate }) => !isPrivate) ?? group[0];
   const name = el("input", { value, required: true, dir: "auto", autocapitalize: "none", autofocus: true });
   const preview = new Region();
+  let expected;
   const chosen = () => ({
     tags: group.filter((_, index) => boxes[index].checked).map(({ tag }) => tag),
     into: name.value.trim(),
@@ -37,11 +104,13 @@ export function openMergeDialog(api, { user, everybody, group, known, ondone }) 
       el("div.preview", { role: "status" }, preview.element),
     ],
     action,
-    async onsubmit() {
-      const merge = chosen();
-      const posts = await api.call("merge_tags", { ...merge, user: everybody ? undefined : user });
-      dialog.close();
-      ondone(merge.into, posts);
+    draft: drafts.open("merge", JSON.stringify(group.map(({ tag }) => tag))),
+    toast,
+    onsubmit() {
+      const values = { ...chosen(), user: everybody ? undefined : user };
+      const success = (posts) => [`Changed ${posts} to use `, quoted(values.into), "."];
+      const verb = isRename ? "renamed" : "merged";
+      return rewrite(session, dialog, "merge_tags", values, { verb, expected, success, onchanged });
     },
   });
 
@@ -61,7 +130,11 @@ export function openMergeDialog(api, { user, everybody, group, known, ondone }) 
       isSameName && el("p", CAPITALS_DIFFER),
       el("p", el("strong", `${count(changed, "post")} will change`), " to use ", quoted(into), "."),
       joins &&
-        el("p", quoted(existing.tag), ` is already on ${count(existing.posts, "post")}, so the tags become one.`),
+        el(
+          "p",
+          quoted(existing.tag),
+          ` is already on ${count(existing.posts, "post")}, so the tags become one.`,
+        ),
       el("p.hint", scope, (joins || !isRename) && " A merge cannot be undone."),
     ];
   }
@@ -73,7 +146,7 @@ export function openMergeDialog(api, { user, everybody, group, known, ondone }) 
       return preview.show(el("p", merge.into ? "Tick a tag." : "Type a name."));
     preview.show(el("p.hint", "Counting the posts…"));
     const render = (counts) => {
-      dialog.submit.disabled = !counts.changed;
+      dialog.submit.disabled = !(expected = counts.changed);
       dialog.submit.textContent = counts.published ? `${action} and make public` : action;
       return describe(merge, counts);
     };

@@ -1,34 +1,39 @@
-// The Tags screen: counts, likely duplicates, merging and renaming.
+// The Tags screen: counts, likely duplicates, rising tags, and merging, renaming and removing.
 
 import { button, card, el } from "../dom.js";
-import { PrivateTags } from "../private-tags.js";
-import { Region } from "../widgets/region.js";
-import { Toast } from "../widgets/toast.js";
-import { count, quoted } from "../words.js";
-import { duplicateList } from "./duplicates.js";
-import { openMergeDialog } from "./merge.js";
+import { reasons } from "../widgets/post.js";
+import { Region, rows } from "../widgets/region.js";
+import { short } from "../words.js";
+import { Duplicates } from "./duplicates.js";
+import { openMergeDialog, openRemoveDialog } from "./merge.js";
 import { TagTable } from "./table.js";
 
+const MOST_RISING = 5;
+
 export class TagsScreen {
-  #api;
-  #user;
+  #session;
   /** Whether the screen shows everybody's public tags, in place of the user's own. */
   #everybody = false;
   #scopeButtons = [this.#scopeButton("This user’s tags", false), this.#scopeButton("All public tags", true)];
   #tags = new Region();
-  #duplicates = new Region();
-  #table = new TagTable((tags) => this.#merge(tags));
-  #toast = new Toast();
-  #ignored = new Set();
+  #rising = new Region();
+  #duplicates;
+  #table = new TagTable({
+    merge: (tags) => this.#open(openMergeDialog, tags),
+    remove: (tags) => this.#open(openRemoveDialog, tags),
+  });
 
-  constructor(api, user) {
-    this.#api = api;
-    this.#user = user;
+  constructor(session) {
+    this.#session = session;
+    this.#duplicates = new Duplicates(session, (tags) => this.#open(openMergeDialog, tags));
     const scopes = el("div.segments", { role: "group", "aria-label": "Whose tags" }, this.#scopeButtons);
     this.element = el("div.stack", [
-      el("div", scopes, this.#toast.element),
+      el("div", scopes),
       el("div.columns.tags", [
-        card("Likely duplicates", null, this.#duplicates.element),
+        el("div.stack", [
+          card("Likely duplicates", null, this.#duplicates.element),
+          card("Rising on the site", null, this.#rising.element),
+        ]),
         card("All tags", null, this.#tags.element),
       ]),
     ]);
@@ -40,8 +45,7 @@ export class TagsScreen {
     everybody.ariaPressed = String(this.#everybody);
     // The old lists go at once, so that no tag of one scope can be merged in the other.
     this.#tags.show();
-    this.#duplicates.show();
-    this.#toast.hide();
+    this.#duplicates.clear();
     this.#load();
   }
 
@@ -53,31 +57,23 @@ export class TagsScreen {
   }
 
   #load() {
-    const user = this.#everybody ? undefined : this.#user;
-    const privateTags = new PrivateTags(this.#api, this.#user);
-    const request = async (call) => {
-      const [found] = await Promise.all([this.#api.call(call, { user }), user && privateTags.load()]);
-      return found;
-    };
-    const marked = (tags) => tags.map((info) => ({ ...info, isPrivate: privateTags.has(info.tag) }));
+    const { api, privateTags } = this.#session;
+    const user = this.#everybody ? undefined : this.#session.user;
+    const marked = (info) => ({ ...info, isPrivate: user && privateTags.has(info.tag) });
     this.#tags.load(
-      () => request("tags"),
-      (tags) => this.#table.render(marked(tags), this.#everybody),
+      () => Promise.all([api.call("tags", { user }), privateTags.load()]),
+      ([tags]) => this.#table.render(tags.map(marked), this.#everybody),
     );
-    this.#duplicates.load(
-      () => request("duplicate_tags"),
-      (groups) => duplicateList(groups.map(marked), this.#ignored, (tags) => this.#merge(tags)),
+    this.#duplicates.load(user);
+    const rising = (found) => [el("bdi.title", short(found.tag)), reasons(found)];
+    this.#rising.load(
+      () => api.call("trending_tags", { limit: MOST_RISING }),
+      (tags) => rows(tags, rising, "No public tag has more people lately than usual."),
     );
   }
 
-  #merge(group) {
-    const origin = document.activeElement.closest(".card") ?? this.element;
-    const ondone = (into, posts) => {
-      this.#toast.show(el("p.success", `Changed ${count(posts, "post")} to use `, quoted(into), "."));
-      origin.querySelector("h2").focus({ preventScroll: true });
-      this.#load();
-    };
-    const scope = { user: this.#user, everybody: this.#everybody };
-    openMergeDialog(this.#api, { ...scope, group, known: this.#table.all, ondone });
+  #open(openDialog, group) {
+    const scope = { everybody: this.#everybody, group, known: this.#table.all };
+    openDialog(this.#session, { ...scope, onchanged: () => this.#load() });
   }
 }

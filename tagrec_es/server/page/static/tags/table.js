@@ -15,7 +15,7 @@ const ORDERS = {
 
 export class TagTable {
   all = [];
-  #merge;
+  #actions;
   #withPeople = false;
   #mostPosts = 0;
   #ordered = [];
@@ -37,9 +37,9 @@ export class TagTable {
   #rows = el("div");
   #selection = el("div.selection");
 
-  /** `merge` is given the tags to merge, or the one tag to rename. */
-  constructor(merge) {
-    this.#merge = merge;
+  /** `merge` is given the tags to merge, or the one tag to rename. `remove` is given those to remove. */
+  constructor(actions) {
+    this.#actions = actions;
     this.#filter.addEventListener("input", () => this.#renderRows(PAGE));
     this.#order.addEventListener("change", () => this.#sort(PAGE));
   }
@@ -74,10 +74,7 @@ export class TagTable {
       this.#withPeople && heading("People", "th.number"),
       heading(el("span.unseen", "Action"), "th.action"),
     );
-    const more = () => {
-      this.#renderRows(limit + 4 * PAGE);
-      this.#rows.querySelectorAll("input")[limit].focus();
-    };
+    const more = () => this.#renderRows(limit + 4 * PAGE);
     fill(
       this.#rows,
       found.length
@@ -99,19 +96,24 @@ export class TagTable {
       this.#selected[event.target.checked ? "add" : "delete"](info);
       this.#renderSelection();
     };
-    const box = el("input", { type: "checkbox", checked: this.#selected.has(info), onchange });
+    const box = el("input", {
+      type: "checkbox",
+      checked: this.#selected.has(info),
+      "data-key": info.tag,
+      onchange,
+    });
     const posts = el("td.number", el("span.amount", number(info.posts)));
     posts.style.setProperty("--share", info.posts / this.#mostPosts);
-    const rename = button("quiet.small", "Rename", () => this.#merge([info]), {
-      "aria-label": `Rename ${short(info.tag)}`,
-    });
+    const action = (classes, verb, open) =>
+      button(classes, verb, () => open([info]), { "aria-label": `${verb} ${short(info.tag)}` });
+    const { merge, remove } = this.#actions;
     const label = el("label.choice", box, el("bdi", info.tag), info.isPrivate && privateMark());
     return el(
       "tr",
       el("th", { scope: "row" }, label),
       posts,
       this.#withPeople && el("td.number", number(info.users)),
-      el("td.action", rename),
+      el("td.action", action("quiet.small", "Rename", merge), action("quiet.small.wide", "Remove", remove)),
     );
   }
 
@@ -126,9 +128,15 @@ export class TagTable {
     fill(
       this.#selection,
       tags.length > 0 && [
-        el("span", `${count(tags.length, "tag")} selected`),
+        el("span", `${number(tags.length)} selected`),
         button("quiet.small", "Clear", clear),
-        button("primary.small", "Merge selected…", () => this.#merge(tags), { disabled: tags.length < 2 }),
+        button("plain.small", "Remove…", () => this.#actions.remove(tags), {
+          "aria-label": "Remove selected…",
+        }),
+        button("primary.small", "Merge…", () => this.#actions.merge(tags), {
+          "aria-label": "Merge selected…",
+          disabled: tags.length < 2,
+        }),
       ],
     );
   }

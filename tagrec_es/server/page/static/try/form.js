@@ -1,142 +1,72 @@
-// The form that saves a link.
+// The card that saves a link.
 //
-// The form never replaces a stored post. If the user has the link already, saving changes the tags alone, on
-// condition that they are still the ones that the form showed. Nor does it discard typing: a draft that has
-// to make way for another link is set aside, and comes back afterwards.
+// It never discards typing. A draft that has to make way for another link is set aside, and comes back
+// afterwards.
 
-import { button, card, el, fill } from "../dom.js";
-import { nameOf, privateTagsNote } from "../widgets/post.js";
-import { problem } from "../widgets/region.js";
-import { Toast } from "../widgets/toast.js";
-import { quoted } from "../words.js";
-import { PostFields } from "./fields.js";
+import { card, el, fill } from "../dom.js";
+import { hasWriting, PostEditor } from "../editor/editor.js";
+
+const SET_ASIDE = "What you had typed is set aside. It comes back when you save or clear this link.";
 
 export class SaveForm {
-  #api;
-  #user;
-  #events;
-  #fields;
-  #controls;
-  #save = el("button.primary", "Save");
-  #toast = new Toast();
-  #setAsideNote = el("div", { role: "status" });
-  /** The drafts that have been set aside, oldest first. */
-  #setAside = [];
-  #hasUnsavedEdits = false;
+  #draft;
+  #note = el("div", { role: "status" });
+  #setAside;
 
   /** `onchanged` follows each write, with the saved post if any. `onfound` gets each link that is shown. */
-  constructor(api, user, privateTags, events) {
-    this.#api = api;
-    this.#user = user;
-    this.#events = events;
-    this.#fields = new PostFields(api, user, privateTags, {
-      onedit: () => {
-        this.#hasUnsavedEdits = true;
-        this.#toast.hide();
-      },
-      onstored: (post) => {
-        this.#save.textContent = post ? "Update tags" : "Save";
-        if (post) events.onfound(post);
-      },
+  constructor(session, { onchanged, onfound }) {
+    this.#draft = session.drafts.open("form");
+    this.#setAside = session.drafts.open("set aside");
+    this.onfound = onfound;
+    this.editor = new PostEditor(session, this.#draft, {
+      cancel: "Clear",
+      onclose: () => this.#clear(),
+      onundone: (draft) => this.#makeWayFor(draft),
+      onchanged,
+      onfound,
     });
-    const clear = button("quiet", "Clear", () => this.#clear());
-    const actions = el("div.actions", this.#fields.privacyBox, clear, this.#save);
-    this.#controls = el("fieldset.stack", this.#setAsideNote, this.#fields.element, actions);
-    const onsubmit = (event) => {
-      event.preventDefault();
-      this.#submit();
-    };
-    const form = el("form", { onsubmit, autocomplete: "off" }, this.#controls);
-    this.element = card("Save a link", null, form, this.#toast.element);
+    this.element = card("Save a link", null, el("div.stack", this.#note, this.editor.element));
   }
 
-  setPrivateByDefault(isPrivate) {
-    this.#fields.setPrivateByDefault(isPrivate);
-  }
-
-  closeMessage() {
-    this.#toast.hide();
+  /** Show the draft, and what the store now has of its link. */
+  show() {
+    fill(this.#note, this.#waiting.length > 0 && el("p.note", SET_ASIDE));
+    this.editor.open();
   }
 
   /** Fill the form from a row of one of the lists. */
-  open({ item, url, title, user }) {
-    // The title of the user's own post may be private, so it is not copied to a new post.
-    this.#makeWayFor({ item, url, title: user === undefined ? title : "" });
-    this.#events.onfound({ item, url, title });
+  open(post) {
+    const { item, url, title, user } = post;
+    // The user's own post may be private, so its title is never copied. The editor looks that post up.
+    const isNew = user === undefined;
+    const fresh = isNew && { offered: title, private: this.#draft.value.private || undefined };
+    this.#makeWayFor({ item, url: url || undefined, isOpened: true, ...fresh });
+    this.onfound(post);
   }
 
-  #makeWayFor(draft, hasUnsavedEdits = false) {
-    if (this.#hasUnsavedEdits) this.#setAside.push(this.#fields.readDraft());
-    this.#show(draft, hasUnsavedEdits);
+  /** The drafts that have been set aside, oldest first. */
+  get #waiting() {
+    return this.#setAside.value.drafts ?? [];
+  }
+
+  #makeWayFor(draft) {
+    const { value } = this.#draft;
+    const isTyped = hasWriting(value) || (value.item && !value.isOpened);
+    this.#replace(draft, isTyped ? [...this.#waiting, value] : this.#waiting);
+    this.element.scrollIntoView({ block: "nearest" });
+    this.editor.focus();
   }
 
   /** Empty the form, or bring back the draft that was set aside last. */
   #clear() {
-    const draft = this.#setAside.pop();
-    this.#show(draft ?? {}, Boolean(draft));
+    const hasFocus = this.element.contains(document.activeElement);
+    this.#replace(this.#waiting.at(-1) ?? {}, this.#waiting.slice(0, -1));
+    if (hasFocus) this.editor.focus();
   }
 
-  #show(draft, hasUnsavedEdits) {
-    this.#fields.write(draft);
-    this.#hasUnsavedEdits = hasUnsavedEdits;
-    const note = "What you had typed is set aside. It comes back when you save or clear this link.";
-    fill(this.#setAsideNote, this.#setAside.length > 0 && el("p.note", note));
-    this.#fields.focus();
-  }
-
-  async #submit() {
-    if (this.#fields.completing) await this.#whileDisabled(() => this.#fields.completing);
-    const draft = this.#fields.read();
-    const { stored, suggested } = this.#fields;
-    const user = this.#user;
-    const answer = await this.#whileDisabled(() =>
-      stored
-        ? this.#api.page("retag", { user, item: stored.item, tags: draft.tags, expected: stored.tags })
-        : this.#api.page("create", { user, ...draft }),
-    );
-    if (!answer) return;
-    const { written, post } = answer;
-    if (!written || !post) return this.#showConflict(stored, post);
-    this.#api.feedback([...suggested], draft.tags);
-    this.#clear();
-    const where = post.private ? " in private." : " in public.";
-    this.#toast.show(
-      el("p.success", "Saved ", quoted(nameOf(post)), where, privateTagsNote(post)),
-      !stored && button("plain.small", "Undo", () => this.#undo(draft), { "aria-label": "Undo saving" }),
-    );
-    this.#events.onchanged(post);
-  }
-
-  /** Remove a post that was just created, and put it back in the form. */
-  async #undo(draft) {
-    const remove = () => this.#api.call("remove", { user: this.#user, item: draft.item });
-    const removed = await this.#whileDisabled(remove, () => this.#undo(draft));
-    if (removed === undefined) return;
-    this.#makeWayFor(draft, true);
-    this.#toast.show(el("p", "Removed ", quoted(nameOf(draft)), ". It is back in the form."));
-    this.#events.onchanged();
-  }
-
-  /** Show the post that the store has, which is not the one that the form expected. */
-  #showConflict(expected, post) {
-    const why = expected
-      ? `this post has been ${post ? "edited" : "removed"} meanwhile.`
-      : "this link is saved already. Check the tags, and then choose Update tags.";
-    this.#fields.showStored(post);
-    this.#toast.show(el("p.note", "Nothing was changed, because ", why));
-  }
-
-  /** Return the answer to a request, or else report its failure and return undefined. */
-  async #whileDisabled(request, retry) {
-    this.#toast.hide();
-    this.#controls.disabled = true;
-    try {
-      return await request();
-    } catch (error) {
-      this.#toast.show(problem(error, retry));
-    } finally {
-      this.#controls.disabled = false;
-      this.#save.focus();
-    }
+  #replace(draft, waiting) {
+    this.#setAside.set(waiting.length ? { drafts: waiting } : {});
+    this.#draft.set(draft);
+    this.show();
   }
 }

@@ -1,84 +1,95 @@
 // The Try screen: what a site's visitor would get while saving a link and browsing.
 
-import { button, card, el } from "../dom.js";
-import { PrivateTags } from "../private-tags.js";
-import { nameOf, row } from "../widgets/post.js";
-import { empty, Region } from "../widgets/region.js";
+import { card, el } from "../dom.js";
+import { action, nameOf, reasons, relatedItems, rowParts } from "../widgets/post.js";
+import { empty, Region, rows } from "../widgets/region.js";
 import { quoted, short } from "../words.js";
 import { Feed } from "./feed.js";
 import { SaveForm } from "./form.js";
+import { likeButton } from "./reactions.js";
+
+const MOST_PEOPLE = 3;
 
 export class TryScreen {
-  #api;
-  #user;
-  #privateTags;
+  #session;
   #form;
   #feed;
   #recent = new Region();
+  #people = new Region();
   #related = new Region();
   #relatedCard = card("Related items", null, this.#related.element);
+  /** The post or item whose related items were asked for. Without one, they are those of the newest post. */
+  #subject;
 
-  constructor(api, user) {
-    this.#api = api;
-    this.#user = user;
-    this.#privateTags = new PrivateTags(api, user);
-    this.#form = new SaveForm(api, user, this.#privateTags, {
-      onchanged: (post) => this.#load(post),
-      onfound: (post) => this.#relate(post),
+  constructor(session) {
+    this.#session = session;
+    const onchanged = (post) => {
+      this.#subject = post;
+      this.#load();
+    };
+    this.#form = new SaveForm(session, {
+      onchanged,
+      onfound: (post) => this.#relate((this.#subject = post)),
     });
-    this.#feed = new Feed(api, user, (item) => this.#buttons(item, "Save"));
+    this.#feed = new Feed(session, (item) => this.#buttons(item), onchanged);
+    const recent = card("Saved lately", null, this.#recent.element);
+    const people = card("People to follow", null, this.#people.element);
     this.element = el(
       "div.columns",
       el("div.stack", this.#form.element, this.#relatedCard),
-      el("div.stack", this.#feed.element, card("Saved lately", null, this.#recent.element)),
+      el("div.stack", this.#feed.element, people, recent),
     );
   }
 
   show() {
-    // An old offer to undo could remove a post that has since been edited on another screen.
-    this.#form.closeMessage();
+    this.#subject = undefined;
+    this.#form.show();
     this.#load();
   }
 
-  /** Load the lists again. The related items are those of `subject`, or else of the user's newest post. */
-  #load(subject) {
+  #load() {
+    const { api, user, privateTags } = this.#session;
     this.#feed.load();
     this.#recent.load(
-      () => Promise.all([this.#api.page("recent", { user: this.#user }), this.#privateTags.load()]),
+      () => Promise.all([api.page("recent", { user }), privateTags.load()]),
       ([{ posts, mostly_public: isMostlyPublic }]) => {
-        this.#form.setPrivateByDefault(!isMostlyPublic);
-        this.#relate(subject ?? posts[0]);
-        if (!posts.length) return empty("This user has saved nothing yet.");
-        return el(
-          "ul.rows",
-          posts.map((post) => row(post, this.#buttons(post, "Edit tags"))),
-        );
+        this.#session.isPrivateByDefault = !isMostlyPublic;
+        this.#form.editor.showPrivacy();
+        this.#relate(this.#subject ?? posts[0]);
+        return this.#rows(posts, "This user has saved nothing yet.");
       },
+    );
+    const person = (found) => [el("bdi.title", short(found.user)), reasons(found)];
+    this.#people.load(
+      () => api.call("similar_users", { user, limit: MOST_PEOPLE }),
+      (people) => rows(people, person, "Nobody’s public posts are like this user’s yet."),
     );
   }
 
-  #buttons(post, open) {
+  #rows(posts, nothing) {
+    return rows(posts, (post) => rowParts(post, this.#buttons(post)), nothing);
+  }
+
+  #buttons(post) {
+    const isOwn = post.user !== undefined;
     const relate = () => {
-      this.#relate(post);
+      this.#relate((this.#subject = post));
       this.#relatedCard.querySelector("h2").focus();
     };
-    const action = (label, onclick) =>
-      button("quiet.small", label, onclick, { "aria-label": `${label}: ${short(nameOf(post))}` });
-    return [action(open, () => this.#form.open(post)), action("Related", relate)];
+    return [
+      action(isOwn ? "Edit" : "Save", post, () => this.#form.open(post)),
+      action("Related", post, relate),
+      !isOwn && likeButton(this.#session, post),
+    ];
   }
 
   #relate(post) {
     if (!post) return this.#related.show(empty("Save a link to see what goes with it."));
     this.#related.load(
-      () => this.#api.call("similar_items", { item: post.item, user: this.#user, limit: 4 }),
+      () => relatedItems(this.#session, { item: post.item }),
       (items) => [
         el("p.hint", "For ", quoted(nameOf(post))),
-        items.length
-          ? el(
-              "ul.rows",
-              items.map((item) => row(item, this.#buttons(item, "Save or edit"))),
-            )
-          : empty("No other item shares its words, tags or savers."),
+        this.#rows(items, "No other item shares its words, tags or savers."),
       ],
     );
   }

@@ -7,7 +7,7 @@ export class Latest {
   #turn = 0;
 
   /** After `pause`, call `request`. Pass on its answer or its error, unless a newer request was made. */
-  async run(request, onAnswer, onError, pause = 0) {
+  async run(request, onAnswer, onError = () => {}, pause = 0) {
     const turn = ++this.#turn;
     if (pause) await new Promise((resolve) => setTimeout(resolve, pause));
     if (turn !== this.#turn) return;

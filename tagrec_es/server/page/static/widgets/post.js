@@ -1,8 +1,8 @@
 // Shows the parts of a post or of a recommended item.
 
-import { el } from "../dom.js";
+import { button, el } from "../dom.js";
 import { privateMark } from "../private-tags.js";
-import { date, number, quotedList, sentence, short } from "../words.js";
+import { date, number, quoted, quotedList, sentence, short } from "../words.js";
 
 const MOST_TAGS = 8;
 
@@ -51,8 +51,28 @@ export function reasons(result) {
   );
 }
 
-/** Make a row of a list of posts or items. */
-export function row(post, ...buttons) {
-  const why = post.reasons && reasons(post);
-  return el("li.row", title(post), details(post), why, el("div.row-actions", buttons));
+/** Make the parts of a row in a list of posts or items. */
+export function rowParts(post, ...buttons) {
+  return [title(post), details(post), post.reasons && reasons(post), el("div.row-actions", buttons)];
+}
+
+/** Make what stands in the row of a post that has gone. Its Undo is at the far side from the row's buttons. */
+export function goneParts(post, fate, undo, attributes) {
+  return el(
+    "div.gone",
+    el("span", quoted(nameOf(post)), fate),
+    button("plain.small", "Undo", undo, attributes),
+  );
+}
+
+/** Make one of a row's buttons. */
+export function action(label, post, onclick, attributes) {
+  const name = { "aria-label": `${label}: ${short(nameOf(post))}` };
+  return button("quiet.small", label, onclick, { ...name, ...attributes });
+}
+
+/** Return the items like an item or a draft. One that the user has saved is shown as their own post. */
+export async function relatedItems({ api, user }, subject) {
+  const found = await api.page("related", { user, ...subject });
+  return found.map(({ result, own, is_liked: isLiked }) => ({ ...result, ...own, isLiked }));
 }

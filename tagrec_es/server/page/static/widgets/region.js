@@ -1,6 +1,6 @@
 // A part of the page that shows the newest answer from the service, or why there is none.
 
-import { button, el, fill } from "../dom.js";
+import { button, el, fill, keepingFocus } from "../dom.js";
 import { sentence } from "../words.js";
 import { Latest } from "./latest.js";
 
@@ -16,7 +16,9 @@ export class Region {
   load(request, render, pause = 0) {
     this.element.ariaBusy = "true";
     const onError = (error) => this.show(problem(error, () => this.load(request, render)));
-    return this.#latest.run(request, (answer) => this.show(render(answer)), onError, pause);
+    // Rendering may move the focused control into the new content.
+    const onAnswer = (answer) => keepingFocus(this.element, () => this.show(render(answer)));
+    return this.#latest.run(request, onAnswer, onError, pause);
   }
 
   /** Show something now, and drop any answer that is on its way. */
@@ -33,3 +35,9 @@ export function problem(error, retry) {
 }
 
 export const empty = (...text) => el("p.empty", text);
+
+/** Make a list with the `parts` of each value in a row, or else say that there is `nothing`. */
+export function rows(values, parts, nothing) {
+  const row = (value) => el("li.row", parts(value));
+  return values.length ? el("ul.rows", values.map(row)) : empty(nothing);
+}

@@ -1,6 +1,7 @@
 // A field that holds a list of tags, and completes the one being typed. It follows ARIA's combobox pattern.
 
 import { button, el, fill, newId } from "../dom.js";
+import { offerTyping } from "../hands.js";
 import { privateMark } from "../private-tags.js";
 import { short, tagKey } from "../words.js";
 import { Latest, TYPING_PAUSE } from "./latest.js";
@@ -20,15 +21,17 @@ export class TagInput {
   #complete;
   #isPrivate;
   #onchange;
+  #ontyping;
 
   /**
-   * `complete` takes a prefix and resolves to suggestions. `isPrivate` says which tags to mark as private,
-   * and `onchange` is told of the person's own edits.
+   * `complete` takes a prefix and resolves to suggestions. `isPrivate` says which tags to mark as private.
+   * `onchange` is told when the person changes the tags, and `ontyping` when they change the text.
    */
-  constructor({ label, complete, isPrivate = () => false, onchange = () => {} }) {
+  constructor({ label, complete, isPrivate, onchange, ontyping }) {
     this.#complete = complete;
     this.#isPrivate = isPrivate;
     this.#onchange = onchange;
+    this.#ontyping = ontyping;
     const hint = el("p.hint.keys", { id: newId() }, KEYS);
     this.input = el("input", {
       id: newId(),
@@ -44,7 +47,10 @@ export class TagInput {
       spellcheck: "false",
       enterkeyhint: "enter",
       dir: "auto",
-      oninput: () => this.#typed(),
+      oninput: () => {
+        this.#typed();
+        this.#ontyping();
+      },
       onkeydown: (event) => this.#pressed(event),
       onblur: () => this.#offer([]),
     });
@@ -59,33 +65,33 @@ export class TagInput {
     return this.#entries.filter(({ arriving }) => !arriving).map(({ tag }) => tag);
   }
 
-  /** Replace every chip, and what has been typed. */
+  /** Replace the chips. What is being typed stays, and so do the chips that wait for their completion. */
   set tags(tags) {
+    this.#show([...tags.map((tag) => ({ tag })), ...this.#entries.filter(({ arriving }) => arriving)]);
+  }
+
+  /** What has been typed and is no tag yet. */
+  get typing() {
+    const waiting = this.#entries.filter(({ arriving }) => arriving).map(({ tag }) => `${tag}, `);
+    return waiting.join("") + this.input.value;
+  }
+
+  /** Remove every chip, and put some text in the field. */
+  reset(typing) {
     this.#clearText();
-    this.#show(tags.map((tag) => ({ tag })));
+    this.#show([]);
+    this.input.value = typing;
   }
 
-  /** Put some tags before the others, and remove those in `replaced`. */
-  putFirst(tags, replaced) {
-    const kept = this.#entries.filter(({ tag, arriving }) => arriving || !replaced.includes(tag));
-    this.#show([...tags.map((tag) => ({ tag })), ...kept]);
-  }
-
-  /** Add some tags in place of what has been typed. */
+  /** Add some tags. What is being typed stays. */
   add(...tags) {
-    this.#clearText();
     this.#change([...this.#entries, ...tags.map((tag) => ({ tag }))]);
   }
 
   /** Make tags of what has been typed, and return all the tags. */
   commit() {
-    if (this.input.value)
-      this.add(
-        ...this.input.value
-          .split(",")
-          .map((tag) => tag.trim())
-          .filter(Boolean),
-      );
+    const typed = this.input.value.split(",").map((tag) => tag.trim());
+    if (this.input.value) this.#finishAs(...typed.filter(Boolean));
     return this.tags;
   }
 
@@ -93,6 +99,12 @@ export class TagInput {
   get completing() {
     const promises = this.#entries.flatMap(({ arriving }) => arriving ?? []);
     return promises.length ? Promise.all(promises) : null;
+  }
+
+  /** Add some tags in place of what has been typed. */
+  #finishAs(...tags) {
+    this.#clearText();
+    this.add(...tags);
   }
 
   #clearText() {
@@ -119,7 +131,7 @@ export class TagInput {
     const { tag, arriving } = entry;
     const remove = () => {
       this.#change(this.#entries.filter((other) => other !== entry));
-      this.input.focus();
+      offerTyping(this.input);
     };
     return el(
       "li.chip",
@@ -165,13 +177,13 @@ export class TagInput {
     const isWaiting = this.input.value.trim() && this.input.value !== this.#completed;
     const open = this.#options.length;
     if (key === "ArrowDown" && open) this.#activate((this.#active + 1) % open);
-    else if (key === "ArrowDown") this.#typed();
+    else if (key === "ArrowDown" && this.input.value) this.#typed();
     else if (key === "ArrowUp" && open) this.#activate((this.#active <= 0 ? open : this.#active) - 1);
     else if (key === "Escape" && open) this.#offer([]);
     else if (isTab && isWaiting) this.#takeFirstOptionLater();
-    else if (isTab && open) this.add(this.#options[Math.max(this.#active, 0)].tag);
-    else if (key === "Enter" && this.#active >= 0) this.add(this.#options[this.#active].tag);
-    else if (key === "Enter" && this.input.value) this.commit();
+    else if (isTab && open) this.#finishAs(this.#options[Math.max(this.#active, 0)].tag);
+    else if (key === "Enter" && this.#active >= 0) this.#finishAs(this.#options[this.#active].tag);
+    else if (key === "Enter" && this.input.value.trim()) this.commit();
     else if (key === "Backspace" && !this.input.value && !event.repeat)
       this.#change(this.#entries.slice(0, -1));
     else return;
@@ -183,7 +195,7 @@ export class TagInput {
     this.#latest.cancel();
     const highlighted = this.#options[this.#active]?.tag;
     const option = ({ tag }) =>
-      el("li", { id: newId(), role: "option", onclick: () => this.add(tag) }, [
+      el("li", { id: newId(), role: "option", onclick: () => this.#finishAs(tag) }, [
         el("bdi", tag),
         this.#isPrivate(tag) && privateMark(),
       ]);
