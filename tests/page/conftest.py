@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.page.visit import Visit
+from tests.page.visit import PHONE, Visit, link
 from tests.server.running import serving
 
 FLAGS = [
@@ -28,8 +28,14 @@ def browser():
 
 
 @pytest.fixture(scope="package")
-def service(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("page") / "store.db") as running:
+def store(tmp_path_factory):
+    return tmp_path_factory.mktemp("page") / "store.db"
+
+
+@pytest.fixture(scope="package")
+def service(store):
+    with serving(store) as running:
+        running.call("add", posts=[{"user": "first", "item": "first", "private": True}])
         yield running
 
 
@@ -52,3 +58,41 @@ def visit_to(browser, request):
 def visit(visit_to, service):
     yield (opened := visit_to(service))
     service.call("forget", user=opened.user)
+
+
+@pytest.fixture
+def phone(visit_to, service):
+    yield (opened := visit_to(service, **PHONE))
+    service.call("forget", user=opened.user)
+
+
+@pytest.fixture
+def baker(visit):
+    """The Try screen of a user whose posts are mostly public."""
+    visit.add("rye", "Rye bread", ["baking", "sourdough"])
+    visit.add("wheat", "Wheat bread", ["baking"])
+    visit.add("gift", "A gift of knives", ["surprise"], private=True, text="Notes", time=86_400)
+    visit.open()
+    expect(visit.field("Private")).not_to_be_checked()
+    return visit
+
+
+@pytest.fixture
+def neighbour(visit, service):
+    """Another user's public post, which the feed recommends."""
+    post = {"user": "neighbour", "item": link("oats"), "title": "Oat bread", "tags": ["baking"]}
+    service.call("add", posts=[post, post | {"item": link("rye"), "title": "Rye bread"}])
+    yield
+    service.call("forget", user="neighbour")
+
+
+@pytest.fixture
+def reviewer(visit):
+    """The Review screen with three untagged posts, for each of which two tags are likely."""
+    for number in range(3):
+        visit.add(f"old-{number}", f"Bread {number}", ["baking", "bread"], time=number, private=True)
+    for age, name in enumerate("abc"):
+        visit.add(name, f"Bread called {name}", time=1000 - age, text="Notes", private=name == "a")
+    visit.open("review")
+    visit.reviews(1)
+    return visit

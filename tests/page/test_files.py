@@ -22,12 +22,6 @@ EXPORT = """<!DOCTYPE NETSCAPE-Bookmark-file-1>
 """
 
 
-def check(visit, name, text):
-    visit.button("Load an export").click()
-    visit.field("File").set_input_files({"name": name, "mimeType": "text/plain", "buffer": text.encode()})
-    visit.button("Check the file").click()
-
-
 def download(visit, label):
     visit.button("Download").click()
     visit.page.get_by_role("radio", name=label).check()
@@ -39,7 +33,7 @@ def download(visit, label):
 
 def test_an_export_is_loaded_reviewed_and_taken_back(visit):
     visit.open()
-    check(visit, "bookmarks.html", EXPORT)
+    visit.check_file("bookmarks.html", EXPORT)
     visit.sees("Found 2 posts")
     assert visit.stored("rye") is None
     visit.button("Load into your store").click()
@@ -58,24 +52,20 @@ def test_an_export_is_loaded_reviewed_and_taken_back(visit):
         assert [(post.tags, post.private) for post in posts] == [(("baking",), True)] * 2
 
 
-def figure(visit, label):
-    return visit.page.locator(f".facts div:has(dt:text-is('{label}')) dd")
-
-
 def test_loading_again_keeps_the_reviewed_posts_unless_told_otherwise(visit):
     visit.add("spelt", "Spelt bread", ["reviewed"])
     visit.open()
-    check(visit, "bookmarks.html", EXPORT)
+    visit.check_file("bookmarks.html", EXPORT)
     for label, posts in (("new", "1"), ("replaced", "0"), ("unchanged", "1")):
-        expect(figure(visit, label)).to_have_text(posts)
+        expect(visit.figure(label)).to_have_text(posts)
     visit.sees("would make 1 stored post more private")
     visit.button("Load into your store").click()
     visit.button("Done").click()
     assert [visit.stored(name)["tags"] for name in ("rye", "spelt")] == [["baking"], ["reviewed"]]
 
-    check(visit, "bookmarks.html", EXPORT)
+    visit.check_file("bookmarks.html", EXPORT)
     visit.page.get_by_role("radio", name="Load every post").check()
-    expect(figure(visit, "replaced")).to_have_text("1")
+    expect(visit.figure("replaced")).to_have_text("1")
     visit.button("Load into your store").click()
     visit.sees("Loaded 1 post")
     assert visit.stored("spelt")["tags"] == []
@@ -88,7 +78,7 @@ def test_a_copy_withholds_the_tags_of_private_bookmarks_and_says_what_it_did(vis
     )
     visit.add("saved-here", "Kilns", ["clay"])
     visit.open()
-    check(visit, "bookmarks.html", export)
+    visit.check_file("bookmarks.html", export)
     visit.button("Load into your store").click()
     visit.button("Review the untagged posts").click()
     visit.page.get_by_role("checkbox", name="my-diagnosis").check()
@@ -124,7 +114,7 @@ def test_a_bibliography_is_taken_back_and_what_is_left_alone_is_listed(visit):
 def test_rejected_records_are_listed(visit):
     visit.open()
     lines = [json.dumps({"item": link(name), "tags": ["clay"]}) for name in "ab"]
-    check(visit, "<b>.jsonl", f"{lines[0]}\n{{broken\n{lines[1]}\n")
+    visit.check_file("<b>.jsonl", f"{lines[0]}\n{{broken\n{lines[1]}\n")
     visit.sees("1 record rejected")
     visit.button("Load into your store").click()
     visit.sees("Loaded 2 posts")
@@ -133,7 +123,7 @@ def test_rejected_records_are_listed(visit):
 
 def test_a_file_in_doubt_opens_the_option_that_settles_it(visit):
     visit.open()
-    check(visit, "links.csv", f"url,tags,date\n{link('a')},clay,01/02/2024\n")
+    visit.check_file("links.csv", f"url,tags,date\n{link('a')},clay,01/02/2024\n")
     expect(visit.page.get_by_role("alert")).to_contain_text("set “Order of dates” to day-first")
     visit.page.get_by_label("Order of dates").select_option("day-first")
     visit.button("Check the file").click()
@@ -145,13 +135,13 @@ def test_a_file_in_doubt_opens_the_option_that_settles_it(visit):
 def test_a_file_is_the_owners_unless_its_own_users_are_kept(visit):
     first, second = f"{visit.user}-1", f"{visit.user}-2"
     visit.open()
-    check(visit, "one.csv", f"user,url\n{first},{link('a')}\n")
+    visit.check_file("one.csv", f"user,url\n{first},{link('a')}\n")
     visit.button("Load into your store").click()
     visit.sees("Loaded 1 post")
     assert (visit.stored("a")["user"], visit.service.call("posts", user=first)) == (visit.user, [])
 
     visit.button("Review the untagged posts").click()
-    check(visit, "site.csv", f"user,url,private\n{first},{link('b')},1\n{second},{link('b')},1\n")
+    visit.check_file("site.csv", f"user,url,private\n{first},{link('b')},1\n{second},{link('b')},1\n")
     expect(visit.page.get_by_role("alert")).to_contain_text("tick “Keep the file’s own users”")
     visit.page.get_by_label("Keep the file’s own users").check()
     expect(visit.page.get_by_label("Owner", exact=True)).to_be_disabled()
@@ -178,8 +168,24 @@ def test_a_backup_keeps_the_likes_and_the_hidden_items(visit):
     visit.open()
     backup = download(visit, "JSON Lines")
     visit.service.call("forget", user=visit.user)
-    check(visit, "posts.jsonl", backup.decode())
+    visit.check_file("posts.jsonl", backup.decode())
     visit.button("Load into your store").click()
     visit.sees("Loaded 1 post")
     visit.sees("2 reactions")
     assert visit.service.call("reactions", user=visit.user) == before
+
+
+def test_a_copy_carries_a_rename_when_it_is_asked_to(visit):
+    visit.open()
+    visit.check_file("bookmarks.html", EXPORT)
+    visit.button("Load into your store").click()
+    visit.button("Review the untagged posts").click()
+    visit.reviews(1)
+    visit.service.call("merge_tags", tags=["baking"], into="bread", user=visit.user)
+    assert download(visit, "Your bookmark HTML").decode() == EXPORT.replace("baking", "baking,bread")
+    visit.sees("keeps tags that its posts no longer have: “baking”")
+    visit.page.get_by_label("Carry renames and removals").check()
+    with visit.page.expect_download() as started:
+        visit.page.get_by_role("dialog").get_by_role("button", name="Download").press("Enter")
+    assert started.value.path().read_text() == EXPORT.replace("baking", "bread")
+    visit.sees("The copy no longer has “baking”")

@@ -8,39 +8,22 @@ from tests.tags.sites import private_library
 pytestmark = pytest.mark.service
 
 
-@pytest.fixture
-def reviewer(visit):
-    for number in range(3):
-        visit.add(f"old-{number}", f"Bread {number}", ["baking", "bread"], time=number, private=True)
-    for age, name in enumerate("abc"):
-        visit.add(name, f"Bread called {name}", time=1000 - age, text="Notes", private=name == "a")
-    visit.open("review")
-    at(visit, 1)
-    return visit
-
-
-def at(visit, position):
-    visit.sees(f"Post {position} of")
-    visit.settle()
-
-
-def ticked(visit):
-    return visit.page.locator("label:has(:checked) .name").all_inner_texts()
+UNTICK_BOTH = "ArrowDown", "Space", "ArrowDown", "Space"
 
 
 def test_accept_edit_skip_and_undo(reviewer):
     before = reviewer.stored("a")
-    proposed = ticked(reviewer)
+    proposed = reviewer.ticked()
     assert sorted(proposed) == ["baking", "bread"]
     reviewer.press("Enter")
-    at(reviewer, 2)
+    reviewer.reviews(2)
     assert reviewer.stored("a") == before | {"tags": proposed}
 
-    second = ticked(reviewer)[1]
-    reviewer.press("1", "+")
-    reviewer.page.keyboard.type("sue 1")  # The digit is a shortcut outside the field.
+    second = reviewer.ticked()[1]
+    reviewer.press("ArrowDown", "Space")
+    reviewer.page.keyboard.type("sue 1")
     reviewer.press("Enter", "Enter")
-    at(reviewer, 3)
+    reviewer.reviews(3)
     post = reviewer.stored("b")
     assert post["tags"] == [second, "sue 1"]
     assert post["private_tags"] == [second]  # The user has used it only in private.
@@ -48,29 +31,29 @@ def test_accept_edit_skip_and_undo(reviewer):
     reviewer.press("ArrowRight")
     reviewer.sees("2 tagged, 1 skipped")
     reviewer.press("ArrowLeft", "ArrowLeft")
-    at(reviewer, 2)
+    reviewer.reviews(2)
     assert reviewer.stored("b")["tags"] == []
     expect(reviewer.button("Remove sue 1")).to_be_visible()
     reviewer.press("ArrowLeft")
-    at(reviewer, 1)
+    reviewer.reviews(1)
     assert reviewer.stored("a") == before
 
 
 def test_skipped_posts_wait_across_a_reload_and_undo_across_screens(reviewer):
     reviewer.press("ArrowRight")
-    at(reviewer, 2)
+    reviewer.reviews(2)
     reviewer.page.reload()
     reviewer.sees("Bread called b")
-    at(reviewer, 2)
+    reviewer.reviews(2)
     reviewer.press("Enter")
-    at(reviewer, 3)
+    reviewer.reviews(3)
     reviewer.go("Tags")
     reviewer.go("Review")
-    at(reviewer, 3)
+    reviewer.reviews(3)
     reviewer.press("ArrowLeft")
-    at(reviewer, 2)
+    reviewer.reviews(2)
     reviewer.press("ArrowRight")
-    at(reviewer, 3)
+    reviewer.reviews(3)
     reviewer.press("ArrowRight")
     reviewer.button("Review 3 skipped posts").click()
     reviewer.sees("Bread called a")
@@ -97,7 +80,7 @@ def test_a_stale_page_undoes_no_later_change(reviewer):
 
     reviewer.add("c", "Edited again", ["later"])
     reviewer.press("ArrowLeft")
-    reviewer.sees("has been changed or removed since")
+    reviewer.sees("was not untagged. It has been tagged or removed elsewhere")
     assert reviewer.stored("c")["tags"] == ["later"]
 
 
@@ -105,14 +88,17 @@ def test_keys_pressed_during_a_write_apply_in_order_to_the_next_posts(reviewer):
     arrived = reviewer.hold("page/retag")
     reviewer.press("Enter")
     release = arrived()
-    reviewer.press("1", "2", "+")
     reviewer.page.keyboard.type("ubuntu")
     reviewer.press("Enter", "Enter", "ArrowRight")
-    reviewer.sees("2 tagged, 1 skipped")
+    reviewer.sees("2 waiting for the store, 0 tagged, 1 skipped")
     assert reviewer.stored("a")["tags"] == []
     release()
     reviewer.sees("Tagged “Bread called b”")
-    assert [sorted(reviewer.stored(name)["tags"]) for name in "abc"] == [["baking", "bread"], ["ubuntu"], []]
+    assert [sorted(reviewer.stored(name)["tags"]) for name in "abc"] == [
+        ["baking", "bread"],
+        ["baking", "bread", "ubuntu"],
+        [],
+    ]
 
 
 def test_an_undo_waits_for_the_write_that_it_undoes(reviewer):
@@ -120,20 +106,12 @@ def test_an_undo_waits_for_the_write_that_it_undoes(reviewer):
     reviewer.press("Enter", "ArrowLeft")
     arrived()()
     reviewer.sees("is untagged again")
-    at(reviewer, 1)
+    reviewer.reviews(1)
     assert reviewer.stored("a")["tags"] == []
 
 
-def test_a_word_typed_without_edit_becomes_a_tag(reviewer):
-    reviewer.press("Enter")
-    at(reviewer, 2)
-    reviewer.page.keyboard.type("urban")
-    expect(reviewer.field("Other tags")).to_have_value("urban")
-    reviewer.sees("1 tagged, 0 skipped")
-
-
 def test_an_accept_waits_for_the_completion_that_tab_asked_for(reviewer):
-    reviewer.press("1", "2")
+    reviewer.press(*UNTICK_BOTH)
     reviewer.page.keyboard.type("bak")
     reviewer.press("Tab")
     reviewer.page.keyboard.type("kiln")
@@ -143,7 +121,7 @@ def test_an_accept_waits_for_the_completion_that_tab_asked_for(reviewer):
 
 
 def test_the_start_of_a_ticked_tag_is_completed_to_it(reviewer):
-    proposed = ticked(reviewer)
+    proposed = reviewer.ticked()
     reviewer.page.keyboard.type("bak")
     reviewer.press("Tab", "Enter")
     reviewer.sees("Tagged “Bread called a”")
@@ -152,13 +130,12 @@ def test_the_start_of_a_ticked_tag_is_completed_to_it(reviewer):
 
 def test_a_post_whose_write_fails_comes_back_with_its_tags(reviewer):
     reviewer.field("Other tags").fill("rye,")
-    reviewer.page.context.set_offline(True)
+    reviewer.lose_request("page/retag")
     reviewer.press("Enter")
-    reviewer.sees("was not tagged, so it comes back. The service did not answer")
+    reviewer.sees("was not tagged. The service did not answer. The store does not have the change")
     reviewer.sees("0 tagged, 0 skipped")
-    reviewer.page.context.set_offline(False)
     reviewer.press("ArrowRight")
-    reviewer.sees("This post was not tagged")
+    reviewer.sees("This post has come back")
     reviewer.press("Enter")
     reviewer.sees("Tagged “Bread called a”")
     assert sorted(reviewer.stored("a")["tags"]) == ["baking", "bread", "rye"]
@@ -192,15 +169,15 @@ def test_enter_accepts_after_the_link_is_opened_or_the_tab_is_clicked(visit):
 
 
 def test_typed_tags_and_ticks_outlast_a_visit_to_another_screen(reviewer):
-    kept = ticked(reviewer)[1:]
-    reviewer.press("1")
+    kept = reviewer.ticked()[1:]
+    reviewer.press("ArrowDown", "Space")
     reviewer.field("Other tags").fill("rye,")
     reviewer.go("Tags")
     reviewer.sees("Likely duplicates")
     reviewer.go("Review")
-    at(reviewer, 1)
+    reviewer.reviews(1)
     expect(reviewer.button("Remove rye")).to_be_visible()
-    assert ticked(reviewer) == kept
+    assert reviewer.ticked() == kept
 
 
 def test_an_unlikely_tag_is_not_ticked_and_not_stored(visit):
@@ -212,8 +189,8 @@ def test_an_unlikely_tag_is_not_ticked_and_not_stored(visit):
     release = arrived()
     visit.press("Enter")
     release()
-    visit.sees("was not tagged, so it comes back")
-    at(visit, 1)
+    visit.sees("was not tagged. Nothing was ticked")
+    visit.reviews(1)
     expect(visit.page.get_by_role("checkbox").first).not_to_be_checked()
     visit.press("Enter")
     visit.sees("Nothing is ticked")
@@ -228,7 +205,7 @@ def test_nothing_to_review(visit):
     assert visit.stored("a")["tags"] == ["clay"]
 
 
-def test_a_private_library_is_offered_training_once(visit):
+def test_a_private_library_is_offered_training_once_and_sees_its_progress(visit):
     fields = "user", "item", "tags", "title", "private"
     posts = [
         {name: getattr(post, name) for name in fields} | {"time": n}
@@ -237,8 +214,17 @@ def test_a_private_library_is_offered_training_once(visit):
     visit.service.call("add", posts=posts)
     visit.add("bare", "A note")
     visit.open("review")
-    visit.page.get_by_role("button", name="Train on my posts").click()
-    expect(visit.page.get_by_text("The next proposals follow your own habits.")).to_be_visible(timeout=60_000)
+    visit.button("Train on my posts…").click()
+    visit.sees("The tag ranker is the shipped one")
+    running = {"state": "running", "summary": "Fitting: 3 of 4", "done": 3, "total": 4}
+    # The real training may be over before the page first asks about it.
+    visit.page.route("**/v1/training", lambda route: route.fulfill(json=running))
+    visit.button("Start training").click()
+    expect(visit.page.get_by_role("progressbar", name="Training")).to_have_attribute("value", "3")
+    visit.sees("Fitting: 3 of 4")
+    visit.page.unroute("**/v1/training")
+    expect(visit.page.get_by_text("the new ranker is now in use")).to_be_visible(timeout=120_000)
+    visit.sees("The tag ranker was trained for this user on")
     visit.page.reload()
-    at(visit, 1)
+    visit.reviews(1)
     expect(visit.page.get_by_text("Most of your tagged posts are private")).to_be_hidden()

@@ -12,9 +12,11 @@ from tests.server.running import SUGGEST_TOKEN
 
 pytestmark = pytest.mark.service
 
-SHARED = "recent", "untagged", "find", "private_tags", "preview_merge", "create", "retag", "download"
-ROUTES = ["/page/load", "/sample/page/fill"] + [
-    f"{prefix}/page/{name}" for prefix in ("", "/sample") for name in (*SHARED, "location")
+SHARED = "recent", "untagged", "related", "reacted", "find", "private_tags", "preview_merge", "replace"
+ROUTES = ["/page/load", "/page/compare", "/sample/page/fill"] + [
+    f"{prefix}/page/{name}"
+    for prefix in ("", "/sample")
+    for name in (*SHARED, "retag", "download", "location")
 ]
 
 
@@ -46,6 +48,7 @@ def test_a_download_takes_bibtex_and_can_replace_its_tags(service, replace, keyw
     request = json.dumps({"user": "cites", "format": "original", "replace": replace}).encode()
     response = service.client.post("/page/download", content=request + b"\n" + library % b"old")
     report, _, content = response.content.partition(b"\n")
+    service.call("forget", user="cites")
     assert (content, json.loads(report)["removed"]) == (library % keywords, ["old"] * replace)
 
 
@@ -56,14 +59,25 @@ def test_the_page_may_load_nothing_from_elsewhere(service):
     assert {value for name, value in directives.items() if name.endswith("-src")} == {"'none'", "'self'"}
 
 
-def test_a_reset_clears_the_samples_reactions():
+def test_a_reset_clears_the_samples_reactions_and_ignored_groups():
     with Recommender(":memory:") as recommender:
         user = sampling.fill(recommender, sampling.FillRequest())
         recommender.react(
             Reaction(user, str(n), kind) for n in range(9) for kind in ("like", "view", "dismiss")
         )
+        recommender.ignore_duplicates(["database", "databases"], user=user)
         sampling.fill(recommender, sampling.FillRequest(reset=True))
-        assert list(recommender.reactions()) == []
+        assert list(recommender.reactions()) == recommender.ignored_duplicates(user) == []
+
+
+def test_a_deletion_takes_one_post_although_another_has_its_link_with_a_click_id(service):
+    items = ["https://a.example/", "https://a.example/?gclid=1"]
+    service.call("add", posts=[{"user": "clicks", "item": item, "time": 1} for item in items])
+    plain, clicked = sorted(service.call("posts", user="clicks"), key=lambda post: post["item"])
+    request = {"user": "clicks", "item": plain["item"], "expected": plain, "post": None}
+    assert service.client.post("/page/replace", json=request).status_code == 200
+    assert service.call("posts", user="clicks") == [clicked]
+    service.call("forget", user="clicks")
 
 
 def test_a_user_with_only_reactions_has_a_backup(service):

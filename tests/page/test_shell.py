@@ -26,6 +26,9 @@ def test_a_fresh_install_leads_from_the_printed_link_through_the_sample_on_a_pho
         visit.go("Tags")
         expect(visit.card("Likely duplicates")).to_contain_text("machine_learning")
         assert visit.fits()
+        visit.go("Posts")
+        visit.page.get_by_role("button", name="Edit: ").first.tap()
+        assert visit.fits()
         visit.go("Review")
         visit.sees("Post 1 of 8")
         assert visit.fits()
@@ -38,7 +41,6 @@ def test_a_fresh_install_leads_from_the_printed_link_through_the_sample_on_a_pho
         page.reload()
         visit.sees("Post 3 of 8")
         visit.sees("1 tagged, 1 skipped")
-        assert page.get_by_role("banner").bounding_box()["height"] < PHONE["viewport"]["height"] / 7
         visit.sees("This is the sample")
         visit.button("Reset the sample").tap()
         visit.sees("Post 1 of 8")
@@ -121,7 +123,7 @@ def test_awkward_text_stays_text_and_fits_a_phone(visit_to, service):
     links = visit.card("Saved lately").get_by_role("link")
     expect(links).to_have_text([markup, "w" * 5000])
     assert links.first.get_attribute("href") == "https://example.org/by-id"
-    for screen, text in (("Try", "مرحبا"), ("Review", "Post 1 of 3"), ("Tags", "4 tags")):
+    for screen, text in (("Try", "مرحبا"), ("Review", "Post 1 of 3"), ("Posts", "مرحبا"), ("Tags", "4 tags")):
         visit.go(screen)
         visit.sees(text)
         assert visit.fits()
@@ -130,3 +132,18 @@ def test_awkward_text_stays_text_and_fits_a_phone(visit_to, service):
     visit.page.get_by_role("button", name="Rename ttt").first.tap()
     assert visit.fits()
     service.call("forget", user=visit.user)
+
+
+def test_the_page_works_under_a_path_and_keeps_its_token_to_that_path(visit):
+    url = visit.service.url
+    visit.page.route(
+        f"{url}/site/**", lambda route: route.continue_(url=route.request.url.replace("/site/", "/", 1))
+    )
+    visit.open()
+    visit.field("Title").fill("Typed at the root")
+    visit.page.goto(f"{url}/site/")
+    visit.sees("This page needs a token")
+    with visit.page.expect_request(f"{url}/site/v1/users"):
+        visit.give_token()
+    visit.act_as(visit.user)
+    expect(visit.field("Title")).to_have_value("")

@@ -1,9 +1,12 @@
 """The Tags screen: counts, duplicates, merging and renaming."""
 
+import time
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.page.visit import link
+from tests.server.running import serving
 
 pytestmark = pytest.mark.service
 
@@ -101,3 +104,43 @@ def test_a_rename_explains_capitals_and_is_confirmed_far_down_the_table(visit):
     visit.sees("Some posts spell this tag with other capitals")
     visit.button("Rename").click()
     visit.sees_without_scrolling("Changed 1 post")
+
+
+def test_an_ignored_group_stays_ignored_and_can_be_brought_back(visit):
+    visit.add("a", tags=["web-design", "kiln"])
+    visit.add("b", tags=["webdesign", "kilns"])
+    visit.open("tags")
+    visit.button("Ignore web-design, webdesign").click()
+    visit.sees("1 ignored group")
+    assert visit.service.call("ignored_duplicates", user=visit.user) == [["web-design", "webdesign"]]
+    visit.page.reload()
+    visit.page.get_by_text("1 ignored group").click()
+    visit.sees("1 group, the surest first")
+    visit.button("Bring back web-design, webdesign").click()
+    visit.sees("2 groups, the surest first")
+    assert visit.service.call("ignored_duplicates", user=visit.user) == []
+
+
+def test_a_tag_is_removed_after_a_dry_run(visit):
+    visit.add("a", tags=["toread", "kiln"])
+    visit.add("b", tags=["toread"], private=True)
+    visit.open("tags")
+    visit.button("Remove toread").click()
+    visit.sees("2 posts will lose “toread”")
+    assert visit.stored("b")["tags"] == ["toread"]
+    visit.button("Remove").click()
+    visit.sees("Removed “toread” from 2 posts")
+    assert [visit.stored(name)["tags"] for name in "ab"] == [["kiln"], []]
+
+
+def test_a_rising_tag_is_listed_with_its_reason(visit_to, tmp_path):
+    usual = [
+        {"user": f"u{n % 20}", "item": f"old-{n}", "tags": ["news"], "time": time.time() - n * 20_000}
+        for n in range(400)
+    ]
+    sudden = [{"user": f"u{n}", "item": f"new-{n}", "tags": ["eclipse"]} for n in range(15)]
+    with serving(tmp_path / "store.db") as service:
+        service.call("add", posts=usual + sudden)
+        visit = visit_to(service)
+        visit.open("tags")
+        expect(visit.card("Rising on the site")).to_contain_text("eclipse15 people used it in the last")

@@ -8,15 +8,6 @@ from tests.page.visit import link
 pytestmark = pytest.mark.service
 
 
-@pytest.fixture
-def baker(visit):
-    visit.add("rye", "Rye bread", ["baking", "sourdough"])
-    visit.add("wheat", "Wheat bread", ["baking"])
-    visit.add("gift", "A gift of knives", ["surprise"], private=True, text="Notes", time=86_400)
-    visit.open()
-    return visit
-
-
 def test_a_link_is_saved_with_a_suggested_and_a_completed_tag(baker):
     kept_before = baker.service.metric("tagrec_tags_kept_total")
     baker.field("Link").fill("example.org/spelt")
@@ -52,33 +43,23 @@ def test_a_user_whose_posts_are_private_saves_in_private(visit):
     assert visit.stored("b")["private"]
 
 
-def test_saving_a_stored_link_changes_only_its_tags(baker):
-    before = baker.stored("gift")
-    baker.field("Title").fill("Another title")
-    baker.field("Link").fill(link("gift?utm_source=mail"))
-    baker.press("Tab")
-    baker.sees("This link is saved already")
-    expect(baker.card("Save a link")).to_contain_text("A gift of knives")
-    baker.field("Tags").fill("steel,")
-    baker.button("Update tags").click()
-    baker.sees("Saved “A gift of knives” in private")
-    assert baker.stored("gift") == before | {"tags": ["surprise", "steel"]}
-
-
 def test_a_post_that_the_form_has_not_seen_is_not_replaced(baker):
     with baker.page.expect_response("**/page/find"):
         baker.field("Link").fill(link("late"))
         baker.press("Tab")
     baker.field("Tags").fill("mine,")
-    baker.add("late", "Stored meanwhile", ["first"], private=True)
+    baker.add("late", "Stored meanwhile", ["first"])
     before = baker.stored("late")
     baker.button("Save").click()
-    baker.sees("Nothing was changed")
+    baker.sees("was not saved. This link is saved already")
+    expect(baker.chips()).to_have_text(["first", "mine"])
     assert baker.stored("late") == before
 
     baker.add("late", "Stored meanwhile", ["second"], private=True)
-    baker.button("Update tags").click()
-    baker.sees("has been edited meanwhile")
+    baker.button("Update").press("Enter")
+    baker.sees("has been changed meanwhile")
+    expect(baker.chips()).to_have_text(["second", "mine"])
+    expect(baker.field("Private")).to_be_checked()
     assert baker.stored("late")["tags"] == ["second"]
 
 
@@ -91,7 +72,7 @@ def test_enter_moves_on_and_a_save_is_one_write_that_can_be_undone(baker):
     assert baker.stored("new") is None
     baker.field("Tags").fill("Sur_prise,")
     expect(baker.page.get_by_role("list", name="Chosen tags")).to_contain_text("private")
-    with baker.page.expect_response("**/page/create") as created:
+    with baker.page.expect_response("**/page/replace") as created:
         baker.button("Save").click()
     assert created.value.json()["post"]["private_tags"] == ["Sur_prise"]
     baker.sees_without_scrolling("“Sur_prise” is stored as a private tag")
@@ -109,7 +90,7 @@ def test_a_link_is_looked_up_when_its_field_is_left_and_not_while_it_is_typed(ba
     assert "find" not in requests
     baker.press("Enter")
     baker.sees("This link is saved already")
-    expect(baker.field("Tags")).to_be_focused()
+    expect(baker.field("Title")).to_have_value("Rye bread")
 
 
 def test_a_link_of_spaces_is_refused_in_the_forms_words(baker):
@@ -159,16 +140,16 @@ def test_a_completion_on_its_way_is_edited_like_any_tag(baker, keys, tags):
 def test_a_draft_is_set_aside_for_another_link_and_comes_back(baker):
     baker.field("Title").fill("Half written")
     baker.field("Tags").fill("half")
-    baker.button("Edit tags: Rye bread").click()
+    baker.card("Saved lately").get_by_role("button", name="Edit: Rye bread").click()
     baker.sees("What you had typed is set aside")
-    baker.button("Update tags").click()
+    baker.button("Update").click()
     expect(baker.field("Title")).to_have_value("Half written")
-    expect(baker.button("Remove half")).to_be_visible()
+    expect(baker.field("Tags")).to_have_value("half")
     assert baker.stored("rye")["tags"] == ["baking", "sourdough"]
 
 
 def test_typed_tags_stay_when_a_saved_link_is_edited(baker):
-    baker.button("Edit tags: A gift of knives").click()
+    baker.card("Saved lately").get_by_role("button", name="Edit: A gift of knives").click()
     expect(baker.button("Remove surprise")).to_be_visible()
     baker.field("Tags").fill("steel,")
     baker.field("Link").fill(link("other"))
@@ -215,3 +196,30 @@ def test_the_feed_hides_an_item_and_brings_it_back(visit):
     visit.page.get_by_role("dialog").get_by_role("checkbox", name=first).check()
     visit.button("Bring back").click()
     expect(titles.first).to_have_text(first)
+
+
+def test_a_new_tag_is_offered_and_a_repost_is_named(neighbour, baker):
+    baker.field("Title").fill("Oat bread")
+    warning = baker.page.get_by_role("status").filter(has_text="This may be a repost")
+    expect(warning).to_contain_text("It has the same title")
+    baker.field("Title").fill("Pumpernickel")
+    expect(baker.page.get_by_role("button", name="pumpernickel new")).to_contain_text("would be a new tag")
+    expect(warning).to_have_count(0)
+    baker.field("Link").fill(link("oats"))
+    expect(warning).to_contain_text("It has the same link")
+
+
+def test_an_item_is_liked_and_unliked_and_a_neighbour_is_offered_to_follow(neighbour, baker):
+    expect(baker.card("People to follow")).to_contain_text("neighbour")
+    like = baker.card("Feed").get_by_role("button", name="Like: Oat bread")
+    like.click()
+    baker.sees("Liked “Oat bread” in public")
+    expect(like).to_have_attribute("aria-pressed", "true")
+    [reaction] = baker.service.call("reactions", user=baker.user)
+    assert (reaction["item"], reaction["kind"], reaction["private"]) == (link("oats"), "like", False)
+    baker.page.reload()
+    baker.button("Liked items").click()
+    baker.page.get_by_role("checkbox", name="Oat bread").check()
+    baker.button("Unlike").click()
+    expect(like).to_have_attribute("aria-pressed", "false")
+    assert baker.service.call("reactions", user=baker.user) == []

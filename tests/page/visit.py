@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-PHONE = {"viewport": {"width": 340, "height": 700}, "is_mobile": True, "has_touch": True}
+PHONE = {"viewport": {"width": 320, "height": 700}, "is_mobile": True, "has_touch": True}
 
 
 def link(name):
@@ -14,7 +14,9 @@ def link(name):
 class Visit:
     def __init__(self, context, service, user):
         self.service, self.user, self.faults = service, user, []
+        self._origin = service.url
         self.page = context.new_page()
+        self.page.on("dialog", lambda dialog: dialog.accept())
         self.page.on("pageerror", lambda error: self.faults.append(error.stack))
         self.page.on("console", self._note_violation)
         context.on("request", self._note_request)
@@ -26,7 +28,7 @@ class Visit:
             self.faults.append(message.text)
 
     def _note_request(self, request):
-        if not request.url.startswith(f"{self.service.url}/"):
+        if not request.url.startswith((f"{self._origin}/", f"{self.service.url}/")):
             self.faults.append(f"a request went to {request.url}")
 
     def add(self, name, title="", tags=(), **fields):
@@ -39,7 +41,7 @@ class Visit:
 
     def open(self, screen="try"):
         """Open a screen as the test's user, as if the tab had been used before."""
-        memory = {'["token"]': self.service.token, '["user",false]': self.user}
+        memory = {'["/","token"]': self.service.token, '["/","user",false]': self.user}
         self.page.add_init_script(
             f"for (const [key, value] of Object.entries({json.dumps(memory)}))"
             " sessionStorage[key] ??= JSON.stringify(value)"
@@ -49,6 +51,12 @@ class Visit:
 
     def go(self, screen):
         self.page.get_by_role("navigation").get_by_role("link", name=screen).click()
+
+    def act_as(self, user):
+        self.field("Acting as").select_option(label="Another user…")
+        self.field("User name").fill(user)
+        self.press("Enter")
+        expect(self.field("Acting as")).to_have_value(user)
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
@@ -62,6 +70,27 @@ class Visit:
     def sees(self, text):
         expect(self.page.get_by_text(text).first).to_be_visible()
 
+    def does_not_see(self, text):
+        assert text not in self.page.locator("body").inner_text()
+
+    def chips(self):
+        return self.page.get_by_role("list", name="Chosen tags").locator("bdi")
+
+    def figure(self, label):
+        return self.page.locator(f".facts div:has(dt:text-is('{label}')) dd")
+
+    def check_file(self, name, text):
+        self.button("Load an export").click()
+        self.field("File").set_input_files({"name": name, "mimeType": "text/plain", "buffer": text.encode()})
+        self.button("Check the file").click()
+
+    def reviews(self, position):
+        self.sees(f"Post {position} of")
+        self.settle()
+
+    def ticked(self):
+        return self.page.locator("label:has(:checked) .name").all_inner_texts()
+
     def sees_without_scrolling(self, text):
         expect(self.page.get_by_text(text).first).to_be_in_viewport(ratio=1)
 
@@ -71,7 +100,7 @@ class Visit:
 
     def settle(self):
         """Wait until the page has every answer that it has asked for."""
-        expect(self.page.locator("[aria-busy=true], .waiting")).to_have_count(0)
+        expect(self.page.locator("[aria-busy=true], .waiting, .unconfirmed")).to_have_count(0)
 
     def hold(self, call):
         """Hold back a call's next request. Return a function that waits for it and gives its release."""
@@ -93,6 +122,28 @@ class Visit:
             raise AssertionError(f"the page never called {call}")
 
         return arrived
+
+    def lose_answer(self, call):
+        """Let the service carry out a call's next request, and cut the connection before its answer."""
+        self.page.route(f"**/{call}", lambda route: (route.fetch(), route.abort()), times=1)
+
+    def lose_request(self, call):
+        """Cut a call's next request before the service gets it. Return a list that will hold the request."""
+        lost = []
+        self.page.route(f"**/{call}", lambda route: (lost.append(route.request), route.abort()), times=1)
+        return lost
+
+    def go_on_with(self, service):
+        """Let another service answer at the address of this one, as after a restart."""
+        self.service = service
+        self.page.context.route(
+            f"{self._origin}/**",
+            lambda route: route.continue_(url=route.request.url.replace(self._origin, service.url)),
+        )
+
+    def give_token(self):
+        self.field("Token or link").fill(self.service.token)
+        self.press("Enter")
 
     def fits(self):
         """Return whether nothing makes the page, or an open dialog, scroll sideways."""

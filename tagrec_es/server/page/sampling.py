@@ -30,4 +30,7 @@ def fill(recommender: Recommender, request: FillRequest) -> str:
     elif request.reset:
         recommender.sync_reactions([], kinds=KINDS, force=True)
         recommender.sync(posts, force=True)
+        for user in (None, *{post.user for post in posts}):
+            for group in recommender.ignored_duplicates(user):
+                recommender.unignore_duplicates(group, user=user)
     return sample.USER

@@ -47,7 +47,8 @@ def replace_post(recommender: Recommender, request: ReplaceRequest) -> dict[str,
         )
     if post:
         post = post if request.is_undo else with_private_tags(recommender, post, stored, posts)
-        if not (stored and stored.private):  # If the post is made private right now, it stays so.
+        if not (request.is_undo or (stored and stored.private)):
+            # If another call makes the post private right now, it stays so.
             post = ImportedPost(*field_values(post), auto_time=post.auto_time)
         recommender.add([post])
     elif stored and recommender.remove(stored.user, stored.item) > 1:

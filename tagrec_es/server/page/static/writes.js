@@ -86,8 +86,10 @@ export class Writes {
 }
 
 async function askUntilAnswered(write, error) {
-  write.say(unknown(write, sentence(error.message), " The page is asking the store."));
+  const message = unknown(write, sentence(error.message), " The page is asking the store.");
   for (let wait = 250; ; wait = Math.min(2 * wait, LONGEST_PAUSE)) {
+    // The message stays in sight, even if the person goes to another screen.
+    if (!message.isConnected) write.say(message);
     const found = await write.ask(AbortSignal.timeout(write.patience)).catch(() => null);
     if (found) return found;
     await pause(wait);

@@ -38,7 +38,7 @@ export class PostEditor {
     placeholder: "https://",
     oninput: (event) => this.#linkEdited(event),
     // A look-up reads all of the user's posts, so it is not made while the link is being typed.
-    onchange: () => this.lookUp(),
+    onblur: () => this.#stored ?? this.lookUp(),
   });
   #texts = {
     title: el("input", { dir: "auto", enterkeyhint: "next" }),
@@ -199,7 +199,7 @@ export class PostEditor {
       this.#showReplaced(name);
     }
     this.showPrivacy();
-    this.#save.textContent = post ? "Save changes" : "Save";
+    this.#save.textContent = post ? "Update" : "Save";
     const note = post && !this.#link.readOnly && "This link is saved already, so saving changes that post.";
     fill(this.#storedNote, note && el("div.preview.stack", el("p", note), details({ ...post, tags: [] })));
     this.#advise(pause);

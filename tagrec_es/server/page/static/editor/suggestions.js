@@ -5,10 +5,12 @@
 
 import { button, el } from "../dom.js";
 import { empty, Region } from "../widgets/region.js";
-import { suggestionParts } from "../widgets/suggestion.js";
+import { isNewTag, suggestionParts } from "../widgets/suggestion.js";
 import { variantKey } from "../words.js";
 
 const MOST_OPEN = 6;
+/** The best new tag is always listed, and any other from this probability. */
+const FURTHER_NEW_FROM = 0.05;
 
 const keyOf = ({ tag }) => variantKey(tag);
 
@@ -46,7 +48,9 @@ export class Suggestions {
     if (subject === this.#subject && this.#listed.length) this.#region.show(this.#rows());
     const render = (found) => {
       const kept = subject === this.#subject ? this.#listed : [];
-      const further = found.filter((suggestion) => !kept.map(keyOf).includes(keyOf(suggestion)));
+      const bestNew = [...kept, ...found].find(isNewTag);
+      const isWorthRow = (one) => !isNewTag(one) || one === bestNew || one.score >= FURTHER_NEW_FROM;
+      const further = found.filter((one) => isWorthRow(one) && !kept.map(keyOf).includes(keyOf(one)));
       const room = Math.max(MOST_OPEN - kept.filter((suggestion) => !this.#isChosen(suggestion)).length, 0);
       this.#listed = [...kept, ...further.slice(0, room)];
       this.#subject = subject;

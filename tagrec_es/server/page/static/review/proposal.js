@@ -61,7 +61,7 @@ export class Proposal {
         el(
           "div.field-head",
           el("span.label", "Proposed tags"),
-          el("span.hint.wide", "↑ ↓ choose, Space ticks"),
+          el("span.hint.not-on-phone", "↑ ↓ choose, Space ticks"),
         ),
         this.#region.element,
       ]),

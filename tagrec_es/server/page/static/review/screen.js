@@ -137,11 +137,14 @@ export class ReviewScreen {
     this.#proposal.keep();
     if (isSkip) return this.#render(el("p", named(post), " is back."));
     const tags = async () => ({ tags: [], expected: this.#storedTags.get(post.item) ?? [] });
+    let hasFailed = false;
     const done = () => {
       this.#queue.unconfirm(post);
+      if (hasFailed) this.#queue.putBack(post);
       this.#render(el("p.note", named(post), " is untagged again. Accept stores the same tags once more."));
     };
     const failed = (message, error) => {
+      hasFailed = true;
       if (error.status === CONFLICT) this.#queue.drop(post);
       else this.#queue.confirm(this.#queue.accept(post));
       this.#render(message);

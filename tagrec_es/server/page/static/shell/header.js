@@ -5,6 +5,8 @@ import { openDownloadDialog } from "../files/download.js";
 import { openTrainingDialog } from "../training.js";
 import { userPicker } from "./users.js";
 
+const SAMPLE_NOTE = " It is invented, and nothing here changes your store.";
+
 /** Make the bar. It shows only as much as it is given, and nothing but the name without `actions`. */
 export function header({ isSample, actions, session, users, navigation } = {}) {
   const brand = el(
@@ -39,7 +41,7 @@ export function sampleBanner(actions) {
   return el(
     "aside.banner",
     { "aria-label": "Sample" },
-    el("span", el("strong", "This is the sample."), " It is invented, and nothing here changes your store."),
+    el("span", el("strong", "This is the sample."), el("span.not-on-phone", SAMPLE_NOTE)),
     button("inline", "Reset the sample", actions.resetSample),
   );
 }

@@ -25,10 +25,13 @@ export function userPicker(users, user, actions) {
 
 export function openUserDialog(actions) {
   const name = userNameInput();
-  openDialog({
+  const dialog = openDialog({
     title: "Act as a user",
     body: field("User name", name, "A name that has no posts yet starts a new user."),
     action: "Continue",
-    onsubmit: () => actions.actAs(name.value.trim()),
+    onsubmit() {
+      dialog.close();
+      actions.actAs(name.value.trim(), ".user select");
+    },
   });
 }

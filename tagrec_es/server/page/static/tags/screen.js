@@ -18,13 +18,14 @@ export class TagsScreen {
   #tags = new Region();
   #rising = new Region();
   #duplicates;
-  #table = new TagTable({
-    merge: (tags) => this.#open(openMergeDialog, tags),
-    remove: (tags) => this.#open(openRemoveDialog, tags),
-  });
+  #table;
 
   constructor(session) {
     this.#session = session;
+    this.#table = new TagTable(session.drafts.open("find a tag"), {
+      merge: (tags) => this.#open(openMergeDialog, tags),
+      remove: (tags) => this.#open(openRemoveDialog, tags),
+    });
     this.#duplicates = new Duplicates(session, (tags) => this.#open(openMergeDialog, tags));
     const scopes = el("div.segments", { role: "group", "aria-label": "Whose tags" }, this.#scopeButtons);
     this.element = el("div.stack", [

@@ -38,7 +38,8 @@ export class TagTable {
   #selection = el("div.selection");
 
   /** `merge` is given the tags to merge, or the one tag to rename. `remove` is given those to remove. */
-  constructor(actions) {
+  constructor(draft, actions) {
+    draft.bind("filter", this.#filter);
     this.#actions = actions;
     this.#filter.addEventListener("input", () => this.#renderRows(PAGE));
     this.#order.addEventListener("change", () => this.#sort(PAGE));
@@ -113,7 +114,11 @@ export class TagTable {
       el("th", { scope: "row" }, label),
       posts,
       this.#withPeople && el("td.number", number(info.users)),
-      el("td.action", action("quiet.small", "Rename", merge), action("quiet.small.wide", "Remove", remove)),
+      el(
+        "td.action",
+        action("quiet.small", "Rename", merge),
+        action("quiet.small.not-on-phone", "Remove", remove),
+      ),
     );
   }
 

@@ -12,12 +12,13 @@ export class SaveForm {
   #draft;
   #note = el("div", { role: "status" });
   #setAside;
+  #onfound;
 
   /** `onchanged` follows each write, with the saved post if any. `onfound` gets each link that is shown. */
   constructor(session, { onchanged, onfound }) {
     this.#draft = session.drafts.open("form");
     this.#setAside = session.drafts.open("set aside");
-    this.onfound = onfound;
+    this.#onfound = onfound;
     this.editor = new PostEditor(session, this.#draft, {
       cancel: "Clear",
       onclose: () => this.#clear(),
@@ -41,7 +42,7 @@ export class SaveForm {
     const isNew = user === undefined;
     const fresh = isNew && { offered: title, private: this.#draft.value.private || undefined };
     this.#makeWayFor({ item, url: url || undefined, isOpened: true, ...fresh });
-    this.onfound(post);
+    this.#onfound(post);
   }
 
   /** The drafts that have been set aside, oldest first. */
@@ -53,15 +54,19 @@ export class SaveForm {
     const { value } = this.#draft;
     const isTyped = hasWriting(value) || (value.item && !value.isOpened);
     this.#replace(draft, isTyped ? [...this.#waiting, value] : this.#waiting);
-    this.element.scrollIntoView({ block: "nearest" });
-    this.editor.focus();
+    this.#takeFocus();
   }
 
   /** Empty the form, or bring back the draft that was set aside last. */
   #clear() {
     const hasFocus = this.element.contains(document.activeElement);
     this.#replace(this.#waiting.at(-1) ?? {}, this.#waiting.slice(0, -1));
-    if (hasFocus) this.editor.focus();
+    if (hasFocus) this.#takeFocus();
+  }
+
+  #takeFocus() {
+    this.element.scrollIntoView({ block: "nearest" });
+    this.editor.focus();
   }
 
   #replace(draft, waiting) {

@@ -1,8 +1,8 @@
 // Likes and "Not interested": the write, the Like button, and the dialog that takes them back.
 
-import { button, choice, el, fill } from "../dom.js";
+import { choice, el, fill } from "../dom.js";
 import { openDialog } from "../widgets/dialog.js";
-import { nameOf } from "../widgets/post.js";
+import { action, nameOf } from "../widgets/post.js";
 import { empty, Region } from "../widgets/region.js";
 import { quoted, short } from "../words.js";
 
@@ -28,23 +28,25 @@ export function setReaction({ api, user, writes, isPrivateByDefault }, post, kin
 }
 
 export function likeButton(session, post) {
-  let isLiked = Boolean(post.isLiked);
-  const draw = () => {
-    like.ariaPressed = String(isLiked);
-    return fill(like, isLiked ? "♥ Liked" : "Like");
+  const draw = (element, isLiked) => {
+    element.ariaPressed = String(isLiked);
+    return fill(element, isLiked ? "♥ Liked" : "Like");
   };
   const toggle = () => {
-    const wanted = !isLiked;
+    const wanted = like.ariaPressed !== "true";
+    const screen = like.closest(".columns");
     const where = session.isPrivateByDefault ? " in private." : " in public.";
     const done = () => {
-      isLiked = wanted;
-      draw();
+      // The item may be in two lists.
+      for (const other of screen.querySelectorAll(".like"))
+        if (other.value === like.value) draw(other, wanted);
       session.toast.show(wanted && el("p.success", "Liked ", quoted(nameOf(post)), where));
     };
     setReaction(session, post, "like", wanted, { done });
   };
-  const like = button("quiet.small", "", toggle, { "aria-label": `Like: ${short(nameOf(post))}` });
-  return draw();
+  const like = action("Like", post, toggle, { value: post.item });
+  like.classList.add("like");
+  return draw(like, Boolean(post.isLiked));
 }
 
 /** Return the items that a user has reacted to, each with the title that its public posts give it. */

@@ -67,7 +67,8 @@ export class TagInput {
 
   /** Replace the chips. What is being typed stays, and so do the chips that wait for their completion. */
   set tags(tags) {
-    this.#show([...tags.map((tag) => ({ tag })), ...this.#entries.filter(({ arriving }) => arriving)]);
+    const kept = this.#entries.filter(({ tag, arriving }) => arriving || tags.includes(tag));
+    this.#show([...tags.filter((tag) => !this.tags.includes(tag)).map((tag) => ({ tag })), ...kept]);
   }
 
   /** What has been typed and is no tag yet. */
