@@ -5,6 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.page.front import Front
 from tests.page.visit import PHONE, Visit, link
 from tests.server.running import serving
 
@@ -29,12 +30,13 @@ def browser():
 
 @pytest.fixture(scope="package")
 def store(tmp_path_factory):
-    return tmp_path_factory.mktemp("page") / "store.db"
+    return tmp_path_factory.mktemp("page") / "{namespace}.db"
 
 
 @pytest.fixture(scope="package")
 def service(store):
-    with serving(store) as running:
+    (sites := store.with_name("sites.txt")).write_text("blog the-token-of-blog\nnews the-token-of-news\n")
+    with serving(store, "--sites", sites) as running:
         running.call("add", posts=[{"user": "first", "item": "first", "private": True}])
         yield running
 
@@ -58,6 +60,12 @@ def visit_to(browser, request):
 def visit(visit_to, service):
     yield (opened := visit_to(service))
     service.call("forget", user=opened.user)
+
+
+@pytest.fixture
+def front():
+    with Front() as proxy:
+        yield proxy
 
 
 @pytest.fixture

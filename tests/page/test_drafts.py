@@ -58,13 +58,14 @@ def test_drafts_outlast_a_reload_and_a_change_of_user_and_no_other_user_sees_the
     finds_everything(reviewer, ticked)
 
 
-def test_drafts_outlast_a_restart_in_the_same_tab_and_in_a_new_one(reviewer, visit_to, service, store):
+def test_drafts_outlast_a_restart_in_the_same_tab_and_in_a_new_one(reviewer, visit_to, front, service, store):
     with serving(store, token="the-token-before-the-restart") as earlier:
-        visit = visit_to(earlier)
+        front.service = earlier
+        visit = visit_to(front)
         visit.open("review")
         visit.reviews(1)
         ticked = type_everywhere(visit)
-        visit.go_on_with(service)
+    front.service = service
     visit.page.evaluate("location.hash = 'tags'")
     visit.sees("That token is not right")
     visit.does_not_see("Bread")
@@ -73,8 +74,7 @@ def test_drafts_outlast_a_restart_in_the_same_tab_and_in_a_new_one(reviewer, vis
     finds_everything(visit, ticked)
 
     visit.page = visit.page.context.new_page()
-    visit.page.goto(f"{earlier.url}/#token={service.token}")
-    visit.sees("Save a link")
+    visit.page.goto(f"{front.url}/#token={service.token}")
     visit.field("Acting as").select_option(label=visit.user)
     finds_everything(visit, ticked)
     assert service.token not in visit.page.evaluate("JSON.stringify(localStorage)")

@@ -13,11 +13,6 @@ def middle(locator):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-def stop_time(visit):
-    """Make all later presses count as quick, however slow the machine is."""
-    visit.page.evaluate("performance.now = () => 0")
-
-
 def test_a_double_tap_on_save_saves_and_does_nothing_else(phone):
     phone.add("rye", "Rye bread", ["baking"])
     phone.open()
@@ -27,7 +22,6 @@ def test_a_double_tap_on_save_saves_and_does_nothing_else(phone):
     phone.settle()
     phone.button("Save").evaluate("button => button.scrollIntoView({block: 'end'})")
     x, y = middle(phone.button("Save"))
-    stop_time(phone)
     phone.page.evaluate("addEventListener('click', () => window.clicks = (window.clicks ?? 0) + 1)")
     phone.page.touchscreen.tap(x, y)
     undo = phone.button("Undo saving")

@@ -5,7 +5,7 @@ import socket
 import pytest
 from playwright.sync_api import expect
 
-from tests.page.visit import PHONE
+from tests.page.visit import PHONE, link
 from tests.server.running import SUGGEST_TOKEN, serving
 
 pytestmark = pytest.mark.service
@@ -134,16 +134,20 @@ def test_awkward_text_stays_text_and_fits_a_phone(visit_to, service):
     service.call("forget", user=visit.user)
 
 
-def test_the_page_works_under_a_path_and_keeps_its_token_to_that_path(visit):
-    url = visit.service.url
-    visit.page.route(
-        f"{url}/site/**", lambda route: route.continue_(url=route.request.url.replace("/site/", "/", 1))
-    )
+def test_a_sites_page_keeps_its_token_and_its_drafts_to_itself(visit):
     visit.open()
     visit.field("Title").fill("Typed at the root")
-    visit.page.goto(f"{url}/site/")
+    visit.page.goto(f"{visit.service.url}/sites/blog/")
     visit.sees("This page needs a token")
-    with visit.page.expect_request(f"{url}/site/v1/users"):
-        visit.give_token()
-    visit.act_as(visit.user)
+    visit.field("Token or link").fill("the-token-of-blog")
+    visit.press("Enter")
+    visit.button("Choose a name").click()
+    visit.field("User name").fill(visit.user)
+    visit.press("Enter")
     expect(visit.field("Title")).to_have_value("")
+    visit.field("Link").fill(link("on-the-blog"))
+    visit.button("Save").click()
+    visit.sees("Saved “")
+    assert visit.stored("on-the-blog") is None
+    visit.page.goto(visit.service.url)
+    expect(visit.field("Title")).to_have_value("Typed at the root")

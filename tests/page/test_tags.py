@@ -6,7 +6,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.page.visit import link
-from tests.server.running import serving
 
 pytestmark = pytest.mark.service
 
@@ -133,14 +132,14 @@ def test_a_tag_is_removed_after_a_dry_run(visit):
     assert [visit.stored(name)["tags"] for name in "ab"] == [["kiln"], []]
 
 
-def test_a_rising_tag_is_listed_with_its_reason(visit_to, tmp_path):
+def test_a_rising_tag_is_listed_with_its_reason(visit):
     usual = [
         {"user": f"u{n % 20}", "item": f"old-{n}", "tags": ["news"], "time": time.time() - n * 20_000}
         for n in range(400)
     ]
     sudden = [{"user": f"u{n}", "item": f"new-{n}", "tags": ["eclipse"]} for n in range(15)]
-    with serving(tmp_path / "store.db") as service:
-        service.call("add", posts=usual + sudden)
-        visit = visit_to(service)
-        visit.open("tags")
-        expect(visit.card("Rising on the site")).to_contain_text("eclipse15 people used it in the last")
+    headers = {"authorization": "Bearer the-token-of-news"}
+    visit.service.client.post("/sites/news/v1/add", json={"posts": usual + sudden}, headers=headers)
+    visit.page.goto(f"{visit.service.url}/sites/news/#token=the-token-of-news")
+    visit.go("Tags")
+    expect(visit.card("Rising on the site")).to_contain_text("eclipse15 people used it in the last")

@@ -42,10 +42,21 @@ def test_a_save_whose_answer_is_lost_is_found_in_the_store(baker, status):
     expect(baker.field("Title")).to_have_value("")
 
 
+def test_a_write_that_the_browser_sends_twice_is_reported_once_and_truly(baker):
+    baker.send_twice("page/replace")
+    save(baker)
+    baker.sees("Saved “Spelt” in public")
+    baker.go("Tags")
+    baker.button("Remove baking").press("Enter")
+    baker.sees("2 posts will lose")
+    baker.send_twice("v1/remove_tags")
+    baker.button("Remove").press("Enter")
+    baker.sees("Removed “baking” from 2 posts")
+
+
 def test_a_save_that_hangs_is_unknown_then_not_saved_and_saved_when_it_lands_late(visit):
-    visit.page.clock.install()
+    visit.stop_clock()
     visit.open()
-    visit.page.clock.pause_at(visit.page.evaluate("Date.now()") / 1000 + 60)
     visit.page.route("**/page/replace", lambda route: None)
     with visit.page.expect_request("**/page/replace") as hanging:
         save(visit)
@@ -116,29 +127,33 @@ def test_a_rename_that_is_cut_short_says_how_far_it_came(baker):
 
 
 @pytest.fixture
-def stalled(visit_to, service, store, tmp_path):
-    """A tab whose load has stored two of five posts, and goes on once its service's `gate` exists."""
+def stalled(visit_to, front, service, store, tmp_path):
+    """A tab on a service that stores two posts of a load, and the rest once the file `gate` exists."""
     gate = tmp_path / "gate"
     with serving(
         store, token="earlier", command=changed(STALLING_LOAD), environment={"GATE": str(gate)}
     ) as own:
-        visit = visit_to(own)
+        front.service = own
+        visit = visit_to(front)
         visit.gate = gate
-        visit.page.clock.install()
-        visit.open()
-        visit.check_file("bookmarks.html", EXPORT)
-        visit.button("Load into your store").press("Enter")
-        eventually(lambda: len(service.call("posts", user=visit.user)) == 2)
         yield visit
         gate.touch()
     service.call("forget", user=visit.user)
 
 
-def test_a_load_whose_service_is_killed_says_after_the_restart_how_much_was_stored(stalled, service):
-    stalled.service.process.kill()
+def begin_load(visit, service):
+    visit.open()
+    visit.check_file("bookmarks.html", EXPORT)
+    visit.button("Load into your store").press("Enter")
+    eventually(lambda: len(service.call("posts", user=visit.user)) == 2)
+
+
+def test_a_load_whose_service_is_killed_says_after_the_restart_how_much_was_stored(stalled, front, service):
+    begin_load(stalled, service)
+    front.service.process.kill()
     stalled.sees("It is not known yet whether “bookmarks.html” was loaded")
     stalled.does_not_see("Nothing is stored")
-    stalled.go_on_with(service)
+    front.service = service
     stalled.give_token()
     stalled.sees("was loaded only in part. The service did not answer. The store has 2 of the file’s 5 posts")
     stalled.button("Check the file").press("Enter")
@@ -147,7 +162,9 @@ def test_a_load_whose_service_is_killed_says_after_the_restart_how_much_was_stor
     stalled.sees("Loaded 3 posts")
 
 
-def test_a_load_that_outlasts_its_connection_is_reported_when_it_has_ended(stalled):
+def test_a_load_that_outlasts_its_connection_is_reported_when_it_has_ended(stalled, service):
+    stalled.stop_clock()
+    begin_load(stalled, service)
     with stalled.page.expect_request("**/page/compare"):
         stalled.page.clock.fast_forward(30_000)
     stalled.sees("The page is asking the store")

@@ -14,7 +14,8 @@ def link(name):
 class Visit:
     def __init__(self, context, service, user):
         self.service, self.user, self.faults = service, user, []
-        self._origin = service.url
+        # Every press then counts as quick, so whether the page ignores one does not depend on the machine.
+        context.add_init_script("performance.now = () => 0")
         self.page = context.new_page()
         self.page.on("dialog", lambda dialog: dialog.accept())
         self.page.on("pageerror", lambda error: self.faults.append(error.stack))
@@ -28,7 +29,7 @@ class Visit:
             self.faults.append(message.text)
 
     def _note_request(self, request):
-        if not request.url.startswith((f"{self._origin}/", f"{self.service.url}/")):
+        if not request.url.startswith(f"{self.service.url}/"):
             self.faults.append(f"a request went to {request.url}")
 
     def add(self, name, title="", tags=(), **fields):
@@ -128,18 +129,17 @@ class Visit:
         self.page.route(f"**/{call}", lambda route: (route.fetch(), route.abort()), times=1)
 
     def lose_request(self, call):
-        """Cut a call's next request before the service gets it. Return a list that will hold the request."""
-        lost = []
-        self.page.route(f"**/{call}", lambda route: (lost.append(route.request), route.abort()), times=1)
-        return lost
+        """Cut a call's next request before the service gets it."""
+        self.page.route(f"**/{call}", lambda route: route.abort(), times=1)
 
-    def go_on_with(self, service):
-        """Let another service answer at the address of this one, as after a restart."""
-        self.service = service
-        self.page.context.route(
-            f"{self._origin}/**",
-            lambda route: route.continue_(url=route.request.url.replace(self._origin, service.url)),
-        )
+    def send_twice(self, call):
+        """Send a call's next request twice, as a browser does if a connection that it has reused is cut."""
+        self.page.route(f"**/{call}", lambda route: (route.fetch(), route.continue_()), times=1)
+
+    def stop_clock(self):
+        """Let the page's time pass only by `page.clock.fast_forward`."""
+        self.page.clock.install(time=0)
+        self.page.clock.pause_at(3600)
 
     def give_token(self):
         self.field("Token or link").fill(self.service.token)

@@ -1,5 +1,6 @@
 // Calls the service. Every address is relative, so the page works under any path.
 
+export const CONFLICT = 409;
 const BUSY = 429;
 const MOST_TRIES = 4;
 const READ_PATIENCE = 90_000;

@@ -44,6 +44,16 @@ export function keepingFocus(element, draw) {
   (heir ?? element).focus({ preventScroll: true });
 }
 
+/** Return a listener that marks an element as busy until `work` is over, and does nothing while it is. */
+export function whileBusy(element, work) {
+  return async () => {
+    if (element.ariaBusy === "true") return;
+    element.ariaBusy = "true";
+    await work();
+    element.ariaBusy = "false";
+  };
+}
+
 /** Make Enter in a field call `next`, in place of submitting the form. */
 export function onEnter(input, next) {
   input.addEventListener("keydown", (event) => {

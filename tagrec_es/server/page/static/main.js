@@ -13,7 +13,7 @@ import { Session } from "./session.js";
 import { header, sampleBanner } from "./shell/header.js";
 import { forget, recall, remember } from "./shell/memory.js";
 import { problemScreen, tokenScreen, waitingScreen, welcomeScreen } from "./shell/notices.js";
-import { isWellFormed, takeToken } from "./shell/token.js";
+import { isWellFormed, takeToken, tokenIn } from "./shell/token.js";
 import { Workspace } from "./shell/workspace.js";
 import { setDialogsAside } from "./widgets/dialog.js";
 import { sentence } from "./words.js";
@@ -126,8 +126,7 @@ async function start({ resetSample = false, focus } = {}) {
 }
 
 addEventListener("hashchange", () => {
-  const given = takeToken();
-  if (given !== token) return actions.useToken(given);
+  if (tokenIn(location.hash)) return actions.useToken(takeToken());
   workspace?.session.toast.hide();
   workspace?.route();
 });

@@ -18,7 +18,6 @@ export function openTrainingDialog({ api, user: acting, writes, toast }, isPerso
   /** Show the rankers and the last training, and go on doing so while one runs. */
   function follow() {
     clearTimeout(timer);
-    dialog.submit.disabled ||= latest?.state === "running";
     const request = async () => {
       const asked = scope();
       const training = await api.call("training", asked);

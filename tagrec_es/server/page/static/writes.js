@@ -3,7 +3,11 @@
 // The outcome is unknown if the answer is lost or late, or is a fault of the service or a proxy. The page then
 // asks the store, for as long as it takes. A request that was held up can still land after that, so a write
 // that the store lacks is looked for a few more times.
+//
+// A browser may send a request twice if its connection is cut. The second then meets the work of the first, so
+// a conflict is checked against the store too, and a count in an answer may be too low.
 
+import { CONFLICT } from "./api.js";
 import { el } from "./dom.js";
 import { quoted, sentence } from "./words.js";
 
@@ -62,12 +66,12 @@ export class Writes {
       (error) => ({ error }),
     );
     clearTimeout(slow);
-    if (error?.isRefusal) return write.failed(notDone(write, error), error);
+    if (error?.isRefusal && error.status !== CONFLICT) return write.failed(notDone(write, error), error);
     const found = error ? await askUntilAnswered(write, error) : { isDone: true, answer };
     write.say(null);
     if (found.isDone) return write.done(found.answer);
     write.failed(notDone(write, error, found.part), error);
-    this.#lookAgain(write, error, found.part);
+    if (!error.isRefusal) this.#lookAgain(write, error, found.part);
   }
 
   async #lookAgain(write, error, part) {

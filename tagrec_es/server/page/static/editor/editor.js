@@ -5,7 +5,7 @@
 // stored post of the link, if there is one. Such a post becomes public only by `publishes`, which is set when
 // the person unticks its box while it is on screen.
 
-import { button, choice, el, field, fill, onEnter } from "../dom.js";
+import { button, choice, el, field, fill, onEnter, whileBusy } from "../dom.js";
 import { offerTyping } from "../hands.js";
 import { Latest, TYPING_PAUSE } from "../widgets/latest.js";
 import { details, nameOf, privateTagsNote, reasons, relatedItems, title } from "../widgets/post.js";
@@ -76,7 +76,7 @@ export class PostEditor {
     this.#link.readOnly = isLinkFixed;
     const onsubmit = (event) => {
       event.preventDefault();
-      this.#submit();
+      whileBusy(this.element, () => this.#submit())();
     };
     this.element = el("form.stack", { onsubmit, autocomplete: "off" }, [
       field("Link", this.#link),
@@ -236,11 +236,8 @@ export class PostEditor {
   }
 
   async #submit() {
-    if (this.element.ariaBusy === "true") return;
-    const setBusy = (isBusy) => (this.element.ariaBusy = this.#save.ariaDisabled = String(isBusy));
     const { toast, api } = this.#session;
     toast.hide();
-    setBusy(true);
     await this.#tags.completing;
     this.#tags.commit();
     const [expected, post, draft, { shown }] = [
@@ -268,7 +265,6 @@ export class PostEditor {
       this.lookUp();
     };
     if (post.item) await replacePost(this.#session, { expected, post, verb: "saved", done, failed });
-    setBusy(false);
   }
 
   #undo(saved, before, draft) {

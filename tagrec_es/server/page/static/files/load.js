@@ -82,6 +82,8 @@ export function openLoadDialog({ api, drafts, writes, toast }, user, onchanged) 
   function load(source, plan, onlyNew) {
     const { name } = source.file;
     const missing = ({ added, replaced }) => added + (onlyNew ? 0 : replaced);
+    const planned = { added: plan.added, replaced: missing(plan) - plan.added };
+    const isRepeat = (result) => missing(result) + result.changed_meanwhile < missing(plan);
     // The plan says that nothing is stored, which may no longer be so.
     showStep(null, "Load into your store", onsubmit);
     onclose = () => onchanged();
@@ -95,15 +97,14 @@ export function openLoadDialog({ api, drafts, writes, toast }, user, onchanged) 
         const now = await send("compare", source, {}, signal);
         const has = `The store has ${number(now.posts - missing(now))} of the file’s ${count(now.posts, "post")}`;
         const extras = now.lacks_extras ? ", and lacks some of its reactions or its list of tags" : "";
-        const loaded = { added: plan.added, replaced: missing(plan) - plan.added };
         return {
           isDone: !missing(now) && !now.lacks_extras,
-          answer: { ...now, ...loaded, private: now.private_if_only_new },
+          answer: { ...now, ...planned, private: now.private_if_only_new },
           part: missing(now) < missing(plan) && `${has}${extras}. Load the file again to store the rest.`,
         };
       },
       say: dialog.say,
-      done: (result) => leaveStep(source, result),
+      done: (result) => leaveStep(source, isRepeat(result) ? { ...result, ...planned } : result),
       failed(message) {
         dialog.say(message);
         chooseStep();

@@ -1,6 +1,6 @@
 // The Posts screen: find the user's posts by words and tags, and edit or delete them.
 
-import { button, el, field, fill } from "../dom.js";
+import { button, el, field, fill, whileBusy } from "../dom.js";
 import { PostEditor } from "../editor/editor.js";
 import { replacePost } from "../editor/replace.js";
 import { TYPING_PAUSE } from "../widgets/latest.js";
@@ -19,8 +19,8 @@ export class PostsScreen {
   #pages = 1;
   /** The editors that are open, by their item. */
   #editors = new Map();
-  /** Draws a row again, by its item. */
-  #redraw = new Map();
+  /** Each item's `row`, and the function that will `draw` it again. */
+  #rows = new Map();
 
   constructor(session) {
     this.#session = session;
@@ -73,7 +73,7 @@ export class PostsScreen {
     const edited = this.#session.drafts
       .subjects("edit")
       .filter((item) => !posts.some((post) => post.item === item));
-    this.#redraw.clear();
+    this.#rows.clear();
     const list = [...edited.map((item) => ({ item, title: "", tags: [] })), ...posts].map(this.#row, this);
     const nothing =
       words.trim() || tags.length ? "No post has all of those." : "This user has saved nothing yet.";
@@ -93,11 +93,16 @@ export class PostsScreen {
       if (this.#session.drafts.subjects("edit").includes(item)) return fill(row, this.#editor(post).element);
       if (!post.user) return fill(row);
       const edit = action("Edit", post, () => this.#edit({ item }), { "data-key": `edit ${item}` });
-      const remove = action("Delete", post, () => this.#delete(item, row), { "data-key": `delete ${item}` });
+      const remove = action(
+        "Delete",
+        post,
+        whileBusy(row, () => this.#delete(item, row)),
+        { "data-key": `delete ${item}` },
+      );
       const notes = post.text && el("p.excerpt", { dir: "auto" }, post.text.slice(0, 400));
       return fill(row, rowParts(post, edit, remove).toSpliced(2, 0, notes));
     };
-    this.#redraw.set(item, { row, draw });
+    this.#rows.set(item, { row, draw });
     return draw();
   }
 
@@ -105,9 +110,9 @@ export class PostsScreen {
     const { item } = value;
     this.#session.drafts.open("edit", item).set(value);
     this.#editors.delete(item);
-    if (!this.#redraw.has(item)) return this.#load(this.#pages);
-    this.#redraw.get(item).draw();
-    this.#editors.get(item).focus();
+    if (!this.#rows.has(item)) return this.#load(this.#pages);
+    this.#rows.get(item).draw();
+    this.#editors.get(item)?.focus();
   }
 
   #editor(post) {
@@ -121,7 +126,7 @@ export class PostsScreen {
         const hasFocus = editor.element.contains(document.activeElement);
         draft.clear();
         this.#editors.delete(item);
-        const row = this.#redraw.get(item)?.draw();
+        const row = this.#rows.get(item)?.draw();
         if (hasFocus) row?.querySelector("button")?.focus();
       },
       onundone: (value) => this.#edit(value),
@@ -138,12 +143,13 @@ export class PostsScreen {
     const post = await session.post("find", { item }).catch((error) => session.toast.show(problem(error)));
     if (post === undefined) return;
     if (post?.item !== item) return this.#load(this.#pages);
-    const restored = (stored) => this.#redraw.get(item)?.draw(stored) ?? this.#load(this.#pages);
-    const undo = () =>
-      replacePost(session, { expected: null, post, isUndo: true, verb: "restored", done: restored });
+    const restored = (stored) => this.#rows.get(item)?.draw(stored) ?? this.#load(this.#pages);
+    const undo = whileBusy(row, () =>
+      replacePost(session, { expected: null, post, isUndo: true, verb: "restored", done: restored }),
+    );
     const attributes = { "data-key": `delete ${item}`, "aria-label": `Undo deleting ${short(nameOf(post))}` };
     const done = () =>
-      fill(this.#redraw.get(item)?.row ?? row, goneParts(post, " was deleted.", undo, attributes));
-    replacePost(session, { expected: post, post: null, verb: "deleted", done });
+      fill(this.#rows.get(item)?.row ?? row, goneParts(post, " was deleted.", undo, attributes));
+    await replacePost(session, { expected: post, post: null, verb: "deleted", done });
   }
 }

@@ -21,6 +21,6 @@ export function handleKey(event, actions) {
   // A link or button keeps its own Enter, except for the link to the screen that is already shown.
   if (key === "Enter" && !target.closest("a:not([aria-current]), button"))
     run(event.shiftKey ? actions.openLink : actions.accept);
-  else if (Object.hasOwn(ARROWS, key) && !(target.role === "combobox" && target.value))
+  else if (Object.hasOwn(ARROWS, key) && !(target.role === "combobox" && target.value.trim()))
     run(actions[ARROWS[key]]);
 }

@@ -6,7 +6,7 @@
 // Every write is a `retag` that names the tags it expects. A post that has been tagged or removed elsewhere
 // is left alone, and nothing but a post's tags is ever written.
 
-import { Failure } from "../api.js";
+import { CONFLICT, Failure } from "../api.js";
 import { button, el, fill } from "../dom.js";
 import { offerTyping } from "../hands.js";
 import { trainingOffer } from "../training.js";
@@ -18,7 +18,6 @@ import { ending, progress } from "./progress.js";
 import { Proposal } from "./proposal.js";
 import { ReviewQueue } from "./queue.js";
 
-const CONFLICT = 409;
 const KEY_SIGNS = { ArrowLeft: "←", ArrowRight: "→", "Shift+Enter": "⇧ Enter" };
 
 const named = (post) => quoted(nameOf(post));

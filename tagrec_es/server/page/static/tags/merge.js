@@ -31,7 +31,7 @@ function rewrite({ api, writes, toast }, dialog, call, values, { verb, expected,
     say: dialog.say,
     done(posts) {
       dialog.close();
-      toast.show(el("p.success", success(count(posts, "post"))));
+      toast.show(el("p.success", success(count(Math.max(posts, expected), "post"))));
       onchanged();
     },
     failed(message) {

@@ -178,7 +178,7 @@ export class TagInput {
     const isWaiting = this.input.value.trim() && this.input.value !== this.#completed;
     const open = this.#options.length;
     if (key === "ArrowDown" && open) this.#activate((this.#active + 1) % open);
-    else if (key === "ArrowDown" && this.input.value) this.#typed();
+    else if (key === "ArrowDown" && this.input.value.trim()) this.#typed();
     else if (key === "ArrowUp" && open) this.#activate((this.#active <= 0 ? open : this.#active) - 1);
     else if (key === "Escape" && open) this.#offer([]);
     else if (isTab && isWaiting) this.#takeFirstOptionLater();
