@@ -51,7 +51,9 @@ class Visit:
         expect(self.page.get_by_role("navigation")).to_be_visible()
 
     def go(self, screen):
-        self.page.get_by_role("navigation").get_by_role("link", name=screen).click()
+        tab = self.page.get_by_role("navigation").get_by_role("link", name=screen)
+        tab.click()
+        expect(tab).to_have_attribute("aria-current", "page")
 
     def act_as(self, user):
         self.field("Acting as").select_option(label="Another user…")

@@ -13,7 +13,7 @@ const PAGE = 20;
 
 export class PostsScreen {
   #session;
-  #words = el("input", { type: "search", dir: "auto", placeholder: "In a title, a note, a tag or a link" });
+  #words = el("input", { type: "search", dir: "auto", placeholder: "Titles, notes, tags or links" });
   #tags;
   #results = new Region();
   #pages = 1;
