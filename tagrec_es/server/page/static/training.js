@@ -1,4 +1,5 @@
-// The dialog that trains the rankers. A training runs in the service, so it goes on when the dialog is closed.
+// The dialog that trains the rankers. A training runs in the service, so it goes on when the dialog is
+// closed.
 
 import { button, choice, el } from "./dom.js";
 import { openDialog } from "./widgets/dialog.js";

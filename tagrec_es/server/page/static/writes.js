@@ -1,11 +1,11 @@
 // The one place that says what became of a write: it is done, it was refused, or its outcome is unknown.
 //
-// The outcome is unknown if the answer is lost or late, or is a fault of the service or a proxy. The page then
-// asks the store, for as long as it takes. A request that was held up can still land after that, so a write
-// that the store lacks is looked for a few more times.
+// The outcome is unknown if the answer is lost or late, or is a fault of the service or a proxy. The page
+// then asks the store, for as long as it takes. A request that was held up can still land after that, so a
+// write that the store lacks is looked for a few more times.
 //
-// A browser may send a request twice if its connection is cut. The second then meets the work of the first, so
-// a conflict is checked against the store too, and a count in an answer may be too low.
+// A browser may send a request twice if its connection is cut. The second then meets the work of the first,
+// so a conflict is checked against the store too, and a count in an answer may be too low.
 
 import { CONFLICT } from "./api.js";
 import { el } from "./dom.js";

@@ -53,8 +53,9 @@ export class PostEditor {
   #suggestions;
 
   /**
-   * `cancel` labels the button that calls `onclose`, which also follows a save. `onchanged` follows each write,
-   * and `onundone` is given the draft of a save that was taken back. `onfound` is given the stored post.
+   * `cancel` labels the button that calls `onclose`, which also follows a save. `onchanged` follows each
+   * write, and `onundone` is given the draft of a save that was taken back. `onfound` is given the stored
+   * post.
    */
   constructor(session, draft, { cancel, isLinkFixed = false, ...events }) {
     this.#session = session;
@@ -95,7 +96,9 @@ export class PostEditor {
     ]);
   }
 
-  /** Show the draft, after something other than this form has set it. `stored` serves until it is looked up. */
+  /**
+   * Show the draft, after something other than this form has set it. `stored` serves until it is looked up.
+   */
   open(stored = null) {
     const { item = "", url, typing = "" } = this.#draft.value;
     this.#link.value = url || item;

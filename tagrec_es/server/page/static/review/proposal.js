@@ -16,7 +16,9 @@ const OFFERED_FROM = 0.02;
 const MOST_OFFERED = 5;
 const LONGEST_EXCERPT = 600;
 
-/** Return what the spellings of a tag share. Tags that share it by chance only lose a tick that is offered. */
+/**
+ * Return what the spellings of a tag share. Tags that share it by chance only lose a tick that is offered.
+ */
 const roughKey = (tag) =>
   tagKey(tag)
     .normalize("NFD")

@@ -1,7 +1,8 @@
 // The Review screen: accept, edit or skip the proposal for each untagged post.
 //
 // A decision shows the next post at once, and its write follows in order. So a key always applies to the post
-// after the last decision, however slow the store is. A post counts as tagged only once the store has its tags.
+// after the last decision, however slow the store is. A post counts as tagged only once the store has its
+// tags.
 //
 // Every write is a `retag` that names the tags it expects. A post that has been tagged or removed elsewhere
 // is left alone, and nothing but a post's tags is ever written.
@@ -152,7 +153,9 @@ export class ReviewScreen {
     this.#render();
   }
 
-  /** Store a post's tags. `change` resolves to the new `tags` and the `expected` ones when it is their turn. */
+  /**
+   * Store a post's tags. `change` resolves to the new `tags` and the `expected` ones when it is their turn.
+   */
   #retag(post, change, { done, ...write }) {
     const [session, { item }] = [this.#session, post];
     session.writes.make({

@@ -6,7 +6,9 @@ import { date, number, quoted, quotedList, sentence, short } from "../words.js";
 
 const MOST_TAGS = 8;
 
-/** Return a post's http or https address as a URL, or undefined if it has none. Nothing else may be a link. */
+/**
+ * Return a post's http or https address as a URL, or undefined if it has none. Nothing else may be a link.
+ */
 function addressOf({ url, item }) {
   const link = [url, item].find((text) => /^https?:\/\//i.test(text ?? "") && URL.canParse(text));
   return link && new URL(link);
@@ -56,7 +58,9 @@ export function rowParts(post, ...buttons) {
   return [title(post), details(post), post.reasons && reasons(post), el("div.row-actions", buttons)];
 }
 
-/** Make what stands in the row of a post that has gone. Its Undo is at the far side from the row's buttons. */
+/**
+ * Make what stands in the row of a post that has gone. Its Undo is at the far side from the row's buttons.
+ */
 export function goneParts(post, fate, undo, attributes) {
   return el(
     "div.gone",
