@@ -56,10 +56,23 @@ def visit_to(browser, request):
         assert not visit.faults
 
 
+@pytest.fixture(scope="package")
+def window(browser):
+    """A window for most tests' tabs. A new one for each would take much of their time."""
+    context = browser.new_context()
+    context.new_page()  # The window would close with its last tab.
+    return context
+
+
 @pytest.fixture
-def visit(visit_to, service):
-    yield (opened := visit_to(service))
+def visit(window, service, request):
+    yield (opened := Visit(window, service, user=request.node.name))
+    opened.page.goto(f"{service.url}/health")
+    opened.page.evaluate("localStorage.clear()")
+    for tab in window.pages[1:]:
+        tab.close()
     service.call("forget", user=opened.user)
+    assert not opened.faults
 
 
 @pytest.fixture

@@ -54,7 +54,8 @@ def test_a_write_that_the_browser_sends_twice_is_reported_once_and_truly(baker):
     baker.sees("Removed “baking” from 2 posts")
 
 
-def test_a_save_that_hangs_is_unknown_then_not_saved_and_saved_when_it_lands_late(visit):
+def test_a_save_that_hangs_is_unknown_then_not_saved_and_saved_when_it_lands_late(visit_to, service):
+    visit = visit_to(service)
     visit.stop_clock()
     visit.open()
     visit.page.route("**/page/replace", lambda route: None)
@@ -68,6 +69,7 @@ def test_a_save_that_hangs_is_unknown_then_not_saved_and_saved_when_it_lands_lat
     visit.service.client.post("/page/replace", content=hanging.value.post_data)
     visit.page.clock.fast_forward(2_000)
     visit.sees("Saved “Spelt”")
+    service.call("forget", user=visit.user)
 
 
 def test_an_outcome_stays_unknown_while_the_store_cannot_be_asked(reviewer):

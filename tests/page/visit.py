@@ -14,13 +14,13 @@ def link(name):
 class Visit:
     def __init__(self, context, service, user):
         self.service, self.user, self.faults = service, user, []
-        # Every press then counts as quick, so whether the page ignores one does not depend on the machine.
-        context.add_init_script("performance.now = () => 0")
         self.page = context.new_page()
+        # Every press then counts as quick, so whether the page ignores one does not depend on the machine.
+        self.page.add_init_script("performance.now = () => 0")
         self.page.on("dialog", lambda dialog: dialog.accept())
         self.page.on("pageerror", lambda error: self.faults.append(error.stack))
         self.page.on("console", self._note_violation)
-        context.on("request", self._note_request)
+        self.page.on("request", self._note_request)
         # Chromium lets through a request that is made just as the first route is set, so one is set now.
         self.page.route("**/no-such-call", lambda route: route.abort())
 
@@ -139,7 +139,7 @@ class Visit:
         self.page.route(f"**/{call}", lambda route: (route.fetch(), route.continue_()), times=1)
 
     def stop_clock(self):
-        """Let the page's time pass only by `page.clock.fast_forward`."""
+        """Let time pass only by `page.clock.fast_forward`. The tab must have a window of its own."""
         self.page.clock.install(time=0)
         self.page.clock.pause_at(3600)
 

@@ -9,7 +9,7 @@ export function describePlan(result, fileName, onlyNew) {
   const { hidden, published } = result;
   const plan = onlyNew && { replaced: 0, private: result.private_if_only_new };
   const hiding = `This file would make ${count(hidden, "stored post")} more private.`;
-  const publishing = `This will publish something that is private today in ${count(published, "stored post")}.`;
+  const publishing = `This will publish what is private today in ${count(published, "stored post")}.`;
   const found = el("strong", `Found ${count(result.posts, "post")}`);
   return describe({ ...result, ...plan }, [
     el("p", found, " in ", quoted(fileName), ". Nothing is stored yet."),

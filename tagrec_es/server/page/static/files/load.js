@@ -95,7 +95,8 @@ export function openLoadDialog({ api, drafts, writes, toast }, user, onchanged) 
       send: (signal) => send("load", source, { only_new: onlyNew }, signal),
       async ask(signal) {
         const now = await send("compare", source, {}, signal);
-        const has = `The store has ${number(now.posts - missing(now))} of the file’s ${count(now.posts, "post")}`;
+        const stored = number(now.posts - missing(now));
+        const has = `The store has ${stored} of the file’s ${count(now.posts, "post")}`;
         const extras = now.lacks_extras ? ", and lacks some of its reactions or its list of tags" : "";
         return {
           isDone: !missing(now) && !now.lacks_extras,
