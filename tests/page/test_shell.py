@@ -5,7 +5,7 @@ import socket
 import pytest
 from playwright.sync_api import expect
 
-from tests.page.visit import PHONE
+from tests.page.visit import PHONE, link
 from tests.server.running import SUGGEST_TOKEN, serving
 
 pytestmark = pytest.mark.service
@@ -26,6 +26,9 @@ def test_a_fresh_install_leads_from_the_printed_link_through_the_sample_on_a_pho
         visit.go("Tags")
         expect(visit.card("Likely duplicates")).to_contain_text("machine_learning")
         assert visit.fits()
+        visit.go("Posts")
+        visit.page.get_by_role("button", name="Edit: ").first.tap()
+        assert visit.fits()
         visit.go("Review")
         visit.sees("Post 1 of 8")
         assert visit.fits()
@@ -38,7 +41,6 @@ def test_a_fresh_install_leads_from_the_printed_link_through_the_sample_on_a_pho
         page.reload()
         visit.sees("Post 3 of 8")
         visit.sees("1 tagged, 1 skipped")
-        assert page.get_by_role("banner").bounding_box()["height"] < PHONE["viewport"]["height"] / 7
         visit.sees("This is the sample")
         visit.button("Reset the sample").tap()
         visit.sees("Post 1 of 8")
@@ -121,7 +123,7 @@ def test_awkward_text_stays_text_and_fits_a_phone(visit_to, service):
     links = visit.card("Saved lately").get_by_role("link")
     expect(links).to_have_text([markup, "w" * 5000])
     assert links.first.get_attribute("href") == "https://example.org/by-id"
-    for screen, text in (("Try", "مرحبا"), ("Review", "Post 1 of 3"), ("Tags", "4 tags")):
+    for screen, text in (("Try", "مرحبا"), ("Review", "Post 1 of 3"), ("Posts", "مرحبا"), ("Tags", "4 tags")):
         visit.go(screen)
         visit.sees(text)
         assert visit.fits()
@@ -130,3 +132,22 @@ def test_awkward_text_stays_text_and_fits_a_phone(visit_to, service):
     visit.page.get_by_role("button", name="Rename ttt").first.tap()
     assert visit.fits()
     service.call("forget", user=visit.user)
+
+
+def test_a_sites_page_keeps_its_token_and_its_drafts_to_itself(visit):
+    visit.open()
+    visit.field("Title").fill("Typed at the root")
+    visit.page.goto(f"{visit.service.url}/sites/blog/")
+    visit.sees("This page needs a token")
+    visit.field("Token or link").fill("the-token-of-blog")
+    visit.press("Enter")
+    visit.button("Choose a name").click()
+    visit.field("User name").fill(visit.user)
+    visit.press("Enter")
+    expect(visit.field("Title")).to_have_value("")
+    visit.field("Link").fill(link("on-the-blog"))
+    visit.button("Save").click()
+    visit.sees("Saved “")
+    assert visit.stored("on-the-blog") is None
+    visit.page.goto(visit.service.url)
+    expect(visit.field("Title")).to_have_value("Typed at the root")

@@ -2,10 +2,13 @@
 
 import { button, el } from "../dom.js";
 import { openDownloadDialog } from "../files/download.js";
+import { openTrainingDialog } from "../training.js";
 import { userPicker } from "./users.js";
 
+const SAMPLE_NOTE = " It is invented, and nothing here changes your store.";
+
 /** Make the bar. It shows only as much as it is given, and nothing but the name without `actions`. */
-export function header({ isSample, actions, api, users, user, navigation } = {}) {
+export function header({ isSample, actions, session, users, navigation } = {}) {
   const brand = el(
     "span.brand",
     el("img", { src: "static/logo.svg", alt: "", width: 22, height: 22 }),
@@ -21,15 +24,16 @@ export function header({ isSample, actions, api, users, user, navigation } = {})
       namespace("Your store", false),
       namespace("Sample", true),
     ]);
-  const files =
-    api &&
-    el("div.files", [
+  const tools =
+    session &&
+    el("div.tools", [
       button("quiet", "Load", actions.loadExport, { "aria-label": "Load an export" }),
-      button("quiet", "Download", () => openDownloadDialog(api, user)),
+      button("quiet", "Download", () => openDownloadDialog(session)),
+      button("quiet", "Train", () => openTrainingDialog(session)),
     ]);
   return el(
     "header",
-    el("div.bar", brand, navigation, namespaces, api && userPicker(users, user, actions), files),
+    el("div.bar", brand, navigation, namespaces, session && userPicker(users, session.user, actions), tools),
   );
 }
 
@@ -37,7 +41,7 @@ export function sampleBanner(actions) {
   return el(
     "aside.banner",
     { "aria-label": "Sample" },
-    el("span", el("strong", "This is the sample."), " It is invented, and nothing here changes your store."),
+    el("span", el("strong", "This is the sample."), el("span.not-on-phone", SAMPLE_NOTE)),
     button("inline", "Reset the sample", actions.resetSample),
   );
 }
