@@ -104,7 +104,9 @@ def main(url: str | None, sizes: list[int]) -> None:
             finally:
                 if url:
                     Api(url).delete_indices(namespace)
-    rows = [[f"`{name}`", *(column[name] for column in columns.values())] for name in [*columns.values()][0]]
+    rows = [
+        [f"`{name}`", *(column[name] for column in columns.values())] for name in next(iter(columns.values()))
+    ]
     print(table(["Milliseconds: library; service; command", *columns], rows))
 
 

@@ -212,7 +212,7 @@ def test_one_bad_post_is_named_and_none_is_stored(service, user, fault, cause):
     [
         ("/v1/add", '{"posts": [{"user": "USER", "item": "a"}, POST]}'),
         ("/v1/sync?user=USER", '{"user": "USER", "item": "a"}\nPOST\n{"end": true}'),
-        ("/page/create", "POST"),
+        ("/page/replace", '{"user": "USER", "item": "b", "expected": null, "post": POST}'),
     ],
     ids=["add", "sync", "page"],
 )

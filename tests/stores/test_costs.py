@@ -45,6 +45,25 @@ def test_the_largest_posts_cost_a_reader_little(cluster_url, namespace):
         assert max(replies) < 12_000_000
 
 
+def test_a_poll_does_not_fetch_an_import_again_because_one_of_its_posts_was_edited(cluster_url, namespace):
+    def measure(call):
+        answer = call.forward()
+        replies.append(len(answer.body))
+        return answer
+
+    site, replies = posts(1_000), []
+    with Proxy(cluster_url) as proxy, Recommender(proxy.url, namespace=namespace) as recommender:
+        recommender.add(site)
+        recommender.retag(site[0].user, site[0].item, ["edited"])
+        recommender.warm()
+        recommender.retag(site[1].user, site[1].item, ["edited"])
+        recommender.trending_tags()
+        proxy.relay = measure
+        recommender.trending_tags()
+        assert 0 < sum(replies) < 10_000
+        assert [found.posts for found in recommender.tags() if found.tag == "edited"] == [2]
+
+
 def test_private_tags_do_not_decide_which_public_tags_of_a_large_post_count(store, namespace):
     hidden = [f"{n}".ljust(2_000, "x") for n in range(10)]
     with Recommender(store, namespace=namespace) as recommender:

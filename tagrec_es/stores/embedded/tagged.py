@@ -20,9 +20,10 @@ def posts_with_tags(namespace: EmbeddedNamespace, user: str | None, keys: Collec
 
     A key is found within those of its children too. A large post may have more tags than are indexed.
     """
-    condition = f"owner = coalesce(?, owner) AND ({_MAY_HAVE_KEY} OR length(post) > {MAX_TAG_BYTES})"
-    values = None if user is None else long_hash(user), listed(keys)
-    return (post for _, post in namespace.posts(condition=condition, values=values))
+    if user is not None:
+        return iter(namespace.posts_of(user))
+    condition = f"({_MAY_HAVE_KEY} OR length(post) > {MAX_TAG_BYTES})"
+    return (post for _, post in namespace.posts(condition=condition, values=[listed(keys)]))
 
 
 def own_tagged_posts(namespace: EmbeddedNamespace, request: OwnTaggedPosts) -> list[PostRecord]:

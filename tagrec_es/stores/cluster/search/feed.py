@@ -52,7 +52,7 @@ class _Position(msgspec.Struct):
 class ClusterFeed:
     """Fetches the documents written since a minute before the last poll.
 
-    It skips the bulk requests that it has already read completely, so the overlap is cheap. A poll is due
+    It skips the bulk requests that it has read all there is of, so the overlap is cheap. A poll is due
     every second, and after each write of this process, which `own_writes` counts. A poll replaces the feed's
     collections and never changes them, so that a shallow copy is independent.
     """
@@ -113,11 +113,13 @@ class ClusterFeed:
             landed = [write_id for write_id, state in found.items() if state != abandoned.get(write_id)]
             abandoned, checked = {write_id: found[write_id] for write_id in pending}, started
         changes: Changes = {}
-        for page in self._read(self._unread(landed)):
+        query, quiet = self._unread(landed), self._quiet_writes()
+        for page in self._read(where(query, without=[any_of("write_id", quiet)]) if quiet else query):
             changes |= dict.fromkeys(hit.sort[0] for hit in page)
             changes |= {record.id: record for record in _public(page)}
             if len(changes) > limit:
                 return None
+        self._incomplete = quiet | self._incomplete
         self._writes_at_poll, self._polled, self._server_time_at_poll = writes, started, now
         self._abandoned, self._abandoned_checked = abandoned, checked
         return changes
@@ -145,13 +147,26 @@ class ClusterFeed:
         overdue = {"range": {"id": {"lt": write_ids.write_id_before(now, write_ids.MAX_FLIGHT)}}}
         return [hit.sort[0] for hit in self._index.scan(where(term("flags", PENDING), overdue), doc_values())]
 
+    def _quiet_writes(self) -> dict[int, set[int]]:
+        """Return the incomplete requests that have just the documents that were read.
+
+        A request never looks complete once one of its documents is replaced, as in most large imports.
+        """
+        recent = {
+            write_id: ids for write_id, ids in self._incomplete.items() if write_id >= self._oldest_recent
+        }
+        return {
+            write_id: recent[write_id]
+            for write_id, (count, total) in self._fingerprints(recent).items()
+            if count == len(recent[write_id]) and math.isclose(total, sum(recent[write_id]), rel_tol=1e-13)
+        }
+
     def _fingerprints(self, writes: Collection[int]) -> dict[int, _Fingerprint]:
         if not writes:
             return {}
         by_write = commonest("write_id") | {"aggs": {"ids": {"sum": {"field": "id"}}}}
-        [reply] = self._index.search(
-            [aggregate(any_of("write_id", writes), {"writes": by_write})], same_copy=True
-        )
+        query = where(any_of("write_id", writes), without=[term(NEVER_PUBLIC, True)])
+        [reply] = self._index.search([aggregate(query, {"writes": by_write})], same_copy=True)
         return dict.fromkeys(writes, (0, 0.0)) | {
             bucket["key"]: (bucket["doc_count"], bucket["ids"]["value"]) for bucket in reply.buckets("writes")
         }
