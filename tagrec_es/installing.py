@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from importlib.util import find_spec
 
 
 def install_command(extra: str) -> str:
@@ -13,4 +14,5 @@ def install_command(extra: str) -> str:
     split = (line.partition(";") for line in requires("tagrec-es") or ())
     needs = (f'"{need.strip()}"' for need, _, marker in split if extra in re.findall(r"\w+", marker))
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-    return f"{python} -m pip install {' '.join(needs)}"
+    pip = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+    return f"{pip} {' '.join(needs)}"

@@ -44,7 +44,7 @@ _NEEDED = ("fastapi", "uvicorn", "prometheus_client")
     envvar="TAGREC_SITES",
     show_envvar=True,
     help="A file of further namespaces to serve under /sites/NAMESPACE/. Each line has a namespace, its "
-    "token and perhaps a second token. With {namespace} in --store, each has a file of its own.",
+    "token and perhaps suggest=TOKEN. With {namespace} in --store, each has a file of its own.",
 )
 @click.option(
     "--max-open",
@@ -98,6 +98,7 @@ def serve(
     """
     if not all(map(find_spec, _NEEDED)):
         raise InputError(f"the service needs the extra `serve`: {install_command('serve')}")
+    from tagrec_es.recommender import Recommender
     from tagrec_es.server import processes
     from tagrec_es.server.service import Service
     from tagrec_es.server.shared import Shared
@@ -118,14 +119,14 @@ def serve(
             f"other machines can reach --host {host}, so set TAGREC_TOKEN to a secret of your own"
         )
     token = supplied or secrets.token_urlsafe(32)
-    tokens = Tokens(token, (suggest_token or "").strip() or None, sites_file)
+    tokens = Tokens(target.namespace, token, (suggest_token or "").strip() or None, sites_file)
     shared = Shared(workers, max_body << 20, max_calls)
 
     def open_site(name: str, is_hosted: bool = True) -> Service:
-        own = replace(target, store=target.store.replace("{namespace}", name))
-        return Service(
-            lambda one: replace(own, namespace=one).open(create=True), name, shared, is_hosted=is_hosted
-        )
+        def open_namespace(namespace: str) -> Recommender:
+            return replace(target.of_site(name), namespace=namespace).open(create=True)
+
+        return Service(open_namespace, name, shared, is_hosted=is_hosted, fixed=target.settings.keys())
 
     with ExitStack() as stack:
         stack.callback(shared.metrics.remove_files)

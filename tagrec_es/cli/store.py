@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
@@ -56,11 +56,16 @@ class StoreTarget:
     namespace: str
     settings: dict[str, str] = field(repr=False)
 
+    def of_site(self, namespace: str) -> StoreTarget:
+        """Return the target of a namespace, whose name takes the place of `{namespace}` in the store."""
+        return replace(self, store=self.store.replace("{namespace}", namespace), namespace=namespace)
+
     def open(self, *, create: bool = False) -> Recommender:
         """Open the store. It is an error if it does not exist, unless the subcommand may `create` it."""
         from tagrec_es.recommender import Recommender
 
-        recommender = Recommender(self.store, namespace=self.namespace, settings=self.settings)
+        store = self.of_site(self.namespace).store
+        recommender = Recommender(store, namespace=self.namespace, settings=self.settings)
         if not create and not recommender.exists():
             recommender.close()
             raise StoreNotFoundError(f"{recommender.location} does not exist; `tagrec-es ingest` creates it")

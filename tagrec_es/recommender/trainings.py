@@ -94,7 +94,8 @@ def recorded(
     def renew(stored: str) -> str:
         if (record := _decoded(stored)) is None:  # `forget` has erased it.
             return stored
-        if record.training.started == state.started:  # Otherwise a later training has taken it over.
+        # A later training has the record for as long as it runs.
+        if record.training.started == state.started or _as_of_now(record).state != "running":
             record.training, record.renewed = state, time.time()
         if state.report and state.report.tags.kept:
             record.tags_trained = state.ended

@@ -130,6 +130,12 @@ def words(text: str) -> list[str]:
     return _WORD.findall(normalize("NFC", folded[: 2 * MAX_ANALYSED]))
 
 
+def word_characters(text: str) -> list[str]:
+    """Return a text's distinct Chinese and Korean characters, each of which can be a word."""
+    found = () if text.isascii() else _WORD_CHARACTER.findall(normalize("NFC", text[:MAX_ANALYSED]))
+    return list(dict.fromkeys(found))
+
+
 def joined_words(tag_key: str) -> str:
     """Return a tag's words run together, as a `Phrase` has them."""
     is_one_word = tag_key.isascii() and tag_key.isalnum()

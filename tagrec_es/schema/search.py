@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from tagrec_es.errors import InputError
 from tagrec_es.post import Post
-from tagrec_es.schema.analysis import MAX_ANALYSED, Analyzer, words
+from tagrec_es.schema.analysis import MAX_ANALYSED, Analyzer, word_characters, words
 
 MAX_SEARCH_TAGS = 100
 _MAX_TERMS = 200
@@ -29,10 +29,11 @@ class PostSearch(NamedTuple):
 
 
 def labels_of(post: Post, analyzer: Analyzer) -> str:
-    """Return the terms of a post's tags and links, and the stop words of those and of its title."""
+    """Return the terms of a post's tags and links, and the stop words and characters that terms lack."""
     found = words(" ".join(post.tags)) + words(_decoded(post.item)) + words(_decoded(post.url))
     stop_words = sorted(_stop_words(analyzer).intersection(found + words(post.title)))
-    return " ".join(dict.fromkeys(analyzer.terms(found) + stop_words))
+    characters = word_characters(" ".join([*found, post.text[:MAX_ANALYSED]]))
+    return " ".join(dict.fromkeys(analyzer.terms(found) + stop_words + characters))
 
 
 def search_terms(text: str, analyzer: Analyzer) -> frozenset[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import Any
 
@@ -43,12 +43,20 @@ class Service:
         name: The site's namespace.
         shared: The worker's threads and bounds.
         is_hosted: Whether the site is one of many. It then gets at most half of each kind of thread.
+        fixed: The settings that the operator gave, which such a site may not change.
     """
 
     def __init__(
-        self, open_namespace: Callable[[str], Recommender], name: str, shared: Shared, *, is_hosted: bool
+        self,
+        open_namespace: Callable[[str], Recommender],
+        name: str,
+        shared: Shared,
+        *,
+        is_hosted: bool,
+        fixed: Collection[str],
     ) -> None:
-        self.recommender, self.shared, self._is_hosted = open_namespace(name), shared, is_hosted
+        self.recommender, self.shared, self._name = open_namespace(name), shared, name
+        self._fixed = {"shards", "replicas", *fixed} if is_hosted else set()
         self.sample = open_namespace(f"{name[:121]}-sample")
         """The namespace of the page's sample, whose answers the metrics ignore."""
         self._suggesting, self._short, self.long, self._second_tokens_long = (
@@ -79,15 +87,16 @@ class Service:
 
             def run() -> tuple[Any, bytes]:
                 arguments = call.stoppable(call.decode(body), stop)
-                if self._is_hosted and (arguments.get("shards"), arguments.get("replicas")) != (None, None):
-                    raise HTTPException(403, "only the service's operator may change shards or replicas")
+                for name in self._fixed if call.name == "reindex" else ():
+                    if arguments.get(name) is not None:
+                        raise HTTPException(403, f"only the service's operator may change `{name}`")
                 if call.name in ("reindex", "train"):
                     arguments["progress"] = self._end_if_stopping
                 result = method(**(arguments if is_owner else for_second_token(call, arguments)))
                 return result, wire.encode(result if is_owner else with_public_reasons(result))
 
             if call.name not in SUGGESTING:
-                await self.shared.starting_syncs.wait()
+                await self.shared.starting_syncs.wait(self._name)
             async with pool.reserve_thread():
                 if pool is not self._suggesting:
                     await check_still_wanted(request)
@@ -140,7 +149,7 @@ class Service:
         options = stream.options_in(request.scope["query_string"])
         request.state.body.stream()
         lines, loop = streams.lines_of(request, self.shared.memory.limit), asyncio.get_running_loop()
-        has_begun = self.shared.starting_syncs.add()
+        has_begun = self.shared.starting_syncs.add(self._name)
 
         def values() -> Iterator[object]:
             loop.call_soon_threadsafe(has_begun)

@@ -16,11 +16,14 @@ from tagrec_es.errors import InputError
 
 _log = logging.getLogger("tagrec_es.server")
 
+_MOST_FAULTS = 20
 _SENDABLE = re.compile(r"[!-~]{1,4096}")
-_SITE = re.compile(r"[a-z0-9][a-z0-9_-]{0,120}(?<!-sample)(\s+[!-\"$-~]{16,4096}){1,2}")
+_TOKEN = r'([!-"$-~]{16,4096})'
+# The second token has a mark, or two lines that were joined by mistake would give one site's to another.
+_SITE = re.compile(rf"([a-z0-9][a-z0-9_-]{{0,120}})(?<!-sample)\s+{_TOKEN}(?:\s+suggest={_TOKEN})?")
 _FORM = (
-    'is not a namespace and one or two tokens: a namespace has up to 121 lower-case letters, digits, "-" or '
-    '"_" and does not end in "-sample", and a token has at least 16 ASCII characters'
+    'is not "NAMESPACE TOKEN" or "NAMESPACE TOKEN suggest=TOKEN": a namespace has up to 121 lower-case '
+    'letters, digits, "-" or "_" and does not end in "-sample", and a token has at least 16 ASCII characters'
 )
 
 
@@ -44,13 +47,14 @@ class Tokens:
     A token is looked up by its hash, so the time that this takes tells nothing about any token or site.
     """
 
-    def __init__(self, owner: str, suggest: str | None = None, sites: Path | None = None) -> None:
+    def __init__(self, namespace: str, owner: str, suggest: str | None, sites: Path | None) -> None:
         if owner == suggest:
             raise InputError("TAGREC_SUGGEST_TOKEN must differ from TAGREC_TOKEN")
         given = {owner: Access.OWNER} | ({suggest: Access.SUGGEST} if suggest else {})
         if not all(map(_SENDABLE.fullmatch, given)):
             raise InputError("a token must be up to 4,096 ASCII letters, digits and signs, with no space")
         self._own = {_hash(token): _Grant(None, access) for token, access in given.items()}
+        self._namespace = namespace
         self._file, self._of_sites = sites, dict[bytes, _Grant]()
         self._read_at: object = None
         if problem := self._read_if_changed():
@@ -77,28 +81,32 @@ class Tokens:
         return self._of_sites
 
     def _read_if_changed(self) -> str | None:
-        """Read the file of sites if it has changed, and then return its first fault."""
+        """Read the file of sites if it has changed, and then return its faults."""
         if self._file is None:
             return None
         stat = self._file.stat()
         if (state := (stat.st_ino, stat.st_size, stat.st_ctime_ns)) == self._read_at:
             return None
-        self._of_sites, problems = _grants_in(self._file.read_text("utf-8-sig", "replace"), self._own)
+        text = self._file.read_text("utf-8-sig", "replace")
+        self._of_sites, problems = _grants_in(text, self._namespace, self._own)
         self._read_at = state
-        return next(iter(problems), None)
+        return "; ".join(problems[:_MOST_FAULTS])
 
 
-def _grants_in(text: str, taken: Mapping[bytes, _Grant]) -> tuple[dict[bytes, _Grant], list[str]]:
+def _grants_in(text: str, own: str, taken: Mapping[bytes, _Grant]) -> tuple[dict[bytes, _Grant], list[str]]:
     """Return the grants in a file of sites, and its faults. A token with two meanings gets neither."""
     grants: dict[bytes, _Grant] = {}
     problems, ambiguous = [], set()
     for number, whole_line in enumerate(text.split("\n"), 1):
         if not (line := re.sub(r"(^|\s)#.*", "", whole_line).strip()):
             continue
-        if not _SITE.fullmatch(line):
+        if not (match := _SITE.fullmatch(line)):
             problems.append(f"line {number} {_FORM}")
             continue
-        site, *tokens = line.split()
+        site, *tokens = filter(None, match.groups())
+        if site == own:
+            problems.append(f"line {number} names the service's own namespace")
+            continue
         for token, access in zip(map(_hash, tokens), (Access.OWNER, Access.SUGGEST), strict=False):
             if grants.setdefault(token, _Grant(site, access)) != (site, access) or token in taken:
                 problems.append(f"line {number} has a token that is already in use")

@@ -20,7 +20,7 @@ class Trainings:
 
     def __init__(self, free: threading.Semaphore, most: float) -> None:
         self.running: set[futures.Future[TrainReport]] = set()
-        self._free, self._most = free, most
+        self._free, self._most, self._beginning = free, most, threading.Lock()
 
     def train(
         self, recommender: Recommender, user: str | None = None, *, wait: bool = True, progress: Progress
@@ -32,16 +32,18 @@ class Trainings:
         Args:
             user: Fit only a tag ranker, to this user's posts including private ones, and for them alone.
             wait: Whether to answer only when the training has ended. Otherwise it runs in the background,
-                unless one runs already, and `training` and `status` report on it.
+                unless one runs already, and `training` and `status` report on it. One whose process was
+                killed counts as running for 30 seconds.
 
         Returns:
             The report, or without `wait` the training that is running.
         """
         if wait:
             return recommender.train(user, progress=progress)
-        if (running := recommender.training(user)) and running.state == "running":
-            return running
-        began, ending = datetime.now(UTC), self._begin(recommender, user, progress)
+        with self._beginning:
+            if (running := recommender.training(user)) and running.state == "running":
+                return running
+            began, ending = datetime.now(UTC), self._begin(recommender, user, progress)
         with suppress(AlreadyTrainingError):
             if ending.done():  # It may have been refused, or have found no namespace to keep its record.
                 return Training("finished", began, datetime.now(UTC), report=ending.result())

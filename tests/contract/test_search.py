@@ -79,3 +79,14 @@ def test_pages_of_posts_with_one_time_have_no_repeats_or_gaps(rec):
     pages = [post for offset in range(0, 30, 7) for post in rec.search_posts("ada", limit=7, offset=offset)]
     assert pages == rec.search_posts("ada", limit=30)
     assert len(set(pages)) == 30
+
+
+def test_a_word_of_one_character_is_found_in_a_text_and_in_a_tag(rec):
+    rec.add(
+        [
+            Post("cy", "1", text="今日は猫が好き", time=1),
+            Post("cy", "2", ["黒猫"], time=2),
+            Post("cy", "3", ["犬"]),
+        ]
+    )
+    assert [post.item for post in rec.search_posts("cy", words="猫")] == ["2", "1"]

@@ -1,22 +1,28 @@
 """One service for many sites: their tokens, their file, and the closing of idle namespaces."""
 
+import asyncio
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
 import pytest
 from click.testing import CliRunner
 
-from tagrec_es import Recommender
+from tagrec_es import InputError, Recommender
 from tagrec_es.cli import main
 from tagrec_es.server.calls import CALLS
+from tagrec_es.server.starting_syncs import StartingSyncs
+from tagrec_es.server.tokens import Tokens
 from tests.server.running import TOKEN, answer_on, changed, chunk, eventually, serving
 from tests.server.test_training import HELD
 
 pytestmark = pytest.mark.service
 
 NAMES = ["blog", "shop", *(f"site{number}" for number in range(6))]
-LINES = "".join(f"{name} the-token-of-{name} the-second-token-of-{name}  # A remark\n" for name in NAMES)
+LINES = "".join(
+    f"{name} the-token-of-{name} suggest=the-second-token-of-{name}  # A remark\n" for name in NAMES
+)
 
 
 @pytest.fixture(scope="module")
@@ -58,8 +64,11 @@ def end_sync(stream, site):
 
 
 def open_files(service):
-    links = (link.resolve() for link in Path(f"/proc/{service.process.pid}/fd").iterdir())
-    return {link.stem for link in links if link.suffix == ".db"}
+    files = []
+    for link in Path(f"/proc/{service.process.pid}/fd").iterdir():
+        with suppress(OSError):  # The service may be closing it.
+            files.append(link.readlink())
+    return {file.stem for file in files if file.suffix == ".db"}
 
 
 def test_a_call_reaches_the_namespace_that_it_names(host, folder):
@@ -160,7 +169,7 @@ def test_sites_share_a_store_and_are_closed_after_a_while(store, namespace, tmp_
 @pytest.mark.parametrize(
     ("line", "store", "cause"),
     [
-        ("blog short", "a.db", "line 1 is not a namespace and one or two tokens"),
+        ("blog short", "a.db", 'line 1 is not "NAMESPACE TOKEN'),
         ("blog-sample a-long-enough-token", "a.db", "line 1 is not"),
         (f"blog {TOKEN}", "a.db", "already in use"),
         ("blog a-long-enough-token", ":memory:", "would lose a store in memory"),
@@ -170,3 +179,42 @@ def test_a_faulty_start_is_refused(tmp_path, line, store, cause):
     (file := tmp_path / "sites.txt").write_text(line)
     result = CliRunner().invoke(main, ["serve", "--sites", str(file), "--store", store, "--token", TOKEN])
     assert (result.exit_code, cause in result.output, line in result.output) == (1, True, False)
+
+
+@pytest.mark.parametrize(
+    ("line", "fault"),
+    [
+        ("blog the-token-of-blogshop the-token-of-shop", "line 1 is not"),
+        ("tagrec the-token-of-tagrec", "own namespace"),
+    ],
+)
+def test_no_slip_in_the_file_gives_a_token_for_other_posts(tmp_path, line, fault):
+    (tmp_path / "sites.txt").write_text(line)
+    with pytest.raises(InputError, match=fault):
+        Tokens("tagrec", TOKEN, None, tmp_path / "sites.txt")
+
+
+def test_every_subcommand_finds_a_sites_own_file(host, folder):
+    add(host, "site1")
+    place = ["--store", str(folder / "{namespace}.db"), "--namespace", "site1"]
+    assert "Erased 1 post" in CliRunner().invoke(main, ["forget", "ada", *place]).output
+
+
+def test_a_site_cannot_leave_the_language_that_the_operator_set(tmp_path):
+    (tmp_path / "sites.txt").write_text(LINES)
+    with serving(
+        "{namespace}.db", "--sites", "sites.txt", "--set", "language=english", cwd=tmp_path
+    ) as service:
+        add(service, "blog")
+        assert post(service, "blog", "v1/reindex", language="german").status_code == 403
+
+
+def test_a_sync_that_is_starting_holds_up_only_its_own_site():
+    async def waiting():
+        syncs = StartingSyncs(1)
+        syncs.add("blog")
+        waits = [asyncio.ensure_future(syncs.wait(site)) for site in ("blog", "shop")]
+        await asyncio.sleep(0)
+        return [not one.done() for one in waits]
+
+    assert asyncio.run(waiting()) == [True, False]
