@@ -1,4 +1,4 @@
-# The HTTP service. docs/service.md says how to run it.
+# The HTTP service. docs/reference/service.md says how to run it.
 FROM python:3.12-slim AS build
 # Add `meaning` for a store that has an encoder.
 ARG EXTRAS=serve,opensearch

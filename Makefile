@@ -6,14 +6,17 @@ OLDEST_PYTHON := 3.11
 NEWEST_PYTHON ?= 3.14
 # These leave out the servers, and the slow tests that only start the command in new processes.
 EMBEDDED_TESTS := -m "not (faults or service or elasticsearch or opensearch)" --ignore tests/test_packaging.py \
-	-k "not (the_commands_run or write_the_same_bytes)"
+	--ignore tests/test_manual.py -k "not write_the_same_bytes"
 # These try the service's libraries, and the Elasticsearch client on a real server.
 SERVER_TESTS := -m "not opensearch" tests/server/test_calls.py tests/server/test_guards.py tests/stores/test_connecting.py
 
-.PHONY: demo test test-service test-faults test-oldest test-newest lint
+.PHONY: demo docs test test-service test-faults test-oldest test-newest lint
 
 demo: $(VENV)/.installed
 	$(BIN)/tagrec-es demo
+
+docs: $(VENV)/.installed-dev
+	$(BIN)/python docs/generate.py
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -m "not faults and not service" --numprocesses 2 --dist worksteal

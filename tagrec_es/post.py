@@ -51,7 +51,7 @@ class _CarriesArrival:
 class Post(_CarriesArrival):
     """One user's saving of one item. A store holds one post for each user and item.
 
-    A post is checked when it is made, and cannot be changed afterwards.
+    A post is checked when it is made, also by pydantic, and cannot be changed afterwards.
 
     Args:
         user: The owner's name or id, of 1 to 2,000 characters.
@@ -69,7 +69,8 @@ class Post(_CarriesArrival):
         url: The link, of up to 32,000 characters, where `item` is the site's own id. It gives the evidence
             that a link in `item` gives, and may change without making this another post.
         auto_time: Whether `add` supplies the time. Leaving `time` out sets this, and giving a time clears it,
-            so that a copy behaves as the original does. Equality ignores it.
+            so that a copy behaves as the original does. Equality ignores it, but `dataclasses.asdict` and
+            `astuple` end with it, so leave it out when you write a post to a table.
 
     Raises:
         InputError: A field has the wrong type or is past its limit.

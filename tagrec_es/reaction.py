@@ -22,14 +22,18 @@ _field_values = attrgetter("user", "item", "kind", "weight", "time", "private")
 class Reaction:
     """One user's like, view or dismissal of one item. A store holds one for each user, item and kind.
 
-    A reaction says who is interested. It never describes an item, and never changes a post.
+    A reaction says who is interested. It never describes an item, and never changes a post. A user's likes
+    and views shape their feed, and a view counts for less than a like. A public one also counts for everybody
+    else, as a saved item does, if it has the same `item` as the post. Of a like and a dismissal, the later
+    shapes the feed.
 
     Args:
         user: The user's name or id, of 1 to 2,000 characters.
         item: A link or any other id, of 1 to 32,000 characters. A link's click ids are ignored.
         kind: "like", "view" or "dismiss".
         weight: How strong the interest is beside the user's others, as any number from 0, such as a count of
-            plays. A weight of 0 only says that the user has seen the item.
+            plays. It counts by its logarithm, and only in their own feed. A weight of 0 only says that the
+            user has seen the item.
         time: When it happened, in the same way as a post's time. If it is left out, a dismissal always
             gets the current time.
         private: Whether the reaction serves only its user. By default a like is public and a view is private.

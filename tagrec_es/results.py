@@ -127,15 +127,15 @@ class ItemRecommendation:
     """A recommended item. One that comes from the user's private posts is described by that post alone."""
 
     item: str
-    """The link or id as the first person saved it, without tracking parameters."""
+    """The link or id as most people saved it, without `utm_*` parameters or click ids."""
     title: str
-    """The commonest title among the item's public posts. The earliest post wins a tie."""
+    """The title that most people gave. The first post to arrive wins a tie."""
     score: float
     reasons: tuple[Reason, ...] = ()
     tags: tuple[str, ...] = ()
     """The public tags of the first person who tagged it, and up to ten that several people gave."""
     time: datetime | None = None
-    """When it was first saved in public, or None if that post is undated."""
+    """The time of its first public post to arrive, or None if that post is undated."""
     url: str = ""
     """The link, if `item` is the site's own id and its posts give one."""
 

@@ -29,7 +29,7 @@ _DAY = 86_400
 
 
 class Settings(BaseModel):
-    """The settings of a recommender, given as keyword arguments. Each field's docstring describes one.
+    """The settings of a recommender, given as keyword arguments.
 
     A setting that is given here wins over one that is saved in the store, which wins over the default.
 
@@ -53,7 +53,10 @@ class Settings(BaseModel):
     """How many nearest users supply CIRTT's candidates."""
 
     language: str = "english"
-    """The language of a new store, which picks its stemmer and stop words."""
+    """The language of a new store, which picks its stemmer and stop words: one of Snowball's, or "none".
+
+    Set it for any text but English, so that the parts of compound words match too.
+    """
     encoder: str | None = Field(default=None, min_length=1, max_length=4_096)
     """The sentence encoder of a new store: its name on the model hub, or a folder.
 
@@ -67,24 +70,31 @@ class Settings(BaseModel):
     timeout: float = Field(default=30, gt=0, le=_DAY)
     """How many seconds to wait for each answer from the store."""
     write_timeout: float = Field(default=10, gt=0, le=_DAY)
-    """After how many seconds a deletion, or an `add` of up to 100 posts, gives up.
+    """After how many seconds a small write gives up, retries included.
 
-    It includes the retries.
+    A small write stores up to 100 posts or reactions and 1.5 million characters, deletes, or saves settings
+    or a list of tags. `forget` and `remove_item` get the time again for each 2,000 posts. If you raise
+    `retries` and do not set this, only `retries` limits a write.
     """
     retries: int = Field(default=_DEFAULT_RETRIES, ge=0, le=100)
-    """How often a write is tried again, with growing pauses, when the cluster is away or busy."""
+    """How often a write is tried again, with growing pauses, when the cluster is away or busy.
+
+    The default's pauses take about 25 seconds in all.
+    """
 
     cache: bool | Path = Field(default=True, union_mode="left_to_right")
     """The folder in which the processes of one machine share the snapshot.
 
     True stands for the folder in TAGREC_CACHE or else the user's cache folder. With False, each process loads
-    the snapshot from the store and keeps it in its own memory.
+    the snapshot from the store and keeps it in its own memory, as it does if the folder cannot be written.
     """
 
     api_key: SecretStr | None = None
     """The `encoded` value of an Elasticsearch API key, or its id and key with a colon between."""
     username: str | None = None
+    """Who logs in to the cluster."""
     password: SecretStr | None = None
+    """That user's password."""
     ca_file: Path | None = None
     """A file of PEM certificates to trust in the place of the public authorities."""
 

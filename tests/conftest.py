@@ -1,4 +1,4 @@
-"""The stores and servers that tests run on. docs/testing.md says how each server is found."""
+"""The stores and servers that tests run on. docs/contributing.md says how each server is found."""
 
 import os
 import secrets

@@ -1,7 +1,6 @@
-"""The recipes in docs/integration.md run as written."""
+"""The functions that docs/guide/python.md defines behave as it says, also when their source fails."""
 
 import asyncio
-import re
 import threading
 
 import pytest
@@ -9,33 +8,17 @@ from elastic_transport import Transport
 from elasticsearch import Elasticsearch, NotFoundError
 
 from tagrec_es import Post, Recommender
+from tests.manual import blocks
 from tests.servers import Proxy
-from tests.test_examples import ROOT
 
-PAGE = (ROOT / "docs/integration.md").read_text(encoding="utf-8")
 KILN, GLAZE = Post("7", "kiln", ["clay"], "Firing a kiln", time=1), Post("7", "glaze", ["ash"], time=2)
 
 
-def blocks(language, first, last):
-    """Return the blocks of one language from one heading up to another."""
-    text = PAGE[PAGE.index(f"\n## {first}") : PAGE.index(f"\n## {last}") if last else None]
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
-
-
-def defined(first, last=None):
-    exec("\n".join(blocks("python", first, last)), names := {})
-    return names
-
-
-def test_the_examples_print_what_the_page_says(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    defined("What `sync`", "Django")
-    assert capsys.readouterr().out == "".join(blocks("text", "What `sync`", "Django"))
-
-
-def test_the_django_recipe_is_the_examples_code():
-    [code] = blocks("python", "Django", "asyncio")
-    assert code in (ROOT / "examples/django_site/bookmarks/tagrec.py").read_text(encoding="utf-8")
+def defined(function):
+    """Return a function from the guide."""
+    [code] = [block.code for block in blocks("docs/guide/python.md") if f"def {function}(" in block.code]
+    exec(code, names := {"Post": Post, "Recommender": Recommender})
+    return names[function]
 
 
 @pytest.fixture
@@ -46,22 +29,20 @@ def rec():
 
 
 def test_asyncio_suggests_and_syncs(rec):
-    recipe = defined("asyncio", "Another")
-
     async def rows():
         await asyncio.sleep(0)
         yield KILN
 
     rec.warm(items=False)
-    assert asyncio.run(recipe["suggest"](rec, "7", "A kiln"))[0].tag == "clay"
-    assert asyncio.run(recipe["sync"](rec, rows(), user="7")).removed == 1
+    assert asyncio.run(defined("suggest")(rec, "7", "A kiln"))[0].tag == "clay"
+    assert asyncio.run(defined("sync")(rec, rows(), user="7")).removed == 1
     assert list(rec.posts()) == [KILN]
 
 
 def test_asyncio_offers_nothing_while_the_store_is_away(elasticsearch_url):
     with Proxy(elasticsearch_url) as proxy, Recommender(proxy.url) as away:
         proxy.relay = lambda call: None
-        assert asyncio.run(defined("asyncio", "Another")["suggest"](away, "7", "A kiln")) == []
+        assert asyncio.run(defined("suggest")(away, "7", "A kiln")) == []
 
 
 def test_asyncio_removes_nothing_if_the_source_fails(rec):
@@ -70,7 +51,7 @@ def test_asyncio_removes_nothing_if_the_source_fails(rec):
         raise ConnectionError
 
     with pytest.raises(ConnectionError):
-        asyncio.run(defined("asyncio", "Another")["sync"](rec, rows()))
+        asyncio.run(defined("sync")(rec, rows()))
     assert set(rec.posts()) == {KILN, GLAZE}
 
 
@@ -90,7 +71,7 @@ def test_asyncio_removes_nothing_if_a_cancelled_task_closes_the_source(rec):
             task.cancel()
             await asyncio.wait([task])  # The rows end early here, as those of a closed generator do.
 
-        task = asyncio.create_task(defined("asyncio", "Another")["sync"](Watched(), rows()))
+        task = asyncio.create_task(defined("sync")(Watched(), rows()))
         await asyncio.to_thread(ended.wait)
 
     asyncio.run(cancel_midway())
@@ -108,7 +89,7 @@ class Version8(Transport):
 
 
 def test_copying_another_index(elasticsearch_store, namespace):
-    copy_index, index = defined("Another")["copy_index"], f"{namespace}-stories"
+    copy_index, index = defined("copy_index"), f"{namespace}-stories"
     story = {"author_id": 7, "created": "2020-01-02T00:00:00Z", "status": "published"}
     with (
         Elasticsearch(elasticsearch_store, transport_class=Version8) as client,

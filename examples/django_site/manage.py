@@ -1,4 +1,4 @@
-"""A small bookmarking site that keeps tagrec_es in step with its database. docs/integration.md explains it.
+"""A small bookmarking site that keeps tagrec_es in step with its database. docs/guide/python.md explains it.
 
 pip install django django-taggit gunicorn
 export DJANGO_SECRET_KEY=$(openssl rand -hex 32)

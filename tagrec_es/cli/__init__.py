@@ -42,7 +42,14 @@ class _ErrorReportingGroup(click.Group):
 @click.group(cls=_ErrorReportingGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="tagrec-es")
 def main() -> None:
-    """Suggest tags for what people save, and items to save next."""
+    """Suggest tags for what people save, and items to save next.
+
+    Write options after the subcommand's name. Results go to standard output, and progress and errors to
+    standard error. A table shows control characters as escapes, so that the terminal does not obey them.
+
+    The exit status is 0 on success, even if nothing fits, 1 after an error, and 2 if the command line is
+    wrong. It is 3 if some records were rejected or left alone, and the others were stored or written.
+    """
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 

@@ -38,7 +38,11 @@ data_options = all_of(
     click.argument("file", required=False, type=click.Path(allow_dash=True)),
     reading_options,
     click.option("--drop-lone-items", is_flag=True, help="Drop the items that only one user saved."),
-    click.option("--drop-automatic-tags", is_flag=True, help="Drop tags such as bibtex-import."),
+    click.option(
+        "--drop-automatic-tags",
+        is_flag=True,
+        help="Drop no-tag, imported, bibtex-import, file-import-*, system:*, jabref:* and from:*.",
+    ),
     click.option("--drop-tag", "drop_tags", multiple=True, help="Drop this tag. May be repeated."),
     click.option("--sample-users", type=float, metavar="SHARE", help="Keep about this share, such as 0.1."),
     click.option("--scratch", metavar="URL", help="Run in a throwaway namespace there, not in memory."),

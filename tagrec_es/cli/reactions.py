@@ -196,7 +196,10 @@ def unreact(
 def reactions(
     target: StoreTarget, name: str | None, user: str | None, kind: Kind | None, as_json: bool
 ) -> None:
-    """List a user's likes, views and dismissals, oldest first, or everybody's. Private ones are included."""
+    """List a user's likes, views and dismissals, oldest first, or everybody's. Private ones are included.
+
+    The table has up to 1,000 of them, and --json has them all.
+    """
     from tagrec_es.cli.saving import print_pieces
     from tagrec_es.writers.formats import json_line, reaction_fields
 

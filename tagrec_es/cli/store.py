@@ -29,6 +29,7 @@ _OPTIONS = all_of(
         envvar="TAGREC_NAMESPACE",
         default="tagrec",
         show_default=True,
+        show_envvar=True,
         help="Which collection of posts in that store.",
     ),
     click.option(

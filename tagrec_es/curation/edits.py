@@ -12,6 +12,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 _LENGTHS = range(5, 41)
+"""In a shorter form, one letter usually makes another word. The upper end bounds the work."""
 
 _KEY_ROWS = "qwertyuiop", "asdfghjkl", "zxcvbnm"
 _KEYS = {

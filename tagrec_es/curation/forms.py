@@ -15,6 +15,7 @@ _SEPARATOR = re.compile(r"(?<=[^\W_]|[+#])(?:[\s_\-‐‑–/:'’]|\.(?!\d))++(
 _STRAY = re.compile(r"\A#(?=[^\W\d_]{2})|(?<=[^\W_]{2})[,;.!_]\Z")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d) (?=\d)")
 _SHORTEST_UNACCENTED = 4
+"""In a shorter tag, such as "año", an accent likely makes another word."""
 _LONG_WORD = 7
 # These find marks in decomposed text. The first is an acute or a grave accent that is not on a word's ending.
 _INNER_ACCENT = re.compile("[\u0300\u0301](?!s?$)")

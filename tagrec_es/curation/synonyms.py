@@ -2,6 +2,7 @@
 
 An encoder places related tags almost as close as synonyms: "kenya" and "nairobi" are closer than "car" and
 "automobile". So closeness only nominates a pair, and rules turn down the kinds that are close and different.
+The thresholds were chosen with `Xenova/all-MiniLM-L6-v2`, and no other model has been measured.
 """
 
 from __future__ import annotations

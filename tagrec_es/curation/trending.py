@@ -27,6 +27,7 @@ from tagrec_es.snapshot.snapshot import Snapshot
 _AGES = 9
 """How many periods are read. The latest has the age 0, and the others show what is usual."""
 _LEAST_PEOPLE = 3
+"""A tag needs this many people, so that no account can make it rise alone."""
 _LEAST_RATIO = 1.92
 """This log-likelihood ratio is the usual 5% level of Dunning's test."""
 _LEAST_RISE = 1.5
@@ -47,6 +48,7 @@ class Period(NamedTuple):
 
 
 _PERIODS = Period("24 hours", 1, 7, 300), Period("7 days", 7, 7, 40), Period("30 days", 30, 30, 0)
+"""A quiet site has too few people in a short period to show a rise, so longer ones are compared too."""
 
 
 class _Trend(NamedTuple):

@@ -1,4 +1,4 @@
-"""Measures methods on held-back posts. docs/evaluation.md defines the protocols and the metrics.
+"""Measures methods on held-back posts. docs/reference/evaluation.md defines the protocols and the metrics.
 
 `runner` runs every evaluation: `dataset` picks the posts, a task holds some back, `scratch` stores the rest,
 the task asks a recommender about its cases, and `summary` sums up the answers. The tasks are in `tags`,

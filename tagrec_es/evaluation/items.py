@@ -77,7 +77,7 @@ def evaluate_items(
         settings: Settings for this run, which override those of a recommender.
         train: Whether to fit the default ranker to the posts that were not held back.
         scratch: A cluster's URL or client, on which to run in a temporary namespace instead of in memory.
-        progress: A function that is called with the stage, the work done and the total, if that is known.
+        progress: A function that is called now and then with a stage, the work done and its total.
 
     Returns:
         Each method's nDCG, MAP and recall at 20 items with bootstrap intervals, and its answers.

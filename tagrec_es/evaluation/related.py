@@ -49,7 +49,7 @@ def evaluate_related(
         selection: Filters that drop some of the posts or tags first.
         settings: Settings for this run, which override those of a recommender.
         scratch: A cluster's URL or client, on which to run in a temporary namespace instead of in memory.
-        progress: A function that is called with the stage, the work done and the total, if that is known.
+        progress: A function that is called now and then with a stage, the work done and its total.
 
     Returns:
         Each method's nDCG, MAP and recall at 10 items with bootstrap intervals, and its answers.

@@ -95,7 +95,7 @@ def evaluate_tags(
             from `read_vocabulary` or `Recommender.vocabulary` and says so.
         train: Whether to fit the default ranker to the posts that were not held back.
         scratch: A cluster's URL or client, on which to run in a temporary namespace instead of in memory.
-        progress: A function that is called with the stage, the work done and the total, if that is known.
+        progress: A function that is called now and then with a stage, the work done and its total.
 
     Returns:
         Each method's F1, precision and recall at `k` tags with bootstrap intervals, and its answers.

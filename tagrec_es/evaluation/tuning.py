@@ -70,7 +70,7 @@ def tune_tags(
         selection: Filters that drop some of the posts or tags first.
         settings: The settings to start from, which override those of a recommender.
         scratch: A cluster's URL or client, on which to run in a temporary namespace instead of in memory.
-        progress: A function that is called with the stage, the work done and the total, if that is known.
+        progress: A function that is called now and then with a stage, the work done and its total.
 
     Returns:
         The current and the tuned settings, each measured on later posts that the search never saw.
@@ -102,7 +102,7 @@ def tune_items(
         selection: Filters that drop some of the posts or tags first.
         settings: The settings to start from, which override those of a recommender.
         scratch: A cluster's URL or client, on which to run in a temporary namespace instead of in memory.
-        progress: A function that is called with the stage, the work done and the total, if that is known.
+        progress: A function that is called now and then with a stage, the work done and its total.
 
     Returns:
         The current and the tuned settings, each measured on later posts that the search never saw.

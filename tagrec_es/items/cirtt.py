@@ -2,7 +2,7 @@
 
 The nearest users supply the candidates, which are ranked by their similarity to the user's own items. An own
 item counts for more if the user has used its tags often and lately, as measured by base-level learning (BLL).
-As printed, equations 3 and 4 give every unseen item 0. docs/evaluation.md says how we read them.
+As printed, equations 3 and 4 give every unseen item 0. docs/reference/methods.md says how we read them.
 """
 
 from __future__ import annotations

@@ -12,6 +12,7 @@ from tagrec_es.snapshot.arrays import Ints
 from tagrec_es.snapshot.snapshot import Snapshot
 
 _SURELY_POPULAR = 10
+"""An item of this many savers is called popular, however many the site's top item has."""
 
 
 def popular(query: ItemQuery) -> Scores:

@@ -56,6 +56,7 @@ _TERMS = 20
 _DEPTH = 100
 """Each of those terms leads to the people of this many of its newest posts."""
 _CANDIDATES = 50
+"""This many people are compared in full, or `limit` if that is more, which bounds the work."""
 _COMMON = 0.25
 """No tag counts as being on more than this share of the posts, so that a flood of it hides nobody."""
 _PADDING = 2

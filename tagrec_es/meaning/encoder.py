@@ -36,6 +36,7 @@ _ASIDES = regex.compile(r"\p{Ps}[^\p{Ps}\p{Pe}]*\p{Pe}|(?<!\p{Greek})\p{Greek}(?
 _READABLE_SHARE = 0.9
 """The share of a text that a model must be able to read. It is in bytes, so that an ideograph weighs more."""
 _READABLE_SHARE_WITH_ASIDES = 0.5
+"""Less is enough if the other scripts are only asides, since the rest still says what the text is about."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ from tagrec_es.concurrency.forks import loading
 TOKENIZER = "tokenizer.json"
 """The file that every model has."""
 _TIMEOUT_SECONDS = 3
+"""A hub that does not answer holds up a call for this long, unless HF_HUB_ETAG_TIMEOUT says otherwise."""
 
 
 class HubError(OSError):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 _MAX_TOKENS = 128
+"""A vector is made from this many of a text's first tokens, which bounds the time of encoding it."""
 
 
 def load_tokenizer(path: Path) -> tuple[Callable[[str], list[int]], str]:

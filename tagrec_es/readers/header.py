@@ -15,6 +15,7 @@ DELIMITERS = ",\t;|"
 DECORATION = re.compile(r"```\w*|(?=[-:| ]*---)[-: ]*\|[-:| ]*|sep=.?")
 """Markdown has a fence around a table and a rule under its header, and Excel may name the delimiter."""
 _WITHIN_ROWS = 30
+"""The header is sought in this many rows, since a spreadsheet may have a title and notes above it."""
 
 
 class Header(NamedTuple):

@@ -92,8 +92,9 @@ _MAX_OFFSET = 1_000_000_000
 class Recommender:
     """Suggests tags and recommends items from the posts in one namespace of a store.
 
-    Nothing is contacted until the first call, and nothing is created until the first write. Make one
-    recommender for each process. Threads may share it, and it goes on working after a fork.
+    Nothing is contacted until the first call, and nothing is created until the first write. Until then
+    the namespace counts as empty. Make one recommender for each process. Threads may share it, and it goes on
+    working after a fork. The end of a `with` block closes it.
 
     Args:
         store: A cluster's URL or a list of them, your own client, the path of a SQLite file, or ":memory:".
@@ -172,6 +173,8 @@ class Recommender:
         If the source raises an error, nothing is changed. If one of its posts or records is refused, or it
         lacks too many posts, the others are stored, but none is removed and nothing private is made public.
 
+        The posts wait in a temporary file, so memory stays flat. Reactions are left alone.
+
         Args:
             posts: All the posts that the store, or `user`, should have, best from a generator.
             user: The only user whose posts are synced. By default it is the one given to `read_posts`.
@@ -225,7 +228,7 @@ class Recommender:
         return self._write_if_exists(retag, False)
 
     def remove(self, user: str, item: str) -> int:
-        """Delete one post.
+        """Delete one post. The item's reactions stay.
 
         Args:
             user: The post's owner.
@@ -303,8 +306,8 @@ class Recommender:
 
         Args:
             user: Whose posts to search.
-            words: Whole words, each of which must be in the title, the text, a tag or the link. Case, accents
-                and endings are ignored. So are words such as "the", unless there is no other.
+            words: Up to 200 whole words, each of which must be in the title, the text, a tag or the link.
+                Case, accents and endings are ignored. So are words such as "the", unless there is no other.
             tags: Up to 100 tags, in any case.
             limit: The most posts to return, up to 1,000.
             offset: How many posts to skip, for a later page.
@@ -330,6 +333,8 @@ class Recommender:
 
     def users(self, limit: int = 100, offset: int = 0) -> list[UserInfo]:
         """List the users with the most posts, including private ones.
+
+        Each page counts every user's posts, so ask for large pages.
 
         Args:
             limit: The most users to return, from 1 to 1,000.
@@ -386,6 +391,9 @@ class Recommender:
     ) -> list[TagSuggestion]:
         """Suggest tags for something that a user is saving. Pass whatever you know about it.
 
+        The default method lists tags that differ only in spaces, "-" and "_" as one. If no tag is at all
+        likely, it lists none.
+
         Args:
             user: Who is saving it. Their own posts, including private ones, count as evidence.
             item: Its link or id.
@@ -398,7 +406,10 @@ class Recommender:
             method: None for the learned ranker, or "star", "star-literal", "autotag", "bll", "bll-ac",
                 "folkrank" or "popular", or a function of your own.
             now: The time from which the ages of posts are counted, as a datetime or Unix seconds.
-            prefix: What the user has typed. A word of the tag, or of one of its aliases, must start with it.
+            prefix: What the user has typed. One of the first eight words of the tag, or of an alias, must
+                start with it. Case, accents and separators are ignored, and Chinese, Japanese and Korean
+                match while they are being typed. The default method then fills the list, and its score is
+                the chance that the tag is the one being typed.
             only_mine: Whether to suggest only tags that the user has used.
             allow: The only tags that may be suggested, up to 100,000 of them. The default method offers
                 them even if no post has them yet.
@@ -406,13 +417,14 @@ class Recommender:
             min_score: The lowest score that a suggestion may have.
             min_users: How many people, up to 100, must have used a tag in public, unless it is the user's
                 own.
-            aliases: Up to 10,000 pairs, such as `{"js": "JavaScript"}`. The first counts as the second.
+            aliases: Up to 10,000 pairs, such as `{"js": "JavaScript"}`. The first counts as the second, and
+                is never suggested. One tag may have 100, and all may have 1,000,000 characters.
             new_tags: Whether the default method also offers phrases of the post that are nobody's tag yet.
             fill: Whether the list goes on to `limit`, however unlikely its last tags are.
 
         Returns:
             The suggestions, best first, each with its score and reasons. The default method's score is the
-            probability that the user gives the tag. A namespace that does not exist counts as empty.
+            probability that the user gives the tag. The options apply before the list is cut.
 
         Raises:
             InputError: An argument has the wrong type or is past its limit.
@@ -435,7 +447,9 @@ class Recommender:
     ) -> list[TagSuggestion]:
         """Suggest phrases of a post that are nobody's tag yet.
 
-        None is a variant of a public tag, of one of the user's, or of a listed or blocked one.
+        None is a variant of a public tag, of one of the user's, or of a listed or blocked one. Most scores
+        are small, so show these tags, but do not apply them unattended. The model was fitted mostly on
+        English, and offers little for scripts without spaces, such as Chinese or Thai.
 
         Args:
             user: Who is saving it. The tags get the case and the separators of their other tags.
@@ -501,6 +515,8 @@ class Recommender:
     ) -> list[Proposal]:
         """Propose tags for each of a user's untagged posts, and optionally store them.
 
+        Call `train` before you apply tags unattended, because that makes the scores truer.
+
         Args:
             user: Whose posts to tag.
             apply: Whether to store the tags. `min_score` is then 0.5 by default. A post that has been edited
@@ -553,12 +569,15 @@ class Recommender:
         now: datetime | float | None = None,
         **options: Unpack[ItemOptions],
     ) -> list[ItemRecommendation]:
-        """Recommend items that a user has not saved yet.
+        """Recommend items that a user has not saved, liked, viewed or dismissed.
+
+        The default method repeats no title or page, and lets no account or tag fill the list.
 
         Args:
             user: Who to recommend to. Their own posts, including private ones, count as evidence.
             tags: Up to 100,000 tags that the person likes. They help when there is no user, or a new one.
-            items: Up to 100,000 items that the person likes. These are not recommended themselves.
+            items: Up to 100,000 items that the person likes. These are not recommended themselves. The
+                default method starts from at most 100 of them.
             limit: The most items to return, up to 10,000.
             offset: How many items to skip, for a later page. With `limit` it may add up to 10,000. Pages
                 follow on without repeats or gaps while the posts and `now` stay the same.
@@ -609,15 +628,17 @@ class Recommender:
     ) -> list[ItemRecommendation]:
         """List the items that are most like one item, or like a draft that is not stored.
 
-        A draft's reposts come first, even those that the user has saved or dismissed. They have a reason of
-        the kind `same-title` or `same-link`.
+        A draft's reposts come first, even those that the user has saved or dismissed, but the filters apply.
+        Up to 20 have a reason of the kind `same-title`, and up to 20 `same-link`. For a stored item, one
+        other item with its title comes first, and other links to its page are left out.
 
         Args:
             item: The item's link or id. With a draft, it is the post that is being edited, and is left out.
                 A link that `user` has yet to save counts as the draft's own link instead.
             title: The draft's title.
             text: The draft's description or body.
-            url: The draft's link.
+            url: The draft's link. An item that has this link lends the draft its tags and savers, and its
+                title or text if the draft has none.
             user: Who is looking. The default method searches their private posts too. What they have saved
                 in public is left out, unless they were the first to save both items.
             own_posts: Whether the user's own posts may be searched and listed. Without them, every result is
@@ -752,7 +773,8 @@ class Recommender:
     def dismiss(self, user: str, item: str) -> None:
         """Record that a user is not interested in an item.
 
-        It is never recommended to them again, and items like it come less. Nobody else's results change.
+        No method recommends it to them again, under any link to its page, and the default shows fewer items
+        like it. Nobody else's results change. This is a short form of `react` with the kind "dismiss".
 
         Args:
             user: Who is not interested.
@@ -844,6 +866,8 @@ class Recommender:
 
     def tags(self, user: str | None = None) -> list[TagInfo]:
         """List every tag with its exact numbers of posts and of people.
+
+        Its time grows with the site, as that of `duplicate_tags` does, so cache the result for a tag cloud.
 
         Args:
             user: Whose tags to list, including private ones, or None for everybody's public tags.
@@ -941,6 +965,8 @@ class Recommender:
     def ignore_duplicates(self, tags: Iterable[str], *, user: str | None = None) -> None:
         """Record that some tags are no duplicates. `duplicate_tags` leaves their group out until it grows.
 
+        The site and each user may ignore up to 100,000 tags, of which the store keeps only hashes.
+
         Args:
             tags: The 2 to 1,000 tags of the group, in any case.
             user: Whose list of duplicates it is in, or None for that of the public tags.
@@ -1001,16 +1027,20 @@ class Recommender:
     ) -> int:
         """Replace some tags with one tag on every post that has them. With one tag, this is a rename.
 
-        Nothing else in a post changes, and no edit or removal that is made meanwhile is undone.
+        Nothing else in a post changes, and no edit or removal that is made meanwhile is undone. A merge
+        cannot be taken back. If a post already has `into` in another case, that spelling stays unless `tags`
+        names it too. A post that is saved later may have an old tag, unless you make that an alias.
 
         With `user`, `into` is private on a post if a tag that became it was private there, or if `retag`
-        would store it as private. Without `user`, a public tag stays public, whatever is private.
+        would store it as private. Without `user`, private tags are not merged, and a public tag stays public
+        even on a post that has `into` in private.
 
         Args:
             tags: Up to 1,000 tags to replace, in any case.
             into: The tag that they become, as it is to be spelt. It may be new, or one of `tags`.
             user: Whose posts to change, including private ones, or None for everybody's public tags.
             children: Whether to rename "a/b" along with "a". Tags that are already under `into` stay there.
+                On a cluster, this reads the tags of every post.
             dry_run: Whether only to count the posts, and change nothing. `preview_merge` tells more.
             progress: A function that is called now and then with a stage, the work done and its total.
 
@@ -1089,6 +1119,8 @@ class Recommender:
         """Fit the default rankers to the newest 100,000 public posts and reactions. This can take minutes.
 
         A new ranker is saved only if it beats the current one on held-back posts. Every process then uses it.
+        New posts count without training, so once in a few months is enough. The tag ranker needs 250 tagged
+        posts, and the item ranker 100 examples in which a user saves or likes what somebody else had saved.
 
         Args:
             user: Fit only a tag ranker, to this user's posts including private ones, and for them alone. It

@@ -67,7 +67,8 @@ def canonical_item(item: str) -> str:
     """Return the form by which items are compared.
 
     A link gets a lower-case scheme and host, loses a default port, dot segments and `utm_*` parameters,
-    and has its unsafe characters percent-encoded. A malformed link or any other item is returned as it is.
+    and has its unsafe characters percent-encoded. Only http and https links change, so a malformed link or
+    any other item is returned as it is.
     """
     if not is_link(item) or _ALREADY_CANONICAL.fullmatch(item):
         return item

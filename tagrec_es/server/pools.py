@@ -16,6 +16,7 @@ from tagrec_es.results import Progress
 T = TypeVar("T")
 
 _LONGEST_WAIT = 5.0
+"""A call waits this many seconds for a thread. After that, a 429 serves its caller better than an answer."""
 
 
 class Pool:

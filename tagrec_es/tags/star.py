@@ -1,7 +1,7 @@
 """STaR, "a Social Tag Recommender", from the ECML PKDD 2009 Discovery Challenge.
 
 It searches the user's posts and the community's for the title, and lets the hits vote with their tags.
-docs/methods.md says where and why this code departs from the paper.
+docs/reference/methods.md says where and why this code departs from the paper.
 """
 
 from __future__ import annotations

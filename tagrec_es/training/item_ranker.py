@@ -38,6 +38,7 @@ _USERS = 1_200
 """How many examples one way of splitting may make over all of its rounds."""
 _VALIDATION_USERS = 1_000
 _MIN_EXAMPLES = 100
+"""Trees that are fitted to fewer examples would learn noise, so the site keeps its ranker."""
 _MIN_VALIDATION_USERS = 30
 
 _TREES = {

@@ -34,6 +34,10 @@ from tagrec_es.tags.retrieval import run_together
 from tagrec_es.vocabulary import NO_VOCABULARY, Vocabulary
 
 _LONGEST_BLOCK = 2_000
+"""An example sees either every earlier post, or only those before its block of at most this many.
+
+So one model serves both the people who tagged a minute ago and those who have been away.
+"""
 _FEW_POSTS = 1_500
 _SNAPSHOT_LAG = 20
 """The snapshot catches up after at most this many posts, as it does after a second on a busy site."""

@@ -20,6 +20,7 @@ from tagrec_es.training.tag_examples import Site, TagExample, replay
 REPLAYED = 4_000
 """How many of the newest posts give examples."""
 _SHIPPED_TREES = 40
+"""A site's trees are added to this many shipped ones, so that a small site keeps what those have learned."""
 _METRIC = f"F1@{metrics.TAGS}"
 _STAGE = "Fitting the tag ranker"
 TOO_FEW = RankerReport(_METRIC, lacking=f"public posts with tags (it takes {MIN_POSTS})")

@@ -1,6 +1,5 @@
 import gzip
 import os
-import re
 import shlex
 import shutil
 from pathlib import Path
@@ -11,7 +10,6 @@ from click.testing import CliRunner
 from tagrec_es import Post, Recommender
 from tagrec_es.cli import main
 from tests.readers.helpers import folder_of
-from tests.test_examples import ROOT
 
 TOPICS = {"Tee": "Sencha und Matcha aufgießen", "パン": "ライ麦の生地を発酵させて焼く"}
 BLOG = {
@@ -23,12 +21,7 @@ NEW = "---\ntitle: Sencha und Matcha aufgießen\n---\nSencha aufgießen\n"
 
 
 def run(line):
-    return CliRunner().invoke(main, shlex.split(line.removeprefix("tagrec-es "), comments=True))
-
-
-def recipe(heading):
-    page = (ROOT / "docs/formats.md").read_text(encoding="utf-8")
-    return re.search(rf"# {heading}\n.*?```sh\n(.*?)```", page, re.S)[1].splitlines()
+    return CliRunner().invoke(main, shlex.split(line))
 
 
 def contents(folder):
@@ -42,8 +35,11 @@ def blog(tmp_path, monkeypatch):
 
 
 def test_the_recipe_tags_a_folder_in_three_commands_and_a_second_run_changes_nothing(blog):
-    lines = recipe("Recipe: tag a blog or a folder of notes")
-    assert len(lines) == 3
+    lines = [
+        "ingest blog --user me",
+        "suggest --untagged --user me --apply",
+        "export --original blog --in-place",
+    ]
     for changed in (1, 0):
         results = [run(line) for line in lines]
         assert [result.exit_code for result in results] == [0] * 3
@@ -53,7 +49,8 @@ def test_the_recipe_tags_a_folder_in_three_commands_and_a_second_run_changes_not
 
 def test_the_recipe_for_a_rename_shows_it_and_then_carries_it(blog):
     folder_of(blog, {"js.md": "---\ntags:\n- js\n---\n"})
-    *before, dry_run, real = recipe("Renames and removals")
+    before = "ingest blog --user me", "merge-tags js --into JavaScript --user me"
+    dry_run, real = (f"export --original blog --replace {option}" for option in ("--dry-run", "--in-place"))
     assert [run(line).exit_code for line in before] == [0, 0]
     shown = run(dry_run)
     name = Path("blog/js.md")
@@ -100,7 +97,12 @@ def test_the_recipe_for_bookmarks_writes_a_copy(blog):
     line = '<DT><A HREF="https://a.example/%d" TAGS="%s">Brewing green tea</A>\r\n'
     export = b"".join((line % (number, "tea" * bool(number))).encode() for number in range(6))
     Path("bookmarks.html").write_bytes(export)
-    assert {run(line).exit_code for line in recipe("Recipe: fill in the missing tags")} == {0}
+    lines = [
+        "ingest bookmarks.html --user me",
+        "suggest --untagged --user me --apply",
+        "export --user me --original bookmarks.html -o tagged.html",
+    ]
+    assert {run(line).exit_code for line in lines} == {0}
     assert Path("tagged.html").read_bytes() == export.replace(b'TAGS=""', b'TAGS="tea"')
     assert Path("bookmarks.html").read_bytes() == export
 

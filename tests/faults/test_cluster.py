@@ -18,7 +18,7 @@ from tests.stores.site import answers, command, eventually, post, posts
 
 pytestmark = pytest.mark.faults
 
-MANUAL = Path(__file__).parents[2] / "docs/operating.md"
+MANUAL = Path(__file__).parents[2] / "docs/reference/operating.md"
 
 
 @pytest.fixture(scope="module")

@@ -27,7 +27,12 @@ def test_posts_are_found_by_words_and_tags_a_page_at_a_time(baker):
 
 
 def test_an_edit_changes_only_what_was_edited_and_can_be_undone(visit):
-    fields = {"text": "Two\r\nlines" + " word" * 2_500, "time": None, "private_tags": ["secret"], "url": link("by-id")}
+    fields = {
+        "text": "Two\r\nlines" + " word" * 2_500,
+        "time": None,
+        "private_tags": ["secret"],
+        "url": link("by-id"),
+    }
     visit.add("a", "Kilns", ["clay", "old", "secret"], **fields)
     before = visit.stored("a")
     visit.open("posts")

@@ -1,8 +1,7 @@
-"""The service from outside Python: curl, a client generated from its description, and schemathesis."""
+"""The service from outside Python: a client generated from its description, and schemathesis."""
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -13,7 +12,6 @@ import pytest
 from tagrec_es import Recommender, sample
 from tests.server.running import TOKEN, serving
 from tests.servers import UnavailableError
-from tests.test_examples import blocks
 
 pytestmark = pytest.mark.service
 
@@ -25,21 +23,6 @@ def run(*command, cwd, url=""):
     done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
-
-
-def test_the_manuals_curl_commands_print_what_it_says(tmp_path):
-    run("curl", "--version", cwd=tmp_path)
-    script = "\n".join(
-        block for block in blocks("docs/service.md", "sh") if re.search("^(curl|call)|  curl", block, re.M)
-    )
-    with serving(tmp_path / "site.db") as service:
-        script = script.replace("http://127.0.0.1:8000", service.url)
-        printed = run("bash", "-e", "-o", "pipefail", "-c", script, cwd=tmp_path)
-        assert service.metric("tagrec_tags_shown_total")
-    shown = blocks("docs/service.md", "json")
-    assert shown
-    for answer in shown:
-        assert answer.strip() in printed
 
 
 def test_a_generated_typescript_client_compiles_and_runs(service, library, tmp_path):

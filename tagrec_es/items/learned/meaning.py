@@ -17,6 +17,7 @@ from tagrec_es.snapshot.arrays import Floats, Ints, Mask
 _PROFILE_POSTS = 30
 """How many of the user's newest posts stand for what they like."""
 _CLOSE = 0.5
+"""Two items are close this far on the way from unrelated ones to 1, since each model has its own scale."""
 _ENOUGH_ITEMS = 20
 """With at least this many items, the lower quartile of their cosines stands for that of unrelated texts."""
 _DIGITS = 6

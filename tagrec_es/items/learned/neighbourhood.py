@@ -17,6 +17,7 @@ from tagrec_es.snapshot.arrays import CooPairs, Floats, Ints, look_up, offsets_o
 from tagrec_es.snapshot.snapshot import Snapshot
 
 _NEIGHBOURS = 150
+"""The walk and the regression take only this many users, so that their cost does not grow with the site."""
 _ITEMS_PER_NEIGHBOUR = 250
 _SAVERS_PER_ITEM = 200
 _ALL_SAVERS = 20_000

@@ -32,6 +32,7 @@ Explainer = Callable[[CandidateItems, Ints], dict[int, ReasonReference]]
 
 _WEEK = 7 * DAY
 _ALIKE = 0.5
+"""From this cosine of their first words on, a reader would agree that one item reads like the other."""
 _COMMON_SHARE, _COMMON_POSTS = 0.02, 50
 """A word is common if it is on more than this share of the posts, and on more than this many."""
 

@@ -35,6 +35,7 @@ from tagrec_es.schema.retrieval import Hit, Matches, Request, SimilarPosts
 from tagrec_es.snapshot.arrays import Floats
 
 _HITS = 100
+"""This many of the search's hits are scored by their cosine, which bounds the work."""
 _FEWEST_HITS = 40
 """For a subject of few terms BM25 orders the posts much as the cosine does, so fewer hits are needed."""
 _MOST_HITS = 1_000

@@ -24,8 +24,11 @@ UNKNOWN_TITLE = -1
 _WINDOW = 10
 """The next three caps apply to any run of this many places."""
 PLACES_PER_ACCOUNT = 2
+"""An account's own items get this many places, so that nobody fills other people's feeds."""
 _PER_TAG = 8
+"""One of the user's tags gets this many places, which leaves room for their other interests."""
 _PER_MINOR_TAG = 6
+"""A tag gets fewer places if the user often posts without it."""
 _LOOKAHEAD = 1_000
 """How many candidates may wait for a place, while those of other accounts are sought."""
 _BATCH = 250

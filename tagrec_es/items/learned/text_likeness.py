@@ -1,4 +1,9 @@
-"""Measures how alike the words of two items are."""
+"""Measures how alike the words of two items are.
+
+The weights were compared on pairs of posts that share a hidden rare tag, an author's week, a reader's day of
+favourites or a link, or of which one quotes the other's title. Character n-grams added under 0.005 to nDCG@10
+there, and are not used.
+"""
 
 from __future__ import annotations
 

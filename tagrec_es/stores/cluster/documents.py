@@ -1,4 +1,4 @@
-"""Encodes all that a cluster stores as documents. docs/architecture.md describes their fields."""
+"""Encodes all that a cluster stores as documents. docs/contributing.md describes their fields."""
 
 from __future__ import annotations
 

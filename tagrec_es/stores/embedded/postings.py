@@ -6,6 +6,8 @@ index that holds those posts alone.
 
 The posts are divided into segments by their sequence numbers. A row of the table `posting` packs the postings
 of one term in one segment. New posts join the last segment, so a write touches a small part of the file.
+
+SQLite's own FTS5 is not used, because erasure would not reach a post's words there.
 """
 
 from __future__ import annotations

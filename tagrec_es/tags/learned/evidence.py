@@ -28,6 +28,7 @@ NEIGHBOURS = 80
 ITEM_POSTS = 100
 SITE_POSTS = 20
 CHOSEN_POSTS = 50
+"""So many of the newest posts are read for the item, each site and each chosen tag, to bound the work."""
 CHOSEN_KEYS = 20
 """At most this many of the chosen tags are looked up."""
 

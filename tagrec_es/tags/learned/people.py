@@ -1,7 +1,8 @@
 """Keeps any one account from deciding which tags everybody else is offered.
 
 Each rule here sets one person against the other people in the same evidence. So where there are no others, as
-on a site with one author, none of them changes anything.
+on a site with one author, none of them changes anything. They are rules, and not features, because no model
+can be relied on to keep a promise.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from tagrec_es.schema.records import PostRecord
 from tagrec_es.schema.retrieval import TagCount
 
 _VOTES_OF_ONE_PERSON = 3
+"""A person keeps this many posts of a list even if an equal share is less, since a few are no flood."""
 _WIDELY_USED = 5
 """A tag of this many people is part of the site's own vocabulary."""
 # A tag with this many times the usual number of posts for each of its people owes them to a few accounts.

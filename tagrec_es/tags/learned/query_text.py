@@ -20,6 +20,7 @@ from tagrec_es.tags.query import TagQuery
 
 _WEIGHTED_TERMS = 64
 _N_GRAM_WEIGHT = 0.7
+"""Outside English, a title is also searched by the 4-grams of its stems. In English they made hits worse."""
 _TITLE_WORDS, _TEXT_WORDS, _LINK_WORDS = 50, 300, 20
 _PHRASES = 30_000  # A script without spaces can give a great many phrases.
 _LINK_NOISE = re.compile(r"^https?://(www\.)?|\.(com|org|net)\b|\.(s?html?|php|aspx?)\b|[?#].*", re.DOTALL)

@@ -1,4 +1,7 @@
-"""Ridge regression over a post's neighbours. Unlike in a vote, similar neighbours share their weight."""
+"""Ridge regression over a post's neighbours. Unlike in a vote, similar neighbours share their weight.
+
+Site-wide counts of word and tag are not kept, since they add no F1 beside it.
+"""
 
 from __future__ import annotations
 

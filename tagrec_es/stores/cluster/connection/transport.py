@@ -38,7 +38,7 @@ _SHARD_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
 _NDJSON = "application/x-ndjson"
 _ADVICE = {
     401: "check the API key, or the username and password",
-    403: "docs/operating.md lists the privileges that are needed",
+    403: "docs/reference/operating.md lists the privileges that are needed",
 }
 
 

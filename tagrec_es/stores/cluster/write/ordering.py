@@ -15,6 +15,7 @@ ORDER_FIELDS = "requested_at,replaced_at,write_id,long_write"
 """The fields of a document's source that tell when it was written."""
 
 _PROMPT_SECONDS = 1
+"""Of two small writes that begin within this many seconds of each other, either may come last."""
 
 
 def requested_at(stored: Json) -> int:
