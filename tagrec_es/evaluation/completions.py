@@ -27,6 +27,7 @@ PROTOCOLS: dict[str, tuple[str, ...]] = {"prefix": (), "title": ("user", "title"
 """The fields of a test post that a method is given besides the prefix."""
 
 TEST_POSTS = 250
+"""Each tag of a test post is a case of its own, so this many posts bound the work."""
 TYPED = 2
 """How many characters are typed. Only a longer tag is tested."""
 
