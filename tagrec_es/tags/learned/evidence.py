@@ -80,13 +80,13 @@ def fetch_evidence(query: TagQuery, text: QueryText) -> Retrieval[TagEvidence]:
         personal=MAX_NEIGHBOURS,
         others_only=True,
         shared_idf=True,
-        max_terms=25,
+        max_terms=25,  # Only the weightiest terms are searched, which bounds the cost of a long text.
     )
     of_site = SitePosts(user, text.sites, SITE_POSTS)
     tagged = TaggedPosts(user, sorted(filters.aliases.expand(query.chosen))[:CHOSEN_KEYS], CHOSEN_POSTS)
     matches, history, same_item, same_site, with_chosen = yield [
         similar,
-        UserPosts(user, limit=120),
+        UserPosts(user, limit=120),  # Only the newest are read, so that a long history costs no more.
         query.same_item(ITEM_POSTS),
         of_site,
         tagged,
