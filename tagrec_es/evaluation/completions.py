@@ -27,6 +27,7 @@ PROTOCOLS: dict[str, tuple[str, ...]] = {"prefix": (), "title": ("user", "title"
 """The fields of a test post that a method is given besides the prefix."""
 
 TEST_POSTS = 250
+"""Each tag of a test post is a case of its own, so this many posts bound the work."""
 TYPED = 2
 """How many characters are typed. Only a longer tag is tested."""
 
@@ -81,7 +82,7 @@ def evaluate_completions(
             from `read_vocabulary` or `Recommender.vocabulary` and says so.
         train: Whether to fit the default ranker to the posts that were not held back.
         scratch: A cluster's URL or client, on which to run in a temporary namespace instead of in memory.
-        progress: A function that is called with the stage, the work done and the total, if that is known.
+        progress: A function that is called now and then with a stage, the work done and its total.
 
     Returns:
         Each method's mean reciprocal rank and recall within 5 tags with bootstrap intervals, and its answers.

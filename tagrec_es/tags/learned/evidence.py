@@ -28,6 +28,7 @@ NEIGHBOURS = 80
 ITEM_POSTS = 100
 SITE_POSTS = 20
 CHOSEN_POSTS = 50
+"""So many of the newest posts are read for the item, each site and each chosen tag, to bound the work."""
 CHOSEN_KEYS = 20
 """At most this many of the chosen tags are looked up."""
 
@@ -79,13 +80,13 @@ def fetch_evidence(query: TagQuery, text: QueryText) -> Retrieval[TagEvidence]:
         personal=MAX_NEIGHBOURS,
         others_only=True,
         shared_idf=True,
-        max_terms=25,
+        max_terms=25,  # Only the weightiest terms are searched, which bounds the cost of a long text.
     )
     of_site = SitePosts(user, text.sites, SITE_POSTS)
     tagged = TaggedPosts(user, sorted(filters.aliases.expand(query.chosen))[:CHOSEN_KEYS], CHOSEN_POSTS)
     matches, history, same_item, same_site, with_chosen = yield [
         similar,
-        UserPosts(user, limit=120),
+        UserPosts(user, limit=120),  # Only the newest are read, so that a long history costs no more.
         query.same_item(ITEM_POSTS),
         of_site,
         tagged,
