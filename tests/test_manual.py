@@ -136,13 +136,7 @@ def test_the_generated_pages_are_current():
         assert path.read_text(encoding="utf-8") == text, "run `make docs`"
 
 
-# These two still link to the earlier manual's pages.
-OUTDATED = ["CHANGELOG.md", "docs/benchmarks.md"]
-
-
-@pytest.mark.parametrize(
-    "page", [*MANUAL, *(pytest.param(page, marks=pytest.mark.xfail) for page in OUTDATED)]
-)
+@pytest.mark.parametrize("page", [*PAGES, "CHANGELOG.md"])
 def test_links_lead_somewhere(page):
     prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", text_of(page), flags=re.M | re.S)
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose):
