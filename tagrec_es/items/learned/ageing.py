@@ -20,7 +20,8 @@ _INTERACTIONS, _PER_PERSON = 300, 20
 """How many of the latest interactions are looked at, and how many of them may be one person's."""
 _READ = (600, 6_000, 60_000)
 """How far back those are sought. The longer searches get past a flood."""
-_SHORTEST = 7 * DAY
+_SHORTEST = 21 * DAY
+"""No lifetime is shorter, or a feed would run out of items about its user's interests."""
 _OLDEST = np.array([0.7, 0.75, 0.8, 0.85, 0.9])
 """The lifetime is the geometric mean of these quantiles of the ages, so that it moves smoothly."""
 
