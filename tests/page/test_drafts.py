@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.page.visit import link
+from tests.page.visit import Visit, link
 from tests.server.running import serving
 
 pytestmark = pytest.mark.service
@@ -139,3 +139,15 @@ def test_what_is_typed_during_a_save_stays_in_the_form(baker):
     release()
     expect(baker.button("Update")).to_be_visible()
     expect(baker.field("Notes")).to_have_value("One more thought")
+
+
+def test_one_tab_does_not_erase_the_draft_of_another(baker, window):
+    other = Visit(window, baker.service, baker.user)
+    other.open()
+    other.field("Notes").fill("Kept")
+    other.page.close()
+    baker.field("Link").fill(link("spelt"))
+    baker.button("Save").click()
+    baker.sees("Saved")
+    (later := Visit(window, baker.service, baker.user)).open()
+    expect(later.field("Notes")).to_have_value("Kept")

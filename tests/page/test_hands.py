@@ -104,3 +104,14 @@ def test_the_tabs_keep_their_words_whole_on_a_phone(phone):
         assert labels == [[1, True]] * 9
         tabs = phone.page.get_by_role("navigation").get_by_role("link").all()
         assert len({tab.bounding_box()["y"] for tab in tabs}) == 1
+
+
+def test_tab_and_a_japanese_comma_end_a_tag_that_has_no_completion(baker):
+    tags = baker.field("Tags")
+    tags.fill("記事、本、")
+    with baker.page.expect_response(lambda answer: "zzz" in (answer.request.post_data or "")):
+        tags.fill("zzz")
+    baker.settle()
+    baker.press("Tab")
+    expect(baker.chips()).to_have_text(["記事", "本", "zzz"])
+    expect(tags).to_be_focused()

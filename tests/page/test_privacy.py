@@ -94,3 +94,26 @@ def test_a_public_load_of_private_posts_says_that_they_stay_private(visit):
     visit.button("Load into your store").press("Enter")
     visit.sees("Loaded 0 posts")
     expect(visit.figure("private")).to_have_text("1")
+
+
+def test_the_notes_of_a_private_post_stay_private_if_it_is_deleted_meanwhile(baker):
+    baker.field("Link").fill(link("gift"))
+    baker.press("Tab")
+    expect(baker.field("Notes")).to_have_value("Notes")
+    baker.field("Notes").fill("Notes and more")
+    baker.service.call("remove", user=baker.user, item=link("gift"))
+    baker.button("Update").click()
+    expect(baker.button("Save")).to_be_visible()
+    expect(baker.field("Private")).to_be_checked()
+
+
+def test_a_tag_that_is_begun_while_review_loads_keeps_its_dot(reviewer):
+    reviewer.go("Try")
+    arrived = reviewer.hold("page/untagged")
+    reviewer.go("Review")
+    release = arrived()
+    reviewer.page.keyboard.type(".job")
+    release()
+    reviewer.reviews(1)
+    reviewer.page.keyboard.type("hunt")
+    expect(reviewer.page.get_by_role("combobox").last).to_have_value(".jobhunt")

@@ -225,6 +225,8 @@ def test_a_private_library_is_offered_training_once_and_sees_its_progress(visit)
     visit.page.unroute("**/v1/training")
     expect(visit.page.get_by_text("the new ranker is now in use")).to_be_visible(timeout=120_000)
     visit.sees("The tag ranker was trained for this user on")
-    visit.page.reload()
+    with visit.page.expect_response("**/should_train") as offer:
+        visit.page.reload()
+    assert offer.value.json() is False
     visit.reviews(1)
     expect(visit.page.get_by_text("Most of your tagged posts are private")).to_be_hidden()

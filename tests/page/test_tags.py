@@ -16,8 +16,11 @@ def test_a_group_of_duplicates_is_merged_after_a_dry_run(visit):
     visit.open("tags")
     visit.card("Likely duplicates").get_by_role("button", name="Merge").click()
     visit.sees("2 posts will change")
+    arrived = visit.hold("page/preview_merge")
     visit.page.get_by_role("dialog").get_by_role("checkbox", name="webdesign").uncheck()
+    release = arrived()
     expect(visit.button("Merge")).to_be_disabled()
+    release()
     visit.sees("1 post will change")
     assert visit.stored("d")["tags"] == ["web_design"]
     visit.button("Merge").click()

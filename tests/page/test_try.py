@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.page.visit import link
+from tests.server.running import eventually
 
 pytestmark = pytest.mark.service
 
@@ -30,7 +31,7 @@ def test_a_link_is_saved_with_a_suggested_and_a_completed_tag(baker):
     assert post["tags"] == ["baking", "surprise", "still typed"]
     assert post["private_tags"] == ["surprise"]
     expect(baker.card("Saved lately")).to_contain_text("Spelt bread")
-    assert baker.service.metric("tagrec_tags_kept_total") > kept_before
+    eventually(lambda: baker.service.metric("tagrec_tags_kept_total") > kept_before)
 
 
 def test_a_user_whose_posts_are_private_saves_in_private(visit):

@@ -173,3 +173,46 @@ def test_a_load_that_outlasts_its_connection_is_reported_when_it_has_ended(stall
     stalled.gate.touch()
     stalled.sees("Loaded 5 posts")
     expect(stalled.figure("private")).to_have_text("5")
+
+
+def test_a_later_write_leaves_the_report_of_a_failed_one_in_sight(neighbour, baker):
+    baker.lose_request("page/replace")
+    save(baker)
+    baker.sees("“Spelt” was not saved")
+    baker.card("Feed").get_by_role("button", name="Like: Oat bread").click()
+    baker.sees("Liked “Oat bread”")
+    baker.sees("“Spelt” was not saved")
+    baker.button("Save").click()
+    baker.sees("Saved “Spelt”")
+    baker.does_not_see("was not saved")
+
+
+def test_an_undo_that_failed_can_be_tried_again(baker):
+    save(baker)
+    baker.sees("Saved “Spelt”")
+    baker.lose_request("page/replace")
+    baker.button("Undo saving").press("Enter")
+    baker.sees("was not removed")
+    baker.button("Undo").press("Enter")
+    baker.sees("Removed “Spelt”")
+
+
+def test_a_file_that_changes_after_its_check_is_loaded_as_it_was_checked(baker, tmp_path):
+    (file := tmp_path / "export.html").write_text(EXPORT)
+    baker.button("Load an export").click()
+    baker.field("File").set_input_files(file)
+    baker.button("Check the file").click()
+    expect(baker.button("Load into your store")).to_be_visible()
+    file.unlink()
+    baker.button("Load into your store").press("Enter")
+    eventually(lambda: baker.stored("e"))
+
+
+def test_a_post_that_has_changed_since_it_was_shown_is_not_deleted(baker):
+    baker.go("Posts")
+    expect(baker.button("Delete: Rye bread")).to_be_visible()
+    baker.add("rye", "Rye bread", ["baking"], text="New notes")
+    baker.button("Delete: Rye bread").press("Enter")
+    baker.sees("has changed meanwhile")
+    baker.sees("New notes")
+    assert baker.stored("rye")

@@ -27,16 +27,19 @@ from tests.stores.fixtures.make import (
     BM25,
     DISMISSALS,
     FOLDER,
+    IGNORED,
     LINKED,
     NAMESPACE,
     POSTS,
+    REACTIONS,
     SAVED,
     TWINS,
     VOCABULARY,
 )
 from tests.stores.site import NOW, command, in_order, processes
 
-RELEASED = [1, 2]
+RELEASED = [1, 2, 3]
+EARLIER = [version for version in RELEASED if version < FORMAT]
 
 
 def fixture_bytes(name):
@@ -105,11 +108,14 @@ def test_a_released_store_opens_whole(old_store, version):
         )
         assert in_order(recommender.posts()) == in_order(posts)
         assert (list(recommender.dismissals()), recommender.vocabulary()) == (dismissals, listed)
+        reactions = REACTIONS * (version >= 3)
+        assert {one for one in recommender.reactions() if one.kind != "dismiss"} == set(reactions)
         assert (recommender.status().format, recommender.status().problems) == (FORMAT, ())
         assert recommender.settings.alpha == SAVED["alpha"]
         with Recommender(":memory:", settings=SAVED) as fresh:
             fresh.add(posts)
             fresh.dismiss_many(dismissals)
+            fresh.react(reactions)
             fresh.save_vocabulary(listed)
             assert everybodys_results(recommender) == everybodys_results(fresh)
         assert recommender.add(posts).unchanged == len(posts)
@@ -117,12 +123,29 @@ def test_a_released_store_opens_whole(old_store, version):
         assert recommender.reindex() == len(posts) - 4
 
 
-@pytest.mark.parametrize("version", RELEASED)
+@pytest.mark.parametrize("version", EARLIER)
 def test_the_posts_of_an_upgraded_store_arrive_together_and_before_any_new_one(old_store, version):
     with Recommender(**old_store(f"format-{version}")) as recommender:
         recommender.reindex()
         for post in recommender.posts():
             assert arrival_of(post) == (None if post.private else Arrival(EARLIEST_STAMP, time_of(post)))
+
+
+def test_a_store_of_format_3_keeps_its_ignored_duplicates_and_can_be_searched(old_store):
+    with upgraded(old_store("format-3")) as recommender:
+        recommender.add([Post("ada", "new", IGNORED)])
+        assert [set(group) for group in recommender.ignored_duplicates("ada")] == [set(IGNORED)]
+        assert recommender.search_posts("ada", words="gift") == [POSTS[1]]
+
+
+@pytest.mark.usefixtures("encoder")
+def test_the_rankers_of_format_3_serve_as_they_were_saved(old_store):
+    with upgraded(old_store("format-3-trained")) as recommender:
+        status = recommender.status()
+        assert (status.tag_ranker, status.item_ranker, status.problems) == ("trained", "trained", ())
+        assert status.training.state == "finished"
+        answers = make.answers(recommender)
+    assert best_tags(answers) == best_tags(json.loads(fixture_bytes("format-3-trained-answers.json")))
 
 
 @pytest.mark.usefixtures("encoder")
@@ -205,7 +228,7 @@ def test_an_old_index_names_the_command_and_can_be_exported_first(old_store):
         assert running.add(POSTS).unchanged == len(POSTS)
 
 
-@pytest.mark.parametrize("version", RELEASED)
+@pytest.mark.parametrize("version", EARLIER)
 def test_looking_at_an_old_store_leaves_it_as_it_is(old_store, version, tmp_path):
     target = old_store(f"format-{version}")
     store, options = target["store"], ("--store", target["store"], "--namespace", target["namespace"])
@@ -239,7 +262,7 @@ def test_looking_at_an_old_store_leaves_it_as_it_is(old_store, version, tmp_path
         Recommender.reindex,
     ],
 )
-@pytest.mark.parametrize("version", RELEASED)
+@pytest.mark.parametrize("version", EARLIER)
 def test_the_first_call_that_writes_or_ranks_upgrades_a_file_for_every_process(
     tmp_path, version, call, monkeypatch
 ):

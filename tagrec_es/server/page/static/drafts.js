@@ -56,11 +56,14 @@ class Draft {
   }
 
   set(value) {
+    // The browser's storage may hold the draft of another tab, which may be closed by now.
+    const own = [null, sessionStorage.getItem(this.#key), JSON.stringify(this.value)];
+    const storages = own.includes(localStorage.getItem(this.#key)) ? STORAGES : [sessionStorage];
     this.value = value;
     const json = JSON.stringify(value);
-    erase(this.#key);
+    storages.forEach((storage) => storage.removeItem(this.#key));
     try {
-      if (json !== "{}") for (const storage of STORAGES) storage.setItem(this.#key, json);
+      if (json !== "{}") for (const storage of storages) storage.setItem(this.#key, json);
     } catch {
       this.#onFull();
     }

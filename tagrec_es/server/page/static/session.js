@@ -10,7 +10,7 @@ const FULL = "The browser has no room for what you have typed, so a reload would
 
 export class Session {
   toast = new Toast();
-  writes = new Writes((message) => this.toast.show(message));
+  writes = new Writes(this.toast);
   /** Whether a new post or like is private, unless the person says otherwise. */
   isPrivateByDefault = true;
 

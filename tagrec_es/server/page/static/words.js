@@ -36,7 +36,7 @@ export function quotedList(texts) {
 }
 
 /** Return the form by which the page tells whether a tag is already in a list. */
-export const tagKey = (tag) => tag.normalize("NFC").toLowerCase();
+export const tagKey = (tag) => tag.normalize("NFC").toUpperCase().toLowerCase();
 
 /** The separators that the library ignores. Those between two digits or at either end of a tag count. */
 const SEPARATORS = /(?<=[^\s_\d-])[\s_-]+(?=[^\s_-])|(?<=\d)[\s_-]+(?=[^\s_\d-])/gu;

@@ -28,10 +28,13 @@ export class Writes {
   #last = Promise.resolve();
   /** The newest write about each subject. It ends the search for the earlier ones. */
   #newest = new Map();
-  #say;
+  /** The `subject` and the `message` of the last write that failed. */
+  #failure;
+  #toast;
+  #say = (message) => this.#toast.show(message);
 
-  constructor(say) {
-    this.#say = say;
+  constructor(toast) {
+    this.#toast = toast;
   }
 
   /**
@@ -60,18 +63,27 @@ export class Writes {
   }
 
   async #run(write) {
+    // This write's report would replace that of a failure, which the person may not have read yet.
+    if (this.#failure?.message.isConnected) this.#toast.pin(this.#failure.subject, this.#failure.message);
+    this.#toast.unpin(write.subject);
+    this.#failure = undefined;
     const slow = setTimeout(() => write.say(unknown(write, "The service has not answered yet.")), SLOW);
     const { answer, error } = await write.send(AbortSignal.timeout(write.patience)).then(
       (answer) => ({ answer }),
       (error) => ({ error }),
     );
     clearTimeout(slow);
-    if (error?.isRefusal && error.status !== CONFLICT) return write.failed(notDone(write, error), error);
+    if (error?.isRefusal && error.status !== CONFLICT) return this.#fail(write, error);
     const found = error ? await askUntilAnswered(write, error) : { isDone: true, answer };
     write.say(null);
     if (found.isDone) return write.done(found.answer);
-    write.failed(notDone(write, error, found.part), error);
+    this.#fail(write, error, found.part);
     if (!error.isRefusal) this.#lookAgain(write, error, found.part);
+  }
+
+  #fail(write, error, part) {
+    this.#failure = { subject: write.subject, message: notDone(write, error, part) };
+    write.failed(this.#failure.message, error);
   }
 
   async #lookAgain(write, error, part) {
@@ -82,9 +94,10 @@ export class Writes {
       if (!isNewest()) return;
       if (found?.isDone) {
         write.say(null);
+        this.#toast.unpin(write.subject);
         return write.done(found.answer);
       }
-      if (found?.part && found.part !== part) write.failed(notDone(write, error, (part = found.part)), error);
+      if (found?.part && found.part !== part) this.#fail(write, error, (part = found.part));
     }
   }
 }

@@ -158,14 +158,20 @@ export class PostEditor {
 
   #edit(fields) {
     this.#draft.update(fields);
+    this.#keepPrivate();
     if (this.element.ariaBusy !== "true") this.#session.toast.hide();
+  }
+
+  /** Words that began as a private post's stay private, even if the link changes or the post is deleted. */
+  #keepPrivate() {
+    const draft = this.#draft.value;
+    if (this.#stored?.private && hasWriting(draft) && !draft.publishes && !draft.private)
+      this.#draft.update({ private: true });
   }
 
   #linkEdited({ inputType }) {
     const link = this.#link.value.trim();
     this.#link.setCustomValidity(this.#link.value && !link ? "Type or paste a link." : "");
-    // Words that began as those of a private post must not pass to a public one unnoticed.
-    if (this.#stored?.private && hasWriting(this.#draft.value)) this.#edit({ private: true });
     const item = BARE_LINK.test(link) ? `https://${link}` : link || undefined;
     this.#edit({ item, url: undefined, publishes: undefined, removed: undefined, isOpened: undefined });
     this.#showStored(null, 2 * TYPING_PAUSE);
@@ -196,6 +202,7 @@ export class PostEditor {
   #showStored(post, pause) {
     this.#lookup.cancel();
     this.#stored = post;
+    this.#keepPrivate();
     for (const [name, input] of Object.entries(this.#texts)) {
       // Setting the same value would move the caret.
       if (input.value !== this.#post()[name]) input.value = this.#post()[name];
@@ -278,9 +285,11 @@ export class PostEditor {
       toast.show(el("p", verb, quoted(nameOf(before ?? saved)), ". What you typed is back in the form."));
       this.#events.onchanged();
     };
+    const again = () => this.#undo(saved, before, draft);
+    const failed = (message) => toast.show(message, button("plain.small", "Undo", again));
     toast.hide();
     const verb = before ? "restored" : "removed";
-    replacePost(this.#session, { expected: saved, post: before, isUndo: true, verb, done });
+    replacePost(this.#session, { expected: saved, post: before, isUndo: true, verb, done, failed });
   }
 }
 

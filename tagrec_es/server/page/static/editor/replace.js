@@ -3,7 +3,7 @@
 import { nameOf } from "../widgets/post.js";
 import { sameTags } from "../words.js";
 
-const isSame = (a, b) =>
+export const isSame = (a, b) =>
   a && b
     ? ["title", "text", "private"].every((key) => a[key] === b[key]) && sameTags(a.tags, b.tags)
     : a === b;

@@ -5,7 +5,7 @@ import { openDialog } from "../widgets/dialog.js";
 import { quoted } from "../words.js";
 import { describeCopy, describeNewFile } from "./download-report.js";
 import { revealFieldNamedIn } from "./options.js";
-import { originalOf, saveFile, upload } from "./transfer.js";
+import { copyOf, originalOf, saveFile, upload } from "./transfer.js";
 
 const FORMATS = [
   {
@@ -58,7 +58,8 @@ export function openDownloadDialog({ api, user, drafts, toast }) {
 
   async function onsubmit() {
     const { format, name } = chosen();
-    const source = format === "original" ? (file.files[0] ?? loaded?.file) : null;
+    const original = () => (file.files[0] ? copyOf(file.files[0]) : loaded?.file);
+    const source = format === "original" ? await original() : null;
     if (source === undefined)
       throw new Error("Choose the bookmark HTML or BibTeX that these posts came from.");
     const { folder_tags, privacy } = (source && loaded?.reading) ?? {};

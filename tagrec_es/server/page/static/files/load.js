@@ -9,7 +9,7 @@ import { userNameInput } from "../widgets/user-name.js";
 import { count, number, quoted } from "../words.js";
 import { describeLoaded, describePlan } from "./load-report.js";
 import { ReadingOptions, revealFieldNamedIn } from "./options.js";
-import { patienceFor, rememberOriginal, upload } from "./transfer.js";
+import { copyOf, patienceFor, rememberOriginal, upload } from "./transfer.js";
 
 /**
  * `onchanged` is called when the dialog closes, if it may have stored posts. After a whole load, it is given
@@ -52,7 +52,7 @@ export function openLoadDialog({ api, drafts, writes, toast }, user, onchanged) 
     showStep(null, "Check the file", async () => {
       const reading = { user: keepUsers.checked ? null : owner.value.trim(), ...options.values() };
       Object.assign(reading, { public: isPublic.checked, folder_tags: folders.checked });
-      const source = { file: file.files[0], reading };
+      const source = { file: await copyOf(file.files[0]), reading };
       confirmStep(source, await send("compare", source));
     });
   }

@@ -18,6 +18,15 @@ export const rememberOriginal = (api, user, source) =>
 
 export const originalOf = (api, user) => originals.get(JSON.stringify([api.location, user]));
 
+/** Copy a file into memory. A browser refuses to send one that has changed on disk since it was chosen. */
+export async function copyOf(file) {
+  if (file.size > MAX_FILE_BYTES) return file;
+  const bytes = await file.arrayBuffer().catch(() => {
+    throw new Failure("The file has changed since you chose it. Choose it again.");
+  });
+  return new File([bytes], file.name);
+}
+
 /** Return how many milliseconds the service may need to take in a file. */
 export const patienceFor = (file) => PATIENCE + Math.ceil(file.size / SLOWEST_BYTES_A_MILLISECOND);
 

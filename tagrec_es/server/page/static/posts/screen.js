@@ -2,12 +2,12 @@
 
 import { button, el, field, fill, whileBusy } from "../dom.js";
 import { PostEditor } from "../editor/editor.js";
-import { replacePost } from "../editor/replace.js";
+import { isSame, replacePost } from "../editor/replace.js";
 import { TYPING_PAUSE } from "../widgets/latest.js";
 import { action, goneParts, nameOf, rowParts } from "../widgets/post.js";
 import { empty, problem, Region } from "../widgets/region.js";
 import { TagInput } from "../widgets/tag-input.js";
-import { short } from "../words.js";
+import { quoted, short } from "../words.js";
 
 const PAGE = 20;
 
@@ -96,7 +96,7 @@ export class PostsScreen {
       const remove = action(
         "Delete",
         post,
-        whileBusy(row, () => this.#delete(item, row)),
+        whileBusy(row, () => this.#delete(post, row)),
         { "data-key": `delete ${item}` },
       );
       const notes = post.text && el("p.excerpt", { dir: "auto" }, post.text.slice(0, 400));
@@ -137,12 +137,17 @@ export class PostsScreen {
     return editor;
   }
 
-  async #delete(item, row) {
-    const session = this.#session;
+  async #delete(shown, row) {
+    const [session, { item }] = [this.#session, shown];
     // Undo needs the post as it is now, which may not be as the row shows it.
     const post = await session.post("find", { item }).catch((error) => session.toast.show(problem(error)));
     if (post === undefined) return;
     if (post?.item !== item) return this.#load(this.#pages);
+    if (!isSame(post, shown)) {
+      const advice = " has changed meanwhile, so it was not deleted. It is shown as it is now.";
+      session.toast.show(el("p.problem", { role: "alert" }, el("span", quoted(nameOf(post)), advice)));
+      return this.#rows.get(item)?.draw(post);
+    }
     const restored = (stored) => this.#rows.get(item)?.draw(stored) ?? this.#load(this.#pages);
     const undo = whileBusy(row, () =>
       replacePost(session, { expected: null, post, isUndo: true, verb: "restored", done: restored }),

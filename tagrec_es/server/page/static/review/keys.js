@@ -24,3 +24,7 @@ export function handleKey(event, actions) {
   else if (Object.hasOwn(ARROWS, key) && !(target.role === "combobox" && target.value.trim()))
     run(actions[ARROWS[key]]);
 }
+
+/** Return whether a key writes a character that no field or dialog takes. */
+export const isTyped = ({ key, target, metaKey, ctrlKey }) =>
+  [...key].length === 1 && !metaKey && !ctrlKey && !target.closest("input, textarea, select, dialog");

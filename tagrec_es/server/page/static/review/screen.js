@@ -14,7 +14,7 @@ import { trainingOffer } from "../training.js";
 import { nameOf, privateTagsNote } from "../widgets/post.js";
 import { Region } from "../widgets/region.js";
 import { quoted, quotedList, sameTags } from "../words.js";
-import { handleKey } from "./keys.js";
+import { handleKey, isTyped } from "./keys.js";
 import { ending, progress } from "./progress.js";
 import { Proposal } from "./proposal.js";
 import { ReviewQueue } from "./queue.js";
@@ -70,7 +70,11 @@ export class ReviewScreen {
   /** Load the untagged posts, and listen to the keyboard until `signal` says that the screen is left. */
   show(signal) {
     const { api, user, drafts, writes, privateTags } = this.#session;
-    const onkeydown = (event) => this.#card.isConnected && handleKey(event, this.#actions);
+    let early = ""; // This is what is typed before the first post is on screen.
+    const onkeydown = (event) => {
+      if (this.#card.isConnected) handleKey(event, this.#actions);
+      else if (isTyped(event)) early += event.key;
+    };
     document.addEventListener("keydown", onkeydown, { signal });
     const load = async () => {
       await writes.finished();
@@ -85,7 +89,13 @@ export class ReviewScreen {
         if (!untagged.has(item)) drafts.open("review", item).clear();
       fill(this.#post);
       // The card can take the focus only once it is on the page.
-      queueMicrotask(() => this.#render());
+      queueMicrotask(() => {
+        this.#render();
+        const input = early.trim() && this.#proposal?.input;
+        if (!input) return;
+        input.value += early;
+        input.dispatchEvent(new Event("input"));
+      });
       return el("div.stack", this.#progress, this.#card, posts.length > 0 && trainingOffer(this.#session));
     });
   }

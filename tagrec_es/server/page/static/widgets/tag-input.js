@@ -6,6 +6,7 @@ import { privateMark } from "../private-tags.js";
 import { short, tagKey } from "../words.js";
 import { Latest, TYPING_PAUSE } from "./latest.js";
 
+const COMMA = /[,、，]/;
 const KEYS = "Tab takes the first completion. Enter ends a tag as typed.";
 
 export class TagInput {
@@ -33,6 +34,10 @@ export class TagInput {
     this.#onchange = onchange;
     this.#ontyping = ontyping;
     const hint = el("p.hint.keys", { id: newId() }, KEYS);
+    const typed = ({ isComposing }) => {
+      this.#typed(isComposing);
+      this.#ontyping();
+    };
     this.input = el("input", {
       id: newId(),
       placeholder: "Type a tag",
@@ -47,10 +52,8 @@ export class TagInput {
       spellcheck: "false",
       enterkeyhint: "enter",
       dir: "auto",
-      oninput: () => {
-        this.#typed();
-        this.#ontyping();
-      },
+      oninput: typed,
+      oncompositionend: typed,
       onkeydown: (event) => this.#pressed(event),
       onblur: () => this.#offer([]),
     });
@@ -91,7 +94,7 @@ export class TagInput {
 
   /** Make tags of what has been typed, and return all the tags. */
   commit() {
-    const typed = this.input.value.split(",").map((tag) => tag.trim());
+    const typed = this.input.value.split(COMMA).map((tag) => tag.trim());
     if (this.input.value) this.#finishAs(...typed.filter(Boolean));
     return this.tags;
   }
@@ -142,8 +145,8 @@ export class TagInput {
     );
   }
 
-  #typed() {
-    if (this.input.value.includes(",")) return this.commit();
+  #typed(isComposing = false) {
+    if (!isComposing && COMMA.test(this.input.value)) return this.commit();
     const prefix = this.input.value.trim();
     if (!prefix) return this.#offer([]);
     this.#activate(-1);
@@ -184,7 +187,7 @@ export class TagInput {
     else if (isTab && isWaiting) this.#takeFirstOptionLater();
     else if (isTab && open) this.#finishAs(this.#options[Math.max(this.#active, 0)].tag);
     else if (key === "Enter" && this.#active >= 0) this.#finishAs(this.#options[this.#active].tag);
-    else if (key === "Enter" && this.input.value.trim()) this.commit();
+    else if ((isTab || key === "Enter") && this.input.value.trim()) this.commit();
     else if (key === "Backspace" && !this.input.value && !event.repeat)
       this.#change(this.#entries.slice(0, -1));
     else return;

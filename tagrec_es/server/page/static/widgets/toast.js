@@ -6,13 +6,34 @@ import { button, el, fill } from "../dom.js";
 export class Toast {
   element = el("div.toast", { role: "status" });
 
+  #current = [];
+  /** The reports of failed writes that later messages must not replace, by their subjects. */
+  #pinned = new Map();
+
   /** Show a message, and any button that goes with it, until it is closed or replaced. */
   show(message, action) {
-    const close = button("quiet.small", "×", () => this.hide(), { "aria-label": "Close the message" });
-    fill(this.element, message && [message, close, action]);
+    this.#current = message ? [message, closeButton(() => this.hide()), action] : [];
+    this.#draw();
   }
 
   hide() {
     this.show(null);
   }
+
+  /** Keep a message in sight until it is closed, or until its subject is unpinned. */
+  pin(subject, message) {
+    if (this.#current[0] === message) this.#current = [];
+    this.#pinned.set(subject, [message, closeButton(() => this.unpin(subject))]);
+    this.#draw();
+  }
+
+  unpin(subject) {
+    if (this.#pinned.delete(subject)) this.#draw();
+  }
+
+  #draw() {
+    fill(this.element, [...this.#pinned.values()], this.#current);
+  }
 }
+
+const closeButton = (close) => button("quiet.small", "×", close, { "aria-label": "Close the message" });
