@@ -38,3 +38,8 @@ class IngestedFiles:
                 self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
                 with self._file.open("a") as kept:
                     kept.write("".join(f"{digest}\n" for digest in new))
+
+    def forget(self) -> None:
+        """Delete the digests."""
+        if self._file:
+            self._file.unlink(missing_ok=True)

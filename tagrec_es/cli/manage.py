@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from tagrec_es.cli import output
+from tagrec_es.cli.ingested_files import IngestedFiles
 from tagrec_es.cli.store import StoreTarget, either, store_options
 
 
@@ -73,6 +74,7 @@ def forget(target: StoreTarget, name: str | None, user: str | None, as_json: boo
     with target.open() as recommender:
         reactions = sum(1 for _ in recommender.reactions(user))
         removed = recommender.forget(user)
+        IngestedFiles(target, recommender, user).forget()
     if as_json:
         output.print_json({"removed": removed})
     else:

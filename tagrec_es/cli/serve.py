@@ -124,7 +124,8 @@ def serve(
 
     def open_site(name: str, is_hosted: bool = True) -> Service:
         def open_namespace(namespace: str) -> Recommender:
-            return replace(target.of_site(name), namespace=namespace).open(create=True)
+            store = replace(target, namespace=name).store  # The page's sample is kept in its site's file.
+            return StoreTarget(store, namespace, target.settings).open(create=True)
 
         return Service(open_namespace, name, shared, is_hosted=is_hosted, fixed=target.settings.keys())
 

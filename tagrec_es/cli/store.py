@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
@@ -53,20 +53,20 @@ _OPTIONS = all_of(
 class StoreTarget:
     """The store that the command line names."""
 
-    store: str = field(repr=False)
+    pattern: str = field(repr=False)
     namespace: str
     settings: dict[str, str] = field(repr=False)
 
-    def of_site(self, namespace: str) -> StoreTarget:
-        """Return the target of a namespace, whose name takes the place of `{namespace}` in the store."""
-        return replace(self, store=self.store.replace("{namespace}", namespace), namespace=namespace)
+    @property
+    def store(self) -> str:
+        """The store, in whose path the namespace's name takes the place of `{namespace}`."""
+        return self.pattern.replace("{namespace}", self.namespace)
 
     def open(self, *, create: bool = False) -> Recommender:
         """Open the store. It is an error if it does not exist, unless the subcommand may `create` it."""
         from tagrec_es.recommender import Recommender
 
-        store = self.of_site(self.namespace).store
-        recommender = Recommender(store, namespace=self.namespace, settings=self.settings)
+        recommender = Recommender(self.store, namespace=self.namespace, settings=self.settings)
         if not create and not recommender.exists():
             recommender.close()
             raise StoreNotFoundError(f"{recommender.location} does not exist; `tagrec-es ingest` creates it")

@@ -41,7 +41,7 @@ _PART = 4
 _N_GRAMS = 40
 """A title gives at most this many n-grams."""
 
-_CONTRACTION = re.compile(r"['’](?<=[eiuy].)[dm]\b", re.IGNORECASE)
+_CONTRACTION = re.compile(r"['’](?<=[eiotuy].)[dm]\b", re.IGNORECASE)
 """The end of “I'd” or “I'm”. The other such endings are stop words, but “D” and “M” can be subjects."""
 # "c++" and "c#" are words of their own.
 _ASCII_WORD = re.compile(r"[a-z]#(?![a-z0-9])|[a-z0-9]{1,64}(?:\+\+)?")

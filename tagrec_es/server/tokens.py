@@ -18,7 +18,7 @@ _log = logging.getLogger("tagrec_es.server")
 
 _MOST_FAULTS = 20
 _SENDABLE = re.compile(r"[!-~]{1,4096}")
-_TOKEN = r'([!-"$-~]{16,4096})'
+_TOKEN = r'(?!suggest=)([!-"$-~]{16,4096})'
 # The second token has a mark, or two lines that were joined by mistake would give one site's to another.
 _SITE = re.compile(rf"([a-z0-9][a-z0-9_-]{{0,120}})(?<!-sample)\s+{_TOKEN}(?:\s+suggest={_TOKEN})?")
 _FORM = (

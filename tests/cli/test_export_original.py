@@ -159,3 +159,10 @@ def test_refusals_name_their_cause(blog, arguments, cause):
     run("ingest blog --user me")
     result = run(f"export {arguments}")
     assert (result.exit_code != 0, result.stdout, cause in result.stderr) == (True, "", True)
+
+
+def test_forget_deletes_the_digests_of_the_users_files(blog, tmp_path):
+    run(f"ingest blog --user me --set cache={tmp_path}/cache")
+    assert len(list(tmp_path.glob("cache/*.ingested"))) == 1
+    run(f"forget me --set cache={tmp_path}/cache")
+    assert not list(tmp_path.glob("cache/*.ingested"))

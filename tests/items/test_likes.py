@@ -293,3 +293,11 @@ def test_one_account_cannot_make_an_old_item_fresh(time):
         recommender.react(Reaction(f"fan{n}", "old", time=time) for n in range(40))
         recommender.add([Post("late", "old", time=NOW)])
         assert "old" not in names(recommender.recommend_items("stranger", now=NOW))
+
+
+def test_an_earlier_saver_cannot_bury_an_item_that_one_person_posted_and_many_like():
+    news = [Post(f"u{n}-{k}", f"news{n}", time=NOW - 600 * n) for n in range(200) for k in range(3)]
+    with holding([Post("first", "best", time=None)]) as recommender:
+        recommender.add([*news, Post("author", "best", time=NOW)])
+        recommender.react(Reaction(f"fan{n}", "best", time=NOW) for n in range(20))
+        assert names(recommender.recommend_items("stranger", now=NOW))[0] == "best"

@@ -111,7 +111,12 @@ def test_tab_and_a_japanese_comma_end_a_tag_that_has_no_completion(baker):
     tags.fill("記事、本、")
     with baker.page.expect_response(lambda answer: "zzz" in (answer.request.post_data or "")):
         tags.fill("zzz")
-    baker.settle()
+    baker.page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
     baker.press("Tab")
     expect(baker.chips()).to_have_text(["記事", "本", "zzz"])
     expect(tags).to_be_focused()
+
+
+def test_tags_are_told_apart_as_the_library_does(baker):
+    baker.field("Tags").fill("kır,kir,Straße,STRASSE,")
+    expect(baker.chips()).to_have_text(["kır", "kir", "Straße"])

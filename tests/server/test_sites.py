@@ -185,6 +185,7 @@ def test_a_faulty_start_is_refused(tmp_path, line, store, cause):
     ("line", "fault"),
     [
         ("blog the-token-of-blogshop the-token-of-shop", "line 1 is not"),
+        ("blog suggest=the-second-token-of-blog", "line 1 is not"),
         ("tagrec the-token-of-tagrec", "own namespace"),
     ],
 )
@@ -197,6 +198,7 @@ def test_no_slip_in_the_file_gives_a_token_for_other_posts(tmp_path, line, fault
 def test_every_subcommand_finds_a_sites_own_file(host, folder):
     add(host, "site1")
     place = ["--store", str(folder / "{namespace}.db"), "--namespace", "site1"]
+    assert CliRunner().invoke(main, ["export", "-o", str(folder / "site1.db"), *place]).exit_code != 0
     assert "Erased 1 post" in CliRunner().invoke(main, ["forget", "ada", *place]).output
 
 

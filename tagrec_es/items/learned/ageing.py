@@ -74,11 +74,13 @@ class _Measure:
 
 
 def _ages(snapshot: Snapshot, items: Ints, present: float) -> Floats:
-    """Count the seconds since each item's first post or, so that no one date decides, its first three."""
-    starts, has_three = snapshot.posts_of.starts(items), snapshot.posts_of.lengths(items) > 2
-    first, second, third = (
-        snapshot.time.take(snapshot.posts_of.at(starts + n * has_three)) for n in range(3)
+    """Count the seconds since each item's post. Of several, the median of its first three people counts."""
+    lists = snapshot.by_item
+    starts, has_three = (
+        lists.starts(items),
+        (lists.lengths(items) > 2) & (snapshot.posts_of.lengths(items) > 1),
     )
+    first, second, third = (snapshot.time.take(lists.at(starts + n * has_three)) for n in range(3))
     median = np.clip(first, np.minimum(second, third), np.maximum(second, third))
     return present - median
 

@@ -36,7 +36,9 @@ export function quotedList(texts) {
 }
 
 /** Return the form by which the page tells whether a tag is already in a list. */
-export const tagKey = (tag) => tag.normalize("NFC").toUpperCase().toLowerCase();
+export const tagKey = (tag) =>
+  // The way through upper case folds "ß" as the library does. It must spare the dotless "ı".
+  tag.normalize("NFC").replace(/[^ı]+/g, (part) => part.toUpperCase().toLowerCase());
 
 /** The separators that the library ignores. Those between two digits or at either end of a tag count. */
 const SEPARATORS = /(?<=[^\s_\d-])[\s_-]+(?=[^\s_-])|(?<=\d)[\s_-]+(?=[^\s_\d-])/gu;

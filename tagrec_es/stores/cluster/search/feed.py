@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from array import array
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain
 
 import msgspec
@@ -76,7 +76,7 @@ class ClusterFeed:
     def everything(self) -> Iterator[PostRecord]:
         self._abandoned = self._fingerprints(self._abandoned_writes(self._server_time_at_poll))
         query = either(exists("public_record"), self._recent())
-        return chain.from_iterable(map(_public, prefetched(self._read(query))))
+        return chain.from_iterable(map(_public, prefetched(self._read(query, {}))))
 
     def position(self) -> bytes:
         read = self._complete, self._incomplete, self._rereading, self._abandoned
@@ -113,13 +113,11 @@ class ClusterFeed:
             landed = [write_id for write_id, state in found.items() if state != abandoned.get(write_id)]
             abandoned, checked = {write_id: found[write_id] for write_id in pending}, started
         changes: Changes = {}
-        query, quiet = self._unread(landed), self._quiet_writes()
-        for page in self._read(where(query, without=[any_of("write_id", quiet)]) if quiet else query):
+        for page in self._read(self._unread(landed), self._quiet_writes()):
             changes |= dict.fromkeys(hit.sort[0] for hit in page)
             changes |= {record.id: record for record in _public(page)}
             if len(changes) > limit:
                 return None
-        self._incomplete = quiet | self._incomplete
         self._writes_at_poll, self._polled, self._server_time_at_poll = writes, started, now
         self._abandoned, self._abandoned_checked = abandoned, checked
         return changes
@@ -171,12 +169,12 @@ class ClusterFeed:
             bucket["key"]: (bucket["doc_count"], bucket["ids"]["value"]) for bucket in reply.buckets("writes")
         }
 
-    def _read(self, query: Json) -> Iterator[list[SearchHit]]:
-        """Yield the matching documents that are new, and note which requests are now completely read."""
+    def _read(self, query: Json, quiet: Mapping[int, set[int]]) -> Iterator[list[SearchHit]]:
+        """Yield the new matches but those of the `quiet` requests, and note which requests are now read."""
         oldest = self._oldest_recent
         ids_by_write: dict[tuple[int, int], array[int]] = {}
         earliest_news = math.inf
-        query = where(query, without=[term(NEVER_PUBLIC, True)])
+        query = where(query, without=[term(NEVER_PUBLIC, True), any_of("write_id", quiet)])
         for page in self._index.pages(query, doc_values("public_record", "write_id", "write_size")):
             for hit in page:
                 if (write_id := hit.fields.write_id[0]) >= oldest:
@@ -190,12 +188,12 @@ class ClusterFeed:
             earliest_news = min([earliest_news, *{hit.fields.write_id[0] for hit in page} - self._rereading])
             yield page
         # News may come from a replica that lags, and undo a later write. So every later write is read again.
-        self._rereading = {write_id for write_id in self._complete if write_id > earliest_news}
+        self._rereading = {write_id for write_id in (*self._complete, *quiet) if write_id > earliest_news}
         self._complete = {write_id for write_id in self._complete - self._rereading if write_id >= oldest}
         self._complete.update(write_id for (write_id, size), ids in ids_by_write.items() if len(ids) == size)
         self._incomplete = {
             write_id: set(ids) for (write_id, size), ids in ids_by_write.items() if len(ids) < size
-        }
+        } | {write_id: quiet[write_id] for write_id in quiet.keys() - self._rereading}
 
 
 def _public(hits: list[SearchHit]) -> list[PostRecord]:

@@ -159,7 +159,7 @@ export class PostEditor {
   #edit(fields) {
     this.#draft.update(fields);
     this.#keepPrivate();
-    if (this.element.ariaBusy !== "true") this.#session.toast.hide();
+    if (this.element.ariaBusy !== "true") this.#session.toast.hideUnlessProblem();
   }
 
   /** Words that began as a private post's stay private, even if the link changes or the post is deleted. */
@@ -247,7 +247,7 @@ export class PostEditor {
 
   async #submit() {
     const { toast, api } = this.#session;
-    toast.hide();
+    toast.hideUnlessProblem();
     await this.#tags.completing;
     this.#tags.commit();
     const [expected, post, draft, { shown }] = [
@@ -287,7 +287,7 @@ export class PostEditor {
     };
     const again = () => this.#undo(saved, before, draft);
     const failed = (message) => toast.show(message, button("plain.small", "Undo", again));
-    toast.hide();
+    toast.hideUnlessProblem();
     const verb = before ? "restored" : "removed";
     replacePost(this.#session, { expected: saved, post: before, isUndo: true, verb, done, failed });
   }

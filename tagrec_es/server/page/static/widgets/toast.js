@@ -20,10 +20,14 @@ export class Toast {
     this.show(null);
   }
 
+  hideUnlessProblem() {
+    if (!this.#current[0]?.matches(".problem")) this.hide();
+  }
+
   /** Keep a message in sight until it is closed, or until its subject is unpinned. */
   pin(subject, message) {
-    if (this.#current[0] === message) this.#current = [];
-    this.#pinned.set(subject, [message, closeButton(() => this.unpin(subject))]);
+    const [, , action] = this.#current[0] === message ? this.#current.splice(0) : [];
+    this.#pinned.set(subject, [message, closeButton(() => this.unpin(subject)), action]);
     this.#draw();
   }
 
