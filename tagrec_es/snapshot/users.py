@@ -12,7 +12,7 @@ from tagrec_es.concurrency.forks import Lock
 from tagrec_es.schema.ids import short_hash
 from tagrec_es.schema.retrieval import Retrieval
 from tagrec_es.snapshot.live import SnapshotState
-from tagrec_es.snapshot.profile import Profile
+from tagrec_es.snapshot.profile import NO_POSTS, Profile
 from tagrec_es.stores.protocol import OwnRecords, Revision, UserRecords
 
 _CACHED_POSTS = 500_000
@@ -79,6 +79,8 @@ class Users:
 def _from_store(request: OwnRecords, known: Profile | None) -> Retrieval[tuple[Profile, UserRecords]]:
     [answer] = yield [request]
     if known is None or answer.whole:
+        if request.of_reactions and not answer.records:  # Most users have none.
+            return NO_POSTS, answer
         return Profile(request.user, answer.records), answer
     return known.plus(answer.records) if answer.records else known, answer
 

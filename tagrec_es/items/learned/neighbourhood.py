@@ -73,6 +73,8 @@ def _nearest(snapshot: Snapshot, profile: WeightedProfile) -> tuple[Ints, Floats
     rows, users = savers.where(
         (savers.column != profile.user) & (savers.column != profile.all_authors.take(found.row))
     )
+    if not len(users):
+        return users, np.zeros(0)
     # Those who were read stand for all of an item's savers.
     totals = snapshot.by_item.lengths(items)
     shares = profile.all_weights * totals / np.maximum(np.bincount(found.row, minlength=len(items)), 1)

@@ -60,14 +60,15 @@ class Blend:
 
     def contribution(self, group: Iterable[str], names: tuple[str, ...], features: NDArray[Any]) -> Floats:
         """Return what a group of features adds to each candidate's score."""
-        total = np.zeros(len(features))
         overlap = float(features[0, names.index("overlap")]) if len(features) else 0
         density = overlap**3 / (overlap**3 + _HALFWAY**3)
-        for name in group:
-            if name in self.weights:
-                sparse, dense = self.weights[name]
-                total += (sparse + density * (dense - sparse)) * features[:, names.index(RELATIVE[name])]
-        return total
+        weighted = [name for name in group if name in self.weights]
+        weights = [
+            sparse + density * (dense - sparse) for sparse, dense in map(self.weights.__getitem__, weighted)
+        ]
+        shares = features[:, [names.index(RELATIVE[name]) for name in weighted]]
+        totals: Floats = np.einsum("ij,j", shares, weights)
+        return totals
 
 
 USER_BLEND = Blend(

@@ -105,6 +105,8 @@ def saved_nearby(co_saves: CoSaves, windows: Windows) -> WeightedPosts:
 
 def saved_by_neighbours(snapshot: Snapshot, co_saves: CoSaves) -> WeightedPosts:
     """Return the nearest users' newest posts. The profile's new and rare items count most in the cosine."""
+    if not len(co_saves.posts):
+        return WeightedPosts(co_saves.posts, co_saves.strengths)
     users, shared = sum_by_key(co_saves.users, co_saves.strengths, len(snapshot.users))
     similarities = shared / np.sqrt(snapshot.by_user.lengths(users))
     nearest = snapshot.best_users(users, similarities, _NEIGHBOURS)
@@ -114,6 +116,8 @@ def saved_by_neighbours(snapshot: Snapshot, co_saves: CoSaves) -> WeightedPosts:
 
 def best_of_neighbourhood(query: ItemQuery, neighbourhood: Neighbourhood) -> WeightedPosts:
     """Return one post of each of the items that the neighbourhood's two scores put first."""
+    if not len(neighbourhood.items):
+        return WeightedPosts(neighbourhood.items, np.zeros(0))
     unseen = query.unseen(neighbourhood.items)
     scores = sum(
         one[unseen] / (one[unseen].max(initial=0) or 1) for one in (neighbourhood.walk, neighbourhood.ridge)
