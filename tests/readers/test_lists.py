@@ -122,7 +122,7 @@ def test_a_broken_thesaurus_is_refused(content, message):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(skos, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"tagrec-es\[skos\]"):
+    with pytest.raises(InputError, match=r"pip install .*rdflib"):
         read(THESAURUS)
 
 
