@@ -49,9 +49,10 @@ def status_of(connection: Connection, user: str | None) -> Status:
     """Return a namespace's status, with the rankers and the training of the site or of a user."""
     store = connection.store
     # The records are read first, so that a training that has finished has its rankers in use.
-    site, own = connection.run(
-        lambda _: [_decoded(store.load(training_artifact(one))) for one in (None, user)]
+    records = connection.run(
+        lambda _: {one: _decoded(store.load(training_artifact(one))) for one in {None, user}}
     )
+    site, own = records[None], records[user]
     connection.exists()
     status, rankers = connection.run(lambda loaded: (store.status(), loaded.rankers))
     is_personal = rankers.personal(user) is not None
