@@ -24,7 +24,7 @@ def item_hash(item: str) -> int:
 
 
 def exact_hash(item: str) -> int:
-    """Return the hash of an item with its click ids. With any, it names only what was saved under them."""
+    """Return the hash of an item that keeps its click ids, so that links which differ in them stay apart."""
     return short_hash(canonical_item(item))
 
 

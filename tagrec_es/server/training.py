@@ -16,7 +16,7 @@ from tagrec_es.results import Progress, Training, TrainReport
 
 
 class Trainings:
-    """One site's trainings in the background. It may have the `most`, and each takes one that is `free`."""
+    """Runs up to `most` of one site's trainings in the background. Each holds the semaphore `free`."""
 
     def __init__(self, free: threading.Semaphore, most: float) -> None:
         self.running: set[futures.Future[TrainReport]] = set()

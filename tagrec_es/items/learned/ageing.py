@@ -74,19 +74,24 @@ class _Measure:
 
 
 def _ages(snapshot: Snapshot, items: Ints, present: float) -> Floats:
-    """Count the seconds since each item's post. Of several, the median of its first three people counts."""
+    """Return each item's age in seconds.
+
+    An item dates from its first interaction. If it has several posts and at least three interactions, it
+    dates from the median time of the first three.
+    """
     lists = snapshot.by_item
-    starts, has_three = (
-        lists.starts(items),
-        (lists.lengths(items) > 2) & (snapshot.posts_of.lengths(items) > 1),
-    )
+    starts = lists.starts(items)
+    has_three = (lists.lengths(items) > 2) & (snapshot.posts_of.lengths(items) > 1)
     first, second, third = (snapshot.time.take(lists.at(starts + n * has_three)) for n in range(3))
     median = np.clip(first, np.minimum(second, third), np.maximum(second, third))
     return present - median
 
 
 def _quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
-    """Each person's weights add up to 1. Among few people, the highest still has no say."""
+    """Return weighted quantiles, given weights that add up to 1 for each person.
+
+    The top unit of weight is left out, so that one person's high values cannot decide among few people.
+    """
     order = values.argsort(kind="stable")
     sums = weights[order].cumsum().round(6)
     positions = sums.searchsorted(np.maximum(np.minimum(levels * sums[-1], sums[-1] - 1), levels))

@@ -52,7 +52,7 @@ class _Position(msgspec.Struct):
 class ClusterFeed:
     """Fetches the documents written since a minute before the last poll.
 
-    It skips the bulk requests that it has read all there is of, so the overlap is cheap. A poll is due
+    It skips the bulk requests that it has already read in full, so the overlap is cheap. A poll is due
     every second, and after each write of this process, which `own_writes` counts. A poll replaces the feed's
     collections and never changes them, so that a shallow copy is independent.
     """
