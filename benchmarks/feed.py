@@ -16,8 +16,8 @@ from benchmarks.related import ENCODER
 from benchmarks.tables import figure, table
 from tagrec_es import Post, Recommender
 from tagrec_es.evaluation import Selection
-from tagrec_es.evaluation.items import listed_form
 from tagrec_es.readers import read_posts
+from tagrec_es.schema.links import listed_form
 from tagrec_es.schema.records import time_of
 from tagrec_es.training import metrics, splits
 

@@ -22,9 +22,10 @@ from scipy import linalg, sparse
 
 from tagrec_es import Post, Recommender
 from tagrec_es.evaluation import Selection
-from tagrec_es.evaluation.items import PROTOCOLS, listed_form
+from tagrec_es.evaluation.items import PROTOCOLS
 from tagrec_es.readers import read_posts
 from tagrec_es.schema.ids import short_hash
+from tagrec_es.schema.links import listed_form
 from tagrec_es.schema.records import time_of
 from tagrec_es.training import metrics, splits
 

@@ -22,7 +22,7 @@ from tagrec_es.post import Post, tag_key
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
 from tagrec_es.schema.ids import short_hash
-from tagrec_es.schema.links import canonical_item, without_tracking
+from tagrec_es.schema.links import listed_form
 from tagrec_es.snapshot.arrays import CooMatrix, CooPairs, Floats
 from tagrec_es.training import metrics, splits
 
@@ -140,11 +140,6 @@ class ItemTask(Task[tuple[str, datetime], ItemMethod]):
     def groups(self, split: splits.Split, answers: Mapping[str, Sequence[Answer]]) -> dict[str, Group]:
         """Score the answers, and measure their diversity too."""
         return summarise(answers, self.measures, diversities(split.train, answers))
-
-
-def listed_form(item: str) -> str:
-    """Return the form in which a post's item is compared with a result's, which has no click id."""
-    return canonical_item(without_tracking(item))
 
 
 def diversities(stored: Sequence[Post], answers: Mapping[str, Sequence[Answer]]) -> dict[str, Floats]:

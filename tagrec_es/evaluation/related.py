@@ -11,7 +11,7 @@ from typing import TypeAlias
 from tagrec_es import checks
 from tagrec_es.errors import InputError
 from tagrec_es.evaluation import arguments, dataset
-from tagrec_es.evaluation.items import diversities, listed_form, measures
+from tagrec_es.evaluation.items import diversities, measures
 from tagrec_es.evaluation.results import Answer, Evaluation, Group
 from tagrec_es.evaluation.runner import Case, Scored, Task, evaluate
 from tagrec_es.evaluation.scratch import Cluster
@@ -22,6 +22,7 @@ from tagrec_es.post import Post
 from tagrec_es.readers.item_pairs import read_item_pairs
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import Progress
+from tagrec_es.schema.links import listed_form
 from tagrec_es.training import metrics, splits
 
 Links: TypeAlias = str | os.PathLike[str] | Iterable[tuple[str, str]]

@@ -104,6 +104,11 @@ def bare_item(canonical: str) -> str:
     return canonical if (bare := without_tracking(canonical)) == canonical else canonical_item(bare)
 
 
+def listed_form(item: str) -> str:
+    """Return the form in which an item is compared with a result's, which has no click id."""
+    return canonical_item(without_tracking(item))
+
+
 def page_of(canonical: str) -> str:
     """Return the page to which a canonical item leads, or the item itself if it is not a link.
 

@@ -20,7 +20,7 @@ from tagrec_es.readers.records import DateOrder
 from tagrec_es.readers.sources import open_files
 from tagrec_es.recommender import Recommender
 from tagrec_es.results import AddResult
-from tagrec_es.schema.links import canonical_item, without_tracking
+from tagrec_es.schema.links import canonical_item, listed_form
 from tagrec_es.server.page.uploads import Upload
 
 _MOST_LISTED = 100
@@ -121,7 +121,7 @@ def _shows_what_is_private_in(post: Post, other: Post) -> bool:
 
 def _lacks_extras(recommender: Recommender, reading: Reading) -> bool:
     def keys(reactions: Iterable[Reaction]) -> set[tuple[str, str, str]]:
-        return {(one.user, one.kind, canonical_item(without_tracking(one.item))) for one in reactions}
+        return {(one.user, one.kind, listed_form(one.item)) for one in reactions}
 
     wanted = keys(reading.reactions)
     stored = keys(chain.from_iterable(map(recommender.reactions, {user for user, _, _ in wanted})))

@@ -11,7 +11,7 @@ from tagrec_es.post import Post
 from tagrec_es.reaction import Kind
 from tagrec_es.recommender import Recommender
 from tagrec_es.schema.analysis import MAX_ANALYSED
-from tagrec_es.schema.links import canonical_item, without_tracking
+from tagrec_es.schema.links import canonical_item, listed_form
 
 _MOST_RECENT = _MOST_RELATED = 4
 _REPOST_REASONS = frozenset({"same-title", "same-link"})
@@ -66,9 +66,9 @@ def related(recommender: Recommender, request: RelatedRequest) -> list[dict[str,
     if not results:
         return []
     own = by_link(list(map(_shortened, recommender.posts(request.user))))
-    liked = set(map(_shown, reacted(recommender, ReactionsRequest(request.user, "like"))))
+    liked = set(map(listed_form, reacted(recommender, ReactionsRequest(request.user, "like"))))
     return [
-        {"result": one, "own": own.get(canonical_item(one.item)), "is_liked": _shown(one.item) in liked}
+        {"result": one, "own": own.get(canonical_item(one.item)), "is_liked": listed_form(one.item) in liked}
         for one in results
     ]
 
@@ -76,18 +76,14 @@ def related(recommender: Recommender, request: RelatedRequest) -> list[dict[str,
 def reacted(recommender: Recommender, request: ReactionsRequest) -> list[str]:
     """Return the items to which a user has reacted in one way, newest first."""
     items = [one.item for one in recommender.reactions(request.user) if one.kind == request.kind][::-1]
-    return [item for item in items if request.item is None or _shown(item) == _shown(request.item)]
+    return [item for item in items if request.item is None or listed_form(item) == listed_form(request.item)]
 
 
 def by_link(posts: Sequence[Post]) -> dict[str, Post]:
     """Return some posts by their canonical items, and also by the links under which results show them."""
     links = ((link, post) for post in reversed(posts) for link in (post.item, post.url) if link)
-    shown = {form: post for link, post in links for form in (canonical_item(link), _shown(link))}
+    shown = {form: post for link, post in links for form in (canonical_item(link), listed_form(link))}
     return shown | {canonical_item(post.item): post for post in posts}
-
-
-def _shown(item: str) -> str:
-    return canonical_item(without_tracking(item))
 
 
 def _shortened(post: Post) -> Post:

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 
 from tagrec_es.post import ImportedPost, Post, field_values
 from tagrec_es.recommender import Recommender
-from tagrec_es.schema.links import canonical_item, without_tracking
+from tagrec_es.schema.links import canonical_item, listed_form
 from tagrec_es.server.page.posts import PostRequest, by_link
 from tagrec_es.server.page.private_tags import used_only_in_private, with_private_tags
 
@@ -55,7 +55,7 @@ def replace_post(recommender: Recommender, request: ReplaceRequest) -> dict[str,
         # `remove` also takes the user's posts of the link with a click id, which the page shows apart.
         link = canonical_item(stored.item)
         others = (other for other in posts if other is not stored)
-        recommender.add([other for other in others if canonical_item(without_tracking(other.item)) == link])
+        recommender.add([other for other in others if listed_form(other.item) == link])
     return find(recommender, request)
 
 
